@@ -1,0 +1,27 @@
+"""The errors that users are shown. Pages, the API and commands each turn them into their own kind of answer."""
+
+
+class UserError(Exception):
+    """Something a person can mend. Its message says what, and nothing was changed."""
+
+
+class InputError(UserError):
+    """A wrong call or unusable input: exit 2, or HTTP 400."""
+
+    def __init__(self, reason: str, *, source: str = "", line: int | None = None) -> None:
+        place = ", ".join(part for part in (source, f"line {line}" if line else "") if part)
+        super().__init__(f"{place}: {reason}" if place else reason)
+        self.reason = reason
+        self.line = line
+
+
+class NotFoundError(InputError):
+    """A name that nothing answers to: exit 2, or HTTP 404."""
+
+
+class RefusedError(UserError):
+    """A well-formed request that cannot be granted as things stand: exit 1, or HTTP 409."""
+
+
+class StaleError(RefusedError):
+    """Someone else changed the same thing first."""

@@ -1,0 +1,75 @@
+"""Text on its way in from files and out to terminals."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from scenarios.errors import InputError
+
+MEGABYTE = 1024**2
+MAX_FILE_BYTES = 64 * MEGABYTE
+MAX_NESTING = 32
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def check_size(size: int, source: str, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise InputError(f"it is larger than the limit of {limit // MEGABYTE} MB", source=source)
+
+
+def read_stream(stream: IO[bytes], source: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read to the end, but never further than the limit."""
+    data = stream.read(limit + 1)
+    check_size(len(data), source, limit)
+    return data
+
+
+def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return read_stream(stream, str(path), limit)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", source=str(path)) from None
+
+
+def decode(data: bytes, source: str) -> str:
+    """UTF-8 with or without a byte-order mark. NUL is refused, since PostgreSQL cannot store it."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"byte 0x{error.object[error.start]:02x} at position {error.start} is not UTF-8; "
+            "save the file as UTF-8",
+            source=source,
+            line=error.object.count(b"\n", 0, error.start) + 1,
+        ) from None
+    if (position := text.find("\0")) >= 0:
+        raise InputError(
+            f"there is a NUL character at position {position}; save the file as UTF-8 text",
+            source=source,
+            line=text.count("\n", 0, position) + 1,
+        )
+    return text
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out control characters, so that text can neither forge a line nor steer a terminal."""
+    if text.isprintable():
+        return text
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def quoted(text: str) -> str:
+    """A user's text as an error message cites it."""
+    return f"'{printable(text[:60])}{'…' if len(text) > 60 else ''}'"
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The likely mend for a word that is none of the choices, to follow a sentence; it may be empty."""
+    known = {choice.casefold(): choice for choice in choices}
+    if len(known) <= 2000 and (close := difflib.get_close_matches(word[:200].casefold(), known, n=1)):
+        return f"; did you mean {quoted(known[close[0]])}?"
+    return f"; use one of: {', '.join(known.values())}" if 0 < len(known) <= 12 else ""
