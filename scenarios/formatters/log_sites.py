@@ -1,0 +1,21 @@
+"""What XCE's three log sites do with a value today, as bug-1590 records it."""
+
+from typing import NamedTuple
+
+from scenarios.cluster import Value
+
+
+class SiteOutcome(NamedTuple):
+    text: str
+    logs_value: bool = False
+
+
+LOGGED = SiteOutcome("logs the value", logs_value=True)
+
+
+def log_sites(value: Value) -> tuple[SiteOutcome, SiteOutcome, SiteOutcome]:
+    """The scheduler, then the controller's worker.c and dataex.c."""
+    if value.wire == "fvalue":
+        return LOGGED, LOGGED, LOGGED
+    scheduler = {"svalue": LOGGED, "bvalue": SiteOutcome("skips it")}.get(value.wire, SiteOutcome("not on record"))
+    return scheduler, SiteOutcome("which=N (non-numeric)"), SiteOutcome("logs nothing")

@@ -1,0 +1,1 @@
+"""Files and captures to snapshots. Plain Python."""
