@@ -1,0 +1,1 @@
+"""Bug records as plain values, read from and written to Markdown and buglog.json. No Django."""

@@ -1,0 +1,95 @@
+"""Reads buglog.json, the format that the team migrated from."""
+
+import json
+from typing import Any
+
+from scenarios.errors import InputError
+from scenarios.records import ids
+from scenarios.records.dates import read_date, write_date
+from scenarios.records.fields import (
+    DESCRIPTION,
+    MAX_RECORD_BYTES,
+    SECTION,
+    Record,
+    headline,
+    name_keys,
+    read_values,
+)
+from scenarios.records.markdown import BOM, NotARecordError
+from scenarios.text import MAX_NESTING, check_size
+
+MAX_ENTRIES = 200_000
+_MAX_CONTAINERS = 2_000_000
+_TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING}"
+_ALIASES = {
+    "error_message": DESCRIPTION,
+    "root_cause": SECTION + "Root cause",
+    "fix": SECTION + "Fix",
+    "file": "files",
+    "related_bugs": "related",
+}
+
+
+def read_buglog(text: str) -> list[Record]:
+    # Empty lists and objects cost some thirty times their size in memory.
+    if text.count("{") + text.count("[") > _MAX_CONTAINERS:
+        raise InputError(f"it has more than the limit of {_MAX_CONTAINERS:,} lists and objects")
+    try:
+        log = json.loads(text.removeprefix(BOM), parse_int=str, parse_float=str, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg} at column {error.colno}", line=error.lineno) from None
+    except RecursionError:
+        raise InputError(_TOO_DEEP) from None
+    _check_depth(log)
+    if isinstance(log, dict):
+        log = next((value for key, value in log.items() if key.casefold() == "bugs"), None)
+    if not isinstance(log, list):
+        raise NotARecordError('not a bug log: it has no "bugs" list')
+    if len(log) > MAX_ENTRIES:
+        raise InputError(f"it has more than the limit of {MAX_ENTRIES:,} entries")
+    records = []
+    for number, entry in enumerate(log, 1):
+        try:
+            records.append(read_entry(entry))
+        except InputError as error:
+            raise InputError(f"entry {number}: {error.reason}") from None
+    return records
+
+
+def _check_depth(log: object) -> None:
+    level: list[Any] = [log]
+    for _ in range(MAX_NESTING + 1):
+        nested = (item for item in level if isinstance(item, dict | list))
+        inner = (item.values() if isinstance(item, dict) else item for item in nested)
+        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
+            return
+    raise InputError(_TOO_DEEP)
+
+
+def _flatten(value: object) -> object:
+    is_nested = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+    return json.dumps(value, ensure_ascii=False) if is_nested or isinstance(value, dict) else value
+
+
+def read_entry(entry: object) -> Record:
+    if not isinstance(entry, dict):
+        raise InputError("it must be an object with an id or an error_message")
+    text = json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace")
+    check_size(len(text), "", MAX_RECORD_BYTES)
+    warnings: list[str] = []
+    raw = {name: _flatten(entry[key]) for key, name in name_keys(entry, _ALIASES).items()}
+    values = read_values({"legacy": True} | raw, warnings)
+    message = values.get(DESCRIPTION) or values.get("title", "")
+    if not message and "id" not in values:
+        raise InputError("it has neither an id nor an error_message")
+    if message:
+        values.setdefault("title", headline(message))
+    public_id = values.pop("id", "") or _made_id(values.get("timestamp", ""), message)
+    return Record(ids.checked(public_id), values, text.decode(), warnings)
+
+
+def _made_id(timestamp: str, message: str) -> str:
+    moment = read_date(timestamp)
+    stamp = ids.digest(f"{write_date(moment) if moment else timestamp}\n{message}")
+    # The x keeps a digest of digits alone from reading as the bug's number.
+    return f"bug-{moment:%Y%m%d}-x{stamp}" if moment else f"bug-x{stamp}"

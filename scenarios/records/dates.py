@@ -1,0 +1,53 @@
+"""Dates in records. They are stored as written, and read here for sorting and comparing."""
+
+from datetime import UTC, datetime
+
+from dateutil import parser
+
+_BLANKS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 1, tzinfo=UTC))
+
+
+def read_date(text: str) -> datetime | None:
+    """The moment in UTC, or None for text that is no date or, like 01/02/2026, could be two."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return _read_spelled_date(text) if 0 < len(text) < 60 else None
+    return _in_utc(moment)
+
+
+def _read_spelled_date(text: str) -> datetime | None:
+    # Two readings that differ in day order and in what they assume must agree.
+    orders = (False, not text[:4].isdigit())
+    try:
+        readings = {
+            _in_utc(parser.parse(text, default=blank, dayfirst=order, tzinfos=_known_zone))
+            for blank, order in zip(_BLANKS, orders, strict=True)
+        }
+    except (ValueError, ArithmeticError):
+        return None
+    return readings.pop() if len(readings) == 1 else None
+
+
+def _known_zone(name: str | None, offset: int | None) -> int:
+    if name and offset is None:
+        raise ValueError(name)
+    return offset or 0
+
+
+def _in_utc(moment: datetime) -> datetime | None:
+    if not 1900 < moment.year < 9000:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def is_after(later: str, earlier: str) -> bool:
+    """Where either is a day with no time, only another day counts."""
+    first, second = read_date(earlier), read_date(later)
+    if first is None or second is None:
+        return False
+    return second > first if ":" in later and ":" in earlier else second.date() > first.date()
+
+
+def write_date(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

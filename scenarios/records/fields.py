@@ -1,0 +1,159 @@
+"""A record is a flat mapping of field names to values, so that edits, merges and the timeline treat all alike.
+
+A section is the field `section:Heading` and an unknown key is `extra:key`. An empty field is left out.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenarios.errors import InputError
+from scenarios.records import sections
+from scenarios.records.dates import is_after, read_date
+from scenarios.records.paths import split_files
+from scenarios.text import MEGABYTE, quoted
+
+Values = dict[str, Any]
+
+MAX_RECORD_BYTES = 2 * MEGABYTE
+SECTION, EXTRA = "section:", "extra:"
+DESCRIPTION = SECTION + "Description"
+UNKNOWN = "unknown"
+STATUSES = ("open", "in-progress", "fixed", "wontfix", "duplicate")
+SEVERITIES = ("critical", "high", "medium", "low")
+# The keys of the front matter, in the team's order.
+KEYS = (
+    *("status", "status_updated", "status_note", "component", "severity", "timestamp", "last_seen"),
+    *("occurrences", "files", "tags", "related", "legacy", "gitea_issue", "gitea_synced_status"),
+    *("assignee", "scenarios"),
+)
+LISTS = ("files", "tags", "related", "scenarios")
+DATES = ("timestamp", "last_seen", "status_updated")
+
+_NAMES = {name: name for name in ("id", "title", *KEYS)} | {
+    **dict.fromkeys(("created", "created_date", "createdat", "created_at", "reported", "date"), "timestamp"),
+    **{"labels": "tags", "relates": "related", "area": "component"},
+}
+_STATUS_WORDS = {status.replace("-", ""): status for status in (*STATUSES, UNKNOWN)} | {
+    **dict.fromkeys(("resolved", "done", "closed"), "fixed"),
+    **{"todo": "open", "rejected": "wontfix"},
+}
+_TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "n", "off", "0", ""), False
+)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_OPEN_TAGS = {"not-yet-fixed", "not-fixed", "unfixed", "unresolved", "open"}
+_FIXED_TAGS = {"fixed", "resolved"}
+
+
+@dataclass
+class Record:
+    id: str
+    values: Values
+    # The Markdown file, or the log entry as JSON.
+    text: str
+    warnings: list[str] = field(default_factory=list)
+
+
+def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str, str]:
+    """The field that each written key fills. Our own word beats another team's, which is then an extra."""
+    plain = {key: key.strip().casefold().replace("-", "_").replace(" ", "_") for key in keys}
+    owners: dict[str, str] = {}
+    for key in sorted(plain, key=lambda key: _NAMES.get(plain[key]) != plain[key]):
+        if name := aliases.get(plain[key]) or _NAMES.get(plain[key]):
+            owners.setdefault(name, key)
+    names = {key: name for name, key in owners.items()}
+    return {key: names.get(key) or EXTRA + storable(key) for key in plain}
+
+
+def storable(text: str) -> str:
+    """Line feeds only, and nothing that a database refuses."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+
+
+def as_text(name: str, value: object) -> str:
+    """A value as a form or the timeline shows it; `coerce` reads it back."""
+    if isinstance(value, list | tuple):
+        return ("\n" if name == "files" else ", ").join(as_text(name, item) for item in value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
+
+
+def coerce(name: str, raw: object) -> Any:
+    """The value of a field from whatever a file, a form or the API gave; falsy when empty."""
+    if name in LISTS:
+        items = [storable(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
+        if name == "files":
+            return split_files(items)
+        words = (" ".join(part.split()) for item in items for part in re.split("[,;\n]", item))
+        return list(dict.fromkeys(filter(None, words)))
+    text = storable(as_text(name, raw))
+    if name.startswith(SECTION):
+        return sections.contain(sections.trim(text))
+    if name.startswith(EXTRA) or name == "status_note":
+        return text.strip()
+    return _read_word(name, " ".join(text.split()))
+
+
+def _read_word(name: str, text: str) -> object:
+    if name in ("status", "gitea_synced_status"):
+        text = _STATUS_WORDS.get(re.sub(r"[-_ '’]", "", text.casefold()), text)
+    elif name == "severity" and text.casefold() in (*SEVERITIES, UNKNOWN):
+        text = text.casefold()
+    elif name == "legacy":
+        if text.casefold() not in _TRUTH:
+            raise InputError(f"legacy must be true or false, not {quoted(text)}")
+        return _TRUTH[text.casefold()]
+    elif name in ("occurrences", "gitea_issue") and text:
+        if not (found := re.fullmatch(r"(?:#|\S*/issues/)?([0-9]{1,9})(?:\.0+|/)?", text)):
+            raise InputError(f"{name} must be a whole number below a billion, not {quoted(text)}")
+        return int(found[1])
+    return "" if text == UNKNOWN and name in ("status", "severity") else text
+
+
+def read_values(raw: Mapping[str, object], warnings: list[str]) -> Values:
+    """Coerce what a file holds. A value that does not fit its field is kept as an extra, with a warning."""
+    values: Values = {}
+    for name, given in raw.items():
+        try:
+            value = coerce(name, given)
+        except InputError as error:
+            warnings.append(f"{error}; it is kept as text")
+            name, value = EXTRA + name, coerce(EXTRA, given)
+        if value:
+            values[name] = value
+            if name in DATES and not read_date(value):
+                warnings.append(f"{name} {quoted(value)} is kept as text: write it as YYYY-MM-DD to be clear")
+    return values
+
+
+def label_of(name: str) -> str:
+    return name.partition(":")[2] if ":" in name else name.replace("_", " ")
+
+
+def with_prefix(values: Values, prefix: str) -> dict[str, str]:
+    return {name.removeprefix(prefix): value for name, value in values.items() if name.startswith(prefix)}
+
+
+def headline(text: str, width: int = 100) -> str:
+    """The first line of a text, cut at a word."""
+    line = " ".join(text.lstrip()[: width * 4].partition("\n")[0].split())
+    if len(line) <= width:
+        return line
+    cut = line.rfind(" ", width // 2, width)
+    return line[: cut if cut > 0 else width - 1] + "…"
+
+
+def contradiction(values: Values) -> str:
+    """How a record disagrees with itself, if it does."""
+    status = values.get("status")
+    against = _OPEN_TAGS if status == "fixed" else _FIXED_TAGS if status in STATUSES[:2] else set()
+    if tag := next((tag for tag in values.get("tags", ()) if tag.casefold() in against), None):
+        return f"Its status is {status}, but it is tagged {tag}."
+    if is_after(values.get("timestamp", ""), values.get("last_seen", "")):
+        return "It was last seen before it was reported."
+    return ""

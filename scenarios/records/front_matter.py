@@ -1,0 +1,140 @@
+"""The YAML at the head of a record: its values as typed, where each stands, and how to write one back."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from scenarios.errors import InputError
+from scenarios.records.fields import MAX_RECORD_BYTES
+from scenarios.text import MAX_NESTING, quoted
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_NOT_PLAIN = re.compile(r"(?i)(null|true|false|yes|no|on|off|y|n)$")
+_MAX_VALUES = 20_000
+
+
+@dataclass
+class Entry:
+    """One key. Offsets are into the front matter; the value is a text, or a list of texts."""
+
+    value: str | list[str]
+    key_end: int
+    start: int
+    end: int
+
+
+def read_entries(text: str) -> dict[str, Entry]:
+    """Line numbers in errors count the opening `---`."""
+    try:
+        return _Reader(text).entries()
+    except yaml.MarkedYAMLError as error:
+        raise _explain(text, error) from None
+    except yaml.YAMLError:
+        raise InputError("the front matter holds a control character; remove it") from None
+
+
+def _explain(text: str, error: yaml.MarkedYAMLError) -> InputError:
+    lines = text.splitlines()
+    marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
+    for number in marks:
+        found = re.match(r"\s*([\w -]+): +(\S.*)", lines[number]) if number < len(lines) else None
+        if found and found[2][0] not in "\"'[{" and (found[2][0] in "@`%*&!|>" or ": " in found[2]):
+            mend = f"{found[1]}: {json.dumps(found[2].strip()[:80], ensure_ascii=False)}"
+            return InputError(f"this value needs quotes to be valid YAML; write {mend}", line=number + 2)
+    return InputError(
+        f"the front matter is not valid YAML ({error.problem}); look for missing quotes or brackets",
+        line=marks[-1] + 2 if marks else None,
+    )
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
+        self.anchors: dict[str, str | list[str]] = {}
+        self.size, self.count = len(text), 0
+
+    def entries(self) -> dict[str, Entry]:
+        next(self.events)
+        if isinstance(next(self.events), yaml.StreamEndEvent):
+            return {}
+        if not isinstance(next(self.events), yaml.MappingStartEvent):
+            raise InputError("the front matter must be lines of `key: value`", line=2)
+        entries: dict[str, Entry] = {}
+        seen = set()
+        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+            line = key.start_mark.line + 2
+            if not isinstance(key, yaml.ScalarEvent):
+                raise InputError("a key of the front matter must be a plain word", line=line)
+            if key.value.casefold() in seen:
+                raise InputError(f"the key {quoted(key.value)} stands twice; remove one", line=line)
+            seen.add(key.value.casefold())
+            first = next(self.events)
+            value, end = self.node(first, 1)
+            entries[key.value] = Entry(value, key.end_mark.index, first.start_mark.index, end)
+        return entries
+
+    def node(self, event: Any, depth: int) -> tuple[str | list[str], int]:
+        """A value and where it ends. Anything but a scalar or a flat list is kept as its source text."""
+        value: str | list[str]
+        line, end = event.start_mark.line + 2, event.end_mark.index
+        self.count += 1
+        if depth > MAX_NESTING:
+            raise InputError(f"it nests deeper than the limit of {MAX_NESTING}", line=line)
+        if self.count > _MAX_VALUES:
+            raise InputError(f"the front matter has more than the limit of {_MAX_VALUES:,} values", line=line)
+        if isinstance(event, yaml.AliasEvent):
+            return self.alias(event.anchor or "", line), end
+        if isinstance(event, yaml.ScalarEvent):
+            value = "" if not event.style and event.value in _NULLS else event.value
+            if event.style in ("|", ">"):
+                end = len(self.text[:end].rstrip())
+        else:
+            items = []
+            while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
+                item, end = self.node(inner, depth + 1)
+                items.append(item)
+            end = inner.end_mark.index if event.flow_style else end
+            value = [item for item in items if isinstance(item, str)]
+            if isinstance(event, yaml.MappingStartEvent) or len(value) < len(items):
+                value = self.text[event.start_mark.index : end]
+        if event.anchor:
+            self.anchors[event.anchor] = value
+        return value, end
+
+    def alias(self, name: str, line: int) -> str | list[str]:
+        if name not in self.anchors:
+            raise InputError(f"{quoted('*' + name)} names no anchor; put the value in quotes", line=line)
+        value = self.anchors[name]
+        self.size += len(value) if isinstance(value, str) else sum(map(len, value)) + len(value)
+        if self.size > MAX_RECORD_BYTES:
+            raise InputError("its YAML aliases expand beyond the limit of 2 MB", line=line)
+        return value
+
+
+def write_value(value: object, plain: bool = False) -> str:
+    """JSON is YAML, and is how the team writes values. `plain` leaves out quotes that are not needed."""
+    if isinstance(value, list):
+        return f"[{', '.join(write_value(item, plain) for item in value)}]"
+    bare = r"[A-Za-z][\w./-]*( [\w./-]+)*|\d{4}-\d\d-\d\d(T[\d:]{8}Z)?"
+    if plain and isinstance(value, str) and re.fullmatch(bare, value) and not _NOT_PLAIN.match(value):
+        return value
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def rewrite(text: str, entry: Entry, value: object) -> tuple[int, int, str]:
+    """The edit (start, end, new text) that gives a key another value, in the style it was written in."""
+    old = text[entry.start : entry.end]
+    plain = bool(old) and not re.match(r"[-\[\s]*[\"'\]]", old)
+    if isinstance(value, list) and value and isinstance(entry.value, list) and old.startswith("-"):
+        indent = " " * (entry.start - text.rfind("\n", 0, entry.start) - 1)
+        return entry.start, entry.end, f"\n{indent}".join(f"- {write_value(item, plain)}" for item in value)
+    new = write_value(value, plain)
+    if isinstance(value, list) and value and isinstance(entry.value, str) and plain and '"' not in new:
+        new = new[1:-1]
+    return entry.key_end, entry.end, f": {new}"

@@ -1,0 +1,49 @@
+"""Public ids: how they match, sort and become file names."""
+
+import hashlib
+import re
+
+from scenarios.errors import InputError
+from scenarios.text import quoted
+
+MAX_LENGTH = 100
+# An id as it stands in a heading, a file name or running text: bug-8, BUG-win-003, bug-002~2.
+PATTERN = (
+    r"[A-Za-z][A-Za-z0-9]{0,30}(?:[-_][A-Za-z]{1,30}){0,3}?[-_][0-9]{1,18}(?:~[0-9]{1,6})?(?![0-9A-Za-z])"
+)
+
+
+def checked(text: str) -> str:
+    public_id = text.strip()
+    if not 0 < len(public_id) <= MAX_LENGTH or not public_id.isprintable():
+        raise InputError(f"the id {quoted(text)} must be one line of 1 to {MAX_LENGTH} printable characters")
+    return public_id
+
+
+def key_of(public_id: str) -> str:
+    return public_id.strip().casefold()
+
+
+def family_of(public_id: str) -> str:
+    """The key that bug-002 and bug-002~2 share."""
+    return re.sub(r"(?<=.)~[0-9]+$", "", key_of(public_id))
+
+
+def number_of(public_id: str) -> int | None:
+    found = re.fullmatch(r"(?:\D*[-_#]|[a-z]*)([0-9]{1,9})", family_of(public_id))
+    return int(found[1]) if found else None
+
+
+def sort_key(public_id: str) -> str:
+    """Puts bug-9 before bug-10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(10), key_of(public_id))[:200]
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def file_name(public_id: str) -> str:
+    """A name that stays in its folder, and that no other id gets."""
+    stem = re.sub(r"^\W|[^\w.~-]", "_", public_id).encode()[:200].decode(errors="ignore")
+    return f"{stem}.md" if stem == public_id else f"{stem}-{digest(public_id)}.md"

@@ -1,0 +1,131 @@
+"""Reads a Markdown record, and remembers where each field stands so that an edit can touch only that."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePath
+
+from scenarios.errors import InputError
+from scenarios.records import ids, sections
+from scenarios.records.fields import DESCRIPTION, KEYS, SECTION, Record, name_keys, read_values, storable
+from scenarios.records.front_matter import Entry, read_entries
+from scenarios.records.reflow import is_flat, reflow
+
+BOM = "\ufeff"
+_OPENING = re.compile(r"\s*---[ \t]*\n")
+_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
+_SEPARATOR = r"\]?(?:\s*[:：]\s*|\s+[-–—]\s+|\s+|$)"
+_LEADING_ID = re.compile(rf"\[?({ids.PATTERN}){_SEPARATOR}")
+
+Span = tuple[int, int]
+
+
+class NotARecordError(InputError):
+    """A file such as a README, which a folder of records may well hold."""
+
+
+@dataclass
+class Layout:
+    """Offsets are into `text`, which is the file less its byte-order mark, reflowed if it was one line."""
+
+    text: str
+    front: Span | None = None
+    entries: dict[str, Entry] = field(default_factory=dict)
+    heading: Span | None = None
+    heading_text: str = ""
+    # From the end of a heading's line to the start of the next heading.
+    bodies: dict[str, Span] = field(default_factory=dict)
+    starts: dict[str, int] = field(default_factory=dict)
+    block: Span | None = None
+
+    def body(self, name: str) -> str:
+        start, end = self.bodies[name]
+        if self.block and start <= self.block[0] < end:
+            return self.text[start : self.block[0]].rstrip() + self.text[self.block[1] : end]
+        return self.text[start:end]
+
+
+def read_layout(text: str) -> Layout:
+    text = text.removeprefix(BOM)
+    layout = Layout(reflow(text) if is_flat(text) else text)
+    # As long as the text itself, so that offsets hold for any line ending.
+    plain = layout.text.replace("\r\n", " \n").replace("\r", "\n")
+    start = 0
+    if opening := _OPENING.match(plain):
+        if not (closing := _CLOSING.search(plain, opening.end())):
+            raise InputError("the front matter is never closed; end it with a line of ---", line=1)
+        layout.front, start = (opening.end(), closing.start()), closing.end()
+        entries = read_entries(layout.text[slice(*layout.front)])
+        layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
+    _read_body(layout, plain, start)
+    return layout
+
+
+def _read_body(layout: Layout, plain: str, start: int) -> None:
+    headings: list[tuple[str, int, int]] = []
+    for mark, rest, begin, end in sections.scan(plain, start):
+        end -= layout.text[end - 1 : end] == "\r"
+        if mark == "##":
+            headings.append((rest.rstrip("#: ") or rest, begin, end))
+        elif mark == "#" and not headings and not layout.heading:
+            layout.heading, layout.heading_text = (begin, end), rest
+            start = start if plain[start:begin].strip() else end
+        elif mark == sections.BLOCK_START:
+            layout.block = layout.block or (begin, end)
+    begins = [*(begin for _, begin, _ in headings), len(plain)]
+    exact = {heading.casefold() for heading, _, _ in headings}
+    for (heading, begin, end), stop in zip(headings, begins[1:], strict=True):
+        name = sections.HEADINGS.get(heading.casefold(), heading)
+        if name.casefold() != heading.casefold() and (
+            name.casefold() in exact or SECTION + name in layout.bodies
+        ):
+            name = heading
+        name = SECTION + (f"{name} ({len(layout.bodies) + 1})" if SECTION + name in layout.bodies else name)
+        layout.bodies[name], layout.starts[name] = (end, stop), begin
+    if plain[start : begins[0]].strip():
+        name = SECTION + "Introduction" if DESCRIPTION in layout.bodies else DESCRIPTION
+        layout.bodies = {name: (start, begins[0])} | layout.bodies
+
+
+def split_heading(heading: str, public_id: str) -> tuple[str, str]:
+    """The id that a first-level heading leads with, if any, and the title after it."""
+    if public_id and heading.lstrip("[").casefold().startswith(public_id.casefold()):
+        start = len(heading) - len(heading.lstrip("["))
+        if found := re.compile(_SEPARATOR).match(heading, start + len(public_id)):
+            return public_id, heading[found.end() :]
+    elif not public_id and (found := _LEADING_ID.match(heading)):
+        return found[1], heading[found.end() :]
+    return "", heading
+
+
+def read_markdown(text: str, name: str) -> Record:
+    return record_of(read_layout(text), text, name)
+
+
+def record_of(layout: Layout, text: str, name: str) -> Record:
+    warnings: list[str] = []
+    values = read_values({key: entry.value for key, entry in layout.entries.items()}, warnings)
+    public_id = values.pop("id", "") or _implied_id(layout, PurePath(name).stem)
+    if title := values.get("title") or " ".join(split_heading(layout.heading_text, public_id)[1].split()):
+        values["title"] = title
+    for section in layout.bodies:
+        if body := sections.trim(storable(layout.body(section))):
+            values[section] = body
+    return Record(ids.checked(public_id), values, text, warnings)
+
+
+def _implied_id(layout: Layout, stem: str) -> str:
+    in_heading, _ = split_heading(layout.heading_text, "")
+    in_name = (
+        found[0] if (found := re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)) else ""
+    )
+    # "UTF-8 names are cut" is a title, while "bug-8: Names are cut" leads with an id.
+    is_marked = in_heading and not re.match(r"\s+\w", layout.heading_text[len(in_heading) :])
+    public_id = in_heading if is_marked or not in_name else in_name
+    has_parts = any(key in layout.entries for key in KEYS) or any(
+        SECTION + name in layout.starts for name in sections.NAMES
+    )
+    if public_id and (has_parts or public_id.casefold().startswith("bug")):
+        return public_id
+    if "status" in layout.entries and not re.search("(?i)readme|template", stem):
+        return stem
+    raise NotARecordError("not a bug record: no id in its front matter, its heading or its name")
