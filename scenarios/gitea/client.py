@@ -1,0 +1,211 @@
+"""The few calls of Gitea's API that the sync needs."""
+
+import re
+import ssl
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from typing import Any, Self
+
+import httpx
+
+from scenarios.gitea.config import REPOSITORY, Config
+from scenarios.gitea.errors import Cause, GiteaError, not_gitea, refusal, unreachable
+
+TIMEOUT_SECONDS = 20
+PAGE_SIZE = 50
+_ALL_ISSUES = {"state": "all", "type": "issues"}
+_tls = cache(ssl.create_default_context)
+
+
+@dataclass(frozen=True)
+class RemoteIssue:
+    number: int
+    title: str
+    body: str
+    state: str
+    labels: dict[int, str]
+    updated_at: datetime
+    is_pull_request: bool
+    repository_id: int
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            number=data["number"],
+            title=data["title"].replace("\0", ""),
+            body=data["body"].replace("\0", ""),
+            state=data["state"],
+            labels={label["id"]: label["name"].replace("\0", "") for label in data["labels"]},
+            updated_at=datetime.fromisoformat(data["updated_at"]),
+            is_pull_request=bool(data.get("pull_request")),
+            repository_id=data["repository"]["id"],
+        )
+
+
+@dataclass(frozen=True)
+class Overview:
+    """How many issues there are, Gitea's time, and the repository's id if any issue tells it."""
+
+    count: int
+    now: datetime
+    repository_id: int | None
+
+
+class Client:
+    def __init__(self, config: Config, before_request: Callable[[], None] = lambda: None) -> None:
+        self.config = config
+        self.repository = config.repository
+        """The repository's present name, which follows a rename."""
+        self._before_request = before_request
+        # With trust_env, a proxy named in the environment would be handed the token.
+        self._http = httpx.Client(
+            headers={"Authorization": f"token {config.token}"},
+            timeout=httpx.Timeout(TIMEOUT_SECONDS, connect=5),
+            verify=_tls(),
+            trust_env=False,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def version(self) -> str:
+        answer = self._send("GET", "/version")
+        if answer.status_code == 404:
+            raise not_gitea(self.config)
+        match self._decode(answer):
+            case {"version": str(version)}:
+                return version
+        raise not_gitea(self.config)
+
+    def overview(self) -> Overview:
+        answer = self._send_to_repository("GET", "/issues", params={**_ALL_ISSUES, "limit": 1})
+        if answer.status_code == 404:
+            raise self._why_not_found()
+        newest = self._decode(answer)
+        try:
+            return Overview(
+                count=int(answer.headers["X-Total-Count"]),
+                now=parsedate_to_datetime(answer.headers["Date"]),
+                repository_id=newest[0]["repository"]["id"] if newest else None,
+            )
+        except (LookupError, TypeError, ValueError):
+            raise not_gitea(self.config) from None
+
+    def repository_id(self) -> int | None:
+        """None for a token with only the issue scope, which may not read the repository itself."""
+        answer = self._send_to_repository("GET", "")
+        return int(self._decode(answer)["id"]) if answer.is_success else None
+
+    def issue_pages(self, since: datetime | None) -> Iterator[list[RemoteIssue]]:
+        """Pages shift while they are walked, so an issue may come twice."""
+        window = {"since": since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")} if since else {}
+        for page in self._pages("/issues", {**_ALL_ISSUES, **window}):
+            yield [RemoteIssue.from_json(item) for item in page]
+
+    def issue(self, number: int) -> RemoteIssue | None:
+        answer = self._send_to_repository("GET", f"/issues/{number}")
+        return None if answer.status_code == 404 else RemoteIssue.from_json(self._decode(answer))
+
+    def create_issue(self, title: str, body: str, *, closed: bool) -> RemoteIssue:
+        issue = {"title": title, "body": body, "closed": closed}
+        return RemoteIssue.from_json(self._call("POST", "/issues", json=issue))
+
+    def set_state(self, number: int, state: str) -> RemoteIssue:
+        return RemoteIssue.from_json(self._call("PATCH", f"/issues/{number}", json={"state": state}))
+
+    def state_changes(self, number: int) -> int:
+        """How often the issue has been closed or reopened. Asked for no page, Gitea sends the whole timeline."""
+        events = self._call("GET", f"/issues/{number}/timeline") or []
+        return sum(event["type"] in ("close", "reopen") for event in events)
+
+    def comments(self, number: int) -> list[str]:
+        return [comment["body"] for comment in self._call("GET", f"/issues/{number}/comments")]
+
+    def add_comment(self, number: int, body: str) -> None:
+        self._call("POST", f"/issues/{number}/comments", json={"body": body})
+
+    def labels(self) -> dict[int, str]:
+        return {label["id"]: label["name"] for page in self._pages("/labels", {}) for label in page}
+
+    def create_label(self, name: str, colour: str) -> int:
+        return int(
+            self._call("POST", "/labels", json={"name": name, "color": colour, "exclusive": True})["id"]
+        )
+
+    def add_labels(self, number: int, ids: list[int]) -> dict[int, str]:
+        """Gives the labels that the issue then has: Gitea drops an unknown id without a word."""
+        labels = self._call("POST", f"/issues/{number}/labels", json={"labels": ids})
+        return {label["id"]: label["name"] for label in labels}
+
+    def remove_label(self, number: int, label: int) -> None:
+        self._call("DELETE", f"/issues/{number}/labels/{label}")
+
+    def check_writable(self, collection: str) -> None:
+        """Post an empty object. Gitea checks permissions first, so 422 means yes, and nothing is made."""
+        answer = self._send_to_repository("POST", f"/{collection}", json={})
+        if answer.status_code != 422:
+            raise refusal(self.config, answer)
+
+    def _why_not_found(self) -> GiteaError:
+        self.version()
+        if self._send_to_repository("GET", "/issues", params={"limit": 1}).is_success:
+            return GiteaError(
+                Cause.REPOSITORY, f"Issues are turned off in the settings of {self.repository}."
+            )
+        return GiteaError(
+            Cause.REPOSITORY,
+            f"Gitea shows no repository {self.repository}: XCEWEB_GITEA_REPO is mistyped, "
+            "or the token's account has no access to it.",
+        )
+
+    def _pages(self, path: str, params: dict[str, str]) -> Iterator[list[dict[str, Any]]]:
+        """Gitea may cap a page below the size asked for, so only the total tells where the end is."""
+        number = received = 0
+        while True:
+            number += 1
+            answer = self._send_to_repository(
+                "GET", path, params={**params, "limit": PAGE_SIZE, "page": number}
+            )
+            page = self._decode(answer)
+            yield page
+            received += len(page)
+            if not page or received >= int(answer.headers["X-Total-Count"]):
+                return
+
+    def _call(self, method: str, path: str, **options: Any) -> Any:
+        return self._decode(self._send_to_repository(method, path, **options))
+
+    def _decode(self, answer: httpx.Response) -> Any:
+        if not answer.is_success:
+            raise refusal(self.config, answer)
+        try:
+            return None if answer.status_code == 204 else answer.json()
+        except ValueError:
+            raise not_gitea(self.config) from None
+
+    def _send_to_repository(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """A redirect is never followed as such. It only tells the new name, after a rename or a transfer."""
+        for _ in range(3):
+            answer = self._send(method, f"/repos/{self.repository}{path}", **options)
+            moved = re.match(
+                rf"(?:{re.escape(self.config.url)}|(?:/[^/]+)*?)/api/v1/repos/({REPOSITORY})",
+                answer.headers.get("Location", ""),
+                re.ASCII,
+            )
+            if not (answer.is_redirect and moved):
+                break
+            self.repository = moved[1]
+        return answer
+
+    def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        self._before_request()
+        try:
+            return self._http.request(method, f"{self.config.url}/api/v1{path}", **options)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise unreachable(self.config, error) from None

@@ -1,0 +1,50 @@
+"""Which Gitea and repository this site works with."""
+
+import re
+from dataclasses import dataclass, field
+
+from django.conf import settings
+
+from scenarios.errors import InputError
+
+_ADDRESS = re.compile(r"https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.IGNORECASE | re.ASCII)
+REPOSITORY = r"[\w-][\w.-]*/(?!\.+(?:/|$))[\w.-]+"
+
+
+@dataclass(frozen=True)
+class Config:
+    url: str
+    repository: str
+    token: str = field(repr=False)
+
+    def issue_url(self, number: int) -> str:
+        return f"{self.url}/{self.repository}/issues/{number}"
+
+
+def require_config() -> Config:
+    """The settings, checked. No message quotes one, since a secret may have been put in the wrong place."""
+    url, repository, token = (
+        value.strip() for value in (settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN)
+    )
+    given = {"XCEWEB_GITEA_URL": url, "XCEWEB_GITEA_REPO": repository, "XCEWEB_GITEA_TOKEN": token}
+    if missing := [name for name, value in given.items() if not value]:
+        raise InputError(f"Gitea is not configured: set {', '.join(missing)}.")
+    url, repository = url.rstrip("/"), repository.strip("/")
+    if not _ADDRESS.fullmatch(url):
+        raise InputError(
+            "XCEWEB_GITEA_URL must be the address of Gitea's front page, starting with http:// or https://, "
+            "with no user name, password or query in it."
+        )
+    if not re.fullmatch(REPOSITORY, repository, re.ASCII):
+        raise InputError("XCEWEB_GITEA_REPO must have the form owner/name.")
+    if not re.fullmatch(r"[\w.~+/=-]+", token, re.ASCII):
+        raise InputError("XCEWEB_GITEA_TOKEN holds a character that no token has, such as a space or quote.")
+    return Config(url, repository, token)
+
+
+def current_config() -> Config | None:
+    """None where Gitea is not usable: the rest of the site then does without it."""
+    try:
+        return require_config()
+    except InputError:
+        return None

@@ -1,0 +1,85 @@
+"""Which side moved since both last agreed, and what follows from it."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+
+_STATES = {
+    "open": "open",
+    "in-progress": "open",
+    "fixed": "closed",
+    "wontfix": "closed",
+    "duplicate": "closed",
+}
+_SEVERITY_COLOURS = {"critical": "#b60205", "high": "#d93f0b", "medium": "#fbca04", "low": "#c5def5"}
+_VERIFICATION_COLOURS = {
+    "verified": "#0e8a16",
+    "failed": "#b60205",
+    "stale": "#fbca04",
+    "regressed": "#5319e7",
+}
+LABEL_COLOURS = {f"severity/{name}": colour for name, colour in _SEVERITY_COLOURS.items()} | {
+    f"verification/{name}": colour for name, colour in _VERIFICATION_COLOURS.items()
+}
+
+
+class Move(StrEnum):
+    NONE = "none"
+    AGREE = "agree"
+    """Both are open, or both closed: our word becomes the base."""
+    PUSH = "push"
+    PULL = "pull"
+    CONFLICT = "conflict"
+
+
+def state_for(status: str) -> str | None:
+    """Gitea's word for a status of ours, if it has one."""
+    return _STATES.get(status)
+
+
+def decide(status: str, base: str, state: str) -> Move:
+    """`status` is ours, `state` is Gitea's, and `base` is the last agreed status: empty for a new link."""
+    ours, agreed = state_for(status), state_for(base)
+    if ours == state:
+        return Move.NONE if status == base else Move.AGREE
+    if agreed == state:
+        return Move.PUSH if ours else Move.NONE
+    if agreed:
+        return Move.PULL if status == base else Move.CONFLICT
+    # With no base and no known status, an open issue contradicts nothing.
+    return Move.CONFLICT if ours or state == "closed" else Move.NONE
+
+
+def status_for(state: str, labels: Iterable[str]) -> str:
+    """The status that an issue stands for. `Reviewed/Won't Fix`, from Gitea's own set, counts as wontfix."""
+    if state == "open":
+        return "open"
+    words = {re.sub(r"[\W_]", "", label.rpartition("/")[2].casefold()) for label in labels}
+    return next((status for status in ("duplicate", "wontfix") if status in words), "fixed")
+
+
+def labels_for(severity: str, verification: str) -> list[str]:
+    """An unknown severity and an unverified bug go unlabelled."""
+    return [
+        name for name in (f"severity/{severity}", f"verification/{verification}") if name in LABEL_COLOURS
+    ]
+
+
+def severity_from(labels: Iterable[str]) -> str | None:
+    names = {label.casefold() for label in labels}
+    return next((severity for severity in _SEVERITY_COLOURS if f"severity/{severity}" in names), None)
+
+
+def label_changes(wanted: list[str], sent: list[str], present: Iterable[str]) -> tuple[list[str], list[str]]:
+    """What to add and remove. Only a change of ours goes out, so a label that someone set in Gitea stays."""
+    ours = {label.casefold(): label for label in present if label.casefold() in LABEL_COLOURS}
+    new = [name for name in wanted if name not in sent]
+    scopes = {name.partition("/")[0] for name in new}
+    return (
+        [name for name in new if name not in ours],
+        [
+            label
+            for name, label in ours.items()
+            if name not in wanted and (name in sent or name.partition("/")[0] in scopes)
+        ],
+    )

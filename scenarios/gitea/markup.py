@@ -1,0 +1,73 @@
+"""Making our text inert in Gitea, which notifies `@user`, cross-references `#12`, and drops `<name>`."""
+
+import re
+
+from markdown_it import MarkdownIt
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+_PING = r"(?<![^\W_])\\?(?:@[\w.-]*\w(?:/[\w.-]*\w)?|(?:[\w.-]{1,100}/[\w.-]{1,100})?[#!][0-9]+\b)"
+_INLINE = re.compile(
+    r"(?P<code>(?P<ticks>`+)(?!`).{1,2000}?(?<!`)(?P=ticks)(?!`))"
+    r"|(?P<kept>\\[\\`<$]|&#[0-9]{1,7};|<https?://[^\s<>`]+>)"
+    rf"|(?P<wrap>{_PING}|<[^\s<>`][^<>`]{{0,80}}>)"
+    r"|(?P<escape>`+|\$|<(?=\S))"
+)
+
+
+def code(text: str) -> str:
+    """Any text as inline code."""
+    text = " ".join(text.split())
+    ticks = _ticks(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+
+
+def fenced(text: str, language: str = "") -> str:
+    ticks = _ticks(text, 3)
+    return f"{ticks}{language}\n{text.rstrip()}\n{ticks}"
+
+
+def inert_title(title: str) -> str:
+    """One line. Gitea shows a title's angle brackets, but acts on its references."""
+    return re.sub(
+        rf"`[^`]*`|({_PING})", lambda found: code(found[1]) if found[1] else found[0], " ".join(title.split())
+    )
+
+
+def inert(markdown: str) -> str:
+    """The same Markdown, with whatever Gitea would act on or drop set as code."""
+    lines = re.split(r"\r\n?|\n", markdown.strip("\r\n"))
+    kinds: dict[int, str] = {}
+    closing = []
+    # A last paragraph that the parser does not see as one has been swallowed by an unclosed fence.
+    for token in _PARSER.parse("\n".join([*lines, "", "end"])):
+        if token.map and token.type in ("fence", "code_block", "table_open"):
+            kinds |= dict.fromkeys(range(*token.map), token.type)
+            if token.map[1] > len(lines) + 1:
+                closing.append(token.markup)
+    for index, line in enumerate(lines):
+        if index not in kinds:
+            lines[index] = _inert_line(line)
+        elif kinds[index] == "table_open":
+            lines[index] = "|".join(map(_inert_line, re.split(r"(?<!\\)\|", line)))
+    return "\n".join(lines + closing)
+
+
+def _inert_line(line: str) -> str:
+    code_ended = -1
+
+    def replace(found: re.Match[str]) -> str:
+        nonlocal code_ended
+        if found["kept"]:
+            return found[0]
+        if found["escape"]:
+            return "".join(f"\\{character}" for character in found[0])
+        # Two code spans that touch would read as one longer run of backticks.
+        gap = " " if found.start() == code_ended or line.endswith(("`", "\\"), 0, found.start()) else ""
+        code_ended = found.end()
+        return gap + (found["code"] or code(found[0].removeprefix("\\")))
+
+    return _INLINE.sub(replace, line)
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
