@@ -120,7 +120,7 @@ class Client:
         return RemoteIssue.from_json(self._call("PATCH", f"/issues/{number}", json={"state": state}))
 
     def state_changes(self, number: int) -> int:
-        """How often the issue has been closed or reopened. Asked for no page, Gitea sends the whole timeline."""
+        """How often the issue was closed or reopened. Asked for no page, Gitea sends every event."""
         events = self._call("GET", f"/issues/{number}/timeline") or []
         return sum(event["type"] in ("close", "reopen") for event in events)
 

@@ -5,7 +5,9 @@ import re
 from markdown_it import MarkdownIt
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
-_PING = r"(?<![^\W_])\\?(?:@[\w.-]*\w(?:/[\w.-]*\w)?|(?:[\w.-]{1,100}/[\w.-]{1,100})?[#!][0-9]+\b)"
+_MENTION = r"@[\w.-]*\w(?:/[\w.-]*\w)?"
+_REFERENCE = r"(?:[\w.-]{1,100}/[\w.-]{1,100})?[#!][0-9]+(?![^\W_])"
+_PING = rf"(?<![^\W_])\\?(?:{_MENTION}|{_REFERENCE})+"
 _INLINE = re.compile(
     r"(?P<code>(?P<ticks>`+)(?!`).{1,2000}?(?<!`)(?P=ticks)(?!`))"
     r"|(?P<kept>\\[\\`<$]|&#[0-9]{1,7};|<https?://[^\s<>`]+>)"
@@ -41,6 +43,8 @@ def inert(markdown: str) -> str:
     # A last paragraph that the parser does not see as one has been swallowed by an unclosed fence.
     for token in _PARSER.parse("\n".join([*lines, "", "end"])):
         if token.map and token.type in ("fence", "code_block", "table_open"):
+            if token.type == "code_block" and token.map[0] and lines[token.map[0] - 1].strip():
+                continue  # Gitea may read this as more of the line above.
             kinds |= dict.fromkeys(range(*token.map), token.type)
             if token.map[1] > len(lines) + 1:
                 closing.append(token.markup)

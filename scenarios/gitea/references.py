@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from scenarios.errors import InputError
 from scenarios.text import quoted
 
-MAX_NUMBER = 2**31 - 1
+MAX_NUMBER = 999_999_999
 
 
 def parse_reference(text: str, url: str, repositories: Iterable[str]) -> int | None:

@@ -133,9 +133,13 @@ class GiteaServer:
             self.process.kill()
             self.process.wait()
 
+    @property
+    def admin(self):
+        return {"Authorization": f"token {self.token}"}
+
     def api(self, method, path, **options):
         """Call the API as the admin, and give the decoded answer."""
-        answer = self.http.request(method, path, headers={"Authorization": f"token {self.token}"}, **options)
+        answer = self.http.request(method, path, headers=self.admin, **options)
         assert answer.is_success, f"{method} {path}: {answer.status_code} {answer.text}"
         return answer.json() if answer.content else None
 
