@@ -41,8 +41,7 @@ def decode(data: bytes, source: str) -> str:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(
-            f"byte 0x{error.object[error.start]:02x} at position {error.start} is not UTF-8; "
-            "save the file as UTF-8",
+            f"byte 0x{error.object[error.start]:02x} at position {error.start} is not UTF-8; save the file as UTF-8",
             source=source,
             line=error.object.count(b"\n", 0, error.start) + 1,
         ) from None
@@ -73,3 +72,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if len(known) <= 2000 and (close := difflib.get_close_matches(word[:200].casefold(), known, n=1)):
         return f"; did you mean {quoted(known[close[0]])}?"
     return f"; use one of: {', '.join(known.values())}" if 0 < len(known) <= 12 else ""
+
+
+def storable(text: str) -> str:
+    """Replace what a database cannot hold: NUL and half a surrogate pair."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", text)

@@ -1,0 +1,1 @@
+"""The site: settings, URLs, WSGI, the command line and sign-in."""

@@ -6,6 +6,16 @@ from scenarios.cluster.snapshot import Cluster, Worker
 from scenarios.cluster.values import Number, Value
 
 __all__ = [
-    "Check", "Cluster", "Definition", "Document", "Flag", "Match", "Number", "Unit", "Units", "ValType",
-    "Value", "Worker",
+    "Check",
+    "Cluster",
+    "Definition",
+    "Document",
+    "Flag",
+    "Match",
+    "Number",
+    "Unit",
+    "Units",
+    "ValType",
+    "Value",
+    "Worker",
 ]

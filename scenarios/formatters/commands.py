@@ -1,5 +1,6 @@
 """The commands that xceweb can print, and the lines of each."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from scenarios.formatters.stages import Stages, word
 from scenarios.text import quoted
 
 ALL = "all"
+_COMMAND = re.compile(r"(info\s+worker|info\s+resource|trace)\s+(\S.*)", re.IGNORECASE | re.ASCII)
 
 
 class View(StrEnum):
@@ -30,11 +32,8 @@ class Command(NamedTuple):
 
 def find_command(text: str) -> Command | None:
     """None for any other command, such as `info job 7`."""
-    *words, target = text.split() or [""]
-    try:
-        return Command(View(" ".join(words).lower()), target)
-    except ValueError:
-        return None
+    found = _COMMAND.fullmatch(text.strip())
+    return Command(View(" ".join(found[1].lower().split())), found[2]) if found else None
 
 
 def parse_command(text: str) -> Command:

@@ -1,0 +1,33 @@
+"""The JSON API under /api/v1."""
+
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI
+
+from scenarios.api import bugs, runs
+from scenarios.api.base import StorableParser, TokenAuth
+from scenarios.errors import UserError
+from scenarios.views.access import open_view, reader_view
+from scenarios.views.errors import status_of
+
+api = NinjaAPI(
+    title="xceweb",
+    version="1",
+    description="Send a token as `Authorization: Bearer T`. Make one on your account page.",
+    urls_namespace="api",
+    auth=TokenAuth(),
+    parser=StorableParser(),
+    docs_decorator=reader_view,
+)
+api.add_router("", bugs.router, tags=["bugs"])
+api.add_router("", runs.router, tags=["runs"])
+
+
+@api.exception_handler(UserError)
+def user_error(request: HttpRequest, error: UserError) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=status_of(error))
+
+
+urls = api.urls
+for _pattern in urls[0]:
+    if not hasattr(_pattern.callback, "access"):
+        open_view(_pattern.callback)  # TokenAuth guards every operation.

@@ -1,0 +1,53 @@
+"""What the API's routers share: who is asking, and how a body is read."""
+
+import json
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Schema
+from ninja.errors import HttpError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from scenarios.services.accounts import token_owner
+from scenarios.services.actor import Actor, Via
+from scenarios.text import MAX_NESTING, storable
+from scenarios.views.access import SAFE_METHODS, Level, level_of
+
+
+class Problem(Schema):
+    detail: str
+
+
+class TokenAuth(HttpBearer):
+    """Reading follows the pages' rule. Writing takes an editor's token, never a cookie, so it cannot be forged."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" in request.headers:
+            return super().__call__(request)
+        return request.method in SAFE_METHODS and level_of(request.user) >= Level.VISITOR
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and request.method not in SAFE_METHODS and not user.can_edit:
+            raise HttpError(403, "This needs the editor role.")
+        return user
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    return Actor(request.auth.get_username(), Via.API)  # type: ignore[attr-defined]
+
+
+def _storable(node: Any, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise HttpError(400, f"The body is nested deeper than the limit of {MAX_NESTING}.")
+    if isinstance(node, dict):
+        return {storable(key): _storable(value, depth + 1) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_storable(value, depth + 1) for value in node]
+    return storable(node) if isinstance(node, str) else node
+
+
+class StorableParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return _storable(json.loads(request.body))

@@ -1,0 +1,44 @@
+"""People, their API tokens and the links that invite them. Secrets are stored only as digests."""
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+
+class Role(models.TextChoices):
+    READER = "reader"
+    EDITOR = "editor"
+    ADMIN = "admin"
+
+
+class User(AbstractUser):
+    role = models.CharField(max_length=10, choices=Role, default=Role.READER)
+
+    class Meta:
+        constraints = [models.CheckConstraint(name="user_role_known", condition=models.Q(role__in=Role.values))]
+
+    @property
+    def is_admin(self) -> bool:
+        return self.is_superuser or self.role == Role.ADMIN
+
+    @property
+    def can_edit(self) -> bool:
+        return self.is_admin or self.role == Role.EDITOR
+
+
+class ApiToken(models.Model):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created = models.DateTimeField(default=timezone.now)
+
+
+class Invitation(models.Model):
+    """A one-time link. It creates an account with `role`, or, with a `user`, sets a new password."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    role = models.CharField(max_length=10, choices=Role)
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    first_admin = models.BooleanField(default=False)
+    created_by = models.CharField(max_length=150)
+    expires = models.DateTimeField()

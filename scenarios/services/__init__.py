@@ -1,0 +1,1 @@
+"""Every state change, one function each, and the reads that they share."""

@@ -1,0 +1,53 @@
+"""Tags and filters that every template has."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import humanize
+from django import template
+from django.core.paginator import Page
+from django.template import Context
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+register = template.Library()
+
+# Raw HTML is off, so `<name>` is text. Images are off, since a record must not make readers fetch anything.
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(MARKDOWN.render(text))
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """'3 days ago', with the exact time on hover."""
+    if moment is None:
+        return ""
+    ago = humanize.naturaltime(timezone.now() - moment)
+    exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M UTC")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, ago)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_tag(takes_context=True)
+def current(context: Context, *sections: str) -> str:
+    """Marks the link to the section that the page is in, which is the first part of its path."""
+    request = context.get("request")
+    here = request is not None and request.path_info.split("/")[1] in sections
+    return mark_safe('aria-current="page"') if here else ""
+
+
+@register.filter
+def page_numbers(page: "Page[Any]") -> Iterable[int | str]:
+    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)

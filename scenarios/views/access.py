@@ -1,0 +1,69 @@
+"""Who may use a view. Every view says so with one of these decorators, and one that does not is refused."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, NamedTuple, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+from scenarios.models import User
+from scenarios.views.errors import error_response
+
+View = TypeVar("View", bound=Callable[..., Any])
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+class Level(IntEnum):
+    ANYONE = 0
+    VISITOR = 1  # Anyone where reading is open, and otherwise any account.
+    MEMBER = 2
+    EDITOR = 3
+    ADMIN = 4
+
+
+class Access(NamedTuple):
+    read: Level
+    write: Level
+
+    def __call__(self, view: View) -> View:
+        view.access = self  # type: ignore[attr-defined]
+        return view
+
+
+open_view = Access(Level.ANYONE, Level.ANYONE)
+"""It needs no account, or checks credentials of its own."""
+query_view = Access(Level.VISITOR, Level.VISITOR)
+"""Its POST stores nothing."""
+reader_view = Access(Level.VISITOR, Level.EDITOR)
+member_view = Access(Level.MEMBER, Level.MEMBER)
+editor_view = Access(Level.EDITOR, Level.EDITOR)
+admin_view = Access(Level.ADMIN, Level.ADMIN)
+
+
+def level_of(user: object) -> Level:
+    if not isinstance(user, User):
+        return Level.VISITOR if settings.PUBLIC_READ else Level.ANYONE
+    return Level.ADMIN if user.is_admin else Level.EDITOR if user.can_edit else Level.MEMBER
+
+
+class AccessMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
+        access: Access | None = getattr(view, "access", None)
+        if access is None:
+            return error_response(request, 403, "This page does not say who may use it, so nobody may.")
+        needed = access.read if request.method in SAFE_METHODS else access.write
+        if needed is Level.ANYONE or level_of(request.user) >= needed:
+            return None
+        if request.user.is_authenticated:
+            reason = f"This needs the {needed.name.lower()} role. An admin can give it to you."
+            return error_response(request, 403, reason)
+        if not request.headers.get("HX-Request"):
+            return redirect_to_login(request.get_full_path() if request.method in SAFE_METHODS else "")
+        if request.method in SAFE_METHODS:
+            return HttpResponseClientRedirect(redirect_to_login(request.get_full_path()).url)
+        # Leaving the page would lose what was typed.
+        return error_response(request, 403, "You are signed out. Sign in from another tab, then try again.")

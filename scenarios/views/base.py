@@ -1,0 +1,53 @@
+"""What views have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import patch_vary_headers
+from django.utils.http import content_disposition_header
+from django_htmx.middleware import HtmxDetails
+
+from scenarios.models import User
+from scenarios.services.actor import Actor, Via
+
+T = TypeVar("T")
+PAGE_SIZE = 50
+
+
+class Request(HttpRequest):
+    htmx: HtmxDetails
+
+
+def user_of(request: HttpRequest) -> User:
+    """The signed-in user of a view that admits no one else."""
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    return Actor(request.user.get_username(), Via.PAGE)
+
+
+def render_page(
+    request: Request, template: str, context: Mapping[str, Any], *, partial: str = "", status: int = 200
+) -> HttpResponse:
+    """The whole page, or for htmx only its named partial."""
+    name = f"{template}#{partial}" if partial and request.htmx and not request.htmx.boosted else template
+    response = render(request, name, context, status=status)
+    patch_vary_headers(response, ["HX-Request"])
+    return response
+
+
+def paginate(request: HttpRequest, items: "Sequence[T] | QuerySet[Any, T]", size: int = PAGE_SIZE) -> "Page[T]":
+    """The page named by `?page=`, or the nearest that exists."""
+    return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
+    safe_name = "".join(c if c.isalnum() or c in "-_.~" else "_" for c in name).lstrip(".")
+    disposition = content_disposition_header(True, safe_name)
+    return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,101 @@
+import io
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.test import Client
+from hypothesis import HealthCheck, settings
+
+from scenarios.services.actor import Actor, Via
+from tests.support.site import Site
+
+pytest_plugins = ["tests.support.browser"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "records").is_dir():
+        pytest.skip("the reference material is not in ../shared")
+    return folder
+
+
+@pytest.fixture
+def actor():
+    return Actor("editor", Via.PAGE)
+
+
+@pytest.fixture
+def account(db, django_user_model):
+    """account("editor") is the user of that role, and account("editor", "second-editor") another."""
+
+    def get(role, name=None):
+        return django_user_model.objects.get_or_create(username=name or role, defaults={"role": role})[0]
+
+    return get
+
+
+@pytest.fixture
+def client_as(account):
+    def sign_in(role, name=None, **options):
+        client = Client(**options)
+        client.force_login(account(role, name))
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def editor(client_as):
+    return client_as("editor")
+
+
+@pytest.fixture
+def api(account):
+    """A client with an editor's token."""
+    from scenarios.services.accounts import create_token
+
+    return Client(headers={"Authorization": f"Bearer {create_token(account('editor'), 'tests')}"})
+
+
+@pytest.fixture
+def cli(db):
+    """Run a command in this process, on the test database. The result has `code`, `out` and `err`."""
+
+    def run(*arguments):
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        try:
+            call_command(*map(str, arguments), stdout=out, stderr=err)
+        except CommandError as error:
+            code = error.returncode
+            err.write(str(error))
+        return SimpleNamespace(code=code, out=out.getvalue(), err=err.getvalue())
+
+    return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    with Site(tmp_path / "site") as installation:
+        yield installation

@@ -1,0 +1,58 @@
+"""Chromium. A test that uses `page` fails on any console error."""
+
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def chromium_path():
+    return os.environ.get("CHROMIUM_BIN") or shutil.which("chromium") or shutil.which("google-chrome")
+
+
+def serious_findings(page):
+    """What axe-core holds to be serious or critical on the page as it is now."""
+    violations = Axe().run(page).response["violations"]
+    return [
+        f"{found['id']}: {[node['html'][:120] for node in found['nodes'][:3]]}"
+        for found in violations
+        if found["impact"] in ("serious", "critical")
+    ]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not chromium_path():
+        pytest.skip("Chromium is not on PATH, and CHROMIUM_BIN is not set")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
+
+
+@pytest.fixture
+def page(browser, live_server, transactional_db):
+    """A page on the live server: `page.goto("/bugs/")`."""
+    context = browser.new_context(base_url=live_server.url, viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(20_000)
+    page = context.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    yield page
+    context.close()
+    # Chromium also logs the status of a form that was rightly refused.
+    assert [text for text in errors if not any(f"status of {code}" in text for code in (400, 409, 422))] == []
+
+
+@pytest.fixture
+def sign_in(page, live_server, client_as, settings):
+    """sign_in("editor") signs the page in."""
+
+    def as_role(role, name=None):
+        cookie = client_as(role, name).cookies[settings.SESSION_COOKIE_NAME]
+        page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
+
+    return as_role

@@ -1,0 +1,3 @@
+from xceweb.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""The `xceweb` command."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+COMMANDS = (
+    "init",
+    "serve",
+    "show",
+    "import_bugs",
+    "export_bugs",
+    "sync_bugs",
+    "import_scenario",
+    "export_scenario",
+    "verify",
+    "diagnose",
+    "gitea_sync",
+    "create_token",
+    "backup",
+    "restore",
+    "invite",
+)
+
+
+def _help() -> str:
+    rows = [f"  {name:<17}{load_command_class('scenarios', name).help}" for name in COMMANDS]
+    return "\n".join(
+        [
+            "usage: xceweb COMMAND [OPTIONS]\n",
+            *rows,
+            "\n`xceweb COMMAND --help` explains one. `xceweb help` also lists Django's own commands.",
+        ]
+    )
+
+
+def _run(arguments: list[str]) -> None:
+    import django
+
+    django.setup()
+    first = arguments[0] if arguments else "--help"
+    if first in ("-h", "--help"):
+        print(_help())
+    elif first == "--version":
+        print(f"xceweb {version('xceweb')}")
+    elif first in get_commands() or first == "help":
+        execute_from_command_line(["xceweb", *arguments])
+    else:
+        from scenarios.text import quoted, suggest
+
+        print(f"xceweb: there is no command {quoted(first)}{suggest(first, COMMANDS)}", file=sys.stderr)
+        sys.exit(2)
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xceweb.settings")
+    if sys.argv[1:2] == ["runserver"]:
+        os.environ.setdefault("XCEWEB_DEBUG", "1")
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except ImproperlyConfigured as error:
+        print(f"xceweb: {error}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants; Python must not flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except KeyboardInterrupt:
+        sys.exit(130)

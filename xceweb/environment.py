@@ -1,0 +1,61 @@
+"""Reading the XCEWEB_* variables that need more than a look-up."""
+
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+# A large import holds SQLite's write lock for seconds, and other writers should wait for it.
+SQLITE_BUSY_SECONDS = 120
+
+
+def base_url(text: str) -> SplitResult:
+    with suppress(ValueError):
+        url = urlsplit(text.strip().rstrip("/"))
+        if not text or (url.scheme in ("http", "https") and url.hostname and url.port != 0 and not url.query):
+            return url
+    raise ImproperlyConfigured(f"XCEWEB_BASE_URL must look like https://host or https://host/path, not {text!r}")
+
+
+def database(url: str, data_dir: Path) -> dict[str, Any]:
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": data_dir / "xceweb.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                "timeout": SQLITE_BUSY_SECONDS,
+                "transaction_mode": "IMMEDIATE",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY",
+            },
+        }
+    with suppress(ValueError):
+        if urlsplit(url).scheme in ("postgres", "postgresql"):
+            return {**environ.Env.db_url_config(url), "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+    raise ImproperlyConfigured(
+        "XCEWEB_DATABASE_URL must look like postgres://user:password@host/name; leave it unset for SQLite"
+    )
+
+
+@cache
+def generated_key(data_dir: Path) -> str:
+    """The key kept in the data folder. Linking a finished file means that racing processes agree on one."""
+    path = data_dir / "secret_key"
+    try:
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_urlsafe(50))
+                draft.flush()
+                path.hardlink_to(draft.name)
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"the secret key cannot be kept in {data_dir} ({error.strerror}); "
+            "set XCEWEB_DATA_DIR to a folder that you can write, or set XCEWEB_SECRET_KEY"
+        ) from None

@@ -1,0 +1,23 @@
+"""Local accounts through django-allauth: sign-in with throttling, and no open sign-up."""
+
+from allauth.account import views
+from allauth.account.adapter import DefaultAccountAdapter
+from django.http import HttpRequest
+from django.urls import path
+
+from scenarios.views.access import member_view, open_view
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+
+urlpatterns = [
+    path("login/", open_view(views.login), name="account_login"),
+    path("logout/", open_view(views.logout), name="account_logout"),
+    path("signup/", open_view(views.signup), name="account_signup"),
+    path("inactive/", open_view(views.account_inactive), name="account_inactive"),
+    path("password/", member_view(views.password_change), name="account_change_password"),
+    path("password/set/", member_view(views.password_set), name="account_set_password"),
+]
