@@ -1,6 +1,7 @@
 import io
 import os
 from pathlib import Path
+from textwrap import dedent
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +10,10 @@ from django.test import Client
 from hypothesis import HealthCheck, settings
 
 from scenarios.services.actor import Actor, Via
+from scenarios.readers.scenario_file import read_scenario
+from scenarios.services.accounts import create_token
+from scenarios.services.scenarios import save_scenario
+from scenarios.services.setup import install_bundled
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.browser"]
@@ -74,8 +79,6 @@ def editor(client_as):
 @pytest.fixture
 def api(account):
     """A client with an editor's token."""
-    from scenarios.services.accounts import create_token
-
     return Client(headers={"Authorization": f"Bearer {create_token(account('editor'), 'tests')}"})
 
 
@@ -99,3 +102,15 @@ def cli(db):
 def site(tmp_path):
     with Site(tmp_path / "site") as installation:
         yield installation
+
+
+@pytest.fixture
+def bundled(db):
+    """The bundled scenarios and their bugs, as a new installation has them."""
+    install_bundled()
+
+
+@pytest.fixture
+def stored(db):
+    """stored(yaml_text) imports a scenario and returns its row."""
+    return lambda text: save_scenario(read_scenario(dedent(text)), Actor("importer", Via.IMPORT)).scenario

@@ -1,0 +1,120 @@
+"""State changes of whole scenarios. Each saved state becomes a version, and none is ever lost."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.db import transaction
+
+from scenarios.cluster import Check, Document
+from scenarios.errors import RefusedError
+from scenarios.models import Bug, Scenario, ScenarioVersion
+from scenarios.readers.scalars import read_slug
+from scenarios.services.actor import Actor, Via
+from scenarios.services.snapshots import get_scenario, load_document
+from scenarios.services.standing import refresh_scenario
+from scenarios.services.versions import write_version
+
+
+class Saved(NamedTuple):
+    """`replaced_edit` is the version, made in the browser, that an import has just taken the place of."""
+
+    scenario: Scenario
+    outcome: str
+    replaced_edit: ScenarioVersion | None = None
+
+    @property
+    def warning(self) -> str:
+        if not (edit := self.replaced_edit):
+            return ""
+        return (
+            f"{self.scenario.slug} had been edited in the browser by {edit.author}. "
+            f"Those edits are kept in its history as version {edit.number}."
+        )
+
+
+def lock(scenario: Scenario) -> None:
+    """Wait for other writers of this scenario, then see what they left."""
+    scenario.refresh_from_db(from_queryset=Scenario.objects.select_for_update(no_key=True))
+
+
+def commit(
+    scenario: Scenario, document: Document, actor: Actor, note: str, replacing: Collection[str] | None = None
+) -> ScenarioVersion | None:
+    """The step that every change ends in. The caller holds the lock."""
+    if version := write_version(scenario, document, actor, note, replacing):
+        refresh_scenario(scenario)
+    return version
+
+
+@transaction.atomic
+def save_scenario(document: Document, actor: Actor, note: str = "Imported") -> Saved:
+    """Create the scenario of the document's slug, or make the document its newest version."""
+    scenario, created = Scenario.objects.get_or_create(slug__iexact=document.slug, defaults={"slug": document.slug})
+    lock(scenario)
+    edit = scenario.versions.filter(number=scenario.version_number, via=Via.PAGE).first()
+    if not commit(scenario, document, actor, note):
+        return Saved(scenario, "unchanged")
+    return Saved(scenario, "created" if created else "updated", edit)
+
+
+@transaction.atomic
+def create_scenario(document: Document, actor: Actor, note: str = "Created") -> Scenario:
+    saved = save_scenario(replace(document, slug=read_slug(document.slug)), actor, note)
+    if saved.outcome != "created":
+        raise RefusedError(f"there is a scenario called {saved.scenario.slug} already; choose another slug")
+    return saved.scenario
+
+
+@transaction.atomic
+def amend(scenario: Scenario, change: Callable[[Document], Document], actor: Actor, note: str) -> None:
+    """Change the title, description, bugs or checks. `change` gets the newest state, without its workers."""
+    lock(scenario)
+    commit(scenario, change(load_document(scenario.current_version(), workers=())), actor, note, replacing=())
+
+
+def set_checks(scenario: Scenario, checks: Iterable[Check], actor: Actor, note: str) -> None:
+    amend(scenario, lambda document: replace(document, checks=tuple(checks)), actor, note)
+
+
+@transaction.atomic
+def set_bug_scenarios(bug: Bug, slugs: Iterable[str], actor: Actor) -> None:
+    """Link the bug to exactly these scenarios."""
+    wanted = {get_scenario(slug) for slug in slugs}
+    linked = set(bug.scenarios.all())
+
+    def link(document: Document) -> Document:
+        return replace(document, bugs=(*unlink(document).bugs, bug.public_id))
+
+    def unlink(document: Document) -> Document:
+        return replace(document, bugs=tuple(name for name in document.bugs if name.casefold() != bug.key))
+
+    for scenario in sorted(wanted ^ linked, key=lambda each: each.pk):
+        change, verb = (link, "Linked") if scenario in wanted else (unlink, "Unlinked")
+        amend(scenario, change, actor, f"{verb} {bug.public_id}")
+
+
+@transaction.atomic
+def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
+    """Follow a bug that was renumbered."""
+
+    def renamed(name: str) -> str:
+        return new_id if name.casefold() == old_id.casefold() else name
+
+    def change(document: Document) -> Document:
+        checks = tuple(replace(check, bug=renamed(check.bug)) for check in document.checks)
+        return replace(document, bugs=tuple(dict.fromkeys(map(renamed, document.bugs))), checks=checks)
+
+    for scenario in Scenario.objects.filter(links__bug=old_id.casefold()).order_by("pk"):
+        amend(scenario, change, actor, f"{old_id} became {new_id}")
+
+
+@transaction.atomic
+def restore_version(version: ScenarioVersion, actor: Actor) -> None:
+    lock(version.scenario)
+    commit(version.scenario, load_document(version), actor, f"Restored version {version.number}")
+
+
+def set_archived(scenario: Scenario, archived: bool) -> None:
+    scenario.archived = archived
+    scenario.save(update_fields=["archived"])
