@@ -9,7 +9,7 @@ from django.utils.functional import lazy
 from platformdirs import user_data_path
 
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE
-from xceweb import environment
+from xceweb import environment, gitea_login
 
 env = environ.Env()
 
@@ -31,6 +31,7 @@ CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", 
 # The public address.
 _url = environment.base_url(env.str("XCEWEB_BASE_URL", ""))
 BASE_URL = _url.geturl()
+LOCAL_URL = "http://127.0.0.1:8000"  # Stands in for a base URL; `serve` puts its own address here.
 PUBLIC_READ = not BASE_URL or env.bool("XCEWEB_PUBLIC_READ", False)
 FORCE_SCRIPT_NAME = _url.path or None
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]"]
@@ -141,6 +142,10 @@ ACCOUNT_ADAPTER = "xceweb.sign_in.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
 ACCOUNT_SESSION_REMEMBER = True
+SOCIALACCOUNT_ADAPTER = "xceweb.gitea_adapter.GiteaAccountAdapter"
+SOCIALACCOUNT_PROVIDERS = gitea_login.provider_settings(GITEA_URL, GITEA_CLIENT_ID, GITEA_CLIENT_SECRET)
+if SOCIALACCOUNT_PROVIDERS:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.gitea")
 
 LOGGING: dict[str, Any] = {
     "version": 1,

@@ -2,6 +2,7 @@
 
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
+from django.conf import settings
 from django.http import HttpRequest
 from django.urls import path
 
@@ -21,3 +22,11 @@ urlpatterns = [
     path("password/", member_view(views.password_change), name="account_change_password"),
     path("password/set/", member_view(views.password_set), name="account_set_password"),
 ]
+
+if settings.SOCIALACCOUNT_PROVIDERS:
+    from allauth.socialaccount.providers.gitea import views as gitea
+
+    urlpatterns += [
+        path("gitea/login/", open_view(gitea.oauth2_login), name="gitea_login"),
+        path("gitea/login/callback/", open_view(gitea.oauth2_callback), name="gitea_callback"),
+    ]

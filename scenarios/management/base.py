@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from django.core.management import BaseCommand, CommandError
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError
 
 from scenarios.errors import InputError, UserError
 from scenarios.services.actor import Actor, Via
@@ -41,7 +41,7 @@ class Command(BaseCommand):
             raise CommandError(
                 printable(str(error), "\n"), returncode=2 if isinstance(error, InputError) else 1
             ) from None
-        except (OperationalError, InterfaceError) as error:
+        except (DatabaseError, InterfaceError) as error:
             raise CommandError(f"the database cannot be used: {error}".strip(), returncode=2) from None
 
     def say(self, text: str) -> None:
@@ -59,3 +59,8 @@ class Command(BaseCommand):
         with suppress(KeyError, OSError):
             return Actor(getpass.getuser(), via)
         return Actor(f"uid {os.getuid()}", via)
+
+
+def names_a_file(scenario: str) -> bool:
+    """Whether a SCENARIO argument is a file. A slug holds neither a dot nor a slash."""
+    return "." in scenario or "/" in scenario or os.path.isfile(scenario)  # noqa: PTH113

@@ -23,9 +23,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("fa
 
 def read_slug(text: str) -> str:
     if not _SLUG.fullmatch(text):
-        raise InputError(
-            f"{quoted(text)} cannot be a slug; use up to 100 letters, digits, - and _, as in big-host"
-        )
+        raise InputError(f"{quoted(text)} cannot be a slug; use up to 100 letters, digits, - and _, as in big-host")
     return text
 
 

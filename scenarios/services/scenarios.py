@@ -24,6 +24,12 @@ class Saved(NamedTuple):
     replaced_edit: ScenarioVersion | None = None
 
     @property
+    def summary(self) -> str:
+        version = self.scenario.current_version()
+        counts = f"workers: {version.worker_count:,}, resources: {version.definitions.count():,}"
+        return f"{self.scenario.slug}: {self.outcome} (version {version.number}; {counts})"
+
+    @property
     def warning(self) -> str:
         if not (edit := self.replaced_edit):
             return ""

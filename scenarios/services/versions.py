@@ -8,7 +8,6 @@ from dataclasses import asdict, replace
 from itertools import islice
 from typing import NamedTuple
 
-from django.db import connection
 from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
@@ -17,6 +16,7 @@ from scenarios.cluster import Cluster, Document, Value, Worker
 from scenarios.cluster.findings import pool_findings, worker_findings
 from scenarios.cluster.snapshot import check_count
 from scenarios.models import Resource, ResourceDefinition, Scenario, ScenarioLink, ScenarioVersion, SharedValue
+from scenarios.models.bulk import insert_rows
 from scenarios.services.actor import Actor
 from scenarios.services.snapshots import load_document
 
@@ -152,15 +152,9 @@ def _add_workers(
         for row, worker in zip(stored, workers, strict=True)
         for name, value in worker.values.items()
     )
-    # Model instances would take six times as long, and several times the memory.
-    target = f"{models.WorkerValue._meta.db_table} (worker_id, resource_id, wire, text, used, sort_key)"
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for value_row in values:
-                    copy.write_row(value_row)
-        else:
-            cursor.executemany(f"INSERT INTO {target} VALUES (%s, %s, %s, %s, %s, %s)", values)  # type: ignore[arg-type]
+    insert_rows(
+        models.WorkerValue._meta.db_table, ("worker_id", "resource_id", "wire", "text", "used", "sort_key"), values
+    )
 
 
 def _add_frame(version: ScenarioVersion, cluster: Cluster, resources: Mapping[str, int]) -> None:

@@ -1,0 +1,67 @@
+import errno
+import ipaddress
+import os
+import socket
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandParser
+from django.urls import reverse
+
+from scenarios.errors import InputError, RefusedError
+from scenarios.management import base
+from scenarios.models import Role
+from scenarios.services.accounts import admins, invite
+from scenarios.services.addresses import absolute_url
+from scenarios.services.setup import initialise
+from scenarios.text import quoted
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError(f"there is no port {port}; choose one from 1 to 65535")
+    try:
+        family, *_, address = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)[0]
+    except (OSError, UnicodeError):
+        raise InputError(f"{quoted(host)} is not a known host name or address") from None
+    if not settings.BASE_URL and not ipaddress.ip_address(address[0]).is_loopback:
+        raise InputError(
+            f"{host} is not a loopback address. Without XCEWEB_BASE_URL anyone who can connect may read everything, "
+            "so xceweb serves this machine only. Set XCEWEB_BASE_URL to the address that people will use"
+        )
+    try:
+        return socket.create_server(address, family=family)  # type: ignore[arg-type]
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise RefusedError(f"port {port} is already in use; stop what uses it, or choose one with --port") from None
+        raise RefusedError(f"cannot listen on {host} port {port}: {os.strerror(error.errno or 0)}") from None
+
+
+class Command(base.Command):
+    help = "Run init, then serve the site."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="port to listen on (default: %(default)s)")
+        parser.add_argument("--workers", type=int, default=2, help="number of processes (default: %(default)s)")
+
+    def run(self, **options: Any) -> None:
+        from xceweb.server import Server  # gunicorn is slow to import, and `xceweb --help` loads every command.
+
+        if options["workers"] < 1:
+            raise InputError("--workers must be at least 1")
+        listener = _listen(options["host"], options["port"])
+        for line in initialise():
+            self.warn(line)
+        host, port = listener.getsockname()[:2]
+        host = f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append(host)
+        settings.LOCAL_URL = f"http://{host}:{port}"
+        behind = f" (listening on {settings.LOCAL_URL})" if settings.BASE_URL else ""
+        self.say(f"xceweb is at {absolute_url('/')}{behind}")
+        if not admins().exists():
+            link = absolute_url(reverse("join", args=[invite(Role.ADMIN, "serve", first_admin=True)]))
+            self.say(f"To make changes, first create the admin account with this one-time link:\n  {link}")
+        self.stdout.flush()
+        Server(listener, options["workers"]).run()

@@ -1,0 +1,72 @@
+"""Telling inputs apart by their content."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import PurePath
+from typing import NamedTuple
+
+from scenarios.cluster import Document
+from scenarios.errors import InputError
+from scenarios.readers import slurm
+from scenarios.readers.capture_scenario import looks_like_capture, read_capture_scenario
+from scenarios.readers.scalars import read_slug, slug_from
+from scenarios.readers.scenario_file import read_scenario
+from scenarios.text import decode
+
+ACCEPTED = (
+    "a scenario file (YAML or JSON), a capture of XCE's REPL, or Slurm output (`scontrol show nodes`, with or without "
+    "-o or --json; `sinfo --json` in its node form; slurmrestd's nodes; `scontrol show licenses`)"
+)
+_SLUG_KEY = re.compile(r"""slug["']?[ \t]*:""", re.IGNORECASE)
+_OTHER_KEY = re.compile(r"""^(format|resources|workers)[ \t]*:|"resources"\s*:""", re.IGNORECASE | re.MULTILINE)
+
+
+class Reading(NamedTuple):
+    document: Document
+    source: str
+    notes: Iterable[str] = ()
+
+
+def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[Reading | InputError]:
+    """A scenario, or the reason why not, for each file; all the Slurm output among them makes one."""
+    slug = slug and read_slug(slug)
+    slurm_files: list[tuple[str, str]] = []
+    for source, data in files:
+        try:
+            text = decode(data, source)
+            if not _SLUG_KEY.search(text) and slurm.looks_like_slurm(text):
+                slurm_files.append((source, text))
+            else:
+                yield _read_one(text, source, slug)
+        except InputError as error:
+            yield error
+    if slurm_files:
+        try:
+            yield _read_slurm(slurm_files, slug)
+        except InputError as error:
+            yield error
+
+
+def _read_one(text: str, source: str, slug: str) -> Reading:
+    if not _SLUG_KEY.search(text):
+        if looks_like_capture(text):
+            document, notes = read_capture_scenario(text, source, slug or slug_from(PurePath(source).stem))
+            return Reading(document, source, notes)
+        if not _OTHER_KEY.search(text):
+            raise InputError(f"this is in no known format; xceweb accepts {ACCEPTED}", source=source)
+    document = read_scenario(text, source)
+    return Reading(replace(document, slug=slug or document.slug), source)
+
+
+def _read_slurm(files: list[tuple[str, str]], slug: str) -> Reading:
+    report = slurm.Report()
+    for source, text in files:
+        report.read(text, source)
+    sources = ", ".join(source for source, _ in files)
+    try:
+        cluster = slurm.build_cluster(report)
+    except InputError as error:
+        raise InputError(error.reason, source=sources) from None
+    slug = slug or slug_from(PurePath(files[0][0]).stem)
+    return Reading(Document(slug, title=f"Slurm cluster {slug}", cluster=cluster), sources)

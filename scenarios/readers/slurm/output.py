@@ -1,0 +1,143 @@
+"""Slurm's text and JSON forms, brought to one shape. A fact that has no value is left out."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenarios.cluster.snapshot import check_count
+from scenarios.errors import InputError
+from scenarios.readers.scalars import read_name
+from scenarios.text import MAX_NESTING, storable
+
+Facts = dict[str, str]
+
+NO_VALUE = frozenset(
+    ["", "n/a", "n/s", "(null)", "none", "infinite", *(str(2**bits - less) for bits in (32, 64) for less in (1, 2))]
+)
+# The text form's key, and its names in JSON from one version to the next.
+_NODE_KEYS = {
+    "Arch": ("architecture",),
+    "CPUTot": ("cpus",),
+    "CPUAlloc": ("alloc_cpus",),
+    "CPULoad": ("cpu_load",),
+    "RealMemory": ("real_memory",),
+    "AllocMem": ("alloc_memory",),
+    "FreeMem": ("free_mem", "free_memory"),
+    "TmpDisk": ("temporary_disk",),
+    "AvailableFeatures": ("features",),
+    "ActiveFeatures": ("active_features",),
+    "Gres": ("gres",),
+    "GresUsed": ("gres_used",),
+    "AllocTRES": ("tres_used",),
+    "OS": ("operating_system",),
+    "Partitions": ("partitions",),
+    "Reason": ("reason",),
+    "State": ("state", "state_flags"),
+}
+_KEPT = {*_NODE_KEYS, "NodeName", "LicenseName", "Total", "Used"}
+_RECORD = re.compile(r"^[ \t]*(?:NodeName|LicenseName)=", re.MULTILINE)
+_JSON = re.compile(r"^[ \t]*\{", re.MULTILINE)
+_KEY = re.compile(r"(?:^|\s)([A-Za-z_]+)=")
+# Free text may hold anything that looks like a key, so it runs to the key that Slurm prints next, or the line's end.
+_FREE_TEXT = re.compile(
+    r"(?:^|\s)(OS|Reason|Comment|Extra)=(.*?)"
+    r"(?=\s(?:RealMemory=\d+ AllocMem|Reason|Comment|Extra|InstanceId|InstanceType|ReservationName)=|$)"
+)
+_MAX_JSON_CONTAINERS = 4_000_000
+
+
+def looks_like_slurm(text: str) -> bool:
+    return bool(_RECORD.search(text) or (_JSON.search(text) and re.search(r'"(nodes|licenses|sinfo)"\s*:', text)))
+
+
+@dataclass
+class Report:
+    """All that has been read, by name. A node that is listed once for each partition is one node."""
+
+    nodes: dict[str, Facts] = field(default_factory=dict)
+    licences: dict[str, Facts] = field(default_factory=dict)
+
+    def read(self, text: str, source: str) -> None:
+        """`text` may hold the output of several commands."""
+        try:
+            position = 0
+            while position < len(text):
+                start = found.end() - 1 if (found := _JSON.search(text, position)) else len(text)
+                self._read_text(text[position:start])
+                position = self._read_json(text, start) if found else start
+        except InputError as error:
+            raise InputError(error.reason, source=source, line=error.line) from None
+
+    def _add(self, facts: Facts) -> None:
+        is_node = "NodeName" in facts
+        records = self.nodes if is_node else self.licences
+        known = records.setdefault(read_name(facts["NodeName" if is_node else "LicenseName"]), {})
+        check_count("workers" if is_node else "definitions", len(records))
+        for key, text in facts.items():
+            if text.lower() in NO_VALUE:
+                continue
+            if key == "Partitions" and key in known:
+                known[key] = ",".join(dict.fromkeys([*known[key].split(","), *text.split(",")]))
+            known.setdefault(key, text)
+
+    def _read_text(self, text: str) -> None:
+        facts: Facts = {}
+        for found in re.finditer(r"[^\r\n]+", text):
+            line = found[0]
+            if _RECORD.match(line):
+                if facts:
+                    self._add(facts)
+                facts = {}
+            elif not facts:
+                continue
+            parts = _KEY.split(_FREE_TEXT.sub("", line))
+            for key, value in (*zip(parts[1::2], parts[2::2], strict=True), *_FREE_TEXT.findall(line)):
+                if key in _KEPT and not (facts and key.endswith("Name")):
+                    facts.setdefault(key, value.strip())
+        if facts:
+            self._add(facts)
+
+    def _read_json(self, text: str, start: int) -> int:
+        if text.count("[") + text.count("{") > _MAX_JSON_CONTAINERS:
+            raise InputError(f"it has more lists and objects than the limit of {_MAX_JSON_CONTAINERS:,}")
+        too_deep = InputError(f"it is nested deeper than the limit of {MAX_NESTING}")
+        try:
+            document, end = json.JSONDecoder(object_hook=self._take).raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(f"this is not valid JSON: {error.msg}; was it cut short?", line=error.lineno) from None
+        except ValueError:
+            raise InputError("it holds a number that is too long") from None
+        except RecursionError:
+            raise too_deep from None
+        level = [document]
+        for _ in range(MAX_NESTING):
+            children = (each.values() if isinstance(each, dict) else each for each in level)
+            level = [child for group in children for child in group if isinstance(child, dict | list)]
+        if level:
+            raise too_deep
+        if isinstance(document, dict) and "sinfo" in document:
+            raise InputError("this form of `sinfo --json` sums over nodes; use `scontrol show nodes --json`")
+        return end
+
+    def _take(self, entry: dict[str, Any]) -> Any:
+        """Take each node and licence as the decoder ends it, so that the whole document is never in memory."""
+        if "set" in entry and "name" not in entry:
+            return entry.get("number") if entry["set"] and not entry.get("infinite") else None
+        if "LicenseName" in entry:
+            self._add({key: _text(entry.get(key)) for key in ("LicenseName", "Total", "Used")})
+        elif "name" in entry and ("cpus" in entry or "real_memory" in entry):
+            facts = {key: _text([entry.get(name) for name in names]) for key, names in _NODE_KEYS.items()}
+            facts["State"] = facts["State"].upper().replace(",", "+")
+            if (load := facts["CPULoad"]).isdecimal() and load not in NO_VALUE:
+                facts["CPULoad"] = f"{load}e-2"
+            self._add({"NodeName": _text(entry["name"]), **facts})
+        else:
+            return entry
+        return None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return ",".join(filter(None, map(_text, value)))
+    return "" if value is None else storable(str(value)).strip()

@@ -1,0 +1,58 @@
+"""gunicorn, on a socket that is already open."""
+
+import socket
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+from django.urls import reverse
+from gunicorn.app.base import BaseApplication
+
+from scenarios.services.gitea_worker import run_forever
+
+THREADS = 8
+GRACE_SECONDS = 30
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, listener: socket.socket, workers: int) -> None:
+        self.stopping = threading.Event()
+        self.syncing: threading.Thread | None = None
+        self.options = {
+            "bind": f"fd://{listener.detach()}",
+            "workers": workers,
+            "threads": THREADS,
+            "preload_app": True,
+            "graceful_timeout": GRACE_SECONDS,
+            "timeout": 120,
+            "limit_request_line": 8190,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "post_worker_init": self._start_syncing,
+            "worker_exit": self._stop_syncing,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Callable[..., Any]:
+        from xceweb.wsgi import application
+
+        # Before the fork: import the views, make the key, and leave no connection for workers to share.
+        reverse("home")
+        str(settings.SECRET_KEY)
+        connections.close_all()
+        return application
+
+    def _start_syncing(self, worker: object) -> None:
+        self.syncing = threading.Thread(target=run_forever, args=[self.stopping], name="gitea-sync", daemon=True)
+        self.syncing.start()
+
+    def _stop_syncing(self, arbiter: object, worker: object) -> None:
+        self.stopping.set()
+        if self.syncing:
+            self.syncing.join(GRACE_SECONDS / 3)
