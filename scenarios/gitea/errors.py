@@ -16,7 +16,7 @@ class Cause(StrEnum):
     REPOSITORY = "repository"
     WRITE_ACCESS = "write access"
     ARCHIVED = "archived"
-    NOT_FOUND = "not found"
+    TAKEN_OVER = "taken over"
     OTHER = "other"
 
 
@@ -28,7 +28,7 @@ class GiteaError(RefusedError):
     @property
     def stops_the_pass(self) -> bool:
         """Whether every other request would fail in the same way."""
-        return self.cause in (Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY)
+        return self.cause in (Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.TAKEN_OVER)
 
 
 def unreachable(config: Config, error: Exception) -> GiteaError:
@@ -77,7 +77,7 @@ def refusal(config: Config, answer: httpx.Response) -> GiteaError:
                 f"{f' ({said})' if said else ''}. Make it a collaborator who may write.",
             )
         case 404:
-            return GiteaError(Cause.NOT_FOUND, "Gitea no longer has the issue, or no longer shows it.")
+            return GiteaError(Cause.OTHER, "Gitea no longer has the issue, or no longer shows it.")
         case 423:
             return GiteaError(
                 Cause.ARCHIVED,

@@ -1,1 +1,135 @@
-"""Links to Gitea issues."""
+"""What we know of Gitea, what is linked to it, and what is still to be sent. The token is never stored."""
+
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+
+class Tracker(models.Model):
+    """The one row that says how the sync stands."""
+
+    url = models.TextField(blank=True)
+    repository_id = models.BigIntegerField(null=True)
+    repository_name = models.TextField(blank=True)
+    # Set while the configured name leads to another repository than the one that was linked.
+    replaced = models.BooleanField(default=False)
+
+    accepted_at = models.DateTimeField(null=True)
+    accepted_by = models.TextField(blank=True)
+
+    cursor = models.DateTimeField(null=True)
+    read_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(default=timezone.now)
+    failures = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    holder = models.CharField(max_length=32, blank=True)
+    held_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_tracker")]
+
+    @classmethod
+    def current(cls) -> Self:
+        """The row, or what it would start as: reading never writes."""
+        return cls._default_manager.first() or cls(pk=1)
+
+    @classmethod
+    def change(cls, **fields: object) -> None:
+        if not cls._default_manager.update(**fields):
+            cls._default_manager.update_or_create(pk=1, defaults=fields)
+
+
+class Issue(models.Model):
+    """An issue as last read. Every issue of the repository has a row, so that a lower count tells a deletion."""
+
+    class State(models.TextChoices):
+        UNREAD = "unread", "not read yet"
+        OPEN = "open", "open"
+        CLOSED = "closed", "closed"
+        DELETED = "deleted", "deleted"
+        MISSING = "missing", "not found"
+        PULL_REQUEST = "pull-request", "pull request"
+
+    LIVE = (State.OPEN, State.CLOSED)
+    PROBLEMS = {
+        "deleted": "was deleted in Gitea",
+        "missing": "is not in the repository",
+        "pull-request": "is a pull request, not an issue",
+    }
+
+    number = models.PositiveIntegerField(primary_key=True)
+    title = models.TextField(blank=True)
+    state = models.CharField(max_length=16, choices=State, default=State.UNREAD)
+    labels = models.JSONField(default=list)
+    # The key of the bug that its marker names.
+    opened_from = models.TextField(blank=True)
+    # To be read by itself in the next pass.
+    cued = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["number"], condition=models.Q(cued=True), name="cued_issues")]
+
+    @property
+    def is_live(self) -> bool:
+        return self.state in self.LIVE
+
+    @property
+    def problem(self) -> str:
+        return f"#{self.number} {self.PROBLEMS[self.state]}" if self.state in self.PROBLEMS else ""
+
+
+class IssueLink(models.Model):
+    bug = models.OneToOneField("Bug", models.CASCADE, related_name="issue_link")
+    issue = models.ForeignKey(Issue, models.PROTECT, related_name="bug_links")
+    # Any other bug that names the issue only refers to it.
+    drives = models.BooleanField(default=False)
+    # The last status that both sides agreed on; empty until they have.
+    base = models.TextField(blank=True)
+    sent_labels = models.JSONField(default=list)
+    sent_verdict = models.TextField(blank=True)
+    # Noted before a close or reopen is sent, so that after a crash the issue's timeline tells if it arrived.
+    pushing = models.TextField(blank=True)
+    state_changes = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issue"], condition=models.Q(drives=True), name="one_bug_drives_an_issue")
+        ]
+
+    @property
+    def is_synced(self) -> bool:
+        return self.drives and self.issue.is_live
+
+
+class ScenarioIssue(models.Model):
+    scenario = models.ForeignKey("Scenario", models.CASCADE, related_name="issue_links")
+    issue = models.ForeignKey(Issue, models.PROTECT, related_name="scenario_links")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["scenario", "issue"], name="one_link_a_scenario_issue")]
+
+
+class OutboxEntry(models.Model):
+    """A bug to bring in step with Gitea. What that takes is worked out when its turn comes."""
+
+    class Kind(models.TextChoices):
+        RECONCILE = "reconcile"
+        CREATE = "create"
+
+    bug = models.ForeignKey("Bug", models.CASCADE, related_name="outbox")
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.RECONCILE)
+    queued_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now, db_index=True)
+    attempts = models.PositiveIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    # For a new issue: the request, and then the status and newest issue at the time that it was sent.
+    title = models.TextField(blank=True)
+    requested_by = models.TextField(blank=True)
+    sent_status = models.TextField(blank=True)
+    sent_after = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bug", "kind"], name="one_outbox_entry_a_bug")]
