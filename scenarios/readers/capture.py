@@ -1,0 +1,210 @@
+"""Read what a real build printed. Only the `resource` and `resval applied` lines have a known shape."""
+
+import re
+import sys
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scenarios.cluster import Cluster
+from scenarios.cluster.snapshot import check_count
+from scenarios.errors import InputError
+from scenarios.formatters.commands import Command, View, find_command
+from scenarios.readers.capture_layout import Entry, Heading, read_heading, read_resource_line, without_prefix
+from scenarios.text import check_size
+
+PROMPT = "(sim)"
+MAX_LINES = 3_000_000
+MAX_PARTS = 100_000
+
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\x01\x02\ufeff]")
+_VALUE = re.compile(r"resource[ \t]+(\S{1,300}):[ \t]+(?=(?:value|total)=)")
+_TRACE = re.compile(r"resval applied\s+host=(\S{1,300})\s+resource=(\S{1,300})\s+(?=value=)")
+_SUMMED = re.compile(r"valtype\s*[=:]")
+_IN_A_FIELD = re.compile(r"desc=|value=")
+_PREFIX_WIDTH = 1000
+
+
+class Reading(NamedTuple):
+    """One value of one worker. `worker` is empty where the capture does not name it."""
+
+    line: int
+    worker: str
+    name: str
+    body: str
+
+
+@dataclass
+class Block:
+    """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture."""
+
+    command: str
+    start: int
+    end: int = 0
+    prefixed: bool = False
+    view: Command | None = None
+    readings: list[Reading] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+
+
+@dataclass
+class Capture:
+    """`unread` holds the numbers of the lines that were not understood."""
+
+    lines: list[str]
+    blocks: list[Block] = field(default_factory=list)
+    traces: list[Reading] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
+
+    def readings(self) -> Iterator[Reading]:
+        return (reading for block in self.blocks for reading in block.readings)
+
+    def entries(self) -> Iterator[Entry]:
+        return (entry for block in self.blocks for entry in block.entries)
+
+    def output(self, block: Block) -> list[tuple[int, str]]:
+        """What a command printed, by line number, less blank lines and the log prefix that its prompt had."""
+        lines = enumerate(self.lines[block.start : block.end], block.start + 1)
+        kept = ((number, without_prefix(line) if block.prefixed else line.rstrip()) for number, line in lines)
+        return [(number, line) for number, line in kept if line and not _TRACE.search(line, 0, _PREFIX_WIDTH)]
+
+
+def same_command(text: str) -> str:
+    """One spelling for a command, however it was spaced."""
+    return str(find_command(text) or " ".join(text.split()))
+
+
+def read_capture(
+    text: str, source: str = "", cluster: Cluster | None = None, commands: Collection[str] = ()
+) -> Capture:
+    """A scenario's `cluster` and `commands` help to find headings and commands that have no prompt."""
+    check_size(len(text), source)
+    text = _ESCAPES.sub("", text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"there are more lines than the limit of {MAX_LINES:,}", source=source)
+    bare = None if PROMPT in text else {same_command(command) for command in commands}
+    return _Reader(text.replace("\xa0", " ").split("\n"), source, cluster or Cluster(), bare).read()
+
+
+class _Reader:
+    def __init__(self, lines: list[str], source: str, cluster: Cluster, bare_commands: set[str] | None) -> None:
+        self.capture = Capture(lines)
+        self.source = source
+        self.cluster = cluster
+        self.bare_commands = bare_commands
+        self.workers: set[str] = set()
+        self.names: set[str] = set()
+        self.values = self.parts = 0
+        self.open_block("", 0)
+
+    def open_block(self, command: str, start: int, prefixed: bool = False) -> None:
+        if self.capture.blocks:
+            self.capture.blocks[-1].end = start - 1
+        view = find_command(command)
+        self.block = Block(same_command(command), start, len(self.capture.lines), prefixed, view)
+        self.capture.blocks.append(self.block)
+        self.count_part(start)
+        self.named = view.target if view and view.view is View.WORKER and view.target != "all" else ""
+        self.worker = self.named
+        self.heading: Heading | None = None
+        self.keyword = ""
+        self.seen: set[str] = set()
+        self.entry: Entry | None = None
+
+    def read(self) -> Capture:
+        for number, line in enumerate(self.capture.lines, 1):
+            if line := line.strip():
+                self.read_line(number, line)
+        return self.capture
+
+    def read_line(self, number: int, line: str) -> None:
+        fact = _VALUE.search(line, 0, _PREFIX_WIDTH) or _TRACE.search(line, 0, _PREFIX_WIDTH)
+        prompt = line.find(PROMPT, 0, fact.start() if fact else _PREFIX_WIDTH)
+        if prompt >= 0 and not _IN_A_FIELD.search(line, 0, prompt):
+            return self.read_prompt(number, line, prompt, echoed=not fact)
+        if fact and fact.re is _TRACE:
+            return self.keep(self.capture.traces, number, fact[1], fact[2], line[fact.end() :])
+        if not fact and self.bare_commands is not None:
+            command = same_command(without_prefix(line))
+            if command in self.bare_commands or ("<" not in command and find_command(command)):
+                return self.open_block(command, number, prefixed=without_prefix(line) != line)
+        view = self.block.view.view if self.block.view else None
+        if view is View.RESOURCE or (not self.block.command and not self.of_worker(number, line, fact)):
+            if self.read_entry(number, line, by_command=view is View.RESOURCE):
+                return None
+        elif fact:
+            return self.read_value(number, fact[1], line[fact.end() :])
+        if (view is View.WORKER or not self.block.command) and self.read_heading(line):
+            return None
+        return self.capture.unread.append(number)
+
+    def read_prompt(self, number: int, line: str, position: int, echoed: bool) -> None:
+        """A REPL that reads a pipe echoes no command, so its output follows the prompt at once."""
+        rest = line[position:]
+        rest = re.sub(r"^(?:\(sim\)[>:]?\s*){1,1000}", "", rest)
+        output = not echoed or bool(re.match(r"(?i)resource \S+:|worker \S+(?::| \[)|name=", rest))
+        self.open_block("" if output else rest, number, prefixed=position > 0)
+        if output and PROMPT not in rest:
+            self.read_line(number, rest)
+
+    def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
+        """With no command to go by, a value is a worker's unless a definition's `valtype=` comes with it."""
+        if not fact:
+            return False
+        following = "".join(self.capture.lines[number : number + 1])
+        return not (_SUMMED.search(following) and "resource " not in following) and "reported by" not in line
+
+    def read_entry(self, number: int, line: str, by_command: bool) -> bool:
+        target = self.block.view.target if self.block.view else ""
+        entry = read_resource_line(number, line, self.entry, self.cluster, target if by_command else None)
+        if entry and entry is not self.entry:
+            self.block.entries.append(entry)
+            self.entry = entry
+            self.count_part(number)
+            self.count_name(entry.name, number)
+        return entry is not None
+
+    def read_heading(self, line: str) -> bool:
+        if without_prefix(line).strip().lower() == "load metrics:":
+            return True
+        heading = read_heading(line, self.cluster.workers_by_name)
+        if heading is None or self.named:
+            return heading is not None and heading.name == self.named
+        if self.keyword and heading.keyword != self.keyword and not (heading.keyword and heading.known):
+            return False
+        if self.heading and not heading.outranks(self.heading):
+            return False
+        self.heading, self.entry = heading, None
+        return True
+
+    def read_value(self, number: int, name: str, body: str) -> None:
+        if self.heading:
+            self.worker, self.keyword, self.heading = self.heading.name, self.heading.keyword, None
+            self.seen.clear()
+        elif name in self.seen and not self.named and self.capture.unread[-1:] == [number - 1]:
+            # The line above was a heading after all, of a worker whose name we cannot find in it.
+            self.worker = ""
+            self.seen.clear()
+        self.entry = None
+        self.seen.add(name)
+        self.keep(self.block.readings, number, self.worker, name, body)
+
+    def keep(self, readings: list[Reading], number: int, worker: str, name: str, body: str) -> None:
+        if worker and worker not in self.workers:
+            self.workers.add(worker)
+            check_count("workers", len(self.workers), self.source, number)
+        self.count_name(name, number)
+        self.values += 1
+        check_count("values", self.values, self.source, number)
+        readings.append(Reading(number, sys.intern(worker), sys.intern(name), body))
+
+    def count_name(self, name: str, number: int) -> None:
+        if name not in self.names:
+            self.names.add(name)
+            check_count("definitions", len(self.names), self.source, number)
+
+    def count_part(self, number: int) -> None:
+        self.parts += 1
+        if self.parts > MAX_PARTS:
+            reason = f"there are more commands and listed resources than the limit of {MAX_PARTS:,}"
+            raise InputError(reason, source=self.source, line=number)

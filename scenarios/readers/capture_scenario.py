@@ -1,0 +1,207 @@
+"""Make a scenario of a capture, saying what had to be guessed and what the build did not let through."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Number, Unit, Units, ValType, Value, Worker
+from scenarios.cluster.definitions import KNOWN_UNITS
+from scenarios.errors import InputError
+from scenarios.formatters.commands import View
+from scenarios.readers.capture import PROMPT, Block, Capture, Reading, read_capture
+from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown, units_of
+from scenarios.readers.capture_layout import Entry
+from scenarios.text import MEGABYTE, printable
+
+UNNAMED = "worker1"
+_FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
+_SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
+_LEAVING = ("quit", "exit")
+
+
+class Question(NamedTuple):
+    """A value that the build destroyed or summed. `worker` is empty for the shared pool."""
+
+    worker: str
+    name: str
+    reason: str
+
+
+@dataclass
+class Draft:
+    """`guesses` are by resource name; those under the empty name are about the capture as a whole."""
+
+    document: Document
+    guesses: dict[str, list[str]] = field(default_factory=dict)
+    questions: list[Question] = field(default_factory=list)
+
+
+def looks_like_capture(text: str) -> bool:
+    start = text[:MEGABYTE].lstrip("\ufeff")
+    clue = _FACT.search(start)
+    position = min(clue.start() if clue else len(start), len(start.partition(PROMPT)[0]))
+    is_file = _SCENARIO_FILE.search(start, 0, position) or re.search(r"(?m)^slug:", start)
+    return position < len(start) and not is_file
+
+
+def read_capture_scenario(text: str, source: str, slug: str) -> tuple[Document, list[str]]:
+    draft = draft_scenario(text, source, slug)
+    notes = [f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses]
+    asked = dict.fromkeys((question.name, question.reason) for question in draft.questions)
+    return draft.document, notes + [f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked]
+
+
+def _number(amount: Amount, definition: Definition) -> Number:
+    if amount.raw is None:
+        assert amount.scaled
+        return amount.scaled.number * amount.label_bytes / (definition.scale or 1)
+    if definition.scale == MEGABYTE and _in_bytes(amount) and abs(amount.raw.number) >= MEGABYTE:
+        return amount.raw.number / MEGABYTE
+    return amount.raw.exact
+
+
+def _in_bytes(amount: Amount) -> bool:
+    """Whether the raw figure counts bytes rather than megabytes, going by the scaled size beside it."""
+    if not (amount.raw and amount.scaled):
+        return False
+    return abs(amount.scaled.number * amount.label_bytes) < abs(amount.raw.number) * 1024
+
+
+def value_of(shown: Shown, definition: Definition) -> Value | None:
+    """None where the line does not hold a value of the definition's type. A zero total may hide anything."""
+    if definition.valtype is ValType.STRING:
+        return None if shown.text is None else Value.of(shown.text)
+    if definition.valtype is ValType.BOOLEAN:
+        return Value.of(shown.text == "true") if shown.text in ("true", "false") else None
+    if shown.amounts:
+        value, *used = (_number(amount, definition) for amount in shown.amounts)
+        return Value.of(value, used[0] if used and definition.consumable else None)
+    return Value.of(shown.totals[-1].exact) if shown.totals and not shown.zero_totals else None
+
+
+def _guess_type(samples: list[Shown]) -> tuple[ValType, str]:
+    texts = [each for each in samples if each.text is not None and not each.text.startswith("<unknown")]
+    if not texts:
+        if any(each.totals and not each.zero_totals for each in samples):
+            return ValType.NUMERIC, ""
+        return ValType.STRING, "no line shows its type; taken as a string"
+    if all(each.text in ("true", "false") for each in texts):
+        return ValType.BOOLEAN, ""
+    if not all(each.amounts for each in texts):
+        return ValType.STRING, ""
+    for first, *used in (each.amounts for each in texts):
+        if used or not first.raw or first.raw.decimals == 6 or not first.finite:
+            return ValType.NUMERIC, ""
+    if any(re.match(r"0\d", each.text or "") for each in texts):
+        return ValType.STRING, "it looks like a number with a leading zero; taken as a string"
+    return ValType.NUMERIC, "it could be a string of digits; taken as numeric"
+
+
+def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]) -> Definition:
+    valtype = (entry and entry.valtype) or (BUILT_IN[name].valtype if name in BUILT_IN else None)
+    if not valtype:
+        valtype, guess = _guess_type(samples)
+        guesses += [guess] if guess else []
+    amounts = [each.amounts for each in samples if each.amounts and valtype is ValType.NUMERIC]
+    flags = entry.flags if entry else None
+    if flags is None:
+        flags = frozenset([Flag.CONSUMABLE] if any(len(each) == 2 for each in amounts) else [])
+        if name not in BUILT_IN and not (entry and entry.points_to_workers):
+            flags |= set() if on_workers else {Flag.SHARED}
+            guesses.append(f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}")
+    unit = None
+    scaled = [amount for each in amounts for amount in each if amount.scaled]
+    if scaled and name not in KNOWN_UNITS:
+        telling = next((amount for amount in scaled if amount.raw and amount.raw.number), None)
+        unit = Unit.BYTES if telling is None or _in_bytes(telling) else Unit.MEGABYTES
+    if any(amount.raw is None for amount in scaled):
+        guesses.append("only its scaled size was printed, so the figure is rounded")
+    fields = entry.fields if entry else {}
+    interval = re.match(r"[0-9]{1,9}", fields.get("interval", ""))
+    return Definition(name, valtype, flags, fields.get("desc", ""), int(interval[0]) if interval else 0, unit)
+
+
+def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]) -> dict[str, Definition]:
+    bodies: dict[str, dict[str, None]] = {}
+    for reading in readings:
+        seen = bodies.setdefault(reading.name, {})
+        if len(seen) < 200:
+            seen[reading.body] = None
+    on_workers = set(bodies)
+    entries = {entry.name: entry for entry in capture.entries() if entry.fields or entry.body or entry.points_to_workers}
+    for name, entry in entries.items():
+        bodies.setdefault(name, {}).update({entry.body: None} if entry.body else {})
+    return {
+        name: _define(name, [*map(read_shown, seen)], entries.get(name), name in on_workers, guesses.setdefault(name, []))
+        for name, seen in bodies.items()
+    }
+
+
+def _commands(block: Block) -> Iterator[str]:
+    """The command of a block, or what it must have been."""
+    if block.view and (block.readings or block.entries):
+        yield block.command
+    elif block.readings:
+        yield "info worker all"
+    if not block.command:
+        yield from (f"{View.RESOURCE} {entry.name}" for entry in block.entries[:20])
+
+
+def _checks(capture: Capture, exact: bool) -> tuple[Check, ...]:
+    match = Match.VALUES if exact else Match.FORMAT
+    checks: dict[tuple[str, Units], Check] = {}
+    usual = next(filter(None, (units_of([*block.readings, *block.entries]) for block in capture.blocks)), Units.BOTH)
+    for block in capture.blocks:
+        units = units_of([*block.readings, *block.entries]) or usual
+        commands = list(_commands(block))
+        checks |= {(command, units): Check(command, match, units) for command in commands}
+        if block.command and not commands and block.command not in _LEAVING and (output := capture.output(block)):
+            baseline = "".join(printable(line, keep="\t") + "\n" for _, line in output)
+            checks[block.command, usual] = Check(block.command, baseline=baseline)
+    if capture.traces and not any(block.readings or block.entries for block in capture.blocks):
+        checks["trace all", usual] = Check("trace all", match)
+    return tuple(checks.values())
+
+
+def draft_scenario(text: str, source: str, slug: str) -> Draft:
+    capture = read_capture(text, source)
+    readings = list(capture.readings()) or ([] if any(capture.entries()) else capture.traces)
+    guesses: dict[str, list[str]] = {"": []}
+    definitions = _definitions(capture, readings, guesses)
+    workers: dict[str, dict[str, Value]] = {}
+    questions: dict[tuple[str, str], str] = {}
+    drifts = False
+    for _, host, name, body in readings:
+        values = workers.setdefault(host or UNNAMED, {})
+        if value := value_of(read_shown(body), definitions[name]):
+            drifts |= values.get(name, value) != value and readings is not capture.traces
+            values[name] = value
+        else:
+            questions[host or UNNAMED, name] = f"the build printed {printable(body[:60])}"
+    shared: dict[str, Value] = {}
+    summed = False
+    for entry in capture.entries():
+        shown, definition = read_shown(entry.body), definitions.get(entry.name)
+        if definition and (shown.totals or shown.first_of_many):
+            summed = True
+            for host in [""] if definition.cluster_wide else [*workers] or [UNNAMED]:
+                if not host or entry.name not in workers.setdefault(host, {}):
+                    questions.setdefault((host, entry.name), "the build printed one value for all workers")
+        elif definition and definition.cluster_wide and (value := value_of(shown, definition)):
+            shared[entry.name] = value
+
+    if unnamed := UNNAMED in workers and not any(reading.worker == UNNAMED for reading in readings):
+        guesses[""].append(f"No heading names the worker, so it is called {UNNAMED}.")
+    if drifts:
+        guesses[""].append("A value was printed more than once with different figures; the last is kept.")
+    checks = _checks(capture, exact=not (questions or summed or unnamed or drifts))
+    if not checks:
+        reason = "there is nothing to make a scenario of; paste '(sim)' commands with their output"
+        raise InputError(reason, source=source)
+    cluster = Cluster([*definitions.values()], [Worker(*item) for item in workers.items()], shared)
+    return Draft(
+        Document(slug, slug, cluster=cluster, checks=checks),
+        {name: found for name, found in guesses.items() if found},
+        [Question(*key, reason) for key, reason in questions.items() if key[1] not in workers.get(key[0], shared)],
+    )

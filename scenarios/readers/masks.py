@@ -1,0 +1,28 @@
+"""A baseline's masks are regular expressions that users write, so each is bounded before it is compiled."""
+
+import math
+import re
+
+import regex
+
+from scenarios.errors import InputError
+from scenarios.text import quoted
+
+MAX_LENGTH = 300
+MAX_REPEATS = 20_000
+
+
+def compile_mask(mask: str) -> regex.Pattern[str]:
+    """Compiling unrolls counted repeats, and no timeout covers that."""
+    if len(mask) > MAX_LENGTH:
+        raise InputError(f"the mask {quoted(mask)} is longer than the limit of {MAX_LENGTH} characters")
+    if re.search(r"\(\?[\w^-]*x", mask):
+        raise InputError(f"the mask {quoted(mask)} sets the verbose flag, which masks cannot have")
+    counts = [max(int(count), 1) for count in re.findall(r"\{(\d+)", mask)]
+    grouped = [max(int(count), 1) for count in re.findall(r"[)}]\{(\d+)", mask)]
+    if math.prod(grouped) * 2 ** mask.count(")+") * max(counts, default=1) > MAX_REPEATS:
+        raise InputError(f"the mask {quoted(mask)} repeats too often; make it simpler")
+    try:
+        return regex.compile(mask)
+    except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
+        raise InputError(f"the mask {quoted(mask)} is not a regular expression: {error}") from None

@@ -1,0 +1,1 @@
+"""A scenario and a capture in, verdicts and a diagnosis out. Plain Python."""

@@ -1,0 +1,63 @@
+"""Which known bugs a capture shows, and what else is worth saying about it."""
+
+from collections.abc import Sequence
+from itertools import groupby, islice
+
+from scenarios.cluster import Cluster, Worker
+from scenarios.cluster.definitions import KNOWN_UNITS
+from scenarios.cluster.findings import Kind, worker_findings
+from scenarios.formatters.findings import explain
+from scenarios.formatters.quirks import QUIRKS
+from scenarios.readers.capture import Capture
+from scenarios.readers.capture_figures import read_shown
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.results import Doubt, Presence, QuirkResult, Unchecked
+from scenarios.verification.tally import Tally, clip
+from scenarios.verification.values import stand_in
+
+_MOST_LISTED = 50
+_WORKERS_EXAMINED = 500
+_OF_FIGURES = (Kind.OVER_CAPACITY, Kind.NOT_FINITE, Kind.NEGATIVE)
+
+
+def quirks_seen(tallies: Sequence[Tally]) -> list[QuirkResult]:
+    """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
+    results = []
+    for quirk in QUIRKS.values():
+        names = list({name: None for tally in tallies for name in tally.shown.get(quirk.name, ())})
+        cleared = any(quirk.name in tally.cleared for tally in tallies)
+        presence = Presence.PRESENT if names else Presence.ABSENT if cleared else Presence.UNDETERMINED
+        resources = [clip(name) for name in names[:_MOST_LISTED]]
+        results.append(
+            QuirkResult(name=quirk.name, bug=quirk.bug, summary=quirk.summary, presence=presence, resources=resources)
+        )
+    return results
+
+
+def doubts(known: Knowledge) -> list[Doubt]:
+    """Findings about the figures of the capture's first workers."""
+    found: dict[tuple[str, str, str], None] = {}
+    for host, readings in islice(groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
+        shown = {each.name: read_shown(each.body) for each in islice(readings, 2000)}
+        models = [
+            stand_in(name, each, known)
+            for name, each in shown.items()
+            if len(each.amounts) == 2 or (each.amounts and name in KNOWN_UNITS)
+        ]
+        worker = Worker(host, {definition.name: value for definition, value in models})
+        for finding in worker_findings(Cluster([definition for definition, _ in models]), worker):
+            if finding.kind in _OF_FIGURES:
+                found[clip(host), clip(finding.definition.name), explain(finding)] = None
+        if len(found) >= _MOST_LISTED:
+            break
+    return [Doubt(worker=host, resource=name, text=text) for host, name, text in islice(found, _MOST_LISTED)]
+
+
+def not_checked(capture: Capture, tallies: Sequence[Tally]) -> tuple[list[Unchecked], int]:
+    """The first lines that were not understood or that no check speaks of, and how many there are."""
+    numbers = {*capture.unread, *(each.line for each in capture.traces), *(each.line for each in capture.entries())}
+    numbers.update(reading.line for reading in capture.readings())
+    for tally in tallies:
+        numbers -= tally.judged
+    first = sorted(numbers)[:_MOST_LISTED]
+    return [Unchecked(line=number, text=clip(capture.lines[number - 1].strip())) for number in first], len(numbers)

@@ -1,0 +1,114 @@
+"""Judge the figures of one line. Only what the records state can make a fault."""
+
+import math
+from fractions import Fraction
+
+from scenarios.cluster import Definition, Number, Units, Value
+from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
+from scenarios.formatters.numbers import fixed, size
+from scenarios.readers.capture_figures import Amount, Figure
+from scenarios.text import MEGABYTE
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.tally import UNSCALED, Opinion
+
+_COUNTS = frozenset({"slots", "licenses", "gpu_licenses"})
+_KEYS = ("value", "used")
+_AS = {Units.BOTH: "raw and scaled", Units.RAW: "with no scaled size", Units.HUMAN: "with no raw figure"}
+
+
+def agrees(figure: Figure, number: Number) -> bool:
+    """To the printed precision. An integer may have gone through a double."""
+    if figure.decimals > 0 and figure.text == fixed(number, figure.decimals):
+        return True
+    if not (math.isfinite(figure.number) and math.isfinite(number)):
+        return repr(figure.number) == repr(float(number))
+    printed, half = Fraction(figure.text), Fraction(10) ** -figure.decimals / 2
+    return any(abs(printed - Fraction(each)) <= half for each in (number, float(number)))
+
+
+def _scaled_agrees(amount: Amount, in_bytes: float, slack: float = 0) -> bool:
+    """Any label will do. Whole bytes may have been cut rather than rounded."""
+    assert amount.scaled
+    step = 1 if amount.label_bytes == 1 else amount.label_bytes * 0.005
+    return abs(amount.scaled.number * amount.label_bytes - in_bytes) <= step + slack + abs(in_bytes) * 1e-14
+
+
+def _scales(name: str, definition: Definition | None) -> tuple[int, ...]:
+    """How many bytes a figure of 1 may stand for. XCE goes by the name, whatever a scenario says."""
+    own = (definition.scale,) if definition and definition.scale else ()
+    if name in KNOWN_UNITS:
+        return (*own, BYTES_IN[KNOWN_UNITS[name]])
+    return own or (() if name in _COUNTS or name == "cpus" else (1, MEGABYTE))
+
+
+def _scaling_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], own: bool) -> str:
+    """Each scaled size against its own raw figure."""
+    if name == "swp" and (own or any(each.raw and abs(each.raw.number) >= MEGABYTE for each in amounts)):
+        # The raw figure may be in bytes. A small one is megabytes that were scaled as if they were bytes.
+        scales = (*scales, 1)
+    for key, amount in zip(_KEYS, amounts, strict=False):
+        raw, scaled = amount.raw, amount.scaled
+        if scaled is None:
+            continue
+        if not scales:
+            return f"is no size, but its {key} is scaled"
+        if amount.label_bytes > 1 and scaled.decimals != 2:
+            return f"has a scaled {key} without two decimals"
+        if raw and amount.finite:
+            slack = 10.0 ** -max(raw.decimals, 0) / 2
+            if not any(_scaled_agrees(amount, raw.number * scale, slack * scale) for scale in scales):
+                return f"has a scaled {key} that disagrees with its raw figure, {size(raw.number * scales[0])}"
+    return ""
+
+
+def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], numbers: list[Number]) -> str:
+    """The figures against the scenario's."""
+    if len(amounts) < len(numbers):
+        return "is a consumable, but has no used="
+    if len(amounts) > len(numbers):
+        return "is no consumable, but has used="
+    for key, amount, number in zip(_KEYS, amounts, numbers, strict=False):
+        raw = amount.raw
+        wrong = raw and not agrees(raw, number) and not (name == "swp" and agrees(raw, number * MEGABYTE))
+        if wrong or (amount.scaled and not any(_scaled_agrees(amount, number * scale) for scale in scales)):
+            return f"has another {key} than the scenario"
+    return ""
+
+
+def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: Knowledge) -> bool | None:
+    """Whether a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
+    finite = [amount for amount in amounts if amount.finite]
+    if any(amount.scaled or not amount.raw or amount.raw.decimals != 2 for amount in finite):
+        return False
+    # Two decimals might be how this build prints every raw figure.
+    if not finite or (units is Units.RAW and known.raw_decimals is None):
+        return None
+    return None if units in (Units.RAW, None) and known.raw_decimals == 2 else True
+
+
+def judge_amounts(
+    name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, known: Knowledge
+) -> Opinion:
+    """`value` is the scenario's, where the figures must be its own; `units` is None if any mode will do."""
+    definition = known.definitions.get(name)
+    scales = _scales(name, definition)
+    is_size = bool(definition and definition.scale)
+    on_record = is_size and name in KNOWN_UNITS
+    consumable = len(amounts) == 2
+    unscaled = _unscaled(amounts, units, known) if consumable else None
+    shows = (UNSCALED,) if unscaled and on_record else ()
+
+    fault = _scaling_fault(name, amounts, scales, own=value is not None)
+    if not fault and value and definition and (number := value.number) is not None:
+        fault = _value_fault(name, amounts, scales, [number, value.used] if definition.consumable else [number])
+    if not fault and on_record and not shows:
+        wanted = units or next((amount.units for amount in amounts if amount.tells_units), None)
+        if odd := next((each for each in amounts if each.units is not wanted and each.tells_units), None):
+            fault = f"is printed {_AS[odd.units]}, which is not units mode '{wanted}'"
+    if not fault and consumable and name in _COUNTS and not is_size:
+        allowed = (2,) if value and value.wire == "fvalue" else (0, 2)
+        if any(each.raw and each.finite and each.raw.decimals not in allowed for each in amounts):
+            fault = "is a consumable with no unit, which keeps two decimals"
+
+    scaled = is_size or any(amount.scaled for amount in amounts)
+    return Opinion(shows, (UNSCALED,) if unscaled is False and scaled and not fault else (), fault)

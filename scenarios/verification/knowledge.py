@@ -1,0 +1,38 @@
+"""What is known of a resource, with or without a scenario."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from scenarios.cluster import Cluster, Definition, ValType
+from scenarios.cluster.definitions import KNOWN_UNITS
+from scenarios.readers.capture import Capture
+from scenarios.readers.capture_figures import BUILT_IN, read_shown
+
+
+@dataclass
+class Knowledge:
+    capture: Capture
+    cluster: Cluster
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        """The scenario's word, then XCE's own names, then the types that the capture itself declares."""
+        declared = {
+            entry.name: Definition(entry.name, valtype, entry.flags or frozenset())
+            for entry in self.capture.entries()
+            if (valtype := entry.valtype)
+        }
+        return declared | BUILT_IN | self.cluster.definitions_by_name
+
+    def valtype(self, name: str) -> ValType | None:
+        return definition.valtype if (definition := self.definitions.get(name)) else None
+
+    @cached_property
+    def raw_decimals(self) -> int | None:
+        """How many decimals this build gives a size that is no consumable, if the capture shows one."""
+        for reading in self.capture.readings():
+            if reading.name in KNOWN_UNITS and len(amounts := read_shown(reading.body).amounts) == 1:
+                raw = amounts[0].raw
+                if raw and amounts[0].finite:
+                    return raw.decimals
+        return None

@@ -1,0 +1,97 @@
+"""A result as text: a diff, a terminal report and JUnit XML."""
+
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
+
+from scenarios.text import printable
+from scenarios.verification.results import CheckResult, Presence, Result, Row, State, Verdict
+
+
+def diff_text(rows: Iterable[Row]) -> str:
+    """For a `diff` code block: `-` is expected, `+` is what the build printed."""
+    lines = []
+    for row in rows:
+        place = [f"line {row.line}" if row.line else "", f"worker {row.worker}" if row.worker else ""]
+        where = ", ".join(filter(None, place))
+        lines.append(f"@@ {where + ': ' if where else ''}{row.note} @@")
+        for sign, text in (("-", row.expected), ("+", row.observed)):
+            lines += [f"{sign} {line}" for line in text.split("\n") if text]
+    return "\n".join(printable(line, keep="\t") for line in lines)
+
+
+def check_diff(check: CheckResult, limit: int = 20) -> str:
+    """What counts against the check comes first."""
+    rows = sorted(check.mismatches, key=lambda row: (not row.counts, row.state is State.MISSING))[:limit]
+    more = check.differences + check.missing - len(rows)
+    return diff_text(rows) + (f"\n@@ and {more:,} more @@" if more else "")
+
+
+def _notes(result: Result) -> Iterator[str]:
+    for doubt in result.findings[:10]:
+        yield f"finding: {' '.join(filter(None, (doubt.worker, doubt.resource)))}: {doubt.text}"
+    for line in result.not_checked[:10]:
+        yield f"not checked: line {line.line}: {line.text}"
+    if result.not_checked_count > 10:
+        yield f"not checked: {result.not_checked_count - 10:,} more lines"
+
+
+def _indented(text: str) -> list[str]:
+    return [f"    {line}" for line in text.split("\n") if line]
+
+
+def verify_report(result: Result) -> list[str]:
+    lines = [] if result.checks else ["The scenario has no checks, so nothing can pass."]
+    for check in result.checks:
+        known_open = " (known open)" if check.known_open else ""
+        lines.append(f"{check.verdict.upper()}{known_open}  {check.command} [{check.match}]: {check.summary}")
+        lines += _indented(check_diff(check))
+    lines += [*_notes(result), "", *(f"{bug}: {verdict}" for bug, verdict in result.bugs.items())]
+    return [printable(line, keep="\t") for line in lines]
+
+
+def diagnosis_report(result: Result) -> list[str]:
+    check = result.checks[0]
+    lines = []
+    for quirk in result.quirks:
+        names = f" ({', '.join(quirk.resources)})" if quirk.presence is Presence.PRESENT else ""
+        lines.append(f"{quirk.presence:<12}  {quirk.bug or '(no bug)':<13}  {quirk.name}{names}")
+    lines += ["", *_indented(check_diff(check)), *_notes(result), diagnosis_summary(result)]
+    return [printable(line, keep="\t") for line in lines]
+
+
+def diagnosis_summary(result: Result) -> str:
+    if result.bugs_present:
+        return f"This build has {', '.join(result.bugs_present)}."
+    if not result.checks[0].checked:
+        return f"Nothing to diagnose: {result.checks[0].summary}."
+    if any(row.state is State.NEW for row in result.checks[0].rows):
+        return "No known bug shows, but there is a new difference."
+    return "No known bug shows in this capture."
+
+
+def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) -> bytes:
+    """A test case for each check. It holds a failure exactly when the command exits with 1."""
+    suite = ElementTree.Element("testsuite", name=printable(scenario))
+    properties = ElementTree.SubElement(suite, "properties")
+    ElementTree.SubElement(properties, "property", name="build", value=printable(build))
+
+    def case(name: str, outcome: str, message: str, kind: str, detail: str = "") -> None:
+        element = ElementTree.SubElement(suite, "testcase", classname=printable(scenario), name=printable(name))
+        if outcome:
+            ElementTree.SubElement(element, outcome, message=printable(message), type=kind).text = detail
+
+    for check in result.checks:
+        outcome = "" if check.passed else "skipped" if check.excused or expect_fail else "failure"
+        case(check.command, outcome, check.summary, check.verdict, check_diff(check))
+    if not result.succeeded(expect_fail) and suite.find("testcase/failure") is None:
+        failed = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED]
+        reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
+        case("run", "failure", "the build was expected to fail, and did not" if expect_fail else reason, result.verdict)
+    for key, path in (("tests", "testcase"), ("failures", "testcase/failure"), ("skipped", "testcase/skipped")):
+        suite.set(key, str(len(suite.findall(path))))
+    suite.set("errors", "0")
+    root = ElementTree.Element("testsuites")
+    root.append(suite)
+    ElementTree.indent(root)
+    document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return document

@@ -1,0 +1,151 @@
+"""Judge `info resource` output. The layout of bug-1593's fix is not on record, so only its facts count."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, ValType, Value
+from scenarios.formatters.quirks import stages_for
+from scenarios.formatters.commands import ALL, View
+from scenarios.readers.capture import Block
+from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
+from scenarios.readers.capture_layout import Entry
+from scenarios.text import printable
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.tally import SUMMED, UNTYPED, Opinion, Tally
+from scenarios.verification.values import WORDS, judge_totals, judge_value, stand_in
+
+
+def _host_based(entry: Entry, known: Knowledge) -> bool | None:
+    """None where neither the scenario, XCE's own names nor the entry's flags tell."""
+    if definition := known.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name):
+        return not definition.cluster_wide
+    if (flags := entry.flags) is not None:
+        return not flags & {Flag.GLOBAL, Flag.SHARED}
+    return entry.points_to_workers or None
+
+
+def _definition_fault(entry: Entry, definition: Definition | None, own: bool) -> str:
+    """Only the fields that could be read are compared."""
+    if definition is None:
+        return ""
+    if entry.valtype not in (None, definition.valtype):
+        return f"is defined as {entry.valtype}, not {definition.valtype}"
+    if not own:
+        return ""
+    if entry.flags not in (None, definition.flags):
+        return "has other flags than the scenario"
+    if (interval := re.match(r"-?[0-9]+", entry.fields.get("interval", ""))) and interval[0] != str(definition.interval):
+        return "has another interval than the scenario"
+    letters = [re.sub(r"\W", "", text) for text in (entry.fields.get("desc", ""), printable(definition.desc))]
+    if "desc" in entry.fields and definition.desc and letters[0] != letters[1]:
+        return "has another description than the scenario"
+    return ""
+
+
+def _judge_summed(entry: Entry, shown: Shown, known: Knowledge) -> Opinion:
+    if shown.first_of_many:
+        return Opinion((SUMMED,), (UNTYPED,))
+    destroyed = shown.zero_totals and known.valtype(entry.name) in WORDS
+    return Opinion((UNTYPED, SUMMED) if destroyed else (SUMMED,))
+
+
+def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge) -> Opinion | None:
+    """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
+    name, shown = entry.name, read_shown(entry.body)
+    host_based = _host_based(entry, known)
+    totals = entry.body.startswith("total=")
+    if shown.first_of_many or (totals and (host_based or not entry.described or not shown.zero_totals)):
+        return _judge_summed(entry, shown, known)
+    fault = _definition_fault(entry, known.definitions.get(name), own)
+    if host_based:
+        if listed:
+            return Opinion(fault="is host-based, but 'info resource all' lists it")
+        if entry.body:
+            return Opinion(fault="is host-based, but has a cluster-wide value")
+        if entry.points_to_workers:
+            return Opinion(clears=(SUMMED,), fault=fault)
+        return Opinion(fault="is host-based, but does not point to 'info worker'") if entry.fields else None
+    if not entry.body and entry.points_to_workers and not listed:
+        fault = "is cluster-wide, but is described as host-based"
+    value = known.cluster.shared.get(name) if own else None
+    opinion = Opinion()
+    if totals:
+        opinion = judge_totals(name, shown, value, known)
+        if UNTYPED not in opinion.shows:
+            opinion = Opinion(fault="has total= in place of its pool value")
+    elif entry.body:
+        opinion = judge_value(name, shown, value, units, known)
+    elif not (entry.fields or listed or fault):
+        return None
+    return Opinion(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
+
+
+def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool) -> str:
+    if quirks is None:
+        return ""
+    stages = stages_for(quirks, units)
+    if listed and not stages.listed(definition):
+        return ""
+    return "\n".join(line.text for line in stages.describe(stages, cluster, definition))
+
+
+def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definition]:
+    """The scenario's resource, with the build's own figures where any figures will do."""
+    if own:
+        return known.cluster, known.definitions[entry.name]
+    definition, value = stand_in(entry.name, read_shown(entry.body), known)
+    if entry.name not in known.cluster.definitions_by_name:
+        scope = set() if _host_based(entry, known) else {Flag.SHARED}
+        definition = replace(definition, desc=entry.fields.get("desc", ""), flags=definition.flags | scope)
+    if read_shown(entry.body).totals and definition.valtype is ValType.NUMERIC:
+        value = Value.of("<its pool value>")
+    return Cluster([definition], known.cluster.workers, {entry.name: value} if entry.body else {}), definition
+
+
+def judge_entry(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally) -> bool:
+    opinion = _judge(entry, listed, own, units, known)
+    if opinion is None:
+        return False
+    tally.judged.add(entry.line)
+    if tally.count(entry.name, opinion):
+        model, mode, observed = _model(entry, own, known), units or Units.BOTH, "\n  ".join(entry.lines)
+        summed = SUMMED in opinion.shows and not own
+        before = observed if summed else _text(*model, tally.before(opinion), mode, listed)
+        tally.add_row(opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed))
+    return True
+
+
+def judge_resources(
+    check: Check, target: str, blocks: list[Block], asked_alone: Collection[str], known: Knowledge, tally: Tally
+) -> None:
+    """`asked_alone` are the resources that other checks name, which explains them in a capture with no commands."""
+    own = check.match is Match.VALUES
+    seen: dict[str, Entry] = {}
+    for block in blocks:
+        asked = block.view.target if block.view and block.view.view is View.RESOURCE else None
+        for entry in block.entries:
+            host_based = _host_based(entry, known)
+            if target != ALL:
+                wanted = entry.name == target and not (asked == ALL and host_based)
+            elif asked is None and host_based and not entry.body:
+                wanted = False
+                if entry.name not in asked_alone:
+                    tally.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
+            else:
+                wanted = asked in (ALL, None)
+            mine = own and entry.name in known.cluster.definitions_by_name
+            if wanted and judge_entry(entry, target == ALL, mine, check.units, known, tally):
+                seen[entry.name] = entry
+    if not seen:
+        ran = any(block.view == (View.RESOURCE, target) for block in blocks)
+        what = "names no resource" if target == ALL else f"does not describe {target}"
+        tally.lacks = f"'{check.command}' {what}" if ran else f"the capture has no '{check.command}' output"
+    elif own:
+        for definition in known.cluster.definitions:
+            name = definition.name
+            if name == target or (target == ALL and definition.cluster_wide):
+                pool = known.cluster.shared.get(name) if definition.cluster_wide else None
+                if (name not in seen or (pool and pool.valtype and not seen[name].body)) and tally.count_missing(name):
+                    expected = _text(known.cluster, definition, (), check.units, False)
+                    tally.add_missing(f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name)

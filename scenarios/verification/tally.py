@@ -1,0 +1,114 @@
+"""The evidence that one check gathers, line by line."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scenarios.formatters.quirks import QUIRKS, REVISIONS
+from scenarios.text import printable
+from scenarios.verification.results import Row, State
+
+UNTYPED = "untyped-values"
+SUMMED = "summed-resources"
+TOTALS = "total-available"
+UNSCALED = "unscaled-consumables"
+SILENT = "silent-boolean-trace"
+
+
+class Signature(NamedTuple):
+    """What a line with the quirk is said to be, and what a capture needs to show that the quirk is gone."""
+
+    symptom: str
+    needs: str
+
+
+SIGNATURES = {
+    UNTYPED: Signature("is printed as 0.00", "a string or boolean value"),
+    SUMMED: Signature("is summed over the workers", "a resource's definition"),
+    TOTALS: Signature("has the older total/available layout", "a worker's numeric value"),
+    UNSCALED: Signature("is unscaled", "a consumable size such as mem, swp or tmp"),
+    SILENT: Signature("has no trace line", "a trace line of a boolean"),
+}
+
+_FIRST_ROWS = {State.AGREES: 40, State.KNOWN: 40, State.NEW: 40, State.MISSING: 20}
+_MOST_ROWS = 100
+_ROW_WIDTH = 1000
+
+
+class Opinion(NamedTuple):
+    """What one line proves: quirks that the build has, quirks that it cannot have, and what no quirk explains."""
+
+    shows: tuple[str, ...] = ()
+    clears: tuple[str, ...] = ()
+    fault: str = ""
+
+    @property
+    def state(self) -> State:
+        return State.NEW if self.fault else State.KNOWN if self.shows else State.AGREES
+
+
+def explain(name: str, quirk: str) -> str:
+    bug = QUIRKS[quirk].bug
+    return f"{name} {SIGNATURES[quirk].symptom}" + (f": this is {bug}" if bug else "")
+
+
+def clip(text: str) -> str:
+    return printable(text[:_ROW_WIDTH], keep="\n\t") + ("…" if len(text) > _ROW_WIDTH else "")
+
+
+@dataclass
+class Tally:
+    """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers."""
+
+    own: tuple[str, ...] = ()
+    counts: Counter[State] = field(default_factory=Counter)
+    shown: dict[str, dict[str, None]] = field(default_factory=dict)
+    cleared: set[str] = field(default_factory=set)
+    rows: list[Row] = field(default_factory=list)
+    judged: set[int] = field(default_factory=set)
+    lacks: str = ""
+    _kinds: set[tuple[object, ...]] = field(default_factory=set)
+    _kept: Counter[State] = field(default_factory=Counter)
+
+    def count(self, name: str, opinion: Opinion) -> bool:
+        """Take in an opinion, and say whether its line is worth a row."""
+        self.cleared.update(opinion.clears)
+        for quirk in opinion.shows:
+            self.shown.setdefault(quirk, {})[name] = None
+        return self._worth_a_row(opinion.state, name, opinion.shows)
+
+    def count_missing(self, name: str) -> bool:
+        return self._worth_a_row(State.MISSING, name, ())
+
+    def _worth_a_row(self, state: State, name: str, quirks: tuple[str, ...]) -> bool:
+        """The first rows, then the first of each resource, and always the first of each quirk."""
+        self.counts[state] += 1
+        kept = self._kept[state]
+        kind = (state, quirks, name if kept < _MOST_ROWS else "")
+        if kept >= _FIRST_ROWS[state] and kind in self._kinds:
+            return False
+        self._kinds.add(kind)
+        self._kept[state] += 1
+        return True
+
+    def before(self, opinion: Opinion) -> Iterable[str] | None:
+        """The quirks of the build that a row's "before the fix" stands for."""
+        quirks = [QUIRKS[name] for name in (*opinion.shows, *self.own) if QUIRKS[name].before]
+        return REVISIONS[quirks[0].before] if quirks else None
+
+    def add_row(
+        self, opinion: Opinion, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
+    ) -> None:
+        """`texts` are before, expected and observed."""
+        notes = [explain(name, quirk) for quirk in opinion.shows]
+        notes += [f"{name} {opinion.fault}"] if opinion.fault else []
+        before, expected, observed = map(clip, texts)
+        row = Row(state=opinion.state, line=line, before=before, expected=expected, observed=observed)
+        row.worker, row.resource, row.note = clip(worker), clip(name), clip("; ".join(notes))
+        row.bugs = [bug for quirk in opinion.shows if (bug := QUIRKS[quirk].bug)]
+        self.rows.append(row)
+
+    def add_missing(self, note: str, expected: str = "", worker: str = "", name: str = "") -> None:
+        row = Row(state=State.MISSING, worker=worker, resource=name, expected=clip(expected), note=clip(note))
+        self.rows.append(row)

@@ -1,0 +1,89 @@
+"""Judge one value, of a worker or of the shared pool, and say which quirks would print it."""
+
+import re
+from dataclasses import replace
+
+from scenarios.cluster import Definition, Flag, Units, ValType, Value
+from scenarios.formatters.stages import word
+from scenarios.readers.capture_figures import Shown
+from scenarios.readers.capture_scenario import value_of
+from scenarios.verification.figures import agrees, judge_amounts
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.tally import TOTALS, UNTYPED, Opinion
+
+WORDS = (ValType.STRING, ValType.BOOLEAN)
+_ZERO = re.compile(r"0\.00(0000)?")
+_TYPED = Opinion(clears=(UNTYPED,))
+
+
+def same_text(printed: str, value: Value) -> bool:
+    """A capture keeps no space at the end of a line, and its control characters may or may not be spelled out."""
+    return printed.strip() in (text.replace("\xa0", " ").strip() for text in (word(value), value.text))
+
+
+def judge_totals(name: str, shown: Shown, value: Value | None, known: Knowledge) -> Opinion:
+    """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
+    number = value.number if value else None
+    if (value and number is None) or (not value and known.valtype(name) in WORDS):
+        return Opinion((UNTYPED,)) if shown.zero_totals else Opinion(fault="is no number, but is printed as one")
+    if value and number is not None:
+        if not any(agrees(figure, number) for figure in shown.totals):
+            if shown.zero_totals and value.wire != "fvalue":
+                return Opinion((UNTYPED,))
+            return Opinion(fault="has another value than the scenario")
+        if value.wire == "fvalue":
+            return Opinion((TOTALS,))
+        return Opinion() if shown.zero_totals else Opinion((TOTALS,), (UNTYPED,))
+    return Opinion() if shown.zero_totals else Opinion((TOTALS,))
+
+
+def judge_word(text: str, valtype: ValType | None, value: Value | None) -> Opinion:
+    if value:
+        return _TYPED if same_text(text, value) else Opinion(fault="has another value than the scenario")
+    if valtype is ValType.BOOLEAN and text not in ("true", "false"):
+        return Opinion(fault="is a boolean, but is neither true nor false")
+    return Opinion(fault="is a string, but is printed as a number") if _ZERO.fullmatch(text) else _TYPED
+
+
+def judge_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+    """A `value=` line. `value` is the scenario's, where the build must print that very one."""
+    if shown.text is None:
+        return Opinion(fault="has totals that are no numbers")
+    valtype = value.valtype if value else known.valtype(name)
+    if valtype in WORDS:
+        return judge_word(shown.text, valtype, value)
+    if value and valtype is None:
+        return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else _TYPED
+    if not shown.amounts:
+        if valtype is None or (not value and "unknown" in shown.text.lower()):
+            return _TYPED
+        return Opinion(fault="is numeric, but its figures cannot be read")
+    opinion = judge_amounts(name, shown.amounts, value, units, known)
+    if value and value.wire != "fvalue" and not opinion.fault:
+        return opinion._replace(clears=(*opinion.clears, UNTYPED))
+    return opinion
+
+
+def judge_worker_value(
+    name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge
+) -> Opinion:
+    if shown.totals:
+        return judge_totals(name, shown, value, known)
+    opinion = judge_value(name, shown, value, units, known)
+    valtype = value.valtype if value else known.valtype(name)
+    if shown.amounts and (valtype is ValType.NUMERIC or (valtype is None and len(shown.amounts) == 2)):
+        return Opinion(opinion.shows, (*opinion.clears, TOTALS), opinion.fault)
+    return opinion
+
+
+def stand_in(name: str, shown: Shown, known: Knowledge) -> tuple[Definition, Value]:
+    """The value that a line stands for, so that the formatters can say how it should have been printed."""
+    numeric = shown.amounts or shown.totals
+    definition = known.definitions.get(name) or Definition(name, ValType.NUMERIC if numeric else ValType.STRING)
+    if shown.amounts:
+        flags = definition.flags - {Flag.CONSUMABLE} | ({Flag.CONSUMABLE} if len(shown.amounts) == 2 else set())
+        definition = replace(definition, flags=flags)
+    value = value_of(shown, definition)
+    if value is None and shown.totals and definition.valtype is ValType.NUMERIC:
+        value = Value.of(shown.totals[-1].number)
+    return definition, value or Value.of(f"<a {definition.valtype} value>")

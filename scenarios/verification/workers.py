@@ -1,0 +1,149 @@
+"""Judge `info worker` output and trace lines."""
+
+from collections.abc import Iterable, Sequence
+
+from scenarios.cluster import Check, Definition, Match, Units, ValType, Value, Worker
+from scenarios.formatters.commands import ALL, trace_line
+from scenarios.formatters.lines import fields_text
+from scenarios.formatters.quirks import stages_for
+from scenarios.readers.capture import Block, Reading
+from scenarios.readers.capture_figures import Shown, read_shown
+from scenarios.verification.figures import agrees
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.tally import SILENT, Opinion, Tally
+from scenarios.verification.values import WORDS, judge_word, judge_worker_value, stand_in
+
+
+def _line(definition: Definition, value: Value, quirks: Iterable[str] | None, units: Units) -> str:
+    if quirks is None:
+        return ""
+    return f"resource {definition.name}: {fields_text(stages_for(quirks, units).worker_fields(definition, value))}"
+
+
+def _wanted(known: Knowledge, target: str) -> Sequence[Worker]:
+    if target == ALL:
+        return known.cluster.workers
+    return [worker] if (worker := known.cluster.workers_by_name.get(target)) else []
+
+
+def judge_reading(reading: Reading, value: Value | None, units: Units | None, known: Knowledge, tally: Tally) -> None:
+    line, worker, name, body = reading
+    shown = read_shown(body)
+    opinion = judge_worker_value(name, shown, value, units, known)
+    tally.judged.add(line)
+    if tally.count(name, opinion):
+        model = (known.definitions[name], value) if value else stand_in(name, shown, known)
+        mode = units or Units.BOTH
+        texts = _line(*model, tally.before(opinion), mode), _line(*model, (), mode), f"resource {name}: {body}"
+        tally.add_row(opinion, name, line=line, worker=worker, texts=texts)
+
+
+def judge_workers(check: Check, target: str, blocks: list[Block], known: Knowledge, tally: Tally) -> None:
+    readings = (reading for block in blocks for reading in block.readings)
+    if check.match is Match.FORMAT:
+        for reading in readings:
+            judge_reading(reading, None, check.units, known, tally)
+        if not tally.judged:
+            tally.lacks = "the capture has no 'info worker' output"
+        return
+    workers = {worker.name: worker for worker in _wanted(known, target)}
+    seen: dict[str, set[str]] = {}
+    for reading in readings:
+        if (worker := workers.get(reading.worker)) and (value := worker.values.get(reading.name)):
+            seen.setdefault(reading.worker, set()).add(reading.name)
+            judge_reading(reading, value, check.units, known, tally)
+    for worker in workers.values():
+        for name, value in _absent(worker, seen):
+            if tally.count_missing(name):
+                expected = _line(known.definitions[name], value, (), check.units)
+                tally.add_missing(f"{name} is missing", expected, worker.name, name)
+    _name_missing_workers(workers.values(), seen, tally)
+
+
+def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]]:
+    """What a build does with an unknown wire tag is not on record, so such a value may have no line."""
+    names = seen.get(worker.name, set())
+    if len(names) == len(worker.values):
+        return []
+    return [(name, value) for name, value in worker.values.items() if name not in names and value.valtype]
+
+
+def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], tally: Tally) -> None:
+    if absent := [worker.name for worker in workers if worker.name not in seen and _absent(worker, seen)]:
+        more = f" and {len(absent) - 3:,} more" if len(absent) > 3 else ""
+        tally.lacks = f"the capture has no values of worker {', '.join(absent[:3])}{more}"
+
+
+def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> Opinion:
+    text = shown.text or ""
+    if valtype in WORDS:
+        fault = judge_word(text, valtype, value).fault
+        return Opinion(clears=(SILENT,) if valtype is ValType.BOOLEAN and not fault else (), fault=fault)
+    if valtype is None:
+        return Opinion(clears=(SILENT,) if not value and text in ("true", "false") else ())
+    raw = shown.amounts[0].raw if len(shown.amounts) == 1 and not shown.amounts[0].scaled else None
+    if raw is None:
+        unknown_tag = not value and "unknown" in text.lower()
+        return Opinion(fault="" if unknown_tag else "is numeric, but is not logged as a bare number")
+    if value and value.number is not None and not agrees(raw, value.number):
+        return Opinion(fault="has another value than the scenario")
+    return Opinion()
+
+
+def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> None:
+    """A log holds every update, so the scenario's figures are compared with the last one of each."""
+    workers = {worker.name: worker for worker in _wanted(known, target)}
+    logged: Iterable[Reading] = known.capture.traces
+    if own := check.match is Match.VALUES:
+        ours = (each for each in logged if each.worker in workers and each.name in workers[each.worker].values)
+        logged = {(each.worker, each.name): each for each in ours}.values()
+    seen: dict[str, set[str]] = {}
+    for line, host, name, body in logged:
+        shown = read_shown(body)
+        value = workers[host].values[name] if own else None
+        opinion = _judge_logged(shown, value.valtype if value else known.valtype(name), value)
+        seen.setdefault(host, set()).add(name)
+        tally.judged.add(line)
+        if tally.count(name, opinion):
+            value = value or stand_in(name, shown, known)[1]
+            expected = trace_line(host, name, value).text
+            before = expected if tally.own and value.wire != "bvalue" else ""
+            texts = before, expected, f"resval applied host={host} resource={name} {body}"
+            tally.add_row(opinion, name, line=line, worker=host, texts=texts)
+    if not seen:
+        tally.lacks = "the capture has no 'resval applied' lines" + (" of the scenario's workers" if own else "")
+    elif not own:
+        _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
+    else:
+        silent = _silent_booleans(workers.values(), seen, tally)
+        for worker in workers.values():
+            for name, value in _absent(worker, seen):
+                if not (silent and value.wire == "bvalue") and tally.count_missing(name):
+                    tally.add_missing(f"{name} is missing", trace_line(worker.name, name, value).text, worker.name, name)
+
+
+def _workers_with_booleans(known: Knowledge) -> list[Worker]:
+    """Booleans that the capture's own `info worker` output shows."""
+    found: dict[str, dict[str, Value]] = {}
+    for _, worker, name, body in known.capture.readings():
+        if body in ("value=true", "value=false") and known.valtype(name) in (ValType.BOOLEAN, None):
+            found.setdefault(worker, {})[name] = Value.of(body == "value=true")
+    return [Worker(name, values) for name, values in found.items()]
+
+
+def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally: Tally) -> bool:
+    """A log with no boolean at all, although a host in it has one, is silent about booleans."""
+    if SILENT in tally.cleared:
+        return False
+    absent = {
+        (worker.name, name): value
+        for worker in workers
+        if worker.name in seen
+        for name, value in worker.values.items()
+        if value.wire == "bvalue" and name not in seen[worker.name]
+    }
+    opinion = Opinion((SILENT,))
+    for (host, name), value in absent.items():
+        if tally.count(name, opinion):
+            tally.add_row(opinion, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))
+    return bool(absent)
