@@ -87,7 +87,8 @@ def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None
     stages = stages_for(quirks, units)
     if listed and not stages.listed(definition):
         return ""
-    return "\n".join(line.text for line in stages.describe(stages, cluster, definition))
+    lines = (line.text for line in stages.describe(stages, cluster, definition))
+    return "\n".join(line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0")))
 
 
 def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definition]:

@@ -1,0 +1,53 @@
+"""Small captures and scenarios for the verification tests. The figures are those of bug-1800's record."""
+
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, ValType, Value, Worker
+
+TYPE = "resource type: value=X86_64"
+MAXMEM = "resource maxmem: value=33182072832.000000 (30.90 GB)"
+SLOTS = "resource slots: value=16.00 used=4.00"
+MEM = "resource mem: value=20684476416.000000 (19.26 GB) used=87960930222080.000000 (80.00 TB)"
+BARE_MEM = "resource mem: value=20684476416.00 used=87960930222080.00"
+ZERO_TYPE = "resource type: total=0.00 available=0.00"
+
+
+def worker(*lines, name="pc13v"):
+    return f"(sim) info worker {name}\nWorker {name} [ok]\n" + "".join(f"    {line}\n" for line in lines)
+
+
+GOOD = worker(TYPE, MAXMEM, SLOTS, MEM)
+UNSCALED = worker(TYPE, MAXMEM, SLOTS, BARE_MEM)
+JOB = "(sim) info job 7\njob 7: state=running\n  started=10:41:07 host=pc13v\n(sim)\n"
+
+CONSUMABLE = frozenset({Flag.CONSUMABLE})
+CLUSTER = Cluster(
+    [
+        Definition("type", ValType.STRING),
+        Definition("bigmem", ValType.BOOLEAN),
+        Definition("cpus", ValType.NUMERIC),
+        Definition("maxmem", ValType.NUMERIC),
+        Definition("slots", ValType.NUMERIC, CONSUMABLE),
+        Definition("mem", ValType.NUMERIC, CONSUMABLE),
+        Definition("licenses", ValType.NUMERIC, CONSUMABLE | {Flag.SHARED}, "Solver seats", 30),
+    ],
+    [
+        Worker(
+            "pc13v",
+            {
+                "type": Value.of("X86_64"),
+                "maxmem": Value.of(33182072832),
+                "slots": Value.of(16, 4),
+                "mem": Value.of(20684476416, 87960930222080),
+            },
+        ),
+        Worker("pc14v", {"cpus": Value.of(8), "bigmem": Value.of(True)}),
+    ],
+    {"licenses": Value.of(10, 3)},
+)
+
+
+def scenario(*checks, bugs=(), cluster=CLUSTER):
+    return Document("sample", "A sample", bugs=tuple(bugs), cluster=cluster, checks=checks)
+
+
+def by_format(command="info worker all", **keys):
+    return Check(command, Match.FORMAT, **keys)
