@@ -12,16 +12,20 @@ _PREFIX = re.compile(
         \[[^\]]{0,60}\]:?
       | (?:\d{4}[-/]\d\d[-/]\d\d[T\ ]|[A-Z][a-z]{2}\ [\ \d]\d\ )?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d)?:?
       | (?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR):?(?:\ {1,8}(?!worker|resource)[a-z][\w.-]{0,40}:(?=\s+\S))?
-      | (?:[\w.-]{1,60}\ )?[\w.-]{1,60}\[\d{1,9}\]:
+      | (?!(?i:resource|worker)\ )(?:[\w.-]{1,60}\ )?[\w.-]{1,60}\[\d{1,9}\]:
       | [\w./-]{1,80}\.c:\d{1,6}:?
       | [\w.-]{1,60}\ {1,20}\|
       | >
     )(?=\s|$)){1,8}\ ?""",
     re.VERBOSE,
 )
-_KEYWORD = re.compile(r"(?:^|[\s=#*(\[-])(worker|host|hostname|node|name)(?:\s*[=:]\s*|\s+)([^\s=]+)(?=\s|$)", re.I)
+_KEYWORD = re.compile(
+    r"(?:^|[\s=#*(\[-])(worker|host|hostname|node|name)(?:\s*[=:]\s*|\s+)([^\s=]+)(?=\s|$)", re.I
+)
 _NOT_NAMES = frozenset({"resources", "values", "workers", "metrics", "consumables", "load", "all"})
-_RESOURCE = re.compile(r"(?:^|\s)resource\s+(\S+):(?=\s|$)|^(?:resource|name)(?:\s*[=:]\s*|\s+)([^\s=]+)", re.I)
+_RESOURCE = re.compile(
+    r"(?:^|\s)resource\s+(\S+):(?=\s|$)|^(?:resource|name)(?:\s*[=:]\s*|\s+)([^\s=]+)", re.I
+)
 _KEYS = r"desc(?:ription)?|valtype|type(?=\s*[=:]\s*(?:xce_val_)?(?:numeric|string|boolean)\b)|flags|interval"
 _FIELD = re.compile(rf"""(?:^|(?<=[\s,(]))(?:({_KEYS})\s*[=:]|(value|total)=)""", re.I)
 _DEFINING = re.compile(rf"\b(?:numeric|string|boolean|{'|'.join(Flag)})\b")
@@ -53,7 +57,7 @@ class Heading(NamedTuple):
 
     def outranks(self, earlier: "Heading") -> bool:
         """Of several lines above a worker's values that might name it, which one does."""
-        return bool(self.keyword) and self.keyword == earlier.keyword or self.rank > earlier.rank
+        return (bool(self.keyword) and self.keyword == earlier.keyword) or self.rank > earlier.rank
 
 
 def read_heading(line: str, known: Container[str]) -> Heading | None:

@@ -5,7 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Number, Unit, Units, ValType, Value, Worker
+from scenarios.cluster import (
+    Check,
+    Cluster,
+    Definition,
+    Document,
+    Flag,
+    Match,
+    Number,
+    Unit,
+    Units,
+    ValType,
+    Value,
+    Worker,
+)
 from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
@@ -47,9 +60,13 @@ def looks_like_capture(text: str) -> bool:
 
 def read_capture_scenario(text: str, source: str, slug: str) -> tuple[Document, list[str]]:
     draft = draft_scenario(text, source, slug)
-    notes = [f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses]
+    notes = [
+        f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses
+    ]
     asked = dict.fromkeys((question.name, question.reason) for question in draft.questions)
-    return draft.document, notes + [f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked]
+    return draft.document, notes + [
+        f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked
+    ]
 
 
 def _number(amount: Amount, definition: Definition) -> Number:
@@ -98,7 +115,9 @@ def _guess_type(samples: list[Shown]) -> tuple[ValType, str]:
     return ValType.NUMERIC, "it could be a string of digits; taken as numeric"
 
 
-def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]) -> Definition:
+def _define(
+    name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]
+) -> Definition:
     valtype = (entry and entry.valtype) or (BUILT_IN[name].valtype if name in BUILT_IN else None)
     if not valtype:
         valtype, guess = _guess_type(samples)
@@ -109,7 +128,9 @@ def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bo
         flags = frozenset([Flag.CONSUMABLE] if any(len(each) == 2 for each in amounts) else [])
         if name not in BUILT_IN and not (entry and entry.points_to_workers):
             flags |= set() if on_workers else {Flag.SHARED}
-            guesses.append(f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}")
+            guesses.append(
+                f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}"
+            )
     unit = None
     scaled = [amount for each in amounts for amount in each if amount.scaled]
     if scaled and name not in KNOWN_UNITS:
@@ -122,18 +143,30 @@ def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bo
     return Definition(name, valtype, flags, fields.get("desc", ""), int(interval[0]) if interval else 0, unit)
 
 
-def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]) -> dict[str, Definition]:
+def _definitions(
+    capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]
+) -> dict[str, Definition]:
     bodies: dict[str, dict[str, None]] = {}
     for reading in readings:
         seen = bodies.setdefault(reading.name, {})
         if len(seen) < 200:
             seen[reading.body] = None
     on_workers = set(bodies)
-    entries = {entry.name: entry for entry in capture.entries() if entry.fields or entry.body or entry.points_to_workers}
+    entries = {
+        entry.name: entry
+        for entry in capture.entries()
+        if entry.fields or entry.body or entry.points_to_workers
+    }
     for name, entry in entries.items():
         bodies.setdefault(name, {}).update({entry.body: None} if entry.body else {})
     return {
-        name: _define(name, [*map(read_shown, seen)], entries.get(name), name in on_workers, guesses.setdefault(name, []))
+        name: _define(
+            name,
+            [*map(read_shown, seen)],
+            entries.get(name),
+            name in on_workers,
+            guesses.setdefault(name, []),
+        )
         for name, seen in bodies.items()
     }
 
@@ -151,12 +184,20 @@ def _commands(block: Block) -> Iterator[str]:
 def _checks(capture: Capture, exact: bool) -> tuple[Check, ...]:
     match = Match.VALUES if exact else Match.FORMAT
     checks: dict[tuple[str, Units], Check] = {}
-    usual = next(filter(None, (units_of([*block.readings, *block.entries]) for block in capture.blocks)), Units.BOTH)
+    usual = next(
+        filter(None, (units_of([*block.readings, *block.entries]) for block in capture.blocks)), Units.BOTH
+    )
     for block in capture.blocks:
         units = units_of([*block.readings, *block.entries]) or usual
         commands = list(_commands(block))
         checks |= {(command, units): Check(command, match, units) for command in commands}
-        if block.command and not commands and block.command not in _LEAVING and (output := capture.output(block)):
+        if (
+            block.command
+            and not block.view
+            and not commands
+            and block.command not in _LEAVING
+            and (output := capture.output(block))
+        ):
             baseline = "".join(printable(line, keep="\t") + "\n" for _, line in output)
             checks[block.command, usual] = Check(block.command, baseline=baseline)
     if capture.traces and not any(block.readings or block.entries for block in capture.blocks):
@@ -203,5 +244,9 @@ def draft_scenario(text: str, source: str, slug: str) -> Draft:
     return Draft(
         Document(slug, slug, cluster=cluster, checks=checks),
         {name: found for name, found in guesses.items() if found},
-        [Question(*key, reason) for key, reason in questions.items() if key[1] not in workers.get(key[0], shared)],
+        [
+            Question(*key, reason)
+            for key, reason in questions.items()
+            if key[1] not in workers.get(key[0], shared)
+        ],
     )

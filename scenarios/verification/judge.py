@@ -6,10 +6,10 @@ from scenarios.cluster import Check, Cluster, Document, Match
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture import Block, read_capture, same_command
+from scenarios.readers.capture_figures import units_of
 from scenarios.verification.baseline import judge_baseline
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.knowledge import Knowledge
-from scenarios.readers.capture_figures import units_of
 from scenarios.verification.resources import judge_entry, judge_resources
 from scenarios.verification.results import CheckResult, Result, State, Verdict, worst
 from scenarios.verification.tally import SIGNATURES, Tally
@@ -75,7 +75,11 @@ def diagnose(text: str, source: str = "") -> Result:
 
 
 def _result(
-    verdict: Verdict, bugs: dict[str, Verdict], checks: list[CheckResult], tallies: list[Tally], known: Knowledge
+    verdict: Verdict,
+    bugs: dict[str, Verdict],
+    checks: list[CheckResult],
+    tallies: list[Tally],
+    known: Knowledge,
 ) -> Result:
     lines, count = not_checked(known.capture, tallies)
     return Result(
@@ -149,7 +153,9 @@ def _conclude(check: Check, bugs: list[str], tally: Tally, unexercised: dict[str
     strict = len(tally.own) < len(bugs) or not bugs
     own = {QUIRKS[name].bug for name in tally.own}
     for row in tally.rows:
-        row.counts = row.state is State.NEW or (row.state is State.KNOWN and (strict or bool(own & set(row.bugs))))
+        row.counts = row.state is State.NEW or (
+            row.state is State.KNOWN and (strict or bool(own & set(row.bugs)))
+        )
     if failures := [row.note for row in tally.rows if row.counts]:
         verdict, summary = Verdict.FAILED, _listed(failures)
     elif reasons:

@@ -76,7 +76,9 @@ def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) 
     ElementTree.SubElement(properties, "property", name="build", value=printable(build))
 
     def case(name: str, outcome: str, message: str, kind: str, detail: str = "") -> None:
-        element = ElementTree.SubElement(suite, "testcase", classname=printable(scenario), name=printable(name))
+        element = ElementTree.SubElement(
+            suite, "testcase", classname=printable(scenario), name=printable(name)
+        )
         if outcome:
             ElementTree.SubElement(element, outcome, message=printable(message), type=kind).text = detail
 
@@ -86,8 +88,17 @@ def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) 
     if not result.succeeded(expect_fail) and suite.find("testcase/failure") is None:
         failed = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED]
         reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
-        case("run", "failure", "the build was expected to fail, and did not" if expect_fail else reason, result.verdict)
-    for key, path in (("tests", "testcase"), ("failures", "testcase/failure"), ("skipped", "testcase/skipped")):
+        case(
+            "run",
+            "failure",
+            "the build was expected to fail, and did not" if expect_fail else reason,
+            result.verdict,
+        )
+    for key, path in (
+        ("tests", "testcase"),
+        ("failures", "testcase/failure"),
+        ("skipped", "testcase/skipped"),
+    ):
         suite.set(key, str(len(suite.findall(path))))
     suite.set("errors", "0")
     root = ElementTree.Element("testsuites")

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, ValType, Value
-from scenarios.formatters.quirks import stages_for
 from scenarios.formatters.commands import ALL, View
+from scenarios.formatters.quirks import stages_for
 from scenarios.readers.capture import Block
 from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
 from scenarios.readers.capture_layout import Entry
@@ -35,7 +35,9 @@ def _definition_fault(entry: Entry, definition: Definition | None, own: bool) ->
         return ""
     if entry.flags not in (None, definition.flags):
         return "has other flags than the scenario"
-    if (interval := re.match(r"-?[0-9]+", entry.fields.get("interval", ""))) and interval[0] != str(definition.interval):
+    if (interval := re.match(r"-?[0-9]+", entry.fields.get("interval", ""))) and interval[0] != str(
+        definition.interval
+    ):
         return "has another interval than the scenario"
     letters = [re.sub(r"\W", "", text) for text in (entry.fields.get("desc", ""), printable(definition.desc))]
     if "desc" in entry.fields and definition.desc and letters[0] != letters[1]:
@@ -72,7 +74,7 @@ def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Kn
     opinion = Opinion()
     if totals:
         opinion = judge_totals(name, shown, value, known)
-        if UNTYPED not in opinion.shows:
+        if UNTYPED not in opinion.shows and (value or not shown.zero_totals):
             opinion = Opinion(fault="has total= in place of its pool value")
     elif entry.body:
         opinion = judge_value(name, shown, value, units, known)
@@ -81,14 +83,18 @@ def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Kn
     return Opinion(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
 
 
-def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool) -> str:
+def _text(
+    cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool
+) -> str:
     if quirks is None:
         return ""
     stages = stages_for(quirks, units)
     if listed and not stages.listed(definition):
         return ""
     lines = (line.text for line in stages.describe(stages, cluster, definition))
-    return "\n".join(line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0")))
+    return "\n".join(
+        line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0"))
+    )
 
 
 def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definition]:
@@ -104,7 +110,9 @@ def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definiti
     return Cluster([definition], known.cluster.workers, {entry.name: value} if entry.body else {}), definition
 
 
-def judge_entry(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally) -> bool:
+def judge_entry(
+    entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally
+) -> bool:
     opinion = _judge(entry, listed, own, units, known)
     if opinion is None:
         return False
@@ -113,12 +121,19 @@ def judge_entry(entry: Entry, listed: bool, own: bool, units: Units | None, know
         model, mode, observed = _model(entry, own, known), units or Units.BOTH, "\n  ".join(entry.lines)
         summed = SUMMED in opinion.shows and not own
         before = observed if summed else _text(*model, tally.before(opinion), mode, listed)
-        tally.add_row(opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed))
+        tally.add_row(
+            opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed)
+        )
     return True
 
 
 def judge_resources(
-    check: Check, target: str, blocks: list[Block], asked_alone: Collection[str], known: Knowledge, tally: Tally
+    check: Check,
+    target: str,
+    blocks: list[Block],
+    asked_alone: Collection[str],
+    known: Knowledge,
+    tally: Tally,
 ) -> None:
     """`asked_alone` are the resources that other checks name, which explains them in a capture with no commands."""
     own = check.match is Match.VALUES
@@ -132,7 +147,9 @@ def judge_resources(
             elif asked is None and host_based and not entry.body:
                 wanted = False
                 if entry.name not in asked_alone:
-                    tally.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
+                    tally.lacks = (
+                        f"with no commands in the capture, {entry.name} may come from 'info resource all'"
+                    )
             else:
                 wanted = asked in (ALL, None)
             mine = own and entry.name in known.cluster.definitions_by_name
@@ -147,6 +164,10 @@ def judge_resources(
             name = definition.name
             if name == target or (target == ALL and definition.cluster_wide):
                 pool = known.cluster.shared.get(name) if definition.cluster_wide else None
-                if (name not in seen or (pool and pool.valtype and not seen[name].body)) and tally.count_missing(name):
+                if (
+                    name not in seen or (pool and pool.valtype and not seen[name].body)
+                ) and tally.count_missing(name):
                     expected = _text(known.cluster, definition, (), check.units, False)
-                    tally.add_missing(f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name)
+                    tally.add_missing(
+                        f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name
+                    )

@@ -31,7 +31,11 @@ def test_every_quirk_can_be_diagnosed():
         (f"resource maxmem: value=33182072832.00\n{BARE_MEM}", "bug-1800", "undetermined"),
         ("resval applied host=a resource=up value=true", "bug-1590-logs", "absent"),
         ("resval applied host=a resource=r1m value=0.250000", "bug-1590-logs", "undetermined"),
-        (worker("resource up: value=true") + "resval applied host=pc13v resource=a value=b", "bug-1590-logs", "present"),
+        (
+            worker("resource up: value=true") + "resval applied host=pc13v resource=a value=b",
+            "bug-1590-logs",
+            "present",
+        ),
     ],
 )
 def test_a_quirk_is_present_absent_or_undetermined_by_what_would_print_the_lines(text, bug, expected):

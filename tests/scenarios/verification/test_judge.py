@@ -4,7 +4,18 @@ from scenarios.cluster import Check, Units
 from scenarios.readers.capture_scenario import draft_scenario
 from scenarios.verification.judge import judge, repl_commands
 from tests.support.captures import (
-    BARE_MEM, GOOD, JOB, MAXMEM, MEM, SLOTS, TYPE, UNSCALED, ZERO_TYPE, by_format, scenario, worker,
+    BARE_MEM,
+    GOOD,
+    JOB,
+    MAXMEM,
+    MEM,
+    SLOTS,
+    TYPE,
+    UNSCALED,
+    ZERO_TYPE,
+    by_format,
+    scenario,
+    worker,
 )
 
 BUG_1590 = scenario(by_format(), bugs=["bug-1590"])
@@ -43,7 +54,10 @@ def test_another_bugs_quirk_fails_the_check_of_a_bug_with_no_quirk_but_not_that_
 def test_a_check_speaks_for_the_bug_it_names():
     checks = by_format(bug="bug-1800"), by_format("info resource cpus", bug="bug-1593")
     result = judge(scenario(*checks, bugs=["bug-1800", "bug-1593"]), GOOD)
-    assert (result.verdict, result.bugs) == ("not verified", {"bug-1800": "passed", "bug-1593": "not verified"})
+    assert (result.verdict, result.bugs) == (
+        "not verified",
+        {"bug-1800": "passed", "bug-1593": "not verified"},
+    )
     assert result.checks[1].summary == "the capture has no 'info resource cpus' output"
 
 
@@ -65,7 +79,10 @@ def test_a_capture_with_no_line_that_exercises_the_bug_is_not_verified(document,
 def test_under_values_a_missing_worker_or_value_is_named():
     assert judge(EXACT, worker(TYPE, MAXMEM, MEM)).checks[0].summary == "slots is missing"
     result = judge(scenario(Check("info worker all")), GOOD)
-    assert (result.verdict, result.checks[0].summary) == ("not verified", "the capture has no values of worker pc14v")
+    assert (result.verdict, result.checks[0].summary) == (
+        "not verified",
+        "the capture has no values of worker pc14v",
+    )
 
 
 def test_under_values_what_the_scenario_lacks_is_not_checked():
@@ -98,7 +115,10 @@ def test_nothing_fails_over_a_detail_that_is_not_on_record(line):
     ("line", "note"),
     [
         ("resource maxmem: value=33182072832.000000 (33.18 GB)", "disagrees with its raw figure, 30.90 GB"),
-        ("resource swp: value=2048.000000 (2.00 KB) used=0.000000 (0 B)", "disagrees with its raw figure, 2.00 GB"),
+        (
+            "resource swp: value=2048.000000 (2.00 KB) used=0.000000 (0 B)",
+            "disagrees with its raw figure, 2.00 GB",
+        ),
         ("resource maxmem: value=33182072832.000000 (31 GB)", "without two decimals"),
         ("resource maxmem: value=33182072832.000000", "not units mode 'both'"),
         ("resource tmp: value=2048.000000 (2.00 KB) used=2048.00", "not units mode 'both'"),
@@ -117,7 +137,9 @@ def test_what_no_quirk_explains_is_a_new_difference(line, note):
 
 
 def test_a_build_that_lost_all_scaling_cannot_pass_as_raw():
-    raw = worker("resource maxmem: value=33182072832.000000", "resource mem: value=20684476416.000000 used=0.000000")
+    raw = worker(
+        "resource maxmem: value=33182072832.000000", "resource mem: value=20684476416.000000 used=0.000000"
+    )
     raw_check = scenario(by_format(units=Units.RAW), bugs=["bug-1800"])
     assert judge(BUG_1800, raw).verdict == "failed"
     assert judge(raw_check, raw).verdict == "passed"
@@ -161,6 +183,8 @@ def test_trace_is_not_among_the_commands_to_type():
 
 
 def test_the_scenario_made_from_the_fixed_sample_passes_it_and_fails_the_unscaled_one(shared):
-    fixed, unscaled = ((shared / "transcripts" / name).read_bytes().decode() for name in ("fixed.txt", "unscaled.txt"))
+    fixed, unscaled = (
+        (shared / "transcripts" / name).read_bytes().decode() for name in ("fixed.txt", "unscaled.txt")
+    )
     document = draft_scenario(fixed, "fixed.txt", "made").document
     assert (judge(document, fixed).verdict, judge(document, unscaled).verdict) == ("passed", "failed")

@@ -19,9 +19,13 @@ def session(cpus=CPUS, listing=POOL):
     [
         session(),
         CPUS + POOL,
-        session("Name: cpus\nType: numeric\nPer host; try info worker NAME\n", "Name: matlab\ntype: numeric\n"),
+        session(
+            "Name: cpus\nType: numeric\nPer host; try info worker NAME\n", "Name: matlab\ntype: numeric\n"
+        ),
         session("cpus is host-based: use info worker\n", "NAME VALTYPE FLAGS\nmatlab numeric SHARED\n"),
-        session('Resource "cpus"\n  info worker <name> has its values\n', "licenses\n  desc: Seats for all cpus\n"),
+        session(
+            'Resource "cpus"\n  info worker <name> has its values\n', "licenses\n  desc: Seats for all cpus\n"
+        ),
     ],
 )
 def test_the_fix_of_bug_1593_passes_in_any_layout(text):
@@ -48,7 +52,12 @@ def test_a_sum_or_a_host_based_resource_in_the_list_fails(text, summary):
 
 @pytest.mark.parametrize(
     "text",
-    [session(listing=""), session("no such resource cpus\n"), CPUS, CPUS + POOL + CPUS.replace("cpus", "mem")],
+    [
+        session(listing=""),
+        session("no such resource cpus\n"),
+        CPUS,
+        CPUS + POOL + CPUS.replace("cpus", "mem"),
+    ],
 )
 def test_half_of_the_evidence_is_not_verified(text):
     assert judge(BUG_1593, text).verdict == "not verified"
