@@ -1,3 +1,180 @@
-from ninja import Router
+"""/api/v1/bugs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Field, Query, Router, Schema, Status
+
+from scenarios.api.base import Problem, actor_of
+from scenarios.models import Bug, ScenarioLink
+from scenarios.records.fields import EXTRA, SECTION, Values, coerce, with_prefix
+from scenarios.records.paths import path_and_note
+from scenarios.search.results import SORTS, Search
+from scenarios.services import bugs as service
+from scenarios.views.bugs import converters  # noqa: F401 (registers bug_id)
 
 router = Router()
+_PROBLEMS = frozenset({400, 401, 403, 404, 409})
+
+
+class BugOut(Schema):
+    id: str
+    url: str
+    title: str
+    status: str
+    severity: str
+    verification: str
+    status_note: str = ""
+    status_updated: str | None = Field(None, description="Dates are as the record writes them.")
+    timestamp: str | None = None
+    last_seen: str | None = None
+    occurrences: int = 0
+    component: str = ""
+    assignee: str = ""
+    legacy: bool = False
+    bundled: bool
+    tags: list[str] = []
+    files: list[str]
+    file_notes: dict[str, str]
+    related: list[str] = []
+    scenarios: list[str]
+    gitea_issue: int | None = None
+    gitea_synced_status: str = ""
+    sections: dict[str, str]
+    extra: dict[str, str] = Field(description="Keys of the record that xceweb does not know.")
+
+
+class BugList(Schema):
+    items: list[BugOut]
+    count: int
+    hints: list[str] = Field(description="What was not understood in the query.")
+
+
+class BugFields(Schema):
+    """A field that is left out stays as it is, and null empties it."""
+
+    model_config = {"extra": "forbid"}
+
+    title: str | None = None
+    status: str | None = None
+    status_note: str | None = None
+    severity: str | None = None
+    component: str | None = None
+    assignee: str | None = None
+    tags: list[str] | None = None
+    files: list[str] | None = Field(None, description="Each `path` or `path (note)`; a bare path keeps its note.")
+    related: list[str] | None = None
+    scenarios: list[str] | None = None
+    sections: dict[str, str] | None = Field(None, description="Markdown by heading; other sections stay.")
+
+    def changes(self, values: Values) -> Values:
+        given = {name: getattr(self, name) for name in BugFields.model_fields if name in self.model_fields_set}
+        if self.files:
+            noted = {path_and_note(entry)[0]: entry for entry in values.get("files", ())}
+            given["files"] = [noted.get(entry, entry) for entry in coerce("files", self.files)]
+        sections = given.pop("sections", None) or {}
+        return given | {SECTION + heading: text for heading, text in sections.items()}
+
+
+class NewBug(BugFields):
+    title: str
+    id: str | None = Field(None, description="By default the highest number + 1.")
+
+
+class BugPatch(BugFields):
+    seen: BugFields | None = Field(None, description="Values as you read them. If one has moved: 409, and no change.")
+
+
+class Comment(Schema):
+    text: str
+
+
+class EventOut(Schema):
+    at: datetime
+    actor: str
+    via: str
+    kind: str
+    field: str
+    old: str
+    new: str
+
+
+class Timeline(Schema):
+    items: list[EventOut]
+    count: int
+
+
+def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
+    slugs = defaultdict(list)
+    links = ScenarioLink.objects.filter(bug_id__in=[bug.key for bug in bugs]).order_by("scenario__slug")
+    for key, slug in links.values_list("bug_id", "scenario__slug"):
+        slugs[str(key)].append(slug)
+    described = []
+    for bug in bugs:
+        values = service.values_of(bug)
+        files = [path_and_note(entry) for entry in values.get("files", ())]
+        described.append(
+            {name: getattr(bug, name) for name in ("title", "status", "severity", "verification", "bundled")}
+            | values
+            | {
+                "id": bug.public_id,
+                "url": bug.get_absolute_url(),
+                "files": [path for path, _ in files],
+                "file_notes": {path: note for path, note in files if note},
+                "scenarios": slugs[bug.key],
+                "sections": with_prefix(values, SECTION),
+                "extra": with_prefix(values, EXTRA),
+            }
+        )
+    return described
+
+
+@router.get("/bugs", response={200: BugList, _PROBLEMS: Problem}, url_name="bugs")
+def list_bugs(
+    request: HttpRequest,
+    q: Annotated[str, Query(description="As in the search box.")] = "",
+    sort: Annotated[str, Query(description=f"One of {', '.join(SORTS)}.")] = "",
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> dict[str, Any]:
+    search = Search(q, sort)
+    items = _described(search.page(offset, offset + limit, "record"))
+    return {"items": items, "count": search.bugs.count(), "hints": search.hints}
+
+
+@router.post("/bugs", response={201: BugOut, _PROBLEMS: Problem}, url_name="bugs")
+def create_bug(request: HttpRequest, body: NewBug) -> Status[dict[str, Any]]:
+    bug = service.create_bug(actor_of(request), public_id=body.id, **body.changes({}))
+    return Status(201, _described([bug])[0])
+
+
+@router.get("/bugs/{bug_id:id}", response={200: BugOut, _PROBLEMS: Problem}, url_name="bug")
+def get_bug(request: HttpRequest, id: str) -> dict[str, Any]:
+    return _described([service.get_bug(id)])[0]
+
+
+@router.patch("/bugs/{bug_id:id}", response={200: BugOut, _PROBLEMS: Problem}, url_name="bug")
+def edit_bug(request: HttpRequest, id: str, body: BugPatch) -> dict[str, Any]:
+    bug = service.get_bug(id)
+    values = service.values_of(bug)
+    seen = body.seen.changes(values) if body.seen else None
+    return _described([service.edit_bug(bug, body.changes(values), actor_of(request), seen=seen)])[0]
+
+
+@router.post("/bugs/{bug_id:id}/seen", response={200: BugOut, _PROBLEMS: Problem})
+def mark_seen_again(request: HttpRequest, id: str) -> dict[str, Any]:
+    return _described([service.mark_seen(service.get_bug(id), actor_of(request))])[0]
+
+
+@router.post("/bugs/{bug_id:id}/comments", response={201: EventOut, _PROBLEMS: Problem})
+def add_comment(request: HttpRequest, id: str, body: Comment) -> Status[object]:
+    return Status(201, service.add_comment(service.get_bug(id), body.text, actor_of(request)))
+
+
+@router.get("/bugs/{bug_id:id}/timeline", response={200: Timeline, _PROBLEMS: Problem})
+def get_timeline(request: HttpRequest, id: str) -> dict[str, Any]:
+    events = list(service.get_bug(id).events.order_by("pk"))
+    return {"items": events, "count": len(events)}

@@ -1,4 +1,4 @@
-"""A record is a flat mapping of field names to values, so that edits, merges and the timeline treat all alike.
+"""A record is a flat mapping of fields to values, so that edits, merges and the timeline treat all alike.
 
 A section is the field `section:Heading` and an unknown key is `extra:key`. An empty field is left out.
 """
@@ -33,11 +33,14 @@ DATES = ("timestamp", "last_seen", "status_updated")
 
 _NAMES = {name: name for name in ("id", "title", *KEYS)} | {
     **dict.fromkeys(("created", "created_date", "createdat", "created_at", "reported", "date"), "timestamp"),
-    **{"labels": "tags", "relates": "related", "area": "component"},
+    "labels": "tags",
+    "relates": "related",
+    "area": "component",
 }
 _STATUS_WORDS = {status.replace("-", ""): status for status in (*STATUSES, UNKNOWN)} | {
     **dict.fromkeys(("resolved", "done", "closed"), "fixed"),
-    **{"todo": "open", "rejected": "wontfix"},
+    "todo": "open",
+    "rejected": "wontfix",
 }
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", ""), False

@@ -56,7 +56,7 @@ class _Reader:
         self.text = text
         self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
         self.anchors: dict[str, str | list[str]] = {}
-        self.size, self.count = len(text), 0
+        self.size, self.count, self.closed_at = len(text), 0, 0
 
     def entries(self) -> dict[str, Entry]:
         next(self.events)
@@ -66,9 +66,9 @@ class _Reader:
             raise InputError("the front matter must be lines of `key: value`", line=2)
         entries: dict[str, Entry] = {}
         seen = set()
-        while not isinstance(key := next(self.events), yaml.MappingEndEvent):
+        for key in self.members():
             line = key.start_mark.line + 2
-            if not isinstance(key, yaml.ScalarEvent):
+            if not hasattr(key, "value"):
                 raise InputError("a key of the front matter must be a plain word", line=line)
             if key.value.casefold() in seen:
                 raise InputError(f"the key {quoted(key.value)} stands twice; remove one", line=line)
@@ -77,6 +77,15 @@ class _Reader:
             value, end = self.node(first, 1)
             entries[key.value] = Entry(value, key.end_mark.index, first.start_mark.index, end)
         return entries
+
+    def members(self) -> Iterator[Any]:
+        """The first event of each node up to the end of the open collection."""
+        for event in self.events:
+            end = event.end_mark.index
+            if isinstance(event, yaml.CollectionEndEvent):
+                self.closed_at = end
+                return
+            yield event
 
     def node(self, event: Any, depth: int) -> tuple[str | list[str], int]:
         """A value and where it ends. Anything but a scalar or a flat list is kept as its source text."""
@@ -95,10 +104,10 @@ class _Reader:
                 end = len(self.text[:end].rstrip())
         else:
             items = []
-            while not isinstance(inner := next(self.events), yaml.CollectionEndEvent):
+            for inner in self.members():
                 item, end = self.node(inner, depth + 1)
                 items.append(item)
-            end = inner.end_mark.index if event.flow_style else end
+            end = self.closed_at if event.flow_style else end
             value = [item for item in items if isinstance(item, str)]
             if isinstance(event, yaml.MappingStartEvent) or len(value) < len(items):
                 value = self.text[event.start_mark.index : end]

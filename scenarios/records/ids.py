@@ -8,9 +8,7 @@ from scenarios.text import quoted
 
 MAX_LENGTH = 100
 # An id as it stands in a heading, a file name or running text: bug-8, BUG-win-003, bug-002~2.
-PATTERN = (
-    r"[A-Za-z][A-Za-z0-9]{0,30}(?:[-_][A-Za-z]{1,30}){0,3}?[-_][0-9]{1,18}(?:~[0-9]{1,6})?(?![0-9A-Za-z])"
-)
+PATTERN = r"[A-Za-z][A-Za-z0-9]{0,30}(?:[-_][A-Za-z]{1,30}){0,3}?[-_][0-9]{1,18}(?:~[0-9]{1,6})?(?![0-9A-Za-z])"
 
 
 def checked(text: str) -> str:
@@ -24,9 +22,13 @@ def key_of(public_id: str) -> str:
     return public_id.strip().casefold()
 
 
+def without_suffix(public_id: str) -> str:
+    return re.sub(r"(?<=.)~[0-9]+$", "", public_id)
+
+
 def family_of(public_id: str) -> str:
     """The key that bug-002 and bug-002~2 share."""
-    return re.sub(r"(?<=.)~[0-9]+$", "", key_of(public_id))
+    return without_suffix(key_of(public_id))
 
 
 def number_of(public_id: str) -> int | None:

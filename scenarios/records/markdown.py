@@ -75,9 +75,7 @@ def _read_body(layout: Layout, plain: str, start: int) -> None:
     exact = {heading.casefold() for heading, _, _ in headings}
     for (heading, begin, end), stop in zip(headings, begins[1:], strict=True):
         name = sections.HEADINGS.get(heading.casefold(), heading)
-        if name.casefold() != heading.casefold() and (
-            name.casefold() in exact or SECTION + name in layout.bodies
-        ):
+        if name.casefold() != heading.casefold() and (name.casefold() in exact or SECTION + name in layout.bodies):
             name = heading
         name = SECTION + (f"{name} ({len(layout.bodies) + 1})" if SECTION + name in layout.bodies else name)
         layout.bodies[name], layout.starts[name] = (end, stop), begin
@@ -115,9 +113,7 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
 
 def _implied_id(layout: Layout, stem: str) -> str:
     in_heading, _ = split_heading(layout.heading_text, "")
-    in_name = (
-        found[0] if (found := re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)) else ""
-    )
+    in_name = found[0] if (found := re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)) else ""
     # "UTF-8 names are cut" is a title, while "bug-8: Names are cut" leads with an id.
     is_marked = in_heading and not re.match(r"\s+\w", layout.heading_text[len(in_heading) :])
     public_id = in_heading if is_marked or not in_name else in_name

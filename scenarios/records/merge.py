@@ -12,9 +12,7 @@ def _same(name: str, one: object, other: object) -> bool:
     return one == other
 
 
-def merge(
-    base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()
-) -> tuple[Values, Values]:
+def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()) -> tuple[Values, Values]:
     """The changes to take, and their values of the fields in conflict. None stands for an emptied field.
 
     A field that is already `disputed` stays so until both sides agree.
@@ -31,6 +29,6 @@ def merge(
             # These say when something last happened, so the later one is right for both sides.
             if new and (not mine or is_after(new, mine)):
                 changes[name] = new
-        else:
+        elif name != "gitea_synced_status":  # the sync's bookkeeping, of which ours is the truth
             conflicts[name] = new
     return changes, conflicts

@@ -5,9 +5,7 @@ import re
 from scenarios.records.sections import HEADINGS
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|(?<=[ \[,])'(?:[^']|'')*+'"""
-_FRONT = re.compile(
-    rf"{_QUOTED}|(?P<open>[\[{{])|(?P<close>[\]}}])|(?<= )(?:(?P<end>---)|(?P<key>[\w-]+:)|-)(?= |$)"
-)
+_FRONT = re.compile(rf"{_QUOTED}|(?P<open>[\[{{])|(?P<close>[\]}}])|(?<= )(?:(?P<end>---)|(?P<key>[\w-]+:)|-)(?= |$)")
 _HEADING = re.compile(rf"(?<!\S)## +({'|'.join(HEADINGS)}):?(?= |$)", re.IGNORECASE)
 
 

@@ -41,9 +41,7 @@ def lay_out(public_id: str, values: Values, block: str = "") -> str:
     extras = with_prefix(values, EXTRA)
     front: Values = {"id": public_id}
     front |= {key: _value(values, key) for key in KEYS if key in values or key not in _ONLY_WHEN_SET}
-    lines = [
-        f"{write_value(key, plain=True)}: {write_value(value)}" for key, value in (front | extras).items()
-    ]
+    lines = [f"{write_value(key, plain=True)}: {write_value(value)}" for key, value in (front | extras).items()]
     parts = ["\n".join(["---", *lines, "---"]), _heading(public_id, values)]
     blank = sections.NOT_RECORDED if values.get("legacy") else ""
     for name, text in (dict.fromkeys(sections.NAMES, "") | with_prefix(values, SECTION)).items():

@@ -1,0 +1,15 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from scenarios.management.bug_reports import RecordsCommand
+
+
+class Command(RecordsCommand):
+    help = "Write the bug records to a folder as Markdown, changing only what was edited."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR", type=Path, help="made if it is not there")
+
+    def run(self, **options: Any) -> None:
+        self.finish(self.write(options["folder"], listed=()))

@@ -1,0 +1,20 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from scenarios.errors import InputError
+from scenarios.management.bug_reports import RecordsCommand
+
+
+class Command(RecordsCommand):
+    help = "Import a folder of bug records, then export to it; list the files that changed or conflict."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR", type=Path, help="the folder of records")
+
+    def run(self, **options: Any) -> None:
+        folder = options["folder"]
+        if not folder.is_dir():
+            raise InputError("there is no such folder", source=str(folder))
+        imported = self.read([folder], ("created", "updated", "conflicting"))
+        self.finish(imported, self.write(folder, ("written", "held")))

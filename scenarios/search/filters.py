@@ -1,0 +1,74 @@
+"""What each key of a query means."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.db.models import Q
+from django.utils import timezone
+
+from scenarios.errors import InputError
+from scenarios.models import ScenarioLink
+from scenarios.models.bugs import Bug, BugConflict, BugTerm
+from scenarios.records import ids
+from scenarios.records.dates import read_date
+from scenarios.records.fields import UNKNOWN, coerce
+from scenarios.text import quoted, suggest
+
+# A bug has one value of each, so two filters on one of these mean either.
+COLUMNS = ("status", "severity", "component", "assignee", "verification")
+
+_HAS: dict[str, Callable[[], Q]] = {
+    "scenario": lambda: Q(key__in=ScenarioLink.objects.values("bug_id")),
+    "gitea": lambda: Q(gitea_issue__isnull=False),
+    "assignee": lambda: ~Q(assignee=""),
+    "conflict": lambda: Q(pk__in=BugConflict.objects.values("bug")),
+}
+_IS: dict[str, Callable[[], Q]] = {
+    "seen-again": lambda: Q(seen_again=True),
+    "contradictory": lambda: Q(contradictory=True),
+    "legacy": lambda: Q(legacy=True),
+    "open": lambda: Q(status__in=["open", "in-progress"]),
+    "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),
+}
+
+
+def _column(name: str, value: str) -> Q:
+    if name == "verification":
+        return _one_of(name, {word: partial(Q, verification=word) for word in Bug.Verification.values}, value)
+    word = coerce(name, value) or UNKNOWN
+    return Q((name, word)) | Q((f"{name}__iexact", word))
+
+
+def _one_of(key: str, choices: dict[str, Callable[[], Q]], value: str) -> Q:
+    if value.casefold() not in choices:
+        raise InputError(f"{key}: does not take {quoted(value)}{suggest(value, choices)}")
+    return choices[value.casefold()]()
+
+
+def _term(kind: str, lookup: str, value: str) -> Q:
+    return Q(pk__in=BugTerm.objects.filter(Q((f"value__{lookup}", value.casefold())), kind=kind).values("bug"))
+
+
+def _moment(value: str) -> datetime:
+    if found := re.fullmatch(r"([0-9]{1,4})([dw])", value.lower()):
+        return timezone.now() - timedelta(days=int(found[1]) * (7 if found[2] == "w" else 1))
+    padded = value + "-01-01"[len(value) - 4 :] if re.fullmatch(r"\d{4}(-\d\d)?", value) else value
+    if moment := read_date(padded):
+        return moment
+    raise InputError(f"{quoted(value)} is not a date; write one like 2026-09-24, 2026-09, 30d or 2w")
+
+
+FILTERS: dict[str, Callable[[str], Q]] = {
+    **{name: partial(_column, name) for name in COLUMNS},
+    "tag": partial(_term, "tag", "exact"),
+    "file": partial(_term, "file", "contains"),
+    "related": partial(_term, "related", "exact"),
+    "id": lambda value: Q(key=ids.key_of(value)),
+    "legacy": lambda value: Q(legacy=coerce("legacy", value)),
+    "since": lambda value: Q(reported__gte=_moment(value)),
+    "seen": lambda value: Q(last_seen__gte=_moment(value)),
+    "has": partial(_one_of, "has", _HAS),
+    "is": partial(_one_of, "is", _IS),
+}

@@ -1,0 +1,68 @@
+"""The bugs around a bug: those it names, those that name it, and those that look like it."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Q
+
+from scenarios.models.bugs import Bug, BugTerm
+from scenarios.records import ids
+from scenarios.search import index
+from scenarios.search.words import Phrase, spaced
+
+_SHOWN = 5
+_MOST_POSTINGS = 5000
+_WEIGHTS = {"file": 1.5, "tag": 1.0}
+_FILLER = {"with", "from", "when", "that", "this", "does", "after", "into", "user", "reported", "than"}
+
+
+@dataclass
+class Neighbour:
+    public_id: str
+    # None while its record has not arrived.
+    bug: Bug | None
+    reasons: list[str] = field(default_factory=list)
+
+
+def related(bug: Bug, named: list[str]) -> list[Neighbour]:
+    """Those in its own `related`, then those that have it in theirs."""
+    keys = {ids.key_of(public_id): public_id for public_id in named}
+    naming = BugTerm.objects.filter(kind="related", value=bug.key).values("bug")
+    found = {each.key: each for each in Bug.objects.filter(Q(key__in=list(keys)) | Q(pk__in=naming))}
+    others = sorted((each for key, each in found.items() if key not in keys), key=lambda each: each.sort_key)
+    return [Neighbour(public_id, found.get(key)) for key, public_id in keys.items()] + [
+        Neighbour(each.public_id, each, ["names this bug"]) for each in others if each != bug
+    ]
+
+
+def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
+    """Scored by shared files, tags and title words; the rarer a file or tag, the more it counts."""
+    scores: defaultdict[int, float] = defaultdict(float)
+    reasons = defaultdict(list)
+    weights = _rare_terms(bug)
+    postings = BugTerm.objects.filter(kind__in=_WEIGHTS, value__in=[value for _, value in weights])
+    for pk, kind, value in postings.values_list("bug", "kind", "value").order_by("kind", "value"):
+        if weight := weights.get((kind, value)):
+            scores[pk] += weight
+            reasons[pk].append(value.rpartition("/")[2] if kind == "file" else value)
+    words = [word for word in spaced(bug.title).split() if len(word) > 3 or not word.isascii()]
+    phrases = [Phrase((word,)) for word in dict.fromkeys(words) if word not in _FILLER][:10]
+    for place, pk in enumerate(index.ranked(phrases, any_of=True, limit=20) if phrases else []):
+        scores[pk] += 1 / math.sqrt(place + 1)
+        reasons[pk].append("similar words")
+    listed = {bug.pk} | {each.bug.pk for each in related(bug, named) if each.bug}
+    best = sorted(scores.keys() - listed, key=lambda pk: (-scores[pk], -pk))[:_SHOWN]
+    bugs = Bug.objects.in_bulk(best)
+    return [Neighbour(bugs[pk].public_id, bugs[pk], reasons[pk][:4]) for pk in best if pk in bugs]
+
+
+def _rare_terms(bug: Bug) -> dict[tuple[str, str], float]:
+    own = set(bug.terms.filter(kind__in=_WEIGHTS).values_list("kind", "value"))
+    shared = BugTerm.objects.filter(kind__in=_WEIGHTS, value__in=[value for _, value in own])
+    weights, postings = {}, 0
+    for kind, value, count in shared.values_list("kind", "value").annotate(count=Count("*")).order_by("count"):
+        postings += count
+        if (kind, value) in own and postings <= _MOST_POSTINGS:
+            weights[kind, value] = _WEIGHTS[kind] / math.log2(count + 1)
+    return weights

@@ -1,0 +1,44 @@
+"""The syntax of the search box. Any text is a query; what cannot be understood gets a hint."""
+
+import re
+from dataclasses import dataclass
+
+from scenarios.records.fields import storable
+
+MAX_LENGTH = 1000
+MAX_TERMS = 24
+
+_TERM = re.compile(r'(-(?=\S))?(?:([A-Za-z_]+):(?![:/\\]))?(?:["“]((?:[^"”]|"")*)["”]?|(\S*))')
+
+
+@dataclass(frozen=True)
+class Term:
+    key: str
+    value: str
+    negated: bool = False
+    quoted: bool = False
+
+    def __str__(self) -> str:
+        value = '"{}"'.format(self.value.replace('"', '""')) if self.quoted else self.value
+        return f"{'-' * self.negated}{self.key}{':' * bool(self.key)}{value}"
+
+    @classmethod
+    def filter(cls, key: str, value: str) -> "Term":
+        return cls(key, value, quoted=bool(re.search(r'[\s,"“]|^[:/\\]', value)))
+
+    @property
+    def values(self) -> list[str]:
+        """`status:open,fixed` means either."""
+        return [self.value] if self.quoted else [part for part in self.value.split(",") if part][:MAX_TERMS]
+
+
+def parse(text: str) -> list[Term]:
+    terms = (
+        Term((key or "").lower(), quoted.replace('""', '"') if quoted else bare or "", bool(minus), bool(quoted))
+        for minus, key, quoted, bare in _TERM.findall(storable(text[:MAX_LENGTH]))
+    )
+    return list(dict.fromkeys(term for term in terms if term.key or term.value))
+
+
+def unparse(terms: list[Term]) -> str:
+    return " ".join(map(str, terms))

@@ -1,0 +1,172 @@
+"""Running a query: the bugs that match, in order, with facets and snippets."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any
+
+from django.db.models import Aggregate, Case, Count, Q, QuerySet, TextField, Value, When
+
+from scenarios.errors import InputError
+from scenarios.models.bugs import Bug, BugRecord
+from scenarios.records import ids
+from scenarios.records.fields import SEVERITIES, STATUSES
+from scenarios.search import index
+from scenarios.search.filters import COLUMNS, FILTERS
+from scenarios.search.query import MAX_LENGTH, MAX_TERMS, Term, parse
+from scenarios.search.words import Phrase
+from scenarios.text import quoted, suggest
+
+# Runs of text, each with whether it matched.
+Marked = list[tuple[str, bool]]
+
+
+def _by_rank(column: str, words: tuple[str, ...]) -> Case:
+    return Case(
+        *(When(Q((column, word)), then=Value(rank)) for rank, word in enumerate(words)), default=Value(len(words))
+    )
+
+
+_NEWEST = ("-reported", "-sort_key")
+SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
+    "best": ("Best match", _NEWEST),
+    "newest": ("Newest", _NEWEST),
+    "oldest": ("Oldest", ("reported", "sort_key")),
+    "id": ("Id, rising", ("sort_key",)),
+    "-id": ("Id, falling", ("-sort_key",)),
+    "severity": ("Severity", (_by_rank("severity", SEVERITIES), *_NEWEST)),
+    "status": ("Status", (_by_rank("status", STATUSES), *_NEWEST)),
+    "seen": ("Last seen", ("-last_seen", "-sort_key")),
+    "occurrences": ("Most often seen", ("-occurrences", *_NEWEST)),
+}
+
+
+class _Joined(Aggregate):
+    function = "GROUP_CONCAT"
+    template = "%(function)s(%(expressions)s, '')"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="STRING_AGG")
+
+
+@dataclass
+class Facets:
+    total: int
+    counts: dict[str, Counter[str]]
+
+
+class Search:
+    def __init__(self, text: str, sort: str = "") -> None:
+        terms = parse(text)
+        self.terms = terms[:MAX_TERMS]
+        self.hints: list[str] = []
+        if len(terms) > MAX_TERMS or len(text) > MAX_LENGTH:
+            self.hints.append(f"only the first {MAX_TERMS} terms and {MAX_LENGTH:,} characters are used")
+        self.phrases: list[Phrase] = []
+        self.condition = self._read_terms()
+        self.sort = sort if sort in SORTS and sort != "best" else "best" if self.phrases else "newest"
+
+    def _read_terms(self) -> Q:
+        condition, either = Q(), defaultdict(list)
+        for term in self.terms:
+            if term.key not in FILTERS:
+                condition &= self._read_words(term)
+                continue
+            try:
+                if not term.values:
+                    raise InputError(f"{term.key}: needs a value straight after the colon")
+                wanted = reduce(or_, map(FILTERS[term.key], term.values))
+            except InputError as error:
+                self.hints.append(str(error))
+                continue
+            if term.key in COLUMNS and not term.negated:
+                either[term.key].append(wanted)
+            else:
+                condition &= ~wanted if term.negated else wanted
+        return Q(condition, *(reduce(or_, choices) for choices in either.values())) if either else condition
+
+    def _read_words(self, term: Term) -> Q:
+        if term.key and term.value:
+            mend = suggest(term.key, FILTERS) or f"; the filters are {', '.join(FILTERS)}"
+            self.hints.append(f"{quoted(term.key)} is not a filter, so it was searched for as text{mend}")
+        phrase = Phrase.of(f"{term.key} {term.value}", exact=term.quoted)
+        if not phrase.words:
+            self.hints.append(f"{quoted(term.value)} was left out: only letters and digits are searched")
+        elif term.negated:
+            return ~Q(pk__in=index.matching([phrase]))
+        else:
+            self.phrases.append(phrase)
+        return Q()
+
+    @cached_property
+    def _ranked(self) -> list[int]:
+        """The index is asked once. A bug whose id or number was typed comes first."""
+        found = index.ranked(self.phrases)
+        words = [term.value for term in self.terms if not term.key and not term.negated]
+        named = Q(key__in=[ids.key_of(word) for word in words])
+        named |= Q(number__in=[int(word.lstrip("#")) for word in words if re.fullmatch("#?[0-9]{1,9}", word)])
+        if not any(character.isdigit() for word in words for character in word):
+            return found
+        first = list(Bug.objects.filter(named).order_by("sort_key").values_list("pk", flat=True))
+        first = [pk for pk in first if len(self.phrases) == 1 or pk in found]
+        return list(dict.fromkeys(first + found))
+
+    @cached_property
+    def bugs(self) -> QuerySet[Bug]:
+        """Every match, in no order."""
+        bugs = Bug.objects.filter(self.condition)
+        return bugs.filter(pk__in=index.listed(self._ranked)) if self.phrases else bugs
+
+    def pks(self, start: int = 0, stop: int | None = None) -> list[int]:
+        if self.sort != "best":
+            return list(self.bugs.order_by(*SORTS[self.sort][1]).values_list("pk", flat=True)[start:stop])
+        if not self.condition:
+            return self._ranked[start:stop]
+        allowed = set(self.bugs.values_list("pk", flat=True))
+        return [pk for pk in self._ranked if pk in allowed][start:stop]
+
+    def page(self, start: int, stop: int, *related: str) -> list[Bug]:
+        pks = self.pks(start, stop)
+        bugs = (Bug.objects.select_related(*related) if related else Bug.objects.all()).in_bulk(pks)
+        return [bugs[pk] for pk in pks if pk in bugs]
+
+    def facets(self) -> Facets:
+        """One pass over the matches counts everything."""
+        counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS}
+        tags = []
+        for *words, count, lines in self.bugs.values_list(*COLUMNS).annotate(
+            count=Count("*"), lines=_Joined("tag_lines")
+        ):
+            for name, word in zip(COLUMNS, words, strict=True):
+                counts[name][word] += count
+            tags.append(lines)
+        counts["tag"] = Counter("".join(tags).casefold().split("\n"))
+        for counter in counts.values():
+            del counter[""]
+        return Facets(counts["status"].total(), counts)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(f"({'|'.join(phrase.pattern for phrase in self.phrases)})", re.IGNORECASE)
+
+    def mark(self, text: str) -> Marked:
+        pieces = self._pattern.split(text) if self.phrases else [text]
+        return [(piece, bool(at % 2)) for at, piece in enumerate(pieces) if piece]
+
+    def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
+        """For each bug, the text around the first match outside its title."""
+        if not self.phrases:
+            return {}
+        snippets = {}
+        for pk, fields in BugRecord.objects.filter(bug__in=[bug.pk for bug in bugs]).values_list("bug", "fields"):
+            values = dict(fields)
+            text = " ".join([index.prose_of(values)[: index.INDEXED_CHARACTERS], *values.get("files", ())])
+            if found := self._pattern.search(text):
+                start, end = max(found.start() - 60, 0), found.end() + 130
+                start = text.find(" ", start, found.start()) + 1 or start if start else 0
+                around = " ".join(text[start:end].split())
+                snippets[pk] = self.mark(f"{'…' * (start > 0)}{around}{'…' * (end < len(text))}")
+        return snippets

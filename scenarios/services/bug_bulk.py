@@ -1,0 +1,91 @@
+"""One edit to many bugs, and its undoing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID, uuid4
+
+from django.db import transaction
+
+from scenarios.errors import InputError
+from scenarios.models.bugs import Bug, BugEvent
+from scenarios.records.fields import Values, as_text, coerce
+from scenarios.services.actor import Actor
+from scenarios.services.bug_index import batches
+from scenarios.services.bug_store import drafts_of, store
+from scenarios.services.bugs import checked, stamp_status
+from scenarios.text import quoted, suggest
+
+ACTIONS = {
+    "status": "Set status",
+    "severity": "Set severity",
+    "component": "Set component",
+    "assignee": "Set assignee",
+    "add-tags": "Add tags",
+    "remove-tags": "Remove tags",
+}
+
+
+@dataclass
+class BulkResult:
+    batch: UUID
+    changed: int
+    # The ids of the bugs that were left alone, because that field had been changed meanwhile.
+    passed_over: list[str]
+
+
+def _with_tags(values: Values, tags: list[str], add: bool) -> list[str]:
+    had = values.get("tags", [])
+    dropped = {tag.casefold() for tag in (had if add else tags)}
+    kept = [tag for tag in (tags if add else had) if tag.casefold() not in dropped]
+    return had + kept if add else kept
+
+
+@transaction.atomic
+def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None = None) -> BulkResult:
+    """`as_of` is when the person's list was drawn."""
+    if action not in ACTIONS:
+        raise InputError(f"there is no bulk edit {quoted(action)}{suggest(action, ACTIONS)}")
+    if not pks:
+        raise InputError("select some bugs first")
+    name = action.rpartition("-")[2]
+    value = checked({name: text}, {})[name]
+    if not text.strip() and name not in ("component", "assignee"):
+        raise InputError(f"give the {name} to {action.partition('-')[0] if name == 'tags' else 'set'}")
+    result = BulkResult(uuid4(), 0, [])
+    for some in batches(sorted(pks)):
+        drafts = drafts_of(Bug.objects.filter(pk__in=some))
+        moved: set[int] = set()
+        if as_of and name != "tags":
+            since = BugEvent.objects.filter(bug__in=some, field=name, at__gt=as_of).exclude(actor=actor.name)
+            moved = set(since.values_list("bug", flat=True))
+        for draft in drafts:
+            new = _with_tags(draft.values, value, action == "add-tags") if name == "tags" else value
+            if draft.bug.pk in moved and (new or None) != draft.values.get(name):
+                result.passed_over.append(draft.bug.public_id)
+            else:
+                draft.apply(stamp_status(draft, {name: new}), actor, result.batch)
+                result.changed += bool(draft.changed)
+        store(drafts)
+    return result
+
+
+@transaction.atomic
+def undo(batch: UUID, actor: Actor) -> BulkResult:
+    """Put back what a bulk edit changed, except on bugs where it has been changed again."""
+    events = defaultdict(list)
+    for entry in BugEvent.objects.filter(batch=batch).order_by("pk"):
+        events[entry.bug_id].append(entry)
+    result = BulkResult(batch, 0, [])
+    for some in batches(sorted(events)):
+        drafts = drafts_of(Bug.objects.filter(pk__in=some))
+        for draft in drafts:
+            made = events[draft.bug.pk]
+            if all(as_text(entry.field, draft.values.get(entry.field)) == entry.new for entry in made):
+                draft.apply({entry.field: coerce(entry.field, entry.old) for entry in made}, actor)
+                result.changed += 1
+            else:
+                result.passed_over.append(draft.bug.public_id)
+        store(drafts)
+    return result

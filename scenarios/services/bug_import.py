@@ -1,0 +1,118 @@
+"""Importing records: finding the files, reading them, and reporting what became of each."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePath
+
+from scenarios.errors import InputError, NotFoundError
+from scenarios.models.bugs import BugFile
+from scenarios.records.buglog import read_buglog
+from scenarios.records.fields import MAX_RECORD_BYTES, Record, storable
+from scenarios.records.markdown import BOM, NotARecordError, read_markdown
+from scenarios.services.actor import Actor, Via
+from scenarios.services.bug_index import BATCH
+from scenarios.services.bug_merge import Merger, Origin, Outcome
+from scenarios.text import MAX_FILE_BYTES, decode, read_file
+
+RESULTS = ("created", "updated", "unchanged", "conflicting", "refused")
+_SUFFIXES = (".md", ".markdown", ".txt", ".json")
+_BATCH_CHARACTERS = 16 * 1024**2
+
+
+@dataclass(frozen=True)
+class Source:
+    origin: Origin
+    # Gives the bytes, refusing more than the limit that it is called with.
+    read: Callable[[int], bytes]
+
+
+@dataclass
+class Report:
+    results: tuple[str, ...] = RESULTS
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    def count(self, result: str) -> int:
+        return sum(outcome.result == result for outcome in self.outcomes)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {result: self.count(result) for result in self.results}
+
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{count} {result}" for result, count in self.counts.items())
+
+
+def folder_key(folder: Path) -> str:
+    return storable(str(folder.resolve()))
+
+
+def find_sources(paths: Iterable[Path]) -> list[Source]:
+    """The files named, and those in the folders named and below, hidden ones aside."""
+    sources: dict[Origin, Source] = {}
+    for path in paths:
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            raise NotFoundError("there is no such file or folder", source=str(path))
+        folder = path if path.is_dir() else path.parent
+        key = folder_key(folder)
+        for name in _walk(path) if path.is_dir() else [path.name]:
+            origin = Origin(key, storable(name), storable(str(folder / name)))
+            sources[origin] = Source(origin, partial(read_file, folder / name))
+    return list(sources.values())
+
+
+def _walk(folder: Path) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        inside = PurePath(parent).relative_to(folder)
+        for name in sorted(files):
+            if not name.startswith(".") and name.lower().endswith(_SUFFIXES) and Path(parent, name).is_file():
+                yield str(inside / name)
+
+
+def _is_log(source: Source) -> bool:
+    return source.origin.name.lower().endswith(".json")
+
+
+def _read(source: Source) -> list[Record]:
+    data = source.read(MAX_FILE_BYTES if _is_log(source) else MAX_RECORD_BYTES)
+    text = BOM * data.startswith(BOM.encode()) + decode(data, "")
+    return read_buglog(text) if _is_log(source) else [read_markdown(text, source.origin.name)]
+
+
+def import_sources(
+    sources: Sequence[Source], actor: Actor, *, dry_run: bool = False, advance: Callable[[], object] = lambda: None
+) -> Report:
+    """A file is imported whole or not at all. `advance` is called once for each."""
+    report = Report()
+    merger = Merger(actor, {source.origin for source in sources}, dry_run)
+    waiting: list[tuple[Origin, Record]] = []
+    size = 0
+    # Markdown first: where a log holds the same bug, the record is the later form of it.
+    for source in sorted(sources, key=_is_log):
+        if waiting and (_is_log(source) or len(waiting) >= BATCH or size > _BATCH_CHARACTERS):
+            report.outcomes += merger.take_markdown(waiting)
+            waiting, size = [], 0
+        try:
+            records = _read(source)
+        except InputError as error:
+            result = "skipped" if isinstance(error, NotARecordError) else "refused"
+            reason = f"line {error.line}: {error.reason}" if error.line else error.reason
+            report.outcomes.append(Outcome(source.origin.shown, "", result, [reason]))
+        else:
+            if _is_log(source):
+                report.outcomes += merger.take_log(source.origin, records)
+            else:
+                waiting.append((source.origin, records[0]))
+                size += len(records[0].text)
+        advance()
+    report.outcomes += merger.take_markdown(waiting)
+    return report
+
+
+def install_summaries(paths: Iterable[Path]) -> Report:
+    """Add the bundled summaries of bugs that are not there. A real record replaces one when it arrives."""
+    sources = [Source(Origin(BugFile.BUNDLED, path.name, path.name), partial(read_file, path)) for path in paths]
+    return import_sources(sources, Actor("xceweb", Via.IMPORT))

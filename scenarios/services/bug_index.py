@@ -1,0 +1,48 @@
+"""What is derived from a record in order to find it: its terms and its full text."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from django.db import connection, transaction
+
+from scenarios.models.bugs import TERM_LENGTH, Bug, BugTerm
+from scenarios.records.fields import Values
+from scenarios.records.paths import path_and_note
+from scenarios.search import index
+
+T = TypeVar("T")
+BATCH = 500
+
+
+def terms_of(values: Values) -> set[tuple[str, str]]:
+    kinds = {
+        "tag": values.get("tags", ()),
+        "file": [path_and_note(entry)[0] for entry in values.get("files", ())],
+        "related": values.get("related", ()),
+    }
+    return {(kind, word.casefold()[:TERM_LENGTH]) for kind, words in kinds.items() for word in words}
+
+
+def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
+    if not bugs:
+        return
+    BugTerm.objects.filter(bug__in=index.listed([bug.pk for bug, _ in bugs])).delete()
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {BugTerm._meta.db_table} (bug_id, kind, value) VALUES (%s, %s, %s)",
+            [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)],
+        )
+    index.put((bug.pk, bug.public_id, values) for bug, values in bugs)
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+@transaction.atomic
+def rebuild_index() -> None:
+    """Index every bug anew, as after a restore."""
+    index.clear()
+    for pks in batches(list(Bug.objects.values_list("pk", flat=True))):
+        bugs = Bug.objects.filter(pk__in=pks).select_related("record")
+        index_bugs([(bug, dict(bug.record.fields)) for bug in bugs])

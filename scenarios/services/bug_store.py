@@ -1,0 +1,125 @@
+"""The one way that a record is changed: lock it as a draft, change the draft, store it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Max, QuerySet
+
+from scenarios.models.bugs import UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
+from scenarios.records import fields, ids
+from scenarios.records.dates import is_after, read_date
+from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
+from scenarios.services import outbox, timeline
+from scenarios.services.actor import Actor
+from scenarios.services.bug_index import index_bugs
+
+_ID_LOCK = 0x78636562
+# Changes to these leave the search index as it is.
+_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
+
+
+@dataclass(eq=False)
+class Draft:
+    bug: Bug
+    values: Values = field(default_factory=dict)
+    log_entry: str = ""
+    changed: set[str] = field(default_factory=set)
+    events: list[BugEvent] = field(default_factory=list)
+    # Dates in records are often whole days, so within one day only we can know which came first.
+    seen_again: bool | None = None
+
+    @classmethod
+    def new(cls, public_id: str, values: Values, actor: Actor, kind: str, source: str = "") -> "Draft":
+        bug = Bug(public_id=public_id, key=ids.key_of(public_id), family=ids.family_of(public_id))
+        return cls(bug, dict(values), changed={"id", *values}, events=[timeline.event(bug, actor, kind, new=source)])
+
+    def apply(self, changes: Values, actor: Actor, batch: UUID | None = None) -> None:
+        for name, value in changes.items():
+            old = self.values.get(name)
+            if (value or None) == old:
+                continue
+            if value:
+                self.values[name] = value
+            else:
+                del self.values[name]
+            self.changed.add(name)
+            if name == "gitea_synced_status":
+                continue  # the sync's own bookkeeping
+            before, after = as_text(name, old), as_text(name, value or None)
+            self.events.append(
+                timeline.event(self.bug, actor, "changed", field=name, old=before, new=after, batch=batch)
+            )
+
+
+def lock_ids() -> None:
+    """Make everyone who hands out ids take turns. SQLite's writers already do."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ID_LOCK])
+
+
+def next_id() -> str:
+    return f"bug-{(Bug.objects.aggregate(highest=Max('number'))['highest'] or 0) + 1}"
+
+
+def drafts_of(bugs: QuerySet[Bug], lock: bool = True) -> list[Draft]:
+    found = list((bugs.select_for_update(no_key=True) if lock else bugs).order_by("pk"))
+    # Read after the lock is held: a join would give the record as it was before the wait.
+    records = BugRecord.objects.in_bulk([bug.pk for bug in found])
+    return [Draft(bug, dict(records[bug.pk].fields), records[bug.pk].log_entry) for bug in found]
+
+
+def _fill_columns(draft: Draft) -> None:
+    bug, values = draft.bug, draft.values
+    bug.key, bug.sort_key = ids.key_of(bug.public_id), ids.sort_key(bug.public_id)
+    bug.number = ids.number_of(bug.public_id)
+    title = values.get("title") or fields.headline(values.get(DESCRIPTION, "")) or bug.public_id
+    bug.title = fields.headline(title, 300)
+    for name in ("status", "severity", "component", "assignee", "gitea_synced_status"):
+        setattr(bug, name, values.get(name, UNKNOWN if name in ("status", "severity") else "")[:WORD_LENGTH])
+    bug.tag_lines = "".join(f"{tag}\n" for tag in values.get("tags", ()))
+    bug.reported = read_date(values.get("timestamp", "")) or UNDATED
+    bug.last_seen = read_date(values.get("last_seen", "")) or bug.reported
+    bug.occurrences = values.get("occurrences", 0)
+    bug.legacy = values.get("legacy", False)
+    bug.gitea_issue = values.get("gitea_issue")
+    bug.contradictory = bool(fields.contradiction(values))
+    if draft.seen_again is not None:
+        bug.seen_again = draft.seen_again
+    elif draft.changed & {"last_seen", "status_updated"}:
+        bug.seen_again = is_after(values.get("last_seen", ""), values.get("status_updated", ""))
+
+
+def store(drafts: Sequence[Draft]) -> None:
+    """Write records with their columns, timeline, index and outbox, in the caller's transaction."""
+    drafts = [draft for draft in drafts if draft.changed]
+    if not drafts:
+        return
+    for draft in drafts:
+        _fill_columns(draft)
+    known = [draft for draft in drafts if draft.bug.pk]
+    Bug.objects.bulk_create([draft.bug for draft in drafts if not draft.bug.pk])
+    columns = [column.name for column in Bug._meta.fields if column.name not in ("id", "verification")]
+    Bug.objects.bulk_create(
+        [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns
+    )
+    BugRecord.objects.bulk_create(
+        [BugRecord(bug_id=each.bug.pk, fields=list(each.values.items()), log_entry=each.log_entry) for each in drafts],
+        update_conflicts=True,
+        unique_fields=["bug"],
+        update_fields=["fields", "log_entry"],
+    )
+    BugEvent.objects.bulk_create([entry for draft in drafts for entry in draft.events])
+    index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
+    _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
+    outbox.note_changes([draft.bug for draft in drafts])
+    for draft in drafts:
+        draft.changed, draft.events = set(), []
+
+
+def _close_agreed_conflicts(values: dict[int, Values]) -> None:
+    conflicts = BugConflict.objects.filter(bug__in=list(values))
+    agreed = [each.pk for each in conflicts if values[each.bug_id].get(each.field) == each.theirs]
+    BugConflict.objects.filter(pk__in=agreed).delete()

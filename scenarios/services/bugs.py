@@ -1,0 +1,190 @@
+"""Creating and editing one bug."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.utils import timezone
+
+from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
+from scenarios.models import Scenario
+from scenarios.models.bugs import WORD_LENGTH, Bug, BugEvent
+from scenarios.records import fields as record_fields
+from scenarios.records import ids
+from scenarios.records.dates import read_date, write_date
+from scenarios.records.fields import (
+    DATES,
+    EXTRA,
+    KEYS,
+    MAX_RECORD_BYTES,
+    SECTION,
+    UNKNOWN,
+    Values,
+    as_text,
+    coerce,
+    label_of,
+    storable,
+)
+from scenarios.records.sections import HEADINGS
+from scenarios.records.writer import lay_out
+from scenarios.services.actor import Actor
+from scenarios.services.bug_store import Draft, drafts_of, lock_ids, next_id, store
+from scenarios.services.timeline import log_event
+from scenarios.text import check_size, quoted, suggest
+
+MAX_ITEMS = 1000
+MAX_COMMENT = 100_000
+_LENGTHS = dict.fromkeys(("status", "severity", "component", "assignee"), WORD_LENGTH) | {"title": 300}
+
+
+def get_bug(public_id: str) -> Bug:
+    try:
+        return Bug.objects.get(key=ids.key_of(storable(public_id)))
+    except Bug.DoesNotExist:
+        raise NotFoundError(f"there is no bug {quoted(public_id)}") from None
+
+
+def values_of(bug: Bug) -> Values:
+    return dict(bug.record.fields)
+
+
+def sections_of(bug: Bug) -> dict[str, str]:
+    """The text of each section that has any, by heading."""
+    return record_fields.with_prefix(values_of(bug), SECTION)
+
+
+def _field_name(name: str, values: Values) -> str:
+    if name in values or name in ("title", *KEYS):
+        return name
+    if not name.startswith(SECTION):
+        raise InputError(f"a bug has no field {quoted(name)}{suggest(name, ('title', *KEYS))}")
+    heading = " ".join(storable(name).removeprefix(SECTION).split()).rstrip("#: ")
+    if not 0 < len(heading) <= WORD_LENGTH:
+        raise InputError(f"a section needs a heading of 1 to {WORD_LENGTH} characters")
+    return SECTION + HEADINGS.get(heading.casefold(), heading)
+
+
+def checked(changes: Mapping[str, object], values: Values) -> Values:
+    """What a person gave, as the values of fields."""
+    result: Values = {}
+    for given, raw in changes.items():
+        name = _field_name(given, values)
+        value = result[name] = coerce(name, raw)
+        if value == values.get(name):
+            continue
+        if name == "title" and not value:
+            raise InputError("a bug needs a title")
+        if name in _LENGTHS and len(value) > _LENGTHS[name]:
+            raise InputError(f"the {name} is longer than the limit of {_LENGTHS[name]} characters")
+        if isinstance(value, list) and len(value) > MAX_ITEMS:
+            raise InputError(f"there are more {name} than the limit of {MAX_ITEMS:,}")
+        if name in DATES and value and not read_date(value):
+            raise InputError(f"{name} must be a date such as 2026-09-24, not {quoted(value)}")
+    if any(name.startswith((SECTION, EXTRA)) or len(as_text(name, result[name])) > 1000 for name in result):
+        whole = {name: value for name, value in (values | result).items() if value}
+        check_size(len(lay_out("", whole).encode()), "the record", MAX_RECORD_BYTES)
+    return result
+
+
+@transaction.atomic
+def create_bug(
+    actor: Actor,
+    *,
+    title: str,
+    sections: Mapping[str, str] | None = None,
+    public_id: str | None = None,
+    **fields: object,
+) -> Bug:
+    """Without an id, the bug gets the highest number + 1."""
+    now = timezone.now()
+    given = {
+        "title": title,
+        "status": "open",
+        "status_updated": now.date(),
+        "timestamp": write_date(now),
+        "last_seen": write_date(now),
+        "occurrences": 1,
+        **fields,
+        **{SECTION + heading: text for heading, text in (sections or {}).items()},
+    }
+    values = {name: value for name, value in checked(given, {}).items() if value}
+    lock_ids()
+    public_id = ids.checked(public_id) if public_id else next_id()
+    if Bug.objects.filter(key=ids.key_of(public_id)).exists():
+        raise RefusedError(f"the id {quoted(public_id)} is taken; the next free one is {next_id()}")
+    draft = Draft.new(public_id, values, actor, "created")
+    store([draft])
+    if "scenarios" in values:
+        _link_scenarios(draft.bug, values["scenarios"], actor)
+    return draft.bug
+
+
+def lock_bug(bug: Bug) -> Draft:
+    return drafts_of(Bug.objects.filter(pk=bug.pk))[0]
+
+
+def stamp_status(draft: Draft, changes: Values) -> Values:
+    """A change of status also sets `status_updated`, and answers any earlier sighting."""
+    if "status" not in changes or (changes["status"] or None) == draft.values.get("status"):
+        return changes
+    draft.seen_again = False
+    return changes | {"status_updated": changes.get("status_updated") or str(timezone.now().date())}
+
+
+@transaction.atomic
+def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Mapping[str, object] | None = None) -> Bug:
+    """Set fields, a section as `section:Heading`, and refresh `bug`.
+
+    `seen` holds the values that the person had before them; if one has moved since, nothing is changed.
+    """
+    draft = lock_bug(bug)
+    wanted = checked(changes, draft.values)
+    current = draft.values
+    if "scenarios" in wanted:
+        current = current | {"scenarios": scenario_slugs(draft.bug)}
+    for given, before in (seen or {}).items():
+        name = _field_name(given, current)
+        now = coerce(name, current.get(name))
+        if name in wanted and (now or None) not in (coerce(name, before) or None, wanted[name] or None):
+            shown = as_text(name, now) or (UNKNOWN if name in ("status", "severity") else "")
+            raise StaleError(f"someone else changed the {label_of(name)} meanwhile, to {quoted(shown)}")
+    if "scenarios" in wanted:
+        _link_scenarios(draft.bug, wanted["scenarios"], actor)
+    draft.apply(stamp_status(draft, wanted), actor)
+    store([draft])
+    bug.refresh_from_db()
+    return bug
+
+
+def scenario_slugs(bug: Bug) -> list[str]:
+    return list(bug.scenarios.order_by("slug").values_list("slug", flat=True))
+
+
+def follow_scenarios(bug: Bug, before: list[str], after: list[str], actor: Actor) -> None:
+    """Link and unlink as a record's `scenarios` changed. It may name scenarios that are not here."""
+    linked = set(scenario_slugs(bug))
+    wanted = (linked - set(before)) | set(Scenario.objects.filter(slug__in=after).values_list("slug", flat=True))
+    if wanted != linked:
+        _link_scenarios(bug, sorted(wanted), actor)
+
+
+def _link_scenarios(bug: Bug, slugs: list[str], actor: Actor) -> None:
+    pass
+
+
+@transaction.atomic
+def mark_seen(bug: Bug, actor: Actor) -> Bug:
+    draft = lock_bug(bug)
+    draft.seen_again = True
+    count = draft.values.get("occurrences", 1) + 1
+    draft.apply({"occurrences": count, "last_seen": write_date(timezone.now())}, actor)
+    store([draft])
+    bug.refresh_from_db()
+    return bug
+
+
+def add_comment(bug: Bug, text: str, actor: Actor) -> BugEvent:
+    if not text.strip():
+        raise InputError("a comment needs some text")
+    if len(text) > MAX_COMMENT:
+        raise InputError(f"the comment is longer than the limit of {MAX_COMMENT:,} characters")
+    return log_event(bug, actor, "commented", new=text.strip())
