@@ -1,6 +1,7 @@
 """Importing records: finding the files, reading them, and reporting what became of each."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,6 +9,7 @@ from pathlib import Path, PurePath
 
 from scenarios.errors import InputError, NotFoundError
 from scenarios.models.bugs import BugFile
+from scenarios.records import ids
 from scenarios.records.buglog import read_buglog
 from scenarios.records.fields import MAX_RECORD_BYTES, Record, storable
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
@@ -61,6 +63,13 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
             origin = Origin(key, storable(name), storable(str(folder / name)))
             sources[origin] = Source(origin, partial(read_file, folder / name))
     return list(sources.values())
+
+
+def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
+    """An export may write under this name, so it must be a plain one."""
+    name = storable(name)
+    is_plain = name.lower().endswith(_SUFFIXES) and not re.search(r"^\.|[/\\]", name) and len(name.encode()) < 250
+    return Source(Origin(BugFile.UPLOADED, name if is_plain else ids.file_name(name), name), read)
 
 
 def _walk(folder: Path) -> Iterator[str]:

@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from scenarios.views.bugs import conflicts, converters, detail, listing, new, transfer  # noqa: F401 (registers bug_id)
+
+urlpatterns = [
+    path("bugs/", listing.bug_list, name="bug-list"),
+    path("bugs/new/", new.new_bug, name="bug-new"),
+    path("bugs/-/import/", transfer.upload, name="bug-import"),
+    path("bugs/-/bugs.zip", transfer.download_zip, name="bug-zip"),
+    path("bugs/-/bugs.csv", transfer.download_csv, name="bug-csv"),
+    path("bugs/-/conflicts/", conflicts.conflicts, name="bug-conflicts"),
+    path("bugs/-/searches/", listing.saved_searches, name="bug-searches"),
+    path("bugs/<bug_id:public_id>/", detail.bug_page, name="bug"),
+    path("bugs/<bug_id:public_id>/similar/", detail.similar_bugs, name="bug-similar"),
+    path("bugs/<bug_id:public_id>/download/", transfer.download_record, name="bug-download"),
+]

@@ -1,0 +1,105 @@
+"""One bug. `?edit=FIELD` opens a field as a form; htmx picks that part out of the page."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from scenarios.errors import InputError, StaleError, UserError
+from scenarios.models.bugs import Bug, BugEvent
+from scenarios.records import fields
+from scenarios.records.fields import DESCRIPTION, EXTRA, LISTS, Values
+from scenarios.records.paths import path_and_note
+from scenarios.search import neighbours
+from scenarios.services import bugs
+from scenarios.views.access import reader_view
+from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.bugs import prose
+from scenarios.views.bugs.parts import FACTS, Part, parts_of
+from scenarios.views.errors import status_of
+
+_EVENTS = 100
+
+
+@reader_view
+def bug_page(request: Request, public_id: str) -> HttpResponse:
+    bug, refusal = bugs.get_bug(public_id), None
+    if request.method == "POST":
+        try:
+            _change(request, bug)
+        except UserError as error:
+            refusal = error
+            bug.refresh_from_db()
+        else:
+            return redirect(bug)
+    values = bugs.values_of(bug)
+    scenarios = list(bug.scenarios.order_by("slug"))
+    parts = parts_of(values | {"scenarios": [scenario.slug for scenario in scenarios]})
+    parts["scenarios"].shown = scenarios
+    context = _context(request, bug, values, parts)
+    if refusal and "comment" in request.POST:
+        context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
+    elif refusal:
+        if (name := request.POST.get("field", "")) not in parts:
+            raise refusal
+        parts[name].open(request.POST.getlist("value"), str(refusal), isinstance(refusal, StaleError))
+    elif (name := request.GET.get("edit", "")) in parts and getattr(request.user, "can_edit", False):
+        parts[name].open()
+    return render_page(request, "bugs/bug.html", context, status=status_of(refusal) if refusal else 200)
+
+
+def _change(request: Request, bug: Bug) -> None:
+    form, actor = request.POST, actor_of(request)
+    if "comment" in form:
+        bugs.add_comment(bug, form["comment"], actor)
+    elif "seen-again" in form:
+        bugs.mark_seen(bug, actor)
+    elif (name := form.get("field", "")) in ("title", *FACTS) or name.startswith(fields.SECTION):
+        seen = {name: form["seen"]} if "seen" in form else None
+        bugs.edit_bug(bug, {name: "\n".join(form.getlist("value"))}, actor, seen=seen)
+    else:
+        raise InputError("that field cannot be edited here")
+
+
+def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part]) -> dict[str, Any]:
+    # A change of status says its own date.
+    events = bug.events.exclude(field="status_updated", via__in=["page", "api", "gitea"]).order_by("-pk")
+    shown = list(events if "timeline" in request.GET else events[: _EVENTS + 1])[::-1]
+    comments = [event for event in shown if event.kind == "commented"]
+    sections = [part for part in parts.values() if part.is_section]
+    written = [part for part in sections if part.value]
+    html = iter(prose.render([part.value for part in written] + [event.new for event in comments], bug))
+    for part in written:
+        part.shown = next(html)
+    parts["files"].shown = [path_and_note(entry) for entry in values.get("files", ())]
+    parts["related"].shown = neighbours.related(bug, values.get("related", []))
+    return {
+        "bug": bug,
+        "values": values,
+        "title": parts["title"],
+        "description": parts[DESCRIPTION],
+        "sections": [part for part in sections if part.name != DESCRIPTION],
+        "facts": [parts[name] for name in FACTS],
+        "extras": list(fields.with_prefix(values, EXTRA).items()),
+        "contradiction": fields.contradiction(values),
+        "has_conflicts": bug.conflicts.exists(),
+        "timeline": [_entry(event, next(html) if event.kind == "commented" else "") for event in shown],
+        "has_earlier": len(shown) > _EVENTS and "timeline" not in request.GET,
+    }
+
+
+def _entry(event: BugEvent, comment: str) -> dict[str, Any]:
+    entry = {"event": event, "comment": comment, "label": fields.label_of(event.field)}
+    if event.kind == "changed" and event.field in LISTS:
+        old, new = (fields.coerce(event.field, text) for text in (event.old, event.new))
+        entry["removed"] = [item for item in old if item not in new]
+        entry["added"] = [item for item in new if item not in old]
+    is_long = len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION)
+    return entry | {"is_long": is_long}
+
+
+@reader_view
+def similar_bugs(request: Request, public_id: str) -> HttpResponse:
+    bug = bugs.get_bug(public_id)
+    context = {"bug": bug, "similar": neighbours.similar(bug, bugs.values_of(bug).get("related", []))}
+    return render_page(request, "bugs/similar.html", context, partial="similar")

@@ -1,0 +1,88 @@
+"""The triage list, and the bulk edits made from it."""
+
+from typing import Any
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from scenarios.errors import InputError
+from scenarios.models.bugs import Bug, SavedSearch
+from scenarios.records.dates import read_date
+from scenarios.search.queues import QUEUES
+from scenarios.search.results import SORTS, Search
+from scenarios.services import bug_bulk
+from scenarios.services.saved_searches import forget_search, save_search
+from scenarios.views.access import member_view, reader_view
+from scenarios.views.base import Request, actor_of, paginate, render_page, user_of
+from scenarios.views.bugs.facets import Links
+
+ROWS = 25
+
+
+def search_of(request: Request) -> Search:
+    return Search(request.GET.get("q", ""), request.GET.get("sort", ""))
+
+
+@reader_view
+def bug_list(request: Request) -> HttpResponse:
+    context: dict[str, Any] = {}
+    if request.method == "POST":
+        try:
+            context = _change(request)
+        except InputError as error:
+            context = {"error": str(error), "typed": request.POST, "ticked": _ticked(request)}
+    context["as_of"] = timezone.now().isoformat()
+    search = search_of(request)
+    facets = search.facets()
+    page = paginate(request, range(facets.total), ROWS)
+    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS)
+    snippets = search.snippets(bugs)
+    links = Links(search.terms, f"&sort={search.sort}" if request.GET.get("sort") in SORTS else "")
+    context |= {
+        "query": request.GET.get("q", ""),
+        "search": search,
+        "page": page,
+        "rows": [(bug, search.mark(bug.title), snippets.get(bug.pk)) for bug in bugs],
+        "filters": links.removals(),
+        "facets": links.facets(facets),
+        "sorts": {name: label for name, (label, _) in SORTS.items() if name != "best" or search.phrases},
+        "actions": bug_bulk.ACTIONS,
+        "queues": QUEUES,
+        "saved": SavedSearch.objects.filter(owner=request.user.pk).order_by("name") if request.user.pk else [],
+        "is_empty": not bugs and not Bug.objects.exists(),
+    }
+    return render_page(request, "bugs/list.html", context, partial="results", status=400 if "error" in context else 200)
+
+
+def _ticked(request: Request) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist("bug") if pk.isdecimal() and len(pk) < 18]
+
+
+def _change(request: Request) -> dict[str, Any]:
+    form, actor = request.POST, actor_of(request)
+    if "undo" in form:
+        try:
+            batch = UUID(form["undo"])
+        except ValueError:
+            raise InputError("there is no such edit to undo") from None
+        return {"result": bug_bulk.undo(batch, actor), "undone": True}
+    pks = search_of(request).pks() if form.get("all") else _ticked(request)
+    action, value = form.get("action", ""), form.get("value", "")
+    result = bug_bulk.edit_many(pks, action, value, actor, read_date(form.get("as_of", "")))
+    return {"result": result, "done": f"{bug_bulk.ACTIONS[action]}: {value.strip() or 'none'}"}
+
+
+@member_view
+@require_POST
+def saved_searches(request: Request) -> HttpResponse:
+    query = request.POST.get("q", "")
+    if "forget" in request.POST:
+        forget_search(user_of(request), request.POST["forget"])
+    else:
+        save_search(user_of(request), request.POST.get("name", ""), query)
+    return redirect(f"{reverse('bug-list')}?{urlencode({'q': query})}")

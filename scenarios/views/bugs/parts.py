@@ -1,0 +1,57 @@
+"""The pieces of a bug page that are edited in place."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from scenarios.models import Bug, Scenario, User
+from scenarios.records import ids, sections
+from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
+
+FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
+_LABELS = {"status_note": "Note"}
+_CHOICES = {"status": STATUSES, "severity": SEVERITIES}
+_HELP = {
+    "tags": "Separate them with commas.",
+    "related": "Ids, separated by commas.",
+    "files": "One a line. A note goes in parentheses.",
+}
+
+
+@dataclass
+class Part:
+    name: str
+    value: Any
+    # What the page shows, where that is more than the value.
+    shown: Any = None
+    form: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.is_section = self.name.startswith(SECTION)
+        self.dom_id = f"part-{ids.digest(self.name) if self.is_section else self.name}"
+        self.label = label_of(self.name) if self.is_section else _LABELS.get(self.name, self.name.title())
+
+    def open(self, typed: list[str] | None = None, error: str = "", moved: bool = False) -> None:
+        """Show it as a form. That has seen the present value, so saving after a refusal is a choice."""
+        seen = as_text(self.name, self.value) or (UNKNOWN if self.name in _CHOICES else "")
+        text = seen if typed is None else "\n".join(typed)
+        self.form = {"seen": seen, "text": text, "error": error, "moved": moved, "help": _HELP.get(self.name)}
+        if self.name in _CHOICES:
+            self.form["choices"] = dict.fromkeys([*_CHOICES[self.name], UNKNOWN, seen, text])
+        elif self.name == "scenarios":
+            slugs = Scenario.objects.filter(archived=False).values_list("slug", flat=True)
+            ticked = self.value if typed is None else typed
+            self.form["boxes"] = {slug: slug in ticked for slug in sorted({*slugs, *self.value})}
+        elif self.name == "component":
+            components = Bug.objects.exclude(component="").values_list("component", flat=True)
+            self.form["suggestions"] = components.order_by("component").distinct()[:200]
+        elif self.name == "assignee":
+            self.form["suggestions"] = User.objects.filter(is_active=True).values_list("username", flat=True)[:200]
+        elif self.is_section or self.name in ("files", "status_note"):
+            self.form["rows"] = min(max(text.count("\n") + len(text) // 100 + 2, 8 if self.is_section else 4), 24)
+
+
+def parts_of(values: Values) -> dict[str, Part]:
+    """The usual sections are there even when empty; any others follow them."""
+    names = ["title", *FACTS, *(SECTION + name for name in sections.NAMES)]
+    names += [name for name in values if name.startswith(SECTION)]
+    return {name: Part(name, values.get(name, "")) for name in dict.fromkeys(names)}
