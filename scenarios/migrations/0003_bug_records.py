@@ -10,6 +10,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
+        ("scenarios", "0002_gitea"),
         ("scenarios", "0002_search_index"),
     ]
 

@@ -3,7 +3,6 @@
 from django.db import transaction
 
 from scenarios.errors import InputError, RefusedError, StaleError
-from scenarios.models import ScenarioLink
 from scenarios.models.bugs import Bug, BugConflict
 from scenarios.records import ids
 from scenarios.records.fields import as_text, label_of
@@ -11,6 +10,7 @@ from scenarios.services import timeline
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, drafts_of, lock_ids, next_id, store
 from scenarios.services.bugs import follow_scenarios, lock_bug, stamp_status
+from scenarios.services.scenarios import rename_bug
 from scenarios.text import quoted
 
 
@@ -63,11 +63,9 @@ def renumber(conflict: BugConflict, actor: Actor, new_id: str = "") -> Bug:
 
 
 def _move(draft: Draft, new_id: str, actor: Actor) -> None:
-    old_key, new_key = draft.bug.key, ids.key_of(new_id)
-    draft.events.append(timeline.event(draft.bug, actor, "changed", field="id", old=draft.bug.public_id, new=new_id))
+    old_id = draft.bug.public_id
+    draft.events.append(timeline.event(draft.bug, actor, "changed", field="id", old=old_id, new=new_id))
     draft.bug.public_id = new_id
     draft.changed.add("id")
     store([draft])
-    already = ScenarioLink.objects.filter(bug_id=new_key).values("scenario")
-    ScenarioLink.objects.filter(bug_id=old_key, scenario__in=already).delete()
-    ScenarioLink.objects.filter(bug_id=old_key).update(bug_id=new_key)
+    rename_bug(old_id, new_id, actor)

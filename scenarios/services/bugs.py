@@ -28,6 +28,7 @@ from scenarios.records.sections import HEADINGS
 from scenarios.records.writer import lay_out
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, drafts_of, lock_ids, next_id, store
+from scenarios.services.scenarios import set_bug_scenarios
 from scenarios.services.timeline import log_event
 from scenarios.text import check_size, quoted, suggest
 
@@ -114,7 +115,7 @@ def create_bug(
     draft = Draft.new(public_id, values, actor, "created")
     store([draft])
     if "scenarios" in values:
-        _link_scenarios(draft.bug, values["scenarios"], actor)
+        set_bug_scenarios(draft.bug, values["scenarios"], actor)
     return draft.bug
 
 
@@ -147,8 +148,12 @@ def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Map
         if name in wanted and (now or None) not in (coerce(name, before) or None, wanted[name] or None):
             shown = as_text(name, now) or (UNKNOWN if name in ("status", "severity") else "")
             raise StaleError(f"someone else changed the {label_of(name)} meanwhile, to {quoted(shown)}")
-    if "scenarios" in wanted:
-        _link_scenarios(draft.bug, wanted["scenarios"], actor)
+    if "scenarios" in wanted and set(wanted["scenarios"]) == set(current["scenarios"]):
+        del wanted["scenarios"]
+    elif "scenarios" in wanted:
+        set_bug_scenarios(draft.bug, wanted["scenarios"], actor)
+        # Scenarios also link themselves, so the timeline starts from the links and not from the record.
+        draft.values = current
     draft.apply(stamp_status(draft, wanted), actor)
     store([draft])
     bug.refresh_from_db()
@@ -164,11 +169,7 @@ def follow_scenarios(bug: Bug, before: list[str], after: list[str], actor: Actor
     linked = set(scenario_slugs(bug))
     wanted = (linked - set(before)) | set(Scenario.objects.filter(slug__in=after).values_list("slug", flat=True))
     if wanted != linked:
-        _link_scenarios(bug, sorted(wanted), actor)
-
-
-def _link_scenarios(bug: Bug, slugs: list[str], actor: Actor) -> None:
-    pass
+        set_bug_scenarios(bug, sorted(wanted), actor)
 
 
 @transaction.atomic

@@ -40,7 +40,7 @@ def bug_list(request: Request) -> HttpResponse:
     search = search_of(request)
     facets = search.facets()
     page = paginate(request, range(facets.total), ROWS)
-    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS)
+    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS, "issue_link__issue")
     snippets = search.snippets(bugs)
     links = Links(search.terms, f"&sort={search.sort}" if request.GET.get("sort") in SORTS else "")
     context |= {

@@ -26,7 +26,7 @@ class BugForm(forms.Form):
     severity = forms.ChoiceField(required=False, choices=[(word, word) for word in (UNKNOWN, *SEVERITIES)])
     component = forms.CharField(required=False)
     tags = forms.CharField(required=False, help_text="Separate them with commas.")
-    files = _text(2, "One a line.")
+    files = _text(2, "One a line.")  # type: ignore[assignment]
     scenario = forms.CharField(required=False, help_text="The slug of a scenario that shows it.")
 
 
