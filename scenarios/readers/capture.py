@@ -17,9 +17,7 @@ PROMPT = "(sim)"
 MAX_LINES = 3_000_000
 MAX_PARTS = 100_000
 
-_ESCAPES = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\x01\x02\ufeff]"
-)
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\x01\x02\ufeff]")
 _VALUE = re.compile(r"resource[ \t]+(\S{1,300}):[ \t]+(?=(?:value|total)=)")
 _TRACE = re.compile(r"resval applied\s+host=(\S{1,300})\s+resource=(\S{1,300})\s+(?=value=)")
 _SUMMED = re.compile(r"valtype\s*[=:]")
@@ -89,9 +87,7 @@ def read_capture(
 
 
 class _Reader:
-    def __init__(
-        self, lines: list[str], source: str, cluster: Cluster, bare_commands: set[str] | None
-    ) -> None:
+    def __init__(self, lines: list[str], source: str, cluster: Cluster, bare_commands: set[str] | None) -> None:
         self.capture = Capture(lines)
         self.source = source
         self.cluster = cluster

@@ -10,8 +10,10 @@ from scenarios.cluster import Cluster, Flag, ValType
 _PREFIX = re.compile(
     r"""(?:\s{0,40}(?:
         \[[^\]]{0,60}\]:?
-      | (?:\d{4}[-/]\d\d[-/]\d\d[T\ ]|[A-Z][a-z]{2}\ [\ \d]\d\ )?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d)?:?
-      | (?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR):?(?:\ {1,8}(?!worker|resource)[a-z][\w.-]{0,40}:(?=\s+\S))?
+      | (?:\d{4}[-/]\d\d[-/]\d\d[T\ ]|[A-Z][a-z]{2}\ [\ \d]\d\ )?
+        \d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d)?:?
+      | (?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR):?
+        (?:\ {1,8}(?!worker|resource)[a-z][\w.-]{0,40}:(?=\s+\S))?
       | (?!(?i:resource|worker)\ )(?:[\w.-]{1,60}\ )?[\w.-]{1,60}\[\d{1,9}\]:
       | [\w./-]{1,80}\.c:\d{1,6}:?
       | [\w.-]{1,60}\ {1,20}\|
@@ -19,13 +21,9 @@ _PREFIX = re.compile(
     )(?=\s|$)){1,8}\ ?""",
     re.VERBOSE,
 )
-_KEYWORD = re.compile(
-    r"(?:^|[\s=#*(\[-])(worker|host|hostname|node|name)(?:\s*[=:]\s*|\s+)([^\s=]+)(?=\s|$)", re.I
-)
+_KEYWORD = re.compile(r"(?:^|[\s=#*(\[-])(worker|host|hostname|node|name)(?:\s*[=:]\s*|\s+)([^\s=]+)(?=\s|$)", re.I)
 _NOT_NAMES = frozenset({"resources", "values", "workers", "metrics", "consumables", "load", "all"})
-_RESOURCE = re.compile(
-    r"(?:^|\s)resource\s+(\S+):(?=\s|$)|^(?:resource|name)(?:\s*[=:]\s*|\s+)([^\s=]+)", re.I
-)
+_RESOURCE = re.compile(r"(?:^|\s)resource\s+(\S+):(?=\s|$)|^(?:resource|name)(?:\s*[=:]\s*|\s+)([^\s=]+)", re.I)
 _KEYS = r"desc(?:ription)?|valtype|type(?=\s*[=:]\s*(?:xce_val_)?(?:numeric|string|boolean)\b)|flags|interval"
 _FIELD = re.compile(rf"""(?:^|(?<=[\s,(]))(?:({_KEYS})\s*[=:]|(value|total)=)""", re.I)
 _DEFINING = re.compile(rf"\b(?:numeric|string|boolean|{'|'.join(Flag)})\b")

@@ -1,7 +1,7 @@
 """Make a scenario of a capture, saying what had to be guessed and what the build did not let through."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,11 +25,13 @@ from scenarios.formatters.commands import View
 from scenarios.readers.capture import PROMPT, Block, Capture, Reading, read_capture
 from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown, units_of
 from scenarios.readers.capture_layout import Entry
+from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
 
 UNNAMED = "worker1"
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
+_WORKERS_ASKED = 100
 _LEAVING = ("quit", "exit")
 
 
@@ -60,9 +62,7 @@ def looks_like_capture(text: str) -> bool:
 
 def read_capture_scenario(text: str, source: str, slug: str) -> tuple[Document, list[str]]:
     draft = draft_scenario(text, source, slug)
-    notes = [
-        f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses
-    ]
+    notes = [f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses]
     asked = dict.fromkeys((question.name, question.reason) for question in draft.questions)
     return draft.document, notes + [
         f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked
@@ -115,9 +115,7 @@ def _guess_type(samples: list[Shown]) -> tuple[ValType, str]:
     return ValType.NUMERIC, "it could be a string of digits; taken as numeric"
 
 
-def _define(
-    name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]
-) -> Definition:
+def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]) -> Definition:
     valtype = (entry and entry.valtype) or (BUILT_IN[name].valtype if name in BUILT_IN else None)
     if not valtype:
         valtype, guess = _guess_type(samples)
@@ -128,9 +126,7 @@ def _define(
         flags = frozenset([Flag.CONSUMABLE] if any(len(each) == 2 for each in amounts) else [])
         if name not in BUILT_IN and not (entry and entry.points_to_workers):
             flags |= set() if on_workers else {Flag.SHARED}
-            guesses.append(
-                f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}"
-            )
+            guesses.append(f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}")
     unit = None
     scaled = [amount for each in amounts for amount in each if amount.scaled]
     if scaled and name not in KNOWN_UNITS:
@@ -143,9 +139,7 @@ def _define(
     return Definition(name, valtype, flags, fields.get("desc", ""), int(interval[0]) if interval else 0, unit)
 
 
-def _definitions(
-    capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]
-) -> dict[str, Definition]:
+def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]) -> dict[str, Definition]:
     bodies: dict[str, dict[str, None]] = {}
     for reading in readings:
         seen = bodies.setdefault(reading.name, {})
@@ -153,9 +147,7 @@ def _definitions(
             seen[reading.body] = None
     on_workers = set(bodies)
     entries = {
-        entry.name: entry
-        for entry in capture.entries()
-        if entry.fields or entry.body or entry.points_to_workers
+        entry.name: entry for entry in capture.entries() if entry.fields or entry.body or entry.points_to_workers
     }
     for name, entry in entries.items():
         bodies.setdefault(name, {}).update({entry.body: None} if entry.body else {})
@@ -181,72 +173,82 @@ def _commands(block: Block) -> Iterator[str]:
         yield from (f"{View.RESOURCE} {entry.name}" for entry in block.entries[:20])
 
 
-def _checks(capture: Capture, exact: bool) -> tuple[Check, ...]:
-    match = Match.VALUES if exact else Match.FORMAT
-    checks: dict[tuple[str, Units], Check] = {}
-    usual = next(
-        filter(None, (units_of([*block.readings, *block.entries]) for block in capture.blocks)), Units.BOTH
-    )
-    for block in capture.blocks:
-        units = units_of([*block.readings, *block.entries]) or usual
-        commands = list(_commands(block))
-        checks |= {(command, units): Check(command, match, units) for command in commands}
-        if (
-            block.command
-            and not block.view
-            and not commands
-            and block.command not in _LEAVING
-            and (output := capture.output(block))
-        ):
-            baseline = "".join(printable(line, keep="\t") + "\n" for _, line in output)
-            checks[block.command, usual] = Check(block.command, baseline=baseline)
-    if capture.traces and not any(block.readings or block.entries for block in capture.blocks):
-        checks["trace all", usual] = Check("trace all", match)
-    return tuple(checks.values())
+def other_blocks(capture: Capture) -> dict[str, Block]:
+    """The commands that only a baseline can judge, each with the last output that it had."""
+    return {
+        block.command: block
+        for block in capture.blocks
+        if block.command not in ("", *_LEAVING) and block.command.isprintable() and not (block.view or block.readings)
+        if capture.output(block)
+    }
 
 
-def draft_scenario(text: str, source: str, slug: str) -> Draft:
+def baseline_of(capture: Capture, block: Block) -> str:
+    return "".join(printable(line, keep="\t") + "\n" for _, line in capture.output(block))
+
+
+def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
+    modes = [units_of([*block.readings, *block.entries]) for block in capture.blocks]
+    usual = next(filter(None, modes), Units.BOTH)
+    checks = [
+        Check(read_name(command), match, mode or usual)
+        for block, mode in zip(capture.blocks, modes, strict=True)
+        for command in _commands(block)
+    ]
+    if capture.traces and not checks:
+        checks.append(Check("trace all", match))
+    checks += [Check(name, baseline=baseline_of(capture, block)) for name, block in other_blocks(capture).items()]
+    return tuple(dict.fromkeys(checks))
+
+
+def draft_scenario(text: str, source: str, slug: str, corrected: Mapping[str, Definition] | None = None) -> Draft:
+    """`corrected` definitions take the place of those that the capture suggests."""
     capture = read_capture(text, source)
+    try:
+        return _draft(capture, slug, corrected or {})
+    except InputError as error:
+        raise InputError(error.reason, source=source) from None
+
+
+def _draft(capture: Capture, slug: str, corrected: Mapping[str, Definition]) -> Draft:
     readings = list(capture.readings()) or ([] if any(capture.entries()) else capture.traces)
     guesses: dict[str, list[str]] = {"": []}
-    definitions = _definitions(capture, readings, guesses)
-    workers: dict[str, dict[str, Value]] = {}
+    definitions = _definitions(capture, readings, guesses) | dict(corrected)
+    # Values and questions by worker; the pool's stand under the empty name.
+    values: dict[str, dict[str, Value]] = {"": {}}
     questions: dict[tuple[str, str], str] = {}
     drifts = False
     for _, host, name, body in readings:
-        values = workers.setdefault(host or UNNAMED, {})
+        own = values.setdefault(host or UNNAMED, {})
         if value := value_of(read_shown(body), definitions[name]):
-            drifts |= values.get(name, value) != value and readings is not capture.traces
-            values[name] = value
+            drifts |= own.get(name, value) != value and readings is not capture.traces
+            own[name] = value
         else:
             questions[host or UNNAMED, name] = f"the build printed {printable(body[:60])}"
-    shared: dict[str, Value] = {}
-    summed = False
+    sums: dict[str, Definition] = {}
     for entry in capture.entries():
         shown, definition = read_shown(entry.body), definitions.get(entry.name)
         if definition and (shown.totals or shown.first_of_many):
-            summed = True
-            for host in [""] if definition.cluster_wide else [*workers] or [UNNAMED]:
-                if not host or entry.name not in workers.setdefault(host, {}):
-                    questions.setdefault((host, entry.name), "the build printed one value for all workers")
+            sums[entry.name] = definition
         elif definition and definition.cluster_wide and (value := value_of(shown, definition)):
-            shared[entry.name] = value
+            values[""][entry.name] = value
+    for name, definition in sums.items():
+        for host in [""] if definition.cluster_wide else [*values][1 : _WORKERS_ASKED + 1] or [UNNAMED]:
+            values.setdefault(host, {})
+            questions.setdefault((host, name), "the build printed one value for all workers")
 
-    if unnamed := UNNAMED in workers and not any(reading.worker == UNNAMED for reading in readings):
+    if unnamed := UNNAMED in values and not any(reading.worker == UNNAMED for reading in readings):
         guesses[""].append(f"No heading names the worker, so it is called {UNNAMED}.")
     if drifts:
         guesses[""].append("A value was printed more than once with different figures; the last is kept.")
-    checks = _checks(capture, exact=not (questions or summed or unnamed or drifts))
+    checks = _checks(capture, Match.FORMAT if questions or sums or unnamed or drifts else Match.VALUES)
     if not checks:
-        reason = "there is nothing to make a scenario of; paste '(sim)' commands with their output"
-        raise InputError(reason, source=source)
-    cluster = Cluster([*definitions.values()], [Worker(*item) for item in workers.items()], shared)
+        raise InputError("there is nothing to make a scenario of; paste '(sim)' commands with their output")
+    for name in definitions:
+        read_name(name)
+    workers = [Worker(read_name(host), own) for host, own in values.items() if host]
     return Draft(
-        Document(slug, slug, cluster=cluster, checks=checks),
+        Document(slug, slug, cluster=Cluster([*definitions.values()], workers, values[""]), checks=checks),
         {name: found for name, found in guesses.items() if found},
-        [
-            Question(*key, reason)
-            for key, reason in questions.items()
-            if key[1] not in workers.get(key[0], shared)
-        ],
+        [Question(host, name, reason) for (host, name), reason in questions.items() if name not in values[host]],
     )

@@ -1,9 +1,122 @@
-"""Verification evidence, for the rest of the app."""
+"""Verification evidence as the rest of the app needs it: for records, for Gitea, and as a before and after."""
 
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from scenarios.models import Bug
+from scenarios.models import Bug, Scenario
+from scenarios.models.runs import Decision, Run, SignOff
+from scenarios.services.standing import observations, regression, ruling, signoffs_of
+from scenarios.text import printable
+from scenarios.verification.report import diff_text
+from scenarios.verification.results import CheckResult, State, Verdict
+
+
+class LatestVerdict(NamedTuple):
+    """`verdict` is passed, failed or verified."""
+
+    verdict: str
+    build: str
+    diff: str = ""
+
+
+class CapturedPair(NamedTuple):
+    """What a failing build printed, and what it should have. Each command stands above its lines."""
+
+    run: Run
+    before: list[str]
+    after: list[str]
+
+
+def _plain(text: str) -> str:
+    """One line of Markdown that shows the text as it is."""
+    return re.sub(r"([\\`*_<>\[\]&])", r"\\\1", printable(" ".join(text.split())))
+
+
+def _signoff_line(signoff: SignOff) -> str:
+    against = f"scenario {_plain(signoff.scenario.slug)}" if signoff.scenario else ""
+    how = (
+        f"capture judged against {against}"
+        if signoff.run_id
+        else ", ".join(filter(None, ["visual, no capture", against]))
+    )
+    line = f"- {signoff.created:%Y-%m-%d}: **{signoff.verdict}** on build {_plain(signoff.build.name)}"
+    line += f" by {_plain(signoff.author)} ({how})."
+    line += " Stale: the scenario has changed since." if signoff.stale else ""
+    line += f" Passed against the run's verdict: {_plain(signoff.reason)}" if signoff.reason else ""
+    return line + (f" Note: {_plain(signoff.note)}" if signoff.note else "")
 
 
 def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
-    return {}
+    """For each bug that has sign-offs, the Markdown for its record's Verification section."""
+    signed = {bug.pk: bug for bug in bugs}
+    by_bug: dict[int, list[SignOff]] = {}
+    signoffs = SignOff.objects.select_related("build", "scenario").order_by("pk")
+    for signoff in signoffs.filter(bug__in=signed) if len(signed) < 900 else signoffs:
+        if signoff.bug_id in signed:
+            by_bug.setdefault(signoff.bug_id, []).append(signoff)
+    blocks = {}
+    for key, own in by_bug.items():
+        lines = [_signoff_line(signoff) for signoff in own]
+        if signed[key].verification == "regressed" and (run := regressing_run(signed[key], own)):
+            lines.append(f"- {run.created:%Y-%m-%d}: **regressed** on build {_plain(run.build.name)}.")
+        blocks[key] = "\n".join(lines)
+    return blocks
+
+
+def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
+    last = ruling(signoffs)
+    found = regression(bug, last) if last and last.verdict == Decision.VERIFIED else None
+    return Run.objects.select_related("build").defer("details").get(pk=found.run) if found else None
+
+
+def _checks_for(run: Run, bug: Bug) -> list[CheckResult]:
+    return [check for check in run.result.checks if bug.key in map(str.casefold, check.bugs)]
+
+
+def _diff(run: Run | None, bug: Bug) -> str:
+    checks = _checks_for(run, bug) if run else []
+    return diff_text([row for check in checks for row in check.rows if row.counts][:20])
+
+
+def latest_verdict(bug: Bug) -> LatestVerdict | None:
+    """The ruling sign-off, unless a scenario has had something else to say since."""
+    newest = {each.scenario: each for each in observations(bug)}.values()
+    signoff = ruling(signoffs_of(bug)) if bug.verification != "unverified" else None
+    since = [each for each in newest if not signoff or each[:2] > (signoff.build.position, signoff.created)]
+    failures = [each for each in since if each.verdict == Verdict.FAILED]
+    if signoff and not failures and (signoff.verdict == Decision.VERIFIED or not since):
+        return LatestVerdict(signoff.verdict, signoff.build.name, _diff(signoff.run, bug))
+    if not since:
+        return None
+    last = max(failures or since)
+    run = Run.objects.select_related("build").get(pk=last.run)
+    return LatestVerdict(last.verdict, run.build.name, _diff(run, bug))
+
+
+def before_run(scenario: Scenario, bug: Bug | None = None) -> Run | None:
+    """The newest run that was stored as the "before", or else the first on which the bug failed."""
+    runs = scenario.runs.select_related("build")
+    failed = (
+        runs.filter(outcomes__bug=bug, outcomes__verdict=Verdict.FAILED) if bug else runs.filter(verdict=Verdict.FAILED)
+    )
+    before = failed.filter(expect_fail=True).order_by("-judged").first()
+    return before or failed.order_by("build__position", "-judged").first()
+
+
+def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:
+    """The before and after of a bug with no quirk; None until a build has been seen to fail it."""
+    if not (run := before_run(scenario, bug)):
+        return None
+    pair = CapturedPair(run, [], [])
+    for check in _checks_for(run, bug):
+        worker = ""
+        for side in pair[1:]:
+            side.append(f"(sim) {check.command}")
+        for row in (row for row in check.rows if row.state is not State.MISSING):
+            heading = [f"worker {row.worker}:"] if row.worker not in ("", worker) else []
+            worker, indent = row.worker, "  " if row.worker else ""
+            after = row.observed if row.state is State.AGREES else row.expected
+            for side, text in ((pair.before, row.observed), (pair.after, after)):
+                side += heading + [indent + line for line in text.split("\n") if text]
+    return pair

@@ -9,7 +9,7 @@ from scenarios.cluster import Check
 from scenarios.errors import InputError
 from scenarios.readers.capture import Capture, same_command
 from scenarios.readers.masks import compile_mask
-from scenarios.text import quoted
+from scenarios.text import printable, quoted
 from scenarios.verification.tally import Opinion, Tally
 
 MASK_SECONDS = 2.0
@@ -25,7 +25,7 @@ class Masker:
         self.left = MASK_SECONDS
 
     def __call__(self, line: str) -> str:
-        line = " ".join(line.split())
+        line = printable(" ".join(line.split()))
         for mask, pattern in self.patterns.items():
             started = time.process_time()
             try:
@@ -52,18 +52,14 @@ def _pairs(old: list[str], new: list[str]) -> list[tuple[int | None, int | None]
 
 def judge_baseline(check: Check, capture: Capture, tally: Tally) -> None:
     mask = Masker(check.masks)
-    approved = [
-        line.rstrip() for line in (check.baseline or "").replace("\r", "\n").split("\n") if line.strip()
-    ]
+    approved = [line.rstrip() for line in (check.baseline or "").replace("\r", "\n").split("\n") if line.strip()]
     old = [mask(line) for line in approved]
     command = same_command(check.command)
     outputs = [capture.output(block) for block in capture.blocks if block.command == command]
     if not outputs:
         # Output with no command above it may be anything's, so it can only serve by agreeing.
         nameless = (capture.output(block) for block in capture.blocks if not block.command)
-        outputs = [
-            each for each in nameless if old and len(each) == len(old) and [mask(t) for _, t in each] == old
-        ]
+        outputs = [each for each in nameless if old and len(each) == len(old) and [mask(t) for _, t in each] == old]
     if not outputs:
         tally.lacks = f"the capture has no '{command}' command"
     elif old and not "".join(old).replace(_MASKED, "").strip():
@@ -83,7 +79,5 @@ def judge_baseline(check: Check, capture: Capture, tally: Tally) -> None:
                 fault = "" if old[i] == new[j] else "differs from the baseline"
             if tally.count("", opinion := Opinion(fault=fault)):
                 line, observed = (None, "") if j is None else output[j]
-                tally.add_row(
-                    opinion, "a line", line=line, texts=("", "" if i is None else approved[i], observed)
-                )
+                tally.add_row(opinion, "a line", line=line, texts=("", "" if i is None else approved[i], observed))
                 tally.rows[-1].resource = ""

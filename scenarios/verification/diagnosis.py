@@ -29,9 +29,7 @@ def quirks_seen(tallies: Sequence[Tally]) -> list[QuirkResult]:
         presence = Presence.PRESENT if names else Presence.ABSENT if cleared else Presence.UNDETERMINED
         resources = [clip(name) for name in names[:_MOST_LISTED]]
         results.append(
-            QuirkResult(
-                name=quirk.name, bug=quirk.bug, summary=quirk.summary, presence=presence, resources=resources
-            )
+            QuirkResult(name=quirk.name, bug=quirk.bug, summary=quirk.summary, presence=presence, resources=resources)
         )
     return results
 
@@ -39,9 +37,7 @@ def quirks_seen(tallies: Sequence[Tally]) -> list[QuirkResult]:
 def doubts(known: Knowledge) -> list[Doubt]:
     """Findings about the figures of the capture's first workers."""
     found: dict[tuple[str, str, str], None] = {}
-    for host, readings in islice(
-        groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED
-    ):
+    for host, readings in islice(groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
         shown = {each.name: read_shown(each.body) for each in islice(readings, 2000)}
         models = [
             stand_in(name, each, known)
@@ -68,6 +64,4 @@ def not_checked(capture: Capture, tallies: Sequence[Tally]) -> tuple[list[Unchec
     for tally in tallies:
         numbers -= tally.judged
     first = sorted(numbers)[:_MOST_LISTED]
-    return [Unchecked(line=number, text=clip(capture.lines[number - 1].strip())) for number in first], len(
-        numbers
-    )
+    return [Unchecked(line=number, text=clip(capture.lines[number - 1].strip())) for number in first], len(numbers)

@@ -57,15 +57,11 @@ def _scaling_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ..
         if raw and amount.finite:
             slack = 10.0 ** -max(raw.decimals, 0) / 2
             if not any(_scaled_agrees(amount, raw.number * scale, slack * scale) for scale in scales):
-                return (
-                    f"has a scaled {key} that disagrees with its raw figure, {size(raw.number * scales[0])}"
-                )
+                return f"has a scaled {key} that disagrees with its raw figure, {size(raw.number * scales[0])}"
     return ""
 
 
-def _value_fault(
-    name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], numbers: list[Number]
-) -> str:
+def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], numbers: list[Number]) -> str:
     """The figures against the scenario's."""
     if len(amounts) < len(numbers):
         return "is a consumable, but has no used="
@@ -104,9 +100,7 @@ def judge_amounts(
 
     fault = _scaling_fault(name, amounts, scales, own=value is not None)
     if not fault and value and definition and (number := value.number) is not None:
-        fault = _value_fault(
-            name, amounts, scales, [number, value.used] if definition.consumable else [number]
-        )
+        fault = _value_fault(name, amounts, scales, [number, value.used] if definition.consumable else [number])
     if not fault and on_record and not shows:
         wanted = units or next((amount.units for amount in amounts if amount.tells_units), None)
         if odd := next((each for each in amounts if each.units is not wanted and each.tells_units), None):

@@ -46,9 +46,7 @@ def _facts(check: Check, cluster: Cluster, workers: WorkerDigests) -> list[objec
 
 def fingerprint(document: Document, bug: str, workers: WorkerDigests) -> str:
     """The document's own workers are not read. With no check for the bug, the whole cluster is what was looked at."""
-    checks = [
-        each for each in document.checks if bug.casefold() in map(str.casefold, bugs_of(each, document.bugs))
-    ]
+    checks = [each for each in document.checks if bug.casefold() in map(str.casefold, bugs_of(each, document.bugs))]
     checks = checks or [Check("info worker all"), Check("info resource all")]
     facts = sorted(json.dumps(_facts(check, document.cluster, workers)) for check in checks)
     return hashlib.sha256("\n".join(facts).encode()).hexdigest()

@@ -1,12 +1,14 @@
 """Judge a capture: a verdict for each check, and from them one for each bug and for the run."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from scenarios.cluster import Check, Cluster, Document, Match
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture import Block, read_capture, same_command
 from scenarios.readers.capture_figures import units_of
+from scenarios.readers.capture_scenario import other_blocks
 from scenarios.verification.baseline import judge_baseline
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.knowledge import Knowledge
@@ -90,6 +92,7 @@ def _result(
         findings=doubts(known),
         not_checked=lines,
         not_checked_count=count,
+        other_commands=list(islice(other_blocks(known.capture), 20)),
     )
 
 
@@ -153,9 +156,7 @@ def _conclude(check: Check, bugs: list[str], tally: Tally, unexercised: dict[str
     strict = len(tally.own) < len(bugs) or not bugs
     own = {QUIRKS[name].bug for name in tally.own}
     for row in tally.rows:
-        row.counts = row.state is State.NEW or (
-            row.state is State.KNOWN and (strict or bool(own & set(row.bugs)))
-        )
+        row.counts = row.state is State.NEW or (row.state is State.KNOWN and (strict or bool(own & set(row.bugs))))
     if failures := [row.note for row in tally.rows if row.counts]:
         verdict, summary = Verdict.FAILED, _listed(failures)
     elif reasons:

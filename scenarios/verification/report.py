@@ -76,9 +76,7 @@ def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) 
     ElementTree.SubElement(properties, "property", name="build", value=printable(build))
 
     def case(name: str, outcome: str, message: str, kind: str, detail: str = "") -> None:
-        element = ElementTree.SubElement(
-            suite, "testcase", classname=printable(scenario), name=printable(name)
-        )
+        element = ElementTree.SubElement(suite, "testcase", classname=printable(scenario), name=printable(name))
         if outcome:
             ElementTree.SubElement(element, outcome, message=printable(message), type=kind).text = detail
 

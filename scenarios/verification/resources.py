@@ -83,18 +83,14 @@ def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Kn
     return Opinion(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
 
 
-def _text(
-    cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool
-) -> str:
+def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool) -> str:
     if quirks is None:
         return ""
     stages = stages_for(quirks, units)
     if listed and not stages.listed(definition):
         return ""
     lines = (line.text for line in stages.describe(stages, cluster, definition))
-    return "\n".join(
-        line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0"))
-    )
+    return "\n".join(line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0")))
 
 
 def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definition]:
@@ -110,9 +106,7 @@ def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definiti
     return Cluster([definition], known.cluster.workers, {entry.name: value} if entry.body else {}), definition
 
 
-def judge_entry(
-    entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally
-) -> bool:
+def judge_entry(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally) -> bool:
     opinion = _judge(entry, listed, own, units, known)
     if opinion is None:
         return False
@@ -121,9 +115,7 @@ def judge_entry(
         model, mode, observed = _model(entry, own, known), units or Units.BOTH, "\n  ".join(entry.lines)
         summed = SUMMED in opinion.shows and not own
         before = observed if summed else _text(*model, tally.before(opinion), mode, listed)
-        tally.add_row(
-            opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed)
-        )
+        tally.add_row(opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed))
     return True
 
 
@@ -147,9 +139,7 @@ def judge_resources(
             elif asked is None and host_based and not entry.body:
                 wanted = False
                 if entry.name not in asked_alone:
-                    tally.lacks = (
-                        f"with no commands in the capture, {entry.name} may come from 'info resource all'"
-                    )
+                    tally.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
             else:
                 wanted = asked in (ALL, None)
             mine = own and entry.name in known.cluster.definitions_by_name
@@ -164,9 +154,7 @@ def judge_resources(
             name = definition.name
             if name == target or (target == ALL and definition.cluster_wide):
                 pool = known.cluster.shared.get(name) if definition.cluster_wide else None
-                if (
-                    name not in seen or (pool and pool.valtype and not seen[name].body)
-                ) and tally.count_missing(name):
+                if (name not in seen or (pool and pool.valtype and not seen[name].body)) and tally.count_missing(name):
                     expected = _text(known.cluster, definition, (), check.units, False)
                     tally.add_missing(
                         f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name

@@ -107,6 +107,7 @@ class Result(BaseModel):
     findings: list[Doubt]
     not_checked: list[Unchecked]
     not_checked_count: int
+    other_commands: list[str] = []
 
     @property
     def bugs_present(self) -> list[str]:

@@ -25,9 +25,7 @@ def judge_totals(name: str, shown: Shown, value: Value | None, known: Knowledge)
     """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
     number = value.number if value else None
     if (value and number is None) or (not value and known.valtype(name) in WORDS):
-        return (
-            Opinion((UNTYPED,)) if shown.zero_totals else Opinion(fault="is no number, but is printed as one")
-        )
+        return Opinion((UNTYPED,)) if shown.zero_totals else Opinion(fault="is no number, but is printed as one")
     if value and number is not None:
         if not any(agrees(figure, number) for figure in shown.totals):
             if shown.zero_totals and value.wire != "fvalue":
@@ -47,9 +45,7 @@ def judge_word(text: str, valtype: ValType | None, value: Value | None) -> Opini
     return Opinion(fault="is a string, but is printed as a number") if _ZERO.fullmatch(text) else _TYPED
 
 
-def judge_value(
-    name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge
-) -> Opinion:
+def judge_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
     """A `value=` line. `value` is the scenario's, where the build must print that very one."""
     if shown.text is None:
         return Opinion(fault="has totals that are no numbers")
@@ -57,9 +53,7 @@ def judge_value(
     if valtype in WORDS:
         return judge_word(shown.text, valtype, value)
     if value and valtype is None:
-        return (
-            Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else _TYPED
-        )
+        return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else _TYPED
     if not shown.amounts:
         if valtype is None or (not value and "unknown" in shown.text.lower()):
             return _TYPED
@@ -70,9 +64,7 @@ def judge_value(
     return opinion
 
 
-def judge_worker_value(
-    name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge
-) -> Opinion:
+def judge_worker_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
     if shown.totals:
         return judge_totals(name, shown, value, known)
     opinion = judge_value(name, shown, value, units, known)
@@ -85,13 +77,9 @@ def judge_worker_value(
 def stand_in(name: str, shown: Shown, known: Knowledge) -> tuple[Definition, Value]:
     """The value that a line stands for, so that the formatters can say how it should have been printed."""
     numeric = shown.amounts or shown.totals
-    definition = known.definitions.get(name) or Definition(
-        name, ValType.NUMERIC if numeric else ValType.STRING
-    )
+    definition = known.definitions.get(name) or Definition(name, ValType.NUMERIC if numeric else ValType.STRING)
     if shown.amounts:
-        flags = definition.flags - {Flag.CONSUMABLE} | (
-            {Flag.CONSUMABLE} if len(shown.amounts) == 2 else set()
-        )
+        flags = definition.flags - {Flag.CONSUMABLE} | ({Flag.CONSUMABLE} if len(shown.amounts) == 2 else set())
         definition = replace(definition, flags=flags)
     value = value_of(shown, definition)
     if value is None and shown.totals and definition.valtype is ValType.NUMERIC:

@@ -26,9 +26,7 @@ def _wanted(known: Knowledge, target: str) -> Sequence[Worker]:
     return [worker] if (worker := known.cluster.workers_by_name.get(target)) else []
 
 
-def judge_reading(
-    reading: Reading, value: Value | None, units: Units | None, known: Knowledge, tally: Tally
-) -> None:
+def judge_reading(reading: Reading, value: Value | None, units: Units | None, known: Knowledge, tally: Tally) -> None:
     line, worker, name, body = reading
     shown = read_shown(body)
     opinion = judge_worker_value(name, shown, value, units, known)
@@ -101,9 +99,7 @@ def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> No
     workers = {worker.name: worker for worker in _wanted(known, target)}
     logged: Iterable[Reading] = known.capture.traces
     if own := check.match is Match.VALUES:
-        ours = (
-            each for each in logged if each.worker in workers and each.name in workers[each.worker].values
-        )
+        ours = (each for each in logged if each.worker in workers and each.name in workers[each.worker].values)
         logged = {(each.worker, each.name): each for each in ours}.values()
     seen: dict[str, set[str]] = {}
     for line, host, name, body in logged:
@@ -119,9 +115,7 @@ def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> No
             texts = before, expected, f"resval applied host={host} resource={name} {body}"
             tally.add_row(opinion, name, line=line, worker=host, texts=texts)
     if not seen:
-        tally.lacks = "the capture has no 'resval applied' lines" + (
-            " of the scenario's workers" if own else ""
-        )
+        tally.lacks = "the capture has no 'resval applied' lines" + (" of the scenario's workers" if own else "")
     elif not own:
         _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
     else:
@@ -157,7 +151,5 @@ def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally
     opinion = Opinion((SILENT,))
     for (host, name), value in absent.items():
         if tally.count(name, opinion):
-            tally.add_row(
-                opinion, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, "")
-            )
+            tally.add_row(opinion, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))
     return bool(absent)

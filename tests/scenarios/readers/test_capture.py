@@ -72,15 +72,11 @@ def test_a_worker_without_values_does_not_take_the_next_ones():
 
 
 def test_a_value_may_hold_a_prompt_and_a_name_may_hold_punctuation():
-    assert facts("worker a/b:\n resource gpu:a100[0]: value=(sim) x\n") == [
-        ("a/b", "gpu:a100[0]", "value=(sim) x")
-    ]
+    assert facts("worker a/b:\n resource gpu:a100[0]: value=(sim) x\n") == [("a/b", "gpu:a100[0]", "value=(sim) x")]
 
 
 def test_trace_lines_are_read_wherever_they_stand_and_are_no_commands_output():
-    capture = read_capture(
-        "(sim) info job 7\njob 7\n10:00:01 TRACE resval applied host=h resource=r value=a b\n"
-    )
+    capture = read_capture("(sim) info job 7\njob 7\n10:00:01 TRACE resval applied host=h resource=r value=a b\n")
     assert capture.traces == [(3, "h", "r", "value=a b")]
     assert capture.output(capture.blocks[1]) == [(2, "job 7")]
 

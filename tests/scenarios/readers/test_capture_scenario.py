@@ -26,9 +26,7 @@ def test_a_destroyed_value_is_asked_for_and_never_stored_as_a_number():
 
 
 def test_a_summed_value_is_asked_for():
-    text = (
-        "(sim) info resource all\nresource cpus: total=24.00 available=24.00\nresource seats: total=20.00\n"
-    )
+    text = "(sim) info resource all\nresource cpus: total=24.00 available=24.00\nresource seats: total=20.00\n"
     found = draft(text)
     assert [question[:2] for question in found.questions] == [("worker1", "cpus"), ("", "seats")]
     assert not found.document.cluster.shared
@@ -37,9 +35,7 @@ def test_a_summed_value_is_asked_for():
 
 def test_definitions_and_the_pool_come_from_info_resource():
     text = '(sim) info resource all\nresource licenses: desc="Solver seats" valtype=numeric '
-    cluster = draft(
-        text + "flags=[XCE_RESF_SHARED, consumable] interval=30\n value=10.00 used=3.00"
-    ).document.cluster
+    cluster = draft(text + "flags=[XCE_RESF_SHARED, consumable] interval=30\n value=10.00 used=3.00").document.cluster
     assert cluster.definitions == CLUSTER.definitions[-1:]
     assert cluster.shared == CLUSTER.shared
 

@@ -11,9 +11,7 @@ TIME = r"\d\d:\d\d:\d\d"
 
 
 def check(text, approved=APPROVED, masks=(TIME,)):
-    return judge(scenario(Check("info job 7", baseline=approved, masks=masks), bugs=["bug-7"]), text).checks[
-        0
-    ]
+    return judge(scenario(Check("info job 7", baseline=approved, masks=masks), bugs=["bug-7"]), text).checks[0]
 
 
 @pytest.mark.parametrize(
@@ -41,10 +39,7 @@ def test_changed_added_and_lost_lines_are_each_shown():
 
 def test_a_line_added_to_a_long_output_is_one_difference():
     lines = [f"line {n}\n" for n in range(5000)]
-    assert (
-        check("(sim) info job 7\n" + "".join([*lines[:9], "new\n", *lines[9:]]), "".join(lines)).differences
-        == 1
-    )
+    assert check("(sim) info job 7\n" + "".join([*lines[:9], "new\n", *lines[9:]]), "".join(lines)).differences == 1
 
 
 def test_a_missing_command_or_output_or_an_all_hiding_mask_is_not_verified():

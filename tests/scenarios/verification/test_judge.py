@@ -137,9 +137,7 @@ def test_what_no_quirk_explains_is_a_new_difference(line, note):
 
 
 def test_a_build_that_lost_all_scaling_cannot_pass_as_raw():
-    raw = worker(
-        "resource maxmem: value=33182072832.000000", "resource mem: value=20684476416.000000 used=0.000000"
-    )
+    raw = worker("resource maxmem: value=33182072832.000000", "resource mem: value=20684476416.000000 used=0.000000")
     raw_check = scenario(by_format(units=Units.RAW), bugs=["bug-1800"])
     assert judge(BUG_1800, raw).verdict == "failed"
     assert judge(raw_check, raw).verdict == "passed"
@@ -183,8 +181,6 @@ def test_trace_is_not_among_the_commands_to_type():
 
 
 def test_the_scenario_made_from_the_fixed_sample_passes_it_and_fails_the_unscaled_one(shared):
-    fixed, unscaled = (
-        (shared / "transcripts" / name).read_bytes().decode() for name in ("fixed.txt", "unscaled.txt")
-    )
+    fixed, unscaled = ((shared / "transcripts" / name).read_bytes().decode() for name in ("fixed.txt", "unscaled.txt"))
     document = draft_scenario(fixed, "fixed.txt", "made").document
     assert (judge(document, fixed).verdict, judge(document, unscaled).verdict) == ("passed", "failed")

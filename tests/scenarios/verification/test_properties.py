@@ -19,20 +19,16 @@ seeded = settings(derandomize=True, max_examples=150, deadline=None, database=No
 BUILT_IN = dict.fromkeys(("type", "model"), ValType.STRING) | dict.fromkeys(
     ("cpus", "mem", "swp", "tmp", "maxmem", "maxswap"), ValType.NUMERIC
 )
-NUMBERS = st.sampled_from(
-    [0, 1, 512, 1023.5, 1048575, 0.25, -4096, float("nan"), float("inf"), 1e30]
-) | st.integers(0, 2**50)
+NUMBERS = st.sampled_from([0, 1, 512, 1023.5, 1048575, 0.25, -4096, float("nan"), float("inf"), 1e30]) | st.integers(
+    0, 2**50
+)
 VALUES = {
     ValType.NUMERIC: st.builds(Value.of, NUMBERS, NUMBERS)
     | st.builds(Value.of, st.integers(0, 2**64 - 1), st.none(), st.just("uvalue64")),
-    ValType.STRING: st.builds(
-        Value.of, st.sampled_from(["X86_64", "0700", "1.10", "a b=c", "", "total=3", "节点"])
-    ),
+    ValType.STRING: st.builds(Value.of, st.sampled_from(["X86_64", "0700", "1.10", "a b=c", "", "total=3", "节点"])),
     ValType.BOOLEAN: st.builds(Value.of, st.booleans()),
 }
-ODD_VALUES = st.one_of(
-    *VALUES.values(), st.sampled_from([Value("xvalue", "7"), Value.of("0.00"), Value.of("true")])
-)
+ODD_VALUES = st.one_of(*VALUES.values(), st.sampled_from([Value("xvalue", "7"), Value.of("0.00"), Value.of("true")]))
 QUIRK_SETS = st.sampled_from(list(REVISIONS.values())) | st.frozensets(st.sampled_from(list(QUIRKS)))
 
 
@@ -43,14 +39,10 @@ def clusters(draw, odd=False):
     definitions = []
     for name in draw(st.lists(names, min_size=1, max_size=7, unique=True)):
         flags = [Flag.CONSUMABLE, Flag.DYNAMIC] + ([] if name in BUILT_IN else [Flag.SHARED])
-        valtype = BUILT_IN.get(name) or (
-            ValType.NUMERIC if name[-1] == "s" else draw(st.sampled_from(ValType))
-        )
+        valtype = BUILT_IN.get(name) or (ValType.NUMERIC if name[-1] == "s" else draw(st.sampled_from(ValType)))
         unit = draw(st.sampled_from([None, *Unit])) if name == "scratch" else None
         desc = draw(st.sampled_from(["", "Seats", "type: flags=a, value=b"]))
-        definitions.append(
-            Definition(name, valtype, draw(st.frozensets(st.sampled_from(flags))), desc, 15, unit)
-        )
+        definitions.append(Definition(name, valtype, draw(st.frozensets(st.sampled_from(flags))), desc, 15, unit))
 
     def values(wanted):
         chosen = [each for each in definitions if wanted(each) and draw(st.integers(0, 5))]

@@ -11,9 +11,7 @@ HOSTILE = "]]></failure>&<x>\x1bc\x07\x08\x9b\u202e\uffff"
 
 
 def test_hostile_text_stays_text_in_junit_and_the_terminal():
-    text = worker(
-        f"resource maxmem: value={HOSTILE}", f"resource {HOSTILE}: total=1.00", HOSTILE, name=HOSTILE
-    )
+    text = worker(f"resource maxmem: value={HOSTILE}", f"resource {HOSTILE}: total=1.00", HOSTILE, name=HOSTILE)
     result = judge(scenario(by_format(), Check(f"say {HOSTILE}", baseline=HOSTILE), bugs=[HOSTILE]), text)
     root = ElementTree.fromstring(junit(result, "sample", HOSTILE))
     assert "value=]]></failure>&<x>\\x1bc\\x07" in root.find(".//failure").text

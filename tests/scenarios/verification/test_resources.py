@@ -19,13 +19,9 @@ def session(cpus=CPUS, listing=POOL):
     [
         session(),
         CPUS + POOL,
-        session(
-            "Name: cpus\nType: numeric\nPer host; try info worker NAME\n", "Name: matlab\ntype: numeric\n"
-        ),
+        session("Name: cpus\nType: numeric\nPer host; try info worker NAME\n", "Name: matlab\ntype: numeric\n"),
         session("cpus is host-based: use info worker\n", "NAME VALTYPE FLAGS\nmatlab numeric SHARED\n"),
-        session(
-            'Resource "cpus"\n  info worker <name> has its values\n', "licenses\n  desc: Seats for all cpus\n"
-        ),
+        session('Resource "cpus"\n  info worker <name> has its values\n', "licenses\n  desc: Seats for all cpus\n"),
     ],
 )
 def test_the_fix_of_bug_1593_passes_in_any_layout(text):

@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from scenarios.errors import InputError
+from scenarios.management import base, captures
+from scenarios.readers.scenario_file import read_scenario
+from scenarios.services.addresses import absolute_url
+from scenarios.services.builds import read_build_name
+from scenarios.services.runs import record_run
+from scenarios.services.setup import ensure_database
+from scenarios.services.snapshots import get_scenario
+from scenarios.text import decode, read_file
+from scenarios.verification.judge import judge
+from scenarios.verification.report import junit, verify_report
+
+
+class Command(base.Command):
+    help = "Check what a build printed against a scenario."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("scenario", help="a slug, or a scenario file; with a file, nothing is stored")
+        parser.add_argument("capture", help=captures.HELP)
+        parser.add_argument("--build", required=True, help="the build's name, such as a version or a commit")
+        parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
+        parser.add_argument("--expect-fail", action="store_true", help="an old build: succeed only if it fails")
+
+    def run(self, **options: Any) -> None:
+        name, build, expect_fail = options["scenario"], read_build_name(options["build"]), options["expect_fail"]
+        if base.names_a_file(name):
+            document = read_scenario(decode(read_file(Path(name)), name), name)
+            slug, result = document.slug, judge(document, *captures.read_capture_argument(options["capture"]))
+        else:
+            ensure_database()
+            scenario = get_scenario(name)
+            text, source = captures.read_capture_argument(options["capture"])
+            run, _ = record_run(scenario, text, build, self.actor(), expect_fail=expect_fail, source=source)
+            slug, result = scenario.slug, run.result
+            self.warn(f"Review: {absolute_url(run.get_absolute_url())}")
+        self.say("\n".join(verify_report(result)))
+        outcome = f"{slug} on build {build}: {result.verdict}"
+        if expect_fail:
+            outcome += " (the bug shows, as expected)" if result.shows_a_failure else " (but it was expected to fail)"
+        self.say(outcome)
+        if path := options["junit"]:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(junit(result, slug, build, expect_fail))
+            except OSError as error:
+                raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
+        if not result.succeeded(expect_fail):
+            self.fail(outcome)

@@ -1,0 +1,99 @@
+"""Signing a bug off as verified or failed."""
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+from PIL import Image
+
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.models import Bug, Scenario
+from scenarios.models.runs import Decision, Run, Screenshot, SignOff
+from scenarios.services.actor import Actor
+from scenarios.services.builds import build_named
+from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
+from scenarios.services.timeline import log_event
+from scenarios.text import MEGABYTE, check_size, printable
+from scenarios.verification.results import Verdict
+
+MAX_SCREENSHOTS = 6
+MAX_SCREENSHOT_BYTES = 10 * MEGABYTE
+_MAX_PIXELS = 50_000_000
+
+
+class Statement(NamedTuple):
+    """What a person says of a bug. `reason` is for passing a run that did not pass."""
+
+    verdict: Decision
+    note: str = ""
+    reason: str = ""
+    screenshots: Sequence[tuple[str, bytes]] = ()
+
+
+def _screenshot(name: str, data: bytes) -> Screenshot:
+    """The content decides the type, never the name."""
+    check_size(len(data), name, MAX_SCREENSHOT_BYTES)
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+            image.verify()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise InputError("a screenshot must be a whole PNG or JPEG image", source=name) from None
+    if image.width * image.height > _MAX_PIXELS:
+        raise InputError(f"it has more pixels than the limit of {_MAX_PIXELS:,}", source=name)
+    content_type = "image/png" if image.format == "PNG" else "image/jpeg"
+    return Screenshot(name=printable(name)[:200], content_type=content_type, data=data)
+
+
+def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> SignOff:
+    outcome = run.outcomes.filter(bug=bug).first()
+    if outcome is None:
+        raise InputError(f"this run says nothing of {bug.public_id}")
+    if run.expect_fail:
+        raise RefusedError("this run shows the bug before its fix, so there is nothing to sign off")
+    overrules = statement.verdict == Decision.VERIFIED and outcome.verdict != Verdict.PASSED
+    if overrules and not statement.reason.strip():
+        raise InputError(f"this run has {bug.public_id} as {outcome.verdict}, so passing it needs a reason")
+    statement = statement if overrules else statement._replace(reason="")
+    return _append(bug, run.build.name, statement, actor, run.scenario, run, outcome.fingerprint)
+
+
+def sign_off_visually(bug: Bug, build: str, statement: Statement, actor: Actor, scenario: Scenario | None) -> SignOff:
+    """With no capture. Given the scenario that was compared with, it turns stale like any other."""
+    return _append(bug, build, statement._replace(reason=""), actor, scenario)
+
+
+@transaction.atomic
+def _append(
+    bug: Bug,
+    build_name: str,
+    statement: Statement,
+    actor: Actor,
+    scenario: Scenario | None,
+    run: Run | None = None,
+    judged_by: str = "",
+) -> SignOff:
+    if len(statement.screenshots) > MAX_SCREENSHOTS:
+        raise InputError(f"a sign-off takes up to {MAX_SCREENSHOTS} screenshots")
+    screenshots = [_screenshot(*each) for each in statement.screenshots]
+    build = build_named(build_name)
+    (bug,) = lock_bugs(Q(pk=bug.pk))
+    current = ""
+    if scenario:
+        scenario.refresh_from_db()
+        current = fingerprints(scenario.current_version(), [bug])[bug.pk]
+    if run and current != judged_by:
+        raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
+    fields = {"scenario": scenario, "run": run, "build": build, "verdict": statement.verdict, "fingerprint": current}
+    fields |= {"note": statement.note.strip(), "reason": statement.reason.strip(), "author": actor.name}
+    last = bug.signoffs.order_by("pk").last()
+    if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):
+        return last  # The form was sent twice.
+    signoff = bug.signoffs.create(**fields)
+    for screenshot in screenshots:
+        screenshot.signoff = signoff
+        screenshot.save()
+    log_event(bug, actor, "signed off", new=f"{statement.verdict} on {build.name}{'' if run else ' (visual)'}")
+    refresh_bugs([bug], None)
+    return signoff
