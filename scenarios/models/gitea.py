@@ -1,5 +1,6 @@
 """What we know of Gitea, what is linked to it, and what is still to be sent. The token is never stored."""
 
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -29,6 +30,11 @@ class Tracker(models.Model):
 
     class Meta:
         constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_tracker")]
+
+    @property
+    def is_unattended(self) -> bool:
+        """Whether a pass is long overdue, and nobody is running it."""
+        return max(self.due_at, self.held_until or self.due_at) < timezone.now() - timedelta(minutes=1)
 
     @classmethod
     def current(cls) -> Self:

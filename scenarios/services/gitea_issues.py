@@ -1,0 +1,99 @@
+"""Opening an issue from a bug, and making a bug from an issue. Both happen only on request."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+from django.db.models import Max, Q
+
+from scenarios.errors import InputError, RefusedError
+from scenarios.gitea import texts
+from scenarios.gitea.client import Client
+from scenarios.gitea.config import require_config
+from scenarios.gitea.decision import severity_from, state_for, status_for
+from scenarios.models import Bug
+from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
+from scenarios.services.actor import Actor, Via
+from scenarios.services.addresses import absolute_url
+from scenarios.services.bugs import create_bug, sections_of
+from scenarios.services.gitea_links import link_bug, lock_link
+from scenarios.services.gitea_poll import read_issue, store
+
+CREATE = OutboxEntry.Kind.CREATE
+
+
+def issue_body(bug: Bug) -> str:
+    url = absolute_url(bug.get_absolute_url())
+    return texts.issue_body(bug.key, bug.public_id, sections_of(bug), bug_diff(bug), url)
+
+
+def bug_diff(bug: Bug) -> str:
+    return ""
+
+
+@transaction.atomic
+def request_issue(bug: Bug, actor: Actor, title: str | None = None) -> None:
+    """Queue a new issue. Asking again while it waits changes nothing."""
+    title = texts.suggested_title(bug.public_id, bug.title) if title is None else texts.clean_title(title)
+    if link := lock_link(bug):
+        raise RefusedError(f"{bug.public_id} is already linked to #{link.issue_id}.")
+    OutboxEntry.objects.get_or_create(bug=bug, kind=CREATE, defaults={"title": title, "requested_by": actor.name})
+
+
+def cancel_request(bug: Bug) -> None:
+    OutboxEntry.objects.filter(bug=bug, kind=CREATE).delete()
+
+
+def create_issue(client: Client, entry: OutboxEntry, done: Callable[[str], None]) -> bool:
+    """Whether the bug got its issue. The pass has just polled, so one from an attempt that died is known."""
+    request = OutboxEntry.objects.filter(pk=entry.pk)
+    bug = Bug.objects.get(pk=entry.bug_id)
+    if not request.exists() or IssueLink.objects.filter(bug=bug).exists():
+        request.delete()
+        return False
+    if earlier := _earlier_issue(entry):
+        number, step = earlier.number, f"link #{earlier.number}, which was already opened for it"
+        base = entry.sent_status if entry.sent_after is not None and number > entry.sent_after else ""
+    else:
+        base = bug.status if state_for(bug.status) else "open"
+        newest = Issue.objects.filter(state__in=Issue.LIVE).aggregate(number=Max("pk", default=0))["number"]
+        request.update(sent_status=base, sent_after=newest)
+        remote = client.create_issue(entry.title, issue_body(bug), closed=state_for(base) == "closed")
+        store([remote])
+        number, step = remote.number, f"open #{remote.number}"
+    with transaction.atomic():
+        if still_wanted := lock_link(bug) is None:
+            link_bug(bug, number, Actor(entry.requested_by, Via.GITEA), base=base)
+        request.delete()
+    done(step)
+    return still_wanted
+
+
+def _earlier_issue(entry: OutboxEntry) -> Issue | None:
+    ours = Q(opened_from=entry.bug.key)
+    if entry.sent_after is not None:
+        # Anyone who edits the issue can remove its marker.
+        ours |= Q(number__gt=entry.sent_after, title=entry.title, opened_from="")
+    return Issue.objects.filter(ours, state__in=Issue.LIVE).exclude(bug_links__drives=True).order_by("pk").first()
+
+
+def bug_from_issue(number: int, actor: Actor) -> Bug:
+    """Asks Gitea for the text, which is not stored. An issue that already has a bug gives that bug."""
+    with Client(require_config()) as client:
+        remote = read_issue(client, number)
+    if remote is None:
+        issue = Issue.objects.filter(pk=number).first() or Issue(number, state=Issue.State.MISSING)
+        raise InputError(f"{issue.problem}.")
+    status = status_for(remote.state, remote.labels.values())
+    with transaction.atomic():
+        Issue.objects.select_for_update(no_key=True).get(pk=number)
+        if bug := Bug.objects.filter(issue_link__issue=number, issue_link__drives=True).first():
+            return bug
+        return create_bug(
+            actor,
+            title=remote.title or f"Issue #{number}",
+            sections={"Description": texts.split_marker(remote.body)[1]},
+            status=status,
+            severity=severity_from(remote.labels.values()),
+            gitea_issue=number,
+            gitea_synced_status=status,
+        )

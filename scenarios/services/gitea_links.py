@@ -1,0 +1,121 @@
+"""Linking bugs and scenarios to issues, and settling conflicts. None of it waits on Gitea."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.gitea.config import require_config
+from scenarios.gitea.decision import Move, status_for
+from scenarios.gitea.references import parse_reference
+from scenarios.models import Bug, Scenario
+from scenarios.models.gitea import Issue, IssueLink, ScenarioIssue, Tracker
+from scenarios.services.actor import Actor, Via
+from scenarios.services.bugs import edit_bug, lock_bug
+from scenarios.services.gitea_plan import links, move_for
+from scenarios.services.outbox import add_links, enqueue
+from scenarios.services.timeline import log_event
+
+GITEA = Actor("Gitea", Via.GITEA)
+SYNC = Actor("xceweb", Via.GITEA)
+
+
+def number_in(text: str) -> int | None:
+    config = require_config()
+    return parse_reference(text, config.url, [config.repository, Tracker.current().repository_name])
+
+
+def find_issues(text: str) -> QuerySet[Issue]:
+    """The issue that the text names, or those with all of its words in their title: newest first."""
+    if number := number_in(text):
+        return Issue.objects.filter(pk=number)
+    words = Q(*(Q(title__icontains=word) for word in text.split()[:20]))
+    return Issue.objects.filter(words, state__in=Issue.LIVE).order_by("-number")
+
+
+def linkable(text: str) -> int:
+    """A number that has not been read yet is let through: the next pass tells what it is."""
+    if not (number := number_in(text)):
+        raise InputError("Give the issue's number or address.")
+    issue = Issue.objects.filter(pk=number).first()
+    if issue and issue.problem:
+        raise InputError(f"{issue.problem}.")
+    return number
+
+
+def lock_link(bug: Bug) -> IssueLink | None:
+    """The bug's link as it is now. The bug's row guards it, until the caller's transaction ends."""
+    lock_bug(bug)
+    return links().filter(bug=bug).first()
+
+
+@transaction.atomic
+def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
+    if link := lock_link(bug):
+        if link.issue_id != number:
+            raise StaleError(f"{bug.public_id} is already linked to #{link.issue_id}. Unlink that first.")
+        return link
+    edit_bug(bug, {"gitea_issue": number, "gitea_synced_status": base}, actor)
+    if not IssueLink.objects.filter(bug=bug).exists():
+        # A bundled example's number makes no link by itself.
+        add_links({bug.pk: (number, base)})
+    return links().get(bug=bug)
+
+
+def unlink_bug(bug: Bug, actor: Actor) -> None:
+    edit_bug(bug, {"gitea_issue": None, "gitea_synced_status": ""}, actor)
+
+
+@transaction.atomic
+def drive_issue(bug: Bug, actor: Actor) -> None:
+    """Make this the bug that drives its issue, in place of any other. It counts as a new link."""
+    if not (link := lock_link(bug)):
+        raise StaleError(f"{bug.public_id} is no longer linked to an issue.")
+    if link.drives:
+        return
+    Issue.objects.select_for_update(no_key=True).get(pk=link.issue_id)
+    IssueLink.objects.filter(issue=link.issue_id).update(drives=False)
+    IssueLink.objects.filter(pk=link.pk).update(drives=True, base="", sent_labels=[], sent_verdict="", pushing="")
+    log_event(bug, actor, "let this bug drive", new=f"issue #{link.issue_id}")
+    enqueue([bug.pk])
+
+
+def set_base(link: IssueLink, base: str) -> None:
+    """Record what both sides agreed on, in the link and in the record. The caller has locked the link."""
+    link.base, link.pushing = base, ""
+    link.save(update_fields=["base", "pushing"])
+    if link.bug.gitea_synced_status != base:
+        edit_bug(link.bug, {"gitea_synced_status": base}, SYNC)
+
+
+def pull(link: IssueLink, actor: Actor) -> None:
+    """Take the status that the issue stands for. The caller has locked the link."""
+    status = status_for(link.issue.state, link.issue.labels)
+    note = f"{'Reopened' if status == 'open' else 'Closed'} in Gitea (#{link.issue_id})."
+    edit_bug(link.bug, {"status": status, "status_note": note, "gitea_synced_status": status}, actor)
+    set_base(link, status)
+
+
+@transaction.atomic
+def settle(bug: Bug, actor: Actor, *, keep_ours: bool, seen_status: str, seen_state: str) -> None:
+    link = lock_link(bug)
+    if link is None or move_for(link) != Move.CONFLICT:
+        raise RefusedError(f"{bug.public_id} no longer conflicts with its issue.")
+    if (link.bug.status, link.issue.state) != (seen_status, seen_state):
+        raise StaleError(f"{bug.public_id} is now {link.bug.status}, and its issue {link.issue.state}. Choose again.")
+    if keep_ours:
+        # With Gitea's side as the base, only ours has moved.
+        set_base(link, status_for(link.issue.state, link.issue.labels))
+        log_event(bug, actor, "kept this status over", new=f"issue #{link.issue_id}")
+    else:
+        pull(link, actor)
+    enqueue([bug.pk])
+
+
+@transaction.atomic
+def link_scenario(scenario: Scenario, number: int) -> None:
+    Issue.objects.get_or_create(number=number, defaults={"cued": True})
+    ScenarioIssue.objects.get_or_create(scenario=scenario, issue_id=number)
+
+
+def unlink_scenario(scenario: Scenario, number: int) -> None:
+    ScenarioIssue.objects.filter(scenario=scenario, issue=number).delete()

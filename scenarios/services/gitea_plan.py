@@ -1,0 +1,117 @@
+"""What it would take to bring a bug and its issue in step, worked out from the database alone."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from scenarios.gitea.decision import Move, decide, label_changes, labels_for, status_for
+from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
+from scenarios.services.evidence import LatestVerdict, latest_verdict
+
+
+@dataclass
+class Plan:
+    link: IssueLink
+    move: Move = Move.NONE
+    # Set when our labels changed since they were last sent.
+    labels: list[str] | None = None
+    add: list[str] = field(default_factory=list)
+    remove: list[str] = field(default_factory=list)
+    verdict: LatestVerdict | None = None
+
+    @property
+    def pulled_status(self) -> str:
+        return status_for(self.link.issue.state, self.link.issue.labels)
+
+    @property
+    def needs_gitea(self) -> bool:
+        acts = self.move in (Move.PUSH, Move.PULL) or self.add or self.remove or self.verdict
+        return bool(acts or (self.link.pushing and self.link.is_synced))
+
+    @property
+    def is_done(self) -> bool:
+        """Whether nothing is left that a pass could do. A conflict waits for a person."""
+        unrecorded = self.link.is_synced and self.link.bug.gitea_synced_status != self.link.base
+        return not (self.needs_gitea or self.move == Move.AGREE or self.labels is not None or unrecorded)
+
+    @property
+    def status_step(self) -> str:
+        bug, issue = self.link.bug, self.link.issue
+        if self.move == Move.PUSH:
+            return f"{'close' if issue.state == 'open' else 'reopen'} #{issue.pk}, as the bug is {bug.status}"
+        if self.move == Move.PULL:
+            return f"change the bug from {bug.status} to {self.pulled_status}, as #{issue.pk} is {issue.state}"
+        return ""
+
+    @property
+    def label_step(self) -> str:
+        changes = [f"add {name}" for name in self.add] + [f"remove {name}" for name in self.remove]
+        return f"label #{self.link.issue_id}: {', '.join(changes)}" if changes else ""
+
+    @property
+    def comment_step(self) -> str:
+        if not self.verdict:
+            return ""
+        return f"comment on #{self.link.issue_id}: {self.verdict.verdict} on build {self.verdict.build}"
+
+    @property
+    def steps(self) -> list[str]:
+        return [step for step in (self.status_step, self.label_step, self.comment_step) if step]
+
+
+def links() -> QuerySet[IssueLink]:
+    return IssueLink.objects.select_related("bug", "issue").order_by("issue", "bug")
+
+
+def move_for(link: IssueLink) -> Move:
+    return decide(link.bug.status, link.base, link.issue.state) if link.is_synced else Move.NONE
+
+
+def plan_for(link: IssueLink) -> Plan:
+    plan = Plan(link, move_for(link))
+    # Nothing is written during a conflict: the link may be to the wrong issue.
+    if not link.is_synced or plan.move == Move.CONFLICT:
+        return plan
+    if (wanted := labels_for(link.bug.severity, link.bug.verification)) != link.sent_labels:
+        plan.labels = wanted
+        plan.add, plan.remove = label_changes(wanted, link.sent_labels, link.issue.labels)
+    if (verdict := latest_verdict(link.bug)) and verdict.verdict != link.sent_verdict:
+        plan.verdict = verdict
+    return plan
+
+
+def dry_run() -> list[Plan]:
+    """What the next pass would do to linked bugs and their issues."""
+    queued = links().filter(bug__outbox__kind=OutboxEntry.Kind.RECONCILE)
+    return [plan for plan in map(plan_for, queued) if plan.steps]
+
+
+def digest(plans: Iterable[Plan]) -> str:
+    """Names a dry run, so that what is accepted is what was seen."""
+    return hashlib.sha256(repr([(plan.link.pk, plan.steps) for plan in plans]).encode()).hexdigest()
+
+
+def conflicts() -> list[IssueLink]:
+    in_step = {"open": ("open", "in-progress"), "closed": ("fixed", "wontfix", "duplicate")}
+    suspects = links().filter(drives=True, issue__state__in=Issue.LIVE)
+    for state, statuses in in_step.items():
+        suspects = suspects.exclude(issue__state=state, bug__status__in=statuses)
+    return [link for link in suspects if move_for(link) == Move.CONFLICT]
+
+
+def broken_links() -> QuerySet[IssueLink]:
+    return links().filter(issue__state__in=Issue.PROBLEMS)
+
+
+def to_settle() -> list[IssueLink]:
+    """The links that wait for a person."""
+    return [*conflicts(), *broken_links()]
+
+
+def steps_of(entry: OutboxEntry) -> list[str]:
+    if entry.kind == OutboxEntry.Kind.CREATE:
+        return [f"open an issue: {entry.title}"]
+    link = getattr(entry.bug, "issue_link", None)
+    return plan_for(link).steps if link else []

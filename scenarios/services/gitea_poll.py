@@ -1,0 +1,115 @@
+"""Reading Gitea's issues into the database. Nothing here changes a bug, or anything in Gitea."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from scenarios.gitea.client import Client, Overview, RemoteIssue
+from scenarios.gitea.errors import Cause, GiteaError
+from scenarios.gitea.texts import split_marker
+from scenarios.models.gitea import Issue, IssueLink, Tracker
+from scenarios.services.outbox import enqueue
+
+# Gitea stamps a change in whole seconds, and a moment before it commits it.
+_COMMIT_LAG = timedelta(seconds=2)
+_FIELDS = ["title", "state", "labels", "opened_from"]
+
+
+def poll(client: Client) -> None:
+    """Two requests when nothing changed: one for the count of issues, and one for those updated since."""
+    overview = client.overview()
+    _check_identity(client, overview)
+    cursor = Tracker.current().cursor
+    seen = _read_pages(client, cursor)
+    cued = Issue.objects.filter(Q(cued=True) | Q(state=Issue.State.UNREAD))
+    for number in cued.values_list("pk", flat=True):
+        Issue.objects.filter(pk=number).update(cued=False)
+        read_issue(client, number)
+
+    live = Issue.objects.filter(state__in=Issue.LIVE)
+    # A deletion leaves no trace but the count. Ask again first: an issue may have come in the meantime.
+    if not cursor or (live.count() != overview.count and live.count() != client.overview().count):
+        seen = _read_pages(client, None) if cursor else seen
+        for number in set(live.values_list("pk", flat=True)) - seen.keys():
+            read_issue(client, number)
+    if seen:
+        # The Date header may be a proxy's, so it only ever holds the cursor back.
+        cursor = min(max(seen.values()) + timedelta(seconds=1), overview.now - _COMMIT_LAG)
+    Tracker.change(cursor=cursor, read_at=timezone.now(), repository_name=client.repository, replaced=False)
+
+
+def read_issue(client: Client, number: int) -> RemoteIssue | None:
+    """Read one issue afresh. None if the number is not that of an issue."""
+    if remote := client.issue(number):
+        store([remote])
+        return None if remote.is_pull_request else remote
+    # A repository that has gone answers 404 too; this raises if so.
+    if Issue.objects.filter(pk=number, state__in=Issue.LIVE).exists():
+        _check_identity(client, client.overview())
+        Issue.objects.filter(pk=number).update(state=Issue.State.DELETED)
+    Issue.objects.filter(pk=number, state=Issue.State.UNREAD).update(state=Issue.State.MISSING)
+    return None
+
+
+def store(remotes: Sequence[RemoteIssue]) -> None:
+    """Save what differs, and queue the bugs whose issue opened or closed."""
+    for repository_id in {remote.repository_id for remote in remotes}:
+        _expect_repository(repository_id)
+    known = Issue.objects.in_bulk([remote.number for remote in remotes])
+    changed, moved, arrived = [], [], []
+    for remote in remotes:
+        issue = Issue(
+            number=remote.number,
+            title=remote.title,
+            state=Issue.State.PULL_REQUEST if remote.is_pull_request else remote.state,
+            labels=sorted(remote.labels.values()),
+            opened_from=split_marker(remote.body)[0],
+        )
+        old = known.get(remote.number)
+        if old is None or any(getattr(old, field) != getattr(issue, field) for field in _FIELDS):
+            changed.append(issue)
+        if old and old.state != issue.state:
+            (arrived if old.state == Issue.State.MISSING else moved).append(issue.number)
+    # A record that named a number before the repository reached it meant another repository's issue.
+    IssueLink.objects.filter(issue__in=arrived).update(drives=False)
+    # Queued first: a crash between the two then costs a needless look, not a missed one.
+    enqueue(IssueLink.objects.filter(issue__in=moved, drives=True).values_list("bug", flat=True))
+    Issue.objects.bulk_create(changed, update_conflicts=True, unique_fields=["number"], update_fields=_FIELDS)
+
+
+def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:
+    seen: dict[int, datetime] = {}
+    for page in client.issue_pages(since):
+        store(page)
+        Issue.objects.filter(pk__in=[remote.number for remote in page], cued=True).update(cued=False)
+        seen |= {remote.number: remote.updated_at for remote in page}
+    return seen
+
+
+def _check_identity(client: Client, overview: Overview) -> None:
+    if Tracker.current().url != client.config.url:
+        # Another Gitea may well have a repository of the same id, so its dry run must be accepted anew.
+        Tracker.change(url=client.config.url, cursor=None, accepted_at=None, accepted_by="")
+    if repository_id := overview.repository_id or client.repository_id():
+        _expect_repository(repository_id)
+    elif (known := Issue.objects.filter(state__in=Issue.LIVE).count()) > 1:
+        raise _replaced(f"it has none of the {known:,} issues that it had")
+
+
+def _expect_repository(repository_id: int) -> None:
+    pinned = Tracker.current().repository_id
+    if pinned is None:
+        Tracker.change(repository_id=repository_id)
+    elif pinned != repository_id:
+        raise _replaced(f"its id changed from {pinned} to {repository_id}")
+
+
+def _replaced(sign: str) -> GiteaError:
+    Tracker.change(replaced=True)
+    return GiteaError(
+        Cause.REPOSITORY,
+        f"The sync has stopped, because XCEWEB_GITEA_REPO now leads to another repository: {sign}. "
+        "Set it to the old repository's new name, or have an admin adopt this one on the Gitea page.",
+    )

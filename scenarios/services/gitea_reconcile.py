@@ -1,0 +1,107 @@
+"""Carrying out the plan for one bug. Each write can be repeated after a crash without being doubled."""
+
+from collections.abc import Callable
+
+from django.db import transaction
+
+from scenarios.gitea.client import Client, RemoteIssue
+from scenarios.gitea.decision import LABEL_COLOURS, Move, state_for
+from scenarios.gitea.errors import Cause, GiteaError
+from scenarios.gitea.texts import last_verdict, verdict_comment
+from scenarios.models import Bug
+from scenarios.models.gitea import IssueLink
+from scenarios.services.gitea_links import GITEA, SYNC, lock_link, pull, set_base
+from scenarios.services.gitea_plan import Plan, links, plan_for
+from scenarios.services.gitea_poll import read_issue, store
+from scenarios.services.addresses import absolute_url
+from scenarios.services.timeline import log_event
+
+
+def reconcile(client: Client, bug: Bug, done: Callable[[str], None]) -> None:
+    """A refused step does not hold up the others; the first refusal is raised once all were tried."""
+    if not (link := links().filter(bug=bug).first()):
+        return
+    remote = read_issue(client, link.issue_id) if plan_for(link).needs_gitea else None
+    if remote and link.pushing:
+        if client.state_changes(link.issue_id) > link.state_changes:
+            _record_push(link, link.pushing)
+        _note(link, pushing="")
+    plan = _change_our_side(link, fresh=remote is not None, done=done)
+    if not (plan and remote):
+        return
+    refusals = []
+    for step, write in ((plan.status_step, _push), (plan.label_step, _label), (plan.comment_step, _comment)):
+        try:
+            if step and write(client, plan, remote):
+                done(step)
+        except GiteaError as error:
+            if error.stops_the_pass:
+                raise
+            refusals.append(GiteaError(error.cause, f"Could not {step}. {error}"))
+    if refusals:
+        raise refusals[0]
+
+
+@transaction.atomic
+def _change_our_side(seen: IssueLink, *, fresh: bool, done: Callable[[str], None]) -> Plan | None:
+    """Decide with the bug locked, so that a pull never lands on top of someone's edit."""
+    link = lock_link(seen.bug)
+    if link is None or link.pk != seen.pk or not link.is_synced:
+        return None
+    plan = plan_for(link)
+    if plan.move == Move.PULL and fresh:
+        step = plan.status_step
+        pull(link, GITEA)
+        done(step)
+    else:
+        set_base(link, link.bug.status if plan.move == Move.AGREE else link.base)
+    if plan.labels is not None and not plan.label_step:
+        _note(link, sent_labels=plan.labels)
+    return plan
+
+
+def _push(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
+    if plan.move != Move.PUSH:
+        return False
+    link, status = plan.link, plan.link.bug.status
+    _note(link, pushing=status, state_changes=client.state_changes(remote.number))
+    store([client.set_state(remote.number, "closed" if remote.state == "open" else "open")])
+    _record_push(link, status)
+    return True
+
+
+@transaction.atomic
+def _record_push(seen: IssueLink, status: str) -> None:
+    if (link := lock_link(seen.bug)) and link.pk == seen.pk:
+        set_base(link, status)
+        verb = "closed" if state_for(status) == "closed" else "reopened"
+        log_event(link.bug, SYNC, verb, new=f"issue #{link.issue_id}")
+
+
+def _label(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
+    for label, name in remote.labels.items():
+        if name in plan.remove:
+            client.remove_label(remote.number, label)
+    if plan.add:
+        # Gitea accepts a second label of the same name, so look before making one.
+        known = {name.casefold(): label for label, name in client.labels().items()}
+        ids = [known.get(name) or client.create_label(name, LABEL_COLOURS[name]) for name in plan.add]
+        if not client.add_labels(remote.number, ids).keys() >= set(ids):
+            raise GiteaError(Cause.OTHER, "Gitea dropped a label without saying why.")
+    _note(plan.link, sent_labels=plan.labels)
+    return True
+
+
+def _comment(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
+    assert plan.verdict
+    bug, verdict = plan.link.bug, plan.verdict
+    if is_news := last_verdict(bug.key, client.comments(remote.number)) != verdict.verdict:
+        body = verdict_comment(bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, absolute_url(bug.get_absolute_url()))
+        client.add_comment(remote.number, body)
+    _note(plan.link, sent_verdict=verdict.verdict)
+    return is_news
+
+
+def _note(link: IssueLink, **fields: object) -> None:
+    """By key, so that it falls away if the bug was linked anew in the meantime."""
+    IssueLink.objects.filter(pk=link.pk).update(**fields)

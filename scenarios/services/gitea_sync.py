@@ -1,0 +1,117 @@
+"""One pass: read what changed in Gitea, then work through the outbox."""
+
+import logging
+import threading
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from scenarios.errors import UserError
+from scenarios.gitea.client import Client
+from scenarios.gitea.config import Config
+from scenarios.gitea.errors import GiteaError
+from scenarios.models.gitea import OutboxEntry, Tracker
+from scenarios.services.actor import Actor
+from scenarios.services.gitea_issues import create_issue
+from scenarios.services.gitea_lease import Lease
+from scenarios.services.gitea_plan import links, plan_for
+from scenarios.services.gitea_poll import poll
+from scenarios.services.gitea_reconcile import reconcile
+from scenarios.services.gitea_tracker import accept
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 30
+_LONGEST_PASS_WAIT = 120
+_LONGEST_ENTRY_WAIT = 3600
+
+
+@dataclass
+class Report:
+    """Lines of (bug id, what happened), and why the pass ended early if it did."""
+
+    done: list[tuple[str, str]] = field(default_factory=list)
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    error: str = ""
+
+
+def run_pass(
+    config: Config,
+    lease: Lease,
+    *,
+    by_hand: Actor | None = None,
+    only_read: bool = False,
+    stop: threading.Event | None = None,
+) -> Report:
+    """The caller holds the lease. A pass run by hand counts as accepting the sync, and waits out no back-off."""
+    report = Report()
+    Tracker.change(due_at=timezone.now() + timedelta(seconds=POLL_SECONDS))
+    with Client(config, lease.keep) as client:
+        try:
+            poll(client)
+            if by_hand and not only_read:
+                accept(by_hand)
+            for entry in [] if only_read else list(due_entries(at_once=by_hand is not None)):
+                if stop and stop.is_set():
+                    break
+                lease.keep()
+                _attempt(client, entry, report)
+        except GiteaError as error:
+            report.error = str(error)
+            failures = Tracker.current().failures + 1
+            due_at = timezone.now() + back_off(failures, _LONGEST_PASS_WAIT)
+            Tracker.change(error=report.error, failures=failures, due_at=due_at)
+        else:
+            Tracker.change(error="", failures=0)
+    return report
+
+
+def due_entries(*, at_once: bool = False) -> QuerySet[OutboxEntry]:
+    """Until the sync is accepted, only an issue that a person asked for is written."""
+    entries = OutboxEntry.objects.select_related("bug").order_by("kind", "due_at", "pk")
+    if not Tracker.current().accepted_at:
+        entries = entries.filter(kind=OutboxEntry.Kind.CREATE)
+    return entries if at_once else entries.filter(due_at__lte=timezone.now())
+
+
+def back_off(failures: int, longest: int) -> timedelta:
+    return timedelta(seconds=min(5 * 2 ** min(failures - 1, 20), longest))
+
+
+def _attempt(client: Client, entry: OutboxEntry, report: Report) -> None:
+    def done(step: str) -> None:
+        report.done.append((entry.bug.public_id, step))
+
+    queued = OutboxEntry.objects.filter(bug=entry.bug)
+    try:
+        is_request = entry.kind == OutboxEntry.Kind.CREATE
+        if create_issue(client, entry, done) if is_request else not _retire(entry):
+            reconcile(client, entry.bug, done)
+            _retire(entry)
+            queued.update(attempts=0, error="")
+    except Exception as error:
+        if isinstance(error, GiteaError) and error.stops_the_pass:
+            raise
+        # One bug that cannot be sent, for whatever reason, must not hold up the rest.
+        message = str(error)
+        if not isinstance(error, UserError):
+            logger.exception("Syncing a bug with Gitea failed")
+            message = "Something unexpected went wrong; the server's log has the details."
+        report.failed.append((entry.bug.public_id, message))
+        attempts = entry.attempts + 1
+        due_at = timezone.now() + back_off(attempts, _LONGEST_ENTRY_WAIT)
+        queued.update(attempts=attempts, error=message, due_at=due_at)
+
+
+@transaction.atomic
+def _retire(entry: OutboxEntry) -> bool:
+    """Drop the bug's entry if nothing is left to do. An edit that races this waits, and queues it again."""
+    queued = OutboxEntry.objects.filter(bug=entry.bug, kind=OutboxEntry.Kind.RECONCILE)
+    list(queued.select_for_update(no_key=True).values_list("pk"))
+    link = links().filter(bug=entry.bug).first()
+    if is_done := link is None or plan_for(link).is_done:
+        queued.delete()
+    return is_done

@@ -1,0 +1,56 @@
+"""An admin's say over the sync, and the cues that start a pass early."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from scenarios.errors import RefusedError, StaleError
+from scenarios.models.gitea import Issue, IssueLink, OutboxEntry, Tracker
+from scenarios.services.actor import Actor
+from scenarios.services.gitea_lease import Lease
+from scenarios.services.gitea_plan import digest, dry_run
+
+
+def accept(actor: Actor, seen: str | None = None) -> None:
+    """Let the sync write from now on. `seen` is the digest of the dry run that the admin was shown."""
+    tracker = Tracker.current()
+    if tracker.accepted_at:
+        return
+    if not tracker.read_at or tracker.replaced:
+        raise RefusedError("There is no dry run to accept until Gitea has been read.")
+    if seen is not None and seen != digest(dry_run()):
+        raise StaleError("The dry run changed while you were reading it. Look at it again.")
+    Tracker.change(accepted_at=timezone.now(), accepted_by=actor.name)
+
+
+def pause() -> None:
+    """Go back to only reading."""
+    Tracker.change(accepted_at=None, accepted_by="")
+
+
+def adopt_repository() -> None:
+    """Start over with the repository that the settings now lead to. Links keep their numbers, and count as new."""
+    with Lease() as lease:
+        if not Tracker.current().replaced:
+            raise RefusedError("The repository has not changed.")
+        if not lease.take():
+            raise RefusedError("A pass is running. Try again in a moment.")
+        with transaction.atomic():
+            IssueLink.objects.update(base="", sent_labels=[], sent_verdict="", pushing="")
+            Issue.objects.filter(bug_links=None, scenario_links=None).delete()
+            Issue.objects.update(state=Issue.State.UNREAD, title="", labels=[], opened_from="")
+            OutboxEntry.objects.update(sent_after=None, sent_status="")
+            Tracker.change(repository_id=None, replaced=False, cursor=None, read_at=None, error="", failures=0)
+            pause()
+            sync_soon()
+
+
+def sync_soon() -> None:
+    """Have the next free process run a pass, and try again whatever failed."""
+    OutboxEntry.objects.filter(attempts__gt=0).update(due_at=timezone.now())
+    Tracker.change(due_at=timezone.now())
+
+
+def cue(number: int) -> None:
+    """Gitea says that something happened to an issue. What it was is read from Gitea, never from the cue."""
+    Issue.objects.filter(pk=number).update(cued=True)
+    Tracker.change(due_at=timezone.now())

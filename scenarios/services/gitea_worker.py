@@ -1,0 +1,55 @@
+"""The loop that every serving process runs. The lease lets one of them at a time do the work."""
+
+import logging
+import threading
+
+from django.db import close_old_connections, connection
+from django.utils import timezone
+
+from scenarios.gitea.config import Config, current_config
+from scenarios.models.gitea import Issue, Tracker
+from scenarios.services.gitea_lease import Lease
+from scenarios.services.gitea_sync import POLL_SECONDS, due_entries, run_pass
+from scenarios.text import printable
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 1
+
+
+def run_forever(stop: threading.Event) -> None:
+    if not (config := current_config()):
+        return
+    pause = 0
+    while not stop.wait(pause):
+        pause = TICK_SECONDS
+        try:
+            run_if_due(config, stop)
+        except Exception:
+            logger.exception("The Gitea sync failed, and will try again")
+            close_old_connections()
+            pause = POLL_SECONDS
+    connection.close()
+
+
+def run_if_due(config: Config, stop: threading.Event | None = None) -> None:
+    if not _is_due():
+        return
+    with Lease() as lease:
+        # Asked again, since another process may have just finished the same work.
+        if not (lease.take() and _is_due()):
+            return
+        known = Tracker.current().error
+        report = run_pass(config, lease, stop=stop)
+    for level, lines in ((logging.INFO, report.done), (logging.WARNING, report.failed)):
+        for bug_id, line in lines:
+            logger.log(level, "Gitea: %s", printable(f"{bug_id}: {line}"))
+    if report.error not in ("", known):
+        logger.warning("Gitea: %s", report.error)
+
+
+def _is_due() -> bool:
+    tracker = Tracker.current()
+    if tracker.due_at <= timezone.now():
+        return True
+    return not tracker.failures and (Issue.objects.filter(cued=True).exists() or due_entries().exists())

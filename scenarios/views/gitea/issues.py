@@ -1,0 +1,72 @@
+"""Finding issues, opening one from a bug, and making a bug from one."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST, require_safe
+
+from scenarios.errors import InputError
+from scenarios.gitea.config import require_config
+from scenarios.gitea.texts import split_marker, suggested_title
+from scenarios.models.gitea import Issue, IssueLink
+from scenarios.services import gitea_issues, gitea_links
+from scenarios.services.bugs import get_bug
+from scenarios.views.access import editor_view, reader_view
+from scenarios.views.base import PAGE_SIZE, Request, actor_of, paginate, render_page
+from scenarios.views.gitea.status import render_tab
+
+
+def search(request: Request, text: str, size: int = PAGE_SIZE, *, unlinked: bool = False) -> dict[str, Any]:
+    """A page of the issues that match. A number that was never read is offered as it is."""
+    try:
+        found, number = gitea_links.find_issues(text), gitea_links.number_in(text)
+    except InputError as error:
+        return {"q": text, "error": str(error)}
+    found = found.filter(bug_links=None) if unlinked else found
+    page = paginate(request, found.prefetch_related("bug_links__bug"), size)
+    unread = Issue(number) if number and not unlinked and not page.paginator.count else None
+    return {"q": text, "page": page, "issues": [unread] if unread else page}
+
+
+@reader_view
+@require_safe
+def issue_list(request: Request) -> HttpResponse:
+    unlinked = request.GET.get("bug") == "none"
+    context = search(request, request.GET.get("q", ""), unlinked=unlinked) | {"unlinked": unlinked}
+    return render_tab(request, "issues", context, partial="results")
+
+
+@editor_view
+@require_POST
+def make_bug(request: Request) -> HttpResponse:
+    number = gitea_links.linkable(request.POST.get("issue", ""))
+    return redirect(gitea_issues.bug_from_issue(number, actor_of(request)))
+
+
+@editor_view
+def open_issue(request: Request, bug_id: str) -> HttpResponse:
+    bug, config = get_bug(bug_id), require_config()
+    if link := IssueLink.objects.filter(bug=bug).first():
+        messages.info(request, f"{bug.public_id} already has issue #{link.issue_id}.")
+        return redirect(bug)
+    title, error = request.POST.get("title", suggested_title(bug.public_id, bug.title)), ""
+    if request.method == "POST":
+        try:
+            gitea_issues.request_issue(bug, actor_of(request), title)
+        except InputError as refusal:
+            error = str(refusal)
+        else:
+            return redirect(bug)
+    body = split_marker(gitea_issues.issue_body(bug))[1]
+    context = {"bug": bug, "config": config, "title": title, "error": error, "body": body}
+    return render_page(request, "gitea/open_issue.html", context, status=400 if error else 200)
+
+
+@editor_view
+@require_POST
+def cancel(request: Request, bug_id: str) -> HttpResponse:
+    bug = get_bug(bug_id)
+    gitea_issues.cancel_request(bug)
+    return redirect(bug)
