@@ -16,7 +16,7 @@ from scenarios.services.scenarios import save_scenario
 from scenarios.services.setup import install_bundled
 from tests.support.site import Site
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures"]
 
 settings.register_profile(
     "seeded",
