@@ -10,6 +10,7 @@ from scenarios.records.fields import (
     DESCRIPTION,
     MAX_RECORD_BYTES,
     SECTION,
+    TOO_DEEP,
     Record,
     headline,
     name_keys,
@@ -20,7 +21,6 @@ from scenarios.text import MAX_NESTING, check_size
 
 MAX_ENTRIES = 200_000
 _MAX_CONTAINERS = 2_000_000
-_TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING}"
 _ALIASES = {
     "error_message": DESCRIPTION,
     "root_cause": SECTION + "Root cause",
@@ -39,7 +39,7 @@ def read_buglog(text: str) -> list[Record]:
     except json.JSONDecodeError as error:
         raise InputError(f"not valid JSON: {error.msg} at column {error.colno}", line=error.lineno) from None
     except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+        raise InputError(TOO_DEEP) from None
     _check_depth(log)
     if isinstance(log, dict):
         log = next((value for key, value in log.items() if key.casefold() == "bugs"), None)
@@ -63,7 +63,7 @@ def _check_depth(log: object) -> None:
         inner = (item.values() if isinstance(item, dict) else item for item in nested)
         if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
             return
-    raise InputError(_TOO_DEEP)
+    raise InputError(TOO_DEEP)
 
 
 def _flatten(value: object) -> object:

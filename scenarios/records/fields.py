@@ -12,11 +12,12 @@ from scenarios.errors import InputError
 from scenarios.records import sections
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.paths import split_files
-from scenarios.text import MEGABYTE, quoted
+from scenarios.text import MAX_NESTING, MEGABYTE, quoted
 
 Values = dict[str, Any]
 
 MAX_RECORD_BYTES = 2 * MEGABYTE
+TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING}"
 SECTION, EXTRA = "section:", "extra:"
 DESCRIPTION = SECTION + "Description"
 UNKNOWN = "unknown"

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from scenarios.errors import InputError
-from scenarios.records.fields import MAX_RECORD_BYTES
+from scenarios.records.fields import MAX_RECORD_BYTES, TOO_DEEP
 from scenarios.text import MAX_NESTING, quoted
 
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -38,6 +38,8 @@ def read_entries(text: str) -> dict[str, Entry]:
 
 
 def _explain(text: str, error: yaml.MarkedYAMLError) -> InputError:
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and can meet its own limit first
+        return InputError(TOO_DEEP)
     lines = text.splitlines()
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
     for number in marks:
@@ -93,7 +95,7 @@ class _Reader:
         line, end = event.start_mark.line + 2, event.end_mark.index
         self.count += 1
         if depth > MAX_NESTING:
-            raise InputError(f"it nests deeper than the limit of {MAX_NESTING}", line=line)
+            raise InputError(TOO_DEEP, line=line)
         if self.count > _MAX_VALUES:
             raise InputError(f"the front matter has more than the limit of {_MAX_VALUES:,} values", line=line)
         if isinstance(event, yaml.AliasEvent):

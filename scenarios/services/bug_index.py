@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from scenarios.models.bugs import TERM_LENGTH, Bug, BugTerm
+from scenarios.models.bulk import insert_rows
 from scenarios.records.fields import Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import index
@@ -27,11 +28,8 @@ def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
     if not bugs:
         return
     BugTerm.objects.filter(bug__in=index.listed([bug.pk for bug, _ in bugs])).delete()
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {BugTerm._meta.db_table} (bug_id, kind, value) VALUES (%s, %s, %s)",
-            [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)],
-        )
+    terms = [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)]
+    insert_rows(BugTerm._meta.db_table, ("bug_id", "kind", "value"), terms)
     index.put((bug.pk, bug.public_id, values) for bug, values in bugs)
 
 

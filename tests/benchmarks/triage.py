@@ -1,0 +1,107 @@
+"""xceweb beside a real Gitea, on the same bugs: `python -m tests.benchmarks.triage [SIZE...] [--alone]`.
+
+Both use SQLite and are asked as a signed-in user, over one connection each, by turns, so that a busy machine
+slows both alike. The first run at a size waits for Gitea to build its search index: minutes, at 20,000.
+"""
+
+import argparse
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import httpx
+
+from tests.benchmarks.bug_corpus import COMMON_WORD, LABELS, RARE_WORD, records
+from tests.benchmarks.gitea_side import gitea_with
+from tests.support import gitea
+from tests.support.site import Site
+
+WARM_UPS, ROUNDS = 3, 30
+PASSWORD = "only-for-this-benchmark"
+
+
+def signed_in(url, path, **form):
+    client = httpx.Client(base_url=url, trust_env=False, timeout=120, headers={"Accept-Encoding": "identity"})
+    tokens = re.findall(r'name="(_csrf|csrfmiddlewaretoken)" value="([^"]+)"', client.get(path).text)
+    answer = client.post(path, data=form | dict(tokens))
+    assert answer.is_redirect, f"signing in at {url} gave {answer.status_code}"
+    return client
+
+
+def requests(size, labels):
+    """For each kind: the speed-up wanted, and for each round our path, Gitea's, and text that both must show."""
+    chance, wanted = random.Random(size), 3 if size >= 20_000 else 2
+    rounds = range(WARM_UPS + ROUNDS)
+    tags = [LABELS[at % len(LABELS)] for at in rounds]
+    numbers = [chance.randint(1, size) for _ in rounds]
+    return {
+        "List with facets": (wanted, [("", "", LABELS[0]) for _ in rounds]),
+        "Tag filter (10%)": (wanted, [(f"?q=tag:{tag}", f"?labels={labels.get(tag)}", tag) for tag in tags]),
+        "Rare word (2%)": (wanted, [(f"?q={RARE_WORD}", f"?q={RARE_WORD}", LABELS[0]) for _ in rounds]),
+        "Common word (100%)": (wanted, [(f"?q={COMMON_WORD}", f"?q={COMMON_WORD}", "area-") for _ in rounds]),
+        "Bug page": (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers]),
+    }
+
+
+def timed(client, path, text, marker):
+    started = time.perf_counter()
+    answer = client.get(path)
+    elapsed = (time.perf_counter() - started) * 1000
+    assert answer.status_code == 200 and text in answer.text and marker in answer.text, path
+    return elapsed
+
+
+def load(site, corpus):
+    """Import the records as files, and give the seconds that the whole command took."""
+    folder = site.folder / "records"
+    folder.mkdir()
+    for public_id, _, text in corpus:
+        (folder / f"{public_id}.md").write_text(text)
+    site.account(password=PASSWORD)
+    started = time.perf_counter()
+    assert f"{len(corpus)} created" in site.ok("import_bugs", folder)
+    return time.perf_counter() - started
+
+
+def measure(size, alone):
+    corpus, met = list(records(size)), True
+    with ExitStack() as stack:
+        site = stack.enter_context(Site(Path(stack.enter_context(tempfile.TemporaryDirectory())), postgres=""))
+        seconds = load(site, corpus)
+        print(f"\n{size:,} bugs. import_bugs, start-up included: {seconds:.1f} s, {size / seconds:,.0f} a second\n")
+        ours, labels = signed_in(site.serve(), "/accounts/login/", login="editor", password=PASSWORD), {}
+        if not alone:
+            server, repository, labels = stack.enter_context(gitea_with(corpus))
+            theirs = signed_in(server.url, "/user/login", user_name=gitea.ADMIN, password=gitea.PASSWORD)
+        print("| Median of a request | xceweb | Gitea | Speed-up | Wanted |\n|---|---|---|---|---|")
+        for name, (wanted, rounds) in requests(size, labels).items():
+            our_times, their_times = [], []
+            markers = ('id="timeline"', "issue-content") if name == "Bug page" else ('id="row-', "issue-title")
+            for our_path, their_path, text in rounds:
+                our_times.append(timed(ours, f"/bugs/{our_path}", text, markers[0]))
+                if not alone:
+                    their_times.append(timed(theirs, f"/{repository.full_name}/issues{their_path}", text, markers[1]))
+            our_time = statistics.median(our_times[WARM_UPS:])
+            if alone:
+                print(f"| {name} | {our_time:.1f} ms | | | |")
+                continue
+            their_time = statistics.median(their_times[WARM_UPS:])
+            met &= their_time >= our_time * wanted
+            print(f"| {name} | {our_time:.1f} ms | {their_time:.1f} ms | {their_time / our_time:.1f}x | {wanted}x |")
+    return met
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[2_000, 20_000])
+    parser.add_argument("--alone", action="store_true", help="measure xceweb without Gitea")
+    options = parser.parse_args()
+    if not options.alone and not gitea.find_gitea():
+        parser.error("Gitea is not on PATH, and GITEA_BIN is not set")
+    results = [measure(size, options.alone) for size in options.sizes]
+    sys.exit(0 if all(results) else 1)
