@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 
-from scenarios.api import bugs, runs
+from scenarios.api import bugs, runs, scenarios
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
@@ -19,6 +19,7 @@ api = NinjaAPI(
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])
+api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])
 
 

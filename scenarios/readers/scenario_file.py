@@ -6,12 +6,11 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-import regex
-
 from scenarios.cluster import Check, Cluster, Definition, Document, Match, Unit, Units, Value, ValType, Worker
 from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.readers import scalars, yaml_tree
+from scenarios.readers.masks import compile_mask
 from scenarios.readers.yaml_tree import Items, Node, Pairs, Scalar, is_null
 from scenarios.text import quoted, suggest
 
@@ -96,14 +95,11 @@ def _untyped_values(node: Node | None, what: str) -> dict[str, _Untyped]:
 
 
 def read_mask(text: str) -> str:
-    try:
-        regex.compile(text)
-    except (regex.error, RecursionError, OverflowError) as error:
-        raise InputError(f"the mask {quoted(text)} is not a regular expression: {error}") from None
+    compile_mask(text)
     return text
 
 
-def _command(text: str) -> str:
+def read_command(text: str) -> str:
     if not text.strip() or not text.strip().isprintable():
         raise InputError("a check's command is one line, such as `info worker all`")
     return text.strip()
@@ -113,7 +109,7 @@ def _check(node: Node) -> Check:
     keys = _keys(node, "a check", _CHECK_KEYS, ["command"])
     masks = keys.get("masks")
     return Check(
-        command=_read(keys["command"], _command),
+        command=_read(keys["command"], read_command),
         match=_optional(keys.get("match"), lambda text: scalars.read_choice(text, Match, "match"), Match.VALUES),
         units=_optional(keys.get("units"), lambda text: scalars.read_choice(text, Units, "units mode"), Units.BOTH),
         bug=_optional(keys.get("bug"), scalars.read_name, ""),

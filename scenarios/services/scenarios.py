@@ -115,12 +115,6 @@ def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
         amend(scenario, change, actor, f"{old_id} became {new_id}")
 
 
-@transaction.atomic
-def restore_version(version: ScenarioVersion, actor: Actor) -> None:
-    lock(version.scenario)
-    commit(version.scenario, load_document(version), actor, f"Restored version {version.number}")
-
-
 def set_archived(scenario: Scenario, archived: bool) -> None:
     scenario.archived = archived
     scenario.save(update_fields=["archived"])

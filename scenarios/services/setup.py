@@ -16,6 +16,7 @@ from django.utils import timezone
 from scenarios.errors import InputError, RefusedError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services.actor import Actor, Via
+from scenarios.services.bug_import import install_summaries
 from scenarios.services.scenarios import save_scenario
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
@@ -100,5 +101,6 @@ def ensure_database() -> None:
 
 @transaction.atomic
 def install_bundled() -> None:
+    install_summaries(sorted(FIXTURES.glob("bugs/*.md")))
     for path in sorted(FIXTURES.glob("*.yaml")):
         save_scenario(read_scenario(path.read_text("utf-8"), path.name), Actor("xceweb", Via.IMPORT), "Bundled")

@@ -10,7 +10,7 @@ from django.core.paginator import Page
 from django.template import Context
 from django.templatetags.static import static
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
@@ -51,3 +51,11 @@ def current(context: Context, *sections: str) -> str:
 @register.filter
 def page_numbers(page: "Page[Any]") -> Iterable[int | str]:
     return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
+
+
+@register.simple_tag(takes_context=True)
+def carry(context: Context, *replaced: str) -> SafeString:
+    """The page's query as hidden inputs, less the page number and what this form sets itself."""
+    kept = (item for item in context["request"].GET.lists() if item[0] not in (*replaced, "page"))
+    pairs = ((name, text) for name, texts in kept for text in texts)
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)

@@ -36,7 +36,8 @@ def render_page(
     request: Request, template: str, context: Mapping[str, Any], *, partial: str = "", status: int = 200
 ) -> HttpResponse:
     """The whole page, or for htmx only its named partial."""
-    name = f"{template}#{partial}" if partial and request.htmx and not request.htmx.boosted else template
+    fragment = partial and request.htmx and (not request.htmx.boosted or request.htmx.target == partial)
+    name = f"{template}#{partial}" if fragment else template
     response = render(request, name, context, status=status)
     patch_vary_headers(response, ["HX-Request"])
     return response

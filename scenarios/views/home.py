@@ -2,15 +2,29 @@
 
 from django.db import DatabaseError
 from django.http import HttpResponse
+from django.views.decorators.http import require_safe
 
 from scenarios.models import Scenario
+from scenarios.services.accounts import admins
+from scenarios.services.listings import current_versions, linked_bugs
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
 
+SHOWN_SCENARIOS = 8
+TOUR = "bug-1800"
+
 
 @reader_view
+@require_safe
 def home(request: Request) -> HttpResponse:
-    return render_page(request, "base.html", {})
+    versions = list(current_versions().order_by("-scenario__updated")[:SHOWN_SCENARIOS])
+    bugs = linked_bugs(versions)
+    context = {
+        "rows": [(version, bugs[version.pk]) for version in versions],
+        "has_tour": Scenario.objects.filter(slug=TOUR, archived=False).exists(),
+        "has_admin": admins().exists(),
+    }
+    return render_page(request, "home.html", context)
 
 
 @open_view

@@ -1,0 +1,55 @@
+"""One view under two revisions, and a sentence about the difference."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from scenarios.cluster import Cluster, Units
+from scenarios.formatters.commands import Command, render
+from scenarios.formatters.diff import Row, diff_rows
+from scenarios.formatters.quirks import QUIRKS, Quirk, quirks_of, stages_for
+
+
+class Comparison(NamedTuple):
+    command: str
+    before: str
+    after: str
+    rows: list[Row]
+    sentence: str
+
+
+def listing(names: Iterable[str], most: int = 5) -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    names = list(names)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def count_changes(rows: Sequence[Row]) -> str:
+    changed = sum(row.changed for row in rows)
+    return f"{changed:,} of {len(rows):,} lines {'changes' if changed == 1 else 'change'}"
+
+
+def _cause(quirk: Quirk, fixed: bool) -> str:
+    bug = f" ({quirk.bug})" if quirk.bug else ""
+    return f" {'Gone' if fixed else 'New'}: {quirk.summary[0].lower()}{quirk.summary[1:]}{bug}."
+
+
+def compare(cluster: Cluster, command: Command, units: Units, before: str, after: str) -> Comparison:
+    def printed(quirks: frozenset[str]) -> list[tuple[str, str, str]]:
+        return [(line.text, line.resource, line.worker) for line in render(cluster, command, stages_for(quirks, units))]
+
+    old_quirks, new_quirks = quirks_of(before), quirks_of(after)
+    old, new = printed(old_quirks), printed(new_quirks)
+    rows = list(diff_rows([line[0] for line in old], [line[0] for line in new]))
+    if old == new:
+        return Comparison(str(command), before, after, rows, f"Nothing changes: {before} and {after} print this alike.")
+    touched = {resource for _, resource, _ in set(old) ^ set(new)}
+    sentence = f"{count_changes(rows)}, for {listing(name for name in cluster.definitions_by_name if name in touched)}."
+    for name, quirk in QUIRKS.items():
+        if name in old_quirks ^ new_quirks and (printed(old_quirks ^ {name}), printed(new_quirks ^ {name})) != (
+            old,
+            new,
+        ):
+            sentence += _cause(quirk, fixed=name in old_quirks)
+    return Comparison(str(command), before, after, rows, sentence)

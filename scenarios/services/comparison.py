@@ -1,0 +1,47 @@
+"""Before and after: of a bug's fix, and of two versions of a scenario."""
+
+from scenarios.cluster import Units
+from scenarios.formatters.commands import Command, parse_command
+from scenarios.formatters.comparison import Comparison, compare, count_changes
+from scenarios.formatters.diff import diff_rows
+from scenarios.formatters.quirks import quirk_for, quirks_of, stages_for
+from scenarios.models import Bug, ScenarioVersion
+from scenarios.readers.scenario_writer import write_scenario
+from scenarios.services.evidence import captured_pair
+from scenarios.services.snapshots import load_document, load_for_command, worker_rows
+
+SHOWN_WORKERS = 50
+
+
+def compare_revisions(
+    version: ScenarioVersion, command: Command, units: Units, before: str, after: str, workers: int = SHOWN_WORKERS
+) -> Comparison:
+    """A listing of all workers stops after the first `workers`."""
+    stages = [stages_for(quirks_of(revision)) for revision in (before, after)]
+    return compare(load_for_command(version, command, *stages, limit=workers), command, units, before, after)
+
+
+def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS) -> Comparison | None:
+    """None for a bug that has neither a quirk nor a stored capture of its failure."""
+    if quirk := quirk_for(bug.key):
+        return compare_revisions(version, parse_command(quirk.command), Units.BOTH, quirk.before, quirk.after, workers)
+    if not (pair := captured_pair(version.scenario, bug)):
+        return None
+    rows = list(diff_rows(pair.before, pair.after))
+    return Comparison("", f"build {pair.run.build.name}", "expected", rows, f"{count_changes(rows)}.")
+
+
+def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:
+    """As scenario files, less the workers that are the same in both."""
+    differing = set(worker_rows(old).values_list("name", "digest")) ^ set(
+        worker_rows(new).values_list("name", "digest")
+    )
+    names = sorted({name for name, _ in differing})
+    before, after = (
+        write_scenario(load_document(version, names[:SHOWN_WORKERS])).splitlines() for version in (old, new)
+    )
+    rows = list(diff_rows(before, after))
+    sentence = f"{count_changes(rows)}." if before != after else "These versions hold the same."
+    if len(names) > SHOWN_WORKERS:
+        sentence += f" {len(names):,} workers differ, of which the first {SHOWN_WORKERS} by name are shown."
+    return Comparison("", f"version {old.number}", f"version {new.number}", rows, sentence)

@@ -1,0 +1,162 @@
+"""The editor's changes. Each starts from the version that the person saw, and is refused if that part has moved."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from scenarios.cluster import Check, Cluster, Definition, Document, Value, Worker
+from scenarios.cluster.trimming import trim
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.formatters.commands import ALL, View, find_command
+from scenarios.formatters.comparison import listing
+from scenarios.models import Scenario, ScenarioVersion
+from scenarios.readers.redefinition import Redefined, redefine
+from scenarios.services.actor import Actor
+from scenarios.services.scenarios import commit, create_scenario, lock
+from scenarios.services.snapshots import load_document, load_workers, worker_rows
+
+
+def _latest(
+    seen: ScenarioVersion, part: Callable[[Document], object], workers: Sequence[str] = ()
+) -> tuple[ScenarioVersion, Document]:
+    """Lock the scenario and load its newest state, in which `part` must still be as it was seen."""
+    lock(seen.scenario)
+    current = seen.scenario.current_version()
+    document = load_document(current, workers)
+    if current != seen and part(document) != part(load_document(seen, workers)):
+        raise StaleError(f"someone changed this while you had it open; {current.author} saved version {current.number}")
+    return current, document
+
+
+def _workers_touched_by(version: ScenarioVersion, frame: Cluster, names: Collection[str]) -> list[Worker]:
+    """Those with a value of one of these resources, or with a value that one of them bounds."""
+    touched = {*names, *(each.name for each in frame.definitions if each.capacity_name in names)}
+    resources = version.scenario.resources.filter(name__in=touched)
+    return (
+        load_workers(version, worker_rows(version).filter(values__resource__in=resources).distinct()) if names else []
+    )
+
+
+def _commit_partly(scenario: Scenario, document: Document, actor: Actor, note: str) -> None:
+    commit(scenario, document, actor, note, replacing=[worker.name for worker in document.cluster.workers])
+
+
+def _with(document: Document, **parts: object) -> Document:
+    return replace(document, cluster=replace(document.cluster, **parts))  # type: ignore[arg-type]
+
+
+@transaction.atomic
+def save_details(seen: ScenarioVersion, title: str, description: str, bugs: Sequence[str], actor: Actor) -> None:
+    _, document = _latest(seen, lambda each: (each.title, each.description, each.bugs))
+    document = replace(document, title=title, description=description, bugs=tuple(bugs))
+    _commit_partly(seen.scenario, document, actor, "Edited the details")
+
+
+@transaction.atomic
+def save_workers(seen: ScenarioVersion, old_name: str, workers: Sequence[Worker], actor: Actor) -> None:
+    """`workers` take the place of the one called `old_name`, if any. With none, it is removed."""
+    current, document = _latest(seen, lambda each: (each.cluster.definitions, each.cluster.workers), [old_name])
+    names = [worker.name for worker in workers]
+    if new_names := set(names) - {old_name}:
+        existing = worker_rows(current).values_list("name", flat=True)
+        if taken := [name for name in existing if name in new_names]:
+            raise InputError(f"there is already a worker called {listing(taken)}")
+    verb = "Removed" if not names else "Edited" if old_name else "Added"
+    note = f"{verb} worker {listing(names or [old_name], 3)}"
+    commit(seen.scenario, _with(document, workers=workers), actor, note, replacing=[old_name])
+
+
+@transaction.atomic
+def save_pool(seen: ScenarioVersion, values: Mapping[str, Value], actor: Actor) -> None:
+    current, document = _latest(seen, lambda each: each.cluster)
+    changed = {name for name, _ in set(values.items()) ^ set(document.cluster.shared.items())}
+    workers = _workers_touched_by(current, document.cluster, changed)
+    _commit_partly(seen.scenario, _with(document, shared=values, workers=workers), actor, "Edited the shared pool")
+
+
+def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | None) -> Redefined:
+    """What `save_definition` would store, with only the workers that it may affect."""
+    document = load_document(version, workers=())
+    frame = document.cluster
+    if new and new.name != old_name and new.name in frame.definitions_by_name:
+        raise InputError(f"there is already a resource called {new.name}")
+    if new and new.capacity not in ("", new.name):
+        frame.definition(new.capacity)
+    if new and not old_name:
+        return Redefined(_with(document, definitions=[*frame.definitions, new]), [])
+    old = frame.definition(old_name)
+    cosmetic = new is not None and replace(old, desc=new.desc, interval=new.interval) == new
+    workers = _workers_touched_by(version, frame, () if cosmetic else {old_name, new.name if new else old_name})
+    return redefine(_with(document, workers=workers), old, new)
+
+
+class UnconfirmedError(RefusedError):
+    """A change that would remove or reinterpret values, and has not been agreed to."""
+
+    def __init__(self, effects: list[str]) -> None:
+        super().__init__(" ".join(effects))
+        self.effects = effects
+
+
+@transaction.atomic
+def save_definition(seen: ScenarioVersion, old_name: str, new: Definition | None, agreed: str, actor: Actor) -> None:
+    """`agreed` is the message of the UnconfirmedError that the person has read, if any."""
+    current, _ = _latest(seen, lambda each: each.cluster.definitions_by_name.get(old_name))
+    document, effects = plan_definition(current, old_name, new)
+    if effects and agreed != str(warning := UnconfirmedError(effects)):
+        raise warning
+    verb = "Removed" if not new else "Edited" if old_name else "Added"
+    _commit_partly(seen.scenario, document, actor, f"{verb} resource {new.name if new else old_name}")
+
+
+@transaction.atomic
+def save_check(seen: ScenarioVersion, index: int | None, check: Check | None, actor: Actor) -> None:
+    """Add a check (no index), change one, or remove one (no check)."""
+    _, document = _latest(seen, lambda each: None if index is None else each.checks[index : index + 1])
+    at = len(document.checks) if index is None else index
+    checks = (*document.checks[:at], *([check] if check else []), *document.checks[at + 1 :])
+    verb = "Removed" if not check else "Added" if index is None else "Edited"
+    note = f"{verb} the check {(check or document.checks[at]).command}"
+    _commit_partly(seen.scenario, replace(document, checks=checks), actor, note)
+
+
+def _trimmed(version: ScenarioVersion, workers: Collection[str], resources: Collection[str]) -> Document:
+    """A check of a worker or resource that is cut away goes with it."""
+    document = load_document(version)
+    whole = document.cluster
+
+    def is_cut(check: Check) -> bool:
+        if not (command := find_command(check.command)) or command.target == ALL:
+            return False
+        if command.view is View.RESOURCE:
+            return command.target in whole.definitions_by_name and command.target not in resources
+        return command.target in whole.workers_by_name and command.target not in workers
+
+    checks = tuple(check for check in document.checks if not is_cut(check))
+    return replace(document, cluster=trim(whole, workers, resources), checks=checks)
+
+
+def clone_scenario(
+    source: ScenarioVersion, slug: str, workers: Collection[str], resources: Collection[str], actor: Actor
+) -> Scenario:
+    document = replace(_trimmed(source, workers, resources), slug=slug)
+    return create_scenario(document, actor, f"Cloned from {source.scenario.slug}, version {source.number}")
+
+
+def _lock_unchanged(seen: ScenarioVersion) -> None:
+    lock(seen.scenario)
+    if (current := seen.scenario.current_version()) != seen:
+        raise StaleError(f"{current.author} has saved version {current.number} meanwhile; look at it, then try again")
+
+
+@transaction.atomic
+def trim_scenario(seen: ScenarioVersion, workers: Collection[str], resources: Collection[str], actor: Actor) -> None:
+    _lock_unchanged(seen)
+    commit(seen.scenario, _trimmed(seen, workers, resources), actor, "Trimmed")
+
+
+@transaction.atomic
+def restore_version(seen: ScenarioVersion, earlier: ScenarioVersion, actor: Actor) -> None:
+    _lock_unchanged(seen)
+    commit(seen.scenario, load_document(earlier), actor, f"Restored version {earlier.number}")

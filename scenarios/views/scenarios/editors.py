@@ -1,0 +1,150 @@
+"""What each part of a scenario needs in order to be edited: its form, its preview and its save."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+from django import forms
+from django.http import QueryDict
+
+from scenarios.cluster import Worker
+from scenarios.cluster.findings import pool_findings, worker_findings
+from scenarios.errors import NotFoundError
+from scenarios.formatters.commands import Command, View, find_command, render, worker_lines
+from scenarios.formatters.stages import Stages
+from scenarios.models import ScenarioVersion
+from scenarios.services import editing
+from scenarios.services.actor import Actor
+from scenarios.services.snapshots import load_document, load_for_command
+from scenarios.views.scenarios.forms import CheckForm, DefinitionForm, DetailsForm
+from scenarios.views.scenarios.value_forms import ValuesForm, WorkerForm
+
+Form = TypeVar("Form", bound=forms.Form)
+PREVIEWED_WORKERS = 2
+
+
+class Editor(ABC, Generic[Form]):
+    """One part as it is in one version. `name` says which, and is empty for a part that is being added."""
+
+    noun: str
+    return_to: str
+
+    def __init__(self, version: ScenarioVersion, query: QueryDict) -> None:
+        self.version = version
+        self.name = query.get("name", "")
+        self.source = self.name or query.get("copy", "")
+        self.document = load_document(version, workers=[self.source])
+        self.cluster = self.document.cluster
+
+    @property
+    def heading(self) -> str:
+        return f"Edit {self.noun} {self.name}" if self.name else f"Add a {self.noun}"
+
+    @abstractmethod
+    def form(self, data: QueryDict | None) -> Form: ...
+
+    @abstractmethod
+    def preview(self, form: Form) -> dict[str, Any]:
+        """The preview's context, for a valid form."""
+
+    @abstractmethod
+    def save(self, form: Form | None, agreed: str, actor: Actor) -> None:
+        """With no form, remove the part."""
+
+
+class DetailsEditor(Editor[DetailsForm]):
+    heading, return_to = "Edit the details", "scenario"
+
+    def form(self, data: QueryDict | None) -> DetailsForm:
+        return DetailsForm(data, initial=DetailsForm.initial_for(self.document))
+
+    def preview(self, form: DetailsForm) -> dict[str, Any]:
+        return {"details": form.cleaned_data}
+
+    def save(self, form: DetailsForm | None, agreed: str, actor: Actor) -> None:
+        if form:
+            editing.save_details(self.version, **form.cleaned_data, actor=actor)
+
+
+class WorkerEditor(Editor[WorkerForm]):
+    noun, return_to = "worker", "workers"
+
+    def form(self, data: QueryDict | None) -> WorkerForm:
+        worker = self.cluster.worker(self.source) if self.source else Worker("")
+        return WorkerForm(self.cluster.definitions, worker.values, data, initial={"name": self.name})
+
+    def preview(self, form: WorkerForm) -> dict[str, Any]:
+        first, *others = form.workers()
+        return {
+            "command": Command(View.WORKER, first.name),
+            "lines": worker_lines(self.cluster, first, Stages()),
+            "findings": worker_findings(self.cluster, first),
+            "remark": others and f"{len(others) + 1:,} workers, from {first.name} to {others[-1].name}.",
+        }
+
+    def save(self, form: WorkerForm | None, agreed: str, actor: Actor) -> None:
+        editing.save_workers(self.version, self.name, form.workers() if form else [], actor)
+
+
+class PoolEditor(Editor[ValuesForm]):
+    heading, return_to = "Edit the shared pool", "resources"
+
+    def form(self, data: QueryDict | None) -> ValuesForm:
+        return ValuesForm([each for each in self.cluster.definitions if each.cluster_wide], self.cluster.shared, data)
+
+    def preview(self, form: ValuesForm) -> dict[str, Any]:
+        cluster, command = replace(self.cluster, shared=form.values), Command(View.RESOURCE)
+        return {
+            "command": command,
+            "lines": list(render(cluster, command, Stages())),
+            "findings": pool_findings(cluster),
+        }
+
+    def save(self, form: ValuesForm | None, agreed: str, actor: Actor) -> None:
+        if form:
+            editing.save_pool(self.version, form.values, actor)
+
+
+class DefinitionEditor(Editor[DefinitionForm]):
+    noun, return_to = "resource", "resources"
+
+    def form(self, data: QueryDict | None) -> DefinitionForm:
+        initial = DefinitionForm.initial_for(self.cluster.definition(self.name)) if self.name else {}
+        return DefinitionForm(self.document, data, initial=initial)
+
+    def preview(self, form: DefinitionForm) -> dict[str, Any]:
+        definition = form.definition()
+        document, effects = editing.plan_definition(self.version, self.name, definition)
+        lines = Stages().describe(Stages(), document.cluster, definition)
+        return {"command": Command(View.RESOURCE, definition.name), "lines": list(lines), "effects": effects}
+
+    def save(self, form: DefinitionForm | None, agreed: str, actor: Actor) -> None:
+        editing.save_definition(self.version, self.name, form.definition() if form else None, agreed, actor)
+
+
+class CheckEditor(Editor[CheckForm]):
+    """A check's name is its number, from 1."""
+
+    noun, return_to = "check", "scenario"
+
+    @property
+    def index(self) -> int | None:
+        numbers = [str(number) for number in range(1, len(self.document.checks) + 1)]
+        if self.name and self.name not in numbers:
+            raise NotFoundError("there is no such check")
+        return numbers.index(self.name) if self.name else None
+
+    def form(self, data: QueryDict | None) -> CheckForm:
+        initial = {} if self.index is None else CheckForm.initial_for(self.document.checks[self.index])
+        return CheckForm(self.document, data, initial=initial)
+
+    def preview(self, form: CheckForm) -> dict[str, Any]:
+        check = form.check()
+        if check.baseline is not None or not (command := find_command(check.command)):
+            remark = "" if check.baseline else "It counts as not verified until it has a baseline."
+            return {"command": check.command, "text": check.baseline, "remark": remark}
+        cluster = load_for_command(self.version, command, limit=PREVIEWED_WORKERS)
+        return {"command": command, "lines": list(render(cluster, command, Stages(check.units)))}
+
+    def save(self, form: CheckForm | None, agreed: str, actor: Actor) -> None:
+        editing.save_check(self.version, self.index, form.check() if form else None, actor)

@@ -1,0 +1,31 @@
+from django.urls import include, path
+
+from scenarios.views.scenarios import compare, edit, editors, history, overview, resources, share, workers
+
+_one_scenario = [
+    path("", overview.overview, name="scenario"),
+    path("workers/", workers.worker_list, name="workers"),
+    path("workers/<path:name>/", workers.worker_detail, name="worker"),
+    path("resources/", resources.resource_list, name="resources"),
+    path("resources/<path:name>/", resources.resource_detail, name="resource"),
+    path("trace/", workers.trace, name="trace"),
+    path("compare/", compare.compare, name="compare"),
+    path("history/", history.history, name="scenario-history"),
+    path("restore/", history.restore, name="scenario-restore"),
+    path("archive/", history.archive, name="scenario-archive"),
+    path("download/", share.download_file, name="scenario-download"),
+    path("clone/", share.clone, name="scenario-clone"),
+    path("edit/", edit.edit, {"part": editors.DetailsEditor}, name="edit-details"),
+    path("edit/worker/", edit.edit, {"part": editors.WorkerEditor}, name="edit-worker"),
+    path("edit/resource/", edit.edit, {"part": editors.DefinitionEditor}, name="edit-resource"),
+    path("edit/pool/", edit.edit, {"part": editors.PoolEditor}, name="edit-pool"),
+    path("edit/check/", edit.edit, {"part": editors.CheckEditor}, name="edit-check"),
+]
+
+# No slug starts with a hyphen, so these take no name away from users.
+urlpatterns = [
+    path("scenarios/", overview.scenario_list, name="scenario-list"),
+    path("scenarios/-/new/", share.new_scenario, name="scenario-new"),
+    path("scenarios/-/upload/", share.upload, name="scenario-upload"),
+    path("scenarios/<slug:slug>/", include(_one_scenario)),
+]

@@ -1,0 +1,116 @@
+"""Forms for the values of a worker and of the pool: three inputs for each definition."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from django import forms
+
+from scenarios.cluster import Definition, Number, Value, ValType, Worker
+from scenarios.cluster.values import number_text, text_number
+from scenarios.errors import InputError
+from scenarios.formatters.numbers import size
+from scenarios.readers.name_ranges import expand_name
+from scenarios.readers.scalars import implied_wire, read_number, read_value
+from scenarios.views.scenarios.forms import invalid
+
+PARTS = ("value", "used", "wire")
+
+
+class ValueRow(NamedTuple):
+    definition: Definition
+    value: forms.BoundField
+    used: forms.BoundField
+    wire: forms.BoundField
+
+
+def _names(definition: Definition) -> list[str]:
+    return [f"{part}-{quote(definition.name, safe='')}" for part in PARTS]
+
+
+def _typeable(definition: Definition, number: Number) -> str:
+    """`64 GB` where that is exact, and otherwise every digit."""
+    scaled = size(number * definition.scale).replace(".00 ", " ") if definition.scale and 0 < number < 2**60 else ""
+    exact = scaled[-2:] != " B" and scaled[-2:-1] in "KMGTP" and scaled and read_number(definition, scaled) == number
+    return scaled if exact else number_text(number)
+
+
+def _initial(definition: Definition, value: Value | None) -> tuple[str, str, str]:
+    if value is None:
+        return "", "", ""
+    # A one-line input drops line breaks; the stored text is kept unless it is edited.
+    text = (
+        value.text.replace("\r", "").replace("\n", "") if value.number is None else _typeable(definition, value.number)
+    )
+    used = value.used_text and _typeable(definition, text_number(value.used_text))
+    return text, used, "" if value.wire == implied_wire(definition, value) and text else value.wire
+
+
+def _value_widget(definition: Definition, text: str) -> forms.Widget:
+    if definition.valtype is ValType.BOOLEAN:
+        options = dict.fromkeys(["true", "false", text or "true"])
+        return forms.Select(choices=[("", "not reported"), *((each, each) for each in options)])
+    hint = "such as 19.26 GB" if definition.scale else "not reported"
+    return forms.TextInput({"placeholder": hint, "class": "mono", "autocomplete": "off"})
+
+
+class ValuesForm(forms.Form):
+    def __init__(
+        self, definitions: Sequence[Definition], stored: Mapping[str, Value], *args: Any, **options: Any
+    ) -> None:
+        super().__init__(*args, **options)
+        self.definitions, self.stored = definitions, stored
+        self.values: dict[str, Value] = {}
+        for definition in definitions:
+            texts = _initial(definition, stored.get(definition.name))
+            widgets = (
+                _value_widget(definition, texts[0]),
+                forms.TextInput({"placeholder": "0", "class": "mono", "autocomplete": "off"}),
+                forms.TextInput({"placeholder": "auto", "class": "mono", "list": "wire-tags"}),
+            )
+            for part, name, text, widget in zip(PARTS, _names(definition), texts, widgets, strict=True):
+                label = f"{definition.name} {part}"
+                widget.attrs["aria-label"] = label
+                self.fields[name] = forms.CharField(
+                    required=False, strip=False, initial=text, widget=widget, label=label
+                )
+
+    def rows(self) -> Iterator[ValueRow]:
+        return (ValueRow(each, *(self[name] for name in _names(each))) for each in self.definitions)
+
+    def clean(self) -> None:
+        changed = set(self.changed_data)
+        for definition in self.definitions:
+            names = _names(definition)
+            stored = self.stored.get(definition.name)
+            text, used, wire = (self.cleaned_data.get(name, "").strip() for name in names)
+            if stored and names[0] not in changed:
+                text = stored.text
+            try:
+                if stored and not changed.intersection(names):
+                    self.values[definition.name] = stored
+                elif text or wire:
+                    self.values[definition.name] = read_value(definition, text, used, wire)
+                elif used and not stored:
+                    raise InputError("a used figure needs a value beside it")
+            except InputError as error:
+                culprit = names[1] if used and names[0] not in changed and names[1] in changed else names[0]
+                self.add_error(culprit, invalid(error))
+
+
+class WorkerForm(ValuesForm):
+    name = forms.CharField(
+        widget=forms.TextInput({"class": "mono"}),
+        help_text="A range such as node[001-128] makes one worker for each name, all with these values.",
+    )
+
+    def clean_name(self) -> list[str]:
+        try:
+            return (
+                expand_name(self.cleaned_data["name"]) if "name" in self.changed_data else [self.cleaned_data["name"]]
+            )
+        except InputError as error:
+            raise invalid(error) from None
+
+    def workers(self) -> list[Worker]:
+        return [Worker(name, self.values) for name in self.cleaned_data["name"]]

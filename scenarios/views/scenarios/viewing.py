@@ -1,0 +1,83 @@
+"""The scenario on show, and the switches in its URL."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponse
+
+from scenarios.cluster import Cluster, Units, Worker
+from scenarios.errors import NotFoundError
+from scenarios.formatters.quirks import EXPECTED, QUIRKS, REVISIONS, Quirk, quirks_of, stages_for
+from scenarios.formatters.stages import Stages
+from scenarios.models import Scenario, ScenarioVersion
+from scenarios.readers.scalars import read_choice
+from scenarios.services.snapshots import get_scenario, get_version, load_frame, load_workers, worker_rows
+from scenarios.text import quoted
+from scenarios.views.base import Request, render_page
+
+
+@dataclass(frozen=True)
+class Viewing:
+    request: Request
+    scenario: Scenario
+    version: ScenarioVersion
+    units: Units
+    revision: str
+    stages: Stages
+
+    @classmethod
+    def of(cls, request: Request, slug: str) -> "Viewing":
+        scenario = get_scenario(slug)
+        units = read_choice(request.GET.get("units") or Units.BOTH, Units, "units mode")
+        revision = request.GET.get("revision", "").lower() or EXPECTED
+        version = get_version(scenario, request.GET.get("version"))
+        return cls(request, scenario, version, units, revision, stages_for(quirks_of(revision), units))
+
+    @cached_property
+    def frame(self) -> Cluster:
+        return load_frame(self.version)
+
+    @cached_property
+    def switches(self) -> dict[str, str]:
+        """What links between the scenario's views carry along."""
+        names = ("units", "revision", "form", "version")
+        return {name: text for name in names if (text := self.request.GET.get(name))}
+
+    @property
+    def as_terminal(self) -> bool:
+        return self.request.GET.get("form") == "terminal"
+
+    @property
+    def is_past(self) -> bool:
+        return self.version.number != self.scenario.version_number
+
+    @property
+    def editable(self) -> bool:
+        return getattr(self.request.user, "can_edit", False) and not self.is_past
+
+    @property
+    def quirks(self) -> list[Quirk]:
+        return [quirk for name, quirk in QUIRKS.items() if name in REVISIONS[self.revision]]
+
+    def item_name(self, in_path: str) -> str:
+        """See `view_url`."""
+        return self.request.GET.get("name", in_path) if in_path == "-" else in_path
+
+    def worker(self, name: str) -> Worker:
+        if found := load_workers(self.version, worker_rows(self.version).filter(name=name)):
+            return found[0]
+        raise NotFoundError(f"{self.scenario.slug} has no worker {quoted(name)}")
+
+    def with_workers(self, workers: list[Worker]) -> Cluster:
+        return replace(self.frame, workers=workers)
+
+    def render(
+        self, template: str, context: Mapping[str, Any], *, partial: str = "view", status: int = 200
+    ) -> HttpResponse:
+        common = {"viewing": self, "scenario": self.scenario, "version": self.version}
+        choices = {"all_units": list(Units), "revisions": list(REVISIONS)}
+        return render_page(
+            self.request, f"scenarios/{template}", {**common, **choices, **context}, partial=partial, status=status
+        )
