@@ -154,7 +154,7 @@ class Client:
 
     def _why_not_found(self) -> GiteaError:
         self.version()
-        if self._send_to_repository("GET", "/issues", params={"limit": 1}).is_success:
+        if self._send_to_repository("GET", "/labels", params={"limit": 1}).is_success:
             return GiteaError(
                 Cause.REPOSITORY, f"Issues are turned off in the settings of {self.repository}."
             )

@@ -1,13 +1,14 @@
 """What it would take to bring a bug and its issue in step, worked out from the database alone."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from scenarios.gitea.decision import Move, decide, label_changes, labels_for, status_for
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
+from scenarios.models.runs import Outcome
 from scenarios.services.evidence import LatestVerdict, latest_verdict
 
 
@@ -69,7 +70,7 @@ def move_for(link: IssueLink) -> Move:
     return decide(link.bug.status, link.base, link.issue.state) if link.is_synced else Move.NONE
 
 
-def plan_for(link: IssueLink) -> Plan:
+def plan_for(link: IssueLink, *, judged: bool = True) -> Plan:
     plan = Plan(link, move_for(link))
     # Nothing is written during a conflict: the link may be to the wrong issue.
     if not link.is_synced or plan.move == Move.CONFLICT:
@@ -77,15 +78,22 @@ def plan_for(link: IssueLink) -> Plan:
     if (wanted := labels_for(link.bug.severity, link.bug.verification)) != link.sent_labels:
         plan.labels = wanted
         plan.add, plan.remove = label_changes(wanted, link.sent_labels, link.issue.labels)
-    if (verdict := latest_verdict(link.bug)) and verdict.verdict != link.sent_verdict:
+    verdict = latest_verdict(link.bug) if judged else None
+    if verdict and verdict.verdict != link.sent_verdict:
         plan.verdict = verdict
     return plan
+
+
+def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
+    """Most bugs were never judged, and need no query of their own."""
+    rows = chosen.annotate(has_runs=Exists(Outcome.objects.filter(bug=OuterRef("bug"))))
+    return [plan_for(link, judged=link.has_runs or link.bug.verification != "unverified") for link in rows]
 
 
 def dry_run() -> list[Plan]:
     """What the next pass would do to linked bugs and their issues."""
     queued = links().filter(bug__outbox__kind=OutboxEntry.Kind.RECONCILE)
-    return [plan for plan in map(plan_for, queued) if plan.steps]
+    return [plan for plan in plans_for(queued) if plan.steps]
 
 
 def digest(plans: Iterable[Plan]) -> str:
@@ -110,8 +118,11 @@ def to_settle() -> list[IssueLink]:
     return [*conflicts(), *broken_links()]
 
 
-def steps_of(entry: OutboxEntry) -> list[str]:
-    if entry.kind == OutboxEntry.Kind.CREATE:
-        return [f"open an issue: {entry.title}"]
-    link = getattr(entry.bug, "issue_link", None)
-    return plan_for(link).steps if link else []
+def with_steps(entries: Sequence[OutboxEntry]) -> list[tuple[OutboxEntry, list[str]]]:
+    """What each entry of the outbox comes to at present."""
+    plans = plans_for(links().filter(bug__in=[entry.bug_id for entry in entries]))
+    steps = {plan.link.bug_id: plan.steps for plan in plans}
+    return [
+        (entry, [f"open an issue: {entry.title}"] if entry.title else steps.get(entry.bug_id, []))
+        for entry in entries
+    ]

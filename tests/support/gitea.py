@@ -69,6 +69,7 @@ class GiteaServer:
                     "HTTP_ADDR": "127.0.0.1",
                     "HTTP_PORT": self.port,
                     "ROOT_URL": f"{self.url}/",
+                    "LOCAL_ROOT_URL": f"{self.url}/",
                     "USE_SUB_URL_PATH": bool(subpath),
                     "DISABLE_SSH": True,
                     "OFFLINE_MODE": True,

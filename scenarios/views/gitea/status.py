@@ -43,7 +43,7 @@ def render_tab(request: Request, tab: str, context: dict[str, Any], **options: A
 @require_safe
 def overview(request: Request) -> HttpResponse:
     tracker = Tracker.current()
-    entries = OutboxEntry.objects.select_related("bug__issue_link__issue").order_by("-attempts", "due_at", "pk")
+    entries = OutboxEntry.objects.select_related("bug").order_by("-attempts", "due_at", "pk")
     context: dict[str, Any] = {"linked": IssueLink.objects.count()}
     if tracker.accepted_at:
         page = context["page"] = paginate(request, entries)
@@ -53,7 +53,7 @@ def overview(request: Request) -> HttpResponse:
         entries = entries.filter(kind=OutboxEntry.Kind.CREATE)
         page = paginate(request, entries)
     context["failed"] = entries.filter(attempts__gt=0).count()
-    context["outbox"] = [(entry, gitea_plan.steps_of(entry)) for entry in page]
+    context["outbox"] = gitea_plan.with_steps(list(page))
     context["waiting"] = page.paginator.count - context["failed"]
     busy = tracker.held_until or tracker.due_at <= timezone.now() or (context["waiting"] and not tracker.error)
     context["under_way"] = busy and not tracker.is_unattended

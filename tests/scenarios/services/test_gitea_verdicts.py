@@ -7,18 +7,18 @@ from scenarios.services.signoffs import Statement, sign_off_run
 
 SCENARIO = """
     slug: one-host
-    bugs: [bug-1]
+    bugs: [bug-1800]
     resources: [{name: mem, valtype: numeric, flags: [CONSUMABLE]}]
     workers: [{name: pc13v, values: {mem: {value: 20684476416, used: 0}}}]
     checks: [{command: info worker pc13v}]
 """
 UNSCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.00 used=0.00\n"
-SCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.000000 (19.26 GB) used=0.000000 (0.00 B)\n"
+SCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.000000 (19.26 GB) used=0.000000 (0 B)\n"
 
 
 @pytest.fixture
 def bug(linked):
-    return linked("fixed")
+    return linked("fixed", public_id="bug-1800")
 
 
 @pytest.fixture

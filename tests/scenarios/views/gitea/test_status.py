@@ -1,0 +1,86 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from scenarios.models.gitea import Tracker
+from scenarios.services.bugs import create_bug, edit_bug
+
+PAGES = ["/gitea/", "/gitea/conflicts/", "/gitea/issues/", "/gitea/settings/", "/bugs/", "/bugs/bug-1/"]
+
+
+def test_without_gitea_an_issue_number_is_plain_text(editor, actor):
+    create_bug(actor, title="A bug", gitea_issue=269)
+    for path in ("/bugs/", "/bugs/bug-1/"):
+        page = editor.get(path).text
+        assert ">#269</span>" in page
+        assert "/issues/269" not in page
+    assert "No Gitea is connected" in editor.get("/gitea/").text
+
+
+def test_a_half_set_up_gitea_says_what_is_missing(editor, settings):
+    settings.GITEA_URL = "http://127.0.0.1"
+    assert "set XCEWEB_GITEA_REPO, XCEWEB_GITEA_TOKEN" in editor.get("/gitea/").text
+
+
+def test_no_page_asks_gitea_or_shows_the_token(relay, linked, automatic_pass, client_as, settings):
+    linked()
+    automatic_pass()
+    relay.requests.clear()
+    admin = client_as("admin")
+    for path in PAGES:
+        answer = admin.get(path)
+        assert answer.status_code == 200
+        assert settings.GITEA_TOKEN not in answer.text
+    assert relay.requests == []
+
+
+def test_a_row_shows_its_issues_title_state_and_last_reading(linked, automatic_pass, editor):
+    linked()
+    automatic_pass()
+    row = editor.get("/bugs/").text
+    assert "#1 open" in row
+    assert "An issue (read " in row
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_query_counts_do_not_grow_with_the_links(linked, automatic_pass, client_as, cli, actor, accepted):
+    admin = client_as("admin")
+
+    def counts(more):
+        bugs = [linked() for _ in range(2 * more)]
+        cli("gitea_sync") if accepted else automatic_pass()
+        for bug in bugs:
+            edit_bug(bug, {"status": "fixed"}, actor)
+        found = []
+        for path in PAGES[:-1]:
+            with CaptureQueriesContext(connection) as queries:
+                admin.get(path)
+            found.append(len(queries))
+        return found
+
+    assert counts(1) == counts(3)
+
+
+def test_only_an_admin_accepts_and_only_the_dry_run_that_was_shown(linked, automatic_pass, client_as, actor):
+    edit_bug(linked(), {"status": "fixed"}, actor)
+    automatic_pass()
+    admin = client_as("admin")
+    shown = admin.get("/gitea/")
+    assert "Would close #1, as the bug is fixed" in shown.text
+    form = {"digest": shown.context["digest"]}
+    assert client_as("editor").post("/gitea/accept/", form).status_code == 403
+    assert "The dry run changed" in admin.post("/gitea/accept/", {"digest": "older"}, follow=True).text
+    assert Tracker.current().accepted_at is None
+    admin.post("/gitea/accept/", form)
+    assert Tracker.current().accepted_by == "admin"
+    admin.post("/gitea/pause/")
+    assert Tracker.current().accepted_at is None
+
+
+def test_the_outbox_shows_what_failed_and_why(repository, linked, cli, editor, actor):
+    edit_bug(linked(), {"status": "fixed"}, actor)
+    repository.grant(repository.server.bot, "read")
+    cli("gitea_sync")
+    for path in ("/gitea/", "/bugs/bug-1/"):
+        assert "has no write access" in editor.get(path).text
+    assert "failed 1 time" in editor.get("/gitea/").text
