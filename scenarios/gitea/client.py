@@ -134,9 +134,7 @@ class Client:
         return {label["id"]: label["name"] for page in self._pages("/labels", {}) for label in page}
 
     def create_label(self, name: str, colour: str) -> int:
-        return int(
-            self._call("POST", "/labels", json={"name": name, "color": colour, "exclusive": True})["id"]
-        )
+        return int(self._call("POST", "/labels", json={"name": name, "color": colour, "exclusive": True})["id"])
 
     def add_labels(self, number: int, ids: list[int]) -> dict[int, str]:
         """Gives the labels that the issue then has: Gitea drops an unknown id without a word."""
@@ -155,9 +153,7 @@ class Client:
     def _why_not_found(self) -> GiteaError:
         self.version()
         if self._send_to_repository("GET", "/labels", params={"limit": 1}).is_success:
-            return GiteaError(
-                Cause.REPOSITORY, f"Issues are turned off in the settings of {self.repository}."
-            )
+            return GiteaError(Cause.REPOSITORY, f"Issues are turned off in the settings of {self.repository}.")
         return GiteaError(
             Cause.REPOSITORY,
             f"Gitea shows no repository {self.repository}: XCEWEB_GITEA_REPO is mistyped, "
@@ -169,9 +165,7 @@ class Client:
         number = received = 0
         while True:
             number += 1
-            answer = self._send_to_repository(
-                "GET", path, params={**params, "limit": PAGE_SIZE, "page": number}
-            )
+            answer = self._send_to_repository("GET", path, params={**params, "limit": PAGE_SIZE, "page": number})
             page = self._decode(answer)
             yield page
             received += len(page)

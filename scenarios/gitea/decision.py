@@ -60,9 +60,7 @@ def status_for(state: str, labels: Iterable[str]) -> str:
 
 def labels_for(severity: str, verification: str) -> list[str]:
     """An unknown severity and an unverified bug go unlabelled."""
-    return [
-        name for name in (f"severity/{severity}", f"verification/{verification}") if name in LABEL_COLOURS
-    ]
+    return [name for name in (f"severity/{severity}", f"verification/{verification}") if name in LABEL_COLOURS]
 
 
 def severity_from(labels: Iterable[str]) -> str | None:

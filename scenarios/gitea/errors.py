@@ -67,9 +67,7 @@ def refusal(config: Config, answer: httpx.Response) -> GiteaError:
                 "Gitea rejects the token: it is mistyped or was revoked. Set XCEWEB_GITEA_TOKEN anew.",
             )
         case 403 if "scope" in said:
-            return GiteaError(
-                Cause.SCOPE, "The token lacks the write:issue scope. Make a new one that has it."
-            )
+            return GiteaError(Cause.SCOPE, "The token lacks the write:issue scope. Make a new one that has it.")
         case 403:
             return GiteaError(
                 Cause.WRITE_ACCESS,

@@ -123,6 +123,5 @@ def with_steps(entries: Sequence[OutboxEntry]) -> list[tuple[OutboxEntry, list[s
     plans = plans_for(links().filter(bug__in=[entry.bug_id for entry in entries]))
     steps = {plan.link.bug_id: plan.steps for plan in plans}
     return [
-        (entry, [f"open an issue: {entry.title}"] if entry.title else steps.get(entry.bug_id, []))
-        for entry in entries
+        (entry, [f"open an issue: {entry.title}"] if entry.title else steps.get(entry.bug_id, [])) for entry in entries
     ]

@@ -10,10 +10,10 @@ from scenarios.gitea.errors import Cause, GiteaError
 from scenarios.gitea.texts import last_verdict, verdict_comment
 from scenarios.models import Bug
 from scenarios.models.gitea import IssueLink
+from scenarios.services.addresses import absolute_url
 from scenarios.services.gitea_links import GITEA, SYNC, lock_link, pull, set_base
 from scenarios.services.gitea_plan import Plan, links, plan_for
 from scenarios.services.gitea_poll import read_issue, store
-from scenarios.services.addresses import absolute_url
 from scenarios.services.timeline import log_event
 
 
@@ -96,7 +96,9 @@ def _comment(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
     assert plan.verdict
     bug, verdict = plan.link.bug, plan.verdict
     if is_news := last_verdict(bug.key, client.comments(remote.number)) != verdict.verdict:
-        body = verdict_comment(bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, absolute_url(bug.get_absolute_url()))
+        body = verdict_comment(
+            bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, absolute_url(bug.get_absolute_url())
+        )
         client.add_comment(remote.number, body)
     _note(plan.link, sent_verdict=verdict.verdict)
     return is_news

@@ -35,15 +35,11 @@ def test_a_title_of_spaces_is_refused():
 
 
 def test_the_last_verdict_is_that_of_this_bugs_newest_comment():
-    failed, passed = (
-        texts.verdict_comment("bug-7", "bug-7", v, "b1", "", "http://x") for v in ("failed", "passed")
-    )
+    failed, passed = (texts.verdict_comment("bug-7", "bug-7", v, "b1", "", "http://x") for v in ("failed", "passed"))
     other = texts.verdict_comment("bug-8", "bug-8", "failed", "b1", "", "http://x")
     assert texts.last_verdict("bug-7", [failed, passed, other, f"> {failed}"]) == "passed"
     assert texts.last_verdict("bug-9", [failed]) == ""
 
 
 def test_a_long_diff_says_how_much_was_left_out():
-    assert "@@ 50 more lines in xceweb @@" in texts.verdict_comment(
-        "b", "b", "failed", "1", "-x\n" * 250, "u"
-    )
+    assert "@@ 50 more lines in xceweb @@" in texts.verdict_comment("b", "b", "failed", "1", "-x\n" * 250, "u")

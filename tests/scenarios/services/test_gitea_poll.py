@@ -49,7 +49,9 @@ def test_a_change_is_noticed_though_our_clock_and_the_proxys_are_ahead(repositor
     assert Issue.objects.get().state == "closed"
 
 
-def test_a_deleted_issue_is_noticed_even_when_another_takes_its_place_in_the_count(repository, relay, linked, cli, actor):
+def test_a_deleted_issue_is_noticed_even_when_another_takes_its_place_in_the_count(
+    repository, relay, linked, cli, actor
+):
     bug, _ = linked(), linked()
     cli("gitea_sync")
     repository.api("DELETE", "/issues/1")
@@ -120,7 +122,9 @@ def test_the_sync_stops_when_another_repository_takes_the_name(repository, relay
     assert relay.writes == []
 
 
-def test_another_address_needs_its_dry_run_accepted_anew(repository, relay, linked, cli, actor, settings, automatic_pass):
+def test_another_address_needs_its_dry_run_accepted_anew(
+    repository, relay, linked, cli, actor, settings, automatic_pass
+):
     bug = linked()
     cli("gitea_sync")
     settings.GITEA_URL = repository.server.url

@@ -61,7 +61,9 @@ def test_a_change_that_was_undone_before_the_pass_is_never_sent(relay, linked, c
     assert relay.writes == []
 
 
-def test_an_edit_made_while_the_push_is_under_way_goes_out_next(repository, relay, linked, cli, actor, transactional_db):
+def test_an_edit_made_while_the_push_is_under_way_goes_out_next(
+    repository, relay, linked, cli, actor, transactional_db
+):
     bug = edit_bug(linked(), {"status": "fixed"}, actor)
     relay.after("PATCH", "/issues/1", lambda: edit_bug(bug, {"status": "in-progress"}, actor))
     cli("gitea_sync")
@@ -69,7 +71,9 @@ def test_an_edit_made_while_the_push_is_under_way_goes_out_next(repository, rela
     assert (status(bug), repository.issue(1)["state"]) == ("in-progress", "open")
 
 
-def test_an_edit_made_while_the_issue_is_read_is_not_pulled_over(repository, relay, linked, cli, actor, transactional_db):
+def test_an_edit_made_while_the_issue_is_read_is_not_pulled_over(
+    repository, relay, linked, cli, actor, transactional_db
+):
     bug = linked()
     cli("gitea_sync")
     repository.set_state(1, "closed")
@@ -117,7 +121,9 @@ def test_one_bug_drives_an_issue_until_another_is_told_to(repository, linked, cl
 def test_a_record_only_seeds_the_base_and_export_writes_it_back(repository, cli, tmp_path):
     number = repository.open_issue(closed=True)
     record = tmp_path / "bug-7.md"
-    record.write_text(f"---\nid: bug-7\nstatus: open\ngitea_issue: {number}\ngitea_synced_status: open\n---\n\n# bug-7: Old\n")
+    record.write_text(
+        f"---\nid: bug-7\nstatus: open\ngitea_issue: {number}\ngitea_synced_status: open\n---\n\n# bug-7: Old\n"
+    )
     cli("import_bugs", tmp_path)
     cli("gitea_sync")
     cli("export_bugs", tmp_path)
