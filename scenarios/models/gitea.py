@@ -1,7 +1,6 @@
 """What we know of Gitea, what is linked to it, and what is still to be sent. The token is never stored."""
 
 from datetime import timedelta
-from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -37,14 +36,14 @@ class Tracker(models.Model):
         return max(self.due_at, self.held_until or self.due_at) < timezone.now() - timedelta(minutes=1)
 
     @classmethod
-    def current(cls) -> Self:
+    def current(cls) -> "Tracker":
         """The row, or what it would start as: reading never writes."""
-        return cls._default_manager.first() or cls(pk=1)
+        return cls.objects.first() or cls(pk=1)
 
     @classmethod
     def change(cls, **fields: object) -> None:
-        if not cls._default_manager.update(**fields):
-            cls._default_manager.update_or_create(pk=1, defaults=fields)
+        if not cls.objects.update(**fields):
+            cls.objects.update_or_create(pk=1, defaults=fields)
 
 
 class Issue(models.Model):

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Max, Q
 
 from scenarios.errors import InputError, RefusedError
+from scenarios.formatters.diff import unified
 from scenarios.gitea import texts
 from scenarios.gitea.client import Client
 from scenarios.gitea.config import require_config
@@ -15,18 +16,25 @@ from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
 from scenarios.services.actor import Actor, Via
 from scenarios.services.addresses import absolute_url
 from scenarios.services.bugs import create_bug, sections_of
+from scenarios.services.comparison import compare_fix
 from scenarios.services.gitea_links import link_bug, lock_link
 from scenarios.services.gitea_poll import read_issue, store
 
 CREATE = OutboxEntry.Kind.CREATE
+_SHOWN_WORKERS = 3
 
 
 def issue_body(bug: Bug) -> str:
     url = absolute_url(bug.get_absolute_url())
-    return texts.issue_body(bug.key, bug.public_id, sections_of(bug), bug_diff(bug), url)
+    return texts.issue_body(bug.key, bug.public_id, sections_of(bug), _before_and_after(bug), url)
 
 
-def bug_diff(bug: Bug) -> str:
+def _before_and_after(bug: Bug) -> str:
+    """From the first of the bug's scenarios that has one."""
+    for scenario in bug.scenarios.filter(archived=False).order_by("slug"):
+        if fix := compare_fix(scenario.current_version(), bug, _SHOWN_WORKERS):
+            command = f" (sim) {fix.command}\n" if fix.command else ""
+            return f"--- {fix.before}\n+++ {fix.after}\n{command}{unified(fix.rows)}"
     return ""
 
 

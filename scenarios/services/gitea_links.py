@@ -27,7 +27,7 @@ def number_in(text: str) -> int | None:
 def find_issues(text: str) -> QuerySet[Issue]:
     """The issue that the text names, or those with all of its words in their title: newest first."""
     if number := number_in(text):
-        return Issue.objects.filter(pk=number)
+        return Issue.objects.filter(pk=number).order_by("pk")
     words = Q(*(Q(title__icontains=word) for word in text.split()[:20]))
     return Issue.objects.filter(words, state__in=Issue.LIVE).order_by("-number")
 

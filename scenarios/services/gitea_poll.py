@@ -58,7 +58,9 @@ def store(remotes: Sequence[RemoteIssue]) -> None:
     for repository_id in {remote.repository_id for remote in remotes}:
         _expect_repository(repository_id)
     known = Issue.objects.in_bulk([remote.number for remote in remotes])
-    changed, moved, arrived = [], [], []
+    changed: list[Issue] = []
+    moved: list[int] = []
+    arrived: list[int] = []
     for remote in remotes:
         issue = Issue(
             number=remote.number,
