@@ -62,7 +62,7 @@ def load(site, corpus):
     folder.mkdir()
     for public_id, _, text in corpus:
         (folder / f"{public_id}.md").write_text(text)
-    site.account(password=PASSWORD)
+    site.account("admin", "admin", PASSWORD)
     started = time.perf_counter()
     assert f"{len(corpus)} created" in site.ok("import_bugs", folder)
     return time.perf_counter() - started
@@ -74,7 +74,7 @@ def measure(size, alone):
         site = stack.enter_context(Site(Path(stack.enter_context(tempfile.TemporaryDirectory())), postgres=""))
         seconds = load(site, corpus)
         print(f"\n{size:,} bugs. import_bugs, start-up included: {seconds:.1f} s, {size / seconds:,.0f} a second\n")
-        ours, labels = signed_in(site.serve(), "/accounts/login/", login="editor", password=PASSWORD), {}
+        ours, labels = signed_in(site.serve(), "/accounts/login/", login="admin", password=PASSWORD), {}
         if not alone:
             server, repository, labels = stack.enter_context(gitea_with(corpus))
             theirs = signed_in(server.url, "/user/login", user_name=gitea.ADMIN, password=gitea.PASSWORD)
