@@ -80,6 +80,8 @@ def storable(text: str) -> str:
 
 def as_text(name: str, value: object) -> str:
     """A value as a form or the timeline shows it; `coerce` reads it back."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, list | tuple):
         return ("\n" if name == "files" else ", ").join(as_text(name, item) for item in value)
     if isinstance(value, bool):
@@ -93,7 +95,7 @@ def coerce(name: str, raw: object) -> Any:
         items = [storable(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
         if name == "files":
             return split_files(items)
-        words = (" ".join(part.split()) for item in items for part in re.split("[,;\n]", item))
+        words = (" ".join(part.split()) for part in re.split("[,;\n]", ",".join(items)))
         return list(dict.fromkeys(filter(None, words)))
     text = storable(as_text(name, raw))
     if name.startswith(SECTION):

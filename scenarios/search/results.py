@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Aggregate, Case, Count, Q, QuerySet, TextField, Value, When
 
 from scenarios.errors import InputError
-from scenarios.models.bugs import Bug, BugRecord
+from scenarios.models.bugs import Bug, BugRecord, BugTerm
 from scenarios.records import ids
 from scenarios.records.fields import SEVERITIES, STATUSES
 from scenarios.search import index
@@ -134,16 +134,19 @@ class Search:
         return [bugs[pk] for pk in pks if pk in bugs]
 
     def facets(self) -> Facets:
-        """One pass over the matches counts everything."""
+        """One pass over the matches counts everything; for the whole log, two indexes do it sooner."""
         counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS}
+        is_whole_log = not self.condition and not self.phrases
+        joined = Value("") if is_whole_log else _Joined("tag_lines")
         tags = []
-        for *words, count, lines in self.bugs.values_list(*COLUMNS).annotate(
-            count=Count("*"), lines=_Joined("tag_lines")
-        ):
+        for *words, count, lines in self.bugs.values_list(*COLUMNS).annotate(count=Count("*"), lines=joined):
             for name, word in zip(COLUMNS, words, strict=True):
                 counts[name][word] += count
             tags.append(lines)
-        counts["tag"] = Counter("".join(tags).casefold().split("\n"))
+        if is_whole_log:
+            counts["tag"] = Counter(dict(BugTerm.objects.filter(kind="tag").values_list("value").annotate(count=Count("*"))))
+        else:
+            counts["tag"] = Counter("".join(tags).casefold().split("\n"))
         for counter in counts.values():
             del counter[""]
         return Facets(counts["status"].total(), counts)
