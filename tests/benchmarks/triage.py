@@ -62,6 +62,7 @@ def load(site, corpus):
     folder.mkdir()
     for public_id, _, text in corpus:
         (folder / f"{public_id}.md").write_text(text)
+    site.ok("init", "--empty")
     site.account("admin", "admin", PASSWORD)
     started = time.perf_counter()
     assert f"{len(corpus)} created" in site.ok("import_bugs", folder)
