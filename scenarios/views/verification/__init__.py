@@ -1,0 +1,1 @@
+"""Judging captures, reviewing runs, signing off, and the builds."""

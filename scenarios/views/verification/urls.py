@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from scenarios.views.verification import baselines, builds, drafts, judging, review, signoffs
+
+urlpatterns = [
+    path("scenarios/<slug:slug>/verify/", judging.verify, name="verify"),
+    path("diagnose/", judging.diagnose_page, name="diagnose"),
+    path("captures/new/", drafts.new_scenario, name="capture-new"),
+    path("runs/<int:pk>/", review.run_page, name="run"),
+    path("runs/<int:pk>/capture.txt", review.capture_file, name="run-capture"),
+    path("runs/<int:pk>/junit.xml", review.junit_file, name="run-junit"),
+    path("runs/<int:pk>/again/", review.again, name="run-again"),
+    path("runs/<int:pk>/baseline/", baselines.approve, name="run-baseline"),
+    path("signoffs/new/", signoffs.visual, name="signoff-new"),
+    path("screenshots/<int:pk>/", signoffs.screenshot, name="screenshot"),
+    path("builds/", builds.matrix_page, name="builds"),
+    path("builds/<int:pk>/", builds.report, name="build"),
+]

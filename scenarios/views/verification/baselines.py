@@ -1,0 +1,60 @@
+"""Approving what a command printed as its baseline."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from scenarios.cluster import Check
+from scenarios.errors import NotFoundError
+from scenarios.readers.capture import read_capture, same_command
+from scenarios.readers.capture_scenario import baseline_of
+from scenarios.readers.masks import compile_mask
+from scenarios.services.runs import approve_baseline
+from scenarios.services.snapshots import load_checks
+from scenarios.text import quoted
+from scenarios.views.access import editor_view
+from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.verification.forms import code_field, errors_on
+from scenarios.views.verification.review import get_run
+
+MASKS_HELP = r"One regular expression a line. What they match is ignored: \d\d:\d\d:\d\d for times, id=\d+ for ids."
+
+
+def read_masks(text: str) -> tuple[str, ...]:
+    masks = tuple(line.strip() for line in text.splitlines() if line.strip())
+    for mask in masks:
+        compile_mask(mask)
+    return masks
+
+
+class BaselineForm(forms.Form):
+    baseline = code_field(12, label="What it should print", help_text="Correct anything that this build got wrong.")
+    masks = code_field(3, help_text=MASKS_HELP)
+    bug = forms.ChoiceField(required=False, label="Speaks for")
+
+
+@editor_view
+def approve(request: Request, pk: int) -> HttpResponse:
+    run, command = get_run(pk), same_command(request.GET.get("command", ""))
+    version = run.scenario.current_version()
+    capture = read_capture(run.capture.text, commands=[each.command for each in load_checks(run.version)])
+    block = next((each for each in reversed(capture.blocks) if each.command == command), None)
+    if not (block and command and command.isprintable()):
+        raise NotFoundError(f"this run's capture has no command {quoted(command)}")
+    old = next((each for each in load_checks(version) if same_command(each.command) == command), Check(command))
+    initial = {"baseline": baseline_of(capture, block), "masks": "\n".join(old.masks), "bug": old.bug}
+    form = BaselineForm(request.POST if request.method == "POST" else None, initial=initial)
+    bugs = dict.fromkeys(filter(None, [*version.bug_ids, old.bug]))
+    form.fields["bug"].choices = [("", "All of the scenario's bugs"), *((bug, bug) for bug in bugs)]  # type: ignore[attr-defined]
+    if form.is_valid():
+        with errors_on(form):
+            given = form.cleaned_data
+            baseline, masks = given["baseline"].replace("\r\n", "\n"), read_masks(given["masks"])
+            judged = approve_baseline(
+                run, Check(command, bug=given["bug"], baseline=baseline, masks=masks), actor_of(request)
+            )
+            messages.success(request, f"The baseline of '{command}' is approved, and the capture was judged again.")
+            return redirect(judged)
+    context = {"run": run, "command": command, "form": form, "replaces": old.baseline is not None}
+    return render_page(request, "verification/baseline.html", context, status=400 if form.errors else 200)

@@ -1,0 +1,105 @@
+"""A run: what differed, and the sign-off."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from scenarios.models.runs import Decision, Outcome, Run
+from scenarios.services.evidence import before_run
+from scenarios.services.runs import judge_again
+from scenarios.services.signoffs import sign_off_run
+from scenarios.services.snapshots import load_checks
+from scenarios.services.standing import fingerprints
+from scenarios.verification.report import junit
+from scenarios.verification.results import Verdict
+from scenarios.views.access import editor_view, reader_view
+from scenarios.views.base import Request, actor_of, download, render_page
+from scenarios.views.verification.forms import SignOffForm, errors_on
+from scenarios.views.verification.rows import shown_checks
+
+_PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAILED: Decision.FAILED}
+
+
+class RunSignOffForm(SignOffForm):
+    bug = forms.ChoiceField(widget=forms.RadioSelect)
+    reason = forms.CharField(
+        required=False,
+        max_length=2000,
+        label="Reason for passing it",
+        help_text="Needed to sign off as verified what this run did not pass.",
+    )
+    field_order = ["bug", "verdict", "reason"]
+
+    def __init__(self, outcomes: list[Outcome], *args: Any) -> None:
+        first = outcomes[0]
+        super().__init__(*args, initial={"bug": first.bug.key, "verdict": _PROPOSED.get(first.verdict)})
+        self.bugs = {each.bug.key: each.bug for each in outcomes}
+        choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
+        self.fields["bug"].choices = choices  # type: ignore[attr-defined]
+        if len(outcomes) == 1:
+            self.fields["bug"].widget = forms.HiddenInput()
+        if all(each.verdict == Verdict.PASSED for each in outcomes):
+            del self.fields["reason"]
+
+
+def get_run(pk: int) -> Run:
+    return get_object_or_404(Run.objects.select_related("scenario", "version", "build"), pk=pk)
+
+
+def _outdated(run: Run, outcomes: list[Outcome]) -> bool:
+    if run.version.number == run.scenario.version_number:
+        return False
+    current = fingerprints(run.scenario.current_version(), [each.bug for each in outcomes])
+    return not outcomes or any(each.fingerprint != current[each.bug_id] for each in outcomes)
+
+
+@reader_view
+def run_page(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = RunSignOffForm(outcomes, *posted) if outcomes else None
+    if form and form.is_valid():
+        with errors_on(form):
+            bug = form.bugs[form.cleaned_data["bug"]]
+            signoff = sign_off_run(bug, run, form.statement(request), actor_of(request))
+            messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {run.build}.")
+            return redirect(bug if len(outcomes) == 1 else run)
+    by_key = {each.bug.key: each.bug for each in outcomes}
+    checks = shown_checks(run.result, run, before_run(run.scenario))
+    context = {
+        "run": run,
+        "result": run.result,
+        "succeeded": run.result.succeeded(run.expect_fail),
+        "bugs": [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()],
+        "checks": checks,
+        "differences": sum(len(each.check.mismatches) for each in checks),
+        "scenario_checks": load_checks(run.version),
+        "outdated": _outdated(run, outcomes),
+        "form": form,
+        "signoffs": run.signoffs.all(),
+    }
+    return render_page(request, "verification/run.html", context, status=400 if form and form.errors else 200)
+
+
+@editor_view
+@require_POST
+def again(request: Request, pk: int) -> HttpResponse:
+    return redirect(judge_again(get_run(pk), actor_of(request)))
+
+
+@reader_view
+def capture_file(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    return download(run.capture.text, f"{run.scenario.slug}-run-{pk}.txt", "text/plain; charset=utf-8")
+
+
+@reader_view
+def junit_file(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    document = junit(run.result, run.scenario.slug, run.build.name, run.expect_fail)
+    return download(document, f"{run.scenario.slug}-run-{pk}.xml", "application/xml")

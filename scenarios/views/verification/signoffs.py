@@ -1,0 +1,62 @@
+"""A sign-off with no capture, and screenshots."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from scenarios.models import Bug
+from scenarios.models.runs import Screenshot
+from scenarios.services.bugs import get_bug
+from scenarios.services.signoffs import sign_off_visually
+from scenarios.views.access import editor_view, reader_view
+from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.verification.forms import SignOffForm, build_field, errors_on
+
+
+class VisualForm(SignOffForm):
+    build = build_field()
+    field_order = ["build", "scenario", "verdict"]
+
+    def __init__(self, bug: Bug, *args: Any) -> None:
+        super().__init__(*args)
+        if scenarios := bug.scenarios.filter(archived=False).order_by("slug"):
+            self.fields["scenario"] = forms.ModelChoiceField(
+                scenarios,
+                to_field_name="slug",
+                required=False,
+                initial=scenarios[0],
+                empty_label="No scenario",
+                label="Compared with",
+                help_text="The sign-off turns stale when this scenario's checks or expected facts change.",
+            )
+        self.order_fields(self.field_order)
+
+
+@editor_view
+def visual(request: Request) -> HttpResponse:
+    bug = get_bug(request.GET.get("bug", ""))
+    form = VisualForm(bug, request.POST, request.FILES) if request.method == "POST" else VisualForm(bug)
+    if form.is_valid():
+        with errors_on(form):
+            build, scenario = form.cleaned_data["build"], form.cleaned_data.get("scenario")
+            signoff = sign_off_visually(bug, build, form.statement(request), actor_of(request), scenario)
+            messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {build}.")
+            return redirect(bug)
+    context = {"bug": bug, "form": form}
+    return render_page(request, "verification/visual.html", context, status=400 if form.errors else 200)
+
+
+@reader_view
+def screenshot(request: Request, pk: int) -> HttpResponse:
+    """Served as the image type that its content had, under a policy that lets nothing in it run."""
+    image = get_object_or_404(Screenshot, pk=pk)
+    headers = {
+        "Content-Disposition": f'inline; filename="screenshot-{pk}.{image.content_type.partition("/")[2]}"',
+        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
+        "X-Content-Type-Options": "nosniff",
+        "Cache-Control": "private, max-age=3600",
+    }
+    return HttpResponse(bytes(image.data), content_type=image.content_type, headers=headers)
