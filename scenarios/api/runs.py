@@ -43,8 +43,8 @@ def _out(run: Run) -> dict[str, object]:
         "version": run.version.number,
         "build": run.build.name,
         "expect_fail": run.expect_fail,
-        "passed": run.result.succeeded(expect_fail=False),
-        "succeeded": run.result.succeeded(run.expect_fail),
+        "passed": run.result.succeeds(expect_fail=False),
+        "succeeded": run.result.succeeds(run.expect_fail),
     }
 
 

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Decision, Run, SignOff
+from scenarios.services.runs import current_result
 from scenarios.services.standing import observations, regression, ruling, signoffs_of
 from scenarios.text import printable
 from scenarios.verification.report import diff_text
-from scenarios.verification.results import CheckResult, State, Verdict
+from scenarios.verification.results import CheckResult, Result, State, Verdict
 
 
 class LatestVerdict(NamedTuple):
@@ -70,12 +72,12 @@ def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
     return Run.objects.select_related("build").defer("details").get(pk=found.run) if found else None
 
 
-def _checks_for(run: Run, bug: Bug) -> list[CheckResult]:
-    return [check for check in run.result.checks if bug.key in map(str.casefold, check.bugs)]
+def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:
+    return [check for check in result.checks if bug.key in map(str.casefold, check.bugs)]
 
 
 def _diff(run: Run | None, bug: Bug) -> str:
-    checks = _checks_for(run, bug) if run else []
+    checks = _checks_for(run.result, bug) if run else []
     return diff_text([row for check in checks for row in check.rows if row.counts][:20])
 
 
@@ -94,22 +96,27 @@ def latest_verdict(bug: Bug) -> LatestVerdict | None:
     return LatestVerdict(last.verdict, run.build.name, _diff(run, bug))
 
 
-def before_run(scenario: Scenario, bug: Bug | None = None) -> Run | None:
-    """The newest run that was stored as the "before", or else the first on which the bug failed."""
-    runs = scenario.runs.select_related("build")
-    failed = (
-        runs.filter(outcomes__bug=bug, outcomes__verdict=Verdict.FAILED) if bug else runs.filter(verdict=Verdict.FAILED)
-    )
-    before = failed.filter(expect_fail=True).order_by("-judged").first()
-    return before or failed.order_by("build__position", "-judged").first()
+def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
+    """The newest run stored as the "before", or else the first build that failed, as the scenario judges it now."""
+    runs = scenario.runs.select_related("build", "version")
+    stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
+    failed = runs.filter(expect_fail=False, verdict=Verdict.FAILED).order_by("build__position", "-judged")[:2]
+    agreeing = None
+    for run in chain(stored, failed):
+        result = current_result(run, scenario)
+        if result.shows_a_failure:
+            return run, result
+        agreeing = agreeing or ((run, result) if run.expect_fail else None)
+    return agreeing
 
 
 def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:
-    """The before and after of a bug with no quirk; None until a build has been seen to fail it."""
-    if not (run := before_run(scenario, bug)):
+    """The before and after of a bug with no quirk; None until there is a capture that shows it."""
+    if not (before := before_of(scenario)) or not (checks := _checks_for(before[1], bug)):
         return None
+    run = before[0]
     pair = CapturedPair(run, [], [])
-    for check in _checks_for(run, bug):
+    for check in checks:
         worker = ""
         for side in pair[1:]:
             side.append(f"(sim) {check.command}")

@@ -2,14 +2,16 @@
 
 import hashlib
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from scenarios.cluster import Check, Document, Match
-from scenarios.errors import RefusedError
+from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.commands import ALL, View
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.runs import CaptureText, Outcome, Run
@@ -23,9 +25,13 @@ from scenarios.services.timeline import log_event
 from scenarios.verification.judge import judge, view_of
 from scenarios.verification.results import Result, Verdict
 
+_SMALL = 10_000
+
 
 def _document(version: ScenarioVersion) -> Document:
-    """With only those workers that its checks speak of."""
+    """A large one with only those workers that its checks speak of."""
+    if version.value_count < _SMALL:
+        return load_document(version)
     views = [(check, view) for check in load_checks(version) if (view := view_of(check))]
     targets = {
         ALL if view.view is View.RESOURCE else view.target
@@ -83,6 +89,18 @@ def _choose_counting_run(run: Run) -> None:
     rivals.update(counts=Q(pk=best))
 
 
+def current_result(run: Run, scenario: Scenario) -> Result:
+    """What the scenario now makes of a run's capture, if that is small enough to judge while a page waits."""
+    if run.version.number == scenario.version_number:
+        return run.result
+    version = scenario.current_version()
+    small = CaptureText.objects.alias(size=Length("data")).filter(pk=run.capture_id, size__lt=_SMALL).first()
+    if small and version.value_count < _SMALL and len(text := small.text) < 10 * _SMALL:
+        with suppress(InputError):
+            return judge(_document(version), text)
+    return run.result
+
+
 def judge_again(run: Run, actor: Actor) -> Run:
     """The run's capture against its scenario as that is now."""
     scenario = Scenario.objects.get(pk=run.scenario_id)
@@ -106,15 +124,15 @@ def approve_baseline(run: Run, check: Check, actor: Actor) -> Run:
 
 
 def save_captured_scenario(
-    document: Document, text: str, build: str, bug: Bug | None, actor: Actor
+    document: Document, text: str, build: str, bug: Bug | None, actor: Actor, *, shows_bug: bool = False
 ) -> tuple[Scenario, Run | None]:
-    """A capture that fails the scenario made of it shows the bug, and is kept as the "before"."""
+    """A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before"."""
     document = replace(document, bugs=(bug.public_id,) if bug else ())
     result = judge(document, text)
     with transaction.atomic():
         scenario = create_scenario(document, actor, "Made from a capture")
         before = None
-        if result.shows_a_failure:
+        if shows_bug or result.shows_a_failure:
             before, _ = _store(scenario.current_version(), result, text, build, actor, expect_fail=True)
         if bug:
             log_event(bug, actor, "made a scenario", new=scenario.slug)

@@ -83,7 +83,7 @@ def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) 
     for check in result.checks:
         outcome = "" if check.passed else "skipped" if check.excused or expect_fail else "failure"
         case(check.command, outcome, check.summary, check.verdict, check_diff(check))
-    if not result.succeeded(expect_fail) and suite.find("testcase/failure") is None:
+    if not result.succeeds(expect_fail) and suite.find("testcase/failure") is None:
         failed = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED]
         reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
         case(

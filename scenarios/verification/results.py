@@ -117,5 +117,5 @@ class Result(BaseModel):
     def shows_a_failure(self) -> bool:
         return self.verdict is Verdict.FAILED or Verdict.FAILED in self.bugs.values()
 
-    def succeeded(self, expect_fail: bool) -> bool:
+    def succeeds(self, expect_fail: bool) -> bool:
         return self.shows_a_failure if expect_fail else self.verdict is Verdict.PASSED

@@ -74,7 +74,7 @@ def judge_worker_value(name: str, shown: Shown, value: Value | None, units: Unit
     return opinion
 
 
-def stand_in(name: str, shown: Shown, known: Knowledge) -> tuple[Definition, Value]:
+def stand_in(name: str, shown: Shown, known: Knowledge, worker: str = "") -> tuple[Definition, Value]:
     """The value that a line stands for, so that the formatters can say how it should have been printed."""
     numeric = shown.amounts or shown.totals
     definition = known.definitions.get(name) or Definition(name, ValType.NUMERIC if numeric else ValType.STRING)
@@ -82,6 +82,8 @@ def stand_in(name: str, shown: Shown, known: Knowledge) -> tuple[Definition, Val
         flags = definition.flags - {Flag.CONSUMABLE} | ({Flag.CONSUMABLE} if len(shown.amounts) == 2 else set())
         definition = replace(definition, flags=flags)
     value = value_of(shown, definition)
+    if value is None and worker in known.cluster.workers_by_name:
+        value = known.cluster.workers_by_name[worker].values.get(name)
     if value is None and shown.totals and definition.valtype is ValType.NUMERIC:
         value = Value.of(shown.totals[-1].number)
     return definition, value or Value.of(f"<a {definition.valtype} value>")

@@ -32,7 +32,7 @@ def judge_reading(reading: Reading, value: Value | None, units: Units | None, kn
     opinion = judge_worker_value(name, shown, value, units, known)
     tally.judged.add(line)
     if tally.count(name, opinion):
-        model = (known.definitions[name], value) if value else stand_in(name, shown, known)
+        model = (known.definitions[name], value) if value else stand_in(name, shown, known, worker)
         mode = units or Units.BOTH
         texts = (
             _line(*model, tally.before(opinion), mode),

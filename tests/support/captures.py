@@ -1,6 +1,16 @@
-"""Small captures and scenarios for the verification tests. The figures are those of bug-1800's record."""
+"""Captures, scenarios and shorthands for the verification tests. The figures are bug-1800's."""
+
+import io
+
+from PIL import Image
 
 from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, ValType, Value, Worker
+from scenarios.models.runs import Decision
+from scenarios.services.actor import Actor, Via
+from scenarios.services.bugs import get_bug
+from scenarios.services.runs import record_run
+from scenarios.services.signoffs import Statement, sign_off_run
+from scenarios.services.snapshots import get_scenario
 
 TYPE = "resource type: value=X86_64"
 MAXMEM = "resource maxmem: value=33182072832.000000 (30.90 GB)"
@@ -51,3 +61,21 @@ def scenario(*checks, bugs=(), cluster=CLUSTER):
 
 def by_format(command="info worker all", **keys):
     return Check(command, Match.FORMAT, **keys)
+
+
+def image(kind="PNG"):
+    data = io.BytesIO()
+    Image.new("RGB", (320, 120), "teal").save(data, kind)
+    return data.getvalue()
+
+
+def judged(text, build, slug="bug-1800", **options):
+    return record_run(get_scenario(slug), text, build, Actor("ci", Via.API), **options)[0]
+
+
+def sign(run, verdict="verified", bug="bug-1800", **said):
+    return sign_off_run(get_bug(bug), run, Statement(Decision(verdict), **said), Actor("editor", Via.PAGE))
+
+
+def standing(bug="bug-1800"):
+    return get_bug(bug).verification

@@ -50,5 +50,5 @@ class Command(base.Command):
                 path.write_bytes(junit(result, slug, build, expect_fail))
             except OSError as error:
                 raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
-        if not result.succeeded(expect_fail):
+        if not result.succeeds(expect_fail):
             self.fail(outcome)

@@ -47,8 +47,9 @@ class DraftForm(forms.Form):
     slug = forms.CharField(max_length=100, help_text="The scenario's name in addresses and commands.")
     title = forms.CharField(required=False, max_length=300)
     build = build_field("Where the capture came from. It is recorded only if the capture shows the bug.")
+    shows_bug = forms.BooleanField(required=False, label="This build has the bug: keep the capture as the “before”")
 
-    def __init__(self, text: str, draft: Draft, data: Any, initial: dict[str, str]) -> None:
+    def __init__(self, text: str, draft: Draft, data: Any, initial: dict[str, object]) -> None:
         super().__init__(data, initial=initial)
         self.text, self.draft = text, draft
         document = draft.document
@@ -163,9 +164,10 @@ class DraftForm(forms.Form):
             self._correct(group, values.setdefault(group.host, {}), cluster)
             names[group.host] = self._given(group.field) if group.field else ""
         for group in self.groups:
-            with errors_on(self, group.field and group.field.name):
-                if group.field and list(names.values()).count(read_name(names[group.host])) > 1:
-                    raise InputError("two workers have this name")
+            if group.field:
+                with errors_on(self, group.field.name):
+                    if list(names.values()).count(read_name(names[group.host])) > 1:
+                        raise InputError("two workers have this name")
         kept = [self._check(row) for row in self.checks if self._given(row["keep"])]
         renamed = {f"info worker {old}": f"info worker {new}" for old, new in names.items()}
         checks = [*kept, *self.draft.document.checks[len(self.checks) :]]

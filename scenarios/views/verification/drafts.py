@@ -17,12 +17,13 @@ from scenarios.views.verification.draft_form import DraftForm
 from scenarios.views.verification.forms import CaptureForm, errors_on
 
 
-def _initial(bug: Bug | None) -> dict[str, str]:
+def _initial(bug: Bug | None) -> dict[str, object]:
     stem = slug_from(bug.public_id)[:90] if bug else "capture"
     taken = {slug.lower() for slug in Scenario.objects.filter(slug__istartswith=stem).values_list("slug", flat=True)}
     slug = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken)
     return {
         "slug": slug,
+        "shows_bug": bool(bug and bug.status != "fixed"),
         "title": bug.title[:300] if bug else "",
         "build": f"before {bug.public_id[:90] if bug else slug}",
     }
@@ -48,10 +49,14 @@ def new_scenario(request: Request) -> HttpResponse:
 def _preview(request: Request, bug: Bug | None, form: DraftForm) -> HttpResponse:
     if document := form.document():
         with errors_on(form):
-            build = form.cleaned_data["build"]
-            scenario, before = save_captured_scenario(document, form.text, build, bug, actor_of(request))
-            kept = " The capture shows the bug, and is kept as its “before”." if before else ""
-            messages.success(request, f"The scenario {scenario.slug} is saved.{kept}")
+            build, shows_bug = form.cleaned_data["build"], form.cleaned_data["shows_bug"]
+            actor = actor_of(request)
+            scenario, before = save_captured_scenario(document, form.text, build, bug, actor, shows_bug=shows_bug)
+            kept = ", with the capture as its “before”" if before else ""
+            messages.success(request, f"The scenario {scenario.slug} is saved{kept}.")
+            if before and not before.result.shows_a_failure:
+                mend = "Correct the scenario in its editor, or verify a fixed build and approve its output."
+                messages.warning(request, f"So far the “after” is the same as the “before”. {mend}")
             return redirect(bug or scenario)
     context = {"bug": bug, "form": form, "draft": form.draft, "notes": form.draft.guesses.get("", [])}
     return render_page(request, "verification/draft.html", context, status=400 if form.errors else 200)

@@ -8,8 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from scenarios.formatters.quirks import quirk_for
 from scenarios.models.runs import Decision, Outcome, Run
-from scenarios.services.evidence import before_run
+from scenarios.services.evidence import before_of
 from scenarios.services.runs import judge_again
 from scenarios.services.signoffs import sign_off_run
 from scenarios.services.snapshots import load_checks
@@ -36,7 +37,8 @@ class RunSignOffForm(SignOffForm):
 
     def __init__(self, outcomes: list[Outcome], *args: Any) -> None:
         first = outcomes[0]
-        super().__init__(*args, initial={"bug": first.bug.key, "verdict": _PROPOSED.get(first.verdict)})
+        super().__init__(*args)
+        self.initial = {"bug": first.bug.key, "verdict": _PROPOSED.get(first.verdict)}
         self.bugs = {each.bug.key: each.bug for each in outcomes}
         choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
         self.fields["bug"].choices = choices  # type: ignore[attr-defined]
@@ -70,11 +72,12 @@ def run_page(request: Request, pk: int) -> HttpResponse:
             messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {run.build}.")
             return redirect(bug if len(outcomes) == 1 else run)
     by_key = {each.bug.key: each.bug for each in outcomes}
-    checks = shown_checks(run.result, run, before_run(run.scenario))
+    before = before_of(run.scenario) if not all(map(quirk_for, run.result.bugs or [""])) else None
+    checks = shown_checks(run.result, run, before[1] if before else None)
     context = {
         "run": run,
         "result": run.result,
-        "succeeded": run.result.succeeded(run.expect_fail),
+        "succeeded": run.result.succeeds(run.expect_fail),
         "bugs": [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()],
         "checks": checks,
         "differences": sum(len(each.check.mismatches) for each in checks),

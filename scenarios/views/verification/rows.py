@@ -60,9 +60,9 @@ def _shown(row: Row, before: str, new_bug: str) -> ShownRow:
     return ShownRow(row, sides[0], sides[1], sides[2], new_bug)
 
 
-def shown_checks(result: Result, run: Run | None = None, before: Run | None = None) -> list[ShownCheck]:
-    """Where no quirk says how a line was printed before the fix, the run `before` does."""
-    earlier = {_key(check, row): row for check in (before.result.checks if before else ()) for row in check.rows}
+def shown_checks(result: Result, run: Run | None = None, before: Result | None = None) -> list[ShownCheck]:
+    """Where no quirk says how a line was printed before the fix, what a failing build printed `before` does."""
+    earlier = {_key(check, row): row for check in (before.checks if before else ()) for row in check.rows}
     checks = []
     for check in result.checks:
         shown = ShownCheck(check, [], [])

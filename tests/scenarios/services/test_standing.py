@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import pytest
+
+from scenarios.cluster import Check, Units, Value, Worker
+from scenarios.models.runs import Build
+from scenarios.services.bugs import get_bug
+from scenarios.services.builds import matrix, move_build, with_history
+from scenarios.services.scenarios import save_scenario
+from tests.support.captures import CLUSTER, GOOD, UNSCALED, by_format, judged, scenario, sign, standing
+
+pytestmark = pytest.mark.usefixtures("bundled")
+EXACT = scenario(Check("info worker pc13v"), bugs=["bug-1800"])
+
+
+def with_value(document, host, name, value):
+    workers = [Worker(w.name, {**w.values, name: value}) if w.name == host else w for w in CLUSTER.workers]
+    return replace(document, cluster=replace(CLUSTER, workers=workers))
+
+
+def test_only_a_sign_off_verifies_and_it_leaves_the_status_alone():
+    run = judged(UNSCALED, "b1")
+    assert standing() == "unverified"
+    sign(run, "failed")
+    assert (standing(), get_bug("bug-1800").status) == ("failed", "fixed")
+    sign(judged(GOOD, "b2"))
+    assert standing() == "verified"
+
+
+def test_a_failure_on_a_later_build_regresses_until_the_next_sign_off():
+    sign(judged(GOOD, "b1"))
+    judged(UNSCALED, "b2")
+    judged("", "b2")
+    assert standing() == "regressed"
+    mended = judged(GOOD, "b3")
+    assert standing() == "regressed"
+    sign(mended)
+    assert standing() == "verified"
+
+
+def test_signing_off_a_regression_as_failed_keeps_it_a_regression():
+    sign(judged(GOOD, "b1"))
+    sign(judged(UNSCALED, "b2"), "failed")
+    assert standing() == "regressed"
+
+
+def test_an_earlier_build_an_old_build_or_a_corrected_paste_regresses_nothing():
+    earlier = judged(UNSCALED, "b1")
+    sign(judged(GOOD, "b2"))
+    sign(earlier, "failed")
+    judged(UNSCALED, "ancient", expect_fail=True)
+    judged(UNSCALED, "b3")
+    judged(GOOD, "b3")
+    assert standing() == "verified"
+
+
+def test_reordering_the_builds_settles_what_is_later(actor):
+    sign(judged(GOOD, "new"))
+    old, new = judged(UNSCALED, "old").build, Build.objects.get(name="new")
+    move_build(old, new, actor)
+    assert standing() == "verified"
+    move_build(old, None, actor)
+    assert standing() == "regressed"
+    assert judged(GOOD, "newest").build.position > Build.objects.get(name="old").position
+
+
+@pytest.mark.parametrize(
+    ("signed", "edited", "expected"),
+    [
+        (EXACT, with_value(EXACT, "pc13v", "slots", Value.of(32, 4)), "stale"),
+        (EXACT, replace(EXACT, checks=(Check("info worker pc13v", units=Units.RAW),)), "stale"),
+        (EXACT, replace(EXACT, checks=(*EXACT.checks, Check("info resource all"))), "stale"),
+        (EXACT, replace(EXACT, title="Another title", description="Words."), "verified"),
+        (EXACT, replace(EXACT, bugs=("bug-1590", "BUG-1800")), "verified"),
+        (EXACT, replace(EXACT, checks=(*EXACT.checks, Check("trace all", bug="bug-1590"))), "verified"),
+        (EXACT, with_value(EXACT, "pc14v", "cpus", Value.of(64)), "verified"),
+        (
+            replace(EXACT, checks=(by_format(),)),
+            with_value(replace(EXACT, checks=(by_format(),)), "pc13v", "slots", Value.of(32, 4)),
+            "verified",
+        ),
+    ],
+)
+def test_a_sign_off_is_stale_exactly_while_what_it_judged_is_changed(actor, signed, edited, expected):
+    save_scenario(signed, actor)
+    run = judged(GOOD, "b1", "sample")
+    sign(run)
+    save_scenario(edited, actor)
+    assert standing() == expected
+    assert run.version.number == 1
+    save_scenario(signed, actor)
+    assert standing() == "verified"
+
+
+def test_the_matrix_shows_where_a_scenario_began_to_fail():
+    for number, text in enumerate([UNSCALED, GOOD, UNSCALED, "", UNSCALED]):
+        judged(text, f"b{number}")
+    builds = list(Build.objects.order_by("position"))
+    (row,) = matrix(with_history(0), builds)
+    assert [cell.began_to_fail for cell in row.cells] == [True, False, True, False, False]
+    (row,) = matrix(with_history(builds[3].position), builds[3:])
+    assert (row.failing_since, [cell.began_to_fail for cell in row.cells]) == ("b2", [False, False])
+    judged(GOOD, "b5")
+    assert matrix(with_history(0), builds)[0].failing_since == ""
