@@ -69,7 +69,8 @@ def test_kill_9_in_the_middle_of_a_sign_off_leaves_none_of_it(site):
     state = dedent("""
         from scenarios.models import bugs, runs
         print(runs.SignOff.objects.count(), runs.Screenshot.objects.count(), end=" ")
-        print(bugs.BugEvent.objects.filter(kind="signed off").count(), bugs.Bug.objects.get(key="bug-1800").verification)
+        print(bugs.BugEvent.objects.filter(kind="signed off").count(), end=" ")
+        print(bugs.Bug.objects.get(key="bug-1800").verification)
     """)
     assert (
         site.run("shell", "--no-imports", "--command", script.replace("KILL:", "True:")).returncode == -signal.SIGKILL
