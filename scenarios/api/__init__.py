@@ -1,7 +1,7 @@
 """The JSON API under /api/v1."""
 
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 
 from scenarios.api import bugs, runs, scenarios
 from scenarios.api.base import StorableParser, TokenAuth
@@ -16,6 +16,7 @@ api = NinjaAPI(
     urls_namespace="api",
     auth=TokenAuth(),
     parser=StorableParser(),
+    docs=Swagger(settings={"validatorUrl": None}),
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])

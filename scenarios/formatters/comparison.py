@@ -30,9 +30,9 @@ def count_changes(rows: Sequence[Row]) -> str:
     return f"{changed:,} of {len(rows):,} lines {'changes' if changed == 1 else 'change'}"
 
 
-def _cause(quirk: Quirk, fixed: bool) -> str:
+def _cause(quirk: Quirk, revision: str) -> str:
     bug = f" ({quirk.bug})" if quirk.bug else ""
-    return f" {'Gone' if fixed else 'New'}: {quirk.summary[0].lower()}{quirk.summary[1:]}{bug}."
+    return f" Only in {revision}, {quirk.summary[0].lower()}{quirk.summary[1:]}{bug}."
 
 
 def compare(cluster: Cluster, command: Command, units: Units, before: str, after: str) -> Comparison:
@@ -51,5 +51,5 @@ def compare(cluster: Cluster, command: Command, units: Units, before: str, after
             old,
             new,
         ):
-            sentence += _cause(quirk, fixed=name in old_quirks)
+            sentence += _cause(quirk, before if name in old_quirks else after)
     return Comparison(str(command), before, after, rows, sentence)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 _WORD = re.compile(r"\s+|=|[^\s=]+")
 _SUBJECT = re.compile(r"\s*(resource \S+:|resval applied host=\S+ resource=\S+|\w+=)")
+_HEADING = re.compile(r"(worker|resource) .*:$|\(sim\) |  - name: ")
 CONTEXT = 2
 
 
@@ -64,8 +65,14 @@ def diff_rows(before: Sequence[str], after: Sequence[str]) -> Iterator[Row]:
 
 
 def fold(rows: Sequence[Row]) -> list[Block]:
-    """Keep `CONTEXT` rows around each change. A run too short to be worth a click stays open."""
-    near = {i + step for i, row in enumerate(rows) if row.changed for step in range(-CONTEXT, CONTEXT + 1)}
+    """Keep `CONTEXT` rows around each change, and the heading above it. A run not worth a click stays open."""
+    near: set[int] = set()
+    heading = -1
+    for index, row in enumerate(rows):
+        if row.changed:
+            near.update(range(index - CONTEXT, index + CONTEXT + 1), [heading])
+        elif row.after and _HEADING.match(row.after[0].text):
+            heading = index
     blocks = []
     for shown, run in groupby(enumerate(rows), key=lambda item: item[0] in near):
         members = [row for _, row in run]

@@ -33,8 +33,8 @@ def terminal(lines: Iterable[Line]) -> str:
 # A grid has hundreds of cells, and an included template for each would take most of the page's time.
 @register.filter
 def figures(cell: Cell) -> str:
-    labelled = (("" if key == "value" else key, text) for key, text in cell.fields)
-    shown = format_html_join("", '<div class="figure"><span class="key">{}</span> {}</div>', labelled)
+    labelled = (("" if key == "value" else f"{key} ", text) for key, text in cell.fields)
+    shown = format_html_join("", '<div class="figure"><span class="key">{}</span>{}</div>', labelled)
     return shown or mark_safe('<span class="muted">not reported</span>')
 
 

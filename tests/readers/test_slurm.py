@@ -1,0 +1,124 @@
+import json
+
+import pytest
+
+from scenarios.cluster import Value
+from scenarios.readers.formats import read_inputs
+
+NODE = """\
+NodeName=n1 Arch=aarch64 CoresPerSocket=8
+   CPUAlloc=3 CPUTot=16 CPULoad=N/A
+   AvailableFeatures=ib,gpu,knl
+   ActiveFeatures=ib,gpu
+   Gres=gpu:a100_1g.5gb:7(S:0,1),gpu:t4:1,bandwidth:no_consume:4G,burst:2GB
+   OS=Linux 6.1 #1 SMP opt=x
+   RealMemory=4096 AllocMem=1024 FreeMem=100 Sockets=2
+   State=IDLE+DRAIN ThreadsPerCore=1 TmpDisk=0
+   Partitions=short
+   AllocTRES=cpu=3,mem=1G,gres/gpu=2,gres/gpu:a100_1g.5gb=2
+   Reason=set CPUTot=1 by mistake [root@2026-01-01T00:00:00]
+"""
+LICENCES = "LicenseName=solver@db\n    Total=10 Used=3 Free=7 Reserved=0 Remote=yes\n"
+
+
+def read(*texts):
+    (reading,) = read_inputs((f"file{n}", text.encode()) for n, text in enumerate(texts))
+    return getattr(reading, "document", reading)
+
+
+def figures(cluster, name):
+    return {key: value[1:] if value.used_text else value.text for key, value in cluster.worker(name).values.items()}
+
+
+@pytest.mark.parametrize(
+    "text", [NODE, " ".join(NODE.split()), "\ufeff$ scontrol show nodes\r\n" + NODE.replace("\n", "\r\n\r\n")]
+)
+def test_a_node_becomes_a_worker_however_it_is_laid_out(text):
+    assert figures(read(text).cluster, "n1") == {
+        "arch": "aarch64",
+        "state": "IDLE+DRAIN",
+        "partitions": "short",
+        "os": "Linux 6.1 #1 SMP opt=x",
+        "reason": "set CPUTot=1 by mistake [root@2026-01-01T00:00:00]",
+        "cpus": ("16", "3"),
+        "maxmem": "4294967296",
+        "mem": ("3221225472", "1073741824"),
+        "maxtmp": "0",
+        "freemem": "104857600",
+        "gpu": ("8", "2"),
+        "gpu:a100_1g.5gb": ("7", "2"),
+        "gpu:t4": "1",
+        "bandwidth": "4294967296",
+        "burst": "2000000000",
+        "ib": "true",
+        "feature:gpu": "true",
+        "knl": "false",
+    }
+
+
+def test_gres_is_consumable_unless_marked_otherwise():
+    cluster = read(NODE).cluster
+    assert [cluster.definition(name).consumable for name in ("gpu", "cpus", "mem", "bandwidth")] == [True] * 3 + [False]
+
+
+@pytest.mark.parametrize(
+    "nothing",
+    ["N/A", "n/a", "n/s", "(null)", "None", "INFINITE", "", None, {"set": False, "number": 0}, {"set": True, "infinite": True, "number": 0}, 2**32 - 2, 2**64 - 2],
+)
+def test_no_value_is_never_zero(nothing):
+    node = {"name": "n", "cpus": 4} | dict.fromkeys(["real_memory", "free_mem", "cpu_load", "gres", "features"], nothing)
+    assert figures(read(json.dumps({"nodes": [node]})).cluster, "n") == {"cpus": "4"}
+
+
+def test_json_has_the_load_in_hundredths_and_features_as_text_or_a_list():
+    nodes = [
+        {"name": "a", "cpus": 1, "cpu_load": 1208, "features": "x,y", "state": "idle", "state_flags": ["DRAIN"]},
+        {"name": "b", "cpus": 1, "cpu_load": {"set": True, "number": 7}, "features": ["x"], "state": ["DOWN"]},
+    ]
+    cluster = read(json.dumps({"nodes": nodes})).cluster
+    assert figures(cluster, "a") == {"cpus": "1", "load": "12.08", "x": "true", "y": "true", "state": "IDLE+DRAIN"}
+    assert figures(cluster, "b") == {"cpus": "1", "load": "0.07", "x": "true", "state": "DOWN"}
+
+
+@pytest.mark.parametrize("files", [(NODE, LICENCES), (NODE + LICENCES,), (LICENCES + '{"nodes": [{"name": "n1", "cpus": 16}]}',)])
+def test_nodes_and_licences_together_make_one_scenario(files):
+    cluster = read(*files).cluster
+    assert [worker.name for worker in cluster.workers] == ["n1"]
+    assert cluster.shared == {"solver@db": Value("fvalue", "10", "3")}
+    assert cluster.definition("solver@db").cluster_wide
+
+
+def test_a_node_in_two_partitions_is_one_node():
+    (worker,) = read(NODE + NODE.replace("short", "long")).cluster.workers
+    assert (worker.values["partitions"].text, worker.values["cpus"].text) == ("short,long", "16")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"sinfo": [{"nodes": {"total": 4}}]}', "use `scontrol show nodes --json`"),
+        ('{"nodes": [{"name": "a", "cpus": 1}', "was it cut short?"),
+        ('{"nodes": []}', "lists no node and no licence"),
+        ('{"nodes": ' + "[" * 40 + "]" * 40 + "}", "limit of 32"),
+        ('{"nodes": ' + "[" * 100_000, "limit of 32"),
+        ("NodeName=a CPUTot=many", "CPUTot of 'a' is 'many', which is not a number"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_unusable_output_is_refused_with_its_cause(text, message):
+    assert message in str(read(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "nodes", "node", "memory"),
+    [
+        ("slurmrestd_nodes_25.11.json", 8, "cn1", "137438953472"),
+        ("sinfo_21.08.json", 4, "cs2.example.company.com", "524288000000"),
+        ("scontrol_node_mila.txt", 1, "test-node", "405399404544"),
+    ],
+)
+def test_public_captures_give_their_known_figures(shared, name, nodes, node, memory):
+    cluster = read(*((shared / "slurm" / each).read_text() for each in (name, "scontrol_lic_23.02.json"))).cluster
+    assert len(cluster.workers) == nodes
+    assert figures(cluster, node)["maxmem"] == memory
+    assert cluster.shared == {"AscentLintBase": Value("fvalue", "420", "213")}
