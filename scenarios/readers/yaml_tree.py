@@ -65,8 +65,14 @@ def parse(text: str, consumers: Mapping[str, Callable[[Node], None]]) -> Node | 
         raise InputError("there is a control character; remove it", line=line) from None
 
 
+def _too_deep(line: int) -> InputError:
+    return InputError(f"it is nested deeper than the limit of {MAX_NESTING}", line=line)
+
+
 def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> InputError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if "nesting depth" in (error.problem or ""):
+        return _too_deep(line)  # The parser looks ahead, and may reach a limit of its own first.
     opened = error.context_mark.line + 1 if error.context_mark else line
     mend = "check the indents and brackets, and put quotes around text that holds : # [ ] { } or starts with @"
     if "\t" in "".join(text.split("\n", line)[line - 1 : line]):
@@ -92,11 +98,11 @@ def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node
                 anchors[event.anchor] = node, len(node.text) + 1
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
             if len(stack) == MAX_NESTING:
-                raise InputError(f"it is nested deeper than the limit of {MAX_NESTING}", line=line)
+                raise _too_deep(line)
             if kind is yaml.MappingStartEvent:
                 stack.append(_Open(Pairs({}, line), event.anchor, size, None))
             else:
-                top_key = stack[0].key.text.lower() if len(stack) == 1 and stack[0].key else ""
+                top_key = stack[0].key.text.lower() if len(stack) == 1 and stack[0].key and not root else ""
                 stack.append(_Open(Items([], line), event.anchor, size, consumers.get(top_key)))
                 held_before_item = held if stack[-1].consumer else held_before_item
             continue

@@ -15,7 +15,7 @@ def sample(stored):
 
 def text_of(response):
     assert response.status_code == 200
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", response.text)).split())
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", response.text.replace("</td>", " "))).split())
 
 
 def workers_in(response):
