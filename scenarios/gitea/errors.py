@@ -1,5 +1,6 @@
 """Why Gitea did not do what was asked, in words that name the mend."""
 
+import re
 from enum import StrEnum
 
 import httpx
@@ -33,9 +34,10 @@ class GiteaError(RefusedError):
 
 def unreachable(config: Config, error: Exception) -> GiteaError:
     reason = "it took too long" if isinstance(error, httpx.TimeoutException) else _safe(config, str(error))
+    reason = re.sub(r"^\[Errno \S+ ", "", reason).rstrip(".")
     return GiteaError(
         Cause.ADDRESS,
-        f"Gitea cannot be reached at {config.url} ({reason.rstrip('.')}). "
+        f"Gitea cannot be reached at {config.url} ({reason}). "
         "Check that it is running, and that XCEWEB_GITEA_URL is its address.",
     )
 

@@ -55,8 +55,8 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
             raise StaleError(f"{bug.public_id} is already linked to #{link.issue_id}. Unlink that first.")
         return link
     edit_bug(bug, {"gitea_issue": number, "gitea_synced_status": base}, actor)
-    if not IssueLink.objects.filter(bug=bug).exists():
-        # A bundled example's number makes no link by itself.
+    if not IssueLink.objects.filter(bug=bug).update(base=base):
+        # A bundled example that keeps its own number gets no link from the edit.
         add_links({bug.pk: (number, base)})
     return links().get(bug=bug)
 

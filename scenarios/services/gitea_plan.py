@@ -91,9 +91,10 @@ def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
 
 
 def dry_run() -> list[Plan]:
-    """What the next pass would do to linked bugs and their issues."""
+    """What the next pass would do. New links that agree come last: they too may be to the wrong issue."""
     queued = links().filter(bug__outbox__kind=OutboxEntry.Kind.RECONCILE)
-    return [plan for plan in plans_for(queued) if plan.steps]
+    plans = [plan for plan in plans_for(queued) if plan.link.is_synced and plan.move != Move.CONFLICT]
+    return sorted(plans, key=lambda plan: not plan.steps)
 
 
 def digest(plans: Iterable[Plan]) -> str:

@@ -3,13 +3,16 @@
 import logging
 import threading
 
+from django.conf import settings
 from django.db import close_old_connections, connection
+from django.urls import set_script_prefix
 from django.utils import timezone
 
 from scenarios.gitea.config import Config, current_config
 from scenarios.models.gitea import Issue, Tracker
 from scenarios.services.gitea_lease import Lease
 from scenarios.services.gitea_sync import POLL_SECONDS, due_entries, run_pass
+from scenarios.services.gitea_tracker import sync_soon
 from scenarios.text import printable
 
 logger = logging.getLogger(__name__)
@@ -20,11 +23,14 @@ TICK_SECONDS = 1
 def run_forever(stop: threading.Event) -> None:
     if not (config := current_config()):
         return
+    set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
     pause = 0
     while not stop.wait(pause):
-        pause = TICK_SECONDS
         try:
+            if not pause:
+                sync_soon()  # The restart may have mended the settings, so wait out no back-off.
             run_if_due(config, stop)
+            pause = TICK_SECONDS
         except Exception:
             logger.exception("The Gitea sync failed, and will try again")
             close_old_connections()

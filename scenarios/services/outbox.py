@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.models import Bug
+from scenarios.models.bugs import BugEvent
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
 
 _BATCH = 900
@@ -33,8 +34,9 @@ def note_changes(bugs: Iterable[Bug]) -> None:
                 continue
             if linked:
                 outdated.append(key)
-            if number and not bundled:
-                wanted[key] = (number, "" if linked else seed)
+            # An example's own number is someone else's issue. One that a person gave it counts.
+            if number and (not bundled or BugEvent.objects.filter(bug=key, field="gitea_issue").exists()):
+                wanted[key] = (number, "" if linked or bundled else seed)
         IssueLink.objects.filter(bug__in=outdated).delete()
         enqueue(driving)
         add_links(wanted)

@@ -53,6 +53,11 @@ def scenario_issues(scenario: Scenario) -> dict[str, Any]:
 
 
 @register.simple_tag
+def links_to_settle() -> int:
+    return len(gitea_plan.to_settle())
+
+
+@register.simple_tag
 def gitea_sign_in() -> bool:
     return bool(settings.SOCIALACCOUNT_PROVIDERS)
 

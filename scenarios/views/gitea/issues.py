@@ -13,7 +13,7 @@ from scenarios.gitea.texts import split_marker, suggested_title
 from scenarios.models.gitea import Issue, IssueLink
 from scenarios.services import gitea_issues, gitea_links
 from scenarios.services.bugs import get_bug
-from scenarios.views.access import editor_view, reader_view
+from scenarios.views.access import editor_view
 from scenarios.views.base import PAGE_SIZE, Request, actor_of, paginate, render_page
 from scenarios.views.gitea.status import render_tab
 
@@ -30,9 +30,10 @@ def search(request: Request, text: str, size: int = PAGE_SIZE, *, unlinked: bool
     return {"q": text, "page": page, "issues": [unread] if unread else page}
 
 
-@reader_view
+@editor_view
 @require_safe
 def issue_list(request: Request) -> HttpResponse:
+    """Not for readers: the repository may be private, and they see only the issues that someone linked."""
     unlinked = request.GET.get("bug") == "none"
     context = search(request, request.GET.get("q", ""), unlinked=unlinked) | {"unlinked": unlinked}
     return render_tab(request, "issues", context, partial="results")

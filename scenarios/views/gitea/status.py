@@ -6,7 +6,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
@@ -75,7 +75,8 @@ def connection(request: Request) -> HttpResponse:
         "webhook_url": absolute_url(reverse("gitea-webhook")),
         "poll_seconds": POLL_SECONDS,
         "has_secret": bool(settings.GITEA_WEBHOOK_SECRET),
-        "callback_url": absolute_url(reverse("account_login")).removesuffix("login/") + "gitea/login/callback/",
+        # The route itself is there only once signing in is set up.
+        "callback_url": absolute_url(f"{get_script_prefix()}accounts/gitea/login/callback/"),
         "has_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
     }
     return render_tab(request, "settings", context, partial="findings")

@@ -144,6 +144,11 @@ def test_a_bundled_example_leaves_issue_269_alone_until_a_person_links_it(reposi
     assert repository.labels(269) == ["severity/high"]
 
 
+def test_an_example_that_is_given_another_number_counts_as_a_new_link(repository, bundled, cli, actor):
+    edit_bug(get_bug("bug-1800"), {"gitea_issue": repository.open_issue()}, actor)
+    assert "bug-1800: conflict: the bug is fixed but #1 is open" in cli("gitea_sync").out
+
+
 def test_the_real_record_that_replaces_an_example_is_synced(repository, bundled, cli, tmp_path):
     repository.insert_issues((f"Issue {n}", "") for n in range(269))
     front = 'id: "bug-1800"\nstatus: "fixed"\ngitea_issue: 269\ngitea_synced_status: "fixed"'

@@ -44,6 +44,7 @@ def test_several_serving_processes_write_once_and_take_a_webhook_as_a_cue(gitea_
         )
         repository.set_state(1, "closed")
         wait_until(lambda: api.get("/bugs/bug-1590").json()["status"] == "fixed", "the pull")
+    assert deliveries() == 2
     assert [write.split()[0] for write in relay.writes] == ["PATCH"]
 
     token, backup = repository.server.bot_token, gitea_site.folder / "backup"

@@ -1,5 +1,6 @@
 import pytest
 from django.db import connection
+from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
 
 from scenarios.models.gitea import Tracker
@@ -75,6 +76,19 @@ def test_only_an_admin_accepts_and_only_the_dry_run_that_was_shown(linked, autom
     assert Tracker.current().accepted_by == "admin"
     admin.post("/gitea/pause/")
     assert Tracker.current().accepted_at is None
+
+
+def test_the_notices_for_the_home_page_point_to_a_conflict_and_to_a_failing_sync(linked, cli, rf, settings):
+    def notices():
+        return render_to_string("gitea/_attention.html", request=rf.get("/")).strip()
+
+    assert notices() == ""
+    linked(gitea_synced_status="", status="wontfix")
+    cli("gitea_sync")
+    assert "1 Gitea link waits" in notices()
+    settings.GITEA_TOKEN = "0" * 40
+    cli("gitea_sync")
+    assert "Gitea rejects the token" in notices()
 
 
 def test_the_outbox_shows_what_failed_and_why(repository, linked, cli, editor, actor):
