@@ -58,7 +58,7 @@ def test_a_member_connects_and_a_namesake_gets_only_a_reader_with_a_scope_that_c
         page.locator("#authorize-app").click()
         page.wait_for_url(f"{url}/")
         context.clear_cookies(name="xceweb_session")
-        page.goto(f"{url}/accounts/login/")
+        page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
         page.get_by_role("button", name="Sign in with Gitea").click()
         expect(page.locator(".top-account summary")).to_have_text(name, timeout=20_000)
 
