@@ -1,4 +1,4 @@
-// Stepping through a review's differences with j and k, and printing a report.
+// Stepping through a review's differences with j and k, and small aids on the build pages.
 
 const differences = [...document.querySelectorAll("[data-difference]")];
 const stepStatus = document.querySelector("[data-step-status]");
@@ -22,3 +22,6 @@ document.addEventListener("keydown", (event) => {
   const busy = event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey;
   if (by && differences.length && !busy) step(by);
 });
+
+// The newest builds are at the right.
+for (const box of document.querySelectorAll("[data-scroll-end]")) box.scrollLeft = box.scrollWidth;

@@ -44,3 +44,9 @@ def test_a_refused_call_names_its_cause_and_stores_nothing(api):
     set_archived(get_scenario("bug-1800"), True)
     assert post(api, GOOD).status_code == 409
     assert (Run.objects.count(), Build.objects.count()) == (0, 0)
+
+
+def test_the_schema_describes_the_route(client):
+    schema = client.get("/api/v1/openapi.json").json()
+    assert "text/plain" in schema["paths"]["/api/v1/scenarios/{slug}/runs"]["post"]["requestBody"]["content"]
+    assert {"passed", "succeeded", "checks"} <= set(schema["components"]["schemas"]["RunOut"]["required"])

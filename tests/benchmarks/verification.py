@@ -1,0 +1,93 @@
+"""Judging large captures: python -m tests.benchmarks.verification [WORKERS...]
+
+Times are of whole `xceweb verify` processes, which load the scenario, judge the capture and store the run.
+"""
+
+import os
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Value, ValType, Worker
+from scenarios.formatters.commands import parse_command, render
+from scenarios.formatters.quirks import quirks_of, stages_for
+from scenarios.readers.scenario_writer import write_scenario
+from tests.support.site import Site
+
+SECONDS, MEGABYTES, PAGE_MILLISECONDS = 15, 1024, 200
+CONSUMABLE = frozenset({Flag.CONSUMABLE})
+DEFINITIONS = [
+    *(Definition(name, ValType.STRING) for name in ("type", "model", "rack", "kernel")),
+    *(Definition(f"feature{n}", ValType.BOOLEAN) for n in range(4)),
+    *(Definition(name, ValType.NUMERIC) for name in ("maxmem", "maxswap", "maxtmp")),
+    *(Definition(name, ValType.NUMERIC, CONSUMABLE) for name in ("mem", "swp", "tmp", "slots")),
+    *(Definition(f"metric{n}", ValType.NUMERIC, frozenset({Flag.DYNAMIC})) for n in range(25)),
+]
+
+
+def value(definition, worker, column):
+    """No two figures are the same, so that no cache flatters the result."""
+    if definition.valtype is not ValType.NUMERIC:
+        return Value.of(f"kind-{worker % 7}" if definition.valtype is ValType.STRING else worker % 2 == 0)
+    number = worker * 40 + column
+    if definition.scale:
+        return Value.of(2**35 // definition.scale + number, number + 2048 if definition.consumable else None)
+    return Value.of(number / 4, 1 if definition.consumable else None)
+
+
+def write_inputs(folder, size):
+    workers = [
+        Worker(f"node{n}", {each.name: value(each, n, column) for column, each in enumerate(DEFINITIONS)})
+        for n in range(size)
+    ]
+    cluster, command = Cluster(DEFINITIONS, workers), "info worker all"
+    document = Document("large", bugs=("bug-1800",), cluster=cluster, checks=(Check(command),))
+    (folder / "large.yaml").write_text(write_scenario(document))
+    for revision in ("expected", "before-1800", "before-1590"):
+        lines = render(cluster, parse_command(command), stages_for(quirks_of(revision)))
+        (folder / f"{revision}.txt").write_text("\n".join([f"(sim) {command}", *(line.text for line in lines)]))
+
+
+def measure(site, revision):
+    started = time.perf_counter()
+    process = site.start("verify", "large", f"{revision}.txt", "--build", revision)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == (0 if revision == "expected" else 1), site.log.read_text()
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def page_milliseconds(url):
+    with httpx.Client(trust_env=False) as client:
+        times = [client.get(url).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(15)]
+    return statistics.median(times)
+
+
+def main(sizes):
+    missed = False
+    print("workers  capture       wall s  CPU s  peak MB  review ms")
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as folder, Site(folder) as site:
+            # In a process of its own, since a child's peak memory starts from its parent's.
+            if not (writer := os.fork()):
+                write_inputs(Path(folder), size)
+                os._exit(0)
+            os.waitpid(writer, 0)
+            site.ok("init")
+            site.ok("import_scenario", "large.yaml")
+            figures = {revision: measure(site, revision) for revision in ("expected", "before-1800", "before-1590")}
+            pages = re.findall(r"/runs/\d+/", site.log.read_text())
+            url = site.serve()
+            for (revision, (wall, cpu, memory)), page in zip(figures.items(), pages, strict=True):
+                review = page_milliseconds(url + page)
+                print(f"{size:>7,}  {revision:<12}  {wall:>6.1f}  {cpu:>5.1f}  {memory:>7.0f}  {review:>9.0f}")
+                missed |= wall > SECONDS or memory > MEGABYTES or review > PAGE_MILLISECONDS
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main([int(size) for size in sys.argv[1:]] or [1_000, 5_000, 10_000]))
