@@ -1,5 +1,6 @@
 """The `xceweb` command."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -57,6 +58,8 @@ def _run(arguments: list[str]) -> None:
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xceweb.settings")
+    # A large scenario is a million small objects without cycles, which the default would scan over and over.
+    gc.set_threshold(100_000)
     if sys.argv[1:2] == ["runserver"]:
         os.environ.setdefault("XCEWEB_DEBUG", "1")
     try:

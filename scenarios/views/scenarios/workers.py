@@ -1,6 +1,6 @@
 """The worker grid, one worker, and the trace."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from django.core.paginator import Page
@@ -8,11 +8,10 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
 from scenarios.cluster import Definition, Worker
-from scenarios.cluster.findings import worker_findings
 from scenarios.formatters.cells import cell
 from scenarios.formatters.commands import Command, View, render, trace_line, worker_lines
 from scenarios.services.listings import find_workers, sort_workers
-from scenarios.services.snapshots import load_workers
+from scenarios.services.snapshots import load_workers, worker_rows
 from scenarios.views.access import reader_view
 from scenarios.views.base import PAGE_SIZE, Request, paginate
 from scenarios.views.scenarios.viewing import Viewing
@@ -29,7 +28,7 @@ class Heading(NamedTuple):
     next_direction: str | None
 
 
-def _page_of_workers(viewing: Viewing, size: int = PAGE_SIZE) -> tuple["Page[Any]", list[Worker]]:
+def _page_of_workers(viewing: Viewing, size: int = PAGE_SIZE, resources: Iterable[str] | None = None) -> tuple["Page[Any]", list[Worker]]:
     query = viewing.request.GET
     rows = find_workers(viewing.version, query.get("q", ""), doubtful="doubtful" in query)
     count = rows.count() if query.get("q") or "doubtful" in query else viewing.version.worker_count
@@ -37,7 +36,7 @@ def _page_of_workers(viewing: Viewing, size: int = PAGE_SIZE) -> tuple["Page[Any
     if key := query.get("sort"):
         rows = sort_workers(viewing.version, rows, key, descending=query.get("dir") == "desc")
     shown = rows[max(page.start_index() - 1, 0) : page.end_index()]
-    return page, load_workers(viewing.version, shown)
+    return page, load_workers(viewing.version, shown, resources)
 
 
 def _columns(definitions: Sequence[Definition], chosen: Sequence[str]) -> list[Definition]:
@@ -61,18 +60,26 @@ def _heading(request: Request, key: str) -> Heading:
 def worker_list(request: Request, slug: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     frame, stages = viewing.frame, viewing.stages
-    page, workers = _page_of_workers(viewing)
-    columns = _columns(frame.definitions, request.GET.getlist("col"))
-    context: dict[str, Any] = {"page": page, "columns": columns}
     if viewing.as_terminal:
-        context["lines"] = render(viewing.with_workers(workers), Command(View.WORKER), stages)
-    else:
-        context["headings"] = [(each, _heading(request, each.name)) for each in columns]
-        context["by_name"], context["by_findings"] = _heading(request, "name"), _heading(request, "findings")
-        context["rows"] = [
-            (worker, [cell(frame, each, worker.values, stages) for each in columns], worker_findings(frame, worker))
+        page, workers = _page_of_workers(viewing)
+        lines = render(viewing.with_workers(workers), Command(View.WORKER), stages)
+        return viewing.render("worker_list.html", {"page": page, "lines": lines})
+    columns = _columns(frame.definitions, request.GET.getlist("col"))
+    needed = [name for each in columns for name in (each.name, each.capacity_name)]
+    page, workers = _page_of_workers(viewing, resources=needed)
+    shown = worker_rows(viewing.version).filter(name__in=[worker.name for worker in workers])
+    findings = dict(shown.values_list("name", "finding_count"))
+    context = {
+        "page": page,
+        "columns": columns,
+        "headings": [(each, _heading(request, each.name)) for each in columns],
+        "by_name": _heading(request, "name"),
+        "by_findings": _heading(request, "findings"),
+        "rows": [
+            (worker, [cell(frame, each, worker.values, stages) for each in columns], findings[worker.name])
             for worker in workers
-        ]
+        ],
+    }
     return viewing.render("worker_list.html", context)
 
 
