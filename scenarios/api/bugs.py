@@ -12,6 +12,7 @@ from scenarios.api.base import Problem, actor_of
 from scenarios.models import Bug, ScenarioLink
 from scenarios.records.fields import EXTRA, SECTION, Values, coerce, with_prefix
 from scenarios.records.paths import path_and_note
+from scenarios.search import reads
 from scenarios.search.results import SORTS, Search
 from scenarios.services import bugs as service
 from scenarios.views.bugs import converters  # noqa: F401 (registers bug_id)
@@ -112,9 +113,9 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
     links = ScenarioLink.objects.filter(bug_id__in=[bug.key for bug in bugs]).order_by("scenario__slug")
     for key, slug in links.values_list("bug_id", "scenario__slug"):
         slugs[str(key)].append(slug)
-    described = []
+    described, records = [], reads.values_by_pk([bug.pk for bug in bugs])
     for bug in bugs:
-        values = service.values_of(bug)
+        values = records[bug.pk]
         files = [path_and_note(entry) for entry in values.get("files", ())]
         described.append(
             {name: getattr(bug, name) for name in ("title", "status", "severity", "verification", "bundled")}
@@ -141,7 +142,7 @@ def list_bugs(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> dict[str, Any]:
     search = Search(q, sort)
-    items = _described(search.page(offset, offset + limit, "record"))
+    items = _described(search.page(offset, offset + limit))
     return {"items": items, "count": search.bugs.count(), "hints": search.hints}
 
 

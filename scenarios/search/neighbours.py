@@ -4,11 +4,11 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from scenarios.models.bugs import Bug, BugTerm
 from scenarios.records import ids
-from scenarios.search import index
+from scenarios.search import index, reads
 from scenarios.search.words import Phrase, spaced
 
 _SHOWN = 5
@@ -28,8 +28,7 @@ class Neighbour:
 def related(bug: Bug, named: list[str]) -> list[Neighbour]:
     """Those in its own `related`, then those that have it in theirs."""
     keys = {ids.key_of(public_id): public_id for public_id in named}
-    naming = BugTerm.objects.filter(kind="related", value=bug.key).values("bug")
-    found = {each.key: each for each in Bug.objects.filter(Q(key__in=list(keys)) | Q(pk__in=naming))}
+    found = reads.bugs_by_key(list(keys), or_related_to=bug.key)
     others = sorted((each for key, each in found.items() if key not in keys), key=lambda each: each.sort_key)
     return [Neighbour(public_id, found.get(key)) for key, public_id in keys.items()] + [
         Neighbour(each.public_id, each, ["names this bug"]) for each in others if each != bug

@@ -10,10 +10,10 @@ from typing import Any
 from django.db.models import Aggregate, Case, Count, Q, QuerySet, TextField, Value, When
 
 from scenarios.errors import InputError
-from scenarios.models.bugs import Bug, BugRecord, BugTerm
+from scenarios.models.bugs import Bug, BugTerm
 from scenarios.records import ids
 from scenarios.records.fields import SEVERITIES, STATUSES
-from scenarios.search import index
+from scenarios.search import index, reads
 from scenarios.search.filters import COLUMNS, FILTERS
 from scenarios.search.query import MAX_LENGTH, MAX_TERMS, Term, parse
 from scenarios.search.words import Phrase
@@ -89,8 +89,9 @@ class Search:
         return Q(condition, *(reduce(or_, choices) for choices in either.values())) if either else condition
 
     def _read_words(self, term: Term) -> Q:
-        if term.key and term.value:
-            mend = suggest(term.key, FILTERS) or f"; the filters are {', '.join(FILTERS)}"
+        # "Error: no such file" is text, unless its first word is nearly a filter.
+        if term.key and ((mend := suggest(term.key, FILTERS)) or term.value):
+            mend = mend or f"; the filters are {', '.join(FILTERS)}"
             self.hints.append(f"{quoted(term.key)} is not a filter, so it was searched for as text{mend}")
         phrase = Phrase.of(f"{term.key} {term.value}", exact=term.quoted)
         if not phrase.words:
@@ -106,10 +107,10 @@ class Search:
         """The index is asked once. A bug whose id or number was typed comes first."""
         found = index.ranked(self.phrases)
         words = [term.value for term in self.terms if not term.key and not term.negated]
-        named = Q(key__in=[ids.key_of(word) for word in words])
-        named |= Q(number__in=[int(word.lstrip("#")) for word in words if re.fullmatch("#?[0-9]{1,9}", word)])
         if not any(character.isdigit() for word in words for character in word):
             return found
+        named = Q(key__in=[ids.key_of(word) for word in words])
+        named |= Q(number__in=[int(word.lstrip("#")) for word in words if re.fullmatch("#?[0-9]{1,9}", word)])
         first = list(Bug.objects.filter(named).order_by("sort_key").values_list("pk", flat=True))
         first = [pk for pk in first if len(self.phrases) == 1 or pk in found]
         return list(dict.fromkeys(first + found))
@@ -128,10 +129,8 @@ class Search:
         allowed = set(self.bugs.values_list("pk", flat=True))
         return [pk for pk in self._ranked if pk in allowed][start:stop]
 
-    def page(self, start: int, stop: int, *related: str) -> list[Bug]:
-        pks = self.pks(start, stop)
-        bugs = (Bug.objects.select_related(*related) if related else Bug.objects.all()).in_bulk(pks)
-        return [bugs[pk] for pk in pks if pk in bugs]
+    def page(self, start: int, stop: int) -> list[Bug]:
+        return reads.bugs_by_pk(self.pks(start, stop))
 
     def facets(self) -> Facets:
         """One pass over the matches counts everything; for the whole log, two indexes do it sooner."""
@@ -144,7 +143,9 @@ class Search:
                 counts[name][word] += count
             tags.append(lines)
         if is_whole_log:
-            counts["tag"] = Counter(dict(BugTerm.objects.filter(kind="tag").values_list("value").annotate(count=Count("*"))))
+            counts["tag"] = Counter(
+                dict(BugTerm.objects.filter(kind="tag").values_list("value").annotate(count=Count("*")))
+            )
         else:
             counts["tag"] = Counter("".join(tags).casefold().split("\n"))
         for counter in counts.values():
@@ -161,15 +162,18 @@ class Search:
 
     def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
         """For each bug, the text around the first match outside its title."""
-        if not self.phrases:
-            return {}
-        snippets = {}
-        for pk, fields in BugRecord.objects.filter(bug__in=[bug.pk for bug in bugs]).values_list("bug", "fields"):
-            values = dict(fields)
-            text = " ".join([index.prose_of(values)[: index.INDEXED_CHARACTERS], *values.get("files", ())])
-            if found := self._pattern.search(text):
-                start, end = max(found.start() - 60, 0), found.end() + 130
-                start = text.find(" ", start, found.start()) + 1 or start if start else 0
-                around = " ".join(text[start:end].split())
-                snippets[pk] = self.mark(f"{'…' * (start > 0)}{around}{'…' * (end < len(text))}")
-        return snippets
+        records = reads.values_by_pk([bug.pk for bug in bugs]) if self.phrases else {}
+        texts = {pk: (index.prose_of(values), ", ".join(values.get("files", ()))) for pk, values in records.items()}
+        return {pk: self._snippet(prose) or self._snippet(files) for pk, (prose, files) in texts.items()}
+
+    def _snippet(self, text: str) -> Marked:
+        # Plain searches skip ahead many times faster than the pattern can.
+        lowered = text[: index.INDEXED_CHARACTERS].encode("ascii", "replace").lower()
+        first = min(lowered.find(phrase.words[0].encode("ascii", "replace")) for phrase in self.phrases)
+        if not (found := self._pattern.search(text, max(first, 0), index.INDEXED_CHARACTERS)):
+            return []
+        start, end = max(found.start() - 60, 0), found.end() + 130
+        if start:
+            start = text.find(" ", start, found.start()) + 1 or start
+        around = " ".join(text[start:end].split())
+        return self.mark(f"{'…' * (start > 0)}{around}{'…' * (end < len(text))}")

@@ -37,11 +37,15 @@ MAX_COMMENT = 100_000
 _LENGTHS = dict.fromkeys(("status", "severity", "component", "assignee"), WORD_LENGTH) | {"title": 300}
 
 
+def not_found(public_id: str) -> NotFoundError:
+    return NotFoundError(f"there is no bug {quoted(public_id)}")
+
+
 def get_bug(public_id: str) -> Bug:
     try:
         return Bug.objects.get(key=ids.key_of(storable(public_id)))
     except Bug.DoesNotExist:
-        raise NotFoundError(f"there is no bug {quoted(public_id)}") from None
+        raise not_found(public_id) from None
 
 
 def values_of(bug: Bug) -> Values:

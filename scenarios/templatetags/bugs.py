@@ -2,9 +2,10 @@
 
 import re
 from functools import lru_cache
+from html import escape
 
 from django import template
-from django.utils.html import escape, format_html
+from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
@@ -58,9 +59,9 @@ def marked(runs: Marked) -> SafeString:
 
 @register.filter
 def ticks(title: str) -> SafeString:
-    """A title, with what stands in backticks as code."""
+    """A title, with what stands in backticks as code, even where the title was cut short inside them."""
     html = title if isinstance(title, SafeString) else escape(title)
-    return mark_safe(re.sub("`([^`]+)`", r"<code>\1</code>", html))
+    return mark_safe(re.sub("`([^`]+)(?:`|(?<=…)$)", r"<code>\1</code>", html) if "`" in html else html)
 
 
 @register.filter

@@ -101,7 +101,7 @@
     place = {
       had: detail.target.contains(focused),
       ids: row ? rows().slice(rows().indexOf(row)).map((each) => each.id) : [],
-      label: focused.closest(".facets a")?.firstChild.textContent,
+      label: focused.closest(":is(.facets, .searches) a")?.firstChild.textContent,
       part: detail.target.closest("[data-part]")?.id,
       // Rows that were ticked while an edit by key was on its way.
       ticks: detail.requestConfig.elt.id === "key-requests" ? ticked().map((box) => box.value) : [],
@@ -118,7 +118,7 @@
     countTicked();
     if (!had || document.activeElement !== document.body) return;
     if (part) return one(`#${part} .edit`)?.focus();
-    const facet = all(".facets a").find((link) => link.firstChild.textContent === label);
+    const facet = all(":is(.facets, .searches) a").find((link) => link.firstChild.textContent === label);
     // A bug that left the queue hands the focus to the next.
     const next = ids.map((id) => document.getElementById(id)).find(Boolean);
     if (facet) facet.focus({ preventScroll: true });

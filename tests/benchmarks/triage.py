@@ -21,7 +21,7 @@ from tests.benchmarks.gitea_side import gitea_with
 from tests.support import gitea
 from tests.support.site import Site
 
-WARM_UPS, ROUNDS = 3, 30
+TURNS, WARM_UPS, TIMED = 3, 5, 20
 PASSWORD = "only-for-this-benchmark"
 
 
@@ -36,7 +36,7 @@ def signed_in(url, path, **form):
 def requests(size, labels):
     """For each kind: the speed-up wanted, and for each round our path, Gitea's, and text that both must show."""
     chance, wanted = random.Random(size), 3 if size >= 20_000 else 2
-    rounds = range(WARM_UPS + ROUNDS)
+    rounds = range(TURNS * (WARM_UPS + TIMED))
     tags = [LABELS[at % len(LABELS)] for at in rounds]
     numbers = [chance.randint(1, size) for _ in rounds]
     return {
@@ -81,17 +81,18 @@ def measure(size, alone):
             theirs = signed_in(server.url, "/user/login", user_name=gitea.ADMIN, password=gitea.PASSWORD)
         print("| Median of a request | xceweb | Gitea | Speed-up | Wanted |\n|---|---|---|---|---|")
         for name, (wanted, rounds) in requests(size, labels).items():
-            our_times, their_times = [], []
             markers = ('id="timeline"', "issue-content") if name == "Bug page" else ('id="row-', "issue-title")
-            for our_path, their_path, text in rounds:
-                our_times.append(timed(ours, f"/bugs/{our_path}", text, markers[0]))
+            our_times, their_times = [], []
+            for turn in (rounds[at::TURNS] for at in range(TURNS)):
+                our_times += [timed(ours, f"/bugs/{path}", text, markers[0]) for path, _, text in turn][WARM_UPS:]
                 if not alone:
-                    their_times.append(timed(theirs, f"/{repository.full_name}/issues{their_path}", text, markers[1]))
-            our_time = statistics.median(our_times[WARM_UPS:])
+                    issues = f"/{repository.full_name}/issues"
+                    their_times += [timed(theirs, issues + path, text, markers[1]) for _, path, text in turn][WARM_UPS:]
+            our_time = statistics.median(our_times)
             if alone:
                 print(f"| {name} | {our_time:.1f} ms | | | |")
                 continue
-            their_time = statistics.median(their_times[WARM_UPS:])
+            their_time = statistics.median(their_times)
             met &= their_time >= our_time * wanted
             print(f"| {name} | {our_time:.1f} ms | {their_time:.1f} ms | {their_time / our_time:.1f}x | {wanted}x |")
     return met

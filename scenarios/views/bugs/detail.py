@@ -7,15 +7,15 @@ from django.shortcuts import redirect
 
 from scenarios.errors import InputError, StaleError, UserError
 from scenarios.models.bugs import Bug, BugEvent
-from scenarios.records import fields
+from scenarios.records import fields, ids
 from scenarios.records.fields import DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
-from scenarios.search import neighbours
+from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.bugs import prose
-from scenarios.views.bugs.parts import FACTS, Part, parts_of
+from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
 
 _EVENTS = 100
@@ -23,20 +23,22 @@ _EVENTS = 100
 
 @reader_view
 def bug_page(request: Request, public_id: str) -> HttpResponse:
-    bug, refusal = bugs.get_bug(public_id), None
+    refusal = None
     if request.method == "POST":
+        bug = bugs.get_bug(public_id)
         try:
             _change(request, bug)
         except UserError as error:
             refusal = error
-            bug.refresh_from_db()
         else:
             return redirect(bug)
-    values = bugs.values_of(bug)
-    scenarios = list(bug.scenarios.order_by("slug"))
+    if not (found := reads.bug_in_full(ids.key_of(fields.storable(public_id)))):
+        raise bugs.not_found(public_id)
+    bug, values, has_scenarios, has_conflicts = found
+    scenarios = list(bug.scenarios.order_by("slug")) if has_scenarios else []
     parts = parts_of(values | {"scenarios": [scenario.slug for scenario in scenarios]})
     parts["scenarios"].shown = scenarios
-    context = _context(request, bug, values, parts)
+    context = _context(request, bug, values, parts) | {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     if refusal and "comment" in request.POST:
         context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
     elif refusal:
@@ -62,9 +64,8 @@ def _change(request: Request, bug: Bug) -> None:
 
 
 def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part]) -> dict[str, Any]:
-    # A change of status says its own date.
-    events = bug.events.exclude(field="status_updated", via__in=["page", "api", "gitea"]).order_by("-pk")
-    shown = list(events if "timeline" in request.GET else events[: _EVENTS + 1])[::-1]
+    most = 10**9 if "timeline" in request.GET else _EVENTS
+    shown = reads.latest_events(bug, most + 1)
     comments = [event for event in shown if event.kind == "commented"]
     sections = [part for part in parts.values() if part.is_section]
     written = [part for part in sections if part.value]
@@ -75,6 +76,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
     parts["related"].shown = neighbours.related(bug, values.get("related", []))
     return {
         "bug": bug,
+        "followers": FOLLOWERS,
         "values": values,
         "title": parts["title"],
         "description": parts[DESCRIPTION],
@@ -82,9 +84,8 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "facts": [parts[name] for name in FACTS],
         "extras": list(fields.with_prefix(values, EXTRA).items()),
         "contradiction": fields.contradiction(values),
-        "has_conflicts": bug.conflicts.exists(),
         "timeline": [_entry(event, next(html) if event.kind == "commented" else "") for event in shown],
-        "has_earlier": len(shown) > _EVENTS and "timeline" not in request.GET,
+        "has_earlier": len(shown) > most,
     }
 
 

@@ -1,7 +1,10 @@
 """The links beside the list, each of which is the present search with one filter more or less."""
 
 from dataclasses import dataclass
+from html import escape
 from urllib.parse import quote_plus
+
+from django.utils.safestring import SafeString
 
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
 from scenarios.search.query import Term, unparse
@@ -9,14 +12,6 @@ from scenarios.search.results import Facets
 
 _SHOWN = 8
 _ORDER = {word: rank for rank, word in enumerate((*STATUSES, *SEVERITIES, UNKNOWN))}
-
-
-@dataclass
-class Link:
-    label: str
-    href: str
-    count: str = ""
-    active: bool = False
 
 
 @dataclass
@@ -28,10 +23,10 @@ class Links:
     def _to(self, terms: list[Term]) -> str:
         return f"?q={quote_plus(unparse(terms), safe=':')}{self.suffix}"
 
-    def removals(self) -> list[Link]:
-        return [Link(str(term), self._to([each for each in self.terms if each != term])) for term in self.terms]
+    def removals(self) -> list[tuple[str, str]]:
+        return [(str(term), self._to([each for each in self.terms if each != term])) for term in self.terms]
 
-    def facets(self, facets: Facets) -> dict[str, list[Link]]:
+    def facets(self, facets: Facets) -> dict[str, list[SafeString]]:
         groups = {}
         for key in ("status", "severity", "verification", "component", "assignee", "tag"):
             counts = facets.counts[key].most_common(_SHOWN)
@@ -41,7 +36,11 @@ class Links:
                 groups[key] = [self._toggle(Term.filter(key, word), count) for word, count in counts]
         return groups
 
-    def _toggle(self, term: Term, count: int) -> Link:
+    def _toggle(self, term: Term, count: int) -> SafeString:
         others = [each for each in self.terms if str(each).casefold() != str(term).casefold()]
         active = len(others) < len(self.terms)
-        return Link(term.value, self._to(others if active else [*others, term]), f"{count:,}", active)
+        href, current = self._to(others if active else [*others, term]), ' aria-current="true"' * active
+        return SafeString(
+            f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(term.value)}</span>'
+            f"<span>{count:,}</span></a>"
+        )

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -11,8 +12,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from scenarios.errors import InputError
-from scenarios.models.bugs import Bug, SavedSearch
+from scenarios.models.bugs import Bug
 from scenarios.records.dates import read_date
+from scenarios.search import reads
 from scenarios.search.queues import QUEUES
 from scenarios.search.results import SORTS, Search
 from scenarios.services import bug_bulk
@@ -21,7 +23,8 @@ from scenarios.views.access import member_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page, user_of
 from scenarios.views.bugs.facets import Links
 
-ROWS = 25
+ROWS = 20
+_QUEUE_LINKS = [(name, query, f"?{urlencode({'q': query})}") for name, query in QUEUES.items()]
 
 
 def search_of(request: Request) -> Search:
@@ -40,7 +43,8 @@ def bug_list(request: Request) -> HttpResponse:
     search = search_of(request)
     facets = search.facets()
     page = paginate(request, range(facets.total), ROWS)
-    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS, "issue_link__issue")
+    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS)
+    prefetch_related_objects([bug for bug in bugs if bug.gitea_issue], "issue_link__issue")
     snippets = search.snippets(bugs)
     links = Links(search.terms, f"&sort={search.sort}" if request.GET.get("sort") in SORTS else "")
     context |= {
@@ -52,8 +56,8 @@ def bug_list(request: Request) -> HttpResponse:
         "facets": links.facets(facets),
         "sorts": {name: label for name, (label, _) in SORTS.items() if name != "best" or search.phrases},
         "actions": bug_bulk.ACTIONS,
-        "queues": QUEUES,
-        "saved": SavedSearch.objects.filter(owner=request.user.pk).order_by("name") if request.user.pk else [],
+        "queues": _QUEUE_LINKS,
+        "saved": reads.saved_searches(request.user.pk),
         "is_empty": not bugs and not Bug.objects.exists(),
     }
     return render_page(request, "bugs/list.html", context, partial="results", status=400 if "error" in context else 200)

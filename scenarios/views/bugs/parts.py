@@ -1,13 +1,18 @@
 """The pieces of a bug page that are edited in place."""
 
 from dataclasses import dataclass, field
+from html import escape
 from typing import Any
+from urllib.parse import quote
+
+from django.utils.safestring import SafeString
 
 from scenarios.models import Bug, Scenario, User
 from scenarios.records import ids, sections
 from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
+FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#timeline"
 _LABELS = {"status_note": "Note"}
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES}
 _HELP = {
@@ -29,6 +34,21 @@ class Part:
         self.is_section = self.name.startswith(SECTION)
         self.dom_id = f"part-{ids.digest(self.name) if self.is_section else self.name}"
         self.label = label_of(self.name) if self.is_section else _LABELS.get(self.name, self.name.title())
+
+    def swaps(self) -> SafeString:
+        """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
+        others = FOLLOWERS + ",#bug-scenarios" * (self.name == "scenarios")
+        return SafeString(
+            f'id="{self.dom_id}" data-part hx-target="this" hx-select="#{self.dom_id}" hx-swap="outerHTML"'
+            f' hx-select-oob="{others}"'
+        )
+
+    def edit_link(self) -> SafeString:
+        """Its attributes. The address is relative to the bug's page."""
+        query = f"?edit={quote(self.name, safe='')}"
+        return SafeString(
+            f'href="{query}#{self.dom_id}" hx-get="{query}" aria-label="Edit {escape(self.label.lower())}"'
+        )
 
     def open(self, typed: list[str] | None = None, error: str = "", moved: bool = False) -> None:
         """Show it as a form. That has seen the present value, so saving after a refusal is a choice."""

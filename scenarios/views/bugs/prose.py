@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from scenarios.models import Bug
 from scenarios.records import ids
+from scenarios.search import reads
 from scenarios.templatetags.site import markdown
 
 # Markdown takes about a second a megabyte, and a text this long is a pasted log anyway.
@@ -21,8 +22,8 @@ _MAY_HOLD_ID = re.compile(r"[-_][0-9]")
 def render(texts: Sequence[str], bug: Bug) -> list[SafeString]:
     pages = [markdown(text) if len(text) <= _LONGEST_MARKDOWN else format_html("<pre>{}</pre>", text) for text in texts]
     named = [ids.key_of(found) for page in pages if _MAY_HOLD_ID.search(page) for found in _ID.findall(page) if found]
-    others = Bug.objects.filter(key__in=list(dict.fromkeys(named))[:_MOST_IDS]).exclude(pk=bug.pk)
-    if not (known := {other.key: other for other in others}):
+    known = reads.bugs_by_key([key for key in dict.fromkeys(named) if key != bug.key][:_MOST_IDS])
+    if not known:
         return pages
 
     def link(found: re.Match[str]) -> str:

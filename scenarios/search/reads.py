@@ -1,0 +1,68 @@
+"""The fixed queries of the list and the bug page, as SQL: the ORM takes five times longer to write one than
+the database takes to answer it."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+
+from scenarios.models.bugs import Bug, BugEvent
+from scenarios.records.fields import Values
+
+
+def _rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return list(cursor.fetchall())
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join(["%s"] * len(values)) or "NULL"
+
+
+def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
+    """In the order given."""
+    found = {bug.pk: bug for bug in Bug.objects.raw(f"SELECT * FROM scenarios_bug WHERE id IN ({_marks(pks)})", pks)}
+    return [found[pk] for pk in pks if pk in found]
+
+
+def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
+    sql = (
+        f'SELECT * FROM scenarios_bug WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
+        " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
+    )
+    return {bug.key: bug for bug in Bug.objects.raw(sql, [*keys, or_related_to])} if keys or or_related_to else {}
+
+
+def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
+    rows = _rows(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_marks(pks)})", pks)
+    return {pk: dict(json.loads(fields)) for pk, fields in rows}
+
+
+def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
+    """A bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
+    sql = """
+        SELECT bug.*, record.fields AS pairs,
+            EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key") AS has_scenarios,
+            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id) AS has_conflicts
+        FROM scenarios_bug bug JOIN scenarios_bugrecord record ON record.bug_id = bug.id WHERE bug."key" = %s
+    """
+    for bug in Bug.objects.raw(sql, [key]):
+        extra = vars(bug)
+        return bug, dict(json.loads(extra["pairs"])), bool(extra["has_scenarios"]), bool(extra["has_conflicts"])
+    return None
+
+
+def latest_events(bug: Bug, count: int) -> list[BugEvent]:
+    """Oldest first. The date that a change of status sets is left out, since the change shows its own."""
+    sql = (
+        "SELECT * FROM scenarios_bugevent WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import')"
+        " ORDER BY id DESC LIMIT %s"
+    )
+    return list(BugEvent.objects.raw(sql, [bug.pk, count]))[::-1]
+
+
+def saved_searches(owner: object) -> list[tuple[Any, ...]]:
+    """(name, query) of each, for a user's primary key."""
+    return _rows("SELECT name, query FROM scenarios_savedsearch WHERE owner_id = %s ORDER BY name", [owner])
