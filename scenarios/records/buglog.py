@@ -19,8 +19,8 @@ from scenarios.records.fields import (
 from scenarios.records.markdown import BOM, NotARecordError
 from scenarios.text import MAX_NESTING, check_size
 
-MAX_ENTRIES = 200_000
-_MAX_CONTAINERS = 2_000_000
+MAX_ENTRIES = 100_000
+_MAX_VALUES = 5_000_000
 _ALIASES = {
     "error_message": DESCRIPTION,
     "root_cause": SECTION + "Root cause",
@@ -31,9 +31,9 @@ _ALIASES = {
 
 
 def read_buglog(text: str) -> list[Record]:
-    # Empty lists and objects cost some thirty times their size in memory.
-    if text.count("{") + text.count("[") > _MAX_CONTAINERS:
-        raise InputError(f"it has more than the limit of {_MAX_CONTAINERS:,} lists and objects")
+    # A tiny value costs some thirty times its size in memory, so they are counted, roughly, before parsing.
+    if sum(map(text.count, "{[,")) > _MAX_VALUES:
+        raise InputError(f"it has more than the limit of {_MAX_VALUES:,} values")
     try:
         log = json.loads(text.removeprefix(BOM), parse_int=str, parse_float=str, strict=False)
     except json.JSONDecodeError as error:

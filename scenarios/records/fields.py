@@ -17,6 +17,9 @@ from scenarios.text import MAX_NESTING, MEGABYTE, quoted
 Values = dict[str, Any]
 
 MAX_RECORD_BYTES = 2 * MEGABYTE
+# Of a list, and of the keys or sections of a record.
+MAX_ITEMS = 1000
+MAX_NAME = 200
 TOO_DEEP = f"it nests deeper than the limit of {MAX_NESTING}"
 SECTION, EXTRA = "section:", "extra:"
 DESCRIPTION = SECTION + "Description"
@@ -63,6 +66,8 @@ class Record:
 def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str, str]:
     """The field that each written key fills. Our own word beats another team's, which is then an extra."""
     plain = {key: key.strip().casefold().replace("-", "_").replace(" ", "_") for key in keys}
+    if len(plain) > MAX_ITEMS or any(len(key) > MAX_NAME for key in plain):
+        raise InputError(f"its keys pass the limit of {MAX_ITEMS:,} keys of {MAX_NAME} characters")
     owners: dict[str, str] = {}
     for key in sorted(plain, key=lambda key: _NAMES.get(plain[key]) != plain[key]):
         if name := aliases.get(plain[key]) or _NAMES.get(plain[key]):
@@ -92,17 +97,26 @@ def as_text(name: str, value: object) -> str:
 def coerce(name: str, raw: object) -> Any:
     """The value of a field from whatever a file, a form or the API gave; falsy when empty."""
     if name in LISTS:
-        items = [storable(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
-        if name == "files":
-            return split_files(items)
-        words = (" ".join(part.split()) for part in re.split("[,;\n]", ",".join(items)))
-        return list(dict.fromkeys(filter(None, words)))
+        return _read_list(
+            name, [storable(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
+        )
     text = storable(as_text(name, raw))
     if name.startswith(SECTION):
         return sections.contain(sections.trim(text))
     if name.startswith(EXTRA) or name == "status_note":
         return text.strip()
     return _read_word(name, " ".join(text.split()))
+
+
+def _read_list(name: str, items: list[str]) -> list[str]:
+    if name == "files":
+        items = split_files(items)
+    else:
+        words = (" ".join(part.split()) for part in re.split("[,;\n]", ",".join(items)))
+        items = list(dict.fromkeys(filter(None, words)))
+    if len(items) > MAX_ITEMS:
+        raise InputError(f"there are more {name} than the limit of {MAX_ITEMS:,}")
+    return items
 
 
 def _read_word(name: str, text: str) -> object:

@@ -6,7 +6,17 @@ from pathlib import PurePath
 
 from scenarios.errors import InputError
 from scenarios.records import ids, sections
-from scenarios.records.fields import DESCRIPTION, KEYS, SECTION, Record, name_keys, read_values, storable
+from scenarios.records.fields import (
+    DESCRIPTION,
+    KEYS,
+    MAX_ITEMS,
+    MAX_NAME,
+    SECTION,
+    Record,
+    name_keys,
+    read_values,
+    storable,
+)
 from scenarios.records.front_matter import Entry, read_entries
 from scenarios.records.reflow import is_flat, reflow
 
@@ -65,7 +75,9 @@ def _read_body(layout: Layout, plain: str, start: int) -> None:
     for mark, rest, begin, end in sections.scan(plain, start):
         end -= layout.text[end - 1 : end] == "\r"
         if mark == "##":
-            headings.append((rest.rstrip("#: ") or rest, begin, end))
+            headings.append(((rest.rstrip("#: ") or rest)[:MAX_NAME], begin, end))
+            if len(headings) > MAX_ITEMS:
+                raise InputError(f"it has more sections than the limit of {MAX_ITEMS:,}")
         elif mark == "#" and not headings and not layout.heading:
             layout.heading, layout.heading_text = (begin, end), rest
             start = start if plain[start:begin].strip() else end

@@ -38,10 +38,14 @@ def _heading(public_id: str, values: Values) -> str:
 
 
 def lay_out(public_id: str, values: Values, block: str = "") -> str:
-    extras = with_prefix(values, EXTRA)
     front: Values = {"id": public_id}
     front |= {key: _value(values, key) for key in KEYS if key in values or key not in _ONLY_WHEN_SET}
-    lines = [f"{write_value(key, plain=True)}: {write_value(value)}" for key, value in (front | extras).items()]
+    for key, value in with_prefix(values, EXTRA).items():
+        # A log may hold keys that differ only in letter case, which front matter may not.
+        while key.casefold() in map(str.casefold, front):
+            key += "_"
+        front[key] = value
+    lines = [f"{write_value(key, plain=True)}: {write_value(value)}" for key, value in front.items()]
     parts = ["\n".join(["---", *lines, "---"]), _heading(public_id, values)]
     blank = sections.NOT_RECORDED if values.get("legacy") else ""
     for name, text in (dict.fromkeys(sections.NAMES, "") | with_prefix(values, SECTION)).items():

@@ -39,14 +39,17 @@ def queues() -> list[Queue]:
             for legacy in (False, True)
         }
     )
-    ordered = Bug.objects.order_by("legacy", "-reported", "-sort_key")
-    return [
-        Queue(
-            name,
-            query,
-            counts[f"count_{at}_False"],
-            counts[f"count_{at}_True"],
-            list(ordered.filter(conditions[at])[:SHOWN]),
-        )
+    found = [
+        Queue(name, query, counts[f"count_{at}_False"], counts[f"count_{at}_True"], [])
         for at, (name, query) in enumerate(QUEUES.items())
     ]
+    ordered, heads = Bug.objects.order_by("legacy", "-reported", "-sort_key"), Q(pk=0)
+    for queue, condition in zip(found, conditions, strict=True):
+        if queue.recent >= SHOWN:  # then an index has them in order
+            heads |= Q(pk__in=Bug.objects.filter(condition, legacy=False).order_by("-reported", "-sort_key")[:SHOWN])
+        elif queue.recent or queue.legacy:
+            heads |= Q(pk__in=ordered.filter(condition)[:SHOWN])
+    bugs = ordered.filter(heads).annotate(**{f"in_{at}": condition for at, condition in enumerate(conditions)})
+    for at, queue in enumerate(found):
+        queue.bugs = [bug for bug in bugs if getattr(bug, f"in_{at}")][:SHOWN]
+    return found

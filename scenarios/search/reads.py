@@ -1,7 +1,7 @@
-"""The fixed queries of the list and the bug page, as SQL: the ORM takes five times longer to write one than
-the database takes to answer it."""
+"""The queries of the list and the bug page, as SQL: the ORM takes longer to build one than it takes to run."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +9,10 @@ from django.db import connection
 
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.records.fields import Values
+from scenarios.search.filters import COLUMNS
+
+# How many bugs have each combination of the COLUMNS, and how many have each tag.
+Tally = tuple[list[tuple[list[str], int]], Counter[str]]
 
 
 def _rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
@@ -33,6 +37,23 @@ def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
         " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
     )
     return {bug.key: bug for bug in Bug.objects.raw(sql, [*keys, or_related_to])} if keys or or_related_to else {}
+
+
+def tally(bugs_sql: str, parameters: Sequence[Any]) -> Tally:
+    """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
+    join = "string_agg" if connection.vendor == "postgresql" else "group_concat"
+    line = " || '\t' || ".join(COLUMNS)
+    [(lines, tags)] = _rows(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
+    groups = Counter(lines.split("\n") if lines else ())
+    return [(line.split("\t"), count) for line, count in groups.items()], Counter((tags or "").casefold().split("\n"))
+
+
+def tally_all() -> Tally:
+    """For the whole log, two indexes hold the answer in order."""
+    columns = ", ".join(COLUMNS)
+    groups = _rows(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
+    tags = _rows("SELECT value, COUNT(*) FROM scenarios_bugterm WHERE kind = 'tag' GROUP BY value", [])
+    return [(words, count) for *words, count in groups], Counter(dict(tags))
 
 
 def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:

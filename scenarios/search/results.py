@@ -7,10 +7,10 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
-from django.db.models import Aggregate, Case, Count, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, Q, QuerySet, Value, When
 
 from scenarios.errors import InputError
-from scenarios.models.bugs import Bug, BugTerm
+from scenarios.models.bugs import Bug
 from scenarios.records import ids
 from scenarios.records.fields import SEVERITIES, STATUSES
 from scenarios.search import index, reads
@@ -41,15 +41,6 @@ SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "seen": ("Last seen", ("-last_seen", "-sort_key")),
     "occurrences": ("Most often seen", ("-occurrences", *_NEWEST)),
 }
-
-
-class _Joined(Aggregate):
-    function = "GROUP_CONCAT"
-    template = "%(function)s(%(expressions)s, '')"
-    output_field = TextField()
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="STRING_AGG")
 
 
 @dataclass
@@ -133,21 +124,17 @@ class Search:
         return reads.bugs_by_pk(self.pks(start, stop))
 
     def facets(self) -> Facets:
-        """One pass over the matches counts everything; for the whole log, two indexes do it sooner."""
-        counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS}
-        is_whole_log = not self.condition and not self.phrases
-        joined = Value("") if is_whole_log else _Joined("tag_lines")
-        tags = []
-        for *words, count, lines in self.bugs.values_list(*COLUMNS).annotate(count=Count("*"), lines=joined):
+        if self.condition:
+            groups, tags = reads.tally(*self.bugs.values_list(*COLUMNS, "tag_lines").query.sql_with_params())
+        elif self.phrases:
+            listed = index.listed(self._ranked)
+            groups, tags = reads.tally(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)
+        else:
+            groups, tags = reads.tally_all()
+        counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS} | {"tag": tags}
+        for words, count in groups:
             for name, word in zip(COLUMNS, words, strict=True):
                 counts[name][word] += count
-            tags.append(lines)
-        if is_whole_log:
-            counts["tag"] = Counter(
-                dict(BugTerm.objects.filter(kind="tag").values_list("value").annotate(count=Count("*")))
-            )
-        else:
-            counts["tag"] = Counter("".join(tags).casefold().split("\n"))
         for counter in counts.values():
             del counter[""]
         return Facets(counts["status"].total(), counts)

@@ -170,8 +170,10 @@ class Merger:
                 return outcome
         else:
             base = known.filed(origin, record.text)
-            # A summary that comes back from our own export is still a summary.
-            is_real = not any(each.text == record.text for each in known.files.values()) and not file
+            # A summary that comes back from our own export, under its own title, is still a summary.
+            is_real = not (
+                base and (file or base.text == record.text) and base.values.get("title") == record.values.get("title")
+            )
             outcome = self._merge(known, origin, record, base.values if base else known.logged() or {}, is_real)
         file = BugFile(bug=known.draft.bug, folder=origin.folder, name=origin.name, text=record.text)
         known.files.pop(origin.folder, None)

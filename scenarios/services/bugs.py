@@ -32,7 +32,6 @@ from scenarios.services.scenarios import set_bug_scenarios
 from scenarios.services.timeline import log_event
 from scenarios.text import check_size, quoted, suggest
 
-MAX_ITEMS = 1000
 MAX_COMMENT = 100_000
 _LENGTHS = dict.fromkeys(("status", "severity", "component", "assignee"), WORD_LENGTH) | {"title": 300}
 
@@ -80,12 +79,12 @@ def checked(changes: Mapping[str, object], values: Values) -> Values:
             raise InputError("a bug needs a title")
         if name in _LENGTHS and len(value) > _LENGTHS[name]:
             raise InputError(f"the {name} is longer than the limit of {_LENGTHS[name]} characters")
-        if isinstance(value, list) and len(value) > MAX_ITEMS:
-            raise InputError(f"there are more {name} than the limit of {MAX_ITEMS:,}")
         if name in DATES and value and not read_date(value):
             raise InputError(f"{name} must be a date such as 2026-09-24, not {quoted(value)}")
     if any(name.startswith((SECTION, EXTRA)) or len(as_text(name, result[name])) > 1000 for name in result):
         whole = {name: value for name, value in (values | result).items() if value}
+        if len(whole) > record_fields.MAX_ITEMS:
+            raise InputError(f"the record has more fields than the limit of {record_fields.MAX_ITEMS:,}")
         check_size(len(lay_out("", whole).encode()), "the record", MAX_RECORD_BYTES)
     return result
 
@@ -141,6 +140,10 @@ def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Map
 
     `seen` holds the values that the person had before them; if one has moved since, nothing is changed.
     """
+    if "scenarios" in changes:
+        # A scenario's save locks the scenario and then its bugs, so take them in that order too.
+        slugs = [*scenario_slugs(bug), *coerce("scenarios", changes["scenarios"])]
+        list(Scenario.objects.filter(slug__in=slugs).select_for_update(no_key=True).order_by("pk"))
     draft = lock_bug(bug)
     wanted = checked(changes, draft.values)
     current = draft.values

@@ -78,6 +78,11 @@ def test_editing_an_anchored_value_leaves_its_aliases_their_meaning():
     assert read_markdown(text, "x.md").values == {"component": "core", "extra:owner": "cli"}
 
 
+def test_keys_that_differ_only_in_case_are_both_written():
+    text = write_markdown("bug-1", {"status": "open", "extra:Status": "triaged"})
+    assert read_markdown(text, "x.md").values == {"status": "open", "extra:Status_": "triaged"}
+
+
 PIECES = ["## ", "# ", "```", "~~~", "---", "\n", "\r", " ", ": ", '"', "\\", "(", ")", ",", "no", "\0", "\x85", "😀"]
 TEXT = st.lists(st.sampled_from([*PIECES, "<!-- xceweb:sign-offs -->"]) | st.text(max_size=4), max_size=9).map("".join)
 NAMES = ["title", "status", "status_note", "component", "tags", "files", "section:Description", "section:Environment"]
