@@ -32,8 +32,9 @@ class Tracker(models.Model):
 
     @property
     def is_unattended(self) -> bool:
-        """Whether a pass is long overdue, and nobody is running it."""
-        return max(self.due_at, self.held_until or self.due_at) < timezone.now() - timedelta(minutes=1)
+        """Whether no pass was ever started, or one is long overdue and nobody is running it."""
+        last = max(self.due_at, self.held_until or self.due_at)
+        return self._state.adding or last < timezone.now() - timedelta(minutes=1)
 
     @classmethod
     def current(cls) -> "Tracker":

@@ -23,6 +23,12 @@ def test_a_half_set_up_gitea_says_what_is_missing(editor, settings):
     assert "set XCEWEB_GITEA_REPO, XCEWEB_GITEA_TOKEN" in editor.get("/gitea/").text
 
 
+def test_the_page_says_when_no_process_is_syncing(automatic_pass, editor):
+    assert "No process is syncing" in editor.get("/gitea/").text
+    automatic_pass()
+    assert "No process is syncing" not in editor.get("/gitea/").text
+
+
 def test_no_page_asks_gitea_or_shows_the_token(relay, linked, automatic_pass, client_as, settings):
     linked()
     automatic_pass()
