@@ -37,7 +37,7 @@ def read_buglog(text: str) -> list[Record]:
     try:
         log = json.loads(text.removeprefix(BOM), parse_int=str, parse_float=str, strict=False)
     except json.JSONDecodeError as error:
-        raise InputError(f"not valid JSON: {error.msg} at column {error.colno}", line=error.lineno) from None
+        raise InputError(f"not valid JSON: {_cause(error)} at column {error.colno}", line=error.lineno) from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
     _check_depth(log)
@@ -54,6 +54,16 @@ def read_buglog(text: str) -> list[Record]:
         except InputError as error:
             raise InputError(f"entry {number}: {error.reason}") from None
     return records
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, here = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+    if not here:
+        return "the file ends too soon" if before else "the file is empty"
+    if before == "," and here in "]}":
+        return "there is a comma before the closing bracket"
+    found = {"/": "a comment", "#": "a comment", "`": "a Markdown code fence", "<": "a merge marker or markup"}
+    return f"there is {found[here]}" if here in found else error.msg
 
 
 def _check_depth(log: object) -> None:

@@ -13,6 +13,7 @@ from scenarios.records.fields import MAX_RECORD_BYTES, TOO_DEEP
 from scenarios.text import MAX_NESTING, quoted
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_CURLY = re.compile("“[^“”]*”|‘[^‘’]*’")
 _NOT_PLAIN = re.compile(r"(?i)(null|true|false|yes|no|on|off|y|n)$")
 _MAX_VALUES = 20_000
 
@@ -101,7 +102,9 @@ class _Reader:
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event.anchor or "", line), end
         if isinstance(event, yaml.ScalarEvent):
-            value = "" if not event.style and event.value in _NULLS else event.value
+            value = event.value
+            if not event.style:  # A word processor's curly quotes are meant as quotes.
+                value = "" if value in _NULLS else value[1:-1] if _CURLY.fullmatch(value) else value
             if event.style in ("|", ">"):
                 end = len(self.text[:end].rstrip())
         else:

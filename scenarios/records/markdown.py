@@ -54,17 +54,22 @@ class Layout:
         return self.text[start:end]
 
 
+def _plain_spaces(text: str) -> str:
+    """Text copied from a web page has no-break spaces."""
+    return text.replace("\xa0", " ")
+
+
 def read_layout(text: str) -> Layout:
     text = text.removeprefix(BOM)
-    layout = Layout(reflow(text) if is_flat(text) else text)
+    layout = Layout(reflow(flat) if is_flat(flat := _plain_spaces(text)) else text)
     # As long as the text itself, so that offsets hold for any line ending.
-    plain = layout.text.replace("\r\n", " \n").replace("\r", "\n")
+    plain = _plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
     start = 0
     if opening := _OPENING.match(plain):
         if not (closing := _CLOSING.search(plain, opening.end())):
             raise InputError("the front matter is never closed; end it with a line of ---", line=1)
         layout.front, start = (opening.end(), closing.start()), closing.end()
-        entries = read_entries(layout.text[slice(*layout.front)])
+        entries = read_entries(_plain_spaces(layout.text[slice(*layout.front)]))
         layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
     _read_body(layout, plain, start)
     return layout

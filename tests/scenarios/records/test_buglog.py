@@ -37,7 +37,7 @@ def test_an_entry_without_an_id_gets_one_from_its_date_and_message_alone():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[\n{"id": 1,}]', "line 2: not valid JSON"),
+        ('[\n{"id": 1,}]', "line 2: not valid JSON: .*comma"),
         ("[" * 40 + "]" * 40, "deeper than the limit of 32"),
         ("[" * 100_000, "deeper than the limit of 32"),
         ('[{"id": 1}, 7]', "entry 2: it must be an object"),

@@ -64,6 +64,8 @@ def test_the_awkward_record_is_refused_until_its_value_is_quoted(shared):
         lambda text: text.replace("\n", "  \n"),
         lambda text: text.replace("status:", "STATUS:").replace("## Fix", "## solution:"),
         lambda text: " ".join(text.split()),
+        lambda text: text.replace(": ", ":\xa0").replace("# ", "#\xa0"),
+        lambda text: text.replace('"open"', "“open”"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(change):
