@@ -94,7 +94,7 @@ class _Reader:
         self.bare_commands = bare_commands
         self.workers: set[str] = set()
         self.names: set[str] = set()
-        self.values = self.parts = 0
+        self.values = self.parts = self.heading_at = 0
         self.open_block("", 0)
 
     def open_block(self, command: str, start: int, prefixed: bool = False) -> None:
@@ -165,6 +165,7 @@ class _Reader:
         return entry is not None
 
     def read_heading(self, line: str) -> bool:
+        """A line that may name a worker is understood only once a value follows it, so it is left as unread."""
         if without_prefix(line).strip().lower() == "load metrics:":
             return True
         heading = read_heading(line, self.cluster.workers_by_name)
@@ -174,11 +175,12 @@ class _Reader:
             return False
         if self.heading and not heading.outranks(self.heading):
             return False
-        self.heading, self.entry = heading, None
-        return True
+        self.heading, self.heading_at, self.entry = heading, len(self.capture.unread), None
+        return False
 
     def read_value(self, number: int, name: str, body: str) -> None:
         if self.heading:
+            del self.capture.unread[self.heading_at]
             self.worker, self.keyword, self.heading = self.heading.name, self.heading.keyword, None
             self.seen.clear()
         elif name in self.seen and not self.named and self.capture.unread[-1:] == [number - 1]:

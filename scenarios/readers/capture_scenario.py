@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from scenarios.cluster import (
@@ -32,6 +32,7 @@ UNNAMED = "worker1"
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
 _WORKERS_ASKED = 100
+_WORKER_CHECKS = 10
 _LEAVING = ("quit", "exit")
 
 
@@ -195,6 +196,9 @@ def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
         for block, mode in zip(capture.blocks, modes, strict=True)
         for command in _commands(block)
     ]
+    of_workers = {check for check in checks if check.command.startswith(View.WORKER)}
+    if len(of_workers) > _WORKER_CHECKS:
+        checks = [replace(each, command="info worker all") if each in of_workers else each for each in checks]
     if capture.traces and not checks:
         checks.append(Check("trace all", match))
     checks += [Check(name, baseline=baseline_of(capture, block)) for name, block in other_blocks(capture).items()]

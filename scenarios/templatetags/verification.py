@@ -63,14 +63,16 @@ def recent_runs(scenario: Scenario) -> QuerySet[Run]:
 
 
 @register.simple_tag
-def bug_evidence(bug: Bug) -> dict[str, object]:
+def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
     """Each scenario of the bug, with what it said on the latest build that it judged."""
     outcomes = Outcome.objects.filter(bug=bug, run__scenario=OuterRef("pk"))
     newest = outcomes.order_by("run__expect_fail", "-run__build__position", "-run__judged").values("pk")[:1]
     scenarios = list(bug.scenarios.filter(archived=False).annotate(newest=Subquery(newest)).order_by("slug"))
     keys = [scenario.newest for scenario in scenarios if scenario.newest]
     latest = Outcome.objects.select_related("run__build").defer("run__details").in_bulk(keys)
-    return {
-        "scenarios": [(scenario, latest.get(scenario.newest)) for scenario in scenarios],
-        "regression": regressing_run(bug, signoffs_of(bug)) if bug.verification == "regressed" else None,
-    }
+    return [(scenario, latest.get(scenario.newest)) for scenario in scenarios]
+
+
+@register.simple_tag
+def regression_of(bug: Bug) -> Run | None:
+    return regressing_run(bug, signoffs_of(bug)) if bug.verification == "regressed" else None

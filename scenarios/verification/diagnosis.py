@@ -38,7 +38,9 @@ def doubts(known: Knowledge) -> list[Doubt]:
     """Findings about the figures of the capture's first workers."""
     found: dict[tuple[str, str, str], None] = {}
     for host, readings in islice(groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
-        shown = {each.name: read_shown(each.body) for each in islice(readings, 2000)}
+        shown = {
+            each.name: read_shown(each.body) for each in readings if each.name in KNOWN_UNITS or "used=" in each.body
+        }
         models = [
             stand_in(name, each, known)
             for name, each in shown.items()

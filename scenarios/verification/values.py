@@ -4,8 +4,10 @@ import re
 from dataclasses import replace
 
 from scenarios.cluster import Definition, Flag, Units, ValType, Value
+from scenarios.cluster.values import text_number
+from scenarios.formatters.numbers import fixed
 from scenarios.formatters.stages import word
-from scenarios.readers.capture_figures import Shown
+from scenarios.readers.capture_figures import Shown, read_shown
 from scenarios.readers.capture_scenario import value_of
 from scenarios.verification.figures import agrees, judge_amounts
 from scenarios.verification.knowledge import Knowledge
@@ -14,6 +16,7 @@ from scenarios.verification.tally import TOTALS, UNTYPED, Opinion
 WORDS = (ValType.STRING, ValType.BOOLEAN)
 _ZERO = re.compile(r"0\.00(0000)?")
 _TYPED = Opinion(clears=(UNTYPED,))
+_A_FIGURE = Opinion(clears=(TOTALS,))
 
 
 def same_text(printed: str, value: Value) -> bool:
@@ -64,7 +67,16 @@ def judge_value(name: str, shown: Shown, value: Value | None, units: Units | Non
     return opinion
 
 
-def judge_worker_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
+    """Most lines of a large capture are plain figures, printed just as we would. They need no reading."""
+    plain = value.wire == "fvalue" and not (definition.scale or definition.consumable)
+    return plain and body == f"value={fixed(text_number(value.text), 6)}"
+
+
+def judge_worker_value(name: str, body: str, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+    if value and _is_verbatim(body, value, known.definitions[name]):
+        return _A_FIGURE
+    shown = read_shown(body)
     if shown.totals:
         return judge_totals(name, shown, value, known)
     opinion = judge_value(name, shown, value, units, known)

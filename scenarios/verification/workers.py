@@ -28,11 +28,10 @@ def _wanted(known: Knowledge, target: str) -> Sequence[Worker]:
 
 def judge_reading(reading: Reading, value: Value | None, units: Units | None, known: Knowledge, tally: Tally) -> None:
     line, worker, name, body = reading
-    shown = read_shown(body)
-    opinion = judge_worker_value(name, shown, value, units, known)
+    opinion = judge_worker_value(name, body, value, units, known)
     tally.judged.add(line)
     if tally.count(name, opinion):
-        model = (known.definitions[name], value) if value else stand_in(name, shown, known, worker)
+        model = (known.definitions[name], value) if value else stand_in(name, read_shown(body), known, worker)
         mode = units or Units.BOTH
         texts = (
             _line(*model, tally.before(opinion), mode),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Value, ValType, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, ValType, Value, Worker
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import quirks_of, stages_for
 from scenarios.readers.scenario_writer import write_scenario

@@ -83,6 +83,7 @@ def test_trace_lines_are_read_wherever_they_stand_and_are_no_commands_output():
 
 def test_lines_that_are_not_understood_are_listed():
     assert read_capture(f"replay paused\n{GOOD}  jobs waiting: 3\n").unread == [1, 8]
+    assert read_capture(f"Aborted\nworker a1:\n{TYPE}\nKilled\n").unread == [1, 4]
 
 
 @pytest.mark.parametrize(

@@ -91,4 +91,4 @@ def test_approving_a_fixed_builds_output_turns_the_first_paste_into_the_before(s
 def test_workers_past_the_preview_are_saved_as_read(save):
     save("".join(worker(SLOTS, name=f"n{number}") for number in range(320)))
     assert stored().cluster.worker("n319").values == {"slots": Value.of(16, 4)}
-    assert len(stored().checks) == 320
+    assert stored().checks == (Check("info worker all"),)
