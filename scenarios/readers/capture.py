@@ -19,7 +19,7 @@ MAX_PARTS = 100_000
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\x01\x02\ufeff]")
 _VALUE = re.compile(r"resource[ \t]+(\S{1,300}):[ \t]+(?=(?:value|total)=)")
-_TRACE = re.compile(r"resval applied\s+host=(\S{1,300})\s+resource=(\S{1,300})\s+(?=value=)")
+_TRACE = re.compile(r"resval applied\s+host=([^=]{0,299}[^\s=])\s+resource=(\S{1,300})\s+(?=value=)")
 _SUMMED = re.compile(r"valtype\s*[=:]")
 _IN_A_FIELD = re.compile(r"desc=|value=")
 _PREFIX_WIDTH = 1000
@@ -105,6 +105,8 @@ class _Reader:
         self.capture.blocks.append(self.block)
         self.count_part(start)
         self.named = view.target if view and view.view is View.WORKER and view.target != "all" else ""
+        if " " in self.named and self.named not in self.cluster.workers_by_name:
+            self.named = ""  # More than a name, such as an option: the headings will tell.
         self.worker = self.named
         self.heading: Heading | None = None
         self.keyword = ""

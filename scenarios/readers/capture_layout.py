@@ -61,6 +61,8 @@ class Heading(NamedTuple):
 def read_heading(line: str, known: Container[str]) -> Heading | None:
     """`Worker pc13v [ok]`, `name=pc13v state=ok`, `=== pc13v ===`, or any line with a known worker's name."""
     line = line[:_WIDTH]
+    if (ours := re.fullmatch(r"worker ([^=(\[]+ [^=(\[]+):", line)) and ours[1].split()[0] not in known:
+        return Heading(ours[1], "worker", ours[1] in known)
     keyed = [(_bare(found[2], known), found[1].lower()) for found in _KEYWORD.finditer(line)]
     for name, keyword in keyed:
         if name in known:

@@ -41,6 +41,7 @@ def prefixed(prefix):
         prefixed("Sep 11 07:55:00 node7 xce[411]: "),
         prefixed("scheduler-1  | ").replace("(sim) ", ""),
         prefixed("ts=17 level=info "),
+        ALL.replace("info worker all", "info worker all --verbose"),
         prefixed("> "),
     ],
 )

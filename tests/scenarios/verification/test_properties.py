@@ -48,7 +48,7 @@ def clusters(draw, odd=False):
         chosen = [each for each in definitions if wanted(each) and draw(st.integers(0, 5))]
         return {each.name: draw(ODD_VALUES if odd else VALUES[each.valtype]) for each in chosen}
 
-    hosts = draw(st.lists(st.sampled_from(["pc13v", "n-1", "rack/a:2", "worker"]), min_size=1, unique=True))
+    hosts = draw(st.lists(st.sampled_from(["pc13v", "n-1", "rack/a:2", "worker", "old box"]), min_size=1, unique=True))
     workers = [Worker(host, values(lambda _: True)) for host in hosts]
     return Cluster(definitions, workers, values(lambda each: each.cluster_wide))
 
