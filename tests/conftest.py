@@ -46,6 +46,13 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session")
+def postgres_url():
+    if not (url := os.environ.get("TEST_POSTGRES_URL") or os.environ.get("XCEWEB_DATABASE_URL")):
+        pytest.skip("TEST_POSTGRES_URL names no PostgreSQL on which databases may be created")
+    return url
+
+
 @pytest.fixture
 def actor():
     return Actor("editor", Via.PAGE)

@@ -6,9 +6,9 @@ import re
 import tempfile
 from functools import partial
 
-from tests.benchmarks.timing import median_ms, signed_in, timed_command
+from tests.benchmarks.timing import median_ms, timed_command
 from tests.support.clusters import large_scenario
-from tests.support.site import Site
+from tests.support.site import Site, signed_in
 
 PAGES = {
     "worker list": "workers/",

@@ -1,14 +1,10 @@
 """Timing commands and requests from outside, as a user meets them."""
 
 import os
-import re
 import statistics
 import subprocess
 import time
 
-import httpx
-
-PASSWORD = "a-long-test-password"
 
 
 def timed_command(site, *arguments, expect=0, **options):
@@ -32,13 +28,3 @@ def median_ms(request, times=30):
         durations.append(time.perf_counter() - started)
         assert status < 400, status
     return statistics.median(durations[5:]) * 1000
-
-
-def signed_in(url, name="editor", **options):
-    """A client whose writes pass the CSRF check."""
-    client = httpx.Client(base_url=url, trust_env=False, timeout=180, headers={"Referer": url}, **options)
-    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get("accounts/login/").text)[1]
-    answer = client.post("accounts/login/", data={"login": name, "password": PASSWORD, "csrfmiddlewaretoken": token})
-    assert answer.status_code == 302, answer.text
-    client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
-    return client

@@ -1,6 +1,7 @@
 """An installation of its own, used from outside through real processes."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -12,6 +13,9 @@ from urllib.parse import urlsplit
 
 import httpx
 import psycopg
+
+PASSWORD = "a-long-test-password"
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def free_port():
@@ -35,6 +39,16 @@ def answers(url, **options):
         return False
 
 
+def signed_in(url, name="editor", **options):
+    """A client whose writes pass the CSRF check."""
+    client = httpx.Client(base_url=url, trust_env=False, timeout=180, headers={"Referer": url}, **options)
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', client.get("accounts/login/").text)[1]
+    answer = client.post("accounts/login/", data={"login": name, "password": PASSWORD, "csrfmiddlewaretoken": token})
+    assert answer.status_code == 302, answer.text
+    client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
+    return client
+
+
 class Site:
     """It uses a new database on the engine under test, or on `postgres` (a URL; empty for SQLite)."""
 
@@ -49,10 +63,10 @@ class Site:
         self.processes = []
         if self.postgres:
             self.database = f"site_{uuid.uuid4().hex}"
-            self._administer(f"CREATE DATABASE {self.database}")
+            self.administer(f"CREATE DATABASE {self.database}")
             self.env["XCEWEB_DATABASE_URL"] = urlsplit(self.postgres)._replace(path=f"/{self.database}").geturl()
 
-    def _administer(self, statement):
+    def administer(self, statement):
         with psycopg.connect(self.postgres, autocommit=True) as connection:
             connection.execute(statement)
 
@@ -63,7 +77,7 @@ class Site:
         for process in self.processes:
             self.kill(process)
         if self.postgres:
-            self._administer(f"DROP DATABASE {self.database} WITH (FORCE)")
+            self.administer(f"DROP DATABASE {self.database} WITH (FORCE)")
 
     def run(self, *arguments, **options):
         command = [*self.command, *map(str, arguments)]
@@ -102,7 +116,7 @@ class Site:
         assert self.server.poll() is None, self.log.read_text()
         return url
 
-    def account(self, name="editor", role="editor", password="a-long-test-password"):
+    def account(self, name="editor", role="editor", password=PASSWORD):
         """Create an account and return an API token of it."""
         return self.python(
             "from scenarios.services.setup import ensure_database; ensure_database()\n"

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from scenarios.models import ApiToken, Invitation, User
 from scenarios.services.accounts import invite
+from tests.support.site import PASSWORD
 
-PASSWORD = "a-long-test-password"
 pytestmark = pytest.mark.django_db
 
 
