@@ -1,10 +1,10 @@
 """What the API's routers share: who is asking, and how a body is read."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
 from django.http import HttpRequest
-from ninja import Schema
+from ninja import Query, Schema
 from ninja.errors import HttpError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
@@ -15,8 +15,21 @@ from scenarios.text import MAX_NESTING, storable
 from scenarios.views.access import SAFE_METHODS, Level, level_of
 
 
+Limit = Annotated[int, Query(ge=1, le=500)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
 class Problem(Schema):
     detail: str
+
+
+PROBLEMS = {frozenset({400, 401, 403, 404, 409}): Problem}
+
+
+def text_body(description: str) -> dict[str, Any]:
+    """For the docs of an operation that reads its body as plain text."""
+    content = {"text/plain": {"schema": {"type": "string"}}}
+    return {"requestBody": {"required": True, "content": content, "description": description}}
 
 
 class TokenAuth(HttpBearer):

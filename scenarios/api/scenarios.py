@@ -1,18 +1,17 @@
 """Scenarios over the API. Figures travel as text, since JSON can hold neither NaN nor every 64-bit integer."""
 
 from datetime import datetime
+from types import SimpleNamespace
 from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
-from ninja.pagination import paginate
 
-from scenarios.api.base import Problem, actor_of
-from scenarios.cluster import Cluster, Units
+from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of, text_body
+from scenarios.cluster import Units
 from scenarios.errors import InputError
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import EXPECTED, quirks_of, stages_for
-from scenarios.models import ScenarioVersion
 from scenarios.readers.formats import read_inputs
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.services.listings import current_versions, find_workers
@@ -28,8 +27,6 @@ from scenarios.services.snapshots import (
 from scenarios.text import check_size, storable
 
 router = Router()
-PROBLEMS = {400: Problem, 404: Problem}
-_TEXT_BODY = {"requestBody": {"required": True, "content": {"text/plain": {"schema": {"type": "string"}}}}}
 
 
 class ScenarioSummary(Schema):
@@ -41,6 +38,11 @@ class ScenarioSummary(Schema):
     bugs: list[str] = Field(alias="bug_ids")
     worker_count: int
     finding_count: int
+
+
+class ScenarioPage(Schema):
+    items: list[ScenarioSummary]
+    count: int
 
 
 class ValueOut(Schema):
@@ -98,29 +100,23 @@ class ImportOut(Schema):
     notes: list[str]
 
 
-class _Framed:
-    """A version, with its definitions and pool beside its own fields."""
-
-    def __init__(self, version: ScenarioVersion) -> None:
-        self.frame: Cluster = load_frame(version)
-        self._version = version
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._version, name)
-
-
-@router.get("/scenarios", response=list[ScenarioSummary])
-@paginate
-def list_scenarios(request: HttpRequest, q: str = "", archived: bool = False) -> Any:
-    return current_versions(archived=archived, search=q)
+@router.get("/scenarios", response=ScenarioPage)
+def list_scenarios(
+    request: HttpRequest, q: str = "", archived: bool = False, limit: Limit = 50, offset: Offset = 0
+) -> Any:
+    versions = current_versions(archived=archived, search=q)
+    return {"items": versions[offset : offset + limit], "count": versions.count()}
 
 
 @router.get("/scenarios/{slug}", response={200: ScenarioOut, **PROBLEMS}, url_name="scenario")
 def read_scenario(request: HttpRequest, slug: str, version: int | None = None) -> Any:
-    return _Framed(get_version(get_scenario(slug), version))
+    chosen = get_version(get_scenario(slug), version)
+    return SimpleNamespace(**vars(chosen), scenario=chosen.scenario, frame=load_frame(chosen))
 
 
-@router.put("/scenarios/{slug}", response={200: ImportOut, **PROBLEMS}, openapi_extra=_TEXT_BODY, url_name="scenario")
+@router.put(
+    "/scenarios/{slug}", response={200: ImportOut, **PROBLEMS}, openapi_extra=text_body("The file"), url_name="scenario"
+)
 def import_scenario(request: HttpRequest, slug: str) -> Any:
     """The body is anything that `import_scenario` reads. It becomes the newest version of this slug."""
     check_size(len(request.body), "the body")
@@ -140,10 +136,8 @@ def export_scenario(request: HttpRequest, slug: str, version: int | None = None)
 
 @router.get("/scenarios/{slug}/workers", response={200: WorkerPage, **PROBLEMS}, url_name="workers")
 def list_workers(
-    request: HttpRequest, slug: str, q: str = "", version: int | None = None, limit: int = 100, offset: int = 0
+    request: HttpRequest, slug: str, q: str = "", version: int | None = None, limit: Limit = 50, offset: Offset = 0
 ) -> Any:
-    if not (1 <= limit <= 1000 and 0 <= offset < 2**31):
-        raise InputError("limit is from 1 to 1000, and offset from 0")
     chosen = get_version(get_scenario(slug), version)
     rows = find_workers(chosen, q)
     return {"items": load_workers(chosen, rows[offset : offset + limit]), "count": rows.count()}

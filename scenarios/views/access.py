@@ -1,8 +1,9 @@
 """Who may use a view. Every view says so with one of these decorators, and one that does not is refused."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -25,7 +26,8 @@ class Level(IntEnum):
     ADMIN = 4
 
 
-class Access(NamedTuple):
+@dataclass(frozen=True)
+class Access:
     read: Level
     write: Level
 

@@ -33,7 +33,10 @@ def test_a_deep_link_opens_on_its_state_and_the_text_can_be_copied(page, bundled
     page.goto("/scenarios/bug-1593/resources/cpus/?revision=before-1593&form=terminal")
     page.get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
-    assert page.evaluate("navigator.clipboard.readText()") == "resource cpus: total=56.00 available=56.00\n  valtype=numeric"
+    assert (
+        page.evaluate("navigator.clipboard.readText()")
+        == "resource cpus: total=56.00 available=56.00\n  valtype=numeric"
+    )
 
 
 def test_the_grid_searches_as_one_types_sorts_and_takes_columns(page, bundled):

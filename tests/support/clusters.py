@@ -44,7 +44,23 @@ checks:
 """
 
 texts = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=20) | st.sampled_from(
-    ["0700", "no", "1.10", "null", "~", "", " a ", "a: b", "# c", "x\ny\n", "x\n\n", " x\ny", "<<", "\U0001f600", "0.00"]
+    [
+        "0700",
+        "no",
+        "1.10",
+        "null",
+        "~",
+        "",
+        " a ",
+        "a: b",
+        "# c",
+        "x\ny\n",
+        "x\n\n",
+        " x\ny",
+        "<<",
+        "\U0001f600",
+        "0.00",
+    ]
 )
 names = st.sampled_from(["mem", "swp", "maxmem", "slots", "a.b@c:d/e[0]", "no", "<<", "0", "队列", "a b"])
 floats = st.floats().map(Value.of)

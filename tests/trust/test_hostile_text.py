@@ -87,7 +87,12 @@ def hostile_site(bundled, stored, api, client_as):
         checks: [{{command: {text}, baseline: {text}}}, {{command: info worker all}}]
     """)
     fields = dict.fromkeys(["title", "status", "severity", "component", "assignee", "status_note"], WITH_CONTROLS)
-    fields |= {"tags": [WITH_CONTROLS], "files": [WITH_CONTROLS], "related": [HOSTILE], "sections": {HOSTILE: WITH_CONTROLS}}
+    fields |= {
+        "tags": [WITH_CONTROLS],
+        "files": [WITH_CONTROLS],
+        "related": [HOSTILE],
+        "sections": {HOSTILE: WITH_CONTROLS},
+    }
     assert api.post("/api/v1/bugs", fields | {"scenarios": ["hostile"]}, "application/json").status_code == 201
     capture = f"(sim) {HOSTILE}\n{HOSTILE} \x1b[2J\x07\n(sim) info worker all\nresource type: value={HOSTILE}\n"
     return api.post(f"/api/v1/scenarios/hostile/runs?build={quote(HOSTILE)}", capture, "text/plain").json()
@@ -99,7 +104,7 @@ def test_hostile_text_in_every_field_stays_text_on_every_page(hostile_site, clie
     for address, page in crawl(client):
         for method, action, preset, typed in page.forms:
             target = urljoin(address, action)
-            if not any(part in target for part in DESTRUCTIVE):
+            if method != "dialog" and not any(part in target for part in DESTRUCTIVE):
                 forms.setdefault((method, urlsplit(target).path, *preset, *typed), (method, target, preset, typed))
     assert len(forms) > 40
     for method, target, preset, typed in forms.values():
@@ -115,18 +120,38 @@ def test_hostile_text_in_every_field_stays_text_on_every_page(hostile_site, clie
 def test_hostile_text_in_an_address_is_never_a_server_error(bundled, client_as, text):
     client, part = client_as("admin"), quote(text, safe="")
     keys = "q page sort col name copy version from to bug command before units revision edit scenario check limit"
-    for path in ("bugs/%s/", "scenarios/%s/", "scenarios/bug-1800/workers/%s/", "api/v1/bugs/%s", "runs/%s/", "builds/%s/", "gitea/bugs/%s/"):
+    for path in (
+        "bugs/%s/",
+        "scenarios/%s/",
+        "scenarios/bug-1800/workers/%s/",
+        "api/v1/bugs/%s",
+        "runs/%s/",
+        "builds/%s/",
+        "gitea/bugs/%s/",
+    ):
         assert client.get("/" + path % part).status_code == 404
     for path in (
-        "bugs/", "bugs/bug-1800/", "bugs/new/", "builds/", "scenarios/", "signoffs/new/", "captures/new/", "api/v1/bugs",
-        *(f"scenarios/bug-1800/{view}/" for view in ("workers", "compare", "history", "edit/worker", "edit/check", "verify")),
+        "bugs/",
+        "bugs/bug-1800/",
+        "bugs/new/",
+        "builds/",
+        "scenarios/",
+        "signoffs/new/",
+        "captures/new/",
+        "api/v1/bugs",
+        *(
+            f"scenarios/bug-1800/{view}/"
+            for view in ("workers", "compare", "history", "edit/worker", "edit/check", "verify")
+        ),
     ):
         for key in keys.split():
             inspected(client.get(f"/{path}?{key}={part}"))
 
 
 def test_it_stays_text_in_downloads_and_the_terminal(hostile_site, client, cli, tmp_path):
-    cells = [cell for row in csv.reader(io.StringIO(client.get("/bugs/-/bugs.csv").getvalue().decode())) for cell in row]
+    cells = [
+        cell for row in csv.reader(io.StringIO(client.get("/bugs/-/bugs.csv").getvalue().decode())) for cell in row
+    ]
     assert any(MARKUP in cell for cell in cells)
     assert [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))] == []
     names = zipfile.ZipFile(io.BytesIO(client.get("/bugs/-/bugs.zip").getvalue())).namelist()
@@ -135,7 +160,11 @@ def test_it_stays_text_in_downloads_and_the_terminal(hostile_site, client, cli, 
     junit = ElementTree.fromstring(client.get(f"/runs/{hostile_site['id']}/junit.xml").content)
     assert any(HOSTILE in case.get("name") for case in junit.iter("testcase"))
     (capture := tmp_path / "capture.txt").write_text(f"(sim) {HOSTILE}\n\x1b]0;title\x07\x9b2J\n")
-    for result in (cli("verify", "hostile", capture, "--build", "b"), cli("show", "hostile", "info worker \x1b[2J"), cli("export_bugs", tmp_path / "out")):
+    for result in (
+        cli("verify", "hostile", capture, "--build", "b"),
+        cli("show", "hostile", "info worker \x1b[2J"),
+        cli("export_bugs", tmp_path / "out"),
+    ):
         assert (result.out + result.err).replace("\n", "").isprintable()
     assert {path.parent for path in tmp_path.rglob("*.md")} == {tmp_path / "out"}
 

@@ -106,4 +106,6 @@ def test_every_page_has_a_policy_without_inline_script(client_as):
         assert re.search("default-src '(self|none)'", policy)
         assert "script-src" not in policy
         if response.get("Content-Type", "").startswith("text/html"):
-            assert not re.search(r'<script(?![^>]*(src=|application/json))|<[^>]* (on\w+|style|hx-on[^=]*)="', response.text), path
+            assert not re.search(
+                r'<script(?![^>]*(src=|application/json))|<[^>]* (on\w+|style|hx-on[^=]*)="', response.text
+            ), path

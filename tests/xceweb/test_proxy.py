@@ -21,7 +21,12 @@ def public_url(site):
     folder, port = site.folder, free_port()
     url = site.env["XCEWEB_BASE_URL"] = f"https://127.0.0.1:{port}/xce"
     certificate = ["-subj", "/CN=127.0.0.1", "-keyout", "tools.key", "-out", "tools.crt"]
-    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *certificate], cwd=folder, check=True, capture_output=True)
+    subprocess.run(
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *certificate],
+        cwd=folder,
+        check=True,
+        capture_output=True,
+    )
     server = re.search(r"```nginx\n(.*?)```", MANUAL, re.DOTALL)[1]
     server = server.replace("443", f"127.0.0.1:{port}").replace("/etc/ssl", str(folder))
     server = server.replace("http://127.0.0.1:8000", site.serve())
@@ -46,7 +51,10 @@ def test_people_join_browse_and_write_through_the_proxy(site, public_url, browse
     context = browser.new_context(ignore_https_errors=True)
     page = context.new_page()
     strays = []
-    page.on("response", lambda answer: (answer.status >= 400 or not answer.url.startswith(public_url)) and strays.append(answer.url))
+    page.on(
+        "response",
+        lambda answer: (answer.status >= 400 or not answer.url.startswith(public_url)) and strays.append(answer.url),
+    )
     page.goto(re.search(r"https://\S+/join/\S+", site.log.read_text())[0])
     for label, text in (("Username", "admin"), ("Password", PASSWORD), ("Password confirmation", PASSWORD)):
         page.get_by_label(label, exact=True).fill(text)

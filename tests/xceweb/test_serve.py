@@ -52,7 +52,9 @@ def test_a_port_in_use_gets_a_plain_message(site):
         port = taken.getsockname()[1]
         result = site.run("serve", "--port", port, timeout=120)
     assert result.returncode == 1
-    assert result.stderr.strip().endswith(f"port {port} is already in use; stop what uses it, or choose one with --port")
+    assert result.stderr.strip().endswith(
+        f"port {port} is already in use; stop what uses it, or choose one with --port"
+    )
 
 
 def test_runserver_works_for_development(site):

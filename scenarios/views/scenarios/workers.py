@@ -28,7 +28,9 @@ class Heading(NamedTuple):
     next_direction: str | None
 
 
-def _page_of_workers(viewing: Viewing, size: int = PAGE_SIZE, resources: Iterable[str] | None = None) -> tuple["Page[Any]", list[Worker]]:
+def _page_of_workers(
+    viewing: Viewing, size: int = PAGE_SIZE, resources: Iterable[str] | None = None
+) -> tuple["Page[Any]", list[Worker]]:
     query = viewing.request.GET
     rows = find_workers(viewing.version, query.get("q", ""), doubtful="doubtful" in query)
     count = rows.count() if query.get("q") or "doubtful" in query else viewing.version.worker_count

@@ -19,7 +19,9 @@ CLUSTER = read_scenario(SAMPLE).cluster
 
 
 def show(command, revision="expected", units="both", cluster=CLUSTER):
-    return [line.text for line in render(cluster, parse_command(command), stages_for(quirks_of(revision), Units(units)))]
+    return [
+        line.text for line in render(cluster, parse_command(command), stages_for(quirks_of(revision), Units(units)))
+    ]
 
 
 def one_value(definition, value):
@@ -43,7 +45,11 @@ def test_info_worker_picks_each_line_by_its_wire_tag():
 
 @pytest.mark.parametrize(
     ("wire", "text"),
-    [*((wire, "1.000000") for wire in ("ivalue32", "ivalue64", "uvalue32", "uvalue64", "fvalue")), ("svalue", "1"), ("bvalue", "true")],
+    [
+        *((wire, "1.000000") for wire in ("ivalue32", "ivalue64", "uvalue32", "uvalue64", "fvalue")),
+        ("svalue", "1"),
+        ("bvalue", "true"),
+    ],
 )
 @pytest.mark.parametrize("valtype", ["numeric", "string", "boolean"])
 def test_the_wire_tag_decides_whatever_the_valtype(wire, text, valtype):
@@ -62,14 +68,19 @@ def test_raw_mode_prints_a_sized_consumable_bare():
 
 def test_consumable_swap_is_scaled_from_megabytes_and_used_defaults_to_zero():
     cluster = one_value("{name: swp, valtype: numeric, flags: [CONSUMABLE]}", "{swp: 2048}")
-    assert show("info worker w", cluster=cluster)[1] == "  resource swp: value=2048.000000 (2.00 GB) used=0.000000 (0 B)"
+    assert (
+        show("info worker w", cluster=cluster)[1] == "  resource swp: value=2048.000000 (2.00 GB) used=0.000000 (0 B)"
+    )
 
 
 @pytest.mark.parametrize(("name", "scaled"), [("mem", "2.00 KB"), ("tmp", "2.00 KB"), ("swp", "2.00 GB")])
 @pytest.mark.parametrize("revision", ["expected", "before-1800"])
 def test_sizes_are_scaled_as_load_metrics_too(name, scaled, revision):
     cluster = one_value(f"{{name: {name}, valtype: numeric, flags: [DYNAMIC]}}", f"{{{name}: 2048}}")
-    assert show("info worker w", revision, cluster=cluster)[1:] == ["  load metrics:", f"    resource {name}: value=2048.000000 ({scaled})"]
+    assert show("info worker w", revision, cluster=cluster)[1:] == [
+        "  load metrics:",
+        f"    resource {name}: value=2048.000000 ({scaled})",
+    ]
 
 
 def test_info_resource_all_lists_the_global_and_shared_ones_with_their_pool_values():
@@ -102,7 +113,9 @@ def test_a_host_based_resource_points_to_info_worker_and_has_no_value():
 
 def test_all_nine_flags_print_by_name():
     flags = "BUILTIN,DYNAMIC,GLOBAL,SHARED,EXTERNAL,RELEASE,DEFAULT_HOST,CONSUMABLE,LIMIT"
-    assert f"  flags={flags}" in show("info resource x", cluster=one_value(f"{{name: x, valtype: numeric, flags: [{flags}]}}", "{}"))
+    assert f"  flags={flags}" in show(
+        "info resource x", cluster=one_value(f"{{name: x, valtype: numeric, flags: [{flags}]}}", "{}")
+    )
 
 
 def test_the_trace_has_a_line_for_every_value():
@@ -114,7 +127,9 @@ def test_the_trace_has_a_line_for_every_value():
 
 
 def test_todays_trace_is_silent_about_booleans():
-    assert set(show("trace all")) - set(show("trace all", "after-1800")) == {"resval applied host=pc13v resource=bigmem value=true"}
+    assert set(show("trace all")) - set(show("trace all", "after-1800")) == {
+        "resval applied host=pc13v resource=bigmem value=true"
+    }
 
 
 @pytest.mark.parametrize(
@@ -166,7 +181,9 @@ def test_the_older_layout_leaves_the_pool_alone():
 
 @pytest.mark.parametrize("units", list(Units))
 def test_before_1800_consumables_are_unscaled_in_both_commands(units):
-    assert "  resource mem: value=20684476416.00 used=87960930222080.00" in show("info worker all", "before-1800", units)
+    assert "  resource mem: value=20684476416.00 used=87960930222080.00" in show(
+        "info worker all", "before-1800", units
+    )
     assert show("info resource scratch", "before-1800", units)[-1] == "  value=2199023255552.00 used=549755813888.00"
 
 
@@ -186,7 +203,11 @@ def test_a_comparison_says_what_changed_and_why():
 
 def test_a_diff_marks_words_and_folds_all_but_the_context_and_the_heading():
     same = [f"  resource r{n}: value=1" for n in range(7)]
-    rows = list(diff_rows(["worker a:", *same, "  resource x: value=1 used=2"], ["worker a:", *same, "  resource x: value=1 used=3"]))
+    rows = list(
+        diff_rows(
+            ["worker a:", *same, "  resource x: value=1 used=2"], ["worker a:", *same, "  resource x: value=1 used=3"]
+        )
+    )
     assert [span.text for span in rows[-1].after if span.changed] == ["3"]
     assert [(len(block.rows), block.folded) for block in fold(rows)] == [(1, False), (5, True), (3, False)]
     assert unified(rows).splitlines()[-2:] == ["-  resource x: value=1 used=2", "+  resource x: value=1 used=3"]
@@ -194,7 +215,11 @@ def test_a_diff_marks_words_and_folds_all_but_the_context_and_the_heading():
 
 @pytest.mark.parametrize(
     ("command", "message"),
-    [("info job 7", "cannot be shown"), ("info worker pc13", "did you mean 'pc13v'"), ("info resource cpu", "did you mean 'cpus'")],
+    [
+        ("info job 7", "cannot be shown"),
+        ("info worker pc13", "did you mean 'pc13v'"),
+        ("info resource cpu", "did you mean 'cpus'"),
+    ],
 )
 def test_a_wrong_command_is_explained(command, message):
     with pytest.raises(InputError, match=message):

@@ -43,7 +43,10 @@ def cluster_with(values):
         ("maxmem: .nan", "It is not a finite number."),
         ("slots: {value: 1, used: .inf}", "It is not a finite number."),
         ("maxmem: -1", "It is a negative amount."),
-        ("licenses: {value: 12, used: 3}", "This replica disagrees with the shared pool, which has value=10.00 used=3.00."),
+        (
+            "licenses: {value: 12, used: 3}",
+            "This replica disagrees with the shared pool, which has value=10.00 used=3.00.",
+        ),
     ],
 )
 def test_doubtful_data_has_a_finding(values, finding):
@@ -53,7 +56,12 @@ def test_doubtful_data_has_a_finding(values, finding):
 
 @pytest.mark.parametrize(
     "values",
-    ["slots: {value: 16, used: 16}", "mem: {value: 1, used: 5}", "maxswap: 4 GB, swp: {value: 0, used: 4096}", "licenses: 10"],
+    [
+        "slots: {value: 16, used: 16}",
+        "mem: {value: 1, used: 5}",
+        "maxswap: 4 GB, swp: {value: 0, used: 4096}",
+        "licenses: 10",
+    ],
 )
 def test_sound_data_has_none(values):
     cluster = cluster_with(values)
@@ -61,10 +69,14 @@ def test_sound_data_has_none(values):
 
 
 def test_a_shared_resource_without_a_pool_value_is_a_finding():
-    assert [(each.definition.name, each.kind) for each in pool_findings(cluster_with(""))] == [("seats", "no-pool-value")]
+    assert [(each.definition.name, each.kind) for each in pool_findings(cluster_with(""))] == [
+        ("seats", "no-pool-value")
+    ]
 
 
-@pytest.mark.parametrize(("capacity", "label"), [("16", "25%"), ("2", "200%"), ("0", None), ("-1", None), (".inf", None), (".nan", None)])
+@pytest.mark.parametrize(
+    ("capacity", "label"), [("16", "25%"), ("2", "200%"), ("0", None), ("-1", None), (".inf", None), (".nan", None)]
+)
 def test_a_meter_needs_a_finite_positive_capacity_and_is_never_clamped(capacity, label):
     cluster = cluster_with(f"slots: {{value: {capacity}, used: 4}}")
     meter = cell(cluster, cluster.definition("slots"), cluster.workers[0].values, Stages()).meter

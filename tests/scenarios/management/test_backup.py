@@ -20,7 +20,9 @@ RELEASES = sorted((ROOT / "tests" / "releases").glob("*/"))
 def tables(path):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.endswith(".jsonl")]
-        return {name: [json.loads(line) for line in archive.read(name).splitlines()] for name in names}
+        rows = {name: [json.loads(line) for line in archive.read(name).splitlines()] for name in names}
+    # A restore draws the search terms anew, under new keys.
+    return rows | {"scenarios_bugterm.jsonl": sorted(row[1:] for row in rows["scenarios_bugterm.jsonl"])}
 
 
 @pytest.fixture(scope="module")

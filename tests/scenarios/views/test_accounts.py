@@ -62,7 +62,10 @@ def test_sign_in_is_throttled(client):
     User.objects.create_user("editor", password=PASSWORD)
     for _ in range(5):
         client.post("/accounts/login/", {"login": "editor", "password": "wrong"})
-    assert "Too many failed login attempts" in client.post("/accounts/login/", {"login": "editor", "password": PASSWORD}).text
+    assert (
+        "Too many failed login attempts"
+        in client.post("/accounts/login/", {"login": "editor", "password": PASSWORD}).text
+    )
 
 
 @pytest.mark.parametrize("change", [{"role": "editor", "active": "on"}, {"role": "admin"}])

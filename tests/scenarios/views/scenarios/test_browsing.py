@@ -60,7 +60,10 @@ def test_a_workers_table_has_its_values_findings_and_gaps(client, sample):
 
 def test_the_switches_are_read_from_the_url_and_carried_by_links(client, sample):
     response = client.get("/scenarios/sample/workers/pc13v/?form=terminal&units=human&revision=before-1800")
-    assert "resource maxmem: value=30.90 GB resource slots: value=16.00 used=4.00 resource mem: value=20684476416.00" in text_of(response)
+    assert (
+        "resource maxmem: value=30.90 GB resource slots: value=16.00 used=4.00 resource mem: value=20684476416.00"
+        in text_of(response)
+    )
     assert "/scenarios/sample/resources/?units=human&amp;revision=before-1800&amp;form=terminal" in response.text
 
 
@@ -116,7 +119,9 @@ def test_the_trace_shows_what_the_log_sites_do(client, sample):
 
 @pytest.mark.parametrize("name", ["a.b@c:d/e[0]", "../up", "..", "a//b", "-", "all", "50%?#&", "<i>{{7*7}}"])
 def test_every_name_has_a_page_that_its_link_reaches(client, stored, name):
-    stored(f"slug: s\nresources: [{{name: '{name}', valtype: string}}]\nworkers: [{{name: '{name}', values: {{'{name}': found}}}}]")
+    stored(
+        f"slug: s\nresources: [{{name: '{name}', valtype: string}}]\nworkers: [{{name: '{name}', values: {{'{name}': found}}}}]"
+    )
     for kind in ("workers", "resources"):
         listing = client.get(f"/scenarios/s/{kind}/").text
         link = html.unescape(re.search(rf'href="(/scenarios/s/{kind}/[^"]+)"', listing)[1])
@@ -142,8 +147,23 @@ def test_a_wrong_address_is_explained(client, sample, path, status, message):
 
 @pytest.mark.parametrize(
     "path",
-    ["/", "/scenarios/", *(f"/scenarios/s/{view}" for view in (
-        "", "workers/?sort=mem&q=node", "workers/node00001/", "resources/", "resources/mem/", "trace/", "compare/", "history/"))],
+    [
+        "/",
+        "/scenarios/",
+        *(
+            f"/scenarios/s/{view}"
+            for view in (
+                "",
+                "workers/?sort=mem&q=node",
+                "workers/node00001/",
+                "resources/",
+                "resources/mem/",
+                "trace/",
+                "compare/",
+                "history/",
+            )
+        ),
+    ],
 )
 def test_query_counts_do_not_grow_with_the_data(client, stored, path):
     def queries(workers, others):

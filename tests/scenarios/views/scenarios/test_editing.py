@@ -37,7 +37,9 @@ def test_a_size_is_accepted_as_typed_and_untouched_values_keep_every_digit(edito
     stored(odd.replace("type: X86_64", 'type: " two\\nlines "'))
     before = current().cluster.worker("pc13v").values
     assert submit(editor, WORKER, {"value-mem": "19.26 GB"}).status_code == 302
-    assert current().cluster.worker("pc13v").values == before | {"mem": Value("fvalue", "20680267530", "87960930222080")}
+    assert current().cluster.worker("pc13v").values == before | {
+        "mem": Value("fvalue", "20680267530", "87960930222080")
+    }
 
 
 @pytest.mark.parametrize("part", ["", "worker/?name=pc13v", "resource/?name=scratch", "pool/", "check/?name=1"])
