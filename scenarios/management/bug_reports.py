@@ -1,6 +1,5 @@
 """What the commands that move records share: a progress bar and a report."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +28,6 @@ def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
 
 class RecordsCommand(Command):
     def read(self, paths: Sequence[Path], listed: Sequence[str], dry_run: bool = False) -> Report:
-        gc.set_threshold(50_000)  # A sixth of an import's time would go into looking for garbage too often.
         sources = find_sources(paths)
         with _progress("Importing", len(sources)) as advance:
             report = import_sources(sources, self.actor(Via.IMPORT), dry_run=dry_run, advance=advance)

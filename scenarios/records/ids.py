@@ -9,6 +9,7 @@ from scenarios.text import quoted
 MAX_LENGTH = 100
 # An id as it stands in a heading, a file name or running text: bug-8, BUG-win-003, bug-002~2.
 PATTERN = r"[A-Za-z][A-Za-z0-9]{0,30}(?:[-_][A-Za-z]{1,30}){0,3}?[-_][0-9]{1,18}(?:~[0-9]{1,6})?(?![0-9A-Za-z])"
+IN_TEXT = rf"(?<![A-Za-z0-9_-])({PATTERN})"
 
 
 def checked(text: str) -> str:

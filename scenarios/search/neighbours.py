@@ -1,7 +1,9 @@
 """The bugs around a bug: those it names, those that name it, and those that look like it."""
 
 import math
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from django.db.models import Count
@@ -12,6 +14,7 @@ from scenarios.search import index, reads
 from scenarios.search.words import Phrase, spaced
 
 _SHOWN = 5
+_MOST_MENTIONS = 500
 _MOST_POSTINGS = 5000
 _WEIGHTS = {"file": 1.5, "tag": 1.0}
 _FILLER = {"with", "from", "when", "that", "this", "does", "after", "into", "user", "reported", "than"}
@@ -23,6 +26,13 @@ class Neighbour:
     # None while its record has not arrived.
     bug: Bug | None
     reasons: list[str] = field(default_factory=list)
+
+
+def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
+    """The other bugs whose ids stand in these texts, by key."""
+    named = (found for text in texts if re.search("[-_][0-9]", text) for found in re.findall(ids.IN_TEXT, text))
+    keys = [key for key in dict.fromkeys(map(ids.key_of, named)) if key != bug.key]
+    return reads.bugs_by_key(keys[:_MOST_MENTIONS])
 
 
 def related(bug: Bug, named: list[str]) -> list[Neighbour]:

@@ -5,18 +5,26 @@ from functools import lru_cache
 from html import escape
 
 from django import template
+from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
 from scenarios.models.bugs import UNDATED, Bug
+from scenarios.records import ids
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
 from scenarios.search import queues
 from scenarios.search.query import Term
 from scenarios.search.results import Marked
+from scenarios.templatetags.site import markdown
 
 register = template.Library()
 
+_ROW_TAGS = 4
+# Markdown is slow on long texts, and one this long is a pasted log anyway.
+_LONGEST_MARKDOWN = 200_000
+# Tags, and whole links, are matched only so that they are passed over.
+_ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TONES = {
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
@@ -45,16 +53,46 @@ def filtered_by(value: str, key: str) -> str:
     return "?" + urlencode({"q": str(Term.filter(key, value))})
 
 
-@register.filter
-def tag_links(tags: list[str], most: int) -> SafeString:
-    """For a row of the list."""
-    links = [f'<a href="{escape(filtered_by(tag, "tag"))}" data-swap>#{escape(tag)}</a>' for tag in tags[:most]]
-    return mark_safe("".join(links) + (f"<span>+{len(tags) - most}</span>" if len(tags) > most else ""))
-
-
-@register.filter
-def marked(runs: Marked) -> SafeString:
+def _marked(runs: Marked) -> SafeString:
     return mark_safe("".join(f"<mark>{escape(text)}</mark>" if hit else escape(text) for text, hit in runs))
+
+
+@register.simple_tag
+def bug_row(bug: Bug, title: Marked, snippet: Marked, can_edit: bool, is_ticked: bool) -> SafeString:
+    """A row of the list, less its chips. As a template, the rows took a fifth of the page's time."""
+    public_id, tags = escape(bug.public_id), bug.tags
+    reported = "" if bug.reported == UNDATED else str(bug.reported.date())
+    facts = (reported, bug.component, bug.assignee and f"@{bug.assignee}", "legacy" * bug.legacy)
+    meta = [f"<span>{escape(fact)}</span>" for fact in facts if fact]
+    meta += ['<span class="warn toned">seen again</span>'] * bug.seen_again
+    meta += [f'<a href="{filtered_by(tag, "tag")}" data-swap>#{escape(tag)}</a>' for tag in tags[:_ROW_TAGS]]
+    meta += [f"<span>+{len(tags) - _ROW_TAGS}</span>"] * (len(tags) > _ROW_TAGS)
+    box = f'<input type="checkbox" name="bug" value="{bug.pk}" aria-label="Select {public_id}"{" checked" * is_ticked}>'
+    link = f'<a class="bug-title" href="{escape(bug.get_absolute_url())}">{ticks(_marked(title))}</a>'
+    text = f'<p class="snippet">{_marked(snippet)}</p>' if snippet else ""
+    return mark_safe(
+        f'{box if can_edit else ""}<div class="grow">{link}{text}'
+        f'<div class="bug-meta"><span class="mono">{public_id}</span>{"".join(meta)}</div></div>'
+    )
+
+
+@register.filter
+def row_chips(bug: Bug) -> SafeString:
+    verification = "" if bug.verification == "unverified" else chip(bug.verification, "verification")
+    return mark_safe(verification + chip(bug.severity, "severity") + chip(bug.status, "status"))
+
+
+@register.filter
+def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
+    """Markdown, with the ids of the `mentioned` bugs as links."""
+
+    def link(found: re.Match[str]) -> str:
+        if bug := mentioned.get(ids.key_of(found[1] or "")):
+            return format_html('<a href="{}" title="{}">{}</a>', bug.get_absolute_url(), bug.title, found[1])
+        return found[0]
+
+    html = markdown(text) if len(text) <= _LONGEST_MARKDOWN else f"<pre>{escape(text)}</pre>"
+    return mark_safe(_ID.sub(link, html) if mentioned else html)
 
 
 @register.filter
@@ -64,9 +102,14 @@ def ticks(title: str) -> SafeString:
     return mark_safe(re.sub("`([^`]+)(?:`|(?<=…)$)", r"<code>\1</code>", html) if "`" in html else html)
 
 
-@register.filter
-def reported_on(bug: Bug) -> str:
-    return "" if bug.reported == UNDATED else str(bug.reported.date())
+@lru_cache
+def _key_dialogs(can_edit: bool, page: str) -> SafeString:
+    return render_to_string("bugs/_keys.html", {"can_edit": can_edit, "page": page})
+
+
+@register.simple_tag
+def key_dialogs(user: object, page: str) -> SafeString:
+    return _key_dialogs(getattr(user, "can_edit", False), page)
 
 
 @register.simple_tag

@@ -11,7 +11,8 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -21,16 +22,30 @@ from tests.benchmarks.gitea_side import gitea_with
 from tests.support import gitea
 from tests.support.site import Site
 
-TURNS, WARM_UPS, TIMED = 3, 5, 20
+TURNS, WARM_UPS, TIMED = 3, 5, 15
 PASSWORD = "only-for-this-benchmark"
 
 
 def signed_in(url, path, **form):
-    client = httpx.Client(base_url=url, trust_env=False, timeout=120, headers={"Accept-Encoding": "identity"})
-    tokens = re.findall(r'name="(_csrf|csrfmiddlewaretoken)" value="([^"]+)"', client.get(path).text)
-    answer = client.post(path, data=form | dict(tokens))
-    assert answer.is_redirect, f"signing in at {url} gave {answer.status_code}"
-    return client
+    """A function that times a GET as this user. It uses the plainest client, whose own time is the least."""
+    with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
+        tokens = re.findall(r'name="(_csrf|csrfmiddlewaretoken)" value="([^"]+)"', client.get(path).text)
+        answer = client.post(path, data=form | dict(tokens))
+        assert answer.is_redirect, f"signing in at {url} gave {answer.status_code}"
+        headers = {"Cookie": "; ".join(f"{cookie.name}={cookie.value}" for cookie in client.cookies.jar)}
+
+    def timed(pages, marker):
+        times = []
+        with closing(HTTPConnection(url.removeprefix("http://"))) as connection:
+            for page, text in pages:
+                started = time.perf_counter()
+                connection.request("GET", page, headers=headers)
+                body = connection.getresponse().read()
+                times.append((time.perf_counter() - started) * 1000)
+                assert all(each.encode() in body for each in (text, marker, "/logout")), page
+        return times[WARM_UPS:]
+
+    return timed
 
 
 def requests(size, labels):
@@ -46,14 +61,6 @@ def requests(size, labels):
         "Common word (100%)": (wanted, [(f"?q={COMMON_WORD}", f"?q={COMMON_WORD}", "area-") for _ in rounds]),
         "Bug page": (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers]),
     }
-
-
-def timed(client, path, text, marker):
-    started = time.perf_counter()
-    answer = client.get(path)
-    elapsed = (time.perf_counter() - started) * 1000
-    assert answer.status_code == 200 and text in answer.text and marker in answer.text, path
-    return elapsed
 
 
 def load(site, corpus):
@@ -84,10 +91,10 @@ def measure(size, alone):
             markers = ('id="timeline"', "issue-content") if name == "Bug page" else ('id="row-', "issue-title")
             our_times, their_times = [], []
             for turn in (rounds[at::TURNS] for at in range(TURNS)):
-                our_times += [timed(ours, f"/bugs/{path}", text, markers[0]) for path, _, text in turn][WARM_UPS:]
+                our_times += ours([(f"/bugs/{path}", text) for path, _, text in turn], markers[0])
                 if not alone:
                     issues = f"/{repository.full_name}/issues"
-                    their_times += [timed(theirs, issues + path, text, markers[1]) for _, path, text in turn][WARM_UPS:]
+                    their_times += theirs([(issues + path, text) for _, path, text in turn], markers[1])
             our_time = statistics.median(our_times)
             if alone:
                 print(f"| {name} | {our_time:.1f} ms | | | |")

@@ -14,7 +14,6 @@ from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
-from scenarios.views.bugs import prose
 from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
 
@@ -66,16 +65,13 @@ def _change(request: Request, bug: Bug) -> None:
 def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part]) -> dict[str, Any]:
     most = 10**9 if "timeline" in request.GET else _EVENTS
     shown = reads.latest_events(bug, most + 1)
-    comments = [event for event in shown if event.kind == "commented"]
     sections = [part for part in parts.values() if part.is_section]
-    written = [part for part in sections if part.value]
-    html = iter(prose.render([part.value for part in written] + [event.new for event in comments], bug))
-    for part in written:
-        part.shown = next(html)
+    texts = [part.value for part in sections] + [event.new for event in shown if event.kind == "commented"]
     parts["files"].shown = [path_and_note(entry) for entry in values.get("files", ())]
     parts["related"].shown = neighbours.related(bug, values.get("related", []))
     return {
         "bug": bug,
+        "mentioned": neighbours.mentioned(bug, texts),
         "followers": FOLLOWERS,
         "values": values,
         "title": parts["title"],
@@ -84,19 +80,19 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "facts": [parts[name] for name in FACTS],
         "extras": list(fields.with_prefix(values, EXTRA).items()),
         "contradiction": fields.contradiction(values),
-        "timeline": [_entry(event, next(html) if event.kind == "commented" else "") for event in shown],
+        "timeline": [_entry(event) for event in shown],
         "has_earlier": len(shown) > most,
     }
 
 
-def _entry(event: BugEvent, comment: str) -> dict[str, Any]:
-    entry = {"event": event, "comment": comment, "label": fields.label_of(event.field)}
+def _entry(event: BugEvent) -> dict[str, Any]:
+    entry: dict[str, Any] = {"event": event, "label": fields.label_of(event.field), "added": [], "removed": []}
     if event.kind == "changed" and event.field in LISTS:
         old, new = (fields.coerce(event.field, text) for text in (event.old, event.new))
         entry["removed"] = [item for item in old if item not in new]
         entry["added"] = [item for item in new if item not in old]
     is_long = len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION)
-    return entry | {"is_long": is_long}
+    return entry | {"is_long": is_long, "is_comment": event.kind == "commented"}
 
 
 @reader_view

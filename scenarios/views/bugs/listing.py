@@ -34,11 +34,13 @@ def search_of(request: Request) -> Search:
 @reader_view
 def bug_list(request: Request) -> HttpResponse:
     context: dict[str, Any] = {}
+    ticked = []
     if request.method == "POST":
         try:
             context = _change(request)
         except InputError as error:
-            context = {"error": str(error), "typed": request.POST, "ticked": _ticked(request)}
+            context = {"error": str(error), "typed": request.POST}
+            ticked = _ticked(request)
     context["as_of"] = timezone.now().isoformat()
     search = search_of(request)
     facets = search.facets()
@@ -51,7 +53,7 @@ def bug_list(request: Request) -> HttpResponse:
         "query": request.GET.get("q", ""),
         "search": search,
         "page": page,
-        "rows": [(bug, search.mark(bug.title), snippets.get(bug.pk)) for bug in bugs],
+        "rows": [(bug, search.mark(bug.title), snippets.get(bug.pk, []), bug.pk in ticked) for bug in bugs],
         "filters": links.removals(),
         "facets": links.facets(facets),
         "sorts": {name: label for name, (label, _) in SORTS.items() if name != "best" or search.phrases},
