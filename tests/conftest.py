@@ -9,9 +9,9 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
-from scenarios.services.actor import Actor, Via
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services.accounts import create_token
+from scenarios.services.actor import Actor, Via
 from scenarios.services.scenarios import save_scenario
 from scenarios.services.setup import install_bundled
 from tests.support.site import Site

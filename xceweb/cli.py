@@ -1,6 +1,7 @@
 """The `xceweb` command."""
 
 import gc
+import io
 import os
 import sys
 from importlib.metadata import version
@@ -60,6 +61,8 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xceweb.settings")
     # A large scenario is a million small objects without cycles, which the default would scan over and over.
     gc.set_threshold(100_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Whatever the locale, since results are often saved as files.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.argv[1:2] == ["runserver"]:
         os.environ.setdefault("XCEWEB_DEBUG", "1")
     try:

@@ -31,5 +31,5 @@ def user_error(request: HttpRequest, error: UserError) -> HttpResponse:
 
 urls = api.urls
 for _pattern in urls[0]:
-    if not hasattr(_pattern.callback, "access"):
+    if _pattern.callback and not hasattr(_pattern.callback, "access"):
         open_view(_pattern.callback)  # TokenAuth guards every operation.

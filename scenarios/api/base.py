@@ -14,7 +14,6 @@ from scenarios.services.actor import Actor, Via
 from scenarios.text import MAX_NESTING, storable
 from scenarios.views.access import SAFE_METHODS, Level, level_of
 
-
 Limit = Annotated[int, Query(ge=1, le=500)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import TypeVar
 
-from scenarios.cluster import Definition, Flag, Number, Value, ValType
+from scenarios.cluster import Definition, Flag, Number, ValType, Value
 from scenarios.cluster.values import INTEGER_RANGES, WIRE_TYPES, natural_wire, number_text
 from scenarios.errors import InputError
 from scenarios.text import quoted, suggest

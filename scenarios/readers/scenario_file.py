@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Match, Unit, Units, Value, ValType, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Match, Unit, Units, ValType, Value, Worker
 from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.readers import scalars, yaml_tree

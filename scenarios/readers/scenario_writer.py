@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from scenarios.cluster import Check, Definition, Document, Match, Units, Value, ValType
+from scenarios.cluster import Check, Definition, Document, Match, Units, ValType, Value
 from scenarios.readers.scalars import implied_wire
 from scenarios.readers.scenario_file import FORMAT
 

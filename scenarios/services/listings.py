@@ -47,7 +47,7 @@ def find_workers(version: ScenarioVersion, search: str = "", doubtful: bool = Fa
 
 
 def sort_workers(version: ScenarioVersion, rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
-    """By a resource's value, or else by `name` or `findings`. Amounts sort as numbers, and what is missing comes last."""
+    """By a resource's value, or else by `name` or `findings`. Amounts sort as numbers, and gaps come last."""
     if definition := version.definitions.filter(resource__name=key).values_list("resource", "valtype").first():
         rows = rows.alias(cell=FilteredRelation("values", condition=Q(values__resource=definition[0])))
         column = F("cell__sort_key") if definition[1] == "numeric" else Lower("cell__text")

@@ -111,7 +111,7 @@ def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
         checks = tuple(replace(check, bug=renamed(check.bug)) for check in document.checks)
         return replace(document, bugs=tuple(dict.fromkeys(map(renamed, document.bugs))), checks=checks)
 
-    for scenario in Scenario.objects.filter(links__bug=old_id.casefold()).order_by("pk"):
+    for scenario in Scenario.objects.filter(links__bug__in=[old_id.casefold()]).order_by("pk"):
         amend(scenario, change, actor, f"{old_id} became {new_id}")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from scenarios import models
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Unit, Units, Value, ValType, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Unit, Units, ValType, Value, Worker
 from scenarios.errors import NotFoundError
 from scenarios.formatters.commands import ALL, Command, View
 from scenarios.formatters.stages import Stages

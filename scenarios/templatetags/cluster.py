@@ -43,7 +43,8 @@ def meter(cell: Cell) -> str:
     if cell.meter is None:
         return ""
     return format_html(
-        '<div class="usage{}"><meter max="100" value="{}" aria-label="{} used of capacity"></meter><span>{}</span></div>',
+        '<div class="usage{}">'
+        '<meter max="100" value="{}" aria-label="{} used of capacity"></meter><span>{}</span></div>',
         " bad" if cell.meter.over else "",
         f"{cell.meter.percent:g}",
         cell.definition.name,

@@ -22,7 +22,7 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethr
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return mark_safe(MARKDOWN.render(text))
+    return SafeString(MARKDOWN.render(text))
 
 
 @register.filter

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+from django.contrib.auth.forms import SetPasswordForm, UserCreationForm, UsernameField
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import path, reverse
@@ -18,8 +18,10 @@ from scenarios.views.base import Request, paginate, render_page, user_of
 
 
 class JoinForm(UserCreationForm):  # type: ignore[type-arg]
-    class Meta(UserCreationForm.Meta):
+    class Meta:
         model = User
+        fields = ["username"]
+        field_classes = {"username": UsernameField}
 
 
 def _role(request: Request) -> Role:

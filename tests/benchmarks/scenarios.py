@@ -23,7 +23,8 @@ PAGES = {
 def slurm_nodes(count):
     return "".join(
         f"NodeName=node{n:05} Arch=x86_64 CoresPerSocket=32\n   CPUAlloc={n % 64} CPUTot=64 CPULoad={n % 640 / 10}\n"
-        f"   AvailableFeatures=avx2,ib,rack{n % 20}\n   ActiveFeatures=avx2,ib,rack{n % 20}\n   Gres=gpu:a100:4(S:0-1)\n"
+        f"   AvailableFeatures=avx2,ib,rack{n % 20}\n   ActiveFeatures=avx2,ib,rack{n % 20}\n"
+        f"   Gres=gpu:a100:4(S:0-1)\n"
         f"   OS=Linux 6.1.0 #1 SMP\n   RealMemory=515000 AllocMem={n * 37 % 515000} FreeMem={n * 41 % 515000}\n"
         f"   State=MIXED TmpDisk=900000\n   Partitions=main,long\n   AllocTRES=cpu={n % 64},gres/gpu={n % 5}\n\n"
         for n in range(count)

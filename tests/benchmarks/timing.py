@@ -6,16 +6,15 @@ import subprocess
 import time
 
 
-
-def timed_command(site, *arguments, expect=0, **options):
+def timed_command(site, *arguments, expect=(0,), **options):
     """Seconds and peak megabytes of one `xceweb` process."""
     started = time.perf_counter()
     command = [*site.command, *map(str, arguments)]
     with site.log.open("a") as log:
-        process = subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL, stderr=log, **options)
+        process = subprocess.Popen(command, env=site.env, stdout=log, stderr=log, **options)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == expect, site.log.read_text()[-2000:]
+    assert process.returncode in expect, site.log.read_text()[-2000:]
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 

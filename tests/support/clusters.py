@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Unit, Units, Value, ValType, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Unit, Units, ValType, Value, Worker
 from scenarios.cluster.values import INTEGER_RANGES
 
 SAMPLE = """\

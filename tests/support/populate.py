@@ -27,4 +27,6 @@ def populate():
     add_comment(bug, "Seen on two hosts.", actor)
     record_run(scenario, FAILING, "build-1", actor)
     run, _ = record_run(scenario, PASSING, "build-2", actor)
-    return sign_off_run(bug, run, Statement(Decision.VERIFIED, "Looks right.", screenshots=[("shot.png", png())]), actor)
+    return sign_off_run(
+        bug, run, Statement(Decision.VERIFIED, "Looks right.", screenshots=[("shot.png", png())]), actor
+    )

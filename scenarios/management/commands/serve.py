@@ -30,7 +30,7 @@ def _listen(host: str, port: int) -> socket.socket:
             "so xceweb serves this machine only. Set XCEWEB_BASE_URL to the address that people will use"
         )
     try:
-        return socket.create_server(address, family=family)  # type: ignore[arg-type]
+        return socket.create_server(address, family=family)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise RefusedError(f"port {port} is already in use; stop what uses it, or choose one with --port") from None

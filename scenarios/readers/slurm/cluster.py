@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from scenarios.cluster import Cluster, Definition, Flag, Number, Unit, Value, ValType, Worker
+from scenarios.cluster import Cluster, Definition, Flag, Number, Unit, ValType, Value, Worker
 from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
 from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
@@ -86,9 +85,9 @@ class CloneForm(forms.Form):
     )
     slug = slug_field(label="Slug of the copy")
 
-    def __init__(self, viewing: Viewing, *args: Any) -> None:
+    def __init__(self, viewing: Viewing, data: QueryDict | None) -> None:
         names = list(viewing.frame.definitions_by_name)
-        super().__init__(*args, initial={"resources": names, "slug": f"{viewing.scenario.slug[:95]}-copy"})
+        super().__init__(data, initial={"resources": names, "slug": f"{viewing.scenario.slug[:95]}-copy"})
         self.fields["resources"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         self.fields["slug"].required = "trim" not in self.data
         self.version = viewing.version

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from django import forms
 
-from scenarios.cluster import Definition, Number, Value, ValType, Worker
+from scenarios.cluster import Definition, Number, ValType, Value, Worker
 from scenarios.cluster.values import number_text, text_number
 from scenarios.errors import InputError
 from scenarios.formatters.numbers import size

@@ -9,7 +9,10 @@ def test_scenarios_are_listed_with_a_count(client, bundled):
 
 def test_a_scenario_is_put_and_read_back_with_exact_figures(api):
     text = SAMPLE.replace("cpus: 16", "cpus: 18446744073709551615").replace("r1m: 0.25", "r1m: .nan")
-    assert [api.put("/api/v1/scenarios/mine", text, "text/plain").json()["outcome"] for _ in range(2)] == ["created", "unchanged"]
+    assert [api.put("/api/v1/scenarios/mine", text, "text/plain").json()["outcome"] for _ in range(2)] == [
+        "created",
+        "unchanged",
+    ]
     values = api.get("/api/v1/scenarios/mine/workers?limit=1").json()["items"][0]["values"]
     assert values["cpus"] == {"wire": "uvalue64", "value": "18446744073709551615", "used": None}
     assert values["r1m"]["value"] == "nan"

@@ -30,7 +30,9 @@ def original(tmp_path_factory):
     """A SQLite installation with something of everything, and the backup that it made while serving."""
     with Site(tmp_path_factory.mktemp("original"), postgres="") as site:
         site.token = site.account()
-        (site.folder / "sample.yaml").write_text(SAMPLE.replace("cpus: 16", "cpus: 18446744073709551615").replace("0.25", ".inf"))
+        (site.folder / "sample.yaml").write_text(
+            SAMPLE.replace("cpus: 16", "cpus: 18446744073709551615").replace("0.25", ".inf")
+        )
         site.ok("import_scenario", "sample.yaml")
         site.python("from tests.support.populate import populate; populate()")
         site.serve()
@@ -64,7 +66,12 @@ def test_sqlite_to_postgresql_and_back_keeps_every_row(original, tmp_path, postg
         assert tables(tmp_path / "third.zip") == tables(original.backup)
         assert_whole(postgres)
         headers = {"Authorization": f"Bearer {original.token}"}
-        assert httpx.post(f"{sqlite.serve()}/api/v1/bugs", json={"title": "Later"}, headers=headers, trust_env=False).status_code == 201
+        assert (
+            httpx.post(
+                f"{sqlite.serve()}/api/v1/bugs", json={"title": "Later"}, headers=headers, trust_env=False
+            ).status_code
+            == 201
+        )
 
 
 def test_a_database_that_holds_data_is_refused_and_left_alone(original, site):
@@ -95,7 +102,9 @@ def test_a_damaged_or_newer_file_is_refused_and_a_good_one_still_restores(origin
         assert refusal() == (2, True, False)
     rewritten(original.backup, bad, "scenarios_worker.jsonl", lambda rows: rows.replace(b"[1,", b"[999,"))
     assert refusal() == (2, True, False)
-    rewritten(original.backup, bad, "manifest.json", lambda text: text.replace(b'"scenarios",\n   "0', b'"scenarios",\n   "9'))
+    rewritten(
+        original.backup, bad, "manifest.json", lambda text: text.replace(b'"scenarios",\n   "0', b'"scenarios",\n   "9')
+    )
     assert refusal() == (1, False, True)
     site.ok("restore", original.backup)
 
@@ -116,7 +125,9 @@ def test_init_copies_an_older_sqlite_database_aside_and_refuses_a_newer_one(tmp_
             assert database.execute("SELECT count(*) FROM scenarios_scenario").fetchone() == (4,)
             assert database.execute("SELECT 1 FROM sqlite_master WHERE name = 'django_session'").fetchall() == []
         with closing(sqlite3.connect(tmp_path / "data/xceweb.sqlite3")) as database, database:
-            database.execute("INSERT INTO django_migrations (app, name, applied) VALUES ('scenarios', '9999_x', '2030-01-01')")
+            database.execute(
+                "INSERT INTO django_migrations (app, name, applied) VALUES ('scenarios', '9999_x', '2030-01-01')"
+            )
         result = site.run("init")
         assert (result.returncode, "newer version" in result.stderr) == (1, True)
 

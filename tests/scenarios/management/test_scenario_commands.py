@@ -74,3 +74,10 @@ def test_a_token_from_the_command_line_works(cli, account, client):
     account("editor")
     headers = {"Authorization": f"Bearer {cli('create_token', 'editor').out.strip()}"}
     assert client.put("/api/v1/scenarios/s", SAMPLE, "text/plain", headers=headers).status_code == 200
+
+
+def test_a_file_is_exported_as_utf8_in_any_locale(site, file):
+    file.write_text(SAMPLE.replace("X86_64", "队列"))
+    site.env |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    site.ok("import_scenario", file)
+    assert 'type: "队列"' in site.ok("export_scenario", "sample")

@@ -114,7 +114,9 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
 
 def test_a_count_is_refused_before_the_rest_is_read():
     definitions = "".join(f"  - {{name: r{n}, valtype: string}}\n" for n in range(2001))
-    assert "line 2003: there are more definitions than the limit of 2,000" in refusal(f"slug: s\nresources:\n{definitions}[[[")
+    assert "line 2003: there are more definitions than the limit of 2,000" in refusal(
+        f"slug: s\nresources:\n{definitions}[[["
+    )
     workers = "".join(f"  - name: w{n}\n" for n in range(50_001))
     assert "more workers than the limit of 50,000" in refusal(f"slug: s\nworkers:\n{workers}[[[")
 
@@ -155,7 +157,10 @@ def test_json_of_the_same_shape_is_read(indent):
 
 
 def test_workers_can_share_values_through_anchors():
-    text = HEAD.replace("values:", "values: &same") + "      n: 1\n      model: a\n  - {name: v, values: {<<: *same, n: 2}}"
+    text = (
+        HEAD.replace("values:", "values: &same")
+        + "      n: 1\n      model: a\n  - {name: v, values: {<<: *same, n: 2}}"
+    )
     assert read_scenario(text).cluster.worker("v").values == {"n": Value("fvalue", "2"), "model": Value("svalue", "a")}
 
 

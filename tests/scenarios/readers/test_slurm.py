@@ -63,10 +63,25 @@ def test_gres_is_consumable_unless_marked_otherwise():
 
 @pytest.mark.parametrize(
     "nothing",
-    ["N/A", "n/a", "n/s", "(null)", "None", "INFINITE", "", None, {"set": False, "number": 0}, {"set": True, "infinite": True, "number": 0}, 2**32 - 2, 2**64 - 2],
+    [
+        "N/A",
+        "n/a",
+        "n/s",
+        "(null)",
+        "None",
+        "INFINITE",
+        "",
+        None,
+        {"set": False, "number": 0},
+        {"set": True, "infinite": True, "number": 0},
+        2**32 - 2,
+        2**64 - 2,
+    ],
 )
 def test_no_value_is_never_zero(nothing):
-    node = {"name": "n", "cpus": 4} | dict.fromkeys(["real_memory", "free_mem", "cpu_load", "gres", "features"], nothing)
+    node = {"name": "n", "cpus": 4} | dict.fromkeys(
+        ["real_memory", "free_mem", "cpu_load", "gres", "features"], nothing
+    )
     assert figures(read(json.dumps({"nodes": [node]})).cluster, "n") == {"cpus": "4"}
 
 
@@ -80,7 +95,9 @@ def test_json_has_the_load_in_hundredths_and_features_as_text_or_a_list():
     assert figures(cluster, "b") == {"cpus": "1", "load": "0.07", "x": "true", "state": "DOWN"}
 
 
-@pytest.mark.parametrize("files", [(NODE, LICENCES), (NODE + LICENCES,), (LICENCES + '{"nodes": [{"name": "n1", "cpus": 16}]}',)])
+@pytest.mark.parametrize(
+    "files", [(NODE, LICENCES), (NODE + LICENCES,), (LICENCES + '{"nodes": [{"name": "n1", "cpus": 16}]}',)]
+)
 def test_nodes_and_licences_together_make_one_scenario(files):
     cluster = read(*files).cluster
     assert [worker.name for worker in cluster.workers] == ["n1"]
