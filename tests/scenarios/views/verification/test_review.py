@@ -8,8 +8,10 @@ from django.test.utils import CaptureQueriesContext
 
 from scenarios.cluster import Check
 from scenarios.models.runs import Build, Run, Screenshot
+from scenarios.services.bugs import create_bug
+from scenarios.services.scenarios import save_scenario
 from scenarios.services.snapshots import get_scenario, load_checks
-from tests.support.captures import GOOD, JOB, MEM, UNSCALED, image, judged, sign, standing, worker
+from tests.support.captures import GOOD, JOB, MEM, UNSCALED, by_format, image, judged, scenario, sign, standing, worker
 
 pytestmark = pytest.mark.usefixtures("bundled")
 VERIFY = "/scenarios/bug-1800/verify/"
@@ -56,6 +58,14 @@ def test_a_screenshot_is_served_as_what_its_content_is_and_inertly(editor):
     assert (served.content, served["Content-Type"]) == (image("JPEG"), "image/jpeg")
     assert "sandbox" in served["Content-Security-Policy"]
     assert served["X-Content-Type-Options"] == "nosniff"
+
+
+def test_a_run_made_before_its_bug_arrived_can_be_signed_off_once_judged_again(editor, actor):
+    save_scenario(scenario(by_format(), bugs=["bug-7"]), actor)
+    run = judged(GOOD, "b1", "sample")
+    create_bug(actor, title="It arrived later", public_id="bug-7")
+    assert "Judge this capture again" in editor.get(run.get_absolute_url()).text
+    assert "Sign off on b1" in editor.post(f"/runs/{run.pk}/again/", follow=True).text
 
 
 def test_a_visual_sign_off_is_labelled_so(editor):
