@@ -4,8 +4,10 @@
   const all = (selector) => [...document.querySelectorAll(selector)];
   const rows = () => all(".bug-rows > li");
   const ticked = () => all("[name=bug]:checked");
-  const currentRow = () => document.activeElement.closest(".bug-rows > li");
+  const currentRow = () => document.getElementById(cursor);
   const focusRow = (row) => row?.querySelector(".bug-title").focus();
+  let cursor = null; // The id of the current row. It outlives swaps, and a dialog taking the focus.
+  let chosen = []; // The bugs that the open dialog is for.
   let place = null; // Where the focus was before a swap.
 
   function move(step) {
@@ -29,15 +31,16 @@
       const values = { field, value, seen: one("#bug-state").dataset[field] };
       return send({ values, target: "#key-requests", swap: "none", selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}` });
     }
-    const boxes = ticked().length ? ticked() : [currentRow().querySelector("[name=bug]")];
-    const values = { action: field, value, bug: boxes.map((box) => box.value), as_of: one("#results").dataset.asOf };
+    const values = { action: field, value, bug: chosen, as_of: one("#results").dataset.asOf };
     if (one("[name=all]:checked")) values.all = "on";
-    for (const box of boxes) box.checked = false;
+    for (const box of ticked()) box.checked = false;
     send({ values, target: "#results-frame", swap: "innerHTML" });
   }
 
   function pick(field) {
-    if (one("#bug-state") || currentRow() || ticked().length) one(`#pick-${field}`)?.showModal();
+    const boxes = ticked().length ? ticked() : (currentRow()?.querySelectorAll("[name=bug]") ?? []);
+    chosen = [...boxes].map((box) => box.value);
+    if (one("#bug-state") || chosen.length) one(`#pick-${field}`)?.showModal();
   }
 
   const keys = {
@@ -76,7 +79,8 @@
     const choice = event.target.closest(".picker button");
     if (choice) {
       event.preventDefault();
-      choice.closest("dialog").close(); // which gives the focus back to the row
+      choice.closest("dialog").close();
+      focusRow(currentRow());
       return set(choice.name, choice.value);
     }
     const opener = event.target.closest("[data-dialog]");
@@ -87,6 +91,10 @@
       const swap = link.closest(".pager") ? "innerHTML show:window:top" : "innerHTML";
       htmx.ajax("GET", link.href, { source: "#results-frame", target: "#results-frame", swap, push: "true" });
     }
+  });
+
+  document.addEventListener("focusin", ({ target }) => {
+    if (!target.closest("dialog")) cursor = target.closest(".bug-rows > li")?.id ?? null;
   });
 
   document.addEventListener("change", ({ target }) => {
@@ -116,13 +124,13 @@
     if (box && box !== document.activeElement) box.value = one("#results").dataset.query;
     for (const tick of all("[name=bug]")) tick.checked ||= ticks.includes(tick.value);
     countTicked();
+    // A bug that left the queue hands the cursor to the next.
+    if (ids.length) cursor = ids.find((id) => document.getElementById(id)) ?? rows().at(-1)?.id;
     if (!had || document.activeElement !== document.body) return;
     if (part) return one(`#${part} .edit`)?.focus();
     const facet = all(":is(.facets, .searches) a").find((link) => link.firstChild.textContent === label);
-    // A bug that left the queue hands the focus to the next.
-    const next = ids.map((id) => document.getElementById(id)).find(Boolean);
     if (facet) facet.focus({ preventScroll: true });
-    else focusRow(next ?? rows().at(ids.length ? -1 : 0));
+    else focusRow(currentRow() ?? rows()[0]);
   });
 
   countTicked();

@@ -44,6 +44,20 @@ def test_keys_pressed_faster_than_the_server_answers_all_count(page):
     assert severities() == ["critical", "high", "medium", "low", "unknown"]
 
 
+def test_an_answer_that_arrives_under_an_open_dialog_does_not_move_the_cursor(page):
+    page.goto("/bugs/?sort=id")
+    held = []
+    page.route("**/bugs/?sort=id", lambda route: held.append(route), times=1)
+    with page.expect_request("**/bugs/?sort=id"):
+        page.keyboard.type("jv1")
+    page.keyboard.type("jjv")
+    held[0].continue_()
+    expect(page.locator(".outcome")).to_contain_text("critical")
+    page.keyboard.type("3jv4")
+    expect(page.locator(".outcome")).to_contain_text("low")
+    assert severities() == ["critical", "unknown", "medium", "low", "unknown"]
+
+
 def test_searching_lives_in_the_address_and_back_works(page):
     page.goto("/bugs/")
     page.keyboard.type("/bug-3")
