@@ -58,8 +58,8 @@ def read_boolean(text: str) -> bool:
 
 
 def read_interval(text: str) -> int:
-    if isinstance(number := _plain_number(text), int) and 0 <= number <= MAX_INTERVAL:
-        return number
+    if (number := _plain_number(text)) is not None and _is_whole(number) and 0 <= number <= MAX_INTERVAL:
+        return int(number)
     raise InputError(f"the interval {quoted(text)} is not a whole number from 0 to {MAX_INTERVAL}")
 
 

@@ -123,8 +123,9 @@ def _check(node: Node) -> Check:
 
 
 def _format(text: str) -> None:
-    if text != str(FORMAT):
-        raise InputError(f"this xceweb reads format {FORMAT}, not {quoted(text)}; a newer file needs a newer xceweb")
+    if text.removesuffix(".0") != str(FORMAT):
+        mend = "a newer file needs a newer xceweb" if text.isdecimal() else f"write `format: {FORMAT}`"
+        raise InputError(f"this xceweb reads format {FORMAT}, not {quoted(text)}; {mend}")
 
 
 class _Reader:

@@ -18,6 +18,12 @@ from scenarios.text import MAX_FILE_BYTES, MAX_NESTING, MEGABYTE, quoted
 # Counted outside the items that are handed over as they end, and within each of those.
 MAX_HELD_NODES = 500_000
 _SURROGATE_PAIR = re.compile(r"\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+_USUAL_MEND = "check the indents and brackets, and put quotes around text that holds : # [ ] { } or starts with @"
+_MENDS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break space here or on the line above with a plain one",
+    "```": "remove the ``` lines around it",
+}
 
 
 class Scalar(NamedTuple):
@@ -74,9 +80,8 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> InputError:
     if "nesting depth" in (error.problem or ""):
         return _too_deep(line)  # The parser looks ahead, and may reach a limit of its own first.
     opened = error.context_mark.line + 1 if error.context_mark else line
-    mend = "check the indents and brackets, and put quotes around text that holds : # [ ] { } or starts with @"
-    if "\t" in "".join(text.split("\n", line)[line - 1 : line]):
-        mend = "indent with spaces, not tabs"
+    nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
+    mend = next((mend for sign, mend in _MENDS.items() if sign in nearby), _USUAL_MEND)
     context = f" ({error.context} from line {opened})" if opened != line else ""
     return InputError(f"this is not valid YAML: {error.problem}{context}; {mend}", line=line)
 

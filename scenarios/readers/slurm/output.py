@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scenarios.cluster.snapshot import check_count
+from scenarios.cluster.values import number_text
 from scenarios.errors import InputError
 from scenarios.readers.scalars import read_name
 from scenarios.text import MAX_NESTING, storable
@@ -72,7 +73,9 @@ class Report:
     def _add(self, facts: Facts) -> None:
         is_node = "NodeName" in facts
         records = self.nodes if is_node else self.licences
-        known = records.setdefault(read_name(facts["NodeName" if is_node else "LicenseName"]), {})
+        if not (name := facts["NodeName" if is_node else "LicenseName"]):
+            raise InputError(f"{'node' if is_node else 'licence'} number {len(records) + 1} has no name")
+        known = records.setdefault(read_name(name), {})
         check_count("workers" if is_node else "definitions", len(records))
         for key, text in facts.items():
             if text.lower() in NO_VALUE:
@@ -105,7 +108,9 @@ class Report:
         try:
             document, end = json.JSONDecoder(object_hook=self._take).raw_decode(text, start)
         except json.JSONDecodeError as error:
-            raise InputError(f"this is not valid JSON: {error.msg}; was it cut short?", line=error.lineno) from None
+            raise InputError(
+                f"this is not valid JSON: {error.msg}; was it edited or cut short?", line=error.lineno
+            ) from None
         except ValueError:
             raise InputError("it holds a number that is too long") from None
         except RecursionError:
@@ -124,14 +129,14 @@ class Report:
         """Take each node and licence as the decoder ends it, so that the whole document is never in memory."""
         if "set" in entry and "name" not in entry:
             return entry.get("number") if entry["set"] and not entry.get("infinite") else None
-        if "LicenseName" in entry:
+        if "LicenseName" in entry or ("Total" in entry and "Used" in entry):
             self._add({key: _text(entry.get(key)) for key in ("LicenseName", "Total", "Used")})
-        elif "name" in entry and ("cpus" in entry or "real_memory" in entry):
+        elif "real_memory" in entry or ("name" in entry and "cpus" in entry):
             facts = {key: _text([entry.get(name) for name in names]) for key, names in _NODE_KEYS.items()}
             facts["State"] = facts["State"].upper().replace(",", "+")
-            if (load := facts["CPULoad"]).isdecimal() and load not in NO_VALUE:
+            if (load := facts["CPULoad"]).replace(".", "", 1).isdecimal() and load not in NO_VALUE:
                 facts["CPULoad"] = f"{load}e-2"
-            self._add({"NodeName": _text(entry["name"]), **facts})
+            self._add({"NodeName": _text(entry.get("name")), **facts})
         else:
             return entry
         return None
@@ -140,4 +145,6 @@ class Report:
 def _text(value: object) -> str:
     if isinstance(value, list):
         return ",".join(filter(None, map(_text, value)))
+    if isinstance(value, float):
+        return number_text(value)
     return "" if value is None else storable(str(value)).strip()

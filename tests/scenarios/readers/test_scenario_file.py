@@ -93,6 +93,8 @@ def test_a_bad_value_is_refused_with_file_line_and_mend(line, message):
         (f"{HEAD}titel: x", "line 11: a scenario has no key 'titel'; did you mean 'title'?"),
         (f"{HEAD}shared: {{n: 1}}", "line 11: n is host-based"),
         (f"{HEAD}---\n{HEAD}", "a second document"),
+        ("format:\xa01\nslug: s", "no-break space"),
+        ("```yaml\nslug: s\n```", "remove the ``` lines"),
         ("slug: s", "needs `resources`"),
         ("slug: ../s\nresources: []", "cannot be a slug"),
         ("format: 2\nslug: s\nfuture: 1", "a newer file needs a newer xceweb"),
@@ -131,6 +133,7 @@ def test_values_are_counted_too(monkeypatch):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: "---\n# mine\n" + text.replace("\n", "  \n\n") + "---\n",
+        lambda text: "format: 1.0\n" + text.replace("interval: 30", "interval: 30.0"),
         lambda text: text.replace("valtype:", "Valtype:").replace("slug:", "SLUG:"),
         lambda text: text.replace("[CONSUMABLE, SHARED]", "shared|consumable").replace("[bug-1800]", "bug-1800"),
         lambda text: text[text.index("workers:") :] + text[: text.index("workers:")],

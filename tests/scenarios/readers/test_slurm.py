@@ -88,7 +88,7 @@ def test_no_value_is_never_zero(nothing):
 def test_json_has_the_load_in_hundredths_and_features_as_text_or_a_list():
     nodes = [
         {"name": "a", "cpus": 1, "cpu_load": 1208, "features": "x,y", "state": "idle", "state_flags": ["DRAIN"]},
-        {"name": "b", "cpus": 1, "cpu_load": {"set": True, "number": 7}, "features": ["x"], "state": ["DOWN"]},
+        {"name": "b", "cpus": 1, "cpu_load": {"set": True, "number": 7.0}, "features": ["x"], "state": ["DOWN"]},
     ]
     cluster = read(json.dumps({"nodes": nodes})).cluster
     assert figures(cluster, "a") == {"cpus": "1", "load": "12.08", "x": "true", "y": "true", "state": "IDLE+DRAIN"}
@@ -114,7 +114,8 @@ def test_a_node_in_two_partitions_is_one_node():
     ("text", "message"),
     [
         ('{"sinfo": [{"nodes": {"total": 4}}]}', "use `scontrol show nodes --json`"),
-        ('{"nodes": [{"name": "a", "cpus": 1}', "was it cut short?"),
+        ('{"nodes": [{"name": "a", "cpus": 1}', "edited or cut short?"),
+        ('{"licenses": [{"Total": 1, "Used": 0}]}', "licence number 1 has no name"),
         ('{"nodes": []}', "lists no node and no licence"),
         ('{"nodes": ' + "[" * 40 + "]" * 40 + "}", "limit of 32"),
         ('{"nodes": ' + "[" * 100_000, "limit of 32"),

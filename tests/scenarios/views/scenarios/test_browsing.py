@@ -120,7 +120,8 @@ def test_the_trace_shows_what_the_log_sites_do(client, sample):
 @pytest.mark.parametrize("name", ["a.b@c:d/e[0]", "../up", "..", "a//b", "-", "all", "50%?#&", "<i>{{7*7}}"])
 def test_every_name_has_a_page_that_its_link_reaches(client, stored, name):
     stored(
-        f"slug: s\nresources: [{{name: '{name}', valtype: string}}]\nworkers: [{{name: '{name}', values: {{'{name}': found}}}}]"
+        f"slug: s\nresources: [{{name: '{name}', valtype: string}}]\n"
+        f"workers: [{{name: '{name}', values: {{'{name}': found}}}}]"
     )
     for kind in ("workers", "resources"):
         listing = client.get(f"/scenarios/s/{kind}/").text

@@ -1,0 +1,54 @@
+"""The manual names everything, and its examples are true."""
+
+import re
+import shlex
+
+import pytest
+from django.core.management import get_commands, load_command_class
+
+from scenarios.readers.scenario_file import read_scenario
+from tests.support.site import ROOT
+from xceweb.cli import COMMANDS
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+REFERENCE = PAGES[ROOT / "docs" / "reference.md"]
+OURS = sorted(name for name, app in get_commands().items() if app == "scenarios")
+
+
+@pytest.mark.parametrize("name", OURS)
+def test_every_command_is_in_the_reference_with_its_options(name):
+    row = re.search(rf"^\| `{name}\b.*?`", REFERENCE, re.MULTILINE)[0]
+    if name != "runserver":
+        usage = load_command_class("scenarios", name).create_parser("xceweb", name).format_usage()
+        assert set(re.findall(r"--[\w-]+", usage)) == set(re.findall(r"--[\w-]+", row))
+        assert name in COMMANDS
+
+
+def test_every_setting_is_in_the_reference_and_no_other():
+    source = "".join(path.read_text() for package in ("xceweb", "scenarios") for path in (ROOT / package).rglob("*.py"))
+    assert set(re.findall(r'"(XCEWEB_\w+)"', source)) == set(re.findall(r"XCEWEB_\w+", REFERENCE))
+
+
+def test_the_readme_lists_every_page():
+    assert [path.name for path in PAGES if f"(docs/{path.name})" not in PAGES[ROOT / "README.md"]] == ["README.md"]
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[path]):
+        linked = (path.parent / target).resolve() if target else path
+        assert linked.exists(), target
+        if anchor:
+            assert anchor in [each.lower().replace(" ", "-") for each in re.findall(r"^#+ (.*)", PAGES[linked], re.M)]
+
+
+def test_the_sample_output_is_what_is_printed(cli, bundled):
+    samples = re.findall(r"```\n\$ xceweb (.*?)\n(.*?)```", PAGES[ROOT / "docs" / "rendering.md"], re.DOTALL)
+    assert len(samples) == 2
+    for command, output in samples:
+        assert cli(*shlex.split(command)).out == output
+
+
+def test_the_sample_scenario_file_is_read():
+    text = re.search(r"```yaml\n(.*?)```", PAGES[ROOT / "docs" / "scenario-file.md"], re.DOTALL)[1]
+    assert read_scenario(text).cluster.worker("io01").values["rack"].text == "0042"
