@@ -12,7 +12,7 @@ from scenarios.errors import InputError
 from scenarios.records import sections
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.paths import split_files
-from scenarios.text import MAX_NESTING, MEGABYTE, quoted
+from scenarios.text import MAX_NESTING, MEGABYTE, quoted, storable
 
 Values = dict[str, Any]
 
@@ -49,7 +49,6 @@ _STATUS_WORDS = {status.replace("-", ""): status for status in (*STATUSES, UNKNO
 _TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", ""), False
 )
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _OPEN_TAGS = {"not-yet-fixed", "not-fixed", "unfixed", "unresolved", "open"}
 _FIXED_TAGS = {"fixed", "resolved"}
 
@@ -73,14 +72,14 @@ def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str,
         if name := aliases.get(plain[key]) or _NAMES.get(plain[key]):
             owners.setdefault(name, key)
     names = {key: name for name, key in owners.items()}
-    return {key: names.get(key) or EXTRA + storable(key) for key in plain}
+    return {key: names.get(key) or EXTRA + tidy(key) for key in plain}
 
 
-def storable(text: str) -> str:
+def tidy(text: str) -> str:
     """Line feeds only, and nothing that a database refuses."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() and "\0" not in text else _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else storable(text)
 
 
 def as_text(name: str, value: object) -> str:
@@ -98,9 +97,9 @@ def coerce(name: str, raw: object) -> Any:
     """The value of a field from whatever a file, a form or the API gave; falsy when empty."""
     if name in LISTS:
         return _read_list(
-            name, [storable(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
+            name, [tidy(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
         )
-    text = storable(as_text(name, raw))
+    text = tidy(as_text(name, raw))
     if name.startswith(SECTION):
         return sections.contain(sections.trim(text))
     if name.startswith(EXTRA) or name == "status_note":

@@ -15,7 +15,7 @@ from scenarios.records.fields import (
     Record,
     name_keys,
     read_values,
-    storable,
+    tidy,
 )
 from scenarios.records.front_matter import Entry, read_entries
 from scenarios.records.reflow import is_flat, reflow
@@ -123,7 +123,7 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
     if title := values.get("title") or " ".join(split_heading(layout.heading_text, public_id)[1].split()):
         values["title"] = title
     for section in layout.bodies:
-        if body := sections.trim(storable(layout.body(section))):
+        if body := sections.trim(tidy(layout.body(section))):
             values[section] = body
     return Record(ids.checked(public_id), values, text, warnings)
 

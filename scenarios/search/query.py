@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from scenarios.records.fields import storable
+from scenarios.text import storable
 
 MAX_LENGTH = 1000
 MAX_TERMS = 24

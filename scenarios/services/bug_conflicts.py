@@ -2,16 +2,15 @@
 
 from django.db import transaction
 
-from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.errors import InputError, StaleError
 from scenarios.models.bugs import Bug, BugConflict
 from scenarios.records import ids
 from scenarios.records.fields import as_text, label_of
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
-from scenarios.services.bug_store import Draft, drafts_of, lock_ids, next_id, store
+from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
 from scenarios.services.bugs import follow_scenarios, lock_bug, stamp_status
 from scenarios.services.scenarios import rename_bug
-from scenarios.text import quoted
 
 
 def stamp_of(conflict: BugConflict, ours: object) -> str:
@@ -46,13 +45,11 @@ def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -
 
 
 @transaction.atomic
-def renumber(conflict: BugConflict, actor: Actor, new_id: str = "") -> Bug:
+def renumber(conflict: BugConflict, actor: Actor) -> Bug:
     """Move our bug to a free id, and give its old one to the record that came with it."""
-    lock_ids()
+    new_id = claim_id(None)
     ours, conflict = _lock(conflict)
-    new_id, old_id = ids.checked(new_id or next_id()), ours.bug.public_id
-    if Bug.objects.filter(key=ids.key_of(new_id)).exists():
-        raise RefusedError(f"the id {quoted(new_id)} is taken; the next free one is {next_id()}")
+    old_id = ours.bug.public_id
     conflict.delete()
     if not (ours.log_entry or ours.bug.files.exists()):
         ours.bug.family = ids.family_of(new_id)

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Max, QuerySet
 
+from scenarios.errors import RefusedError
 from scenarios.models.bugs import UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.records import fields, ids
 from scenarios.records.dates import is_after, read_date
@@ -14,6 +15,7 @@ from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
 from scenarios.services import outbox, timeline
 from scenarios.services.actor import Actor
 from scenarios.services.bug_index import index_bugs
+from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
@@ -62,6 +64,15 @@ def lock_ids() -> None:
 
 def next_id() -> str:
     return f"bug-{(Bug.objects.aggregate(highest=Max('number'))['highest'] or 0) + 1}"
+
+
+def claim_id(wanted: str | None) -> str:
+    """The id asked for, or else the next. It stays free until the transaction ends."""
+    lock_ids()
+    public_id = ids.checked(wanted or next_id())
+    if Bug.objects.filter(key=ids.key_of(public_id)).exists():
+        raise RefusedError(f"the id {quoted(public_id)} is taken; the next free one is {next_id()}")
+    return public_id
 
 
 def drafts_of(bugs: QuerySet[Bug], lock: bool = True) -> list[Draft]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django.db import transaction
 from django.utils import timezone
 
-from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
+from scenarios.errors import InputError, NotFoundError, StaleError
 from scenarios.models import Scenario
 from scenarios.models.bugs import WORD_LENGTH, Bug, BugEvent
 from scenarios.records import fields as record_fields
@@ -22,15 +22,14 @@ from scenarios.records.fields import (
     as_text,
     coerce,
     label_of,
-    storable,
 )
 from scenarios.records.sections import HEADINGS
 from scenarios.records.writer import lay_out
 from scenarios.services.actor import Actor
-from scenarios.services.bug_store import Draft, drafts_of, lock_ids, next_id, store
+from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
 from scenarios.services.scenarios import set_bug_scenarios
 from scenarios.services.timeline import log_event
-from scenarios.text import check_size, quoted, suggest
+from scenarios.text import check_size, quoted, storable, suggest
 
 MAX_COMMENT = 100_000
 _LENGTHS = dict.fromkeys(("status", "severity", "component", "assignee"), WORD_LENGTH) | {"title": 300}
@@ -111,11 +110,7 @@ def create_bug(
         **{SECTION + heading: text for heading, text in (sections or {}).items()},
     }
     values = {name: value for name, value in checked(given, {}).items() if value}
-    lock_ids()
-    public_id = ids.checked(public_id) if public_id else next_id()
-    if Bug.objects.filter(key=ids.key_of(public_id)).exists():
-        raise RefusedError(f"the id {quoted(public_id)} is taken; the next free one is {next_id()}")
-    draft = Draft.new(public_id, values, actor, "created")
+    draft = Draft.new(claim_id(public_id), values, actor, "created")
     store([draft])
     if "scenarios" in values:
         set_bug_scenarios(draft.bug, values["scenarios"], actor)

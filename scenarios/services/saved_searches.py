@@ -3,8 +3,8 @@
 from scenarios.errors import InputError
 from scenarios.models import User
 from scenarios.models.bugs import SavedSearch
-from scenarios.records.fields import storable
 from scenarios.search.query import MAX_LENGTH
+from scenarios.text import storable
 
 
 def save_search(owner: User, name: str, query: str) -> None:

@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from scenarios.models.bugs import Bug, BugEvent
-from scenarios.records.fields import storable
+from scenarios.records.fields import tidy
 from scenarios.services.actor import Actor
 
 
@@ -17,8 +17,8 @@ def event(
         via=actor.via,
         kind=kind,
         field=field,
-        old=storable(old),
-        new=storable(new),
+        old=tidy(old),
+        new=tidy(new),
         batch=batch,
     )
 

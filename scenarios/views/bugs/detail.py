@@ -12,6 +12,7 @@ from scenarios.records.fields import DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import neighbours, reads
 from scenarios.services import bugs
+from scenarios.text import storable
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
@@ -31,7 +32,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
             refusal = error
         else:
             return redirect(bug)
-    if not (found := reads.bug_in_full(ids.key_of(fields.storable(public_id)))):
+    if not (found := reads.bug_in_full(ids.key_of(storable(public_id)))):
         raise bugs.not_found(public_id)
     bug, values, has_scenarios, has_conflicts = found
     scenarios = list(bug.scenarios.order_by("slug")) if has_scenarios else []
