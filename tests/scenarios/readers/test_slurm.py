@@ -116,6 +116,7 @@ def test_a_node_in_two_partitions_is_one_node():
         ('{"sinfo": [{"nodes": {"total": 4}}]}', "use `scontrol show nodes --json`"),
         ('{"nodes": [{"name": "a", "cpus": 1}', "edited or cut short?"),
         ('{"licenses": [{"Total": 1, "Used": 0}]}', "licence number 1 has no name"),
+        ('{"nodes": [], "set": true, "number": 4}', "lists no node and no licence"),
         ('{"nodes": []}', "lists no node and no licence"),
         ('{"nodes": ' + "[" * 40 + "]" * 40 + "}", "limit of 32"),
         ('{"nodes": ' + "[" * 100_000, "limit of 32"),
