@@ -16,7 +16,7 @@ api = NinjaAPI(
     urls_namespace="api",
     auth=TokenAuth(),
     parser=StorableParser(),
-    docs=Swagger(settings={"validatorUrl": None}),
+    docs=Swagger(settings={"validatorUrl": None, "deepLinking": False}),
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])

@@ -21,7 +21,6 @@ from scenarios.services.builds import build_named, read_build_name
 from scenarios.services.scenarios import amend, create_scenario
 from scenarios.services.snapshots import load_checks, load_document
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
-from scenarios.services.timeline import log_event
 from scenarios.verification.judge import judge, view_of
 from scenarios.verification.results import Result, Verdict
 
@@ -134,6 +133,4 @@ def save_captured_scenario(
         before = None
         if shows_bug or result.shows_a_failure:
             before, _ = _store(scenario.current_version(), result, text, build, actor, expect_fail=True)
-        if bug:
-            log_event(bug, actor, "made a scenario", new=scenario.slug)
     return scenario, before

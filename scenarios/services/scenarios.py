@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from django.db import transaction
 
-from scenarios.cluster import Check, Document
+from scenarios.cluster import Document
 from scenarios.errors import RefusedError
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.readers.scalars import read_slug
 from scenarios.services.actor import Actor, Via
 from scenarios.services.snapshots import get_scenario, load_document
 from scenarios.services.standing import refresh_scenario
+from scenarios.services.timeline import log_event
 from scenarios.services.versions import write_version
 
 
@@ -45,11 +46,23 @@ def lock(scenario: Scenario) -> None:
 
 
 def commit(
-    scenario: Scenario, document: Document, actor: Actor, note: str, replacing: Collection[str] | None = None
+    scenario: Scenario,
+    document: Document,
+    actor: Actor,
+    note: str,
+    replacing: Collection[str] | None = None,
+    *,
+    log_links: bool = True,
 ) -> ScenarioVersion | None:
     """The step that every change ends in. The caller holds the lock."""
-    if version := write_version(scenario, document, actor, note, replacing):
-        refresh_scenario(scenario)
+    before = set(scenario.bugs.all())
+    if not (version := write_version(scenario, document, actor, note, replacing)):
+        return None
+    refresh_scenario(scenario)
+    if log_links:
+        after = set(scenario.bugs.all())
+        for bug in before ^ after:
+            log_event(bug, actor, "linked the scenario" if bug in after else "unlinked the scenario", new=scenario.slug)
     return version
 
 
@@ -74,13 +87,10 @@ def create_scenario(document: Document, actor: Actor, note: str = "Created") -> 
 
 @transaction.atomic
 def amend(scenario: Scenario, change: Callable[[Document], Document], actor: Actor, note: str) -> None:
-    """Change the title, description, bugs or checks. `change` gets the newest state, without its workers."""
+    """`change` gets the newest state, without its workers. Bugs' timelines are the caller's to write."""
     lock(scenario)
-    commit(scenario, change(load_document(scenario.current_version(), workers=())), actor, note, replacing=())
-
-
-def set_checks(scenario: Scenario, checks: Iterable[Check], actor: Actor, note: str) -> None:
-    amend(scenario, lambda document: replace(document, checks=tuple(checks)), actor, note)
+    document = change(load_document(scenario.current_version(), workers=()))
+    commit(scenario, document, actor, note, replacing=(), log_links=False)
 
 
 @transaction.atomic

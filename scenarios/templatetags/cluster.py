@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.template import Context
-from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 
@@ -18,6 +16,7 @@ from scenarios.formatters.lines import Line
 from scenarios.models import Bug
 from scenarios.services.comparison import compare_fix
 from scenarios.templatetags.site import icon
+from scenarios.views.scenarios.viewing import Viewing
 
 register = template.Library()
 
@@ -75,14 +74,8 @@ def folded(rows: list[diff.Row]) -> list[diff.Block]:
 
 @register.simple_tag(takes_context=True)
 def view_url(context: Context, route: str, item: str = "", **extra: str) -> str:
-    """Another view of the scenario on show, with the same switches. `item` is a worker's or resource's name."""
-    viewing = context["viewing"]
-    query = viewing.switches | extra
-    if item and {"", ".", "..", "-"} & set(item.split("/")):
-        # A browser would resolve these parts of a path.
-        item, query = "-", query | {"name": item}
-    path = reverse(route, args=[viewing.scenario.slug, *filter(None, [item])])
-    return f"{path}?{urlencode(query)}" if query else path
+    viewing: Viewing = context["viewing"]
+    return viewing.url(route, item, **extra)
 
 
 @register.simple_tag

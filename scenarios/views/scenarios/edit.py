@@ -72,7 +72,7 @@ def edit(request: Request, slug: str, part: type[Editor[Any]]) -> HttpResponse:
                 messages.success(
                     request, f"Saved as version {scenario.version_number}." if saved else "Nothing had changed."
                 )
-                return redirect(editor.return_to, scenario.slug)
+                return redirect(viewing.url(*editor.landing(None if removing else form)))
         except UnconfirmedError as warning:
             status, context["warning"] = 409, warning
         except StaleError as error:

@@ -40,6 +40,10 @@ class Editor(ABC, Generic[Form]):
     def heading(self) -> str:
         return f"Edit {self.noun} {self.name}" if self.name else f"Add a {self.noun}"
 
+    def landing(self, form: Form | None) -> tuple[str, str]:
+        """The route and item to show after a save."""
+        return self.return_to, ""
+
     @abstractmethod
     def form(self, data: QueryDict | None) -> Form: ...
 
@@ -81,6 +85,10 @@ class WorkerEditor(Editor[WorkerForm]):
             "findings": worker_findings(self.cluster, first),
             "remark": others and f"{len(others) + 1:,} workers, from {first.name} to {others[-1].name}.",
         }
+
+    def landing(self, form: WorkerForm | None) -> tuple[str, str]:
+        names = form.cleaned_data["name"] if form else []
+        return ("worker", names[0]) if len(names) == 1 else super().landing(form)
 
     def save(self, form: WorkerForm | None, agreed: str, actor: Actor) -> None:
         editing.save_workers(self.version, self.name, form.workers() if form else [], actor)

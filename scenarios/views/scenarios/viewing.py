@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpResponse
+from django.urls import reverse
 
 from scenarios.cluster import Cluster, Units, Worker
 from scenarios.errors import NotFoundError
@@ -61,8 +63,16 @@ class Viewing:
     def quirks(self) -> list[Quirk]:
         return [quirk for name, quirk in QUIRKS.items() if name in REVISIONS[self.revision]]
 
+    def url(self, route: str, item: str = "", **extra: str) -> str:
+        """Another view of this scenario, with the same switches. `item` is a worker's or resource's name."""
+        query = self.switches | extra
+        if item and {"", ".", "..", "-"} & set(item.split("/")):
+            # A browser would resolve these parts of a path.
+            item, query = "-", query | {"name": item}
+        path = reverse(route, args=[self.scenario.slug, *filter(None, [item])])
+        return f"{path}?{urlencode(query)}" if query else path
+
     def item_name(self, in_path: str) -> str:
-        """See `view_url`."""
         return self.request.GET.get("name", in_path) if in_path == "-" else in_path
 
     def worker(self, name: str) -> Worker:

@@ -53,6 +53,8 @@ def assert_whole(site):
     assert "value=2048.00 used=1024.00" in client.get("/runs/1/capture.txt").text
     assert client.get("/runs/1/").status_code == 200
     assert "cpus: 18446744073709551615" in client.get("/scenarios/sample/download/").text
+    assert client.post("/scenarios/bug-1800/edit/", data={"title": "New", "bugs": "bug-1800"}).status_code == 302
+    assert client.get("/api/v1/bugs/bug-1800").json()["verification"] == "verified"
     assert client.post("/scenarios/-/new/", data={"slug": "later"}).status_code == 302
 
 

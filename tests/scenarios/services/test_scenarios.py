@@ -61,6 +61,14 @@ def test_a_link_to_a_missing_bug_holds_once_the_bug_arrives(first, actor):
     assert list(first.scenario.bugs.all()) == [bug]
 
 
+def test_linking_from_the_scenarios_side_is_on_the_bugs_timeline(first, actor):
+    bug = create_bug(actor, title="Other", public_id="bug-2")
+    editing.save_details(first, "", "", ["BUG-2"], actor)
+    editing.restore_version(newest(first), first, actor)
+    events = bug.events.filter(new="sample").order_by("pk")
+    assert [event.kind for event in events] == ["linked the scenario", "unlinked the scenario"]
+
+
 def test_edits_of_different_parts_from_the_same_version_both_stand(first, actor):
     editing.save_workers(first, "pc9v", [Worker("renamed", {"cpus": Value.of(2)})], actor)
     editing.save_workers(first, "", [Worker("added")], actor)
