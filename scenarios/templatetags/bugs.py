@@ -21,8 +21,6 @@ from scenarios.templatetags.site import markdown
 register = template.Library()
 
 _ROW_TAGS = 4
-# Markdown is slow on long texts, and one this long is a pasted log anyway.
-_LONGEST_MARKDOWN = 200_000
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TONES = {
@@ -91,7 +89,7 @@ def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
             return format_html('<a href="{}" title="{}">{}</a>', bug.get_absolute_url(), bug.title, found[1])
         return found[0]
 
-    html = markdown(text) if len(text) <= _LONGEST_MARKDOWN else f"<pre>{escape(text)}</pre>"
+    html = markdown(text)
     return mark_safe(_ID.sub(link, html) if mentioned else html)
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import humanize
 from django import template
 from django.core.paginator import Page
 from django.template import Context
-from django.templatetags.static import static
+from django.templatetags.static import static as static_url
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
@@ -17,12 +18,14 @@ from markdown_it import MarkdownIt
 register = template.Library()
 
 # Raw HTML is off, so `<name>` is text. Images are off, since a record must not make readers fetch anything.
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+# Markdown is slow on long texts, and one this long is a pasted log anyway.
+_LONGEST_MARKDOWN = 200_000
 
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return SafeString(MARKDOWN.render(text))
+    return format_html("<pre>{}</pre>", text) if len(text) > _LONGEST_MARKDOWN else SafeString(_MARKDOWN.render(text))
 
 
 @register.filter
@@ -36,6 +39,13 @@ def when(moment: datetime | None) -> str:
 
 
 @register.simple_tag
+@cache
+def static(path: str) -> str:
+    return static_url(path)
+
+
+@register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
 
