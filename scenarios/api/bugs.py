@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 
-from scenarios.api.base import Problem, actor_of
+from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of
 from scenarios.models import Bug, ScenarioLink
 from scenarios.records.fields import EXTRA, SECTION, Values, coerce, with_prefix
 from scenarios.records.paths import path_and_note
@@ -18,7 +18,6 @@ from scenarios.services import bugs as service
 from scenarios.views.bugs import converters  # noqa: F401 (registers bug_id)
 
 router = Router()
-_PROBLEMS = frozenset({400, 401, 403, 404, 409})
 
 
 class BugOut(Schema):
@@ -133,31 +132,31 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
     return described
 
 
-@router.get("/bugs", response={200: BugList, _PROBLEMS: Problem}, url_name="bugs")
+@router.get("/bugs", response={200: BugList, **PROBLEMS}, url_name="bugs")
 def list_bugs(
     request: HttpRequest,
     q: Annotated[str, Query(description="As in the search box.")] = "",
     sort: Annotated[str, Query(description=f"One of {', '.join(SORTS)}.")] = "",
-    limit: Annotated[int, Query(ge=1, le=500)] = 50,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    limit: Limit = 50,
+    offset: Offset = 0,
 ) -> dict[str, Any]:
     search = Search(q, sort)
     items = _described(search.page(offset, offset + limit))
     return {"items": items, "count": search.bugs.count(), "hints": search.hints}
 
 
-@router.post("/bugs", response={201: BugOut, _PROBLEMS: Problem}, url_name="bugs")
+@router.post("/bugs", response={201: BugOut, **PROBLEMS}, url_name="bugs")
 def create_bug(request: HttpRequest, body: NewBug) -> Status[dict[str, Any]]:
     bug = service.create_bug(actor_of(request), public_id=body.id, **body.changes({}))
     return Status(201, _described([bug])[0])
 
 
-@router.get("/bugs/{bug_id:id}", response={200: BugOut, _PROBLEMS: Problem}, url_name="bug")
+@router.get("/bugs/{bug_id:id}", response={200: BugOut, **PROBLEMS}, url_name="bug")
 def get_bug(request: HttpRequest, id: str) -> dict[str, Any]:
     return _described([service.get_bug(id)])[0]
 
 
-@router.patch("/bugs/{bug_id:id}", response={200: BugOut, _PROBLEMS: Problem}, url_name="bug")
+@router.patch("/bugs/{bug_id:id}", response={200: BugOut, **PROBLEMS}, url_name="bug")
 def edit_bug(request: HttpRequest, id: str, body: BugPatch) -> dict[str, Any]:
     bug = service.get_bug(id)
     values = service.values_of(bug)
@@ -165,17 +164,17 @@ def edit_bug(request: HttpRequest, id: str, body: BugPatch) -> dict[str, Any]:
     return _described([service.edit_bug(bug, body.changes(values), actor_of(request), seen=seen)])[0]
 
 
-@router.post("/bugs/{bug_id:id}/seen", response={200: BugOut, _PROBLEMS: Problem})
+@router.post("/bugs/{bug_id:id}/seen", response={200: BugOut, **PROBLEMS})
 def mark_seen_again(request: HttpRequest, id: str) -> dict[str, Any]:
     return _described([service.mark_seen(service.get_bug(id), actor_of(request))])[0]
 
 
-@router.post("/bugs/{bug_id:id}/comments", response={201: EventOut, _PROBLEMS: Problem})
+@router.post("/bugs/{bug_id:id}/comments", response={201: EventOut, **PROBLEMS})
 def add_comment(request: HttpRequest, id: str, body: Comment) -> Status[object]:
     return Status(201, service.add_comment(service.get_bug(id), body.text, actor_of(request)))
 
 
-@router.get("/bugs/{bug_id:id}/timeline", response={200: Timeline, _PROBLEMS: Problem})
+@router.get("/bugs/{bug_id:id}/timeline", response={200: Timeline, **PROBLEMS})
 def get_timeline(request: HttpRequest, id: str) -> dict[str, Any]:
     events = list(service.get_bug(id).events.order_by("pk"))
     return {"items": events, "count": len(events)}

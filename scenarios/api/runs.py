@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 from ninja import Router, Schema, Status
 
-from scenarios.api.base import Problem, actor_of
+from scenarios.api.base import PROBLEMS, actor_of, text_body
 from scenarios.errors import InputError, NotFoundError
 from scenarios.models.runs import Run
 from scenarios.services.addresses import absolute_url
@@ -13,8 +13,6 @@ from scenarios.text import check_size, decode
 from scenarios.verification.results import Result
 
 router = Router()
-_PROBLEMS = {frozenset({400, 401, 403, 404, 409}): Problem}
-_CAPTURE = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}}}, "description": "The capture"}}
 
 
 class RunFacts(Schema):
@@ -48,7 +46,9 @@ def _out(run: Run) -> dict[str, object]:
     }
 
 
-@router.post("/scenarios/{slug}/runs", response={200: RunOut, 201: RunOut, **_PROBLEMS}, openapi_extra=_CAPTURE)
+@router.post(
+    "/scenarios/{slug}/runs", response={200: RunOut, 201: RunOut, **PROBLEMS}, openapi_extra=text_body("The capture")
+)
 def create_run(request: HttpRequest, slug: str, build: str, expect_fail: bool = False) -> Status[dict[str, object]]:
     """Judge the capture in the body. Sending it again gives the same run, with 200 in place of 201."""
     scenario = get_scenario(slug)
@@ -60,7 +60,7 @@ def create_run(request: HttpRequest, slug: str, build: str, expect_fail: bool = 
     return Status(201 if created else 200, _out(run))
 
 
-@router.get("/runs/{int:number}", response={200: RunOut, **_PROBLEMS})
+@router.get("/runs/{int:number}", response={200: RunOut, **PROBLEMS})
 def get_run(request: HttpRequest, number: int) -> dict[str, object]:
     if run := Run.objects.filter(pk=number).first():
         return _out(run)

@@ -6,103 +6,182 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('scenarios', '0003_bug_records'),
+        ("scenarios", "0003_bug_records"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Build',
+            name="Build",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200, unique=True)),
-                ('position', models.PositiveIntegerField(db_index=True)),
-                ('first_seen', models.DateTimeField(default=django.utils.timezone.now)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("position", models.PositiveIntegerField(db_index=True)),
+                ("first_seen", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
-            name='CaptureText',
+            name="CaptureText",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('digest', models.CharField(max_length=64, unique=True)),
-                ('data', models.BinaryField()),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("data", models.BinaryField()),
             ],
         ),
         migrations.CreateModel(
-            name='Run',
+            name="Run",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('expect_fail', models.BooleanField(default=False)),
-                ('verdict', models.CharField(max_length=20)),
-                ('known_open', models.BooleanField(default=False)),
-                ('counts', models.BooleanField(default=False)),
-                ('author', models.CharField(max_length=150)),
-                ('via', models.CharField(max_length=20)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('judged', models.DateTimeField(default=django.utils.timezone.now)),
-                ('details', models.JSONField()),
-                ('build', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='scenarios.build')),
-                ('capture', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='scenarios.capturetext')),
-                ('scenario', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='scenarios.scenario')),
-                ('version', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='scenarios.scenarioversion')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("expect_fail", models.BooleanField(default=False)),
+                ("verdict", models.CharField(max_length=20)),
+                ("known_open", models.BooleanField(default=False)),
+                ("counts", models.BooleanField(default=False)),
+                ("author", models.CharField(max_length=150)),
+                ("via", models.CharField(max_length=20)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                ("judged", models.DateTimeField(default=django.utils.timezone.now)),
+                ("details", models.JSONField()),
+                (
+                    "build",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="scenarios.build"
+                    ),
+                ),
+                (
+                    "capture",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scenarios.capturetext",
+                    ),
+                ),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="runs", to="scenarios.scenario"
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="runs",
+                        to="scenarios.scenarioversion",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Outcome',
+            name="Outcome",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('verdict', models.CharField(max_length=20)),
-                ('fingerprint', models.CharField(max_length=64)),
-                ('bug', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='scenarios.bug')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='outcomes', to='scenarios.run')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("verdict", models.CharField(max_length=20)),
+                ("fingerprint", models.CharField(max_length=64)),
+                (
+                    "bug",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="outcomes", to="scenarios.bug"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outcomes",
+                        to="scenarios.run",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='SignOff',
+            name="SignOff",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('verdict', models.CharField(choices=[('verified', 'Verified'), ('failed', 'Failed')], max_length=20)),
-                ('note', models.TextField(blank=True)),
-                ('reason', models.TextField(blank=True)),
-                ('fingerprint', models.CharField(blank=True, max_length=64)),
-                ('stale', models.BooleanField(default=False)),
-                ('author', models.CharField(max_length=150)),
-                ('created', models.DateTimeField(default=django.utils.timezone.now)),
-                ('bug', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='signoffs', to='scenarios.bug')),
-                ('build', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='signoffs', to='scenarios.build')),
-                ('run', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='signoffs', to='scenarios.run')),
-                ('scenario', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='signoffs', to='scenarios.scenario')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("verdict", models.CharField(choices=[("verified", "Verified"), ("failed", "Failed")], max_length=20)),
+                ("note", models.TextField(blank=True)),
+                ("reason", models.TextField(blank=True)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("stale", models.BooleanField(default=False)),
+                ("author", models.CharField(max_length=150)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "bug",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="signoffs", to="scenarios.bug"
+                    ),
+                ),
+                (
+                    "build",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="signoffs", to="scenarios.build"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="signoffs",
+                        to="scenarios.run",
+                    ),
+                ),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="signoffs",
+                        to="scenarios.scenario",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Screenshot',
+            name="Screenshot",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('content_type', models.CharField(max_length=20)),
-                ('data', models.BinaryField()),
-                ('signoff', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='screenshots', to='scenarios.signoff')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200)),
+                ("content_type", models.CharField(max_length=20)),
+                ("data", models.BinaryField()),
+                (
+                    "signoff",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="screenshots", to="scenarios.signoff"
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='run',
-            constraint=models.UniqueConstraint(fields=('version', 'build', 'capture', 'expect_fail'), name='one_run_a_capture'),
+            model_name="run",
+            constraint=models.UniqueConstraint(
+                fields=("version", "build", "capture", "expect_fail"), name="one_run_a_capture"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='run',
-            constraint=models.CheckConstraint(condition=models.Q(('verdict__in', ['passed', 'failed', 'not verified'])), name='run_verdict_known'),
+            model_name="run",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("verdict__in", ["passed", "failed", "not verified"])), name="run_verdict_known"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='outcome',
-            constraint=models.UniqueConstraint(fields=('run', 'bug'), name='one_outcome_a_bug'),
+            model_name="outcome",
+            constraint=models.UniqueConstraint(fields=("run", "bug"), name="one_outcome_a_bug"),
         ),
         migrations.AddConstraint(
-            model_name='outcome',
-            constraint=models.CheckConstraint(condition=models.Q(('verdict__in', ['passed', 'failed', 'not verified'])), name='outcome_verdict_known'),
+            model_name="outcome",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("verdict__in", ["passed", "failed", "not verified"])), name="outcome_verdict_known"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='signoff',
-            constraint=models.CheckConstraint(condition=models.Q(('verdict__in', ['verified', 'failed'])), name='signoff_verdict_known'),
+            model_name="signoff",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("verdict__in", ["verified", "failed"])), name="signoff_verdict_known"
+            ),
         ),
     ]

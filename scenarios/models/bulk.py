@@ -1,13 +1,23 @@
-"""Inserting many rows. Model instances would take six times as long, and several times the memory."""
+"""Many rows at once."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from django.db import connection
 
+T = TypeVar("T")
+BATCH = 500
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """The rows hold values as the database takes them. Producing them must not query it."""
+    """Model instances would take several times as long, and several times the memory.
+
+    The rows hold values as the database takes them, and producing them must not query it.
+    """
     quote = connection.ops.quote_name
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor:

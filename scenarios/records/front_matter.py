@@ -58,7 +58,7 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.events: Iterator[Any] = yaml.parse(text, Loader=yaml.CBaseLoader)
-        self.anchors: dict[str, str | list[str]] = {}
+        self.anchors: dict[str, tuple[str | list[str], int]] = {}  # The value, and its size once expanded.
         self.size, self.count, self.closed_at = len(text), 0, 0
 
     def entries(self) -> dict[str, Entry]:
@@ -94,6 +94,7 @@ class _Reader:
         """A value and where it ends. Anything but a scalar or a flat list is kept as its source text."""
         value: str | list[str]
         line, end = event.start_mark.line + 2, event.end_mark.index
+        size_before = self.size
         self.count += 1
         if depth > MAX_NESTING:
             raise InputError(TOO_DEEP, line=line)
@@ -117,14 +118,14 @@ class _Reader:
             if isinstance(event, yaml.MappingStartEvent) or len(value) < len(items):
                 value = self.text[event.start_mark.index : end]
         if event.anchor:
-            self.anchors[event.anchor] = value
+            self.anchors[event.anchor] = value, end - event.start_mark.index + self.size - size_before
         return value, end
 
     def alias(self, name: str, line: int) -> str | list[str]:
         if name not in self.anchors:
             raise InputError(f"{quoted('*' + name)} names no anchor; put the value in quotes", line=line)
-        value = self.anchors[name]
-        self.size += len(value) if isinstance(value, str) else sum(map(len, value)) + len(value)
+        value, size = self.anchors[name]
+        self.size += size
         if self.size > MAX_RECORD_BYTES:
             raise InputError("its YAML aliases expand beyond the limit of 2 MB", line=line)
         return value

@@ -10,9 +10,9 @@ from django.db import transaction
 
 from scenarios.errors import InputError
 from scenarios.models.bugs import Bug, BugEvent
+from scenarios.models.bulk import batches
 from scenarios.records.fields import Values, as_text, coerce
 from scenarios.services.actor import Actor
-from scenarios.services.bug_index import batches
 from scenarios.services.bug_store import drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
 from scenarios.text import quoted, suggest

@@ -15,13 +15,13 @@ from django.db import transaction
 
 from scenarios.errors import InputError
 from scenarios.models.bugs import Bug, BugConflict, BugFile
+from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.fields import MAX_RECORD_BYTES, as_text
 from scenarios.records.markdown import read_markdown
 from scenarios.records.writer import write_markdown
 from scenarios.services import evidence
 from scenarios.services.bug_import import Report, folder_key
-from scenarios.services.bug_index import batches
 from scenarios.services.bug_merge import Outcome, base_for, store_files
 from scenarios.services.bug_store import Draft, drafts_of
 

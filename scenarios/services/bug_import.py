@@ -9,12 +9,12 @@ from pathlib import Path, PurePath
 
 from scenarios.errors import InputError, NotFoundError
 from scenarios.models.bugs import BugFile
+from scenarios.models.bulk import BATCH
 from scenarios.records import ids
 from scenarios.records.buglog import read_buglog
 from scenarios.records.fields import MAX_RECORD_BYTES, Record
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_index import BATCH
 from scenarios.services.bug_merge import Merger, Origin, Outcome
 from scenarios.text import MAX_FILE_BYTES, decode, read_file, storable
 

@@ -1,18 +1,14 @@
 """What is derived from a record in order to find it: its terms and its full text."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 from django.db import transaction
 
 from scenarios.models.bugs import TERM_LENGTH, Bug, BugTerm
-from scenarios.models.bulk import insert_rows
+from scenarios.models.bulk import batches, insert_rows
 from scenarios.records.fields import Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import index
-
-T = TypeVar("T")
-BATCH = 500
 
 
 def terms_of(values: Values) -> set[tuple[str, str]]:
@@ -31,10 +27,6 @@ def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
     terms = [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)]
     insert_rows(BugTerm._meta.db_table, ("bug_id", "kind", "value"), terms)
     index.put((bug.pk, bug.public_id, values) for bug, values in bugs)
-
-
-def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
 
 
 @transaction.atomic

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.models.bugs import Bug, BugConflict, BugFile
+from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.buglog import read_entry
 from scenarios.records.dates import read_date
@@ -19,7 +20,6 @@ from scenarios.records.markdown import read_markdown
 from scenarios.records.merge import merge
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
-from scenarios.services.bug_index import batches
 from scenarios.services.bug_store import Draft, drafts_of, lock_ids, store
 from scenarios.services.bugs import follow_scenarios
 

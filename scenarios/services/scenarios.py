@@ -11,6 +11,7 @@ from scenarios.errors import RefusedError
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.readers.scalars import read_slug
 from scenarios.services.actor import Actor, Via
+from scenarios.services.bug_store import drafts_of, store
 from scenarios.services.snapshots import get_scenario, load_document
 from scenarios.services.standing import refresh_scenario
 from scenarios.services.timeline import log_event
@@ -60,10 +61,21 @@ def commit(
         return None
     refresh_scenario(scenario)
     if log_links:
-        after = set(scenario.bugs.all())
-        for bug in before ^ after:
-            log_event(bug, actor, "linked the scenario" if bug in after else "unlinked the scenario", new=scenario.slug)
+        _tell_bugs(scenario.slug, before, set(scenario.bugs.all()), actor)
     return version
+
+
+def _tell_bugs(slug: str, before: set[Bug], after: set[Bug], actor: Actor) -> None:
+    """A record lists its scenarios only once a person has set them there; from then on it follows the links."""
+    drafts = drafts_of(Bug.objects.filter(pk__in=[bug.pk for bug in before ^ after]))
+    for draft in drafts:
+        linked = draft.bug in after
+        if "scenarios" in draft.values:
+            others = [each for each in draft.values["scenarios"] if each != slug]
+            draft.apply({"scenarios": others + [slug] * linked}, actor)
+        else:
+            log_event(draft.bug, actor, "linked the scenario" if linked else "unlinked the scenario", new=slug)
+    store(drafts)
 
 
 @transaction.atomic

@@ -3,9 +3,8 @@
 import hashlib
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import islice
 from typing import NamedTuple
 
 from django.db.models import Count, Max, Sum
@@ -16,11 +15,9 @@ from scenarios.cluster import Cluster, Document, Value, Worker
 from scenarios.cluster.findings import pool_findings, worker_findings
 from scenarios.cluster.snapshot import check_count
 from scenarios.models import Resource, ResourceDefinition, Scenario, ScenarioLink, ScenarioVersion, SharedValue
-from scenarios.models.bulk import insert_rows
+from scenarios.models.bulk import batches, insert_rows
 from scenarios.services.actor import Actor
 from scenarios.services.snapshots import load_document
-
-_BATCH = 900
 
 
 class _Row(NamedTuple):
@@ -42,12 +39,6 @@ def _digest(worker: Worker) -> str:
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
 
 
-def _batches(items: Iterable[str]) -> Iterator[list[str]]:
-    rest = iter(items)
-    while batch := list(islice(rest, _BATCH)):
-        yield batch
-
-
 def write_version(
     scenario: Scenario, document: Document, actor: Actor, note: str, replacing: Collection[str] | None = None
 ) -> ScenarioVersion | None:
@@ -57,7 +48,9 @@ def write_version(
     """
     cluster = document.cluster
     current = models.Worker.objects.filter(scenario=scenario, removed=None)
-    selections = [current] if replacing is None else [current.filter(name__in=names) for names in _batches(replacing)]
+    selections = (
+        [current] if replacing is None else [current.filter(name__in=names) for names in batches(list(replacing))]
+    )
     columns = ("name", "position", "digest", "finding_count")
     old = {name: _Row(*row) for rows in selections for name, *row in rows.values_list(*columns)}
     if replacing is None:
@@ -73,7 +66,7 @@ def write_version(
         return None
 
     number = scenario.version_number + 1
-    for names in _batches(name for name in old if old[name] != new.get(name)):
+    for names in batches([name for name in old if old[name] != new.get(name)]):
         current.filter(name__in=names).update(removed=number)
     resources = _resource_ids(scenario, cluster)
     _add_workers(scenario, number, [w for w in cluster.workers if new[w.name] != old.get(w.name)], new, resources)

@@ -137,7 +137,12 @@ def test_no_page_has_a_serious_accessibility_finding_or_scrolls_sideways(page, s
     paths = ["/", "/scenarios/", "/scenarios/-/new/", "/scenarios/-/upload/", "/scenarios/bug-1800/", "/accounts/"]
     paths += [f"/scenarios/bug-1800/{view}/" for view in views.split()]
     paths += [f"/scenarios/bug-1800/edit/{part}" for part in ("worker/?name=pc13v", "resource/?name=mem")]
-    paths += [f"{WORKER}?form=terminal&revision=before-1590", "/accounts/people/", "/accounts/password/", "/api/v1/docs"]
+    paths += [
+        f"{WORKER}?form=terminal&revision=before-1590",
+        "/accounts/people/",
+        "/accounts/password/",
+        "/api/v1/docs",
+    ]
     paths += ["/bugs/", "/bugs/bug-1800/", "/builds/", "/diagnose/", "/gitea/", signoff.run.get_absolute_url()]
     problems = {}
     for path in paths:

@@ -115,7 +115,7 @@ class Report:
             raise InputError("it holds a number that is too long") from None
         except RecursionError:
             raise too_deep from None
-        level = [document] if isinstance(document, dict) else []
+        level: list[Any] = [document] if isinstance(document, dict) else []
         for _ in range(MAX_NESTING):
             children = (each.values() if isinstance(each, dict) else each for each in level)
             level = [child for group in children for child in group if isinstance(child, dict | list)]

@@ -169,3 +169,9 @@ def test_hostile_ids_give_distinct_plain_file_names():
     names = [ids.file_name(each) for each in ("../x", "..\\x", ".git", "a/b", "a_b", "-rf", "队" * 100)]
     assert len(set(names)) == 7
     assert not any("/" in name or "\\" in name or name[0] in ".-" or len(name.encode()) > 255 for name in names)
+
+
+def test_aliases_that_nest_beyond_the_limit_are_refused():
+    bomb = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9))
+    with pytest.raises(InputError, match="aliases expand beyond the limit"):
+        read_markdown(f"---\nid: bug-1\na0: &a0 x\n{bomb}---\n", "bug-1.md")

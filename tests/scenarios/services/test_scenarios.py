@@ -9,7 +9,7 @@ from scenarios.cluster import Check, Value, Worker
 from scenarios.errors import RefusedError, StaleError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services import editing
-from scenarios.services.bugs import create_bug
+from scenarios.services.bugs import create_bug, get_bug, values_of
 from scenarios.services.scenarios import create_scenario, save_scenario
 from scenarios.services.snapshots import get_version, load_cluster, load_document
 from tests.support.clusters import SAMPLE, documents
@@ -67,6 +67,13 @@ def test_linking_from_the_scenarios_side_is_on_the_bugs_timeline(first, actor):
     editing.restore_version(newest(first), first, actor)
     events = bug.events.filter(new="sample").order_by("pk")
     assert [event.kind for event in events] == ["linked the scenario", "unlinked the scenario"]
+
+
+def test_a_record_that_lists_its_scenarios_follows_a_link_made_from_the_other_side(first, actor, stored):
+    create_bug(actor, title="Other", public_id="bug-2", scenarios=["sample"])
+    stored("{slug: second, resources: [], bugs: [bug-2]}")
+    editing.restore_version(newest(first), first, actor)
+    assert values_of(get_bug("bug-2"))["scenarios"] == ["second"]
 
 
 def test_edits_of_different_parts_from_the_same_version_both_stand(first, actor):
