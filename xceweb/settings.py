@@ -31,7 +31,6 @@ CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", 
 # The public address.
 _url = environment.base_url(env.str("XCEWEB_BASE_URL", ""))
 BASE_URL = _url.geturl()
-LOCAL_URL = "http://127.0.0.1:8000"  # Stands in for a base URL; `serve` puts its own address here.
 PUBLIC_READ = not BASE_URL or env.bool("XCEWEB_PUBLIC_READ", False)
 FORCE_SCRIPT_NAME = _url.path or None
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]"]

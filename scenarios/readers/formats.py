@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     document: Document
     source: str
     notes: Iterable[str] = ()
+    slug_is_guessed: bool = False
 
 
 def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[Reading | InputError]:
@@ -35,10 +36,13 @@ def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[
     for source, data in files:
         try:
             text = decode(data, source)
-            if not _SLUG_KEY.search(text) and slurm.looks_like_slurm(text):
+            if looks_like_capture(text):
+                document, notes = read_capture_scenario(text, source, slug or slug_from(PurePath(source).stem))
+                yield Reading(document, source, notes, slug_is_guessed=not slug)
+            elif not _SLUG_KEY.search(text) and slurm.looks_like_slurm(text):
                 slurm_files.append((source, text))
             else:
-                yield _read_one(text, source, slug)
+                yield _read_file(text, source, slug)
         except InputError as error:
             yield error
     if slurm_files:
@@ -48,13 +52,9 @@ def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[
             yield error
 
 
-def _read_one(text: str, source: str, slug: str) -> Reading:
-    if not _SLUG_KEY.search(text):
-        if looks_like_capture(text):
-            document, notes = read_capture_scenario(text, source, slug or slug_from(PurePath(source).stem))
-            return Reading(document, source, notes)
-        if not _OTHER_KEY.search(text):
-            raise InputError(f"this is in no known format; xceweb accepts {ACCEPTED}", source=source)
+def _read_file(text: str, source: str, slug: str) -> Reading:
+    if not (_SLUG_KEY.search(text) or _OTHER_KEY.search(text)):
+        raise InputError(f"this is in no known format; xceweb accepts {ACCEPTED}", source=source)
     document = read_scenario(text, source)
     return Reading(replace(document, slug=slug or document.slug), source)
 
@@ -68,5 +68,5 @@ def _read_slurm(files: list[tuple[str, str]], slug: str) -> Reading:
         cluster = slurm.build_cluster(report)
     except InputError as error:
         raise InputError(error.reason, source=sources) from None
-    slug = slug or slug_from(PurePath(files[0][0]).stem)
-    return Reading(Document(slug, title=f"Slurm cluster {slug}", cluster=cluster), sources)
+    name = slug or slug_from(PurePath(files[0][0]).stem)
+    return Reading(Document(name, f"Slurm cluster {name}", cluster=cluster), sources, slug_is_guessed=not slug)

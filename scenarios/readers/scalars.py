@@ -65,7 +65,7 @@ def read_interval(text: str) -> int:
 
 def _plain_number(text: str) -> Number | None:
     with suppress(ValueError):
-        return int(text)
+        return int(re.sub(r"\.0*$", "", text))
     with suppress(ValueError):
         # YAML spells them .nan and .inf.
         number = float(re.sub(r"\.(?=[nNiI])", "", text))

@@ -12,7 +12,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -37,6 +37,7 @@ FORMAT = 1
 _MANIFEST = "manifest.json"
 # Sessions, the throttle's cache and the search index are left out: they are transient or derived.
 _APPS = ("scenarios", "account", "socialaccount")
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, KeyError, TypeError, ValueError)
 
 
 class _Table(BaseModel):
@@ -85,9 +86,16 @@ def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> _Ta
     return table
 
 
+def _is_replaceable(path: Path) -> bool:
+    """An earlier backup, or the empty file that mktemp makes."""
+    with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
+        return "xceweb" in json.loads(archive.read(_MANIFEST))
+    return path.is_file() and path.stat().st_size == 0
+
+
 def write_backup(path: Path) -> int:
     """Return the number of rows. The file appears whole or not at all."""
-    if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or zipfile.is_zipfile(path))):
+    if path.exists() and not _is_replaceable(path):
         raise RefusedError(f"{path} exists and is not a backup; choose another name")
     leaves = migrations().loader.graph.leaf_nodes()
     try:
@@ -177,20 +185,7 @@ def restore_backup(path: Path) -> int:
             manifest = _checked_manifest(archive)
             with schema_lock():
                 _load(archive, manifest)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        NotImplementedError,
-        RuntimeError,
-        KeyError,
-        TypeError,
-        ValueError,
-        ValidationError,
-        IntegrityError,
-        DataError,
-    ) as error:
+    except (*_DAMAGE, ValidationError, IntegrityError, DataError) as error:
         reason = f"it is damaged or is not an xceweb backup, so nothing was restored ({error})"
         raise InputError(reason, source=str(path)) from None
     return sum(table.rows for table in manifest.tables.values())

@@ -32,13 +32,20 @@ class Saved(NamedTuple):
         return f"{self.scenario.slug}: {self.outcome} (version {version.number}; {counts})"
 
     @property
-    def warning(self) -> str:
-        if not (edit := self.replaced_edit):
-            return ""
-        return (
-            f"{self.scenario.slug} had been edited in the browser by {edit.author}. "
-            f"Those edits are kept in its history as version {edit.number}."
-        )
+    def warnings(self) -> list[str]:
+        found = stale_warnings(self.scenario) if self.outcome == "updated" else []
+        if edit := self.replaced_edit:
+            found.append(
+                f"{self.scenario.slug} had been edited in the browser by {edit.author}. "
+                f"Those edits are kept in its history as version {edit.number}."
+            )
+        return found
+
+
+def stale_warnings(scenario: Scenario) -> list[str]:
+    """To tell whoever has just saved it."""
+    bugs = Bug.objects.filter(verification=Bug.Verification.STALE, signoffs__scenario=scenario).distinct()
+    return [f"The sign-off of {bug} is stale: it judged other checks or facts than these." for bug in bugs]
 
 
 def lock(scenario: Scenario) -> None:

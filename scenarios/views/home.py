@@ -5,13 +5,23 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
 from scenarios.models import Scenario
+from scenarios.models.bugs import BugEvent
 from scenarios.services.accounts import admins
+from scenarios.services.actor import Via
 from scenarios.services.listings import current_versions, linked_bugs
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
 
 SHOWN_SCENARIOS = 8
 TOUR = "bug-1800"
+
+
+def _is_newcomer(request: Request) -> bool:
+    """Anyone who has not changed a bug yet."""
+    return not (
+        request.user.is_authenticated
+        and BugEvent.objects.filter(actor=request.user.get_username(), via=Via.PAGE).exists()
+    )
 
 
 @reader_view
@@ -21,7 +31,7 @@ def home(request: Request) -> HttpResponse:
     bugs = linked_bugs(versions)
     context = {
         "rows": [(version, bugs[version.pk]) for version in versions],
-        "has_tour": Scenario.objects.filter(slug=TOUR, archived=False).exists(),
+        "has_tour": _is_newcomer(request) and Scenario.objects.filter(slug=TOUR, archived=False).exists(),
         "has_admin": admins().exists(),
     }
     return render_page(request, "home.html", context)

@@ -118,6 +118,7 @@ def test_a_scenario_is_built_from_nothing_signed_off_edited_and_restored(page, s
     page.get_by_role("link", name="Edit", exact=True).click()
     page.get_by_label("mem value").fill("3 GB")
     click("Save")
+    expect(page.get_by_text("The sign-off of bug-1800 is stale")).to_be_visible()
     click("Overview")
     expect(page.locator("aside")).to_contain_text("stale")
     click("History")

@@ -33,6 +33,7 @@ def test_a_first_start_serves_the_bundled_scenarios_and_prints_the_admin_link(si
     log = site.log.read_text()
     assert "GET /nothing/ 404" in log
     assert log.count(link[1]) == 1
+    assert site.ok("invite").startswith(f"{url}/accounts/join/")
 
 
 def test_it_stops_cleanly_and_a_session_survives_the_restart(site):
@@ -80,7 +81,7 @@ def test_it_works_installed_outside_the_checkout(site, source):
 
 
 def test_two_hosts_that_start_together_share_one_postgresql_and_keep_nothing_on_disk(tmp_path, postgres_url):
-    with Site(tmp_path, postgres_url, XCEWEB_SECRET_KEY="k" * 50) as site:
+    with Site(tmp_path, postgres_url, XCEWEB_SECRET_KEY="k" * 50, XCEWEB_BASE_URL="http://127.0.0.1") as site:
         urls = []
         for host in ("one", "two"):
             site.env["XCEWEB_DATA_DIR"] = str(tmp_path / host)

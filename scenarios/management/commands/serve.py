@@ -12,7 +12,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.management import base
 from scenarios.models import Role
 from scenarios.services.accounts import admins, invite
-from scenarios.services.addresses import absolute_url
+from scenarios.services.addresses import absolute_url, remember_local_url
 from scenarios.services.setup import initialise
 from scenarios.text import quoted
 
@@ -57,9 +57,11 @@ class Command(base.Command):
         host, port = listener.getsockname()[:2]
         host = f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(host)
-        settings.LOCAL_URL = f"http://{host}:{port}"
-        behind = f" (listening on {settings.LOCAL_URL})" if settings.BASE_URL else ""
-        self.say(f"xceweb is at {absolute_url('/')}{behind}")
+        if settings.BASE_URL:
+            self.say(f"xceweb is at {settings.BASE_URL}/ (listening on {host}:{port})")
+        else:
+            remember_local_url(f"http://{host}:{port}")
+            self.say(f"xceweb is at {absolute_url('/')}")
         if not admins().exists():
             link = absolute_url(reverse("join", args=[invite(Role.ADMIN, "serve", first_admin=True)]))
             self.say(f"To make changes, first create the admin account with this one-time link:\n  {link}")

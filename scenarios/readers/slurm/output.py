@@ -13,9 +13,9 @@ from scenarios.text import MAX_NESTING, storable
 
 Facts = dict[str, str]
 
-NO_VALUE = frozenset(
-    ["", "n/a", "n/s", "(null)", "none", "infinite", *(str(2**bits - less) for bits in (32, 64) for less in (1, 2))]
-)
+# Slurm's markers are 2**32 and 2**64 less one or two; some tools print them signed, or rounded to a double.
+_MARKERS = [*(2**bits - less for bits in (32, 64) for less in (1, 2)), -1, -2, 18446744073709552000, float(2**64)]
+NO_VALUE = frozenset(["", "n/a", "n/s", "(null)", "none", "infinite", *map(str, _MARKERS)])
 # The text form's key, and its names in JSON from one version to the next.
 _NODE_KEYS = {
     "Arch": ("architecture",),
@@ -79,6 +79,8 @@ class Report:
         check_count("workers" if is_node else "definitions", len(records))
         for key, text in facts.items():
             if text.lower() in NO_VALUE:
+                if key == "ActiveFeatures":
+                    known.setdefault(key, "")  # None is active, which differs from not saying.
                 continue
             if key == "Partitions" and key in known:
                 known[key] = ",".join(dict.fromkeys([*known[key].split(","), *text.split(",")]))
@@ -121,8 +123,8 @@ class Report:
             level = [child for group in children for child in group if isinstance(child, dict | list)]
         if level:
             raise too_deep
-        if isinstance(document, dict) and "sinfo" in document:
-            raise InputError("this form of `sinfo --json` sums over nodes; use `scontrol show nodes --json`")
+        if not isinstance(document, dict) or not {"nodes", "licenses"} & document.keys():
+            raise InputError("this JSON has no list of nodes or licences; use `scontrol show nodes --json`")
         return end
 
     def _take(self, entry: dict[str, Any]) -> Any:
@@ -131,8 +133,10 @@ class Report:
             return entry.get("number") if entry["set"] and not entry.get("infinite") else None
         if "LicenseName" in entry or ("Total" in entry and "Used" in entry):
             self._add({key: _text(entry.get(key)) for key in ("LicenseName", "Total", "Used")})
-        elif "real_memory" in entry or ("name" in entry and "cpus" in entry):
+        elif "real_memory" in entry or ("name" in entry and "cpus" in entry and "nodes" not in entry):
             facts = {key: _text([entry.get(name) for name in names]) for key, names in _NODE_KEYS.items()}
+            if "active_features" not in entry:
+                del facts["ActiveFeatures"]
             facts["State"] = facts["State"].upper().replace(",", "+")
             if (load := facts["CPULoad"]).replace(".", "", 1).isdecimal() and load not in NO_VALUE:
                 facts["CPULoad"] = f"{load}e-2"

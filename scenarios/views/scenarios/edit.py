@@ -11,6 +11,7 @@ from django.utils.text import capfirst
 from scenarios.cluster.values import WIRE_TYPES
 from scenarios.errors import NotFoundError, StaleError, UserError
 from scenarios.services.editing import UnconfirmedError
+from scenarios.services.scenarios import stale_warnings
 from scenarios.services.snapshots import get_version
 from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of
@@ -72,6 +73,8 @@ def edit(request: Request, slug: str, part: type[Editor[Any]]) -> HttpResponse:
                 messages.success(
                     request, f"Saved as version {scenario.version_number}." if saved else "Nothing had changed."
                 )
+                for stale in stale_warnings(scenario):
+                    messages.warning(request, stale)
                 return redirect(viewing.url(*editor.landing(None if removing else form)))
         except UnconfirmedError as warning:
             status, context["warning"] = 409, warning

@@ -113,7 +113,11 @@ def test_a_damaged_or_newer_file_is_refused_and_a_good_one_still_restores(origin
 
 def test_a_backup_is_private_and_never_replaces_another_kind_of_file(original):
     assert original.backup.stat().st_mode & 0o077 == 0
-    assert "is not a backup" in original.run("backup", "data/xceweb.sqlite3").stderr
+    with zipfile.ZipFile(original.folder / "thesis.docx", "w") as archive:
+        archive.writestr("manifest.json", "{}")
+    for name in ("data/xceweb.sqlite3", "thesis.docx"):
+        assert "is not a backup" in original.run("backup", name).stderr
+    original.ok("backup", original.backup)
 
 
 def test_init_copies_an_older_sqlite_database_aside_and_refuses_a_newer_one(tmp_path):

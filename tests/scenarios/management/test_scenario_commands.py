@@ -81,3 +81,11 @@ def test_a_file_is_exported_as_utf8_in_any_locale(site, file):
     site.env |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     site.ok("import_scenario", file)
     assert 'type: "队列"' in site.ok("export_scenario", "sample")
+
+
+def test_a_files_name_alone_never_replaces_another_scenario(cli, bundled, tmp_path):
+    for name in ("bug-1800.txt", "mine.txt"):
+        (tmp_path / name).write_text("(sim) info job 7\n  slug: a\n")
+    assert "called bug-1800 already" in cli("import_scenario", tmp_path / "bug-1800.txt").err
+    assert [cli("import_scenario", tmp_path / "mine.txt").out.split()[1] for _ in range(2)] == ["created", "unchanged"]
+    assert "updated" in cli("import_scenario", tmp_path / "bug-1800.txt", "--slug", "bug-1800").out

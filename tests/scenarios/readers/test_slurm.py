@@ -76,6 +76,9 @@ def test_gres_is_consumable_unless_marked_otherwise():
         {"set": True, "infinite": True, "number": 0},
         2**32 - 2,
         2**64 - 2,
+        -2,
+        18446744073709552000,
+        float(2**64),
     ],
 )
 def test_no_value_is_never_zero(nothing):
@@ -105,6 +108,10 @@ def test_nodes_and_licences_together_make_one_scenario(files):
     assert cluster.definition("solver@db").cluster_wide
 
 
+def test_a_feature_is_false_where_none_is_active():
+    assert figures(read("NodeName=n AvailableFeatures=flat ActiveFeatures=(null)").cluster, "n") == {"flat": "false"}
+
+
 def test_a_node_in_two_partitions_is_one_node():
     (worker,) = read(NODE + NODE.replace("short", "long")).cluster.workers
     assert (worker.values["partitions"].text, worker.values["cpus"].text) == ("short,long", "16")
@@ -116,7 +123,8 @@ def test_a_node_in_two_partitions_is_one_node():
         ('{"sinfo": [{"nodes": {"total": 4}}]}', "use `scontrol show nodes --json`"),
         ('{"nodes": [{"name": "a", "cpus": 1}', "edited or cut short?"),
         ('{"licenses": [{"Total": 1, "Used": 0}]}', "licence number 1 has no name"),
-        ('{"nodes": [], "set": true, "number": 4}', "lists no node and no licence"),
+        ('{"nodes": [], "set": true, "number": 4}', "no list of nodes or licences"),
+        ('{"jobs": [{"name": "train.sh", "nodes": "cn1", "cpus": 4}]}', "no list of nodes or licences"),
         ('{"nodes": []}', "lists no node and no licence"),
         ('{"nodes": ' + "[" * 40 + "]" * 40 + "}", "limit of 32"),
         ('{"nodes": ' + "[" * 100_000, "limit of 32"),

@@ -45,7 +45,7 @@ def test_a_new_version_stores_only_the_workers_that_changed(first, stored):
 def test_importing_over_browser_edits_keeps_them_and_says_so(first, actor):
     editing.save_details(first, "Mine", "", [], actor)
     saved = save_scenario(read_scenario(SAMPLE), actor._replace(via="import"))
-    assert "edited in the browser by editor. Those edits are kept in its history as version 2" in saved.warning
+    assert "edited in the browser by editor. Those edits are kept in its history as version 2" in saved.warnings[0]
     assert (get_version(saved.scenario, 2).title, saved.scenario.title) == ("Mine", "")
 
 
