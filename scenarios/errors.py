@@ -4,6 +4,14 @@
 class UserError(Exception):
     """Something a person can mend. Its message says what, and nothing was changed."""
 
+    source = ""
+
+    @property
+    def sentence(self) -> str:
+        """For a page: with a capital, unless it starts with a file's name."""
+        text = str(self)
+        return text if self.source else text[:1].upper() + text[1:]
+
 
 class InputError(UserError):
     """A wrong call or unusable input: exit 2, or HTTP 400."""
@@ -12,6 +20,7 @@ class InputError(UserError):
         place = ", ".join(part for part in (source, f"line {line}" if line else "") if part)
         super().__init__(f"{place}: {reason}" if place else reason)
         self.reason = reason
+        self.source = source
         self.line = line
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from scenarios.errors import InputError
@@ -85,6 +85,7 @@ def with_history(first_position: int) -> QuerySet[Scenario]:
 def matrix(scenarios: Sequence[Scenario], builds: Sequence[Build]) -> list[MatrixRow]:
     """`scenarios` come from `with_history`, and `builds` are in order."""
     runs = Run.objects.filter(scenario__in=scenarios, build__in=builds, counts=True).defer("details")
+    runs = runs.annotate(version_number=F("version__number"))
     by_place = {(run.scenario_id, run.build_id): run for run in runs}
     rows = []
     for scenario in scenarios:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from scenarios.models import Bug, Scenario
-from scenarios.models.runs import Decision, Run, SignOff
+from scenarios.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.services.runs import current_result
 from scenarios.services.standing import observations, regression, ruling, signoffs_of
 from scenarios.text import printable
@@ -70,6 +70,13 @@ def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
     last = ruling(signoffs)
     found = regression(bug, last) if last and last.verdict == Decision.VERIFIED else None
     return Run.objects.select_related("build").defer("details").get(pk=found.run) if found else None
+
+
+def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
+    """The sign-off that has a bug as verified on this build or an earlier one, where the run fails it."""
+    last = ruling(signoffs_of(outcome.bug)) if outcome.verdict == Verdict.FAILED and not run.expect_fail else None
+    stands = last and last.verdict == Decision.VERIFIED and last.run_id != run.pk
+    return last if last and stands and last.build.position <= run.build.position else None
 
 
 def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:

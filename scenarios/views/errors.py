@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.text import capfirst
 
 from scenarios.errors import NotFoundError, RefusedError, UserError
 
@@ -38,7 +37,7 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
 class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, UserError):
-            return error_response(request, status_of(error), capfirst(str(error)))
+            return error_response(request, status_of(error), error.sentence)
         return None
 
 

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
-from django.utils.text import capfirst
 
 from scenarios.cluster.values import WIRE_TYPES
 from scenarios.errors import NotFoundError, StaleError, UserError
@@ -52,7 +51,7 @@ def _preview(editor: Editor[Any], form: forms.Form) -> dict[str, Any]:
     try:
         return editor.preview(form) if form.is_valid() else {"mistakes": [field for field in form if field.errors]}
     except UserError as error:
-        return {"remark": capfirst(f"{error}.")}
+        return {"remark": error.sentence}
 
 
 @editor_view

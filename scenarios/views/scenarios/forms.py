@@ -7,13 +7,13 @@ from typing import Any
 from django import forms
 
 from scenarios.cluster import Check, Definition, Document, Flag, Match, Unit, Units, ValType
-from scenarios.errors import InputError
+from scenarios.errors import InputError, UserError
 from scenarios.readers import scalars
 from scenarios.readers.scenario_file import read_command, read_mask
 
 
-def invalid(error: Exception) -> forms.ValidationError:
-    return forms.ValidationError(f"{error}.".replace("?.", "?"))
+def invalid(error: UserError) -> forms.ValidationError:
+    return forms.ValidationError(error.sentence)
 
 
 def by_rule(read: Callable[[str], object]) -> Callable[[str], None]:

@@ -25,7 +25,7 @@ def _initial(bug: Bug | None) -> dict[str, object]:
         "slug": slug,
         "shows_bug": bool(bug and bug.status != "fixed"),
         "title": bug.title[:300] if bug else "",
-        "build": f"before {bug.public_id[:90] if bug else slug}",
+        "build": "unrecorded",
     }
 
 

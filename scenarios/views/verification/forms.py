@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
 
 from scenarios.errors import UserError
 from scenarios.models.runs import Decision
@@ -21,7 +20,7 @@ def errors_on(form: forms.Form, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        form.add_error(field, str(error) if field else capfirst(str(error)))
+        form.add_error(field, str(error) if field else error.sentence)
 
 
 def code_field(rows: int, placeholder: str = "", **options: Any) -> forms.CharField:

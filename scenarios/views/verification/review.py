@@ -10,13 +10,13 @@ from django.views.decorators.http import require_POST
 
 from scenarios.formatters.quirks import quirk_for
 from scenarios.models.runs import Decision, Outcome, Run
-from scenarios.services.evidence import before_of
+from scenarios.services.evidence import before_of, contradicted_by
 from scenarios.services.runs import judge_again
 from scenarios.services.signoffs import sign_off_run
 from scenarios.services.snapshots import load_checks
 from scenarios.services.standing import fingerprints
 from scenarios.verification.report import junit
-from scenarios.verification.results import Verdict
+from scenarios.verification.results import Presence, Verdict
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, download, render_page
 from scenarios.views.verification.forms import SignOffForm, errors_on
@@ -82,6 +82,9 @@ def run_page(request: Request, pk: int) -> HttpResponse:
         "checks": checks,
         "differences": sum(len(each.check.mismatches) for each in checks),
         "scenario_checks": load_checks(run.version),
+        "setbacks": [(each.bug, signoff) for each in outcomes if (signoff := contradicted_by(run, each))],
+        "proves_nothing": before and not before[1].shows_a_failure and not run.expect_fail and run.verdict == "passed",
+        "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in run.result.quirks),
         "outdated": _outdated(run, outcomes),
         "form": form,
         "signoffs": run.signoffs.all(),

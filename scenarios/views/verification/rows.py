@@ -60,6 +60,17 @@ def _shown(row: Row, before: str, new_bug: str) -> ShownRow:
     return ShownRow(row, sides[0], sides[1], sides[2], new_bug)
 
 
+def _removed_lines(check: CheckResult, before: Result) -> list[ShownRow]:
+    """What the failing build printed that should not be there at all, and no longer is."""
+    old = (row for each in before.checks if each.command == check.command for row in each.mismatches)
+    gone = {"state": State.AGREES, "observed": "", "counts": False}
+    return [
+        ShownRow(row.model_copy(update=gone), [Span(row.observed, True)], [], [], "")
+        for row in old
+        if row.observed and not row.expected
+    ]
+
+
 def shown_checks(result: Result, run: Run | None = None, before: Result | None = None) -> list[ShownCheck]:
     """Where no quirk says how a line was printed before the fix, what a failing build printed `before` does."""
     earlier = {_key(check, row): row for check in (before.checks if before else ()) for row in check.rows}
@@ -74,6 +85,8 @@ def shown_checks(result: Result, run: Run | None = None, before: Result | None =
             (shown.telling if fixed or row.state is not State.AGREES else shown.plain).append(
                 _shown(row, text, new_bug)
             )
+        if before and check.passed:
+            shown.telling.extend(_removed_lines(check, before))
         shown.telling.sort(key=lambda each: (not each.row.counts, each.row.state is State.AGREES))
         checks.append(shown)
     return checks

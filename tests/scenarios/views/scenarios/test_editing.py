@@ -151,7 +151,7 @@ def test_a_clone_is_cut_down_and_leaves_the_original_alone(editor):
 
 
 def test_a_pattern_that_matches_nothing_is_refused(editor):
-    assert "no worker matches" in submit(editor, "/scenarios/sample/clone/", {"workers": "gpu*", "trim": ""}).text
+    assert "No worker matches" in submit(editor, "/scenarios/sample/clone/", {"workers": "gpu*", "trim": ""}).text
 
 
 def test_archiving_hides_a_scenario_but_keeps_its_pages(editor):

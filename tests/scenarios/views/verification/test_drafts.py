@@ -82,7 +82,7 @@ def test_approving_a_fixed_builds_output_turns_the_first_paste_into_the_before(s
     editor.post(f"/runs/{run.pk}/baseline/?command=info job 7", {"baseline": "job 7: state=done\n"})
     pair = captured_pair(Scenario.objects.get(), bug)
     assert (pair.run.build.name, pair.before[1], pair.after[1]) == (
-        "before bug-7",
+        "unrecorded",
         "job 7: state=running",
         "job 7: state=done",
     )
@@ -92,3 +92,16 @@ def test_workers_past_the_preview_are_saved_as_read(save):
     save("".join(worker(SLOTS, name=f"n{number}") for number in range(320)))
     assert stored().cluster.worker("n319").values == {"slots": Value.of(16, 4)}
     assert stored().checks == (Check("info worker all"),)
+
+
+def test_a_pass_by_a_baseline_that_still_holds_the_bug_comes_with_a_warning(save, editor):
+    save(JOB)
+    assert "cannot tell the bug from its fix" in editor.get(judged(JOB, "b1", "bug-7").get_absolute_url()).text
+
+
+def test_a_line_that_the_fix_removed_stands_in_the_before_column(save, editor):
+    fixed = "(sim) info queue all\nqueue a: open\n"
+    save(f"{fixed}queue old: deleted\n", {"What it should print": "queue a: open\n"})
+    page = editor.get(judged(fixed, "b1", "bug-7").get_absolute_url()).text
+    assert 'data-label="Before the fix"><del>queue old: deleted</del>' in page
+    assert "cannot tell" not in page

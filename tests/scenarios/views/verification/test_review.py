@@ -125,3 +125,11 @@ def test_query_counts_do_not_grow_with_the_evidence(editor):
         sign(judged(GOOD, f"b{number}"), note=str(number))
         judged(GOOD, f"b{number}", "bug-1590")
     assert list(counts()) == few
+
+
+def test_a_run_that_goes_against_a_sign_off_says_so(editor):
+    earlier = judged(UNSCALED, "b0")
+    sign(judged(GOOD, "b1"))
+    assert "bug-1800 has regressed" in editor.get(judged(UNSCALED, "b2").get_absolute_url()).text
+    assert "verified on this very build" in editor.get(judged(UNSCALED, "b1").get_absolute_url()).text
+    assert "notice bad" not in editor.get(earlier.get_absolute_url()).text
