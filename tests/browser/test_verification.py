@@ -78,7 +78,7 @@ def test_one_paste_and_two_clicks_give_a_bug_its_before_and_after(page, sign_in,
     page.get_by_role("button", name="Preview the scenario").click()
     page.get_by_label("type of pc13v", exact=True).fill("X86_64")
     assert serious_findings(page) == []
-    page.get_by_role("button", name="Save and link").click()
+    page.get_by_role("button", name="Save and link").first.click()
     expect(page.locator(".diff .changed .before")).to_contain_text(ZERO_TYPE)
     expect(page.locator(".diff .changed .after")).to_contain_text("resource type: value=X86_64")
 

@@ -82,7 +82,7 @@ def run_page(request: Request, pk: int) -> HttpResponse:
         "checks": checks,
         "differences": sum(len(each.check.mismatches) for each in checks),
         "scenario_checks": load_checks(run.version),
-        "setbacks": [(each.bug, signoff) for each in outcomes if (signoff := contradicted_by(run, each))],
+        "setbacks": [(each.bug, verified) for each in outcomes if (verified := contradicted_by(run, each))],
         "proves_nothing": before and not before[1].shows_a_failure and not run.expect_fail and run.verdict == "passed",
         "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in run.result.quirks),
         "outdated": _outdated(run, outcomes),
