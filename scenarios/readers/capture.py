@@ -10,7 +10,8 @@ from scenarios.cluster import Cluster
 from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.formatters.commands import Command, View, find_command
-from scenarios.readers.capture_layout import Entry, Heading, read_heading, read_resource_line, without_prefix
+from scenarios.readers.capture_entries import Entry, read_resource_line
+from scenarios.readers.capture_layout import Heading, read_heading, shape_of, without_prefix, without_shape
 from scenarios.text import check_size
 
 PROMPT = "(sim)"
@@ -18,9 +19,11 @@ MAX_LINES = 3_000_000
 MAX_PARTS = 100_000
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B]|[=>])|[\x01\x02\ufeff]")
-_VALUE = re.compile(r"resource[ \t]+(\S{1,300}):[ \t]+(?=(?:value|total)=)")
-_TRACE = re.compile(r"resval applied\s+host=([^=]{0,299}[^\s=])\s+resource=(\S{1,300})\s+(?=value=)")
+# A name may hold spaces only at the start of a line: further on, that is more likely a sentence.
+_VALUE = re.compile(r"resource[ \t]+(\S{1,300}|(?<=^resource )[^=:]{1,299}[^\s=:]):[ \t]+(?=(?:value|total)=)")
+_TRACE = re.compile(r"resval applied\s+host=([^=]{0,299}[^\s=])\s+resource=(\S{1,300}|[^=]{1,299}[^\s=])\s+(?=value=)")
 _SUMMED = re.compile(r"valtype\s*[=:]")
+_DEFINED = re.compile(r" (?:valtype=|flags=\W?[A-Z])")
 _IN_A_FIELD = re.compile(r"desc=|value=")
 _PREFIX_WIDTH = 1000
 
@@ -36,12 +39,15 @@ class Reading(NamedTuple):
 
 @dataclass
 class Block:
-    """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture."""
+    """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture.
+
+    `prefix` is what stood before its prompt.
+    """
 
     command: str
     start: int
     end: int = 0
-    prefixed: bool = False
+    prefix: str = ""
     view: Command | None = None
     readings: list[Reading] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
@@ -65,7 +71,8 @@ class Capture:
     def output(self, block: Block) -> list[tuple[int, str]]:
         """What a command printed, by line number, less blank lines and the log prefix that its prompt had."""
         lines = enumerate(self.lines[block.start : block.end], block.start + 1)
-        kept = ((number, without_prefix(line) if block.prefixed else line.rstrip()) for number, line in lines)
+        shape = shape_of(block.prefix)
+        kept = ((number, without_shape(line, shape)) for number, line in lines)
         return [(number, line) for number, line in kept if line and not _TRACE.search(line, 0, _PREFIX_WIDTH)]
 
 
@@ -97,11 +104,11 @@ class _Reader:
         self.values = self.parts = self.heading_at = 0
         self.open_block("", 0)
 
-    def open_block(self, command: str, start: int, prefixed: bool = False) -> None:
+    def open_block(self, command: str, start: int, prefix: str = "") -> None:
         if self.capture.blocks:
             self.capture.blocks[-1].end = start - 1
         view = find_command(command)
-        self.block = Block(same_command(command), start, len(self.capture.lines), prefixed, view)
+        self.block = Block(same_command(command), start, len(self.capture.lines), prefix, view)
         self.capture.blocks.append(self.block)
         self.count_part(start)
         self.named = view.target if view and view.view is View.WORKER and view.target != "all" else ""
@@ -109,7 +116,7 @@ class _Reader:
             self.named = ""  # More than a name, such as an option: the headings will tell.
         self.worker = self.named
         self.heading: Heading | None = None
-        self.keyword = ""
+        self.last_heading: Heading | None = None
         self.seen: set[str] = set()
         self.entry: Entry | None = None
 
@@ -129,7 +136,7 @@ class _Reader:
         if not fact and self.bare_commands is not None:
             command = same_command(without_prefix(line))
             if command in self.bare_commands or ("<" not in command and find_command(command)):
-                return self.open_block(command, number, prefixed=without_prefix(line) != line)
+                return self.open_block(command, number, line.removesuffix(without_prefix(line)))
         view = self.block.view.view if self.block.view else None
         if view is View.RESOURCE or (not self.block.command and not self.of_worker(number, line, fact)):
             if self.read_entry(number, line, by_command=view is View.RESOURCE):
@@ -144,14 +151,16 @@ class _Reader:
         """A REPL that reads a pipe echoes no command, so its output follows the prompt at once."""
         rest = line[position:]
         rest = re.sub(r"^(?:\(sim\)[>:]?\s*){1,1000}", "", rest)
-        output = not echoed or bool(re.match(r"(?i)resource \S+:|worker \S+(?::| \[)|name=", rest))
-        self.open_block("" if output else rest, number, prefixed=position > 0)
+        output = not echoed or bool(re.match(r"(?i)resource (?:\S+|[^=:]+):|worker \S+(?::| \[)|name=", rest))
+        # What runs straight into the prompt is the end of the output before it.
+        prefix = "" if line[:position][-1:].isalnum() else line[:position]
+        self.open_block("" if output else rest, number, prefix)
         if output and PROMPT not in rest:
             self.read_line(number, rest)
 
     def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
-        """With no command to go by, a value is a worker's unless a definition's `valtype=` comes with it."""
-        if not fact:
+        """With no command to go by, a value is a worker's unless a part of a definition comes with it."""
+        if not fact or _DEFINED.search(line):
             return False
         following = "".join(self.capture.lines[number : number + 1])
         return not (_SUMMED.search(following) and "resource " not in following) and "reported by" not in line
@@ -173,7 +182,10 @@ class _Reader:
         heading = read_heading(line, self.cluster.workers_by_name)
         if heading is None or self.named:
             return heading is not None and heading.name == self.named
-        if self.keyword and heading.keyword != self.keyword and not (heading.keyword and heading.known):
+        keyword = self.last_heading.keyword if self.last_heading else ""
+        if keyword and heading.keyword != keyword and not (heading.keyword and heading.known):
+            return False
+        if heading.only_mentions(self.last_heading) or heading.only_mentions(self.heading):
             return False
         if self.heading and not heading.outranks(self.heading):
             return False
@@ -183,10 +195,10 @@ class _Reader:
     def read_value(self, number: int, name: str, body: str) -> None:
         if self.heading:
             del self.capture.unread[self.heading_at]
-            self.worker, self.keyword, self.heading = self.heading.name, self.heading.keyword, None
+            self.worker, self.last_heading, self.heading = self.heading.name, self.heading, None
             self.seen.clear()
-        elif name in self.seen and not self.named and self.capture.unread[-1:] == [number - 1]:
-            # The line above was a heading after all, of a worker whose name we cannot find in it.
+        elif name in self.seen and not self.named and self.capture.unread[-1:] > [self.block.readings[-1].line]:
+            # A line above was a heading after all, of a worker whose name we cannot find in it.
             self.worker = ""
             self.seen.clear()
         self.entry = None

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from scenarios.cluster import Definition, Number, Units, ValType
-from scenarios.cluster.definitions import KNOWN_UNITS
+from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
 from scenarios.readers.capture import Reading
-from scenarios.readers.capture_layout import Entry
+from scenarios.readers.capture_entries import Entry
 
 # All that is known of a cluster without a scenario. Each is host-based.
 BUILT_IN = {name: Definition(name, ValType.STRING) for name in ("type", "model")} | {
@@ -22,6 +22,7 @@ _AMOUNT = rf"({_NUMBER})(?: *\(({_NUMBER}) *({_LABEL})\)| *({_LABEL}))?"
 _FIGURES = re.compile(rf"value={_AMOUNT}(?:,?\s+used={_AMOUNT})?", re.IGNORECASE)
 _TOTALS = re.compile(rf"total=({_NUMBER})(?:,?\s+available=({_NUMBER}))?", re.IGNORECASE)
 _REPORTED = re.compile(r" ?\(?reported by \d+ worker\(s\)\)?$")
+_NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|nil|unset|not set|undefined|unknown(?: .*)?)?\W*|<.*>", re.IGNORECASE)
 _POWERS = {letter: 1024**power for power, letter in enumerate("BKMGTPEZYRQ")}
 
 
@@ -56,9 +57,15 @@ class Amount(NamedTuple):
         return self.raw is None or math.isfinite(self.raw.number)
 
     @property
-    def tells_units(self) -> bool:
+    def in_bytes(self) -> bool:
+        """Whether the raw figure counts bytes rather than megabytes, going by the scaled size beside it."""
+        if not (self.raw and self.scaled):
+            return False
+        return abs(self.scaled.number * self.label_bytes) < abs(self.raw.number) * 1024
+
+    def tells_units(self, scale: int) -> bool:
         """Under 1 KB, and for what has no scaled form, the records do not say what a mode prints."""
-        return self.raw is None or 1024 <= self.raw.number < 1024**7
+        return self.raw is None or 1024 <= self.raw.number * scale < 1024**7
 
 
 class Shown(NamedTuple):
@@ -72,6 +79,11 @@ class Shown(NamedTuple):
     @property
     def zero_totals(self) -> bool:
         return bool(self.totals) and not any(figure.number for figure in self.totals)
+
+    @property
+    def placeholder(self) -> bool:
+        """Whether the text stands in for a value, like `n/a` or `<unknown wire tag 5>`."""
+        return self.text is not None and len(self.text) < 200 and bool(_NO_VALUE.fullmatch(self.text))
 
 
 def _figure(text: str) -> Figure:
@@ -111,6 +123,7 @@ def units_of(lines: Iterable[Reading | Entry]) -> Units | None:
     """The mode that some output is in, if a size in it tells. Bug-1800's `%.2f` is the same in every mode."""
     for line in lines:
         for amount in read_shown(line.body).amounts if line.name in KNOWN_UNITS else ():
-            if amount.scaled or (amount.tells_units and amount.raw and amount.raw.decimals != 2):
+            scale = BYTES_IN[KNOWN_UNITS[line.name]]
+            if amount.scaled or (amount.tells_units(scale) and amount.raw and amount.raw.decimals != 2):
                 return amount.units
     return None

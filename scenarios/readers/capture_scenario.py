@@ -23,8 +23,8 @@ from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
 from scenarios.readers.capture import PROMPT, Block, Capture, Reading, read_capture
+from scenarios.readers.capture_entries import Entry
 from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown, units_of
-from scenarios.readers.capture_layout import Entry
 from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
 
@@ -74,16 +74,9 @@ def _number(amount: Amount, definition: Definition) -> Number:
     if amount.raw is None:
         assert amount.scaled
         return amount.scaled.number * amount.label_bytes / (definition.scale or 1)
-    if definition.scale == MEGABYTE and _in_bytes(amount) and abs(amount.raw.number) >= MEGABYTE:
+    if definition.scale == MEGABYTE and amount.in_bytes and abs(amount.raw.number) >= MEGABYTE:
         return amount.raw.number / MEGABYTE
     return amount.raw.exact
-
-
-def _in_bytes(amount: Amount) -> bool:
-    """Whether the raw figure counts bytes rather than megabytes, going by the scaled size beside it."""
-    if not (amount.raw and amount.scaled):
-        return False
-    return abs(amount.scaled.number * amount.label_bytes) < abs(amount.raw.number) * 1024
 
 
 def value_of(shown: Shown, definition: Definition) -> Value | None:
@@ -132,7 +125,7 @@ def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bo
     scaled = [amount for each in amounts for amount in each if amount.scaled]
     if scaled and name not in KNOWN_UNITS:
         telling = next((amount for amount in scaled if amount.raw and amount.raw.number), None)
-        unit = Unit.BYTES if telling is None or _in_bytes(telling) else Unit.MEGABYTES
+        unit = Unit.BYTES if telling is None or telling.in_bytes else Unit.MEGABYTES
     if any(amount.raw is None for amount in scaled):
         guesses.append("only its scaled size was printed, so the figure is rounded")
     fields = entry.fields if entry else {}

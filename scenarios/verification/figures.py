@@ -76,12 +76,13 @@ def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...]
 
 
 def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: Knowledge) -> bool | None:
-    """Whether a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
+    """Whether either amount of a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
     finite = [amount for amount in amounts if amount.finite]
-    if any(amount.scaled or not amount.raw or amount.raw.decimals != 2 for amount in finite):
-        return False
+    two_decimals = [amount for amount in finite if amount.raw and amount.raw.decimals == 2]
     # Two decimals might be how this build prints every raw figure.
-    if not finite or (units is Units.RAW and known.raw_decimals is None):
+    if not two_decimals or any(amount.scaled for amount in two_decimals):
+        return False if finite else None
+    if units is Units.RAW and known.raw_decimals is None and len(two_decimals) == len(finite):
         return None
     return None if units in (Units.RAW, None) and known.raw_decimals == 2 else True
 
@@ -102,13 +103,16 @@ def judge_amounts(
     if not fault and value and definition and (number := value.number) is not None:
         fault = _value_fault(name, amounts, scales, [number, value.used] if definition.consumable else [number])
     if not fault and on_record and not shows:
-        wanted = units or next((amount.units for amount in amounts if amount.tells_units), None)
-        if odd := next((each for each in amounts if each.units is not wanted and each.tells_units), None):
+        scale = 1 if any(amount.in_bytes for amount in amounts) else min(scales)
+        telling = [amount for amount in amounts if amount.tells_units(scale)]
+        wanted = units or next((amount.units for amount in telling), None)
+        if odd := next((amount for amount in telling if amount.units is not wanted), None):
             fault = f"is printed {_AS[odd.units]}, which is not units mode '{wanted}'"
     if not fault and consumable and name in _COUNTS and not is_size:
         allowed = (2,) if value and value.wire == "fvalue" else (0, 2)
         if any(each.raw and each.finite and each.raw.decimals not in allowed for each in amounts):
             fault = "is a consumable with no unit, which keeps two decimals"
 
-    scaled = is_size or any(amount.scaled for amount in amounts)
-    return Opinion(shows, (UNSCALED,) if unscaled is False and scaled and not fault else (), fault)
+    # Only where the mode may be raw does a size show the fix without being scaled.
+    mended = any(amount.scaled for amount in amounts) or (is_size and units in (Units.RAW, None))
+    return Opinion(shows, (UNSCALED,) if unscaled is False and mended and not fault else (), fault)

@@ -50,9 +50,9 @@ def judge(document: Document, text: str, source: str = "") -> Result:
     decisive = [result.verdict for result in results if not result.excused]
     for bug in dict.fromkeys([*document.bugs, *(bug for result in results for bug in result.bugs)]):
         own = [result for result in results if bug in result.bugs]
-        # A known open check holds nothing against a bug that has others.
-        settled = [result for result in own if not result.excused]
-        bugs[bug] = worst(result.bugs[bug] for result in settled or own)
+        # A known open failure holds nothing against a bug that has other checks.
+        has_others = not all(result.known_open for result in own)
+        bugs[bug] = worst(result.bugs[bug] for result in own if not (result.excused and has_others))
         if bug.casefold() in present:
             bugs[bug] = Verdict.FAILED
             decisive += [] if any(result.excused for result in own) else [Verdict.FAILED]

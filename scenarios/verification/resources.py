@@ -8,12 +8,14 @@ from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, Va
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import stages_for
 from scenarios.readers.capture import Block
+from scenarios.readers.capture_entries import POINTER, Entry
 from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
-from scenarios.readers.capture_layout import Entry
 from scenarios.text import printable
 from scenarios.verification.knowledge import Knowledge
 from scenarios.verification.tally import SUMMED, UNTYPED, Opinion, Tally
-from scenarios.verification.values import WORDS, judge_totals, judge_value, stand_in
+from scenarios.verification.values import WORDS, judge_totals, judge_value, same_text, stand_in
+
+_REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
 
 
 def _host_based(entry: Entry, known: Knowledge) -> bool | None:
@@ -22,7 +24,22 @@ def _host_based(entry: Entry, known: Knowledge) -> bool | None:
         return not definition.cluster_wide
     if (flags := entry.flags) is not None:
         return not flags & {Flag.GLOBAL, Flag.SHARED}
-    return entry.points_to_workers or None
+    return _points_away(entry) or None
+
+
+def _points_away(entry: Entry) -> bool:
+    """A description may mention `info worker` whatever the scope."""
+    return entry.points_to_workers and POINTER not in entry.fields.get("desc", "")
+
+
+def _shown(entry: Entry, value: Value | None) -> Shown | None:
+    """An entry's value, less remarks such as `(cluster-wide)`. None if it has none, or only the likes of `n/a`."""
+    shown = read_shown(entry.body)
+    if shown.first_of_many or (value and shown.text is not None and same_text(shown.text, value)):
+        return shown
+    if _REMARK.search(entry.body):
+        shown = read_shown(" ".join(_REMARK.sub("", entry.body).split()))
+    return shown if entry.body and not shown.placeholder else None
 
 
 def _definition_fault(entry: Entry, definition: Definition | None, own: bool) -> str:
@@ -52,34 +69,49 @@ def _judge_summed(entry: Entry, shown: Shown, known: Knowledge) -> Opinion:
     return Opinion((UNTYPED, SUMMED) if destroyed else (SUMMED,))
 
 
+def _judge_host_based(entry: Entry, shown: Shown | None, listed: bool, known: Knowledge) -> Opinion | None:
+    if listed:
+        return Opinion(fault="is host-based, but 'info resource all' lists it")
+    if shown and (shown.amounts or (known.valtype(entry.name) in WORDS and POINTER not in (shown.text or ""))):
+        return Opinion(fault="is host-based, but has a cluster-wide value")
+    if entry.points_to_workers:
+        return Opinion(clears=(SUMMED,))
+    return Opinion(fault="is host-based, but does not point to 'info worker'") if entry.fields or shown else None
+
+
+def _judge_pool(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+    """Its layout is on record only for a consumable, and is held against it only where the figures must be ours."""
+    if shown.totals:
+        opinion = judge_totals(name, shown, value, known)
+        if UNTYPED in opinion.shows:
+            return opinion
+        if value and known.definitions[name].consumable:
+            return Opinion(fault="has total= in place of its pool value")
+        return Opinion(fault=opinion.fault)
+    if not (value or shown.amounts or known.valtype(name) in WORDS):
+        return Opinion()
+    return judge_value(name, shown, value, units, known)
+
+
 def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge) -> Opinion | None:
     """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
-    name, shown = entry.name, read_shown(entry.body)
-    host_based = _host_based(entry, known)
-    totals = entry.body.startswith("total=")
-    if shown.first_of_many or (totals and (host_based or not entry.described or not shown.zero_totals)):
-        return _judge_summed(entry, shown, known)
+    name, host_based = entry.name, _host_based(entry, known)
+    value = known.cluster.shared.get(name) if own else None
+    shown = _shown(entry, value)
+    bare_totals = entry.body.startswith("total=") and not entry.described
+    if bare_totals or (host_based and entry.has_total) or (shown and shown.first_of_many):
+        return _judge_summed(entry, shown or Shown(), known)
     fault = _definition_fault(entry, known.definitions.get(name), own)
     if host_based:
-        if listed:
-            return Opinion(fault="is host-based, but 'info resource all' lists it")
-        if entry.body:
-            return Opinion(fault="is host-based, but has a cluster-wide value")
-        if entry.points_to_workers:
-            return Opinion(clears=(SUMMED,), fault=fault)
-        return Opinion(fault="is host-based, but does not point to 'info worker'") if entry.fields else None
-    if not entry.body and entry.points_to_workers and not listed:
+        opinion = _judge_host_based(entry, shown, listed, known)
+        return opinion and opinion._replace(fault=opinion.fault or fault)
+    if not shown and _points_away(entry) and not listed:
         fault = "is cluster-wide, but is described as host-based"
-    value = known.cluster.shared.get(name) if own else None
-    opinion = Opinion()
-    if totals:
-        opinion = judge_totals(name, shown, value, known)
-        if UNTYPED not in opinion.shows and (value or not shown.zero_totals):
-            opinion = Opinion(fault="has total= in place of its pool value")
-    elif entry.body:
-        opinion = judge_value(name, shown, value, units, known)
-    elif not (entry.fields or listed or fault):
+    # With nothing below it, `resource list of the cluster:` is a title.
+    named = listed and (" " not in name or name in known.definitions)
+    if not (entry.body or entry.fields or named or fault):
         return None
+    opinion = _judge_pool(name, shown, value, units, known) if shown else Opinion()
     return Opinion(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
 
 
@@ -154,7 +186,9 @@ def judge_resources(
             name = definition.name
             if name == target or (target == ALL and definition.cluster_wide):
                 pool = known.cluster.shared.get(name) if definition.cluster_wide else None
-                if (name not in seen or (pool and pool.valtype and not seen[name].body)) and tally.count_missing(name):
+                if (
+                    name not in seen or (pool and pool.valtype and not _shown(seen[name], pool))
+                ) and tally.count_missing(name):
                     expected = _text(known.cluster, definition, (), check.units, False)
                     tally.add_missing(
                         f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name

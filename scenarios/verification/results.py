@@ -60,8 +60,8 @@ class CheckResult(BaseModel):
 
     @property
     def excused(self) -> bool:
-        """A known open check spoils no run, provided that the capture has its output."""
-        return self.known_open and self.checked + self.differences > 0
+        """The failure of a known open check spoils no run. Its lack of evidence does."""
+        return self.known_open and self.verdict is Verdict.FAILED
 
     @property
     def mismatches(self) -> list[Row]:

@@ -14,7 +14,7 @@ from scenarios.verification.knowledge import Knowledge
 from scenarios.verification.tally import TOTALS, UNTYPED, Opinion
 
 WORDS = (ValType.STRING, ValType.BOOLEAN)
-_ZERO = re.compile(r"0\.00(0000)?")
+_ZERO = re.compile(r"0\.00(0000)?( \(.*\))?")
 _TYPED = Opinion(clears=(UNTYPED,))
 _A_FIGURE = Opinion(clears=(TOTALS,))
 
@@ -36,16 +36,24 @@ def judge_totals(name: str, shown: Shown, value: Value | None, known: Knowledge)
             return Opinion(fault="has another value than the scenario")
         if value.wire == "fvalue":
             return Opinion((TOTALS,))
-        return Opinion() if shown.zero_totals else Opinion((TOTALS,), (UNTYPED,))
     return Opinion() if shown.zero_totals else Opinion((TOTALS,))
 
 
-def judge_word(text: str, valtype: ValType | None, value: Value | None) -> Opinion:
+def judge_word(shown: Shown, valtype: ValType | None, value: Value | None) -> Opinion:
+    """A string or a boolean. Only a line that really shows one can clear bug-1590."""
+    text = shown.text or ""
     if value:
         return _TYPED if same_text(text, value) else Opinion(fault="has another value than the scenario")
-    if valtype is ValType.BOOLEAN and text not in ("true", "false"):
+    if valtype is ValType.BOOLEAN and text not in ("true", "false") and not _is_unknown_tag(text):
         return Opinion(fault="is a boolean, but is neither true nor false")
-    return Opinion(fault="is a string, but is printed as a number") if _ZERO.fullmatch(text) else _TYPED
+    if _ZERO.fullmatch(text) or len(shown.amounts) == 2:
+        return Opinion(fault="is a string, but is printed as a number")
+    zero = any(amount.raw and not amount.raw.number for amount in shown.amounts)
+    return Opinion() if zero or shown.placeholder else _TYPED
+
+
+def _is_unknown_tag(text: str) -> bool:
+    return "unknown" in text.lower()
 
 
 def judge_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
@@ -54,17 +62,16 @@ def judge_value(name: str, shown: Shown, value: Value | None, units: Units | Non
         return Opinion(fault="has totals that are no numbers")
     valtype = value.valtype if value else known.valtype(name)
     if valtype in WORDS:
-        return judge_word(shown.text, valtype, value)
+        return judge_word(shown, valtype, value)
     if value and valtype is None:
-        return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else _TYPED
+        return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else Opinion()
     if not shown.amounts:
-        if valtype is None or (not value and "unknown" in shown.text.lower()):
-            return _TYPED
-        return Opinion(fault="is numeric, but its figures cannot be read")
-    opinion = judge_amounts(name, shown.amounts, value, units, known)
-    if value and value.wire != "fvalue" and not opinion.fault:
-        return opinion._replace(clears=(*opinion.clears, UNTYPED))
-    return opinion
+        if valtype is None:
+            # Of a resource that we do not know, `12.5%` is no evidence of a string.
+            return _TYPED if shown.text[:1].isalpha() and not shown.placeholder else Opinion()
+        unknown_tag = not value and _is_unknown_tag(shown.text)
+        return Opinion(fault="" if unknown_tag else "is numeric, but its figures cannot be read")
+    return judge_amounts(name, shown.amounts, value, units, known)
 
 
 def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:

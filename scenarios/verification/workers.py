@@ -80,8 +80,11 @@ def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], 
 def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> Opinion:
     text = shown.text or ""
     if valtype in WORDS:
-        fault = judge_word(text, valtype, value).fault
-        return Opinion(clears=(SILENT,) if valtype is ValType.BOOLEAN and not fault else (), fault=fault)
+        fault = judge_word(shown, valtype, value).fault
+        return Opinion(
+            clears=(SILENT,) if valtype is ValType.BOOLEAN and text in ("true", "false") and not fault else (),
+            fault=fault,
+        )
     if valtype is None:
         return Opinion(clears=(SILENT,) if not value and text in ("true", "false") else ())
     raw = shown.amounts[0].raw if len(shown.amounts) == 1 and not shown.amounts[0].scaled else None

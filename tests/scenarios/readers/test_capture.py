@@ -106,3 +106,48 @@ def test_a_flood_of_lines_or_prompts_is_refused():
         read_capture("\n" * (reader.MAX_LINES + 1))
     with pytest.raises(InputError, match="more commands and listed resources than the limit"):
         read_capture("(sim) a\n" * (reader.MAX_PARTS + 1))
+
+
+@pytest.mark.parametrize("heading", ["Worker {}", "worker {}:", "=== {} ===", "name={} state=ok"])
+@pytest.mark.parametrize(
+    "mention",
+    [
+        "job 7 migrated from worker pc14v",
+        "12:00:01 INFO worker pc99 connected",
+        "[12:00:01] INFO worker pc14v heartbeat",
+        "12:00:01 INFO worker pc14v state=ok",
+    ],
+)
+@pytest.mark.parametrize("place", range(4))
+def test_a_line_that_only_mentions_a_worker_takes_no_values(heading, mention, place):
+    lines = [heading.format("pc13v"), TYPE, SLOTS, heading.format("pc14v"), TYPE]
+    text = "\n".join(["(sim) info worker all", *lines[:place], mention, *lines[place:]])
+    assert [fact[0] for fact in facts(text, cluster=CLUSTER)] == ["pc13v", "pc13v", "pc14v"]
+
+
+@pytest.mark.parametrize(
+    ("headings", "name"),
+    [
+        ("=== pc13v ===\n=== pc14v ===", "pc14v"),
+        ("pc13v:\npc14v:", "pc14v"),
+        ("=== pc13v ===\n=== stranger ===", "stranger"),
+        ("=== a ===\n=== b ===", "b"),
+        ("Worker pc13v\nWorker pc14v draining", "pc14v"),
+        ("pc13v:\nStatus:", "pc13v"),
+    ],
+)
+def test_of_two_headings_alike_the_later_one_has_the_values(headings, name):
+    assert facts(f"(sim) info worker all\n{headings}\n{TYPE}\n", cluster=CLUSTER)[0][0] == name
+
+
+def test_a_resources_name_may_hold_spaces():
+    capture = read_capture(
+        "(sim) info worker a\n  resource disk use: value=1\nINFO resource sync is done: total=5\n"
+        "(sim) info resource all\nresource solver seats:\n  value=2\n"
+        "resval applied host=a resource=disk use value=1\n"
+    )
+    assert [each.name for each in (*capture.readings(), *capture.entries(), *capture.traces)] == [
+        "disk use",
+        "solver seats",
+        "disk use",
+    ]

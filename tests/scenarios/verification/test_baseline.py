@@ -2,6 +2,7 @@ import pytest
 
 from scenarios.cluster import Check
 from scenarios.errors import InputError
+from scenarios.readers.capture_scenario import draft_scenario
 from scenarios.verification import baseline
 from scenarios.verification.judge import judge
 from tests.support.captures import GOOD, JOB, scenario
@@ -69,3 +70,28 @@ def test_a_mask_that_backtracks_without_end_is_stopped(monkeypatch):
 def test_a_mask_that_cannot_be_compiled_safely_is_refused(mask, reason):
     with pytest.raises(InputError, match=reason):
         check(JOB, masks=(mask,))
+
+
+@pytest.mark.parametrize("prompt", ["(sim) ", ""])
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("12:00:01 ", "12:00:02 "),
+        ("2026-09-11T07:55:00.123Z [INFO] ", "2026-09-11T07:55:01Z [DEBUG] "),
+        ("Sep 30 23:59:59 node7 xce[411]: ", "Oct  1 00:00:00 node7 xce[411]: "),
+        ("[    9.5] ", "[   10.25] "),
+        ("scheduler-1  | ", "scheduler-1  | "),
+    ],
+)
+def test_only_a_prefix_like_the_commands_own_is_left_out(first, later, prompt):
+    text = f"{first}{prompt}info job 7\n{later}[0] task a\n{later}state | RUNNING\n"
+    assert check(text, "[0] task a\nstate | RUNNING\n", ()).verdict == "passed"
+    assert check(text, "task a\nRUNNING\n", ()).differences == 2
+
+
+def test_a_baseline_made_from_a_timestamped_capture_keeps_all_that_was_printed():
+    text = "12:00:01 (sim) info job 7\n12:00:01 [RUNNING] job 7\n"
+    document = draft_scenario(text, "", "job").document
+    assert document.checks[0].baseline == "[RUNNING] job 7\n"
+    assert judge(document, text.replace("12:00:01", "13:14:15")).verdict == "passed"
+    assert judge(document, text.replace("RUNNING", "FAILED")).verdict == "failed"

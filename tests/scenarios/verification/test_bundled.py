@@ -36,4 +36,8 @@ def test_a_bundled_bug_gets_the_verdict_that_its_revision_deserves(bug, revision
         lines += [f"(sim) {check.command}"] if prompts else []
         printed = render(document.cluster, parse_command(check.command), stages_for(quirks_of(revision)))
         lines += [line.text for line in printed]
-    assert judge(document, "\n".join(lines)).bugs == {bug: verdict}
+    result = judge(document, "\n".join(lines))
+    assert result.bugs == {bug: verdict}
+    if bug == "bug-1590-logs":
+        assert result.verdict == "passed"
+        assert ("started to pass" in result.checks[0].summary) == (revision == "expected")

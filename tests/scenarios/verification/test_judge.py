@@ -1,10 +1,11 @@
 import pytest
 
-from scenarios.cluster import Check, Units
+from scenarios.cluster import Check, Cluster, Definition, Unit, Units, ValType, Value, Worker
 from scenarios.readers.capture_scenario import draft_scenario
-from scenarios.verification.judge import judge, repl_commands
+from scenarios.verification.judge import diagnose, judge, repl_commands
 from tests.support.captures import (
     BARE_MEM,
+    CONSUMABLE,
     GOOD,
     JOB,
     MAXMEM,
@@ -66,6 +67,13 @@ def test_a_check_speaks_for_the_bug_it_names():
     [
         (BUG_1590, worker(MAXMEM, MEM), "a string or boolean value"),
         (BUG_1590, worker("resource arch: total=0.00 available=0.00"), "a string or boolean value"),
+        (BUG_1590, worker("resource type: value=<unknown wire tag 5>"), "a string or boolean value"),
+        (BUG_1590, worker("resource bigmem: value=<unknown wire tag 5>"), "a string or boolean value"),
+        (BUG_1590, worker("resource cpus: value=<unknown wire tag 5>"), "a string or boolean value"),
+        (BUG_1590, worker("resource odd: value=<unknown wire tag 5>"), "a string or boolean value"),
+        (BUG_1590, worker("resource ut: value=12.5%", "resource it: value=n/a"), "a string or boolean value"),
+        (BUG_1590, worker("resource type: value=", "resource model: value=0.0"), "a string or boolean value"),
+        (BUG_1800, worker("resource tmp: value=512.000000 used=0.000000"), "a consumable size"),
         (BUG_1800, worker(TYPE, MAXMEM, SLOTS), "a consumable size"),
         (BUG_1800, worker("resource mem: value=20684476416.000000 (19.26 GB)"), "a consumable size"),
     ],
@@ -100,6 +108,10 @@ def test_under_values_what_the_scenario_lacks_is_not_checked():
         "resource swp: value=2147483648.000000 (2.00 GB) used=536870912.000000 (0.50 GB)",
         "resource tmp: value=512.000000 (512 bytes) used=0.000000 (0.00 KB)",
         "resource tmp: value=-nan used=inf",
+        "resource tmp: value=2048.000000 (2.00 KB) used=512.000000",
+        "resource tmp: value=2048.00 (2.00 KB) used=0.00",
+        "resource swp: value=2048.000000 (2.00 GB) used=0.000000",
+        "resource swp: value=2147483648.000000 (2.00 GB) used=512.000000",
         "resource scratch: value=2199023255552.00 used=0.00",
         "resource scratch: value=2199023255552.000000 (2.00 TB) used=0.000000 (0 B)",
         "resource slots: value=16 used=4",
@@ -121,7 +133,11 @@ def test_nothing_fails_over_a_detail_that_is_not_on_record(line):
         ),
         ("resource maxmem: value=33182072832.000000 (31 GB)", "without two decimals"),
         ("resource maxmem: value=33182072832.000000", "not units mode 'both'"),
-        ("resource tmp: value=2048.000000 (2.00 KB) used=2048.00", "not units mode 'both'"),
+        ("resource tmp: value=2048.000000 (2.00 KB) used=2048.000000", "not units mode 'both'"),
+        ("resource swp: value=512.000000 used=256.000000", "not units mode 'both'"),
+        ("resource swp: value=2048.000000 (2.00 GB) used=512.000000", "not units mode 'both'"),
+        ("resource type: value=0.00 used=0.00", "is a string, but is printed as a number"),
+        ("resource type: value=0.000000 (0 B)", "is a string, but is printed as a number"),
         ("resource slots: value=16.000000 (16 B) used=4.000000 (4 B)", "is no size"),
         ("resource slots: value=16.000000 used=4.000000", "keeps two decimals"),
         ("resource bigmem: value=1", "neither true nor false"),
@@ -184,3 +200,47 @@ def test_the_scenario_made_from_the_fixed_sample_passes_it_and_fails_the_unscale
     fixed, unscaled = ((shared / "transcripts" / name).read_bytes().decode() for name in ("fixed.txt", "unscaled.txt"))
     document = draft_scenario(fixed, "fixed.txt", "made").document
     assert (judge(document, fixed).verdict, judge(document, unscaled).verdict) == ("passed", "failed")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "resource swp: value=2048.000000 (2.00 GB) used=512.00",
+        "resource mem: value=20684476416.000000 (19.26 GB) used=0.00",
+        "resource mem: value=20684476416.00 used=0.000000 (0 B)",
+    ],
+)
+def test_one_unscaled_amount_of_the_two_is_still_bug_1800(line):
+    assert judge(BUG_1800, worker(line)).bugs == {"bug-1800": "failed"}
+    assert diagnose(worker(line)).bugs_present == ["bug-1800"]
+
+
+def test_sizes_that_were_not_scaled_do_not_show_the_fix_of_bug_1800():
+    scratch = Definition("scratch", ValType.NUMERIC, CONSUMABLE, unit=Unit.BYTES)
+    cluster = Cluster(
+        [scratch, Definition("swp", ValType.NUMERIC, CONSUMABLE)], [Worker("a", {"swp": Value.of(512, 256)})]
+    )
+    any_cluster, exact = (
+        scenario(each, bugs=["bug-1800"], cluster=cluster) for each in (by_format(), Check("info worker a"))
+    )
+    line = "resource scratch: value=2199023255552.000000 used=549755813888.000000"
+    assert judge(any_cluster, worker(line)).verdict == "not verified"
+    assert judge(exact, worker("resource swp: value=512.000000 used=256.000000", name="a")).verdict == "failed"
+
+
+@pytest.mark.parametrize(
+    "line", ["resource arch: value=X86_64", "resource model: value=7950", "resource up: value=true"]
+)
+def test_any_string_or_boolean_shows_the_fix_of_bug_1590(line):
+    assert judge(BUG_1590, worker(line)).verdict == "passed"
+
+
+def test_known_open_excuses_a_failure_but_no_lack_of_evidence():
+    assert judge(LOGS, "resval applied host=zz resource=type value=X").verdict == "not verified"
+    assert judge(scenario(Check("info worker all", known_open=True)), GOOD).verdict == "not verified"
+
+
+def test_a_bug_whose_checks_are_all_known_open_passes_only_when_they_all_do():
+    checks = Check("info worker pc13v", known_open=True), Check("info job 7", baseline="done", known_open=True)
+    result = judge(scenario(*checks, bugs=["bug-7"]), GOOD + JOB)
+    assert (result.verdict, result.bugs) == ("passed", {"bug-7": "failed"})

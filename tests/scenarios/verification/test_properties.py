@@ -35,7 +35,7 @@ QUIRK_SETS = st.sampled_from(list(REVISIONS.values())) | st.frozensets(st.sample
 @st.composite
 def clusters(draw, odd=False):
     """An odd one has values whose wire tag is not of their definition's type."""
-    names = st.sampled_from([*BUILT_IN, "slots", "licenses", "scratch", "gpu:a100", "x[0]", "up"])
+    names = st.sampled_from([*BUILT_IN, "slots", "licenses", "scratch", "gpu:a100", "x[0]", "up", "disk use"])
     definitions = []
     for name in draw(st.lists(names, min_size=1, max_size=7, unique=True)):
         flags = [Flag.CONSUMABLE, Flag.DYNAMIC] + ([] if name in BUILT_IN else [Flag.SHARED])
