@@ -7,15 +7,16 @@ from django.db.models import Count, Q
 from scenarios.models.bugs import Bug
 from scenarios.search.results import Search
 
+REGRESSED, STALE, CONFLICTS = "verification:regressed", "verification:stale", "has:conflict"
 QUEUES = {
-    "Regressed": "verification:regressed",
+    "Regressed": REGRESSED,
     "Needs a severity": "severity:unknown",
     "Fixed but not verified": "status:fixed -verification:verified",
     "Seen again": "is:seen-again",
-    "Stale sign-off": "verification:stale",
+    "Stale sign-off": STALE,
     "No scenario": "-has:scenario",
     "Record contradicts itself": "is:contradictory",
-    "Import conflicts": "has:conflict",
+    "Import conflicts": CONFLICTS,
 }
 SHOWN = 3
 
@@ -27,6 +28,15 @@ class Queue:
     recent: int
     legacy: int
     bugs: list[Bug]
+
+    @property
+    def total(self) -> int:
+        return self.recent + self.legacy
+
+    @property
+    def sets_legacy_apart(self) -> bool:
+        """Not where a bug gets in by what happened since its import, which is news however old the bug."""
+        return self.query not in (REGRESSED, STALE, CONFLICTS)
 
 
 def queues() -> list[Queue]:

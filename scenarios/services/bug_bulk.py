@@ -11,7 +11,7 @@ from django.db import transaction
 from scenarios.errors import InputError
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.models.bulk import batches
-from scenarios.records.fields import Values, as_text, coerce
+from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN, Values, as_text, coerce
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
@@ -25,14 +25,33 @@ ACTIONS = {
     "add-tags": "Add tags",
     "remove-tags": "Remove tags",
 }
+_WORDS = {"status": STATUSES, "severity": SEVERITIES}
 
 
 @dataclass
 class BulkResult:
     batch: UUID
-    changed: int
+    # The ids of the bugs that were changed, by primary key.
+    bugs: dict[int, str]
     # The ids of the bugs that were left alone, because that field had been changed meanwhile.
     passed_over: list[str]
+
+    @property
+    def changed(self) -> int:
+        return len(self.bugs)
+
+
+def _known_word(name: str, word: str) -> str:
+    """One of our words, or one that the records already use, as they spell it. Any other is likely a slip."""
+    if not word or word in _WORDS[name]:
+        return word
+    in_use = Bug.objects.order_by(name).values_list(name, flat=True).distinct()
+    words: list[str] = [*_WORDS[name], UNKNOWN, *in_use]
+    if word in words:
+        return word
+    if same := next((each for each in words if each.casefold() == word.casefold()), None):
+        return same
+    raise InputError(f"there is no {name} {quoted(word)}{suggest(word, words)}")
 
 
 def _with_tags(values: Values, tags: list[str], add: bool) -> list[str]:
@@ -53,7 +72,9 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
     value = checked({name: text}, {})[name]
     if not text.strip() and name not in ("component", "assignee"):
         raise InputError(f"give the {name} to {action.partition('-')[0] if name == 'tags' else 'set'}")
-    result = BulkResult(uuid4(), 0, [])
+    if name in _WORDS:
+        value = _known_word(name, value)
+    result = BulkResult(uuid4(), {}, [])
     for some in batches(sorted(pks)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         moved: set[int] = set()
@@ -66,7 +87,8 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
                 result.passed_over.append(draft.bug.public_id)
             else:
                 draft.apply(stamp_status(draft, {name: new}), actor, result.batch)
-                result.changed += bool(draft.changed)
+                if draft.changed:
+                    result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
     return result
 
@@ -77,14 +99,14 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
     events = defaultdict(list)
     for entry in BugEvent.objects.filter(batch=batch).order_by("pk"):
         events[entry.bug_id].append(entry)
-    result = BulkResult(batch, 0, [])
+    result = BulkResult(batch, {}, [])
     for some in batches(sorted(events)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         for draft in drafts:
             made = events[draft.bug.pk]
             if all(as_text(entry.field, draft.values.get(entry.field)) == entry.new for entry in made):
                 draft.apply({entry.field: coerce(entry.field, entry.old) for entry in made}, actor)
-                result.changed += 1
+                result.bugs[draft.bug.pk] = draft.bug.public_id
             else:
                 result.passed_over.append(draft.bug.public_id)
         store(drafts)

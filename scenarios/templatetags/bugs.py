@@ -6,12 +6,14 @@ from html import escape
 
 from django import template
 from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
 from scenarios.models.bugs import UNDATED, Bug
 from scenarios.records import ids
+from scenarios.records.dates import read_date
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
 from scenarios.search import queues
 from scenarios.search.query import Term
@@ -24,6 +26,7 @@ _ROW_TAGS = 4
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TONES = {
+    "queue": {queues.REGRESSED: "bad", queues.STALE: "warn", queues.CONFLICTS: "warn"},
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
     "severity": {"critical": "bad strong", "high": "bad", "medium": "warn", UNKNOWN: "outline"},
@@ -49,6 +52,25 @@ def chip(word: str, field: str) -> SafeString:
 def filtered_by(value: str, key: str) -> str:
     """The query string of the search for one value."""
     return "?" + urlencode({"q": str(Term.filter(key, value))})
+
+
+@register.filter
+def record_date(text: str) -> str:
+    """A date of a record in the site's spelling, with the record's own on hover. Other text stays as it is."""
+    if not text or not (moment := read_date(text)):
+        return text
+    day = moment.date().isoformat()
+    exact, shown = (moment.isoformat(), f"{day} {moment:%H:%M} UTC") if ":" in text else (day, day)
+    return format_html('<time datetime="{}" title="{}">{}</time>', exact, text, shown)
+
+
+@register.filter
+def queue_url(queue: queues.Queue) -> str:
+    """Where it is worked through."""
+    if queue.query == queues.CONFLICTS:
+        return reverse("bug-conflicts")
+    narrowed = queue.sets_legacy_apart and queue.recent and queue.legacy
+    return f"{reverse('bug-list')}?{urlencode({'q': queue.query + ' legacy:false' * bool(narrowed)})}"
 
 
 def _marked(runs: Marked) -> SafeString:

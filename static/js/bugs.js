@@ -9,6 +9,17 @@
   let cursor = null; // The id of the current row. It outlives swaps, and a dialog taking the focus.
   let chosen = []; // The bugs that the open dialog is for.
   let place = null; // Where the focus was before a swap.
+  let sending = Promise.resolve(); // The last request made by a key.
+  let held = null; // Keys pressed during an undo. They wait for its bug to be back under the cursor.
+
+  // The current row and those after it: a bug that leaves the queue hands the cursor to the next.
+  const heirs = () => (currentRow() ? rows().slice(rows().indexOf(currentRow())).map((row) => row.id) : []);
+
+  function resume(ids, ticks) {
+    for (const box of all("[name=bug]")) box.checked ||= ticks.includes(box.value);
+    countTicked();
+    if (ids.length) cursor = ids.find((id) => document.getElementById(id)) ?? rows().at(-1)?.id;
+  }
 
   function move(step) {
     const list = rows();
@@ -23,7 +34,12 @@
   }
 
   // Requests wait their turn, so keys may be pressed faster than the server answers.
-  const send = (options) => htmx.ajax("POST", location.pathname + location.search, { source: "#key-requests", ...options });
+  function send(options) {
+    const url = location.pathname + location.search;
+    const request = () => htmx.ajax("POST", url, { source: "#key-requests", target: "#results-frame", swap: "innerHTML", ...options });
+    sending = sending.then(request).catch(() => {}); // site.js tells of a failure.
+    return sending;
+  }
 
   function set(field, value) {
     if (one("#bug-state")) {
@@ -34,13 +50,43 @@
     const values = { action: field, value, bug: chosen, as_of: one("#results").dataset.asOf };
     if (one("[name=all]:checked")) values.all = "on";
     for (const box of ticked()) box.checked = false;
-    send({ values, target: "#results-frame", swap: "innerHTML" });
+    send({ values });
   }
 
   function pick(field) {
     const boxes = ticked().length ? ticked() : (currentRow()?.querySelectorAll("[name=bug]") ?? []);
     chosen = [...boxes].map((box) => box.value);
-    if (one("#bug-state") || chosen.length) one(`#pick-${field}`)?.showModal();
+    const dialog = one(`#pick-${field}`);
+    if (!dialog || !(one("#bug-state") || chosen.length)) return;
+    const count = one("[name=all]:checked")?.dataset.count ?? chosen.length;
+    const subject = count === 1 ? boxes[0].closest("li").querySelector(".bug-meta .mono").textContent : `${count} bugs`;
+    dialog.querySelector("[data-subject]").textContent = one("#bug-state")?.dataset.id ?? subject;
+    dialog.showModal();
+  }
+
+  async function undo() {
+    held = [];
+    await sending;
+    if (one("#undo")) await send({ values: { undo: one("#undo").value } });
+    const waiting = held;
+    held = null;
+    waiting.forEach(press);
+  }
+
+  function goToBar() {
+    if (!ticked().length) keys.x();
+    one("#bulk [name=action]")?.focus();
+  }
+
+  function clearSelection() {
+    for (const box of all("#bulk [type=checkbox]")) box.checked = false;
+    countTicked();
+    focusRow(currentRow());
+  }
+
+  function cancel(form) {
+    const text = form.querySelector("textarea");
+    if (!text || text.value === text.defaultValue || confirm("Discard what you typed?")) form.querySelector("[data-cancel]").click();
   }
 
   const keys = {
@@ -49,29 +95,40 @@
     x: () => currentRow()?.querySelector("[name=bug]")?.click(),
     s: () => pick("status"),
     v: () => pick("severity"),
-    u: () => one("#undo")?.click(),
+    b: goToBar,
+    u: undo,
+    Escape: clearSelection,
     c: () => one("#comment-text")?.focus(),
     "?": () => one("#key-help")?.showModal(),
   };
 
+  function press(key) {
+    if (held) held.push(key);
+    else if (!one("dialog[open]")) keys[key]?.();
+    else if (key === "Escape") one("dialog[open]").close();
+    else all(".picker[open] button")[key - 1]?.click();
+  }
+
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (key === "Enter" && (event.ctrlKey || event.metaKey)) return target.closest(".editor, #comment")?.requestSubmit();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey)) {
+      const form = target.closest(".editor, #comment, #new-bug");
+      if (form) event.preventDefault();
+      return form?.requestSubmit();
+    }
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (one("dialog[open]")) return all(".picker[open] button")[key - 1]?.click();
+    if (key === "Escape" && target.closest(".editor")) return cancel(target.closest(".editor"));
+    if (key === "Escape" && target.closest(".bulk-bar")) return clearSelection();
+    if (key === "Escape" && target.closest(".menu")) return;
     if (target.matches("input:not([type=checkbox]), textarea, select")) {
       if (target.matches("[data-search]") && ["Escape", "ArrowDown"].includes(key)) {
         event.preventDefault();
         target.blur();
         move(0);
       }
-      // Escape drops a form only while that loses nothing long.
-      if (key === "Escape" && !(target.matches("textarea") && target.value !== target.defaultValue)) {
-        target.closest(".editor")?.querySelector("[data-cancel]").click();
-      }
-    } else if (Object.hasOwn(keys, key)) {
+    } else if (Object.hasOwn(keys, key) || /^\d$/.test(key)) {
       event.preventDefault();
-      keys[key]();
+      press(key);
     }
   });
 
@@ -94,7 +151,7 @@
   });
 
   document.addEventListener("focusin", ({ target }) => {
-    if (!target.closest("dialog")) cursor = target.closest(".bug-rows > li")?.id ?? null;
+    if (!target.closest("dialog, .bulk-bar, .outcome, #tick-page")) cursor = target.closest(".bug-rows > li")?.id ?? null;
   });
 
   document.addEventListener("change", ({ target }) => {
@@ -105,10 +162,9 @@
 
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     const focused = document.activeElement;
-    const row = currentRow();
     place = {
       had: detail.target.contains(focused),
-      ids: row ? rows().slice(rows().indexOf(row)).map((each) => each.id) : [],
+      ids: heirs(),
       label: focused.closest(":is(.facets, .searches) a")?.firstChild.textContent,
       part: detail.target.closest("[data-part]")?.id,
       // Rows that were ticked while an edit by key was on its way.
@@ -122,10 +178,10 @@
     place = null;
     const box = one("#bug-search [name=q]");
     if (box && box !== document.activeElement) box.value = one("#results").dataset.query;
-    for (const tick of all("[name=bug]")) tick.checked ||= ticks.includes(tick.value);
-    countTicked();
-    // A bug that left the queue hands the cursor to the next.
-    if (ids.length) cursor = ids.find((id) => document.getElementById(id)) ?? rows().at(-1)?.id;
+    const restored = one("#results")?.dataset.restored;
+    resume(restored ? [restored] : ids, ticks);
+    if (restored) return focusRow(currentRow());
+    if (one(".outcome.bad") && ticked().length) return one("#bulk [name=value]").focus();
     if (!had || document.activeElement !== document.body) return;
     if (part) return one(`#${part} .edit`)?.focus();
     const facet = all(":is(.facets, .searches) a").find((link) => link.firstChild.textContent === label);
@@ -133,5 +189,14 @@
     else focusRow(currentRow() ?? rows()[0]);
   });
 
+  // Back draws the list afresh, and finds the cursor and the selection where they were left.
+  if (one("#results")) {
+    const key = () => `place:${location.pathname}${location.search}`;
+    addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify([heirs(), ticked().map((box) => box.value)])));
+    addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+    const left = performance.getEntriesByType("navigation")[0]?.type !== "navigate" && sessionStorage.getItem(key());
+    if (left) resume(...JSON.parse(left));
+    focusRow(currentRow());
+  }
   countTicked();
 })();

@@ -107,3 +107,97 @@ def test_chosen_files_are_previewed_at_once_and_imported_on_request(page, folder
     page.get_by_role("button", name="Import these files").click()
     page.get_by_role("link", name="bug-9").click()
     expect(page.locator("#timeline")).to_contain_text("editor imported bug-9.md")
+
+
+def title(page, number):
+    return page.get_by_role("link", name=f"Slots are counted {number} times")
+
+
+def test_undo_puts_the_cursor_on_the_restored_bug_which_picker_and_toast_name(page):
+    page.goto("/bugs/?q=severity:unknown&sort=id")
+    page.keyboard.type("jjv2")
+    expect(page.locator(".outcome")).to_contain_text("Changed bug-2.")
+    page.keyboard.type("u")
+    expect(page.locator(".outcome")).to_contain_text("Undone on bug-2.")
+    expect(title(page, 2)).to_be_focused()
+    page.keyboard.type("v")
+    expect(page.get_by_role("dialog")).to_contain_text("Set severity of bug-2")
+    page.keyboard.press("Escape")
+    page.keyboard.type("xjxs")
+    expect(page.get_by_role("dialog")).to_contain_text("Set status of 2 bugs")
+
+
+def test_a_correction_typed_before_the_server_answers_reaches_the_same_bug(page):
+    page.goto("/bugs/?q=severity:unknown&sort=id")
+    held = []
+    page.route("**/bugs/?*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/bugs/?*"):
+        page.keyboard.type("jjv2")
+    page.keyboard.type("uv1")
+    held[0].continue_()
+    expect(page.locator(".outcome")).to_contain_text("critical")
+    assert severities() == ["unknown", "critical", "unknown", "unknown", "unknown"]
+
+
+def test_back_from_a_bug_shows_the_list_as_it_is_now_and_keeps_the_place(page):
+    page.goto("/bugs/?q=severity:unknown&sort=id")
+    page.keyboard.type("jjjjxkk")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/bug-2/")
+    page.keyboard.type("v2")
+    expect(page.locator("#bug-state")).to_contain_text("high")
+    page.go_back()
+    expect(title(page, 3)).to_be_focused()
+    expect(title(page, 2)).to_have_count(0)
+    expect(page.locator("[name=bug]:checked")).to_have_attribute("aria-label", "Select bug-4")
+
+
+def test_the_bulk_bar_is_worked_from_the_keyboard_and_gives_the_cursor_back(page):
+    page.goto("/bugs/?sort=id")
+    page.keyboard.type("jjjb")
+    page.keyboard.press("Tab")
+    page.keyboard.type("fxed\n")
+    expect(page.get_by_role("alert")).to_contain_text("did you mean 'fixed'?")
+    expect(page.get_by_label("Value")).to_be_focused()
+    page.get_by_label("Value").fill("fixed")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator(".outcome")).to_contain_text("Changed bug-3.")
+    expect(title(page, 3)).to_be_focused()
+    for keys in ("xjx", "b"):
+        page.keyboard.type(keys)
+        expect(page.locator(".bulk-bar")).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page.locator(".bulk-bar")).to_be_hidden()
+        expect(title(page, 4)).to_be_focused()
+
+
+def test_on_a_phone_the_toast_leaves_the_bulk_bar_free(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/bugs/?sort=id")
+    page.keyboard.type("jv1")
+    expect(page.locator(".outcome")).to_be_visible()
+    page.keyboard.type("x")
+    toast, bar = (page.locator(name).bounding_box() for name in (".outcome", ".bulk-bar"))
+    assert toast["y"] + toast["height"] <= bar["y"]
+
+
+def test_escape_asks_before_it_drops_typed_text(page):
+    page.goto("/bugs/bug-1/")
+    page.get_by_label("Edit fix").click()
+    text = page.get_by_role("textbox", name="Fix")
+    text.fill("Count once.")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    page.keyboard.press("Escape")
+    expect(text).to_have_value("Count once.")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.keyboard.press("Escape")
+    expect(text).to_have_count(0)
+    assert sections_of(get_bug("bug-1"))["Fix"] == "None yet."
+
+
+def test_control_enter_creates_a_new_bug(page):
+    page.goto("/bugs/new/")
+    page.get_by_label("Title").fill("The pager hangs")
+    page.get_by_label("Description").press("Control+Enter")
+    page.wait_for_url("**/bug-6/")
+    assert get_bug("bug-6").title == "The pager hangs"

@@ -4,14 +4,17 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from scenarios.errors import InputError, StaleError, UserError
+from scenarios.models import Scenario
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.records import fields, ids
-from scenarios.records.fields import DESCRIPTION, EXTRA, LISTS, Values
+from scenarios.records.fields import DATES, DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import neighbours, reads
 from scenarios.services import bugs
+from scenarios.services.actor import Via
 from scenarios.text import storable
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
@@ -19,6 +22,13 @@ from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
 
 _EVENTS = 100
+_WAYS: dict[str, str] = {
+    Via.PAGE: "in the browser",
+    Via.API: "through the API",
+    Via.IMPORT: "by import",
+    Via.COMMAND: "from the command line",
+    Via.GITEA: "from Gitea",
+}
 
 
 @reader_view
@@ -39,6 +49,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     parts = parts_of(values | {"scenarios": [scenario.slug for scenario in scenarios]})
     parts["scenarios"].shown = scenarios
     context = _context(request, bug, values, parts) | {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
+    context["verify_url"] = _verify_url(scenarios)
     if refusal and "comment" in request.POST:
         context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
     elif refusal:
@@ -48,6 +59,14 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     elif (name := request.GET.get("edit", "")) in parts and getattr(request.user, "can_edit", False):
         parts[name].open()
     return render_page(request, "bugs/bug.html", context, status=status_of(refusal) if refusal else 200)
+
+
+def _verify_url(scenarios: list[Scenario]) -> str:
+    """With several scenarios, the evidence panel offers the choice."""
+    slugs = [scenario.slug for scenario in scenarios if not scenario.archived]
+    if len(slugs) == 1:
+        return reverse("verify", args=slugs)
+    return "#verification" if slugs else ""
 
 
 def _change(request: Request, bug: Bug) -> None:
@@ -88,10 +107,18 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
 
 def _entry(event: BugEvent) -> dict[str, Any]:
     entry: dict[str, Any] = {"event": event, "label": fields.label_of(event.field), "added": [], "removed": []}
+    entry |= {"kind": event.kind, "old": event.old, "new": event.new, "way": _WAYS[event.via], "is_date": False}
+    if event.field in DATES:
+        entry["is_date"] = True
+    elif event.field == "gitea_issue":
+        old, new = (number and f"#{number}" for number in (event.old, event.new))
+        entry |= {"label": "Gitea issue", "old": old, "new": new}
+        if event.kind == "changed" and not (old and new):
+            entry |= {"kind": "linked" if new else "unlinked", "old": "", "new": new or old}
     if event.kind == "changed" and event.field in LISTS:
-        old, new = (fields.coerce(event.field, text) for text in (event.old, event.new))
-        entry["removed"] = [item for item in old if item not in new]
-        entry["added"] = [item for item in new if item not in old]
+        before, after = (fields.coerce(event.field, text) for text in (event.old, event.new))
+        entry["removed"] = [item for item in before if item not in after]
+        entry["added"] = [item for item in after if item not in before]
     is_long = len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION)
     return entry | {"is_long": is_long, "is_comment": event.kind == "commented"}
 

@@ -9,13 +9,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 
 from scenarios.errors import InputError
 from scenarios.models.bugs import Bug
 from scenarios.records.dates import read_date
 from scenarios.search import reads
-from scenarios.search.queues import QUEUES
+from scenarios.search.query import unparse
+from scenarios.search.queues import CONFLICTS, QUEUES
 from scenarios.search.results import SORTS, Search
 from scenarios.services import bug_bulk
 from scenarios.services.saved_searches import forget_search, save_search
@@ -32,6 +34,7 @@ def search_of(request: Request) -> Search:
 
 
 @reader_view
+@cache_control(no_store=True)  # or Back shows the list as it was
 def bug_list(request: Request) -> HttpResponse:
     context: dict[str, Any] = {}
     ticked = []
@@ -49,8 +52,15 @@ def bug_list(request: Request) -> HttpResponse:
     prefetch_related_objects([bug for bug in bugs if bug.gitea_issue], "issue_link__issue")
     snippets = search.snippets(bugs)
     links = Links(search.terms, f"&sort={search.sort}" if request.GET.get("sort") in SORTS else "")
+    query, saved = request.GET.get("q", ""), reads.saved_searches(request.user.pk)
+    # The home page opens a queue with or without its legacy bugs.
+    queue = unparse([term for term in search.terms if term.key != "legacy"])
+    if "undone" in context:
+        context["restored"] = next((f"row-{bug.pk}" for bug in bugs if bug.pk in context["result"].bugs), "")
     context |= {
-        "query": request.GET.get("q", ""),
+        "query": query,
+        "queue": queue,
+        "lists_conflicts": bugs and queue == CONFLICTS,
         "search": search,
         "page": page,
         "rows": [(bug, search.mark(bug.title), snippets.get(bug.pk, []), bug.pk in ticked) for bug in bugs],
@@ -59,7 +69,8 @@ def bug_list(request: Request) -> HttpResponse:
         "sorts": {name: label for name, (label, _) in SORTS.items() if name != "best" or search.phrases},
         "actions": bug_bulk.ACTIONS,
         "queues": _QUEUE_LINKS,
-        "saved": reads.saved_searches(request.user.pk),
+        "saved": saved,
+        "can_save": query.strip() and all(text.split() != query.split() for _, text in saved),
         "is_empty": not bugs and not Bug.objects.exists(),
     }
     return render_page(request, "bugs/list.html", context, partial="results", status=400 if "error" in context else 200)

@@ -6,6 +6,7 @@ from django.shortcuts import redirect
 from django.utils.text import capfirst
 
 from scenarios.errors import UserError
+from scenarios.models import Scenario
 from scenarios.records.fields import SEVERITIES, UNKNOWN
 from scenarios.services.bug_store import next_id
 from scenarios.services.bugs import create_bug
@@ -27,7 +28,11 @@ class BugForm(forms.Form):
     component = forms.CharField(required=False)
     tags = forms.CharField(required=False, help_text="Separate them with commas.")
     files = _text(2, "One a line.")  # type: ignore[assignment]
-    scenario = forms.CharField(required=False, help_text="The slug of a scenario that shows it.")
+    scenario = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"list": "scenario-slugs", "autocomplete": "off", "placeholder": "Type or choose one"}),
+        help_text="A scenario that shows it, if there is one yet.",
+    )
 
 
 @editor_view
@@ -53,6 +58,7 @@ def new_bug(request: Request) -> HttpResponse:
             return redirect(bug)
     context = {
         "form": form,
+        "scenarios": Scenario.objects.filter(archived=False).order_by("slug").values_list("slug", "title"),
         "main": [form[name] for name in ("title", "description", "reproduction")],
         "side": [form[name] for name in ("id", "severity", "component", "tags", "files", "scenario")],
     }

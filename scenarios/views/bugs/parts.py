@@ -37,7 +37,7 @@ class Part:
 
     def swaps(self) -> SafeString:
         """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
-        others = FOLLOWERS + ",#bug-scenarios" * (self.name == "scenarios")
+        others = FOLLOWERS + ",#bug-scenarios,#bug-verify" * (self.name == "scenarios")
         return SafeString(
             f'id="{self.dom_id}" data-part hx-target="this" hx-select="#{self.dom_id}" hx-swap="outerHTML"'
             f' hx-select-oob="{others}"'

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import get_script_prefix, reverse
 from django.utils import timezone
@@ -19,6 +19,8 @@ from scenarios.services.addresses import absolute_url
 from scenarios.services.gitea_sync import POLL_SECONDS
 from scenarios.views.access import admin_view, editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
+
+_OTHER_TABS = {"conflicts": "gitea-conflicts", "issues": "gitea-issues", "settings": "gitea-settings"}
 
 
 def render_tab(request: Request, tab: str, context: dict[str, Any], **options: Any) -> HttpResponse:
@@ -86,7 +88,10 @@ def connection(request: Request) -> HttpResponse:
 @require_POST
 def sync_now(request: Request) -> HttpResponse:
     gitea_tracker.sync_soon()
-    return redirect("gitea")
+    tab = _OTHER_TABS.get(request.POST.get("tab", ""))
+    # The Sync tab follows the pass by itself.
+    messages.success(request, "The sync is queued." + " Reload this page in a moment to see what it found." * bool(tab))
+    return redirect(reverse(tab or "gitea", query=QueryDict(request.POST.get("query", ""))))
 
 
 @admin_view

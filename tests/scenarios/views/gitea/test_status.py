@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.template.loader import render_to_string
@@ -104,3 +106,11 @@ def test_the_outbox_shows_what_failed_and_why(repository, linked, cli, editor, a
     for path in ("/gitea/", "/bugs/bug-1/"):
         assert "has no write access" in editor.get(path).text
     assert "failed 1 time" in editor.get("/gitea/").text
+
+
+@pytest.mark.parametrize("path", ["/gitea/", "/gitea/conflicts/", "/gitea/issues/?q=pager"])
+def test_sync_now_stays_on_its_tab_and_says_what_it_did(automatic_pass, editor, path):
+    automatic_pass()
+    form = dict(re.findall('name="(tab|query)" value="(.*?)"', editor.get(path).text))
+    answer = editor.post("/gitea/sync/", form, follow=True)
+    assert answer.redirect_chain == [(path, 302)] and "The sync is queued." in answer.text
