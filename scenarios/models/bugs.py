@@ -80,13 +80,26 @@ class BugFile(models.Model):
     BUNDLED = "bundled:"
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="files", db_index=False)
+    # The real path of the folder that holds the file itself.
     folder = models.TextField()
+    # Where an export to a new folder puts it: "" or "sub/".
+    subfolder = models.TextField(blank=True, default="")
     name = models.TextField()
     text = models.TextField()
+    # When the text arose. A copy has the time of its original.
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bug", "folder"], name="one_file_a_folder")]
+
+
+class FormerText(models.Model):
+    """A text that a record's file once had. A copy of it may yet turn up in another folder."""
+
+    bug = models.ForeignKey(Bug, models.CASCADE, related_name="former_texts")
+    name = models.TextField()
+    text = models.TextField()
+    at = models.DateTimeField()
 
 
 class BugTerm(models.Model):

@@ -29,7 +29,7 @@ class Entry:
 
 
 def read_entries(text: str) -> dict[str, Entry]:
-    """Line numbers in errors count the opening `---`."""
+    """Line numbers in errors count the opening `---` as line 1."""
     try:
         return _Reader(text).entries()
     except yaml.MarkedYAMLError as error:
@@ -49,7 +49,8 @@ def _explain(text: str, error: yaml.MarkedYAMLError) -> InputError:
             mend = f"{found[1]}: {json.dumps(found[2].strip()[:80], ensure_ascii=False)}"
             return InputError(f"this value needs quotes to be valid YAML; write {mend}", line=number + 2)
     return InputError(
-        f"the front matter is not valid YAML ({error.problem}); look for missing quotes or brackets",
+        f"the front matter is not valid YAML ({error.problem}); look for missing quotes or brackets, or "
+        "an uneven indent",
         line=marks[-1] + 2 if marks else None,
     )
 
@@ -79,6 +80,8 @@ class _Reader:
             first = next(self.events)
             value, end = self.node(first, 1)
             entries[key.value] = Entry(value, key.end_mark.index, first.start_mark.index, end)
+        next(self.events)
+        next(self.events)  # fails if a line is left over, such as a key indented less than the first
         return entries
 
     def members(self) -> Iterator[Any]:
@@ -139,7 +142,7 @@ def write_value(value: object, plain: bool = False) -> str:
     if plain and isinstance(value, str) and re.fullmatch(bare, value) and not _NOT_PLAIN.match(value):
         return value
     text = json.dumps(value, ensure_ascii=False)
-    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    return re.sub("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def rewrite(text: str, entry: Entry, value: object) -> tuple[int, int, str]:

@@ -19,9 +19,11 @@ from scenarios.records.fields import (
 )
 from scenarios.records.front_matter import Entry, read_entries
 from scenarios.records.reflow import is_flat, reflow
+from scenarios.records.sections import after_comments, plain_spaces
 
 BOM = "\ufeff"
-_OPENING = re.compile(r"\s*---[ \t]*\n")
+_OPENING = re.compile(r"---[ \t]*\n")
+_MISPLACED = re.compile(r"(?im)^--- *\n(?:[\w #-].*\n){0,40}? *(?:id|status):")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _SEPARATOR = r"\]?(?:\s*[:：]\s*|\s+[-–—]\s+|\s+|$)"
 _LEADING_ID = re.compile(rf"\[?({ids.PATTERN}){_SEPARATOR}")
@@ -54,30 +56,34 @@ class Layout:
         return self.text[start:end]
 
 
-def _plain_spaces(text: str) -> str:
-    """Text copied from a web page has no-break spaces."""
-    return text.replace("\xa0", " ")
-
-
 def read_layout(text: str) -> Layout:
     text = text.removeprefix(BOM)
-    layout = Layout(reflow(flat) if is_flat(flat := _plain_spaces(text)) else text)
+    layout = Layout(reflow(flat) if is_flat(flat := plain_spaces(text)) else text)
     # As long as the text itself, so that offsets hold for any line ending.
-    plain = _plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
+    plain = plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
     start = 0
-    if opening := _OPENING.match(plain):
+    if opening := _OPENING.match(plain, after_comments(plain)):
+        above = plain.count("\n", 0, opening.start())
         if not (closing := _CLOSING.search(plain, opening.end())):
-            raise InputError("the front matter is never closed; end it with a line of ---", line=1)
+            raise InputError("the front matter is never closed; end it with a line of ---", line=above + 1)
         layout.front, start = (opening.end(), closing.start()), closing.end()
-        entries = read_entries(_plain_spaces(layout.text[slice(*layout.front)]))
+        try:
+            entries = read_entries(plain_spaces(layout.text[slice(*layout.front)]))
+        except InputError as error:
+            raise InputError(error.reason, line=error.line and error.line + above) from None
         layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
+    elif (found := _MISPLACED.search(plain)) and not re.search("\n## |```|~~~", f"\n{plain[: found.start()]}"):
+        line = plain.count("\n", 0, found.start()) + 1
+        raise InputError("the front matter must come first; move the text above it, or put that in <!-- -->", line=line)
     _read_body(layout, plain, start)
     return layout
 
 
 def _read_body(layout: Layout, plain: str, start: int) -> None:
     headings: list[tuple[str, int, int]] = []
-    for mark, rest, begin, end in sections.scan(plain, start):
+    above: Span | None = None
+    comments_end = start + len(plain[start : after_comments(plain, start)].rstrip())
+    for mark, rest, begin, end in sections.scan(plain, comments_end):
         end -= layout.text[end - 1 : end] == "\r"
         if mark == "##":
             headings.append(((rest.rstrip("#: ") or rest)[:MAX_NAME], begin, end))
@@ -85,7 +91,7 @@ def _read_body(layout: Layout, plain: str, start: int) -> None:
                 raise InputError(f"it has more sections than the limit of {MAX_ITEMS:,}")
         elif mark == "#" and not headings and not layout.heading:
             layout.heading, layout.heading_text = (begin, end), rest
-            start = start if plain[start:begin].strip() else end
+            above, start = (start, begin) if plain[comments_end:begin].strip() else None, end
         elif mark == sections.BLOCK_START:
             layout.block = layout.block or (begin, end)
     begins = [*(begin for _, begin, _ in headings), len(plain)]
@@ -94,17 +100,28 @@ def _read_body(layout: Layout, plain: str, start: int) -> None:
         name = sections.HEADINGS.get(heading.casefold(), heading)
         if name.casefold() != heading.casefold() and (name.casefold() in exact or SECTION + name in layout.bodies):
             name = heading
-        name = SECTION + (f"{name} ({len(layout.bodies) + 1})" if SECTION + name in layout.bodies else name)
+        name = _unused(name, layout)
         layout.bodies[name], layout.starts[name] = (end, stop), begin
     if plain[start : begins[0]].strip():
-        name = SECTION + "Introduction" if DESCRIPTION in layout.bodies else DESCRIPTION
+        name = _unused("Introduction", layout) if DESCRIPTION in layout.bodies else DESCRIPTION
         layout.bodies = {name: (start, begins[0])} | layout.bodies
+    if above:
+        layout.bodies = {_unused("Preamble", layout): above} | layout.bodies
+
+
+def _unused(heading: str, layout: Layout) -> str:
+    """A second Fix is `Fix (2)`, whichever other sections come and go."""
+    name, number = SECTION + heading, 1
+    while name in layout.bodies:
+        number += 1
+        name = f"{SECTION}{heading} ({number})"
+    return name
 
 
 def split_heading(heading: str, public_id: str) -> tuple[str, str]:
     """The id that a first-level heading leads with, if any, and the title after it."""
-    if public_id and heading.lstrip("[").casefold().startswith(public_id.casefold()):
-        start = len(heading) - len(heading.lstrip("["))
+    start = len(heading) - len(heading.lstrip("[")) if public_id[:1] != "[" else 0
+    if public_id and heading[start:].casefold().startswith(public_id.casefold()):
         if found := re.compile(_SEPARATOR).match(heading, start + len(public_id)):
             return public_id, heading[found.end() :]
     elif not public_id and (found := _LEADING_ID.match(heading)):
@@ -120,6 +137,8 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
     warnings: list[str] = []
     values = read_values({key: entry.value for key, entry in layout.entries.items()}, warnings)
     public_id = values.pop("id", "") or _implied_id(layout, PurePath(name).stem)
+    if not layout.text.strip():
+        raise InputError("the file is empty; restore it or delete it")
     if title := values.get("title") or " ".join(split_heading(layout.heading_text, public_id)[1].split()):
         values["title"] = title
     for section in layout.bodies:
@@ -141,4 +160,6 @@ def _implied_id(layout: Layout, stem: str) -> str:
         return public_id
     if "status" in layout.entries and not re.search("(?i)readme|template", stem):
         return stem
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', layout.text):
+        raise NotARecordError("not a bug record: if it is a log, its name must end in .json")
     raise NotARecordError("not a bug record: no id in its front matter, its heading or its name")

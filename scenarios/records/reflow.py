@@ -2,7 +2,7 @@
 
 import re
 
-from scenarios.records.sections import HEADINGS
+from scenarios.records.sections import HEADINGS, after_comments
 
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|(?<=[ \[,])'(?:[^']|'')*+'"""
 _FRONT = re.compile(rf"{_QUOTED}|(?P<open>[\[{{])|(?P<close>[\]}}])|(?<= )(?:(?P<end>---)|(?P<key>[\w-]+:)|-)(?= |$)")
@@ -11,11 +11,13 @@ _HEADING = re.compile(rf"(?<!\S)## +({'|'.join(HEADINGS)}):?(?= |$)", re.IGNOREC
 
 def is_flat(text: str) -> bool:
     text = text.strip()
-    return "\n" not in text and "\r" not in text and (text.startswith("--- ") or " ## " in text)
+    return "\n" not in text and "\r" not in text and (text.startswith("--- ", after_comments(text)) or " ## " in text)
 
 
 def reflow(text: str) -> str:
-    front, body = _split(text.strip())
+    start = after_comments(text)
+    front, body = _split(text[start:].strip())
+    front = f"{text[:start].strip()}\n{front}".lstrip()
     body = _HEADING.sub(r"\n\n## \1\n", body)
     before, heading, references = body.partition("## References\n")
     body = before + heading + re.sub(r" (?=- \w+: )", "\n", references)

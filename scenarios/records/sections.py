@@ -15,7 +15,18 @@ NOT_RECORDED = "_Not recorded (migrated from buglog.json)._"
 BLOCK_START = "<!-- xceweb:sign-offs -->"
 BLOCK_END = "<!-- /xceweb:sign-offs -->"
 
+_COMMENTS = re.compile(r"(?>\s*<!--(?! /?xceweb:)(?s:.*?)-->)*+\s*+")
 _MARKS = re.compile(rf"\n {{0,3}}(#{{1,2}}(?=[ \t])|`{{3,}}|~{{3,}}|{BLOCK_START})([^\n]*)")
+
+
+def plain_spaces(text: str) -> str:
+    """Text copied from a web page has no-break spaces."""
+    return text.replace("\xa0", " ")
+
+
+def after_comments(text: str, start: int = 0) -> int:
+    """Where the text goes on after blanks and HTML comments, such as a licence or a linter's switch."""
+    return found.end() if (found := _COMMENTS.match(text, start)) else start
 
 
 def scan(text: str, start: int = 0) -> Iterator[tuple[str, str, int, int]]:
@@ -52,7 +63,7 @@ def contain(text: str) -> str:
     """Make text safe as the body of one section: its headings become subheadings and its fence is closed."""
     text = defuse(text)
     pieces, done = [], 0
-    for mark, rest, start, end in scan(text):
+    for mark, rest, start, end in scan(plain_spaces(text)):
         if mark != "#":
             pieces += [text[done:start], f"### {rest}" if rest else f"\n{mark}"]
             done = end

@@ -7,22 +7,23 @@ import shutil
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
 from django.db import transaction
 
 from scenarios.errors import InputError
-from scenarios.models.bugs import Bug, BugConflict, BugFile
+from scenarios.models.bugs import Bug, BugConflict, BugFile, FormerText
 from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.fields import MAX_RECORD_BYTES, as_text
 from scenarios.records.markdown import read_markdown
-from scenarios.records.writer import write_markdown
+from scenarios.records.writer import NoSmallEditError, write_markdown
 from scenarios.services import evidence
-from scenarios.services.bug_import import Report, folder_key
-from scenarios.services.bug_merge import Outcome, base_for, store_files
+from scenarios.services.bug_files import base_for, folder_key, former, store_files, way_to
+from scenarios.services.bug_import import Report
+from scenarios.services.bug_merge import Outcome
 from scenarios.services.bug_store import Draft, drafts_of
 
 RESULTS = ("written", "unchanged", "held", "deleted")
@@ -35,15 +36,20 @@ _CSV_COLUMNS = (
 @dataclass
 class _Export:
     draft: Draft
+    # The latest last.
     files: list[BugFile]
     signoffs: str
     conflicts: set[str]
 
+    @property
+    def latest(self) -> BugFile | None:
+        return self.files[-1] if self.files else None
+
     def name(self, base: BugFile | None) -> str:
         is_own = base and base.folder != BugFile.BUNDLED
-        return base.name if base and is_own else ids.file_name(self.draft.bug.public_id)
+        return base.subfolder + base.name if base and is_own else ids.file_name(self.draft.bug.public_id)
 
-    def text(self, base: BugFile | None) -> str:
+    def text(self, base: BugFile | None, may_lay_out: bool) -> str:
         public_id = self.draft.bug.public_id
         if base is None:
             return write_markdown(public_id, self.draft.values, signoffs=self.signoffs)
@@ -51,7 +57,7 @@ class _Export:
             # The ~2 of a collision, and the letter case, are ours alone: the file keeps the id that it has.
             written = read_markdown(base.text, base.name).id
             public_id = written if ids.family_of(written) == ids.family_of(public_id) else public_id
-        return write_markdown(public_id, self.draft.values, base.text, base.name, self.signoffs)
+        return write_markdown(public_id, self.draft.values, base.text, base.name, self.signoffs, may_lay_out)
 
 
 def _load(pks: Sequence[int], lock: bool = False) -> list[_Export]:
@@ -72,60 +78,86 @@ def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> Rep
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot be used as a folder: {error.strerror}", source=str(folder)) from None
-    report, key = Report(RESULTS), folder_key(folder)
-    names = {name.casefold() for name in BugFile.objects.filter(folder=key).values_list("name", flat=True)}
+    report, target = Report(RESULTS), _Target(folder, folder_key(folder), is_new)
+    for place, name in BugFile.objects.filter(folder__startswith=target.key).values_list("folder", "name"):
+        if (way := way_to(place, target.key)) is not None:
+            target.names.add((way + name).casefold())
     for pks in batches(list(Bug.objects.order_by("pk").values_list("pk", flat=True))):
         with transaction.atomic():
-            bases = []
             for export in _load(pks, lock=True):
-                outcome, base = _export_one(export, folder, key, is_new, names)
-                report.outcomes += [outcome] if outcome else []
-                bases += [base] if base else []
+                report.outcomes += target.take(export)
                 advance()
-            store_files(bases)
+            store_files(target.bases, target.replaced)
+            target.bases, target.replaced = [], []
     return report
 
 
-def _export_one(
-    export: _Export, folder: Path, key: str, is_new: bool, names: set[str]
-) -> tuple[Outcome | None, BugFile | None]:
-    bug = export.draft.bug
-    own = next((file for file in export.files if file.folder == key), None)
-    base = base_for(export.files, key)
-    name, text = export.name(base), export.text(base)
-    if base and base.folder == BugFile.BUNDLED and text == base.text:
-        return None, None
-    if not own and name.casefold() in names and not export.conflicts:
-        name = ids.file_name(bug.public_id)
-    path = folder / name
+@dataclass
+class _Target:
+    folder: Path
+    key: str
+    is_new: bool
+    names: set[str] = field(default_factory=set)
+    bases: list[BugFile] = field(default_factory=list)
+    replaced: list[FormerText] = field(default_factory=list)
 
-    def told(result: str, *notes: str) -> Outcome:
-        return Outcome(str(path), bug.public_id, result, list(notes))
+    def take(self, export: _Export) -> list[Outcome]:
+        """Update each file that the bug has in the folder or below it, or else give it one."""
+        ways = ((file, way_to(file.folder, self.key)) for file in export.files)
+        if outcomes := [self._put(export, own, way + own.name) for own, way in ways if way is not None]:
+            return [each for each in outcomes if each.result != "deleted"] or outcomes[-1:]
+        base = export.latest
+        if base and base.folder == BugFile.BUNDLED and export.text(base, may_lay_out=True) == base.text:
+            return []
+        name = export.name(base)
+        if name.casefold() in self.names and not export.conflicts:
+            name = ids.file_name(export.draft.bug.public_id)
+        return [self._put(export, None, name)]
 
-    try:
-        found = _read(path)
-        if found is None and own and not is_new:
-            return told("deleted", "it was deleted from this folder, and stays so"), None
-        if found is not None and found != text:
-            base = base_for(export.files, key, found)
-            if own and text == own.text:
-                return told("unchanged"), None
-            if export.conflicts - {"id"}:
-                return told("held", "it has a conflict; pick a value on the conflicts page"), None
-            if not base or base.text != found:
-                is_other = not own and (export.conflicts or name.casefold() in names)
-                clash = f"it holds another bug; renumber {bug.public_id} on the conflicts page"
-                return told(
-                    "held", clash if is_other else "it has changed since it was last imported; run sync_bugs"
-                ), None
-            text = export.text(base)
-        if found != text:
-            _write(path, text, replace=found is not None)
-    except OSError as error:
-        return told("held", f"cannot be written: {error.strerror}"), None
-    names.add(name.casefold())
-    moved = None if own and own.text == text else BugFile(bug=bug, folder=key, name=name, text=text)
-    return told("unchanged" if found == text else "written"), moved
+    def _put(self, export: _Export, own: BugFile | None, name: str) -> Outcome:
+        bug, path = export.draft.bug, self.folder / name
+
+        def told(result: str, *notes: str) -> Outcome:
+            return Outcome(str(path), bug.public_id, result, list(notes))
+
+        try:
+            found = _read(path)
+            if found is None and own and not self.is_new:
+                return told("deleted", "it was deleted from this folder, and stays so")
+            text = export.text(own or export.latest, may_lay_out=True)
+            if found is not None and found != text:
+                base = base_for(export.files, own, found)
+                if own and text == own.text:
+                    return told("unchanged")
+                if export.conflicts - {"id"}:
+                    return told("held", "it has a conflict; pick a value on the conflicts page")
+                if not base or base.text != found:
+                    is_other = not own and (export.conflicts or name.casefold() in self.names)
+                    clash = f"it holds another bug; renumber {bug.public_id} on the conflicts page"
+                    return told(
+                        "held", clash if is_other else "it has changed since it was last imported; run sync_bugs"
+                    )
+                text = export.text(base, may_lay_out=False)
+            if found != text:
+                _write(path, text, replace=found is not None)
+        except NoSmallEditError as error:
+            return told("held", str(error))
+        except OSError as error:
+            return told("held", f"cannot be written: {error.strerror}")
+        self.names.add(name.casefold())
+        if not own or own.text != text:
+            self._move_base(export, own, name, text)
+        return told("unchanged" if found == text else "written")
+
+    def _move_base(self, export: _Export, own: BugFile | None, name: str, text: str) -> None:
+        way, slash, name = name.rpartition("/")
+        file = BugFile(
+            bug=export.draft.bug, folder=str(Path(self.key, way)), subfolder=way + slash, name=name, text=text
+        )
+        if own:
+            file.pk, own.bug = own.pk, file.bug
+            self.replaced.append(former(own))
+        self.bases.append(file)
 
 
 def _read(path: Path) -> str | None:
@@ -158,12 +190,12 @@ def downloads(pks: Sequence[int]) -> Iterator[tuple[str, str]]:
     names: set[str] = set()
     for some in batches(pks):
         for export in _load(some):
-            base = base_for(export.files)
+            base = export.latest
             name = export.name(base)
             if name.casefold() in names:
                 name = ids.file_name(f"{export.draft.bug.public_id}~{export.draft.bug.pk}")
             names.add(name.casefold())
-            yield name, export.text(base)
+            yield name, export.text(base, may_lay_out=True)
 
 
 def write_zip(pks: Sequence[int], stream: IO[bytes]) -> None:

@@ -15,7 +15,8 @@ from scenarios.records.buglog import read_buglog
 from scenarios.records.fields import MAX_RECORD_BYTES, Record
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_merge import Merger, Origin, Outcome
+from scenarios.services.bug_files import Origin, folder_key
+from scenarios.services.bug_merge import Merger, Outcome
 from scenarios.text import MAX_FILE_BYTES, decode, read_file, storable
 
 RESULTS = ("created", "updated", "unchanged", "conflicting", "refused")
@@ -28,6 +29,8 @@ class Source:
     origin: Origin
     # Gives the bytes, refusing more than the limit that it is called with.
     read: Callable[[int], bytes]
+    # Someone chose this very file, rather than its folder.
+    is_named: bool = True
 
 
 @dataclass
@@ -47,21 +50,18 @@ class Report:
         return ", ".join(f"{count} {result}" for result, count in self.counts.items())
 
 
-def folder_key(folder: Path) -> str:
-    return storable(str(folder.resolve()))
-
-
 def find_sources(paths: Iterable[Path]) -> list[Source]:
     """The files named, and those in the folders named and below, hidden ones aside."""
     sources: dict[Origin, Source] = {}
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
             raise NotFoundError("there is no such file or folder", source=str(path))
-        folder = path if path.is_dir() else path.parent
-        key = folder_key(folder)
-        for name in _walk(path) if path.is_dir() else [path.name]:
-            origin = Origin(key, storable(name), storable(str(folder / name)))
-            sources[origin] = Source(origin, partial(read_file, folder / name))
+        if path.is_dir():
+            for source in _walk(path):
+                sources.setdefault(source.origin, source)
+        else:
+            origin = Origin(folder_key(path.parent), storable(path.name), storable(str(path)))
+            sources[origin] = Source(origin, partial(read_file, path))
     return list(sources.values())
 
 
@@ -72,13 +72,16 @@ def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
     return Source(Origin(BugFile.UPLOADED, name if is_plain else ids.file_name(name), name), read)
 
 
-def _walk(folder: Path) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder):
+def _walk(top: Path) -> Iterator[Source]:
+    root = folder_key(top)
+    for parent, folders, files in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        inside = PurePath(parent).relative_to(folder)
+        folder = Path(parent)
+        key = folder_key(folder)
         for name in sorted(files):
-            if not name.startswith(".") and name.lower().endswith(_SUFFIXES) and Path(parent, name).is_file():
-                yield str(inside / name)
+            if not name.startswith(".") and name.lower().endswith(_SUFFIXES) and (path := folder / name).is_file():
+                origin = Origin(key, storable(name), storable(str(path)), root)
+                yield Source(origin, partial(read_file, path), is_named=False)
 
 
 def _is_log(source: Source) -> bool:
@@ -91,6 +94,14 @@ def _read(source: Source) -> list[Record]:
     return read_buglog(text) if _is_log(source) else [read_markdown(text, source.origin.name)]
 
 
+def _turned_down(source: Source, error: InputError) -> Outcome:
+    reason = f"line {error.line}: {error.reason}" if error.line else error.reason
+    # A shell's * names the README along with the records.
+    may_be_other = not source.is_named or PurePath(source.origin.name).stem.casefold().startswith("readme")
+    result = "skipped" if isinstance(error, NotARecordError) and may_be_other else "refused"
+    return Outcome(source.origin.shown, "", result, [reason])
+
+
 def import_sources(
     sources: Sequence[Source], actor: Actor, *, dry_run: bool = False, advance: Callable[[], object] = lambda: None
 ) -> Report:
@@ -98,26 +109,28 @@ def import_sources(
     report = Report()
     merger = Merger(actor, {source.origin for source in sources}, dry_run)
     waiting: list[tuple[Origin, Record]] = []
+    logs: list[tuple[Origin, list[Record]]] = []
     size = 0
     # Markdown first: where a log holds the same bug, the record is the later form of it.
     for source in sorted(sources, key=_is_log):
-        if waiting and (_is_log(source) or len(waiting) >= BATCH or size > _BATCH_CHARACTERS):
+        if len(waiting) >= BATCH or size > _BATCH_CHARACTERS:
             report.outcomes += merger.take_markdown(waiting)
             waiting, size = [], 0
         try:
             records = _read(source)
         except InputError as error:
-            result = "skipped" if isinstance(error, NotARecordError) else "refused"
-            reason = f"line {error.line}: {error.reason}" if error.line else error.reason
-            report.outcomes.append(Outcome(source.origin.shown, "", result, [reason]))
+            report.outcomes.append(_turned_down(source, error))
         else:
-            if _is_log(source):
-                report.outcomes += merger.take_log(source.origin, records)
+            if not records:
+                report.outcomes.append(Outcome(source.origin.shown, "", "skipped", ["the log has no entries"]))
+            elif _is_log(source):
+                logs.append((source.origin, records))
             else:
                 waiting.append((source.origin, records[0]))
                 size += len(records[0].text)
         advance()
     report.outcomes += merger.take_markdown(waiting)
+    report.outcomes += merger.take_logs(logs)
     return report
 
 

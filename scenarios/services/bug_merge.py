@@ -2,33 +2,29 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import count
 
 from django.db import transaction
 from django.db.models import Q
 
-from scenarios.models.bugs import Bug, BugConflict, BugFile
+from scenarios.models.bugs import Bug, BugConflict, BugFile, FormerText
 from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.buglog import read_entry
 from scenarios.records.dates import read_date
 from scenarios.records.fields import DESCRIPTION, Record, Values, label_of
+from scenarios.records.lineage import differences, is_cut_short, likely_base
 from scenarios.records.markdown import read_markdown
 from scenarios.records.merge import merge
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
+from scenarios.services.bug_files import Origin, base_for, former, store_files, way_to
 from scenarios.services.bug_store import Draft, drafts_of, lock_ids, store
 from scenarios.services.bugs import follow_scenarios
-
-
-@dataclass(frozen=True)
-class Origin:
-    folder: str
-    name: str
-    shown: str = field(default="", compare=False)
 
 
 @dataclass
@@ -43,36 +39,34 @@ class Outcome:
 @dataclass(eq=False)
 class _Known:
     draft: Draft
-    # By folder, the latest last.
+    # By folder.
     files: dict[str, BugFile] = field(default_factory=dict)
     conflicts: dict[str, BugConflict] = field(default_factory=dict)
+    # Replaced by this import, and not stored yet.
+    replaced: list[FormerText] = field(default_factory=list)
 
     def logged(self) -> Values | None:
         return read_entry(json.loads(self.draft.log_entry)).values if self.draft.log_entry else None
 
-    def filed(self, origin: Origin | None = None, text: str = "") -> Record | None:
-        file = base_for(list(self.files.values()), origin.folder if origin else "", text)
+    def filed(self) -> Record | None:
+        file = max(self.files.values(), key=lambda file: file.at, default=None)
         return read_markdown(file.text, file.name) if file else None
 
-
-def base_for(files: Sequence[BugFile], folder: str = "", text: str = "") -> BugFile | None:
-    """The base for a text found in a folder: that folder's, unless the text is a copy of a later one.
-
-    `files` has the latest last, which serves for a folder that is new to the bug.
-    """
-    own = next((at for at, file in enumerate(files) if file.folder == folder), None)
-    copy = next((file for file in files[own or 0 :] if file.text == text), None)
-    return copy or (files[-1 if own is None else own] if files else None)
-
-
-def store_files(files: Iterable[BugFile]) -> None:
-    BugFile.objects.bulk_create(
-        files, update_conflicts=True, unique_fields=["bug", "folder"], update_fields=["name", "text", "at"]
-    )
+    def history(self) -> list[BugFile | FormerText]:
+        """Every text that its files have had, the latest last. A summary counts only until it is replaced."""
+        bug = self.draft.bug
+        files = [file for file in self.files.values() if bug.bundled or file.folder != BugFile.BUNDLED]
+        stored = list(bug.former_texts.all()) if bug.pk else []
+        texts: list[BugFile | FormerText] = [*stored, *self.replaced, *files]
+        return sorted(texts, key=lambda each: each.at)
 
 
 def _moment(values: Values) -> object:
     return read_date(values.get("timestamp", "")) or values.get("timestamp")
+
+
+def _identify(public_id: str, values: Values) -> tuple[object, ...]:
+    return ids.family_of(public_id), _moment(values), values.get(DESCRIPTION)
 
 
 class Merger:
@@ -93,12 +87,22 @@ class Merger:
             self._flush()
         return outcomes
 
-    def take_log(self, origin: Origin, records: Sequence[Record]) -> list[Outcome]:
-        with self._transaction():
-            self._load(records)
-            matches = self._match_entries(records)
-            outcomes = [self._take_entry(origin, record, matches.get(at)) for at, record in enumerate(records)]
-            self._flush()
+    def take_logs(self, logs: Sequence[tuple[Origin, Sequence[Record]]]) -> list[Outcome]:
+        """Each log has its own transaction. Of an entry that stands in several, the last log has the say."""
+        last = {_identify(record.id, record.values): origin for origin, records in logs for record in records}
+        messages = Counter(identity[:2] for identity in last)
+        outcomes = []
+        for origin, records in logs:
+            with self._transaction():
+                self._load(records)
+                identities = [_identify(record.id, record.values) for record in records]
+                matches = self._match_entries(identities, messages)
+                for at, record in enumerate(records):
+                    if at in matches and last[identities[at]] != origin:
+                        outcomes.append(self._outcome(matches[at], origin, []))
+                    else:
+                        outcomes.append(self._take_entry(origin, record, matches.get(at)))
+                self._flush()
         return outcomes
 
     def _transaction(self) -> AbstractContextManager[object]:
@@ -112,6 +116,7 @@ class Merger:
             drafts = drafts_of(bugs, lock=not self.dry_run)
             fresh = {draft.bug.pk: self._add(draft) for draft in drafts if draft.bug.key not in self.by_key}
             for file in BugFile.objects.filter(bug__in=list(fresh)).order_by("at", "pk"):
+                file.bug = fresh[file.bug_id].draft.bug
                 fresh[file.bug_id].files[file.folder] = file
             for conflict in BugConflict.objects.filter(bug__in=list(fresh)):
                 fresh[conflict.bug_id].conflicts[conflict.field] = conflict
@@ -127,7 +132,7 @@ class Merger:
             return
         for some in batches(list(self.by_key.values())):
             store([known.draft for known in some])
-        store_files(self.files.values())
+        store_files(self.files.values(), [text for known in self.by_key.values() for text in known.replaced])
         BugConflict.objects.bulk_create(
             self.conflicts.values(),
             update_conflicts=True,
@@ -144,10 +149,13 @@ class Merger:
         for known in family:
             if (file := known.files.get(origin.folder)) and file.name == origin.name:
                 return known
+        root = origin.root or origin.folder
         for known in sorted(family, key=lambda known: known.draft.bug.key != key):
-            file, base = known.files.get(origin.folder), known.filed()
-            if file and Origin(file.folder, file.name) in self.origins and file.text != record.text:
+            near = (file for file in known.files.values() if way_to(file.folder, root) is not None)
+            beside = [file.text for file in near if Origin(file.folder, file.name) in self.origins]
+            if beside and record.text not in beside:
                 continue  # its own file is still there, beside this one
+            base = known.filed()
             has_id = key in (known.draft.bug.key, base and ids.key_of(base.id))
             moments = (_moment(known.draft.values), _moment(base.values if base else known.draft.values))
             if has_id and (known.draft.bug.bundled or _moment(record.values) in moments):
@@ -158,43 +166,76 @@ class Merger:
         known, holder = self._match_file(origin, record), self.by_key.get(ids.key_of(record.id))
         if holder and origin.folder == BugFile.BUNDLED:
             return Outcome(origin.shown, record.id, "unchanged")
-        file = known.files.get(origin.folder) if known else None
+        own = known.files.get(origin.folder) if known else None
+        base: BugFile | FormerText | None = None
         if known is None:
             known, outcome = self._create(origin, record)
             if holder:
                 self._dispute(holder, "id", known.draft.bug.public_id, origin)
                 outcome.notes.append("to give it the id, renumber the other on the conflicts page")
-        elif file and file.text == record.text:
-            outcome = self._outcome(known, origin, [])
-            if Origin(file.folder, file.name) in self.origins:
+        elif own and own.text == record.text:
+            base, outcome = own, self._outcome(known, origin, [])
+            if Origin(own.folder, own.name) in self.origins:
                 return outcome
         else:
-            base = known.filed(origin, record.text)
-            # A summary that comes back from our own export, under its own title, is still a summary.
-            is_real = not (
-                base and (file or base.text == record.text) and base.values.get("title") == record.values.get("title")
-            )
-            outcome = self._merge(known, origin, record, base.values if base else known.logged() or {}, is_real)
-        file = BugFile(bug=known.draft.bug, folder=origin.folder, name=origin.name, text=record.text)
-        known.files.pop(origin.folder, None)
+            base, outcome = self._merge_file(known, origin, record, own)
+            if outcome.result == "refused":
+                return outcome
+            if own:
+                known.replaced.append(former(own))
+        file = BugFile(
+            bug=known.draft.bug, folder=origin.folder, subfolder=origin.subfolder, name=origin.name, text=record.text
+        )
+        if own:
+            file.pk = own.pk
+        if base and base.text == record.text:
+            file.at = base.at
         known.files[origin.folder] = self.files[known.draft.bug.key, origin.folder] = file
         return outcome
 
-    def _match_entries(self, records: Sequence[Record]) -> dict[int, _Known]:
-        """By id, timestamp and message; then by id and timestamp, where both sides have one such; then summaries."""
+    def _merge_file(
+        self, known: _Known, origin: Origin, record: Record, own: BugFile | None
+    ) -> tuple[BugFile | FormerText | None, Outcome]:
+        """Also gives the text that served as the base, if one is certain."""
+        files = sorted(known.files.values(), key=lambda file: file.at)
+        base: BugFile | FormerText | None = base_for(files, own, record.text)
+        history = [] if base else known.history()
+        base = base or next((each for each in reversed(history) if each.text == record.text), None)
+        texts = {each.text: read_markdown(each.text, each.name).values for each in ([base] if base else history)}
+        if any(is_cut_short(record.text, record.values, text, values) for text, values in texts.items()):
+            note = "it has been cut short since it was last read; restore the rest"
+            return None, Outcome(origin.shown, known.draft.bug.public_id, "refused", [note])
+        logged = None if base else known.logged()
+        values = likely_base([*texts.values(), *filter(None, [logged])], record.values)
+        # A summary that comes back from our own export, under its own title, is still a summary.
+        is_real = not (base and values.get("title") == record.values.get("title"))
+        outcome = self._merge(known, origin, record, values, is_real)
+        if not own and files and files[-1].text != record.text:
+            latest = read_markdown(files[-1].text, files[-1].name).values
+            kept = differences(known.draft.values, record.values) & differences(latest, record.values)
+            if labels := sorted(label_of(name) for name in kept - known.conflicts.keys()):
+                outcome.notes.append(f"it is taken for an older copy, so it does not change {', '.join(labels)}")
+        return base, outcome
 
-        def identify(public_id: str, values: Values) -> tuple[object, ...]:
-            return ids.family_of(public_id), _moment(values), values.get(DESCRIPTION)
+    def _match_entries(
+        self, theirs: Sequence[tuple[object, ...]], messages: Counter[tuple[object, ...]]
+    ) -> dict[int, _Known]:
+        """By id, timestamp and message; then by id and timestamp, where both sides have one such; then summaries.
 
+        `messages` counts the different messages of each id and timestamp in all the logs of the call.
+        """
         ours = {
-            known: identify(known.draft.bug.family, known.logged() or known.draft.values)
+            known: _identify(known.draft.bug.family, known.logged() or known.draft.values)
             for known in self.by_key.values()
         }
-        theirs = [identify(record.id, record.values) for record in records]
         our_pairs, their_pairs = (Counter(each[:2] for each in side) for side in (ours.values(), theirs))
+
+        def is_unique(pair: tuple[object, ...]) -> bool:
+            return isinstance(pair[1], datetime) and our_pairs[pair] == their_pairs[pair] == messages[pair] == 1
+
         rules: list[tuple[int, Callable[[_Known], bool]]] = [
             (3, lambda known: True),
-            (2, lambda known: our_pairs[ours[known][:2]] == their_pairs[ours[known][:2]] == 1),
+            (2, lambda known: is_unique(ours[known][:2])),
             (1, lambda known: known.draft.bug.bundled),
         ]
         matches: dict[int, _Known] = {}

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import Max, QuerySet
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Max, Model, QuerySet
 
 from scenarios.errors import RefusedError
 from scenarios.models.bugs import UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
+from scenarios.models.bulk import batches, insert_rows
 from scenarios.records import fields, ids
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
@@ -103,6 +105,35 @@ def _fill_columns(draft: Draft) -> None:
         bug.seen_again = is_after(values.get("last_seen", ""), values.get("status_updated", ""))
 
 
+def insert_new(objects: Sequence[Model]) -> None:
+    """Several times as quick as `bulk_create`, since texts and numbers go as they are. It sets no primary keys."""
+    if not objects:
+        return
+    meta, database = objects[0]._meta, connections[DEFAULT_DB_ALIAS]
+    columns = [column for column in meta.fields if column is not meta.auto_field]
+    rows = [list(row) for row in map(attrgetter(*(column.attname for column in columns)), objects)]
+    for at, column in enumerate(columns):
+        if column.is_relation:
+            for row, each in zip(rows, objects, strict=True):
+                row[at] = row[at] or getattr(each, column.name).pk
+        elif column.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField"):
+            for row in rows:
+                row[at] = column.get_db_prep_save(row[at], database)
+    insert_rows(meta.db_table, [column.get_attname() for column in columns], rows)
+
+
+def _insert_bugs(bugs: Sequence[Bug]) -> None:
+    insert_new(bugs)
+    for some in batches(bugs):
+        pks = dict(Bug.objects.filter(key__in=[bug.key for bug in some]).values_list("key", "pk"))
+        for bug in some:
+            bug.pk, bug._state.adding, bug._state.db = pks[bug.key], False, DEFAULT_DB_ALIAS
+
+
+def _record_row(draft: Draft) -> BugRecord:
+    return BugRecord(bug_id=draft.bug.pk, fields=list(draft.values.items()), log_entry=draft.log_entry)
+
+
 def store(drafts: Sequence[Draft]) -> None:
     """Write records with their columns, timeline, index and outbox, in the caller's transaction."""
     drafts = [draft for draft in drafts if draft.changed]
@@ -111,18 +142,20 @@ def store(drafts: Sequence[Draft]) -> None:
     for draft in drafts:
         _fill_columns(draft)
     known = [draft for draft in drafts if draft.bug.pk]
-    Bug.objects.bulk_create([draft.bug for draft in drafts if not draft.bug.pk])
+    new = [draft for draft in drafts if not draft.bug.pk]
+    _insert_bugs([draft.bug for draft in new])
+    insert_new([_record_row(draft) for draft in new])
     columns = [column.name for column in Bug._meta.fields if column.name not in ("id", "verification")]
     Bug.objects.bulk_create(
         [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns
     )
     BugRecord.objects.bulk_create(
-        [BugRecord(bug_id=each.bug.pk, fields=list(each.values.items()), log_entry=each.log_entry) for each in drafts],
+        [_record_row(draft) for draft in known],
         update_conflicts=True,
         unique_fields=["bug"],
         update_fields=["fields", "log_entry"],
     )
-    BugEvent.objects.bulk_create([entry for draft in drafts for entry in draft.events])
+    insert_new([entry for draft in drafts for entry in draft.events])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     outbox.note_changes([draft.bug for draft in drafts])

@@ -38,6 +38,15 @@ def test_bad_files_are_named_and_do_not_stop_the_others(cli, folder):
     assert "limit of 2 MB" in result.err and "\x1b" not in result.err
 
 
+def test_a_named_file_that_is_no_record_is_refused_unless_it_is_a_readme(cli, folder):
+    folder.put("buglog.txt", '{"bugs": [{"id": "bug-1"}]}')
+    folder.put("e.json", '{"entries": []}')
+    folder.put("README.md", "# Our bugs\n")
+    codes = {name: cli("import_bugs", folder.path / name).code for name in [*folder.names(), "."]}
+    assert codes == {"buglog.txt": 1, "e.json": 1, "README.md": 0, ".": 0}
+    assert "must end in .json" in cli("import_bugs", folder.path / "buglog.txt", folder.path).err
+
+
 def test_a_wrong_path_is_a_wrong_call(cli, folder):
     folder.add()
     assert cli("import_bugs", folder.path, folder.path / "nowhere").code == 2

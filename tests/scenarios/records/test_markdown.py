@@ -60,6 +60,10 @@ def test_the_awkward_record_is_refused_until_its_value_is_quoted(shared):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text,
+        lambda text: "<!-- license -->\n<!--\n# two\n-->\n\n" + text,
+        lambda text: " ".join(f"<!-- license --> {text}".split()),
+        lambda text: text.replace("# bug-5", "<!-- markdownlint-disable -->\n# bug-5"),
+        lambda text: text.replace("# bug-5", "<!--\n# Copyright\n-->\n# bug-5"),
         lambda text: "\n\n" + text + "\n\n",
         lambda text: text.replace("\n", "  \n"),
         lambda text: text.replace("status:", "STATUS:").replace("## Fix", "## solution:"),
@@ -136,6 +140,20 @@ def test_other_files_are_not_records(text, name):
 def test_bad_front_matter_is_refused_with_its_cause(front, message):
     with pytest.raises(InputError, match=message):
         read_markdown(f"---\n{front}\n---\n", "bug-1.md")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Copyright\n" + record(), "line 2: the front matter must come first"),
+        ("<!-- license -->\n---\nid: a\nID: b\n---\n", "line 4: the key 'ID' stands twice"),
+        ("---\n  id: bug-1\nstatus: fixed\n---\n", "line 3: .*uneven indent"),
+        ("\ufeff \n", "the file is empty"),
+    ],
+)
+def test_a_file_that_would_lose_its_fields_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read_markdown(text, "bug-1.md")
 
 
 def test_paths_are_split_outside_brackets_only():

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from scenarios.records.fields import coerce
 from scenarios.records.markdown import read_markdown
-from scenarios.records.writer import write_markdown
+from scenarios.records.writer import NoSmallEditError, write_markdown
 from tests.support.records import record
 
 FOREIGN = """---
@@ -54,10 +54,50 @@ def test_an_edit_changes_only_its_own_lines(changes, old, new, newline):
     assert edited(saved(FOREIGN), changes) == saved(FOREIGN.replace(old, new))
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("text", "changes", "old", "new"),
+    [
+        (FOREIGN, {"status_note": "PR\xa012"}, "lines\n", 'lines\nstatus_note: "PR\\u00a012"\n'),
+        (FOREIGN.replace("# BUG", "<!-- markdownlint-disable -->\n# BUG"), {"title": "New"}, "队列", "New"),
+        (FOREIGN.replace("# BUG", "![badge](b.svg)\n# BUG"), {"title": "New"}, "队列", "New"),
+        ("<!-- license -->\n" + FOREIGN, {"status": "fixed"}, "To Do", "fixed"),
+        ("---\n# why\n  id: bug-1\n---\n", {"status": "fixed"}, "1\n", '1\n  status: "fixed"\n'),
+        (
+            FOREIGN + "\n## Fix\nOne.\n\n## Fix\nTwo.\n",
+            {"section:Root cause": "Why.", "section:Fix (2)": "Two."},
+            "## References",
+            "## Root cause\nWhy.\n\n## References",
+        ),
+        ("---\nid: bug-1\n---\n# Late\n", {"title": "bug-1: again"}, "Late", "bug-1: bug-1: again"),
+        ("---\nid: bug-1\noccurrences: many # so\n---\n", {"occurrences": 2}, "many", "2"),
+        ("---\nid: bug-1 # so\narea: &c cli\nby: *c\n---\n", {"component": "ui"}, "&c cli\nby: *c", "ui\nby: cli"),
+    ],
+    ids=["no-break space", "comment", "badge", "licence", "indent", "two fixes", "id in title", "count", "anchor"],
+)
+def test_an_unusual_file_gets_a_small_edit_too(text, changes, old, new, newline):
+    assert edited(text.replace("\n", newline), changes) == text.replace(old, new).replace("\n", newline)
+
+
+def test_an_edit_that_would_need_the_file_rewritten_is_refused():
+    with pytest.raises(NoSmallEditError, match="Verification cannot be written"):
+        edited(record() + "```\nnever closed\n", {"section:Verification": "Checked."})
+
+
+def test_a_renamed_key_of_a_log_entry_does_not_hinder_later_edits():
+    values = {"status": "open", "extra:Status": "triaged"}
+    text = write_markdown("bug-1", values).replace("---\n", "---\n# ours\n", 1)
+    assert write_markdown("bug-1", values | {"status": "fixed"}, text, "x.md") == text.replace('"open"', '"fixed"')
+
+
 def test_a_record_without_line_breaks_is_laid_out_only_once_it_is_edited():
     flat = " ".join(record().split())
     assert edited(flat, {}) == flat
     assert edited(flat, {"status": "fixed"}) == record(status="fixed")
+
+
+def test_an_id_that_starts_with_a_bracket_stays_out_of_the_title():
+    assert read_markdown(write_markdown("[ui]-1", {"title": "Late"}), "x.md").values == {"title": "Late"}
 
 
 def test_a_new_id_goes_into_the_key_and_the_heading():
@@ -83,7 +123,27 @@ def test_keys_that_differ_only_in_case_are_both_written():
     assert read_markdown(text, "x.md").values == {"status": "open", "extra:Status_": "triaged"}
 
 
-PIECES = ["## ", "# ", "```", "~~~", "---", "\n", "\r", " ", ": ", '"', "\\", "(", ")", ",", "no", "\0", "\x85", "😀"]
+PIECES = [
+    "## ",
+    "# ",
+    "```",
+    "~~~",
+    "---",
+    "\n",
+    "\r",
+    " ",
+    ": ",
+    '"',
+    "\\",
+    "(",
+    ")",
+    ",",
+    "no",
+    "\xa0",
+    "\0",
+    "\x85",
+    "😀",
+]
 TEXT = st.lists(st.sampled_from([*PIECES, "<!-- xceweb:sign-offs -->"]) | st.text(max_size=4), max_size=9).map("".join)
 NAMES = ["title", "status", "status_note", "component", "tags", "files", "section:Description", "section:Environment"]
 

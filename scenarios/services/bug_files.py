@@ -1,0 +1,56 @@
+"""Where a record's files are, and the texts that they had."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scenarios.models.bugs import BugFile, FormerText
+from scenarios.services.bug_store import insert_new
+from scenarios.text import storable
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A file is the same however its path was given: `root` is only the folder that this call named."""
+
+    folder: str
+    name: str
+    shown: str = field(default="", compare=False)
+    root: str = field(default="", compare=False)
+
+    @property
+    def subfolder(self) -> str:
+        return way_to(self.folder, self.root or self.folder) or ""
+
+
+def folder_key(folder: Path) -> str:
+    return storable(str(folder.resolve()))
+
+
+def way_to(folder: str, root: str) -> str | None:
+    """The way down, as "" or "sub/"; None if an import of `root` would not look in `folder`."""
+    folder, root = folder.rstrip("/") + "/", root.rstrip("/") + "/"
+    way = folder.removeprefix(root)
+    return way if folder.startswith(root) and "/." not in f"/{way}" else None
+
+
+def base_for(files: Sequence[BugFile], own: BugFile | None, text: str) -> BugFile | None:
+    """The base of a text, if it is certain: its file's own, unless the text is a copy of a later one."""
+    copies = (file for file in reversed(files) if file.text == text and (not own or file.at > own.at))
+    return next(copies, own)
+
+
+def former(file: BugFile) -> FormerText:
+    return FormerText(bug=file.bug, name=file.name, text=file.text, at=file.at)
+
+
+def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> None:
+    """A file that takes the place of a stored one has its primary key."""
+    insert_new([file for file in files if not file.pk])
+    BugFile.objects.bulk_create(
+        [file for file in files if file.pk],
+        update_conflicts=True,
+        unique_fields=["id"],
+        update_fields=["subfolder", "name", "text", "at"],
+    )
+    insert_new(replaced)
