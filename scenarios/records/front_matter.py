@@ -150,7 +150,7 @@ def rewrite(text: str, entry: Entry, value: object) -> tuple[int, int, str]:
     old = text[entry.start : entry.end]
     plain = bool(old) and not re.match(r"[-\[\s]*[\"'\]]", old)
     if isinstance(value, list) and value and isinstance(entry.value, list) and old.startswith("-"):
-        indent = " " * (entry.start - text.rfind("\n", 0, entry.start) - 1)
+        indent = " " * (entry.start - max(text.rfind(end, 0, entry.start) for end in "\r\n") - 1)
         return entry.start, entry.end, f"\n{indent}".join(f"- {write_value(item, plain)}" for item in value)
     new = write_value(value, plain)
     if isinstance(value, list) and value and isinstance(entry.value, str) and plain and '"' not in new:

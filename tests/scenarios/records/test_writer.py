@@ -34,7 +34,7 @@ def edited(text, changes, public_id=None, signoffs=""):
     return write_markdown(public_id or found.id, values, text, "x.md", signoffs)
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("changes", "old", "new"),
     [
@@ -54,7 +54,7 @@ def test_an_edit_changes_only_its_own_lines(changes, old, new, newline):
     assert edited(saved(FOREIGN), changes) == saved(FOREIGN.replace(old, new))
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("text", "changes", "old", "new"),
     [
