@@ -2,6 +2,7 @@
 
 from django.db import DatabaseError
 from django.http import HttpResponse
+from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from scenarios.models import Scenario
@@ -26,6 +27,7 @@ def _is_newcomer(request: Request) -> bool:
 
 @reader_view
 @require_safe
+@cache_control(no_store=True)  # Back must not show queues as they were.
 def home(request: Request) -> HttpResponse:
     versions = list(current_versions().order_by("-scenario__updated")[:SHOWN_SCENARIOS])
     bugs = linked_bugs(versions)
