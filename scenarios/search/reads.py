@@ -8,17 +8,12 @@ from typing import Any
 from django.db import connection
 
 from scenarios.models.bugs import Bug, BugEvent
+from scenarios.models.quick import columns_of, fetch, instance, select
 from scenarios.records.fields import Values
 from scenarios.search.filters import COLUMNS
 
 # How many bugs have each combination of the COLUMNS, and how many have each tag.
 Tally = tuple[list[tuple[list[str], int]], Counter[str]]
-
-
-def _rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return list(cursor.fetchall())
 
 
 def _marks(values: Sequence[object]) -> str:
@@ -27,23 +22,23 @@ def _marks(values: Sequence[object]) -> str:
 
 def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
     """In the order given."""
-    found = {bug.pk: bug for bug in Bug.objects.raw(f"SELECT * FROM scenarios_bug WHERE id IN ({_marks(pks)})", pks)}
+    found = {bug.pk: bug for bug in select(Bug, f"WHERE id IN ({_marks(pks)})", pks)}
     return [found[pk] for pk in pks if pk in found]
 
 
 def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
     sql = (
-        f'SELECT * FROM scenarios_bug WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
+        f'WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
         " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
     )
-    return {bug.key: bug for bug in Bug.objects.raw(sql, [*keys, or_related_to])} if keys or or_related_to else {}
+    return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])} if keys or or_related_to else {}
 
 
 def tally(bugs_sql: str, parameters: Sequence[Any]) -> Tally:
     """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
     join = "string_agg" if connection.vendor == "postgresql" else "group_concat"
     line = " || '\t' || ".join(COLUMNS)
-    [(lines, tags)] = _rows(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
+    [(lines, tags)] = fetch(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
     groups = Counter(lines.split("\n") if lines else ())
     return [(line.split("\t"), count) for line, count in groups.items()], Counter((tags or "").casefold().split("\n"))
 
@@ -51,39 +46,35 @@ def tally(bugs_sql: str, parameters: Sequence[Any]) -> Tally:
 def tally_all() -> Tally:
     """For the whole log, two indexes hold the answer in order."""
     columns = ", ".join(COLUMNS)
-    groups = _rows(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
-    tags = _rows("SELECT value, COUNT(*) FROM scenarios_bugterm WHERE kind = 'tag' GROUP BY value", [])
+    groups = fetch(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
+    tags = fetch("SELECT value, COUNT(*) FROM scenarios_bugterm WHERE kind = 'tag' GROUP BY value", [])
     return [(words, count) for *words, count in groups], Counter(dict(tags))
 
 
 def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
-    rows = _rows(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_marks(pks)})", pks)
+    rows = fetch(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_marks(pks)})", pks)
     return {pk: dict(json.loads(fields)) for pk, fields in rows}
 
 
 def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
     """A bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
-    sql = """
-        SELECT bug.*, record.fields AS pairs,
-            EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key") AS has_scenarios,
-            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id) AS has_conflicts
+    sql = f"""
+        SELECT {columns_of(Bug, "bug")}, record.fields,
+            EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key"),
+            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id)
         FROM scenarios_bug bug JOIN scenarios_bugrecord record ON record.bug_id = bug.id WHERE bug."key" = %s
     """
-    for bug in Bug.objects.raw(sql, [key]):
-        extra = vars(bug)
-        return bug, dict(json.loads(extra["pairs"])), bool(extra["has_scenarios"]), bool(extra["has_conflicts"])
+    for *row, pairs, has_scenarios, has_conflicts in fetch(sql, [key]):
+        return instance(Bug, row), dict(json.loads(pairs)), bool(has_scenarios), bool(has_conflicts)
     return None
 
 
 def latest_events(bug: Bug, count: int) -> list[BugEvent]:
     """Oldest first. The date that a change of status sets is left out, since the change shows its own."""
-    sql = (
-        "SELECT * FROM scenarios_bugevent WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import')"
-        " ORDER BY id DESC LIMIT %s"
-    )
-    return list(BugEvent.objects.raw(sql, [bug.pk, count]))[::-1]
+    sql = "WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import') ORDER BY id DESC LIMIT %s"
+    return select(BugEvent, sql, [bug.pk, count])[::-1]
 
 
 def saved_searches(owner: object) -> list[tuple[Any, ...]]:
     """(name, query) of each, for a user's primary key."""
-    return _rows("SELECT name, query FROM scenarios_savedsearch WHERE owner_id = %s ORDER BY name", [owner])
+    return fetch("SELECT name, query FROM scenarios_savedsearch WHERE owner_id = %s ORDER BY name", [owner])

@@ -15,6 +15,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from scenarios.models.quick import path_of
+
 register = template.Library()
 
 # Raw HTML is off, so `<name>` is text. Images are off, since a record must not make readers fetch anything.
@@ -36,6 +38,10 @@ def when(moment: datetime | None) -> str:
     ago = humanize.naturaltime(timezone.now() - moment)
     exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M UTC")
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, ago)
+
+
+# Django's `url` and `static` work their answer out anew each time, which the busiest pages cannot afford.
+register.simple_tag(path_of)
 
 
 @register.simple_tag
