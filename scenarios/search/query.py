@@ -8,7 +8,7 @@ from scenarios.text import storable
 MAX_LENGTH = 1000
 MAX_TERMS = 24
 
-_TERM = re.compile(r'(-(?=\S))?(?:([A-Za-z_]+):(?![:/\\]))?(?:["“]((?:[^"”]|"")*)["”]?|(\S*))')
+_TERM = re.compile(r'(-(?=\S))?(?:([A-Za-z_]+):(?![:/\\]))?(?:"((?:[^"]|"")*)"?|“([^"”]*)["”]?|(\S*))')
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class Term:
 
 def parse(text: str) -> list[Term]:
     terms = (
-        Term((key or "").lower(), quoted.replace('""', '"') if quoted else bare or "", bool(minus), bool(quoted))
-        for minus, key, quoted, bare in _TERM.findall(storable(text[:MAX_LENGTH]))
+        Term(key.lower(), quoted.replace('""', '"') or curly or bare, bool(minus), bool(quoted or curly))
+        for minus, key, quoted, curly, bare in _TERM.findall(storable(text[:MAX_LENGTH]))
     )
     return list(dict.fromkeys(term for term in terms if term.key or term.value))
 
