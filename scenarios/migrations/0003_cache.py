@@ -11,5 +11,5 @@ def create(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("scenarios", "0004_verification")]
+    dependencies = [("scenarios", "0002_search_index")]
     operations = [migrations.RunPython(create, migrations.RunPython.noop)]
