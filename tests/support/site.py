@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 import httpx
 import psycopg
 
+from tests.support.clusters import SAMPLE
+
 PASSWORD = "a-long-test-password"
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -123,3 +125,14 @@ class Site:
             "from scenarios.models import User; from scenarios.services.accounts import create_token\n"
             f"print(create_token(User.objects.create_user({name!r}, password={password!r}, role={role!r}), 'tests'))"
         ).strip()
+
+    def fill(self):
+        """Store something of everything, and return an editor's token."""
+        token = self.account()
+        sample = SAMPLE.replace("cpus: 16", "cpus: 18446744073709551615").replace("0.25", ".inf")
+        (self.folder / "sample.yaml").write_text(
+            sample + '  - {command: info job 7, baseline: "a\\nb\\n", masks: [x+]}\n'
+        )
+        self.ok("import_scenario", "sample.yaml")
+        self.python("from tests.support.populate import populate; populate()")
+        return token

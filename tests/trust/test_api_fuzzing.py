@@ -3,8 +3,7 @@ import sys
 
 
 def test_schemathesis_finds_no_server_error(site):
-    token = site.account()
-    site.python("from tests.support.populate import populate; populate()")
+    token = site.fill()
     # Half the time it asks for things that exist, or it would rarely get past a 404.
     (site.folder / "schemathesis.toml").write_text(
         '[dictionaries.known]\nvalues = ["bug-1800", "bug-1593"]\n[parameters]\n'

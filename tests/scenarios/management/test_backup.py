@@ -11,10 +11,9 @@ import pytest
 
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
-from tests.support.clusters import SAMPLE
 from tests.support.site import ROOT, Site, signed_in
 
-RELEASES = sorted((ROOT / "tests" / "releases").glob("*/"))
+RELEASES = sorted((ROOT / "tests" / "releases").glob("*.*.*"))
 
 
 def tables(path):
@@ -29,12 +28,7 @@ def tables(path):
 def original(tmp_path_factory):
     """A SQLite installation with something of everything, and the backup that it made while serving."""
     with Site(tmp_path_factory.mktemp("original"), postgres="") as site:
-        site.token = site.account()
-        (site.folder / "sample.yaml").write_text(
-            SAMPLE.replace("cpus: 16", "cpus: 18446744073709551615").replace("0.25", ".inf")
-        )
-        site.ok("import_scenario", "sample.yaml")
-        site.python("from tests.support.populate import populate; populate()")
+        site.token = site.fill()
         site.serve()
         site.ok("backup", "backup.zip")
         site.backup = site.folder / "backup.zip"

@@ -1,0 +1,26 @@
+"""Write this release's folder."""
+
+import sqlite3
+import tempfile
+import zipfile
+from contextlib import closing
+from importlib.metadata import version
+from pathlib import Path
+
+from tests.support.site import Site
+
+
+def main():
+    (release := Path(__file__).resolve().parent / version("xceweb")).mkdir()
+    with tempfile.TemporaryDirectory() as folder, Site(folder, postgres="") as site:
+        site.fill()
+        site.ok("backup", release / "backup.zip")
+        (release / "scenario.yaml").write_text(site.ok("export_scenario", "sample"))
+        with closing(sqlite3.connect(site.folder / "data" / "xceweb.sqlite3")) as database:
+            database.execute("VACUUM INTO ?", [str(site.folder / "copy")])
+        with zipfile.ZipFile(release / "database.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.write(site.folder / "copy", "xceweb.sqlite3")
+
+
+if __name__ == "__main__":
+    main()
