@@ -22,7 +22,7 @@ from tests.benchmarks.gitea_side import gitea_with
 from tests.support import gitea
 from tests.support.site import Site
 
-TURNS, WARM_UPS, TIMED = 3, 5, 15
+TURNS, WARM_UPS, TIMED = 10, 5, 10
 PASSWORD = "only-for-this-benchmark"
 
 
