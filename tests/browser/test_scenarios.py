@@ -51,8 +51,8 @@ def test_the_grid_searches_as_one_types_sorts_and_takes_columns(page, bundled):
     page.keyboard.press("/")
     page.keyboard.type("pc1")
     expect(page).to_have_url(re.compile("sort=tmp.*q=pc1$"))
-    page.keyboard.type("4")
-    page.get_by_role("link", name="human").dispatch_event("click")  # A swap, while that key still waits to be sent.
+    # A swap comes while the last key still waits to be sent.
+    page.evaluate("document.execCommand('insertText', false, '4'); document.getElementById('units-human').click()")
     expect(names).to_have_text(["pc14v"])
 
 

@@ -1,6 +1,7 @@
 """Chromium. A test that uses `page` fails on any console error."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium logs a form that was rightly refused, and htmx a request that a newer one has replaced.
+HARMLESS = re.compile(r"status of (400|409|422)|^htmx:(sendAbort|afterRequest)$")
 
 
 def chromium_path():
@@ -43,8 +46,7 @@ def page(browser, live_server, transactional_db):
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     yield page
     context.close()
-    # Chromium also logs the status of a form that was rightly refused.
-    assert [text for text in errors if not any(f"status of {code}" in text for code in (400, 409, 422))] == []
+    assert [text for text in errors if not HARMLESS.search(text)] == []
 
 
 @pytest.fixture
