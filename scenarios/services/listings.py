@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from django.db.models import Count, F, FilteredRelation, Q, QuerySet
+from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
 
 from scenarios.models import Bug, Scenario, ScenarioLink, ScenarioVersion, Worker, WorkerValue
@@ -39,10 +39,8 @@ def find_workers(version: ScenarioVersion, search: str = "", doubtful: bool = Fa
     if words := search.split()[:10]:
         strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
     for word in words:
-        matching = WorkerValue.objects.filter(
-            worker__scenario=version.scenario_id, resource__in=strings, text__icontains=word
-        )
-        rows = rows.filter(Q(name__icontains=word) | Q(pk__in=matching.values("worker")))
+        matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__icontains=word)
+        rows = rows.filter(Q(name__icontains=word) | Exists(matching))
     return rows.filter(finding_count__gt=0) if doubtful else rows
 
 

@@ -5,10 +5,9 @@ Times are of whole `xceweb verify` processes, which load the scenario, judge the
 
 import os
 import re
-import statistics
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -17,6 +16,7 @@ from scenarios.cluster import Check, Cluster, Definition, Document, Flag, ValTyp
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import quirks_of, stages_for
 from scenarios.readers.scenario_writer import write_scenario
+from tests.benchmarks.timing import median_ms, timed_command
 from tests.support.site import Site
 
 SECONDS, MEGABYTES, PAGE_MILLISECONDS = 15, 1024, 200
@@ -54,22 +54,13 @@ def write_inputs(folder, size):
 
 
 def measure(site, revision):
-    started = time.perf_counter()
-    process = site.start("verify", "large", f"{revision}.txt", "--build", revision)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == (0 if revision == "expected" else 1), site.log.read_text()
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def page_milliseconds(url):
-    with httpx.Client(trust_env=False) as client:
-        times = [client.get(url).raise_for_status().elapsed.total_seconds() * 1000 for _ in range(15)]
-    return statistics.median(times)
+    arguments = ("verify", "large", site.folder / f"{revision}.txt", "--build", revision)
+    return timed_command(site, *arguments, expect=[0 if revision == "expected" else 1])
 
 
 def main(sizes):
     missed = False
-    print("workers  capture       wall s  CPU s  peak MB  review ms")
+    print("workers  capture       wall s  peak MB  review ms")
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder, Site(folder) as site:
             # In a process of its own, since a child's peak memory starts from its parent's.
@@ -81,10 +72,10 @@ def main(sizes):
             site.ok("import_scenario", "large.yaml")
             figures = {revision: measure(site, revision) for revision in ("expected", "before-1800", "before-1590")}
             pages = re.findall(r"/runs/\d+/", site.log.read_text())
-            url = site.serve()
-            for (revision, (wall, cpu, memory)), page in zip(figures.items(), pages, strict=True):
-                review = page_milliseconds(url + page)
-                print(f"{size:>7,}  {revision:<12}  {wall:>6.1f}  {cpu:>5.1f}  {memory:>7.0f}  {review:>9.0f}")
+            client = httpx.Client(base_url=site.serve(), trust_env=False)
+            for (revision, (wall, memory)), page in zip(figures.items(), pages, strict=True):
+                review = median_ms(partial(client.get, page))
+                print(f"{size:>7,}  {revision:<12}  {wall:>6.1f}  {memory:>7.0f}  {review:>9.0f}")
                 missed |= wall > SECONDS or memory > MEGABYTES or review > PAGE_MILLISECONDS
     return int(missed)
 

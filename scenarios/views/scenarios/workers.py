@@ -31,14 +31,17 @@ class Heading(NamedTuple):
 def _page_of_workers(
     viewing: Viewing, size: int = PAGE_SIZE, resources: Iterable[str] | None = None
 ) -> tuple["Page[Any]", list[Worker]]:
-    query = viewing.request.GET
-    rows = find_workers(viewing.version, query.get("q", ""), doubtful="doubtful" in query)
-    count = rows.count() if query.get("q") or "doubtful" in query else viewing.version.worker_count
-    page = paginate(viewing.request, range(count), size)
-    if key := query.get("sort"):
-        rows = sort_workers(viewing.version, rows, key, descending=query.get("dir") == "desc")
-    shown = rows[max(page.start_index() - 1, 0) : page.end_index()]
-    return page, load_workers(viewing.version, shown, resources)
+    query, version = viewing.request.GET, viewing.version
+    order = query.get("sort", ""), query.get("dir") == "desc"
+    rows = sort_workers(version, find_workers(version, query.get("q", ""), doubtful="doubtful" in query), *order)
+    if query.get("q") or "doubtful" in query:
+        # Searching reads every string, so one pass serves both the count and the page.
+        page = paginate(viewing.request, list(rows.values_list("pk", flat=True)), size)
+        shown = sort_workers(version, worker_rows(version).filter(pk__in=page.object_list), *order)[:size]
+    else:
+        page = paginate(viewing.request, range(version.worker_count), size)
+        shown = rows[max(page.start_index() - 1, 0) : page.end_index()]
+    return page, load_workers(version, shown, resources)
 
 
 def _columns(definitions: Sequence[Definition], chosen: Sequence[str]) -> list[Definition]:

@@ -85,6 +85,7 @@ def test_htmx_gets_only_the_view_and_caches_are_told(client, sample):
         ("sort=type", ["pc9v", "pc13v"]),
         ("sort=nonsense&page=99", ["pc13v", "pc9v"]),
         ("q=aarch", ["pc9v"]),
+        ("q=pc&sort=maxmem", ["pc9v", "pc13v"]),
         ("q=PC1", ["pc13v"]),
         ("q=%25", []),
         ("doubtful=1", ["pc13v"]),
