@@ -12,8 +12,11 @@ from scenarios.formatters.lines import Role
 from scenarios.formatters.stages import Stages
 from scenarios.services.snapshots import load_for_command, load_workers, worker_rows
 from scenarios.views.access import reader_view
-from scenarios.views.base import Request, paginate
+from scenarios.views.base import Request
 from scenarios.views.scenarios.viewing import Viewing
+
+# Counting every worker that reports a resource would take a third of the page's time; the grid pages through them.
+SHOWN_WORKERS = 20
 
 
 class Entry(NamedTuple):
@@ -51,15 +54,15 @@ def resource_detail(request: Request, slug: str, name: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     version, frame, stages = viewing.version, viewing.frame, viewing.stages
     definition = frame.definition(viewing.item_name(name))
-    cluster = load_for_command(version, Command(View.RESOURCE, definition.name), stages)
+    command = Command(View.RESOURCE, definition.name)
+    cluster = load_for_command(version, command, stages) if stages.describes_from_workers else frame
     reporting = worker_rows(version).filter(values__resource=viewing.scenario.resources.get(name=definition.name))
-    page = paginate(request, reporting)
-    workers = load_workers(version, page.object_list, [definition.name, definition.capacity_name])  # type: ignore[arg-type]
+    workers = load_workers(version, reporting[: SHOWN_WORKERS + 1], [definition.name, definition.capacity_name])
     context = {
         "entry": _entry(cluster, definition, stages),
         "definition": definition,
         "lines": list(stages.describe(stages, cluster, definition)),
-        "page": page,
-        "rows": [(worker, cell(frame, definition, worker.values, stages)) for worker in workers],
+        "has_more": len(workers) > SHOWN_WORKERS,
+        "rows": [(worker, cell(frame, definition, worker.values, stages)) for worker in workers[:SHOWN_WORKERS]],
     }
     return viewing.render("resource.html", context)

@@ -113,6 +113,14 @@ def test_a_host_based_resource_links_to_its_workers(client, sample):
     assert 'href="/scenarios/sample/workers/pc9v/"' in response.text
 
 
+@pytest.mark.parametrize(("workers", "cut_short"), [(20, False), (21, True)])
+def test_a_resource_leaves_a_long_list_of_workers_to_the_grid(client, stored, workers, cut_short):
+    stored(large_scenario("large", workers))
+    response = client.get("/scenarios/large/resources/mem/?units=raw")
+    assert workers_in(response) == [f"node{number:05}" for number in range(20)]
+    assert ('href="/scenarios/large/workers/?units=raw&amp;col=mem">See every worker' in response.text) is cut_short
+
+
 def test_the_trace_shows_what_the_log_sites_do(client, sample):
     page = text_of(client.get("/scenarios/sample/trace/?revision=after-1800"))
     assert "no line for bigmem on pc13v bvalue skips it which=N (non-numeric) logs nothing" in page
