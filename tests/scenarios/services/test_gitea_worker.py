@@ -9,6 +9,16 @@ from tests.support.site import wait_until
 # A dead process's lease would run out by itself in half a minute.
 END_LEASE = "from scenarios.models.gitea import Tracker; Tracker.change(held_until=None)"
 
+# Refuses while a pass is running or due, since that pass would read the next change with no delivery.
+PUT_OFF_POLLING = """
+from datetime import timedelta
+from django.utils import timezone
+from scenarios.models.gitea import Issue, OutboxEntry, Tracker
+waiting = Issue.objects.filter(cued=True).exists() or OutboxEntry.objects.exists()
+idle = Tracker.objects.filter(held_until=None, due_at__gt=timezone.now())
+print("put off" if not waiting and idle.update(due_at=timezone.now() + timedelta(days=1)) else "busy")
+"""
+
 
 def test_a_process_killed_between_a_write_and_its_bookkeeping_opens_one_issue(gitea_site, repository, relay):
     gitea_site.ok("init")
@@ -38,12 +48,10 @@ def test_several_serving_processes_write_once_and_take_a_webhook_as_a_cue(gitea_
         wait_until(deliveries, "the echo of our own write")
         assert repository.issue(1)["state"] == "open"
         # With polling put off, only the delivery can bring the next change.
-        gitea_site.python(
-            "from scenarios.models.gitea import Tracker; from datetime import timedelta\n"
-            "Tracker.change(due_at=Tracker.current().due_at + timedelta(days=1))"
-        )
+        wait_until(lambda: "put off" in gitea_site.python(PUT_OFF_POLLING), "the sync to fall idle")
         repository.set_state(1, "closed")
         wait_until(lambda: api.get("/bugs/bug-1590").json()["status"] == "fixed", "the pull")
+    wait_until(lambda: deliveries() > 1, "the delivery's line in the log")
     assert deliveries() == 2
     assert [write.split()[0] for write in relay.writes] == ["PATCH"]
 
