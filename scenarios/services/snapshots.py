@@ -75,9 +75,14 @@ def load_cluster(version: ScenarioVersion, workers: Sequence[str] | None = None)
     return replace(load_frame(version), workers=load_workers(version, rows))
 
 
-def load_for_command(version: ScenarioVersion, command: Command, *stages: Stages, limit: int | None = None) -> Cluster:
-    """As little as it takes to print the command. `limit` cuts a listing of all workers short, never a sum."""
-    frame, rows = load_frame(version), worker_rows(version)
+def load_for_command(
+    version: ScenarioVersion, command: Command, *stages: Stages, limit: int | None = None, frame: Cluster | None = None
+) -> Cluster:
+    """As little as it takes to print the command. `limit` cuts a listing of all workers short, never a sum.
+
+    A caller that has the version's `frame` already saves loading it again.
+    """
+    frame, rows = frame or load_frame(version), worker_rows(version)
     if command.view is View.RESOURCE:
         if not any(each.describes_from_workers for each in stages):
             return frame

@@ -38,7 +38,7 @@ def _entry(cluster: Cluster, definition: Definition, stages: Stages) -> Entry:
 def resource_list(request: Request, slug: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     command = Command(View.RESOURCE, ALL)
-    cluster = load_for_command(viewing.version, command, viewing.stages)
+    cluster = load_for_command(viewing.version, command, viewing.stages, frame=viewing.frame)
     entries = [_entry(cluster, definition, viewing.stages) for definition in cluster.definitions]
     context = {
         "shared": [entry for entry in entries if entry.definition.cluster_wide],
@@ -54,8 +54,7 @@ def resource_detail(request: Request, slug: str, name: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     version, frame, stages = viewing.version, viewing.frame, viewing.stages
     definition = frame.definition(viewing.item_name(name))
-    command = Command(View.RESOURCE, definition.name)
-    cluster = load_for_command(version, command, stages) if stages.describes_from_workers else frame
+    cluster = load_for_command(version, Command(View.RESOURCE, definition.name), stages, frame=frame)
     reporting = worker_rows(version).filter(values__resource=viewing.scenario.resources.get(name=definition.name))
     workers = load_workers(version, reporting[: SHOWN_WORKERS + 1], [definition.name, definition.capacity_name])
     context = {
