@@ -1,0 +1,1 @@
+"""The questions that we ask of a checkout. Git is only ever read."""
