@@ -1,5 +1,6 @@
 """Settings. All that an operator may change comes from XCEWEB_* variables: see docs/reference.md."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,25 +12,26 @@ from platformdirs import user_data_path
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE
 from xceweb import environment, gitea_login
 
+# For switches only: it takes text that starts with `$` for the name of another variable, and a secret may start so.
 env = environ.Env()
 
 # An installed package holds its templates and static files; a checkout has them at its top level.
 _package = Path(__file__).resolve().parent
 ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
 
-DATA_DIR = Path(env.str("XCEWEB_DATA_DIR", "") or user_data_path("xceweb")).expanduser().resolve()
+DATA_DIR = Path(os.getenv("XCEWEB_DATA_DIR", "") or user_data_path("xceweb")).expanduser().resolve()
 with suppress(OSError):  # Commands that need no database run without it; the others report it.
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 DEBUG = env.bool("XCEWEB_DEBUG", False)
-SECRET_KEY = env.str("XCEWEB_SECRET_KEY", "") or lazy(environment.generated_key, str)(DATA_DIR)
-DATABASES = {"default": environment.database(env.str("XCEWEB_DATABASE_URL", ""), DATA_DIR)}
+SECRET_KEY = os.getenv("XCEWEB_SECRET_KEY", "") or lazy(environment.generated_key, str)(DATA_DIR)
+DATABASES = {"default": environment.database(os.getenv("XCEWEB_DATABASE_URL", ""), DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Sign-in throttling counts here, so every process and host sees the same attempts.
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "xceweb_cache"}}
 
 # The public address.
-_url = environment.base_url(env.str("XCEWEB_BASE_URL", ""))
+_url = environment.base_url(os.getenv("XCEWEB_BASE_URL", ""))
 BASE_URL = _url.geturl()
 PUBLIC_READ = not BASE_URL or env.bool("XCEWEB_PUBLIC_READ", False)
 FORCE_SCRIPT_NAME = _url.path or None
@@ -49,12 +51,15 @@ SESSION_COOKIE_NAME = "xceweb_session"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_url.path}/"
 CSRF_FAILURE_VIEW = "scenarios.views.errors.csrf_failure"
 
-GITEA_URL = env.str("XCEWEB_GITEA_URL", "").strip().rstrip("/")
-GITEA_REPO = env.str("XCEWEB_GITEA_REPO", "").strip()
-GITEA_TOKEN = env.str("XCEWEB_GITEA_TOKEN", "").strip()
-GITEA_WEBHOOK_SECRET = env.str("XCEWEB_GITEA_WEBHOOK_SECRET", "")
-GITEA_CLIENT_ID = env.str("XCEWEB_GITEA_CLIENT_ID", "").strip()
-GITEA_CLIENT_SECRET = env.str("XCEWEB_GITEA_CLIENT_SECRET", "").strip()
+# The main line of the team's repository. Empty means main, or else master.
+MAIN_BRANCH = os.getenv("XCEWEB_MAIN_BRANCH", "").strip()
+
+GITEA_URL = os.getenv("XCEWEB_GITEA_URL", "").strip().rstrip("/")
+GITEA_REPO = os.getenv("XCEWEB_GITEA_REPO", "").strip()
+GITEA_TOKEN = os.getenv("XCEWEB_GITEA_TOKEN", "").strip()
+GITEA_WEBHOOK_SECRET = os.getenv("XCEWEB_GITEA_WEBHOOK_SECRET", "")
+GITEA_CLIENT_ID = os.getenv("XCEWEB_GITEA_CLIENT_ID", "").strip()
+GITEA_CLIENT_SECRET = os.getenv("XCEWEB_GITEA_CLIENT_SECRET", "").strip()
 
 INSTALLED_APPS = [
     "scenarios",
@@ -130,7 +135,6 @@ CONTENT_SECURITY_POLICY = {
 
 AUTH_USER_MODEL = "scenarios.User"
 AUTHENTICATION_BACKENDS = ["xceweb.sessions.Backend"]
-SESSION_ENGINE = "xceweb.sessions"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")
