@@ -3,14 +3,29 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from django.db import connection
+from django.db import connection, transaction
+from django.db.models import Model
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 BATCH = 500
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
+    """`bulk_create` for new rows whose primary keys are needed. SQLite returns those only from version 3.35."""
+    manager = model._base_manager
+    with transaction.atomic(savepoint=False):
+        created = manager.bulk_create(objects)
+        if not connection.features.can_return_rows_from_bulk_insert:
+            # Keys rise, and SQLite has one writer at a time, so the highest are those of these rows.
+            highest = manager.order_by("-pk").values_list("pk", flat=True)[: len(created)]
+            for row, key in zip(created, sorted(highest), strict=True):
+                row.pk = key
+    return created
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
