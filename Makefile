@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
+# Release 1.0.0, whose Python interface must keep working.
+RELEASE := 9f1b32f
 
 .PHONY: run test lint
 
@@ -16,6 +18,7 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
+	$(RUN) python -m tests.releases.interface $(RELEASE) scenarios xceweb
 	$(RUN) python manage.py makemigrations --check --dry-run --settings tests.settings
 
 .tools/bin/uv:
