@@ -95,6 +95,14 @@ def _feature_values(facts: Facts, definitions: _Definitions) -> Iterator[tuple[s
         yield definitions.get("feature", name, ValType.BOOLEAN).name, Value.of(name in active)
 
 
+def _licences_in_use(facts: Facts, total: Number) -> Number | None:
+    """`Used` counts this cluster's jobs alone. `Free` also allows for licences that are taken elsewhere."""
+    used, free = _number(facts, "Used"), _number(facts, "Free")
+    if free is None or free > total:
+        return used
+    return max(total - free, used or 0)
+
+
 def build_cluster(report: Report) -> Cluster:
     if not report.nodes and not report.licences:
         raise InputError("this Slurm output lists no node and no licence")
@@ -111,7 +119,7 @@ def build_cluster(report: Report) -> Cluster:
     for name, facts in report.licences.items():
         definition = definitions.get("licence", name, ValType.NUMERIC, Flag.SHARED, Flag.CONSUMABLE)
         if (total := _number(facts, "Total")) is not None:
-            pool[definition.name] = Value.of(total, _number(facts, "Used"))
+            pool[definition.name] = Value.of(total, _licences_in_use(facts, total))
     reported = {name for values in nodes.values() for name in values}
     return Cluster(
         [*(each for each in _BUILTINS if each.name in reported), *definitions.found.values()],

@@ -9,6 +9,7 @@ from scenarios.cluster.snapshot import check_count
 from scenarios.cluster.values import number_text
 from scenarios.errors import InputError
 from scenarios.readers.scalars import read_name
+from scenarios.readers.slurm.licences import layer_height
 from scenarios.text import MAX_NESTING, storable
 
 Facts = dict[str, str]
@@ -16,6 +17,8 @@ Facts = dict[str, str]
 # Slurm's markers are 2**32 and 2**64 less one or two; some tools print them signed, or rounded to a double.
 _MARKERS = [*(2**bits - less for bits in (32, 64) for less in (1, 2)), -1, -2, 18446744073709552000, float(2**64)]
 NO_VALUE = frozenset(["", "n/a", "n/s", "(null)", "none", "infinite", *map(str, _MARKERS)])
+# A partition may well be called `infinite` or `none`.
+_NO_PARTITION = frozenset(["", "n/a", "(null)"])
 # The text form's key, and its names in JSON from one version to the next.
 _NODE_KEYS = {
     "Arch": ("architecture",),
@@ -36,15 +39,19 @@ _NODE_KEYS = {
     "Reason": ("reason",),
     "State": ("state", "state_flags"),
 }
-_KEPT = {*_NODE_KEYS, "NodeName", "LicenseName", "Total", "Used"}
+_LICENCE_KEYS = ("LicenseName", "Total", "Used", "Free", "Nodes")
+_KEPT = {"NodeName", *_NODE_KEYS, *_LICENCE_KEYS}
 _RECORD = re.compile(r"^[ \t]*(?:NodeName|LicenseName)=", re.MULTILINE)
 _JSON = re.compile(r"^[ \t]*\{", re.MULTILINE)
 _KEY = re.compile(r"(?:^|\s)([A-Za-z_]+)=")
 # Free text may hold anything that looks like a key, so it runs to the key that Slurm prints next, or the line's end.
-_FREE_TEXT = re.compile(
-    r"(?:^|\s)(OS|Reason|Comment|Extra)=(.*?)"
-    r"(?=\s(?:RealMemory=\d+ AllocMem|Reason|Comment|Extra|InstanceId|InstanceType|ReservationName)=|$)"
+_NEXT_KEY = (
+    r"\s(?:RealMemory=\d+ AllocMem|Reason|Comment|Extra|InstanceId|InstanceType|ReservationName"
+    r"|TLSCertTokenSet|TLSCertLastRenewal|Topology)="
 )
+# A reason ends in `[user@time]`, so whatever key follows that is Slurm's, also one that a later version adds.
+_KEY_AFTER_STAMP = r"(?<=T\d\d:\d\d:\d\d\])\s+[A-Za-z_]+="
+_FREE_TEXT = re.compile(rf"(?:^|\s)(OS|Reason|Comment|Extra)=(.*?)(?={_NEXT_KEY}|{_KEY_AFTER_STAMP}|$)")
 _MAX_JSON_CONTAINERS = 4_000_000
 
 
@@ -77,8 +84,12 @@ class Report:
             raise InputError(f"{'node' if is_node else 'licence'} number {len(records) + 1} has no name")
         known = records.setdefault(read_name(name), {})
         check_count("workers" if is_node else "definitions", len(records))
+        if known and not is_node:
+            if layer_height(facts) <= layer_height(known):
+                return
+            known.clear()  # The layers of one resource count the same things again, so the top one stands for all.
         for key, text in facts.items():
-            if text.lower() in NO_VALUE:
+            if text.lower() in (_NO_PARTITION if key == "Partitions" else NO_VALUE):
                 if key == "ActiveFeatures":
                     known.setdefault(key, "")  # None is active, which differs from not saying.
                 continue
@@ -132,7 +143,7 @@ class Report:
         if "set" in entry and "name" not in entry:
             return entry.get("number") if entry["set"] and not entry.get("infinite") else None
         if "LicenseName" in entry or ("Total" in entry and "Used" in entry):
-            self._add({key: _text(entry.get(key)) for key in ("LicenseName", "Total", "Used")})
+            self._add({key: _text(entry.get(key)) for key in _LICENCE_KEYS})
         elif "real_memory" in entry or ("name" in entry and "cpus" in entry and "nodes" not in entry):
             facts = {key: _text([entry.get(name) for name in names]) for key, names in _NODE_KEYS.items()}
             if "active_features" not in entry:

@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import pytest
 
@@ -108,6 +109,56 @@ def test_nodes_and_licences_together_make_one_scenario(files):
     assert cluster.definition("solver@db").cluster_wide
 
 
+@pytest.mark.parametrize(
+    ("reason", "rest"),
+    [
+        ("fan=dead [root@2026-01-01T00:00:00]", "TLSCertTokenSet=No TLSCertLastRenewal=None Topology=tree:s1"),
+        ("fan=dead [root@2026-01-01T00:00:00]", "KeyOfALaterVersion=1"),
+        ("Not responding", "TLSCertTokenSet=No Topology=tree:s1"),
+        ("Not responding", "Topology=tree:s1"),
+    ],
+)
+def test_a_reason_on_one_line_ends_at_the_next_key(reason, rest):
+    assert figures(read(f"NodeName=n Reason={reason} {rest}").cluster, "n") == {"reason": reason}
+
+
+@pytest.mark.parametrize(
+    ("text", "used"),
+    [
+        ("LicenseName=x Total=100 Used=5 Free=20", "80"),
+        ('{"licenses": [{"LicenseName": "x", "Total": 100, "Used": 5, "Free": 20}]}', "80"),
+        ("LicenseName=x Total=100 Used=5", "5"),
+        ("LicenseName=x Total=100 Used=120 Free=0", "120"),
+        ("LicenseName=x Total=100 Used=120 Free=4294967276", "120"),
+    ],
+)
+def test_a_licence_has_as_many_free_as_slurm_says(text, used):
+    assert read(text).cluster.shared == {"x": Value("fvalue", "100", used)}
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_the_top_layer_stands_for_a_hierarchical_resource(order):
+    layers = [
+        "LicenseName=power\n    Total=40 Used=1 Free=39 Remote=no\n    Nodes=n[01-08] Mode=2\n",
+        "LicenseName=power\n    Total=70 Used=2 Free=68 Remote=no\n    Nodes=n[09,11-16],g1 Mode=2\n",
+        "LicenseName=power\n    Total=60 Used=3 Free=57 Remote=no\n    Nodes=n[01-16],g1 Mode=2\n",
+    ]
+    assert read("".join(layers[at] for at in order)).cluster.shared == {"power": Value("fvalue", "60", "3")}
+
+
+def test_without_their_nodes_the_largest_layer_is_the_top_one():
+    text = "LicenseName=power Total=40 Used=1\nLicenseName=power Total=90 Used=3\n"
+    assert read(text).cluster.shared == {"power": Value("fvalue", "90", "3")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["NodeName=n CPUTot=1 Partitions=infinite", '{"nodes": [{"name": "n", "cpus": 1, "partitions": ["infinite"]}]}'],
+)
+def test_a_partition_named_infinite_is_kept(text):
+    assert figures(read(text).cluster, "n") == {"cpus": "1", "partitions": "infinite"}
+
+
 def test_a_feature_is_false_where_none_is_active():
     assert figures(read("NodeName=n AvailableFeatures=flat ActiveFeatures=(null)").cluster, "n") == {"flat": "false"}
 
@@ -148,4 +199,5 @@ def test_public_captures_give_their_known_figures(shared, name, nodes, node, mem
     cluster = read(*((shared / "slurm" / each).read_text() for each in (name, "scontrol_lic_23.02.json"))).cluster
     assert len(cluster.workers) == nodes
     assert figures(cluster, node)["maxmem"] == memory
-    assert cluster.shared == {"AscentLintBase": Value("fvalue", "420", "213")}
+    # Slurm's jobs use 213, and two more are taken elsewhere: it says that 205 are free.
+    assert cluster.shared == {"AscentLintBase": Value("fvalue", "420", "215")}

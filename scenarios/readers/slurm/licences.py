@@ -1,0 +1,26 @@
+"""Licences, and hierarchical resources, which Slurm lists as one licence for each layer."""
+
+import math
+import re
+
+_HOST_PATTERN = re.compile(r"(?:[^,\[]|\[[^\[\]]*\])+")
+_BRACKETS = re.compile(r"\[([^\[\]]*)\]")
+_RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+
+
+def _count_numbers(ranges: str) -> int:
+    return sum(int(last or first) - int(first) + 1 for first, last in _RANGE.findall(ranges))
+
+
+def _count_hosts(hosts: str) -> int:
+    """`n[1-4,9],rack[1-2]g[1-3]` names 11."""
+    count = 0
+    for pattern in _HOST_PATTERN.findall(hosts):
+        count += math.prod(map(_count_numbers, _BRACKETS.findall(pattern)))
+    return count
+
+
+def layer_height(facts: dict[str, str]) -> tuple[int, float]:
+    """The top layer spans the most nodes. Between equals, or where no nodes are given, it has the largest total."""
+    total = facts.get("Total", "")
+    return _count_hosts(facts.get("Nodes", "")), float(total) if total.isdecimal() else 0
