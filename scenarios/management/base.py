@@ -56,9 +56,9 @@ class Command(BaseCommand):
         raise CommandError(printable(message, keep="\n"), returncode=code)
 
     def actor(self, via: Via = Via.COMMAND) -> Actor:
-        with suppress(KeyError, OSError):
+        with suppress(KeyError, OSError, ImportError):  # An account may have no name, as in a container.
             return Actor(getpass.getuser(), via)
-        return Actor(f"uid {os.getuid()}", via)
+        return Actor("unknown", via)
 
 
 def names_a_file(scenario: str) -> bool:

@@ -32,10 +32,14 @@ class Build(models.Model):
 
 
 class CaptureText(models.Model):
-    """The very text that was judged, compressed, and stored once however many runs judged it."""
+    """The very text that was judged, compressed, and stored once however many runs judged it.
+
+    `layout` has what the text cannot show: the project's rules, where each output ends, and how the program did.
+    """
 
     digest = models.CharField(max_length=64, unique=True)
     data = models.BinaryField()
+    layout = models.JSONField(default=dict)
 
     @property
     def text(self) -> str:
@@ -88,13 +92,26 @@ class Outcome(models.Model):
         ]
 
 
+class KnownCrash(models.Model):
+    """A signature that a bug showed before its fix, by which it is recognised in any other run."""
+
+    bug = models.ForeignKey(Bug, models.CASCADE, related_name="crashes")
+    signature = models.CharField(max_length=500)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_crash_a_bug", fields=["signature", "bug"])]
+
+
 class Decision(models.TextChoices):
     VERIFIED = "verified"
     FAILED = "failed"
 
 
 class SignOff(models.Model):
-    """Append-only. One with no run is visual. Only `stale` ever changes, as its scenario does."""
+    """Append-only. One with no run is visual. Only `stale` ever changes, as its scenario does.
+
+    `old_build` marks a failure that is known to come from before the fix, and so regresses nothing.
+    """
 
     bug = models.ForeignKey(Bug, models.PROTECT, related_name="signoffs")
     scenario = models.ForeignKey(Scenario, models.PROTECT, null=True, blank=True, related_name="signoffs")
@@ -105,6 +122,7 @@ class SignOff(models.Model):
     reason = models.TextField(blank=True)
     fingerprint = models.CharField(max_length=64, blank=True)
     stale = models.BooleanField(default=False)
+    old_build = models.BooleanField(default=False)
     author = models.CharField(max_length=150)
     created = models.DateTimeField(default=timezone.now)
 

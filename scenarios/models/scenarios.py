@@ -40,7 +40,7 @@ class ScenarioLink(models.Model):
 
 
 class ScenarioVersion(models.Model):
-    """One saved state. It never changes, so evidence can point to it."""
+    """One saved state. It never changes, so evidence can point to it. `script` has its steps, and how they are run."""
 
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
@@ -48,6 +48,7 @@ class ScenarioVersion(models.Model):
     description = models.TextField(blank=True)
     bug_ids = models.JSONField(default=list)
     checks = models.JSONField(default=list)
+    script = models.JSONField(default=dict)
     worker_count = models.PositiveIntegerField(default=0)
     value_count = models.PositiveIntegerField(default=0)
     finding_count = models.PositiveIntegerField(default=0)
@@ -58,3 +59,11 @@ class ScenarioVersion(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_version_a_number", fields=["scenario", "number"])]
+
+
+class StoredFile(models.Model):
+    """One of a scenario's `files`, compressed, and stored once however many versions name it."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    size = models.PositiveIntegerField()
+    data = models.BinaryField()

@@ -19,7 +19,7 @@ ACCEPTED = (
     "-o or --json; `sinfo --json` in its node form; slurmrestd's nodes; `scontrol show licenses`)"
 )
 _SLUG_KEY = re.compile(r"""slug["']?[ \t]*:""", re.IGNORECASE)
-_OTHER_KEY = re.compile(r"""^(format|resources|workers)[ \t]*:|"resources"\s*:""", re.IGNORECASE | re.MULTILINE)
+_OTHER_KEY = re.compile(r"""^(format|resources|workers|steps)[ \t]*:|"(resources|steps)"\s*:""", re.I | re.MULTILINE)
 
 
 class Reading(NamedTuple):
@@ -27,6 +27,7 @@ class Reading(NamedTuple):
     source: str
     notes: Iterable[str] = ()
     slug_is_guessed: bool = False
+    is_whole: bool = True  # False for Slurm output and captures, which have no title or bugs of their own.
 
 
 def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[Reading | InputError]:
@@ -38,7 +39,7 @@ def read_inputs(files: Iterable[tuple[str, bytes]], slug: str = "") -> Iterator[
             text = decode(data, source)
             if looks_like_capture(text):
                 document, notes = read_capture_scenario(text, source, slug or slug_from(PurePath(source).stem))
-                yield Reading(document, source, notes, slug_is_guessed=not slug)
+                yield Reading(document, source, notes, slug_is_guessed=not slug, is_whole=False)
             elif not _SLUG_KEY.search(text) and slurm.looks_like_slurm(text):
                 slurm_files.append((source, text))
             else:
@@ -69,4 +70,6 @@ def _read_slurm(files: list[tuple[str, str]], slug: str) -> Reading:
     except InputError as error:
         raise InputError(error.reason, source=sources) from None
     name = slug or slug_from(PurePath(files[0][0]).stem)
-    return Reading(Document(name, f"Slurm cluster {name}", cluster=cluster), sources, slug_is_guessed=not slug)
+    return Reading(
+        Document(name, f"Slurm cluster {name}", cluster=cluster), sources, slug_is_guessed=not slug, is_whole=False
+    )

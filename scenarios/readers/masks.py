@@ -1,7 +1,8 @@
-"""A baseline's masks are regular expressions that users write, so each is bounded before it is compiled."""
+"""Masks and other patterns are regular expressions that users write, so each is bounded before it is compiled."""
 
 import math
 import re
+from functools import lru_cache
 
 import regex
 
@@ -10,8 +11,10 @@ from scenarios.text import quoted
 
 MAX_LENGTH = 300
 MAX_REPEATS = 20_000
+MAX_SECONDS_A_LINE = 2.0
 
 
+@lru_cache(maxsize=1024)
 def compile_mask(mask: str) -> regex.Pattern[str]:
     """Compiling unrolls counted repeats, and no timeout covers that."""
     if len(mask) > MAX_LENGTH:
@@ -26,3 +29,18 @@ def compile_mask(mask: str) -> regex.Pattern[str]:
         return regex.compile(mask)
     except (regex.error, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise InputError(f"the mask {quoted(mask)} is not a regular expression: {error}") from None
+
+
+def read_pattern(text: str) -> str:
+    compile_mask(text)
+    return text
+
+
+def any_matches(patterns: tuple[str, ...], line: str) -> bool:
+    for pattern in patterns:
+        try:
+            if compile_mask(pattern).search(line, timeout=MAX_SECONDS_A_LINE):
+                return True
+        except (TimeoutError, MemoryError):
+            raise InputError(f"the pattern {quoted(pattern)} takes too long; make it simpler") from None
+    return False

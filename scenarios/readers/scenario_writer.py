@@ -1,35 +1,19 @@
 """Writing the scenario file, one value a line so that git's diffs are small."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from scenarios.cluster import Check, Definition, Document, Match, Units, ValType, Value
+from scenarios.cluster import Check, Definition, Document, Match, Order, Spacing, Step, Units, ValType, Value
+from scenarios.cluster.values import number_text
 from scenarios.readers.scalars import implied_wire
-from scenarios.readers.scenario_file import FORMAT
+from scenarios.readers.yaml_text import flow_list, many_lines, one_line, output_block, pattern_list, typed_line
 
-_PLAIN = re.compile(r"[A-Za-z_][\w./@+-]*( [\w./@+()-]+)*", re.ASCII)
-# Our reader would keep these as text, but other YAML tools would not.
-_TYPED_WORDS = {"true", "false", "yes", "no", "on", "off", "y", "n", "null"}
+_NOT_FINITE = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 
 
-def _text(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _TYPED_WORDS:
-        return text
-    spelled = json.dumps(text, ensure_ascii=False)
-    return spelled if spelled.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in spelled)
-
-
-def _long_text(text: str, indent: str) -> str:
-    """A literal block where one gives the very same text back."""
-    lines = text.removesuffix("\n").split("\n")
-    if "\n" in text and lines[0][:1].strip() and lines[-1].strip() and all(line.isprintable() for line in lines):
-        return "\n".join(["|" if text.endswith("\n") else "|-", *(line and indent + line for line in lines)])
-    return _text(text)
-
-
-def _list(texts: Sequence[str]) -> str:
-    return f"[{', '.join(map(_text, texts))}]"
+def _number(text: str) -> str:
+    """YAML 1.1 takes `inf`, and `1e+20` with no decimal point, for text."""
+    return _NOT_FINITE.get(text) or re.sub(r"^(-?\d+)e", r"\1.0e", text)
 
 
 def _flow(parts: Mapping[str, object]) -> str:
@@ -39,61 +23,118 @@ def _flow(parts: Mapping[str, object]) -> str:
 def _definition(definition: Definition) -> str:
     return _flow(
         {
-            "name": _text(definition.name),
+            "name": one_line(definition.name),
             "valtype": definition.valtype,
-            "flags": definition.flags and _list(definition.flag_names),
+            "flags": definition.flags and flow_list(definition.flag_names),
             "interval": definition.interval,
             "unit": definition.unit,
-            "capacity": definition.capacity and _text(definition.capacity),
-            "desc": definition.desc and _text(definition.desc),
+            "capacity": definition.capacity and one_line(definition.capacity),
+            "desc": definition.desc and one_line(definition.desc),
         }
     )
 
 
 def _value(definition: Definition, value: Value) -> str:
-    text = value.text if value.valtype in (ValType.NUMERIC, ValType.BOOLEAN) else _text(value.text)
-    wire = "" if value.wire == implied_wire(definition, value) else _text(value.wire)
-    return _flow({"value": text, "used": value.used_text, "wire": wire}) if wire or value.used_text else text
+    if value.valtype is ValType.NUMERIC:
+        text = _number(value.text)
+    elif value.valtype is ValType.BOOLEAN:
+        text = value.text
+    else:
+        text = one_line(value.text)
+    wire = "" if value.wire == implied_wire(definition, value) else one_line(value.wire)
+    if not wire and not value.used_text:
+        return text
+    return _flow({"value": text, "used": _number(value.used_text), "wire": wire})
+
+
+def _block(parts: Mapping[str, object], indent: str) -> Iterator[str]:
+    """A line for each part that has something to say."""
+    return (f"{indent}{key}: {text}" for key, text in parts.items() if text)
+
+
+def _step(step: Step) -> Iterator[str]:
+    if step == Step(step.run):
+        yield f"  - {typed_line(step.run)}"
+        return
+    yield f"  - run: {typed_line(step.run)}"
+    parts = {
+        "prompt": step.prompt and one_line(step.prompt),
+        "timeout": step.timeout and _number(number_text(step.timeout)),
+        "bug": step.bug and one_line(step.bug),
+        "known_open": step.known_open and "true",
+        "match": step.match,
+        "units": step.match and step.units is not Units.BOTH and step.units,
+        "spacing": step.spacing is Spacing.EXACT and step.spacing,
+        "order": step.order is Order.ANY and step.order,
+        "masks": step.masks and pattern_list(step.masks),
+        "contains": step.contains and flow_list(step.contains),
+        "lacks": step.lacks and flow_list(step.lacks),
+        "expect": step.expect is not None and output_block(step.expect, "      "),
+    }
+    yield from _block(parts, "    ")
+
+
+def _running(document: Document) -> Iterator[str]:
+    parts = {
+        "known_open": document.known_open and "true",
+        "crashes": document.crashes and flow_list(document.crashes),
+        "files": document.files and flow_list([each.name for each in document.files]),
+        "args": document.args and flow_list(document.args),
+        "exit": document.exit_code,
+        "masks": document.masks and pattern_list(document.masks),
+        "ignore": document.ignore and pattern_list(document.ignore),
+        "errors": document.errors is not None and pattern_list(document.errors),
+    }
+    return _block(parts, "")
 
 
 def _check(check: Check) -> Iterator[str]:
-    yield f"  - command: {_text(check.command)}"
+    yield f"  - command: {one_line(check.command)}"
     parts = {
         "match": check.match is not Match.VALUES and check.match,
         "units": check.units is not Units.BOTH and check.units,
-        "bug": check.bug and _text(check.bug),
+        "bug": check.bug and one_line(check.bug),
         "known_open": check.known_open and "true",
-        "masks": check.masks and _list(check.masks),
-        "baseline": check.baseline is not None and _long_text(check.baseline, "      "),
+        "masks": check.masks and flow_list(check.masks),
+        "baseline": check.baseline is not None and many_lines(check.baseline, "      "),
     }
-    yield from (f"    {key}: {text}" for key, text in parts.items() if text)
+    yield from _block(parts, "    ")
 
 
 def _lines(document: Document) -> Iterator[str]:
     cluster = document.cluster
-    keyed = [(definition, _text(definition.name)) for definition in cluster.definitions]
+    keyed = [(definition, one_line(definition.name)) for definition in cluster.definitions]
 
     def values(values: Mapping[str, Value], indent: str) -> list[str]:
         return [f"{indent}{key}: {_value(each, values[each.name])}" for each, key in keyed if each.name in values]
 
-    yield f"format: {FORMAT}"
-    yield f"slug: {_text(document.slug)}"
+    # Older releases can read whatever needs nothing new.
+    yield "format: 1" if document.is_still else "format: 2"
+    yield f"slug: {one_line(document.slug)}"
     if document.title:
-        yield f"title: {_text(document.title)}"
+        yield f"title: {one_line(document.title)}"
     if document.description:
-        yield f"description: {_long_text(document.description, '  ')}"
+        yield f"description: {many_lines(document.description, '  ')}"
     if document.bugs:
-        yield f"bugs: {_list(document.bugs)}"
-    yield "resources:" if cluster.definitions else "resources: []"
+        yield f"bugs: {flow_list(document.bugs)}"
+    yield from _running(document)
+    if cluster.definitions:
+        yield "resources:"
+    elif document.is_still:
+        yield "resources: []"
     yield from (f"  - {_definition(definition)}" for definition in cluster.definitions)
     if cluster.workers:
         yield "workers:"
     for worker in cluster.workers:
-        yield f"  - name: {_text(worker.name)}"
+        yield f"  - name: {one_line(worker.name)}"
         if worker.values:
             yield "\n".join(["    values:", *values(worker.values, "      ")])
     if cluster.shared:
         yield from ["shared:", *values(cluster.shared, "  ")]
+    if document.steps:
+        yield "steps:"
+    for step in document.steps:
+        yield from _step(step)
     if document.checks:
         yield "checks:"
     for check in document.checks:

@@ -12,6 +12,7 @@ from scenarios.errors import NotFoundError
 from scenarios.formatters.commands import ALL, Command, View
 from scenarios.formatters.stages import Stages
 from scenarios.models import Scenario, ScenarioVersion, WorkerValue
+from scenarios.services.stored_steps import with_script
 from scenarios.text import quoted, storable, suggest
 
 
@@ -102,7 +103,7 @@ def load_checks(version: ScenarioVersion) -> tuple[Check, ...]:
 
 
 def load_document(version: ScenarioVersion, workers: Sequence[str] | None = None) -> Document:
-    return Document(
+    document = Document(
         slug=version.scenario.slug,
         title=version.title,
         description=version.description,
@@ -110,3 +111,4 @@ def load_document(version: ScenarioVersion, workers: Sequence[str] | None = None
         cluster=load_cluster(version, workers),
         checks=load_checks(version),
     )
+    return with_script(document, version.script)

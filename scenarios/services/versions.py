@@ -18,6 +18,7 @@ from scenarios.models import Resource, ResourceDefinition, Scenario, ScenarioLin
 from scenarios.models.bulk import batches, insert_rows
 from scenarios.services.actor import Actor
 from scenarios.services.snapshots import load_document
+from scenarios.services.stored_steps import script_of, store_files
 
 
 class _Row(NamedTuple):
@@ -46,6 +47,7 @@ def write_version(
 
     The document's workers take the place of those named in `replacing`, or of all; the others stay as they are.
     """
+    document = store_files(scenario, document)
     cluster = document.cluster
     current = models.Worker.objects.filter(scenario=scenario, removed=None)
     selections = (
@@ -82,6 +84,7 @@ def write_version(
         description=document.description,
         bug_ids=list(document.bugs),
         checks=[asdict(check) for check in document.checks],
+        script=script_of(document),
         worker_count=totals["workers"],
         value_count=totals["values"],
         finding_count=totals["findings"] + len(pool_findings(cluster)),

@@ -1,0 +1,185 @@
+"""Reading the keys that format 2 adds to the scenario file: see docs/steps.md."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from scenarios.cluster import Attachment, Document, Match, Order, Spacing, Step, Units
+from scenarios.cluster.steps import MAX_STEPS
+from scenarios.errors import InputError
+from scenarios.formatters.commands import find_command
+from scenarios.readers import scalars
+from scenarios.readers.masks import read_pattern
+from scenarios.readers.yaml_tree import Node, Scalar, is_null
+from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of
+from scenarios.text import quoted
+
+SCENARIO_KEYS = ("steps", "files", "args", "exit", "known_open", "masks", "ignore", "errors", "crashes")
+MAX_FILES = 100
+MAX_SECONDS = 24 * 3600
+_STEP_KEYS = (
+    "run",
+    "expect",
+    "contains",
+    "lacks",
+    "spacing",
+    "order",
+    "match",
+    "units",
+    "masks",
+    "bug",
+    "known_open",
+    "timeout",
+    "prompt",
+)
+
+
+def read_typed_line(text: str) -> str:
+    """A control character would steer the terminal rather than reach the program. An empty line presses Enter."""
+    line = text.strip()
+    if not line.isprintable():
+        raise InputError("a step types one line, with no tab or other control character; make a step of each line")
+    return line
+
+
+def read_sought_text(text: str) -> str:
+    sought = text.rstrip("\r\n")
+    if not sought.strip():
+        raise InputError("an empty text is in every line; give the text to look for, or remove it")
+    if "\n" in sought:
+        raise InputError("`contains` and `lacks` look in one line at a time; give each line as a text of its own")
+    return sought
+
+
+def read_seconds(text: str) -> float:
+    seconds = math.nan
+    with suppress(ValueError):
+        seconds = float(text.strip().removesuffix("s"))
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"{quoted(text)} is not a time-out; give seconds, such as 30 or 0.5, up to {MAX_SECONDS:,}")
+    return seconds
+
+
+def read_prompt(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise InputError(f"{quoted(text)} cannot be a prompt; give the text that the program shows when it waits")
+    return text
+
+
+def read_file_name(text: str) -> str:
+    path = PurePosixPath(scalars.read_name(text))
+    if path.is_absolute() or ".." in path.parts or "\\" in text or not path.parts:
+        raise InputError(f"the file {quoted(text)} is outside the scenario's folder; put it beside the scenario")
+    return str(path)
+
+
+def check_step(step: Step) -> Step:
+    """Refuse keys that do not go together."""
+    if step.match and not find_command(step.run):
+        raise InputError(
+            f"`match` judges 'info worker', 'info resource' and 'trace', not {quoted(step.run)}; "
+            "use `expect` or `contains`"
+        )
+    return step
+
+
+def check_file_names(names: list[str]) -> None:
+    if len(names) > MAX_FILES:
+        raise InputError(f"there are more files than the limit of {MAX_FILES}")
+    folders = {str(parent) for name in names for parent in PurePosixPath(name).parents}
+    for name in names:
+        if name in folders:
+            raise InputError(f"{quoted(name)} is named both as a file and as a folder")
+
+
+def _read_exit_code(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and len(text) < 4 and int(text) < 256):
+        raise InputError(f"{quoted(text)} is not an exit code; give a whole number from 0 to 255")
+    return int(text)
+
+
+def _expect(node: Node | None) -> str | None:
+    """`null` and `~` are what a program may print, so only a missing value is no text."""
+    if node is None:
+        return None
+    if isinstance(node, Scalar) and node.plain and not node.text:
+        raise InputError('`expect` has no value; write "" if nothing is printed, or remove it', line=node.line)
+    return value_of(node, str)
+
+
+def _step(node: Node) -> Step:
+    if isinstance(node, Scalar):
+        if node.plain and not node.text:
+            raise InputError('this step is empty; remove it, or write "" to press Enter', line=node.line)
+        return Step(value_of(node, read_typed_line))
+    given = list(pairs_of(node, "a step"))
+    if len(given) == 1 and " " in given[0]:
+        raise InputError("this step holds ': ', which YAML takes for a key; put quotes around it", line=node.line)
+
+    keys = keys_of(node, "a step", _STEP_KEYS, ["run"])
+    # As in a check, `units` alone asks for the scenario's own figures.
+    usual_match = Match.VALUES if "units" in keys else None
+    step = Step(
+        run=value_of(keys["run"], read_typed_line),
+        expect=_expect(keys.get("expect")),
+        contains=texts_of(keys.get("contains"), "contains", read_sought_text),
+        lacks=texts_of(keys.get("lacks"), "lacks", read_sought_text),
+        spacing=optional(keys.get("spacing"), lambda text: scalars.read_choice(text, Spacing, "spacing"), Spacing.ANY),
+        order=optional(keys.get("order"), lambda text: scalars.read_choice(text, Order, "order"), Order.EXACT),
+        match=optional(keys.get("match"), lambda text: scalars.read_choice(text, Match, "match"), usual_match),
+        units=optional(keys.get("units"), lambda text: scalars.read_choice(text, Units, "units mode"), Units.BOTH),
+        masks=texts_of(keys.get("masks"), "masks", read_pattern),
+        bug=optional(keys.get("bug"), scalars.read_name, ""),
+        known_open=optional(keys.get("known_open"), scalars.read_boolean, False),
+        timeout=optional(keys.get("timeout"), read_seconds, None),
+        prompt=optional(keys.get("prompt"), read_prompt, ""),
+    )
+    try:
+        return check_step(step)
+    except InputError as error:
+        raise InputError(error.reason, line=node.line) from None
+
+
+def _steps(node: Node | None) -> tuple[Step, ...]:
+    items = items_of(node, "steps")
+    if len(items) > MAX_STEPS:
+        raise InputError(f"there are more steps than the limit of {MAX_STEPS:,}", line=items[MAX_STEPS].line)
+    return tuple(_step(item) for item in items)
+
+
+def _files(node: Node | None) -> tuple[Attachment, ...]:
+    if node is None:
+        return ()
+    names = list(dict.fromkeys(texts_of(node, "files", read_file_name)))
+    try:
+        check_file_names(names)
+    except InputError as error:
+        raise InputError(error.reason, line=node.line) from None
+    return tuple(Attachment(name) for name in names)
+
+
+def _args(node: Node | None) -> tuple[str, ...]:
+    if isinstance(node, Scalar) and " " in node.text.strip():
+        raise InputError("args must be a list with an entry for each word, as in [--replay, a.replay]", line=node.line)
+    return texts_of(node, "args", str)
+
+
+def with_steps(document: Document, keys: Mapping[str, Node]) -> Document:
+    """The document with what `keys`, the top level of its file, say of running it."""
+    errors = None
+    if "errors" in keys and not is_null(keys["errors"]):
+        errors = texts_of(keys["errors"], "errors", read_pattern)
+    return replace(
+        document,
+        steps=_steps(keys.get("steps")),
+        files=_files(keys.get("files")),
+        args=_args(keys.get("args")),
+        exit_code=optional(keys.get("exit"), _read_exit_code, 0),
+        known_open=optional(keys.get("known_open"), scalars.read_boolean, False),
+        masks=texts_of(keys.get("masks"), "masks", read_pattern),
+        ignore=texts_of(keys.get("ignore"), "ignore", read_pattern),
+        errors=errors,
+        crashes=texts_of(keys.get("crashes"), "crashes", read_sought_text),
+    )

@@ -1,0 +1,61 @@
+"""Text as YAML that every reader takes for that very text."""
+
+import json
+import re
+from collections.abc import Sequence
+
+_PLAIN = re.compile(r"[A-Za-z_][\w./@+-]*( [\w./@+()=-]+)*", re.ASCII)
+# Our reader would keep these as text, but other YAML tools would not.
+_TYPED_WORDS = {"true", "false", "yes", "no", "on", "off", "y", "n", "null"}
+
+
+def in_quotes(text: str) -> str:
+    spelled = json.dumps(text, ensure_ascii=False)
+    if spelled.isprintable():
+        return spelled
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in spelled)
+
+
+def one_line(text: str) -> str:
+    """As format 1 has always written it, in which a text with `=` has quotes."""
+    return in_quotes(text) if "=" in text else typed_line(text)
+
+
+def typed_line(text: str) -> str:
+    """A command, which needs no quotes for a word such as `slots=2`."""
+    if _PLAIN.fullmatch(text) and text.lower() not in _TYPED_WORDS:
+        return text
+    return in_quotes(text)
+
+
+def many_lines(text: str, indent: str) -> str:
+    """A literal block where one gives the very same text back."""
+    lines = text.removesuffix("\n").split("\n")
+    if "\n" in text and lines[0][:1].strip() and lines[-1].strip() and all(line.isprintable() for line in lines):
+        return "\n".join(["|" if text.endswith("\n") else "|-", *(line and indent + line for line in lines)])
+    return one_line(text)
+
+
+def output_block(text: str, indent: str) -> str:
+    """What a program printed, as a literal block even if it starts with spaces or holds tabs.
+
+    `indent` is two spaces deeper than the key's.
+    """
+    lines = text.removesuffix("\n").split("\n")
+    has_blank_edge = not lines[0].strip() or not lines[-1].strip()
+    if has_blank_edge or not text.endswith("\n") or not text.replace("\n", "").replace("\t", "").isprintable():
+        return in_quotes(text)
+    header = "|2" if lines[0][0] in " \t" else "|"
+    return "\n".join([header, *(line and indent + line for line in lines)])
+
+
+def flow_list(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(one_line, texts))}]"
+
+
+def pattern_list(patterns: Sequence[str]) -> str:
+    """Single quotes, in which a backslash stands for itself."""
+    spelled = []
+    for pattern in patterns:
+        spelled.append("'" + pattern.replace("'", "''") + "'" if pattern.isprintable() else in_quotes(pattern))
+    return f"[{', '.join(spelled)}]"
