@@ -1,6 +1,6 @@
 """The tables. Each module is also importable by its own name."""
 
-from scenarios.models import bugs, gitea, runs
+from scenarios.models import bugs, forms, gitea, runs
 from scenarios.models.accounts import ApiToken, Invitation, Role, User
 from scenarios.models.bugs import Bug
 from scenarios.models.clusters import Resource, ResourceDefinition, SharedValue, Worker, WorkerValue
@@ -21,6 +21,7 @@ __all__ = [
     "Worker",
     "WorkerValue",
     "bugs",
+    "forms",
     "gitea",
     "runs",
 ]

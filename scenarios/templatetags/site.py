@@ -8,6 +8,7 @@ from typing import Any
 import humanize
 from django import template
 from django.core.paginator import Page
+from django.http import HttpRequest
 from django.template import Context
 from django.templatetags.static import static as static_url
 from django.utils import timezone
@@ -16,6 +17,9 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from scenarios.models.quick import path_of
+from scenarios.services.forms.shown import stamp_of
+from scenarios.views.access import query_view
+from scenarios.views.forms import keys, uploads
 
 register = template.Library()
 
@@ -75,3 +79,37 @@ def carry(context: Context, *replaced: str) -> SafeString:
     kept = (item for item in context["request"].GET.lists() if item[0] not in (*replaced, "page"))
     pairs = ((name, text) for name, texts in kept for text in texts)
     return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: Context) -> SafeString:
+    """Takes the place of Django's tag, so that every form also carries a key: see `views/forms/`."""
+    request = context.get("request")
+    if request is None:
+        return SafeString("")
+    return format_html(
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="{}" value="{}"{}>',
+        context.get("csrf_token", ""),
+        keys.FIELD,
+        keys.new_key(request),
+        mark_safe(" data-returned") if _returns_typed_text(request) else "",
+    )
+
+
+def _returns_typed_text(request: HttpRequest) -> bool:
+    """A write that was taken redirects, so a form that is drawn in answer to one is a refusal or a preview."""
+    if request.method != "POST" or request.resolver_match is None:
+        return False
+    return getattr(request.resolver_match.func, "access", None) is not query_view
+
+
+@register.inclusion_tag("forms/_kept_uploads.html", takes_context=True)
+def kept_uploads(context: Context, field: str) -> dict[str, list[uploads.Kept]]:
+    """Goes below a file box, which a browser empties whenever its form is drawn again."""
+    return {"kept": uploads.pack_uploads(context["request"], field)}
+
+
+@register.simple_tag
+def shown(*facts: object) -> SafeString:
+    """The stamp of what a form's buttons act on, for `require_shown`."""
+    return format_html('<input type="hidden" name="shown" value="{}">', stamp_of(*facts))

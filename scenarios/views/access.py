@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from scenarios.models import User
 from scenarios.views.errors import error_response
+from scenarios.views.forms.holding import TurnedAway, hold_form
 
 View = TypeVar("View", bound=Callable[..., Any])
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -63,9 +64,15 @@ class AccessMiddleware(MiddlewareMixin):
         if request.user.is_authenticated:
             reason = f"This needs the {needed.name.lower()} role. An admin can give it to you."
             return error_response(request, 403, reason)
-        if not request.headers.get("HX-Request"):
-            return redirect_to_login(request.get_full_path() if request.method in SAFE_METHODS else "")
-        if request.method in SAFE_METHODS:
-            return HttpResponseClientRedirect(redirect_to_login(request.get_full_path()).url)
+        return _ask_to_sign_in(request)
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    from_htmx = bool(request.headers.get("HX-Request"))
+    if request.method in SAFE_METHODS:
+        sign_in = redirect_to_login(request.get_full_path())
+        return HttpResponseClientRedirect(sign_in.url) if from_htmx else sign_in
+    if from_htmx:
         # Leaving the page would lose what was typed.
         return error_response(request, 403, "You are signed out. Sign in from another tab, then try again.")
+    return hold_form(request) or TurnedAway(redirect_to_login("").url)

@@ -15,6 +15,7 @@ from scenarios.services import accounts
 from scenarios.services.addresses import absolute_url
 from scenarios.views.access import admin_view, member_view, open_view
 from scenarios.views.base import Request, paginate, render_page, user_of
+from scenarios.views.forms.resume import held_form
 
 
 class JoinForm(UserCreationForm):  # type: ignore[type-arg]
@@ -103,6 +104,7 @@ urlpatterns = [
     path("", account, name="account"),
     path("join/<str:secret>/", join, name="join"),
     path("tokens/<int:pk>/revoke/", revoke_token, name="token-revoke"),
+    path("held/<int:pk>/", held_form, name="held-form"),
     path("people/", people, name="people"),
     path("people/<int:pk>/", change_account, name="person"),
     path("invitations/<int:pk>/withdraw/", withdraw_invitation, name="invitation-withdraw"),
