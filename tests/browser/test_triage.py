@@ -3,12 +3,10 @@ from playwright.sync_api import expect
 
 from scenarios.models.bugs import Bug
 from scenarios.services.bugs import edit_bug, get_bug, sections_of
-from tests.support.browser import serious_findings
+from tests.support.browser import answers_withheld, serious_findings
 from tests.support.records import record
 
 pytest_plugins = ["tests.support.records"]
-
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(autouse=True)
@@ -39,19 +37,18 @@ def test_a_queue_is_cleared_from_the_keyboard_and_only_that_is_exported(page, fo
 
 def test_keys_pressed_faster_than_the_server_answers_all_count(page):
     page.goto("/bugs/?sort=id")
-    page.keyboard.type("jv1jv2jv3jv4")
+    with answers_withheld():
+        page.keyboard.type("jv1jv2jv3jv4")
     expect(page.locator(".outcome")).to_contain_text("low")
     assert severities() == ["critical", "high", "medium", "low", "unknown"]
 
 
 def test_an_answer_that_arrives_under_an_open_dialog_does_not_move_the_cursor(page):
     page.goto("/bugs/?sort=id")
-    held = []
-    page.route("**/bugs/?sort=id", lambda route: held.append(route), times=1)
-    with page.expect_request("**/bugs/?sort=id"):
-        page.keyboard.type("jv1")
-    page.keyboard.type("jjv")
-    held[0].continue_()
+    with answers_withheld():
+        page.keyboard.type("jv1jjv")
+        expect(page.get_by_role("dialog")).to_contain_text("Set severity of bug-3")
+        expect(page.locator(".outcome")).to_have_count(0)
     expect(page.locator(".outcome")).to_contain_text("critical")
     page.keyboard.type("3jv4")
     expect(page.locator(".outcome")).to_contain_text("low")
@@ -129,12 +126,9 @@ def test_undo_puts_the_cursor_on_the_restored_bug_which_picker_and_toast_name(pa
 
 def test_a_correction_typed_before_the_server_answers_reaches_the_same_bug(page):
     page.goto("/bugs/?q=severity:unknown&sort=id")
-    held = []
-    page.route("**/bugs/?*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/bugs/?*"):
-        page.keyboard.type("jjv2")
-    page.keyboard.type("uv1")
-    held[0].continue_()
+    with answers_withheld():
+        page.keyboard.type("jjv2uv1")
+        assert severities() == ["unknown"] * 5
     expect(page.locator(".outcome")).to_contain_text("critical")
     assert severities() == ["unknown", "critical", "unknown", "unknown", "unknown"]
 

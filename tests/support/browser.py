@@ -3,14 +3,20 @@
 import os
 import re
 import shutil
+import threading
+from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import sync_playwright
+from django.core.signals import request_started
+from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Chromium logs a form that was rightly refused, and htmx a request that a newer one has replaced.
 HARMLESS = re.compile(r"status of (400|409|422)|^htmx:(sendAbort|afterRequest)$")
+PATIENCE_MS = 20_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 def chromium_path():
@@ -27,6 +33,27 @@ def serious_findings(page):
     ]
 
 
+@contextmanager
+def answers_withheld():
+    """The live server begins on no POST until the block ends, as a slow one would.
+
+    Use this and not `page.route`, which switches Chromium's interception on and off while the page goes on:
+    a request can slip past it, or reach its handler only after the test has looked for it.
+    """
+    released = threading.Event()
+
+    def wait(environ, **_):
+        if environ["REQUEST_METHOD"] == "POST":
+            released.wait()
+
+    request_started.connect(wait)
+    try:
+        yield
+    finally:
+        released.set()
+        request_started.disconnect(wait)
+
+
 @pytest.fixture(scope="session")
 def browser():
     if not chromium_path():
@@ -39,7 +66,7 @@ def browser():
 def page(browser, live_server, transactional_db):
     """A page on the live server: `page.goto("/bugs/")`."""
     context = browser.new_context(base_url=live_server.url, viewport={"width": 1440, "height": 900})
-    context.set_default_timeout(20_000)
+    context.set_default_timeout(PATIENCE_MS)
     page = context.new_page()
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))
