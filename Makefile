@@ -18,7 +18,7 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports
-	$(RUN) python -m tests.releases.interface $(RELEASE) scenarios xceweb
+	DJANGO_SETTINGS_MODULE=tests.settings $(RUN) python -m tests.releases.interface $(RELEASE) scenarios xceweb
 	$(RUN) python manage.py makemigrations --check --dry-run --settings tests.settings
 
 .tools/bin/uv:

@@ -6,6 +6,7 @@ A public name has no leading underscore. A constant may change its value.
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -34,6 +35,17 @@ def _unpack_release(commit: str, packages: list[str], folder: Path) -> None:
     if _git("rev-parse", "--is-shallow-repository").stdout.strip() == "true":
         raise NoHistoryError(f"this clone is shallow, and lacks the release {commit}; run `git fetch --unshallow`")
     raise NoHistoryError(f"git cannot read the release {commit} ({result.stderr.strip()})")
+
+
+def _is_inherited(member: griffe.Object | griffe.Alias) -> bool:
+    """Whether a class still has a member that its source lacks. griffe cannot see into a library's base class."""
+    if not isinstance(member.parent, griffe.Class):
+        return False
+    owner = member.parent.path
+    code = f"import pkgutil; pkgutil.resolve_name({owner!r}).{member.name}"
+    if "DJANGO_SETTINGS_MODULE" in os.environ:
+        code = f"import django; django.setup(); {code}"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
 def _load(packages: list[str], folder: Path) -> griffe.ModulesCollection:
@@ -68,6 +80,8 @@ def breaks_since(commit: str, packages: list[str]) -> list[str]:
     for package in packages:
         _follow_moves(released[package], current[package])
         for breakage in griffe.find_breaking_changes(released[package], current[package]):
+            if breakage.kind is griffe.BreakageKind.OBJECT_REMOVED and _is_inherited(breakage.obj):
+                continue
             subject = breakage.obj.path
             for value in (breakage.old_value, breakage.new_value):
                 if isinstance(value, griffe.Parameter):

@@ -18,6 +18,10 @@ class Check:
 def judge(text, strict=False): ...
 
 def _helper(): ...
+
+class Names(dict):
+    def get(self, key): ...
+    def first(self): ...
 """
 
 
@@ -30,6 +34,7 @@ def git(*arguments):
 def module(tmp_path, monkeypatch):
     """A module of a repository that is the current folder, and whose tag `v1` is a release."""
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.delenv("DJANGO_SETTINGS_MODULE", raising=False)
     package = tmp_path / "project" / "tool"
     package.mkdir(parents=True)
     (package / "__init__.py").touch()
@@ -56,6 +61,7 @@ def check(monkeypatch, capsys):
     ("old", "new", "named"),
     [
         ("def judge", "def verify", "tool.judging.judge: Public object was removed"),
+        ("def first", "def last", "tool.judging.Names.first: Public object was removed"),
         ("LIMIT = 10", "", "tool.judging.LIMIT: Public object was removed"),
         ("strict=False", "exact=False", "judge(strict): Parameter was removed"),
         ("strict=False", "strict=True", "judge(strict): Parameter default was changed"),
@@ -79,10 +85,15 @@ def test_a_changed_constant_a_private_name_and_an_addition_are_no_break(module, 
     assert check() == (0, "The interface of v1 is kept.\n")
 
 
+def test_a_method_may_be_left_to_a_base_class_from_a_library(module, check):
+    module.write_text(RELEASED.replace("    def get(self, key): ...\n", ""))
+    assert check()[0] == 0
+
+
 def test_a_name_may_move_if_it_stays_importable_and_is_checked_where_it_went(module, check):
     moved = module.rename(module.with_name("moved.py"))
     assert check()[0] == 1
-    module.write_text("from tool.moved import LIMIT, Check, judge\n")
+    module.write_text("from tool.moved import LIMIT, Check, Names, judge\n")
     assert check()[0] == 0
     moved.write_text(RELEASED.replace("text, ", ""))
     assert check()[0] == 1
