@@ -16,7 +16,7 @@ from scenarios.services.scenarios import save_scenario
 from scenarios.services.setup import install_bundled
 from tests.support.site import Site
 
-pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures"]
+pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures", "tests.support.selection"]
 
 settings.register_profile(
     "seeded",
@@ -27,15 +27,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
-    report = yield
-    if report.skipped and os.environ.get("CI"):
-        report.outcome = "failed"
-        report.longrepr = f"No test may be skipped in CI: {report.longrepr}"
-    return report
 
 
 @pytest.fixture(scope="session")
