@@ -4,13 +4,19 @@ from django.db import models
 from django.db.models import F, Q
 
 from scenarios import cluster
+from scenarios.models import anycase  # noqa: F401 (It registers the look-ups that searches use.)
 from scenarios.models.scenarios import Scenario, ScenarioVersion
 
 
 class Resource(models.Model):
-    """A name that values hang on, whatever each version defines it to be."""
+    """A name that values hang on, whatever each version defines it to be.
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="resources", db_index=False)
+    It has no scenario while it serves only workers that are being written ahead.
+    """
+
+    scenario = models.ForeignKey(
+        Scenario, models.CASCADE, related_name="resources", db_index=False, null=True, blank=True
+    )
     name = models.CharField(max_length=200)
 
     class Meta:
@@ -45,10 +51,11 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 class Worker(models.Model):
     """A worker as it was from version `added` until just before `removed`. A change makes a new row.
 
-    `digest` covers its name and values. `sort_name` puts node9 before node10.
+    `digest` covers its name and values. `sort_name` puts node9 before node10. A row that a large import has written
+    ahead has no scenario yet, and `staged` says since when: see services/staging.py.
     """
 
-    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="+", db_index=False)
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="+", db_index=False, null=True, blank=True)
     name = models.CharField(max_length=200)
     sort_name = models.TextField()
     position = models.PositiveIntegerField()
@@ -57,6 +64,7 @@ class Worker(models.Model):
     digest = models.CharField(max_length=32)
     value_count = models.PositiveIntegerField()
     finding_count = models.PositiveIntegerField()
+    staged = models.DateTimeField(null=True, blank=True)
 
     objects = WorkerQuerySet.as_manager()
 

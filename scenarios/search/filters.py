@@ -38,7 +38,7 @@ def _column(name: str, value: str) -> Q:
     if name == "verification":
         return _one_of(name, {word: partial(Q, verification=word) for word in Bug.Verification.values}, value)
     word = coerce(name, value) or UNKNOWN
-    return Q((name, word)) | Q((f"{name}__iexact", word))
+    return Q((f"{name}__anycase", word))
 
 
 def _one_of(key: str, choices: dict[str, Callable[[], Q]], value: str) -> Q:

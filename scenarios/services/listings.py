@@ -21,7 +21,8 @@ def current_versions(*, archived: bool = False, search: str = "") -> QuerySet[Sc
     scenarios = Scenario.objects.filter(archived=archived)
     for word in search.split()[:10]:
         linked = ScenarioLink.objects.filter(bug__key__contains=word.casefold()).values("scenario")
-        scenarios = scenarios.filter(Q(slug__icontains=word) | Q(title__icontains=word) | Q(pk__in=linked))
+        named = Q(slug__contains_anycase=word) | Q(title__contains_anycase=word)
+        scenarios = scenarios.filter(named | Q(pk__in=linked))
     versions = ScenarioVersion.objects.filter(scenario__in=scenarios, number=F("scenario__version_number"))
     versions = versions.select_related("scenario").defer("checks", "description")
     return versions.annotate(resource_count=Count("definitions")).order_by("scenario__slug")
@@ -39,8 +40,8 @@ def find_workers(version: ScenarioVersion, search: str = "", doubtful: bool = Fa
     if words := search.split()[:10]:
         strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
     for word in words:
-        matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__icontains=word)
-        rows = rows.filter(Q(name__icontains=word) | Exists(matching))
+        matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__contains_anycase=word)
+        rows = rows.filter(Q(name__contains_anycase=word) | Exists(matching))
     return rows.filter(finding_count__gt=0) if doubtful else rows
 
 
