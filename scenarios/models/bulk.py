@@ -1,6 +1,7 @@
 """Many rows at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -9,6 +10,7 @@ from django.db.models import Model
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 BATCH = 500
+_SQLITE_PARAMETERS = 999
 
 
 def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
@@ -41,5 +43,9 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
                 for row in rows:
                     copy.write_row(row)
         else:
-            marks = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)  # type: ignore[arg-type]
+            # Not `executemany`: it lets other threads run after each row, and in a busy server waits long for its turn.
+            marks = f"({', '.join(['%s'] * len(columns))})"
+            remaining = iter(rows)
+            while some := list(islice(remaining, _SQLITE_PARAMETERS // len(columns))):
+                values = ", ".join([marks] * len(some))
+                cursor.execute(f"INSERT INTO {target} VALUES {values}", list(chain.from_iterable(some)))

@@ -13,6 +13,7 @@ from scenarios.readers.scalars import read_slug
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_store import drafts_of, store
 from scenarios.services.snapshots import get_scenario, load_document
+from scenarios.services.staging import Staged, staging
 from scenarios.services.standing import refresh_scenario
 from scenarios.services.timeline import log_event
 from scenarios.services.versions import write_version
@@ -61,10 +62,11 @@ def commit(
     replacing: Collection[str] | None = None,
     *,
     log_links: bool = True,
+    staged: Staged | None = None,
 ) -> ScenarioVersion | None:
     """The step that every change ends in. The caller holds the lock."""
     before = set(scenario.bugs.all())
-    if not (version := write_version(scenario, document, actor, note, replacing)):
+    if not (version := write_version(scenario, document, actor, note, replacing, staged=staged)):
         return None
     refresh_scenario(scenario)
     if log_links:
@@ -85,22 +87,30 @@ def _tell_bugs(slug: str, before: set[Bug], after: set[Bug], actor: Actor) -> No
     store(drafts)
 
 
-@transaction.atomic
 def save_scenario(document: Document, actor: Actor, note: str = "Imported") -> Saved:
-    """Create the scenario of the document's slug, or make the document its newest version."""
+    """Create the scenario of the document's slug, or make the document its newest version.
+
+    Call it outside a transaction, which for a large cluster would keep other writers waiting for seconds.
+    """
+    with staging(document) as staged, transaction.atomic():
+        return _save(document, staged, actor, note)
+
+
+def _save(document: Document, staged: Staged, actor: Actor, note: str) -> Saved:
     scenario, created = Scenario.objects.get_or_create(slug__iexact=document.slug, defaults={"slug": document.slug})
     lock(scenario)
     edit = scenario.versions.filter(number=scenario.version_number, via=Via.PAGE).first()
-    if not commit(scenario, document, actor, note):
+    if not commit(scenario, document, actor, note, staged=staged):
         return Saved(scenario, "unchanged")
     return Saved(scenario, "created" if created else "updated", edit)
 
 
-@transaction.atomic
 def create_scenario(document: Document, actor: Actor, note: str = "Created") -> Scenario:
-    saved = save_scenario(replace(document, slug=read_slug(document.slug)), actor, note)
-    if saved.outcome != "created":
-        raise RefusedError(f"there is a scenario called {saved.scenario.slug} already; choose another slug")
+    document = replace(document, slug=read_slug(document.slug))
+    with staging(document) as staged, transaction.atomic():
+        saved = _save(document, staged, actor, note)
+        if saved.outcome != "created":
+            raise RefusedError(f"there is a scenario called {saved.scenario.slug} already; choose another slug")
     return saved.scenario
 
 
