@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from scenarios.models.bugs import TERM_LENGTH, Bug, BugTerm
+from scenarios.models.bugs import TERM_LENGTH, Bug, BugRecord, BugTerm
 from scenarios.models.bulk import batches, insert_rows
 from scenarios.records.fields import Values
 from scenarios.records.paths import path_and_note
@@ -33,6 +33,16 @@ def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
 def rebuild_index() -> None:
     """Index every bug anew, as after a restore."""
     index.clear()
-    for pks in batches(list(Bug.objects.values_list("pk", flat=True))):
-        bugs = Bug.objects.filter(pk__in=pks).select_related("record")
-        index_bugs([(bug, dict(bug.record.fields)) for bug in bugs])
+    mend_index()
+
+
+def mend_index() -> int:
+    """Index the bugs that a search cannot find, and return their number."""
+    missing = list(Bug.objects.exclude(pk__in=index.indexed()).values_list("pk", flat=True))
+    for pks in batches(missing):
+        with transaction.atomic():
+            # Locked first, so that an edit cannot come between reading a record and indexing it.
+            bugs = list(Bug.objects.filter(pk__in=pks).select_for_update(no_key=True).order_by("pk"))
+            records = BugRecord.objects.in_bulk(pks)
+            index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
+    return len(missing)
