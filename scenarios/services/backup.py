@@ -8,7 +8,6 @@ import base64
 import io
 import json
 import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,14 +22,16 @@ from django.apps.registry import Apps
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection
 from django.db.models import Model
 from django.utils import timezone
 from pydantic import BaseModel
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.models.bulk import insert_rows
+from scenarios.services.backup_drafts import draft_in
 from scenarios.services.bug_index import rebuild_index
+from scenarios.services.schema import all_or_nothing, explaining_rights, require_utf8
 from scenarios.services.setup import migrations, schema_lock
 
 FORMAT = 1
@@ -99,9 +100,7 @@ def write_backup(path: Path) -> int:
         raise RefusedError(f"{path} exists and is not a backup; choose another name")
     leaves = migrations().loader.graph.leaf_nodes()
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".xceweb-") as folder:
-            draft = Path(folder, "backup")
-            draft.touch(0o600)
+        with draft_in(path.parent) as draft:
             with draft.open("wb") as stream:
                 with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive, _snapshot():
                     tables = {name: _write_table(archive, name, model) for name, model in _tables(apps).items()}
@@ -164,26 +163,35 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest) -> None:
     tables = _tables(executor.loader.project_state(manifest.migrations).apps)
     if set(tables) != set(manifest.tables):
         raise ValueError("its tables are not those of its version")
-    executor.migrate(manifest.migrations)
-    with transaction.atomic():
-        _refuse_unless_empty()
+    with all_or_nothing():
+        _refuse_unless_empty()  # Again, now that no one else can write to SQLite.
+        executor.migrate(manifest.migrations)
         for name, table in manifest.tables.items():
             _load_table(archive, name, table, tables[name])
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
                 cursor.execute(statement)
+        _migrate_loaded_rows()
+        rebuild_index()
+
+
+def _migrate_loaded_rows() -> None:
+    if connection.vendor == "postgresql":
+        # It alters no table whose rows still await their checks, as they would until the transaction ends.
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
     call_command("migrate", verbosity=0)
-    rebuild_index()
 
 
 def restore_backup(path: Path) -> int:
-    """Return the number of rows."""
+    """Return the number of rows. Whatever stops it, the database is left as it was."""
     if not path.is_file():
         raise InputError("there is no such file", source=str(path))
     try:
         with zipfile.ZipFile(path) as archive:
             manifest = _checked_manifest(archive)
-            with schema_lock():
+            with explaining_rights(), schema_lock():
+                require_utf8()
                 _load(archive, manifest)
     except (*_DAMAGE, ValidationError, IntegrityError, DataError) as error:
         reason = f"it is damaged or is not an xceweb backup, so nothing was restored ({error})"

@@ -1,6 +1,5 @@
 """Bringing a database up to this release."""
 
-import fcntl
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,12 +11,16 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
+from filelock import FileLock
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_import import install_summaries
+from scenarios.services.bug_index import mend_index
 from scenarios.services.scenarios import save_scenario
+from scenarios.services.schema import all_or_nothing, encoding_problem, explaining_rights, require_utf8
+from scenarios.services.staging import clear_abandoned
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 _POSTGRES_LOCK = int.from_bytes(b"xceweb")
@@ -35,13 +38,12 @@ def schema_lock() -> Iterator[None]:
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [_POSTGRES_LOCK])
         return
     try:
-        lock = (settings.DATA_DIR / "init.lock").open("w")
+        lock = FileLock(settings.DATA_DIR / "init.lock").acquire()
     except OSError as error:
         raise InputError(
             f"the data folder {settings.DATA_DIR} cannot be written ({error.strerror}); set XCEWEB_DATA_DIR to another"
         ) from None
     with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
@@ -61,6 +63,7 @@ def _is_current(executor: MigrationExecutor) -> bool:
     return not executor.migration_plan(executor.loader.graph.leaf_nodes())
 
 
+@explaining_rights()
 def has_database() -> bool:
     if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
         return False
@@ -76,19 +79,35 @@ def _copy_aside() -> Path:
 
 
 def initialise(*, empty: bool = False) -> list[str]:
-    """Create or migrate the database, and say what was done."""
-    with schema_lock():
-        if _is_current(migrations()):
-            return []
+    """Create, migrate or mend the database, and say what was done."""
+    with explaining_rights(), schema_lock():
+        is_current = _is_current(migrations())
         if not has_database():
-            call_command("migrate", verbosity=0)
-            if empty:
-                return ["Created an empty database."]
-            install_bundled()
-            return ["Created the database, with the bundled scenarios."]
-        done = [f"Copied the database to {_copy_aside()}."] if connection.vendor == "sqlite" else []
+            return [_create(empty)]
+        done = [] if is_current else _migrate()
+        clear_abandoned()
+        if count := mend_index():
+            done.append(f"Added {count:,} bugs to the search index.")
+        # Refusing it now would lock in what it holds.
+        if problem := encoding_problem():
+            done.append(f"Some text cannot be stored, since {problem}, and restore a backup into it.")
+        return done
+
+
+def _create(empty: bool) -> str:
+    require_utf8()
+    with all_or_nothing():
         call_command("migrate", verbosity=0)
-        return [*done, "Migrated the database."]
+        if empty:
+            return "Created an empty database."
+        install_bundled()
+    return "Created the database, with the bundled scenarios."
+
+
+def _migrate() -> list[str]:
+    done = [f"Copied the database to {_copy_aside()}."] if connection.vendor == "sqlite" else []
+    call_command("migrate", verbosity=0)
+    return [*done, "Migrated the database."]
 
 
 def ensure_database() -> None:

@@ -2,6 +2,7 @@ import errno
 import ipaddress
 import os
 import socket
+from importlib.util import find_spec
 from typing import Any
 
 from django.conf import settings
@@ -47,6 +48,11 @@ class Command(base.Command):
         parser.add_argument("--workers", type=int, default=2, help="number of processes (default: %(default)s)")
 
     def run(self, **options: Any) -> None:
+        if not find_spec("fcntl"):
+            raise InputError(
+                "serve needs Linux, macOS or another Unix, since gunicorn does; "
+                "here, use WSL, or `xceweb runserver` for one person"
+            )
         from xceweb.server import Server  # gunicorn is slow to import, and `xceweb --help` loads every command.
 
         if options["workers"] < 1:
