@@ -11,7 +11,7 @@ from urllib.parse import SplitResult, urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-# A large import holds SQLite's write lock for seconds, and other writers should wait for it.
+# How long a command waits for SQLite's write lock. A request gives up sooner: see xceweb/lanes.py.
 SQLITE_BUSY_SECONDS = 120
 
 
@@ -26,7 +26,7 @@ def base_url(text: str) -> SplitResult:
 def database(url: str, data_dir: Path) -> dict[str, Any]:
     if not url:
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "xceweb.sqlite",
             "NAME": data_dir / "xceweb.sqlite3",
             "CONN_MAX_AGE": None,
             "OPTIONS": {
@@ -37,7 +37,10 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
         }
     with suppress(ValueError):
         if urlsplit(url).scheme in ("postgres", "postgresql"):
-            return {**environ.Env.db_url_config(url), "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+            config = environ.Env.db_url_config(url)
+            # A host that does not answer at all would hold each request for minutes.
+            options = {"connect_timeout": 10, **config.get("OPTIONS", {})}
+            return {**config, "OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
     raise ImproperlyConfigured(
         "XCEWEB_DATABASE_URL must look like postgres://user:password@host/name; leave it unset for SQLite"
     )

@@ -5,16 +5,22 @@ import re
 import time
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import resolve_url
 from django.utils.deprecation import MiddlewareMixin
 
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, printable, storable
 from scenarios.views.errors import error_response
+from xceweb.intake import refusal_of
 
 Handler = Callable[[HttpRequest], HttpResponse]
 logger = logging.getLogger("xceweb.requests")
+# By default nginx has 4 kB for all the headers of an answer, and makes a 502 of one that has more.
+_LONGEST_REDIRECT = 3000
 
 
 def log_requests(get_response: Handler) -> Handler:
@@ -29,6 +35,37 @@ def log_requests(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+def answer_refusals(get_response: Handler) -> Handler:
+    """Answer a request that the server has turned down. It comes before all that needs the database."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if refusal := refusal_of(request.META):
+            return error_response(request, refusal.status, refusal.message)
+        return get_response(request)
+
+    return middleware
+
+
+def shorten_sign_in_redirects(get_response: Handler) -> Handler:
+    """The way back is encoded twice, at ten bytes a Cyrillic letter. Where that is too long, it loses its query."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        for header in ("Location", "HX-Redirect"):
+            address = response.get(header, "")
+            if len(address) > _LONGEST_REDIRECT and urlsplit(address).path == resolve_url(settings.LOGIN_URL):
+                response[header] = _shorter_sign_in(address)
+        return response
+
+    return middleware
+
+
+def _shorter_sign_in(address: str) -> str:
+    way_back = parse_qs(urlsplit(address).query).get("next", [""])[0]
+    shorter = redirect_to_login(way_back.partition("?")[0]).url
+    return shorter if len(shorter) <= _LONGEST_REDIRECT else resolve_url(settings.LOGIN_URL)
 
 
 def _storable(fields: QueryDict) -> QueryDict:

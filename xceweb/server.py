@@ -12,7 +12,11 @@ from gunicorn.app.base import BaseApplication
 
 from scenarios.services.gitea_worker import run_forever
 
+# Each process has this many threads that read, and this many that write. Every one keeps a database connection.
 THREADS = 8
+_WRITING_THREADS = 4
+# These only wait for clients and for the threads above, and start when they are needed.
+_CLIENT_THREADS = 256
 GRACE_SECONDS = 30
 
 
@@ -23,7 +27,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         self.options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
-            "threads": THREADS,
+            "threads": _CLIENT_THREADS,
             "preload_app": True,
             "graceful_timeout": GRACE_SECONDS,
             "timeout": 120,
@@ -40,13 +44,14 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Callable[..., Any]:
+        from xceweb.lanes import Lanes
         from xceweb.wsgi import application
 
         # Before the fork: import the views, make the key, and leave no connection for workers to share.
         reverse("home")
         str(settings.SECRET_KEY)
         connections.close_all()
-        return application
+        return Lanes(application, THREADS, _WRITING_THREADS)
 
     def _start_syncing(self, worker: object) -> None:
         self.syncing = threading.Thread(target=run_forever, args=[self.stopping], name="gitea-sync", daemon=True)

@@ -49,7 +49,7 @@ if _url.scheme == "https":
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 SESSION_COOKIE_NAME = "xceweb_session"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_url.path}/"
-CSRF_FAILURE_VIEW = "scenarios.views.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "scenarios.views.forms.holding.csrf_failure"
 
 # The main line of the team's repository. Empty means main, or else master.
 MAIN_BRANCH = os.getenv("XCEWEB_MAIN_BRANCH", "").strip()
@@ -82,6 +82,9 @@ MIDDLEWARE = [
     "xceweb.middleware.log_requests",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "xceweb.middleware.answer_refusals",
+    "xceweb.middleware.shorten_sign_in_redirects",
+    "scenarios.views.forms.middleware.FormsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -135,6 +138,7 @@ CONTENT_SECURITY_POLICY = {
 
 AUTH_USER_MODEL = "scenarios.User"
 AUTHENTICATION_BACKENDS = ["xceweb.sessions.Backend"]
+SESSION_ENGINE = "django.contrib.sessions.backends.db"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("MinimumLength", "CommonPassword", "NumericPassword")

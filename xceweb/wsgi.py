@@ -7,13 +7,22 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from xceweb.intake import whole_body
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "xceweb.settings")
 _django = get_wsgi_application()
 
 
-def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    """Take the sub-path off, unless the proxy already has."""
-    prefix, path = settings.FORCE_SCRIPT_NAME, environ["PATH_INFO"]
+def own_path(environ: WSGIEnvironment) -> str:
+    """The path without the sub-path, which the proxy may have taken off already."""
+    prefix = settings.FORCE_SCRIPT_NAME
+    path: str = environ["PATH_INFO"]
     if prefix and f"{path}/".startswith(f"{prefix}/"):
-        environ["PATH_INFO"] = path.removeprefix(prefix)
-    return _django(environ, start_response)
+        return path.removeprefix(prefix)
+    return path
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    environ["PATH_INFO"] = own_path(environ)
+    with whole_body(environ):
+        return _django(environ, start_response)

@@ -1,7 +1,11 @@
 """Error pages. The API gets the same message as JSON, and htmx as a notice over the page."""
 
+import logging
+import sqlite3
+import sys
 from http import HTTPStatus
 
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -9,7 +13,21 @@ from django.utils.deprecation import MiddlewareMixin
 
 from scenarios.errors import NotFoundError, RefusedError, UserError
 
-_TITLES = {400: "That cannot be used", 403: "Not allowed", 404: "Not found", 409: "That was refused"}
+BUSY = "The server is too busy to take this change. Send it again in a few seconds."
+_DOWN = "The database does not answer. Try again in a moment; the server's log has the details."
+_RETRY_SECONDS = 5
+_TITLES = {
+    400: "That cannot be used",
+    403: "Not allowed",
+    404: "Not found",
+    409: "That was refused",
+    503: "Try again shortly",
+}
+# PostgreSQL's codes for a lock that did not come in time, and for a deadlock.
+_POSTGRES_BUSY = ("55P03", "40P01")
+# Its classes of code for a broken connection, a lack of resources and a shutdown. A failure to connect has no code.
+_POSTGRES_DOWN = ("08", "53", "57", "")
+_logger = logging.getLogger(__name__)
 
 
 def status_of(error: UserError) -> int:
@@ -17,6 +35,13 @@ def status_of(error: UserError) -> int:
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    response = _error_page(request, status, message)
+    if status == HTTPStatus.SERVICE_UNAVAILABLE:
+        response["Retry-After"] = str(_RETRY_SECONDS)
+    return response
+
+
+def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
     if request.path_info.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
     context = {"status": status, "title": _TITLES.get(status, HTTPStatus(status).phrase), "message": message}
@@ -34,10 +59,27 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
     return render(request, "error.html", context, status=status)
 
 
+def _passing_trouble(error: BaseException | None) -> str:
+    """What to say of a database error that may be gone on a second try. It is empty for any other error."""
+    if not isinstance(error, OperationalError | InterfaceError):
+        return ""
+    cause = error.__cause__
+    if isinstance(cause, sqlite3.Error):
+        code = getattr(cause, "sqlite_errorcode", 0) & 0xFF  # The higher bits only refine it.
+        return {sqlite3.SQLITE_BUSY: BUSY, sqlite3.SQLITE_FULL: _DOWN}.get(code, "")
+    state = getattr(cause, "sqlstate", None) or ""
+    if state in _POSTGRES_BUSY:
+        return BUSY
+    return _DOWN if state[:2] in _POSTGRES_DOWN else ""
+
+
 class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, UserError):
             return error_response(request, status_of(error), error.sentence)
+        if message := _passing_trouble(error):
+            _logger.warning("The database turned a request down: %s", error)
+            return error_response(request, 503, message)
         return None
 
 
@@ -60,4 +102,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    # Middleware meets the database before any view does, and its errors come straight here.
+    if message := _passing_trouble(sys.exception()):
+        return error_response(request, 503, message)
     return error_response(request, 500, "Something went wrong on our side. The server's log has the details.")
