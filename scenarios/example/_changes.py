@@ -1,0 +1,60 @@
+"""What the example's history is made of."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+_PROJECT = Path(__file__).with_name("project")
+
+
+@dataclass(frozen=True)
+class Add:
+    """A file of project/ comes into the repository."""
+
+    path: str
+
+    def apply(self, folder: Path) -> None:
+        target = folder / self.path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _write(target, (_PROJECT / self.path).read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A text that stands once in a file becomes another."""
+
+    path: str
+    old: str
+    new: str
+
+    def apply(self, folder: Path) -> None:
+        target = folder / self.path
+        text = target.read_text("utf-8")
+        if text.count(self.old) != 1:
+            raise ValueError(f"{self.path} must hold this exactly once: {self.old!r}")
+        _write(target, text.replace(self.old, self.new))
+
+    def undone(self) -> "Edit":
+        return Edit(self.path, self.new, self.old)
+
+
+@dataclass(frozen=True)
+class Append:
+    path: str
+    text: str
+
+    def apply(self, folder: Path) -> None:
+        target = folder / self.path
+        _write(target, target.read_text("utf-8") + self.text)
+
+
+@dataclass(frozen=True)
+class Commit:
+    day: str
+    message: str
+    changes: list[Add | Edit | Append]
+    tag: str = ""
+
+
+def _write(path: Path, text: str) -> None:
+    # The same bytes on every system, and so the same commit ids.
+    path.write_text(text, "utf-8", newline="\n")
