@@ -1,22 +1,50 @@
 """How a Gitea account becomes an account here."""
 
 import itertools
+import re
 import ssl
 from typing import Any
 
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import get_user_model
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from scenarios.gitea.config import REPOSITORY
+
 
 class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
         """Gitea vouches for a newcomer, who gets the default role of reader."""
         return True
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        """Having an account on that Gitea is not enough: the bugs are as private as the repository."""
+        if sociallogin.is_existing or sociallogin.state.get("process") == "connect":
+            return
+        name = sociallogin.account.extra_data.get("login", "")
+        if get_user_model().objects.filter(username__iexact=name, is_active=False).exists():
+            # Someone who was removed must not come back under a name with a number.
+            raise ImmediateHttpResponse(redirect("account_inactive"))
+        sociallogin.user.is_active = self._can_read_repository(sociallogin.token.token)
+
+    def _can_read_repository(self, token: str) -> bool:
+        """Asked as the newcomer. Any doubt leaves the decision to an admin."""
+        repository = settings.GITEA_REPO.strip("/")
+        if not re.fullmatch(REPOSITORY, repository, re.ASCII):
+            return False
+        address = f"{settings.GITEA_URL}/api/v1/repos/{repository}/issues?limit=1"
+        try:
+            with self.get_requests_session() as session:
+                answer = session.get(address, headers={"Authorization": f"Bearer {token}"})
+                # A proxy's own sign-in page would be a 200 too.
+                return bool(answer.status_code == 200 and isinstance(answer.json(), list))
+        except OSError:
+            return False
 
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
         """A local account of the same name or address is someone else's, and is never taken over."""

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-# An empty scope, which is allauth's default, would give a token that can write.
-SCOPE = ["read:user"]
+# An empty scope, which is allauth's default, would give a token that can write. Reading issues tells whether a
+# newcomer may see the repository.
+SCOPE = ["read:user", "read:issue"]
 
 
 def provider_settings(url: str, client_id: str, client_secret: str) -> dict[str, Any]:

@@ -6,12 +6,18 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import path
 
+from scenarios.models import User
+from scenarios.services.accounts import withdraw_reset_links
 from scenarios.views.access import member_view, open_view
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def set_password(self, user: User, password: str) -> None:
+        super().set_password(user, password)
+        withdraw_reset_links(user)
 
 
 urlpatterns = [

@@ -22,6 +22,11 @@ class User(AbstractUser):
         return self.is_superuser or self.role == Role.ADMIN
 
     @property
+    def awaits_approval(self) -> bool:
+        """A newcomer from Gitea starts switched off, with no password, unless they can read the repository."""
+        return not self.is_active and self.last_login is None and not self.has_usable_password()
+
+    @property
     def can_edit(self) -> bool:
         return self.is_admin or self.role == Role.EDITOR
 

@@ -13,6 +13,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.models import Role, User
 from scenarios.services import accounts
 from scenarios.services.addresses import absolute_url
+from scenarios.services.forms.held import held_for
 from scenarios.views.access import admin_view, member_view, open_view
 from scenarios.views.base import Request, paginate, render_page, user_of
 from scenarios.views.forms.resume import held_form
@@ -52,7 +53,8 @@ def join(request: Request, secret: str) -> HttpResponse:
 def account(request: Request) -> HttpResponse:
     user = user_of(request)
     secret = accounts.create_token(user, request.POST.get("name", "").strip() or "unnamed") if request.POST else ""
-    return render_page(request, "account/account.html", {"secret": secret, "tokens": user.tokens.order_by("-created")})
+    context = {"secret": secret, "tokens": user.tokens.order_by("-created"), "held_forms": held_for(user)}
+    return render_page(request, "account/account.html", context)
 
 
 @member_view
@@ -85,7 +87,7 @@ def people(request: Request) -> HttpResponse:
 def change_account(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
     try:
-        accounts.change_account(user, _role(request), active="active" in request.POST)
+        accounts.change_account(user, _role(request), active="active" in request.POST, shown=request.POST.get("shown"))
         messages.success(request, f"Saved the account of {user.username}.")
     except RefusedError as error:
         messages.error(request, str(error))
