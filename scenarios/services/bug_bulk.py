@@ -8,13 +8,15 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, StaleError
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.models.bulk import batches
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN, Values, as_text, coerce
 from scenarios.services.actor import Actor
-from scenarios.services.bug_store import drafts_of, store
+from scenarios.services.bug_store import Draft, drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
+from scenarios.services.forms.shown import require_shown
+from scenarios.services.timeline import event
 from scenarios.text import quoted, suggest
 
 ACTIONS = {
@@ -26,6 +28,7 @@ ACTIONS = {
     "remove-tags": "Remove tags",
 }
 _WORDS = {"status": STATUSES, "severity": SEVERITIES}
+_ANSWERED_SIGHTING = "took it out of Seen again"
 
 
 @dataclass
@@ -87,9 +90,32 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
                 result.passed_over.append(draft.bug.public_id)
             else:
                 draft.apply(stamp_status(draft, {name: new}), actor, result.batch)
+                if draft.bug.seen_again and draft.seen_again is False:
+                    # The record's dates cannot tell an undo this, if both fall on one day.
+                    draft.events.append(event(draft.bug, actor, _ANSWERED_SIGHTING, batch=result.batch))
                 if draft.changed:
                     result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
+    return result
+
+
+def edit_matches(
+    pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None, shown: str | None
+) -> BulkResult:
+    """Edit "all that match", of which the person saw only the count. `shown` is the stamp of that count."""
+    now_match = f"the list has changed, and now has {len(pks):,} matches; nothing was changed, so look and try again"
+    require_shown(shown, len(pks), otherwise=now_match)
+    # The count is also the same if as many have left as have come. Any bug that has changed may be one that came.
+    changed: dict[int, str] = {}
+    if as_of:
+        for some in batches(pks):
+            since = BugEvent.objects.filter(bug__in=some, at__gt=as_of).exclude(kind="commented")
+            changed.update(since.values_list("bug", "bug__public_id"))
+    unchanged = [pk for pk in pks if pk not in changed]
+    if changed and not unchanged:
+        raise StaleError("every one of these bugs has been changed meanwhile; look and try again")
+    result = edit_many(unchanged, action, text, actor, as_of)
+    result.passed_over += changed.values()
     return result
 
 
@@ -103,11 +129,19 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
     for some in batches(sorted(events)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         for draft in drafts:
-            made = events[draft.bug.pk]
-            if all(as_text(entry.field, draft.values.get(entry.field)) == entry.new for entry in made):
-                draft.apply({entry.field: coerce(entry.field, entry.old) for entry in made}, actor)
+            if _undo_one(draft, events[draft.bug.pk], actor):
                 result.bugs[draft.bug.pk] = draft.bug.public_id
             else:
                 result.passed_over.append(draft.bug.public_id)
         store(drafts)
     return result
+
+
+def _undo_one(draft: Draft, events: list[BugEvent], actor: Actor) -> bool:
+    changes = [entry for entry in events if entry.kind != _ANSWERED_SIGHTING]
+    if any(as_text(entry.field, draft.values.get(entry.field)) != entry.new for entry in changes):
+        return False
+    draft.apply({entry.field: coerce(entry.field, entry.old) for entry in changes}, actor)
+    was_seen_again = len(changes) < len(events)
+    draft.seen_again = was_seen_again or draft.bug.seen_again
+    return True

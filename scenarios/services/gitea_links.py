@@ -1,5 +1,8 @@
 """Linking bugs and scenarios to issues, and settling conflicts. None of it waits on Gitea."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -11,6 +14,7 @@ from scenarios.models import Bug, Scenario
 from scenarios.models.gitea import Issue, IssueLink, ScenarioIssue, Tracker
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bugs import edit_bug, lock_bug
+from scenarios.services.forms.shown import require_shown
 from scenarios.services.gitea_plan import links, move_for
 from scenarios.services.outbox import add_links, enqueue
 from scenarios.services.timeline import log_event
@@ -28,7 +32,7 @@ def find_issues(text: str) -> QuerySet[Issue]:
     """The issue that the text names, or those with all of its words in their title: newest first."""
     if number := number_in(text):
         return Issue.objects.filter(pk=number).order_by("pk")
-    words = Q(*(Q(title__icontains=word) for word in text.split()[:20]))
+    words = Q(*(Q(title__contains_anycase=word) for word in text.split()[:20]))
     return Issue.objects.filter(words, state__in=Issue.LIVE).order_by("-number")
 
 
@@ -59,6 +63,16 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
         # A bundled example that keeps its own number gets no link from the edit.
         add_links({bug.pk: (number, base)})
     return links().get(bug=bug)
+
+
+@contextmanager
+def link_as_shown(bug: Bug, shown: str | None) -> Iterator[None]:
+    """A transaction for acting on a bug's link, refused if that is not to the issue which the page showed."""
+    with transaction.atomic():
+        if link := lock_link(bug):
+            now = f"{bug.public_id} has been linked to #{link.issue_id} since you opened the page. Nothing was changed."
+            require_shown(shown, link.issue_id, otherwise=now)
+        yield
 
 
 def unlink_bug(bug: Bug, actor: Actor) -> None:

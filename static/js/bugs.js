@@ -1,5 +1,6 @@
 // Triage from the keyboard. Everything here is also a plain link or form.
 (() => {
+  const TEXT_BOXES = "input:not([type=checkbox]), textarea, select";
   const one = (selector) => document.querySelector(selector);
   const all = (selector) => [...document.querySelectorAll(selector)];
   const rows = () => all(".bug-rows > li");
@@ -10,7 +11,8 @@
   let chosen = []; // The bugs that the open dialog is for.
   let place = null; // Where the focus was before a swap.
   let sending = Promise.resolve(); // The last request made by a key.
-  let held = null; // Keys pressed during an undo. They wait for its bug to be back under the cursor.
+  let held = null; // Keys pressed while the list is being edited. Only the answer says which bug they are for.
+  let sentFor = []; // The bugs of the edit that is on its way.
 
   // The current row and those after it: a bug that leaves the queue hands the cursor to the next.
   const heirs = () => (currentRow() ? rows().slice(rows().indexOf(currentRow())).map((row) => row.id) : []);
@@ -33,24 +35,48 @@
     one("#tick-page").checked = ticked().length === rows().length;
   }
 
-  // Requests wait their turn, so keys may be pressed faster than the server answers.
+  // Requests wait their turn. `options` is asked only then, so that it sees what the one before has left on the page.
+  // The promise says whether the edit was made.
   function send(options) {
-    const url = location.pathname + location.search;
-    const request = () => htmx.ajax("POST", url, { source: "#key-requests", target: "#results-frame", swap: "innerHTML", ...options });
-    sending = sending.then(request).catch(() => {}); // site.js tells of a failure.
+    sending = sending.then(async () => {
+      const source = one("#key-requests");
+      let status = 0;
+      source.addEventListener("htmx:afterRequest", ({ detail }) => (status = detail.xhr.status), { once: true });
+      const request = { source, target: "#results-frame", swap: "innerHTML", ...options() };
+      await htmx.ajax("POST", location.pathname + location.search, request).catch(() => {}); // site.js tells of it.
+      return status === 200;
+    });
     return sending;
   }
 
-  function set(field, value) {
-    if (one("#bug-state")) {
+  // Keys typed ahead do just what they would have done after the answer. After a failure they would miss their bugs.
+  async function editList(values) {
+    held = [];
+    const succeeded = await send(() => ({ values }));
+    const waiting = held;
+    held = null;
+    sentFor = [];
+    if (!succeeded) return;
+    for (const key of waiting) {
+      if (!held && document.activeElement.matches(TEXT_BOXES)) break;
+      press(key);
+    }
+  }
+
+  function setOnBugPage(field, value) {
+    send(() => {
       const part = one(`#part-${field}`);
       const values = { field, value, seen: one("#bug-state").dataset[field] };
-      return send({ values, target: "#key-requests", swap: "none", selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}` });
-    }
+      return { values, target: "#key-requests", swap: "none", selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}` };
+    });
+  }
+
+  function set(field, value) {
+    if (one("#bug-state")) return setOnBugPage(field, value);
     const values = { action: field, value, bug: chosen, as_of: one("#results").dataset.asOf };
-    if (one("[name=all]:checked")) values.all = "on";
-    for (const box of ticked()) box.checked = false;
-    send({ values });
+    if (one("[name=all]:checked")) Object.assign(values, { all: "on", shown: one("#bulk [name=shown]").value });
+    sentFor = chosen;
+    editList(values);
   }
 
   function pick(field) {
@@ -64,13 +90,8 @@
     dialog.showModal();
   }
 
-  async function undo() {
-    held = [];
-    await sending;
-    if (one("#undo")) await send({ values: { undo: one("#undo").value } });
-    const waiting = held;
-    held = null;
-    waiting.forEach(press);
+  function undo() {
+    if (one("#undo")) editList({ undo: one("#undo").value });
   }
 
   function goToBar() {
@@ -82,11 +103,6 @@
     for (const box of all("#bulk [type=checkbox]")) box.checked = false;
     countTicked();
     focusRow(currentRow());
-  }
-
-  function cancel(form) {
-    const text = form.querySelector("textarea");
-    if (!text || text.value === text.defaultValue || confirm("Discard what you typed?")) form.querySelector("[data-cancel]").click();
   }
 
   const keys = {
@@ -104,6 +120,7 @@
 
   function press(key) {
     if (held) held.push(key);
+    else if (key === "Enter") document.activeElement.click();
     else if (!one("dialog[open]")) keys[key]?.();
     else if (key === "Escape") one("dialog[open]").close();
     else all(".picker[open] button")[key - 1]?.click();
@@ -117,16 +134,16 @@
       return form?.requestSubmit();
     }
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (key === "Escape" && target.closest(".editor")) return cancel(target.closest(".editor"));
+    if (key === "Escape" && target.closest(".editor")) return target.closest(".editor").querySelector("[data-cancel]").click();
     if (key === "Escape" && target.closest(".bulk-bar")) return clearSelection();
     if (key === "Escape" && target.closest(".menu")) return;
-    if (target.matches("input:not([type=checkbox]), textarea, select")) {
+    if (target.matches(TEXT_BOXES)) {
       if (target.matches("[data-search]") && ["Escape", "ArrowDown"].includes(key)) {
         event.preventDefault();
         target.blur();
         move(0);
       }
-    } else if (Object.hasOwn(keys, key) || /^\d$/.test(key)) {
+    } else if (Object.hasOwn(keys, key) || /^\d$/.test(key) || (held && key === "Enter")) {
       event.preventDefault();
       press(key);
     }
@@ -167,15 +184,19 @@
       ids: heirs(),
       label: focused.closest(":is(.facets, .searches) a")?.firstChild.textContent,
       part: detail.target.closest("[data-part]")?.id,
-      // Rows that were ticked while an edit by key was on its way.
-      ticks: detail.requestConfig.elt.id === "key-requests" ? ticked().map((box) => box.value) : [],
+      ticks: [],
     };
+    // Rows that were ticked while an edit by key was on its way stay ticked. If it is refused, the server ticks its own.
+    if (detail.requestConfig.elt.id === "key-requests") {
+      place.ticks = ticked().map((box) => box.value).filter((bug) => !sentFor.includes(bug));
+    }
   });
 
   document.addEventListener("htmx:afterSwap", () => {
     if (!place) return;
     const { had, ids, label, part, ticks } = place;
     place = null;
+    if (one(".outcome:not(.bad)")) rememberOutcome();
     const box = one("#bug-search [name=q]");
     if (box && box !== document.activeElement) box.value = one("#results").dataset.query;
     const restored = one("#results")?.dataset.restored;
@@ -189,12 +210,29 @@
     else focusRow(currentRow() ?? rows()[0]);
   });
 
-  // Back draws the list afresh, and finds the cursor and the selection where they were left.
+  const outcomeKey = () => `outcome:${location.pathname}${location.search}`;
+
+  function rememberOutcome() {
+    if (one("#undo")) sessionStorage.setItem(outcomeKey(), one("#undo").form.outerHTML);
+    else sessionStorage.removeItem(outcomeKey());
+  }
+
+  function restoreOutcome() {
+    const markup = sessionStorage.getItem(outcomeKey());
+    if (!markup || one(".outcome") || !one("#key-requests")) return;
+    one("#results .card").insertAdjacentHTML("beforebegin", markup);
+    htmx.process(one(".outcome"));
+  }
+
+  // Back draws the list afresh, and finds the cursor, the selection and Undo where they were left.
   if (one("#results")) {
     const key = () => `place:${location.pathname}${location.search}`;
     addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify([heirs(), ticked().map((box) => box.value)])));
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
-    const left = performance.getEntriesByType("navigation")[0]?.type !== "navigate" && sessionStorage.getItem(key());
+    const cameBack = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+    if (cameBack) restoreOutcome();
+    else sessionStorage.removeItem(outcomeKey());
+    const left = cameBack && sessionStorage.getItem(key());
     if (left) resume(...JSON.parse(left));
     focusRow(currentRow());
   }

@@ -43,12 +43,12 @@ def test_keys_pressed_faster_than_the_server_answers_all_count(page):
     assert severities() == ["critical", "high", "medium", "low", "unknown"]
 
 
-def test_an_answer_that_arrives_under_an_open_dialog_does_not_move_the_cursor(page):
+def test_a_picker_that_was_asked_for_before_the_answer_opens_on_the_right_bug(page):
     page.goto("/bugs/?sort=id")
     with answers_withheld():
         page.keyboard.type("jv1jjv")
-        expect(page.get_by_role("dialog")).to_contain_text("Set severity of bug-3")
         expect(page.locator(".outcome")).to_have_count(0)
+    expect(page.get_by_role("dialog")).to_contain_text("Set severity of bug-3")
     expect(page.locator(".outcome")).to_contain_text("critical")
     page.keyboard.type("3jv4")
     expect(page.locator(".outcome")).to_contain_text("low")

@@ -2,7 +2,6 @@
 
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
@@ -12,9 +11,8 @@ from django.utils import timezone
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_POST
 
-from scenarios.errors import InputError
+from scenarios.errors import UserError
 from scenarios.models.bugs import Bug
-from scenarios.records.dates import read_date
 from scenarios.search import reads
 from scenarios.search.query import unparse
 from scenarios.search.queues import CONFLICTS, QUEUES
@@ -22,8 +20,10 @@ from scenarios.search.results import SORTS, Search
 from scenarios.services import bug_bulk
 from scenarios.services.saved_searches import forget_search, save_search
 from scenarios.views.access import member_view, reader_view
-from scenarios.views.base import Request, actor_of, paginate, render_page, user_of
+from scenarios.views.base import Request, paginate, render_page, user_of
+from scenarios.views.bugs import bulk
 from scenarios.views.bugs.facets import Links
+from scenarios.views.errors import status_of
 
 ROWS = 20
 _QUEUE_LINKS = [(name, query, f"?{urlencode({'q': query})}") for name, query in QUEUES.items()]
@@ -38,12 +38,13 @@ def search_of(request: Request) -> Search:
 def bug_list(request: Request) -> HttpResponse:
     context: dict[str, Any] = {}
     ticked = []
+    status = 200
     if request.method == "POST":
         try:
-            context = _change(request)
-        except InputError as error:
+            context = bulk.change(request, search_of(request))
+        except UserError as error:
             context = {"error": str(error), "typed": request.POST}
-            ticked = _ticked(request)
+            ticked, status = bulk.ticked(request), status_of(error)
     context["as_of"] = timezone.now().isoformat()
     search = search_of(request)
     facets = search.facets()
@@ -73,25 +74,7 @@ def bug_list(request: Request) -> HttpResponse:
         "can_save": query.strip() and all(text.split() != query.split() for _, text in saved),
         "is_empty": not bugs and not Bug.objects.exists(),
     }
-    return render_page(request, "bugs/list.html", context, partial="results", status=400 if "error" in context else 200)
-
-
-def _ticked(request: Request) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist("bug") if pk.isdecimal() and len(pk) < 18]
-
-
-def _change(request: Request) -> dict[str, Any]:
-    form, actor = request.POST, actor_of(request)
-    if "undo" in form:
-        try:
-            batch = UUID(form["undo"])
-        except ValueError:
-            raise InputError("there is no such edit to undo") from None
-        return {"result": bug_bulk.undo(batch, actor), "undone": True}
-    pks = search_of(request).pks() if form.get("all") else _ticked(request)
-    action, value = form.get("action", ""), form.get("value", "")
-    result = bug_bulk.edit_many(pks, action, value, actor, read_date(form.get("as_of", "")))
-    return {"result": result, "done": f"{bug_bulk.ACTIONS[action]}: {value.strip() or 'none'}"}
+    return render_page(request, "bugs/list.html", context, partial="results", status=status)
 
 
 @member_view

@@ -60,7 +60,8 @@ def bug_panel(request: Request, bug_id: str) -> HttpResponse:
 @require_POST
 def unlink_bug(request: Request, bug_id: str) -> HttpResponse:
     bug = get_bug(bug_id)
-    gitea_links.unlink_bug(bug, actor_of(request))
+    with gitea_links.link_as_shown(bug, request.POST.get("shown")):
+        gitea_links.unlink_bug(bug, actor_of(request))
     messages.success(request, f"{bug.public_id} is unlinked. Nothing was changed in Gitea.")
     return _back(request, bug)
 
@@ -78,7 +79,8 @@ def unlink_scenario(request: Request, slug: str, number: int) -> HttpResponse:
 @require_POST
 def drive(request: Request, bug_id: str) -> HttpResponse:
     bug = get_bug(bug_id)
-    gitea_links.drive_issue(bug, actor_of(request))
+    with gitea_links.link_as_shown(bug, request.POST.get("shown")):
+        gitea_links.drive_issue(bug, actor_of(request))
     return redirect(bug)
 
 
@@ -88,13 +90,14 @@ def settle(request: Request, bug_id: str) -> HttpResponse:
     bug, form = get_bug(bug_id), request.POST
     if form.get("keep") not in ("ours", "gitea"):
         raise InputError("choose which side to keep")
-    gitea_links.settle(
-        bug,
-        actor_of(request),
-        keep_ours=form["keep"] == "ours",
-        seen_status=form.get("status", ""),
-        seen_state=form.get("state", ""),
-    )
+    with gitea_links.link_as_shown(bug, request.POST.get("shown")):
+        gitea_links.settle(
+            bug,
+            actor_of(request),
+            keep_ours=form["keep"] == "ours",
+            seen_status=form.get("status", ""),
+            seen_state=form.get("state", ""),
+        )
     messages.success(request, f"The conflict over {bug.public_id} is settled.")
     return _back(request, bug)
 
