@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Value, Worker
+from scenarios.cluster import Cluster, Definition, Document, Number, ValType, Value, Worker
+from scenarios.cluster.values import number_text
 from scenarios.errors import InputError
-from scenarios.formatters.commands import Command, View, find_command
 from scenarios.formatters.comparison import listing
+from scenarios.formatters.numbers import size
+from scenarios.readers.references import OF_RESOURCES, retarget
 from scenarios.readers.scalars import read_value
 from scenarios.text import quoted
 
@@ -31,15 +33,53 @@ def _converted(value: Value, old: Definition, new: Definition) -> Value | None:
     return None
 
 
-def _renamed(check: Check, old: str, new: str) -> Check:
-    names_it = find_command(check.command) == Command(View.RESOURCE, old)
-    return replace(check, command=str(Command(View.RESOURCE, new))) if names_it and old != new else check
+def _with_what_its_name_implied(cluster: Cluster, old: Definition, new: Definition) -> tuple[Definition, list[str]]:
+    """`mem` is in bytes, and is bounded by `maxmem`, only by its name. Under another name it has to say so."""
+    effects = []
+    if old.scale and new.unit is None and old.unit is None and new.effective_unit != old.effective_unit:
+        new = replace(new, unit=old.effective_unit)
+        effects.append(f"{old.name} was in {old.effective_unit} by its name, so {new.name} is given that unit.")
+    bound = old.capacity_name
+    was_bounded_by_name = not old.capacity and bound != old.name and bound in cluster.definitions_by_name
+    if was_bounded_by_name and not new.capacity and new.capacity_name != bound:
+        new = replace(new, capacity=bound)
+    return new, effects
+
+
+def _reread_figures(cluster: Cluster, old: Definition, new: Definition) -> list[str]:
+    """A change of unit keeps each figure, and so changes the amount that it stands for."""
+    if new.scale == old.scale or new.valtype is not ValType.NUMERIC:
+        return []
+    figures = []
+    for owner, values in [(_POOL, cluster.shared), *((worker.name, worker.values) for worker in cluster.workers)]:
+        value = values.get(old.name)
+        if value and value.number:
+            figures.append(f"{_amount(old, value.number)} becomes {_amount(new, value.number)} on {owner}")
+    if not figures:
+        return []
+    return [f"These figures stay as they are, and so mean other amounts ({len(figures):,}): {listing(figures, 3)}."]
+
+
+def _amount(definition: Definition, number: Number) -> str:
+    return size(number * definition.scale) if definition.scale else number_text(number)
+
+
+def _with_bound_renamed(definition: Definition, old: str, new: str) -> Definition:
+    """`new` is empty if the resource that bounded it is removed."""
+    is_bounded_by_name = definition.consumable and definition.name != old and definition.capacity_name == old
+    if old != new and (definition.capacity == old or is_bounded_by_name):
+        return replace(definition, capacity=new)
+    return definition
 
 
 def redefine(document: Document, old: Definition, new: Definition | None) -> Redefined:
     """`new` takes the place of `old`; None removes it."""
     cluster = document.cluster
     hit: dict[str, list[str]] = {}
+    unit_effects: list[str] = []
+    if new:
+        new, unit_effects = _with_what_its_name_implied(cluster, old, new)
+        unit_effects += _reread_figures(cluster, old, new)
 
     def moved(owner: str, values: Mapping[str, Value]) -> dict[str, Value]:
         kept = dict(values)
@@ -63,14 +103,12 @@ def redefine(document: Document, old: Definition, new: Definition | None) -> Red
 
     workers = [Worker(worker.name, moved(worker.name, worker.values)) for worker in cluster.workers]
     pool = moved(_POOL, cluster.shared)
-    name = new.name if new else ""
-    definitions = [
-        replace(each, capacity=name) if each.capacity == old.name else each
-        for each in (new if each.name == old.name else each for each in cluster.definitions)
-        if each
-    ]
-    checks = tuple(_renamed(check, old.name, name or old.name) for check in document.checks)
-    return Redefined(
-        replace(document, cluster=Cluster(definitions, workers, pool), checks=checks),
-        [f"{effect} ({len(owners):,}): {listing(owners)}." for effect, owners in hit.items()],
-    )
+    definitions = []
+    for each in cluster.definitions:
+        kept = new if each.name == old.name else each
+        if kept:
+            definitions.append(_with_bound_renamed(kept, old.name, new.name if new else ""))
+    document = replace(document, cluster=Cluster(definitions, workers, pool))
+    document, command_effects = retarget(document, OF_RESOURCES, old.name, new.name if new else None)
+    value_effects = [f"{effect} ({len(owners):,}): {listing(owners)}." for effect, owners in hit.items()]
+    return Redefined(document, value_effects + unit_effects + command_effects)

@@ -12,9 +12,31 @@ from scenarios.formatters.commands import ALL, View, find_command
 from scenarios.formatters.comparison import listing
 from scenarios.models import Scenario, ScenarioVersion
 from scenarios.readers.redefinition import Redefined, redefine
+from scenarios.readers.references import OF_WORKERS, retarget
 from scenarios.services.actor import Actor
+from scenarios.services.forms.following import follow
 from scenarios.services.scenarios import commit, create_scenario, lock
-from scenarios.services.snapshots import load_document, load_workers, worker_rows
+from scenarios.services.snapshots import load_checks, load_document, load_workers, worker_rows
+from scenarios.services.staging import staging
+
+
+class UnconfirmedError(RefusedError):
+    """A change that would remove or reinterpret something, and has not been agreed to."""
+
+    def __init__(self, effects: list[str]) -> None:
+        super().__init__(" ".join(effects))
+        self.effects = effects
+
+
+def _require_agreement(effects: list[str], agreed: str) -> None:
+    """The agreement is to these very effects: if they have changed since they were read, it is asked for again."""
+    warning = UnconfirmedError(effects)
+    if effects and agreed != str(warning):
+        raise warning
+
+
+def _changed_meanwhile(current: ScenarioVersion) -> StaleError:
+    return StaleError(f"someone changed this while you had it open; {current.author} saved version {current.number}")
 
 
 def _latest(
@@ -25,7 +47,7 @@ def _latest(
     current = seen.scenario.current_version()
     document = load_document(current, workers)
     if current != seen and part(document) != part(load_document(seen, workers)):
-        raise StaleError(f"someone changed this while you had it open; {current.author} saved version {current.number}")
+        raise _changed_meanwhile(current)
     return current, document
 
 
@@ -54,14 +76,25 @@ def save_details(seen: ScenarioVersion, title: str, description: str, bugs: Sequ
 
 
 @transaction.atomic
-def save_workers(seen: ScenarioVersion, old_name: str, workers: Sequence[Worker], actor: Actor) -> None:
-    """`workers` take the place of the one called `old_name`, if any. With none, it is removed."""
+def save_workers(
+    seen: ScenarioVersion, old_name: str, workers: Sequence[Worker], actor: Actor, *, agreed: str | None = None
+) -> None:
+    """`workers` take the place of the one called `old_name`, if any. With none, it is removed.
+
+    `agreed` is as for `save_definition`. A caller that cannot ask anyone leaves it out.
+    """
     current, document = _latest(seen, lambda each: (each.cluster.definitions, each.cluster.workers), [old_name])
     names = [worker.name for worker in workers]
     if new_names := set(names) - {old_name}:
         existing = worker_rows(current).values_list("name", flat=True)
         if taken := [name for name in existing if name in new_names]:
             raise InputError(f"there is already a worker called {listing(taken)}")
+    if old_name and old_name not in names:
+        document, effects = retarget(document, OF_WORKERS, old_name, names[0] if names else None)
+        if not names:
+            effects.insert(0, f"The worker {old_name} is removed, with all its values.")
+        if agreed is not None:
+            _require_agreement(effects, agreed)
     verb = "Removed" if not names else "Edited" if old_name else "Added"
     note = f"{verb} worker {listing(names or [old_name], 3)}"
     commit(seen.scenario, _with(document, workers=workers), actor, note, replacing=[old_name])
@@ -91,34 +124,40 @@ def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | N
     return redefine(_with(document, workers=workers), old, new)
 
 
-class UnconfirmedError(RefusedError):
-    """A change that would remove or reinterpret values, and has not been agreed to."""
-
-    def __init__(self, effects: list[str]) -> None:
-        super().__init__(" ".join(effects))
-        self.effects = effects
-
-
 @transaction.atomic
 def save_definition(seen: ScenarioVersion, old_name: str, new: Definition | None, agreed: str, actor: Actor) -> None:
     """`agreed` is the message of the UnconfirmedError that the person has read, if any."""
     current, _ = _latest(seen, lambda each: each.cluster.definitions_by_name.get(old_name))
     document, effects = plan_definition(current, old_name, new)
-    if effects and agreed != str(warning := UnconfirmedError(effects)):
-        raise warning
+    _require_agreement(effects, agreed)
     verb = "Removed" if not new else "Edited" if old_name else "Added"
     _commit_partly(seen.scenario, document, actor, f"{verb} resource {new.name if new else old_name}")
 
 
+def follow_check(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:
+    """Where a check is now. Removing an earlier one moves it up."""
+    return follow(seen, newest, load_checks, index, label=lambda check: check.command)
+
+
 @transaction.atomic
 def save_check(seen: ScenarioVersion, index: int | None, check: Check | None, actor: Actor) -> None:
-    """Add a check (no index), change one, or remove one (no check)."""
-    _, document = _latest(seen, lambda each: None if index is None else each.checks[index : index + 1])
-    at = len(document.checks) if index is None else index
-    checks = (*document.checks[:at], *([check] if check else []), *document.checks[at + 1 :])
-    verb = "Removed" if not check else "Added" if index is None else "Edited"
-    note = f"{verb} the check {(check or document.checks[at]).command}"
-    _commit_partly(seen.scenario, replace(document, checks=checks), actor, note)
+    """Add a check (no index), change one, or remove one (no check). `index` is its place in `seen`."""
+    current, document = _latest(seen, lambda each: None)
+    checks = list(document.checks)
+    if index is None:
+        assert check is not None
+        checks.append(check)
+        note = f"Added the check {check.command}"
+    else:
+        place = follow_check(seen, current, index)
+        if place is None or checks[place] != load_checks(seen)[index]:
+            raise _changed_meanwhile(current)
+        if check is None:
+            note = f"Removed the check {checks.pop(place).command}"
+        else:
+            checks[place] = check
+            note = f"Edited the check {check.command}"
+    _commit_partly(seen.scenario, replace(document, checks=tuple(checks)), actor, note)
 
 
 def _trimmed(version: ScenarioVersion, workers: Collection[str], resources: Collection[str]) -> Document:
@@ -150,13 +189,15 @@ def _lock_unchanged(seen: ScenarioVersion) -> None:
         raise StaleError(f"{current.author} has saved version {current.number} meanwhile; look at it, then try again")
 
 
-@transaction.atomic
+def _replace_whole(seen: ScenarioVersion, document: Document, actor: Actor, note: str) -> None:
+    with staging(document) as staged, transaction.atomic():
+        _lock_unchanged(seen)
+        commit(seen.scenario, document, actor, note, staged=staged)
+
+
 def trim_scenario(seen: ScenarioVersion, workers: Collection[str], resources: Collection[str], actor: Actor) -> None:
-    _lock_unchanged(seen)
-    commit(seen.scenario, _trimmed(seen, workers, resources), actor, "Trimmed")
+    _replace_whole(seen, _trimmed(seen, workers, resources), actor, "Trimmed")
 
 
-@transaction.atomic
 def restore_version(seen: ScenarioVersion, earlier: ScenarioVersion, actor: Actor) -> None:
-    _lock_unchanged(seen)
-    commit(seen.scenario, load_document(earlier), actor, f"Restored version {earlier.number}")
+    _replace_whole(seen, load_document(earlier), actor, f"Restored version {earlier.number}")

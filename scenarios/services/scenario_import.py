@@ -1,14 +1,24 @@
 """Storing what the readers made of a set of files. One bad file does not stop the others."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from scenarios.errors import InputError
-from scenarios.models import ScenarioVersion
+from django.db import transaction
+
+from scenarios.cluster import Document
+from scenarios.errors import InputError, RefusedError
+from scenarios.models import Scenario, ScenarioVersion
 from scenarios.readers.formats import Reading
-from scenarios.services.actor import Actor
-from scenarios.services.scenarios import Saved, save_scenario
+from scenarios.readers.references import dangling
+from scenarios.services.actor import Actor, Via
+from scenarios.services.scenarios import Saved, commit, create_scenario, lock, save_scenario
+from scenarios.services.snapshots import load_document
+from scenarios.services.staging import staging
+
+# The name of a source that is no file.
+PASTED = "pasted text"
 
 
 @dataclass
@@ -23,13 +33,54 @@ def import_readings(readings: Iterable[Reading | InputError], actor: Actor) -> R
     for reading in readings:
         if isinstance(reading, InputError):
             report.errors.append(reading)
+        elif reading.slug_is_guessed and reading.source == PASTED:
+            report.saved.append(_save_under_free_slug(reading, actor))
+            report.notes += filter(None, reading.notes)
         elif reason := _clash(reading, report.saved):
             report.errors.append(InputError(reason, source=reading.source))
         else:
-            saved = save_scenario(reading.document, actor, _note(reading))
+            saved, notes = _save(reading, actor)
             report.saved.append(saved)
-            report.notes += filter(None, [*reading.notes, *saved.warnings])
+            report.notes += filter(None, [*reading.notes, *notes, *saved.warnings])
     return report
+
+
+def _save_under_free_slug(reading: Reading, actor: Actor) -> Saved:
+    """Every paste has the same name, which says nothing of whether it is the same cluster."""
+    stem = reading.document.slug
+    slug, number = stem, 1
+    while True:
+        if not Scenario.objects.filter(slug__iexact=slug).exists():
+            document = replace(reading.document, slug=slug, title=reading.document.title.replace(stem, slug))
+            with suppress(RefusedError):  # Someone else's paste has just taken it.
+                return Saved(create_scenario(document, actor, _note(reading)), "created")
+        number += 1
+        slug = f"{stem}-{number}"
+
+
+def _save(reading: Reading, actor: Actor) -> tuple[Saved, list[str]]:
+    scenario = Scenario.objects.filter(slug__iexact=reading.document.slug).first()
+    if reading.is_whole or scenario is None:
+        return save_scenario(reading.document, actor, _note(reading)), []
+    with staging(reading.document) as staged, transaction.atomic():
+        lock(scenario)
+        stored = scenario.current_version()
+        document = _with_new_cluster(load_document(stored, workers=()), reading.document)
+        if not commit(scenario, document, actor, _note(reading), staged=staged):
+            return Saved(scenario, "unchanged"), []
+    return Saved(scenario, "updated", stored if stored.via == Via.PAGE else None), dangling(document)
+
+
+def _with_new_cluster(stored: Document, read: Document) -> Document:
+    """Slurm output or a capture tells of the cluster. The title, bugs, checks and steps that people wrote stay."""
+    printed = {check.command: check for check in read.checks}
+    checks = []
+    for check in stored.checks:
+        again = printed.pop(check.command, None)
+        if again and again.baseline is not None:
+            check = replace(check, baseline=again.baseline)
+        checks.append(check)
+    return replace(stored, cluster=read.cluster, checks=(*checks, *printed.values()))
 
 
 def _note(reading: Reading) -> str:

@@ -63,6 +63,7 @@ def test_the_switches_work_without_javascript(browser, live_server, transactiona
         page.get_by_role("link", name="Terminal").click()
         page.get_by_label("Revision").select_option("before-1590")
         page.get_by_role("button", name="Show").click()
+        page.wait_for_load_state()
         assert "resource type: total=0.00 available=0.00" in page.content()
 
 
@@ -78,6 +79,7 @@ def test_a_request_that_fails_says_so(browser, live_server, transactional_db, bu
 def test_a_scenario_is_built_from_nothing_signed_off_edited_and_restored(page, sign_in, bundled):
     def click(name):
         page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).first.click()
+        page.wait_for_load_state()
 
     def verification():
         return page.request.get("/api/v1/bugs/bug-1800").json()["verification"]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from scenarios.cluster.values import WIRE_TYPES
@@ -16,35 +16,91 @@ from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of
 from scenarios.views.scenarios.editors import Editor
 from scenarios.views.scenarios.forms import invalid
+from scenarios.views.scenarios.pinning import pinned_address, redirect_to_pinned, seen_number
+from scenarios.views.scenarios.rebasing import rebase, untouched
 from scenarios.views.scenarios.viewing import Viewing
 
 
-def _put(data: QueryDict, name: str, value: object) -> None:
-    values = value if isinstance(value, list) else [] if value is None or value is False else [value]
-    data.setlist(name, [str(each) for each in values])
+@editor_view
+def edit(request: Request, slug: str, part: type[Editor[Any]]) -> HttpResponse:
+    viewing = Viewing.of(request, slug)
+    version = get_version(viewing.scenario, seen_number(request))
+    if pinned := redirect_to_pinned(request, version):
+        return pinned
+    editor = part(version, request.GET)
+    if request.method != "POST":
+        return _page(viewing, editor, editor.form(None), _overtaken(viewing, editor))
+    form = editor.form(request.POST)
+    if request.htmx:
+        return _page(viewing, editor, form, {})
+
+    removing = "remove" in request.POST and bool(editor.name)
+    if not removing and not form.is_valid():
+        return _page(viewing, editor, form, {}, status=400)
+    try:
+        return _save(viewing, editor, None if removing else form)
+    except UnconfirmedError as warning:
+        return _page(viewing, editor, form, {"warning": warning, "removing": removing}, status=409)
+    except StaleError as error:
+        return _conflict(viewing, editor, form, {"stale": error, "removing": removing})
+    except UserError as error:
+        form.is_valid()
+        form.add_error(None, invalid(error))
+        return _page(viewing, editor, form, {}, status=400)
 
 
-def _untouched(form: forms.Form) -> QueryDict:
-    """What a browser would send for the form as it opens."""
-    data = QueryDict(mutable=True)
-    for field in form:
-        _put(data, field.name, field.initial)
-    return data
+def _save(viewing: Viewing, editor: Editor[Any], form: forms.Form | None) -> HttpResponse:
+    request, scenario = viewing.request, viewing.scenario
+    editor.can_ask = "agreed" in request.POST
+    editor.save(form, request.POST.get("agreed", ""), actor_of(request))
+    if scenario.version_number == viewing.version.number:
+        messages.success(request, "Nothing had changed.")
+    else:
+        messages.success(request, f"Saved as version {scenario.version_number}.")
+    for stale in stale_warnings(scenario):
+        messages.warning(request, stale)
+    return redirect(viewing.url(*editor.landing(form)))
 
 
-def _rebased(typed: forms.Form, editor: Editor[Any]) -> tuple[forms.Form, list[str]]:
-    """The newest state with this person's own changes on top, and what the others changed."""
-    newest = editor.form(None)
-    theirs_data = _untouched(newest)
-    data = theirs_data.copy()
-    for name in typed.changed_data:
-        _put(data, name, typed[name].data)
-    theirs = [
-        f"{field.label} is now “{', '.join(theirs_data.getlist(field.name))}”"
-        for field in newest
-        if field.name in typed.fields and typed[field.name].initial != field.initial
-    ]
-    return editor.form(data), theirs
+def _conflict(viewing: Viewing, editor: Editor[Any], typed: forms.Form, context: dict[str, Any]) -> HttpResponse:
+    try:
+        newest = editor.at(viewing.scenario.current_version())
+        form, notes = rebase(typed, newest.form, editor.renamed_fields(newest.version))
+    except NotFoundError:
+        return _page(viewing, editor, typed, context | {"gone": True}, status=409)
+    return _page(viewing, newest, form, context | {"theirs": notes}, status=409)
+
+
+def _overtaken(viewing: Viewing, editor: Editor[Any]) -> dict[str, Any]:
+    """What to say on a form that Back, a reload or an old link has opened on a version that is no longer the newest."""
+    if editor.version.number == viewing.scenario.version_number:
+        return {}
+    newest = viewing.scenario.current_version()
+    try:
+        moved = editor.at(newest)
+        moved.form(None)
+    except NotFoundError:
+        return {"newer": newest}
+    return {"newer": newest, "newer_address": _address(viewing, moved)}
+
+
+def _address(viewing: Viewing, editor: Editor[Any]) -> str:
+    name = {"name": editor.name} if editor.name else {}
+    return pinned_address(viewing.request, editor.version, **name)
+
+
+def _page(
+    viewing: Viewing, editor: Editor[Any], form: forms.Form, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    previewed = form if form.is_bound else editor.form(untouched(form))
+    page = {
+        "editor": editor,
+        "form": form,
+        "address": _address(viewing, editor),
+        "preview": _preview(editor, previewed),
+        "wire_tags": WIRE_TYPES,
+    }
+    return viewing.render("edit.html", page | context, partial="preview", status=status)
 
 
 def _preview(editor: Editor[Any], form: forms.Form) -> dict[str, Any]:
@@ -52,41 +108,3 @@ def _preview(editor: Editor[Any], form: forms.Form) -> dict[str, Any]:
         return editor.preview(form) if form.is_valid() else {"mistakes": [field for field in form if field.errors]}
     except UserError as error:
         return {"remark": error.sentence}
-
-
-@editor_view
-def edit(request: Request, slug: str, part: type[Editor[Any]]) -> HttpResponse:
-    viewing = Viewing.of(request, slug)
-    scenario = viewing.scenario
-    editor = part(get_version(scenario, request.POST.get("seen")), request.GET)
-    form = editor.form(request.POST if request.method == "POST" else None)
-    context: dict[str, Any] = {}
-    status = 200
-    if request.method == "POST" and not request.htmx:
-        removing = "remove" in request.POST and bool(editor.name)
-        status, context["removing"] = 400, removing
-        try:
-            if removing or form.is_valid():
-                editor.save(None if removing else form, request.POST.get("agreed", ""), actor_of(request))
-                saved = scenario.version_number != viewing.version.number
-                messages.success(
-                    request, f"Saved as version {scenario.version_number}." if saved else "Nothing had changed."
-                )
-                for stale in stale_warnings(scenario):
-                    messages.warning(request, stale)
-                return redirect(viewing.url(*editor.landing(None if removing else form)))
-        except UnconfirmedError as warning:
-            status, context["warning"] = 409, warning
-        except StaleError as error:
-            status, context["stale"] = 409, error
-            try:
-                newest = part(scenario.current_version(), request.GET)
-                (form, context["theirs"]), editor = _rebased(form, newest), newest
-            except NotFoundError:
-                context["gone"] = True
-        except UserError as error:
-            form.is_valid()
-            form.add_error(None, invalid(error))
-    previewed = form if form.is_bound else editor.form(_untouched(form))
-    context |= {"editor": editor, "form": form, "preview": _preview(editor, previewed), "wire_tags": WIRE_TYPES}
-    return viewing.render("edit.html", context, partial="preview", status=status)

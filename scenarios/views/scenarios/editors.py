@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from django import forms
 from django.http import QueryDict
@@ -15,12 +15,23 @@ from scenarios.formatters.stages import Stages
 from scenarios.models import ScenarioVersion
 from scenarios.services import editing
 from scenarios.services.actor import Actor
-from scenarios.services.snapshots import load_document, load_for_command
+from scenarios.services.forms.following import follow_through, states_between
+from scenarios.services.snapshots import load_document, load_for_command, load_frame
 from scenarios.views.scenarios.forms import CheckForm, DefinitionForm, DetailsForm
-from scenarios.views.scenarios.value_forms import ValuesForm, WorkerForm
+from scenarios.views.scenarios.value_forms import ValuesForm, WorkerForm, field_names
 
 Form = TypeVar("Form", bound=forms.Form)
 PREVIEWED_WORKERS = 2
+
+
+def _resources_followed(seen: ScenarioVersion, newest: ScenarioVersion) -> dict[str, str | None]:
+    """What each resource is called now; None for one that was removed."""
+    states = states_between(seen, newest, lambda version: list(load_frame(version).definitions_by_name))
+    names: dict[str, str | None] = {}
+    for index, name in enumerate(states[0]):
+        place = follow_through(states, index)
+        names[name] = None if place is None else states[-1][place]
+    return names
 
 
 class Editor(ABC, Generic[Form]):
@@ -28,9 +39,12 @@ class Editor(ABC, Generic[Form]):
 
     noun: str
     return_to: str
+    # False for a script, whose form has no field for an answer to "are you sure?".
+    can_ask = True
 
     def __init__(self, version: ScenarioVersion, query: QueryDict) -> None:
         self.version = version
+        self.query = query
         self.name = query.get("name", "")
         self.source = self.name or query.get("copy", "")
         self.document = load_document(version, workers=[self.source])
@@ -43,6 +57,28 @@ class Editor(ABC, Generic[Form]):
     def landing(self, form: Form | None) -> tuple[str, str]:
         """The route and item to show after a save."""
         return self.return_to, ""
+
+    def name_in(self, newest: ScenarioVersion) -> str | None:
+        """What this part is called in a later version, or None if it is gone. One that is known by its place moves."""
+        return self.name
+
+    def at(self, newest: ScenarioVersion) -> Self:
+        """The editor of the same part in a later version."""
+        query = self.query.copy()
+        if self.name:
+            name = self.name_in(newest)
+            if name is None:
+                raise NotFoundError(f"this {self.noun} has been removed")
+            query["name"] = name
+        return type(self)(newest, query)
+
+    def renamed_fields(self, newest: ScenarioVersion) -> dict[str, str]:
+        """The inputs for a resource's value are named after it."""
+        renamed: dict[str, str] = {}
+        for old, new in _resources_followed(self.version, newest).items():
+            if new:
+                renamed.update(zip(field_names(old), field_names(new), strict=True))
+        return renamed
 
     @abstractmethod
     def form(self, data: QueryDict | None) -> Form: ...
@@ -91,7 +127,8 @@ class WorkerEditor(Editor[WorkerForm]):
         return ("worker", names[0]) if len(names) == 1 else super().landing(form)
 
     def save(self, form: WorkerForm | None, agreed: str, actor: Actor) -> None:
-        editing.save_workers(self.version, self.name, form.workers() if form else [], actor)
+        workers = form.workers() if form else []
+        editing.save_workers(self.version, self.name, workers, actor, agreed=agreed if self.can_ask else None)
 
 
 class PoolEditor(Editor[ValuesForm]):
@@ -115,6 +152,9 @@ class PoolEditor(Editor[ValuesForm]):
 
 class DefinitionEditor(Editor[DefinitionForm]):
     noun, return_to = "resource", "resources"
+
+    def name_in(self, newest: ScenarioVersion) -> str | None:
+        return _resources_followed(self.version, newest).get(self.name)
 
     def form(self, data: QueryDict | None) -> DefinitionForm:
         initial = DefinitionForm.initial_for(self.cluster.definition(self.name)) if self.name else {}
@@ -141,6 +181,10 @@ class CheckEditor(Editor[CheckForm]):
         if self.name and self.name not in numbers:
             raise NotFoundError("there is no such check")
         return numbers.index(self.name) if self.name else None
+
+    def name_in(self, newest: ScenarioVersion) -> str | None:
+        place = None if self.index is None else editing.follow_check(self.version, newest, self.index)
+        return None if place is None else str(place + 1)
 
     def form(self, data: QueryDict | None) -> CheckForm:
         initial = {} if self.index is None else CheckForm.initial_for(self.document.checks[self.index])

@@ -40,6 +40,14 @@ class LongText(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
+class WordList(forms.CharField):
+    """Names on one line, separated by commas or spaces."""
+
+    @staticmethod
+    def words(text: str) -> list[str]:
+        return re.findall(r"[^\s,]+", text)
+
+
 def slug_field(**options: Any) -> forms.CharField:
     return forms.CharField(validators=[by_rule(scalars.read_slug)], **options)
 
@@ -47,14 +55,14 @@ def slug_field(**options: Any) -> forms.CharField:
 class DetailsForm(forms.Form):
     title = forms.CharField(required=False)
     description = LongText(7, help_text="Markdown.")
-    bugs = forms.CharField(required=False, label="Linked bugs", help_text="Ids, separated by commas or spaces.")
+    bugs = WordList(required=False, label="Linked bugs", help_text="Ids, separated by commas or spaces.")
 
     @staticmethod
     def initial_for(document: Document) -> dict[str, Any]:
         return {"title": document.title, "description": document.description, "bugs": ", ".join(document.bugs)}
 
     def clean_bugs(self) -> tuple[str, ...]:
-        names = {name.casefold(): name for name in re.findall(r"[^\s,]+", self.cleaned_data["bugs"])}
+        names = {name.casefold(): name for name in WordList.words(self.cleaned_data["bugs"])}
         for name in names.values():
             by_rule(scalars.read_name)(name)
         return tuple(names.values())

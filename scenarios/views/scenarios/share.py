@@ -1,6 +1,7 @@
 """Starting, uploading, downloading, cloning and trimming scenarios."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from django import forms
@@ -10,19 +11,23 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from scenarios.cluster import Document
-from scenarios.errors import InputError, UserError
+from scenarios.errors import InputError, StaleError, UserError
+from scenarios.formatters.comparison import listing
 from scenarios.readers.formats import ACCEPTED, read_inputs
 from scenarios.readers.name_ranges import expand_name
+from scenarios.readers.references import dangling
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.services.actor import Actor, Via
 from scenarios.services.editing import clone_scenario, trim_scenario
-from scenarios.services.scenario_import import import_readings
+from scenarios.services.forms.merging import merge_items
+from scenarios.services.scenario_import import PASTED, import_readings
 from scenarios.services.scenarios import create_scenario
 from scenarios.services.snapshots import get_version, load_document, worker_rows
 from scenarios.text import quoted, read_stream
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, download, render_page
 from scenarios.views.scenarios.forms import LongText, NewScenarioForm, invalid, slug_field
+from scenarios.views.scenarios.pinning import pinned_address, redirect_to_pinned, seen_number
 from scenarios.views.scenarios.viewing import Viewing
 
 MAX_WILDCARDS = 50
@@ -50,7 +55,7 @@ def upload(request: Request) -> HttpResponse:
     if form.is_valid():
         files = [(each.name or "upload", read_stream(each, each.name or "")) for each in request.FILES.getlist("files")]
         if form.cleaned_data["text"].strip():
-            files.append(("pasted text", form.cleaned_data["text"].encode()))
+            files.append((PASTED, form.cleaned_data["text"].encode()))
         report = import_readings(
             read_inputs(files, form.cleaned_data["slug"]), Actor(actor_of(request).name, Via.IMPORT)
         )
@@ -118,16 +123,47 @@ def _matching(pattern: str, names: set[str]) -> Iterable[str]:
 
 @editor_view
 def clone(request: Request, slug: str) -> HttpResponse:
-    viewing = Viewing.of(request, slug)
-    form = CloneForm(viewing, request.POST or None)
+    asked = Viewing.of(request, slug)
+    if pinned := redirect_to_pinned(request, asked.version):
+        return pinned
+    seen = replace(asked, version=get_version(asked.scenario, seen_number(request) or asked.version.number))
+    form = CloneForm(seen, request.POST or None)
+    context: dict[str, object] = {"can_trim": not asked.is_past}
     if form.is_valid():
         kept = form.cleaned_data["workers"], set(form.cleaned_data["resources"])
         try:
-            if "trim" not in request.POST:
-                return redirect(clone_scenario(viewing.version, form.cleaned_data["slug"], *kept, actor_of(request)))
-            trim_scenario(get_version(viewing.scenario, request.POST.get("seen")), *kept, actor_of(request))
-            messages.success(request, "Trimmed. The whole scenario stays in the history.")
-            return redirect(viewing.scenario)
+            if "trim" in request.POST:
+                trim_scenario(seen.version, *kept, actor_of(request))
+                scenario = seen.scenario
+                messages.success(request, "Trimmed. The whole scenario stays in the history.")
+            else:
+                scenario = clone_scenario(seen.version, form.cleaned_data["slug"], *kept, actor_of(request))
+        except StaleError as error:
+            newest = replace(seen, version=seen.scenario.current_version())
+            form, added = _keeping_additions(form, seen, newest)
+            return _clone_page(newest, form, context | {"stale": error, "added": listing(added)}, status=409)
         except UserError as error:
             form.add_error(None, invalid(error))
-    return viewing.render("clone.html", {"form": form}, partial="", status=400 if form.errors else 200)
+        else:
+            for warning in dangling(load_document(scenario.current_version())):
+                messages.warning(request, warning)
+            return redirect(scenario)
+    return _clone_page(seen, form, context, status=400 if form.errors else 200)
+
+
+def _clone_page(viewing: Viewing, form: CloneForm, context: dict[str, object], status: int) -> HttpResponse:
+    page = {"form": form, "address": pinned_address(viewing.request, viewing.version)}
+    return viewing.render("clone.html", page | context, partial="", status=status)
+
+
+def _keeping_additions(typed: CloneForm, seen: Viewing, newest: Viewing) -> tuple[CloneForm, list[str]]:
+    """The form for the newest version. What was added meanwhile is kept, since this person never chose to cut it."""
+    old_resources, resources = list(seen.frame.definitions_by_name), list(newest.frame.definitions_by_name)
+    old_workers = set(worker_rows(seen.version).values_list("name", flat=True))
+    workers = [name for name in worker_rows(newest.version).values_list("name", flat=True) if name not in old_workers]
+
+    data = seen.request.POST.copy()
+    data.setlist("resources", merge_items(old_resources, typed.cleaned_data["resources"], resources))
+    if data.get("workers", "").strip():
+        data["workers"] = " ".join([data.get("workers", "").strip(), *workers])
+    return CloneForm(newest, data), [name for name in resources if name not in old_resources] + workers

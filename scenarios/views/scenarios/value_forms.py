@@ -24,8 +24,12 @@ class ValueRow(NamedTuple):
     wire: forms.BoundField
 
 
+def field_names(resource: str) -> list[str]:
+    return [f"{part}-{quote(resource, safe='')}" for part in PARTS]
+
+
 def _names(definition: Definition) -> list[str]:
-    return [f"{part}-{quote(definition.name, safe='')}" for part in PARTS]
+    return field_names(definition.name)
 
 
 def _typeable(definition: Definition, number: Number) -> str:

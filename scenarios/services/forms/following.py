@@ -1,0 +1,75 @@
+"""Finding a part of a scenario again in a later version, where its place or its name may be another."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from scenarios.models import ScenarioVersion
+
+T = TypeVar("T")
+
+
+def follow(
+    seen: ScenarioVersion,
+    newest: ScenarioVersion,
+    load: Callable[[ScenarioVersion], Sequence[T]],
+    index: int,
+    label: Callable[[T], object] = lambda item: item,
+) -> int | None:
+    """Where `load(seen)[index]` is in `load(newest)`, changed or not. None if it is gone, or nobody can tell.
+
+    It goes one version at a time, since one save does one thing: that tells a rename from a removal and an addition.
+    """
+    return follow_through(states_between(seen, newest, load), index, label)
+
+
+def states_between(
+    seen: ScenarioVersion, newest: ScenarioVersion, load: Callable[[ScenarioVersion], Sequence[T]]
+) -> list[Sequence[T]]:
+    versions = seen.scenario.versions.filter(number__range=(seen.number, newest.number)).order_by("number")
+    return [load(version) for version in versions]
+
+
+def follow_through(
+    states: Iterable[Sequence[T]], index: int, label: Callable[[T], object] = lambda item: item
+) -> int | None:
+    """`label` is what an item is still known by when an import has changed it along with others."""
+    for before, after in pairwise(states):
+        found = _next_place(before, after, index, label)
+        if found is None:
+            return None
+        index = found
+    return index
+
+
+def _next_place(before: Sequence[T], after: Sequence[T], index: int, label: Callable[[T], object]) -> int | None:
+    growth = len(after) - len(before)
+    same_start = _common_length(before, after)
+    same_end = _common_length(before[::-1], after[::-1])
+    is_in_start = index < same_start
+    is_in_end = index >= len(before) - same_end
+
+    if is_in_start and is_in_end and growth < 0:
+        return None  # One of several equal neighbours was removed, and it may be this one.
+    if is_in_start:
+        return index
+    if is_in_end:
+        return index + growth
+    if growth == 0 and same_start + same_end == len(before) - 1:
+        return index  # It alone was changed.
+
+    item = before[index]
+    for is_it in (lambda each: each == item, lambda each: label(each) == label(item)):
+        places = [place for place, each in enumerate(after) if is_it(each)]
+        if len(places) == 1 and sum(map(is_it, before)) == 1:
+            return places[0]
+    return None
+
+
+def _common_length(one: Sequence[T], other: Sequence[T]) -> int:
+    length = 0
+    for left, right in zip(one, other, strict=False):
+        if left != right:
+            break
+        length += 1
+    return length
