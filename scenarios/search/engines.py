@@ -65,7 +65,7 @@ class _Postgres:
     listed = "SELECT unnest(translate(%s, '[]', '{}')::bigint[])"
 
     def put(self, entries: Sequence[Entry]) -> None:
-        rows = []
+        rows: list[tuple[int | str, ...]] = []
         for pk, *texts in entries:
             parts = [text.split() for text in texts]
             # Each word has a space on either side, and no phrase reaches from one part into the next.

@@ -1,6 +1,7 @@
 """16 clients read and write for 60 s beside large imports: python -m tests.benchmarks.load
 
-Every write that was acknowledged is looked for afterwards. Set XCEWEB_DATABASE_URL for PostgreSQL.
+Every write that was acknowledged is looked for afterwards, and every import must be whole. It exits 1 if a request
+takes 3 s. Set XCEWEB_DATABASE_URL for PostgreSQL.
 """
 
 import itertools
@@ -18,6 +19,7 @@ from tests.support.clusters import large_scenario
 from tests.support.site import Site, signed_in
 
 CLIENTS, SECONDS = 16, 60
+SLOWEST_SECONDS = 3
 PAGES = [
     "/",
     "/bugs/?q=queue",
@@ -94,6 +96,12 @@ def stored(site):
     return Counter(json.loads(counts))
 
 
+def assert_whole(client, imports):
+    assert client.get("/api/v1/bugs?q=queue+fault").json()["count"] == 5000
+    for number in range(1, imports + 1):
+        assert client.get(f"/api/v1/scenarios/large-{number}/workers?limit=1").json()["count"] == 10_000
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, Site(folder) as site:
         token = site.account()
@@ -112,6 +120,10 @@ def main():
         print(f"acknowledged {dict(written)}, found {dict(found := stored(site) - before)}")
         assert set(statuses) <= {200, 201, 302, 409}, site.log.read_text().partition("Traceback")[2][:6000]
         assert found == written
+        assert_whole(browser, imports.result())
+        slowest = max(seconds for user in users for times in user.timings.values() for seconds in times)
+        if slowest >= SLOWEST_SECONDS:
+            raise SystemExit(f"missed: the slowest request took {slowest:.1f} s, and the aim is {SLOWEST_SECONDS} s")
 
 
 if __name__ == "__main__":

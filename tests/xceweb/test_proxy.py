@@ -74,6 +74,15 @@ def test_people_join_browse_and_write_through_the_proxy(site, public_url, browse
     context.close()
 
 
+def test_a_long_search_leads_a_signed_out_visitor_to_the_sign_in_page(public_url):
+    outsider = httpx.Client(verify=False, trust_env=False, follow_redirects=True)
+    search = f"{public_url}/bugs/?q={'я' * 700}"
+    page = outsider.get(search)
+    assert (page.status_code, page.url) == (200, f"{public_url}/accounts/login/?next=/xce/bugs/")
+    # Other addresses are never cut short, so the proxy must have room for them.
+    assert outsider.get(search.replace("/bugs/", "/bugs")).url == page.url
+
+
 def test_reading_can_be_opened_and_a_proxy_may_strip_the_sub_path(site):
     site.env |= {"XCEWEB_BASE_URL": "http://tools.example.com/xce/", "XCEWEB_PUBLIC_READ": "1"}
     client = httpx.Client(base_url=site.serve(), headers={"Host": "tools.example.com"}, trust_env=False)

@@ -97,6 +97,10 @@ def test_two_hosts_that_start_together_share_one_postgresql_and_keep_nothing_on_
         site.administer(f"ALTER DATABASE {site.database} ALLOW_CONNECTIONS false")
         site.administer(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{site.database}'")
         assert client.get("/healthz").status_code == 503
-        assert "Something went wrong on our side" in client.get("/scenarios/").text
+        # For a page it is middleware that meets the database first, and for the API it is the view.
+        token = {"Authorization": "Bearer any"}
+        for answer in (client.get("/scenarios/"), client.get("/api/v1/bugs", headers=token)):
+            assert (answer.status_code, answer.headers["Retry-After"]) == (503, "5")
+            assert "The database does not answer" in answer.text
         site.administer(f"ALTER DATABASE {site.database} ALLOW_CONNECTIONS true")
         assert client.get("/scenarios/").status_code == 200
