@@ -20,7 +20,13 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 def chromium_path():
-    return os.environ.get("CHROMIUM_BIN") or shutil.which("chromium") or shutil.which("google-chrome")
+    """The headless shell comes first: it is the same engine, and with no window to draw it takes half the time."""
+    if os.environ.get("CHROMIUM_BIN"):
+        return os.environ["CHROMIUM_BIN"]
+    for name in ("chromium-headless-shell", "chromium", "google-chrome"):
+        if shutil.which(name):
+            return shutil.which(name)
+    return None
 
 
 def serious_findings(page):

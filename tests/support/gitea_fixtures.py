@@ -41,6 +41,7 @@ def relay(repository, settings):
 @pytest.fixture
 def gitea_site(site, repository, relay):
     """An installation of its own that reaches the repository through the relay."""
+    site.install()
     site.env |= {
         "XCEWEB_GITEA_URL": relay.url,
         "XCEWEB_GITEA_REPO": repository.full_name,

@@ -5,13 +5,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
+from tests.support.site import default_tls
+
 
 class Relay(ThreadingHTTPServer):
     def __init__(self, gitea):
         super().__init__(("127.0.0.1", 0), _Forward)
         self.origin = f"http://127.0.0.1:{gitea.port}"
         self.url = gitea.url.replace(self.origin, f"http://127.0.0.1:{self.server_port}")
-        self.http = httpx.Client(trust_env=False)
+        self.http = httpx.Client(trust_env=False, verify=default_tls())
         self.requests = []
         self.traps = []
         self.extra_headers = {}

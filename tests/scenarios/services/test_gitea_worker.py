@@ -21,7 +21,6 @@ print("put off" if not waiting and idle.update(due_at=timezone.now() + timedelta
 
 
 def test_a_process_killed_between_a_write_and_its_bookkeeping_opens_one_issue(gitea_site, repository, relay):
-    gitea_site.ok("init")
     relay.after("POST", "/issues", lambda: gitea_site.kill(process), answer=False)
     process = gitea_site.start("gitea_sync", "--create", "bug-1590")
     wait_until(lambda: process.poll() is not None, "the kill")
