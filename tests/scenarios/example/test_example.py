@@ -1,12 +1,15 @@
+import os
 import shutil
 import signal
 import subprocess
+import zipfile
 
 import pytest
 
 from scenarios.errors import InputError
 from scenarios.example import write_example
 from scenarios.services.bugs import get_bug
+from tests.support.site import ROOT
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ["cc", "make", "git"])), reason="cc, make or git is missing")
 
@@ -149,3 +152,16 @@ def test_the_command_needs_no_database_and_refuses_a_second_call(site):
     assert list(site.folder.rglob("*.sqlite3")) == []
     again = site.run("example", "my example")
     assert (again.returncode, "is not empty" in again.stderr) == (2, True)
+
+
+def test_the_wheel_holds_every_file_of_the_example(tmp_path):
+    uv = os.environ.get("UV") or shutil.which("uv")
+    if not uv:
+        pytest.skip("uv is not on PATH")
+    subprocess.run([uv, "build", "--quiet", "--out-dir", tmp_path, ROOT], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    project = ROOT / "scenarios" / "example" / "project"
+    files = {path.relative_to(ROOT).as_posix() for path in project.rglob("*") if path.is_file()}
+    assert "scenarios/example/project/.gitignore" in files
+    with zipfile.ZipFile(wheel) as archive:
+        assert files - set(archive.namelist()) == set()

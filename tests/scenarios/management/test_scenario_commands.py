@@ -56,6 +56,8 @@ def test_a_refused_file_changes_nothing(cli, file):
     ],
 )
 def test_a_wrong_call_exits_2_without_a_traceback(site, arguments, message):
+    if arguments[0] != "backup":  # Its fault is that there is no database.
+        site.install()
     result = site.run(*arguments, timeout=120)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
@@ -78,6 +80,7 @@ def test_a_token_from_the_command_line_works(cli, account, client):
 
 def test_a_file_is_exported_as_utf8_in_any_locale(site, file):
     file.write_text(SAMPLE.replace("X86_64", "队列"))
+    site.install()
     site.env |= {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     site.ok("import_scenario", file)
     assert 'type: "队列"' in site.ok("export_scenario", "sample")
