@@ -97,7 +97,7 @@ def judge_amounts(
     on_record = is_size and name in KNOWN_UNITS
     consumable = len(amounts) == 2
     unscaled = _unscaled(amounts, units, known) if consumable else None
-    shows = (UNSCALED,) if unscaled and on_record else ()
+    shows = (UNSCALED,) if unscaled and is_size else ()
 
     fault = _scaling_fault(name, amounts, scales, own=value is not None)
     if not fault and value and definition and (number := value.number) is not None:

@@ -3,11 +3,13 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Match
+from scenarios.cluster import Check, Cluster, Definition, Document, Match, Step
 from scenarios.formatters.commands import ALL, View
 from scenarios.readers.capture import same_command
-from scenarios.verification.judge import bugs_of, view_of
+from scenarios.verification.claims import bugs_meant
+from scenarios.verification.judge import view_of
 
 # Given a worker's name or `all`: the name and the digest of the values of each worker that is meant.
 WorkerDigests = Callable[[str], Iterable[tuple[str, str]]]
@@ -44,9 +46,50 @@ def _facts(check: Check, cluster: Cluster, workers: WorkerDigests) -> list[objec
     return [*facts, sorted(workers(command.target))]
 
 
-def fingerprint(document: Document, bug: str, workers: WorkerDigests) -> str:
-    """The document's own workers are not read. With no check for the bug, the whole cluster is what was looked at."""
-    checks = [each for each in document.checks if bug.casefold() in map(str.casefold, bugs_of(each, document.bugs))]
-    checks = checks or [Check("info worker all"), Check("info resource all")]
+def _step_facts(step: Step, cluster: Cluster, workers: WorkerDigests) -> list[object]:
+    def words(text: str) -> object:
+        return text.rstrip() if step.spacing == "exact" else text.split()
+
+    expect = None if step.expect is None else [words(line) for line in step.expect.split("\n") if words(line) != []]
+    facts: list[object] = [expect, sorted(step.contains), sorted(step.lacks), step.spacing, step.order, step.masks]
+    if step.match:
+        facts.append(_facts(Check(step.run, step.match, step.units), cluster, workers))
+    return facts
+
+
+def _running_facts(document: Document, own: list[int], with_checks: bool, workers: WorkerDigests) -> list[object]:
+    """`own` are the positions of the steps that count. What is typed after the last of them does not."""
+    typed = document.steps if with_checks or not own else document.steps[: own[-1] + 1]
+    return [
+        [[same_command(step.run), step.prompt] for step in typed],
+        [[position, _step_facts(document.steps[position], document.cluster, workers)] for position in own],
+        sorted([each.name, each.digest] for each in document.files),
+        [document.args, document.exit_code, document.masks, document.ignore, document.errors, document.crashes],
+    ]
+
+
+def _digest(document: Document, speaks_for: Callable[[str], bool], workers: WorkerDigests) -> str:
+    checks = [check for check in document.checks if speaks_for(check.bug)]
+    steps = [n for n, step in enumerate(document.steps) if (step.is_judged or step.bug) and speaks_for(step.bug)]
+    running = []
+    if not replace(document, known_open=False).is_still:
+        running = [json.dumps(_running_facts(document, steps, bool(checks), workers))]
+    if not (checks or steps or document.is_crash_test):
+        # With nothing to judge the bug by, the whole cluster is what was looked at.
+        checks = [Check("info worker all"), Check("info resource all")]
     facts = sorted(json.dumps(_facts(check, document.cluster, workers)) for check in checks)
-    return hashlib.sha256("\n".join(facts).encode()).hexdigest()
+    return hashlib.sha256("\n".join([*facts, *running]).encode()).hexdigest()
+
+
+def fingerprint(document: Document, bug: str, workers: WorkerDigests) -> str:
+    """The document's own workers are not read."""
+
+    def speaks_for_it(named: str) -> bool:
+        return bug.casefold() in map(str.casefold, bugs_meant(named, document.bugs))
+
+    return _digest(document, speaks_for_it, workers)
+
+
+def scenario_fingerprint(document: Document, workers: WorkerDigests) -> str:
+    """Two versions with the same one judge any capture alike, whichever bugs they name."""
+    return _digest(document, lambda named: True, workers)

@@ -1,87 +1,203 @@
-"""Judge a capture: a verdict for each check, and from them one for each bug and for the run."""
+"""Judge a paste or a transcript: a verdict for each expectation, and from them one for each bug and for the run."""
 
 from collections.abc import Sequence
 from itertools import islice
+from types import MappingProxyType
 
-from scenarios.cluster import Check, Cluster, Document, Match
-from scenarios.formatters.commands import ALL, Command, View, find_command
+from scenarios.cluster import Check, Cluster, Document, Match, Units
+from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture import Block, read_capture, same_command
-from scenarios.readers.capture_figures import units_of
+from scenarios.readers.capture import lines_of, read_lines, same_command
+from scenarios.readers.capture_end import LastLine
 from scenarios.readers.capture_scenario import other_blocks
-from scenarios.verification.baseline import judge_baseline
+from scenarios.readers.crashes import find_crash
+from scenarios.readers.logs import without_long_logs
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.session import REPORT_SHOWN, Session, commands_of, read_paste, read_transcript
+from scenarios.readers.terminal import shown_paste
+from scenarios.readers.transcript import Transcript
+from scenarios.readers.wrapping import unwrapped
+from scenarios.text import check_size
+from scenarios.verification.alignment import Alignment, align
+from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercised
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
+from scenarios.verification.kinds import baseline, health, steps, view
+from scenarios.verification.kinds.health import KnownCrashes
+from scenarios.verification.kinds.view import view_of
 from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.resources import judge_entry, judge_resources
-from scenarios.verification.results import CheckResult, Result, State, Verdict, worst
-from scenarios.verification.tally import SIGNATURES, Tally
-from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
+from scenarios.verification.resources import judge_entry
+from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
+from scenarios.verification.step_results import step_results
+from scenarios.verification.summary import summary_of
+from scenarios.verification.tally import Tally
+from scenarios.verification.workers import judge_reading, judge_trace
+
+__all__ = ["bugs_of", "diagnose", "judge", "judge_transcript", "repl_commands", "view_of"]
+
+_NO_CRASHES: KnownCrashes = MappingProxyType({})
 
 
 def bugs_of(check: Check, bugs: Sequence[str]) -> list[str]:
     """The bugs that a check speaks for, spelled as the scenario's list spells them."""
-    if not check.bug:
-        return list(bugs)
-    return [next((bug for bug in bugs if bug.casefold() == check.bug.casefold()), check.bug)]
-
-
-def view_of(check: Check) -> Command | None:
-    return find_command(check.command) if check.baseline is None else None
+    return bugs_meant(check.bug, bugs)
 
 
 def repl_commands(checks: Sequence[Check]) -> list[str]:
     """What to type at the prompt. `trace` is our own name for the log, and no command."""
-    typed = (check.command for check in checks if not ((view := view_of(check)) and view.view is View.TRACE))
-    return list(dict.fromkeys(map(same_command, typed)))
+    return [same_command(command) for command in commands_of(Document("", checks=tuple(checks)))]
 
 
-def judge(document: Document, text: str, source: str = "") -> Result:
-    checks = document.checks
-    capture = read_capture(text, source, document.cluster, [check.command for check in checks])
-    known = Knowledge(capture, document.cluster)
-    tallies = [_gather(check, document, known) for check in checks]
-    unexercised = _unexercised(document, tallies)
-    results = [
-        _conclude(check, bugs_of(check, document.bugs), tally, unexercised)
-        for check, tally in zip(checks, tallies, strict=True)
-    ]
+def judge(
+    document: Document, text: str, source: str = "", rules: Rules = USUAL_RULES, crashes: KnownCrashes = _NO_CRASHES
+) -> Result:
+    """Judge a paste. `rules` are the project's."""
+    check_size(len(text), source)
+    text, rules = shown_paste(text), rules.with_scenario(document)
+    result = _judge_session(document, read_paste(text, source, document, rules), crashes)
+    if result.crash or result.verdict is Verdict.NOT_VERIFIED:
+        return result
+    for width, joined in unwrapped(text, rules.prompt):
+        other = _judge_session(document, read_paste(joined, source, document, rules), crashes)
+        hid_a_pass = result.shows_a_failure and other.verdict is Verdict.PASSED and not other.shows_a_failure
+        hid_a_bug = other.shows_a_failure and not result.shows_a_failure and _bugs_in_lines(other)
+        if hid_a_pass or hid_a_bug:
+            return _undecided(result, f"the capture seems wrapped at {width} columns; copy it from a wider window")
+    return result
+
+
+def _bugs_in_lines(result: Result) -> set[str]:
+    """The known bugs that a printed line is held to show. Joining lines wrongly can lose one, but makes none."""
+    return {bug for check in result.checks for row in check.rows if row.counts and row.observed for bug in row.bugs}
+
+
+def judge_transcript(
+    document: Document, transcript: Transcript, rules: Rules = USUAL_RULES, crashes: KnownCrashes = _NO_CRASHES
+) -> Result:
+    """Judge what the runner saw. `rules` are the project's."""
+    named_bugs = [*document.bugs, *(step.bug for step in document.steps)]
+    reads_values = document.checks or any(step.match for step in document.steps) or any(map(quirk_for, named_bugs))
+    session = read_transcript(transcript, document.cluster if reads_values else None, rules.with_scenario(document))
+    return _judge_session(document, session, crashes)
+
+
+def _judge_session(document: Document, session: Session, crashes: KnownCrashes) -> Result:
+    known = Knowledge(session.capture, document.cluster)
+    alignment = align(document.steps, session.capture)
+    trouble = health.find_trouble(document, session, alignment, crashes)
+    of_steps = steps.claims_of(document, alignment, trouble.block if trouble else None, known)
+
+    claims = of_steps.claims
+    claims += [_claim_of(check, document, alignment, of_steps.obstacle, known) for check in document.checks]
+    for claim in claims:
+        claim.known_open |= document.known_open
+    if anywhere := view.claim_anywhere(claims, document, known):
+        claims.append(anywhere)
+
+    needs = unexercised(claims)
+    checks = [conclude(claim, needs, known) for claim in claims]
+    if trouble:
+        checks.append(health.result_of(trouble, document, claims))
+    elif document.is_crash_test:
+        checks.append(health.crash_test_result(document, session, alignment, of_steps.obstacle))
+
+    tallies = [claim.tally for claim in claims]
+    verdict, bugs = _add_up(document, checks, tallies)
+    typed = [*alignment.blocks, *([session.capture.blocks[0]] if session.transcript else [])]
+    kept = Tally(judged={number for block in typed for number in range(block.start + 1, block.end + 1)})
+    result = _result(verdict, bugs, checks, [*tallies, kept], known)
+    result.steps = step_results(document, session, alignment, checks, trouble)
+    result.crash = trouble.crash if trouble else None
+    result.crash_test = document.is_crash_test
+    if not document.steps and not session.transcript:
+        result.other_commands = list(islice(other_blocks(session.capture), 20))
+    _say_what_has_started_to_pass(document, result)
+    result.summary = summary_of(result)
+    return result
+
+
+def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, known: Knowledge) -> Claim:
+    """Checks come after the steps, and so are judged by what follows the last one."""
+    bugs = bugs_of(check, document.bugs)
+    blocks = [] if obstacle else alignment.rest
+    if check.baseline is None:
+        claim = view.claim_of(check, bugs, blocks, document, known)
+    else:
+        claim = baseline.claim_of(check, bugs, blocks, known.capture)
+    claim.tally.lacks = obstacle or claim.tally.lacks
+    return claim
+
+
+def _add_up(document: Document, checks: list[CheckResult], tallies: list[Tally]) -> tuple[Verdict, dict[str, Verdict]]:
     present = {QUIRKS[name].bug for tally in tallies for name in tally.shown}
+    decisive = [check.verdict for check in checks if not check.excused]
     bugs: dict[str, Verdict] = {}
-    decisive = [result.verdict for result in results if not result.excused]
-    for bug in dict.fromkeys([*document.bugs, *(bug for result in results for bug in result.bugs)]):
-        own = [result for result in results if bug in result.bugs]
+    for bug in dict.fromkeys([*document.bugs, *(bug for check in checks for bug in check.bugs)]):
+        own = [check for check in checks if bug in check.bugs]
         # A known open failure holds nothing against a bug that has other checks.
-        has_others = not all(result.known_open for result in own)
-        bugs[bug] = worst(result.bugs[bug] for result in own if not (result.excused and has_others))
+        has_others = not all(check.known_open for check in own)
+        bugs[bug] = worst(check.bugs[bug] for check in own if not (check.excused and has_others))
         if bug.casefold() in present:
             bugs[bug] = Verdict.FAILED
-            decisive += [] if any(result.excused for result in own) else [Verdict.FAILED]
-    verdict = Verdict.PASSED if results and not decisive else worst(decisive)
-    return _result(verdict, bugs, results, tallies, known)
+            if not any(check.excused for check in own):
+                decisive.append(Verdict.FAILED)
+
+    # After a known open scenario has failed, it is no news that its later steps cannot be judged.
+    if document.known_open and any(check.excused for check in checks):
+        return Verdict.PASSED, bugs
+    return (Verdict.PASSED if checks and not decisive else worst(decisive)), bugs
 
 
-def diagnose(text: str, source: str = "") -> Result:
+def _say_what_has_started_to_pass(document: Document, result: Result) -> None:
+    if document.known_open and not all(check.passed for check in result.checks):
+        return
+    for check in result.checks:
+        if check.known_open and check.passed:
+            check.summary += "; it has started to pass, so known_open can go"
+
+
+def _undecided(result: Result, reason: str) -> Result:
+    result.verdict, result.summary = Verdict.NOT_VERIFIED, reason
+    result.bugs = dict.fromkeys(result.bugs, Verdict.NOT_VERIFIED)
+    result.quirks = quirks_seen([])
+    for check in result.checks:
+        check.verdict, check.passed, check.summary = Verdict.NOT_VERIFIED, False, reason
+        check.bugs = dict.fromkeys(check.bugs, Verdict.NOT_VERIFIED)
+        check.rows, check.differences, check.missing = [], 0, 0
+    for step in result.steps:
+        if step.status in (Status.PASSED, Status.FAILED):
+            step.status = Status.NOT_VERIFIED
+    return result
+
+
+def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -> Result:
     """Judge every line by what holds for any cluster. Its one check fails on a known bug."""
-    known = Knowledge(read_capture(text, source), Cluster())
-    tally = Tally()
+    check_size(len(text), source)
+    text, passed_over = without_long_logs(shown_paste(text))
+    lines = lines_of(text, source)
+    last_line = LastLine(Cluster(), frozenset({Units.RAW}), any_word=True)
+    known = Knowledge(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
+    claim = Claim("any output", Match.FORMAT, [], units=Units.BOTH)
     for block in known.capture.blocks:
         for reading in block.readings:
-            judge_reading(reading, None, None, known, tally)
+            judge_reading(reading, None, None, known, claim.tally)
         for entry in block.entries:
-            judge_entry(entry, block.view == (View.RESOURCE, ALL), False, None, known, tally)
-    check = Check("any output", Match.FORMAT)
-    judge_trace(check, ALL, known, tally)
-    tally.lacks = "" if tally.judged else "the capture has no 'resource' or 'resval applied' lines"
-    result = _conclude(check, [], tally, {})
-    return _result(result.verdict, {}, [result], [tally], known)
+            judge_entry(entry, block.view == (View.RESOURCE, ALL), False, None, known, claim.tally)
+    judge_trace(Check(claim.command, Match.FORMAT), ALL, known, claim.tally)
+    claim.tally.lacks = "" if claim.tally.judged else "the capture has no 'resource' or 'resval applied' lines"
+
+    check = conclude(claim, {}, known)
+    result = _result(check.verdict, {}, [check], [claim.tally], known)
+    result.not_checked_count += passed_over
+    result.other_commands = list(islice(other_blocks(known.capture), 20))
+    if report := find_crash(lines):
+        result.crash = health.crash_of(report, lines[report.position : report.position + REPORT_SHOWN], crashes)
+        result.verdict = Verdict.FAILED
+    result.summary = summary_of(result)
+    return result
 
 
 def _result(
-    verdict: Verdict,
-    bugs: dict[str, Verdict],
-    checks: list[CheckResult],
-    tallies: list[Tally],
-    known: Knowledge,
+    verdict: Verdict, bugs: dict[str, Verdict], checks: list[CheckResult], tallies: list[Tally], known: Knowledge
 ) -> Result:
     lines, count = not_checked(known.capture, tallies)
     return Result(
@@ -92,102 +208,4 @@ def _result(
         findings=doubts(known),
         not_checked=lines,
         not_checked_count=count,
-        other_commands=list(islice(other_blocks(known.capture), 20)),
     )
-
-
-def _gather(check: Check, document: Document, known: Knowledge) -> Tally:
-    tally = Tally(tuple(quirk.name for bug in bugs_of(check, document.bugs) if (quirk := quirk_for(bug))))
-    command = view_of(check)
-    if check.baseline is not None:
-        judge_baseline(check, known.capture, tally)
-    elif command is None:
-        tally.lacks = "the check has no approved baseline yet"
-    elif command.view is View.TRACE:
-        judge_trace(check, command.target, known, tally)
-    elif command.view is View.WORKER:
-        judge_workers(check, command.target, _blocks(check, document, known), known, tally)
-    else:
-        views = [view for each in document.checks if (view := view_of(each))]
-        alone = {view.target for view in views if view.view is View.RESOURCE}
-        judge_resources(check, command.target, _blocks(check, document, known), alone, known, tally)
-    return tally
-
-
-def _blocks(check: Check, document: Document, known: Knowledge) -> list[Block]:
-    """A session may switch units mode. Output in a mode that another check asks for is left to that check."""
-    others = {each.units for each in document.checks if view_of(each)} - {check.units}
-    blocks = known.capture.blocks
-    return [each for each in blocks if not others or units_of([*each.readings, *each.entries]) not in others]
-
-
-def _unexercised(document: Document, tallies: list[Tally]) -> dict[str, str]:
-    """For each bug that no line of its checks could have shown, what the capture would need."""
-    cleared: dict[str, set[str]] = {}
-    for check, tally in zip(document.checks, tallies, strict=True):
-        for bug in bugs_of(check, document.bugs) if view_of(check) else ():
-            cleared.setdefault(bug, set()).update(tally.cleared, tally.shown)
-    quirks = {bug: quirk.name for bug in cleared if (quirk := quirk_for(bug))}
-    return {bug: SIGNATURES[name].needs for bug, name in quirks.items() if name not in cleared[bug]}
-
-
-def _conclude(check: Check, bugs: list[str], tally: Tally, unexercised: dict[str, str]) -> CheckResult:
-    counts = tally.counts
-    reasons = [tally.lacks] if tally.lacks else []
-    if not reasons and counts[State.MISSING]:
-        reasons = [row.note for row in tally.rows if row.state is State.MISSING]
-    if not reasons and not counts.total():
-        reasons = ["the scenario has no values for this command"]
-    incomplete = bool(reasons)
-
-    verdicts: dict[str, Verdict] = {}
-    for bug in bugs:
-        quirk = quirk_for(bug)
-        needs = unexercised.get(bug) if check.baseline is None else None
-        if counts[State.NEW] or (quirk and quirk.name in tally.shown):
-            verdicts[bug] = Verdict.FAILED
-        elif incomplete or needs or (not quirk and tally.shown):
-            verdicts[bug] = Verdict.NOT_VERIFIED
-            reasons += [f"no line exercises {bug}, which takes {needs}"] if needs and not incomplete else []
-        else:
-            verdicts[bug] = Verdict.PASSED
-
-    # With no quirk of its own to look for, a check is about every line.
-    strict = len(tally.own) < len(bugs) or not bugs
-    own = {QUIRKS[name].bug for name in tally.own}
-    for row in tally.rows:
-        row.counts = row.state is State.NEW or (row.state is State.KNOWN and (strict or bool(own & set(row.bugs))))
-    if failures := [row.note for row in tally.rows if row.counts]:
-        verdict, summary = Verdict.FAILED, _listed(failures)
-    elif reasons:
-        verdict, summary = Verdict.NOT_VERIFIED, _listed(reasons)
-    else:
-        verdict, summary = Verdict.PASSED, _passed(tally, check.known_open)
-    return CheckResult(
-        command=same_command(check.command),
-        match="baseline" if check.baseline is not None else check.match,
-        units=check.units if check.baseline is None else "",
-        known_open=check.known_open,
-        verdict=verdict,
-        passed=verdict is Verdict.PASSED,
-        summary=summary,
-        bugs=verdicts,
-        checked=counts.total() - counts[State.MISSING],
-        differences=counts[State.KNOWN] + counts[State.NEW],
-        missing=counts[State.MISSING],
-        rows=tally.rows,
-    )
-
-
-def _listed(notes: list[str]) -> str:
-    distinct = list(dict.fromkeys(notes))
-    return "; ".join(distinct[:3]) + ("; and more" if len(distinct) > 3 else "")
-
-
-def _passed(tally: Tally, known_open: bool) -> str:
-    agreeing = tally.counts[State.AGREES]
-    summary = f"{agreeing:,} {'line agrees' if agreeing == 1 else 'lines agree'}"
-    if tally.shown:
-        others = ", ".join(QUIRKS[name].bug or "the older layout" for name in tally.shown)
-        summary += f"; what differs is down to {others}"
-    return summary + ("; it has started to pass, so known_open can go" if known_open else "")

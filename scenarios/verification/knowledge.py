@@ -6,6 +6,7 @@ from functools import cached_property
 from scenarios.cluster import Cluster, Definition, ValType
 from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.readers.capture import Capture
+from scenarios.readers.capture_entries import Entry
 from scenarios.readers.capture_figures import BUILT_IN, read_shown
 
 
@@ -26,6 +27,11 @@ class Knowledge:
 
     def valtype(self, name: str) -> ValType | None:
         return definition.valtype if (definition := self.definitions.get(name)) else None
+
+    def may_go_on(self, entry: Entry) -> bool:
+        """Whether the capture ends in this entry, so that more of it may have been printed."""
+        last = self.capture.blocks[-1]
+        return not last.whole and bool(last.entries) and last.entries[-1] is entry
 
     @cached_property
     def raw_decimals(self) -> int | None:

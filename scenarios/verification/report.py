@@ -1,10 +1,11 @@
 """A result as text: a diff, a terminal report and JUnit XML."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from xml.etree import ElementTree
 
 from scenarios.text import printable
-from scenarios.verification.results import CheckResult, Presence, Result, Row, State, Verdict
+from scenarios.verification.results import CheckResult, Crash, Presence, Result, Row, State, Verdict
 
 
 def diff_text(rows: Iterable[Row]) -> str:
@@ -39,12 +40,19 @@ def _indented(text: str) -> list[str]:
     return [f"    {line}" for line in text.split("\n") if line]
 
 
+def crash_lines(crash: Crash, most_frames: int = 8) -> list[str]:
+    frames = [f"  in {frame.function} {frame.place}".rstrip() for frame in crash.frames[:most_frames]]
+    return [crash.message, *frames]
+
+
 def verify_report(result: Result) -> list[str]:
     lines = [] if result.checks else ["The scenario has no checks, so nothing can pass."]
     for check in result.checks:
         known_open = " (known open)" if check.known_open else ""
-        lines.append(f"{check.verdict.upper()}{known_open}  {check.command} [{check.match}]: {check.summary}")
+        lines.append(f"{check.verdict.upper()}{known_open}  {check.label} [{check.match}]: {check.summary}")
         lines += _indented(check_diff(check))
+    if result.crash and result.crash.frames:
+        lines += _indented("\n".join(crash_lines(result.crash)))
     lines += [*_notes(result), "", *(f"{bug}: {verdict}" for bug, verdict in result.bugs.items())]
     return [printable(line, keep="\t") for line in lines]
 
@@ -55,11 +63,17 @@ def diagnosis_report(result: Result) -> list[str]:
     for quirk in result.quirks:
         names = f" ({', '.join(quirk.resources)})" if quirk.presence is Presence.PRESENT else ""
         lines.append(f"{quirk.presence:<12}  {quirk.bug or '(no bug)':<13}  {quirk.name}{names}")
-    lines += ["", *_indented(check_diff(check)), *_notes(result), diagnosis_summary(result)]
+    lines += ["", *_indented(check_diff(check)), *_notes(result)]
+    if result.crash:
+        lines += crash_lines(result.crash)
+    lines.append(diagnosis_summary(result))
     return [printable(line, keep="\t") for line in lines]
 
 
 def diagnosis_summary(result: Result) -> str:
+    if result.crash:
+        also = f" It also has {', '.join(result.bugs_present)}." if result.bugs_present else ""
+        return f"This build crashed: {result.crash.summary}.{also}"
     if result.bugs_present:
         return f"This build has {', '.join(result.bugs_present)}."
     if not result.checks[0].checked:
@@ -71,36 +85,55 @@ def diagnosis_summary(result: Result) -> str:
 
 def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) -> bytes:
     """A test case for each check. It holds a failure exactly when the command exits with 1."""
+    return junit_document([junit_suite(result, scenario, build, expect_fail)])
+
+
+def junit_suite(result: Result, scenario: str, build: str, expect_fail: bool = False) -> ElementTree.Element:
     suite = ElementTree.Element("testsuite", name=printable(scenario))
     properties = ElementTree.SubElement(suite, "properties")
     ElementTree.SubElement(properties, "property", name="build", value=printable(build))
 
-    def case(name: str, outcome: str, message: str, kind: str, detail: str = "") -> None:
+    def add_case(name: str, outcome: str, message: str, kind: str, detail: str = "") -> None:
         element = ElementTree.SubElement(suite, "testcase", classname=printable(scenario), name=printable(name))
         if outcome:
             ElementTree.SubElement(element, outcome, message=printable(message), type=kind).text = detail
 
+    seen: Counter[str] = Counter()
     for check in result.checks:
-        outcome = "" if check.passed else "skipped" if check.excused or expect_fail else "failure"
-        case(check.command, outcome, check.summary, check.verdict, check_diff(check))
+        seen[check.label] += 1
+        name = check.label if seen[check.label] == 1 else f"{check.label} ({seen[check.label]})"
+        detail = check_diff(check)
+        if result.crash and check.match == "health":
+            detail = "\n".join(result.crash.report or crash_lines(result.crash))
+        add_case(name, _outcome(check, result, expect_fail), check.summary, check.verdict, detail)
+
     if not result.succeeds(expect_fail) and suite.find("testcase/failure") is None:
         failed = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED]
-        reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
-        case(
-            "run",
-            "failure",
-            "the build was expected to fail, and did not" if expect_fail else reason,
-            result.verdict,
-        )
-    for key, path in (
-        ("tests", "testcase"),
-        ("failures", "testcase/failure"),
-        ("skipped", "testcase/skipped"),
-    ):
+        if expect_fail:
+            reason = "the build was expected to fail, and did not"
+        else:
+            reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
+        add_case("run", "failure", reason, result.verdict)
+
+    counted = {"tests": "testcase", "failures": "testcase/failure", "skipped": "testcase/skipped"}
+    for key, path in counted.items():
         suite.set(key, str(len(suite.findall(path))))
     suite.set("errors", "0")
+    return suite
+
+
+def _outcome(check: CheckResult, result: Result, expect_fail: bool) -> str:
+    if check.passed:
+        return ""
+    not_reached = result.crash is not None and check.verdict is Verdict.NOT_VERIFIED
+    if check.excused or not_reached or expect_fail or result.verdict is Verdict.PASSED:
+        return "skipped"
+    return "failure"
+
+
+def junit_document(suites: Iterable[ElementTree.Element]) -> bytes:
     root = ElementTree.Element("testsuites")
-    root.append(suite)
+    root.extend(suites)
     ElementTree.indent(root)
     document: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
     return document

@@ -12,7 +12,7 @@ from scenarios.readers.capture_entries import POINTER, Entry
 from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
 from scenarios.text import printable
 from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.tally import SUMMED, UNTYPED, Opinion, Tally
+from scenarios.verification.tally import CUT_SHORT, SUMMED, UNTYPED, Opinion, Tally
 from scenarios.verification.values import WORDS, judge_totals, judge_value, same_text, stand_in
 
 _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
@@ -76,6 +76,8 @@ def _judge_host_based(entry: Entry, shown: Shown | None, listed: bool, known: Kn
         return Opinion(fault="is host-based, but has a cluster-wide value")
     if entry.points_to_workers:
         return Opinion(clears=(SUMMED,))
+    if known.may_go_on(entry):
+        return None
     return Opinion(fault="is host-based, but does not point to 'info worker'") if entry.fields or shown else None
 
 
@@ -177,7 +179,9 @@ def judge_resources(
             mine = own and entry.name in known.cluster.definitions_by_name
             if wanted and judge_entry(entry, target == ALL, mine, check.units, known, tally):
                 seen[entry.name] = entry
-    if not seen:
+    if not seen and any(known.may_go_on(entry) for block in blocks for entry in block.entries[-1:]):
+        tally.lacks = CUT_SHORT
+    elif not seen:
         ran = any(block.view == (View.RESOURCE, target) for block in blocks)
         what = "names no resource" if target == ALL else f"does not describe {target}"
         tally.lacks = f"'{check.command}' {what}" if ran else f"the capture has no '{check.command}' output"

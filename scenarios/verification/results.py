@@ -28,7 +28,11 @@ class State(StrEnum):
 
 
 class Row(BaseModel):
-    """One fact, three ways. `counts` says that it is held against the check it stands in."""
+    """One fact, three ways. `counts` says that it is held against the check it stands in.
+
+    A line that is missing belongs `after` a line of the capture. `rule` is the key of a step that it breaks, if not
+    `expect`, and `sought` is the text that `lacks` forbids.
+    """
 
     state: State
     line: int | None = None
@@ -40,10 +44,16 @@ class Row(BaseModel):
     note: str = ""
     bugs: list[str] = []
     counts: bool = False
+    after: int | None = None
+    rule: str = ""
+    sought: str = ""
 
 
 class CheckResult(BaseModel):
-    """`rows` is a bounded sample with every kind of difference in it; the counts are of everything."""
+    """A check, a judged `step`, or the program's health.
+
+    `rows` is a bounded sample with every kind of difference in it; the counts are of everything.
+    """
 
     command: str
     match: str
@@ -57,6 +67,11 @@ class CheckResult(BaseModel):
     differences: int = 0
     missing: int = 0
     rows: list[Row] = []
+    step: int | None = None
+
+    @property
+    def label(self) -> str:
+        return f"step {self.step}, {self.command}" if self.step else self.command
 
     @property
     def excused(self) -> bool:
@@ -99,6 +114,60 @@ class Unchecked(BaseModel):
     text: str
 
 
+class Status(StrEnum):
+    """How a step fared."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    NOT_VERIFIED = "not verified"
+    NOT_JUDGED = "not judged"
+    CRASHED = "crashed"
+    NOT_REACHED = "not reached"
+    ABSENT = "not in the capture"
+
+
+class StepResult(BaseModel):
+    """`lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`."""
+
+    number: int
+    command: str
+    is_check: bool = False
+    status: Status = Status.NOT_JUDGED
+    lines: list[tuple[int, str]] = []
+    more_lines: int = 0
+
+
+class CrashFrame(BaseModel):
+    function: str
+    place: str = ""
+
+
+class Crash(BaseModel):
+    """Any way in which the program went wrong. `bugs` are those that its signature is known to name."""
+
+    kind: str
+    message: str
+    where: str = ""
+    step: int | None = None
+    command: str = ""
+    line: int | None = None
+    signature: str = ""
+    frames: list[CrashFrame] = []
+    report: list[str] = []
+    bugs: list[str] = []
+
+    @property
+    def summary(self) -> str:
+        what = self.message
+        if self.signature:
+            reporter = self.message.partition(":")[0]
+            what = f"{reporter}: {self.signature}" if reporter.endswith("Sanitizer") else self.signature
+        elif self.kind.startswith("SIG") and self.kind not in self.message:
+            what = f"{self.message} ({self.kind})"
+        named = f"; this is {', '.join(self.bugs)}" if self.bugs else ""
+        return f"{self.where}: {what}{named}".removeprefix(": ")
+
+
 class Result(BaseModel):
     verdict: Verdict
     bugs: dict[str, Verdict]
@@ -108,6 +177,15 @@ class Result(BaseModel):
     not_checked: list[Unchecked]
     not_checked_count: int
     other_commands: list[str] = []
+    summary: str = ""
+    steps: list[StepResult] = []
+    crash: Crash | None = None
+    crash_test: bool = False
+
+    @property
+    def known_open(self) -> bool:
+        """Whether something failed that spoils no run."""
+        return any(check.excused for check in self.checks)
 
     @property
     def bugs_present(self) -> list[str]:
@@ -115,7 +193,9 @@ class Result(BaseModel):
 
     @property
     def shows_a_failure(self) -> bool:
-        return self.verdict is Verdict.FAILED or Verdict.FAILED in self.bugs.values()
+        if self.verdict is Verdict.FAILED or Verdict.FAILED in self.bugs.values():
+            return True
+        return self.known_open and all(check.known_open for check in self.checks)
 
     def succeeds(self, expect_fail: bool) -> bool:
         return self.shows_a_failure if expect_fail else self.verdict is Verdict.PASSED

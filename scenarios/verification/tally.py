@@ -1,10 +1,12 @@
 """The evidence that one check gathers, line by line."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from scenarios.cluster import Definition, ValType
+from scenarios.formatters.commands import View
 from scenarios.formatters.quirks import QUIRKS, REVISIONS
 from scenarios.text import printable
 from scenarios.verification.results import Row, State
@@ -15,20 +17,47 @@ TOTALS = "total-available"
 UNSCALED = "unscaled-consumables"
 SILENT = "silent-boolean-trace"
 
+CUT_SHORT = "the capture may be cut short; copy the next prompt too"
+
+
+def _any_resource(view: View | None, definition: Definition | None) -> bool:
+    return True
+
+
+def _is_word(view: View | None, definition: Definition | None) -> bool:
+    return definition is not None and definition.valtype is not ValType.NUMERIC
+
+
+def _is_listed(view: View | None, definition: Definition | None) -> bool:
+    # How a pool's size is scaled has nothing to do with sums.
+    return view is View.RESOURCE and not (definition and definition.cluster_wide and definition.scale)
+
+
+def _is_consumable(view: View | None, definition: Definition | None) -> bool:
+    return definition is not None and (definition.consumable or definition.name in ("mem", "swp", "tmp"))
+
+
+def _is_logged_boolean(view: View | None, definition: Definition | None) -> bool:
+    return view is View.TRACE and definition is not None and definition.valtype is ValType.BOOLEAN
+
 
 class Signature(NamedTuple):
-    """What a line with the quirk is said to be, and what a capture needs to show that the quirk is gone."""
+    """What a line with the quirk is said to be, and what a capture needs to show that the quirk is gone.
+
+    `concerns` tells whether a new difference in a resource's line could be the same bug in another form.
+    """
 
     symptom: str
     needs: str
+    concerns: Callable[[View | None, Definition | None], bool] = _any_resource
 
 
 SIGNATURES = {
-    UNTYPED: Signature("is printed as 0.00", "a string or boolean value"),
-    SUMMED: Signature("is summed over the workers", "a resource's definition"),
+    UNTYPED: Signature("is printed as 0.00", "a string or boolean value", _is_word),
+    SUMMED: Signature("is summed over the workers", "a resource's definition", _is_listed),
     TOTALS: Signature("has the older total/available layout", "a worker's numeric value"),
-    UNSCALED: Signature("is unscaled", "a consumable size such as mem, swp or tmp"),
-    SILENT: Signature("has no trace line", "a trace line of a boolean"),
+    UNSCALED: Signature("is unscaled", "a consumable size such as mem, swp or tmp", _is_consumable),
+    SILENT: Signature("has no trace line", "a trace line of a boolean", _is_logged_boolean),
 }
 
 _FIRST_ROWS = {State.AGREES: 40, State.KNOWN: 40, State.NEW: 40, State.MISSING: 20}
@@ -59,7 +88,10 @@ def clip(text: str) -> str:
 
 @dataclass
 class Tally:
-    """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers."""
+    """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers.
+
+    `faulted` names the resources with a new difference. `outcome` words a pass, where a count of lines would not.
+    """
 
     own: tuple[str, ...] = ()
     counts: Counter[State] = field(default_factory=Counter)
@@ -70,10 +102,14 @@ class Tally:
     lacks: str = ""
     _kinds: set[tuple[object, ...]] = field(default_factory=set)
     _kept: Counter[State] = field(default_factory=Counter)
+    faulted: set[str] = field(default_factory=set)
+    outcome: str = ""
 
     def count(self, name: str, opinion: Opinion) -> bool:
         """Take in an opinion, and say whether its line is worth a row."""
         self.cleared.update(opinion.clears)
+        if opinion.fault:
+            self.faulted.add(name)
         for quirk in opinion.shows:
             self.shown.setdefault(quirk, {})[name] = None
         return self._worth_a_row(opinion.state, name, opinion.shows)
@@ -99,15 +135,16 @@ class Tally:
 
     def add_row(
         self, opinion: Opinion, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
-    ) -> None:
+    ) -> Row:
         """`texts` are before, expected and observed."""
         notes = [explain(name, quirk) for quirk in opinion.shows]
-        notes += [f"{name} {opinion.fault}"] if opinion.fault else []
+        notes += [f"{name} {opinion.fault}".strip()] if opinion.fault else []
         before, expected, observed = map(clip, texts)
         row = Row(state=opinion.state, line=line, before=before, expected=expected, observed=observed)
         row.worker, row.resource, row.note = clip(worker), clip(name), clip("; ".join(notes))
         row.bugs = [bug for quirk in opinion.shows if (bug := QUIRKS[quirk].bug)]
         self.rows.append(row)
+        return row
 
     def add_missing(self, note: str, expected: str = "", worker: str = "", name: str = "") -> None:
         row = Row(state=State.MISSING, worker=worker, resource=name, expected=clip(expected), note=clip(note))

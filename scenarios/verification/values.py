@@ -67,8 +67,7 @@ def judge_value(name: str, shown: Shown, value: Value | None, units: Units | Non
         return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else Opinion()
     if not shown.amounts:
         if valtype is None:
-            # Of a resource that we do not know, `12.5%` is no evidence of a string.
-            return _TYPED if shown.text[:1].isalpha() and not shown.placeholder else Opinion()
+            return Opinion()  # Any tool may print `resource x: value=y`, so an unknown resource proves nothing.
         unknown_tag = not value and _is_unknown_tag(shown.text)
         return Opinion(fault="" if unknown_tag else "is numeric, but its figures cannot be read")
     return judge_amounts(name, shown.amounts, value, units, known)

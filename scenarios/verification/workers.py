@@ -118,6 +118,8 @@ def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> No
             tally.add_row(opinion, name, line=line, worker=host, texts=texts)
     if not seen:
         tally.lacks = "the capture has no 'resval applied' lines" + (" of the scenario's workers" if own else "")
+    elif known.capture.cut_short:
+        return  # The rest of the log may have what is missing here.
     elif not own:
         _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
     else:

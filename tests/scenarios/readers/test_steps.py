@@ -21,7 +21,7 @@ EVERYTHING = dedent(r"""
     known_open: true
     crashes: ["SEGV in kill_job < main"]
     files: [busy.replay]
-    args: [--replay, busy.replay]
+    args: ["--replay", busy.replay]
     exit: 3
     masks: ['\d\d:\d\d']
     ignore: ['^\[log\]']

@@ -228,10 +228,8 @@ def test_sizes_that_were_not_scaled_do_not_show_the_fix_of_bug_1800():
     assert judge(exact, worker("resource swp: value=512.000000 used=256.000000", name="a")).verdict == "failed"
 
 
-@pytest.mark.parametrize(
-    "line", ["resource arch: value=X86_64", "resource model: value=7950", "resource up: value=true"]
-)
-def test_any_string_or_boolean_shows_the_fix_of_bug_1590(line):
+@pytest.mark.parametrize("line", [TYPE, "resource model: value=7950", "resource bigmem: value=true"])
+def test_any_known_string_or_boolean_shows_the_fix_of_bug_1590(line):
     assert judge(BUG_1590, worker(line)).verdict == "passed"
 
 

@@ -7,14 +7,14 @@ from scenarios.verification.judge import diagnose, judge
 from scenarios.verification.report import diagnosis_report, junit, verify_report
 from tests.support.captures import GOOD, UNSCALED, by_format, scenario, worker
 
-HOSTILE = "]]></failure>&<x>\x1bc\x07\x08\x9b\u202e\uffff"
+HOSTILE = "]]></failure>&<x>\x1bc\x0e\x9b\u202e\uffff"
 
 
 def test_hostile_text_stays_text_in_junit_and_the_terminal():
     text = worker(f"resource maxmem: value={HOSTILE}", f"resource {HOSTILE}: total=1.00", HOSTILE, name=HOSTILE)
     result = judge(scenario(by_format(), Check(f"say {HOSTILE}", baseline=HOSTILE), bugs=[HOSTILE]), text)
     root = ElementTree.fromstring(junit(result, "sample", HOSTILE))
-    assert "value=]]></failure>&<x>\\x1bc\\x07" in root.find(".//failure").text
+    assert "value=]]></failure>&<x>\\x1bc\\x0e" in root.find(".//failure").text
     assert root.find(".//x") is None
     assert all(line.isprintable() for line in verify_report(result) + diagnosis_report(diagnose(text)))
 

@@ -1,0 +1,65 @@
+"""A capture from a pipe, in which the prompts stand but the commands are not echoed."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from scenarios.formatters.commands import find_command
+from scenarios.readers.capture import LEAVING, Block, same_command
+from scenarios.readers.capture_layout import without_prefix
+
+# What people type starts with a plain word, and has no colon after a word as labels in output do.
+_COMMAND_LIKE = re.compile(r"[a-z.\\][\w.-]*(?: (?!.*\w:(?: |$)).*)?")
+
+
+class PromptLine(NamedTuple):
+    """`lines[position]` is `prefix`, then `prompts` prompts in a row, then `rest`."""
+
+    position: int
+    prefix: str
+    prompts: int
+    rest: str
+
+
+def prompt_lines(lines: Sequence[str], prompt: str) -> Iterator[PromptLine]:
+    mark = prompt.strip()
+    row = re.compile(rf"(?:{re.escape(mark)} ?)+")
+    for position, line in enumerate(lines):
+        if mark not in line:
+            continue
+        found = row.search(line)
+        assert found
+        prefix = line[: found.start()]
+        if not without_prefix(prefix).strip():
+            yield PromptLine(position, prefix, found[0].count(mark), line[found.end() :])
+
+
+def is_piped(prompts: Sequence[PromptLine], commands: Collection[str] = (), outputs: Collection[str] = ()) -> bool:
+    """Whether what follows the prompts is output. `outputs` are lines that the `commands` should print first."""
+    rests = [" ".join(each.rest.split()) for each in prompts if each.rest.strip()]
+    known = {*map(same_command, commands), *LEAVING}
+    if any(same_command(rest) in known or find_command(rest) for rest in rests):
+        return False
+    first_words = {line.split()[0] for line in outputs if line.split()} - {each.partition(" ")[0] for each in known}
+    if any(each.prompts > 1 for each in prompts):
+        return True
+    return any(not _COMMAND_LIKE.fullmatch(rest) or rest.partition(" ")[0] in first_words for rest in rests)
+
+
+def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequence[str]) -> list[Block] | None:
+    """The n-th prompt stands for the n-th command, and is taken out of `lines`. None if there are too many."""
+    count = sum(each.prompts for each in prompts)
+    if count > len(commands) + 1:
+        return None
+    # With fewer prompts the capture may be cut, or other commands may have been sent: nobody can tell which.
+    all_sent = count > len(commands) or (count == len(commands) and bool(prompts[-1].rest.strip()))
+    waiting = iter(commands)
+    blocks = [Block("", 0, len(lines))]
+    for each in prompts:
+        lines[each.position] = each.prefix + each.rest
+        for _ in range(each.prompts):
+            blocks[-1].end, blocks[-1].whole = each.position, True
+            command = same_command(next(waiting, ""))
+            view = find_command(command) if all_sent else None
+            blocks.append(Block(command, each.position, len(lines), each.prefix, view, sure=all_sent))
+    return blocks

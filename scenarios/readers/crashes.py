@@ -1,0 +1,202 @@
+"""Reports of a crash among a program's lines: from sanitizers, assertions, Go, the C library, gdb and the shell."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from scenarios.readers.capture_layout import without_prefix
+
+SIGNATURE_FRAMES = 3
+_MOST_FRAMES = 30
+_REPORT_LINES = 200
+_WIDTH = 1000
+
+
+class Frame(NamedTuple):
+    function: str
+    place: str = ""
+
+
+class CrashReport(NamedTuple):
+    """It starts at `lines[position]`."""
+
+    position: int
+    kind: str
+    message: str
+    frames: tuple[Frame, ...] = ()
+
+    @property
+    def signature(self) -> str:
+        """The kind and the first frames. It is empty with no frames, since many bugs end in the same signal."""
+        functions = [frame.function for frame in self.frames[:SIGNATURE_FRAMES]]
+        return f"{self.kind} in {' < '.join(functions)}"[:500] if functions else ""
+
+
+# One of these words is in the first line of every report, and looking for them is quick.
+CLUES = (
+    "Sanitizer",
+    "runtime error: ",
+    "Assertion",
+    "panic: ",
+    "fatal error: ",
+    "received signal SIG",
+    "*** ",
+    "(): ",
+    "double free",
+    "egmentation fault",
+    "core dumped",
+    "us error",
+    "loating point exception",
+    "llegal ",
+    "Abort",
+)
+_SANITIZER = re.compile(r"(?:==\d+== ?ERROR|WARNING): (\w+Sanitizer): (.+)")
+_PREAMBLE = re.compile(r"(?:\w+Sanitizer:DEADLYSIGNAL|={10,})$")
+_UNDEFINED = re.compile(r"(\S+:\d+(?::\d+)?): runtime error: (.+)")
+_ASSERTIONS = (
+    re.compile(r"(?P<place>[^\s:]+:\d+): (?P<function>.+?): Assertion [`'‘](?P<claim>.*)['’] failed\.$"),
+    re.compile(r"^Assertion failed: \((?P<claim>.*)\), function (?P<function>\S+), file (?P<place>.+), line \d+"),
+    re.compile(r"^Assertion failed: (?P<claim>.*) \((?P<place>\S+): (?P<function>\S+): \d+\)$"),
+)
+_GO = re.compile(r"(?:panic|fatal error): (.+)")
+_GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:$")
+_GO_CALL = re.compile(r"([\w./*()\[\]-]+)\([^()]*\)$")
+_C_LIBRARY = re.compile(
+    r"\*\*\* ((?:stack smashing|buffer overflow) detected) \*\*\*.*"
+    r"|((?:free|malloc|realloc|munmap_chunk)\(\): (?:invalid|double free|corrupted|unaligned).*)"
+    r"|(double free or corruption \(.*)"
+)
+_GDB = re.compile(r"(?:Program|Thread .+) received signal (SIG(?:SEGV|ABRT|BUS|FPE|ILL)), .*")
+_SIGNALS = {
+    "segmentation fault": "SIGSEGV",
+    "bus error": "SIGBUS",
+    "floating point exception": "SIGFPE",
+    "illegal instruction": "SIGILL",
+    "illegal hardware instruction": "SIGILL",
+    "aborted": "SIGABRT",
+    "abort trap": "SIGABRT",
+    "trace/breakpoint trap": "SIGTRAP",
+    "iot instruction": "SIGABRT",
+}
+# As bash, dash and zsh say it, at a terminal and in a script.
+_SHELL = re.compile(
+    rf"(?P<lead>zsh: |.*: line \d+: +\d+ |\[\d+\][ +-]+\d+ )?(?P<name>{'|'.join(_SIGNALS)})(?:: \d+)?"
+    r"(?P<core> +\(core dumped\))?(?(lead)(?: .*)?|(?(core)(?: .*)?))",
+    re.IGNORECASE,
+)
+_FRAME = re.compile(r"#\d+ +(?:0x[0-9a-f]+ +)?(?:in +)?(?P<function>[^\s(]+)?(?P<rest>.*)")
+_PLACE = re.compile(r"(\S+:\d+)(?::\d+)?(?= |$)")
+_NOT_OURS = re.compile(
+    r"(?:__(?:[almt]san|ubsan|sanitizer|interceptor|libc|GI|pthread_kill|assert|restore_rt)|___interceptor)"
+    r"|(?:_start|raise|abort|gsignal|panic|<null>|\?\?|0x\w+)$|runtime\."
+)
+_SANITIZER_PLACE = re.compile(r"libsanitizer|compiler-rt|lib[almt]san|libubsan")
+
+
+def find_crash(lines: Sequence[str], *, from_shell: bool = True) -> CrashReport | None:
+    """The first report. A shell's word counts only in a paste, since the runner asks the program how it ended."""
+    for index in _suspects(lines):
+        line = without_prefix(lines[index][:_WIDTH]).strip()
+        following = [without_prefix(each[:_WIDTH]).strip() for each in lines[index + 1 : index + _REPORT_LINES]]
+        report = _read_report(index, lines[index][:_WIDTH].strip(), line, following)
+        if report is None and from_shell:
+            report = _read_shell_notice(index, line, lines)
+        if report:
+            return report._replace(position=_start_of(report, lines))
+    return None
+
+
+def _suspects(lines: Sequence[str]) -> Iterable[int]:
+    batch = 1000
+    for start in range(0, len(lines), batch):
+        some = lines[start : start + batch]
+        text = "\n".join(some)
+        clues = [clue for clue in CLUES if clue in text]
+        if clues:
+            yield from (index for index, line in enumerate(some, start) if any(clue in line for clue in clues))
+
+
+def _start_of(report: CrashReport, lines: Sequence[str]) -> int:
+    """A sanitizer rules a line above its report."""
+    index = report.position
+    while "Sanitizer" in report.message and index and _PREAMBLE.search(lines[index - 1][-_WIDTH:].rstrip()):
+        index -= 1
+    return index
+
+
+def _read_report(index: int, whole_line: str, line: str, following: list[str]) -> CrashReport | None:
+    """`line` is less its log prefix, which `file.c:12:` and `WARNING:` resemble."""
+    if found := _SANITIZER.search(whole_line):
+        return CrashReport(index, _sanitizer_kind(found[2]), f"{found[1]}: {found[2]}", _stack(following))
+    if found := _UNDEFINED.search(whole_line):
+        # Its stack is optional, and one further down would be another report's.
+        frames = _stack(following) if following and _FRAME.match(following[0]) else ()
+        return CrashReport(index, _general(found[2].partition(": ")[0]), f"{found[1]}: {found[2]}", frames)
+    for pattern in _ASSERTIONS:
+        if found := pattern.search(whole_line) or pattern.search(line):
+            frame = Frame(found["function"].partition("(")[0].rpartition(" ")[2], found["place"])
+            return CrashReport(index, f"failed assertion ({found['claim']})", whole_line, (frame,))
+    if (found := _GO.match(line)) and any(_GOROUTINE.match(each) for each in following[:8]):
+        return CrashReport(index, f"panic: {_general(found[1].partition(' [')[0])}", line, _go_stack(following))
+    if found := _C_LIBRARY.fullmatch(line):
+        return CrashReport(index, found[1] or found[2] or found[3], line)
+    return None
+
+
+def _read_shell_notice(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
+    if found := _GDB.fullmatch(line):
+        following = [each.strip() for each in lines[index + 1 : index + _REPORT_LINES]]
+        return CrashReport(index, found[1], line, _stack(following))
+    # The notice lands on the prompt's line if the program dies while it waits there.
+    found = _SHELL.fullmatch(line) or _SHELL.fullmatch(re.sub(r"^(?:\(\w+\) )+", "", line))
+    if found is None:
+        return None
+    name = found["name"].lower()
+    if name == "aborted" and not (found["lead"] or found["core"]):
+        # A program may well print that word, but not as its answer to `quit`.
+        above = lines[index - 1].split()[-1:] if index else []
+        if above not in (["quit"], ["exit"]):
+            return None
+    return CrashReport(index, _SIGNALS[name], line)
+
+
+def _sanitizer_kind(text: str) -> str:
+    if text.startswith("detected memory leaks"):
+        return "memory leak"
+    return _general(re.split(r" on | \(|: ", text)[0].removeprefix("attempting "))
+
+
+def _general(text: str) -> str:
+    """Less what changes from one run to the next."""
+    return re.sub(r"(?<!\w)(?:0x[0-9a-f]+|-?\d+)\b", "N", text.strip())[:120]
+
+
+def _stack(lines: Sequence[str]) -> tuple[Frame, ...]:
+    """The first stack among the lines, less the frames of the sanitizer and of the C library's way in and out."""
+    frames = []
+    started = False
+    for line in lines:
+        found = _FRAME.match(line)
+        if found is None:
+            if started or line.startswith("SUMMARY: "):
+                break
+            continue
+        started = True
+        function = found["function"]
+        if function and not _NOT_OURS.match(function) and not _SANITIZER_PLACE.search(found["rest"]):
+            place = _PLACE.search(found["rest"])
+            frames.append(Frame(function, place[1] if place else ""))
+    return tuple(frames[:_MOST_FRAMES])
+
+
+def _go_stack(lines: Sequence[str]) -> tuple[Frame, ...]:
+    """Go gives each call a line, and its place the next."""
+    start = next(index for index, line in enumerate(lines) if _GOROUTINE.match(line)) + 1
+    frames = []
+    for call, place in zip(lines[start::2], lines[start + 1 :: 2], strict=False):
+        found = _GO_CALL.fullmatch(call)
+        if found is None:
+            break
+        if not _NOT_OURS.match(found[1]):
+            frames.append(Frame(found[1], place.partition(" ")[0]))
+    return tuple(frames[:_MOST_FRAMES])

@@ -1,0 +1,32 @@
+"""Passing over the long stretches of a log in which nothing could be a bug's symptom."""
+
+import re
+from collections.abc import Iterator
+
+from scenarios.readers.crashes import CLUES
+
+# Whatever is read has one of these in it, or stands within a few lines of one.
+_TELLING = ("value=", "total=", "valtype", "resval", "(sim)", "info worker", "info resource", *CLUES)
+_CHUNK = 64_000
+_FILLED_LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
+
+
+def without_long_logs(text: str) -> tuple[str, int]:
+    """The text with such lines emptied, so that the others keep their numbers, and how many were emptied."""
+    chunks = list(_chunks(text))
+    telling = [any(word in chunk for word in _TELLING) for chunk in chunks]
+    emptied = 0
+    # The first chunk stays, to be listed as not checked.
+    for position in range(1, len(chunks)):
+        if not any(telling[position - 1 : position + 2]):
+            emptied += len(_FILLED_LINE.findall(chunks[position]))
+            chunks[position] = "\n" * chunks[position].count("\n")
+    return ("".join(chunks) if emptied else text), emptied
+
+
+def _chunks(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start + _CHUNK) + 1 or len(text)
+        yield text[start:end]
+        start = end

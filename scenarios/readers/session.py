@@ -1,0 +1,112 @@
+"""A paste or a transcript, read with a scenario's help: each command's output, and any crash."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from scenarios.cluster import Cluster, Document, Match, Units
+from scenarios.formatters.commands import View, find_command
+from scenarios.readers.capture import Block, Capture, lines_of, read_blocks, read_lines, same_command
+from scenarios.readers.capture_end import LastLine
+from scenarios.readers.capture_pipe import is_piped, piped_blocks, prompt_lines
+from scenarios.readers.crashes import CrashReport, find_crash
+from scenarios.readers.rules import Rules
+from scenarios.readers.transcript import Fate, Transcript
+
+REPORT_SHOWN = 60
+
+
+@dataclass
+class Session:
+    """`capture` stops where a `crash` is reported; `report` has the lines from there on. A paste has no transcript."""
+
+    capture: Capture
+    crash: CrashReport | None = None
+    report: Sequence[str] = ()
+    transcript: Transcript | None = None
+
+
+def commands_of(document: Document) -> list[str]:
+    """What is typed: the steps, then each command of the checks once. `trace` is our name for the log."""
+    checked = []
+    for check in document.checks:
+        view = find_command(check.command)
+        if check.baseline is not None or view is None or view.view is not View.TRACE:
+            checked.append(check.command if view is None else str(view))
+    distinct = {same_command(command): command for command in checked}
+    return [step.run for step in document.steps] + list(distinct.values())
+
+
+def read_paste(text: str, source: str, document: Document, rules: Rules) -> Session:
+    """`text` is what the terminal showed."""
+    lines = lines_of(_with_questions_as_prompts(text, document, rules), source)
+    crash = find_crash(lines)
+    report: Sequence[str] = ()
+    if crash:
+        report = lines[crash.position : crash.position + REPORT_SHOWN]
+        # In a pipe, the report may start on the line of the prompt that took the fatal command.
+        prompt = next(prompt_lines(report[:1], rules.prompt), None)
+        last = prompt.prefix + rules.prompt * prompt.prompts if prompt else ""
+        lines = [*lines[: crash.position], last]
+
+    last_line = _last_line(document)
+    if blocks := _blocks_by_position(lines, document, rules):
+        capture = read_blocks(lines, blocks, source, document.cluster, rules, last_line)
+    else:
+        commands = [*commands_of(document), *(check.command for check in document.checks)]
+        capture = read_lines(lines, source, document.cluster, commands, rules, last_line)
+    return Session(capture, crash, report)
+
+
+def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> str:
+    """A step's own prompt, such as `(y or n) `, ends an output as the usual one does."""
+    for question in {step.prompt.strip() for step in document.steps} - {"", rules.prompt.strip()}:
+        text = re.sub(rf"\n?{re.escape(question)} ?", lambda _: f"\n{rules.prompt.strip()} ", text)
+    return text
+
+
+def _last_line(document: Document) -> LastLine:
+    views: list[tuple[Match, Units]] = [(each.match, each.units) for each in document.checks if each.baseline is None]
+    views += [(step.match, step.units) for step in document.steps if step.match]
+    modes = frozenset(units for _, units in views)
+    return LastLine(document.cluster, modes, any(match is Match.VALUES for match, _ in views))
+
+
+def _blocks_by_position(lines: list[str], document: Document, rules: Rules) -> list[Block] | None:
+    """For a capture from a pipe. A view's lines say what they are, so only steps and baselines need this."""
+    texts = [check.baseline for check in document.checks if check.baseline is not None]
+    if not (texts or document.steps):
+        return None
+    for step in document.steps:
+        texts += [step.expect or "", *step.contains, *step.lacks]
+    commands = commands_of(document)
+    prompts = list(prompt_lines(lines, rules.prompt))
+    if not is_piped(prompts, commands, [text.strip().partition("\n")[0] for text in texts]):
+        return None
+    return piped_blocks(lines, prompts, commands)
+
+
+def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rules) -> Session:
+    """With no `cluster`, only where each output stands is read, and not the values in it."""
+    lines = [*transcript.lines(), ""]
+    crash = find_crash(lines, from_shell=False)
+    report = lines[crash.position : crash.position + REPORT_SHOWN] if crash else []
+    end = crash.position if crash else len(lines) - 1
+
+    blocks = []
+    start = 0
+    for exchange in transcript.exchanges:
+        if start > end:
+            break
+        command = "" if exchange is transcript.farewell else same_command(exchange.command)
+        block = Block(command, start, start + len(exchange.lines), view=find_command(command), prompt=exchange.prompt)
+        block.whole = bool(exchange.prompt) or transcript.ending.fate is Fate.EXITED
+        if crash and block.end > end:
+            block.end, block.whole = end, False
+        blocks.append(block)
+        start += len(exchange.lines) + 1
+
+    # What the program was printing when it was stopped may lack its end.
+    lines = lines[:end] if blocks[-1].end > blocks[-1].start and not blocks[-1].whole else [*lines[:end], ""]
+    capture = read_blocks(lines, blocks, "", cluster, rules, LastLine(cluster or Cluster()))
+    return Session(capture, crash, report, transcript)

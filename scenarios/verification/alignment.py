@@ -1,0 +1,61 @@
+"""Which output belongs to which step. Steps are matched by position, since each builds on those before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from scenarios.cluster import Step
+from scenarios.formatters.commands import View, find_command
+from scenarios.readers.capture import LEAVING, Block, Capture, only_looks, same_command
+from scenarios.readers.masks import any_matches
+from scenarios.text import quoted
+
+
+@dataclass
+class Alignment:
+    """`blocks` are those of the first steps; `gap` says why the others have none. `rest` follow the last step."""
+
+    blocks: list[Block] = field(default_factory=list)
+    gap: str = ""
+    rest: list[Block] = field(default_factory=list)
+
+
+def align(steps: Sequence[Step], capture: Capture) -> Alignment:
+    if not steps:
+        return Alignment(rest=capture.blocks)
+    if len(steps) == 1 and not any(block.command for block in capture.blocks):
+        return _without_commands(steps[0], capture)
+
+    alignment = Alignment()
+    waiting = iter(capture.blocks[1:])
+    for number, step in enumerate(steps, 1):
+        command = same_command(step.run)
+        block = next((each for each in waiting if each.command == command or _has_effect(each, capture)), None)
+        if block is None or (block.command in LEAVING and block.command != command):
+            alignment.gap = f"the capture ends before step {number}, {quoted(step.run)}"
+            return alignment
+        if block.command != command:
+            alignment.gap = f"the capture has {quoted(block.command)} where step {number} is {quoted(step.run)}"
+            return alignment
+        alignment.blocks.append(block)
+    alignment.rest = list(waiting)
+    return alignment
+
+
+def error_in(block: Block, capture: Capture) -> str | None:
+    """The first line that says that the command was not carried out."""
+    return next((line for _, line in capture.printed(block) if any_matches(capture.rules.errors, line)), None)
+
+
+def _has_effect(block: Block, capture: Capture) -> bool:
+    """Whoever types the steps may look around between them, or mistype one."""
+    return bool(block.command) and not only_looks(block.command) and error_in(block, capture) is None
+
+
+def _without_commands(step: Step, capture: Capture) -> Alignment:
+    """Output with no command above it is surely a view's if it has that view's lines."""
+    filled = [block for block in capture.blocks if capture.output(block)]
+    if len(filled) != 1:
+        return Alignment(gap=f"the capture has no {quoted(step.run)} command")
+    block, view = filled[0], find_command(step.run)
+    facts = block.entries if view and view.view is View.RESOURCE else block.readings
+    return Alignment([replace(block, sure=bool(view and facts))], rest=capture.blocks)

@@ -1,0 +1,137 @@
+"""One expectation with the evidence for it, and the verdicts that follow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from scenarios.formatters.commands import View
+from scenarios.formatters.quirks import QUIRKS, quirk_for
+from scenarios.readers.capture import Block
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.results import CheckResult, Row, State, Verdict
+from scenarios.verification.tally import SIGNATURES, Tally
+
+
+@dataclass
+class Claim:
+    """`view` is set where values are read, which a quirk's bug must be exercised by unless `by_text` speaks for it.
+
+    `blocks` are the outputs that it is about.
+    """
+
+    command: str
+    kind: str
+    bugs: list[str]
+    known_open: bool = False
+    units: str = ""
+    step: int | None = None
+    view: View | None = None
+    by_text: bool = False
+    blocks: list[Block] = field(default_factory=list)
+    tally: Tally = field(default_factory=Tally)
+
+    def __post_init__(self) -> None:
+        self.tally.own = tuple(quirk.name for bug in self.bugs if (quirk := quirk_for(bug)))
+
+
+def bugs_meant(named: str, bugs: Sequence[str]) -> list[str]:
+    """The one that is named, spelled as the scenario's list spells it, or else all."""
+    if not named:
+        return list(bugs)
+    return [next((bug for bug in bugs if bug.casefold() == named.casefold()), named)]
+
+
+def unexercised(claims: Sequence[Claim]) -> dict[str, str]:
+    """For each bug that no line of its claims could have shown, what the capture would need."""
+    decided: dict[str, set[str]] = {}
+    for claim in claims:
+        if claim.view:
+            for bug in claim.bugs:
+                decided.setdefault(bug, set()).update(claim.tally.cleared, claim.tally.shown)
+    needs = {}
+    for bug, quirks in decided.items():
+        quirk = quirk_for(bug)
+        if quirk and quirk.name not in quirks:
+            needs[bug] = SIGNATURES[quirk.name].needs
+    return needs
+
+
+def conclude(claim: Claim, needs: Mapping[str, str], known: Knowledge) -> CheckResult:
+    tally = claim.tally
+    gaps = _gaps(tally)
+    unmet = {} if claim.by_text else {bug: needs[bug] for bug in claim.bugs if bug in needs}
+    bugs = {bug: _verdict_of(bug, claim, bool(gaps) or bug in unmet, known) for bug in claim.bugs}
+    for row in tally.rows:
+        row.counts = _is_held_against(claim, row)
+
+    failures = [row.note for row in tally.rows if row.counts]
+    if not gaps or known.capture.cut_short:
+        gaps += [f"no line exercises {bug}, which takes {what}" for bug, what in unmet.items()]
+    if failures:
+        verdict, summary = Verdict.FAILED, _listed(failures)
+    elif gaps:
+        verdict, summary = Verdict.NOT_VERIFIED, _listed(gaps)
+    else:
+        verdict, summary = Verdict.PASSED, _passed(claim)
+    return CheckResult(
+        command=claim.command,
+        match=claim.kind,
+        units=claim.units,
+        step=claim.step,
+        known_open=claim.known_open,
+        verdict=verdict,
+        passed=verdict is Verdict.PASSED,
+        summary=summary,
+        bugs=bugs,
+        checked=tally.counts.total() - tally.counts[State.MISSING],
+        differences=tally.counts[State.KNOWN] + tally.counts[State.NEW],
+        missing=tally.counts[State.MISSING],
+        rows=tally.rows,
+    )
+
+
+def _gaps(tally: Tally) -> list[str]:
+    """Why the evidence is not enough, whichever bug it is for."""
+    if tally.lacks:
+        return [tally.lacks]
+    if tally.counts[State.MISSING]:
+        return [row.note for row in tally.rows if row.state is State.MISSING]
+    return [] if tally.counts.total() else ["the scenario has no values for this command"]
+
+
+def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: Knowledge) -> Verdict:
+    tally, quirk = claim.tally, quirk_for(bug)
+    if quirk is None:
+        if tally.faulted:
+            return Verdict.FAILED
+        # Another bug's quirk may hide this one.
+        return Verdict.NOT_VERIFIED if lacks_evidence or tally.shown else Verdict.PASSED
+
+    # A bug whose symptom is known fails only by a line that could be its symptom. Text has no resource's name.
+    concerns = SIGNATURES[quirk.name].concerns
+    is_its_fault = any(not name or concerns(claim.view, known.definitions.get(name)) for name in tally.faulted)
+    if quirk.name in tally.shown or is_its_fault:
+        return Verdict.FAILED
+    return Verdict.NOT_VERIFIED if lacks_evidence or tally.faulted else Verdict.PASSED
+
+
+def _is_held_against(claim: Claim, row: Row) -> bool:
+    if row.state is not State.KNOWN:
+        return row.state is State.NEW
+    # With no quirk of its own to look for, a claim is about every line.
+    if not claim.bugs or len(claim.tally.own) < len(claim.bugs):
+        return True
+    return any(QUIRKS[name].bug in row.bugs for name in claim.tally.own)
+
+
+def _listed(notes: list[str]) -> str:
+    distinct = list(dict.fromkeys(notes))
+    return "; ".join(distinct[:3]) + ("; and more" if len(distinct) > 3 else "")
+
+
+def _passed(claim: Claim) -> str:
+    agreeing = claim.tally.counts[State.AGREES]
+    summary = claim.tally.outcome or f"{agreeing:,} {'line agrees' if agreeing == 1 else 'lines agree'}"
+    if claim.tally.shown:
+        others = ", ".join(QUIRKS[name].bug or "the older layout" for name in claim.tally.shown)
+        summary += f"; what differs is down to {others}"
+    return summary

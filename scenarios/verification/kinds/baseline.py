@@ -1,0 +1,39 @@
+"""The output of any command, compared with text that someone approved."""
+
+from collections.abc import Sequence
+
+from scenarios.cluster import Check
+from scenarios.readers.capture import Block, Capture, same_command
+from scenarios.verification.claims import Claim
+from scenarios.verification.masking import Masker
+from scenarios.verification.tally import Tally
+from scenarios.verification.texts import Comparison, judge_text
+
+_FAULTS = ("differs from the baseline", "is not in the baseline", "is gone")
+
+
+def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], capture: Capture) -> Claim:
+    claim = Claim(same_command(check.command), "baseline", bugs, check.known_open, by_text=True)
+    claim.blocks = [block for block in blocks if block.command == claim.command]
+    judge_baseline(check, capture, claim.tally, blocks)
+    return claim
+
+
+def judge_baseline(check: Check, capture: Capture, tally: Tally, blocks: Sequence[Block] | None = None) -> None:
+    blocks = capture.blocks if blocks is None else blocks
+    mask = Masker([*check.masks, *capture.rules.masks])
+    command = same_command(check.command)
+
+    def compared(block: Block) -> Comparison:
+        return Comparison.of(check.baseline or "", capture.output(block), mask, wildcards=False)
+
+    outputs = [(block, compared(block)) for block in blocks if block.command == command]
+    if not outputs:
+        # Output with no command above it may be anything's, so it can only serve by agreeing.
+        nameless = [(block, compared(block)) for block in blocks if not block.command]
+        outputs = [(block, each) for block, each in nameless if each.got and each.got == each.wanted]
+    if not outputs:
+        tally.lacks = f"the capture has no '{command}' command"
+    for block, comparison in outputs:
+        tally.judged.update(number for number, _ in comparison.printed)
+        judge_text(comparison, block, capture, tally, _FAULTS, rows=True)

@@ -1,0 +1,163 @@
+"""A scenario's steps: what each printed, against its `expect`, `contains` and `lacks`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from scenarios.cluster import Document, Step
+from scenarios.readers.capture import LEAVING, Block, Capture
+from scenarios.text import quoted
+from scenarios.verification.alignment import Alignment, error_in
+from scenarios.verification.claims import Claim, bugs_meant
+from scenarios.verification.kinds import view
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.masking import Masker, is_all_masked
+from scenarios.verification.pairing import closest
+from scenarios.verification.results import Row
+from scenarios.verification.tally import CUT_SHORT, Opinion, Tally
+from scenarios.verification.texts import UNSURE, Comparison, counted_lines, explained, judge_text, masker_for
+
+SET_UP = "set-up"
+NOT_REACHED = "not reached"
+_FAULTS = ("differs from what is expected", "is not expected", "is missing")
+
+
+@dataclass
+class StepClaims:
+    """`obstacle` says why nothing after some step could be judged; it is empty if all steps took place."""
+
+    claims: list[Claim] = field(default_factory=list)
+    obstacle: str = ""
+
+
+def claims_of(document: Document, alignment: Alignment, crashed: Block | None, known: Knowledge) -> StepClaims:
+    """`crashed` is the output during which the program failed, if it did."""
+    found = StepClaims()
+    for number, step in enumerate(document.steps, 1):
+        claim = Claim(step.run, _kind(step), bugs_meant(step.bug, document.bugs), step.known_open, step=number)
+        claim.by_text = step.judges_text or not step.match
+        block = alignment.blocks[number - 1] if number <= len(alignment.blocks) else None
+        claim.blocks = [block] if block else []
+        if block is None and not found.obstacle:
+            found.obstacle = NOT_REACHED if crashed else alignment.gap
+
+        if block is None or found.obstacle:
+            claim.tally.lacks = found.obstacle
+        elif crashed and block.start == crashed.start:
+            claim.tally.lacks = "the program did not get through this step"
+        elif step.is_judged:
+            _gather(claim, step, block, known)
+        elif error := error_in(block, known.capture):
+            found.obstacle = f"its set-up did not happen: step {number} printed {quoted(error.strip())}"
+            claim = Claim(step.run, SET_UP, list(document.bugs), step=number, by_text=True)
+            claim.tally.lacks = found.obstacle
+        elif not _ended_as_expected(claim, step, block):
+            found.obstacle = f"its set-up did not happen: step {number} did not ask {quoted(step.prompt)}"
+        else:
+            _survived(claim.tally, block)
+
+        if step.is_judged or step.bug or claim.kind == SET_UP or claim.tally.faulted:
+            found.claims.append(claim)
+    return found
+
+
+def _kind(step: Step) -> str:
+    kinds = {"expect": step.expect is not None, "contains": step.contains, "lacks": step.lacks, step.match: step.match}
+    return ", ".join(str(kind) for kind, is_used in kinds.items() if is_used) or "no crash"
+
+
+def _survived(tally: Tally, block: Block) -> None:
+    if block.whole or block.command in LEAVING:
+        tally.count("", Opinion())
+        tally.outcome = "the program got through it"
+    else:
+        tally.lacks = CUT_SHORT
+
+
+def _ended_as_expected(claim: Claim, step: Step, block: Block) -> bool:
+    if not step.prompt or not block.prompt or block.prompt == step.prompt:
+        return True
+    _hold(claim.tally, f"the program did not ask {quoted(step.prompt)}", "prompt", step.prompt, None, "")
+    return False
+
+
+def _gather(claim: Claim, step: Step, block: Block, known: Knowledge) -> None:
+    capture, tally = known.capture, claim.tally
+    _ended_as_expected(claim, step, block)
+    view.gather_step(claim, step, block, known)
+    if not step.judges_text:
+        return
+    mask, printed = masker_for(step, capture.rules.masks), capture.printed(block)
+    if step.expect is not None:
+        judge_text(Comparison.of_step(step, printed, mask), block, capture, tally, _FAULTS, rows=False)
+    if step.contains or step.lacks:
+        output = _Output(counted_lines(printed, mask), mask)
+        _judge_contains(step, output, block, capture, tally)
+        _judge_lacks(step, output, block, capture, tally)
+        if step.expect is None and not step.match:
+            tally.outcome = _texts_outcome(step)
+
+
+class _Output:
+    def __init__(self, lines: list[tuple[int, str]], mask: Masker) -> None:
+        self.lines = lines
+        self.mask = mask
+        self.plain = [mask.unmasked(line) for _, line in lines]
+        self.masked = [mask(line) for _, line in lines] if mask.patterns else self.plain
+
+    def having(self, text: str) -> Iterator[tuple[int, str]]:
+        """A mask that covers all of the text would let any line serve, so then the text itself must be there."""
+        plain, masked = self.mask.unmasked(text), self.mask(text)
+        by_mask = not is_all_masked([masked])
+        for position, line in enumerate(self.lines):
+            if plain in self.plain[position] or (by_mask and masked in self.masked[position]):
+                yield line
+
+
+def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, tally: Tally) -> None:
+    for text in step.contains:
+        if any(output.having(text)):
+            tally.count("", Opinion())
+        elif not block.whole:
+            tally.lacks = CUT_SHORT
+        elif not block.sure:
+            tally.lacks = UNSURE
+        else:
+            nearest = closest(output.mask.unmasked(text), output.plain, range(len(output.lines)))
+            number, line = (None, "") if nearest is None else output.lines[nearest]
+            if quirk := explained(text, line, capture):
+                name, opinion = quirk
+                tally.count(name, opinion)
+                tally.add_row(opinion, name, line=number, texts=("", text, line)).rule = "contains"
+            else:
+                _hold(tally, f"no line has {quoted(text)}", "contains", text, number, line)
+
+
+def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, tally: Tally) -> None:
+    for text in step.lacks:
+        found = next(output.having(text), None)
+        if not block.sure:
+            tally.lacks = UNSURE
+        elif found:
+            _hold(tally, f"a line has {quoted(text)}, which none may", "lacks", "", *found).sought = text
+        elif not block.whole:
+            tally.lacks = CUT_SHORT
+        elif not output.lines and step.expect is None:
+            tally.lacks = "it printed nothing, so `lacks` has nothing to judge"
+        else:
+            tally.count("", Opinion())
+
+
+def _hold(tally: Tally, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
+    opinion = Opinion(fault=note)
+    tally.count("", opinion)
+    row = tally.add_row(opinion, "", line=number, texts=("", expected, observed))
+    row.rule = rule
+    return row
+
+
+def _texts_outcome(step: Step) -> str:
+    parts = []
+    for verb, texts in (("has", step.contains), ("lacks", step.lacks)):
+        if texts:
+            parts.append(f"{verb} {quoted(texts[0])}" if len(texts) == 1 else f"{verb} all {len(texts)} texts")
+    return "it " + ", and ".join(parts)

@@ -1,0 +1,99 @@
+"""`info worker`, `info resource` and the trace, read for their values and for the quirks of known bugs."""
+
+from collections.abc import Collection, Sequence
+
+from scenarios.cluster import Check, Document, Match, Step
+from scenarios.formatters.commands import ALL, Command, View, find_command
+from scenarios.formatters.quirks import quirk_for
+from scenarios.readers.capture import Block, same_command
+from scenarios.readers.capture_figures import units_of
+from scenarios.verification.claims import Claim
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.resources import judge_entry, judge_resources
+from scenarios.verification.tally import CUT_SHORT, Tally
+from scenarios.verification.values import judge_worker_value
+from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
+
+ANYWHERE = "anywhere in the capture"
+
+
+def view_of(check: Check) -> Command | None:
+    return find_command(check.command) if check.baseline is None else None
+
+
+def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], document: Document, known: Knowledge) -> Claim:
+    claim = Claim(same_command(check.command), check.match, bugs, check.known_open, check.units)
+    command = view_of(check)
+    if command is None:
+        claim.tally.lacks = "the check has no approved baseline yet"
+        return claim
+    others = [(each, view) for each in document.checks if (view := view_of(each))]
+    # A session may switch units mode. Output in a mode that another check asks for is left to that check.
+    other_modes = {each.units for each, _ in others} - {check.units}
+    if other_modes:
+        blocks = [each for each in blocks if units_of([*each.readings, *each.entries]) not in other_modes]
+    asked_alone = {view.target for _, view in others if view.view is View.RESOURCE}
+    _gather(claim, check, command, blocks, asked_alone, known)
+    return claim
+
+
+def gather_step(claim: Claim, step: Step, block: Block, known: Knowledge) -> None:
+    command = find_command(step.run)
+    if step.match and command:
+        claim.units = step.units
+        _gather(claim, Check(step.run, step.match, step.units), command, [block], (), known)
+
+
+def _gather(
+    claim: Claim, check: Check, command: Command, blocks: Sequence[Block], alone: Collection[str], known: Knowledge
+) -> None:
+    claim.view = command.view
+    if command.view is View.TRACE:
+        judge_trace(check, command.target, known, claim.tally)
+    elif command.view is View.WORKER:
+        judge_workers(check, command.target, list(blocks), known, claim.tally)
+    else:
+        judge_resources(check, command.target, list(blocks), alone, known, claim.tally)
+
+    claim.blocks += [block for block in blocks if _answers(block, check, command)]
+    last = known.capture.blocks[-1]
+    is_about_the_end = command.view is View.TRACE or last.view is None or last.view.view is command.view
+    if known.capture.cut_short and is_about_the_end and any(block.start == last.start for block in blocks):
+        claim.tally.lacks = CUT_SHORT
+
+
+def _answers(block: Block, check: Check, command: Command) -> bool:
+    if block.view is None or block.view.view is not command.view:
+        return False
+    any_worker_serves = command.view is View.WORKER and (check.match is Match.FORMAT or command.target == ALL)
+    return any_worker_serves or block.view.target == command.target
+
+
+def claim_anywhere(claims: Sequence[Claim], document: Document, known: Knowledge) -> Claim | None:
+    """A bug that the capture shows in lines that no expectation reads cannot pass either."""
+    already_shown = {name for claim in claims for name in claim.tally.shown}
+    bugs = dict.fromkeys([*document.bugs, *(bug for claim in claims for bug in claim.bugs)])
+    sought = {quirk.name: bug for bug in bugs if (quirk := quirk_for(bug)) and quirk.name not in already_shown}
+    if not sought:
+        return None
+    read = set().union(*(claim.tally.judged for claim in claims if claim.view))
+    tally = Tally()
+    for block in known.capture.blocks:
+        for reading in block.readings:
+            if reading.line in read:
+                continue
+            if sought.keys() & judge_worker_value(reading.name, reading.body, None, None, known).shows:
+                judge_reading(reading, None, None, known, tally)
+        for entry in block.entries:
+            trial, listed = Tally(), block.view == (View.RESOURCE, ALL)
+            if entry.line not in read:
+                judge_entry(entry, listed, False, None, known, trial)
+            if sought.keys() & trial.shown:
+                judge_entry(entry, listed, False, None, known, tally)
+
+    shown = [bug for name, bug in sought.items() if name in tally.shown]
+    if not shown:
+        return None
+    own = [claim for claim in claims if set(shown) & set(claim.bugs)]
+    known_open = bool(own) and all(claim.known_open for claim in own)
+    return Claim(ANYWHERE, Match.FORMAT, shown, known_open, tally=tally)

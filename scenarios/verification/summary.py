@@ -1,0 +1,42 @@
+"""A whole result in one sentence."""
+
+from scenarios.verification.results import CheckResult, Result, Verdict
+
+NOTHING_TO_JUDGE = "the scenario has no steps or checks, so nothing can pass"
+
+
+def summary_of(result: Result) -> str:
+    if not result.checks:
+        return NOTHING_TO_JUDGE
+    failed = [check for check in result.checks if check.verdict is Verdict.FAILED]
+    undecided = [check for check in result.checks if check.verdict is Verdict.NOT_VERIFIED]
+    if result.verdict is Verdict.PASSED and failed:
+        return f"known open: {_first_trouble(result, failed)}"
+    if result.verdict is Verdict.FAILED:
+        return _first_trouble(result, [check for check in failed if not check.excused])
+    if undecided:
+        return _about(undecided[0])
+    return _passed(result)
+
+
+def _first_trouble(result: Result, failed: list[CheckResult]) -> str:
+    if result.crash:
+        return result.crash.summary
+    if not failed:
+        return f"it shows {', '.join(result.bugs_present)}"
+    more = f" (and {len(failed) - 1} more)" if len(failed) > 1 else ""
+    return _about(failed[0]) + more
+
+
+def _about(check: CheckResult) -> str:
+    return check.summary if check.match == "health" else f"{check.label}: {check.summary}"
+
+
+def _passed(result: Result) -> str:
+    if result.crash_test:
+        return result.checks[-1].summary
+    count = len(result.checks)
+    summary = "its one expectation holds" if count == 1 else f"all {count:,} expectations hold"
+    if any(check.known_open for check in result.checks):
+        summary += "; it has started to pass, so known_open can go"
+    return summary

@@ -1,0 +1,160 @@
+"""Comparing what a command printed with expected text, for baselines and steps alike."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from scenarios.cluster import Cluster, Order, Spacing, Step
+from scenarios.cluster.steps import ANY_LINES
+from scenarios.readers.capture import Block, Capture
+from scenarios.readers.capture_figures import read_shown
+from scenarios.text import printable
+from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.masking import MASKED, Masker, is_all_masked
+from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
+from scenarios.verification.tally import CUT_SHORT, Opinion, Tally
+from scenarios.verification.values import judge_worker_value, stand_in
+
+Numbered = Sequence[tuple[int, str]]
+
+UNSURE = "the capture does not show its commands, nor a prompt for each of them, so this output may be another's"
+_VALUE_LINE = re.compile(r"\s*resource (\S+): +((?:value|total)=.*)")
+
+
+@dataclass
+class Comparison:
+    """`expected` and `printed` are the lines that count, as written; `wanted` and `got` are what is compared."""
+
+    expected: list[str]
+    wanted: list[str | None]
+    printed: list[tuple[int, str]]
+    got: list[str]
+    in_order: bool = True
+
+    @classmethod
+    def of(cls, text: str, printed: Numbered, mask: Masker, *, wildcards: bool, in_order: bool = True) -> "Comparison":
+        expected = [line for _, line in counted_lines(list(enumerate(re.split(r"\r\n?|\n", text))), mask)]
+        wanted = [None if wildcards and line.strip() == ANY_LINES else mask(line) for line in expected]
+        lines = counted_lines(printed, mask)
+        return cls(expected, wanted, lines, [mask(line) for _, line in lines], in_order)
+
+    @classmethod
+    def of_step(cls, step: Step, printed: Numbered, mask: Masker) -> "Comparison":
+        return cls.of(step.expect or "", printed, mask, wildcards=True, in_order=step.order is Order.EXACT)
+
+    def pairs(self) -> list[Pair]:
+        pair = pair_in_order if self.in_order else pair_in_any_order
+        return pair(self.wanted, self.got)
+
+    def agrees(self) -> bool:
+        return all(pair.agrees for pair in self.pairs())
+
+
+def masker_for(step: Step, other_masks: Sequence[str]) -> Masker:
+    return Masker([*step.masks, *other_masks], keep_spacing=step.spacing is Spacing.EXACT)
+
+
+def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
+    """Blank lines count only where spacing does, and never at either end, where a paste cannot show them."""
+    filled = [position for position, (_, line) in enumerate(lines) if line.strip()]
+    if mask.keep_spacing and filled:
+        filled = list(range(filled[0], filled[-1] + 1))
+    return [(lines[position][0], lines[position][1].rstrip()) for position in filled]
+
+
+def judge_text(
+    comparison: Comparison, block: Block, capture: Capture, tally: Tally, faults: tuple[str, str, str], rows: bool
+) -> None:
+    """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
+    if is_all_masked([line for line in comparison.wanted if line is not None]):
+        tally.lacks = "the masks hide all that is expected"
+    pairs = comparison.pairs()
+    agrees = all(pair.agrees for pair in pairs)
+    if not block.whole and not (agrees and comparison.got):
+        comparison = _less_a_cut_line(comparison, capture)
+        if could_go_on(comparison.wanted, comparison.got, comparison.in_order):
+            tally.lacks = CUT_SHORT
+            return
+        pairs = _less_the_missing_end(comparison.pairs())
+    if not agrees and not block.sure:
+        tally.lacks = UNSURE
+        return
+    if not pairs:
+        tally.count("", Opinion())
+    _count_pairs(comparison, pairs, capture, tally, faults, rows)
+
+
+def _less_a_cut_line(comparison: Comparison, capture: Capture) -> Comparison:
+    """A last line with no line end is held against a build only if no ending could have made it right."""
+    if not comparison.printed or comparison.printed[-1][0] != capture.open_line:
+        return comparison
+    line = comparison.got[-1]
+    first_word, space, _ = line.partition(" ")
+    candidates = [each for each in comparison.wanted if each is not None and each.startswith(first_word + " ")]
+    might_become = [each for each in candidates if each.startswith(line) or MASKED in each]
+    if space and candidates and not might_become and not capture.rules.ignore and MASKED not in line:
+        return comparison
+    return replace(comparison, printed=comparison.printed[:-1], got=comparison.got[:-1])
+
+
+def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
+    """What should have come after the capture's end is not held against the build, unless nothing else differs."""
+    kept = list(pairs)
+    while kept and kept[-1].printed is None:
+        kept.pop()
+    return pairs if all(pair.agrees for pair in kept) else kept
+
+
+def _count_pairs(
+    comparison: Comparison, pairs: list[Pair], capture: Capture, tally: Tally, faults: tuple[str, str, str], rows: bool
+) -> None:
+    differs, extra, missing = faults
+    above = None
+    for pair in pairs:
+        expected = "" if pair.wanted is None else comparison.expected[pair.wanted]
+        number, observed = (None, "") if pair.printed is None else comparison.printed[pair.printed]
+        name = ""
+        if pair.agrees:
+            opinion = Opinion()
+        elif pair.wanted is None or pair.printed is None:
+            opinion = Opinion(fault=extra if pair.wanted is None else missing)
+        else:
+            name, opinion = explained(expected, observed, capture) or ("", Opinion(fault=differs))
+        if tally.count(name, opinion) and (rows or not pair.agrees):
+            row = tally.add_row(opinion, name or "a line", line=number, texts=("", expected, observed))
+            row.resource, row.after = name, above
+        above = number or above
+
+
+def explained(expected: str, observed: str, capture: Capture) -> tuple[str, Opinion] | None:
+    """The resource and the quirks, where a known bug would print the expected value just as it was printed."""
+    right, wrong = _VALUE_LINE.fullmatch(expected), _VALUE_LINE.fullmatch(observed)
+    if not (right and wrong and right[1] == wrong[1]):
+        return None
+    name = right[1]
+    definition, value = stand_in(name, read_shown(right[2]), Knowledge(capture, Cluster()))
+    known = Knowledge(capture, Cluster([definition]))
+    if judge_worker_value(name, right[2], value, None, known).shows:
+        return None
+    opinion = judge_worker_value(name, wrong[2], value, None, known)
+    return (name, Opinion(opinion.shows)) if opinion.shows and not opinion.fault else None
+
+
+def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:
+    """The step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
+    comparison = Comparison.of_step(step, printed, masker_for(step, other_masks))
+    lines = []
+    for pair in comparison.pairs():
+        if pair.agrees and pair.wanted is not None:
+            lines.append(comparison.expected[pair.wanted])
+        elif pair.printed is not None:
+            lines.append(comparison.printed[pair.printed][1])
+    mended = as_expect(lines)
+    if Comparison.of_step(replace(step, expect=mended), printed, masker_for(step, other_masks)).agrees():
+        return mended
+    return as_expect([line for _, line in comparison.printed])
+
+
+def as_expect(lines: Sequence[str]) -> str:
+    text = "\n".join(printable(line.rstrip(), keep="\t") for line in lines).strip("\n")
+    return f"{text}\n" if text else ""
