@@ -1,13 +1,11 @@
 """The `xceweb` command."""
 
+import argparse
 import gc
+import importlib
 import io
 import os
 import sys
-from importlib.metadata import version
-
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 COMMANDS = (
     "init",
@@ -18,6 +16,9 @@ COMMANDS = (
     "sync_bugs",
     "import_scenario",
     "export_scenario",
+    "run",
+    "record",
+    "example",
     "verify",
     "diagnose",
     "gitea_sync",
@@ -26,9 +27,13 @@ COMMANDS = (
     "restore",
     "invite",
 )
+# These need no database, and loading Django would take longer than running a scenario does.
+_PLAIN_COMMANDS = ("run", "record")
 
 
 def _help() -> str:
+    from django.core.management import load_command_class
+
     rows = [f"  {name:<17}{load_command_class('scenarios', name).help}" for name in COMMANDS]
     return "\n".join(
         [
@@ -39,8 +44,41 @@ def _help() -> str:
     )
 
 
+def _run_plain(name: str, arguments: list[str]) -> None:
+    from scenarios.errors import InputError, UserError
+    from scenarios.management.plain.console import Console
+
+    module = importlib.import_module(f"scenarios.management.plain.{name}")
+    parser = argparse.ArgumentParser(prog=f"xceweb {name}", description=module.HELP)
+    module.add_arguments(parser)
+    console = Console(sys.stdout, sys.stderr)
+    try:
+        code = module.main(vars(parser.parse_intermixed_args(arguments)), console)
+    except UserError as error:
+        console.warn(f"xceweb: {error}")
+        code = 2 if isinstance(error, InputError) else 1
+    sys.stdout.flush()
+    sys.exit(code)
+
+
 def _run(arguments: list[str]) -> None:
+    if arguments and arguments[0] in _PLAIN_COMMANDS:
+        _run_plain(arguments[0], arguments[1:])
+        return
+    from django.core.exceptions import ImproperlyConfigured
+
+    try:
+        _run_with_django(arguments)
+    except ImproperlyConfigured as error:
+        print(f"xceweb: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _run_with_django(arguments: list[str]) -> None:
+    from importlib.metadata import version
+
     import django
+    from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
     first = arguments[0] if arguments else "--help"
@@ -68,9 +106,6 @@ def main() -> None:
     try:
         _run(sys.argv[1:])
         sys.stdout.flush()
-    except ImproperlyConfigured as error:
-        print(f"xceweb: {error}", file=sys.stderr)
-        sys.exit(2)
     except BrokenPipeError:
         # The reader, such as `head`, has all that it wants; Python must not flush again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

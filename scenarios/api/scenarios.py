@@ -1,6 +1,7 @@
 """Scenarios over the API. Figures travel as text, since JSON can hold neither NaN nor every 64-bit integer."""
 
 from datetime import datetime
+from pathlib import PurePosixPath
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from ninja import Field, Router, Schema
 
 from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of, text_body
 from scenarios.cluster import Units
-from scenarios.errors import InputError
+from scenarios.errors import InputError, NotFoundError
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import EXPECTED, quirks_of, stages_for
 from scenarios.readers.formats import read_inputs
@@ -24,7 +25,9 @@ from scenarios.services.snapshots import (
     load_frame,
     load_workers,
 )
-from scenarios.text import check_size, storable
+from scenarios.services.stored_steps import contents_of
+from scenarios.text import check_size, quoted, storable
+from scenarios.views.base import download
 
 router = Router()
 
@@ -68,6 +71,7 @@ class ResourceOut(Schema):
 class ScenarioOut(ScenarioSummary):
     description: str
     checks: list[dict[str, Any]]
+    steps: list[dict[str, Any]]
     resources: list[ResourceOut] = Field(alias="frame.definitions")
     shared: dict[str, ValueOut] = Field(alias="frame.shared")
 
@@ -111,7 +115,8 @@ def list_scenarios(
 @router.get("/scenarios/{slug}", response={200: ScenarioOut, **PROBLEMS}, url_name="scenario")
 def read_scenario(request: HttpRequest, slug: str, version: int | None = None) -> Any:
     chosen = get_version(get_scenario(slug), version)
-    return SimpleNamespace(**vars(chosen), scenario=chosen.scenario, frame=load_frame(chosen))
+    steps = chosen.script.get("steps", [])
+    return SimpleNamespace(**vars(chosen), scenario=chosen.scenario, frame=load_frame(chosen), steps=steps)
 
 
 @router.put(
@@ -132,6 +137,18 @@ def export_scenario(request: HttpRequest, slug: str, version: int | None = None)
     """The scenario file."""
     text = write_scenario(load_document(get_version(get_scenario(slug), version)))
     return HttpResponse(text, content_type="application/yaml; charset=utf-8")
+
+
+@router.get("/scenarios/{slug}/files", url_name="scenario_files")
+def read_scenario_file(request: HttpRequest, slug: str, name: str, version: int | None = None) -> HttpResponse:
+    """The contents of one of the scenario's `files`."""
+    document = load_document(get_version(get_scenario(slug), version), workers=())
+    for attachment in document.files:
+        if attachment.name == name:
+            return download(
+                contents_of(attachment, document.slug), PurePosixPath(name).name, "application/octet-stream"
+            )
+    raise NotFoundError(f"{document.slug} has no file {quoted(name)}")
 
 
 @router.get("/scenarios/{slug}/workers", response={200: WorkerPage, **PROBLEMS}, url_name="workers")

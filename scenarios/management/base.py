@@ -1,23 +1,32 @@
 """What every command shares: exit codes, output that is safe for a terminal, and a database that is ready."""
 
-import getpass
-import os
-from contextlib import suppress
+import sys
+from argparse import ArgumentParser
+from types import ModuleType
 from typing import Any, NoReturn
 
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError
 
 from scenarios.errors import InputError, UserError
-from scenarios.services.actor import Actor, Via
+from scenarios.management.arguments import names_a_file
+from scenarios.management.plain.console import Console
+from scenarios.services.actor import Actor, Via, local_actor
 from scenarios.services.setup import ensure_database
 from scenarios.text import printable
+
+__all__ = ["Command", "PlainCommand", "VerdictError", "names_a_file"]
+
+
+class VerdictError(CommandError):
+    """The command worked and has said what it found, which is a failure. On the command line it only sets the code."""
 
 
 class Command(BaseCommand):
     """Implement `run`. Raise a UserError to refuse, or call `fail` after reporting what failed."""
 
     needs_database = True
+    _is_on_command_line = False
     requires_system_checks = []
     suppressed_base_arguments = {
         "--version",
@@ -31,6 +40,21 @@ class Command(BaseCommand):
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self._is_on_command_line = True
+        super().run_from_argv(argv)
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        """Django would put `CommandError:` before a refusal, as if the command had broken."""
+        try:
+            return super().execute(*args, **options)
+        except CommandError as error:
+            if not self._is_on_command_line or options.get("traceback"):
+                raise
+            if not isinstance(error, VerdictError):
+                self.warn(f"xceweb: {error}")
+            sys.exit(error.returncode)
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
@@ -56,11 +80,19 @@ class Command(BaseCommand):
         raise CommandError(printable(message, keep="\n"), returncode=code)
 
     def actor(self, via: Via = Via.COMMAND) -> Actor:
-        with suppress(KeyError, OSError, ImportError):  # An account may have no name, as in a container.
-            return Actor(getpass.getuser(), via)
-        return Actor("unknown", via)
+        return local_actor(via)
 
 
-def names_a_file(scenario: str) -> bool:
-    """Whether a SCENARIO argument is a file. A slug holds neither a dot nor a slash."""
-    return "." in scenario or "/" in scenario or os.path.isfile(scenario)  # noqa: PTH113
+class PlainCommand(Command):
+    """Gives a module of `plain` its place among Django's commands. The `xceweb` command calls it directly."""
+
+    needs_database = False
+    module: ModuleType
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        self.module.add_arguments(parser)
+
+    def run(self, **options: Any) -> None:
+        console = Console(options.get("stdout") or sys.stdout, options.get("stderr") or sys.stderr)
+        if code := self.module.main(options, console):
+            raise VerdictError("not every scenario passed", returncode=code)

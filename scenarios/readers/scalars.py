@@ -40,6 +40,15 @@ def read_name(text: str) -> str:
     return text
 
 
+def read_build_name(text: str) -> str:
+    name = text.strip()
+    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
+        raise InputError(
+            f"{quoted(text)} cannot name a build; use 1 to {MAX_NAME} visible characters, such as a commit"
+        )
+    return name
+
+
 def read_choice(text: str, choices: type[Choice], what: str) -> Choice:
     for choice in choices:
         if choice.lower() == text.strip().lower():

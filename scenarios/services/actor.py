@@ -1,5 +1,7 @@
 """Who makes a change, and by which way."""
 
+import getpass
+from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -15,3 +17,10 @@ class Via(StrEnum):
 class Actor(NamedTuple):
     name: str
     via: Via
+
+
+def local_actor(via: Via) -> Actor:
+    """Whoever typed a command on this machine."""
+    with suppress(KeyError, OSError, ImportError):  # An account may have no name, as in a container.
+        return Actor(getpass.getuser(), via)
+    return Actor("unknown", via)

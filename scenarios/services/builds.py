@@ -1,38 +1,32 @@
-"""Builds: their order, and how each scenario fared on them."""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Builds, and their order."""
 
 from django.db import transaction
-from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from scenarios.errors import InputError
 from scenarios.models import Scenario
 from scenarios.models.runs import Build, Run, SignOff
+from scenarios.readers.scalars import MAX_NAME, read_build_name
 from scenarios.services.actor import Actor
+from scenarios.services.build_matrix import Cell, MatrixRow, matrix
 from scenarios.services.standing import lock_bugs, refresh_bugs
-from scenarios.text import quoted
 from scenarios.verification.results import Verdict
 
-MAX_NAME = 200
+__all__ = ["MAX_NAME", "Cell", "MatrixRow", "build_named", "matrix", "move_build", "read_build_name", "with_history"]
+
+# The build of a capture that shows a bug, where nobody said which build it was.
+UNRECORDED = "unrecorded"
 
 
-def read_build_name(text: str) -> str:
-    name = text.strip()
-    if not (0 < len(name) <= MAX_NAME and name.isprintable()):
-        raise InputError(
-            f"{quoted(text)} cannot name a build; use 1 to {MAX_NAME} visible characters, such as a commit"
-        )
-    return name
+def build_named(name: str, *, is_old: bool = False) -> Build:
+    """A build that is new comes after all others, but for an old one that nobody named, which comes first.
 
-
-def build_named(name: str) -> Build:
-    """A build that is new comes after all others. The row stays locked until the caller's transaction ends."""
+    The row stays locked until the caller's transaction ends.
+    """
     build, created = Build.objects.select_for_update(no_key=True).get_or_create(
         name=read_build_name(name), defaults={"position": 0}
     )
-    if created:
+    if created and not (is_old and build.name == UNRECORDED):
         # Its key is unique even among builds that arrive at once, and moves only ever exchange positions.
         last = Build.objects.aggregate(last=Max("position"))["last"]
         build.position = max(build.pk, last + 1)
@@ -57,18 +51,6 @@ def move_build(build: Build, before: Build | None, actor: Actor) -> None:
     refresh_bugs(lock_bugs(Q(pk__in=SignOff.objects.values("bug"))), actor)
 
 
-class Cell(NamedTuple):
-    build: Build
-    run: Run | None
-    began_to_fail: bool
-
-
-class MatrixRow(NamedTuple):
-    scenario: Scenario
-    failing_since: str
-    cells: list[Cell]
-
-
 def with_history(first_position: int) -> QuerySet[Scenario]:
     """Scenarios that have runs, each with its verdict before a window of builds and where its failing began."""
     decided = Run.objects.filter(scenario=OuterRef("pk"), counts=True, expect_fail=False)
@@ -80,20 +62,3 @@ def with_history(first_position: int) -> QuerySet[Scenario]:
     return scenarios.annotate(
         last_pass=Coalesce(Subquery(last_pass), 0, output_field=Build._meta.get_field("position"))
     ).annotate(failing_since=Subquery(since), earlier=Subquery(earlier))
-
-
-def matrix(scenarios: Sequence[Scenario], builds: Sequence[Build]) -> list[MatrixRow]:
-    """`scenarios` come from `with_history`, and `builds` are in order."""
-    runs = Run.objects.filter(scenario__in=scenarios, build__in=builds, counts=True).defer("details")
-    runs = runs.annotate(version_number=F("version__number"))
-    by_place = {(run.scenario_id, run.build_id): run for run in runs}
-    rows = []
-    for scenario in scenarios:
-        cells, previous = [], scenario.earlier  # type: ignore[attr-defined]
-        for build in builds:
-            run = by_place.get((scenario.pk, build.pk))
-            verdict = run.verdict if run and not run.expect_fail else Verdict.NOT_VERIFIED
-            cells.append(Cell(build, run, verdict == Verdict.FAILED and previous != Verdict.FAILED))
-            previous = previous if verdict == Verdict.NOT_VERIFIED else verdict
-        rows.append(MatrixRow(scenario, scenario.failing_since or "", cells))  # type: ignore[attr-defined]
-    return rows

@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.services.runs import current_result
-from scenarios.services.standing import observations, regression, ruling, signoffs_of
+from scenarios.services.standing import observations, regression_start, ruling, signoffs_of
 from scenarios.text import printable
 from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, State, Verdict
@@ -44,6 +46,7 @@ def _signoff_line(signoff: SignOff) -> str:
     )
     line = f"- {signoff.created:%Y-%m-%d}: **{signoff.verdict}** on build {_plain(signoff.build.name)}"
     line += f" by {_plain(signoff.author)} ({how})."
+    line += " An old build, from before the fix." if signoff.old_build else ""
     line += " Stale: the scenario has changed since." if signoff.stale else ""
     line += f" Passed against the run's verdict: {_plain(signoff.reason)}" if signoff.reason else ""
     return line + (f" Note: {_plain(signoff.note)}" if signoff.note else "")
@@ -67,9 +70,8 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
 
 
 def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
-    last = ruling(signoffs)
-    found = regression(bug, last) if last and last.verdict == Decision.VERIFIED else None
-    return Run.objects.select_related("build").defer("details").get(pk=found.run) if found else None
+    start = regression_start(bug, signoffs)
+    return start.run if start else None
 
 
 def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
@@ -85,12 +87,17 @@ def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:
 
 def _diff(run: Run | None, bug: Bug) -> str:
     checks = _checks_for(run.result, bug) if run else []
-    return diff_text([row for check in checks for row in check.rows if row.counts][:20])
+    crashes = [f"@@ {check.summary} @@" for check in checks if check.match == "health" and not check.passed]
+    differences = diff_text([row for check in checks for row in check.rows if row.counts][:20])
+    return "\n".join(filter(None, [differences, *crashes]))
 
 
 def latest_verdict(bug: Bug) -> LatestVerdict | None:
     """The ruling sign-off, unless a scenario has had something else to say since."""
-    newest = {each.scenario: each for each in observations(bug)}.values()
+    seen = observations(bug)
+    linked = set(bug.scenarios.values_list("pk", flat=True)) if seen else set()
+    # A scenario that only met the bug's crash never speaks of it again, so any later word overrules it.
+    newest = {each.scenario: each for each in seen if each.scenario in linked or each is seen[-1]}.values()
     signoff = ruling(signoffs_of(bug)) if bug.verification != "unverified" else None
     since = [each for each in newest if not signoff or each[:2] > (signoff.build.position, signoff.created)]
     failures = [each for each in since if each.verdict == Verdict.FAILED]
@@ -107,7 +114,8 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     """The newest run stored as the "before", or else the first build that failed, as the scenario judges it now."""
     runs = scenario.runs.select_related("build", "version")
     stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
-    failed = runs.filter(expect_fail=False, verdict=Verdict.FAILED).order_by("build__position", "-judged")[:2]
+    failed = runs.filter(Q(verdict=Verdict.FAILED) | Q(known_open=True), expect_fail=False)
+    failed = failed.order_by("build__position", "-judged")[:2]
     agreeing = None
     for run in chain(stored, failed):
         result = current_result(run, scenario)
@@ -115,6 +123,14 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
             return run, result
         agreeing = agreeing or ((run, result) if run.expect_fail else None)
     return agreeing
+
+
+def proves_nothing(run: Run) -> bool:
+    """Whether the capture that shows the bug passes the scenario too, which then cannot tell the bug from its fix."""
+    if run.expect_fail or run.verdict != Verdict.PASSED:
+        return False
+    before = before_of(run.scenario)
+    return before is not None and not before[1].shows_a_failure
 
 
 def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:

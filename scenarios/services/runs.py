@@ -1,12 +1,14 @@
 """Judging a capture against a stored scenario, and keeping it as evidence."""
 
 import hashlib
+import json
 import zlib
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from django.db import transaction
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -16,13 +18,17 @@ from scenarios.formatters.commands import ALL, View
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.runs import CaptureText, Outcome, Run
 from scenarios.readers.capture import same_command
+from scenarios.readers.rules import Rules
+from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
 from scenarios.services.builds import build_named, read_build_name
+from scenarios.services.currency import standing_run
+from scenarios.services.running.crashes import known_crashes, learn_crash
 from scenarios.services.scenarios import amend, create_scenario
-from scenarios.services.snapshots import load_checks, load_document
+from scenarios.services.snapshots import load_document
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
-from scenarios.verification.judge import judge, view_of
-from scenarios.verification.results import Result, Verdict
+from scenarios.verification.judge import judge, judge_transcript, view_of
+from scenarios.verification.results import Result, Status
 
 _SMALL = 10_000
 
@@ -31,7 +37,9 @@ def _document(version: ScenarioVersion) -> Document:
     """A large one with only those workers that its checks speak of."""
     if version.value_count < _SMALL:
         return load_document(version)
-    views = [(check, view) for check in load_checks(version) if (view := view_of(check))]
+    document = load_document(version, workers=())
+    checks = [*document.checks, *(Check(step.run, step.match) for step in document.steps if step.match)]
+    views = [(check, view) for check in checks if (view := view_of(check))]
     targets = {
         ALL if view.view is View.RESOURCE else view.target
         for check, view in views
@@ -41,37 +49,82 @@ def _document(version: ScenarioVersion) -> Document:
 
 
 def record_run(
-    scenario: Scenario, text: str, build: str, actor: Actor, *, expect_fail: bool = False, source: str = ""
+    scenario: Scenario,
+    text: str,
+    build: str,
+    actor: Actor,
+    *,
+    expect_fail: bool = False,
+    source: str = "",
+    rules: Rules | None = None,
 ) -> tuple[Run, bool]:
-    """The run, and whether it is new: the same capture for the same build and version is stored only once."""
-    if scenario.archived:
-        raise RefusedError(f"{scenario.slug} is archived; bring it back before verifying against it")
+    """The run, and whether it is new: the same capture for the same build and version is stored only once.
+
+    Without `rules`, a paste is read by those of the project that last ran the scenario.
+    """
+    _refuse_if_archived(scenario)
     build = read_build_name(build)
     version = scenario.current_version()
-    return _store(version, judge(_document(version), text, source), text, build, actor, expect_fail)
+    rules = rules or project_rules(scenario)
+    result = _judged(_document(version), text, layout_of_paste(rules), source)
+    return store_run(version, result, text, layout_of_paste(rules), build, actor, expect_fail)
 
 
-def _store(
-    version: ScenarioVersion, result: Result, text: str, build_name: str, actor: Actor, expect_fail: bool
+def _refuse_if_archived(scenario: Scenario) -> None:
+    if scenario.archived:
+        raise RefusedError(f"{scenario.slug} is archived; bring it back before verifying against it")
+
+
+def project_rules(scenario: Scenario) -> Rules:
+    layouts = scenario.runs.filter(capture__layout__has_key="outputs").order_by("-judged")
+    return Rules.from_json(layouts.values_list("capture__layout__rules", flat=True).first() or {})
+
+
+def layout_of_paste(rules: Rules) -> dict[str, Any]:
+    return {"rules": rules.as_json()} if rules.as_json() else {}
+
+
+def judge_capture(document: Document, capture: CaptureText) -> Result:
+    return _judged(document, capture.text, capture.layout)
+
+
+def _judged(document: Document, text: str, layout: dict[str, Any], source: str = "") -> Result:
+    rules = Rules.from_json(layout.get("rules", {}))
+    if "outputs" in layout:
+        return judge_transcript(document, Transcript.from_layout(text, layout), rules, known_crashes())
+    return judge(document, text, source, rules, known_crashes())
+
+
+def store_run(
+    version: ScenarioVersion,
+    result: Result,
+    text: str,
+    layout: dict[str, Any],
+    build_name: str,
+    actor: Actor,
+    expect_fail: bool,
 ) -> tuple[Run, bool]:
     data = text.encode()
-    digest, packed = hashlib.sha256(data).hexdigest(), zlib.compress(data, 1)
+    # The same text with another exit code is another capture.
+    digest = hashlib.sha256(data + (json.dumps(layout, sort_keys=True).encode() if layout else b"")).hexdigest()
+    contents = {"data": zlib.compress(data, 1), "layout": layout}
     verdicts = {bug.casefold(): verdict for bug, verdict in result.bugs.items()}
+    judgement = {"verdict": result.verdict, "known_open": result.known_open, "details": result.model_dump(mode="json")}
     with transaction.atomic():
-        build = build_named(build_name)
+        build = build_named(build_name, is_old=expect_fail)
         bugs = lock_bugs(Q(key__in=verdicts))
-        capture, _ = CaptureText.objects.defer("data").get_or_create(digest=digest, defaults={"data": packed})
-        details = {
-            "scenario": version.scenario,
-            "verdict": result.verdict,
-            "known_open": any(check.excused and not check.passed for check in result.checks),
-            "details": result.model_dump(mode="json"),
-            "author": actor.name,
-            "via": actor.via,
-        }
+        capture, _ = CaptureText.objects.defer("data").get_or_create(digest=digest, defaults=contents)
+        identity = {"version": version, "build": build, "capture": capture, "expect_fail": expect_fail}
+        # A run that is sent again is judged again, unless it is a sign-off's evidence.
+        is_evidence = Run.objects.filter(**identity, signoffs__isnull=False).exists()
         run, created = Run.objects.update_or_create(
-            {"judged": timezone.now()}, details, version=version, build=build, capture=capture, expect_fail=expect_fail
+            {"judged": timezone.now()} | ({} if is_evidence else judgement),
+            {"scenario": version.scenario, "author": actor.name, "via": actor.via} | judgement,
+            **identity,
         )
+        if not (created or is_evidence):
+            run.outcomes.filter(bug__in=bugs).delete()
+        learn_crash(run, result, bugs)
         judged_by = fingerprints(version, bugs)
         outcomes = [Outcome(run=run, bug=bug, verdict=verdicts[bug.key], fingerprint=judged_by[bug.pk]) for bug in bugs]
         Outcome.objects.bulk_create(outcomes, ignore_conflicts=True)
@@ -81,11 +134,9 @@ def _store(
 
 
 def _choose_counting_run(run: Run) -> None:
-    """The newest that came to a verdict, so that an empty paste hides no failure."""
     rivals = Run.objects.filter(scenario=run.scenario_id, build=run.build_id)
-    undecided = ExpressionWrapper(Q(verdict=Verdict.NOT_VERIFIED), BooleanField())
-    best = rivals.order_by(undecided, "expect_fail", "-judged").values_list("pk", flat=True)[0]
-    rivals.update(counts=Q(pk=best))
+    best = standing_run(list(rivals.defer("details")))
+    rivals.update(counts=Q(pk=best.pk))
 
 
 def current_result(run: Run, scenario: Scenario) -> Result:
@@ -94,16 +145,24 @@ def current_result(run: Run, scenario: Scenario) -> Result:
         return run.result
     version = scenario.current_version()
     small = CaptureText.objects.alias(size=Length("data")).filter(pk=run.capture_id, size__lt=_SMALL).first()
-    if small and version.value_count < _SMALL and len(text := small.text) < 10 * _SMALL:
+    if small and version.value_count < _SMALL and len(small.text) < 10 * _SMALL:
         with suppress(InputError):
-            return judge(_document(version), text)
+            result = judge_capture(_document(version), small)
+            # Where the steps are others now, the capture has nothing to say to them.
+            if not any(step.status is Status.ABSENT for step in result.steps):
+                return result
     return run.result
 
 
 def judge_again(run: Run, actor: Actor) -> Run:
     """The run's capture against its scenario as that is now."""
     scenario = Scenario.objects.get(pk=run.scenario_id)
-    return record_run(scenario, run.capture.text, run.build.name, actor, expect_fail=run.expect_fail)[0]
+    _refuse_if_archived(scenario)
+    version, capture = scenario.current_version(), run.capture
+    if any(run.version.script.get(key) != version.script.get(key) for key in ("args", "files")):
+        raise RefusedError("the program is started with other files or arguments now; run the scenario again")
+    result = judge_capture(_document(version), capture)
+    return store_run(version, result, capture.text, capture.layout, run.build.name, actor, run.expect_fail)[0]
 
 
 @transaction.atomic
@@ -127,10 +186,10 @@ def save_captured_scenario(
 ) -> tuple[Scenario, Run | None]:
     """A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before"."""
     document = replace(document, bugs=(bug.public_id,) if bug else ())
-    result = judge(document, text)
+    result = _judged(document, text, {})
     with transaction.atomic():
         scenario = create_scenario(document, actor, "Made from a capture")
         before = None
         if shows_bug or result.shows_a_failure:
-            before, _ = _store(scenario.current_version(), result, text, build, actor, expect_fail=True)
+            before, _ = store_run(scenario.current_version(), result, text, {}, build, actor, expect_fail=True)
     return scenario, before

@@ -13,6 +13,7 @@ from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Decision, Run, Screenshot, SignOff
 from scenarios.services.actor import Actor
 from scenarios.services.builds import build_named
+from scenarios.services.evidence import proves_nothing
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
 from scenarios.services.timeline import log_event
 from scenarios.text import MEGABYTE, check_size, printable
@@ -24,7 +25,7 @@ _MAX_PIXELS = 50_000_000
 
 
 class Statement(NamedTuple):
-    """What a person says of a bug. `reason` is for passing a run that did not pass."""
+    """What a person says of a bug. `reason` is for passing a run that did not pass, or proves nothing."""
 
     verdict: Decision
     note: str = ""
@@ -37,11 +38,14 @@ def _screenshot(name: str, data: bytes) -> Screenshot:
     check_size(len(data), name, MAX_SCREENSHOT_BYTES)
     try:
         with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
-            image.verify()
+            if image.width * image.height > _MAX_PIXELS:
+                raise InputError(f"it has more pixels than the limit of {_MAX_PIXELS:,}", source=name)
+            if image.format == "PNG":
+                image.verify()
+            else:
+                image.load()  # A JPEG has no checksums, so only decoding it shows that it is all there.
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise InputError("a screenshot must be a whole PNG or JPEG image", source=name) from None
-    if image.width * image.height > _MAX_PIXELS:
-        raise InputError(f"it has more pixels than the limit of {_MAX_PIXELS:,}", source=name)
     content_type = "image/png" if image.format == "PNG" else "image/jpeg"
     return Screenshot(name=printable(name)[:200], content_type=content_type, data=data)
 
@@ -55,13 +59,21 @@ def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> Sign
     overrules = statement.verdict == Decision.VERIFIED and outcome.verdict != Verdict.PASSED
     if overrules and not statement.reason.strip():
         raise InputError(f"this run has {bug.public_id} as {outcome.verdict}, so passing it needs a reason")
-    statement = statement if overrules else statement._replace(reason="")
+    is_unproven = statement.verdict == Decision.VERIFIED and proves_nothing(run)
+    if is_unproven and not statement.reason.strip():
+        raise InputError("the capture that shows the bug passes this scenario too, so verifying needs a reason")
+    if not (overrules or is_unproven):
+        statement = statement._replace(reason="")
     return _append(bug, run.build.name, statement, actor, run.scenario, run, outcome.fingerprint)
 
 
-def sign_off_visually(bug: Bug, build: str, statement: Statement, actor: Actor, scenario: Scenario | None) -> SignOff:
+def sign_off_visually(
+    bug: Bug, build: str, statement: Statement, actor: Actor, scenario: Scenario | None, *, old_build: bool = False
+) -> SignOff:
     """With no capture. Given the scenario that was compared with, it turns stale like any other."""
-    return _append(bug, build, statement._replace(reason=""), actor, scenario)
+    if old_build and statement.verdict != Decision.FAILED:
+        raise InputError("an old build is one that has the bug, so it cannot be signed off as verified")
+    return _append(bug, build, statement._replace(reason=""), actor, scenario, old_build=old_build)
 
 
 @transaction.atomic
@@ -73,6 +85,7 @@ def _append(
     scenario: Scenario | None,
     run: Run | None = None,
     judged_by: str = "",
+    old_build: bool = False,
 ) -> SignOff:
     if len(statement.screenshots) > MAX_SCREENSHOTS:
         raise InputError(f"a sign-off takes up to {MAX_SCREENSHOTS} screenshots")
@@ -87,6 +100,7 @@ def _append(
         raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
     fields = {"scenario": scenario, "run": run, "build": build, "verdict": statement.verdict, "fingerprint": current}
     fields |= {"note": statement.note.strip(), "reason": statement.reason.strip(), "author": actor.name}
+    fields["old_build"] = old_build
     last = bug.signoffs.order_by("pk").last()
     if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):
         return last  # The form was sent twice.

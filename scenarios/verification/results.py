@@ -157,6 +157,11 @@ class Crash(BaseModel):
     bugs: list[str] = []
 
     @property
+    def identity(self) -> str:
+        """The same for the same crash in another scenario, as far as can be told."""
+        return self.signature or f"{self.kind}\0{self.command}"
+
+    @property
     def summary(self) -> str:
         what = self.message
         if self.signature:

@@ -1,21 +1,38 @@
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import DatabaseError
 
+from scenarios.errors import UserError
 from scenarios.management import base, captures
+from scenarios.services.running.crashes import known_crashes
+from scenarios.services.setup import ensure_database, has_database
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_report
 
 
 class Command(base.Command):
-    help = "Name the known bugs in any capture, with no scenario."
+    help = "Name the known bugs and the crash in any capture, with no scenario."
     needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("capture", help=captures.HELP)
 
     def run(self, **options: Any) -> None:
-        result = diagnose(*captures.read_capture_argument(options["capture"]))
+        text, source = captures.read_capture_argument(options["capture"])
+        result = diagnose(text, source)
+        if result.crash and result.crash.signature and _can_ask_the_database():
+            result.crash.bugs = known_crashes().get(result.crash.signature, [])
         self.say("\n".join(diagnosis_report(result)))
-        if result.bugs_present:
-            self.fail(f"found {', '.join(result.bugs_present)}")
+        if result.bugs_present or result.crash:
+            raise base.VerdictError(f"found {', '.join(result.bugs_present) or 'a crash'}")
+
+
+def _can_ask_the_database() -> bool:
+    """Diagnosis needs none, but one that is there knows whose crash a signature is."""
+    with suppress(UserError, DatabaseError):
+        if has_database():
+            ensure_database()
+            return True
+    return False

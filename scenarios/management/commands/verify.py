@@ -5,13 +5,14 @@ from django.core.management import CommandParser
 
 from scenarios.errors import InputError
 from scenarios.management import base, captures
-from scenarios.readers.scenario_file import read_scenario
+from scenarios.readers.attachments import read_scenario_file
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.runner.project import find_project
 from scenarios.services.addresses import absolute_url
 from scenarios.services.builds import read_build_name
 from scenarios.services.runs import record_run
 from scenarios.services.setup import ensure_database
 from scenarios.services.snapshots import get_scenario
-from scenarios.text import decode, read_file
 from scenarios.verification.judge import judge
 from scenarios.verification.report import junit, verify_report
 
@@ -29,14 +30,24 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> None:
         name, build, expect_fail = options["scenario"], read_build_name(options["build"]), options["expect_fail"]
+        rules = find_project().rules
         if base.names_a_file(name):
-            document = read_scenario(decode(read_file(Path(name)), name), name)
-            slug, result = document.slug, judge(document, *captures.read_capture_argument(options["capture"]))
+            document = read_scenario_file(Path(name))
+            text, source = captures.read_capture_argument(options["capture"])
+            slug, result = document.slug, judge(document, text, source, rules)
         else:
             ensure_database()
             scenario = get_scenario(name)
             text, source = captures.read_capture_argument(options["capture"])
-            run, _ = record_run(scenario, text, build, self.actor(), expect_fail=expect_fail, source=source)
+            run, _ = record_run(
+                scenario,
+                text,
+                build,
+                self.actor(),
+                expect_fail=expect_fail,
+                source=source,
+                rules=None if rules == USUAL_RULES else rules,
+            )
             slug, result = scenario.slug, run.result
             self.warn(f"Review: {absolute_url(run.get_absolute_url())}")
         self.say("\n".join(verify_report(result)))
@@ -51,4 +62,4 @@ class Command(base.Command):
             except OSError as error:
                 raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
         if not result.succeeds(expect_fail):
-            self.fail(outcome)
+            raise base.VerdictError(outcome)

@@ -97,7 +97,7 @@ def test_the_matrix_shows_where_a_scenario_began_to_fail():
         judged(text, f"b{number}")
     builds = list(Build.objects.order_by("position"))
     (row,) = matrix(with_history(0), builds)
-    assert [cell.began_to_fail for cell in row.cells] == [True, False, True, False, False]
+    assert [cell.began_to_fail for cell in row.cells] == [False, False, True, False, False]
     (row,) = matrix(with_history(builds[3].position), builds[3:])
     assert (row.failing_since, [cell.began_to_fail for cell in row.cells]) == ("b2", [False, False])
     judged(GOOD, "b5")

@@ -1,0 +1,171 @@
+"""What `run` says: a line for each scenario with a short diff, then the crashes and the totals; or JSON; and JUnit."""
+
+import json
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from scenarios.errors import InputError
+from scenarios.formatters.comparison import listing
+from scenarios.formatters.diff import Span, mark_words
+from scenarios.management.plain.console import Console, Piece
+from scenarios.verification.report import crash_lines, junit_document, junit_suite
+from scenarios.verification.results import CheckResult, Crash, Result, Row, Verdict
+
+_STYLES = {"passed": "green", "failed": "bold red", "not verified": "bold yellow", "known open": "cyan"}
+_MOST_CHECKS = 3
+_MOST_ROWS = 6
+_INDENT = " " * 4
+
+
+@dataclass
+class Finished:
+    """One scenario's run. `updated` are the numbers of the steps whose `expect` was rewritten."""
+
+    slug: str
+    path: Path | None
+    result: Result
+    url: str = ""
+    updated: list[int] = field(default_factory=list)
+
+    @property
+    def word(self) -> str:
+        result = self.result
+        return "known open" if result.verdict is Verdict.PASSED and result.known_open else result.verdict.value
+
+
+class RunReport:
+    """It keeps of each result only what will be printed at the end."""
+
+    def __init__(self, console: Console, build: str, *, expect_fail: bool, as_json: bool, junit: Path | None) -> None:
+        self.console = console
+        self.build = build
+        self.expect_fail = expect_fail
+        self.as_json = as_json
+        self.junit = junit
+        self.succeeded = True
+        self._started = time.monotonic()
+        self._totals: Counter[str] = Counter()
+        self._crashes: dict[str, tuple[Crash, list[str]]] = {}
+        self._json: list[str] = []
+        self._suites: list[Element] = []
+
+    def add(self, finished: Finished) -> None:
+        result = finished.result
+        self.succeeded &= result.succeeds(self.expect_fail)
+        self._totals[finished.word] += 1
+        if result.crash:
+            self._crashes.setdefault(result.crash.identity, (result.crash, []))[1].append(finished.slug)
+        if self.junit:
+            self._suites.append(junit_suite(result, finished.slug, self.build, self.expect_fail))
+        if self.as_json:
+            self._json.append(json.dumps(self._as_json(finished)))
+        else:
+            self._say(finished)
+
+    def close(self) -> None:
+        if self.as_json:
+            self._say_json()
+        else:
+            self._say_crashes()
+            self._say_totals()
+        if self.junit:
+            try:
+                self.junit.parent.mkdir(parents=True, exist_ok=True)
+                self.junit.write_bytes(junit_document(self._suites))
+            except OSError as error:
+                raise InputError(f"cannot be written: {error.strerror}", source=str(self.junit)) from None
+
+    def _say(self, finished: Finished) -> None:
+        result, say = finished.result, self.console.say
+        remarks = [f"{bug}: {verdict}" for bug, verdict in result.bugs.items() if finished.word != "passed"]
+        remarks += ["a crash test"] if result.crash_test else []
+        remarks += [f"updated step {listing(map(str, finished.updated))}"] if finished.updated else []
+        if self.expect_fail:
+            remarks.append("as expected" if result.shows_a_failure else "but it was expected to fail")
+        if any(check.known_open and check.passed for check in result.checks) and not result.known_open:
+            remarks.append("it has started to pass, so known_open can go")
+        remark = f"  ({'; '.join(remarks)})" if remarks else ""
+        say((f"{finished.word:<13}", _STYLES[finished.word]), (finished.slug, "bold"), (remark, "dim"))
+
+        failed = [check for check in result.checks if check.verdict is Verdict.FAILED]
+        for check in failed[:_MOST_CHECKS]:
+            self._say_failure(check)
+        if len(failed) > _MOST_CHECKS:
+            say(f"{_INDENT}and {len(failed) - _MOST_CHECKS:,} more")
+        if not failed and result.verdict is not Verdict.PASSED:
+            say(_INDENT + result.summary)
+        if finished.url:
+            say((f"{_INDENT}{finished.url}", "dim"))
+
+    def _say_failure(self, check: CheckResult) -> None:
+        rows = [row for row in check.rows if row.counts]
+        self.console.say(_INDENT + (f"{check.label}: {check.summary}" if rows else check.summary))
+        for row in rows[:_MOST_ROWS]:
+            for sign, spans, colour in zip("-+", _sides(row), ("red", "green"), strict=True):
+                self._say_side(sign, spans, colour)
+        if check.differences > _MOST_ROWS and len(rows) > _MOST_ROWS:
+            self.console.say((f"{_INDENT}  and {check.differences - _MOST_ROWS:,} more lines", "dim"))
+
+    def _say_side(self, sign: str, spans: list[Span], colour: str) -> None:
+        lines: list[list[Piece]] = [[]] if spans else []
+        for span in spans:
+            style = f"reverse {colour}" if span.changed else colour
+            first, *others = span.text.split("\n")
+            lines[-1].append((first, style))
+            lines += [[(text, style)] for text in others]
+        for pieces in lines:
+            self.console.say((f"{_INDENT}{sign} ", colour), *pieces)
+
+    def _say_crashes(self) -> None:
+        """Each once, however many scenarios met it."""
+        for crash, slugs in self._crashes.values():
+            if crash.frames or len(slugs) > 1:
+                named = f" ({', '.join(crash.bugs)})" if crash.bugs else ""
+                self.console.say()
+                self.console.say((f"Crash{named} in {listing(slugs)}:", "bold red"))
+                for line in crash_lines(crash):
+                    self.console.say(_INDENT + line)
+                if crash.signature:
+                    self.console.say((f"{_INDENT}signature: {crash.signature}", "dim"))
+
+    def _say_totals(self) -> None:
+        counts = ", ".join(f"{self._totals[word]:,} {word}" for word in _STYLES if self._totals[word])
+        build = f" on build {self.build}" if self.build else ""
+        seconds = time.monotonic() - self._started
+        self.console.say()
+        self.console.say((counts, "bold green" if self.succeeded else "bold red"), f"{build} in {seconds:.1f} s")
+
+    def _as_json(self, finished: Finished) -> dict[str, object]:
+        result = finished.result
+        return {
+            "slug": finished.slug,
+            "verdict": result.verdict,
+            "summary": result.summary,
+            "succeeded": result.succeeds(self.expect_fail),
+            "known_open": result.known_open,
+            "crash_test": result.crash_test,
+            "bugs": result.bugs,
+            "file": finished.path and str(finished.path),
+            "url": finished.url or None,
+            "updated": finished.updated,
+            "steps": [{"number": each.number, "run": each.command, "status": each.status} for each in result.steps],
+            "problems": [check.model_dump(mode="json") for check in result.checks if not check.passed],
+            "crash": result.crash and result.crash.model_dump(mode="json"),
+        }
+
+    def _say_json(self) -> None:
+        crashes = [
+            {"kind": crash.kind, "signature": crash.signature, "bugs": crash.bugs, "scenarios": slugs}
+            for crash, slugs in self._crashes.values()
+        ]
+        head = json.dumps({"passed": self.succeeded, "build": self.build or None, "crashes": crashes})
+        self.console.out.write(f'{head[:-1]}, "scenarios": [\n' + ",\n".join(self._json) + "\n]}\n")
+
+
+def _sides(row: Row) -> tuple[list[Span], list[Span]]:
+    if row.expected and row.observed:
+        return mark_words(row.expected, row.observed)
+    return [Span(row.expected)] if row.expected else [], [Span(row.observed)] if row.observed else []

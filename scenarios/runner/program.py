@@ -1,0 +1,114 @@
+"""A conversation with a running program: type a line, and wait for what it says to it."""
+
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import Event
+
+from scenarios.readers.capture import MAX_LINES
+from scenarios.readers.rules import Rules
+from scenarios.readers.transcript import Ending, Exchange, Fate
+from scenarios.runner.output import End, Output
+from scenarios.runner.terminal import END_OF_INPUT, Terminal
+from scenarios.text import MAX_FILE_BYTES
+
+_GLANCE = 0.05  # How often a silent program is checked on, in seconds.
+_GRACE = 0.25  # How long a program that shows a prompt, but is still at work, may take to print more.
+
+
+class StoppedError(Exception):
+    """Whoever started the program has asked for it to be stopped."""
+
+
+class Program:
+    """`ending` is None until the program has ended, or has been given up on."""
+
+    def __init__(self, terminal: Terminal, rules: Rules, stop: Event) -> None:
+        self.terminal = terminal
+        self.rules = rules
+        self.stop = stop
+        self.ending: Ending | None = None
+        self._bytes = self._lines = 0
+        self._rests_at_prompts = True
+
+    def start(self, seconds: float) -> Exchange:
+        return self._listen(Output("", self.rules), seconds)
+
+    def ask(self, command: str, seconds: float, questions: Sequence[str] = ()) -> Exchange:
+        is_echoed = self.terminal.type_line(command)
+        return self._listen(Output(command, self.rules, questions, is_echoed=is_echoed), seconds)
+
+    def quit(self, command: str, seconds: float) -> Exchange:
+        """An empty command is the end of input."""
+        if command:
+            output = Output(command, self.rules, is_echoed=self.terminal.type_line(command))
+        else:
+            output = Output("", self.rules)
+            self.terminal.send(END_OF_INPUT)
+        return self._listen(output, seconds, until_exit=True)
+
+    def _listen(self, output: Output, seconds: float, *, until_exit: bool = False) -> Exchange:
+        deadline = time.monotonic() + seconds
+        while self.ending is None:
+            if self.stop.is_set():
+                raise StoppedError
+            left = deadline - time.monotonic()
+            heard = self._hear(output, max(min(left, _GLANCE), 0))
+            if heard and not until_exit and (end := self._settled_end(output, deadline)):
+                return output.exchange(end)
+            if self.ending is None and self._has_exited(left):
+                self._finish(output)
+            elif self.ending is None and left <= 0:
+                self.ending = Ending(Fate.TIMED_OUT, f"{seconds:g}")
+        if self.ending.fate is Fate.FLOODED:
+            output.keep_only_the_start()
+        return output.exchange(None)
+
+    def _hear(self, output: Output, seconds: float) -> bool:
+        data = self.terminal.read(seconds)
+        output.data += data
+        self._bytes += len(data)
+        self._lines += data.count(b"\n")
+        if self._bytes > MAX_FILE_BYTES or self._lines > MAX_LINES:
+            self.ending = Ending(Fate.FLOODED)
+        return bool(data)
+
+    def _settled_end(self, output: Output, deadline: float) -> End | None:
+        """Text that looks like the prompt may be the start of a longer line, if the program is still writing."""
+        end = output.end()
+        patience = time.monotonic() + _GRACE
+        while end and self.ending is None:
+            is_at_work = self._rests_at_prompts and self.terminal.is_at_work()
+            heard = self._hear(output, 0.001 if is_at_work else 0)
+            if heard:
+                end = output.end()
+            elif not is_at_work:
+                return end
+            if time.monotonic() > min(patience, deadline):
+                # It polls for input, or never stops logging, so that asking it would only cost time at every step.
+                self._rests_at_prompts = False
+                return end
+        return None
+
+    def _has_exited(self, seconds_left: float) -> bool:
+        if self.terminal.is_closed:
+            with suppress(subprocess.TimeoutExpired):
+                self.terminal.process.wait(max(min(seconds_left, _GLANCE), 0))
+        return self.terminal.process.poll() is not None
+
+    def _finish(self, output: Output) -> None:
+        """Take the program's last words. Its children are stopped first, or they might never end."""
+        self.terminal.kill()
+        while self.ending is None and self._hear(output, 0):
+            pass
+        code = self.terminal.process.returncode
+        self.ending = self.ending or (Ending(Fate.EXITED, str(code)) if code >= 0 else _killed_by(-code))
+
+
+def _killed_by(number: int) -> Ending:
+    name = f"signal {number}"
+    with suppress(ValueError):
+        name = signal.Signals(number).name
+    return Ending(Fate.SIGNALLED, name)

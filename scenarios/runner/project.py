@@ -1,0 +1,119 @@
+"""xceweb.toml: a project's defaults for `run` and `record`."""
+
+import os
+import shlex
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from scenarios.errors import InputError
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.steps import read_prompt, read_seconds, read_typed_line
+from scenarios.runner.stage import USUAL_SECONDS, Launch
+from scenarios.text import MEGABYTE, decode, quoted, read_file, suggest
+
+FILE_NAME = "xceweb.toml"
+_KEYS = ("exec", "prompt", "quit", "timeout", "masks", "ignore", "errors", "scenarios", "bugs")
+# A file that anyone can commit must not make a laptop's stale binary judge main, nor say where a token goes.
+_NOT_FOR_THE_FILE = ("store", "server", "token", "build", "url")
+
+
+@dataclass(frozen=True)
+class Project:
+    """`folder` holds the file, and paths in the file start there."""
+
+    folder: Path
+    command: str = ""
+    rules: Rules = USUAL_RULES
+    quit: str = ""
+    timeout: float = USUAL_SECONDS
+    scenarios: tuple[Path, ...] = ()
+    bugs: Path | None = None
+
+    def launch(self, command: str | None = None, prompt: str | None = None, timeout: str | None = None) -> Launch:
+        """What is given on the command line comes first, and its paths start at the current folder."""
+        if command is not None:
+            words = split_command(command, Path.cwd())
+        elif self.command:
+            words = split_command(self.command, self.folder)
+        else:
+            raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
+        rules = self.rules if prompt is None else replace(self.rules, prompt=read_prompt(prompt))
+        return Launch(words, rules, self.quit, self.timeout if timeout is None else read_seconds(timeout))
+
+
+def split_command(command: str, folder: Path) -> tuple[str, ...]:
+    """The program runs in a folder of its own, so a word that names a file in `folder` is made absolute."""
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"the command {quoted(command)} cannot be split into words: {str(error).lower()}") from None
+    if not words:
+        raise InputError("the command to run is empty")
+    # A link is not followed, since a program may go by the name that it was started with.
+    absolute = [os.path.abspath(folder / word) if os.path.isfile(folder / word) else word for word in words]  # noqa: PTH100, PTH113
+    if os.sep in absolute[0] and not os.path.isfile(absolute[0]):  # noqa: PTH113
+        raise InputError(f"the program {quoted(words[0])} will not start: there is no such file; has it been built?")
+    return tuple(absolute)
+
+
+def find_project() -> Project:
+    """The file in the current folder or the nearest above it; with none, the usual defaults."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / FILE_NAME).is_file():
+            return read_project(folder / FILE_NAME)
+    return Project(here)
+
+
+def read_project(path: Path) -> Project:
+    text = decode(read_file(path, MEGABYTE), str(path))
+    try:
+        return _project(path.parent, tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        mend = "put text in quotes, and a pattern with backslashes in 'single quotes'"
+        raise InputError(f"this is not valid TOML: {error}; {mend}", source=str(path)) from None
+    except InputError as error:
+        raise InputError(error.reason, source=str(path)) from None
+
+
+def _project(folder: Path, table: dict[str, Any]) -> Project:
+    given = _by_known_key(table)
+    scenarios = given.get("scenarios", [])
+    names = scenarios if isinstance(scenarios, list) else [scenarios]
+    return Project(
+        folder=folder,
+        command=_command(given.get("exec", "")),
+        rules=Rules.from_json(given),
+        quit=read_typed_line(_text("quit", given.get("quit", ""))),
+        timeout=read_seconds(str(given.get("timeout", USUAL_SECONDS))),
+        scenarios=tuple(folder / _text("scenarios", name) for name in names),
+        bugs=folder / _text("bugs", given["bugs"]) if "bugs" in given else None,
+    )
+
+
+def _by_known_key(table: dict[str, Any]) -> dict[str, Any]:
+    given = {}
+    for key, value in table.items():
+        name = key.lower()
+        if name in _NOT_FOR_THE_FILE:
+            raise InputError(f"`{name}` cannot be set here; whether and where a run is kept is for the command line")
+        if name not in _KEYS:
+            raise InputError(f"there is no key {quoted(key)}{suggest(key, _KEYS)}")
+        if name in given:
+            raise InputError(f"`{name}` is given twice; remove one")
+        given[name] = value
+    return given
+
+
+def _command(given: object) -> str:
+    if isinstance(given, list):
+        return shlex.join(_text("exec", word) for word in given)
+    return _text("exec", given)
+
+
+def _text(key: str, given: object) -> str:
+    if not isinstance(given, str) or "\0" in given:
+        raise InputError(f"`{key}` must be text in quotes")
+    return given

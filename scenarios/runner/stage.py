@@ -1,0 +1,116 @@
+"""Where programs run: each scenario gets a new process in a new folder, and nothing is left behind."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from scenarios.cluster import Document, Step
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.scenario_json import cluster_as_json
+from scenarios.readers.session import commands_of
+from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.runner.program import Program
+from scenarios.runner.strays import SCENARIO_VARIABLE, end_strays
+from scenarios.runner.terminal import StartError, Terminal
+from scenarios.text import quoted
+
+USUAL_SECONDS = 30.0
+# What a shell, `env` or the dynamic loader exits with when there is no program to run.
+_NOT_STARTED = (Ending(Fate.EXITED, "126"), Ending(Fate.EXITED, "127"))
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start and stop the program. An empty `quit` is the end of input."""
+
+    words: tuple[str, ...]
+    rules: Rules = USUAL_RULES
+    quit: str = ""
+    timeout: float = USUAL_SECONDS
+
+
+def _environment() -> dict[str, str]:
+    """Ours, less tokens and our own settings, and for a terminal that takes no escape codes."""
+    kept = {}
+    for name, value in os.environ.items():
+        if not (name.startswith("XCEWEB_") or "TOKEN" in name.upper() or name in ("COLUMNS", "LINES")):
+            kept[name] = value
+    # Without frames, a report of undefined behaviour would have no signature.
+    kept["UBSAN_OPTIONS"] = f"print_stacktrace=1:{kept.get('UBSAN_OPTIONS', '')}"
+    return kept | {"TERM": "dumb", "PAGER": "cat"}
+
+
+class Stage:
+    """Use it as a context manager. Several threads may `play` at once; `stop` makes them all give up."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.stop = Event()
+        self._environment = _environment()
+
+    def __enter__(self) -> "Stage":
+        self._root = tempfile.TemporaryDirectory(prefix="xceweb-run-", ignore_cleanup_errors=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        end_strays(self._root.name)
+        self._root.cleanup()
+
+    @contextmanager
+    def program(self, document: Document) -> Iterator[Program]:
+        """The document's files must have their contents."""
+        with tempfile.TemporaryDirectory(dir=self._root.name, ignore_cleanup_errors=True) as place:
+            folder, cluster_file = Path(place, "work"), Path(place, "scenario.json")
+            _furnish(folder, document)
+            cluster_file.write_text(cluster_as_json(document), "utf-8")
+            environment = self._environment | {SCENARIO_VARIABLE: str(cluster_file), "PWD": str(folder)}
+            terminal = Terminal([*self.launch.words, *document.args], folder, environment)
+            try:
+                yield Program(terminal, self.launch.rules.with_scenario(document), self.stop)
+            finally:
+                terminal.kill()
+                terminal.read(0)
+                if not terminal.is_closed:
+                    end_strays(place, terminal.process.pid)
+                terminal.close()
+
+    def begin(self, program: Program) -> Exchange:
+        start = program.start(self.launch.timeout)
+        if program.ending in _NOT_STARTED:
+            said = quoted(start.lines[-1]) if start.lines else f"exit code {program.ending.detail}"
+            raise StartError(f"the program will not start: {said}")
+        return start
+
+    def finish(self, program: Program, start: Exchange, typed: list[Exchange]) -> Transcript:
+        farewell = None
+        if program.ending is None:
+            farewell = program.quit(self.launch.quit, self.launch.timeout)
+        assert program.ending
+        return Transcript(start, tuple(typed), farewell, program.ending)
+
+    def play(self, document: Document) -> Transcript:
+        """Type the steps, and then the commands of the checks."""
+        commands = commands_of(document)
+        steps = [*document.steps, *(Step(command) for command in commands[len(document.steps) :])]
+        with self.program(document) as program:
+            start = self.begin(program)
+            typed = []
+            for step in steps:
+                if program.ending:
+                    break
+                questions = [step.prompt] if step.prompt else []
+                typed.append(program.ask(step.run, step.timeout or self.launch.timeout, questions))
+            return self.finish(program, start, typed)
+
+
+def _furnish(folder: Path, document: Document) -> None:
+    folder.mkdir()
+    for attachment in document.files:
+        assert attachment.data is not None
+        path = folder / attachment.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(attachment.data)

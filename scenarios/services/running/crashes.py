@@ -1,0 +1,37 @@
+"""The signatures by which crashes name their bugs."""
+
+from collections.abc import Sequence
+
+from django.db.models import F
+
+from scenarios.models import Bug, ScenarioVersion
+from scenarios.models.runs import KnownCrash, Outcome, Run
+from scenarios.verification.results import Result, Verdict
+
+
+def known_crashes() -> dict[str, list[str]]:
+    """Those that scenarios declare, and those that bugs showed before their fixes."""
+    pairs = list(KnownCrash.objects.order_by("pk").values_list("signature", "bug__public_id"))
+    current = ScenarioVersion.objects.filter(number=F("scenario__version_number"), scenario__archived=False)
+    for bugs, signatures in current.filter(script__has_key="crashes").values_list("bug_ids", "script__crashes"):
+        pairs += [(signature, bug) for signature in signatures for bug in bugs]
+    known: dict[str, dict[str, str]] = {}
+    for signature, bug in pairs:
+        known.setdefault(signature, {}).setdefault(bug.casefold(), bug)
+    return {signature: list(bugs.values()) for signature, bugs in known.items()}
+
+
+def learn_crash(run: Run, result: Result, bugs: Sequence[Bug]) -> None:
+    """A crash is a bug's own if its crash test showed it before ever passing, or a run that is its "before" did.
+
+    A crash test that has passed and then fails may have met any new crash, which must not be given the bug's name.
+    """
+    crash = result.crash
+    if crash is None or not crash.signature or crash.bugs or not (result.crash_test or run.expect_fail):
+        return
+    blamed = {name.casefold() for name, verdict in result.checks[-1].bugs.items() if verdict is Verdict.FAILED}
+    for bug in bugs:
+        passes = Outcome.objects.filter(bug=bug, run__scenario=run.scenario_id, verdict=Verdict.PASSED)
+        is_first_sight = not passes.exists() and not bug.crashes.exists()
+        if bug.key in blamed and (run.expect_fail or is_first_sight):
+            KnownCrash.objects.get_or_create(bug=bug, signature=crash.signature)

@@ -1,0 +1,29 @@
+"""The records of bugs that a project's scenarios name, and that the database does not have yet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scenarios.formatters.comparison import listing
+from scenarios.models import Bug
+from scenarios.records.finding import find_records
+from scenarios.records.ids import key_of
+from scenarios.services.actor import Actor
+from scenarios.services.bug_import import find_sources, import_sources
+
+
+def import_missing_bugs(ids: Sequence[str], folder: Path, actor: Actor) -> list[str]:
+    """A bug that is here already is left alone: merging its record is the business of `sync_bugs`."""
+    missing = _missing(ids)
+    paths = find_records(missing, folder) if missing else []
+    if not paths:
+        return []
+    import_sources(find_sources(paths), actor)
+    imported = [name for name in missing if name not in _missing(missing)]
+    return [f"Imported the record of {listing(imported)} from {folder.name}."] if imported else []
+
+
+def _missing(ids: Sequence[str]) -> list[str]:
+    by_key = {key_of(name): name for name in ids}
+    for key in Bug.objects.values_list("key", flat=True):
+        by_key.pop(key, None)
+    return list(by_key.values())
