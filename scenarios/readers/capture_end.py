@@ -12,7 +12,7 @@ from scenarios.formatters.stages import Stages
 from scenarios.readers.capture_entries import POINTER
 
 _CLOSED_FIGURE = re.compile(r"(?:\d *[KMGTPE]?i?B\)?|bytes\)|worker\(s\)\)|=-?(?:nan|inf)|tag [^<>]+>)$")
-_TWO_DECIMALS = re.compile(r"(?:value=-?\d+\.\d\d,? +used|total=\S+ +available)=-?\d+\.\d\d$")
+_TWO_DECIMALS = re.compile(r"(?:value=-?(?:\d+\.\d\d|nan|inf),? +used|total=\S+ +available)=-?\d+\.\d\d$")
 _SIX_DECIMALS = re.compile(r"=-?\d+\.\d{6}$")
 _CLOSED_DEFINITION = re.compile(r"(?:[)\]]|valtype=(?:numeric|string|boolean))$")
 

@@ -1,10 +1,11 @@
 """Finding scenario files, and playing many scenarios side by side."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scenarios.cluster import Document
 from scenarios.errors import InputError
@@ -62,20 +63,22 @@ def check_slugs(entries: Sequence[Entry]) -> None:
             raise InputError(f"{places} both have the slug {entry.document.slug}; give each its own")
 
 
-def play_all(stage: Stage, entries: Sequence[Entry], jobs: int) -> Iterator[tuple[Entry, Document, Transcript]]:
+class Played(NamedTuple):
+    """`document` has the contents of its files."""
+
+    entry: Entry
+    document: Document
+    transcript: Transcript
+
+
+def play_all(stage: Stage, entries: Sequence[Entry], jobs: int) -> Generator[Played, None, None]:
     """In the order given. Only a few transcripts wait at a time, so memory does not grow with the suite."""
 
-    def play(entry: Entry) -> tuple[Entry, Document, Transcript]:
+    def play(entry: Entry) -> Played:
         document = entry.loaded()
-        return entry, document, stage.play(document)
+        return Played(entry, document, stage.play(document))
 
-    return _in_order(play, entries, jobs, stage)
-
-
-def _in_order(
-    play: Callable[[Entry], tuple[Entry, Document, Transcript]], entries: Sequence[Entry], jobs: int, stage: Stage
-) -> Iterator[tuple[Entry, Document, Transcript]]:
-    waiting: deque[Future[tuple[Entry, Document, Transcript]]] = deque()
+    waiting: deque[Future[Played]] = deque()
     pool = ThreadPoolExecutor(jobs)
     try:
         for entry in entries:

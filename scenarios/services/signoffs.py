@@ -98,9 +98,9 @@ def _append(
         current = fingerprints(scenario.current_version(), [bug])[bug.pk]
     if run and current != judged_by:
         raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
-    fields = {"scenario": scenario, "run": run, "build": build, "verdict": statement.verdict, "fingerprint": current}
+    fields: dict[str, object] = {"scenario": scenario, "run": run, "build": build, "old_build": old_build}
+    fields |= {"verdict": statement.verdict, "fingerprint": current}
     fields |= {"note": statement.note.strip(), "reason": statement.reason.strip(), "author": actor.name}
-    fields["old_build"] = old_build
     last = bug.signoffs.order_by("pk").last()
     if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):
         return last  # The form was sent twice.

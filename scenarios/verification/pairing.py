@@ -24,7 +24,7 @@ class Pair(NamedTuple):
 def pair_in_order(wanted: Wanted, printed: Sequence[str]) -> list[Pair]:
     if (exact := _exact_pairs(wanted, printed)) is not None:
         return exact
-    pairs = []
+    pairs: list[Pair] = []
     for old, new in _stretches(wanted, printed):
         pairs += _pair_stretch(wanted, printed, old, new)
     if all(pair.agrees for pair in pairs):
