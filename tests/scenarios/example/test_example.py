@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ import pytest
 
 from scenarios.errors import InputError
 from scenarios.example import write_example
+from scenarios.models.runs import Outcome
 from scenarios.services.bugs import get_bug
 from tests.support.site import ROOT
 
@@ -22,6 +24,7 @@ SYMPTOMS = {
     "leak": ["leak"],
     "main": [],
 }
+FAILING_SCENARIO = {"unscaled": "sizes-are-scaled", "crash": "kill-a-pending-job", "leak": "leak-on-kill"}
 
 
 def git(folder, *arguments):
@@ -64,6 +67,26 @@ def test_each_tag_shows_its_own_symptom_and_no_other(example, tag):
     }
     assert seen == {name: (name in SYMPTOMS[tag], name not in SYMPTOMS[tag]) for name in seen}
     assert git(example, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("tag", SYMPTOMS)
+def test_at_each_tag_run_fails_the_scenario_of_its_symptom_and_passes_the_rest(example, tag, cli, monkeypatch):
+    build(example, tag)
+    monkeypatch.chdir(example)
+    result = cli("run", "--json")
+    expected = {path.stem: "passed" for path in example.glob("scenarios/*.yaml")}
+    expected |= {FAILING_SCENARIO[symptom]: "failed" for symptom in SYMPTOMS[tag]}
+    assert {each["slug"]: each["verdict"] for each in json.loads(result.out)["scenarios"]} == expected
+    assert result.code == (1 if SYMPTOMS[tag] else 0)
+
+
+def test_the_tutorial_stores_a_failed_run_of_the_leak_and_then_a_passed_one(example, cli, bundled, monkeypatch):
+    monkeypatch.chdir(example)
+    for tag in ("leak", "main"):
+        build(example, tag)
+        cli("run", "--store")
+    outcomes = Outcome.objects.filter(bug=get_bug("example-2")).order_by("pk")
+    assert list(outcomes.values_list("run__build__name", "verdict")) == [("leak", "failed"), ("v0.4", "passed")]
 
 
 def test_the_crash_has_named_frames_under_the_sanitizer_and_the_fix_is_clean(example):
