@@ -42,11 +42,12 @@ def folder(site):
     (folder := site.folder / "bugs").mkdir()
     for path, text in records(folder).items():
         path.write_text(text)
-    site.ok("init", "--empty")
+    site.install(empty=True)
     return folder
 
 
 def test_a_killed_scenario_import_leaves_the_earlier_version(site):
+    site.install()
     (file := site.folder / "sample.yaml").write_text(SAMPLE)
     site.ok("import_scenario", file)
     before = site.ok("export_scenario", "sample")

@@ -16,6 +16,8 @@ MARKUP = "<x-evil a='\"'>"
 HOSTILE = f"={MARKUP}{{{{7*7007}}}}{{%now%}}../../x"
 WITH_CONTROLS = f"{HOSTILE}\0\x1b[2J\r\nSet-Cookie: evil=1"
 DESTRUCTIVE = ("/logout/", "/people/", "/archive/", "/password/")
+# These bundled bugs and scenarios hold no hostile text, and have no kind of page or form that bug-1800 lacks.
+SET_ASIDE = ("bug-1590", "bug-1593", "bug-1590-logs")
 
 
 class Page(HTMLParser):
@@ -64,6 +66,8 @@ def crawl(client):
         keys = frozenset(pair if pair[0] == "edit" else pair[0] for pair in parse_qsl(url.query))
         if url.netloc or len(keys) > 1 or (url.path, keys) in seen:
             continue
+        if any(part in SET_ASIDE for part in url.path.split("/")):
+            continue
         seen.add((url.path, keys))
         page = inspected(client.get(address))
         queue += (urljoin(address, link) for link in page.links)
@@ -74,7 +78,7 @@ def crawl(client):
 def hostile_site(bundled, stored, api, client_as):
     populate()
     text = json.dumps(HOSTILE)
-    for other in ("bug-1590", "bug-1593", "bug-1590-logs"):
+    for other in SET_ASIDE:
         client_as("admin").post(f"/scenarios/{other}/archive/")
     stored(f"""
         slug: hostile
@@ -109,6 +113,8 @@ def test_hostile_text_in_every_field_stays_text_on_every_page(hostile_site, clie
     assert len(forms) > 40
     for method, target, preset, typed in forms.values():
         send = getattr(client, method)
+        if "form_key" in preset:
+            preset["form_key"] = ""  # Or a form with nothing to type would be a repeat, which never reaches its view.
         for text in (HOSTILE, WITH_CONTROLS):
             inspected(send(target, preset | dict.fromkeys(typed, text), follow=True))
         for name in preset:
