@@ -1,15 +1,39 @@
 """The JSON API under /api/v1."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
+from ninja.openapi.schema import OpenAPISchema
 
 from scenarios.api import bugs, runs, scenarios
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.errors import status_of
+from scenarios.views.forms import once
 
-api = NinjaAPI(
+_KEY_PARAMETER = {
+    "name": once.HEADER,
+    "in": "header",
+    "required": False,
+    "schema": {"type": "string"},
+    "description": "Any text that is new for each write. Sent again within a day, it gets the first answer.",
+}
+
+
+class _API(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        """A middleware honours the key, so no operation declares it."""
+        schema = super().get_openapi_schema(**options)
+        for operations in schema["paths"].values():
+            for method, operation in operations.items():
+                if method != "get":
+                    operation["parameters"] = [*operation["parameters"], _KEY_PARAMETER]
+        return schema
+
+
+api = _API(
     title="xceweb",
     version="1",
     description="Send a token as `Authorization: Bearer T`. Make one on your account page.",

@@ -7,6 +7,7 @@ def test_schemathesis_finds_no_server_error(site):
     # Half the time it asks for things that exist, or it would rarely get past a 404.
     (site.folder / "schemathesis.toml").write_text(
         '[dictionaries.known]\nvalues = ["bug-1800", "bug-1593"]\n[parameters]\n'
+        + '"header.Idempotency-Key" = ""\n'  # A key that came twice would stop a request short of its operation.
         + "".join(f'"path.{name}" = {{dictionary = "known", probability = 0.5}}\n' for name in ("slug", "id"))
     )
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.serve()}/api/v1/openapi.json"]

@@ -38,9 +38,9 @@ def hold_form(request: HttpRequest) -> HttpResponse | None:
 
 
 def _fields_of(request: HttpRequest) -> list[tuple[str, str]]:
-    fields = []
+    fields = [(keys.FIELD, request.POST.get(keys.FIELD, ""))]
     for name, texts in request.POST.lists():
-        if name not in ("csrfmiddlewaretoken", HELD_FIELD):
+        if name not in ("csrfmiddlewaretoken", keys.FIELD, HELD_FIELD):
             fields += [(name, text) for text in texts]
     for name in request.FILES:
         for kept in uploads.pack_uploads(request, name):

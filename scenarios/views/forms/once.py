@@ -15,7 +15,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.messages.storage.cookie import CookieStorage
 from django.db import DatabaseError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from scenarios.services.accounts import token_owner
 from scenarios.services.forms.receipts import Slot
@@ -38,6 +38,14 @@ class Answer:
     # The browser's CSRF cookie before and after: signing in changes it.
     browsers: list[str]
     at: float
+
+    def as_response(self) -> HttpResponse:
+        body = self.body.encode("latin-1")
+        if "Location" in self.headers:
+            return HttpResponseRedirect(
+                self.headers["Location"], content=body, status=self.status, headers=self.headers
+            )
+        return HttpResponse(body, status=self.status, headers=self.headers)
 
 
 class Write:
@@ -63,7 +71,7 @@ class Write:
             # The answer may sign someone in, so it goes only to the browser that earned it.
             return error_response(self.request, 409, "This form was sent before you last signed in, and is done.")
 
-        response = HttpResponse(answer.body.encode("latin-1"), status=answer.status, headers=answer.headers)
+        response = answer.as_response()
         response["Idempotent-Replayed"] = "true"
         for cookie in answer.cookies:
             self.cookies_to_repeat.load(cookie)

@@ -1,0 +1,63 @@
+from django.test import Client
+
+from scenarios.models import User
+from scenarios.services.editing import save_details
+from scenarios.services.runs import record_run
+from scenarios.services.snapshots import get_scenario
+from tests.support.populate import png
+from tests.support.writes import ACTOR, Write, recipe, stores_nothing
+
+stores_nothing("diagnose run-capture run-junit screenshot builds")
+CAPTURE = "(sim) info worker pc13v\nresource cpus: value=16.000000\n(sim) info job 7\njob 7: running\n"
+
+
+def run(build="build-1"):
+    return record_run(get_scenario("sample"), CAPTURE, build, ACTOR)[0]
+
+
+@recipe("verify")
+def judge_a_capture():
+    return Write("/scenarios/sample/verify/", {"build": "build-1"}, {"file": ("capture.txt", CAPTURE.encode())})
+
+
+@recipe("run")
+def sign_off():
+    fields = {"bug": "bug-1800", "verdict": "failed"}
+    return Write(run().get_absolute_url(), fields, {"screenshots": ("shot.png", png())})
+
+
+@recipe("signoff-new")
+def sign_off_by_eye():
+    fields = {"build": "build-1", "verdict": "verified", "note": "Looks right."}
+    return Write("/signoffs/new/?bug=bug-1800", fields, {"screenshots": ("shot.png", png())})
+
+
+@recipe("run-again")
+def judge_again():
+    judged = run()
+    save_details(get_scenario("sample").current_version(), "Edited", "", ["bug-1800"], ACTOR)
+    return Write(f"/runs/{judged.pk}/again/")
+
+
+@recipe("run-baseline")
+def approve():
+    return Write(f"/runs/{run().pk}/baseline/?command=info+job+7", {"baseline": "job 7: running"})
+
+
+@recipe("capture-new")
+def scenario_from_a_capture():
+    client = Client()
+    client.force_login(User.objects.get(username="admin"))
+    preview = client.post("/captures/new/", {"text": CAPTURE}).context["form"]
+    return Write("/captures/new/", {"text": CAPTURE} | {each.name: each.value() for each in preview if each.value()})
+
+
+@recipe("build")
+def move():
+    first, second = run("build-1").build, run("build-2").build
+    return Write(second.get_absolute_url(), {"before": first.pk})
+
+
+@recipe("POST /api/v1/scenarios/{slug}/runs")
+def post_a_run():
+    return Write("/api/v1/scenarios/sample/runs?build=build-1", CAPTURE)
