@@ -66,21 +66,38 @@ def _save(reading: Reading, actor: Actor) -> tuple[Saved, list[str]]:
         lock(scenario)
         stored = scenario.current_version()
         document = _with_new_cluster(load_document(stored, workers=()), reading.document)
-        if not commit(scenario, document, actor, _note(reading), staged=staged):
+        if _tells_of_cluster(reading.document):
+            version = commit(scenario, document, actor, _note(reading), staged=staged)
+        else:
+            version = commit(scenario, document, actor, _note(reading), replacing=())
+        if version is None:
             return Saved(scenario, "unchanged"), []
-    return Saved(scenario, "updated", stored if stored.via == Via.PAGE else None), dangling(document)
+    notes = dangling(document) if _tells_of_cluster(reading.document) else []
+    return Saved(scenario, "updated", stored if stored.via == Via.PAGE else None), notes
+
+
+def _tells_of_cluster(read: Document) -> bool:
+    return bool(read.cluster.definitions or read.cluster.workers)
 
 
 def _with_new_cluster(stored: Document, read: Document) -> Document:
-    """Slurm output or a capture tells of the cluster. The title, bugs, checks and steps that people wrote stay."""
+    """Slurm output or a capture replaces only what it tells of. The title, bugs and checks that people wrote stay."""
     printed = {check.command: check for check in read.checks}
+    typed = {step.run for step in read.steps}
     checks = []
     for check in stored.checks:
+        if check.baseline is not None and check.command in typed:
+            continue  # A step now says what this command prints.
         again = printed.pop(check.command, None)
         if again and again.baseline is not None:
             check = replace(check, baseline=again.baseline)
         checks.append(check)
-    return replace(stored, cluster=read.cluster, checks=(*checks, *printed.values()))
+    return replace(
+        stored,
+        cluster=read.cluster if _tells_of_cluster(read) else stored.cluster,
+        checks=(*checks, *printed.values()),
+        steps=read.steps or stored.steps,
+    )
 
 
 def _note(reading: Reading) -> str:

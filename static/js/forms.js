@@ -1,7 +1,7 @@
 // What every form gets: no second click, a current CSRF token, and a question before typed text is dropped.
 // The server sees to repeats and ended sign-ins by itself; this only spares people the detours.
 (() => {
-  const TEXT_BOXES = "textarea, input:is(:not([type]), [type=text], [type=number], [type=file])";
+  const TEXT_BOXES = "textarea, input:is(:not([type]), [type=text], [type=number])";
   // Longer than any double click.
   const KEY_RENEWAL_MS = 1000;
   const renewals = new WeakMap();

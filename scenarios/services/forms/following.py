@@ -46,14 +46,16 @@ def _next_place(before: Sequence[T], after: Sequence[T], index: int, label: Call
     growth = len(after) - len(before)
     same_start = _common_length(before, after)
     same_end = _common_length(before[::-1], after[::-1])
-    is_in_start = index < same_start
-    is_in_end = index >= len(before) - same_end
-
-    if is_in_start and is_in_end and growth < 0:
-        return None  # One of several equal neighbours was removed, and it may be this one.
-    if is_in_start:
+    if growth < 0 and same_start + same_end >= len(after):
+        # Something was only removed. Among equal neighbours nobody can tell which, so none of them counts as found.
+        if index < len(after) - same_end:
+            return index
+        if index >= same_start - growth:
+            return index + growth
+        return None
+    if index < same_start:
         return index
-    if is_in_end:
+    if index >= len(before) - same_end:
         return index + growth
     if growth == 0 and same_start + same_end == len(before) - 1:
         return index  # It alone was changed.

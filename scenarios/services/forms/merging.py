@@ -43,7 +43,7 @@ def _merge_words(base: str, yours: str, theirs: str) -> str | None:
     if max(map(len, texts)) > _MOST_WORDS:
         return None
     merged = ""
-    for kind, *sides in Merge3(*texts).merge_groups():
+    for kind, *sides in Merge3(base=texts[0], a=texts[1], b=texts[2]).merge_groups():
         if kind != "conflict":
             merged += "".join(sides[0])
             continue

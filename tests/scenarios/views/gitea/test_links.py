@@ -1,7 +1,9 @@
 import pytest
 
 from scenarios.models.gitea import IssueLink
+from scenarios.services import gitea_links
 from scenarios.services.bugs import create_bug, get_bug
+from tests.support.html_forms import Form
 
 LINK = "/gitea/bugs/bug-1/link/"
 
@@ -79,3 +81,15 @@ def test_a_bug_is_made_from_an_issue_that_has_none(bug, editor):
     assert editor.post("/gitea/issues/bug/", {"issue": "2"}).url == "/bugs/bug-2/"
     page = editor.get("/gitea/issues/?bug=none").text
     assert ("The scheduler prints" in page, "Licences leak" in page) == (True, False)
+
+
+def test_an_old_unlink_leaves_a_newer_link_alone(editor, linked, actor):
+    bug = linked()
+    old_page = Form(editor.get(bug.get_absolute_url()), "Unlink")
+    gitea_links.unlink_bug(bug, actor)
+    gitea_links.link_bug(bug, 77, actor)
+    refused = old_page.send()
+    assert (refused.status_code, "has been linked to #77" in refused.text) == (409, True)
+    assert IssueLink.objects.get(bug=bug).issue_id == 77
+    Form(editor.get(bug.get_absolute_url()), "Unlink").send()
+    assert not IssueLink.objects.exists()
