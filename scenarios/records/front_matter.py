@@ -9,12 +9,16 @@ from typing import Any
 import yaml
 
 from scenarios.errors import InputError
-from scenarios.records.fields import MAX_RECORD_BYTES, TOO_DEEP
+from scenarios.records.fields import EXTRA, MAX_RECORD_BYTES, TOO_DEEP
 from scenarios.text import MAX_NESTING, quoted
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CURLY = re.compile("“[^“”]*”|‘[^‘’]*’")
 _NOT_PLAIN = re.compile(r"(?i)(null|true|false|yes|no|on|off|y|n)$")
+_KEY_AND_VALUE = re.compile(r"\s*([\w -]+): +(\S.*)")
+# Text that only starts like a list, a mapping or a quotation, as in: [repl] pager hangs
+_GOES_ON = re.compile(r"""(?:\[[^\[\]"']*\]|\{[^{}"']*\}|"[^"\\]*"|'[^']*'(?!'))\s*[^\s#]""")
+_COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
 _MAX_VALUES = 20_000
 
 
@@ -44,15 +48,40 @@ def _explain(text: str, error: yaml.MarkedYAMLError) -> InputError:
     lines = text.splitlines()
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
     for number in marks:
-        found = re.match(r"\s*([\w -]+): +(\S.*)", lines[number]) if number < len(lines) else None
-        if found and found[2][0] not in "\"'[{" and (found[2][0] in "@`%*&!|>" or ": " in found[2]):
-            mend = f"{found[1]}: {json.dumps(found[2].strip()[:80], ensure_ascii=False)}"
+        found = _KEY_AND_VALUE.match(lines[number]) if number < len(lines) else None
+        if found and _needs_quotes(found[2].strip()):
+            mend = _with_quotes(found[1], found[2])
             return InputError(f"this value needs quotes to be valid YAML; write {mend}", line=number + 2)
     return InputError(
         f"the front matter is not valid YAML ({error.problem}); look for missing quotes or brackets, or "
         "an uneven indent",
         line=marks[-1] + 2 if marks else None,
     )
+
+
+def _needs_quotes(value: str) -> bool:
+    if value[0] in "\"'[{":
+        return bool(_GOES_ON.match(value))
+    return value[0] in "@`%*&!|>" or ": " in value
+
+
+def _with_quotes(key: str, value: str) -> str:
+    return f"{key}: {json.dumps(value.strip()[:80], ensure_ascii=False)}"
+
+
+def warn_of_comments(text: str, entries: dict[str, Entry]) -> list[str]:
+    """YAML drops all that follows " #". Say so where that looks like a part of the value, as "#269" does."""
+    warnings = []
+    for name, entry in entries.items():
+        written = text[entry.start : entry.end]
+        comment = _COMMENT.match(text, entry.end)
+        if not comment or isinstance(entry.value, list) or written.startswith(("'", '"')):
+            continue
+        is_spaced = not comment[1][1:2].strip()
+        if name == "title" or not is_spaced:
+            mend = _with_quotes(name.removeprefix(EXTRA), written + comment[0])
+            warnings.append(f"{quoted(comment[1].strip())} is read as a comment; to keep it, quote it: {mend}")
+    return warnings
 
 
 class _Reader:

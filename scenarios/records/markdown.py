@@ -1,11 +1,13 @@
 """Reads a Markdown record, and remembers where each field stands so that an edit can touch only that."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from scenarios.errors import InputError
 from scenarios.records import ids, sections
+from scenarios.records.blocks import refuse_unfinished_merge
 from scenarios.records.fields import (
     DESCRIPTION,
     KEYS,
@@ -17,7 +19,7 @@ from scenarios.records.fields import (
     read_values,
     tidy,
 )
-from scenarios.records.front_matter import Entry, read_entries
+from scenarios.records.front_matter import Entry, read_entries, warn_of_comments
 from scenarios.records.reflow import is_flat, reflow
 from scenarios.records.sections import after_comments, plain_spaces
 
@@ -29,6 +31,7 @@ _SEPARATOR = r"\]?(?:\s*[:：]\s*|\s+[-–—]\s+|\s+|$)"
 _LEADING_ID = re.compile(rf"\[?({ids.PATTERN}){_SEPARATOR}")
 
 Span = tuple[int, int]
+_MarkFinder = Callable[[str, int], Iterable[sections.Mark]]
 
 
 class NotARecordError(InputError):
@@ -56,7 +59,7 @@ class Layout:
         return self.text[start:end]
 
 
-def read_layout(text: str) -> Layout:
+def read_layout(text: str, find_marks: _MarkFinder = sections.find_marks) -> Layout:
     text = text.removeprefix(BOM)
     layout = Layout(reflow(flat) if is_flat(flat := plain_spaces(text)) else text)
     # As long as the text itself, so that offsets hold for any line ending.
@@ -75,15 +78,15 @@ def read_layout(text: str) -> Layout:
     elif (found := _MISPLACED.search(plain)) and not re.search("\n## |```|~~~", f"\n{plain[: found.start()]}"):
         line = plain.count("\n", 0, found.start()) + 1
         raise InputError("the front matter must come first; move the text above it, or put that in <!-- -->", line=line)
-    _read_body(layout, plain, start)
+    _read_body(layout, plain, start, find_marks)
     return layout
 
 
-def _read_body(layout: Layout, plain: str, start: int) -> None:
+def _read_body(layout: Layout, plain: str, start: int, find_marks: _MarkFinder) -> None:
     headings: list[tuple[str, int, int]] = []
     above: Span | None = None
     comments_end = start + len(plain[start : after_comments(plain, start)].rstrip())
-    for mark, rest, begin, end in sections.scan(plain, comments_end):
+    for mark, rest, begin, end in find_marks(plain, comments_end):
         end -= layout.text[end - 1 : end] == "\r"
         if mark == "##":
             headings.append(((rest.rstrip("#: ") or rest)[:MAX_NAME], begin, end))
@@ -130,11 +133,19 @@ def split_heading(heading: str, public_id: str) -> tuple[str, str]:
 
 
 def read_markdown(text: str, name: str) -> Record:
+    refuse_unfinished_merge(text.removeprefix(BOM))
+    return read_stored(text, name)
+
+
+def read_stored(text: str, name: str) -> Record:
+    """A text that was accepted once, even if it would not be today."""
     return record_of(read_layout(text), text, name)
 
 
 def record_of(layout: Layout, text: str, name: str) -> Record:
     warnings: list[str] = []
+    if layout.front:
+        warnings += warn_of_comments(plain_spaces(layout.text[slice(*layout.front)]), layout.entries)
     values = read_values({key: entry.value for key, entry in layout.entries.items()}, warnings)
     public_id = values.pop("id", "") or _implied_id(layout, PurePath(name).stem)
     if not layout.text.strip():

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
+
+from scenarios.records.blocks import conflict_markers, read_blocks
 
 NAMES = ("Description", "Environment", "Reproduction", "Root cause", "Fix", "Verification", "References")
 HEADINGS = {name.casefold(): name for name in NAMES} | {
@@ -15,6 +18,15 @@ NOT_RECORDED = "_Not recorded (migrated from buglog.json)._"
 BLOCK_START = "<!-- xceweb:sign-offs -->"
 BLOCK_END = "<!-- /xceweb:sign-offs -->"
 
+# What it is (#, ## or BLOCK_START), the heading's text, and where it starts and ends.
+Mark = tuple[str, str, int, int]
+
+# Without one of these, a text holds no heading, and nothing that could run on into the next section.
+_MAY_SPILL = re.compile(r"(?m)^[ \xa0]{0,3}(?:##|-+[ \t\xa0]*$|```|~~~|<)")
+# The kinds of HTML that a blank line does not end.
+_HTML_ENDS = {"<!--": "-->", "<![cdata[": "]]>", "<!": "<!>", "<?": "?>"} | {
+    f"<{tag}": f"</{tag}>" for tag in ("pre", "script", "style", "textarea")
+}
 _COMMENTS = re.compile(r"(?>\s*<!--(?! /?xceweb:)(?s:.*?)-->)*+\s*+")
 _MARKS = re.compile(rf"\n {{0,3}}(#{{1,2}}(?=[ \t])|`{{3,}}|~{{3,}}|{BLOCK_START})([^\n]*)")
 
@@ -29,8 +41,40 @@ def after_comments(text: str, start: int = 0) -> int:
     return found.end() if (found := _COMMENTS.match(text, start)) else start
 
 
-def scan(text: str, start: int = 0) -> Iterator[tuple[str, str, int, int]]:
-    """(mark, rest of its line, start, end) of each heading and sign-off block outside code fences.
+def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
+    """The headings of the first two levels, and the sign-off block. None lies in a fence, a comment or a list."""
+    for mark in _marks(text, start):
+        kind, _, begin, _ = mark
+        if kind != BLOCK_START:
+            yield mark
+        elif (end := text.find(BLOCK_END, begin)) >= 0:
+            end += len(BLOCK_END)
+            yield BLOCK_START, "", begin, end
+            # Whatever a sign-off's note has left open ends with the block, so reading starts afresh.
+            yield from (later for later in _marks(text, end) if later[0] != BLOCK_START)
+            return
+        else:
+            yield from (later for later in _marks(text, begin) if later[0] != BLOCK_START)
+            return
+
+
+def _marks(text: str, start: int) -> Iterator[Mark]:
+    lines = text[start:].split("\n")
+    offsets = list(accumulate((len(line) + 1 for line in lines), initial=start))
+    for token, span in read_blocks(text[start:]):
+        if token.type == "html_block" and token.content.lstrip().startswith(BLOCK_START):
+            yield BLOCK_START, "", offsets[span.start], offsets[span.start]
+        elif token.type == "heading_open" and token.level == 0 and token.tag in ("h1", "h2"):
+            if token.markup.startswith("#"):
+                heading = lines[span.start].strip().removeprefix(token.markup).strip()
+            else:
+                heading = " ".join(line.strip() for line in lines[span.start : span.stop - 1])
+            if heading:
+                yield "#" if token.tag == "h1" else "##", heading, offsets[span.start], offsets[span.stop] - 1
+
+
+def scan(text: str, start: int = 0) -> Iterator[Mark]:
+    """The marks as release 1.0.0 found them, which tells what it stored for a file. See `find_marks`.
 
     A fence that is never closed comes last, with itself as the mark.
     """
@@ -60,14 +104,37 @@ def defuse(text: str) -> str:
 
 
 def contain(text: str) -> str:
-    """Make text safe as the body of one section: its headings become subheadings and its fence is closed."""
-    text = defuse(text)
+    """Make text safe as the body of one section: it starts no other, and leaves nothing open."""
+    text = _indent_conflict_markers(defuse(text))
+    if not _MAY_SPILL.search(text):
+        return text
     pieces, done = [], 0
-    for mark, rest, start, end in scan(plain_spaces(text)):
-        if mark != "#":
-            pieces += [text[done:start], f"### {rest}" if rest else f"\n{mark}"]
+    for mark, heading, start, end in find_marks(plain_spaces(text)):
+        if mark == "##":
+            pieces += [text[done:start], f"### {heading}"]
             done = end
-    return "".join([*pieces, text[done:]])
+    return _close_last_block("".join([*pieces, text[done:]]))
+
+
+def _indent_conflict_markers(text: str) -> str:
+    """Markers that someone pasted would make the record's file look like an unfinished merge."""
+    lines = text.split("\n")
+    for number in conflict_markers(text):
+        lines[number] = " " + lines[number]
+    return "\n".join(lines)
+
+
+def _close_last_block(text: str) -> str:
+    """End a fence or a stretch of HTML that would swallow a heading below it."""
+    blocks = read_blocks(f"{plain_spaces(text)}\n\n## Next")
+    last, _ = blocks[-1]
+    if last.type == "fence":
+        return f"{text}\n{last.markup}"
+    if last.type == "html_block":
+        opening = last.content.lstrip().casefold()
+        closing = next(end for start, end in _HTML_ENDS.items() if opening.startswith(start))
+        return f"{text}\n{closing}"
+    return text
 
 
 def trim(text: str) -> str:

@@ -6,7 +6,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.records import sections
 from scenarios.records.fields import EXTRA, KEYS, LISTS, SECTION, UNKNOWN, Values, label_of, with_prefix
 from scenarios.records.front_matter import rewrite, write_value
-from scenarios.records.markdown import BOM, Layout, read_layout, read_markdown, record_of, split_heading
+from scenarios.records.markdown import BOM, Layout, read_layout, read_stored, record_of, split_heading
 
 _VERIFICATION = SECTION + "Verification"
 _EMPTY: Values = {
@@ -117,7 +117,7 @@ def _home_of_block(layout: Layout) -> str:
 
 def _reads_as(text: str, name: str, public_id: str, values: Values) -> bool:
     try:
-        record = read_markdown(text, name)
+        record = read_stored(text, name)
     except InputError:
         return False
     return (record.id, record.values) == (public_id, values)
