@@ -2,14 +2,16 @@
 
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 # A hook runs with these set, and they would turn a question about one folder into one about the hook's repository.
 _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _SETTINGS = {
     "GIT_OPTIONAL_LOCKS": "0",  # Do not even refresh the index.
-    "GIT_LITERAL_PATHSPECS": "1",  # A * or : in a name is part of the name.
+    "GIT_LITERAL_PATHSPECS": "0",
     "GIT_NO_LAZY_FETCH": "1",  # A partial clone answers from what it has.
+    "GIT_ALLOW_PROTOCOL": "none",  # The same, for a git too old to know the setting above.
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
@@ -19,16 +21,15 @@ class GitError(Exception):
     """Git gave no answer: it is not installed, the folder is no checkout, or the checkout lacks what was asked for."""
 
 
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS} | _SETTINGS
+
+
 def ask(folder: Path, *arguments: str, lines: bytes = b"") -> bytes:
     """What git prints when it is run in `folder`, with `lines` as its input."""
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
     try:
         done = subprocess.run(
-            ["git", "-C", folder, *arguments],
-            input=lines,
-            capture_output=True,
-            env=environment | _SETTINGS,
-            check=False,
+            ["git", "-C", folder, *arguments], input=lines, capture_output=True, env=_environment(), check=False
         )
     except OSError as error:
         raise GitError(f"git cannot be run: {error.strerror}") from None
@@ -39,3 +40,40 @@ def ask(folder: Path, *arguments: str, lines: bytes = b"") -> bytes:
 
 def ask_lines(folder: Path, *arguments: str, lines: bytes = b"") -> list[str]:
     return os.fsdecode(ask(folder, *arguments, lines=lines)).split("\n")[:-1]
+
+
+class BlobReader:
+    """One git process that hands over the contents of any number of files. It starts with the first."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def read(self, name: str) -> bytes | None:
+        """`name` is a blob's id, or COMMIT:PATH. None if git has no such file."""
+        if "\n" in name:
+            return None
+        if self._process is None:
+            self._process = subprocess.Popen(
+                ["git", "-C", self._folder, "cat-file", "--batch=%(objectsize)"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=_environment(),
+            )
+        questions, answers = self._process.stdin, self._process.stdout
+        assert questions and answers
+        questions.write(os.fsencode(name) + b"\n")
+        questions.flush()
+        size = answers.readline().strip()
+        if not size:
+            self.close()  # Git gives up on a blob that a partial clone has not fetched.
+        if not size.isdigit():
+            return None
+        return answers.read(int(size) + 1)[:-1]
+
+    def close(self) -> None:
+        if self._process is not None:
+            with suppress(BrokenPipeError):
+                self._process.communicate()
+            self._process = None

@@ -1,0 +1,169 @@
+"""One work tree, as it stood when it was opened. Each question goes to git once, for all the files."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from scenarios.git.program import BlobReader, GitError, ask, ask_lines
+
+# The modes of plain files start with this; links and submodules have others.
+_PLAIN_FILE = "100"
+
+
+class Change(NamedTuple):
+    """The blobs of one path. None where there is no file."""
+
+    before: str | None
+    after: str | None
+
+
+class Step(NamedTuple):
+    """From one commit to another. Before the first commit of all stands the empty string."""
+
+    before: str
+    after: str
+
+
+class Move(NamedTuple):
+    """An entry of the reflog: HEAD went to `commit`, by an `action` such as "commit", "pull" or "reset"."""
+
+    commit: str
+    action: str
+
+
+def top_of(folder: Path) -> Path | None:
+    """The root of the work tree that a folder lies in, found without asking git."""
+    return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
+class Checkout:
+    """Paths run from `top`, with slashes. Only files that end in one of `suffixes` are looked at."""
+
+    def __init__(self, top: Path, suffixes: Sequence[str]) -> None:
+        """Raises GitError unless git can read the checkout and it has a commit."""
+        self.top = top
+        self._suffixes = tuple(suffixes)
+        self._blobs = BlobReader(top)
+        self._files: dict[str, dict[str, str]] = {}
+        self._changes: dict[Step, dict[str, Change]] = {}
+        *git_folder, shallow, self.head, ref = ask_lines(
+            top, "rev-parse", "--absolute-git-dir", "--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD"
+        )
+        self.is_shallow = shallow == "true"
+        self.branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+        self._git_folder = Path("\n".join(git_folder))
+        self._opened_at = self._position()
+
+    def close(self) -> None:
+        self._blobs.close()
+
+    def _position(self) -> list[tuple[int, int]]:
+        marks = []
+        for name in ("HEAD", "logs/HEAD"):
+            with suppress(OSError):
+                status = (self._git_folder / name).stat()
+                marks.append((status.st_mtime_ns, status.st_size))
+        return marks
+
+    def has_moved(self) -> bool:
+        """Whether someone has committed, pulled, stashed or switched branch since it was opened."""
+        return self._position() != self._opened_at
+
+    def files(self, commit: str) -> dict[str, str]:
+        """The blob of each path."""
+        if commit not in self._files:
+            blobs = {}
+            for entry in os.fsdecode(ask(self.top, "ls-tree", "-r", "-z", commit)).split("\0"):
+                details, _, path = entry.partition("\t")
+                if details.startswith(_PLAIN_FILE) and path.lower().endswith(self._suffixes):
+                    blobs[path] = details.rpartition(" ")[2]
+            self._files[commit] = blobs
+        return self._files[commit]
+
+    def read(self, name: str) -> bytes | None:
+        """`name` is a blob's id, or COMMIT:PATH."""
+        return self._blobs.read(name)
+
+    def is_blob(self, data: bytes, blob: str | None) -> bool:
+        """Whether a file's bytes are those of a blob, but for the line ends that git converts on Windows."""
+        algorithm = "sha1" if len(self.head) == 40 else "sha256"
+        for content in (data, data.replace(b"\r\n", b"\n")):
+            if hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest() == blob:
+                return True
+        return False
+
+    def changes(self, steps: Iterable[Step]) -> list[dict[str, Change]]:
+        """What each step changes, by path."""
+        steps = list(steps)
+        if unasked := [step for step in dict.fromkeys(steps) if step not in self._changes]:
+            self._changes.update(zip(unasked, self._ask_changes(unasked), strict=True))
+        return [self._changes[step] for step in steps]
+
+    def _ask_changes(self, steps: Sequence[Step]) -> list[dict[str, Change]]:
+        output = ask(
+            self.top,
+            *("diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--no-renames", "--"),
+            *(f":(icase)*{suffix}" for suffix in self._suffixes),
+            lines="".join(f"{step.after} {step.before}".strip() + "\n" for step in steps).encode(),
+        )
+        answers: list[dict[str, Change]] = []
+        # A commit's id opens each answer. Then come ":MODE MODE BLOB BLOB STATUS" and a path, for each file.
+        words = iter(os.fsdecode(output).split("\0")[:-1])
+        for word in words:
+            if not word.startswith(":"):
+                answers.append({})
+                continue
+            old_mode, new_mode, old_blob, new_blob, _ = word[1:].split()
+            answers[-1][next(words)] = Change(_plain(old_mode, old_blob), _plain(new_mode, new_blob))
+        if len(answers) != len(steps):
+            raise GitError("some commits are missing from the checkout")
+        return answers
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        """Where HEAD has been in this work tree, the latest last."""
+        moves = []
+        for line in reversed(self._reflog("HEAD")):
+            commit, _, subject = line.partition(" ")
+            moves.append(Move(commit, subject.partition(":")[0]))
+        return moves
+
+    @cached_property
+    def stashes(self) -> list[str]:
+        """The commit of each stash."""
+        if "refs/stash" not in self.refs:
+            return []
+        return [line.partition(" ")[0] for line in self._reflog("refs/stash")]
+
+    def _reflog(self, ref: str) -> list[str]:
+        return ask_lines(self.top, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--")
+
+    @cached_property
+    def refs(self) -> dict[str, str]:
+        """The commit of each branch, local or remote, and of the latest stash, by full name."""
+        lines = ask_lines(
+            self.top, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/stash"
+        )
+        return dict(line.split(" ") for line in lines)
+
+    def tips_of(self, branch: str) -> list[str]:
+        """Where a branch stands here, and where it stood on each remote at the last fetch."""
+        tips = []
+        for ref, commit in self.refs.items():
+            is_remote = ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]
+            if is_remote or ref == f"refs/heads/{branch}":
+                tips.append(commit)
+        return tips
+
+    def main_line(self, configured: str) -> str | None:
+        """The name of the main line, if the checkout has it: the one configured, or else main or master."""
+        names = [configured] if configured else ["main", "master"]
+        return next((name for name in names if self.tips_of(name)), None)
+
+
+def _plain(mode: str, blob: str) -> str | None:
+    return blob if mode.startswith(_PLAIN_FILE) else None
