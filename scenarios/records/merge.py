@@ -1,9 +1,63 @@
-"""Three-way merge of a record, field by field."""
+"""Three-way merge of a record: field by field, a list by item, and a section by line."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from merge3 import Merge3
 
 from scenarios.records.dates import is_after, read_date
-from scenarios.records.fields import DATES, Values
+from scenarios.records.fields import DATES, LISTS, MAX_ITEMS, SECTION, Values, coerce
+
+# Comparing lines takes quadratic time at worst.
+_MOST_LINES = 5000
+_CONFLICT = object()
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """In a base: the author started from one of these values, and nobody can tell which."""
+
+    values: tuple[Any, ...]
+
+
+def one_of(values: Iterable[Any]) -> Any:
+    """The value itself, if there is only one."""
+    distinct: list[Any] = []
+    for value in values:
+        distinct += [each for each in possible(value) if each not in distinct]
+    return distinct[0] if len(distinct) == 1 else OneOf(tuple(distinct))
+
+
+def possible(value: Any) -> tuple[Any, ...]:
+    return value.values if isinstance(value, OneOf) else (value,)
+
+
+def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()) -> tuple[Values, Values]:
+    """The changes to take, and their values of the fields in conflict. None stands for an emptied field.
+
+    Where the base is `OneOf` several values, a change is taken only if each of them gives the same result.
+    A field that is already `disputed` stays so until both sides agree.
+    """
+    changes: Values = {}
+    conflicts: Values = {}
+    for name in base | theirs:
+        mine, new = ours.get(name), theirs.get(name)
+        if new in (mine, base.get(name)):
+            continue
+        results = [_merge_field(name, was, mine, new) for was in possible(base.get(name))]
+        result = results[0]
+        if any(other != result for other in results) or (name in disputed and not _same(name, mine, new)):
+            result = _CONFLICT
+        if result is _CONFLICT:
+            result = _without_asking(name, mine, new)
+        if result is _CONFLICT:
+            conflicts[name] = new
+        elif result != mine:
+            changes[name] = result
+    if "status" in conflicts:
+        changes.pop("status_updated", None)  # The date goes with whichever status is picked.
+    return changes, conflicts
 
 
 def _same(name: str, one: object, other: object) -> bool:
@@ -12,23 +66,44 @@ def _same(name: str, one: object, other: object) -> bool:
     return one == other
 
 
-def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()) -> tuple[Values, Values]:
-    """The changes to take, and their values of the fields in conflict. None stands for an emptied field.
+def _merge_field(name: str, was: Any, mine: Any, new: Any) -> Any:
+    if new == was:
+        return mine
+    if _same(name, mine, was) or _same(name, mine, new):
+        return new
+    if name in LISTS:
+        return _merge_items(was or [], mine or [], new or [])
+    if name.startswith(SECTION) and was and mine and new:
+        return _merge_lines(name, was, mine, new)
+    return _CONFLICT
 
-    A field that is already `disputed` stays so until both sides agree.
-    """
-    changes: Values = {}
-    conflicts: Values = {}
-    for name in base | theirs:
-        was, mine, new = base.get(name), ours.get(name), theirs.get(name)
-        if new in (was, mine):
-            continue
-        if (_same(name, mine, was) and name not in disputed) or _same(name, mine, new):
-            changes[name] = new
-        elif name in ("status_updated", "last_seen"):
-            # These say when something last happened, so the later one is right for both sides.
-            if new and (not mine or is_after(new, mine)):
-                changes[name] = new
-        elif name != "gitea_synced_status":  # the sync's bookkeeping, of which ours is the truth
-            conflicts[name] = new
-    return changes, conflicts
+
+def _without_asking(name: str, mine: Any, new: Any) -> Any:
+    """The fields that are no one's decision never conflict."""
+    if name in ("status_updated", "last_seen"):
+        # These say when something last happened, so the later one is right for both sides.
+        return new if new and (not mine or is_after(new, mine)) else mine
+    if name == "gitea_synced_status":
+        return mine  # The sync's bookkeeping, of which ours is the truth.
+    return _CONFLICT
+
+
+def _merge_items(was: list[str], mine: list[str], new: list[str]) -> Any:
+    kept = [item for item in mine if item in new or item not in was]
+    added = [item for item in new if item not in was and item not in mine]
+    if len(kept) + len(added) > MAX_ITEMS:
+        return _CONFLICT
+    return kept + added or None
+
+
+def _merge_lines(name: str, was: str, mine: str, new: str) -> Any:
+    texts = [text.split("\n") for text in (was, mine, new)]
+    if any(len(lines) > _MOST_LINES for lines in texts):
+        return _CONFLICT
+    merged: list[str] = []
+    for group in Merge3(texts[0], texts[1], texts[2]).merge_groups():
+        if group[0] == "conflict":
+            return _CONFLICT
+        merged += group[1]
+    # Two sound edits can add up to a fence that is never closed.
+    return coerce(name, "\n".join(merged)) or None
