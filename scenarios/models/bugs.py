@@ -73,11 +73,34 @@ class BugRecord(models.Model):
     log_entry = models.TextField(blank=True)
 
 
-class BugFile(models.Model):
+class KnownText(models.Model):
+    """Where in git a record's text was when xceweb read or wrote it, and how old each of its values is."""
+
+    class Standing(models.TextChoices):
+        COMMITTED = "committed"
+        MODIFIED = "modified"
+        UNTRACKED = "untracked"
+
+    # HEAD at the time. Empty, like the next three, for a text that was not in a checkout.
+    commit = models.CharField(max_length=64, blank=True, default="")
+    standing = models.CharField(max_length=10, choices=Standing, blank=True, default="")
+    # From the top of the checkout.
+    path = models.TextField(blank=True, default="")
+    # The length of the checkout's reflog.
+    moves = models.IntegerField(default=0)
+    # See records/ancestry.py. Where it is empty, every value is as old as the text.
+    stamps = models.JSONField(default=dict)
+
+    class Meta:
+        abstract = True
+
+
+class BugFile(KnownText):
     """A record's text as last imported from, or exported to, one folder: the base of the next merge."""
 
     UPLOADED = "upload:"
     BUNDLED = "bundled:"
+    DOWNLOADED = "download:"
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="files", db_index=False)
     # The real path of the folder that holds the file itself.
@@ -88,18 +111,47 @@ class BugFile(models.Model):
     text = models.TextField()
     # When the text arose. A copy has the time of its original.
     at = models.DateTimeField(default=timezone.now)
+    # A digest of the id and values in the text, so that an export need not parse it to see that it is up to date.
+    digest = models.CharField(max_length=64, blank=True, default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bug", "folder"], name="one_file_a_folder")]
+        indexes = [models.Index(fields=["name"], name="bug_file_name")]
 
 
-class FormerText(models.Model):
-    """A text that a record's file once had. A copy of it may yet turn up in another folder."""
+class FormerText(KnownText):
+    """A text that a record's file or download once had. A copy of it may yet turn up, or be edited."""
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="former_texts")
     name = models.TextField()
     text = models.TextField()
     at = models.DateTimeField()
+    folder = models.TextField(blank=True, default="")
+    # The length of the reflog when another text was found in its place.
+    moves_when_gone = models.IntegerField(default=0)
+
+
+class FileNote(models.Model):
+    """What a bug's page says about its file."""
+
+    class Kind(models.TextChoices):
+        BRANCH = "branch"  # An edit came from a side branch, and the main line does not have it yet.
+        DELETED = "deleted"
+
+    bug = models.ForeignKey(Bug, models.CASCADE, related_name="file_notes")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # The branch, or the folder.
+    place = models.TextField()
+    path = models.TextField()
+    # Of a deletion: a commit that has it.
+    commit = models.CharField(max_length=64, blank=True, default="")
+    # Of an edit: the field, or nothing for a new record; and its value `before`, in the `file`, and as `merged`.
+    field = models.TextField(blank=True, default="")
+    edit = models.JSONField(default=dict)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
 
 
 class BugTerm(models.Model):
@@ -119,15 +171,17 @@ class BugTerm(models.Model):
 
 
 class BugConflict(models.Model):
-    """A field changed both here and in a file. The field `id` means that the file holds another bug."""
+    """A field changed both here and in a file. The field `id` means that the file holds another bug.
 
-    bug = models.ForeignKey(Bug, models.CASCADE, related_name="conflicts", db_index=False)
+    A field has one conflict for each value that waits to be picked or passed over.
+    """
+
+    bug = models.ForeignKey(Bug, models.CASCADE, related_name="conflicts")
     field = models.TextField()
     theirs = models.JSONField(null=True)
     source = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["bug", "field"], name="one_conflict_a_field")]
+    # The file's other values that go with `theirs`, as a status's date does.
+    along = models.JSONField(default=dict)
 
 
 class BugEvent(models.Model):

@@ -2,12 +2,12 @@
 
 from django.db import transaction
 
-from scenarios.errors import InputError, StaleError
-from scenarios.models.bugs import Bug, BugConflict
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.models.bugs import TERM_LENGTH, Bug, BugConflict, BugEvent, BugTerm
 from scenarios.records import ids
-from scenarios.records.fields import as_text, label_of
+from scenarios.records.fields import as_text, coerce, label_of
 from scenarios.services import timeline
-from scenarios.services.actor import Actor
+from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
 from scenarios.services.bugs import follow_scenarios, lock_bug, stamp_status
 from scenarios.services.scenarios import rename_bug
@@ -34,7 +34,7 @@ def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -
     if name == "id" and take_theirs:
         raise InputError("to give the id to the other bug, renumber this one")
     if take_theirs:
-        draft.apply(stamp_status(draft, {name: conflict.theirs}), actor)
+        draft.apply(stamp_status(draft, {name: conflict.theirs, **conflict.along}), actor)
         store([draft])
         if name == "scenarios":
             follow_scenarios(draft.bug, ours or [], conflict.theirs or [], actor)
@@ -45,24 +45,79 @@ def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -
 
 
 @transaction.atomic
-def renumber(conflict: BugConflict, actor: Actor) -> Bug:
+def renumber(conflict: BugConflict, actor: Actor, new_id: str | None = None) -> Bug:
     """Move our bug to a free id, and give its old one to the record that came with it."""
-    new_id = claim_id(None)
+    new_id = claim_id(new_id)
     ours, conflict = _lock(conflict)
     old_id = ours.bug.public_id
     conflict.delete()
-    if not (ours.log_entry or ours.bug.files.exists()):
-        ours.bug.family = ids.family_of(new_id)
-    _move(ours, new_id, actor)
-    for theirs in drafts_of(Bug.objects.filter(key=ids.key_of(str(conflict.theirs)))):
-        _move(theirs, old_id, actor)
+    newcomer = Bug.objects.filter(key=ids.key_of(str(conflict.theirs))).first()
+    _move(ours.bug, new_id, actor, newcomer)
+    if newcomer:
+        _move(newcomer, old_id, actor)
+        # Any third bug with that id now clashes with its new holder.
+        ours.bug.conflicts.filter(field="id").update(bug=newcomer)
+    ours.bug.refresh_from_db()
     return ours.bug
 
 
-def _move(draft: Draft, new_id: str, actor: Actor) -> None:
+@transaction.atomic
+def renumber_bug(bug: Bug, actor: Actor, new_id: str | None = None) -> Bug:
+    """Move either bug of a clash of ids to a free id: the one asked for, or else the next."""
+    if clash := bug.conflicts.filter(field="id").order_by("pk").first():
+        return renumber(clash, actor, new_id)
+    if not Bug.objects.filter(family=ids.family_of(bug.key)).exclude(pk=bug.pk).exists() and "~" not in bug.key:
+        raise RefusedError(f"no other bug has the id {bug.public_id}, so it stays")
+    new_id = claim_id(new_id)
+    BugConflict.objects.filter(field="id", theirs=bug.public_id).delete()
+    _move(bug, new_id, actor)
+    bug.refresh_from_db()
+    return bug
+
+
+def _move(bug: Bug, new_id: str, actor: Actor, heir: Bug | None = None) -> None:
+    """Everything that pointed at the bug follows it. `heir` is the bug that is about to get its old id."""
+    draft = lock_bug(bug)
     old_id = draft.bug.public_id
+    has_texts = draft.log_entry or draft.bug.files.exists() or draft.bug.former_texts.exists()
+    if not has_texts:
+        draft.bug.family = ids.family_of(new_id)  # No file can turn up under its old id.
     draft.events.append(timeline.event(draft.bug, actor, "changed", field="id", old=old_id, new=new_id))
     draft.bug.public_id = new_id
     draft.changed.add("id")
     store([draft])
     rename_bug(old_id, new_id, actor)
+
+    old_key = ids.key_of(old_id)
+    terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value=old_key[:TERM_LENGTH])
+    referrers = drafts_of(Bug.objects.filter(pk__in=terms.values("bug")))
+    for referrer in referrers:
+        if heir is None or not _means_the_heir(referrer.bug, old_key, bug, heir):
+            related = [new_id if ids.key_of(each) == old_key else each for each in referrer.values["related"]]
+            referrer.apply({"related": list(dict.fromkeys(related))}, actor)
+    store(referrers)
+
+
+def _means_the_heir(referrer: Bug, key: str, bug: Bug, heir: Bug) -> bool:
+    """A reference that came in a file along with the heir, or after it, was written by someone who had the heir.
+
+    That holds only if our bug was here first, and in no file that they could have had instead.
+    """
+    if referrer == heir:
+        return False
+    heir_came = _first_event(heir).at
+    if _first_event(bug).at >= heir_came or bug.files.exists():
+        return False
+    event = _event_that_added(referrer, key)
+    return event.via == Via.IMPORT and event.at >= heir_came
+
+
+def _first_event(bug: Bug) -> BugEvent:
+    return bug.events.earliest("pk")
+
+
+def _event_that_added(referrer: Bug, key: str) -> BugEvent:
+    for event in referrer.events.filter(kind="changed", field="related").order_by("-pk"):
+        if key not in map(ids.key_of, coerce("related", event.old)):
+            return event
+    return _first_event(referrer)

@@ -1,12 +1,16 @@
 """Where a record's files are, and the texts that they had."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenarios.models.bugs import BugFile, FormerText
+from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.services.bug_store import insert_new
 from scenarios.text import storable
+
+_IN_GIT = ("commit", "standing", "path", "moves", "stamps")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,35 @@ class Origin:
     @property
     def subfolder(self) -> str:
         return way_to(self.folder, self.root or self.folder) or ""
+
+    @property
+    def is_on_disk(self) -> bool:
+        return is_folder(self.folder)
+
+
+def is_folder(key: str) -> bool:
+    """Whether a `BugFile.folder` is a real one."""
+    return key not in ("", BugFile.UPLOADED, BugFile.BUNDLED, BugFile.DOWNLOADED)
+
+
+def read_text(path: Path) -> str | None:
+    """A file exactly as it is, to compare with a known text. None if there is no such file."""
+    try:
+        with path.open("rb") as stream:
+            return stream.read(MAX_RECORD_BYTES * 4).decode(errors="surrogateescape")
+    except FileNotFoundError:
+        return None
+
+
+def text_on_disk(folder: str, name: str) -> str | None:
+    """None unless it is a plain file that can be read: a pipe gives its text only once."""
+    path = Path(folder, name)
+    if not is_folder(folder) or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a long name)
+        return None
+    try:
+        return read_text(path)
+    except OSError:
+        return None
 
 
 def folder_key(folder: Path) -> str:
@@ -41,7 +74,8 @@ def base_for(files: Sequence[BugFile], own: BugFile | None, text: str) -> BugFil
 
 
 def former(file: BugFile) -> FormerText:
-    return FormerText(bug=file.bug, name=file.name, text=file.text, at=file.at)
+    kept = ("bug", "folder", "name", "text", "at", *_IN_GIT)
+    return FormerText(**{column: getattr(file, column) for column in kept})
 
 
 def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> None:
@@ -51,6 +85,6 @@ def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> N
         [file for file in files if file.pk],
         update_conflicts=True,
         unique_fields=["id"],
-        update_fields=["subfolder", "name", "text", "at"],
+        update_fields=["subfolder", "name", "text", "at", "digest", *_IN_GIT],
     )
     insert_new(replaced)

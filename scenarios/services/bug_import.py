@@ -12,11 +12,13 @@ from scenarios.models.bugs import BugFile
 from scenarios.models.bulk import BATCH
 from scenarios.records import ids
 from scenarios.records.buglog import read_buglog
-from scenarios.records.fields import MAX_RECORD_BYTES, Record
+from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_files import Origin, folder_key
 from scenarios.services.bug_merge import Merger, Outcome
+from scenarios.services.record_sync.notes import clear_arrived_edits
+from scenarios.services.record_sync.unchanged import find_unchanged
 from scenarios.text import MAX_FILE_BYTES, decode, read_file, storable
 
 RESULTS = ("created", "updated", "unchanged", "conflicting", "refused")
@@ -44,6 +46,13 @@ class Report:
     @property
     def counts(self) -> dict[str, int]:
         return {result: self.count(result) for result in self.results}
+
+    @property
+    def stamp(self) -> str:
+        """The same for a dry run and an import only if they do the same."""
+        return ids.digest(
+            repr(sorted((each.source, each.public_id, each.result, each.stamp) for each in self.outcomes))
+        )
 
     @property
     def summary(self) -> str:
@@ -78,20 +87,25 @@ def _walk(top: Path) -> Iterator[Source]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         folder = Path(parent)
         key = folder_key(folder)
+        for link in (name for name in folders if (folder / name).is_symlink()):
+            yield Source(Origin(key, storable(link), storable(str(folder / link)), root), _refuse_link, is_named=False)
         for name in sorted(files):
             if not name.startswith(".") and name.lower().endswith(_SUFFIXES) and (path := folder / name).is_file():
                 origin = Origin(key, storable(name), storable(str(path)), root)
                 yield Source(origin, partial(read_file, path), is_named=False)
 
 
+def _refuse_link(limit: int) -> bytes:
+    raise NotARecordError("it is a link to a folder, which is not followed; name that folder to read it")
+
+
 def _is_log(source: Source) -> bool:
     return source.origin.name.lower().endswith(".json")
 
 
-def _read(source: Source) -> list[Record]:
+def _text_of(source: Source) -> str:
     data = source.read(MAX_FILE_BYTES if _is_log(source) else MAX_RECORD_BYTES)
-    text = BOM * data.startswith(BOM.encode()) + decode(data, "")
-    return read_buglog(text) if _is_log(source) else [read_markdown(text, source.origin.name)]
+    return BOM * data.startswith(BOM.encode()) + decode(data, "")
 
 
 def _turned_down(source: Source, error: InputError) -> Outcome:
@@ -108,30 +122,66 @@ def import_sources(
     """A file is imported whole or not at all. `advance` is called once for each."""
     report = Report()
     merger = Merger(actor, {source.origin for source in sources}, dry_run)
-    waiting: list[tuple[Origin, Record]] = []
-    logs: list[tuple[Origin, list[Record]]] = []
+    with merger.checkouts:
+        # Markdown first: where a log holds the same bug, the record is the later form of it.
+        report.outcomes += _import_markdown([source for source in sources if not _is_log(source)], merger, advance)
+        report.outcomes += _import_logs([source for source in sources if _is_log(source)], merger, advance)
+        if not dry_run:
+            clear_arrived_edits(merger.checkouts.opened())
+    for top, reason in merger.checkouts.troubles.items():
+        note = f"git cannot be asked which copy of a record is newer, so a doubt is a conflict: {reason}"
+        report.outcomes.append(Outcome(storable(str(top / ".git")), "", "skipped", [note]))
+    return report
+
+
+def _import_markdown(sources: Sequence[Source], merger: Merger, advance: Callable[[], object]) -> list[Outcome]:
+    outcomes = []
+    waiting: list[tuple[Source, str]] = []
     size = 0
-    # Markdown first: where a log holds the same bug, the record is the later form of it.
-    for source in sorted(sources, key=_is_log):
-        if len(waiting) >= BATCH or size > _BATCH_CHARACTERS:
-            report.outcomes += merger.take_markdown(waiting)
-            waiting, size = [], 0
+    for source in sources:
         try:
-            records = _read(source)
+            text = _text_of(source)
         except InputError as error:
-            report.outcomes.append(_turned_down(source, error))
+            outcomes.append(_turned_down(source, error))
         else:
-            if not records:
-                report.outcomes.append(Outcome(source.origin.shown, "", "skipped", ["the log has no entries"]))
-            elif _is_log(source):
+            waiting.append((source, text))
+            size += len(text)
+        advance()
+        if len(waiting) >= BATCH or size > _BATCH_CHARACTERS:
+            outcomes += _import_texts(waiting, merger)
+            waiting, size = [], 0
+    return outcomes + _import_texts(waiting, merger)
+
+
+def _import_texts(texts: Sequence[tuple[Source, str]], merger: Merger) -> list[Outcome]:
+    merger.checkouts.refresh()
+    unchanged = find_unchanged({source.origin: text for source, text in texts}, merger.checkouts, merger.dry_run)
+    outcomes, records = [], []
+    for source, text in texts:
+        if source.origin in unchanged:
+            outcomes.append(Outcome(source.origin.shown, unchanged[source.origin], "unchanged"))
+            continue
+        try:
+            records.append((source.origin, read_markdown(text, source.origin.name)))
+        except InputError as error:
+            outcomes.append(_turned_down(source, error))
+    return outcomes + merger.take_markdown(records)
+
+
+def _import_logs(sources: Sequence[Source], merger: Merger, advance: Callable[[], object]) -> list[Outcome]:
+    outcomes, logs = [], []
+    for source in sources:
+        try:
+            records = read_buglog(_text_of(source))
+        except InputError as error:
+            outcomes.append(_turned_down(source, error))
+        else:
+            if records:
                 logs.append((source.origin, records))
             else:
-                waiting.append((source.origin, records[0]))
-                size += len(records[0].text)
+                outcomes.append(Outcome(source.origin.shown, "", "skipped", ["the log has no entries"]))
         advance()
-    report.outcomes += merger.take_markdown(waiting)
-    report.outcomes += merger.take_logs(logs)
-    return report
+    return outcomes + merger.take_logs(logs)
 
 
 def install_summaries(paths: Iterable[Path]) -> Report:

@@ -1,30 +1,40 @@
-"""Which bug an incoming record is, and what it changes there."""
+"""Taking records in, a batch at a time: planned without a lock, then stored in one short transaction."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from datetime import datetime
+from functools import partial
 from itertools import count
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
-from scenarios.models.bugs import Bug, BugConflict, BugFile, FormerText
+from scenarios.errors import InputError
+from scenarios.models.bugs import Bug, BugConflict, BugFile
 from scenarios.models.bulk import batches
 from scenarios.records import ids
-from scenarios.records.buglog import read_entry
-from scenarios.records.dates import read_date
-from scenarios.records.fields import DESCRIPTION, Record, Values, label_of
-from scenarios.records.lineage import differences, is_cut_short, likely_base
+from scenarios.records.ancestry import Stamps
+from scenarios.records.fields import Record, Values, label_of
+from scenarios.records.lineage import is_cut_short
 from scenarios.records.markdown import read_markdown
-from scenarios.records.merge import merge
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
-from scenarios.services.bug_files import Origin, base_for, former, store_files, way_to
-from scenarios.services.bug_store import Draft, drafts_of, lock_ids, store
+from scenarios.services.bug_files import Origin, text_on_disk
+from scenarios.services.bug_store import Draft, lock_ids
 from scenarios.services.bugs import follow_scenarios
+from scenarios.services.record_sync import known as known_bugs
+from scenarios.services.record_sync.changes import Seen, base_under_summary, merge_into
+from scenarios.services.record_sync.checkouts import Checkouts
+from scenarios.services.record_sync.deletion import forget_deletions
+from scenarios.services.record_sync.identity import EntryKey, match_entries, match_file
+from scenarios.services.record_sync.known import Known, file_of, stamp_at
+from scenarios.services.record_sync.notes import note_edits, side_branch
+from scenarios.services.record_sync.placing import ancestry_of, place_text, vacated_files
+from scenarios.text import storable
+
+# How often a plan is made without the lock, before others are kept waiting while it is made.
+_ATTEMPTS = 3
 
 
 @dataclass
@@ -34,39 +44,8 @@ class Outcome:
     result: str
     notes: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class _Known:
-    draft: Draft
-    # By folder.
-    files: dict[str, BugFile] = field(default_factory=dict)
-    conflicts: dict[str, BugConflict] = field(default_factory=dict)
-    # Replaced by this import, and not stored yet.
-    replaced: list[FormerText] = field(default_factory=list)
-
-    def logged(self) -> Values | None:
-        return read_entry(json.loads(self.draft.log_entry)).values if self.draft.log_entry else None
-
-    def filed(self) -> Record | None:
-        file = max(self.files.values(), key=lambda file: file.at, default=None)
-        return read_markdown(file.text, file.name) if file else None
-
-    def history(self) -> list[BugFile | FormerText]:
-        """Every text that its files have had, the latest last. A summary counts only until it is replaced."""
-        bug = self.draft.bug
-        files = [file for file in self.files.values() if bug.bundled or file.folder != BugFile.BUNDLED]
-        stored = list(bug.former_texts.all()) if bug.pk else []
-        texts: list[BugFile | FormerText] = [*stored, *self.replaced, *files]
-        return sorted(texts, key=lambda each: each.at)
-
-
-def _moment(values: Values) -> object:
-    return read_date(values.get("timestamp", "")) or values.get("timestamp")
-
-
-def _identify(public_id: str, values: Values) -> tuple[object, ...]:
-    return ids.family_of(public_id), _moment(values), values.get(DESCRIPTION)
+    # Names the values that were replaced or disputed and those that came, so that a preview can be held to.
+    stamp: str = field(default="", compare=False)
 
 
 class Merger:
@@ -74,247 +53,285 @@ class Merger:
 
     def __init__(self, actor: Actor, origins: set[Origin], dry_run: bool) -> None:
         self.actor, self.origins, self.dry_run = actor, origins, dry_run
-        self.by_key: dict[str, _Known] = {}
-        self.families: defaultdict[str, list[_Known]] = defaultdict(list)
-        self.files: dict[tuple[str, str], BugFile] = {}
-        self.conflicts: dict[tuple[str, str], BugConflict] = {}
+        self.checkouts = Checkouts()
+        self.by_key: dict[str, Known] = {}
+        self.families: defaultdict[str, list[Known]] = defaultdict(list)
         self.links: list[tuple[Bug, list[str], list[str]]] = []
+        self._began = timezone.now()
+
+    @property
+    def files(self) -> dict[tuple[str, str], BugFile]:
+        """Of the batch in hand, by key and folder."""
+        return {(key, file.folder): file for key, known in self.by_key.items() for file in known.files.values()}
+
+    @property
+    def conflicts(self) -> dict[tuple[str, str], BugConflict]:
+        """Of the batch in hand, by key and field."""
+        return {(key, each.field): each for key, known in self.by_key.items() for each in known.conflicts}
 
     def take_markdown(self, found: Sequence[tuple[Origin, Record]]) -> list[Outcome]:
-        with self._transaction():
-            self._load([record for _, record in found])
-            outcomes = [self._take_file(origin, record) for origin, record in found]
-            self._flush()
-        return outcomes
+        records = [record for _, record in found]
+        return self._take_batch(records, lambda: [self._take_file(origin, record) for origin, record in found])
 
     def take_logs(self, logs: Sequence[tuple[Origin, Sequence[Record]]]) -> list[Outcome]:
         """Each log has its own transaction. Of an entry that stands in several, the last log has the say."""
-        last = {_identify(record.id, record.values): origin for origin, records in logs for record in records}
-        messages = Counter(identity[:2] for identity in last)
+        last_log = {EntryKey.of(record.id, record.values): origin for origin, records in logs for record in records}
         outcomes = []
         for origin, records in logs:
-            with self._transaction():
-                self._load(records)
-                identities = [_identify(record.id, record.values) for record in records]
-                matches = self._match_entries(identities, messages)
-                for at, record in enumerate(records):
-                    if at in matches and last[identities[at]] != origin:
-                        outcomes.append(self._outcome(matches[at], origin, []))
-                    else:
-                        outcomes.append(self._take_entry(origin, record, matches.get(at)))
-                self._flush()
+            outcomes += self._take_batch(records, partial(self._take_log, origin, records, last_log))
         return outcomes
 
-    def _transaction(self) -> AbstractContextManager[object]:
-        return nullcontext() if self.dry_run else transaction.atomic()
+    def _take_batch(self, records: Sequence[Record], plan: Callable[[], list[Outcome]]) -> list[Outcome]:
+        families = sorted({ids.family_of(record.id) for record in records})
+        for _ in range(_ATTEMPTS):
+            self._start(families, lock=False)
+            outcomes = plan()
+            if self.dry_run or not any(known.is_changed for known in self.by_key.values()):
+                return outcomes
+            with transaction.atomic():
+                if self._is_current(families):
+                    self._save()
+                    return outcomes
+        with transaction.atomic():
+            self._start(families, lock=True)
+            outcomes = plan()
+            self._save()
+        return outcomes
 
-    def _load(self, records: Sequence[Record]) -> None:
+    def _start(self, families: Sequence[str], lock: bool) -> None:
+        self.checkouts.refresh()
         if not self.dry_run:
-            lock_ids()
-        for families in batches(sorted({ids.family_of(record.id) for record in records})):
-            bugs = Bug.objects.filter(Q(family__in=families) | Q(key__in=families))
-            drafts = drafts_of(bugs, lock=not self.dry_run)
-            fresh = {draft.bug.pk: self._add(draft) for draft in drafts if draft.bug.key not in self.by_key}
-            for file in BugFile.objects.filter(bug__in=list(fresh)).order_by("at", "pk"):
-                file.bug = fresh[file.bug_id].draft.bug
-                fresh[file.bug_id].files[file.folder] = file
-            for conflict in BugConflict.objects.filter(bug__in=list(fresh)):
-                fresh[conflict.bug_id].conflicts[conflict.field] = conflict
+            self.by_key, self.families, self.links = {}, defaultdict(list), []
+        for known in _load(families, lock=lock, with_formers=True):
+            if known.bug.key not in self.by_key:
+                self._add(known)
 
-    def _add(self, draft: Draft) -> _Known:
-        known = self.by_key[draft.bug.key] = _Known(draft)
-        for family in {draft.bug.family, ids.family_of(draft.bug.key)}:
+    def _is_current(self, families: Sequence[str]) -> bool:
+        """Lock the bugs that the plan rests on, and see whether anyone has changed them or the checkout."""
+        stored = {known.bug.pk: known.signature for known in _load(families, lock=True)}
+        planned = {known.bug.pk: known.signature for known in self.by_key.values() if known.bug.pk}
+        return stored == planned and not self.checkouts.have_moved()
+
+    def _save(self) -> None:
+        known_bugs.save(self.by_key.values())
+        for bug, before, after in self.links:
+            follow_scenarios(bug, before, after, self.actor)
+
+    def _add(self, known: Known) -> Known:
+        self.by_key[known.bug.key] = known
+        for family in {known.bug.family, ids.family_of(known.bug.key)}:
             self.families[family].append(known)
         return known
 
-    def _flush(self) -> None:
-        if self.dry_run:
-            return
-        for some in batches(list(self.by_key.values())):
-            store([known.draft for known in some])
-        store_files(self.files.values(), [text for known in self.by_key.values() for text in known.replaced])
-        BugConflict.objects.bulk_create(
-            self.conflicts.values(),
-            update_conflicts=True,
-            unique_fields=["bug", "field"],
-            update_fields=["theirs", "source"],
-        )
-        for bug, before, after in self.links:
-            follow_scenarios(bug, before, after, self.actor)
-        for held in (self.by_key, self.families, self.files, self.conflicts, self.links):
-            held.clear()
-
-    def _match_file(self, origin: Origin, record: Record) -> _Known | None:
-        key, family = ids.key_of(record.id), self.families[ids.family_of(record.id)]
-        for known in family:
-            if (file := known.files.get(origin.folder)) and file.name == origin.name:
-                return known
-        root = origin.root or origin.folder
-        for known in sorted(family, key=lambda known: known.draft.bug.key != key):
-            near = (file for file in known.files.values() if way_to(file.folder, root) is not None)
-            beside = [file.text for file in near if Origin(file.folder, file.name) in self.origins]
-            if beside and record.text not in beside:
-                continue  # its own file is still there, beside this one
-            base = known.filed()
-            has_id = key in (known.draft.bug.key, base and ids.key_of(base.id))
-            moments = (_moment(known.draft.values), _moment(base.values if base else known.draft.values))
-            if has_id and (known.draft.bug.bundled or _moment(record.values) in moments):
-                return known
-        return None
-
     def _take_file(self, origin: Origin, record: Record) -> Outcome:
-        known, holder = self._match_file(origin, record), self.by_key.get(ids.key_of(record.id))
-        if holder and origin.folder == BugFile.BUNDLED:
+        family = self.families[ids.family_of(record.id)]
+        if origin.folder == BugFile.BUNDLED and ids.key_of(record.id) in self.by_key:
             return Outcome(origin.shown, record.id, "unchanged")
-        own = known.files.get(origin.folder) if known else None
-        base: BugFile | FormerText | None = None
-        if known is None:
-            known, outcome = self._create(origin, record)
-            if holder:
-                self._dispute(holder, "id", known.draft.bug.public_id, origin)
-                outcome.notes.append("to give it the id, renumber the other on the conflicts page")
-        elif own and own.text == record.text:
-            base, outcome = own, self._outcome(known, origin, [])
-            if Origin(own.folder, own.name) in self.origins:
-                return outcome
-        else:
-            base, outcome = self._merge_file(known, origin, record, own)
-            if outcome.result == "refused":
-                return outcome
-            if own:
-                known.replaced.append(former(own))
-        file = BugFile(
-            bug=known.draft.bug, folder=origin.folder, subfolder=origin.subfolder, name=origin.name, text=record.text
-        )
-        if own:
-            file.pk = own.pk
-        if base and base.text == record.text:
-            file.at = base.at
-        known.files[origin.folder] = self.files[known.draft.bug.key, origin.folder] = file
+        if family and origin.is_on_disk:
+            try:
+                record = _as_it_is_now(origin, record)
+            except InputError as error:
+                return Outcome(origin.shown, record.id, "refused", [error.reason])
+        match = match_file(origin, record, family, self.origins)
+        if match is None:
+            return self._create_from_file(origin, record)
+        if match.original:
+            return _second_file(match.known, origin, record, match.original)
+        if origin.folder == BugFile.UPLOADED:
+            origin = _file_behind_upload(match.known, origin, record)
+        return self._merge_file(match.known, origin, record)
+
+    def _create_from_file(self, origin: Origin, record: Record) -> Outcome:
+        holder = self.by_key.get(ids.key_of(record.id))
+        known, outcome = self._create(origin, record)
+        if holder:
+            clash = BugConflict(bug=holder.bug, field="id", theirs=known.bug.public_id, source=origin.name)
+            holder.conflicts.append(clash)
+            outcome.notes.append("to give it the id, renumber the other on the conflicts page, or with renumber_bug")
+        place = self.checkouts.place(origin.folder, origin.name)
+        known.put_file(file_of(origin, record, Stamps({"": stamp_at(timezone.now())}), place))
+        note_edits(known, place, {}, {}, [""])
         return outcome
 
-    def _merge_file(
-        self, known: _Known, origin: Origin, record: Record, own: BugFile | None
-    ) -> tuple[BugFile | FormerText | None, Outcome]:
-        """Also gives the text that served as the base, if one is certain."""
-        files = sorted(known.files.values(), key=lambda file: file.at)
-        base: BugFile | FormerText | None = base_for(files, own, record.text)
-        history = [] if base else known.history()
-        base = base or next((each for each in reversed(history) if each.text == record.text), None)
-        texts = {each.text: read_markdown(each.text, each.name).values for each in ([base] if base else history)}
-        if any(is_cut_short(record.text, record.values, text, values) for text, values in texts.items()):
+    def _merge_file(self, known: Known, origin: Origin, record: Record) -> Outcome:
+        place = self.checkouts.place(origin.folder, origin.name)
+        own = known.files.get(origin.folder)
+        is_as_it_was = own is not None and (own.name, own.text) == (origin.name, record.text) and origin.is_on_disk
+        if own and is_as_it_was and (place is None or place.is_untouched_since(own.commit)):
+            forget_deletions(known, origin.root or origin.folder)
+            return _outcome(known, origin)
+        if _is_cut_short(known, origin, record):
             note = "it has been cut short since it was last read; restore the rest"
-            return None, Outcome(origin.shown, known.draft.bug.public_id, "refused", [note])
-        logged = None if base else known.logged()
-        values = likely_base([*texts.values(), *filter(None, [logged])], record.values)
-        # A summary that comes back from our own export, under its own title, is still a summary.
-        is_real = not (base and values.get("title") == record.values.get("title"))
-        outcome = self._merge(known, origin, record, values, is_real)
-        if not own and files and files[-1].text != record.text:
-            latest = read_markdown(files[-1].text, files[-1].name).values
-            kept = differences(known.draft.values, record.values) & differences(latest, record.values)
-            if labels := sorted(label_of(name) for name in kept - known.conflicts.keys()):
-                outcome.notes.append(f"it is taken for an older copy, so it does not change {', '.join(labels)}")
-        return base, outcome
+            return Outcome(origin.shown, known.bug.public_id, "refused", [note])
 
-    def _match_entries(
-        self, theirs: Sequence[tuple[object, ...]], messages: Counter[tuple[object, ...]]
-    ) -> dict[int, _Known]:
-        """By id, timestamp and message; then by id and timestamp, where both sides have one such; then summaries.
+        ancestry = ancestry_of(known)
+        if _replaces_summary(known, record):
+            outcome = self._replace_summary(known, origin, record)
+            stamps = Stamps({"": ancestry.now})
+        else:
+            lineage = place_text(known, ancestry, origin, record, self.checkouts)
+            behind = ancestry.left_behind(lineage)
+            outcome = self._merge(known, origin, record, lineage.base, ancestry.answered(lineage))
+            if behind and not is_as_it_was:
+                outcome.notes.append(_old_copy_note(behind, is_edited=bool(lineage.edits())))
+            stamps = ancestry.stamps_once_read(lineage)
 
-        `messages` counts the different messages of each id and timestamp in all the logs of the call.
-        """
-        ours = {
-            known: _identify(known.draft.bug.family, known.logged() or known.draft.values)
-            for known in self.by_key.values()
-        }
-        our_pairs, their_pairs = (Counter(each[:2] for each in side) for side in (ours.values(), theirs))
+        file = file_of(origin, record, stamps, place)
+        for vacated in vacated_files(known, origin):
+            if vacated.folder != origin.folder:
+                known.drop_file(vacated, file.moves)
+        known.put_file(file)
+        if origin.is_on_disk:
+            forget_deletions(known, origin.root or origin.folder)
+        return outcome
 
-        def is_unique(pair: tuple[object, ...]) -> bool:
-            return isinstance(pair[1], datetime) and our_pairs[pair] == their_pairs[pair] == messages[pair] == 1
+    def _take_log(self, origin: Origin, records: Sequence[Record], last_log: dict[EntryKey, Origin]) -> list[Outcome]:
+        keys = [EntryKey.of(record.id, record.values) for record in records]
+        messages = Counter(key.without_message for key in last_log)
+        matches = match_entries(keys, self.by_key.values(), messages)
+        outcomes = []
+        for position, record in enumerate(records):
+            known = matches.get(position)
+            if known and last_log[keys[position]] != origin:
+                outcomes.append(_outcome(known, origin))
+            else:
+                outcomes.append(self._take_entry(origin, record, known))
+        return outcomes
 
-        rules: list[tuple[int, Callable[[_Known], bool]]] = [
-            (3, lambda known: True),
-            (2, lambda known: is_unique(ours[known][:2])),
-            (1, lambda known: known.draft.bug.bundled),
-        ]
-        matches: dict[int, _Known] = {}
-        for parts, applies in rules:
-            free = defaultdict(list)
-            for known in reversed(ours):
-                if applies(known):
-                    free[ours[known][:parts]].append(known)
-            for at, identity in enumerate(theirs):
-                if at not in matches and free.get(identity[:parts]):
-                    matches[at] = free[identity[:parts]].pop()
-                    del ours[matches[at]]
-        return matches
-
-    def _take_entry(self, origin: Origin, record: Record, known: _Known | None) -> Outcome:
+    def _take_entry(self, origin: Origin, record: Record, known: Known | None) -> Outcome:
         if known is None:
             known, outcome = self._create(origin, record)
         elif known.draft.log_entry == record.text:
-            return self._outcome(known, origin, [])
+            return _outcome(known, origin)
         elif (base := known.logged()) is not None:
-            outcome = self._merge(known, origin, record, base)
-        elif known.draft.bug.bundled and (summary := known.filed()):
-            outcome = self._merge(known, origin, record, summary.values)
-            if not self.dry_run:
-                known.draft.bug.files.filter(folder=BugFile.BUNDLED).delete()
+            outcome = self._merge(known, origin, record, base, list(base.items()))
+        elif known.bug.bundled:
+            outcome = self._replace_summary(known, origin, record)
         else:
-            outcome = self._outcome(known, origin, [])  # it has a Markdown record, made from this entry
+            outcome = _outcome(known, origin)  # It has a Markdown record, made from this entry.
         known.draft.log_entry = record.text
         known.draft.changed.add("log_entry")
         return outcome
 
-    def _create(self, origin: Origin, record: Record) -> tuple[_Known, Outcome]:
+    def _create(self, origin: Origin, record: Record) -> tuple[Known, Outcome]:
         public_id, notes = record.id, list(record.warnings)
         if ids.key_of(public_id) in self.by_key:
-            stem = ids.without_suffix(record.id)
-            first = max(2, len(self.families[ids.family_of(stem)]))
-            public_id = next(each for n in count(first) if ids.key_of(each := f"{stem}~{n}") not in self.by_key)
+            public_id = self._free_id(ids.without_suffix(record.id))
             notes.append(f"another bug has the id {record.id}, so this one is {public_id}")
         draft = Draft.new(public_id, record.values, self.actor, "imported", origin.name)
+        draft.events[0].at = self._began  # The same for all, so that bugs which came together can be told.
         draft.bug.bundled = origin.folder == BugFile.BUNDLED
         if "scenarios" in record.values:
             self.links.append((draft.bug, [], record.values["scenarios"]))
-        return self._add(draft), Outcome(origin.shown, public_id, "created", notes)
+        outcome = Outcome(origin.shown, public_id, "created", notes, stamp=ids.digest(record.text))
+        return self._add(Known(draft)), outcome
 
-    def _merge(self, known: _Known, origin: Origin, record: Record, base: Values, is_real: bool = True) -> Outcome:
-        draft = known.draft
-        changes, conflicts = merge(base, draft.values, record.values, known.conflicts)
-        changed = [label_of(name) for name in changes]
-        if draft.bug.bundled and is_real:
-            draft.bug.bundled, draft.bug.public_id = False, record.id
-            draft.events.append(timeline.event(draft.bug, self.actor, "imported", new=origin.name))
-            history = len(draft.events)
-            draft.apply(changes, self.actor)
-            del draft.events[history:]  # how the summary differed is not the bug's history
-            draft.changed.add("id")
-            draft.values = {name: draft.values[name] for name in record.values | draft.values if name in draft.values}
-            changed = ["replaces the bundled summary"]
-        else:
-            draft.apply(changes, self.actor)
+    def _free_id(self, stem: str) -> str:
+        first = max(2, len(self.families[ids.family_of(stem)]))
+        candidates = (f"{stem}~{number}" for number in count(first))
+        return next(each for each in candidates if ids.key_of(each) not in self.by_key)
+
+    def _merge(self, known: Known, origin: Origin, record: Record, base: Values, seen: Seen = ()) -> Outcome:
+        before = dict(known.draft.values)
+        place = self.checkouts.place(origin.folder, origin.name)
+        branch = side_branch(place)
+        source = f"{origin.name} on {branch}" if branch else origin.name
+        changes = merge_into(known, base, record.values, seen, source, self.actor)
+        if place and not origin.name.lower().endswith(".json"):
+            note_edits(known, place, base, record.values, changes)
         if "scenarios" in changes:
-            self.links.append((draft.bug, base.get("scenarios", []), changes["scenarios"] or []))
-        for name in [name for name in known.conflicts if name != "id"]:
-            if base.get(name) != record.values.get(name) == draft.values.get(name):
-                self.conflicts.pop((draft.bug.key, name), None)
-                if known.conflicts.pop(name) and not self.dry_run:
-                    draft.bug.conflicts.filter(field=name).delete()
-        for name, theirs in conflicts.items():
-            self._dispute(known, name, theirs, origin)
-        outcome = self._outcome(known, origin, changed)
+            self.links.append((known.bug, before.get("scenarios", []), changes["scenarios"] or []))
+        outcome = _outcome(known, origin, [label_of(name) for name in changes])
         outcome.notes += record.warnings
+        at_stake = sorted([*changes, *known.disputed])
+        outcome.stamp = ids.digest(repr([(name, before.get(name), record.values.get(name)) for name in at_stake]))
         return outcome
 
-    def _dispute(self, known: _Known, name: str, theirs: object, origin: Origin) -> None:
-        conflict = BugConflict(bug=known.draft.bug, field=name, theirs=theirs, source=origin.name)
-        known.conflicts[name] = self.conflicts[known.draft.bug.key, name] = conflict
-
-    def _outcome(self, known: _Known, origin: Origin, changed: list[str]) -> Outcome:
-        outcome = Outcome(origin.shown, known.draft.bug.public_id, "updated" if changed else "unchanged", [], changed)
-        if disputed := [label_of(name) for name in known.conflicts if name != "id"]:
-            outcome.result = "conflicting"
-            outcome.notes.append(f"{', '.join(disputed)} changed on both sides; pick one on the conflicts page")
+    def _replace_summary(self, known: Known, origin: Origin, record: Record) -> Outcome:
+        draft = known.draft
+        file = known.files.get(BugFile.BUNDLED)
+        summary = known.read(file).values if file else {}
+        outcome = self._merge(known, origin, record, base_under_summary(summary, draft.values, record.values))
+        # How the summary differed is not the bug's history.
+        proposals = [event for event in draft.events if event.kind != "changed"]
+        draft.events = [timeline.event(draft.bug, self.actor, "imported", new=origin.name), *proposals]
+        draft.bug.bundled, draft.bug.public_id = False, record.id
+        draft.changed.add("id")
+        draft.values = {name: draft.values[name] for name in record.values | draft.values if name in draft.values}
+        if file:
+            known.forget_file(file)
+        outcome.public_id, outcome.changed = record.id, ["replaces the bundled summary"]
+        if outcome.result == "unchanged":
+            outcome.result = "updated"
         return outcome
+
+
+def _load(families: Sequence[str], lock: bool, with_formers: bool = False) -> list[Known]:
+    if lock:
+        lock_ids()
+    found = []
+    for some in batches(families):
+        bugs = Bug.objects.filter(Q(family__in=some) | Q(key__in=some))
+        found += known_bugs.load(bugs, lock=lock, with_formers=with_formers)
+    return found
+
+
+def _as_it_is_now(origin: Origin, record: Record) -> Record:
+    """A file is judged as it is after its bug was loaded. Another sync may have rewritten it since it was read."""
+    text = text_on_disk(origin.folder, origin.name)
+    if text is None or text == record.text:
+        return record
+    current = read_markdown(storable(text), origin.name)
+    if current.id != record.id or current.text != text:
+        raise InputError("it changed while it was being read; try again")
+    return current
+
+
+def _file_behind_upload(known: Known, origin: Origin, record: Record) -> Origin:
+    """An upload cannot be placed, unless it is the very text that someone has just saved in one of the bug's files."""
+    if all(text.text != record.text for text in known.texts()):
+        for file in known.files.values():
+            if text_on_disk(file.folder, file.name) == record.text:
+                root = file.folder.removesuffix("/" + file.subfolder.rstrip("/"))
+                return Origin(file.folder, file.name, origin.shown, root)
+    return origin
+
+
+def _is_cut_short(known: Known, origin: Origin, record: Record) -> bool:
+    own = known.files.get(origin.folder)
+    texts = known.texts()
+    if any(text.text == record.text for text in texts):
+        return False
+    earlier = [own] if own and origin.is_on_disk else texts
+    return any(is_cut_short(record.text, record.values, text.text, known.read(text).values) for text in earlier)
+
+
+def _replaces_summary(known: Known, record: Record) -> bool:
+    """A summary that comes back from our own export or download, under its own title, is still a summary."""
+    if not known.bug.bundled:
+        return False
+    ours = [text for text in known.texts() if text.folder != BugFile.BUNDLED or text.text == record.text]
+    return all(known.read(text).values.get("title") != record.values.get("title") for text in ours)
+
+
+def _second_file(known: Known, origin: Origin, record: Record, original: BugFile) -> Outcome:
+    if any(text.text == record.text for text in known.texts()):
+        return _outcome(known, origin)
+    note = f"{original.subfolder}{original.name} holds the same bug; keep one of the two files"
+    return Outcome(origin.shown, known.bug.public_id, "refused", [note])
+
+
+def _old_copy_note(names: set[str], is_edited: bool) -> str:
+    if "status" in names:
+        names = names - {"status_updated"}
+    what = "an edit of an old copy" if is_edited else "an old copy"
+    return f"it is {what}, so it does not change {', '.join(sorted(map(label_of, names)))}"
+
+
+def _outcome(known: Known, origin: Origin, changed: Sequence[str] = ()) -> Outcome:
+    outcome = Outcome(origin.shown, known.bug.public_id, "updated" if changed else "unchanged", [], list(changed))
+    if known.disputed:
+        outcome.result = "conflicting"
+        labels = ", ".join(map(label_of, known.disputed))
+        outcome.notes.append(f"{labels} changed on both sides; pick one on the conflicts page")
+    return outcome

@@ -5,10 +5,13 @@ import json
 import pytest
 
 from scenarios.cluster import Document
+from scenarios.services import bug_conflicts
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_export import export_to
-from scenarios.services.bug_import import find_sources, import_sources
+from scenarios.services.bug_export import downloads, export_to
+from scenarios.services.bug_import import find_sources, import_sources, uploaded
+from scenarios.services.bugs import get_bug, values_of
 from scenarios.services.scenarios import save_scenario
+from tests.support.git import Repository
 
 IMPORTER = Actor("importer", Via.IMPORT)
 
@@ -54,6 +57,60 @@ class Folder:
 
     def export(self):
         return {each.public_id: each.result for each in export_to(self.path).outcomes}
+
+
+class Clone(Repository):
+    """A checkout with the records in bugs/."""
+
+    @property
+    def bugs(self):
+        return Folder(self.path / "bugs")
+
+    def sync(self):
+        """Import and export, as sync_bugs does. Gives the outcomes of both."""
+        imported = import_sources(find_sources([self.bugs.path]), IMPORTER)
+        return imported.outcomes + export_to(self.bugs.path).outcomes
+
+    def pull(self, *options):
+        self.git("pull", "--no-edit", *options or ["--no-rebase"])
+
+    def push(self):
+        self.commit()
+        self.git("push", "origin", "HEAD")
+
+
+def two_clones(path):
+    """Both have one commit, with bug-5 in it."""
+    remote = Clone.create(path / "remote", "--bare")
+    first = remote.clone(path / "a")
+    first.git("symbolic-ref", "HEAD", "refs/heads/main")
+    first.bugs.add()
+    first.commit()
+    first.git("push", "--set-upstream", "origin", "main")
+    return first, remote.clone(path / "b")
+
+
+def upload(text, name="bug-5.md"):
+    [outcome] = import_sources([uploaded(name, lambda limit: text.encode())], IMPORTER).outcomes
+    return outcome
+
+
+def download(public_id="bug-5"):
+    [(_, text)] = downloads([get_bug(public_id).pk])
+    return text
+
+
+def settle(conflict, take_theirs):
+    stamp = bug_conflicts.stamp_of(conflict, values_of(get_bug(conflict.bug.public_id)).get(conflict.field))
+    bug_conflicts.settle(conflict, take_theirs, IMPORTER, stamp)
+
+
+@pytest.fixture
+def clones(db, tmp_path):
+    """Two clones, of which xceweb has read the first."""
+    first, second = two_clones(tmp_path)
+    first.sync()
+    return first, second
 
 
 @pytest.fixture

@@ -68,6 +68,7 @@ def test_sync_lists_the_files_that_changed_or_conflict(cli, folder, actor):
 
 
 def test_kill_9_during_an_import_or_an_export_leaves_whole_data(site, tmp_path):
+    site.install()
     folder, out, count = Folder(tmp_path / "in"), Folder(tmp_path / "out"), 1600
     for number in range(count):
         folder.add(f"bug-{number}")

@@ -37,29 +37,29 @@ def fixed(folder, actor):
     return folder
 
 
-def test_a_moved_folder_keeps_its_base_after_an_export_elsewhere(fixed, tmp_path):
-    Folder(tmp_path / "out").export()
+def test_a_moved_folder_carries_on(fixed, actor, tmp_path):
+    fixed.export()
+    edit_bug(get_bug("bug-5"), {"status": "wontfix"}, actor)
     moved = Folder(fixed.path.rename(tmp_path / "moved"))
     moved.edit('"unknown"', '"high"')
     assert moved.load() == {"bug-5": "updated"}
-    assert state() == ("fixed", "high", "Count once.")
+    assert state() == ("wontfix", "high", "Count once.")
 
 
 @pytest.mark.parametrize("severity", ["unknown", "high"])
-def test_an_old_copy_undoes_nothing_and_says_so(fixed, severity):
+def test_without_git_an_old_copy_may_be_a_revert_so_it_undoes_nothing_and_conflicts(fixed, severity):
     old = clone(fixed, "old")
     old.add(severity=severity)
     fixed.export()
-    assert load(old.path)[0].notes == ["it is taken for an older copy, so it does not change Fix, status"]
+    assert old.load() == {"bug-5": "conflicting"}
     assert state() == ("fixed", severity, "Count once.")
+    assert dict(BugConflict.objects.values_list("field", "theirs")) == {"status": "open", "section:Fix": "None yet."}
 
 
-def test_an_old_copy_does_not_hide_a_later_return_to_its_text(fixed):
-    old = clone(fixed, "old")
+def test_in_one_folder_without_git_a_return_to_an_earlier_text_is_an_edit(fixed):
     fixed.export()
-    old.load()
     fixed.add()
-    fixed.load()
+    assert fixed.load() == {"bug-5": "updated"}
     assert state() == ("open", "unknown", "None yet.")
 
 
