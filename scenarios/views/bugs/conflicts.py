@@ -1,5 +1,6 @@
 """The page where a person picks between our value and a file's."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -7,15 +8,18 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
 
-from scenarios.errors import StaleError, UserError
+from scenarios.errors import InputError, StaleError, UserError
+from scenarios.formatters.diff import diff_rows, fold
 from scenarios.models.bugs import Bug, BugConflict
 from scenarios.records import ids
-from scenarios.records.fields import as_text, label_of
+from scenarios.records.fields import SECTION, as_text, label_of
 from scenarios.services import bug_conflicts
 from scenarios.services.bug_store import next_id
 from scenarios.services.bugs import values_of
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
+
+_LONG_LINE = 300
 
 
 @reader_view
@@ -37,25 +41,50 @@ def conflicts(request: Request) -> HttpResponse:
 
 
 def _row(conflict: BugConflict, others: dict[str, Bug]) -> dict[str, Any]:
-    ours = values_of(conflict.bug).get(conflict.field)
-    return {
+    name, values = conflict.field, values_of(conflict.bug)
+    ours, theirs = as_text(name, values.get(name)), as_text(name, conflict.theirs)
+    row = {
         "conflict": conflict,
-        "label": label_of(conflict.field),
-        "ours": as_text(conflict.field, ours),
-        "theirs": as_text(conflict.field, conflict.theirs),
-        "stamp": bug_conflicts.stamp_of(conflict, ours),
-        "newcomer": others.get(ids.key_of(conflict.theirs)) if conflict.field == "id" else None,
+        "label": label_of(name),
+        "ours": ours,
+        "theirs": theirs,
+        "stamp": bug_conflicts.stamp_of(conflict, values.get(name)),
     }
+    if name == "id":
+        row["newcomer"] = others.get(ids.key_of(conflict.theirs))
+    elif name == "status":
+        row["our_date"] = values.get("status_updated")
+        row["their_date"] = conflict.along.get("status_updated")
+    elif name.startswith(SECTION) or name in ("title", "status_note", "files"):
+        row["blocks"] = fold(list(diff_rows(_pieces(ours), _pieces(theirs))))
+    return row
+
+
+def _pieces(text: str) -> list[str]:
+    """Its lines. A paragraph on one line is compared sentence by sentence, so that a changed word stands out."""
+    pieces = []
+    for line in text.splitlines():
+        if len(line) > _LONG_LINE:
+            pieces += re.split(r"(?<=[.;!?]) +", line)
+        else:
+            pieces.append(line)
+    return pieces
 
 
 def _settle(request: Request) -> str:
     form, actor = request.POST, actor_of(request)
-    pk = form.get("conflict", "")
+    pk, pick = form.get("conflict", ""), form.get("pick")
     conflict = BugConflict.objects.filter(pk=int(pk)).first() if pk.isdecimal() and len(pk) < 18 else None
     if conflict is None:
-        raise StaleError("someone else settled this meanwhile")
+        raise StaleError("this was settled meanwhile, or the file has changed again")
     old_id = conflict.bug.public_id
-    if conflict.field == "id" and form.get("pick") == "renumber":
-        return f"{old_id} is now {bug_conflicts.renumber(conflict, actor).public_id}."
-    bug_conflicts.settle(conflict, form.get("pick") == "theirs", actor, form.get("stamp", ""))
+    if conflict.field == "id" and pick == "renumber":
+        # The button named the new id. If someone has taken it since, this is refused.
+        bug = bug_conflicts.renumber(conflict, actor, form.get("new_id"))
+        return f"{old_id} is now {bug.public_id}."
+    if pick not in ("ours", "theirs"):
+        raise InputError("pick one of the two")
+    bug_conflicts.settle(conflict, pick == "theirs", actor, form.get("stamp", ""))
+    if conflict.field == "id":
+        return "Both keep their ids. The next export gives each a file of its own."
     return f"The {label_of(conflict.field)} of {old_id} is settled."

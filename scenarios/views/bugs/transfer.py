@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from scenarios.records.markdown import BOM
 from scenarios.services import bug_export
 from scenarios.services.actor import Via
-from scenarios.services.bug_import import import_sources, uploaded
+from scenarios.services.bug_import import Report, import_sources, uploaded
 from scenarios.services.bugs import get_bug
 from scenarios.text import read_stream
 from scenarios.views.access import editor_view, reader_view
@@ -23,17 +23,38 @@ _ORDER = ("refused", "conflicting", "skipped", "updated", "created", "unchanged"
 @editor_view
 def upload(request: Request) -> HttpResponse:
     """A preview stores nothing, not even the files: the browser sends them again to import them."""
-    context: dict[str, object] = {}
-    if files := request.FILES.getlist("files"):
-        is_preview = "import" not in request.POST
-        sources = [uploaded(file.name or "", partial(read_stream, file, "")) for file in files]
-        report = import_sources(sources, actor_of(request)._replace(via=Via.IMPORT), dry_run=is_preview)
-        outcomes = sorted(report.outcomes, key=lambda each: (_ORDER.index(each.result), not each.notes))
-        context = {"report": report, "is_preview": is_preview, "outcomes": outcomes[:_LISTED]}
-        context["unlisted"] = len(outcomes[_LISTED:])
-    is_missing = request.method == "POST" and not files
-    context["is_missing"] = is_missing
-    return render_page(request, "bugs/import.html", context, partial="report", status=400 if is_missing else 200)
+    if request.method != "POST":
+        return render_page(request, "bugs/import.html", {}, partial="report")
+    files = request.FILES.getlist("files")
+    if not files:
+        return render_page(request, "bugs/import.html", {"is_missing": True}, partial="report", status=400)
+
+    is_preview, is_outdated = "import" not in request.POST, False
+    shown = request.POST.get("shown")
+    if is_preview or shown:
+        report = _import(request, dry_run=True)
+        # The bugs or the files have changed since the preview, so it would do something that was not shown.
+        is_outdated = not is_preview and shown != report.stamp
+    if not is_preview and not is_outdated:
+        report = _import(request, dry_run=False)
+
+    outcomes = sorted(report.outcomes, key=lambda each: (_ORDER.index(each.result), not each.notes))
+    context = {
+        "report": report,
+        "is_preview": is_preview or is_outdated,
+        "is_outdated": is_outdated,
+        "outcomes": outcomes[:_LISTED],
+        "unlisted": len(outcomes[_LISTED:]),
+    }
+    return render_page(request, "bugs/import.html", context, partial="report", status=409 if is_outdated else 200)
+
+
+def _import(request: Request, dry_run: bool) -> Report:
+    sources = []
+    for file in request.FILES.getlist("files"):
+        file.seek(0)
+        sources.append(uploaded(file.name or "", partial(read_stream, file, "")))
+    return import_sources(sources, actor_of(request)._replace(via=Via.IMPORT), dry_run=dry_run)
 
 
 @reader_view
