@@ -148,7 +148,8 @@ def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
 
     def change(document: Document) -> Document:
         checks = tuple(replace(check, bug=renamed(check.bug)) for check in document.checks)
-        return replace(document, bugs=tuple(dict.fromkeys(map(renamed, document.bugs))), checks=checks)
+        steps = tuple(replace(step, bug=renamed(step.bug)) for step in document.steps)
+        return replace(document, bugs=tuple(dict.fromkeys(map(renamed, document.bugs))), checks=checks, steps=steps)
 
     for scenario in Scenario.objects.filter(links__bug__in=[old_id.casefold()]).order_by("pk"):
         amend(scenario, change, actor, f"{old_id} became {new_id}")

@@ -10,7 +10,7 @@ from scenarios.errors import RefusedError, StaleError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services import editing
 from scenarios.services.bugs import create_bug, get_bug, values_of
-from scenarios.services.scenarios import create_scenario, save_scenario
+from scenarios.services.scenarios import create_scenario, rename_bug, save_scenario
 from scenarios.services.snapshots import get_version, load_cluster, load_document
 from tests.support.clusters import SAMPLE, documents
 
@@ -122,3 +122,10 @@ def test_the_database_itself_refuses_impossible_values(first, change):
     change = {"resource_id": other.resource_id} if "resource_id" in change else change
     with pytest.raises(IntegrityError), transaction.atomic():
         models.WorkerValue.objects.filter(pk=one.pk).update(**change)
+
+
+def test_steps_follow_a_bug_that_is_renumbered(stored, actor):
+    text = "{slug: s, bugs: [bug-1], resources: [], steps: [{run: status, contains: [up], bug: bug-1}]}"
+    version = stored(text).current_version()
+    rename_bug("bug-1", "bug-2", actor)
+    assert [step.bug for step in load_document(newest(version)).steps] == ["bug-2"]
