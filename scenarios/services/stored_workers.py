@@ -13,6 +13,10 @@ from scenarios.cluster import Cluster, Value, Worker
 from scenarios.cluster.findings import worker_findings
 from scenarios.models.bulk import batches, create_with_keys, insert_rows
 
+# A step should hold the write lock about as long as a person's edit does.
+VALUES_A_STEP = 4000
+_WORKERS_A_STEP = 300
+
 
 class Summary(NamedTuple):
     digest: str
@@ -126,11 +130,6 @@ class NewWorkers:
         columns = ("worker_id", "resource_id", "wire", "text", "used", "sort_key")
         insert_rows(models.WorkerValue._meta.db_table, columns, values)
         return {row.name: row.pk for row in stored}
-
-
-# About a tenth of a second's writing.
-VALUES_A_STEP = 10_000
-_WORKERS_A_STEP = 500
 
 
 def in_steps(workers: Sequence[Worker]) -> Iterator[list[Worker]]:
