@@ -18,6 +18,7 @@ MANUAL = (ROOT / "docs" / "operating.md").read_text()
 def public_url(site):
     if not (nginx := shutil.which("nginx") or shutil.which("/usr/sbin/nginx")):
         pytest.skip("nginx is not installed")
+    site.install()
     folder, port = site.folder, free_port()
     url = site.env["XCEWEB_BASE_URL"] = f"https://127.0.0.1:{port}/xce"
     certificate = ["-subj", "/CN=127.0.0.1", "-keyout", "tools.key", "-out", "tools.crt"]
@@ -84,6 +85,7 @@ def test_a_long_search_leads_a_signed_out_visitor_to_the_sign_in_page(public_url
 
 
 def test_reading_can_be_opened_and_a_proxy_may_strip_the_sub_path(site):
+    site.install()
     site.env |= {"XCEWEB_BASE_URL": "http://tools.example.com/xce/", "XCEWEB_PUBLIC_READ": "1"}
     client = httpx.Client(base_url=site.serve(), headers={"Host": "tools.example.com"}, trust_env=False)
     for prefix in ("/xce", ""):

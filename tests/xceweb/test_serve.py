@@ -59,6 +59,7 @@ def test_a_port_in_use_gets_a_plain_message(site):
 
 
 def test_runserver_works_for_development(site):
+    site.install()
     site.command = [sys.executable, str(ROOT / "manage.py")]
     site.start("runserver", "--noreload", port := free_port())
     wait_until(lambda: answers(f"http://127.0.0.1:{port}/healthz"), "runserver")

@@ -56,7 +56,7 @@ def test_sqlite_to_postgresql_and_back_keeps_every_row(original, tmp_path, postg
     with Site(tmp_path / "postgres", postgres_url) as postgres, Site(tmp_path / "sqlite", postgres="") as sqlite:
         postgres.ok("restore", original.backup)
         postgres.ok("backup", tmp_path / "second.zip")
-        sqlite.ok("init", "--empty")
+        sqlite.install(empty=True)
         sqlite.ok("restore", tmp_path / "second.zip")
         sqlite.ok("backup", tmp_path / "third.zip")
         assert tables(tmp_path / "third.zip") == tables(original.backup)
@@ -71,7 +71,7 @@ def test_sqlite_to_postgresql_and_back_keeps_every_row(original, tmp_path, postg
 
 
 def test_a_database_that_holds_data_is_refused_and_left_alone(original, site):
-    site.ok("init")
+    site.install()
     site.ok("backup", "before.zip")
     result = site.run("restore", original.backup)
     assert (result.returncode, "already holds data" in result.stderr) == (1, True)
@@ -86,6 +86,7 @@ def rewritten(source, target, name, change):
 
 
 def test_a_damaged_or_newer_file_is_refused_and_a_good_one_still_restores(original, site):
+    site.install(empty=True)
     data, bad = original.backup.read_bytes(), site.folder / "bad.zip"
 
     def refusal():
@@ -116,7 +117,7 @@ def test_a_backup_is_private_and_never_replaces_another_kind_of_file(original):
 
 def test_init_copies_an_older_sqlite_database_aside_and_refuses_a_newer_one(tmp_path):
     with Site(tmp_path, postgres="") as site:
-        site.ok("init")
+        site.install()
         site.ok("migrate", "sessions", "zero")
         assert "run `xceweb init`" in site.run("export_scenario", "bug-1800").stderr
         assert "Migrated" in site.ok("init")

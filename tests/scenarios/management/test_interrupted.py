@@ -31,7 +31,7 @@ def trapped(words, action, *arguments):
 
 
 def test_a_restore_that_is_killed_while_indexing_can_be_run_again(site):
-    site.ok("init", "--empty")
+    site.install(empty=True)
     assert site.run(*trapped("INTO bug_text", KILL, "restore", OLD_BACKUP)).returncode == -signal.SIGKILL
     site.ok("restore", OLD_BACKUP)
     assert site.python(SEARCH) == "bug-1800\n"
@@ -61,7 +61,7 @@ def test_a_backup_clears_what_a_killed_one_left_but_not_what_a_running_one_needs
     def hidden():
         return set(site.folder.glob(".xceweb-*"))
 
-    site.ok("init", "--empty")
+    site.install(empty=True)
     pause = "connection.execute_wrappers.pop(); os.kill(os.getpid(), signal.SIGSTOP)"
     running = site.start(*trapped('FROM "scenarios_bug"', pause, "backup", "running.zip"))
     wait_until(lambda: psutil.Process(running.pid).status() == psutil.STATUS_STOPPED, "the backup to pause")
@@ -81,7 +81,7 @@ def test_a_large_import_that_is_killed_is_absent(site):
         "from scenarios.services.listings import current_versions, find_workers\n"
         "print([(each.scenario.slug, each.number, find_workers(each).count()) for each in current_versions()])"
     )
-    site.ok("init")
+    site.install()
     before = site.python(state)
     killed = site.run(*trapped('INTO "scenarios_scenarioversion"', KILL, "import_scenario", "large.yaml"))
     assert killed.returncode == -signal.SIGKILL
