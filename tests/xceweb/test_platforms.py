@@ -28,6 +28,7 @@ def old_sqlite():
 def test_everything_can_be_stored_on_sqlite_3_34(tmp_path, old_sqlite):
     with Site(tmp_path, postgres="", LD_PRELOAD=old_sqlite) as site:
         assert site.python("import sqlite3; print(sqlite3.sqlite_version)").startswith("3.34.")
+        site.ok("init")  # Here the migrations run on it too.
         site.fill()
         workers = [f"  - {{name: n{n}, values: {{slots: {n}}}}}" for n in range(1200)]
         lines = ["slug: large", "resources: [{name: slots, valtype: numeric}]", "workers:", *workers]

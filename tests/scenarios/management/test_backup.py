@@ -146,4 +146,6 @@ class TestWhatEachReleaseStoredStillOpens:
 
     def test_its_scenario_file(self, release):
         text = (release / "scenario.yaml").read_text()
-        assert write_scenario(read_scenario(text)).splitlines()[1:] == text.splitlines()[1:]
+        # 1.0.0 wrote `inf`, which other YAML readers take for a string.
+        expected = text.replace(": inf\n", ": .inf\n")
+        assert write_scenario(read_scenario(text)).splitlines()[1:] == expected.splitlines()[1:]
