@@ -1,11 +1,12 @@
 """Many rows at once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from django.db import connection, transaction
-from django.db.models import Model
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Field, Model
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -49,3 +50,39 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
             while some := list(islice(remaining, _SQLITE_PARAMETERS // len(columns))):
                 values = ", ".join([marks] * len(some))
                 cursor.execute(f"INSERT INTO {target} VALUES {values}", list(chain.from_iterable(some)))
+
+
+@cache
+def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
+    return [field for field in model._meta.fields if field is not model._meta.auto_field]
+
+
+class ReadyRow:
+    """A new object's values as the database takes them. It can be made before the transaction that inserts it."""
+
+    def __init__(self, new: Model) -> None:
+        self.model = type(new)
+        self._values = []
+        # By column, the objects that it refers to and that have no key yet.
+        self._awaited: dict[int, Model] = {}
+        database = connections[DEFAULT_DB_ALIAS]  # Looked up once: `connection` does so at each use.
+        for column, field in enumerate(_given_fields(self.model)):
+            value = getattr(new, field.attname)
+            if field.is_relation and value is None and (other := getattr(new, field.name)):
+                self._awaited[column] = other
+            elif field.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField"):
+                value = field.get_db_prep_save(value, database)
+            self._values.append(value)
+
+    def values(self) -> list[Any]:
+        for column, other in self._awaited.items():
+            self._values[column] = other.pk
+        return self._values
+
+
+def insert_ready(rows: Sequence[ReadyRow]) -> None:
+    """They are all of one model."""
+    if rows:
+        model = rows[0].model
+        columns = [field.get_attname() for field in _given_fields(model)]
+        insert_rows(model._meta.db_table, columns, [row.values() for row in rows])

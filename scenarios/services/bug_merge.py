@@ -21,7 +21,7 @@ from scenarios.records.markdown import read_markdown
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
 from scenarios.services.bug_files import Origin, text_on_disk
-from scenarios.services.bug_store import Draft, lock_ids
+from scenarios.services.bug_store import Draft, lock_ids, prepare
 from scenarios.services.bugs import follow_scenarios
 from scenarios.services.record_sync import known as known_bugs
 from scenarios.services.record_sync.changes import Seen, base_under_summary, merge_into
@@ -88,6 +88,7 @@ class Merger:
             outcomes = plan()
             if self.dry_run or not any(known.is_changed for known in self.by_key.values()):
                 return outcomes
+            prepare(known.draft for known in self.by_key.values())
             with transaction.atomic():
                 if self._is_current(families):
                     self._save()

@@ -1,16 +1,16 @@
 """The one way that a record is changed: lock it as a draft, change the draft, store it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
+from typing import NamedTuple
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Max, Model, QuerySet
 
 from scenarios.errors import RefusedError
 from scenarios.models.bugs import UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
-from scenarios.models.bulk import batches, insert_rows
+from scenarios.models.bulk import ReadyRow, batches, insert_ready
 from scenarios.records import fields, ids
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
@@ -24,6 +24,12 @@ _ID_LOCK = 0x78636562
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
 
 
+class _NewRows(NamedTuple):
+    bug: ReadyRow
+    record: ReadyRow
+    events: list[ReadyRow]
+
+
 @dataclass(eq=False)
 class Draft:
     bug: Bug
@@ -33,6 +39,7 @@ class Draft:
     events: list[BugEvent] = field(default_factory=list)
     # Dates in records are often whole days, so within one day only we can know which came first.
     seen_again: bool | None = None
+    _rows: _NewRows | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def new(cls, public_id: str, values: Values, actor: Actor, kind: str, source: str = "") -> "Draft":
@@ -107,27 +114,28 @@ def _fill_columns(draft: Draft) -> None:
 
 def insert_new(objects: Sequence[Model]) -> None:
     """Several times as quick as `bulk_create`, since texts and numbers go as they are. It sets no primary keys."""
-    if not objects:
-        return
-    meta, database = objects[0]._meta, connections[DEFAULT_DB_ALIAS]
-    columns = [column for column in meta.fields if column is not meta.auto_field]
-    rows = [list(row) for row in map(attrgetter(*(column.attname for column in columns)), objects)]
-    for at, column in enumerate(columns):
-        if column.is_relation:
-            for row, each in zip(rows, objects, strict=True):
-                row[at] = row[at] or getattr(each, column.name).pk
-        elif column.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField"):
-            for row in rows:
-                row[at] = column.get_db_prep_save(row[at], database)
-    insert_rows(meta.db_table, [column.get_attname() for column in columns], rows)
+    insert_ready([ReadyRow(each) for each in objects])
 
 
-def _insert_bugs(bugs: Sequence[Bug]) -> None:
-    insert_new(bugs)
-    for some in batches(bugs):
+def prepare(drafts: Iterable[Draft]) -> None:
+    """Do the part of storing new bugs that needs no lock. They must not be changed between this and `store`."""
+    for draft in drafts:
+        if not draft.bug.pk and not draft._rows:
+            _fill_columns(draft)
+            record = BugRecord(bug=draft.bug, fields=list(draft.values.items()), log_entry=draft.log_entry)
+            draft._rows = _NewRows(ReadyRow(draft.bug), ReadyRow(record), [ReadyRow(each) for each in draft.events])
+
+
+def _insert_new_bugs(drafts: Sequence[Draft]) -> None:
+    prepare(drafts)
+    rows = [draft._rows for draft in drafts if draft._rows]
+    insert_ready([each.bug for each in rows])
+    for some in batches([draft.bug for draft in drafts]):
         pks = dict(Bug.objects.filter(key__in=[bug.key for bug in some]).values_list("key", "pk"))
         for bug in some:
             bug.pk, bug._state.adding, bug._state.db = pks[bug.key], False, DEFAULT_DB_ALIAS
+    insert_ready([each.record for each in rows])
+    insert_ready([event for each in rows for event in each.events])
 
 
 def _record_row(draft: Draft) -> BugRecord:
@@ -139,12 +147,10 @@ def store(drafts: Sequence[Draft]) -> None:
     drafts = [draft for draft in drafts if draft.changed]
     if not drafts:
         return
-    for draft in drafts:
-        _fill_columns(draft)
     known = [draft for draft in drafts if draft.bug.pk]
-    new = [draft for draft in drafts if not draft.bug.pk]
-    _insert_bugs([draft.bug for draft in new])
-    insert_new([_record_row(draft) for draft in new])
+    _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
+    for draft in known:
+        _fill_columns(draft)
     columns = [column.name for column in Bug._meta.fields if column.name not in ("id", "verification")]
     Bug.objects.bulk_create(
         [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns
@@ -155,12 +161,12 @@ def store(drafts: Sequence[Draft]) -> None:
         unique_fields=["bug"],
         update_fields=["fields", "log_entry"],
     )
-    insert_new([entry for draft in drafts for entry in draft.events])
+    insert_new([entry for draft in known for entry in draft.events])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     outbox.note_changes([draft.bug for draft in drafts])
     for draft in drafts:
-        draft.changed, draft.events = set(), []
+        draft.changed, draft.events, draft._rows = set(), [], None
 
 
 def _close_agreed_conflicts(values: dict[int, Values]) -> None:
