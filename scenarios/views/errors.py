@@ -14,7 +14,7 @@ from django.utils.deprecation import MiddlewareMixin
 from scenarios.errors import NotFoundError, RefusedError, UserError
 
 BUSY = "The server is too busy to take this change. Send it again in a few seconds."
-_DOWN = "The database does not answer. Try again in a moment; the server's log has the details."
+_DOWN = "The database does not answer. The server's log has the details. Try again in a moment."
 _RETRY_SECONDS = 5
 _TITLES = {
     400: "That cannot be used",
@@ -53,6 +53,8 @@ def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse
             "HX-Push-Url": "false",
         }
         return HttpResponse(render_to_string("error.html#toast", context), status=status, headers=headers)
+    if status == HTTPStatus.SERVICE_UNAVAILABLE and request.method == "POST":
+        context["message"] = f"{message} Reloading this page does that, with all that you typed."
     if status >= 500 or not hasattr(request, "user"):
         # Without the request, the page needs no database.
         return HttpResponse(render_to_string("error.html", context), status=status)

@@ -145,3 +145,10 @@ def test_a_writer_that_cannot_wait_gets_503_and_leaves_no_trace(site, client):
     assert [count(site, table) for table in tables] == before
     assert file_bug(0).status_code == 201
     assert "Traceback" not in site.log.read_text()
+
+
+def test_a_form_that_cannot_wait_says_how_to_send_it_again(site):
+    browser = signed_in(site.impatient_url)
+    with write_lock_held(site):
+        page = browser.post("/bugs/new/", data={"title": "Typed with care"})
+    assert (page.status_code, "Reloading this page" in page.text) == (503, True)
