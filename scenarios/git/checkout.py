@@ -33,6 +33,8 @@ class Move(NamedTuple):
 
     commit: str
     action: str
+    # Seconds since 1970.
+    time: int
 
 
 def top_of(folder: Path) -> Path | None:
@@ -126,21 +128,22 @@ class Checkout:
     @cached_property
     def moves(self) -> list[Move]:
         """Where HEAD has been in this work tree, the latest last."""
-        moves = []
-        for line in reversed(self._reflog("HEAD")):
-            commit, _, subject = line.partition(" ")
-            moves.append(Move(commit, subject.partition(":")[0]))
-        return moves
+        return self._reflog("HEAD")
 
     @cached_property
     def stashes(self) -> list[str]:
         """The commit of each stash."""
         if "refs/stash" not in self.refs:
             return []
-        return [line.partition(" ")[0] for line in self._reflog("refs/stash")]
+        return [move.commit for move in self._reflog("refs/stash")]
 
-    def _reflog(self, ref: str) -> list[str]:
-        return ask_lines(self.top, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", ref, "--")
+    def _reflog(self, ref: str) -> list[Move]:
+        options = ("--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs")
+        moves = []
+        for line in reversed(ask_lines(self.top, "log", *options, ref, "--")):
+            commit, selector, subject = line.split(" ", 2)  # The selector is as HEAD@{1790000000}.
+            moves.append(Move(commit, subject.partition(":")[0], int(selector.partition("{")[2].rstrip("}"))))
+        return moves
 
     @cached_property
     def refs(self) -> dict[str, str]:

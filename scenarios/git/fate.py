@@ -42,6 +42,14 @@ def fate_of(checkout: Checkout, path: str, head: str, since: int, until: int | N
     return Fate(is_in_place=True, was_reset=was_reset)
 
 
+def fate_since(checkout: Checkout, path: str, time: float) -> Fate:
+    """The same, where only the time is known at which the file lay there."""
+    earlier = [move for move in checkout.moves if move.time <= time]
+    if not earlier:
+        return Fate()
+    return fate_of(checkout, path, earlier[-1].commit, len(earlier))
+
+
 def _moved_blob(path: str, changes: dict[str, Change]) -> str | None:
     name = PurePosixPath(path).name
     for other, change in changes.items():

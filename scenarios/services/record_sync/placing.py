@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scenarios.git.checkout import Change
-from scenarios.git.fate import Fate, fate_of
+from scenarios.git.fate import Fate, fate_of, fate_since
 from scenarios.git.history import Version
 from scenarios.models.bugs import BugFile, FormerText, KnownText
 from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differing
@@ -254,8 +254,8 @@ class _Placer:
 
     def _committed_sequel(self, text: Text) -> _Sequel | None:
         """It may have been committed in another clone, which is then the one to ask."""
-        place = self.checkouts.place(text.folder, text.name) if text.commit else None
-        if place is None:
+        place = self.checkouts.place(text.folder, text.name)
+        if place is None or (isinstance(text, FormerText) and not text.commit):
             return None
         fate = fate_of_text(text, place)
         record = as_record_of(self.known, place.text_of(fate.committed_as), text.name)
@@ -265,10 +265,12 @@ class _Placer:
 
 
 def fate_of_text(text: Text, place: Place) -> Fate:
+    if not text.commit:
+        return fate_since(place.checkout, place.path, text.at.timestamp())
     until = text.moves_when_gone if isinstance(text, FormerText) else None
     return fate_of(place.checkout, text.path, text.commit, text.moves, until)
 
 
 def _is_in_a_stash(text: Text, place: Place) -> bool:
-    stashed = (place.text_of(f"{stash}:{text.path}") or "" for stash in place.checkout.stashes)
+    stashed = (place.text_of(f"{stash}:{text.path or place.path}") or "" for stash in place.checkout.stashes)
     return any(each.splitlines() == text.text.splitlines() for each in stashed)
