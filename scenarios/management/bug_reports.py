@@ -7,8 +7,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from scenarios.errors import InputError
 from scenarios.management.base import Command
 from scenarios.models import Bug
+from scenarios.runner.project import FILE_NAME, find_project
 from scenarios.services.actor import Via
 from scenarios.services.bug_export import export_to
 from scenarios.services.bug_import import Report, find_sources, import_sources
@@ -27,6 +29,13 @@ def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
 
 
 class RecordsCommand(Command):
+    def project_folder(self) -> Path:
+        """For a call that names no folder."""
+        folder = find_project().bugs
+        if folder is None:
+            raise InputError(f'give the folder of records, or put bugs = "DIR" in {FILE_NAME}')
+        return folder
+
     def read(self, paths: Sequence[Path], listed: Sequence[str], dry_run: bool = False) -> Report:
         sources = find_sources(paths)
         with _progress("Importing", len(sources)) as advance:

@@ -9,7 +9,13 @@ class Command(RecordsCommand):
     help = "Write the bug records to a folder as Markdown, changing only what was edited."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", metavar="DIR", type=Path, help="made if it is not there")
+        parser.add_argument(
+            "folder",
+            metavar="DIR",
+            nargs="?",
+            type=Path,
+            help="made if it is not there; by default, `bugs` of xceweb.toml",
+        )
 
     def run(self, **options: Any) -> None:
-        self.finish(self.write(options["folder"], listed=()))
+        self.finish(self.write(options["folder"] or self.project_folder(), listed=()))

@@ -9,9 +9,12 @@ class Command(RecordsCommand):
     help = "Read bug records (Markdown or buglog.json) from files and folders."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("paths", metavar="PATH", nargs="+", type=Path, help="a file, or a folder of them")
+        parser.add_argument(
+            "paths", metavar="PATH", nargs="*", type=Path, help="a file or a folder; by default, `bugs` of xceweb.toml"
+        )
         parser.add_argument("--dry-run", action="store_true", help="say what would change, and store nothing")
 
     def run(self, **options: Any) -> None:
         listed = ("created", "updated", "conflicting") if options["dry_run"] else ("updated", "conflicting")
-        self.finish(self.read(options["paths"], listed, options["dry_run"]))
+        paths = options["paths"] or [self.project_folder()]
+        self.finish(self.read(paths, listed, options["dry_run"]))

@@ -10,10 +10,10 @@ class Command(RecordsCommand):
     help = "Import a folder of bug records, then export to it; list the files that changed or conflict."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", metavar="DIR", type=Path, help="the folder of records")
+        parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="by default, `bugs` of xceweb.toml")
 
     def run(self, **options: Any) -> None:
-        folder = options["folder"]
+        folder = options["folder"] or self.project_folder()
         if not folder.is_dir():
             raise InputError("there is no such folder", source=str(folder))
         imported = self.read([folder], ("created", "updated", "conflicting"))

@@ -55,6 +55,16 @@ def test_a_wrong_path_is_a_wrong_call(cli, folder):
     assert not Bug.objects.exists()
 
 
+def test_without_a_path_the_folder_is_the_projects(cli, folder, tmp_path, monkeypatch):
+    folder.add()
+    monkeypatch.chdir(folder.path)
+    commands = ("import_bugs", "export_bugs", "sync_bugs")
+    assert all('put bugs = "DIR" in xceweb.toml' in cli(command).err for command in commands)
+    (tmp_path / "xceweb.toml").write_text('bugs = "bugs"\n')
+    assert "1 created" in cli("import_bugs").out
+    assert all("Export: 0 written, 1 unchanged" in cli(command).out for command in commands[1:])
+
+
 def test_sync_lists_the_files_that_changed_or_conflict(cli, folder, actor):
     for number in (5, 6, 7):
         folder.add(f"bug-{number}")
