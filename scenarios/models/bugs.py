@@ -183,6 +183,10 @@ class BugConflict(models.Model):
     # The file's other values that go with `theirs`, as a status's date does.
     along = models.JSONField(default=dict)
 
+    class Meta:
+        # Not unique by bug and field: a second file's value must not replace the first's.
+        constraints: list[models.BaseConstraint] = []
+
 
 class BugEvent(models.Model):
     """One line of a bug's timeline. A comment's text is in `new`."""
