@@ -79,12 +79,12 @@ class Clone(Repository):
         self.git("push", "origin", "HEAD")
 
 
-def two_clones(path):
+def two_clones(path, text=None):
     """Both have one commit, with bug-5 in it."""
     remote = Clone.create(path / "remote", "--bare")
     first = remote.clone(path / "a")
     first.git("symbolic-ref", "HEAD", "refs/heads/main")
-    first.bugs.add()
+    first.bugs.put("bug-5.md", text or record())
     first.commit()
     first.git("push", "--set-upstream", "origin", "main")
     return first, remote.clone(path / "b")

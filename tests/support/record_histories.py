@@ -1,0 +1,324 @@
+"""A team that edits one record in two clones and in the browser, and a model of who had seen what.
+
+The model knows nothing of how xceweb finds a base. It is told of every edit as it is made, and so knows for each
+value which others its author had seen.
+"""
+
+import re
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+
+from scenarios.models.bugs import Bug, BugConflict
+from scenarios.services.bugs import edit_bug, get_bug, values_of
+from tests.support.records import IMPORTER, download, settle, two_clones, upload
+
+FIELDS = ("status", "component", "section:Fix")
+# The lines between the fields let git merge edits of different ones.
+TEXT = """---
+status: "first"
+id: "bug-5"
+severity: "low"
+component: "first"
+timestamp: "2026-02-01T09:00:00Z"
+occurrences: 1
+---
+
+# bug-5: Slots are counted twice
+
+## Fix
+first
+"""
+PATTERNS = {"status": r'(?m)(?<=^status: ")\w+', "component": r'(?<=component: ")\w+', "section:Fix": r"(?<=Fix\n)\w+"}
+FIELD, CLONE, CHANCE = st.sampled_from(FIELDS), st.sampled_from([0, 1]), st.booleans()
+# What is done straight after a step, since most histories of interest need several in a row.
+THEN = st.sampled_from([(), ("commit",), ("commit", "push"), ("sync",), ("commit", "sync"), ("commit", "push", "pull")])
+TALLY = Counter()
+
+
+@dataclass(eq=False)
+class Write:
+    value: str
+    # The writes that its author replaced, and all that theirs had.
+    saw: set = field(default_factory=set, repr=False)
+    replaced: "Write | None" = field(default=None, repr=False)
+
+    def saw_value(self, value):
+        return any(each.value == value for each in self.saw)
+
+
+def read(text):
+    return {name: re.search(pattern, text)[0] for name, pattern in PATTERNS.items()}
+
+
+def put(text, name, value):
+    return re.sub(PATTERNS[name], value, text)
+
+
+class Team(RuleBasedStateMachine):
+    @initialize(takes_turns=CHANCE)
+    def begin(self, takes_turns):
+        """A team that takes turns edits only a field's latest value, and moves records through git alone."""
+        TALLY["histories"] += 1
+        TALLY["histories without a concurrent edit"] += takes_turns
+        Bug.objects.all().delete()
+        self.takes_turns, self.numbers = takes_turns, count()
+        self.root = Path(tempfile.mkdtemp())
+        self.clones = two_clones(self.root, TEXT)
+        first = {name: Write("first") for name in FIELDS}
+        self.ours, self.latest = dict(first), dict(first)
+        # The writes that xceweb has been shown.
+        self.received = {name: {write} for name, write in first.items()}
+        # What each work tree, commit and stash holds.
+        self.trees = [dict(first), dict(first)]
+        self.commits = {self.head(0): dict(first)}
+        self.stashes = [[], []]
+        self.downloads = [(TEXT, dict(first))]
+        # Fields whose value went back to an earlier one. Where git's history is rewritten, that is a true doubt.
+        self.went_back, self.was_rewritten = set(), False
+        self.clones[0].sync()
+
+    def teardown(self):
+        if hasattr(self, "root"):
+            shutil.rmtree(self.root)
+
+    def check_invariants(self, *arguments, **options):
+        TALLY["steps"] += 1
+        return super().check_invariants(*arguments, **options)
+
+    def head(self, at):
+        return self.clones[at].git("rev-parse", "HEAD")
+
+    def file(self, at):
+        [path] = (self.clones[at].path / "bugs").rglob("*.md")
+        return path
+
+    def is_clean(self, at):
+        return not self.clones[at].git("status", "--porcelain")
+
+    def write_over(self, name, old, goes_back=False):
+        """None if the team would not make this edit."""
+        if self.takes_turns and old is not self.latest[name]:
+            return None
+        value = old.replaced.value if goes_back and old.replaced else f"v{next(self.numbers)}"
+        if old.saw_value(value):
+            self.went_back.add(name)
+        return Write(value, old.saw | {old}, old)
+
+    def follow(self, at, *sources):
+        """Git has changed the work tree. Each value is the latest write of it in the trees that went in."""
+        for name, value in read(self.file(at).read_text()).items():
+            writes = [source[name] for source in sources if source[name].value == value]
+            self.trees[at][name] = max(writes, key=lambda write: len(write.saw))
+
+    def then(self, at, steps):
+        for step in steps:
+            if step == "pull":
+                self.pull(1 - at, "--no-rebase", ("sync",))
+            else:
+                getattr(self, step)(at)
+
+    # People
+
+    @rule(name=FIELD, goes_back=CHANCE, at=CLONE, is_synced=CHANCE, then=THEN)
+    def edit_in_browser(self, name, goes_back, at, is_synced, then):
+        if write := self.write_over(name, self.ours[name], goes_back):
+            edit_bug(get_bug("bug-5"), {name: write.value}, IMPORTER)
+            self.ours[name] = self.latest[name] = write
+            self.received[name].add(write)
+        if is_synced:
+            self.sync(at, then)
+
+    @rule(at=CLONE, name=FIELD, goes_back=CHANCE, then=THEN)
+    def edit_file(self, at, name, goes_back, then):
+        committed = self.commits[self.head(at)][name]
+        write = self.write_over(name, self.trees[at][name], goes_back)
+        # Putting an uncommitted change back by hand cannot be told from `git restore`, which makes an old copy.
+        if write and write.value != committed.value:
+            self.file(at).write_text(put(self.file(at).read_text(), name, write.value))
+            self.trees[at][name] = self.latest[name] = write
+        self.then(at, then)
+
+    @rule(at=CLONE, then=THEN)
+    def move(self, at, then):
+        path, top = self.file(at), self.clones[at].path / "bugs"
+        (top / "done").mkdir(exist_ok=True)
+        self.clones[at].git("mv", path, (top / "done" if path.parent == top else top) / path.name)
+        self.then(at, then)
+
+    @rule()
+    def download(self):
+        self.downloads.append((download(), dict(self.ours)))
+
+    @precondition(lambda self: not self.takes_turns)
+    @rule(pick=st.integers(0, 3), name=FIELD, goes_back=CHANCE)
+    def upload_a_download(self, pick, name, goes_back):
+        text, tree = self.downloads[-1 - pick % len(self.downloads)]
+        write = self.write_over(name, tree[name], goes_back)
+        self.take_in(tree | {name: write}, lambda: upload(put(text, name, write.value)))
+
+    @precondition(lambda self: not self.takes_turns)
+    @rule(at=CLONE)
+    def upload_a_file(self, at):
+        self.take_in(self.trees[at], lambda: upload(self.file(at).read_text()))
+
+    @precondition(lambda self: not self.takes_turns)
+    @rule(take_theirs=CHANCE)
+    def settle(self, take_theirs):
+        for conflict in BugConflict.objects.order_by("pk")[:1]:
+            name, ours = conflict.field, self.ours[conflict.field]
+            both = {ours} | {write for write in self.received[name] if write.value == conflict.theirs}
+            settle(conflict, take_theirs)
+            saw = both.union(*(write.saw for write in both))
+            self.ours[name] = Write(conflict.theirs if take_theirs else ours.value, saw, ours if take_theirs else None)
+            self.received[name].add(self.ours[name])
+
+    # Git
+
+    @rule(at=CLONE)
+    def commit(self, at):
+        if not self.is_clean(at):
+            self.commits[self.clones[at].commit(f"Work {next(self.numbers)}")] = dict(self.trees[at])
+
+    @rule(at=CLONE)
+    def push(self, at):
+        self.clones[at].attempt("push", "origin", "main")
+
+    def combine(self, at, other, command, then):
+        """A merge or a rebase. One that git cannot finish is given up."""
+        clone, before = self.clones[at], self.head(at)
+        if not self.is_clean(at):
+            return
+        if clone.attempt(*command).returncode or clone.git("ls-files", "--unmerged"):
+            clone.attempt("rebase", "--abort")
+            clone.git("reset", "--hard", before)
+            return
+        self.follow(at, self.commits[before], self.commits[clone.git("rev-parse", other)])
+        self.commit(at)
+        self.commits.setdefault(self.head(at), dict(self.trees[at]))
+        self.then(at, then)
+
+    @rule(at=CLONE, how=st.sampled_from(["--no-rebase", "--rebase"]), then=THEN)
+    def pull(self, at, how, then):
+        self.was_rewritten |= how == "--rebase"
+        self.combine(at, "origin/main", ["pull", "--no-edit", how, "origin", "main"], then)
+
+    @rule(at=CLONE, how=st.sampled_from(["--no-ff", "--squash"]), then=THEN)
+    def merge_side(self, at, how, then):
+        if self.clones[at].git("branch", "--list", "side"):
+            self.was_rewritten |= how == "--squash"
+            self.switch(at, "main", ())
+            self.combine(at, "side", ["merge", "--no-edit", how, "side"], then)
+
+    @rule(at=CLONE, to=st.sampled_from(["main", "side", "HEAD~"]), then=st.sampled_from([(), ("sync",)]))
+    def switch(self, at, to, then):
+        clone = self.clones[at]
+        clone.attempt("branch", "side")
+        commit = clone.attempt("rev-parse", to).stdout.strip()
+        if self.is_clean(at) and commit in self.commits:
+            clone.git("checkout", to)
+            self.trees[at] = dict(self.commits[commit])
+            self.then(at, then)
+
+    @rule(at=CLONE, then=THEN)
+    def revert(self, at, then):
+        clone = self.clones[at]
+        is_first = clone.attempt("rev-parse", "HEAD~").returncode
+        if is_first or not self.is_clean(at) or clone.attempt("revert", "--no-commit", "HEAD").returncode:
+            return
+        tree, values = self.trees[at], read(self.file(at).read_text())
+        names = [name for name in FIELDS if values[name] != tree[name].value]
+        if self.takes_turns and any(tree[name] is not self.latest[name] for name in names):
+            clone.git("reset", "--hard")
+            return
+        for name in names:
+            tree[name] = self.latest[name] = Write(values[name], tree[name].saw | {tree[name]}, tree[name])
+            self.went_back.add(name)
+        self.commit(at)
+        clone.attempt("revert", "--quit")
+        self.then(at, then)
+
+    @rule(at=CLONE, then=st.sampled_from([(), ("sync",)]))
+    def stash(self, at, then):
+        if not self.is_clean(at):
+            self.clones[at].git("stash")
+            self.stashes[at].append(dict(self.trees[at]))
+            self.trees[at] = dict(self.commits[self.head(at)])
+            self.then(at, then)
+
+    @rule(at=CLONE, then=THEN)
+    def pop_stash(self, at, then):
+        if not self.stashes[at] or not self.is_clean(at):
+            return
+        if self.clones[at].attempt("stash", "pop").returncode:
+            self.clones[at].git("reset", "--hard")
+            return
+        self.was_rewritten = True
+        self.follow(at, self.trees[at], self.stashes[at].pop())
+        self.then(at, then)
+
+    # xceweb
+
+    @rule(at=CLONE, then=THEN)
+    def sync(self, at, then=()):
+        self.take_in(self.trees[at], self.clones[at].bugs.load)
+        self.export(at)
+        if not BugConflict.objects.exists():
+            assert read(self.file(at).read_text()) == {name: write.value for name, write in self.ours.items()}
+        self.then(at, then)
+
+    @rule(at=CLONE)
+    def export(self, at):
+        self.clones[at].bugs.export()
+        assert Bug.objects.count() == 1
+        is_written = False
+        for name, value in read(self.file(at).read_text()).items():
+            theirs = self.trees[at][name]
+            if value != theirs.value:
+                assert value == self.ours[name].value
+                assert self.may_give_way(name, theirs), f"the export replaced {name} {theirs.value} unseen"
+                self.trees[at][name], is_written = self.ours[name], True
+            elif value == self.ours[name].value and theirs in self.ours[name].saw:
+                self.trees[at][name] = self.ours[name]
+        TALLY["files written"] += is_written
+
+    def may_give_way(self, name, write):
+        """Someone whose edit xceweb has was looking at this very write; or at its value, unless it answers theirs."""
+        for other in self.received[name]:
+            if write in other.saw or (other.saw_value(write.value) and other not in write.saw):
+                return True
+        return False
+
+    def take_in(self, tree, action):
+        before = set(BugConflict.objects.values_list("field", "theirs"))
+        action()
+        disputed = set(BugConflict.objects.values_list("field", "theirs"))
+        values = values_of(get_bug("bug-5"))
+        for name, theirs in tree.items():
+            ours = self.ours[name]
+            self.received[name].add(theirs)
+            if values[name] != ours.value:
+                assert values[name] == theirs.value
+                assert theirs.saw_value(ours.value), f"{name} {ours.value} was replaced unseen by {theirs.value}"
+                assert theirs not in ours.saw or self.was_rewritten, f"{name} went back to {theirs.value}"
+                self.ours[name] = theirs
+                TALLY["edits taken"] += 1
+            elif theirs.value == ours.value:
+                if ours in theirs.saw:
+                    self.ours[name] = theirs
+            elif (name, theirs.value) not in disputed:
+                assert self.may_give_way(name, theirs), f"{name} {theirs.value} was dropped unseen"
+        for name, value in before - disputed:
+            is_answered = value == values[name] or any(write.saw_value(value) for write in self.received[name])
+            assert is_answered, f"the conflict over {name} {value} ended unseen"
+        TALLY["conflicts"] += len(disputed - before)
+        if self.takes_turns:
+            doubts = self.went_back if self.was_rewritten else set()
+            assert {name for name, _ in disputed} <= doubts, f"nobody edited at once, yet {disputed} conflict"
+            TALLY["conflicts without a concurrent edit"] += len(disputed - before)
