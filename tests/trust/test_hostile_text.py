@@ -63,7 +63,7 @@ def crawl(client):
     while queue:
         address = queue.pop(0)
         url = urlsplit(address)
-        keys = frozenset(pair if pair[0] == "edit" else pair[0] for pair in parse_qsl(url.query))
+        keys = frozenset(pair if pair[0] == "edit" else pair[0] for pair in parse_qsl(url.query)) - {"seen"}
         if url.netloc or len(keys) > 1 or (url.path, keys) in seen:
             continue
         if any(part in SET_ASIDE for part in url.path.split("/")):

@@ -1,6 +1,7 @@
 from django.test import Client
 
 from scenarios.models import User
+from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.services.editing import save_details
 from scenarios.services.runs import record_run
 from scenarios.services.snapshots import get_scenario
@@ -61,3 +62,12 @@ def move():
 @recipe("POST /api/v1/scenarios/{slug}/runs")
 def post_a_run():
     return Write("/api/v1/scenarios/sample/runs?build=build-1", CAPTURE)
+
+
+@recipe("POST /api/v1/runs")
+def keep_a_programs_run():
+    typed = (Exchange("info job 7", ("job 7: running",), "(sim) "),)
+    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(Fate.EXITED, "0"))
+    scenario = "format: 2\nslug: typed\nsteps:\n  - {run: info job 7, expect: 'job 7: running'}\n"
+    body = {"scenario": scenario, "capture": transcript.text, "layout": transcript.layout}
+    return Write("/api/v1/runs?build=build-1", body)
