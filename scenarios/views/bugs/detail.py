@@ -15,6 +15,7 @@ from scenarios.records.paths import path_and_note
 from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.services.actor import Via
+from scenarios.services.record_sync.notes import file_notes
 from scenarios.text import storable
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
@@ -100,6 +101,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "facts": [parts[name] for name in FACTS],
         "extras": list(fields.with_prefix(values, EXTRA).items()),
         "contradiction": fields.contradiction(values),
+        "file_notes": file_notes(bug, values),
         "timeline": [_entry(event) for event in shown],
         "has_earlier": len(shown) > most,
     }

@@ -123,3 +123,13 @@ def test_the_timeline_says_in_words_what_happened_and_by_which_way(bug, client):
         ("last seen from 2026-02-28 23:30 UTC to 2026-12-25 16:56 UTC", "from the command line"),
     ]:
         assert re.search(f"{what} [^·]* · {way}", text), what
+
+
+def test_a_bugs_page_says_that_its_file_was_deleted(folder, client):
+    folder.add("bug-77")
+    folder.load()
+    assert "was deleted" not in client.get("/bugs/bug-77/").text
+    (folder.path / "bug-77.md").unlink()
+    folder.load()
+    folder.export()
+    assert "<code>bug-77.md</code> was deleted" in client.get("/bugs/bug-77/").text
