@@ -60,6 +60,7 @@ _ASSERTIONS = (
 )
 _GO = re.compile(r"(?:panic|fatal error): (.+)")
 _GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:$")
+_GO_STACK = re.compile(rf"{_GOROUTINE.pattern}|runtime stack:$")
 _GO_CALL = re.compile(r"([\w./*()\[\]-]+)\([^()]*\)$")
 _C_LIBRARY = re.compile(
     r"\*\*\* ((?:stack smashing|buffer overflow) detected) \*\*\*.*"
@@ -97,8 +98,7 @@ def find_crash(lines: Sequence[str], *, from_shell: bool = True) -> CrashReport 
     """The first report. A shell's word counts only in a paste, since the runner asks the program how it ended."""
     for index in _suspects(lines):
         line = without_prefix(lines[index][:_WIDTH]).strip()
-        following = [without_prefix(each[:_WIDTH]).strip() for each in lines[index + 1 : index + _REPORT_LINES]]
-        report = _read_report(index, lines[index][:_WIDTH].strip(), line, following)
+        report = _read_report(index, line, lines)
         if report is None and from_shell:
             report = _read_shell_notice(index, line, lines)
         if report:
@@ -124,11 +124,18 @@ def _start_of(report: CrashReport, lines: Sequence[str]) -> int:
     return index
 
 
-def _read_report(index: int, whole_line: str, line: str, following: list[str]) -> CrashReport | None:
+def _following(index: int, lines: Sequence[str]) -> list[str]:
+    return [without_prefix(each[:_WIDTH]).strip() for each in lines[index + 1 : index + _REPORT_LINES]]
+
+
+def _read_report(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
     """`line` is less its log prefix, which `file.c:12:` and `WARNING:` resemble."""
+    whole_line = lines[index][:_WIDTH].strip()
     if found := _SANITIZER.search(whole_line):
-        return CrashReport(index, _sanitizer_kind(found[2]), f"{found[1]}: {found[2]}", _stack(following))
+        frames = _stack(_following(index, lines))
+        return CrashReport(index, _sanitizer_kind(found[2]), f"{found[1]}: {found[2]}", frames)
     if found := _UNDEFINED.search(whole_line):
+        following = _following(index, lines)
         # Its stack is optional, and one further down would be another report's.
         frames = _stack(following) if following and _FRAME.match(following[0]) else ()
         return CrashReport(index, _general(found[2].partition(": ")[0]), f"{found[1]}: {found[2]}", frames)
@@ -136,8 +143,11 @@ def _read_report(index: int, whole_line: str, line: str, following: list[str]) -
         if found := pattern.search(whole_line) or pattern.search(line):
             frame = Frame(found["function"].partition("(")[0].rpartition(" ")[2], found["place"])
             return CrashReport(index, f"failed assertion ({found['claim']})", whole_line, (frame,))
-    if (found := _GO.match(line)) and any(_GOROUTINE.match(each) for each in following[:8]):
-        return CrashReport(index, f"panic: {_general(found[1].partition(' [')[0])}", line, _go_stack(following))
+    found = _GO.match(line)
+    # Any program may print those words. Only Go follows them with a stack.
+    if found and any(_GO_STACK.search(each[:_WIDTH].rstrip()) for each in lines[index + 1 : index + 9]):
+        kind = f"panic: {_general(found[1].partition(' [')[0])}"
+        return CrashReport(index, kind, line, _go_stack(_following(index, lines)))
     if found := _C_LIBRARY.fullmatch(line):
         return CrashReport(index, found[1] or found[2] or found[3], line)
     return None
@@ -191,7 +201,7 @@ def _stack(lines: Sequence[str]) -> tuple[Frame, ...]:
 
 def _go_stack(lines: Sequence[str]) -> tuple[Frame, ...]:
     """Go gives each call a line, and its place the next."""
-    start = next(index for index, line in enumerate(lines) if _GOROUTINE.match(line)) + 1
+    start = next((index + 1 for index, line in enumerate(lines) if _GOROUTINE.match(line)), len(lines))
     frames = []
     for call, place in zip(lines[start::2], lines[start + 1 :: 2], strict=False):
         found = _GO_CALL.fullmatch(call)

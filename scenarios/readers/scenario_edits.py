@@ -1,49 +1,125 @@
 """Changing a step's `expect` in the text of a scenario file, by the parser's own marks."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import yaml
 
+from scenarios.errors import InputError, RefusedError
+from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.yaml_text import in_quotes, output_block
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S*\s+)*")
+_OPENING = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
+_CLOSING = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
 def with_expects(text: str, expects: Mapping[int, str]) -> str:
-    """`expects` are by the position of a step that has the key. Where an alias is involved, check the result."""
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    # The Python parser's marks count characters, as slices do.
-    steps = _entry(yaml.compose(text, yaml.BaseLoader), "steps")[1].value
-    for position in sorted(expects, reverse=True):
-        step = steps[position]
-        key, value = _entry(step, "expect")
-        if value is None:
+    """`expects` are by the position of a step that has the key. The result is read back, so it is never wrong."""
+    before = read_scenario(text)
+    steps = [replace(step, expect=expects.get(position, step.expect)) for position, step in enumerate(before.steps)]
+    wanted = replace(before, steps=tuple(steps))
+    # A block is easier to read, but would swallow a comment below it that is indented as deeply.
+    for as_blocks in (True, False):
+        edited = _edited(text, expects, as_blocks)
+        try:
+            if read_scenario(edited) == wanted:
+                return edited
+        except InputError:
             continue
-        start, end = value.start_mark.index, value.end_mark.index
-        spelled = in_quotes(expects[position])
-        if not step.flow_style:
+    raise RefusedError("a step that differs shares its text with another, through an alias or a merge")
+
+
+def _edited(text: str, expects: Mapping[int, str], as_blocks: bool) -> str:
+    # From the end, so that the marks further up stay true.
+    for position, step, key, value in reversed(list(_expects_in(text))):
+        if position not in expects:
+            continue
+        start, end = _span(text, value)
+        if as_blocks and not step.flow_style:
             end, spelled = _as_block(text, key, value, expects[position])
-        text = text[:start] + spelled.replace("\n", line_end) + text[end:]
+        else:
+            spelled = _quoted(expects[position], is_json=text.lstrip().startswith("{"))
+            if _is_block(value):
+                spelled += _header_comment(text[start:end])
+        text = text[:start] + spelled + text[end:]
     return text
 
 
-def _entry(mapping: Any, name: str) -> tuple[Any, Any]:
-    return next(((key, value) for key, value in mapping.value if key.value.lower() == name), (None, None))
+def _expects_in(text: str) -> Iterator[tuple[int, Any, Any, Any]]:
+    """For each `expect`: its step's position, and the events of the step, the key and the value."""
+    # JSON spells an emoji as two escapes, which YAML does not allow. Only their length matters here.
+    events = yaml.parse(_SURROGATE.sub(r"\\u00", text), yaml.CBaseLoader)
+    opened: list[
+        tuple[Any, list[Any]]
+    ] = []  # Each collection that has not ended, with the events that begin its parts.
+    for event in events:
+        if isinstance(event, _CLOSING):
+            opened.pop()
+        elif isinstance(event, yaml.NodeEvent):
+            if len(opened) == 3:
+                (_, top), (_, steps), (step, parts) = opened
+                if _is_key(top[:-1], "steps") and _is_key(parts, "expect"):
+                    yield len(steps) - 1, step, parts[-1], event
+            if opened:
+                opened[-1][1].append(event)
+            if isinstance(event, _OPENING):
+                opened.append((event, []))
+
+
+def _is_key(parts: list[Any], name: str) -> bool:
+    """Whether the last of a mapping's keys and values so far is the key `name`."""
+    return len(parts) % 2 == 1 and getattr(parts[-1], "value", "").lower() == name
+
+
+def _is_block(value: Any) -> bool:
+    return getattr(value, "style", "") in ("|", ">")
+
+
+def _span(text: str, value: Any) -> tuple[int, int]:
+    """Less its anchor, and less the blank lines after a block, which the parser counts as part of it."""
+    start, end = value.start_mark.index, value.end_mark.index
+    if properties := _ANCHOR_OR_TAG.match(text, start, end):
+        start = properties.end()
+    if _is_block(value):
+        filled = start + len(text[start:end].rstrip(" \t\r\n"))
+        line_end = _LINE_END.search(text, filled, end)
+        end = line_end.start() if line_end else end
+    return start, end
+
+
+def _quoted(new: str, *, is_json: bool) -> str:
+    if is_json:
+        return json.dumps(new, ensure_ascii=not new.replace("\n", "").isprintable())
+    return in_quotes(new)
+
+
+def _header_comment(block: str) -> str:
+    comment = re.search(r"\s+#.*", _LINE_END.split(block, maxsplit=1)[0])
+    return comment[0] if comment else ""
 
 
 def _as_block(text: str, key: Any, value: Any, new: str) -> tuple[int, str]:
     """Where the old value ends, and what takes its place. A comment on the key's line stays there."""
-    start, end = value.start_mark.index, value.end_mark.index
+    start, end = _span(text, value)
     indent = " " * (key.start_mark.column + 2)
-    if value.style in ("|", ">"):
-        header, _, body = text[start:end].partition("\n")
-        comment = "".join(re.findall(r"\s+#[^\r]*", header)[:1])
-        if not new.startswith((" ", "\t")) and value.value and not value.value[0].isspace():
-            indent = "".join(re.findall(r"^ +", body, re.MULTILINE)[:1])
-        # The blank lines after a block count as part of it.
-        end = start + len(re.sub(r"(?:\r?\n[ \t]*)+\Z", "", text[start:end]))
+    if _is_block(value):
+        comment = _header_comment(text[start:end])
+        own_indent = re.search(r"[\r\n]( +)\S", text[start:end])
+        # A first line that starts with a space needs the header to count the indent, and it counts two.
+        if own_indent and not new.startswith((" ", "\t")) and not value.value[:1].isspace():
+            indent = own_indent[1]
     else:
-        comment = re.split(r"[\r\n]", text[end:], maxsplit=1)[0]
+        comment = _LINE_END.split(text[end:], maxsplit=1)[0]
         end += len(comment)
-    first, line_break, lines = output_block(new, indent).partition("\n")
-    return end, first + comment + line_break + lines
+
+    first, *lines = output_block(new, indent).split("\n")
+    if lines and end == len(text):
+        lines.append("")  # A block needs its last line's end.
+    line_end = _LINE_END.search(text, start) or _LINE_END.search(text)
+    return end, (line_end[0] if line_end else "\n").join([first + comment, *lines])

@@ -9,6 +9,7 @@ _DECORATION = re.compile(
 )
 _EDIT = re.compile(r"\x1b\[[0-?]*[ -/]*[@CDGKPX]")
 _MOVE = re.compile(r"[\r\x08]|\x1b\[[0-9]*[@CDGPX]|\x1b\[[12]K")
+_CODE = re.compile(r"\x1b\[\??(?P<count>[0-9]*)[0-?]*[ -/]*(?P<letter>[@CDGKPX])|[\x0b\x0c\x1b\x9b\x9d]")
 _SCRIPT_FRAME = re.compile(r"^Script (?:started|done) on \S.*", re.MULTILINE)
 # Emulating a terminal is slow, and a progress bar can fill a whole capture.
 _MOST_EMULATED = 500_000
@@ -38,9 +39,24 @@ def shown_text(text: str) -> str:
 def _emulated(line: str) -> str:
     import pyte  # Few captures need it, and `xceweb run` should start quickly.
 
-    screen = pyte.Screen(min(len(line) + 8 * line.count("\t") + 200, _MOST_COLUMNS), 1)
-    pyte.Stream(screen).feed(line)
-    return screen.display[0].rstrip()
+    width = min(len(line) + 8 * line.count("\t") + 200, _MOST_COLUMNS)
+    screen = pyte.Screen(width, 1)
+    # pyte raises on a code with parameters that it does not expect, so it gets only those that edit a line.
+    pyte.Stream(screen).feed(_CODE.sub(_plain_edit, line))
+    cells = screen.buffer[0]
+    shown = ""
+    for column in range(max(cells, default=-1) + 1):
+        # The second half of a wide character is an empty cell. It shows as a space once the first is overwritten.
+        is_left_over = not cells[column].data and cells[column - 1].data.isascii()
+        shown += " " if is_left_over else cells[column].data
+    return shown.rstrip()
+
+
+def _plain_edit(code: re.Match[str]) -> str:
+    count, letter = code["count"], code["letter"]
+    if not letter or (letter == "K" and count not in ("", "0", "1", "2")):
+        return ""
+    return f"\x1b[{count}{letter}"
 
 
 def shown_paste(text: str) -> str:

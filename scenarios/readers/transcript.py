@@ -85,6 +85,8 @@ class Transcript:
         exchanges = []
         position = 0
         for command, count, prompt in layout["outputs"]:
+            if not 0 <= count <= len(lines) - position or "\n" in f"{prompt}{command}":
+                raise ValueError
             exchanges.append(Exchange(str(command), tuple(lines[position : position + count]), str(prompt)))
             position += count + 1
         farewell = exchanges.pop() if layout["quit"] else None
