@@ -25,6 +25,10 @@ class UnreachableError(RefusedError):
     """The server did not answer, or not as xceweb does. Nothing is wrong with the call."""
 
 
+class TokenError(InputError):
+    """The server does not know the token."""
+
+
 class Kept(NamedTuple):
     """A run that was kept. Its result may say more than ours, since the server knows other bugs' crashes."""
 
@@ -42,7 +46,10 @@ class Server:
         if not (token and token.isascii() and token.isprintable()):
             raise InputError(f"--server needs an editor's token in {TOKEN_VARIABLE}; `xceweb create_token` makes one")
         headers = {"Authorization": f"Bearer {token}"}
-        self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=_SECONDS)
+        try:
+            self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=_SECONDS)
+        except httpx.InvalidURL as error:
+            raise InputError(f"{quoted(url)} is no server's address: {error}") from None
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         """Redirects are not followed, so that the token goes nowhere else."""
@@ -55,7 +62,7 @@ class Server:
         if response.is_server_error:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
         if response.status_code == 401:
-            raise InputError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
+            raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
         refusal = RefusedError if response.status_code == 409 else InputError
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
 
@@ -78,7 +85,7 @@ class Server:
         try:
             answer = response.json()
             return Kept(Result.model_validate(answer), answer["url"], answer["notes"])
-        except (ValueError, KeyError):
+        except (ValueError, KeyError, TypeError):
             raise UnreachableError(f"{self.url} does not answer as xceweb does") from None
 
 

@@ -9,6 +9,7 @@ from scenarios.readers.transcript import Exchange
 from scenarios.text import storable
 
 _LONGEST_PROMPT_LINE = 8192
+_SURE_TO_BE_ECHOED = 40
 _KEPT_OF_A_FLOOD = 1 << 16
 
 
@@ -33,7 +34,8 @@ class Output:
         self.is_echoed = is_echoed
         self.data = bytearray()
         self._mark = rules.prompt.strip()
-        self._ruled_out = 0
+        self._scanned = 0
+        self._logged_after: End | None = None
 
     def end(self) -> End | None:
         """A prompt that starts a line, and has nothing after it but ignored lines."""
@@ -52,38 +54,62 @@ class Output:
         return self.is_echoed and start == 0 and b"\r" in self.data
 
     def _end_before_log_lines(self) -> End | None:
-        position = self.data.rfind(self._mark.encode(), self._ruled_out)
-        if position < 0:
-            self._ruled_out = max(len(self.data) - len(self._mark.encode()), 0)
-            return None
-        start = self.data.rfind(b"\n", 0, position) + 1
-        first, *others = _shown(self.data[start:]).split("\n")
-        following = [first.removeprefix(self._mark).removeprefix(" "), *others]
-        ended = [line for line in following[:-1] if line.strip()]
-        if not first.startswith(self._mark) or not all(map(self.rules.ignores, ended)):
-            self._ruled_out = position + 1
-            return None
-        return End(self.rules.prompt, start) if ended and not following[-1] else None
+        """Each whole line is looked at once, however many pieces the output comes in."""
+        start = self._scanned
+        self._scanned = max(self.data.rfind(b"\n", start) + 1, start)
+        fresh = self.data[start : self._scanned]
+        if self._logged_after or any(prompt.encode() in fresh for prompt in self._marks()):
+            for line in fresh.split(b"\n")[:-1]:
+                self._take_line(_shown(line).rstrip("\r"), start)
+                start += len(line) + 1
+        return self._logged_after if self._scanned == len(self.data) else None
+
+    def _marks(self) -> list[str]:
+        return [self._mark, *(question.strip() for question in self.questions)]
+
+    def _take_line(self, line: str, start: int) -> None:
+        """A prompt has no line end of its own, so the first log line after it shares its line."""
+        for prompt in (self.rules.prompt, *self.questions):
+            before, mark, after = line.partition(prompt.strip())
+            is_in_place = prompt in self.questions or not before.strip()
+            if mark and is_in_place and after.strip() and self.rules.ignores(after.removeprefix(" ")):
+                self._logged_after = End(prompt, start)
+                return
+        if line.strip() and not self.rules.ignores(line):
+            self._logged_after = None
 
     def keep_only_the_start(self) -> None:
         del self.data[_KEPT_OF_A_FLOOD:]
 
     def exchange(self, end: End | None) -> Exchange:
         text = _shown(self.data if end is None else self.data[: end.start])
-        if end and end.prompt in self.questions:
-            text += _shown(self.data[end.start :]).rstrip().removesuffix(end.prompt.strip()).rstrip()
-        elif end:
-            text += _shown(self.data[end.start :]).lstrip(" ").removeprefix(self._mark).removeprefix(" ").rstrip()
+        if end:
+            text += self._around_the_prompt(end)
         lines = text.removesuffix("\n").split("\n") if text else []
         if self.is_echoed:
             self._drop_the_echo(lines)
         return Exchange(self.command, tuple(lines), end.prompt if end else "")
 
+    def _around_the_prompt(self, end: End) -> str:
+        """The text of a question, and the log lines that followed."""
+        text, mark = _shown(self.data[end.start :]), end.prompt.strip()
+        if "\n" in text:
+            before, _, after = text.partition(mark)
+        else:
+            before, _, after = text.rpartition(mark)
+        parts = (before.rstrip(), after.removeprefix(" ").rstrip())
+        return "\n".join(part for part in parts if part)
+
     def _drop_the_echo(self, lines: list[str]) -> None:
-        """A line editor scrolls a long command, so only its end is sure to be there."""
         for position, line in enumerate(lines):
-            if line.rstrip().endswith(self.command[-40:]):
+            if self._is_the_echo(line):
                 del lines[position]
                 return
             if not self.rules.ignores(line):
                 return
+
+    def _is_the_echo(self, line: str) -> bool:
+        """A line editor may draw the prompt again. It scrolls a long command, so only its end is sure to be there."""
+        if len(self.command) > _SURE_TO_BE_ECHOED:
+            return line.rstrip().endswith(self.command[-_SURE_TO_BE_ECHOED:])
+        return line.strip().removeprefix(self._mark).lstrip() == self.command

@@ -1,11 +1,11 @@
 """A conversation with a running program: type a line, and wait for what it says to it."""
 
+import os
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from threading import Event
 
 from scenarios.readers.capture import MAX_LINES
 from scenarios.readers.rules import Rules
@@ -15,7 +15,8 @@ from scenarios.runner.terminal import END_OF_INPUT, Terminal
 from scenarios.text import MAX_FILE_BYTES
 
 _GLANCE = 0.05  # How often a silent program is checked on, in seconds.
-_GRACE = 0.25  # How long a program that shows a prompt, but is still at work, may take to print more.
+_PAUSE = 0.001  # How often one that shows a prompt, but is still at work, is checked on.
+_GRACE = 0.25  # How long such a program may take to print more.
 
 
 class StoppedError(Exception):
@@ -25,10 +26,10 @@ class StoppedError(Exception):
 class Program:
     """`ending` is None until the program has ended, or has been given up on."""
 
-    def __init__(self, terminal: Terminal, rules: Rules, stop: Event) -> None:
+    def __init__(self, terminal: Terminal, rules: Rules, should_stop: Callable[[], bool]) -> None:
         self.terminal = terminal
         self.rules = rules
-        self.stop = stop
+        self._should_stop = should_stop
         self.ending: Ending | None = None
         self._bytes = self._lines = 0
         self._rests_at_prompts = True
@@ -52,7 +53,7 @@ class Program:
     def _listen(self, output: Output, seconds: float, *, until_exit: bool = False) -> Exchange:
         deadline = time.monotonic() + seconds
         while self.ending is None:
-            if self.stop.is_set():
+            if self._should_stop():
                 raise StoppedError
             left = deadline - time.monotonic()
             heard = self._hear(output, max(min(left, _GLANCE), 0))
@@ -78,18 +79,21 @@ class Program:
     def _settled_end(self, output: Output, deadline: float) -> End | None:
         """Text that looks like the prompt may be the start of a longer line, if the program is still writing."""
         end = output.end()
-        patience = time.monotonic() + _GRACE
+        patience = min(time.monotonic() + _GRACE, deadline)
+        pause = 0.0
         while end and self.ending is None:
             is_at_work = self._rests_at_prompts and self.terminal.is_at_work()
-            heard = self._hear(output, 0.001 if is_at_work else 0)
-            if heard:
+            if is_at_work:
+                os.sched_yield()  # Most often its prompt woke us, and we took its processor before it could read.
+            if self._hear(output, pause if is_at_work else 0):
                 end = output.end()
             elif not is_at_work:
                 return end
-            if time.monotonic() > min(patience, deadline):
+            if time.monotonic() > patience:
                 # It polls for input, or never stops logging, so that asking it would only cost time at every step.
                 self._rests_at_prompts = False
                 return end
+            pause = _PAUSE
         return None
 
     def _has_exited(self, seconds_left: float) -> bool:
@@ -103,12 +107,14 @@ class Program:
         self.terminal.kill()
         while self.ending is None and self._hear(output, 0):
             pass
-        code = self.terminal.process.returncode
-        self.ending = self.ending or (Ending(Fate.EXITED, str(code)) if code >= 0 else _killed_by(-code))
+        if self.ending is None:
+            self.ending = _ending_of(self.terminal.process.returncode)
 
 
-def _killed_by(number: int) -> Ending:
-    name = f"signal {number}"
+def _ending_of(code: int) -> Ending:
+    if code >= 0:
+        return Ending(Fate.EXITED, str(code))
+    name = f"signal {-code}"
     with suppress(ValueError):
-        name = signal.Signals(number).name
+        name = signal.Signals(-code).name
     return Ending(Fate.SIGNALLED, name)

@@ -51,11 +51,17 @@ def split_command(command: str, folder: Path) -> tuple[str, ...]:
         raise InputError(f"the command {quoted(command)} cannot be split into words: {str(error).lower()}") from None
     if not words:
         raise InputError("the command to run is empty")
-    # A link is not followed, since a program may go by the name that it was started with.
-    absolute = [os.path.abspath(folder / word) if os.path.isfile(folder / word) else word for word in words]  # noqa: PTH100, PTH113
+    absolute = [_made_absolute(word, folder) for word in words]
     if os.sep in absolute[0] and not os.path.isfile(absolute[0]):  # noqa: PTH113
         raise InputError(f"the program {quoted(words[0])} will not start: there is no such file; has it been built?")
     return tuple(absolute)
+
+
+def _made_absolute(word: str, folder: Path) -> str:
+    """A link is not followed, since a program may go by the name that it was started with."""
+    if os.path.isfile(folder / word):  # noqa: PTH113  # Path.is_file raises on a word that is too long.
+        return str((folder / word).absolute())
+    return word
 
 
 def find_project() -> Project:
@@ -70,10 +76,12 @@ def find_project() -> Project:
 def read_project(path: Path) -> Project:
     text = decode(read_file(path, MEGABYTE), str(path))
     try:
-        return _project(path.parent, tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
+        table = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         mend = "put text in quotes, and a pattern with backslashes in 'single quotes'"
         raise InputError(f"this is not valid TOML: {error}; {mend}", source=str(path)) from None
+    try:
+        return _project(path.parent, table)
     except InputError as error:
         raise InputError(error.reason, source=str(path)) from None
 

@@ -7,9 +7,11 @@ from itertools import zip_longest
 
 from scenarios.cluster import Order, Step
 from scenarios.readers.masks import MAX_LENGTH
+from scenarios.verification.masking import is_all_masked
 from scenarios.verification.texts import Comparison, masker_for
 
 _PART = re.compile(r"0x[0-9a-fA-F]+|\d+|[^\W\d]+|\S")
+_LABEL = re.compile(r"^[\w=:,/ -]+(?=\\[dS]|0x\[)")
 _MOST_MASKS = 10
 
 
@@ -27,10 +29,20 @@ def loosened(step: Step, lines: Sequence[str], other_masks: Sequence[str]) -> St
     for pair in comparison.pairs():
         if not pair.agrees and pair.wanted is not None and pair.printed is not None:
             masks |= dict.fromkeys(_masks(comparison.expected[pair.wanted], comparison.printed[pair.printed][1]))
-    if len(masks) > _MOST_MASKS or any(len(mask) > MAX_LENGTH for mask in masks):
+    if len(masks) > _MOST_MASKS or any(len(_sparing_the_label(mask)) > MAX_LENGTH for mask in masks):
         return None
-    masked = replace(step, masks=(*step.masks, *masks))
-    return masked if fits(masked, lines, other_masks) else None
+    for proposed in (list(masks), [_sparing_the_label(mask) for mask in masks]):
+        masked = replace(step, masks=(*step.masks, *proposed))
+        comparison = Comparison.of_step(masked, list(enumerate(lines)), masker_for(masked, other_masks))
+        # A step whose masks hide all of its output would never be verified.
+        if comparison.agrees() and not is_all_masked(comparison.got):
+            return masked
+    return None
+
+
+def _sparing_the_label(mask: str) -> str:
+    """For `now=\\d+`, a mask of the number alone."""
+    return _LABEL.sub(r"(?<=\g<0>)", mask)
 
 
 def _masks(one: str, other: str) -> list[str]:

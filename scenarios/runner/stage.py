@@ -2,11 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 
 from scenarios.cluster import Document, Step
 from scenarios.readers.rules import USUAL_RULES, Rules
@@ -14,7 +13,7 @@ from scenarios.readers.scenario_json import cluster_as_json
 from scenarios.readers.session import commands_of
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.runner.program import Program
-from scenarios.runner.strays import SCENARIO_VARIABLE, end_strays
+from scenarios.runner.strays import SCENARIO_VARIABLE, adopt_orphans, end_children, end_strays
 from scenarios.runner.terminal import StartError, Terminal
 from scenarios.text import quoted
 
@@ -32,6 +31,10 @@ class Launch:
     quit: str = ""
     timeout: float = USUAL_SECONDS
 
+    def __post_init__(self) -> None:
+        if os.name != "posix":
+            raise StartError("running a program needs a pseudo-terminal; on Windows, use WSL")
+
 
 def _environment() -> dict[str, str]:
     """Ours, less tokens and our own settings, and for a terminal that takes no escape codes."""
@@ -45,19 +48,26 @@ def _environment() -> dict[str, str]:
 
 
 class Stage:
-    """Use it as a context manager. Several threads may `play` at once; `stop` makes them all give up."""
+    """Use it as a context manager. Once `should_stop` says so, a program is given up with a `StoppedError`.
 
-    def __init__(self, launch: Launch) -> None:
+    `owns_process` says that this process starts nothing else, so that every child of it may be ended.
+    """
+
+    def __init__(
+        self, launch: Launch, should_stop: Callable[[], bool] = lambda: False, *, owns_process: bool = False
+    ) -> None:
         self.launch = launch
-        self.stop = Event()
+        self._should_stop = should_stop
         self._environment = _environment()
+        self._adopts = owns_process and adopt_orphans()
 
     def __enter__(self) -> "Stage":
         self._root = tempfile.TemporaryDirectory(prefix="xceweb-run-", ignore_cleanup_errors=True)
         return self
 
     def __exit__(self, *_: object) -> None:
-        end_strays(self._root.name)
+        if not self._adopts:
+            end_strays(self._root.name)
         self._root.cleanup()
 
     @contextmanager
@@ -65,18 +75,28 @@ class Stage:
         """The document's files must have their contents."""
         with tempfile.TemporaryDirectory(dir=self._root.name, ignore_cleanup_errors=True) as place:
             folder, cluster_file = Path(place, "work"), Path(place, "scenario.json")
-            _furnish(folder, document)
-            cluster_file.write_text(cluster_as_json(document), "utf-8")
+            try:
+                _furnish(folder, document)
+                cluster_file.write_text(cluster_as_json(document), "utf-8")
+            except OSError as error:
+                raise StartError(f"the files of {document.slug} cannot be written: {error.strerror}") from None
             environment = self._environment | {SCENARIO_VARIABLE: str(cluster_file), "PWD": str(folder)}
             terminal = Terminal([*self.launch.words, *document.args], folder, environment)
             try:
-                yield Program(terminal, self.launch.rules.with_scenario(document), self.stop)
+                yield Program(terminal, self.launch.rules.with_scenario(document), self._should_stop)
             finally:
-                terminal.kill()
-                terminal.read(0)
-                if not terminal.is_closed:
-                    end_strays(place, terminal.process.pid)
-                terminal.close()
+                self._clear_away(terminal, place)
+
+    def _clear_away(self, terminal: Terminal, place: str) -> None:
+        terminal.kill()
+        if self._adopts:
+            end_children()
+        else:
+            # Looking at every process is slow, so it waits for the end unless one still holds the terminal.
+            terminal.read(0)
+            if not terminal.is_closed:
+                end_strays(place, terminal.process.pid)
+        terminal.close()
 
     def begin(self, program: Program) -> Exchange:
         start = program.start(self.launch.timeout)

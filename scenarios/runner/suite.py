@@ -1,17 +1,21 @@
-"""Finding scenario files, and playing many scenarios side by side."""
+"""Finding scenario files, and playing and judging many scenarios side by side."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from scenarios.cluster import Document
+from scenarios.cluster import Attachment, Document
 from scenarios.errors import InputError
 from scenarios.readers.attachments import read_scenario_file, with_files_beside
 from scenarios.readers.transcript import Transcript
-from scenarios.runner.stage import Stage
+from scenarios.runner.stage import Launch, Stage
+from scenarios.runner.workers import side_by_side
+from scenarios.verification.judge import judge_transcript
+from scenarios.verification.kinds.health import KnownCrashes
+from scenarios.verification.results import Result
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -48,7 +52,7 @@ def read_entries(places: Iterable[Path]) -> list[Entry]:
 
 
 def _files_in(place: Path) -> list[Path]:
-    if not place.is_dir():
+    if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
         return [place]
     found = [path for path in place.rglob("*") if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
     return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(place).parts))
@@ -63,30 +67,48 @@ def check_slugs(entries: Sequence[Entry]) -> None:
             raise InputError(f"{places} both have the slug {entry.document.slug}; give each its own")
 
 
-class Played(NamedTuple):
-    """`document` has the contents of its files."""
+def declared_crashes(entries: Iterable[Entry]) -> KnownCrashes:
+    known: dict[str, list[str]] = {}
+    for entry in entries:
+        for signature in entry.document.crashes:
+            bugs = known.setdefault(signature, [])
+            bugs += [bug for bug in entry.document.bugs if bug not in bugs]
+    return known
 
-    entry: Entry
+
+class Played(NamedTuple):
+    """`document` has the contents of its files. A stored scenario has no `path`."""
+
+    path: Path | None
     document: Document
     transcript: Transcript
+    result: Result
 
 
-def play_all(stage: Stage, entries: Sequence[Entry], jobs: int) -> Generator[Played, None, None]:
-    """In the order given. Only a few transcripts wait at a time, so memory does not grow with the suite."""
+# What a worker sends back. The rest of the document is here already.
+_Answer = tuple[tuple[Attachment, ...], Transcript, Result]
 
-    def play(entry: Entry) -> Played:
-        document = entry.loaded()
-        return Played(entry, document, stage.play(document))
 
-    waiting: deque[Future[Played]] = deque()
-    pool = ThreadPoolExecutor(jobs)
+@contextmanager
+def play_all(launch: Launch, entries: Sequence[Entry], crashes: KnownCrashes, jobs: int) -> Iterator[Iterator[Played]]:
+    """In the order given. Leaving the block early ends every program that is still running."""
+
+    @contextmanager
+    def shift(should_stop: Callable[[], bool]) -> Iterator[Callable[[int], _Answer]]:
+        with Stage(launch, should_stop, owns_process=True) as stage:
+            yield lambda number: _play(stage, entries[number], crashes)
+
+    with side_by_side(shift, len(entries), jobs) as answers:
+        yield (
+            Played(entry.path, replace(entry.document, files=files), transcript, result)
+            for entry, (files, transcript, result) in zip(entries, answers, strict=True)
+        )
+
+
+def _play(stage: Stage, entry: Entry, crashes: KnownCrashes) -> _Answer:
+    document = entry.loaded()
+    transcript = stage.play(document)
     try:
-        for entry in entries:
-            waiting.append(pool.submit(play, entry))
-            if len(waiting) >= 4 * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        stage.stop.set()
-        pool.shutdown(cancel_futures=True)
+        return document.files, transcript, judge_transcript(document, transcript, stage.launch.rules, crashes)
+    except InputError as error:
+        raise InputError(error.reason, source=str(entry.path or document.slug)) from None

@@ -15,6 +15,7 @@ END_OF_INPUT = b"\x04"
 _SIZE = (10_000, 10_000)  # So that no program pages or wraps its output.
 _PIECE = 1000
 _OUTPUT_FLAGS, _LOCAL_FLAGS = 1, 3
+_READING_A_TERMINAL = (b"wait_woken", b"n_tty_read")  # Where Linux keeps such a process.
 
 
 class StartError(InputError):
@@ -22,12 +23,10 @@ class StartError(InputError):
 
 
 class Terminal:
-    """It is built on `subprocess`, which starts a process without copying ours, and is safe among threads."""
+    """It is built on `subprocess`, which starts a process without copying ours."""
 
     def __init__(self, words: Sequence[str], folder: Path, environment: Mapping[str, str]) -> None:
-        if os.name != "posix":
-            raise StartError("running a program needs a pseudo-terminal; on Windows, use WSL")
-        import termios
+        import termios  # Windows has none, and must still be able to list the commands.
 
         self._termios = termios
         self._fd, theirs = os.openpty()
@@ -47,6 +46,7 @@ class Terminal:
         os.set_blocking(self._fd, False)
         self._poller = select.poll()
         self._unsent = b""
+        self._proc_files: dict[str, int] = {}
         self.is_closed = False
 
     def type_line(self, line: str) -> bool:
@@ -92,11 +92,23 @@ class Terminal:
 
     def is_at_work(self) -> bool:
         """Whether the program is known not to be waiting for input. Only Linux can tell."""
-        with suppress(OSError):
-            if _from_proc(self.process.pid, "stat").rpartition(b")")[2][1:2] in (b"R", b"D"):
+        try:
+            waits_in = self._from_proc("wchan")
+            if waits_in in _READING_A_TERMINAL:
+                return False
+            state = self._from_proc("stat").rpartition(b")")[2][1:2]
+            if state in (b"R", b"D"):
                 return True
-            return b"nanosleep" in _from_proc(self.process.pid, "wchan")
-        return False
+            # It may have fallen asleep since the first look.
+            return b"nanosleep" in waits_in + self._from_proc("wchan")
+        except OSError:
+            return False
+
+    def _from_proc(self, name: str) -> bytes:
+        """The file stays open, since it is read at every step."""
+        if name not in self._proc_files:
+            self._proc_files[name] = os.open(f"/proc/{self.process.pid}/{name}", os.O_RDONLY)
+        return os.pread(self._proc_files[name], 1024, 0)
 
     def kill(self) -> None:
         """The program, and every process in its group."""
@@ -105,12 +117,5 @@ class Terminal:
         self.process.wait()
 
     def close(self) -> None:
-        os.close(self._fd)
-
-
-def _from_proc(pid: int, name: str) -> bytes:
-    fd = os.open(f"/proc/{pid}/{name}", os.O_RDONLY)
-    try:
-        return os.read(fd, 1024)
-    finally:
-        os.close(fd)
+        for fd in (self._fd, *self._proc_files.values()):
+            os.close(fd)

@@ -39,18 +39,18 @@ def accepted_expects(document: Document, transcript: Transcript, result: Result,
 def update_file(path: Path, document: Document, expects: dict[int, str]) -> Document:
     """Nothing else in the file changes, down to its line ends. Returns the document as it now is."""
     steps = tuple(replace(step, expect=expects.get(n, step.expect)) for n, step in enumerate(document.steps))
-    data = read_file(path)
-    text = decode(data, str(path))
-    before = read_scenario(text, str(path))
-    if before.steps != document.steps:
-        raise RefusedError(f"{path} was changed while it ran, so it was not updated")
-    text = with_expects(text, expects)
     try:
-        is_right = read_scenario(text) == replace(before, steps=steps)
+        data = read_file(path)
+        text = decode(data, str(path))
+        is_as_it_was = read_scenario(text).steps == document.steps
     except InputError:
-        is_right = False
-    if not is_right:
-        raise RefusedError(f"{path} was not updated: its steps share text through an alias or a merge")
+        is_as_it_was = False
+    if not is_as_it_was:
+        raise RefusedError(f"{path} was changed while it ran, so it was not updated")
+    try:
+        text = with_expects(text, expects)
+    except RefusedError as error:
+        raise RefusedError(f"{path} was not updated: {error}") from None
     mark = _BYTE_ORDER_MARK if data.startswith(_BYTE_ORDER_MARK) else b""
     _replace_file(path.resolve(), mark + text.encode())
     return replace(document, steps=steps)

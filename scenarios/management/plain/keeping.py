@@ -1,69 +1,65 @@
-"""Where runs are kept and stored scenarios come from: this machine's database, or a server."""
+"""Keeping a suite's runs, in this machine's database or on a server. One that is not kept still has its verdict."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
 
-from scenarios.client.server import Kept
-from scenarios.cluster import Document
-from scenarios.errors import InputError
+from scenarios.client.server import Server, TokenError, UnreachableError
+from scenarios.errors import InputError, UserError
+from scenarios.management.plain.console import Console
+from scenarios.management.plain.database import Database
+from scenarios.management.plain.run_report import Finished
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Transcript
+from scenarios.runner.suite import Entry, Played
 
 
-class Keeper(Protocol):
-    def scenario(self, slug: str) -> Document: ...
+class Keeping:
+    def __init__(
+        self, keeper: Database | Server, console: Console, rules: Rules, build: str, *, expect_fail: bool
+    ) -> None:
+        self.keeper = keeper
+        self.console = console
+        self.rules = rules
+        self.build = build
+        self.expect_fail = expect_fail
+        self.was_called_wrongly = False
+        self._not_kept: Counter[str] = Counter()
+        self._given_up_for = ""
 
-    def keep(self, document: Document, transcript: Transcript, rules: Rules, build: str, expect_fail: bool) -> Kept: ...
+    def prepare(self, entries: Sequence[Entry], slugs: Sequence[str], records: Path | None) -> list[Entry]:
+        """All that is to be run, with the stored scenarios of `slugs`, in the order in which to keep it."""
+        if records and isinstance(self.keeper, Database):
+            named = [bug for entry in entries for bug in entry.document.bugs]
+            for note in self.keeper.bring_bugs(named, records):
+                self.console.warn(note)
+        try:
+            stored = [Entry(self.keeper.scenario(slug)) for slug in slugs]
+        except UnreachableError as error:
+            raise InputError(f"there is nothing to run: {error}") from None
+        # A kept run is judged again by the signatures that are stored by then, so those must get there first.
+        return sorted([*entries, *stored], key=lambda entry: not entry.document.crashes)
 
+    def keep(self, played: Played, finished: Finished) -> None:
+        if self._given_up_for:
+            self._not_kept[self._given_up_for] += 1
+            return
+        try:
+            kept = self.keeper.keep(played.document, played.transcript, self.rules, self.build, self.expect_fail)
+        except UserError as error:
+            self._note_refusal(error)
+            return
+        finished.result, finished.url = kept.result, kept.url
+        for note in kept.notes:
+            self.console.warn(note)
 
-class Database:
-    """Its imports wait until Django is set up."""
+    def _note_refusal(self, error: UserError) -> None:
+        self._not_kept[str(error)] += 1
+        if isinstance(error, InputError):
+            self.was_called_wrongly = True
+        if isinstance(error, UnreachableError | TokenError):  # Every other run would meet the same.
+            self._given_up_for = str(error)
 
-    def __init__(self) -> None:
-        import django
-
-        with _database_errors():
-            django.setup()
-            from scenarios.services.setup import ensure_database
-
-            ensure_database()
-
-    def scenario(self, slug: str) -> Document:
-        from scenarios.services.snapshots import get_scenario, load_document
-        from scenarios.services.stored_steps import with_contents
-
-        return with_contents(load_document(get_scenario(slug).current_version()))
-
-    def keep(self, document: Document, transcript: Transcript, rules: Rules, build: str, expect_fail: bool) -> Kept:
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.addresses import absolute_url
-        from scenarios.services.running.keeping import keep_run
-
-        with _database_errors():
-            run, _, notes = keep_run(
-                document, transcript, rules, build, local_actor(Via.COMMAND), expect_fail=expect_fail
-            )
-        return Kept(run.result, absolute_url(run.get_absolute_url()), notes)
-
-    def bring_bugs(self, ids: Sequence[str], folder: Path) -> list[str]:
-        """Import the records of those bugs that are not here yet, so that their runs can be signed off."""
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.running.missing_bugs import import_missing_bugs
-
-        with _database_errors():
-            return import_missing_bugs(ids, folder, local_actor(Via.IMPORT))
-
-
-@contextmanager
-def _database_errors() -> Iterator[None]:
-    from django.core.exceptions import ImproperlyConfigured
-    from django.db import DatabaseError, InterfaceError
-
-    try:
-        yield
-    except (DatabaseError, InterfaceError) as error:
-        raise InputError(f"the database cannot be used: {error}".strip()) from None
-    except ImproperlyConfigured as error:
-        raise InputError(str(error)) from None
+    def say_what_was_not_kept(self) -> None:
+        for reason, count in self._not_kept.items():
+            runs = "1 run was" if count == 1 else f"{count:,} runs were"
+            self.console.warn(f"{runs} not kept: {reason}")

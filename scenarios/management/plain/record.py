@@ -1,37 +1,34 @@
 """xceweb record"""
 
+import os
 import re
-import sys
+import shlex
 import time
 from argparse import ArgumentParser
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scenarios.cluster import Document, Step
-from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
-from scenarios.readers.capture import LEAVING
+from scenarios.management.plain.conversation import QUESTIONS, converse, open_commands
 from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_name, slug_from
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.readers.steps import read_typed_line
 from scenarios.readers.transcript import Exchange, Fate, Transcript
 from scenarios.records.finding import title_of
 from scenarios.runner.project import Project, find_project
 from scenarios.runner.proposals import fits, loosened
 from scenarios.runner.stage import Stage
-from scenarios.text import decode, quoted, read_stream
+from scenarios.text import quoted
 from scenarios.verification.judge import judge_transcript
 from scenarios.verification.texts import as_expect
 
 HELP = "Type commands into a real program, and write them with its output as a scenario."
-_QUESTIONS = ("(y or n) ", "(y/n) ", "(y/n)? ", "[y/n] ", "[y/N] ", "[Y/n] ")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d|\d{10}")
 
 
@@ -46,23 +43,32 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     project, path = find_project(), options["file"]
     launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     document = _blank(path, options["bug"], project)
-    keyboard = _Keyboard(console) if sys.stdin.isatty() else _Script()
+    commands = open_commands(console)
     with ending_tidily(), Stage(launch) as stage:
-        transcript = _converse(stage, document, keyboard)
+        transcript = converse(stage, document, commands)
         if not transcript.typed:
             raise InputError(f"nothing was recorded: {_why_nothing(document, transcript)}")
         document = _with_steps(document, transcript, launch.rules, console)
         # It is written at once, so that nothing that was typed is lost if the second run goes wrong.
         _write(path, document, "x")
-        document = _steadied(document, stage, console)
+        has_crashed = judge_transcript(document, transcript, launch.rules).crash is not None
+        document = _steadied(document, stage, console, has_crashed=has_crashed)
     _write(path, document, "w")
     console.say(f"Wrote {len(document.steps):,} step{'s' * (len(document.steps) != 1)} to ", (str(path), "bold"), ".")
-    console.say(f"Correct what this build got wrong, and then: xceweb run {path}")
+    console.say(f"Correct what this build got wrong, and then: {_run_command(options)}")
     return 0
 
 
+def _run_command(options: Mapping[str, Any]) -> str:
+    words = ["xceweb", "run", str(options["file"])]
+    for name in ("exec", "prompt", "timeout"):
+        if options[name] is not None:
+            words += [f"--{name}", options[name]]
+    return shlex.join(words)
+
+
 def _blank(path: Path, bug: str | None, project: Project) -> Document:
-    if path.exists():
+    if os.path.lexists(path):
         raise InputError("it exists already; choose another name, or use `xceweb run --update`", source=str(path))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -82,59 +88,6 @@ def _write(path: Path, document: Document, mode: str) -> None:
         raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
 
 
-class _Script:
-    """Commands from standard input."""
-
-    def __init__(self) -> None:
-        source = "standard input"
-        lines = decode(read_stream(sys.stdin.buffer, source), source).splitlines()
-        self.commands = iter([read_typed_line(line) for line in lines if line.strip()])
-
-    def show(self, exchange: Exchange) -> None:
-        """Nobody is watching."""
-
-    def command(self, prompt: str) -> str | None:
-        return next(self.commands, None)
-
-
-class _Keyboard:
-    def __init__(self, console: Console) -> None:
-        self.console = console
-        with suppress(ImportError):
-            import readline  # noqa: F401  # Loading it gives `input` editing and history.
-        console.warn("Recording. End with quit or Ctrl-D.")
-
-    def show(self, exchange: Exchange) -> None:
-        for line in exchange.lines:
-            self.console.say(line)
-
-    def command(self, prompt: str) -> str | None:
-        while True:
-            try:
-                if command := read_typed_line(input(prompt)):
-                    return command
-            except InputError as error:
-                self.console.warn(error.sentence)
-            except (EOFError, KeyboardInterrupt):
-                self.console.say()
-                return None
-
-
-def _converse(stage: Stage, document: Document, keyboard: _Script | _Keyboard) -> Transcript:
-    with stage.program(document) as program:
-        start = last = stage.begin(program)
-        keyboard.show(start)
-        typed: list[Exchange] = []
-        while program.ending is None and len(typed) < MAX_STEPS:
-            command = keyboard.command(last.prompt)
-            if command is None or command in (*LEAVING, stage.launch.quit):
-                break
-            last = program.ask(command, stage.launch.timeout, _QUESTIONS)
-            keyboard.show(last)
-            typed.append(last)
-        return stage.finish(program, start, typed)
-
-
 def _why_nothing(document: Document, transcript: Transcript) -> str:
     crash = judge_transcript(document, transcript).crash
     return crash.summary if crash else "no command was given"
@@ -148,7 +101,7 @@ def _with_steps(document: Document, transcript: Transcript, rules: Rules, consol
     steps = []
     for number, exchange in enumerate(transcript.typed, 1):
         lines = _kept_lines(exchange, rules)
-        prompt = exchange.prompt if exchange.prompt in _QUESTIONS else ""
+        prompt = exchange.prompt if exchange.prompt in QUESTIONS else ""
         steps.append(Step(exchange.command, as_expect(lines), prompt=prompt))
         if any(any_matches(rules.errors, line) for line in lines):
             console.warn(f"Step {number}, {quoted(exchange.command)}, printed an error; remove it if it was a slip.")
@@ -169,12 +122,16 @@ def _with_steps(document: Document, transcript: Transcript, rules: Rules, consol
     return replace(document, steps=tuple(steps), crashes=signatures)
 
 
-def _steadied(document: Document, stage: Stage, console: Console) -> Document:
+def _steadied(document: Document, stage: Stage, console: Console, *, has_crashed: bool) -> Document:
     """Run the steps again, and loosen those whose output is not the same twice."""
     if any(_CLOCK.search(step.expect or "") for step in document.steps):
         time.sleep(1)  # So that every clock has moved on.
     rules, steps = stage.launch.rules, list(document.steps)
-    for position, exchange in enumerate(stage.play(document).typed):
+    transcript = stage.play(document)
+    crash = judge_transcript(document, transcript, rules).crash
+    if crash and not has_crashed:
+        console.warn(f"The second time, the program failed {crash.summary}.")
+    for position, exchange in enumerate(transcript.typed):
         step, lines = steps[position], _kept_lines(exchange, rules)
         if step.expect is None or not exchange.prompt or fits(step, lines, rules.masks):
             continue

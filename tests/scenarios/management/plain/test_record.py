@@ -1,0 +1,92 @@
+"""`xceweb record`, from standard input."""
+
+import pytest
+
+from scenarios.readers.attachments import read_scenario_file
+from tests.support.programs import repl
+
+
+def record(checkout, commands, *arguments):
+    ran = checkout.xceweb("record", "scenarios/new.yaml", *arguments, stdin=commands)
+    assert ran.code == 0, ran.err
+    return read_scenario_file(checkout.folder / "scenarios/new.yaml"), ran
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        b"count\nquiet\nsay a| b\n",
+        b"\xef\xbb\xbfcount\r\n\r\n quiet \r\nsay a| b",
+        b"count\rquiet\rsay a| b\rquit\r",
+    ],
+)
+def test_each_output_is_written_as_an_expect_that_then_passes(checkout, commands):
+    document, ran = record(checkout, commands, "--bug", "bug-7")
+    assert (document.slug, document.bugs, ran.err) == ("new", ("bug-7",), "")
+    steps = [(step.run, step.expect) for step in document.steps]
+    assert steps == [("count", "count=1\n"), ("quiet", ""), ("say a| b", "a\n b\n")]
+    assert checkout.run().code == 0
+
+
+def test_the_command_that_it_suggests_carries_the_options_that_were_given(checkout):
+    _, ran = record(checkout, b"count\n", "--exec", f"{repl()} --fast")
+    assert ran.out.endswith(f"xceweb run scenarios/new.yaml --exec '{repl()} --fast'\n")
+
+
+def test_masks_are_proposed_for_what_differs_the_second_time(checkout):
+    document, ran = record(checkout, b"pid\nclock\ncount\n")
+    assert [step.masks for step in document.steps] == [(r"as \d+",), (r"(?<=now=)\d+",), ()]
+    assert ran.err.count("Proposed") == 2
+    assert checkout.run().code == 0
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [("y", "killed\n"), ("", "spared\n")])
+def test_a_question_is_recorded_with_its_answer(checkout, answer, outcome):
+    asked, answered = record(checkout, f"ask\n{answer}\n".encode())[0].steps
+    assert (asked.prompt, answered.run, answered.expect) == ("(y or n) ", answer, outcome)
+    assert checkout.run().code == 0
+
+
+def test_ignored_lines_are_not_recorded(checkout):
+    checkout.configure(ignore=[r"^\[log\]"])
+    document, _ = record(checkout, b"log\nsay a|~b\n")
+    assert [step.expect for step in document.steps] == ["", "a\nb\n"]
+
+
+def test_a_crash_is_recorded_as_a_step_to_survive_with_its_signature(checkout):
+    document, ran = record(checkout, b"count\nassert\npid\n", "--bug", "bug-7")
+    assert [(step.run, step.expect) for step in document.steps] == [("count", "count=1\n"), ("assert", None)]
+    assert document.crashes == ("failed assertion (slots >= 0) in check_slots",)
+    assert "ended before 'pid'" in ran.err
+    assert checkout.results()["new"]["bugs"] == {"bug-7": "failed"}
+
+
+def test_an_exit_code_and_a_mistyped_command_are_pointed_out(checkout):
+    document, ran = record(checkout, b"sumbit\ncode 3\n")
+    assert document.exit_code == 3
+    assert "'sumbit', printed an error" in ran.err
+    assert "exited with code 3" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("commands", "arguments", "said"),
+    [
+        (b"\n", [], "no command was given"),
+        (b"count\nsay\ta\n", [], "standard input, line 2"),
+        (b"say \xe9\n", [], "not UTF-8"),
+        (b"count\n" * 10_001, [], "limit of 10,000"),
+        (b"count\n", ["--exec", "{repl} --crash"], "SIGSEGV"),
+    ],
+    ids=["nothing", "tab", "latin-1", "too many", "crash"],
+)
+def test_what_cannot_be_recorded_exits_2_and_writes_no_file(checkout, commands, arguments, said):
+    ran = checkout.xceweb("record", "new.yaml", *(each.format(repl=repl()) for each in arguments), stdin=commands)
+    assert ran.code == 2
+    assert said in ran.err
+    assert not (checkout.folder / "new.yaml").exists()
+
+
+def test_a_file_that_exists_is_not_overwritten(checkout):
+    path = checkout.write("mine.yaml", "precious")
+    assert checkout.xceweb("record", path, stdin=b"count\n").code == 2
+    assert path.read_text() == "precious"

@@ -1,0 +1,50 @@
+import pytest
+
+from scenarios.errors import InputError
+from scenarios.runner.project import read_project
+
+
+def read(tmp_path, data):
+    path = tmp_path / "xceweb.toml"
+    path.write_bytes(data.encode())
+    return read_project(path)
+
+
+def test_an_empty_file_gives_the_usual_defaults(tmp_path):
+    project = read(tmp_path, "")
+    assert (project.rules.prompt, project.quit, project.timeout, project.scenarios) == ("(sim) ", "", 30, ())
+
+
+def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
+    clean = 'exec = ["sim", "a b"]\ntimeout = 5\nscenarios = ["one", "two"]\nignore = \'^\\[log\'\n'
+    project = read(tmp_path, clean)
+    assert (project.launch().words, project.timeout, project.rules.ignore) == (("sim", "a b"), 5, (r"^\[log",))
+    assert project.scenarios == (tmp_path / "one", tmp_path / "two")
+    assert read(tmp_path, "\ufeff" + clean.replace("exec", "Exec").replace("\n", "\r\n")) == project
+
+
+@pytest.mark.parametrize("line", ["store = true", 'server = "http://127.0.0.1"', 'Token = "t"', 'build = "main"'])
+def test_the_file_cannot_make_a_run_count_or_say_where_a_token_goes(tmp_path, line):
+    with pytest.raises(InputError, match="for the command line"):
+        read(tmp_path, line)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('promt = "> "', "did you mean 'prompt'"),
+        ("exec = ./sim", "put text in quotes"),
+        ('masks = ["\\d+"]', "single quotes"),
+        ("masks = ['(']", "not a regular expression"),
+        ("ignore = [1]", "list of regular expressions"),
+        ("timeout = 0", "not a time-out"),
+        ("scenarios = 7", "must be text"),
+        ('quit = "a"\nQuit = "b"', "twice"),
+        ("timeout = " + "9" * 5000, "not valid TOML"),
+        ("masks = " + "[" * 5000, "not valid TOML"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_mistake_is_named_with_its_file(tmp_path, text, said):
+    with pytest.raises(InputError, match=f"xceweb.toml: .*{said}"):
+        read(tmp_path, text)
