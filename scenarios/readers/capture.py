@@ -141,7 +141,12 @@ def read_lines(
 
 
 def read_blocks(
-    lines: list[str], blocks: list[Block], source: str, cluster: Cluster | None, rules: Rules, last_line: LastLine
+    lines: list[str],
+    blocks: list[Block],
+    source: str,
+    cluster: Cluster | None,
+    rules: Rules,
+    last_line: LastLine | None,
 ) -> Capture:
     """For outputs whose places are known. With no `cluster`, the values in them are not read."""
     if cluster is None:

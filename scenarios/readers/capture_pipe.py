@@ -34,16 +34,33 @@ def prompt_lines(lines: Sequence[str], prompt: str) -> Iterator[PromptLine]:
             yield PromptLine(position, prefix, found[0].count(mark), line[found.end() :])
 
 
-def is_piped(prompts: Sequence[PromptLine], commands: Collection[str] = (), outputs: Collection[str] = ()) -> bool:
-    """Whether what follows the prompts is output. `outputs` are lines that the `commands` should print first."""
-    rests = [" ".join(each.rest.split()) for each in prompts if each.rest.strip()]
+def _rests(prompts: Sequence[PromptLine]) -> list[str]:
+    return [" ".join(each.rest.split()) for each in prompts if each.rest.strip()]
+
+
+def echoes(prompts: Sequence[PromptLine], commands: Collection[str] = ()) -> bool:
+    """Whether a prompt is followed by one of the commands, or by what is surely a command."""
     known = {*map(same_command, commands), *LEAVING}
-    if any(same_command(rest) in known or find_command(rest) for rest in rests):
+    return any(same_command(rest) in known or find_command(rest) for rest in _rests(prompts))
+
+
+def is_piped(prompts: Sequence[PromptLine], commands: Collection[str], outputs: Collection[str]) -> bool:
+    """Whether what follows the prompts is output. `outputs` are lines that the `commands` should print first."""
+    if echoes(prompts, commands):
         return False
-    first_words = {line.split()[0] for line in outputs if line.split()} - {each.partition(" ")[0] for each in known}
     if any(each.prompts > 1 for each in prompts):
         return True
-    return any(not _COMMAND_LIKE.fullmatch(rest) or rest.partition(" ")[0] in first_words for rest in rests)
+    first_words = {line.split()[0] for line in outputs if line.split()} - {each.partition(" ")[0] for each in commands}
+    return any(not _COMMAND_LIKE.fullmatch(rest) or rest.partition(" ")[0] in first_words for rest in _rests(prompts))
+
+
+def is_mostly_output(prompts: Sequence[PromptLine]) -> bool:
+    """The same question, where nothing is known of the commands. One odd command must not decide it."""
+    if echoes(prompts):
+        return False
+    rests = _rests(prompts)
+    unlike_commands = [rest for rest in rests if not _COMMAND_LIKE.fullmatch(rest)]
+    return 2 * len(unlike_commands) > len(rests) or any(each.prompts > 1 and each.rest for each in prompts)
 
 
 def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequence[str]) -> list[Block] | None:

@@ -1,56 +1,64 @@
-"""Make a scenario of a capture, saying what had to be guessed and what the build did not let through."""
+"""Make a scenario of a capture."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from scenarios.cluster import (
     Check,
-    Cluster,
     Definition,
     Document,
-    Flag,
     Match,
-    Number,
-    Unit,
+    Step,
     Units,
-    ValType,
-    Value,
-    Worker,
 )
-from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
-from scenarios.readers.capture import PROMPT, Block, Capture, Reading, read_capture
-from scenarios.readers.capture_entries import Entry
-from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown, units_of
+from scenarios.readers.capture import LEAVING, PROMPT, Block, Capture, same_command
+from scenarios.readers.capture_cluster import UNNAMED, Question, read_cluster, value_of
+from scenarios.readers.capture_figures import units_of
+from scenarios.readers.capture_steps import Typed, is_sequence, read_typing, text_step, typed_commands
+from scenarios.readers.crashes import CrashReport
 from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
 
-UNNAMED = "worker1"
+__all__ = [
+    "UNNAMED",
+    "Draft",
+    "Question",
+    "baseline_of",
+    "draft_scenario",
+    "looks_like_capture",
+    "other_blocks",
+    "read_capture_scenario",
+    "value_of",
+]
+
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
-_WORKERS_ASKED = 100
 _WORKER_CHECKS = 10
-_LEAVING = ("quit", "exit")
-
-
-class Question(NamedTuple):
-    """A value that the build destroyed or summed. `worker` is empty for the shared pool."""
-
-    worker: str
-    name: str
-    reason: str
 
 
 @dataclass
 class Draft:
-    """`guesses` are by resource name; those under the empty name are about the capture as a whole."""
+    """`guesses` are by resource name; those under the empty name are about the capture as a whole.
+
+    `steps` are the capture's commands, and `printed` what each gave. Where they only look at things, each once, their
+    order is of no account, and `document` has them as checks.
+    """
 
     document: Document
     guesses: dict[str, list[str]] = field(default_factory=dict)
     questions: list[Question] = field(default_factory=list)
+    steps: tuple[Step, ...] = ()
+    printed: tuple[str, ...] = ()
+
+    def with_steps(self, steps: Sequence[Step]) -> Document:
+        """Views that are judged by their values alone stay checks, which any layout and order can pass."""
+        if self.document.steps or not all(step.match and not step.judges_text for step in steps):
+            return replace(self.document, steps=tuple(steps), checks=())
+        checks = [Check(same_command(step.run), step.match, step.units) for step in steps if step.match]
+        return replace(self.document, checks=tuple(checks))
 
 
 def looks_like_capture(text: str) -> bool:
@@ -61,100 +69,14 @@ def looks_like_capture(text: str) -> bool:
     return position < len(start) and not is_file
 
 
-def read_capture_scenario(text: str, source: str, slug: str) -> tuple[Document, list[str]]:
-    draft = draft_scenario(text, source, slug)
+def read_capture_scenario(
+    text: str, source: str, slug: str, commands: Sequence[str] = ()
+) -> tuple[Document, list[str]]:
+    draft = draft_scenario(text, source, slug, commands=commands)
+    document = draft.with_steps(draft.steps) if draft.steps else draft.document
     notes = [f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses]
     asked = dict.fromkeys((question.name, question.reason) for question in draft.questions)
-    return draft.document, notes + [
-        f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked
-    ]
-
-
-def _number(amount: Amount, definition: Definition) -> Number:
-    if amount.raw is None:
-        assert amount.scaled
-        return amount.scaled.number * amount.label_bytes / (definition.scale or 1)
-    if definition.scale == MEGABYTE and amount.in_bytes and abs(amount.raw.number) >= MEGABYTE:
-        return amount.raw.number / MEGABYTE
-    return amount.raw.exact
-
-
-def value_of(shown: Shown, definition: Definition) -> Value | None:
-    """None where the line does not hold a value of the definition's type. A zero total may hide anything."""
-    if definition.valtype is ValType.STRING:
-        return None if shown.text is None else Value.of(shown.text)
-    if definition.valtype is ValType.BOOLEAN:
-        return Value.of(shown.text == "true") if shown.text in ("true", "false") else None
-    if shown.amounts:
-        value, *used = (_number(amount, definition) for amount in shown.amounts)
-        return Value.of(value, used[0] if used and definition.consumable else None)
-    return Value.of(shown.totals[-1].exact) if shown.totals and not shown.zero_totals else None
-
-
-def _guess_type(samples: list[Shown]) -> tuple[ValType, str]:
-    texts = [each for each in samples if each.text is not None and not each.text.startswith("<unknown")]
-    if not texts:
-        if any(each.totals and not each.zero_totals for each in samples):
-            return ValType.NUMERIC, ""
-        return ValType.STRING, "no line shows its type; taken as a string"
-    if all(each.text in ("true", "false") for each in texts):
-        return ValType.BOOLEAN, ""
-    if not all(each.amounts for each in texts):
-        return ValType.STRING, ""
-    for first, *used in (each.amounts for each in texts):
-        if used or not first.raw or first.raw.decimals == 6 or not first.finite:
-            return ValType.NUMERIC, ""
-    if any(re.match(r"0\d", each.text or "") for each in texts):
-        return ValType.STRING, "it looks like a number with a leading zero; taken as a string"
-    return ValType.NUMERIC, "it could be a string of digits; taken as numeric"
-
-
-def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]) -> Definition:
-    valtype = (entry and entry.valtype) or (BUILT_IN[name].valtype if name in BUILT_IN else None)
-    if not valtype:
-        valtype, guess = _guess_type(samples)
-        guesses += [guess] if guess else []
-    amounts = [each.amounts for each in samples if each.amounts and valtype is ValType.NUMERIC]
-    flags = entry.flags if entry else None
-    if flags is None:
-        flags = frozenset([Flag.CONSUMABLE] if any(len(each) == 2 for each in amounts) else [])
-        if name not in BUILT_IN and not (entry and entry.points_to_workers):
-            flags |= set() if on_workers else {Flag.SHARED}
-            guesses.append(f"no line shows its scope; taken as {'host-based' if on_workers else 'cluster-wide'}")
-    unit = None
-    scaled = [amount for each in amounts for amount in each if amount.scaled]
-    if scaled and name not in KNOWN_UNITS:
-        telling = next((amount for amount in scaled if amount.raw and amount.raw.number), None)
-        unit = Unit.BYTES if telling is None or telling.in_bytes else Unit.MEGABYTES
-    if any(amount.raw is None for amount in scaled):
-        guesses.append("only its scaled size was printed, so the figure is rounded")
-    fields = entry.fields if entry else {}
-    interval = re.match(r"[0-9]{1,9}", fields.get("interval", ""))
-    return Definition(name, valtype, flags, fields.get("desc", ""), int(interval[0]) if interval else 0, unit)
-
-
-def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, list[str]]) -> dict[str, Definition]:
-    bodies: dict[str, dict[str, None]] = {}
-    for reading in readings:
-        seen = bodies.setdefault(reading.name, {})
-        if len(seen) < 200:
-            seen[reading.body] = None
-    on_workers = set(bodies)
-    entries = {
-        entry.name: entry for entry in capture.entries() if entry.fields or entry.body or entry.points_to_workers
-    }
-    for name, entry in entries.items():
-        bodies.setdefault(name, {}).update({entry.body: None} if entry.body else {})
-    return {
-        name: _define(
-            name,
-            [*map(read_shown, seen)],
-            entries.get(name),
-            name in on_workers,
-            guesses.setdefault(name, []),
-        )
-        for name, seen in bodies.items()
-    }
+    return document, notes + [f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked]
 
 
 def _commands(block: Block) -> Iterator[str]:
@@ -172,7 +94,7 @@ def other_blocks(capture: Capture) -> dict[str, Block]:
     return {
         block.command: block
         for block in capture.blocks
-        if block.command not in ("", *_LEAVING) and block.command.isprintable() and not (block.view or block.readings)
+        if block.command not in ("", *LEAVING) and block.command.isprintable() and not (block.view or block.readings)
         if capture.output(block)
     }
 
@@ -181,13 +103,32 @@ def baseline_of(capture: Capture, block: Block) -> str:
     return "".join(printable(line, keep="\t") + "\n" for _, line in capture.output(block))
 
 
+def _modes(capture: Capture) -> dict[int, Units]:
+    """The units mode of each block, by its start. One that does not tell is in the mode of the first that does."""
+    views = [block for block in capture.blocks if block.readings or block.entries]
+    modes = {block.start: units_of([*block.readings, *block.entries]) for block in views}
+    usual = next(filter(None, modes.values()), Units.BOTH)
+    return {start: mode or usual for start, mode in modes.items()}
+
+
+def _steps(capture: Capture, typed: Sequence[Typed], match: Match) -> tuple[Step, ...]:
+    """For commands that only look. Very many views, or those of commands that the capture lacks, are left to checks."""
+    modes = _modes(capture)
+    if len(modes) > _WORKER_CHECKS or any(block.start in modes and not block.view for block in capture.blocks):
+        return ()
+    steps = []
+    for each in typed:
+        if each.block.readings or each.block.entries:
+            steps.append(Step(each.command, match=match, units=modes[each.block.start]))
+        else:
+            steps.append(text_step(each))
+    return tuple(steps) if any(step.is_judged for step in steps) else ()
+
+
 def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
-    modes = [units_of([*block.readings, *block.entries]) for block in capture.blocks]
-    usual = next(filter(None, modes), Units.BOTH)
+    modes = _modes(capture)
     checks = [
-        Check(read_name(command), match, mode or usual)
-        for block, mode in zip(capture.blocks, modes, strict=True)
-        for command in _commands(block)
+        Check(read_name(command), match, modes[block.start]) for block in capture.blocks for command in _commands(block)
     ]
     of_workers = {check for check in checks if check.command.startswith(View.WORKER)}
     if len(of_workers) > _WORKER_CHECKS:
@@ -198,54 +139,40 @@ def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
     return tuple(dict.fromkeys(checks))
 
 
-def draft_scenario(text: str, source: str, slug: str, corrected: Mapping[str, Definition] | None = None) -> Draft:
-    """`corrected` definitions take the place of those that the capture suggests."""
-    capture = read_capture(text, source)
+def draft_scenario(
+    text: str,
+    source: str,
+    slug: str,
+    corrected: Mapping[str, Definition] | None = None,
+    *,
+    commands: Sequence[str] = (),
+) -> Draft:
+    """`corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe."""
+    capture, crash = read_typing(text, source, commands)
     try:
-        return _draft(capture, slug, corrected or {})
+        return _draft(capture, crash, slug, corrected or {})
     except InputError as error:
         raise InputError(error.reason, source=source) from None
 
 
-def _draft(capture: Capture, slug: str, corrected: Mapping[str, Definition]) -> Draft:
-    readings = list(capture.readings()) or ([] if any(capture.entries()) else capture.traces)
-    guesses: dict[str, list[str]] = {"": []}
-    definitions = _definitions(capture, readings, guesses) | dict(corrected)
-    # Values and questions by worker; the pool's stand under the empty name.
-    values: dict[str, dict[str, Value]] = {"": {}}
-    questions: dict[tuple[str, str], str] = {}
-    drifts = False
-    for _, host, name, body in readings:
-        own = values.setdefault(host or UNNAMED, {})
-        if value := value_of(read_shown(body), definitions[name]):
-            drifts |= own.get(name, value) != value and readings is not capture.traces
-            own[name] = value
-        else:
-            questions[host or UNNAMED, name] = f"the build printed {printable(body[:60])}"
-    sums: dict[str, Definition] = {}
-    for entry in capture.entries():
-        shown, definition = read_shown(entry.body), definitions.get(entry.name)
-        if definition and (shown.totals or shown.first_of_many):
-            sums[entry.name] = definition
-        elif definition and definition.cluster_wide and (value := value_of(shown, definition)):
-            values[""][entry.name] = value
-    for name, definition in sums.items():
-        for host in [""] if definition.cluster_wide else [*values][1 : _WORKERS_ASKED + 1] or [UNNAMED]:
-            values.setdefault(host, {})
-            questions.setdefault((host, name), "the build printed one value for all workers")
+def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Mapping[str, Definition]) -> Draft:
+    read = read_cluster(capture, corrected)
+    still = Document(slug, slug, cluster=read.cluster)
+    typed = typed_commands(capture)
+    printed = tuple(each.printed for each in typed)
+    if crash and typed:
+        steps = tuple(Step(each.command) for each in typed)
+        document = replace(still, steps=steps, crashes=(crash.signature,) if crash.signature else ())
+        note = f"The program crashed ({printable(crash.signature or crash.kind)}), so this is a crash test."
+        return Draft(document, {"": [note]}, [], steps, printed)
+    if is_sequence(typed) and any(text_step(each).is_judged for each in typed):
+        # Its cluster is only the last that was seen, so every look is judged by its own text.
+        steps = tuple(map(text_step, typed))
+        return Draft(replace(still, steps=steps), {}, [], steps, printed)
 
-    if unnamed := UNNAMED in values and not any(reading.worker == UNNAMED for reading in readings):
-        guesses[""].append(f"No heading names the worker, so it is called {UNNAMED}.")
-    if drifts:
-        guesses[""].append("A value was printed more than once with different figures; the last is kept.")
-    checks = _checks(capture, Match.FORMAT if questions or sums or unnamed or drifts else Match.VALUES)
-    if not checks:
+    match = Match.VALUES if read.is_exact else Match.FORMAT
+    steps, checks = _steps(capture, typed, match), _checks(capture, match)
+    if not (checks or steps):
         raise InputError("there is nothing to make a scenario of; paste '(sim)' commands with their output")
-    for name in definitions:
-        read_name(name)
-    workers = [Worker(read_name(host), own) for host, own in values.items() if host]
-    return Draft(
-        Document(slug, slug, cluster=Cluster([*definitions.values()], workers, values[""]), checks=checks),
-        {name: found for name, found in guesses.items() if found},
-        [Question(host, name, reason) for (host, name), reason in questions.items() if name not in values[host]],
-    )
+    document = replace(still, checks=checks, steps=() if checks else steps)
+    return Draft(document, read.guesses, read.questions, steps, printed if steps else ())

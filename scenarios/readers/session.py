@@ -39,16 +39,7 @@ def commands_of(document: Document) -> list[str]:
 
 def read_paste(text: str, source: str, document: Document, rules: Rules) -> Session:
     """`text` is what the terminal showed."""
-    lines = lines_of(_with_questions_as_prompts(text, document, rules), source)
-    crash = find_crash(lines)
-    report: Sequence[str] = ()
-    if crash:
-        report = lines[crash.position : crash.position + REPORT_SHOWN]
-        # In a pipe, the report may start on the line of the prompt that took the fatal command.
-        prompt = next(prompt_lines(report[:1], rules.prompt), None)
-        last = prompt.prefix + rules.prompt * prompt.prompts if prompt else ""
-        lines = [*lines[: crash.position], last]
-
+    lines, crash, report = until_crash(lines_of(_with_questions_as_prompts(text, document, rules), source), rules)
     last_line = _last_line(document)
     if blocks := _blocks_by_position(lines, document, rules):
         capture = read_blocks(lines, blocks, source, document.cluster, rules, last_line)
@@ -56,6 +47,18 @@ def read_paste(text: str, source: str, document: Document, rules: Rules) -> Sess
         commands = [*commands_of(document), *(check.command for check in document.checks)]
         capture = read_lines(lines, source, document.cluster, commands, rules, last_line)
     return Session(capture, crash, report)
+
+
+def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport | None, Sequence[str]]:
+    """A paste's lines before the first report of a crash, that report, and its lines."""
+    crash = find_crash(lines)
+    if crash is None:
+        return lines, None, ()
+    report = lines[crash.position : crash.position + REPORT_SHOWN]
+    # In a pipe, the report may start on the line of the prompt that took the fatal command.
+    prompt = next(prompt_lines(report[:1], rules.prompt), None)
+    last = prompt.prefix + rules.prompt * prompt.prompts if prompt else ""
+    return [*lines[: crash.position], last], crash, report
 
 
 def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> str:

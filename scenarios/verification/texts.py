@@ -8,7 +8,7 @@ from scenarios.cluster import Cluster, Order, Spacing, Step
 from scenarios.cluster.steps import ANY_LINES
 from scenarios.readers.capture import Block, Capture
 from scenarios.readers.capture_figures import read_shown
-from scenarios.text import printable
+from scenarios.readers.capture_steps import as_expect
 from scenarios.verification.knowledge import Knowledge
 from scenarios.verification.masking import MASKED, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
@@ -153,8 +153,3 @@ def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> 
     if Comparison.of_step(replace(step, expect=mended), printed, masker_for(step, other_masks)).agrees():
         return mended
     return as_expect([line for _, line in comparison.printed])
-
-
-def as_expect(lines: Sequence[str]) -> str:
-    text = "\n".join(printable(line.rstrip(), keep="\t") for line in lines).strip("\n")
-    return f"{text}\n" if text else ""

@@ -7,8 +7,8 @@ from scenarios.cluster import Definition, Flag, Units, ValType, Value
 from scenarios.cluster.values import text_number
 from scenarios.formatters.numbers import fixed
 from scenarios.formatters.stages import word
+from scenarios.readers.capture_cluster import value_of
 from scenarios.readers.capture_figures import Shown, read_shown
-from scenarios.readers.capture_scenario import value_of
 from scenarios.verification.figures import agrees, judge_amounts
 from scenarios.verification.knowledge import Knowledge
 from scenarios.verification.tally import TOTALS, UNTYPED, Opinion

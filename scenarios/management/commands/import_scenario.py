@@ -7,6 +7,7 @@ from django.core.management import CommandParser
 from scenarios.errors import InputError
 from scenarios.management import base
 from scenarios.readers.formats import read_inputs
+from scenarios.readers.steps import read_typed_line
 from scenarios.services.actor import Via
 from scenarios.services.scenario_import import import_readings
 from scenarios.text import read_file
@@ -20,6 +21,13 @@ class Command(base.Command):
             "files", nargs="+", type=Path, metavar="FILE", help="Slurm files make one scenario together"
         )
         parser.add_argument("--slug", default="", help="store it under this slug")
+        parser.add_argument(
+            "--command",
+            action="append",
+            default=[],
+            metavar="TEXT",
+            help="for a capture from a pipe, which does not show them: each command that was sent, in order",
+        )
 
     def run(self, **options: Any) -> None:
         errors: list[InputError] = []
@@ -31,7 +39,9 @@ class Command(base.Command):
                 except InputError as error:
                     errors.append(error)
 
-        report = import_readings(read_inputs(contents(), options["slug"]), self.actor(Via.IMPORT))
+        commands = [read_typed_line(command) for command in options["command"]]
+        readings = read_inputs(contents(), options["slug"], commands=commands, on_disk=True)
+        report = import_readings(readings, self.actor(Via.IMPORT))
         for saved in report.saved:
             self.say(saved.summary)
         for note in report.notes:

@@ -1,19 +1,35 @@
 """The preview of a scenario read from a capture, in which everything can be corrected."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django import forms
 from django.forms import BoundField
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, Unit, Units, ValType, Value, Worker
+from scenarios.cluster import (
+    Check,
+    Cluster,
+    Definition,
+    Document,
+    Flag,
+    Match,
+    Step,
+    Unit,
+    Units,
+    ValType,
+    Value,
+    Worker,
+)
 from scenarios.errors import InputError
-from scenarios.readers.capture_scenario import Draft, draft_scenario
+from scenarios.formatters.commands import View
+from scenarios.readers.capture_scenario import UNNAMED, Draft, draft_scenario
 from scenarios.readers.scalars import read_name, read_slug, read_value
 from scenarios.views.verification.baselines import MASKS_HELP, read_masks
+from scenarios.views.verification.draft_steps import Corrected, StepRow, way_of, ways_to_judge
 from scenarios.views.verification.forms import build_field, code_field, errors_on
 
-MAX_SHOWN = {"definitions": 200, "values": 300, "checks": 50}
+MAX_SHOWN = {"definitions": 200, "values": 300, "checks": 200}
 _WIDE = frozenset({Flag.GLOBAL, Flag.SHARED})
 
 
@@ -49,15 +65,20 @@ class DraftForm(forms.Form):
     build = build_field("Where the capture came from. It is recorded only if the capture shows the bug.")
     shows_bug = forms.BooleanField(required=False, label="This build has the bug: keep the capture as the “before”")
 
-    def __init__(self, text: str, draft: Draft, data: Any, initial: dict[str, object]) -> None:
+    def __init__(
+        self, text: str, draft: Draft, data: Any, initial: dict[str, object], commands: Sequence[str] = ()
+    ) -> None:
         super().__init__(data, initial=initial)
-        self.text, self.draft = text, draft
-        document = draft.document
+        self.text, self.draft, self.commands = text, draft, commands
+        self.steps, printed = _steps_of(draft)
+        self.checks = [
+            self._step_fields(f"c{i}", step, printed[i]) for i, step in enumerate(self.steps[: MAX_SHOWN["checks"]])
+        ]
+        self.corrected: Corrected = set()
+        # A sequence is judged by its text alone, so its cluster has nothing to correct.
+        document = Document("") if draft.document.steps else draft.document
         shown = enumerate(document.cluster.definitions[: MAX_SHOWN["definitions"]])
         self.definitions = [self._definition_fields(f"d{i}", each) for i, each in shown]
-        self.checks = [
-            self._check_fields(f"c{i}", each) for i, each in enumerate(document.checks[: MAX_SHOWN["checks"]])
-        ]
         self.groups: list[Group] = []
         asked: dict[str, dict[str, str]] = {}
         for question in draft.questions:
@@ -92,16 +113,19 @@ class DraftForm(forms.Form):
             "consumable": self._add(f"{key}-consumable", f"{name} is consumable", consumable),
         }
 
-    def _check_fields(self, key: str, check: Check) -> dict[str, Any]:
+    def _step_fields(self, key: str, step: Step, printed: str | None) -> StepRow:
         keep = forms.BooleanField(required=False, initial=True)
-        row = {"check": check, "keep": self._add(f"{key}-keep", check.command, keep, True)}
-        if check.baseline is None:
-            row["match"] = self._add(f"{key}-match", f"Match of {check.command}", _choice(Match, check.match))
-            row["units"] = self._add(f"{key}-units", f"Units of {check.command}", _choice(Units, check.units))
-        else:
-            text = code_field(min(check.baseline.count("\n") + 1, 16), initial=check.baseline)
-            row["baseline"] = self._add(f"{key}-baseline", "What it should print", text, True)
-            row["masks"] = self._add(f"{key}-masks", "Masks", code_field(2, help_text=MASKS_HELP), True)
+        way = _choice(ways_to_judge(step, printed is not None), way_of(step))
+        way.required = False
+        row = StepRow(
+            step, self._add(f"{key}-keep", step.run, keep, True), self._add(f"{key}-match", f"Match of {step.run}", way)
+        )
+        if step.match:
+            row.units = self._add(f"{key}-units", f"Units of {step.run}", _choice(Units, step.units))
+        if printed is not None:
+            text = code_field(min(printed.count("\n") + 1, 16), "Nothing", initial=printed)
+            row.text = self._add(f"{key}-baseline", "What it should print", text, True)
+            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, help_text=MASKS_HELP), True)
         return row
 
     def _group_fields(self, key: str, host: str, cells: list[tuple[str, Value | None, str]]) -> Group:
@@ -129,13 +153,15 @@ class DraftForm(forms.Form):
         valtype = ValType(self._given(row["valtype"]))
         return replace(old, valtype=valtype, flags=flags, unit=old.unit if unit is old.effective_unit else unit)
 
-    def _check(self, row: dict[str, Any]) -> Check:
-        check: Check = row["check"]
-        if check.baseline is None:
-            return replace(check, match=Match(self._given(row["match"])), units=Units(self._given(row["units"])))
-        with errors_on(self, row["masks"].name):
-            check = replace(check, masks=read_masks(self._given(row["masks"])))
-        return replace(check, baseline=self._given(row["baseline"]).replace("\r\n", "\n"))
+    def _step(self, row: StepRow) -> Step:
+        self.cleaned_data[row.way.name] = self._given(row.way) or way_of(row.step)
+        masks: tuple[str, ...] = ()
+        if row.masks:
+            with errors_on(self, row.masks.name):
+                masks = read_masks(self._given(row.masks))
+        with errors_on(self, (row.text or row.way).name):
+            return row.corrected_step(self.cleaned_data, self.corrected, masks)
+        return row.step
 
     def _correct(self, group: Group, values: dict[str, Value], cluster: Cluster) -> None:
         """A value that was left alone stays as the capture has it under the corrected definition."""
@@ -146,6 +172,8 @@ class DraftForm(forms.Form):
             if untouched and (cell.name in values or not (group.host or definition.cluster_wide)):
                 continue
             values.pop(cell.name, None)
+            if not untouched:
+                self.corrected.add((group.host, cell.name))
             with errors_on(self, cell.value.name):
                 if text and not (group.host or definition.cluster_wide):
                     raise InputError(f"{cell.name} is host-based, so it has no pool value")
@@ -157,7 +185,7 @@ class DraftForm(forms.Form):
         if not self.is_valid():
             return None
         corrected = {row["definition"].name: self._definition(row) for row in self.definitions}
-        cluster = draft_scenario(self.text, "the capture", "draft", corrected).document.cluster
+        cluster = draft_scenario(self.text, "the capture", "draft", corrected, commands=self.commands).document.cluster
         values = {"": dict(cluster.shared)} | {worker.name: dict(worker.values) for worker in cluster.workers}
         names = {host: host for host in values}
         for group in self.groups:
@@ -166,19 +194,48 @@ class DraftForm(forms.Form):
         for group in self.groups:
             if group.field:
                 with errors_on(self, group.field.name):
-                    if list(names.values()).count(read_name(names[group.host])) > 1:
-                        raise InputError("two workers have this name")
-        kept = [self._check(row) for row in self.checks if self._given(row["keep"])]
-        renamed = {f"info worker {old}": f"info worker {new}" for old, new in names.items()}
-        checks = [*kept, *self.draft.document.checks[len(self.checks) :]]
+                    self._check_name(group.host, names)
+        steps = [self._step(row) for row in self.checks if self._given(row.keep)] + self.steps[len(self.checks) :]
         with errors_on(self, "slug"):
             read_slug(self.cleaned_data["slug"])
         if self.errors:
             return None
+        renamed = {f"info worker {old}": f"info worker {new}" for old, new in names.items()}
+        steps = [replace(step, run=renamed.get(step.run, step.run)) for step in steps]
         workers = [Worker(names[host], own) for host, own in values.items() if host]
-        return Document(
-            self.cleaned_data["slug"],
-            self.cleaned_data["title"],
+        return replace(
+            self.draft.with_steps(steps) if self.draft.steps else _as_checks(self.draft.document, steps),
+            slug=self.cleaned_data["slug"],
+            title=self.cleaned_data["title"],
             cluster=Cluster(cluster.definitions, workers, values[""]),
-            checks=tuple(replace(check, command=renamed.get(check.command, check.command)) for check in checks),
         )
+
+    def _check_name(self, host: str, names: dict[str, str]) -> None:
+        if list(names.values()).count(read_name(names[host])) > 1:
+            raise InputError("two workers have this name")
+        is_made_up = host == names[host] == UNNAMED and UNNAMED not in self.text
+        has_values_view = any(step.run.startswith(View.WORKER) for step in self.steps)
+        if is_made_up and has_values_view and any(owner == host for owner, _ in self.corrected):
+            raise InputError("give the worker its real name, or the corrected value could not be judged")
+
+
+def _steps_of(draft: Draft) -> tuple[list[Step], list[str | None]]:
+    """Each command, and what it printed where that is known. Checks are shown as steps too."""
+    if draft.steps:
+        return list(draft.steps), list(draft.printed)
+    steps = []
+    for check in draft.document.checks:
+        if check.baseline is None:
+            steps.append(Step(check.command, match=check.match, units=check.units))
+        else:
+            steps.append(Step(check.command, check.baseline))
+    return steps, [step.expect for step in steps]
+
+
+def _as_checks(document: Document, steps: Sequence[Step]) -> Document:
+    checks = [
+        Check(step.run, step.match or Match.VALUES, step.units, baseline=step.expect, masks=step.masks)
+        for step in steps
+        if step.is_judged
+    ]
+    return replace(document, checks=tuple(checks))

@@ -1,5 +1,6 @@
 """From a pasted capture, through its preview, to a scenario."""
 
+from dataclasses import replace
 from itertools import chain, count
 
 from django.contrib import messages
@@ -7,14 +8,20 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from scenarios.models import Bug, Scenario
-from scenarios.readers.capture_scenario import draft_scenario
+from scenarios.readers.capture_scenario import Draft, draft_scenario
+from scenarios.readers.capture_steps import CommandsNeededError
 from scenarios.readers.scalars import slug_from
-from scenarios.services.bugs import get_bug
+from scenarios.readers.steps import read_typed_line
+from scenarios.readers.terminal import shown_paste
+from scenarios.records.reproduction import capture_in
+from scenarios.services.bugs import get_bug, values_of
+from scenarios.services.builds import UNRECORDED
 from scenarios.services.runs import save_captured_scenario
+from scenarios.verification.results import Verdict
 from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.verification.draft_form import DraftForm
-from scenarios.views.verification.forms import CaptureForm, errors_on
+from scenarios.views.verification.forms import CaptureForm, code_field, errors_on
 
 
 def _initial(bug: Bug | None) -> dict[str, object]:
@@ -25,25 +32,55 @@ def _initial(bug: Bug | None) -> dict[str, object]:
         "slug": slug,
         "shows_bug": bool(bug and bug.status != "fixed"),
         "title": bug.title[:300] if bug else "",
-        "build": "unrecorded",
+        "build": UNRECORDED,
     }
+
+
+class PasteForm(CaptureForm):
+    commands = code_field(
+        4,
+        label="The commands that were sent",
+        help_text="One a line, in their order. A pipe shows the prompts, but not what was typed at them.",
+    )
+
+    def sent_commands(self) -> list[str]:
+        return [read_typed_line(line) for line in self.cleaned_data["commands"].splitlines() if line.strip()]
 
 
 @editor_view
 def new_scenario(request: Request) -> HttpResponse:
     bug = get_bug(name) if (name := request.GET.get("bug")) else None
-    paste = CaptureForm(request.POST, request.FILES) if request.method == "POST" else CaptureForm()
+    is_quoted = request.GET.get("from") == "reproduction"
+    if request.method == "POST":
+        paste = PasteForm(request.POST, request.FILES)
+    elif bug and is_quoted:
+        paste = PasteForm({"text": capture_in(values_of(bug))})
+    else:
+        paste = PasteForm()
+
+    needs_commands = bool(request.POST.get("commands"))
     if paste.is_valid():
         with errors_on(paste):
             text, source = paste.capture()
-            # The preview's form carries the text back with a browser's line ends.
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+            # The preview carries the text back, and a browser would take a carriage return in it for a line end.
+            text, commands = shown_paste(text), paste.sent_commands()
+            try:
+                draft = draft_scenario(text, source, "draft", commands=commands)
+            except CommandsNeededError:
+                needs_commands = True
+                raise
+            draft = _as_quoted(draft) if is_quoted else draft
             corrections = request.POST if "slug" in request.POST else None
-            return _preview(
-                request, bug, DraftForm(text, draft_scenario(text, source, "draft"), corrections, _initial(bug))
-            )
+            return _preview(request, bug, DraftForm(text, draft, corrections, _initial(bug), commands))
+    if not needs_commands:
+        del paste.fields["commands"]
     context = {"bug": bug, "form": paste}
     return render_page(request, "verification/paste.html", context, status=400 if paste.errors else 200)
+
+
+def _as_quoted(draft: Draft) -> Draft:
+    """A report leaves out the output that does not matter, so a step with none is not expected to be silent."""
+    return replace(draft, steps=tuple(replace(step, expect=step.expect or None) for step in draft.steps))
 
 
 def _preview(request: Request, bug: Bug | None, form: DraftForm) -> HttpResponse:
@@ -54,8 +91,8 @@ def _preview(request: Request, bug: Bug | None, form: DraftForm) -> HttpResponse
             scenario, before = save_captured_scenario(document, form.text, build, bug, actor, shows_bug=shows_bug)
             kept = ", with the capture as its “before”" if before else ""
             messages.success(request, f"The scenario {scenario.slug} is saved{kept}.")
-            if before and not before.result.shows_a_failure:
-                mend = "Correct the scenario in its editor, or verify a fixed build and approve its output."
+            if before and before.verdict == Verdict.PASSED:
+                mend = "Correct what its steps expect, or judge a fixed build and accept its output."
                 messages.warning(request, f"So far the “after” is the same as the “before”. {mend}")
             return redirect(bug or scenario)
     context = {"bug": bug, "form": form, "draft": form.draft, "notes": form.draft.guesses.get("", [])}
