@@ -14,6 +14,7 @@ COMMANDS = (
     "import_bugs",
     "export_bugs",
     "sync_bugs",
+    "renumber_bug",
     "import_scenario",
     "export_scenario",
     "run",

@@ -16,6 +16,13 @@ class Comparison(NamedTuple):
     rows: list[Row]
     sentence: str
 
+    @property
+    def excerpt(self) -> list[Row]:
+        """As much as a panel has room for, with the first change in it."""
+        first = next((position for position, row in enumerate(self.rows) if row.changed), 0)
+        start = max(first - 30, 0)
+        return self.rows[start : start + 60]
+
 
 def listing(names: Iterable[str], most: int = 5) -> str:
     """'a, b and c', or 'a, b and 7 more'."""

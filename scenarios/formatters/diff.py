@@ -1,15 +1,18 @@
 """Two outputs side by side, with the changed words marked and the unchanged runs folded."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import NamedTuple
 
 _WORD = re.compile(r"\s+|=|[^\s=]+")
 _SUBJECT = re.compile(r"\s*(resource \S+:|resval applied host=\S+ resource=\S+|\w+=)")
+_RESOURCE = re.compile(r"\s*resource (\S+):")
 _HEADING = re.compile(r"(worker|resource) .*:$|\(sim\) |  - name: ")
 CONTEXT = 2
+_COMMANDS_SHOWN = 8
 
 
 class Span(NamedTuple):
@@ -23,6 +26,12 @@ class Row(NamedTuple):
     before: list[Span] | None
     after: list[Span] | None
     changed: bool = True
+
+
+class HeadingRow(Row):
+    """A command. It stays in view above the changes under it, and so do the few commands that lead up to it."""
+
+    is_command = True
 
 
 class Block(NamedTuple):
@@ -51,26 +60,43 @@ def _row(before: str | None, after: str | None) -> Row:
     return Row(*mark_words(before, after))
 
 
-def _subject(line: str) -> str:
-    """What a line is about, so that it is paired with its own counterpart whatever its figures."""
-    return found[1] if (found := _SUBJECT.match(line)) else line
+def _subjects(lines: Sequence[str]) -> list[tuple[str, str]]:
+    """The resource that each line belongs to, and what it says of it, whatever its figures."""
+    subjects = []
+    resource = ""
+    for line in lines:
+        found = _SUBJECT.match(line)
+        if named := _RESOURCE.match(line):
+            resource = named[1]
+        elif not line[:1].isspace():
+            resource = ""
+        subjects.append((resource, found[1] if found else line))
+    return subjects
 
 
 def diff_rows(before: Sequence[str], after: Sequence[str]) -> Iterator[Row]:
-    old, new = [_subject(line) for line in before], [_subject(line) for line in after]
+    """A line stands beside its own counterpart, and never beside a line of another resource."""
+    old, new = _subjects(before), _subjects(after)
     opcodes = [("equal", 0, len(old), 0, len(new))] if old == new else SequenceMatcher(None, old, new).get_opcodes()
-    for _, a, b, c, d in opcodes:
-        for pair in zip_longest(before[a:b], after[c:d]):
-            yield _row(*pair)
+    for _, old_start, old_end, new_start, new_end in opcodes:
+        gone = list(range(old_start, old_end))
+        come = deque(range(new_start, new_end))
+        for left in gone:
+            is_paired = come and old[left][0] == new[come[0]][0]
+            yield _row(before[left], after[come.popleft()] if is_paired else None)
+        yield from (_row(None, after[right]) for right in come)
 
 
 def fold(rows: Sequence[Row]) -> list[Block]:
     """Keep `CONTEXT` rows around each change, and the heading above it. A run not worth a click stays open."""
     near: set[int] = set()
     heading = -1
+    commands: deque[int] = deque(maxlen=_COMMANDS_SHOWN)
     for index, row in enumerate(rows):
         if row.changed:
-            near.update(range(index - CONTEXT, index + CONTEXT + 1), [heading])
+            near.update(range(index - CONTEXT, index + CONTEXT + 1), [heading], commands)
+        elif isinstance(row, HeadingRow):
+            commands.append(index)
         elif row.after and _HEADING.match(row.after[0].text):
             heading = index
     blocks = []

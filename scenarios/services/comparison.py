@@ -8,6 +8,7 @@ from scenarios.formatters.quirks import quirk_for, quirks_of, stages_for
 from scenarios.models import Bug, ScenarioVersion
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.services.evidence import captured_pair
+from scenarios.services.running.before_after import compare_runs
 from scenarios.services.snapshots import load_document, load_for_command, worker_rows
 
 SHOWN_WORKERS = 50
@@ -23,7 +24,10 @@ def compare_revisions(
 
 def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS) -> Comparison | None:
     """None for a bug that has neither a quirk nor a stored capture of its failure."""
-    if quirk := quirk_for(bug.key):
+    quirk = quirk_for(bug.key)
+    if (version.script or not quirk) and (of_runs := compare_runs(version.scenario, bug)):
+        return of_runs
+    if quirk and (version.worker_count or not version.script):
         return compare_revisions(version, parse_command(quirk.command), Units.BOTH, quirk.before, quirk.after, workers)
     if not (pair := captured_pair(version.scenario, bug)):
         return None

@@ -23,6 +23,7 @@ from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
 from scenarios.services.builds import build_named, read_build_name
 from scenarios.services.currency import standing_run
+from scenarios.services.forms.shown import require_shown
 from scenarios.services.running.crashes import known_crashes, learn_crash
 from scenarios.services.scenarios import amend, create_scenario
 from scenarios.services.snapshots import load_document
@@ -109,11 +110,13 @@ def store_run(
     digest = hashlib.sha256(data + (json.dumps(layout, sort_keys=True).encode() if layout else b"")).hexdigest()
     contents = {"data": zlib.compress(data, 1), "layout": layout}
     verdicts = {bug.casefold(): verdict for bug, verdict in result.bugs.items()}
-    judgement = {"verdict": result.verdict, "known_open": result.known_open, "details": result.model_dump(mode="json")}
     with transaction.atomic():
         build = build_named(build_name, is_old=expect_fail)
         bugs = lock_bugs(Q(key__in=verdicts))
         capture, _ = CaptureText.objects.defer("data").get_or_create(digest=digest, defaults=contents)
+        learn_crash(version.scenario, result, bugs, expect_fail)
+        details = result.model_dump(mode="json")
+        judgement = {"verdict": result.verdict, "known_open": result.known_open, "details": details}
         identity = {"version": version, "build": build, "capture": capture, "expect_fail": expect_fail}
         # A run that is sent again is judged again, unless it is a sign-off's evidence.
         is_evidence = Run.objects.filter(**identity, signoffs__isnull=False).exists()
@@ -124,7 +127,6 @@ def store_run(
         )
         if not (created or is_evidence):
             run.outcomes.filter(bug__in=bugs).delete()
-        learn_crash(run, result, bugs)
         judged_by = fingerprints(version, bugs)
         outcomes = [Outcome(run=run, bug=bug, verdict=verdicts[bug.key], fingerprint=judged_by[bug.pk]) for bug in bugs]
         Outcome.objects.bulk_create(outcomes, ignore_conflicts=True)
@@ -139,19 +141,26 @@ def _choose_counting_run(run: Run) -> None:
     rivals.update(counts=Q(pk=best.pk))
 
 
+def result_by(version: ScenarioVersion, run: Run) -> Result | None:
+    """What a version makes of a run's capture. None if that is too large to judge while a page waits."""
+    if run.version_id == version.pk:
+        return run.result
+    small = CaptureText.objects.alias(size=Length("data")).filter(pk=run.capture_id, size__lt=5 * _SMALL).first()
+    if small and version.value_count < _SMALL and len(small.text) < 20 * _SMALL:
+        with suppress(InputError):
+            return judge_capture(_document(version), small)
+    return None
+
+
 def current_result(run: Run, scenario: Scenario) -> Result:
-    """What the scenario now makes of a run's capture, if that is small enough to judge while a page waits."""
+    """What the scenario now makes of a run's capture, where it can tell."""
     if run.version.number == scenario.version_number:
         return run.result
-    version = scenario.current_version()
-    small = CaptureText.objects.alias(size=Length("data")).filter(pk=run.capture_id, size__lt=_SMALL).first()
-    if small and version.value_count < _SMALL and len(small.text) < 10 * _SMALL:
-        with suppress(InputError):
-            result = judge_capture(_document(version), small)
-            # Where the steps are others now, the capture has nothing to say to them.
-            if not any(step.status is Status.ABSENT for step in result.steps):
-                return result
-    return run.result
+    result = result_by(scenario.current_version(), run)
+    # Where the steps are others now, the capture has nothing to say to them.
+    if result is None or any(step.status is Status.ABSENT for step in result.steps):
+        return run.result
+    return result
 
 
 def judge_again(run: Run, actor: Actor) -> Run:
@@ -166,10 +175,21 @@ def judge_again(run: Run, actor: Actor) -> Run:
 
 
 @transaction.atomic
-def approve_baseline(run: Run, check: Check, actor: Actor) -> Run:
-    """Put the check in the place of any for the same command, and judge the run's capture by it."""
+def approve_baseline(run: Run, check: Check, actor: Actor, *, shown: str | None = None) -> Run:
+    """Put the check in the place of any for the same command, and judge the run's capture by it.
+
+    Where a step types that command, the last such step takes the baseline as its `expect`. `shown` stamps the checks
+    that were on the page.
+    """
 
     def change(document: Document) -> Document:
+        old = [each for each in document.checks if same_command(each.command) == check.command]
+        require_shown(shown, old, otherwise="someone has changed this check meanwhile; look at the scenario first")
+        places = [place for place, step in enumerate(document.steps) if same_command(step.run) == check.command]
+        if places and not old:
+            steps = list(document.steps)
+            steps[places[-1]] = replace(steps[places[-1]], expect=check.baseline, masks=check.masks, bug=check.bug)
+            return replace(document, steps=tuple(steps))
         checks = [
             replace(check, known_open=each.known_open) if same_command(each.command) == check.command else each
             for each in document.checks

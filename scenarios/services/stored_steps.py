@@ -6,7 +6,7 @@ from typing import Any
 
 from scenarios.cluster import Attachment, Document, Match, Order, Spacing, Step, Units
 from scenarios.errors import InputError
-from scenarios.models.scenarios import Scenario, StoredFile
+from scenarios.models.scenarios import Scenario, ScenarioVersion, StoredFile
 from scenarios.text import quoted
 
 _PLAIN_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes")
@@ -46,6 +46,10 @@ def with_script(document: Document, script: dict[str, Any]) -> Document:
         files=tuple(Attachment(name, digest) for name, digest in script.get("files", ())),
         **{key: _frozen(script[key]) for key in _PLAIN_KEYS if key in script},
     )
+
+
+def load_steps(version: ScenarioVersion) -> tuple[Step, ...]:
+    return tuple(_step_from_json(step) for step in version.script.get("steps", ()))
 
 
 def store_files(scenario: Scenario, document: Document) -> Document:

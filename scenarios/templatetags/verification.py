@@ -6,21 +6,27 @@ from django import template
 from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
 from django.utils.html import format_html
 
-from scenarios.cluster import Check
+from scenarios.cluster import Check, Document
+from scenarios.formatters.commands import View, find_command
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Build, Outcome, Run, Screenshot, SignOff
+from scenarios.readers.session import commands_of
+from scenarios.records import reproduction
+from scenarios.records.fields import Values
 from scenarios.services.evidence import regressing_run
-from scenarios.services.standing import signoffs_of
+from scenarios.services.standing import Regression, regression_start, signoffs_of
 from scenarios.templatetags.site import icon
-from scenarios.verification.judge import repl_commands, view_of
+from scenarios.verification.judge import view_of
+from scenarios.verification.results import Result, Verdict
 
 register = template.Library()
 
 _LOOKS = {
     **dict.fromkeys(("passed", "verified", "absent"), ("ok", "check")),
-    **dict.fromkeys(("failed", "regressed", "present"), ("bad", "cross")),
+    **dict.fromkeys(("failed", "regressed", "present", "crashed"), ("bad", "cross")),
     "not verified": ("warn", "alert"),
-    "stale": ("warn", "clock"),
+    **dict.fromkeys(("stale", "known open"), ("warn", "clock")),
+    "outdated": ("", "clock"),
 }
 
 
@@ -37,12 +43,32 @@ def verdict(word: str) -> str:
 
 @register.inclusion_tag("verification/_commands.html")
 def commands_to_run(checks: Sequence[Check]) -> dict[str, object]:
-    views = [(check, view) for check in checks if (view := view_of(check))]
+    return commands_of_scenario(Document("", checks=tuple(checks)))
+
+
+@register.inclusion_tag("verification/_commands.html")
+def commands_of_scenario(document: Document) -> dict[str, object]:
+    views = [(check.units, view) for check in document.checks if (view := view_of(check))]
+    views += [(step.units, view) for step in document.steps if step.match and (view := find_command(step.run))]
     return {
-        "commands": "".join(f"{command}\n" for command in repl_commands(checks)),
-        "needs_log": any(view.view == "trace" for _, view in views),
-        "modes": sorted({check.units for check, view in views if view.view != "trace"}),
+        "slug": "" if document.is_still else document.slug,
+        "args": document.args,
+        "has_files": bool(document.files),
+        "commands": "".join(f"{command}\n" for command in commands_of(document)),
+        "needs_log": any(view.view is View.TRACE for _, view in views),
+        "modes": sorted({units for units, view in views if view.view is not View.TRACE}),
     }
+
+
+@register.filter
+def run_word(run: Run | Result) -> str:
+    """A run that passes only because its failure is known open is not shown as a pass."""
+    return "known open" if run.known_open and run.verdict == Verdict.PASSED else run.verdict
+
+
+@register.filter
+def has_capture(values: Values) -> bool:
+    return reproduction.has_capture(values or {})
 
 
 @register.inclusion_tag("verification/_signoffs.html")
@@ -76,3 +102,8 @@ def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
 @register.simple_tag
 def regression_of(bug: Bug) -> Run | None:
     return regressing_run(bug, signoffs_of(bug)) if bug.verification == "regressed" else None
+
+
+@register.simple_tag
+def regression_start_of(bug: Bug) -> Regression | None:
+    return regression_start(bug) if bug.verification == "regressed" else None

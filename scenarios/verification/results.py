@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -191,6 +192,15 @@ class Result(BaseModel):
     def known_open(self) -> bool:
         """Whether something failed that spoils no run."""
         return any(check.excused for check in self.checks)
+
+    def checks_of(self, step: StepResult) -> list[CheckResult]:
+        if step.is_check:
+            return [check for check in self.checks if not check.step and check.command == step.command]
+        return self._checks_by_step.get(step.number, [])
+
+    @cached_property
+    def _checks_by_step(self) -> dict[int | None, list[CheckResult]]:
+        return {check.step: [check] for check in self.checks}
 
     @property
     def bugs_present(self) -> list[str]:

@@ -35,7 +35,10 @@ def step_results(
             own = [check for check in checks if not check.step and check.command == same_command(command)]
         else:
             own = [by_step[number]] if number in by_step else []
-        result = StepResult(number=number, command=clip(command), is_check=number > len(document.steps))
+        is_check = number > len(document.steps)
+        result = StepResult(
+            number=number, command=same_command(command) if is_check else clip(command), is_check=is_check
+        )
         if number > len(blocks):
             result.status = Status.NOT_REACHED if trouble else Status.ABSENT
         else:

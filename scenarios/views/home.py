@@ -5,15 +5,17 @@ from django.http import HttpResponse
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from scenarios.models import Scenario
+from scenarios.models import Bug, Scenario
 from scenarios.models.bugs import BugEvent
 from scenarios.services.accounts import admins
 from scenarios.services.actor import Via
 from scenarios.services.listings import current_versions, linked_bugs
+from scenarios.services.standing import Regression, regression_start
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
 
 SHOWN_SCENARIOS = 8
+_SHOWN_REGRESSIONS = 5
 TOUR = "bug-1800"
 
 
@@ -25,6 +27,11 @@ def _is_newcomer(request: Request) -> bool:
     )
 
 
+def _regressions() -> list[tuple[Bug, Regression]]:
+    bugs = Bug.objects.filter(verification=Bug.Verification.REGRESSED).order_by("-pk")[:_SHOWN_REGRESSIONS]
+    return [(bug, start) for bug in bugs if (start := regression_start(bug))]
+
+
 @reader_view
 @require_safe
 @cache_control(no_store=True)  # Back must not show queues as they were.
@@ -34,6 +41,7 @@ def home(request: Request) -> HttpResponse:
     context = {
         "rows": [(version, bugs[version.pk]) for version in versions],
         "has_tour": _is_newcomer(request) and Scenario.objects.filter(slug=TOUR, archived=False).exists(),
+        "regressions": _regressions(),
         "has_admin": admins().exists(),
     }
     return render_page(request, "home.html", context)

@@ -28,6 +28,7 @@ def paste(page, text, build):
     page.get_by_label("Build", exact=True).fill(build)
     assert serious_findings(page) == []
     page.get_by_role("button", name="Judge the capture").click()
+    page.wait_for_load_state()
 
 
 def test_a_fixed_bug_goes_through_a_failing_and_a_passing_paste_to_an_exported_record(

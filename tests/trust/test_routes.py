@@ -17,10 +17,11 @@ TABLE = {
     ("visitor", "editor"): """
         home openapi-json openapi-view scenario-list scenario workers worker resources resource trace compare
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
-        run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
+        steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
+        edit-step edit-running run-bug
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync
         gitea-issues gitea-make-bug gitea-bug-link gitea-bug-unlink gitea-bug-drive gitea-bug-settle gitea-bug-open
         gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink""",

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from django.db.models import F
 
-from scenarios.models import Bug, ScenarioVersion
-from scenarios.models.runs import KnownCrash, Outcome, Run
+from scenarios.models import Bug, Scenario, ScenarioVersion
+from scenarios.models.runs import KnownCrash, Outcome
 from scenarios.verification.results import Result, Verdict
 
 
@@ -21,17 +21,19 @@ def known_crashes() -> dict[str, list[str]]:
     return {signature: list(bugs.values()) for signature, bugs in known.items()}
 
 
-def learn_crash(run: Run, result: Result, bugs: Sequence[Bug]) -> None:
+def learn_crash(scenario: Scenario, result: Result, bugs: Sequence[Bug], expect_fail: bool) -> None:
     """A crash is a bug's own if its crash test showed it before ever passing, or a run that is its "before" did.
 
     A crash test that has passed and then fails may have met any new crash, which must not be given the bug's name.
+    The result is told whose crash it is.
     """
     crash = result.crash
-    if crash is None or not crash.signature or crash.bugs or not (result.crash_test or run.expect_fail):
+    if crash is None or not crash.signature or crash.bugs or not (result.crash_test or expect_fail):
         return
     blamed = {name.casefold() for name, verdict in result.checks[-1].bugs.items() if verdict is Verdict.FAILED}
     for bug in bugs:
-        passes = Outcome.objects.filter(bug=bug, run__scenario=run.scenario_id, verdict=Verdict.PASSED)
+        passes = Outcome.objects.filter(bug=bug, run__scenario=scenario, verdict=Verdict.PASSED)
         is_first_sight = not passes.exists() and not bug.crashes.exists()
-        if bug.key in blamed and (run.expect_fail or is_first_sight):
+        if bug.key in blamed and (expect_fail or is_first_sight):
             KnownCrash.objects.get_or_create(bug=bug, signature=crash.signature)
+            crash.bugs.append(bug.public_id)

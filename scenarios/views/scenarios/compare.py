@@ -35,8 +35,10 @@ def compare(request: Request, slug: str) -> HttpResponse:
     command = parse_command(query.get("command") or (quirk.command if quirk else "info worker all"))
     before = query.get("before", "").lower() or (quirk.before if quirk else OLDEST)
     after = query.get("after", "").lower() or (quirk.after if quirk else EXPECTED)
-    by_revisions = quirk or {"command", "before", "after"} & set(query)
+    by_revisions = bool((quirk and not version.script) or {"command", "before", "after"} & set(query))
     captured = compare_fix(version, linked.bug) if linked and linked.bug and not by_revisions else None
+    if captured and captured.command:
+        captured, by_revisions = None, True  # No run has failed, so a known bug is shown by its revisions.
     context = {
         "bugs": bugs,
         "linked": linked,

@@ -7,6 +7,7 @@ from scenarios.cluster.findings import pool_findings, worker_findings
 from scenarios.models import Scenario
 from scenarios.services.listings import current_versions, find_workers, linked_bugs
 from scenarios.services.snapshots import load_checks, load_workers
+from scenarios.services.stored_steps import load_steps
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, paginate, render_page
 from scenarios.views.scenarios.viewing import Viewing
@@ -39,6 +40,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
     findings += [(worker.name, finding) for worker in doubtful for finding in worker_findings(frame, worker)]
     context = {
         "bugs": linked_bugs([version])[version.pk],
+        "steps": load_steps(version),
         "checks": load_checks(version),
         "findings": findings[:SHOWN_FINDINGS],
         "shared_count": sum(definition.cluster_wide for definition in frame.definitions),

@@ -7,11 +7,14 @@ from django.shortcuts import redirect
 
 from scenarios.cluster import Check
 from scenarios.errors import NotFoundError
-from scenarios.readers.capture import read_capture, same_command
+from scenarios.readers.capture import same_command
 from scenarios.readers.capture_scenario import baseline_of
 from scenarios.readers.masks import compile_mask
+from scenarios.services.running.outputs import session_of
 from scenarios.services.runs import approve_baseline
-from scenarios.services.snapshots import load_checks
+from scenarios.services.scenarios import stale_warnings
+from scenarios.services.signoffs import standing_signoffs
+from scenarios.services.snapshots import load_checks, load_document
 from scenarios.text import quoted
 from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of, render_page
@@ -38,7 +41,7 @@ class BaselineForm(forms.Form):
 def approve(request: Request, pk: int) -> HttpResponse:
     run, command = get_run(pk), same_command(request.GET.get("command", ""))
     version = run.scenario.current_version()
-    capture = read_capture(run.capture.text, commands=[each.command for each in load_checks(run.version)])
+    capture = session_of(load_document(run.version, workers=()), run.capture).capture
     block = next((each for each in reversed(capture.blocks) if each.command == command), None)
     if not (block and command and command.isprintable()):
         raise NotFoundError(f"this run's capture has no command {quoted(command)}")
@@ -51,10 +54,18 @@ def approve(request: Request, pk: int) -> HttpResponse:
         with errors_on(form):
             given = form.cleaned_data
             baseline, masks = given["baseline"].replace("\r\n", "\n"), read_masks(given["masks"])
-            judged = approve_baseline(
-                run, Check(command, bug=given["bug"], baseline=baseline, masks=masks), actor_of(request)
-            )
+            check = Check(command, bug=given["bug"], baseline=baseline, masks=masks)
+            judged = approve_baseline(run, check, actor_of(request), shown=request.POST.get("shown"))
             messages.success(request, f"The baseline of '{command}' is approved, and the capture was judged again.")
+            for warning in stale_warnings(run.scenario):
+                messages.warning(request, warning)
             return redirect(judged)
-    context = {"run": run, "command": command, "form": form, "replaces": old.baseline is not None}
+    context = {
+        "run": run,
+        "command": command,
+        "form": form,
+        "replaces": old.baseline is not None,
+        "old_checks": [each for each in load_checks(version) if same_command(each.command) == command],
+        "signoffs": standing_signoffs(run.scenario),
+    }
     return render_page(request, "verification/baseline.html", context, status=400 if form.errors else 200)

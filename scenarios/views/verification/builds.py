@@ -10,9 +10,11 @@ from django.shortcuts import get_object_or_404, redirect
 
 from scenarios.errors import InputError
 from scenarios.models import Scenario
-from scenarios.models.runs import Build
-from scenarios.services.builds import matrix, move_build, with_history
+from scenarios.models.runs import Build, Run
+from scenarios.services.build_matrix import matrix, runs_of_build, scenarios_with_runs
+from scenarios.services.builds import move_build
 from scenarios.verification.report import check_diff
+from scenarios.verification.results import CheckResult, Crash, Verdict
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
@@ -28,7 +30,7 @@ class MoveForm(forms.Form):
 def matrix_page(request: Request) -> HttpResponse:
     window = Paginator(Build.objects.order_by("-position"), BUILDS_SHOWN).get_page(request.GET.get("builds"))
     builds = list(window)[::-1]
-    page = paginate(request, with_history(builds[0].position if builds else 0))
+    page = paginate(request, scenarios_with_runs())
     context = {
         "window": window,
         "builds": builds,
@@ -37,6 +39,23 @@ def matrix_page(request: Request) -> HttpResponse:
         "example": None if builds else Scenario.objects.filter(archived=False).order_by("-slug").first(),
     }
     return render_page(request, "verification/builds.html", context)
+
+
+def _listed_checks(run: Run) -> list[tuple[CheckResult, str]]:
+    """Each with its diff. Steps that passed, or that a crash left unjudged, would only make the report long."""
+    is_quiet = (Verdict.PASSED, Verdict.NOT_VERIFIED) if run.result.crash else (Verdict.PASSED,)
+    return [
+        (check, check_diff(check, 5)) for check in run.result.checks if not (check.step and check.verdict in is_quiet)
+    ]
+
+
+def _crashes(runs: list[Run]) -> list[tuple[Crash, list[Run]]]:
+    """Each once, with the runs that met it."""
+    crashes: dict[str, tuple[Crash, list[Run]]] = {}
+    for run in runs:
+        if crash := run.result.crash:
+            crashes.setdefault(crash.identity, (crash, []))[1].append(run)
+    return list(crashes.values())
 
 
 @reader_view
@@ -48,14 +67,15 @@ def report(request: Request, pk: int) -> HttpResponse:
         move_build(build, form.cleaned_data["before"], actor_of(request))
         messages.success(request, f"Build {build} was moved.")
         return redirect("builds")
-    runs = list(build.runs.filter(counts=True).select_related("scenario", "version").order_by("scenario__slug"))
+    runs = runs_of_build(build)
     others = Build.objects.exclude(pk=pk)
     later = list(others.filter(position__gt=build.position).order_by("position")[:_MOVE_CHOICES])
     earlier = list(others.filter(position__lt=build.position).order_by("-position")[:_MOVE_CHOICES])
-    verdicts = Counter(run.verdict for run in runs)
+    verdicts = Counter(run.verdict for run, is_outdated in runs if not is_outdated)
     context = {
         "build": build,
-        "runs": [(run, [(check, check_diff(check, 5)) for check in run.result.checks]) for run in runs],
+        "runs": [(run, is_outdated, _listed_checks(run)) for run, is_outdated in runs],
+        "crashes": _crashes([run for run, is_outdated in runs if not is_outdated]),
         "totals": [(verdict, verdicts[verdict]) for verdict in ("passed", "failed", "not verified")],
         "signoffs": build.signoffs.all(),
         "neighbours": [*reversed(earlier), *later],

@@ -1,21 +1,20 @@
 """From a pasted capture, through its preview, to a scenario."""
 
 from dataclasses import replace
-from itertools import chain, count
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from scenarios.models import Bug, Scenario
+from scenarios.models import Bug
 from scenarios.readers.capture_scenario import Draft, draft_scenario
 from scenarios.readers.capture_steps import CommandsNeededError
-from scenarios.readers.scalars import slug_from
 from scenarios.readers.steps import read_typed_line
 from scenarios.readers.terminal import shown_paste
 from scenarios.records.reproduction import capture_in
 from scenarios.services.bugs import get_bug, values_of
 from scenarios.services.builds import UNRECORDED
+from scenarios.services.running.new_bugs import free_slug
 from scenarios.services.runs import save_captured_scenario
 from scenarios.verification.results import Verdict
 from scenarios.views.access import editor_view
@@ -25,11 +24,8 @@ from scenarios.views.verification.forms import CaptureForm, code_field, errors_o
 
 
 def _initial(bug: Bug | None) -> dict[str, object]:
-    stem = slug_from(bug.public_id)[:90] if bug else "capture"
-    taken = {slug.lower() for slug in Scenario.objects.filter(slug__istartswith=stem).values_list("slug", flat=True)}
-    slug = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken)
     return {
-        "slug": slug,
+        "slug": free_slug(bug.public_id if bug else "capture"),
         "shows_bug": bool(bug and bug.status != "fixed"),
         "title": bug.title[:300] if bug else "",
         "build": UNRECORDED,

@@ -6,21 +6,25 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from scenarios.formatters.quirks import quirk_for
+from scenarios.models import Bug
 from scenarios.models.runs import Decision, Outcome, Run
-from scenarios.services.evidence import before_of, contradicted_by
+from scenarios.services.evidence import before_of, contradicted_by, proves_nothing
 from scenarios.services.runs import judge_again
 from scenarios.services.signoffs import sign_off_run
-from scenarios.services.snapshots import load_checks
+from scenarios.services.snapshots import load_document
 from scenarios.services.standing import fingerprints
 from scenarios.verification.report import junit
-from scenarios.verification.results import Presence, Verdict
+from scenarios.verification.results import Presence, Status, Verdict
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, download, render_page
+from scenarios.views.verification.banner import banner_of
 from scenarios.views.verification.forms import SignOffForm, errors_on
 from scenarios.views.verification.rows import shown_checks
+from scenarios.views.verification.transcript import shown_steps
 
 _PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAILED: Decision.FAILED}
 
@@ -31,20 +35,20 @@ class RunSignOffForm(SignOffForm):
         required=False,
         max_length=2000,
         label="Reason for passing it",
-        help_text="Needed to sign off as verified what this run did not pass.",
+        help_text="Needed to sign off as verified what this run did not pass, or does not prove.",
     )
     field_order = ["bug", "verdict", "reason"]
 
-    def __init__(self, outcomes: list[Outcome], *args: Any) -> None:
+    def __init__(self, outcomes: list[Outcome], *args: Any, unproven: bool = False) -> None:
         first = outcomes[0]
         super().__init__(*args)
-        self.initial = {"bug": first.bug.key, "verdict": _PROPOSED.get(first.verdict)}
+        self.initial = {"bug": first.bug.key, "verdict": None if unproven else _PROPOSED.get(first.verdict)}
         self.bugs = {each.bug.key: each.bug for each in outcomes}
         choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
         self.fields["bug"].choices = choices  # type: ignore[attr-defined]
         if len(outcomes) == 1:
             self.fields["bug"].widget = forms.HiddenInput()
-        if all(each.verdict == Verdict.PASSED for each in outcomes):
+        if not unproven and all(each.verdict == Verdict.PASSED for each in outcomes):
             del self.fields["reason"]
 
 
@@ -59,32 +63,55 @@ def _outdated(run: Run, outcomes: list[Outcome]) -> bool:
     return not outcomes or any(each.fingerprint != current[each.bug_id] for each in outcomes)
 
 
+def _bugs(run: Run, outcomes: list[Outcome]) -> list[tuple[str, Bug | None, Verdict]]:
+    by_key = {each.bug.key: each.bug for each in outcomes}
+    return [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()]
+
+
+def _evidence(run: Run) -> dict[str, Any]:
+    """What the run showed."""
+    result, scenario = run.result, run.scenario
+    document = load_document(run.version, workers=())
+    # A known bug's "before" is worked out from its quirk. Any other's is a stored run.
+    needs_before = document.checks and not all(map(quirk_for, result.bugs or [""]))
+    before = before_of(scenario) if needs_before else None
+    checks = shown_checks(result, run, before[1] if before else None)
+    version_url = scenario.get_absolute_url()
+    if run.version.number != scenario.version_number:
+        version_url += f"?version={run.version.number}"
+    steps_url = f"{reverse('steps', args=[scenario.slug])}?run={run.pk}"
+    return {
+        "run": run,
+        "result": result,
+        "document": document,
+        "banner": banner_of(run),
+        "steps": shown_steps(result, document.cluster.definitions_by_name),
+        "crash_is_in_a_step": any(step.status is Status.CRASHED for step in result.steps),
+        "checks": checks,
+        "differences": sum(len(each.check.mismatches) for each in checks),
+        "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in result.quirks),
+        "version_url": version_url,
+        "correct_url": steps_url if document.steps else f"{scenario.get_absolute_url()}#checks",
+    }
+
+
 @reader_view
 def run_page(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = RunSignOffForm(outcomes, *posted) if outcomes else None
+    unproven = proves_nothing(run)
+    form = RunSignOffForm(outcomes, *posted, unproven=unproven) if outcomes else None
     if form and form.is_valid():
         with errors_on(form):
             bug = form.bugs[form.cleaned_data["bug"]]
             signoff = sign_off_run(bug, run, form.statement(request), actor_of(request))
             messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {run.build}.")
             return redirect(bug if len(outcomes) == 1 else run)
-    by_key = {each.bug.key: each.bug for each in outcomes}
-    before = before_of(run.scenario) if not all(map(quirk_for, run.result.bugs or [""])) else None
-    checks = shown_checks(run.result, run, before[1] if before else None)
-    context = {
-        "run": run,
-        "result": run.result,
-        "succeeded": run.result.succeeds(run.expect_fail),
-        "bugs": [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()],
-        "checks": checks,
-        "differences": sum(len(each.check.mismatches) for each in checks),
-        "scenario_checks": load_checks(run.version),
+    context = _evidence(run) | {
+        "bugs": _bugs(run, outcomes),
         "setbacks": [(each.bug, verified) for each in outcomes if (verified := contradicted_by(run, each))],
-        "proves_nothing": before and not before[1].shows_a_failure and not run.expect_fail and run.verdict == "passed",
-        "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in run.result.quirks),
+        "proves_nothing": unproven,
         "outdated": _outdated(run, outcomes),
         "form": form,
         "signoffs": run.signoffs.all(),

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.models.runs import Run
-from scenarios.services.addresses import absolute_url
+from scenarios.verification.kinds import health
 from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, Row, State
 
@@ -30,17 +30,12 @@ class ShownCheck(NamedTuple):
     plain: list[ShownRow]
 
 
-def _new_bug_address(row: Row, command: str, run: Run | None) -> str:
-    printed = "A build printed this"
-    if run:
-        printed = f"Build {run.build.name} printed this for `{command}` ({absolute_url(run.get_absolute_url())})"
-    title = f"{command}: {row.note}" if run else row.note
-    query = {"title": title[:150], "scenario": run.scenario.slug if run else ""}
+def _new_bug_address(row: Row) -> str:
+    """For a diagnosis, which stores nothing that a scenario could be made of."""
+    query = {"title": row.note[:150]}
     evidence = diff_text([row])
     while True:
-        query["description"] = (
-            f"{printed[:400]}. `-` is expected, `+` is what it printed.\n\n```diff\n{evidence}\n```\n"
-        )
+        query["description"] = f"`-` is expected, and `+` is what a build printed.\n\n```diff\n{evidence}\n```\n"
         address = f"{reverse('bug-new')}?{urlencode(query)}"
         if len(address) <= _MAX_ADDRESS or not evidence:
             return address
@@ -75,13 +70,19 @@ def shown_checks(result: Result, run: Run | None = None, before: Result | None =
     """Where no quirk says how a line was printed before the fix, what a failing build printed `before` does."""
     earlier = {_key(check, row): row for check in (before.checks if before else ()) for row in check.rows}
     checks = []
-    for check in result.checks:
+    for place, check in enumerate(result.checks):
+        if check.step or check.match == health.KIND:
+            continue  # These stand in the transcript.
         shown = ShownCheck(check, [], [])
-        for row in check.rows:
+        for position, row in enumerate(check.rows):
             old = earlier.get(_key(check, row))
             text = row.before or (old.observed if old else "")
             fixed = row.before != row.expected if row.before else bool(old and old.state is not State.AGREES)
-            new_bug = _new_bug_address(row, check.command, run) if row.state is State.NEW else ""
+            new_bug = ""
+            if row.state is State.NEW and run:
+                new_bug = f"{reverse('run-bug', args=[run.pk])}?difference={place}-{position}"
+            elif row.state is State.NEW:
+                new_bug = _new_bug_address(row)
             (shown.telling if fixed or row.state is not State.AGREES else shown.plain).append(
                 _shown(row, text, new_bug)
             )

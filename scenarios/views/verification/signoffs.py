@@ -18,7 +18,12 @@ from scenarios.views.verification.forms import SignOffForm, build_field, errors_
 
 class VisualForm(SignOffForm):
     build = build_field()
-    field_order = ["build", "scenario", "verdict"]
+    old_build = forms.BooleanField(
+        required=False,
+        label="This is an old build, expected to fail",
+        help_text="Its failure is kept on record, and regresses nothing.",
+    )
+    field_order = ["build", "scenario", "verdict", "old_build"]
 
     def __init__(self, bug: Bug, *args: Any) -> None:
         super().__init__(*args)
@@ -42,7 +47,8 @@ def visual(request: Request) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             build, scenario = form.cleaned_data["build"], form.cleaned_data.get("scenario")
-            signoff = sign_off_visually(bug, build, form.statement(request), actor_of(request), scenario)
+            statement, old_build = form.statement(request), form.cleaned_data["old_build"]
+            signoff = sign_off_visually(bug, build, statement, actor_of(request), scenario, old_build=old_build)
             messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {build}.")
             return redirect(bug)
     context = {"bug": bug, "form": form}

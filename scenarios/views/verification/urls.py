@@ -1,6 +1,6 @@
-from django.urls import path
+from django.urls import include, path
 
-from scenarios.views.verification import baselines, builds, drafts, judging, review, signoffs
+from scenarios.views.verification import baselines, builds, drafts, judging, new_bugs, review, signoffs
 
 urlpatterns = [
     path("scenarios/<slug:slug>/verify/", judging.verify, name="verify"),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("runs/<int:pk>/junit.xml", review.junit_file, name="run-junit"),
     path("runs/<int:pk>/again/", review.again, name="run-again"),
     path("runs/<int:pk>/baseline/", baselines.approve, name="run-baseline"),
+    path("runs/<int:pk>/bug/", new_bugs.bug_from_run, name="run-bug"),
+    path("", include("scenarios.views.steps.urls")),
     path("signoffs/new/", signoffs.visual, name="signoff-new"),
     path("screenshots/<int:pk>/", signoffs.screenshot, name="screenshot"),
     path("builds/", builds.matrix_page, name="builds"),

@@ -1,8 +1,10 @@
 from django.test import Client
 
+from scenarios.cluster import Step
 from scenarios.models import User
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.services.editing import save_details
+from scenarios.services.running.editing import add_steps
 from scenarios.services.runs import record_run
 from scenarios.services.snapshots import get_scenario
 from tests.support.populate import png
@@ -71,3 +73,34 @@ def keep_a_programs_run():
     scenario = "format: 2\nslug: typed\nsteps:\n  - {run: info job 7, expect: 'job 7: running'}\n"
     body = {"scenario": scenario, "capture": transcript.text, "layout": transcript.layout}
     return Write("/api/v1/runs?build=build-1", body)
+
+
+def with_a_step():
+    add_steps(get_scenario("sample").current_version(), [Step("info job 7", "job 7: done\n")], None, ACTOR)
+    return get_scenario("sample").version_number
+
+
+@recipe("steps")
+def add_a_step():
+    return Write("/scenarios/sample/steps/", {"action": "add", "commands": "step", "seen": with_a_step()})
+
+
+@recipe("steps")
+def remove_a_step():
+    return Write("/scenarios/sample/steps/", {"action": "remove", "step": 1, "seen": with_a_step()})
+
+
+@recipe("edit-step")
+def edit_a_step():
+    return Write("/scenarios/sample/edit/step/?name=1", {"run": "info job 8", "seen": with_a_step()})
+
+
+@recipe("edit-running")
+def edit_how_it_is_run():
+    return Write("/scenarios/sample/edit/running/", {"exit_code": 3, "seen": with_a_step()})
+
+
+@recipe("run-bug")
+def open_a_bug():
+    with_a_step()
+    return Write(f"/runs/{run().pk}/bug/?difference=0-0", {"title": "The job never ends"})

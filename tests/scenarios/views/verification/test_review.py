@@ -43,11 +43,10 @@ def test_the_log_check_asks_for_a_log_and_not_for_a_trace_command(client):
 
 def test_a_new_difference_opens_a_bug_with_the_evidence_filled_in(editor):
     run = judged(worker(MEM, "resource maxmem: value=33182072832.000000 (33.18 GB)"), "b1")
-    address = html.unescape(re.search(r'href="(/bugs/new/\?[^"]+)"', editor.get(run.get_absolute_url()).text)[1])
+    address = html.unescape(re.search(r'href="(/runs/\d+/bug/\?[^"]+)"', editor.get(run.get_absolute_url()).text)[1])
     form = editor.get(address).context["form"].initial
     assert form["title"].startswith("info worker all: maxmem has a scaled value that disagrees")
     assert "+ resource maxmem: value=33182072832.000000 (33.18 GB)" in form["description"]
-    assert form["scenario"] == "bug-1800"
 
 
 def test_a_screenshot_is_served_as_what_its_content_is_and_inertly(editor):

@@ -1,0 +1,96 @@
+"""Opening a bug on a run. It gets a scenario of its own for that very difference, and the run as its "before"."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, count
+
+from django.db import transaction
+
+from scenarios.cluster import Document, Step
+from scenarios.errors import RefusedError
+from scenarios.models import Bug, Scenario
+from scenarios.models.runs import Run
+from scenarios.readers.scalars import slug_from
+from scenarios.readers.session import commands_of
+from scenarios.services.actor import Actor
+from scenarios.services.bugs import create_bug
+from scenarios.services.running.outputs import session_of
+from scenarios.services.runs import judge_capture, store_run
+from scenarios.services.scenarios import create_scenario
+from scenarios.services.snapshots import load_document
+from scenarios.verification.alignment import error_in
+from scenarios.verification.results import CheckResult, Crash, Row, Verdict
+
+
+def free_slug(name: str) -> str:
+    stem = slug_from(name)[:90]
+    taken = {slug.lower() for slug in Scenario.objects.filter(slug__istartswith=stem).values_list("slug", flat=True)}
+    return next(slug for slug in chain([stem], (f"{stem}-{number}" for number in count(2))) if slug not in taken)
+
+
+def open_bug(
+    run: Run, difference: tuple[CheckResult, Row] | None, title: str, fields: Mapping[str, str], actor: Actor
+) -> Bug:
+    """With no difference, the bug is the run's crash. `fields` are its description and severity."""
+    source = replace(load_document(run.version), bugs=(), known_open=False, crashes=(), description="", title=title)
+    if difference:
+        document = _first_to_fail(_for_difference(source, run, *difference), run)
+    else:
+        assert run.result.crash
+        document = _for_crash(source, run.result.crash)
+    with transaction.atomic():
+        sections = {"Description": fields["description"]}
+        bug = create_bug(actor, title=title, sections=sections, severity=fields["severity"])
+        document = replace(document, slug=free_slug(bug.public_id), bugs=(bug.public_id,))
+        scenario = create_scenario(document, actor, f"Made from run {run.pk} of {run.scenario.slug}")
+        result, capture = judge_capture(document, run.capture), run.capture
+        store_run(scenario.current_version(), result, capture.text, capture.layout, run.build.name, actor, True)
+    return bug
+
+
+def _for_crash(source: Document, crash: Crash) -> Document:
+    steps = [step.unjudged() for step in source.steps]
+    steps += [Step(command) for command in commands_of(source)[len(steps) :]]
+    signatures = (crash.signature,) if crash.signature else ()
+    return replace(source, steps=tuple(steps[: crash.step]), checks=(), crashes=signatures)
+
+
+def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) -> Iterator[Document]:
+    """Scenarios that may hold it, the most telling first."""
+    if check.step:
+        *set_up, original = source.steps[: check.step]
+    else:
+        *set_up, original = _steps_up_to(source, run, check, row)
+    plain = replace(original.unjudged(), masks=original.masks, spacing=original.spacing)
+    expected, observed = row.expected.strip(), row.observed.strip().partition("\n")[0].removesuffix("…")
+    candidates = []
+    # Where the right value is not known, the expected line has <a placeholder> for it.
+    if expected and "\n" not in expected and "=<" not in expected:
+        candidates.append(replace(plain, contains=(expected.removesuffix("…"),)))
+    if observed:
+        candidates.append(replace(plain, lacks=(row.sought or observed,)))
+    candidates.append(replace(original, bug="", known_open=False))
+    for step in candidates:
+        yield replace(source, steps=(*(each.unjudged() for each in set_up), step), checks=())
+
+
+def _steps_up_to(source: Document, run: Run, check: CheckResult, row: Row) -> list[Step]:
+    """What was typed up to the output in which a check found the difference."""
+    capture = session_of(source, run.capture).capture
+    line = row.line or row.after
+    steps: list[Step] = []
+    for block in capture.blocks:
+        is_it = block.start < line <= block.end if line else block.command == check.command
+        if is_it:
+            return [*steps, Step(block.command or check.command)]
+        if block.command and block.command.isprintable() and error_in(block, capture) is None:
+            steps.append(Step(block.command))
+    return [Step(check.command)]
+
+
+def _first_to_fail(documents: Iterator[Document], run: Run) -> Document:
+    for document in documents:
+        checks = judge_capture(document, run.capture).checks
+        if any(check.step and check.verdict is Verdict.FAILED for check in checks):
+            return document
+    raise RefusedError("this capture does not show its commands, so no step can be made of it; paste them with it")

@@ -1,0 +1,73 @@
+"""Changing what a step expects, by pointing at what a build printed."""
+
+import re
+from dataclasses import replace
+
+from scenarios.cluster import Step
+from scenarios.errors import InputError
+from scenarios.readers.masks import read_pattern
+from scenarios.readers.steps import read_sought_text
+
+_FIGURES = re.compile(r"[\d\W_]*\d[\d\W_]*")
+
+
+def requiring(step: Step, text: str) -> Step:
+    text = _sought(step, text)
+    return replace(step, contains=_with(step.contains, text), lacks=_without(step.lacks, text))
+
+
+def forbidding(step: Step, text: str) -> Step:
+    """A line of `expect` that is this very text goes, or no output could pass."""
+    text = _sought(step, text)
+    expect = step.expect
+    if expect:
+        expect = "".join(line for line in expect.splitlines(keepends=True) if line.split() != text.split())
+    return replace(step, expect=expect, contains=_without(step.contains, text), lacks=_with(step.lacks, text))
+
+
+def masking(step: Step, text: str, line: str) -> Step:
+    return replace(step, masks=_with(step.masks, read_pattern(mask_for_selection(text, line))))
+
+
+def dropping(step: Step, key: str, text: str) -> Step:
+    """Less one text of `contains`, `lacks` or `masks`."""
+    if key not in ("contains", "lacks", "masks"):
+        raise InputError("only a required text, a forbidden text or a mask can be dropped")
+    return replace(step, **{key: _without(getattr(step, key), text)})  # type: ignore[arg-type]
+
+
+def mask_for_selection(text: str, line: str) -> str:
+    """A pattern for whatever may stand where the text stands in the line, and for little else."""
+    text = " ".join(text.split())
+    if not text:
+        raise InputError("select the text to mask, or type it")
+    before, found, _ = " ".join(line.split()).partition(text)
+    # The label before it keeps a mask for one id from hiding every number.
+    label = re.search(r"[^\W\d]+[=:#]? ?$", before) if found else None
+    lead = _general(label[0]) if label else ""
+    if _FIGURES.fullmatch(text):
+        return lead + _general(text)
+    if label:
+        return lead + " ".join([r"\S+"] * len(text.split()))
+    key, sign, value = text.partition("=")
+    return rf"{_general(key)}=\S+" if sign and value and " " not in text else _general(text)
+
+
+def _general(text: str) -> str:
+    """The text itself, with any other numbers in it."""
+    escaped = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+    return re.sub(r"\d+", r"\\d+", escaped)
+
+
+def _sought(step: Step, text: str) -> str:
+    if not text.strip():
+        raise InputError("click a line first, or type the text")
+    return read_sought_text(text.rstrip() if step.spacing == "exact" else " ".join(text.split()))
+
+
+def _with(texts: tuple[str, ...], text: str) -> tuple[str, ...]:
+    return texts if text in texts else (*texts, text)
+
+
+def _without(texts: tuple[str, ...], text: str) -> tuple[str, ...]:
+    return tuple(each for each in texts if each != text)

@@ -1,0 +1,105 @@
+"""What the buttons of the Steps tab do. Each returns the place of the step to go back to, if there is one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from scenarios.cluster import Step
+from scenarios.errors import InputError, NotFoundError
+from scenarios.models import ScenarioVersion
+from scenarios.readers.capture import PROMPT
+from scenarios.readers.capture_steps import read_typing, text_step, typed_commands
+from scenarios.readers.steps import read_typed_line
+from scenarios.services.running import editing
+from scenarios.text import read_stream
+from scenarios.verification import step_changes
+from scenarios.views.base import Request, actor_of
+
+
+def _number(request: Request, name: str) -> int:
+    text = request.POST.get(name, "")
+    if not (text.isascii() and text.isdecimal() and len(text) < 10):
+        raise InputError(f"the form does not say which {name} is meant")
+    return int(text)
+
+
+def _index(request: Request) -> int:
+    return _number(request, "step") - 1
+
+
+def _add(request: Request, seen: ScenarioVersion) -> int:
+    text = request.POST.get("commands", "")
+    if PROMPT in text:
+        capture, _ = read_typing(text, "the capture")
+        steps = [text_step(typed) for typed in typed_commands(capture)]
+    else:
+        steps = [Step(read_typed_line(line)) for line in text.splitlines() if line.strip()]
+    if not steps:
+        raise InputError("type a command, or paste a capture that shows its commands")
+    before = _number(request, "before") - 1 if request.POST.get("before") else None
+    return editing.add_steps(seen, steps, before, actor_of(request))
+
+
+def _remove(request: Request, seen: ScenarioVersion) -> int:
+    return max(editing.replace_step(seen, _index(request), None, actor_of(request)) - 1, 0)
+
+
+def _move(by: int, request: Request, seen: ScenarioVersion) -> int:
+    return editing.move_step(seen, _index(request), by, actor_of(request))
+
+
+def _accept(request: Request, seen: ScenarioVersion) -> int:
+    run = seen.scenario.runs.filter(pk=_number(request, "run")).first()
+    if run is None:
+        raise NotFoundError("this scenario has no such run")
+    return editing.accept_output(seen, _index(request), run, actor_of(request))
+
+
+def _by_text(change: Callable[[Step, str], Step], request: Request, seen: ScenarioVersion) -> int:
+    """The text is what was selected or typed, or else the line that was clicked."""
+    text = request.POST.get("text", "").strip() or request.POST.get("line", "")
+    return editing.amend_step(seen, _index(request), lambda step: change(step, text), actor_of(request))
+
+
+def _mask(request: Request, seen: ScenarioVersion) -> int:
+    line = request.POST.get("line", "")
+    return _by_text(lambda step, text: step_changes.masking(step, text, line), request, seen)
+
+
+def _drop(request: Request, seen: ScenarioVersion) -> int:
+    key, _, text = request.POST["drop"].partition(":")
+    return editing.amend_step(
+        seen, _index(request), lambda step: step_changes.dropping(step, key, text), actor_of(request)
+    )
+
+
+def _store_file(request: Request, seen: ScenarioVersion) -> None:
+    upload = request.FILES.get("file")
+    if upload is None:
+        raise InputError("choose a file first")
+    name = request.POST.get("name") or upload.name or ""
+    editing.save_file(seen, name, read_stream(upload, name), actor_of(request))
+
+
+def _remove_file(request: Request, seen: ScenarioVersion) -> None:
+    editing.save_file(seen, request.POST.get("name", ""), None, actor_of(request))
+
+
+_ACTIONS: dict[str, Callable[[Request, ScenarioVersion], int | None]] = {
+    "add": _add,
+    "remove": _remove,
+    "up": partial(_move, -1),
+    "down": partial(_move, 1),
+    "accept": _accept,
+    "require": partial(_by_text, step_changes.requiring),
+    "forbid": partial(_by_text, step_changes.forbidding),
+    "mask": _mask,
+    "store-file": _store_file,
+    "remove-file": _remove_file,
+}
+
+
+def act(request: Request, seen: ScenarioVersion) -> int | None:
+    action = _drop if "drop" in request.POST else _ACTIONS.get(request.POST.get("action", ""))
+    if action is None:
+        raise InputError("the form does not say what to do")
+    return action(request, seen)

@@ -1,0 +1,83 @@
+"""The Steps tab: each step beside what a build printed for it."""
+
+from itertools import zip_longest
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+
+from scenarios.cluster import Document
+from scenarios.errors import NotFoundError, UserError
+from scenarios.models.runs import Run
+from scenarios.models.scenarios import StoredFile
+from scenarios.services.runs import result_by
+from scenarios.services.scenarios import stale_warnings
+from scenarios.services.signoffs import standing_signoffs
+from scenarios.services.snapshots import get_version, load_document
+from scenarios.verification.results import Result, Status
+from scenarios.views.access import reader_view
+from scenarios.views.base import Request
+from scenarios.views.errors import status_of
+from scenarios.views.scenarios.viewing import Viewing
+from scenarios.views.steps.actions import act
+from scenarios.views.verification.transcript import shown_steps
+
+_RUNS_OFFERED = 12
+
+
+@reader_view
+def steps_page(request: Request, slug: str) -> HttpResponse:
+    viewing = Viewing.of(request, slug)
+    if request.method != "POST":
+        return _page(viewing)
+    warned_before = stale_warnings(viewing.scenario)
+    try:
+        place = act(request, get_version(viewing.scenario, request.POST.get("seen")))
+    except UserError as error:
+        return _page(Viewing.of(request, slug), error)
+
+    warnings = [warning for warning in stale_warnings(viewing.scenario) if warning not in warned_before]
+    for warning in warnings:
+        messages.warning(request, warning)
+    # The change shows in its place. A warning stands at the top, so then the page is not scrolled.
+    anchor = "" if warnings or place is None else f"#step-{place + 1}"
+    return redirect(request.get_full_path() + anchor)
+
+
+def _chosen_run(viewing: Viewing, runs: list[Run]) -> Run | None:
+    number = viewing.request.GET.get("run", "")
+    if not number:
+        return runs[0] if runs else None
+    run = viewing.scenario.runs.filter(pk=number).first() if number.isdecimal() and len(number) < 10 else None
+    if run is None:
+        raise NotFoundError(f"{viewing.scenario.slug} has no such run")
+    return run
+
+
+def _files(document: Document) -> list[tuple[str, int | None]]:
+    """Each with its size, or None if it was never stored."""
+    stored = StoredFile.objects.filter(digest__in=[each.digest for each in document.files])
+    sizes = dict(stored.values_list("digest", "size"))
+    return [(each.name, sizes.get(each.digest)) for each in document.files]
+
+
+def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
+    document = load_document(viewing.version, workers=())
+    runs = list(viewing.scenario.runs.select_related("build").defer("details").order_by("-judged")[:_RUNS_OFFERED])
+    run = _chosen_run(viewing, runs)
+    result: Result | None = result_by(viewing.version, run) if run else None
+    printed = shown_steps(result)[: len(document.steps)] if result else []
+    context = {
+        "document": document,
+        "steps": list(zip_longest(document.steps, printed)),
+        "files": _files(document),
+        "runs": runs if run is None or run in runs else [run, *runs],
+        "run": run,
+        "result": result,
+        "is_judged_anew": run and run.version_id != viewing.version.pk,
+        "lacks_output": any(each.step.status is Status.ABSENT for each in printed),
+        "signoffs": standing_signoffs(viewing.scenario) if viewing.editable else (),
+        "refusal": refusal,
+        "typed": viewing.request.POST if refusal else {},
+    }
+    return viewing.render("steps.html", context, status=status_of(refusal) if refusal else 200)
