@@ -21,7 +21,10 @@ class End(NamedTuple):
 
 
 def _shown(data: bytes | bytearray) -> str:
-    return storable(shown_text(data.decode(errors="replace")))
+    text = data.decode(errors="replace")
+    if text.replace("\n", "").isprintable():  # Nearly all output is, and this is called several times a step.
+        return text
+    return storable(shown_text(text))
 
 
 class Output:

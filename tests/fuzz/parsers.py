@@ -14,6 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["scenarios"]):
     from scenarios.errors import UserError
+    from scenarios.readers.capture_steps import as_expect
     from scenarios.readers.crashes import find_crash
     from scenarios.readers.formats import read_inputs
     from scenarios.readers.rules import Rules
@@ -28,7 +29,6 @@ with atheris.instrument_imports(include=["scenarios"]):
     from scenarios.runner.project import read_project
     from scenarios.text import decode
     from scenarios.verification.judge import diagnose, judge
-    from scenarios.verification.texts import as_expect
 
 FIXTURES = Path(__file__).resolve().parents[2] / "scenarios/fixtures"
 SCRATCH = tempfile.TemporaryDirectory(prefix="xceweb-fuzz-")

@@ -15,6 +15,7 @@ from scenarios.errors import InputError
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.conversation import QUESTIONS, converse, open_commands
+from scenarios.readers.capture_steps import as_expect
 from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_name, slug_from
@@ -26,7 +27,6 @@ from scenarios.runner.proposals import fits, loosened
 from scenarios.runner.stage import Stage
 from scenarios.text import quoted
 from scenarios.verification.judge import judge_transcript
-from scenarios.verification.texts import as_expect
 
 HELP = "Type commands into a real program, and write them with its output as a scenario."
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d|\d{10}")

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenarios.errors import RefusedError
+from scenarios.readers.capture_steps import as_expect
 from scenarios.readers.scenario_edits import with_expects
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.verification.texts import as_expect
 
 HEAD = "slug: one  # größe 🙂\nsteps:\n"
 EDITS = {
