@@ -80,8 +80,9 @@ class Team(RuleBasedStateMachine):
         self.commits = {self.head(0): dict(first)}
         self.stashes = [[], []]
         self.downloads = [(TEXT, dict(first))]
-        # Fields whose value went back to an earlier one. Where git's history is rewritten, that is a true doubt.
-        self.went_back, self.was_rewritten = set(), False
+        # A value that was taken back and turns up in a new commit may be typed afresh, or be the old edit carried over
+        # by a rebase, a squash or a stash. Nobody can tell, so that alone may conflict in a team that takes turns.
+        self.taken_back, self.was_rewritten = set(), False
         self.clones[0].sync()
 
     def teardown(self):
@@ -108,7 +109,7 @@ class Team(RuleBasedStateMachine):
             return None
         value = old.replaced.value if goes_back and old.replaced else f"v{next(self.numbers)}"
         if old.saw_value(value):
-            self.went_back.add(name)
+            self.taken_back.add((name, old.value))
         return Write(value, old.saw | {old}, old)
 
     def follow(self, at, *sources):
@@ -238,8 +239,8 @@ class Team(RuleBasedStateMachine):
             clone.git("reset", "--hard")
             return
         for name in names:
+            self.taken_back.add((name, tree[name].value))
             tree[name] = self.latest[name] = Write(values[name], tree[name].saw | {tree[name]}, tree[name])
-            self.went_back.add(name)
         self.commit(at)
         clone.attempt("revert", "--quit")
         self.then(at, then)
@@ -319,6 +320,6 @@ class Team(RuleBasedStateMachine):
             assert is_answered, f"the conflict over {name} {value} ended unseen"
         TALLY["conflicts"] += len(disputed - before)
         if self.takes_turns:
-            doubts = self.went_back if self.was_rewritten else set()
-            assert {name for name, _ in disputed} <= doubts, f"nobody edited at once, yet {disputed} conflict"
+            doubtful = {name for name, _ in before | (disputed & self.taken_back)}
+            assert {name for name, _ in disputed} <= doubtful, f"nobody edited at once, yet {disputed} conflict"
             TALLY["conflicts without a concurrent edit"] += len(disputed - before)

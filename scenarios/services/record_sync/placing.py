@@ -1,7 +1,7 @@
 """Placing a record's text: finding out, from git where there is one, what its author had seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from scenarios.git.checkout import Change
@@ -45,7 +45,7 @@ def place_text(known: Known, ancestry: Ancestry, origin: Origin, record: Record,
     if place is not None:
         file = TrackedFile(known, place, previous)
         if file.is_in_head:
-            return _Placer(file, ancestry, checkouts).place(record)
+            return _Placer(file, ancestry, checkouts).place(record) or ancestry.unplaced(record.values)
     elif previous and previous.commit:
         previous = None  # Git was there and cannot be asked now, so this could be any checkout.
     if previous is None:
@@ -119,9 +119,10 @@ class _Placer:
     """Follows a file from the commits that xceweb is past, through the new ones, to the work tree."""
 
     def __init__(self, file: TrackedFile, ancestry: Ancestry, checkouts: Checkouts) -> None:
-        self.file, self.ancestry, self.checkouts = file, ancestry, checkouts
+        self.file, self.checkouts = file, checkouts
         self.known, self.history = file.known, file.place.history
-        self.texts = [(text, self.known.state_of(text)) for text in self.known.texts()]
+        self.texts = [(text, self.known.state_of(text)) for text in self.known.texts() if not self._is_stranded(text)]
+        self.ancestry = replace(ancestry, states=[state for _, state in self.texts])
         anchored = file.anchored_texts()
         self.anchors = [text.commit for text in anchored]
         # The states that are in git, each with a commit that has it.
@@ -131,17 +132,27 @@ class _Placer:
             if text.standing == KnownText.Standing.COMMITTED
         ]
 
-    def place(self, record: Record) -> Lineage:
-        unplaced = self.ancestry.unplaced(record.values)
+    def _is_stranded(self, text: Text) -> bool:
+        """It lay in another clone that has not committed the file since, so git cannot have brought it here."""
+        if text.standing != KnownText.Standing.MODIFIED:
+            return False
+        place = self.checkouts.place(text.folder, text.name)
+        if place is None or place.checkout is self.file.place.checkout:
+            return False
+        return fate_of(place.checkout, text.path, text.commit, text.moves).is_in_place
+
+    def place(self, record: Record) -> Lineage | None:
+        """None if nothing in its history is known."""
         previous = self.file.previous
-        if not self.anchors and previous and previous.text == record.text and not unplaced.edits():
-            return unplaced  # It has nothing new whichever way it came, so the whole history need not be read.
+        is_as_it_was = previous is not None and previous.text == record.text
+        if not self.anchors and is_as_it_was and not self.ancestry.unplaced(record.values).edits():
+            return None  # It has nothing new whichever way it came, so the whole history need not be read.
         versions = self.file.versions(self.anchors)
         if not any(version.is_known for version in versions):
             self._find_anchors_by_text(versions)
             versions = self.file.versions(self.anchors)
         if not any(version.is_known for version in versions):
-            return unplaced
+            return None
 
         lineages: dict[Version, Lineage | None] = {}
         for version in versions:
@@ -149,7 +160,7 @@ class _Placer:
             lineages[version] = self._lineage_of(version, parents)
         head = lineages[versions[-1]]
         if head is None:
-            return unplaced
+            return None
         if previous and self._was_moved_on_by_hand(previous, head):
             moved = self.known.state_of(previous)
             head = head.with_values_of(moved, head.lacks(moved))

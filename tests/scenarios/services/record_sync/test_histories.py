@@ -235,6 +235,17 @@ def test_an_export_that_is_committed_after_the_browser_took_it_back_changes_noth
     assert (value("severity"), value("section:Fix"), conflicts()) == (None, "Count once.", [])
 
 
+@pytest.mark.parametrize(("ours", "expected"), [("", ("high", [])), ("low", ("low", [("severity", "high")]))])
+def test_a_value_that_lies_uncommitted_in_another_clone_was_typed_here_afresh(clones, ours, expected):
+    first, second = clones
+    triage(severity="high")
+    first.sync()
+    triage(severity=ours)
+    second.bugs.add(severity="high")
+    second.sync()
+    assert (value("severity"), conflicts()) == expected
+
+
 def test_an_amended_commit_is_an_edit_of_the_one_that_it_replaces(clone):
     clone.bugs.edit('"unknown"', '"low"')
     clone.commit()
