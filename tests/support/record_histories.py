@@ -37,8 +37,9 @@ first
 """
 PATTERNS = {"status": r'(?m)(?<=^status: ")\w+', "component": r'(?<=component: ")\w+', "section:Fix": r"(?<=Fix\n)\w+"}
 FIELD, CLONE, CHANCE = st.sampled_from(FIELDS), st.sampled_from([0, 1]), st.booleans()
-# What is done straight after a step, since most histories of interest need several in a row.
-THEN = st.sampled_from([(), ("commit",), ("commit", "push"), ("sync",), ("commit", "sync"), ("commit", "push", "pull")])
+# Hypothesis leaves most rules out of any one history. So each is followed by some everyday work, on one busy field.
+EVERYDAY = ["type and sync", "triage and sync", "share", "triage", "type", "take back", "type back", "commit", "sync"]
+THEN = st.lists(st.sampled_from(EVERYDAY), min_size=1, max_size=3)
 TALLY = Counter()
 
 
@@ -62,13 +63,13 @@ def put(text, name, value):
 
 
 class Team(RuleBasedStateMachine):
-    @initialize(takes_turns=CHANCE)
-    def begin(self, takes_turns):
+    @initialize(takes_turns=CHANCE, busy=FIELD)
+    def begin(self, takes_turns, busy):
         """A team that takes turns edits only a field's latest value, and moves records through git alone."""
         TALLY["histories"] += 1
         TALLY["histories without a concurrent edit"] += takes_turns
         Bug.objects.all().delete()
-        self.takes_turns, self.numbers = takes_turns, count()
+        self.takes_turns, self.busy, self.numbers = takes_turns, busy, count()
         self.root = Path(tempfile.mkdtemp())
         self.clones = two_clones(self.root, TEXT)
         first = {name: Write("first") for name in FIELDS}
@@ -120,21 +121,29 @@ class Team(RuleBasedStateMachine):
 
     def then(self, at, steps):
         for step in steps:
-            if step == "pull":
-                self.pull(1 - at, "--no-rebase", ("sync",))
-            else:
-                getattr(self, step)(at)
+            TALLY["everyday steps"] += 1
+            if step.startswith("type"):
+                self.edit_file(at, self.busy, step == "type back", ())
+            if step.startswith(("triage", "take")):
+                self.edit_in_browser(self.busy, step == "take back", at, ())
+            if step in ("commit", "share"):
+                self.commit(at)
+            if step == "share":
+                self.push(at)
+                at = 1 - at
+                self.pull(at, "--no-rebase", ())
+            if step.endswith("sync"):
+                self.sync(at)
 
     # People
 
-    @rule(name=FIELD, goes_back=CHANCE, at=CLONE, is_synced=CHANCE, then=THEN)
-    def edit_in_browser(self, name, goes_back, at, is_synced, then):
+    @rule(name=FIELD, goes_back=CHANCE, at=CLONE, then=THEN)
+    def edit_in_browser(self, name, goes_back, at, then):
         if write := self.write_over(name, self.ours[name], goes_back):
             edit_bug(get_bug("bug-5"), {name: write.value}, IMPORTER)
             self.ours[name] = self.latest[name] = write
             self.received[name].add(write)
-        if is_synced:
-            self.sync(at, then)
+        self.then(at, then)
 
     @rule(at=CLONE, name=FIELD, goes_back=CHANCE, then=THEN)
     def edit_file(self, at, name, goes_back, then):
@@ -153,49 +162,53 @@ class Team(RuleBasedStateMachine):
         self.clones[at].git("mv", path, (top / "done" if path.parent == top else top) / path.name)
         self.then(at, then)
 
-    @rule()
-    def download(self):
+    @rule(at=CLONE, then=THEN)
+    def download(self, at, then):
         self.downloads.append((download(), dict(self.ours)))
+        self.then(at, then)
 
     @precondition(lambda self: not self.takes_turns)
-    @rule(pick=st.integers(0, 3), name=FIELD, goes_back=CHANCE)
-    def upload_a_download(self, pick, name, goes_back):
+    @rule(pick=st.integers(0, 3), name=FIELD, goes_back=CHANCE, at=CLONE, then=THEN)
+    def upload_a_download(self, pick, name, goes_back, at, then):
         text, tree = self.downloads[-1 - pick % len(self.downloads)]
         write = self.write_over(name, tree[name], goes_back)
         self.take_in(tree | {name: write}, lambda: upload(put(text, name, write.value)))
+        self.then(at, then)
 
     @precondition(lambda self: not self.takes_turns)
-    @rule(at=CLONE)
-    def upload_a_file(self, at):
+    @rule(at=CLONE, then=THEN)
+    def upload_a_file(self, at, then):
         self.take_in(self.trees[at], lambda: upload(self.file(at).read_text()))
+        self.then(at, then)
 
-    @precondition(lambda self: not self.takes_turns)
-    @rule(take_theirs=CHANCE)
-    def settle(self, take_theirs):
-        for conflict in BugConflict.objects.order_by("pk")[:1]:
-            name, ours = conflict.field, self.ours[conflict.field]
-            both = {ours} | {write for write in self.received[name] if write.value == conflict.theirs}
-            settle(conflict, take_theirs)
-            saw = both.union(*(write.saw for write in both))
-            self.ours[name] = Write(conflict.theirs if take_theirs else ours.value, saw, ours if take_theirs else None)
-            self.received[name].add(self.ours[name])
+    @precondition(lambda self: BugConflict.objects.exists())
+    @rule(take_theirs=CHANCE, at=CLONE, then=THEN)
+    def settle(self, take_theirs, at, then):
+        conflict = BugConflict.objects.earliest("pk")
+        name, ours = conflict.field, self.ours[conflict.field]
+        both = {ours} | {write for write in self.received[name] if write.value == conflict.theirs}
+        settle(conflict, take_theirs)
+        saw = both.union(*(write.saw for write in both))
+        pick = Write(conflict.theirs, saw, ours) if take_theirs else Write(ours.value, saw)
+        if not take_theirs:
+            self.taken_back.add((name, conflict.theirs))
+        self.ours[name] = self.latest[name] = pick
+        self.received[name].add(pick)
+        self.then(at, then)
 
-    # Git
+    # Git. What lies uncommitted is committed first, where git would refuse otherwise.
 
-    @rule(at=CLONE)
     def commit(self, at):
         if not self.is_clean(at):
             self.commits[self.clones[at].commit(f"Work {next(self.numbers)}")] = dict(self.trees[at])
 
-    @rule(at=CLONE)
     def push(self, at):
         self.clones[at].attempt("push", "origin", "main")
 
-    def combine(self, at, other, command, then):
+    def combine(self, at, other, command):
         """A merge or a rebase. One that git cannot finish is given up."""
+        self.commit(at)
         clone, before = self.clones[at], self.head(at)
-        if not self.is_clean(at):
-            return
         if clone.attempt(*command).returncode or clone.git("ls-files", "--unmerged"):
             clone.attempt("rebase", "--abort")
             clone.git("reset", "--hard", before)
@@ -203,65 +216,68 @@ class Team(RuleBasedStateMachine):
         self.follow(at, self.commits[before], self.commits[clone.git("rev-parse", other)])
         self.commit(at)
         self.commits.setdefault(self.head(at), dict(self.trees[at]))
-        self.then(at, then)
 
     @rule(at=CLONE, how=st.sampled_from(["--no-rebase", "--rebase"]), then=THEN)
     def pull(self, at, how, then):
         self.was_rewritten |= how == "--rebase"
-        self.combine(at, "origin/main", ["pull", "--no-edit", how, "origin", "main"], then)
+        self.combine(at, "origin/main", ["pull", "--no-edit", how, "origin", "main"])
+        self.then(at, then)
 
-    @rule(at=CLONE, how=st.sampled_from(["--no-ff", "--squash"]), then=THEN)
-    def merge_side(self, at, how, then):
-        if self.clones[at].git("branch", "--list", "side"):
-            self.was_rewritten |= how == "--squash"
-            self.switch(at, "main", ())
-            self.combine(at, "side", ["merge", "--no-edit", how, "side"], then)
+    @rule(at=CLONE, work=THEN, how=st.sampled_from(["--no-ff", "--squash"]), then=THEN)
+    def work_on_a_branch_and_merge_it(self, at, work, how, then):
+        self.was_rewritten |= how == "--squash"
+        self.switch(at, "side", work)
+        self.switch(at, "main", ())
+        self.combine(at, "side", ["merge", "--no-edit", how, "side"])
+        self.then(at, then)
 
-    @rule(at=CLONE, to=st.sampled_from(["main", "side", "HEAD~"]), then=st.sampled_from([(), ("sync",)]))
+    @rule(at=CLONE, to=st.sampled_from(["side", "main", "HEAD~"]), then=THEN)
     def switch(self, at, to, then):
+        self.commit(at)
         clone = self.clones[at]
         clone.attempt("branch", "side")
         commit = clone.attempt("rev-parse", to).stdout.strip()
-        if self.is_clean(at) and commit in self.commits:
+        if commit in self.commits:
             clone.git("checkout", to)
             self.trees[at] = dict(self.commits[commit])
-            self.then(at, then)
+        self.then(at, then)
 
     @rule(at=CLONE, then=THEN)
     def revert(self, at, then):
-        clone = self.clones[at]
-        is_first = clone.attempt("rev-parse", "HEAD~").returncode
-        if is_first or not self.is_clean(at) or clone.attempt("revert", "--no-commit", "HEAD").returncode:
-            return
-        tree, values = self.trees[at], read(self.file(at).read_text())
-        names = [name for name in FIELDS if values[name] != tree[name].value]
-        if self.takes_turns and any(tree[name] is not self.latest[name] for name in names):
-            clone.git("reset", "--hard")
-            return
-        for name in names:
-            self.taken_back.add((name, tree[name].value))
-            tree[name] = self.latest[name] = Write(values[name], tree[name].saw | {tree[name]}, tree[name])
         self.commit(at)
-        clone.attempt("revert", "--quit")
+        clone, tree = self.clones[at], self.trees[at]
+        is_first = clone.attempt("rev-parse", "HEAD~").returncode
+        if not is_first and not clone.attempt("revert", "--no-commit", "HEAD").returncode:
+            values = read(self.file(at).read_text())
+            names = [name for name in FIELDS if values[name] != tree[name].value]
+            if self.takes_turns and any(tree[name] is not self.latest[name] for name in names):
+                clone.git("reset", "--hard")
+                names = []
+            for name in names:
+                self.taken_back.add((name, tree[name].value))
+                tree[name] = self.latest[name] = Write(values[name], tree[name].saw | {tree[name]}, tree[name])
+            self.commit(at)
+            clone.attempt("revert", "--quit")
         self.then(at, then)
 
-    @rule(at=CLONE, then=st.sampled_from([(), ("sync",)]))
+    @rule(at=CLONE, then=THEN)
     def stash(self, at, then):
         if not self.is_clean(at):
             self.clones[at].git("stash")
             self.stashes[at].append(dict(self.trees[at]))
             self.trees[at] = dict(self.commits[self.head(at)])
-            self.then(at, then)
+        self.then(at, then)
 
-    @rule(at=CLONE, then=THEN)
-    def pop_stash(self, at, then):
-        if not self.stashes[at] or not self.is_clean(at):
-            return
+    @precondition(lambda self: any(self.stashes))
+    @rule(then=THEN)
+    def pop_stash(self, then):
+        at = 0 if self.stashes[0] else 1
+        self.commit(at)
         if self.clones[at].attempt("stash", "pop").returncode:
             self.clones[at].git("reset", "--hard")
-            return
-        self.was_rewritten = True
-        self.follow(at, self.trees[at], self.stashes[at].pop())
+        else:
+            self.was_rewritten = True
+            self.follow(at, self.trees[at], self.stashes[at].pop())
         self.then(at, then)
 
     # xceweb
@@ -274,8 +290,8 @@ class Team(RuleBasedStateMachine):
             assert read(self.file(at).read_text()) == {name: write.value for name, write in self.ours.items()}
         self.then(at, then)
 
-    @rule(at=CLONE)
-    def export(self, at):
+    @rule(at=CLONE, then=THEN)
+    def export(self, at, then=()):
         self.clones[at].bugs.export()
         assert Bug.objects.count() == 1
         is_written = False
@@ -288,6 +304,7 @@ class Team(RuleBasedStateMachine):
             elif value == self.ours[name].value and theirs in self.ours[name].saw:
                 self.trees[at][name] = self.ours[name]
         TALLY["files written"] += is_written
+        self.then(at, then)
 
     def may_give_way(self, name, write):
         """Someone whose edit xceweb has was looking at this very write; or at its value, unless it answers theirs."""
