@@ -71,3 +71,15 @@ def test_an_import_that_would_differ_from_its_preview_is_previewed_again(editor,
 def test_other_files_than_those_previewed_are_not_imported(editor):
     form = hidden(send(editor, record()).text) | {"import": "1"}
     assert (send(editor, record(title="Another"), **form).status_code, Bug.objects.count()) == (409, 0)
+
+
+def test_a_bugs_page_tells_of_a_side_branch_and_of_a_deleted_file(clones, editor):
+    clone = clones[0]
+    clone.git("checkout", "-b", "fix/<b>")
+    clone.bugs.add(severity="high")
+    clone.sync()
+    (clone.bugs.path / "bug-5.md").unlink()
+    clone.sync()
+    page = " ".join(editor.get("/bugs/bug-5/").text.split())
+    assert "The edit of severity came from <code>fix/&lt;b&gt;</code>" in page
+    assert "Its file <code>bug-5.md</code> was deleted" in page
