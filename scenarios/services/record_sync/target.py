@@ -249,9 +249,12 @@ def _is_only_an_example(export: Export) -> bool:
     if not known.bug.bundled:
         return False
     summary = known.files.get(BugFile.BUNDLED)
-    if summary and export.text(summary, may_lay_out=True) == summary.text:
-        return True
-    return not export.signoffs and not BugEvent.objects.filter(bug=known.bug, kind="changed", batch=None).exists()
+    if export.signoffs or summary is None:
+        return False
+    changed = differing(known.read(summary).values, known.draft.values)
+    events = BugEvent.objects.filter(bug=known.bug, kind="changed", field__in=changed).order_by("pk")
+    last_batches = dict(events.values_list("field", "batch"))
+    return None not in last_batches.values()
 
 
 def _write(path: Path, text: str, replace: bool) -> None:

@@ -217,7 +217,9 @@ def test_a_bulk_edit_does_not_put_the_bundled_summaries_into_the_teams_folder(fo
     install_summaries(sorted(FIXTURES.glob("bugs/*.md")))
     folder.add()
     folder.load()
-    bug_bulk.edit_many(list(Bug.objects.values_list("pk", flat=True)), "assignee", "ada", IMPORTER)
+    everything = list(Bug.objects.values_list("pk", flat=True))
+    bug_bulk.undo(bug_bulk.edit_many(everything, "assignee", "bob", IMPORTER).batch, IMPORTER)
+    bug_bulk.edit_many(everything, "assignee", "ada", IMPORTER)
     assert get_bug("bug-1590-logs").assignee == "ada"
     assert (folder.export(), folder.names()) == ({"bug-5": "written"}, ["bug-5.md"])
 
