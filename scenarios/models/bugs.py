@@ -131,6 +131,15 @@ class FormerText(KnownText):
     moves_when_gone = models.IntegerField(default=0)
 
 
+class LogReading(models.Model):
+    """A commit at which a buglog.json was imported. Xceweb is past it, and past all that led to it."""
+
+    folder = models.TextField()
+    # From the top of the checkout.
+    path = models.TextField()
+    commit = models.CharField(max_length=64)
+
+
 class FileNote(models.Model):
     """What a bug's page says about its file."""
 

@@ -1,4 +1,4 @@
-"""Which earlier text a file grew from, where nothing but its own text can tell."""
+"""Comparing a file with its earlier texts. Imports take their base from `ancestry`, not from `likely_base`."""
 
 from collections.abc import Sequence
 

@@ -63,7 +63,7 @@ def _export(pks: Sequence[int], target: Target, advance: Callable[[], object]) -
     target.checkouts.refresh()
     plans: dict[int, list[Plan]] = {}
     busy = []
-    for export in _load(pks, with_formers=True):
+    for export in _load(pks):
         planned = plans[export.known.bug.pk] = target.plan(export)
         if export.known.is_changed or any(plan.outcome.result in ("written", "held") for plan in planned):
             busy.append(export)

@@ -10,6 +10,7 @@ from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.services.bug_store import insert_new
 from scenarios.text import storable
 
+SUFFIXES = (".md", ".markdown", ".txt", ".json")
 _IN_GIT = ("commit", "standing", "path", "moves", "stamps")
 
 

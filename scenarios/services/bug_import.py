@@ -15,14 +15,13 @@ from scenarios.records.buglog import read_buglog
 from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_files import Origin, folder_key
+from scenarios.services.bug_files import SUFFIXES, Origin, folder_key
 from scenarios.services.bug_merge import Merger, Outcome
 from scenarios.services.record_sync.notes import clear_arrived_edits
 from scenarios.services.record_sync.unchanged import find_unchanged
 from scenarios.text import MAX_FILE_BYTES, decode, read_file, storable
 
 RESULTS = ("created", "updated", "unchanged", "conflicting", "refused")
-_SUFFIXES = (".md", ".markdown", ".txt", ".json")
 _BATCH_CHARACTERS = 16 * 1024**2
 
 
@@ -77,7 +76,7 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
 def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
     """An export may write under this name, so it must be a plain one."""
     name = storable(name)
-    is_plain = name.lower().endswith(_SUFFIXES) and not re.search(r"^\.|[/\\]", name) and len(name.encode()) < 250
+    is_plain = name.lower().endswith(SUFFIXES) and not re.search(r"^\.|[/\\]", name) and len(name.encode()) < 250
     return Source(Origin(BugFile.UPLOADED, name if is_plain else ids.file_name(name), name), read)
 
 
@@ -90,7 +89,7 @@ def _walk(top: Path) -> Iterator[Source]:
         for link in (name for name in folders if (folder / name).is_symlink()):
             yield Source(Origin(key, storable(link), storable(str(folder / link)), root), _refuse_link, is_named=False)
         for name in sorted(files):
-            if not name.startswith(".") and name.lower().endswith(_SUFFIXES) and (path := folder / name).is_file():
+            if not name.startswith(".") and name.lower().endswith(SUFFIXES) and (path := folder / name).is_file():
                 origin = Origin(key, storable(name), storable(str(path)), root)
                 yield Source(origin, partial(read_file, path), is_named=False)
 

@@ -29,6 +29,7 @@ from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.deletion import forget_deletions
 from scenarios.services.record_sync.identity import EntryKey, match_entries, match_file
 from scenarios.services.record_sync.known import Known, file_of, stamp_at
+from scenarios.services.record_sync.logs import note_reading, old_entries
 from scenarios.services.record_sync.notes import note_edits, side_branch
 from scenarios.services.record_sync.placing import ancestry_of, place_text, vacated_files
 from scenarios.text import storable
@@ -79,6 +80,8 @@ class Merger:
         outcomes = []
         for origin, records in logs:
             outcomes += self._take_batch(records, partial(self._take_log, origin, records, last_log))
+            if not self.dry_run:
+                note_reading(self.checkouts.place(origin.folder, origin.name), origin.folder)
         return outcomes
 
     def _take_batch(self, records: Sequence[Record], plan: Callable[[], list[Outcome]]) -> list[Outcome]:
@@ -190,11 +193,18 @@ class Merger:
         keys = [EntryKey.of(record.id, record.values) for record in records]
         messages = Counter(key.without_message for key in last_log)
         matches = match_entries(keys, self.by_key.values(), messages)
+        differing = [
+            records[at].text for at, known in matches.items() if known.draft.log_entry not in ("", records[at].text)
+        ]
+        old = old_entries(self.checkouts.place(origin.folder, origin.name), differing)
         outcomes = []
         for position, record in enumerate(records):
             known = matches.get(position)
             if known and last_log[keys[position]] != origin:
                 outcomes.append(_outcome(known, origin))
+            elif known and record.text in old:
+                outcomes.append(_outcome(known, origin))
+                outcomes[-1].notes.append("it is an old copy, so it changes nothing")
             else:
                 outcomes.append(self._take_entry(origin, record, known))
         return outcomes

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from scenarios.errors import RefusedError
 from scenarios.git.checkout import Checkout, top_of
 from scenarios.git.history import History
 from scenarios.git.program import GitError
-from scenarios.models.bugs import BugFile, FileNote, FormerText, KnownText
-from scenarios.services.bug_files import is_folder
+from scenarios.models.bugs import BugFile, FileNote, FormerText, KnownText, LogReading
+from scenarios.services.bug_files import SUFFIXES, is_folder
 
-_MARKDOWN = (".md", ".markdown", ".txt")
 # What git says of a repository that has no commit yet, which is as good as none.
 _NO_COMMIT = "ambiguous argument 'HEAD'"
 
@@ -60,8 +60,10 @@ class Checkouts:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.close()
+        if isinstance(error, GitError):
+            raise RefusedError(f"git could not read the history of the records: {error}") from None
 
     def close(self) -> None:
         """They are opened anew if they are needed again."""
@@ -100,7 +102,7 @@ class Checkouts:
 
     def _opened(self, top: Path) -> tuple[Checkout, History] | None:
         try:
-            checkout = Checkout(top, _MARKDOWN)
+            checkout = Checkout(top, SUFFIXES)
         except GitError as error:
             if _NO_COMMIT not in str(error):
                 self.troubles[top] = str(error).partition("\n")[0].removeprefix("fatal: ")
@@ -111,8 +113,12 @@ class Checkouts:
         """Every commit at which a record was seen, by the checkout that it was seen in."""
         if self._landmarks is None:
             self._landmarks = defaultdict(set)
-            for model, column in ((BugFile, "folder"), (FormerText, "folder"), (FileNote, "place")):
+            sources = ((BugFile, "folder"), (FormerText, "folder"), (LogReading, "folder"), (FileNote, "place"))
+            for model, column in sources:
                 for folder, commit in model.objects.exclude(commit="").values_list(column, "commit").distinct():
                     way = self._way_to(folder)
                     self._landmarks[way[0] if way else Path(folder)].add(commit)
+        # Records from these are being taken in right now.
+        for place in self.opened():
+            self._landmarks[place.checkout.top].add(place.checkout.head)
         return self._landmarks

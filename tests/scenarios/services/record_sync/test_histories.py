@@ -6,9 +6,10 @@ import pytest
 
 from scenarios.models.bugs import BugConflict, BugEvent, BugFile
 from scenarios.services.actor import Actor, Via
+from scenarios.services.bug_import import find_sources, import_sources
 from scenarios.services.bugs import edit_bug, get_bug, values_of
 from scenarios.services.record_sync import unchanged
-from tests.support.records import Clone, Folder, download, record, settle, upload
+from tests.support.records import IMPORTER, Clone, Folder, download, entry, record, settle, upload
 
 pytest_plugins = ["tests.support.records"]
 
@@ -326,6 +327,51 @@ def test_a_clone_that_lacks_the_commit_which_xceweb_read_is_an_old_copy(db, tmp_
     first.sync()
     assert notes(second.sync()) == ["it is an old copy, so it does not change severity"]
     assert (value("severity"), conflicts()) == ("high", [])
+
+
+def test_one_call_can_read_two_clones_of_which_the_second_is_behind(db, tmp_path):
+    first = Clone.create(tmp_path / "a")
+    first.bugs.add()
+    first.commit()
+    second = first.clone(tmp_path / "b")
+    first.bugs.add(severity="high")
+    first.commit()
+    import_sources(find_sources([first.bugs.path, second.bugs.path]), IMPORTER)
+    assert (value("severity"), conflicts()) == ("high", [])
+
+
+def test_a_log_on_an_older_branch_is_an_old_copy_but_a_revert_of_it_is_an_edit(clone):
+    for fix in ("Old.", "New."):
+        clone.bugs.log(entry(fix=fix))
+        clone.commit()
+        clone.bugs.load()
+    clone.git("checkout", "HEAD~")
+    assert clone.bugs.load()["bug-001"] == "unchanged"
+    clone.git("checkout", "main")
+    clone.git("revert", "HEAD")
+    assert clone.bugs.load()["bug-001"] == "updated"
+    assert values_of(get_bug("bug-001"))["section:Fix"] == "Old."
+
+
+def test_a_checkout_that_keeps_no_reflog_still_tells_a_revert_from_an_old_copy(clone, tmp_path):
+    other = clone.clone(tmp_path / "other", "--config", "core.logAllRefUpdates=false")
+    triage(severity="high")
+    other.sync()
+    other.commit()
+    other.git("revert", "HEAD")
+    other.sync()
+    other.git("checkout", "HEAD~")
+    other.sync()
+    assert (value("severity"), conflicts()) == (None, [])
+
+
+def test_a_damaged_history_stops_the_import_with_gits_reason(clone, cli):
+    clone.bugs.add(severity="high")
+    tree = clone.git("rev-parse", f"{clone.commit()}:bugs")
+    (clone.path / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    result = cli("sync_bugs", clone.bugs.path)
+    assert (result.code, value("severity")) == (1, None)
+    assert "git could not read the history" in result.err
 
 
 def test_a_shallow_clone_cannot_be_placed_so_a_return_to_an_earlier_value_conflicts(clone, tmp_path):
