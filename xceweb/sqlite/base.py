@@ -21,19 +21,59 @@ _PAUSE_SECONDS = 0.003
 _first_in_line = threading.Lock()
 
 
+class _RightOfWay:
+    """Python runs one thread at a time, so beside four busy readers a transaction would take five times as long.
+
+    Every other writer waits for it meanwhile. So readers pause for the start of each, which is all that most need.
+    """
+
+    _SECONDS = 0.1
+
+    def __init__(self) -> None:
+        self._ended = threading.Event()
+        self._until = 0.0
+
+    def take(self) -> threading.Event:
+        """Set the event to end it early."""
+        self._ended, self._until = threading.Event(), time.monotonic() + self._SECONDS
+        return self._ended
+
+    def give(self) -> None:
+        remaining = self._until - time.monotonic()
+        if remaining > 0:
+            self._ended.wait(remaining)
+
+
+_right_of_way = _RightOfWay()
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # How long the next write waits. The server lowers it for the first write of each request.
         self.patience: float = SQLITE_BUSY_SECONDS
+        self._transaction_ended = threading.Event()
         self.execute_wrappers.append(self._execute)
+
+    def commit(self) -> None:
+        self._transaction_ended.set()  # The rest is SQLite's work, which runs beside Python's threads.
+        super().commit()
+
+    def rollback(self) -> None:
+        self._transaction_ended.set()
+        super().rollback()
 
     def _execute(self, execute: Callable[..., Any], sql: str, parameters: Any, many: bool, context: Any) -> Any:
         statement = partial(execute, sql, parameters, many, context)
         # The rows of an `executemany` may come from an iterator, so it cannot be tried twice.
-        if many or self.connection.in_transaction or not sql.startswith(_TAKES_THE_LOCK):
+        if many or self.connection.in_transaction:
+            return statement()
+        if not sql.startswith(_TAKES_THE_LOCK):
+            _right_of_way.give()
             return statement()
         result = self._in_turn(statement)
+        if self.connection.in_transaction:
+            self._transaction_ended = _right_of_way.take()
         # Giving up on a later write would leave the work half done.
         self.patience = SQLITE_BUSY_SECONDS
         return result
