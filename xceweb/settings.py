@@ -53,6 +53,7 @@ CSRF_FAILURE_VIEW = "scenarios.views.forms.holding.csrf_failure"
 
 # The main line of the team's repository. Empty means main, or else master.
 MAIN_BRANCH = os.getenv("XCEWEB_MAIN_BRANCH", "").strip()
+BRANCHES = os.getenv("XCEWEB_BRANCHES", "").replace(",", " ").split()
 
 GITEA_URL = os.getenv("XCEWEB_GITEA_URL", "").strip().rstrip("/")
 GITEA_REPO = os.getenv("XCEWEB_GITEA_REPO", "").strip()

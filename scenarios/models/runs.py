@@ -12,23 +12,52 @@ from django.utils import timezone
 from scenarios.errors import RefusedError
 from scenarios.models.bugs import Bug
 from scenarios.models.scenarios import Scenario, ScenarioVersion
+from scenarios.models.shared_details import DetailsField, Judgement
 from scenarios.verification.results import Result, Verdict
 
 _VERDICTS = [verdict.value for verdict in Verdict]
 
 
 class Build(models.Model):
-    """A higher `position` is a later build."""
+    """Git says which of two commits is later. Where either names no `commit`, it is the higher `position`."""
 
     name = models.CharField(max_length=200, unique=True)
     position = models.PositiveIntegerField(db_index=True)
     first_seen = models.DateTimeField(default=timezone.now)
+    commit = models.CharField(max_length=64, blank=True, default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_build_a_commit", fields=["commit"], condition=~Q(commit=""))]
+        indexes = [models.Index(name="build_commit", fields=["commit"])]
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("build", args=[self.pk])
+
+
+class Suite(models.Model):
+    """The runs of one build that were sent from one branch or pull request, for one variant.
+
+    `pr` is 0 outside a pull request, and `base` the branch that one is for. `scenarios` are the slugs of all that the
+    commit has, as far as it was said. A suite `is_dirty` if its checkout had changed tracked files.
+    """
+
+    build = models.ForeignKey(Build, models.PROTECT, related_name="suites", db_index=False)
+    branch = models.CharField(max_length=200, blank=True)
+    pr = models.PositiveIntegerField(default=0)
+    base = models.CharField(max_length=200, blank=True)
+    variant = models.CharField(max_length=200, blank=True)
+    is_dirty = models.BooleanField(default=False)
+    scenarios = models.JSONField(default=list)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_suite_a_way", fields=["build", "branch", "pr", "variant", "is_dirty"])
+        ]
+        indexes = [models.Index(name="suite_branch", fields=["branch"]), models.Index(name="suite_pr", fields=["pr"])]
 
 
 class CaptureText(models.Model):
@@ -47,7 +76,10 @@ class CaptureText(models.Model):
 
 
 class Run(models.Model):
-    """`counts` marks the one run that stands for its scenario and build. `judged` moves when it is sent again."""
+    """`counts` marks the one run that stands for its scenario and build. `judged` moves when it is sent again.
+
+    One that gave only its build's name has no `suite`. One that is `flaky` or `withdrawn` says nothing of any bug.
+    """
 
     scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="runs")
     version = models.ForeignKey(ScenarioVersion, models.PROTECT, related_name="runs", db_index=False)
@@ -61,11 +93,18 @@ class Run(models.Model):
     via = models.CharField(max_length=20)
     created = models.DateTimeField(default=timezone.now)
     judged = models.DateTimeField(default=timezone.now)
-    details = models.JSONField()
+    details = DetailsField()
+    judgement = models.ForeignKey(Judgement, models.PROTECT, null=True, related_name="+", db_index=False)
+    suite = models.ForeignKey(Suite, models.PROTECT, null=True, related_name="runs", db_index=False)
+    flaky = models.BooleanField(default=False)
+    withdrawn = models.BooleanField(default=False)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="one_run_a_capture", fields=["version", "build", "capture", "expect_fail"]),
+            models.UniqueConstraint(
+                name="one_run_a_capture", fields=["version", "build", "capture", "expect_fail"], condition=Q(suite=None)
+            ),
+            models.UniqueConstraint(name="one_run_a_suite", fields=["suite", "version", "capture", "expect_fail"]),
             models.CheckConstraint(name="run_verdict_known", condition=Q(verdict__in=_VERDICTS)),
         ]
 
@@ -108,9 +147,10 @@ class Decision(models.TextChoices):
 
 
 class SignOff(models.Model):
-    """Append-only. One with no run is visual. Only `stale` ever changes, as its scenario does.
+    """Append-only. One with no run is visual. Only `stale` and `pending` ever change.
 
-    `old_build` marks a failure that is known to come from before the fix, and so regresses nothing.
+    `old_build` marks a failure that is known to come from before the fix, and so regresses nothing. One from
+    another branch is `pending` until it takes effect on the main line.
     """
 
     bug = models.ForeignKey(Bug, models.PROTECT, related_name="signoffs")
@@ -123,6 +163,7 @@ class SignOff(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True)
     stale = models.BooleanField(default=False)
     old_build = models.BooleanField(default=False)
+    pending = models.BooleanField(default=False)
     author = models.CharField(max_length=150)
     created = models.DateTimeField(default=timezone.now)
 
@@ -133,6 +174,10 @@ class SignOff(models.Model):
         if not self._state.adding:
             raise RefusedError("a sign-off cannot be changed; add another")
         super().save(*args, **kwargs)
+
+    @property
+    def suite(self) -> Suite | None:
+        return self.run.suite if self.run else None
 
     def delete(self, *args: Any, **kwargs: Any) -> Any:
         raise RefusedError("a sign-off cannot be deleted; add another")

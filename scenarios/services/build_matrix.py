@@ -52,7 +52,7 @@ def _facts(runs: QuerySet[Run]) -> dict[int, list[_Facts]]:
     """By scenario, earliest build first."""
     columns = ("pk", "scenario", "build", "build__name", "version__number", "verdict", "expect_fail", "judged")
     by_scenario: dict[int, list[_Facts]] = {}
-    for row in runs.order_by("build__position", "build").values_list(*columns):
+    for row in runs.filter(withdrawn=False).order_by("build__position", "build").values_list(*columns):
         facts = _Facts(*row)
         by_scenario.setdefault(facts.scenario, []).append(facts)
     return by_scenario
@@ -126,5 +126,5 @@ def runs_of_build(build: Build) -> list[tuple[Run, bool]]:
     facts = _facts(build.runs.all())
     scenarios = Scenario.objects.filter(pk__in=build.runs.values("scenario")).order_by("slug")
     chosen = [_standing(scenario, facts[scenario.pk])[0] for scenario in scenarios if scenario.pk in facts]
-    runs = Run.objects.select_related("scenario", "version").in_bulk([run.pk for run, _ in chosen])
+    runs = Run.objects.select_related("scenario", "version", "judgement").in_bulk([run.pk for run, _ in chosen])
     return [(runs[run.pk], is_outdated) for run, is_outdated in chosen]

@@ -1,5 +1,7 @@
 """Builds, and their order."""
 
+import re
+
 from django.db import transaction
 from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -12,19 +14,40 @@ from scenarios.services.build_matrix import Cell, MatrixRow, matrix
 from scenarios.services.standing import lock_bugs, refresh_bugs
 from scenarios.verification.results import Verdict
 
-__all__ = ["MAX_NAME", "Cell", "MatrixRow", "build_named", "matrix", "move_build", "read_build_name", "with_history"]
+__all__ = [
+    "MAX_NAME",
+    "Cell",
+    "MatrixRow",
+    "build_named",
+    "find_build",
+    "matrix",
+    "move_build",
+    "read_build_name",
+    "with_history",
+]
 
 # The build of a capture that shows a bug, where nobody said which build it was.
 UNRECORDED = "unrecorded"
 
 
-def build_named(name: str, *, is_old: bool = False) -> Build:
+def find_build(name: str, *, by_commit: bool = True) -> Build | None:
+    """By its name, a tag or other alias, or the start of its commit's id if no other commit starts so."""
+    found = Build.objects.filter(name=name).first() or Build.objects.filter(aliases__name=name).first()
+    if found is None and by_commit and re.fullmatch(r"[0-9a-fA-F]{7,64}", name):
+        alike = list(Build.objects.filter(commit__gte=name.lower(), commit__lt=name.lower() + "g")[:2])
+        return alike[0] if len(alike) == 1 else None
+    return found
+
+
+def build_named(name: str, *, is_old: bool = False, by_commit: bool = True) -> Build:
     """A build that is new comes after all others, but for an old one that nobody named, which comes first.
 
     The row stays locked until the caller's transaction ends.
     """
+    name = read_build_name(name)
+    known = find_build(name, by_commit=by_commit)
     build, created = Build.objects.select_for_update(no_key=True).get_or_create(
-        name=read_build_name(name), defaults={"position": 0}
+        name=known.name if known else name, defaults={"position": 0}
     )
     if created and not (is_old and build.name == UNRECORDED):
         # Its key is unique even among builds that arrive at once, and moves only ever exchange positions.

@@ -1,13 +1,16 @@
 """Whether a run was judged by what its scenario still expects, and which run stands for a scenario on a build."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Protocol, TypeVar
 
+from scenarios.cluster import Cluster
 from scenarios.formatters.commands import ALL
 from scenarios.models import Scenario, ScenarioVersion
 from scenarios.services.snapshots import load_document, worker_rows
+from scenarios.services.stored_workers import summarise
 from scenarios.verification.fingerprint import WorkerDigests, scenario_fingerprint
 from scenarios.verification.results import Verdict
 
@@ -33,6 +36,17 @@ def worker_digests(version: ScenarioVersion) -> WorkerDigests:
     def workers(target: str) -> list[tuple[str, str]]:
         rows = worker_rows(version) if target == ALL else worker_rows(version).filter(name=target)
         return list(rows.values_list("name", "digest"))
+
+    return workers
+
+
+def digests_of(cluster: Cluster) -> WorkerDigests:
+    """The same as `worker_digests` gives for a version that holds this cluster."""
+
+    @cache
+    def workers(target: str) -> list[tuple[str, str]]:
+        wanted = [worker for worker in cluster.workers if target in (ALL, worker.name)]
+        return [(name, summary.digest) for name, summary in summarise(replace(cluster, workers=wanted)).items()]
 
     return workers
 

@@ -1,5 +1,6 @@
 """Verification evidence as the rest of the app needs it: for records, for Gitea, and as a before and after."""
 
+import heapq
 import re
 from collections.abc import Iterable
 from itertools import chain
@@ -9,8 +10,9 @@ from django.db.models import Q
 
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Decision, Outcome, Run, SignOff
+from scenarios.services.history.sightings import Sighting
 from scenarios.services.runs import current_result
-from scenarios.services.standing import observations, regression_start, ruling, signoffs_of
+from scenarios.services.standing import Evidence, evidence_of, regression_start
 from scenarios.text import printable
 from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, State, Verdict
@@ -56,7 +58,7 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
     """For each bug that has sign-offs, the Markdown for its record's Verification section."""
     signed = {bug.pk: bug for bug in bugs}
     by_bug: dict[int, list[SignOff]] = {}
-    signoffs = SignOff.objects.select_related("build", "scenario").order_by("pk")
+    signoffs = SignOff.objects.filter(pending=False).select_related("build", "scenario").order_by("pk")
     for signoff in signoffs.filter(bug__in=signed) if len(signed) < 900 else signoffs:
         if signoff.bug_id in signed:
             by_bug.setdefault(signoff.bug_id, []).append(signoff)
@@ -70,15 +72,20 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
 
 
 def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
-    start = regression_start(bug, signoffs)
+    start = regression_start(bug)
     return start.run if start else None
 
 
 def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
     """The sign-off that has a bug as verified on this build or an earlier one, where the run fails it."""
-    last = ruling(signoffs_of(outcome.bug)) if outcome.verdict == Verdict.FAILED and not run.expect_fail else None
-    stands = last and last.verdict == Decision.VERIFIED and last.run_id != run.pk
-    return last if last and stands and last.build.position <= run.build.position else None
+    if outcome.verdict != Verdict.FAILED or run.expect_fail or outcome.bug.verification == "unverified":
+        return None
+    evidence = evidence_of(outcome.bug)
+    effect = evidence.standing.ruling
+    seen = next((each for each in (*evidence.named, *evidence.main) if each.run == run.pk), None)
+    if not (effect and seen) or effect.signoff.verdict != Decision.VERIFIED or effect.signoff.run_id == run.pk:
+        return None
+    return effect.signoff if effect.is_before(seen) or effect.signoff.build_id == run.build_id else None
 
 
 def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:
@@ -94,28 +101,45 @@ def _diff(run: Run | None, bug: Bug) -> str:
 
 def latest_verdict(bug: Bug) -> LatestVerdict | None:
     """The ruling sign-off, unless a scenario has had something else to say since."""
-    seen = observations(bug)
-    linked = set(bug.scenarios.values_list("pk", flat=True)) if seen else set()
-    # A scenario that only met the bug's crash never speaks of it again, so any later word overrules it.
-    newest = {each.scenario: each for each in seen if each.scenario in linked or each is seen[-1]}.values()
-    signoff = ruling(signoffs_of(bug)) if bug.verification != "unverified" else None
-    since = [each for each in newest if not signoff or each[:2] > (signoff.build.position, signoff.created)]
-    failures = [each for each in since if each.verdict == Verdict.FAILED]
-    if signoff and not failures and (signoff.verdict == Decision.VERIFIED or not since):
+    evidence = evidence_of(bug)
+    effect = evidence.standing.ruling
+    since = _last_words(bug, evidence)
+    if effect:
+        since = [each for each in since if effect.is_before(each) or _follows_on_its_build(each, effect.signoff)]
+    failures = [each for each in since if each.has_failed]
+    if effect and not failures and (effect.signoff.verdict == Decision.VERIFIED or not since):
+        signoff = effect.signoff
         return LatestVerdict(signoff.verdict, signoff.build.name, _diff(signoff.run, bug))
     if not since:
         return None
-    last = max(failures or since)
+    last = (failures or since)[-1]
     run = Run.objects.select_related("build").get(pk=last.run)
     return LatestVerdict(last.verdict, run.build.name, _diff(run, bug))
 
 
+def _follows_on_its_build(seen: Sighting, signoff: SignOff) -> bool:
+    return seen.build == signoff.build_id and seen.judged > signoff.created
+
+
+def _last_words(bug: Bug, evidence: Evidence) -> list[Sighting]:
+    """Of each scenario and variant, earliest build first."""
+    seen = list(heapq.merge(evidence.named, evidence.main, key=lambda each: each.position))
+    linked = set(bug.scenarios.values_list("pk", flat=True)) if seen else set()
+    newest: dict[tuple[int, str], Sighting] = {}
+    for each in seen:
+        # A scenario that only met the bug's crash never speaks of it again, so any later word overrules it.
+        if each.scenario in linked or each is seen[-1]:
+            newest.pop((each.scenario, each.variant), None)
+            newest[each.scenario, each.variant] = each
+    return list(newest.values())
+
+
 def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     """The newest run stored as the "before", or else the first build that failed, as the scenario judges it now."""
-    runs = scenario.runs.select_related("build", "version")
+    runs = scenario.runs.filter(flaky=False, withdrawn=False).select_related("build", "version")
     stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
     failed = runs.filter(Q(verdict=Verdict.FAILED) | Q(known_open=True), expect_fail=False)
-    failed = failed.order_by("build__position", "-judged")[:2]
+    failed = failed.exclude(suite__pr__gt=0).order_by("build__position", "-judged")[:2]
     agreeing = None
     for run in chain(stored, failed):
         result = current_result(run, scenario)

@@ -1,33 +1,29 @@
 """Judging a capture against a stored scenario, and keeping it as evidence."""
 
-import hashlib
-import json
-import zlib
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q
 from django.db.models.functions import Length
-from django.utils import timezone
 
 from scenarios.cluster import Check, Document, Match
 from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.commands import ALL, View
+from scenarios.git.provenance import Provenance
 from scenarios.models import Bug, Scenario, ScenarioVersion
-from scenarios.models.runs import CaptureText, Outcome, Run
+from scenarios.models.runs import CaptureText, Run
 from scenarios.readers.capture import same_command
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
-from scenarios.services.builds import build_named, read_build_name
-from scenarios.services.currency import standing_run
+from scenarios.services.builds import read_build_name
 from scenarios.services.forms.shown import require_shown
-from scenarios.services.running.crashes import known_crashes, learn_crash
+from scenarios.services.history.naming import provenance_of
+from scenarios.services.history.storing import Judged, store_runs
+from scenarios.services.running.crashes import known_crashes
 from scenarios.services.scenarios import amend, create_scenario
 from scenarios.services.snapshots import load_document
-from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
 from scenarios.verification.judge import judge, judge_transcript, view_of
 from scenarios.verification.results import Result, Status
 
@@ -52,7 +48,7 @@ def _document(version: ScenarioVersion) -> Document:
 def record_run(
     scenario: Scenario,
     text: str,
-    build: str,
+    build: str | Provenance,
     actor: Actor,
     *,
     expect_fail: bool = False,
@@ -64,7 +60,7 @@ def record_run(
     Without `rules`, a paste is read by those of the project that last ran the scenario.
     """
     _refuse_if_archived(scenario)
-    build = read_build_name(build)
+    build = read_build_name(build) if isinstance(build, str) else build.checked()
     version = scenario.current_version()
     rules = rules or project_rules(scenario)
     result = _judged(_document(version), text, layout_of_paste(rules), source)
@@ -77,7 +73,7 @@ def _refuse_if_archived(scenario: Scenario) -> None:
 
 
 def project_rules(scenario: Scenario) -> Rules:
-    layouts = scenario.runs.filter(capture__layout__has_key="outputs").order_by("-judged")
+    layouts = scenario.runs.filter(capture__layout__has_key="outputs").order_by("-pk")
     return Rules.from_json(layouts.values_list("capture__layout__rules", flat=True).first() or {})
 
 
@@ -101,44 +97,12 @@ def store_run(
     result: Result,
     text: str,
     layout: dict[str, Any],
-    build_name: str,
+    build: str | Provenance,
     actor: Actor,
     expect_fail: bool,
 ) -> tuple[Run, bool]:
-    data = text.encode()
-    # The same text with another exit code is another capture.
-    digest = hashlib.sha256(data + (json.dumps(layout, sort_keys=True).encode() if layout else b"")).hexdigest()
-    contents = {"data": zlib.compress(data, 1), "layout": layout}
-    verdicts = {bug.casefold(): verdict for bug, verdict in result.bugs.items()}
-    with transaction.atomic():
-        build = build_named(build_name, is_old=expect_fail)
-        bugs = lock_bugs(Q(key__in=verdicts))
-        capture, _ = CaptureText.objects.defer("data").get_or_create(digest=digest, defaults=contents)
-        learn_crash(version.scenario, result, bugs, expect_fail)
-        details = result.model_dump(mode="json")
-        judgement = {"verdict": result.verdict, "known_open": result.known_open, "details": details}
-        identity = {"version": version, "build": build, "capture": capture, "expect_fail": expect_fail}
-        # A run that is sent again is judged again, unless it is a sign-off's evidence.
-        is_evidence = Run.objects.filter(**identity, signoffs__isnull=False).exists()
-        run, created = Run.objects.update_or_create(
-            {"judged": timezone.now()} | ({} if is_evidence else judgement),
-            {"scenario": version.scenario, "author": actor.name, "via": actor.via} | judgement,
-            **identity,
-        )
-        if not (created or is_evidence):
-            run.outcomes.filter(bug__in=bugs).delete()
-        judged_by = fingerprints(version, bugs)
-        outcomes = [Outcome(run=run, bug=bug, verdict=verdicts[bug.key], fingerprint=judged_by[bug.pk]) for bug in bugs]
-        Outcome.objects.bulk_create(outcomes, ignore_conflicts=True)
-        _choose_counting_run(run)
-        refresh_bugs(bugs, actor)
-    return run, created
-
-
-def _choose_counting_run(run: Run) -> None:
-    rivals = Run.objects.filter(scenario=run.scenario_id, build=run.build_id)
-    best = standing_run(list(rivals.defer("details")))
-    rivals.update(counts=Q(pk=best.pk))
+    provenance = Provenance(read_build_name(build)) if isinstance(build, str) else build
+    return store_runs(provenance, [Judged(version, result, text, layout)], actor, expect_fail=expect_fail).runs[0]
 
 
 def result_by(version: ScenarioVersion, run: Run) -> Result | None:
@@ -171,7 +135,8 @@ def judge_again(run: Run, actor: Actor) -> Run:
     if any(run.version.script.get(key) != version.script.get(key) for key in ("args", "files")):
         raise RefusedError("the program is started with other files or arguments now; run the scenario again")
     result = judge_capture(_document(version), capture)
-    return store_run(version, result, capture.text, capture.layout, run.build.name, actor, run.expect_fail)[0]
+    provenance = provenance_of(run.build, run.suite)
+    return store_run(version, result, capture.text, capture.layout, provenance, actor, run.expect_fail)[0]
 
 
 @transaction.atomic

@@ -10,10 +10,12 @@ from PIL import Image
 
 from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.models import Bug, Scenario
+from scenarios.models.history import MAIN
 from scenarios.models.runs import Decision, Run, Screenshot, SignOff
 from scenarios.services.actor import Actor
 from scenarios.services.builds import build_named
 from scenarios.services.evidence import proves_nothing
+from scenarios.services.history.graph import can_count_on
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
 from scenarios.services.timeline import log_event
 from scenarios.text import MEGABYTE, check_size, printable
@@ -60,9 +62,13 @@ def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> Sign
     outcome = run.outcomes.filter(bug=bug).first()
     if outcome is None:
         raise InputError(f"this run says nothing of {bug.public_id}")
+    if run.withdrawn:
+        raise RefusedError("this run has been withdrawn, so it is no evidence")
     if run.expect_fail:
         raise RefusedError("this run shows the bug before its fix, so there is nothing to sign off")
-    overrules = statement.verdict == Decision.VERIFIED and outcome.verdict != Verdict.PASSED
+    if run.flaky and statement.verdict == Decision.VERIFIED and not statement.reason.strip():
+        raise InputError("this scenario has both passed and failed on this commit, so verifying needs a reason")
+    overrules = statement.verdict == Decision.VERIFIED and (outcome.verdict != Verdict.PASSED or run.flaky)
     if overrules and not statement.reason.strip():
         raise InputError(f"this run has {bug.public_id} as {outcome.verdict}, so passing it needs a reason")
     is_unproven = statement.verdict == Decision.VERIFIED and proves_nothing(run)
@@ -102,10 +108,13 @@ def _append(
     if scenario:
         scenario.refresh_from_db()
         current = fingerprints(scenario.current_version(), [bug])[bug.pk]
-    if run and current != judged_by:
+    # Another branch has scenario files of its own, which the main line gets when it is merged.
+    is_from_a_branch = run and run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, run.suite.is_dirty)
+    if run and current != judged_by and not is_from_a_branch:
         raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
     fields: dict[str, object] = {"scenario": scenario, "run": run, "build": build, "old_build": old_build}
-    fields |= {"verdict": statement.verdict, "fingerprint": current}
+    fields |= {"verdict": statement.verdict, "fingerprint": judged_by or current}
+    fields["stale"] = fields["fingerprint"] != current
     fields |= {"note": statement.note.strip(), "reason": statement.reason.strip(), "author": actor.name}
     last = bug.signoffs.order_by("pk").last()
     if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):

@@ -5,21 +5,26 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q
 
 from scenarios.models import Bug, Scenario, ScenarioVersion
-from scenarios.models.runs import Build, Decision, Outcome, Run, SignOff
+from scenarios.models.bulk import batches
+from scenarios.models.history import MAIN, Setback
+from scenarios.models.runs import Build, Run, SignOff
 from scenarios.services.actor import Actor, Via
 from scenarios.services.currency import worker_digests
+from scenarios.services.history import states
+from scenarios.services.history.graph import History, current_history
+from scenarios.services.history.rules import Effect, Standing, effect_of, ruling_of, standing_of
+from scenarios.services.history.sightings import Sighting, on_line, on_named_builds, sightings_of
 from scenarios.services.outbox import note_changes
 from scenarios.services.snapshots import load_document
 from scenarios.services.timeline import log_event
 from scenarios.verification.fingerprint import fingerprint
-from scenarios.verification.results import Verdict
 
 
 class Observation(NamedTuple):
-    """A run that passed or failed a bug. They sort by build, then by time."""
+    """A run that passed or failed a bug."""
 
     position: int
     judged: datetime
@@ -35,6 +40,14 @@ class Regression(NamedTuple):
     run: Run | None
 
 
+class Evidence(NamedTuple):
+    """All that bears on a bug's verification: what was seen on builds that name no commit, and on the main line."""
+
+    standing: Standing
+    named: list[Sighting]
+    main: list[Sighting]
+
+
 def fingerprints(version: ScenarioVersion, bugs: Iterable[Bug]) -> dict[int, str]:
     document, workers = load_document(version, workers=()), worker_digests(version)
     return {bug.pk: fingerprint(document, bug.key, workers) for bug in bugs}
@@ -45,95 +58,91 @@ def lock_bugs(which: Q) -> list[Bug]:
     return list(Bug.objects.select_for_update(no_key=True).filter(which).order_by("pk"))
 
 
-def observations(bug: Bug) -> list[Observation]:
-    """The last word of each scenario on each build, earliest build first."""
-    outcomes = Outcome.objects.filter(bug=bug).exclude(verdict=Verdict.NOT_VERIFIED)
-    withdrawn = _withdrawn_fingerprints(bug, outcomes)
-    columns = ("run__build__position", "run__judged", "run__scenario", "run", "verdict")
-    latest: dict[tuple[int, int], Observation] = {}
-    for *row, is_before, judged_by in outcomes.order_by("run__judged").values_list(
-        *columns, "run__expect_fail", "fingerprint"
-    ):
-        seen = Observation(*row)
-        place = seen.position, seen.scenario
-        if not is_before and (seen.scenario, judged_by) not in withdrawn:
-            latest[place] = seen
-        elif is_before and place in latest and latest[place].verdict == seen.verdict == Verdict.FAILED:
-            del latest[place]  # It has been sent again as an old build. A "before" itself says nothing.
-    return sorted(latest.values())
-
-
-def _withdrawn_fingerprints(bug: Bug, outcomes: QuerySet[Outcome]) -> set[tuple[int, str]]:
-    """What scenarios once expected of the bug and no longer do, unless the bug was signed off by it."""
-    earlier = outcomes.exclude(run__version__number=F("run__scenario__version_number"))
-    withdrawn = set(earlier.values_list("run__scenario", "fingerprint").distinct())
-    if not withdrawn:
-        return withdrawn
-    for scenario in Scenario.objects.filter(pk__in={scenario for scenario, _ in withdrawn}):
-        withdrawn.discard((scenario.pk, fingerprints(scenario.current_version(), [bug])[bug.pk]))
-    last = ruling(signoffs_of(bug))
-    if last and last.scenario_id:
-        withdrawn.discard((last.scenario_id, last.fingerprint))
-    return withdrawn
-
-
 def signoffs_of(bug: Bug) -> list[SignOff]:
-    return list(bug.signoffs.select_related("build").order_by("pk"))
+    return list(bug.signoffs.select_related("build", "run__suite").defer("run__details").order_by("pk"))
+
+
+def evidence_of(bug: Bug, sightings: Sequence[Sighting] | None = None, history: History | None = None) -> Evidence:
+    """It reads the bug's whole history. Pages go by what `refresh_bugs` has kept of it."""
+    history, signoffs = history or current_history(), signoffs_of(bug)
+    sightings = _still_expected(bug, sightings_of(bug) if sightings is None else sightings, signoffs)
+    named, main = on_named_builds(sightings), on_line(sightings, history, MAIN)
+    return Evidence(standing_of(signoffs, named, main, history), named, main)
+
+
+def _still_expected(bug: Bug, sightings: Sequence[Sighting], signoffs: Sequence[SignOff]) -> list[Sighting]:
+    """Less those judged by what a scenario once expected of the bug and no longer does, unless that was signed off."""
+    expected = {(seen.scenario, seen.fingerprint) for seen in sightings if seen.is_current}
+    expected |= {(each.scenario_id, each.fingerprint) for each in signoffs if each.scenario_id and not each.stale}
+    if (last := ruling(signoffs)) and last.scenario_id:
+        expected.add((last.scenario_id, last.fingerprint))
+    unsure = {seen.scenario for seen in sightings if (seen.scenario, seen.fingerprint) not in expected}
+    for scenario in Scenario.objects.filter(pk__in=unsure):
+        expected.add((scenario.pk, fingerprints(scenario.current_version(), [bug])[bug.pk]))
+    return [seen for seen in sightings if seen.is_before or (seen.scenario, seen.fingerprint) in expected]
+
+
+def _observation(seen: Sighting) -> Observation:
+    return Observation(seen.position, seen.judged, seen.scenario, seen.run, seen.verdict)
+
+
+def observations(bug: Bug) -> list[Observation]:
+    """The last word of each scenario on each build that counts: those that name no commit, then the main line's."""
+    evidence = evidence_of(bug)
+    return [_observation(seen) for seen in (*evidence.named, *evidence.main)]
 
 
 def ruling(signoffs: Sequence[SignOff]) -> SignOff | None:
-    """The sign-off on the latest build. A stale one gives way to any that was made after it.
-
-    One on a build that is known to be old gives way to any other.
-    """
-    signoffs = [each for each in signoffs if not each.old_build] or signoffs
-    standing = [each for each in signoffs if not each.stale or each is signoffs[-1]]
-    return max(standing, key=lambda each: (each.build.position, each.pk), default=None)
+    """By the order of the Builds page alone. `evidence_of` also asks git."""
+    effect = ruling_of([Effect(signoff) for signoff in signoffs if not signoff.pending])
+    return effect.signoff if effect else None
 
 
 def regression(bug: Bug, signoff: SignOff) -> Observation | None:
     """The first failure on a build later than a sign-off's."""
-    later = (each for each in observations(bug) if each.position > signoff.build.position)
-    return next((each for each in later if each.verdict == Verdict.FAILED), None)
+    evidence = evidence_of(bug)
+    effect = effect_of(signoff, evidence.main, current_history())
+    failures = (seen for seen in (*evidence.main, *evidence.named) if seen.has_failed)
+    return next((_observation(seen) for seen in failures if effect and effect.is_before(seen)), None)
 
 
-def regression_start(bug: Bug, signoffs: Sequence[SignOff] | None = None) -> Regression | None:
+def setback_of(bug: Bug) -> Setback | None:
+    setbacks = Setback.objects.select_related("build", "last_good", "run", "mended__build", "unordered__build")
+    found = setbacks.defer("run__details", "mended__details", "unordered__details").filter(bug=bug).first()
+    if found is None and bug.verification == Bug.Verification.REGRESSED:
+        return states.setback(bug, evidence_of(bug).standing)  # It regressed under a release that kept none.
+    return found
+
+
+def regression_start(bug: Bug) -> Regression | None:
     """The first build to fail after the bug was last verified, whatever has been signed off as failed since."""
-    signoffs = signoffs_of(bug) if signoffs is None else signoffs
-    verified = ruling([each for each in signoffs if each.verdict == Decision.VERIFIED])
-    if verified is None:
-        return None
-    found = []
-    if seen := regression(bug, verified):
-        run = Run.objects.select_related("build").defer("details").get(pk=seen.run)
-        found.append(Regression(run.build, run))
-    for each in signoffs:
-        if each.verdict == Decision.FAILED and not each.old_build and each.build.position > verified.build.position:
-            found.append(Regression(each.build, each.run))
-    return min(found, key=lambda each: each.build.position, default=None)
-
-
-def _verification(bug: Bug) -> str:
-    signoffs = signoffs_of(bug)
-    if not (last := ruling(signoffs)):
-        return "unverified"
-    if last.verdict == Decision.VERIFIED:
-        regressed = bool(regression(bug, last))
-    else:
-        verified = (each for each in signoffs if each.verdict == Decision.VERIFIED)
-        regressed = any(each.build.position < last.build.position for each in verified)
-    return "regressed" if regressed else "stale" if last.stale else last.verdict
+    setback = setback_of(bug)
+    return Regression(setback.build, setback.run) if setback and setback.build else None
 
 
 def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
     """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
-    for bug in bugs:
-        old, bug.verification = bug.verification, _verification(bug)
-        if bug.verification != old:
-            bug.save(update_fields=["verification"])
-            if actor:
-                log_event(bug, actor, "changed", field="verification", old=old, new=bug.verification)
+    history = current_history() if bugs else History()
+    for batch in batches(bugs):
+        branch_states, setbacks, pending = [], [], []
+        for bug in batch:
+            sightings = sightings_of(bug)
+            standing = evidence_of(bug, sightings, history).standing
+            _set_verification(bug, standing.verification, actor)
+            branch_states += states.branch_states(bug, sightings, history)
+            pending += standing.pending
+            if setback := states.setback(bug, standing):
+                setbacks.append(setback)
+        states.keep_derived(batch, branch_states, setbacks, pending)
     note_changes(bugs)
+
+
+def _set_verification(bug: Bug, verification: str, actor: Actor | None) -> None:
+    old, bug.verification = bug.verification, verification
+    if verification != old:
+        bug.save(update_fields=["verification"])
+        if actor:
+            log_event(bug, actor, "changed", field="verification", old=old, new=verification)
 
 
 @transaction.atomic
@@ -142,7 +151,8 @@ def refresh_scenario(scenario: Scenario) -> None:
     signoffs = SignOff.objects.filter(scenario=scenario)
     bugs = lock_bugs(Q(key__in=scenario.links.values("bug")) | Q(pk__in=signoffs.values("bug")))
     # Another scenario's sign-off is concerned too, if a run of this one has regressed the bug.
-    bugs = [bug for bug in bugs if bug.verification != Bug.Verification.UNVERIFIED]
+    signed = set(SignOff.objects.filter(bug__in=bugs).values_list("bug", flat=True))
+    bugs = [bug for bug in bugs if bug.pk in signed]
     if not bugs:
         return
     version = scenario.current_version()

@@ -1,21 +1,25 @@
-"""Keeping a run that was made elsewhere. It brings its scenario and files with it, and is judged again here."""
+"""Keeping runs that were made elsewhere. They bring their scenarios and files, and are judged again here."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db import transaction
+
 from scenarios.cluster import Document
-from scenarios.errors import RefusedError
-from scenarios.models import Scenario, ScenarioVersion
-from scenarios.models.runs import Run
+from scenarios.errors import InputError
+from scenarios.git.provenance import Provenance
+from scenarios.models.history import Shard
+from scenarios.models.runs import Build, Run, Suite
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
 from scenarios.readers.transcript import Transcript
-from scenarios.services.actor import Actor, Via
+from scenarios.services.actor import Actor
+from scenarios.services.history.storing import Judged, store_runs
 from scenarios.services.running.crashes import known_crashes
-from scenarios.services.runs import store_run
-from scenarios.services.scenarios import save_scenario
-from scenarios.services.snapshots import load_document
+from scenarios.services.running.sent_versions import versions_for
 from scenarios.verification.judge import judge_transcript
+
+MAX_SHARDS = 1000
 
 
 class KeptRun(NamedTuple):
@@ -24,35 +28,62 @@ class KeptRun(NamedTuple):
     notes: list[str]
 
 
+class Roster(NamedTuple):
+    """All the scenarios that a commit has, and which part of them this is: `shard` of `shards`."""
+
+    slugs: Sequence[str]
+    shard: int = 1
+    shards: int = 1
+
+
+class KeptSuite(NamedTuple):
+    """`runs` are in the order given, each with whether it is new."""
+
+    build: Build
+    suite: Suite | None
+    runs: list[tuple[Run, bool]]
+    notes: list[str]
+
+
 def keep_run(
     document: Document, transcript: Transcript, rules: Rules, build: str, actor: Actor, *, expect_fail: bool = False
 ) -> KeptRun:
-    build = read_build_name(build)
-    result = judge_transcript(document, transcript, rules)
-    if result.crash and result.crash.signature:
-        result = judge_transcript(document, transcript, rules, known_crashes())
-    version, notes = _version_of(document, build, actor)
-    layout = transcript.layout | {"rules": rules.as_json()}
-    run, is_new = store_run(version, result, transcript.text, layout, build, actor, expect_fail)
-    return KeptRun(run, is_new, notes)
+    provenance = Provenance(read_build_name(build))
+    kept = keep_suite(provenance, [(document, transcript)], rules, actor, expect_fail=expect_fail)
+    return KeptRun(*kept.runs[0], kept.notes)
 
 
-def _version_of(document: Document, build: str, actor: Actor) -> tuple[ScenarioVersion, list[str]]:
-    """The version that holds the document, which is stored if need be."""
-    scenario = Scenario.objects.filter(slug__iexact=document.slug).first()
-    if scenario and scenario.archived:
-        raise RefusedError(f"{scenario.slug} is archived; bring it back before keeping runs of it")
-    if scenario and scenario.current_version().via == Via.PAGE:
-        if _holds(scenario.current_version(), document):
-            return scenario.current_version(), []
-        # A file that has not changed since it was last sent must not undo what was edited in the browser meanwhile.
-        last_sent = scenario.versions.exclude(via=Via.PAGE).order_by("number").last()
-        if last_sent and _holds(last_sent, document):
-            note = f"{scenario.slug} has newer edits from the browser; `xceweb export_scenario` prints them."
-            return last_sent, [note]
-    saved = save_scenario(document, actor, f"Came with a run of build {build}")
-    return saved.scenario.current_version(), saved.warnings
+def keep_suite(
+    provenance: Provenance,
+    played: Sequence[tuple[Document, Transcript]],
+    rules: Rules,
+    actor: Actor,
+    *,
+    roster: Roster | None = None,
+    expect_fail: bool = False,
+) -> KeptSuite:
+    """It can be sent again, and in any number of parts. Give a `roster` with the part that completes a shard."""
+    provenance = provenance.checked()
+    if roster and not 0 < roster.shard <= roster.shards <= MAX_SHARDS:
+        raise InputError(f"there is no shard {roster.shard} of {roster.shards}; a suite has up to {MAX_SHARDS:,}")
+    crashes = known_crashes()
+    results = [judge_transcript(document, transcript, rules, crashes) for document, transcript in played]
+    versions, notes = versions_for([document for document, _ in played], provenance, actor, expect_fail=expect_fail)
+
+    judged = []
+    for (document, transcript), result, version in zip(played, results, versions, strict=True):
+        layout = transcript.layout | {"rules": rules.as_json()}
+        is_whole = all(attachment.digest for attachment in document.files)
+        judged.append(Judged(version, result, transcript.text, layout, document if is_whole else None))
+    with transaction.atomic():
+        build, suite, runs = store_runs(provenance, judged, actor, expect_fail=expect_fail)
+        if suite and roster:
+            _enrol(suite, roster)
+    return KeptSuite(build, suite, runs, notes)
 
 
-def _holds(version: ScenarioVersion, document: Document) -> bool:
-    return load_document(version) == replace(document, slug=version.scenario.slug)
+def _enrol(suite: Suite, roster: Roster) -> None:
+    suite.refresh_from_db(fields=["scenarios"])
+    suite.scenarios = sorted({*suite.scenarios, *roster.slugs})
+    suite.save(update_fields=["scenarios"])
+    Shard.objects.get_or_create(suite=suite, number=roster.shard, count=roster.shards)

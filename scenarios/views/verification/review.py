@@ -53,7 +53,7 @@ class RunSignOffForm(SignOffForm):
 
 
 def get_run(pk: int) -> Run:
-    return get_object_or_404(Run.objects.select_related("scenario", "version", "build"), pk=pk)
+    return get_object_or_404(Run.objects.select_related("scenario", "version", "build", "judgement", "suite"), pk=pk)
 
 
 def _outdated(run: Run, outcomes: list[Outcome]) -> bool:

@@ -1,0 +1,83 @@
+"""Where a build comes from, as its checkout or CI told it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from scenarios.errors import InputError
+from scenarios.text import quoted
+
+SHORT_ID = 7
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MOST_PULL_REQUESTS = 2**31 - 1
+
+
+class CommitFacts(NamedTuple):
+    """`time` is the committer's, in seconds since 1970; 0 where it is not known."""
+
+    parents: tuple[str, ...]
+    time: int = 0
+    subject: str = ""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`name` is one that was typed. `commits` are the commit and as many of its ancestors as could be told.
+
+    `base` is the branch that a pull request is for. A checkout `is_dirty` if it has changed tracked files.
+    """
+
+    name: str = ""
+    commit: str = ""
+    branch: str = ""
+    pr: int | None = None
+    base: str = ""
+    variant: str = ""
+    is_dirty: bool = False
+    tags: tuple[str, ...] = ()
+    commits: Mapping[str, CommitFacts] = field(default_factory=dict)
+
+    @property
+    def build_name(self) -> str:
+        """`tags` has the best first."""
+        return self.name or next(iter(self.tags), self.commit[:SHORT_ID])
+
+    @property
+    def is_only_a_name(self) -> bool:
+        return not (self.commit or self.branch or self.pr or self.variant or self.is_dirty)
+
+    def checked(self) -> "Provenance":
+        """In its one spelling, or refused with the cause."""
+        if self.pr is not None and not 0 < self.pr <= _MOST_PULL_REQUESTS:
+            raise InputError(f"{self.pr} is not the number of a pull request")
+        if not (self.name.strip() or self.commit):
+            raise InputError("a run that is kept needs its build's name or its commit")
+        commits = {
+            read_commit(commit): facts._replace(parents=tuple(map(read_commit, facts.parents)))
+            for commit, facts in self.commits.items()
+        }
+        return replace(
+            self,
+            name=_label(self.name, "build"),
+            commit=read_commit(self.commit) if self.commit else "",
+            branch=_label(self.branch, "branch").removeprefix("refs/heads/"),
+            base=_label(self.base, "branch").removeprefix("refs/heads/"),
+            variant=_label(self.variant, "variant").lower(),
+            tags=tuple(_label(tag, "build") for tag in self.tags if tag.strip()),
+            commits=commits,
+        )
+
+
+def read_commit(text: str) -> str:
+    commit = text.strip().lower()
+    if not _FULL_ID.fullmatch(commit):
+        raise InputError(f"{quoted(text)} is not a commit's full id; `git rev-parse HEAD` prints one")
+    return commit
+
+
+def _label(text: str, what: str) -> str:
+    label = text.strip()
+    if len(label) > 200 or not label.isprintable():
+        raise InputError(f"{quoted(text)} cannot name a {what}; use 1 to 200 visible characters")
+    return label

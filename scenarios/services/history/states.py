@@ -1,0 +1,45 @@
+"""Keeping what is derived from a bug's history, so that pages need not read it."""
+
+from collections.abc import Sequence
+
+from scenarios.models import Bug
+from scenarios.models.history import BranchState, Setback
+from scenarios.models.runs import SignOff
+from scenarios.services.history.graph import History
+from scenarios.services.history.rules import Standing
+from scenarios.services.history.sightings import Sighting, by_series, last_turn, on_line
+
+
+def branch_states(bug: Bug, sightings: Sequence[Sighting], history: History) -> list[BranchState]:
+    states = []
+    for line in history.line_keys if any(seen.commit for seen in sightings) else ():
+        for (scenario, variant), series in by_series(on_line(sightings, history, line)).items():
+            before, since = last_turn(series)
+            state = BranchState(bug=bug, line=line, variant=variant, scenario_id=scenario)
+            state.verdict, state.since_id = since.verdict, since.run
+            if before and before.spot and since.spot:
+                state.before_id, state.is_ordered = before.run, before.spot.segment == since.spot.segment
+            states.append(state)
+    return states
+
+
+def setback(bug: Bug, standing: Standing) -> Setback | None:
+    if relapse := standing.relapse:
+        mended = relapse.mended.run if relapse.mended else None
+        return Setback(
+            bug=bug, build_id=relapse.build, run_id=relapse.run, last_good_id=relapse.last_good, mended_id=mended
+        )
+    return Setback(bug=bug, unordered_id=standing.unordered.run) if standing.unordered else None
+
+
+def keep_derived(
+    bugs: Sequence[Bug], states: Sequence[BranchState], setbacks: Sequence[Setback], pending: Sequence[SignOff]
+) -> None:
+    """For a batch of bugs, whose locks the caller holds."""
+    BranchState.objects.filter(bug__in=bugs).delete()
+    BranchState.objects.bulk_create(states)
+    Setback.objects.filter(bug__in=bugs).delete()
+    Setback.objects.bulk_create(setbacks)
+    keys = [signoff.pk for signoff in pending]
+    SignOff.objects.filter(bug__in=bugs, pending=True).exclude(pk__in=keys).update(pending=False)
+    SignOff.objects.filter(pk__in=keys).update(pending=True)
