@@ -7,7 +7,7 @@ import scenarios.models.shared_details
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scenarios", "0010_reread_sections"),
+        ("scenarios", "0011_log_readings"),
     ]
 
     operations = [
