@@ -3,10 +3,12 @@ from dataclasses import replace
 import pytest
 
 from scenarios.cluster import Check, Units, Value, Worker
-from scenarios.models.runs import Build
+from scenarios.models.runs import Build, Decision
 from scenarios.services.bugs import get_bug
 from scenarios.services.builds import matrix, move_build, with_history
 from scenarios.services.scenarios import save_scenario
+from scenarios.services.signoffs import Statement, sign_off_visually
+from scenarios.services.standing import regression_start
 from tests.support.captures import CLUSTER, GOOD, UNSCALED, by_format, judged, scenario, sign, standing
 
 pytestmark = pytest.mark.usefixtures("bundled")
@@ -102,3 +104,41 @@ def test_the_matrix_shows_where_a_scenario_began_to_fail():
     assert (row.failing_since, [cell.began_to_fail for cell in row.cells]) == ("b2", [False, False])
     judged(GOOD, "b5")
     assert matrix(with_history(0), builds)[0].failing_since == ""
+
+
+def test_a_failure_that_is_sent_again_as_an_old_build_regresses_nothing():
+    sign(judged(GOOD, "b1"))
+    judged(UNSCALED, "b0")
+    judged(UNSCALED, "b0", expect_fail=True)
+    assert standing() == "verified"
+
+
+def test_a_failed_sign_off_by_eye_can_be_of_an_old_build(actor):
+    sign(judged(GOOD, "b1"))
+    sign_off_visually(get_bug("bug-1800"), "b0", Statement(Decision.FAILED), actor, None, old_build=True)
+    assert standing() == "verified"
+    sign_off_visually(get_bug("bug-1800"), "b2", Statement(Decision.FAILED), actor, None)
+    assert (standing(), regression_start(get_bug("bug-1800")).build.name) == ("regressed", "b2")
+
+
+def test_a_bug_remembers_where_its_regression_began_after_a_later_build_is_signed_off_as_failed():
+    sign(judged(GOOD, "b1"))
+    first = judged(UNSCALED, "b2")
+    sign(judged(UNSCALED, "b3"), "failed")
+    assert regression_start(get_bug("bug-1800")).run == first
+
+
+def test_a_failure_by_an_expectation_that_has_been_undone_regresses_nothing(actor):
+    save_scenario(EXACT, actor)
+    sign(judged(GOOD, "b1", "sample"))
+    save_scenario(with_value(EXACT, "pc13v", "mem", Value.of(1, 2)), actor)
+    judged(GOOD, "b2", "sample")
+    assert standing() == "regressed"
+    save_scenario(EXACT, actor)
+    assert standing() == "verified"
+
+
+def test_a_before_from_a_build_that_nobody_named_is_the_oldest_build():
+    judged(GOOD, "b1")
+    judged(UNSCALED, "unrecorded", expect_fail=True)
+    assert [build.name for build in Build.objects.order_by("position")] == ["unrecorded", "b1"]

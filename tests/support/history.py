@@ -1,0 +1,55 @@
+"""Runs of one small scenario on the commits of a real repository, without starting a program."""
+
+from scenarios.cluster import Document, Step
+from scenarios.git.provenance import CommitFacts, Provenance
+from scenarios.models.history import BranchState
+from scenarios.models.runs import Decision
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.services.actor import Actor, Via
+from scenarios.services.bugs import get_bug
+from scenarios.services.running.keeping import keep_suite
+from scenarios.services.signoffs import Statement, sign_off_run
+from scenarios.services.standing import setback_of
+
+CI = Actor("ci", Via.API)
+LEAK = Document("leak", bugs=("bug-7",), steps=(Step("info slots", "used=0\n"),))
+PASS, FAIL = "used=0", "used=2"
+
+
+def transcript(printed):
+    typed = Exchange("info slots", (printed,), "(sim) ")
+    return Transcript(Exchange("", (), "(sim) "), (typed,), Exchange("", ()), Ending(Fate.EXITED, "0"))
+
+
+def facts_in(repository, commit, depth=None):
+    limit = [f"--max-count={depth}"] if depth else []
+    lines = repository.git("log", "--format=%H %ct %P", *limit, commit).splitlines()
+    return {sha: CommitFacts(tuple(parents), int(time)) for sha, time, *parents in map(str.split, lines)}
+
+
+def send(provenance, printed, document=LEAK, **options):
+    return keep_suite(provenance, [(document, transcript(printed))], USUAL_RULES, CI, **options).runs[0][0]
+
+
+def send_name(name, printed, **options):
+    return send(Provenance(name), printed, **options)
+
+
+def sign(run, verdict="verified", **said):
+    return sign_off_run(get_bug("bug-7"), run, Statement(Decision(verdict), **said), Actor("editor", Via.PAGE))
+
+
+def verification():
+    return get_bug("bug-7").verification
+
+
+def came_back_on():
+    setback = setback_of(get_bug("bug-7"))
+    return setback and setback.build and (setback.build.commit or setback.build.name)
+
+
+def state_on(line, variant=""):
+    """The verdict, the commit since which it holds, and the last commit to say otherwise."""
+    state = BranchState.objects.filter(line=line, variant=variant).first()
+    return state and (state.verdict, state.since.build.commit, state.before and state.before.build.commit)
