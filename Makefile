@@ -10,8 +10,9 @@ RELEASE := 9f1b32f
 run: $(UV)
 	$(RUN) --no-dev xceweb serve $(ARGS)
 
+# Hundreds of processes import the project, and each would compile it anew.
 test: $(UV)
-	$(RUN) pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(RUN) pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

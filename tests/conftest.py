@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 from pathlib import Path
@@ -17,6 +18,9 @@ from scenarios.services.setup import install_bundled
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures", "tests.support.selection"]
+
+# As in the `xceweb` command: the default scans Django's long-lived objects over and over.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "seeded",

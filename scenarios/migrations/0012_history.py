@@ -12,69 +12,11 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="BranchState",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("line", models.CharField(max_length=200)),
-                ("variant", models.CharField(blank=True, max_length=200)),
-                ("verdict", models.CharField(max_length=20)),
-                ("is_ordered", models.BooleanField(default=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="BuildAlias",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=200, unique=True)),
-                ("is_tag", models.BooleanField(default=False)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Commit",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("sha", models.CharField(max_length=64, unique=True)),
-                ("parents", models.TextField(null=True)),
-                ("time", models.BigIntegerField(default=0)),
-                ("subject", models.CharField(blank=True, max_length=200)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="HistoryMark",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("token", models.CharField(max_length=32)),
-            ],
-        ),
-        migrations.CreateModel(
             name="Judgement",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("details", models.JSONField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Place",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("line", models.CharField(max_length=200)),
-                ("rank", models.PositiveIntegerField()),
-                ("segment", models.PositiveIntegerField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Setback",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Shard",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
-                ("count", models.PositiveIntegerField()),
             ],
         ),
         migrations.CreateModel(
@@ -88,16 +30,27 @@ class Migration(migrations.Migration):
                 ("is_dirty", models.BooleanField(default=False)),
                 ("scenarios", models.JSONField(default=list)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "build",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="suites",
+                        to="scenarios.build",
+                    ),
+                ),
             ],
-        ),
-        migrations.CreateModel(
-            name="Withdrawal",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("reason", models.TextField()),
-                ("author", models.CharField(max_length=150)),
-                ("created", models.DateTimeField(default=django.utils.timezone.now)),
-            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["branch"], name="suite_branch"),
+                    models.Index(fields=["pr"], name="suite_pr"),
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("build", "branch", "pr", "variant", "is_dirty"), name="one_suite_a_way"
+                    )
+                ],
+            },
         ),
         migrations.RemoveConstraint(
             model_name="run",
@@ -139,42 +92,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="branchstate",
-            name="before",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
-            ),
-        ),
-        migrations.AddField(
-            model_name="branchstate",
-            name="bug",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="branch_states",
-                to="scenarios.bug",
-            ),
-        ),
-        migrations.AddField(
-            model_name="branchstate",
-            name="scenario",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.scenario"
-            ),
-        ),
-        migrations.AddField(
-            model_name="branchstate",
-            name="since",
-            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"),
-        ),
-        migrations.AddField(
-            model_name="buildalias",
-            name="build",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="aliases", to="scenarios.build"
-            ),
-        ),
-        migrations.AddField(
             model_name="run",
             name="judgement",
             field=models.ForeignKey(
@@ -183,69 +100,6 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
                 to="scenarios.judgement",
-            ),
-        ),
-        migrations.AddField(
-            model_name="place",
-            name="build",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="places", to="scenarios.build"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="bug",
-            field=models.OneToOneField(
-                on_delete=django.db.models.deletion.CASCADE, related_name="setback", to="scenarios.bug"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="build",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.build"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="last_good",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.build"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="mended",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="run",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
-            ),
-        ),
-        migrations.AddField(
-            model_name="setback",
-            name="unordered",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
-            ),
-        ),
-        migrations.AddField(
-            model_name="suite",
-            name="build",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="suites", to="scenarios.build"
-            ),
-        ),
-        migrations.AddField(
-            model_name="shard",
-            name="suite",
-            field=models.ForeignKey(
-                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="shards", to="scenarios.suite"
             ),
         ),
         migrations.AddField(
@@ -273,41 +127,176 @@ class Migration(migrations.Migration):
                 fields=("suite", "version", "capture", "expect_fail"), name="one_run_a_suite"
             ),
         ),
-        migrations.AddField(
-            model_name="withdrawal",
-            name="run",
-            field=models.OneToOneField(
-                on_delete=django.db.models.deletion.CASCADE, related_name="withdrawal", to="scenarios.run"
-            ),
+        migrations.CreateModel(
+            name="BranchState",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("line", models.CharField(max_length=200)),
+                ("variant", models.CharField(blank=True, max_length=200)),
+                ("verdict", models.CharField(max_length=20)),
+                ("is_ordered", models.BooleanField(default=True)),
+                (
+                    "before",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
+                    ),
+                ),
+                (
+                    "bug",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="branch_states",
+                        to="scenarios.bug",
+                    ),
+                ),
+                (
+                    "scenario",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scenarios.scenario",
+                    ),
+                ),
+                (
+                    "since",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("bug", "line", "variant", "scenario"), name="one_state_a_line")
+                ]
+            },
         ),
-        migrations.AddConstraint(
-            model_name="branchstate",
-            constraint=models.UniqueConstraint(fields=("bug", "line", "variant", "scenario"), name="one_state_a_line"),
+        migrations.CreateModel(
+            name="BuildAlias",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("is_tag", models.BooleanField(default=False)),
+                (
+                    "build",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="aliases", to="scenarios.build"
+                    ),
+                ),
+            ],
         ),
-        migrations.AddIndex(
-            model_name="place",
-            index=models.Index(fields=["line", "rank"], name="place_order"),
+        migrations.CreateModel(
+            name="Commit",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("sha", models.CharField(max_length=64, unique=True)),
+                ("parents", models.TextField(null=True)),
+                ("time", models.BigIntegerField(default=0)),
+                ("subject", models.CharField(blank=True, max_length=200)),
+            ],
         ),
-        migrations.AddConstraint(
-            model_name="place",
-            constraint=models.UniqueConstraint(fields=("line", "build"), name="one_place_a_line"),
+        migrations.CreateModel(
+            name="HistoryMark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("token", models.CharField(max_length=32)),
+            ],
         ),
-        migrations.AddIndex(
-            model_name="suite",
-            index=models.Index(fields=["branch"], name="suite_branch"),
+        migrations.CreateModel(
+            name="Place",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("line", models.CharField(max_length=200)),
+                ("rank", models.PositiveIntegerField()),
+                ("segment", models.PositiveIntegerField()),
+                (
+                    "build",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="places", to="scenarios.build"
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["line", "rank"], name="place_order")],
+                "constraints": [models.UniqueConstraint(fields=("line", "build"), name="one_place_a_line")],
+            },
         ),
-        migrations.AddIndex(
-            model_name="suite",
-            index=models.Index(fields=["pr"], name="suite_pr"),
+        migrations.CreateModel(
+            name="Setback",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "bug",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="setback", to="scenarios.bug"
+                    ),
+                ),
+                (
+                    "build",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.build"
+                    ),
+                ),
+                (
+                    "last_good",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.build"
+                    ),
+                ),
+                (
+                    "mended",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
+                    ),
+                ),
+                (
+                    "unordered",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scenarios.run"
+                    ),
+                ),
+            ],
         ),
-        migrations.AddConstraint(
-            model_name="suite",
-            constraint=models.UniqueConstraint(
-                fields=("build", "branch", "pr", "variant", "is_dirty"), name="one_suite_a_way"
-            ),
+        migrations.CreateModel(
+            name="Shard",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("count", models.PositiveIntegerField()),
+                (
+                    "suite",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shards",
+                        to="scenarios.suite",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("suite", "number", "count"), name="one_shard_a_number")]
+            },
         ),
-        migrations.AddConstraint(
-            model_name="shard",
-            constraint=models.UniqueConstraint(fields=("suite", "number", "count"), name="one_shard_a_number"),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("reason", models.TextField()),
+                ("author", models.CharField(max_length=150)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "run",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="withdrawal", to="scenarios.run"
+                    ),
+                ),
+            ],
         ),
     ]

@@ -18,8 +18,11 @@ def import_missing_bugs(ids: Sequence[str], folder: Path, actor: Actor) -> list[
     if not paths:
         return []
     import_sources(find_sources(paths), actor)
-    imported = [name for name in missing if name not in _missing(missing)]
-    return [f"Imported the record of {listing(imported)} from {folder.name}."] if imported else []
+    still_missing = _missing(missing)
+    imported = [name for name in missing if name not in still_missing]
+    if not imported:
+        return []
+    return [f"Imported the record{'s' if len(imported) > 1 else ''} of {listing(imported)} from {folder.name}."]
 
 
 def _missing(ids: Sequence[str]) -> list[str]:

@@ -45,7 +45,7 @@ def test_a_run_of_an_old_build_or_an_outdated_one_cannot_be_signed_off(bundled, 
     assert sign(judge_again(run, actor)).run.version.number == 2
 
 
-@pytest.mark.parametrize("data", [b"<svg onload='x()'/>", image("GIF"), image()[:-30], b""])
+@pytest.mark.parametrize("data", [b"<svg onload='x()'/>", image("GIF"), image()[:-30], image("JPEG")[:-300], b""])
 def test_a_screenshot_that_is_no_png_or_jpeg_refuses_the_whole_sign_off(bundled, data):
     with pytest.raises(InputError, match=r"shot\.png: a screenshot must be a whole PNG or JPEG"):
         sign(judged(GOOD, "b1"), screenshots=[("good.png", image()), ("shot.png", data)])
@@ -53,7 +53,7 @@ def test_a_screenshot_that_is_no_png_or_jpeg_refuses_the_whole_sign_off(bundled,
 
 
 def test_kill_9_in_the_middle_of_a_sign_off_leaves_none_of_it(site):
-    site.ok("init")
+    site.install()
     site.ok("verify", "bug-1800", "-", "--build", "b1", input=GOOD)
     script = dedent(f"""
         import os, signal
