@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from django.conf import settings
 
 from scenarios.errors import InputError
 
 _ADDRESS = re.compile(r"https?://(\[[0-9a-f:]+\]|[\w.-]+)(:\d{1,5})?(/[\w.~%-]+)*", re.IGNORECASE | re.ASCII)
+_FILE = re.compile(r"(?P<path>[^\s:*?~\\]+)(?::(?P<line>[0-9]+)(?:[-:][0-9]+)?)?")
 REPOSITORY = r"[\w-][\w.-]*/(?!\.+(?:/|$))[\w.-]+"
 
 
@@ -19,6 +21,20 @@ class Config:
 
     def issue_url(self, number: int) -> str:
         return f"{self.url}/{self.repository}/issues/{number}"
+
+    def pull_url(self, number: int) -> str:
+        return f"{self.url}/{self.repository}/pulls/{number}"
+
+    def commit_url(self, commit: str) -> str:
+        return f"{self.url}/{self.repository}/commit/{quote(commit, safe='')}"
+
+    def file_url(self, path: str, branch: str) -> str:
+        """A path from the repository's root, perhaps with a line as in `sim.c:120`. "" for any other text."""
+        found = _FILE.fullmatch(path.removeprefix("./"))
+        if not found or {"", ".", ".."} & set(found["path"].rstrip("/").split("/")):
+            return ""
+        line = f"#L{found['line']}" if found["line"] else ""
+        return f"{self.url}/{self.repository}/src/branch/{quote(branch)}/{quote(found['path'])}{line}"
 
 
 def require_config() -> Config:

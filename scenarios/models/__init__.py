@@ -1,6 +1,6 @@
 """The tables. Each module is also importable by its own name."""
 
-from scenarios.models import bugs, forms, gitea, history, runs
+from scenarios.models import bugs, forms, gitea, history, pulls, runs
 from scenarios.models.accounts import ApiToken, Invitation, Role, User
 from scenarios.models.bugs import Bug
 from scenarios.models.clusters import Resource, ResourceDefinition, SharedValue, Worker, WorkerValue
@@ -24,5 +24,6 @@ __all__ = [
     "forms",
     "gitea",
     "history",
+    "pulls",
     "runs",
 ]

@@ -68,6 +68,20 @@ def issue_url(config: Config, issue: Issue) -> str:
 
 
 @register.filter
+def commit_url(commit: str) -> str:
+    """Empty without Gitea."""
+    config = current_config()
+    return config.commit_url(commit) if config and commit else ""
+
+
+@register.filter
+def pull_url(number: int) -> str:
+    """Empty without Gitea."""
+    config = current_config()
+    return config.pull_url(number) if config and number else ""
+
+
+@register.filter
 def in_conflict(link: IssueLink) -> bool:
     return gitea_plan.move_for(link) == Move.CONFLICT
 

@@ -25,6 +25,7 @@ from scenarios.services.currency import digests_of, standing_run
 from scenarios.services.history import graph
 from scenarios.services.history.naming import build_of, suite_of
 from scenarios.services.history.places import Moves, concerned_by, place_builds
+from scenarios.services.pulls.reports import note_runs
 from scenarios.services.running.crashes import learn_crash
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
 from scenarios.verification.fingerprint import fingerprint
@@ -93,6 +94,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
         concerned |= set(Outcome.objects.filter(run__in=unsettled).values_list("bug", flat=True))
         concerned |= _with_news(build, provenance, judged, bugs, expect_fail)
         refresh_bugs(lock_bugs(Q(pk__in=concerned)), actor)
+        note_runs(suite)
     return Stored(build, suite, runs)
 
 

@@ -7,7 +7,9 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.models.history import Withdrawal
 from scenarios.models.runs import Build, Outcome, Run
 from scenarios.services.actor import Actor
+from scenarios.services.history.graph import lock_history
 from scenarios.services.history.storing import settle_build
+from scenarios.services.pulls.reports import note_runs
 from scenarios.services.standing import lock_bugs, refresh_bugs
 
 
@@ -32,6 +34,7 @@ def reinstate_run(run: Run, actor: Actor) -> None:
 
 
 def _lock(run: Run) -> None:
+    lock_history()
     Build.objects.select_for_update(no_key=True).get(pk=run.build_id)
     run.refresh_from_db(fields=["withdrawn"])
 
@@ -41,3 +44,4 @@ def _mark(run: Run, withdrawn: bool, actor: Actor) -> None:
     run.save(update_fields=["withdrawn"])
     changed = settle_build(run.build, {run.scenario_id})
     refresh_bugs(lock_bugs(Q(pk__in=Outcome.objects.filter(run__in=[run.pk, *changed]).values("bug"))), actor)
+    note_runs(run.suite)

@@ -15,6 +15,7 @@ from scenarios.readers.scalars import read_build_name
 from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
 from scenarios.services.history.storing import Judged, store_runs
+from scenarios.services.pulls.reports import note_runs
 from scenarios.services.running.crashes import known_crashes
 from scenarios.services.running.sent_versions import versions_for
 from scenarios.verification.judge import judge_transcript
@@ -79,6 +80,7 @@ def keep_suite(
         build, suite, runs = store_runs(provenance, judged, actor, expect_fail=expect_fail)
         if suite and roster:
             _enrol(suite, roster)
+            note_runs(suite)
     return KeptSuite(build, suite, runs, notes)
 
 
