@@ -162,6 +162,11 @@ class FileNote(models.Model):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
+    @property
+    def short_place(self) -> str:
+        """Enough of a folder's path to tell clones apart. Readers need not learn the server's layout."""
+        return "/".join(self.place.split("/")[-2:])
+
 
 class BugTerm(models.Model):
     """A tag, path or related id, casefolded, for filters and for links in both directions."""
