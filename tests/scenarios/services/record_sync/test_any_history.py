@@ -1,6 +1,7 @@
-"""A few seeded histories. For many new ones, set RECORD_HISTORIES to their number, and run pytest with -s."""
+"""A few seeded histories. For a long run of new ones, set RECORD_MINUTES, and run pytest with -s to see the counts."""
 
 import os
+import time
 
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
@@ -9,10 +10,11 @@ from tests.support.record_histories import TALLY, Team
 
 
 def test_no_history_loses_a_value_and_one_without_concurrent_edits_raises_no_conflict(db):
+    deadline = time.monotonic() + 60 * float(os.environ.get("RECORD_MINUTES", 0))
     # Shrinking a history takes many minutes of git.
-    options = settings(max_examples=8, stateful_step_count=10, phases=[Phase.generate])
-    if count := os.environ.get("RECORD_HISTORIES"):
-        options = settings(options, max_examples=int(count), stateful_step_count=20, derandomize=False)
-    run_state_machine_as_test(Team, settings=options)
+    seeded = settings(max_examples=8, stateful_step_count=10, phases=[Phase.generate])
+    run_state_machine_as_test(Team, settings=seeded)
+    while time.monotonic() < deadline:
+        run_state_machine_as_test(Team, settings=settings(seeded, stateful_step_count=20, derandomize=False))
     print(dict(TALLY))
     assert TALLY["edits taken"] and TALLY["files written"]
