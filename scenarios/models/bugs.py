@@ -199,7 +199,7 @@ class BugConflict(models.Model):
 
     class Meta:
         # Not unique by bug and field: a second file's value must not replace the first's.
-        constraints: list[models.BaseConstraint] = []
+        constraints = []
 
 
 class BugEvent(models.Model):
