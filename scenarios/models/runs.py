@@ -16,6 +16,7 @@ from scenarios.models.shared_details import DetailsField, Judgement
 from scenarios.verification.results import Result, Verdict
 
 _VERDICTS = [verdict.value for verdict in Verdict]
+SHOWS_A_FAILURE = Q(verdict="failed") | Q(known_open=True)
 
 
 class Build(models.Model):
@@ -83,7 +84,7 @@ class Run(models.Model):
 
     scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="runs")
     version = models.ForeignKey(ScenarioVersion, models.PROTECT, related_name="runs", db_index=False)
-    build = models.ForeignKey(Build, models.PROTECT, related_name="runs")
+    build = models.ForeignKey(Build, models.PROTECT, related_name="runs", db_index=False)
     capture = models.ForeignKey(CaptureText, models.PROTECT, related_name="+", db_index=False)
     expect_fail = models.BooleanField(default=False)
     verdict = models.CharField(max_length=20)
@@ -106,6 +107,12 @@ class Run(models.Model):
             ),
             models.UniqueConstraint(name="one_run_a_suite", fields=["suite", "version", "capture", "expect_fail"]),
             models.CheckConstraint(name="run_verdict_known", condition=Q(verdict__in=_VERDICTS)),
+        ]
+        # The last two find a scenario's "before" among thousands of passes, and cost a pass nothing.
+        indexes = [
+            models.Index(name="run_build", fields=["build", "scenario"]),
+            models.Index(name="run_before", fields=["scenario", "judged"], condition=Q(expect_fail=True)),
+            models.Index(name="run_failure", fields=["scenario", "created"], condition=SHOWS_A_FAILURE),
         ]
 
     def get_absolute_url(self) -> str:

@@ -1,14 +1,16 @@
 """Whether a run was judged by what its scenario still expects, and which run stands for a scenario on a build."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from typing import Protocol, TypeVar
 
+from django.db.models import F, Q
+
 from scenarios.cluster import Cluster
 from scenarios.formatters.commands import ALL
-from scenarios.models import Scenario, ScenarioVersion
+from scenarios.models import ScenarioVersion
 from scenarios.services.snapshots import load_document, worker_rows
 from scenarios.services.stored_workers import summarise
 from scenarios.verification.fingerprint import WorkerDigests, scenario_fingerprint
@@ -51,23 +53,26 @@ def digests_of(cluster: Cluster) -> WorkerDigests:
     return workers
 
 
-def _fingerprint(version: ScenarioVersion) -> str:
-    key = version.pk, version.created
-    found = _fingerprints.get(key)
+def _fingerprint(pk: int, created: datetime) -> str:
+    found = _fingerprints.get((pk, created))
     if found is None:
         if len(_fingerprints) > _MOST_REMEMBERED:
             _fingerprints.clear()
-        found = _fingerprints[key] = scenario_fingerprint(load_document(version, workers=()), worker_digests(version))
+        version = ScenarioVersion.objects.select_related("scenario").get(pk=pk)
+        found = scenario_fingerprint(load_document(version, workers=()), worker_digests(version))
+        _fingerprints[pk, created] = found
     return found
 
 
-def outdated_versions(scenario: Scenario, numbers: Iterable[int]) -> set[int]:
-    """Of these versions, the ones that expect something else than the current one does."""
-    earlier = set(numbers) - {scenario.version_number}
-    if not earlier:
-        return set()
-    current = _fingerprint(scenario.current_version())
-    return {each.number for each in scenario.versions.filter(number__in=earlier) if _fingerprint(each) != current}
+def outdated_among(versions: Collection[int]) -> set[int]:
+    """Of these versions' keys, the ones that expect something else than their scenario does now."""
+    is_current = Q(number=F("scenario__version_number"))
+    others = ScenarioVersion.objects.filter(~is_current, pk__in=versions).values_list("scenario", "pk", "created")
+    current = ScenarioVersion.objects.filter(is_current, scenario__in={scenario for scenario, _, _ in others})
+    expected = {
+        scenario: _fingerprint(pk, made) for scenario, pk, made in current.values_list("scenario", "pk", "created")
+    }
+    return {pk for scenario, pk, created in others if _fingerprint(pk, created) != expected[scenario]}
 
 
 def standing_run(runs: Sequence[AnyRun]) -> AnyRun:

@@ -6,16 +6,23 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from django.db.models import Q
-
+from scenarios.git.lines import Spot
 from scenarios.models import Bug, Scenario
-from scenarios.models.runs import Decision, Outcome, Run, SignOff
+from scenarios.models.history import MAIN, BranchState, Place
+from scenarios.models.runs import SHOWS_A_FAILURE, Decision, Outcome, Run, SignOff
+from scenarios.services.history.rules import Effect, ruling_of
 from scenarios.services.history.sightings import Sighting
+from scenarios.services.overview.bug_branches import recent_outcomes
+from scenarios.services.overview.origins import speaks_for
+from scenarios.services.overview.regressing import regressed_on_main
 from scenarios.services.runs import current_result
-from scenarios.services.standing import Evidence, evidence_of, regression_start
+from scenarios.services.standing import Evidence, evidence_of, regression_start, signoffs_of
 from scenarios.text import printable
 from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, State, Verdict
+
+# The first build that failed is sought among this many of the failures that arrived first.
+_FIRST_FAILURES = 50
 
 
 class LatestVerdict(NamedTuple):
@@ -80,12 +87,24 @@ def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
     """The sign-off that has a bug as verified on this build or an earlier one, where the run fails it."""
     if outcome.verdict != Verdict.FAILED or run.expect_fail or outcome.bug.verification == "unverified":
         return None
-    evidence = evidence_of(outcome.bug)
-    effect = evidence.standing.ruling
-    seen = next((each for each in (*evidence.named, *evidence.main) if each.run == run.pk), None)
-    if not (effect and seen) or effect.signoff.verdict != Decision.VERIFIED or effect.signoff.run_id == run.pk:
+    is_replaced = not run.build.commit and not run.counts
+    if run.flaky or run.withdrawn or is_replaced or not speaks_for(MAIN, run.suite):
         return None
-    return effect.signoff if effect.is_before(seen) or effect.signoff.build_id == run.build_id else None
+    signoff = _ruling(outcome.bug)
+    if signoff is None or signoff.verdict != Decision.VERIFIED or signoff.run_id == run.pk:
+        return None
+    if signoff.build_id == run.build_id or (run.pk, outcome.bug_id) in regressed_on_main([run.pk]):
+        return signoff
+    return None
+
+
+def _ruling(bug: Bug) -> SignOff | None:
+    """By the places that are kept, so that no history is read."""
+    signoffs = [signoff for signoff in signoffs_of(bug) if not signoff.pending]
+    places = Place.objects.filter(line=MAIN, build__in=[signoff.build_id for signoff in signoffs])
+    spots = {place.build_id: Spot(place.rank, place.segment) for place in places}
+    effect = ruling_of([Effect(signoff, spots.get(signoff.build_id)) for signoff in signoffs])
+    return effect.signoff if effect else None
 
 
 def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:
@@ -138,8 +157,9 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     """The newest run stored as the "before", or else the first build that failed, as the scenario judges it now."""
     runs = scenario.runs.filter(flaky=False, withdrawn=False).select_related("build", "version")
     stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
-    failed = runs.filter(Q(verdict=Verdict.FAILED) | Q(known_open=True), expect_fail=False)
-    failed = failed.exclude(suite__pr__gt=0).order_by("build__position", "-judged")[:2]
+    failures = runs.filter(SHOWS_A_FAILURE, expect_fail=False).exclude(suite__pr__gt=0).order_by("created")
+    first = Run.objects.filter(pk__in=failures.values("pk")[:_FIRST_FAILURES])
+    failed = first.select_related("build", "version").order_by("build__position", "-judged")[:2]
     agreeing = None
     for run in chain(stored, failed):
         result = current_result(run, scenario)
@@ -147,6 +167,24 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
             return run, result
         agreeing = agreeing or ((run, result) if run.expect_fail else None)
     return agreeing
+
+
+def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
+    """The pass that is nearest to the fix: on a tracked branch, or else the first after the failure, or else any."""
+    runs = Run.objects.select_related("build", "version")
+    states = list(BranchState.objects.filter(bug=bug, scenario=scenario))
+    states.sort(key=lambda state: (state.line != MAIN, state.line, state.variant))
+    if fixed := next((state for state in states if state.verdict == Verdict.PASSED), None):
+        return runs.get(pk=fixed.since_id)
+    passes = runs.filter(expect_fail=False, flaky=False, withdrawn=False)
+    if states:
+        # It fails on every branch, perhaps for thousands of commits.
+        recent = [each.run_id for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
+        passes = passes.filter(pk__in=[*recent, *(state.before_id for state in states if state.before_id)])
+    else:
+        passes = passes.filter(scenario=scenario, outcomes__bug=bug, outcomes__verdict=Verdict.PASSED)
+    later = passes.filter(build__position__gt=failing.build.position).order_by("build__position", "-judged").first()
+    return later or passes.order_by("-judged").first()
 
 
 def proves_nothing(run: Run) -> bool:

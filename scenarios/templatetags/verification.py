@@ -1,20 +1,25 @@
 """Verdicts and evidence in templates."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from django import template
-from django.db.models import OuterRef, Prefetch, QuerySet, Subquery
+from django.conf import settings
+from django.db.models import Prefetch, QuerySet
 from django.utils.html import format_html
 
 from scenarios.cluster import Check, Document
 from scenarios.formatters.commands import View, find_command
+from scenarios.git.provenance import SHORT_ID
 from scenarios.models import Bug, Scenario
-from scenarios.models.runs import Build, Outcome, Run, Screenshot, SignOff
+from scenarios.models.runs import Build, Outcome, Run, Screenshot, SignOff, Suite
 from scenarios.readers.session import commands_of
 from scenarios.records import reproduction
 from scenarios.records.fields import Values
 from scenarios.services.evidence import regressing_run
-from scenarios.services.standing import Regression, regression_start, signoffs_of
+from scenarios.services.overview import bug_branches
+from scenarios.services.overview.origins import source_of
+from scenarios.services.standing import signoffs_of
 from scenarios.templatetags.site import icon
 from scenarios.verification.judge import view_of
 from scenarios.verification.results import Result, Verdict
@@ -26,7 +31,9 @@ _LOOKS = {
     **dict.fromkeys(("failed", "regressed", "present", "crashed"), ("bad", "cross")),
     "not verified": ("warn", "alert"),
     **dict.fromkeys(("stale", "known open"), ("warn", "clock")),
+    "flaky": ("warn", "sync"),
     "outdated": ("", "clock"),
+    "withdrawn": ("", "cross"),
 }
 
 
@@ -37,6 +44,11 @@ def tone(verdict: str) -> str:
 
 @register.filter
 def verdict(word: str) -> str:
+    return _chip(word)
+
+
+@lru_cache(maxsize=64)  # The Builds page has 500 of them.
+def _chip(word: str) -> str:
     tone, name = _LOOKS.get(word, ("", "circle"))
     return format_html('<span class="chip {}">{}{}</span>', tone, icon(name), word)
 
@@ -67,6 +79,24 @@ def run_word(run: Run | Result) -> str:
 
 
 @register.filter
+def source(suite: Suite | None) -> str:
+    return source_of(suite)
+
+
+@register.filter
+def short_id(commit: str) -> str:
+    return commit[:SHORT_ID]
+
+
+@register.simple_tag
+def gitea_page(*parts: object) -> str:
+    """The address of a page of the repository, or nothing where Gitea is not set up."""
+    if not (settings.GITEA_URL and settings.GITEA_REPO):
+        return ""
+    return f"{settings.GITEA_URL}/{settings.GITEA_REPO}/{''.join(map(str, parts))}"
+
+
+@register.filter
 def has_capture(values: Values) -> bool:
     return reproduction.has_capture(values or {})
 
@@ -74,7 +104,8 @@ def has_capture(values: Values) -> bool:
 @register.inclusion_tag("verification/_signoffs.html")
 def signoff_list(signoffs: QuerySet[SignOff], name_bugs: bool = False) -> dict[str, object]:
     images = Prefetch("screenshots", Screenshot.objects.defer("data").order_by("pk"))
-    rows = signoffs.select_related("bug", "build", "scenario").prefetch_related(images).order_by("-pk")
+    rows = signoffs.select_related("bug", "build", "scenario", "run__suite")
+    rows = rows.defer("run__details", "run__suite__scenarios").prefetch_related(images).order_by("-pk")
     return {"signoffs": rows, "name_bugs": name_bugs}
 
 
@@ -91,12 +122,7 @@ def recent_runs(scenario: Scenario) -> QuerySet[Run]:
 @register.simple_tag
 def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
     """Each scenario of the bug, with what it said on the latest build that it judged."""
-    outcomes = Outcome.objects.filter(bug=bug, run__scenario=OuterRef("pk"))
-    newest = outcomes.order_by("run__expect_fail", "-run__build__position", "-run__judged").values("pk")[:1]
-    scenarios = list(bug.scenarios.filter(archived=False).annotate(newest=Subquery(newest)).order_by("slug"))
-    keys = [scenario.newest for scenario in scenarios if scenario.newest]
-    latest = Outcome.objects.select_related("run__build").defer("run__details").in_bulk(keys)
-    return [(scenario, latest.get(scenario.newest)) for scenario in scenarios]
+    return bug_branches.latest_outcomes(bug)
 
 
 @register.simple_tag
@@ -105,5 +131,5 @@ def regression_of(bug: Bug) -> Run | None:
 
 
 @register.simple_tag
-def regression_start_of(bug: Bug) -> Regression | None:
-    return regression_start(bug) if bug.verification == "regressed" else None
+def evidence_for(bug: Bug, has_scenarios: object = True) -> bug_branches.BugEvidence:
+    return bug_branches.evidence_for(bug, has_scenarios=has_scenarios is not False)

@@ -7,10 +7,11 @@ from django.views.decorators.http import require_safe
 
 from scenarios.models import Bug, Scenario
 from scenarios.models.bugs import BugEvent
+from scenarios.models.history import Setback
 from scenarios.services.accounts import admins
 from scenarios.services.actor import Via
 from scenarios.services.listings import current_versions, linked_bugs
-from scenarios.services.standing import Regression, regression_start
+from scenarios.services.standing import setback_of
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
 
@@ -27,9 +28,10 @@ def _is_newcomer(request: Request) -> bool:
     )
 
 
-def _regressions() -> list[tuple[Bug, Regression]]:
+def _regressions() -> list[tuple[Bug, Setback]]:
     bugs = Bug.objects.filter(verification=Bug.Verification.REGRESSED).order_by("-pk")[:_SHOWN_REGRESSIONS]
-    return [(bug, start) for bug in bugs if (start := regression_start(bug))]
+    setbacks = [(bug, setback_of(bug)) for bug in bugs]
+    return [(bug, setback) for bug, setback in setbacks if setback and setback.build]
 
 
 @reader_view

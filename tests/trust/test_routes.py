@@ -21,7 +21,7 @@ TABLE = {
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
-        edit-step edit-running run-bug
+        edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync
         gitea-issues gitea-make-bug gitea-bug-link gitea-bug-unlink gitea-bug-drive gitea-bug-settle gitea-bug-open
         gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink""",

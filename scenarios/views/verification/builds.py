@@ -1,6 +1,7 @@
-"""The matrix of scenarios by builds, and one build's report."""
+"""The matrix of scenarios by a branch's builds, and one build's report."""
 
-from collections import Counter
+import re
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -8,35 +9,88 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, RefusedError
 from scenarios.models import Scenario
+from scenarios.models.history import Commit
 from scenarios.models.runs import Build, Run
-from scenarios.services.build_matrix import matrix, runs_of_build, scenarios_with_runs
-from scenarios.services.builds import move_build
+from scenarios.services.builds import find_build, move_build
+from scenarios.services.overview import lanes
+from scenarios.services.overview.build_report import report_of
+from scenarios.services.overview.grid import Grid
+from scenarios.services.overview.lanes import Lane
+from scenarios.services.overview.origins import lines_of
+from scenarios.text import storable
 from scenarios.verification.report import check_diff
-from scenarios.verification.results import CheckResult, Crash, Verdict
+from scenarios.verification.results import CheckResult, Verdict
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
 BUILDS_SHOWN = 10
 _MOVE_CHOICES = 100
+_SHOWN = {"named": lanes.NAMED, "all": lanes.ALL}
 
 
 class MoveForm(forms.Form):
     before = forms.ModelChoiceField(Build.objects.all(), required=False)
 
 
+def _asked(request: Request, name: str) -> str:
+    return storable(request.GET.get(name, "")).strip()
+
+
+def _pull_request(text: str) -> Lane | None:
+    number = re.fullmatch(r"#?([1-9][0-9]{0,8})", text)
+    return lanes.lane_of_pull_request(int(number[1])) if number else None
+
+
+def _chosen_lane(request: Request) -> Lane | None:
+    if pr := _asked(request, "pr"):
+        lane = _pull_request(pr)
+        if lane is None:
+            raise InputError("a pull request is given by its number")
+        return lane
+    if branch := _asked(request, "branch"):
+        return lanes.lane_of_branch(branch)
+    return _SHOWN.get(_asked(request, "show"))
+
+
+def _found(text: str) -> str:
+    """The address of the branch, pull request or build that was typed."""
+    branch = lanes.lane_of_branch(text)
+    if branch.builds().exists():
+        return branch.url
+    if build := find_build(text):
+        return build.get_absolute_url()
+    return (_pull_request(text) or branch).url
+
+
 @reader_view
 def matrix_page(request: Request) -> HttpResponse:
-    window = Paginator(Build.objects.order_by("-position"), BUILDS_SHOWN).get_page(request.GET.get("builds"))
-    builds = list(window)[::-1]
-    page = paginate(request, scenarios_with_runs())
+    if sought := _asked(request, "find"):
+        return redirect(_found(sought))
+    offered = lanes.offered_lanes()
+    lane = _chosen_lane(request) or offered.first
+    variants = lane.variants()
+    variant = _asked(request, "variant").lower() or variants[0]
+    window = Paginator(lane.builds(variant), BUILDS_SHOWN).get_page(request.GET.get("builds"))
+    grid = Grid(lane, variant, list(window), (window.number - 1) * BUILDS_SHOWN)
+    page = paginate(request, grid.scenarios())
+    columns = grid.columns()
     context = {
+        "offered": offered,
+        "lane": lane,
+        "named": lanes.NAMED,
+        "all": lanes.ALL,
+        "variants": variants if variant in variants else [*variants, variant],
+        "variant": variant,
         "window": window,
-        "builds": builds,
+        "columns": columns,
+        "gaps": [column.build for column in columns if column.follows_gap],
         "page": page,
-        "rows": matrix(list(page), builds),
-        "example": None if builds else Scenario.objects.filter(archived=False).order_by("-slug").first(),
+        "rows": grid.rows(list(page)),
+        "flaky": grid.flaky(),
+        "has_builds": bool(columns) or Build.objects.exists(),
+        "example": None if columns else Scenario.objects.filter(archived=False).order_by("-slug").first(),
     }
     return render_page(request, "verification/builds.html", context)
 
@@ -49,36 +103,39 @@ def _listed_checks(run: Run) -> list[tuple[CheckResult, str]]:
     ]
 
 
-def _crashes(runs: list[Run]) -> list[tuple[Crash, list[Run]]]:
-    """Each once, with the runs that met it."""
-    crashes: dict[str, tuple[Crash, list[Run]]] = {}
-    for run in runs:
-        if crash := run.result.crash:
-            crashes.setdefault(crash.identity, (crash, []))[1].append(run)
-    return list(crashes.values())
+def _move(request: Request, build: Build) -> HttpResponse:
+    if build.commit:
+        raise RefusedError("this build is a commit, so git says where it stands")
+    form = MoveForm(request.POST)
+    if not form.is_valid():
+        raise InputError("there is no such build to move this one before")
+    move_build(build, form.cleaned_data["before"], actor_of(request))
+    messages.success(request, f"Build {build} was moved.")
+    return redirect(lanes.NAMED.url)
+
+
+def _neighbours(build: Build) -> dict[str, Any]:
+    later = list(Build.objects.filter(position__gt=build.position).order_by("position")[:_MOVE_CHOICES])
+    earlier = list(Build.objects.filter(position__lt=build.position).order_by("-position")[:_MOVE_CHOICES])
+    return {"neighbours": [*reversed(earlier), *later], "next": later[0] if later else None}
 
 
 @reader_view
 def report(request: Request, pk: int) -> HttpResponse:
     build = get_object_or_404(Build, pk=pk)
     if request.method == "POST":
-        if not (form := MoveForm(request.POST)).is_valid():
-            raise InputError("there is no such build to move this one before")
-        move_build(build, form.cleaned_data["before"], actor_of(request))
-        messages.success(request, f"Build {build} was moved.")
-        return redirect("builds")
-    runs = runs_of_build(build)
-    others = Build.objects.exclude(pk=pk)
-    later = list(others.filter(position__gt=build.position).order_by("position")[:_MOVE_CHOICES])
-    earlier = list(others.filter(position__lt=build.position).order_by("-position")[:_MOVE_CHOICES])
-    verdicts = Counter(run.verdict for run, is_outdated in runs if not is_outdated)
+        return _move(request, build)
+    found = report_of(build)
     context = {
         "build": build,
-        "runs": [(run, is_outdated, _listed_checks(run)) for run, is_outdated in runs],
-        "crashes": _crashes([run for run, is_outdated in runs if not is_outdated]),
-        "totals": [(verdict, verdicts[verdict]) for verdict in ("passed", "failed", "not verified")],
+        "report": found,
+        "findings": [(run, word, _listed_checks(run)) for run, word in found.findings],
         "signoffs": build.signoffs.all(),
-        "neighbours": [*reversed(earlier), *later],
-        "next": later[0] if later else None,
     }
+    if build.commit:
+        context["commit"] = Commit.objects.filter(sha=build.commit).first()
+        context["aliases"] = build.aliases.order_by("-is_tag", "name")
+        context["lines"] = lines_of(build)
+    else:
+        context |= _neighbours(build)
     return render_page(request, "verification/build.html", context)

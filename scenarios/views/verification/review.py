@@ -11,8 +11,10 @@ from django.views.decorators.http import require_POST
 
 from scenarios.formatters.quirks import quirk_for
 from scenarios.models import Bug
+from scenarios.models.history import MAIN, Setback
 from scenarios.models.runs import Decision, Outcome, Run
 from scenarios.services.evidence import before_of, contradicted_by, proves_nothing
+from scenarios.services.overview.origins import reach_of, speaks_for
 from scenarios.services.runs import judge_again
 from scenarios.services.signoffs import sign_off_run
 from scenarios.services.snapshots import load_document
@@ -57,7 +59,8 @@ def get_run(pk: int) -> Run:
 
 
 def _outdated(run: Run, outcomes: list[Outcome]) -> bool:
-    if run.version.number == run.scenario.version_number:
+    # Another branch is judged by its own scenario files, whatever the main line's say.
+    if run.version.number == run.scenario.version_number or not speaks_for(MAIN, run.suite):
         return False
     current = fingerprints(run.scenario.current_version(), [each.bug for each in outcomes])
     return not outcomes or any(each.fingerprint != current[each.bug_id] for each in outcomes)
@@ -66,6 +69,19 @@ def _outdated(run: Run, outcomes: list[Outcome]) -> bool:
 def _bugs(run: Run, outcomes: list[Outcome]) -> list[tuple[str, Bug | None, Verdict]]:
     by_key = {each.bug.key: each.bug for each in outcomes}
     return [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()]
+
+
+def _other_verdicts(run: Run) -> list[Run]:
+    """The runs that make this one flaky."""
+    if not run.flaky:
+        return []
+    alike = run.build.runs.filter(scenario=run.scenario, version=run.version, flaky=True).select_related("suite")
+    others = alike.exclude(verdict=run.verdict, known_open=run.known_open).defer("details").order_by("pk")
+    return [other for other in others if _variant(other) == _variant(run)]
+
+
+def _variant(run: Run) -> str:
+    return run.suite.variant if run.suite else ""
 
 
 def _evidence(run: Run) -> dict[str, Any]:
@@ -101,7 +117,7 @@ def run_page(request: Request, pk: int) -> HttpResponse:
     outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     unproven = proves_nothing(run)
-    form = RunSignOffForm(outcomes, *posted, unproven=unproven) if outcomes else None
+    form = RunSignOffForm(outcomes, *posted, unproven=unproven or run.flaky) if outcomes else None
     if form and form.is_valid():
         with errors_on(form):
             bug = form.bugs[form.cleaned_data["bug"]]
@@ -111,6 +127,9 @@ def run_page(request: Request, pk: int) -> HttpResponse:
     context = _evidence(run) | {
         "bugs": _bugs(run, outcomes),
         "setbacks": [(each.bug, verified) for each in outcomes if (verified := contradicted_by(run, each))],
+        "unordered": Setback.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
+        "reach": reach_of(run),
+        "other_verdicts": _other_verdicts(run),
         "proves_nothing": unproven,
         "outdated": _outdated(run, outcomes),
         "form": form,

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scenarios.views.verification import baselines, builds, drafts, judging, new_bugs, review, signoffs
+from scenarios.views.verification import baselines, builds, drafts, judging, new_bugs, review, signoffs, withdrawals
 
 urlpatterns = [
     path("scenarios/<slug:slug>/verify/", judging.verify, name="verify"),
@@ -10,6 +10,8 @@ urlpatterns = [
     path("runs/<int:pk>/capture.txt", review.capture_file, name="run-capture"),
     path("runs/<int:pk>/junit.xml", review.junit_file, name="run-junit"),
     path("runs/<int:pk>/again/", review.again, name="run-again"),
+    path("runs/<int:pk>/withdraw/", withdrawals.withdraw, name="run-withdraw"),
+    path("runs/<int:pk>/reinstate/", withdrawals.reinstate, name="run-reinstate"),
     path("runs/<int:pk>/baseline/", baselines.approve, name="run-baseline"),
     path("runs/<int:pk>/bug/", new_bugs.bug_from_run, name="run-bug"),
     path("", include("scenarios.views.steps.urls")),

@@ -4,6 +4,7 @@ from scenarios.cluster import Step
 from scenarios.models import User
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.services.editing import save_details
+from scenarios.services.history.withdrawing import withdraw_run
 from scenarios.services.running.editing import add_steps
 from scenarios.services.runs import record_run
 from scenarios.services.snapshots import get_scenario
@@ -40,6 +41,18 @@ def judge_again():
     judged = run()
     save_details(get_scenario("sample").current_version(), "Edited", "", ["bug-1800"], ACTOR)
     return Write(f"/runs/{judged.pk}/again/")
+
+
+@recipe("run-withdraw")
+def withdraw():
+    return Write(f"/runs/{run().pk}/withdraw/", {"why": "The runner's disk was full."})
+
+
+@recipe("run-reinstate")
+def reinstate():
+    withdrawn = run()
+    withdraw_run(withdrawn, "The runner's disk was full.", ACTOR)
+    return Write(f"/runs/{withdrawn.pk}/reinstate/")
 
 
 @recipe("run-baseline")

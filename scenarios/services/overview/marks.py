@@ -1,0 +1,98 @@
+"""Runs without their results, the one that stands for several, and where a scenario began to fail."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+from django.db.models import QuerySet
+
+from scenarios.models.runs import Run
+from scenarios.services.currency import outdated_among, standing_run
+from scenarios.verification.results import Verdict
+
+Key = TypeVar("Key", bound=Hashable)
+
+FLAKY, OUTDATED, KNOWN_OPEN, REGRESSED = "flaky", "outdated", "known open", "regressed"
+
+
+class Mark(NamedTuple):
+    """What a list needs of a run. All but its own facts are keys."""
+
+    pk: int
+    scenario: int
+    build: int
+    suite: int | None
+    version: int
+    verdict: str
+    known_open: bool
+    expect_fail: bool
+    flaky: bool
+    judged: datetime
+
+
+class Entry(NamedTuple):
+    """The run that stands for a scenario, and the `word` for it: its verdict, or why that says nothing."""
+
+    mark: Mark
+    word: str
+
+    @property
+    def has_failed(self) -> bool:
+        return self.word == Verdict.FAILED and not self.mark.expect_fail
+
+
+def read_marks(runs: QuerySet[Run]) -> list[Mark]:
+    return list(map(Mark._make, runs.filter(withdrawn=False).values_list(*Mark._fields)))
+
+
+def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Collection[int]) -> dict[Key, Entry]:
+    """`named` are the builds that name no commit. Only their runs go out of date: a commit has its own files."""
+    outdated = outdated_among({mark.version for mark in marks if mark.build in named})
+    groups: dict[Key, list[Mark]] = {}
+    for mark in marks:
+        groups.setdefault(key(mark), []).append(mark)
+    return {each: _entry(group, outdated if group[0].build in named else ()) for each, group in groups.items()}
+
+
+def _entry(marks: list[Mark], outdated: Collection[int]) -> Entry:
+    current = [mark for mark in marks if mark.version not in outdated]
+    if not current:
+        return Entry(standing_run(marks), OUTDATED)
+    mark = current[0] if len(current) == 1 else standing_run(current)
+    if mark.flaky:
+        return Entry(mark, FLAKY)
+    if mark.known_open and mark.verdict == Verdict.PASSED:
+        return Entry(mark, KNOWN_OPEN)
+    return Entry(mark, mark.verdict)
+
+
+@dataclass
+class Trend:
+    """`onset` is the last run to fail after a pass, and `since` the build from which it has failed to the end.
+
+    It `starts_failing` if the first thing known of it is a failure, and `has_always_failed` if nothing else followed.
+    """
+
+    onset: int | None = None
+    since: int | None = None
+    starts_failing: bool = False
+    has_always_failed: bool = False
+
+
+def trend_of(history: Iterable[tuple[Entry, int]]) -> Trend:
+    """`history` is oldest first, each with its segment. Across two segments, nobody knows which came first."""
+    trend, previous, previous_segment = Trend(), None, 0
+    for entry, segment in history:
+        if entry.mark.expect_fail or entry.word in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):
+            continue
+        if not entry.has_failed:
+            trend.since, trend.has_always_failed = None, False
+        elif previous != Verdict.FAILED:
+            trend.since = entry.mark.build
+            if previous is None:
+                trend.starts_failing = trend.has_always_failed = True
+            elif previous == Verdict.PASSED and segment == previous_segment:
+                trend.onset = entry.mark.pk
+        previous, previous_segment = entry.word, segment
+    return trend
