@@ -71,15 +71,21 @@ def evidence_of(bug: Bug, sightings: Sequence[Sighting] | None = None, history: 
 
 
 def _still_expected(bug: Bug, sightings: Sequence[Sighting], signoffs: Sequence[SignOff]) -> list[Sighting]:
-    """Less those judged by what a scenario once expected of the bug and no longer does, unless that was signed off."""
+    """Less those judged by what a scenario once expected of the bug and no longer does, unless that was signed off.
+
+    A commit is judged by its own scenario files, so what was seen on one always stands.
+    """
     expected = {(seen.scenario, seen.fingerprint) for seen in sightings if seen.is_current}
     expected |= {(each.scenario_id, each.fingerprint) for each in signoffs if each.scenario_id and not each.stale}
     if (last := ruling(signoffs)) and last.scenario_id:
         expected.add((last.scenario_id, last.fingerprint))
-    unsure = {seen.scenario for seen in sightings if (seen.scenario, seen.fingerprint) not in expected}
-    for scenario in Scenario.objects.filter(pk__in=unsure):
+
+    def stands(seen: Sighting) -> bool:
+        return bool(seen.commit) or seen.is_before or (seen.scenario, seen.fingerprint) in expected
+
+    for scenario in Scenario.objects.filter(pk__in={seen.scenario for seen in sightings if not stands(seen)}):
         expected.add((scenario.pk, fingerprints(scenario.current_version(), [bug])[bug.pk]))
-    return [seen for seen in sightings if seen.is_before or (seen.scenario, seen.fingerprint) in expected]
+    return [seen for seen in sightings if stands(seen)]
 
 
 def _observation(seen: Sighting) -> Observation:

@@ -255,6 +255,10 @@ def test_a_commit_that_edits_the_expectation_and_fails_it_regresses_the_bug(git,
     sign(ran(fix, PASS))
     ran(slip, FAIL, document=replace(LEAK, steps=(Step("info slots", contains=("used=0",)),)))
     assert came_back_on() == slip
+    ran(
+        git.commit("Expect something else"), PASS, document=replace(LEAK, steps=(Step("info slots", contains=("=0",)),))
+    )
+    assert came_back_on() == slip
 
 
 def test_a_commit_is_one_build_by_its_id_its_tags_and_a_name_that_it_had_before(git, ran):
