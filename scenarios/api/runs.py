@@ -3,19 +3,23 @@
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Router, Schema, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import Base64Bytes, BaseModel, Field
 
 from scenarios.api.base import PROBLEMS, actor_of, text_body
+from scenarios.api.origins import NO_ORIGIN, Origin
+from scenarios.client.suites import Part, SentRun
 from scenarios.errors import InputError, NotFoundError
-from scenarios.models.runs import Run
+from scenarios.models.runs import Run, Suite
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.capture import lines_of
 from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.transcript import Transcript
 from scenarios.services.addresses import absolute_url
-from scenarios.services.running.keeping import keep_run
+from scenarios.services.history.withdrawing import withdraw_run
+from scenarios.services.running.order_notes import order_notes
+from scenarios.services.running.receiving import receive_part
 from scenarios.services.runs import record_run
 from scenarios.services.snapshots import get_scenario
 from scenarios.text import check_size, decode
@@ -32,70 +36,115 @@ class RunFacts(Schema):
     scenario: str
     version: int
     build: str
+    commit: str | None
+    branch: str | None
+    pr: int | None
+    variant: str | None
+    flaky: bool
+    withdrawn: bool
     expect_fail: bool
     passed: bool
     succeeded: bool
 
 
 class RunOut(Result, RunFacts):
-    pass
+    notes: list[str] = Field([], description="For whoever has just sent it")
 
 
-class KeptRunOut(RunOut):
-    notes: list[str]
-
-
-class ProgramRunIn(BaseModel):
+class PlayedIn(BaseModel):
     scenario: str = Field(description="The text of the scenario file")
     files: dict[str, Base64Bytes] = Field({}, description="The contents of its files by name, in base64")
     capture: str = Field(description="The transcript as text")
     layout: dict[str, Any] = Field(description="Where each output stands in the text, and how the program ended")
+    path: str = Field("", description="Where the scenario file lies in its repository")
+    source: str = Field("", description="That file's very text. With `path`, it lets a review give a patch")
+
+    def read(self) -> SentRun:
+        document = with_files_from(read_scenario(self.scenario, "the scenario"), self.files)
+        lines_of(self.capture, "the capture")
+        return SentRun(document, Transcript.from_layout(self.capture, self.layout), self.path, self.source)
+
+
+class ProgramRunIn(PlayedIn):
     rules: dict[str, Any] = Field({}, description="The project's prompt, masks, ignore and errors")
 
 
-def _out(run: Run) -> dict[str, object]:
+class WithdrawalIn(Schema):
+    reason: str
+
+
+def facts_of(run: Run) -> dict[str, object]:
+    suite = run.suite or Suite()
     return {
-        **run.details,
         "id": run.pk,
         "url": absolute_url(run.get_absolute_url()),
         "scenario": run.scenario.slug,
         "version": run.version.number,
         "build": run.build.name,
+        "commit": run.build.commit or None,
+        "branch": suite.branch or None,
+        "pr": suite.pr or None,
+        "variant": suite.variant or None,
+        "flaky": run.flaky,
+        "withdrawn": run.withdrawn,
         "expect_fail": run.expect_fail,
         "passed": run.result.succeeds(expect_fail=False),
         "succeeded": run.result.succeeds(run.expect_fail),
     }
 
 
+def _stored(number: int) -> Run:
+    run = Run.objects.filter(pk=number).first()
+    if run is None:
+        raise NotFoundError(f"there is no run {number}")
+    return run
+
+
+def _out(number: int) -> dict[str, object]:
+    """Read afresh, since a run is found to be flaky only once it is stored."""
+    run = _stored(number)
+    return {**run.details, **facts_of(run)}
+
+
 @router.post(
-    "/scenarios/{slug}/runs", response={200: RunOut, 201: RunOut, **PROBLEMS}, openapi_extra=text_body("The capture")
+    "/scenarios/{slug}/runs",
+    response={200: RunOut, 201: RunOut, **PROBLEMS},
+    openapi_extra=text_body("The capture"),
 )
-def create_run(request: HttpRequest, slug: str, build: str, expect_fail: bool = False) -> Status[dict[str, object]]:
+def create_run(
+    request: HttpRequest,
+    slug: str,
+    build: str | None = None,
+    expect_fail: bool = False,
+    origin: Query[Origin] = NO_ORIGIN,
+) -> Status[dict[str, object]]:
     """Judge the capture in the body. Sending it again gives the same run, with 200 in place of 201."""
-    scenario = get_scenario(slug)
+    scenario, provenance = get_scenario(slug), origin.provenance(build)
     if request.content_type == "multipart/form-data":
         raise InputError("send the capture itself as the body, as with curl --data-binary @capture.txt")
     check_size(len(request.body), "the capture")
-    text = decode(request.body, "the capture")
-    run, created = record_run(scenario, text, build, actor_of(request), expect_fail=expect_fail, source="the capture")
-    return Status(201 if created else 200, _out(run))
+    text, actor = decode(request.body, "the capture"), actor_of(request)
+    run, is_new = record_run(scenario, text, provenance, actor, expect_fail=expect_fail, source="the capture")
+    return Status(201 if is_new else 200, _out(run.pk) | {"notes": order_notes(run.build, provenance)})
 
 
-@router.post("/runs", response={200: KeptRunOut, 201: KeptRunOut, **PROBLEMS})
+@router.post("/runs", response={200: RunOut, 201: RunOut, **PROBLEMS})
 def keep_program_run(
-    request: HttpRequest, sent: ProgramRunIn, build: str, expect_fail: bool = False
+    request: HttpRequest, sent: ProgramRunIn, origin: Query[Origin], build: str | None = None, expect_fail: bool = False
 ) -> Status[dict[str, object]]:
-    """Keep what `xceweb run` saw, with its scenario. It is judged here; nothing is started."""
-    document = with_files_from(read_scenario(sent.scenario, "the scenario"), sent.files)
-    lines_of(sent.capture, "the capture")
-    transcript = Transcript.from_layout(sent.capture, sent.layout)
-    rules, actor = Rules.from_json(sent.rules), actor_of(request)
-    run, is_new, notes = keep_run(document, transcript, rules, build, actor, expect_fail=expect_fail)
-    return Status(201 if is_new else 200, _out(run) | {"notes": notes})
+    """Keep one run of a program, with its scenario. It is judged here; nothing is started."""
+    part = Part(origin.provenance(build), Rules.from_json(sent.rules), [sent.read()], expect_fail=expect_fail)
+    received = receive_part(part, actor_of(request))
+    return Status(201 if received.has_new_runs else 200, _out(received.runs[0].pk) | {"notes": received.notes})
 
 
 @router.get("/runs/{int:number}", response={200: RunOut, **PROBLEMS})
 def get_run(request: HttpRequest, number: int) -> dict[str, object]:
-    if run := Run.objects.filter(pk=number).first():
-        return _out(run)
-    raise NotFoundError(f"there is no run {number}")
+    return _out(number)
+
+
+@router.post("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS})
+def withdraw(request: HttpRequest, number: int, sent: WithdrawalIn) -> dict[str, object]:
+    """The run is kept, and counts no more."""
+    withdraw_run(_stored(number), sent.reason, actor_of(request))
+    return _out(number)

@@ -1,24 +1,30 @@
 """A xceweb server, reached with the token in XCEWEB_TOKEN."""
 
-import base64
+import json
 import os
-from typing import Any, NamedTuple
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx
 
+from scenarios.client.patience import Patience, allowed_seconds
+from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.cluster import Document
 from scenarios.errors import InputError, RefusedError
+from scenarios.git.exchange import Holdings
 from scenarios.readers.attachments import with_files_from
-from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.readers.scenario_writer import write_scenario
-from scenarios.readers.transcript import Transcript
-from scenarios.text import printable, quoted
+from scenarios.text import MAX_FILE_BYTES, printable, quoted
 from scenarios.verification.results import Result
 
 TOKEN_VARIABLE = "XCEWEB_TOKEN"
 _SECONDS = httpx.Timeout(120, connect=10)
+# What a busy server answers, or the proxy in front of one that is restarting.
+_TRY_AGAIN = (429, 502, 503, 504)
 
 
 class UnreachableError(RefusedError):
@@ -29,16 +35,15 @@ class TokenError(InputError):
     """The server does not know the token."""
 
 
-class Kept(NamedTuple):
-    """A run that was kept. Its result may say more than ours, since the server knows other bugs' crashes."""
-
-    result: Result
-    url: str
-    notes: list[str]
+class TooLargeError(InputError):
+    """The request is larger than the server, or a proxy in front of it, takes."""
 
 
 class Server:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, warn: Callable[[str], None] | None = None) -> None:
+        """`warn` is told when a request has to wait for the server."""
+        self._warn = warn
+        self._retry_seconds = allowed_seconds()
         self.url = url.rstrip("/")
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not _is_address(self.url):
@@ -51,20 +56,48 @@ class Server:
         except httpx.InvalidURL as error:
             raise InputError(f"{quoted(url)} is no server's address: {error}") from None
 
-    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def request(self, method: str, path: str, *, is_idempotent: bool = False, **options: Any) -> httpx.Response:
         """Redirects are not followed, so that the token goes nowhere else."""
-        try:
-            response = self._http.request(method, path, **options)
-        except httpx.HTTPError as error:
-            raise UnreachableError(f"{self.url} cannot be reached: {error}") from None
+        if method != "GET" and not is_idempotent:
+            # It is tried again if its answer is lost, and must not then be done twice.
+            options["headers"] = {"Idempotency-Key": uuid.uuid4().hex, **options.get("headers", {})}
+        response = self._patiently(method, path, options)
         if response.is_success:
             return response
-        if response.is_server_error:
+        if response.is_server_error or response.status_code in _TRY_AGAIN:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
         if response.status_code == 401:
             raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
-        refusal = RefusedError if response.status_code == 409 else InputError
+        refusal = {409: RefusedError, 413: TooLargeError}.get(response.status_code, InputError)
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
+
+    def _patiently(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
+        patience, has_warned = Patience(self._retry_seconds), False
+        while True:
+            try:
+                response = self._http.request(method, path, **options)
+            except httpx.HTTPError as error:
+                trouble, pause = f"{self.url} cannot be reached: {error}", patience.next_pause()
+                if pause is None:
+                    raise UnreachableError(trouble) from None
+            else:
+                if response.status_code not in _TRY_AGAIN:
+                    return response
+                trouble = f"{self.url} answered {response.status_code}"
+                pause = patience.next_pause(response.headers.get("Retry-After", ""))
+                if pause is None:
+                    return response
+            if self._warn and not has_warned:
+                self._warn(f"{trouble}; trying again for up to {self._retry_seconds} s.")
+                has_warned = True
+            time.sleep(pause)
+
+    @contextmanager
+    def reading_the_answer(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, KeyError, TypeError):
+            raise UnreachableError(f"{self.url} does not answer as xceweb does") from None
 
     def scenario(self, slug: str) -> Document:
         path = f"/scenarios/{quote(slug, safe='')}"
@@ -73,20 +106,28 @@ class Server:
         contents = {name: self.request("GET", f"{path}/files", params={"name": name}).content for name in names}
         return with_files_from(document, contents)
 
-    def keep(self, document: Document, transcript: Transcript, rules: Rules, build: str, expect_fail: bool) -> Kept:
-        body = {
-            "scenario": write_scenario(document),
-            "files": {each.name: base64.b64encode(each.data or b"").decode() for each in document.files},
-            "capture": transcript.text,
-            "layout": transcript.layout,
-            "rules": rules.as_json(),
-        }
-        response = self.request("POST", "/runs", params={"build": build, "expect_fail": expect_fail}, json=body)
-        try:
+    def holdings(self, commits: Sequence[str]) -> Holdings:
+        response = self.request("GET", "/commits/known", params={"commit": list(commits)})
+        with self.reading_the_answer():
             answer = response.json()
-            return Kept(Result.model_validate(answer), answer["url"], answer["notes"])
-        except (ValueError, KeyError, TypeError):
-            raise UnreachableError(f"{self.url} does not answer as xceweb does") from None
+            return Holdings(answer["known"], answer["gaps"])
+
+    def keep(self, part: Part) -> Kept:
+        body = json.dumps(part.body()).encode()
+        if len(body) > MAX_FILE_BYTES:
+            raise TooLargeError(f"a server takes up to {MAX_FILE_BYTES:,} bytes at once, and this has {len(body):,}")
+        headers = {"Content-Type": "application/json"}
+        response = self.request(
+            "POST", "/suites", is_idempotent=True, params=part.query(), content=body, headers=headers
+        )
+        with self.reading_the_answer():
+            answer = response.json()
+            return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"])
+
+
+def _kept_run(answer: dict[str, Any]) -> KeptRun:
+    result = Result.model_validate(answer["result"]) if answer["result"] else None
+    return KeptRun(answer["url"], result, answer["flaky"])
 
 
 def _is_address(url: str) -> bool:

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from scenarios.client.server import Kept
+from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.cluster import Document
 from scenarios.errors import InputError
-from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Transcript
+from scenarios.git.exchange import Holdings, holdings_of
 
 
 class Database:
@@ -29,16 +28,21 @@ class Database:
 
         return with_contents(load_document(get_scenario(slug).current_version()))
 
-    def keep(self, document: Document, transcript: Transcript, rules: Rules, build: str, expect_fail: bool) -> Kept:
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.addresses import absolute_url
-        from scenarios.services.running.keeping import keep_run
+    def holdings(self, commits: Sequence[str]) -> Holdings:
+        from scenarios.services.history.graph import current_history
 
         with _database_errors():
-            run, _, notes = keep_run(
-                document, transcript, rules, build, local_actor(Via.COMMAND), expect_fail=expect_fail
-            )
-        return Kept(run.result, absolute_url(run.get_absolute_url()), notes)
+            return holdings_of(current_history().parents, commits)
+
+    def keep(self, part: Part) -> Kept:
+        from scenarios.services.actor import Via, local_actor
+        from scenarios.services.addresses import absolute_url
+        from scenarios.services.running.receiving import receive_part
+
+        with _database_errors():
+            received = receive_part(part, local_actor(Via.COMMAND))
+            runs = [KeptRun(absolute_url(run.get_absolute_url()), run.result, run.flaky) for run in received.runs]
+        return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes)
 
     def bring_bugs(self, ids: Sequence[str], folder: Path) -> list[str]:
         """Import the records of those bugs that are not here yet, so that their runs can be signed off."""

@@ -1,65 +1,179 @@
-"""Keeping a suite's runs, in this machine's database or on a server. One that is not kept still has its verdict."""
+"""Keeping a suite, in this machine's database or on a server. A run that is not kept still has its verdict."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from scenarios.client.server import Server, TokenError, UnreachableError
+from scenarios.client.server import Server, TokenError, TooLargeError, UnreachableError
+from scenarios.client.suites import Part, SentRun, Share
 from scenarios.errors import InputError, UserError
+from scenarios.git.checkout import top_of
+from scenarios.git.exchange import lacking, landmarks
+from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.run_report import Finished
 from scenarios.readers.rules import Rules
 from scenarios.runner.suite import Entry, Played
+from scenarios.text import MEGABYTE
+from scenarios.verification.results import Verdict
+
+# Past this, what has been run so far is sent ahead, so that a suite need not fit into memory.
+_MOST_WAITING_BYTES = 32 * MEGABYTE
+
+Waiting = tuple[SentRun, Finished]
+
+
+def open_keeper(options: Mapping[str, Any], console: Console) -> Database | Server:
+    if options["server"] is None:
+        return Database()
+    return Server(options["server"], console.warn)
+
+
+def stored_entries(keeper: Database | Server, slugs: Sequence[str]) -> list[Entry]:
+    try:
+        return [Entry(keeper.scenario(slug)) for slug in slugs]
+    except UnreachableError as error:
+        raise InputError(f"there is nothing to run: {error}") from None
+
+
+def bring_bugs(keeper: Database | Server, entries: Sequence[Entry], records: Path | None, console: Console) -> None:
+    if records and isinstance(keeper, Database):
+        named = [bug for entry in entries for bug in entry.document.bugs]
+        for note in keeper.bring_bugs(named, records):
+            console.warn(note)
 
 
 class Keeping:
+    """Each `Finished` gets its address, and the result as it was kept, once its part has been sent."""
+
     def __init__(
-        self, keeper: Database | Server, console: Console, rules: Rules, build: str, *, expect_fail: bool
+        self, keeper: Database | Server, console: Console, rules: Rules, provenance: Provenance, *, expect_fail: bool
     ) -> None:
         self.keeper = keeper
         self.console = console
         self.rules = rules
-        self.build = build
+        self.provenance = provenance
         self.expect_fail = expect_fail
+        self.build_url = ""
         self.was_called_wrongly = False
+        self._waiting: list[Waiting] = []
+        self._waiting_bytes = 0
+        self._unsent_commits: dict[str, CommitFacts] | None = None
+        self._notes: list[str] = []
         self._not_kept: Counter[str] = Counter()
         self._given_up_for = ""
 
     def prepare(self, entries: Sequence[Entry], slugs: Sequence[str], records: Path | None) -> list[Entry]:
         """All that is to be run, with the stored scenarios of `slugs`, in the order in which to keep it."""
-        if records and isinstance(self.keeper, Database):
-            named = [bug for entry in entries for bug in entry.document.bugs]
-            for note in self.keeper.bring_bugs(named, records):
-                self.console.warn(note)
-        try:
-            stored = [Entry(self.keeper.scenario(slug)) for slug in slugs]
-        except UnreachableError as error:
-            raise InputError(f"there is nothing to run: {error}") from None
-        # A kept run is judged again by the signatures that are stored by then, so those must get there first.
-        return sorted([*entries, *stored], key=lambda entry: not entry.document.crashes)
+        bring_bugs(self.keeper, entries, records, self.console)
+        # A kept run is judged again by the signatures that are known by then, so those must not come in a later part.
+        return sorted([*entries, *stored_entries(self.keeper, slugs)], key=lambda entry: not entry.document.crashes)
 
-    def keep(self, played: Played, finished: Finished) -> None:
+    def add(self, played: Played, finished: Finished) -> list[Finished]:
+        """Returns those that are done with, which is none unless a part had to be sent ahead."""
+        if finished.updated and self.provenance.commit:
+            self.provenance = replace(self.provenance, is_dirty=True)  # The file is the commit's no longer.
+        self._waiting.append((_to_send(played), finished))
+        self._waiting_bytes += len(played.transcript.text)
+        self._waiting_bytes += sum(len(each.data or b"") for each in played.document.files)
+        if self._waiting_bytes < _MOST_WAITING_BYTES:
+            return []
+        return self._send_waiting(None)
+
+    def finish(self, entries: Sequence[Entry], shard: int, shards: int) -> list[Finished]:
+        """`entries` are those of all shards. Returns the runs that `add` has not."""
+        self.console.out.flush()  # The verdicts must not wait for a server that is away.
+        share = Share([entry.document.slug for entry in entries], shard, shards)
+        return self._send_waiting(None if self.expect_fail else share)
+
+    def _send_waiting(self, share: Share | None) -> list[Finished]:
+        waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
+        self._send_or_split(waiting, share)
+        return [finished for _, finished in waiting]
+
+    def _send_or_split(self, waiting: list[Waiting], share: Share | None) -> None:
+        """A part is kept whole or not at all, so one that is refused is halved until the cause stands alone."""
         if self._given_up_for:
-            self._not_kept[self._given_up_for] += 1
+            self._not_kept[self._given_up_for] += len(waiting)
             return
         try:
-            kept = self.keeper.keep(played.document, played.transcript, self.rules, self.build, self.expect_fail)
+            self._send(waiting, share)
+        except (UnreachableError, TokenError) as error:  # Every other part would meet the same.
+            self._given_up_for = str(error)
+            self._note_refusal(error, len(waiting))
         except UserError as error:
-            self._note_refusal(error)
-            return
-        finished.result, finished.url = kept.result, kept.url
-        for note in kept.notes:
-            self.console.warn(note)
+            if len(waiting) > 1:
+                middle = len(waiting) // 2
+                self._send_or_split(waiting[:middle], None)
+                self._send_or_split(waiting[middle:], share)
+                return
+            self._note_refusal(error, len(waiting))
+            if waiting and share:
+                self._send_or_split([], share)
 
-    def _note_refusal(self, error: UserError) -> None:
-        self._not_kept[str(error)] += 1
+    def _send(self, waiting: list[Waiting], share: Share | None) -> None:
+        commits, runs = self._commits_to_send(), [run for run, _ in waiting]
+        try:
+            kept = self.keeper.keep(self._part(commits, runs, share))
+        except TooLargeError:
+            if not commits:
+                raise
+            self._send_commits(list(commits.items()))
+            self._unsent_commits = {}
+            kept = self.keeper.keep(self._part({}, runs, share))
+        self._unsent_commits = {}
+        self.build_url = kept.url
+        self._notes += kept.notes
+        for (_, finished), run in zip(waiting, kept.runs, strict=True):
+            finished.url, finished.is_flaky = run.url, run.is_flaky
+            finished.result = run.result or finished.result
+
+    def _commits_to_send(self) -> dict[str, CommitFacts]:
+        if self._unsent_commits is None:
+            commits = self.provenance.commits
+            self._unsent_commits = lacking(commits, self.keeper.holdings(landmarks(list(commits)))) if commits else {}
+        return self._unsent_commits
+
+    def _send_commits(self, newest_first: list[tuple[str, CommitFacts]]) -> None:
+        try:
+            self.keeper.keep(self._part(dict(newest_first), [], None))
+        except TooLargeError:
+            if len(newest_first) == 1:
+                raise
+            middle = len(newest_first) // 2
+            self._send_commits(newest_first[:middle])
+            self._send_commits(newest_first[middle:])
+
+    def _part(self, commits: Mapping[str, CommitFacts], runs: list[SentRun], share: Share | None) -> Part:
+        return Part(replace(self.provenance, commits=commits), self.rules, runs, share, self.expect_fail)
+
+    def _note_refusal(self, error: UserError, count: int) -> None:
+        self._not_kept[str(error)] += count
         if isinstance(error, InputError):
             self.was_called_wrongly = True
-        if isinstance(error, UnreachableError | TokenError):  # Every other run would meet the same.
-            self._given_up_for = str(error)
 
-    def say_what_was_not_kept(self) -> None:
+    def say_how_it_went(self) -> None:
+        if self.build_url and self.provenance.is_dirty:
+            self.console.warn("The checkout has changed tracked files, so these runs change no bug.")
+        for note in dict.fromkeys(self._notes):
+            self.console.warn(note)
         for reason, count in self._not_kept.items():
-            runs = "1 run was" if count == 1 else f"{count:,} runs were"
-            self.console.warn(f"{runs} not kept: {reason}")
+            what = {0: "The suite was", 1: "1 run was"}.get(count, f"{count:,} runs were")
+            self.console.warn(f"{what} not kept: {reason}")
+
+
+def _to_send(played: Played) -> SentRun:
+    """Only a difference can be accepted, so only then is the file's own text needed."""
+    run = SentRun(played.document, played.transcript)
+    if played.path is None or played.result.verdict is Verdict.PASSED:
+        return run
+    path = played.path.resolve()
+    try:
+        source = path.read_bytes().decode()
+    except (OSError, UnicodeDecodeError):
+        return run
+    return run._replace(path=Path(os.path.relpath(path, top_of(path.parent) or Path.cwd())).as_posix(), source=source)

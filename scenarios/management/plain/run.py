@@ -1,6 +1,7 @@
 """xceweb run"""
 
 import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
+from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
 from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 HELP = "Type scenarios' steps into a real program, and judge what it prints."
 _MOST_JOBS = 256
+_MOST_SHARDS = 1000
 
 
 def _jobs(text: str) -> int:
@@ -32,12 +35,20 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text.strip())
+    if not (match and 0 < int(match[1]) <= int(match[2]) <= _MOST_SHARDS):
+        raise ArgumentTypeError(f"give I/N, such as 2/4, with I from 1 to N, and N up to {_MOST_SHARDS:,}")
+    return int(match[1]), int(match[2])
+
+
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "scenarios", nargs="*", metavar="SCENARIO", help=f"a file, a folder or a slug; by default, as {FILE_NAME} says"
     )
     add_program_arguments(parser)
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="how many to run at once; by default one a processor")
+    parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run only part I of N equal parts")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     how = parser.add_mutually_exclusive_group()
@@ -47,6 +58,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     where.add_argument("--store", action="store_true", help="keep the runs in this machine's database")
     where.add_argument("--server", metavar="URL", help="keep the runs there, with the token in XCEWEB_TOKEN")
     parser.add_argument("--build", metavar="B", help="the build's name; by default the checkout's tag or short commit")
+    add_origin_arguments(parser)
 
 
 def main(options: Mapping[str, Any], console: Console) -> int:
@@ -54,38 +66,49 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     project = find_project()
     launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     entries, slugs = _chosen(options, project)
-    is_kept = bool(options["store"] or options["server"] is not None or slugs)
-    build = _build_name(options["build"], project, is_kept)
+    build = "" if options["build"] is None else read_build_name(options["build"])
     keeping = None
-    if is_kept:
-        keeping = _open_keeping(options, console, launch.rules, build)
+    if options["store"] or options["server"] is not None or slugs:
+        keeping = _open_keeping(options, console, launch.rules, project)
+        build = keeping.provenance.build_name
         entries = keeping.prepare(entries, slugs, project.bugs)
     check_slugs(entries)
 
     crashes = declared_crashes(entries)
+    own_entries = _of_shard(entries, *options["shard"])
     report = RunReport(
         console, build, expect_fail=options["expect_fail"], as_json=options["json"], junit=options["junit"]
     )
     with (
         ending_tidily(),
-        play_all(launch, entries, crashes, options["jobs"] or os.cpu_count() or 1) as all_played,
-        console.progress(len(entries), "Running") as advance,
+        play_all(launch, own_entries, crashes, options["jobs"] or os.cpu_count() or 1) as all_played,
+        console.progress(len(own_entries), "Running") as advance,
     ):
         for played in all_played:
             finished = Finished(played.document.slug, played.path, played.result)
             if options["update"]:
                 played = _update(played, finished, launch.rules, crashes, console)
-            if keeping:
-                keeping.keep(played, finished)
-            report.add(finished)
+            report.show(finished)
+            for done in keeping.add(played, finished) if keeping else [finished]:
+                report.add(done)
             advance()
-    report.close()
 
-    if keeping:
-        keeping.say_what_was_not_kept()
+    if keeping is None:
+        report.close()
+    else:
+        for done in keeping.finish(entries, *options["shard"]):
+            report.add(done)
+        report.close(keeping.build_url)
+        keeping.say_how_it_went()
         if keeping.was_called_wrongly:
             return 2
     return 0 if report.succeeded else 1
+
+
+def _of_shard(entries: list[Entry], shard: int, shards: int) -> list[Entry]:
+    """Dealt out by slug, so that every machine comes to the same parts."""
+    own = set(sorted(entry.document.slug for entry in entries)[shard - 1 :: shards])
+    return [entry for entry in entries if entry.document.slug in own]
 
 
 def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[Entry], list[str]]:
@@ -110,26 +133,12 @@ def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[Entry], 
     return entries, slugs
 
 
-def _build_name(given: str | None, project: Project, is_kept: bool) -> str:
-    if given is not None:
-        return read_build_name(given)
-    if not is_kept:
-        return ""
-    from scenarios.git.names import build_name
+def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, project: Project) -> "Keeping":
+    from scenarios.git.origin import read_provenance
+    from scenarios.management.plain.keeping import Keeping, open_keeper
 
-    name = build_name(project.folder)
-    if name is None:
-        raise InputError("a run that is kept needs its build's name, and this is no git checkout; give --build")
-    return read_build_name(name)
-
-
-def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, build: str) -> "Keeping":
-    from scenarios.client.server import Server
-    from scenarios.management.plain.database import Database
-    from scenarios.management.plain.keeping import Keeping
-
-    keeper = Database() if options["server"] is None else Server(options["server"])
-    return Keeping(keeper, console, rules, build, expect_fail=options["expect_fail"])
+    provenance = read_provenance(project.folder, typed_provenance(options))
+    return Keeping(open_keeper(options, console), console, rules, provenance, expect_fail=options["expect_fail"])
 
 
 def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCrashes, console: Console) -> Played:

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from scenarios.errors import InputError
@@ -17,6 +18,7 @@ from scenarios.verification.results import CheckResult, Crash, Result, Row, Verd
 _STYLES = {"passed": "green", "failed": "bold red", "not verified": "bold yellow", "known open": "cyan"}
 _MOST_CHECKS = 3
 _MOST_ROWS = 6
+_MOST_PASSING_ADDRESSES = 10
 _INDENT = " " * 4
 
 
@@ -28,6 +30,7 @@ class Finished:
     path: Path | None
     result: Result
     url: str = ""
+    is_flaky: bool = False
     updated: list[int] = field(default_factory=list)
 
     @property
@@ -36,8 +39,14 @@ class Finished:
         return "known open" if result.verdict is Verdict.PASSED and result.known_open else result.verdict.value
 
 
+class _Address(NamedTuple):
+    word: str
+    slug: str
+    url: str
+
+
 class RunReport:
-    """It keeps of each result only what will be printed at the end."""
+    """A run is shown as soon as it ends, and added once it has been kept. Only what `close` prints is held on to."""
 
     def __init__(self, console: Console, build: str, *, expect_fail: bool, as_json: bool, junit: Path | None) -> None:
         self.console = console
@@ -51,6 +60,11 @@ class RunReport:
         self._crashes: dict[str, tuple[Crash, list[str]]] = {}
         self._json: list[str] = []
         self._suites: list[Element] = []
+        self._addresses: list[_Address] = []
+
+    def show(self, finished: Finished) -> None:
+        if not self.as_json:
+            self._say(finished)
 
     def add(self, finished: Finished) -> None:
         result = finished.result
@@ -62,14 +76,16 @@ class RunReport:
             self._suites.append(junit_suite(result, finished.slug, self.build, self.expect_fail))
         if self.as_json:
             self._json.append(json.dumps(self._as_json(finished)))
-        else:
-            self._say(finished)
+        if finished.url:
+            word = "flaky" if finished.is_flaky else finished.word
+            self._addresses.append(_Address(word, finished.slug, finished.url))
 
-    def close(self) -> None:
+    def close(self, build_url: str = "") -> None:
         if self.as_json:
-            self._say_json()
+            self._say_json(build_url)
         else:
             self._say_crashes()
+            self._say_addresses(build_url)
             self._say_totals()
         if self.junit:
             try:
@@ -97,8 +113,6 @@ class RunReport:
             say(f"{_INDENT}and {len(failed) - _MOST_CHECKS:,} more")
         if not failed and result.verdict is not Verdict.PASSED:
             say(_INDENT + result.summary)
-        if finished.url:
-            say((f"{_INDENT}{finished.url}", "dim"))
 
     def _say_failure(self, check: CheckResult) -> None:
         rows = [row for row in check.rows if row.counts]
@@ -131,8 +145,21 @@ class RunReport:
                 if crash.signature:
                     self.console.say((f"{_INDENT}signature: {crash.signature}", "dim"))
 
+    def _say_addresses(self, build_url: str) -> None:
+        """A few runs that pass were probably made to be signed off. Many would bury the failures."""
+        if not build_url:
+            return
+        shown = self._addresses
+        if len(shown) > _MOST_PASSING_ADDRESSES:
+            shown = [address for address in shown if address.word not in ("passed", "known open")]
+        self.console.say()
+        for word, slug, url in shown:
+            self.console.say(f"Review {slug} ({word}): ", (url, "dim"))
+        self.console.say(f"Build {self.build}: ", (build_url, "dim"))
+
     def _say_totals(self) -> None:
         counts = ", ".join(f"{self._totals[word]:,} {word}" for word in _STYLES if self._totals[word])
+        counts = counts or "No scenario falls to this shard"
         build = f" on build {self.build}" if self.build else ""
         seconds = time.monotonic() - self._started
         self.console.say()
@@ -150,18 +177,20 @@ class RunReport:
             "bugs": result.bugs,
             "file": finished.path and str(finished.path),
             "url": finished.url or None,
+            "flaky": finished.is_flaky,
             "updated": finished.updated,
             "steps": [{"number": each.number, "run": each.command, "status": each.status} for each in result.steps],
             "problems": [check.model_dump(mode="json") for check in result.checks if not check.passed],
             "crash": result.crash and result.crash.model_dump(mode="json"),
         }
 
-    def _say_json(self) -> None:
+    def _say_json(self, build_url: str) -> None:
         crashes = [
             {"kind": crash.kind, "signature": crash.signature, "bugs": crash.bugs, "scenarios": slugs}
             for crash, slugs in self._crashes.values()
         ]
-        head = json.dumps({"passed": self.succeeded, "build": self.build or None, "crashes": crashes})
+        build = {"build": self.build or None, "url": build_url or None}
+        head = json.dumps({"passed": self.succeeded, **build, "crashes": crashes})
         self.console.out.write(f'{head[:-1]}, "scenarios": [\n' + ",\n".join(self._json) + "\n]}\n")
 
 

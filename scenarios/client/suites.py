@@ -1,0 +1,93 @@
+"""A suite on its way to being kept, and what comes back."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from scenarios.cluster import Document
+from scenarios.git.provenance import Provenance
+from scenarios.readers.rules import Rules
+from scenarios.readers.scenario_writer import write_scenario
+from scenarios.readers.transcript import Transcript
+from scenarios.verification.results import Result
+
+
+class SentRun(NamedTuple):
+    """`path` and `source` are its scenario file's place in the repository and very text, from which a patch is made."""
+
+    document: Document
+    transcript: Transcript
+    path: str = ""
+    source: str = ""
+
+
+class Share(NamedTuple):
+    """The `slugs` of all the commit's scenarios, of which this call runs `shard` of `shards`."""
+
+    slugs: list[str]
+    shard: int = 1
+    shards: int = 1
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some or all of a suite. The part that completes a shard has its `share`."""
+
+    provenance: Provenance
+    rules: Rules
+    runs: list[SentRun]
+    share: Share | None = None
+    expect_fail: bool = False
+
+    def query(self) -> dict[str, Any]:
+        origin = self.provenance
+        given = {
+            "build": origin.name,
+            "commit": origin.commit,
+            "branch": origin.branch,
+            "pr": origin.pr,
+            "base": origin.base,
+            "variant": origin.variant,
+            "expect_fail": self.expect_fail,
+        }
+        return {name: value for name, value in given.items() if value}
+
+    def body(self) -> dict[str, Any]:
+        roster = None
+        if self.share:
+            roster = {"scenarios": self.share.slugs, "shard": self.share.shard, "shards": self.share.shards}
+        return {
+            "runs": [_run_as_json(run) for run in self.runs],
+            "rules": self.rules.as_json(),
+            "tags": self.provenance.tags,
+            "dirty": self.provenance.is_dirty,
+            "commits": dict(self.provenance.commits),
+            "roster": roster,
+        }
+
+
+def _run_as_json(run: SentRun) -> dict[str, Any]:
+    return {
+        "scenario": write_scenario(run.document),
+        "files": {each.name: base64.b64encode(each.data or b"").decode() for each in run.document.files},
+        "capture": run.transcript.text,
+        "layout": run.transcript.layout,
+        "path": run.path,
+        "source": run.source,
+    }
+
+
+class KeptRun(NamedTuple):
+    """One that did not pass has a `result`, which may say more than ours, since xceweb knows other bugs' crashes."""
+
+    url: str
+    result: Result | None
+    is_flaky: bool
+
+
+class Kept(NamedTuple):
+    """`url` is the build's. `runs` are in the order in which they were sent."""
+
+    url: str
+    runs: list[KeptRun]
+    notes: list[str]

@@ -1,0 +1,136 @@
+"""Reading a build's provenance: from what was typed, then from CI's variables, then from the checkout."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from scenarios.errors import InputError
+from scenarios.git.actions import Job, current_job
+from scenarios.git.checkout import top_of
+from scenarios.git.names import tags_of
+from scenarios.git.program import GitError, ask, ask_lines
+from scenarios.git.provenance import CommitFacts, Provenance, read_commit
+
+_LONGEST_SUBJECT = 200
+
+
+def read_provenance(folder: Path, typed: Provenance, variables: Mapping[str, str] = os.environ) -> Provenance:
+    """The `commit` of `typed` may be anything that the checkout resolves, such as a tag."""
+    job = current_job(variables)
+    try:
+        found = _found(folder, typed.commit, job, variables)
+    except GitError as error:
+        raise InputError(f"the checkout cannot be read: {error}") from None
+    if not (found.commit or typed.name):
+        raise InputError(f"a run that is kept needs its build's name, and {_why_no_commit(folder)}; give --build")
+    return replace(
+        found,
+        name=typed.name,
+        branch=typed.branch or found.branch,
+        pr=found.pr if typed.pr is None else typed.pr,
+        base=typed.base or found.base,
+        variant=typed.variant,
+    ).checked()
+
+
+def _why_no_commit(folder: Path) -> str:
+    if top_of(folder.absolute()) is None:
+        return "this is no git checkout"
+    try:
+        ask(folder, "rev-parse", "--git-dir")
+    except GitError as error:
+        return f"the checkout cannot be read ({error})"
+    return "the checkout has no commit yet"
+
+
+def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[str, str]) -> Provenance:
+    head = resolve(folder, "HEAD")
+    if typed_commit:
+        commit = resolve(folder, typed_commit) or read_commit(typed_commit)
+    else:
+        commit = head or (job.commit if job else "")
+    if not commit:
+        return Provenance()
+
+    found = Provenance(commit=commit)
+    if resolve(folder, commit):
+        # Changed files say nothing of a build that was made from some other commit than the one checked out.
+        is_dirty = commit == head and _has_changed_files(folder)
+        tags = tuple(tags_of(folder, commit))
+        found = replace(found, is_dirty=is_dirty, tags=tags, commits=read_commits(folder, commit))
+    if job and _speaks_of(job, found):
+        tags = tuple(dict.fromkeys(filter(None, [*found.tags, job.tag])))
+        return replace(found, branch=job.branch, pr=job.pr, base=job.base, tags=tags)
+    if not found.commits:
+        return found
+    branch = _current_branch(folder) if commit == head else ""
+    return replace(found, branch=branch or _branch_that_holds(folder, commit, variables))
+
+
+def _speaks_of(job: Job, found: Provenance) -> bool:
+    """A job may check out something else. What it builds on top of a pull request is still that pull request's."""
+    return job.commit == found.commit or (job.pr is not None and job.commit in found.commits)
+
+
+def resolve(folder: Path, name: str) -> str | None:
+    """The full id of the commit that a name stands for, if the checkout has it."""
+    try:
+        return ask_lines(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")[0]
+    except GitError:
+        return None
+
+
+def read_commits(folder: Path, tip: str) -> dict[str, CommitFacts]:
+    """A commit and all of its ancestors that the checkout has, the newest first."""
+    commits = {}
+    listed = ask(folder, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%ct%n%s", tip, "--")
+    for entry in listed.decode(errors="replace").split("\0")[:-1]:
+        commit, parents, time, subject = entry.split("\n", 3)
+        own_parents = tuple(parents.split()) or _parents_in_object(folder, commit)
+        commits[commit] = CommitFacts(own_parents, int(time or 0), subject[:_LONGEST_SUBJECT])
+    return commits
+
+
+def _parents_in_object(folder: Path, commit: str) -> tuple[str, ...]:
+    """Where a shallow clone ends, git shows no parents, but the commit itself still names them."""
+    header = ask(folder, "cat-file", "commit", commit).partition(b"\n\n")[0]
+    return tuple(line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent "))
+
+
+def _has_changed_files(folder: Path) -> bool:
+    return bool(ask(folder, "status", "--porcelain", "--untracked-files=no"))
+
+
+def _current_branch(folder: Path) -> str:
+    return os.fsdecode(ask(folder, "branch", "--show-current")).strip()
+
+
+def _branch_that_holds(folder: Path, commit: str, variables: Mapping[str, str]) -> str:
+    """One that has stood at the commit, and not merely merged it: the main line first, then tracked branches."""
+    configured = variables.get("XCEWEB_MAIN_BRANCH", "").strip()
+    main_names = [configured] if configured else ["main", "master"]
+    tracked = variables.get("XCEWEB_BRANCHES", "").replace(",", " ").split()
+
+    def preference(ref: str) -> tuple[bool, bool, str]:
+        name = _branch_name(ref)
+        return name not in main_names, not any(fnmatchcase(name, pattern) for pattern in tracked), name
+
+    refs = ask_lines(folder, "for-each-ref", "--contains", commit, "--format=%(refname)", "refs/heads", "refs/remotes")
+    for ref in sorted(refs, key=preference):
+        if _branch_name(ref) != "HEAD" and _is_on_first_parents(folder, commit, ref):
+            return _branch_name(ref)
+    return ""
+
+
+def _branch_name(ref: str) -> str:
+    if ref.startswith("refs/remotes/"):
+        return ref.split("/", 3)[-1]
+    return ref.removeprefix("refs/heads/")
+
+
+def _is_on_first_parents(folder: Path, commit: str, ref: str) -> bool:
+    """`ref` contains the commit. Each line that git prints is a later commit, and then its parents."""
+    later = ask_lines(folder, "rev-list", "--first-parent", "--parents", ref, f"^{commit}", "--")
+    return not later or later[-1].split()[1:2] == [commit]

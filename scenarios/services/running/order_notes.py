@@ -1,0 +1,28 @@
+"""Telling whoever sent a run that its commit could not be placed among the others."""
+
+from scenarios.git.provenance import Provenance
+from scenarios.models.history import MAIN, Place
+from scenarios.models.runs import Build
+from scenarios.services.history.graph import current_history, line_for, name_of
+
+_MEND = "A run from a clone with its whole history fills the gap, as does a Gitea token with read:repository."
+
+
+def order_notes(build: Build, provenance: Provenance) -> list[str]:
+    if not build.commit or provenance.is_dirty:
+        return []
+    own_line = None if provenance.pr else line_for(provenance.branch)
+    line = own_line or line_for(provenance.base) or MAIN
+    others = Place.objects.filter(line=line).exclude(build=build)
+    if not others.exists():
+        return []
+
+    place = build.places.filter(line=line).first()
+    if place:
+        # An old gap further back was reported when it arose.
+        is_known = others.filter(segment=place.segment).exists()
+    else:
+        is_known = bool(current_history().forks_of(build.commit, line))
+    if is_known:
+        return []
+    return [f"The order of {build.name} and the builds of {name_of(line)} is unknown: commits are missing. {_MEND}"]

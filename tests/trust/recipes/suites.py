@@ -1,0 +1,18 @@
+from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from tests.support.writes import Write, recipe
+from tests.trust.recipes.verification import run
+
+
+@recipe("POST /api/v1/suites")
+def keep_a_suite():
+    typed = (Exchange("info job 7", ("job 7: running",), "(sim) "),)
+    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(Fate.EXITED, "0"))
+    scenario = "format: 2\nslug: typed\nsteps:\n  - {run: info job 7, expect: 'job 7: running'}\n"
+    played = {"scenario": scenario, "capture": transcript.text, "layout": transcript.layout}
+    body = {"runs": [played], "roster": {"scenarios": ["typed"]}}
+    return Write(f"/api/v1/suites?commit={'a' * 40}&branch=main", body)
+
+
+@recipe("POST /api/v1/runs/{number}/withdrawal")
+def withdraw():
+    return Write(f"/api/v1/runs/{run().pk}/withdrawal", {"reason": "The wrong binary"})
