@@ -44,6 +44,8 @@ class ResourceDefinition(models.Model):
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def in_version(self, version: ScenarioVersion) -> "WorkerQuerySet":
+        if version.is_aside:
+            return self.filter(scenario_id=version.scenario_id, added=version.number)
         alive = Q(removed__isnull=True) | Q(removed__gt=version.number)
         return self.filter(alive, scenario_id=version.scenario_id, added__lte=version.number)
 
@@ -52,7 +54,8 @@ class Worker(models.Model):
     """A worker as it was from version `added` until just before `removed`. A change makes a new row.
 
     `digest` covers its name and values. `sort_name` puts node9 before node10. A row that a large import has written
-    ahead has no scenario yet, and `staged` says since when: see services/staging.py.
+    ahead has no scenario yet, and `staged` says since when: see services/staging.py. A version that is aside has
+    rows of its own, which live in its number alone.
     """
 
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="+", db_index=False, null=True, blank=True)

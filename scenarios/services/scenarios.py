@@ -16,7 +16,7 @@ from scenarios.services.snapshots import get_scenario, load_document
 from scenarios.services.staging import Staged, staging
 from scenarios.services.standing import refresh_scenario
 from scenarios.services.timeline import log_event
-from scenarios.services.versions import write_version
+from scenarios.services.versions import promote, write_version
 
 
 class Saved(NamedTuple):
@@ -74,6 +74,14 @@ def commit(
     return version
 
 
+def commit_aside(scenario: Scenario, version: ScenarioVersion, actor: Actor) -> None:
+    """As `commit`, for a version that was stored aside since the current one was made."""
+    before = set(scenario.bugs.all())
+    promote(scenario, version)
+    refresh_scenario(scenario)
+    _tell_bugs(scenario.slug, before, set(scenario.bugs.all()), actor)
+
+
 def _tell_bugs(slug: str, before: set[Bug], after: set[Bug], actor: Actor) -> None:
     """A record lists its scenarios only once a person has set them there; from then on it follows the links."""
     drafts = drafts_of(Bug.objects.filter(pk__in=[bug.pk for bug in before ^ after]))
@@ -102,6 +110,10 @@ def _save(document: Document, staged: Staged, actor: Actor, note: str) -> Saved:
     edit = scenario.versions.filter(number=scenario.version_number, via=Via.PAGE).first()
     if not commit(scenario, document, actor, note, staged=staged):
         return Saved(scenario, "unchanged")
+    if scenario.sent_number and not scenario.sent_commit:
+        # With no commit to go by, the file that came last is the one that the next is compared with.
+        scenario.sent_number = scenario.taken_number = 0
+        scenario.save(update_fields=["sent_number", "taken_number"])
     return Saved(scenario, "created" if created else "updated", edit)
 
 

@@ -32,7 +32,7 @@ class Staged:
     keys: dict[str, int] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
 
-    def adopt(self, scenario: Scenario, number: int, needed: Mapping[str, Row]) -> set[str]:
+    def adopt(self, scenario: Scenario, number: int, needed: Mapping[str, Row], removed: int | None = None) -> set[str]:
         """Give version `number` those of the workers it needs that are here, and return their names.
 
         That is all of them, unless someone else has changed the scenario since they were written.
@@ -44,17 +44,18 @@ class Staged:
             Resource.objects.filter(pk__in=keys).update(scenario=scenario)
         names = [name for name in self.keys if self.rows[name] == needed.get(name)]
         for keys in batches([self.keys[name] for name in names]):
-            if Worker.objects.filter(pk__in=keys).update(scenario=scenario, added=number, staged=None) < len(keys):
+            rows = Worker.objects.filter(pk__in=keys)
+            if rows.update(scenario=scenario, added=number, removed=removed, staged=None) < len(keys):
                 raise RefusedError("the import was held up for so long that its work was cleared away; run it again")
         return set(names)
 
 
 @contextmanager
-def staging(document: Document) -> Iterator[Staged]:
+def staging(document: Document, *, aside: bool = False) -> Iterator[Staged]:
     """Enter it before the transaction that stores the document. What that does not adopt is removed afterwards."""
     staged = Staged(summarise(document.cluster))
     try:
-        _write_ahead(document, staged)
+        _write_ahead(document, staged, aside)
         yield staged
     finally:
         with suppress(DatabaseError):  # Then they are left to `clear_abandoned`.
@@ -62,10 +63,10 @@ def staging(document: Document) -> Iterator[Staged]:
                 _remove(list(Worker.objects.filter(pk__in=keys, staged__isnull=False).values_list("pk", flat=True)))
 
 
-def _write_ahead(document: Document, staged: Staged) -> None:
+def _write_ahead(document: Document, staged: Staged, aside: bool) -> None:
     scenario = Scenario.objects.filter(slug__iexact=document.slug).first()
     current = Worker.objects.none()
-    if scenario:
+    if scenario and not aside:
         current = Worker.objects.filter(scenario=scenario, removed=None)
     staged.rows = plan_rows(current, staged.summaries).needed()
     steps = list(in_steps([worker for worker in document.cluster.workers if worker.name in staged.rows]))

@@ -48,7 +48,7 @@ def natural_key(name: str) -> str:
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name.casefold())
 
 
-def _digest(worker: Worker) -> str:
+def worker_digest(worker: Worker) -> str:
     parts = [worker.name]
     for name in sorted(worker.values):
         parts += (name, *worker.values[name])
@@ -57,7 +57,7 @@ def _digest(worker: Worker) -> str:
 
 def summarise(cluster: Cluster) -> dict[str, Summary]:
     """By name, in the cluster's order. It is slow for a large cluster, and needs no database."""
-    return {each.name: Summary(_digest(each), len(worker_findings(cluster, each))) for each in cluster.workers}
+    return {each.name: Summary(worker_digest(each), len(worker_findings(cluster, each))) for each in cluster.workers}
 
 
 def plan_rows(

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
 from scenarios import models
@@ -13,12 +13,13 @@ from scenarios.cluster.snapshot import check_count
 from scenarios.models import Resource, ResourceDefinition, Scenario, ScenarioLink, ScenarioVersion, SharedValue
 from scenarios.models.bulk import batches, create_with_keys
 from scenarios.services.actor import Actor
+from scenarios.services.scenario_sync.digests import digest_with
 from scenarios.services.snapshots import load_document
 from scenarios.services.staging import Staged
 from scenarios.services.stored_steps import script_of, store_files
-from scenarios.services.stored_workers import NewWorkers, in_steps, natural_key, plan_rows, summarise
+from scenarios.services.stored_workers import NewWorkers, Row, in_steps, natural_key, plan_rows, summarise
 
-__all__ = ["natural_key", "write_version"]
+__all__ = ["natural_key", "promote", "write_aside", "write_version"]
 
 
 def write_version(
@@ -40,40 +41,76 @@ def write_version(
     current = models.Worker.objects.filter(scenario=scenario, removed=None)
     plan = plan_rows(current, staged.summaries if staged else summarise(cluster), replacing)
     if plan.new == plan.old and scenario.version_number and _same_apart_from_workers(scenario, document):
-        return None
+        if not scenario.is_proposed:
+            return None
+        version = scenario.current_version()
+    else:
+        number = _next_number(scenario)
+        for names in batches(plan.outdated()):
+            current.filter(name__in=names).update(removed=number)
+        version = ScenarioVersion(scenario=scenario, number=number, author=actor.name, via=actor.via, note=note)
+        if replacing is None:
+            version.digest = digest_with(document, [(name, row.digest) for name, row in plan.new.items()])
+        _write(version, document, plan.needed(), staged)
+    _make_current(scenario, version)
+    return version
 
-    number = scenario.version_number + 1
-    for names in batches(plan.outdated()):
-        current.filter(name__in=names).update(removed=number)
-    needed = plan.needed()
-    adopted = staged.adopt(scenario, number, needed) if staged else set()
+
+def write_aside(scenario: Scenario, document: Document, actor: Actor, note: str, staged: Staged) -> ScenarioVersion:
+    """A version that leaves the current one, and every link, alone.
+
+    A scenario needs a current version, so the first one of all becomes that, and the scenario is only proposed.
+    """
+    document = store_files(scenario, document)
+    rows = plan_rows(models.Worker.objects.none(), staged.summaries).new
+    version = ScenarioVersion(scenario=scenario, number=_next_number(scenario), author=actor.name, via=actor.via)
+    version.note, version.is_aside = note, version.number > 1
+    version.digest = digest_with(document, [(name, row.digest) for name, row in rows.items()])
+    _write(version, document, rows, staged)
+    if not version.is_aside:
+        scenario.title, scenario.version_number, scenario.is_proposed = version.title, version.number, True
+        scenario.save(update_fields=["title", "version_number", "is_proposed"])
+    return version
+
+
+def promote(scenario: Scenario, version: ScenarioVersion) -> None:
+    """Make current a version that is aside, and whose number is higher than the current one's."""
+    rows = models.Worker.objects.filter(scenario=scenario)
+    rows.filter(removed=None).update(removed=version.number)
+    rows.filter(added=version.number).update(removed=None)
+    version.is_aside = False
+    version.save(update_fields=["is_aside"])
+    _make_current(scenario, version)
+
+
+def _next_number(scenario: Scenario) -> int:
+    last: int = scenario.versions.aggregate(last=Max("number", default=0))["last"]
+    return last + 1
+
+
+def _write(version: ScenarioVersion, document: Document, needed: Mapping[str, Row], staged: Staged | None) -> None:
+    """Fill in and save the version, with those of its workers that have no row yet."""
+    scenario, number, cluster = version.scenario, version.number, document.cluster
+    removed = number + 1 if version.is_aside else None
+    adopted = staged.adopt(scenario, number, needed, removed) if staged else set()
     resources = _resource_ids(scenario, cluster)
     missing = needed.keys() - adopted
     for workers in in_steps([worker for worker in cluster.workers if worker.name in missing]):
-        NewWorkers(workers, needed, resources, scenario_id=scenario.pk, added=number).write()
-    totals = current.aggregate(
+        NewWorkers(workers, needed, resources, scenario_id=scenario.pk, added=number, removed=removed).write()
+    totals = models.Worker.objects.in_version(version).aggregate(
         workers=Count("pk"), values=Sum("value_count", default=0), findings=Sum("finding_count", default=0)
     )
     check_count("definitions", len(cluster.definitions))
     check_count("workers", totals["workers"])
     check_count("values", totals["values"])
-    version = scenario.versions.create(
-        number=number,
-        title=document.title,
-        description=document.description,
-        bug_ids=list(document.bugs),
-        checks=[asdict(check) for check in document.checks],
-        script=script_of(document),
-        worker_count=totals["workers"],
-        value_count=totals["values"],
-        finding_count=totals["findings"] + len(pool_findings(cluster)),
-        author=actor.name,
-        via=actor.via,
-        note=note,
-    )
+    version.title, version.description = document.title, document.description
+    version.bug_ids = list(document.bugs)
+    version.checks = [asdict(check) for check in document.checks]
+    version.script = script_of(document)
+    version.worker_count, version.value_count = totals["workers"], totals["values"]
+    version.finding_count = totals["findings"] + len(pool_findings(cluster))
+    version.save()
     _add_frame(version, cluster, resources)
-    _make_current(scenario, version)
-    return version
 
 
 def _same_apart_from_workers(scenario: Scenario, document: Document) -> bool:
@@ -110,7 +147,8 @@ def _add_frame(version: ScenarioVersion, cluster: Cluster, resources: Mapping[st
 
 def _make_current(scenario: Scenario, version: ScenarioVersion) -> None:
     scenario.title, scenario.version_number, scenario.updated = version.title, version.number, timezone.now()
-    scenario.save(update_fields=["title", "version_number", "updated"])
+    scenario.is_proposed = False
+    scenario.save(update_fields=["title", "version_number", "updated", "is_proposed"])
     keys = {bug.casefold() for bug in version.bug_ids}
     scenario.links.exclude(bug__in=keys).delete()
     ScenarioLink.objects.bulk_create([ScenarioLink(scenario=scenario, bug_id=k) for k in keys], ignore_conflicts=True)

@@ -20,6 +20,7 @@ TABLE = {
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
+        scenario-settle
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync

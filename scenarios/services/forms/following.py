@@ -26,8 +26,10 @@ def follow(
 def states_between(
     seen: ScenarioVersion, newest: ScenarioVersion, load: Callable[[ScenarioVersion], Sequence[T]]
 ) -> list[Sequence[T]]:
-    versions = seen.scenario.versions.filter(number__range=(seen.number, newest.number)).order_by("number")
-    return [load(version) for version in versions]
+    later = seen.scenario.versions.filter(number__lte=newest.number, is_aside=False)
+    # A version that is aside leads to no other, so it can only be compared with the newest.
+    later = later.filter(number=newest.number) if seen.is_aside else later.filter(number__gt=seen.number)
+    return [load(version) for version in (seen, *later.order_by("number"))]
 
 
 def follow_through(

@@ -5,8 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from scenarios.models import Scenario, ScenarioVersion
+from scenarios.readers.scalars import read_choice
 from scenarios.services.comparison import compare_versions
 from scenarios.services.editing import restore_version
+from scenarios.services.scenario_sync.merging import Side
+from scenarios.services.scenario_sync.taking import open_conflicts, settle_conflict
 from scenarios.services.scenarios import set_archived
 from scenarios.services.snapshots import get_scenario, get_version
 from scenarios.views.access import editor_view, reader_view
@@ -19,15 +23,45 @@ from scenarios.views.scenarios.viewing import Viewing
 def history(request: Request, slug: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     scenario = viewing.scenario
-    new = get_version(scenario, request.GET.get("to"))
-    old = get_version(scenario, request.GET.get("from") or max(new.number - 1, 1))
+    new = get_version(scenario, request.GET.get("to") or _newest_to_compare(scenario))
+    old = get_version(scenario, request.GET.get("from") or _number_before(new))
+    page = paginate(request, scenario.versions.order_by("-number").defer("checks", "description"), 20)
     context = {
-        "page": paginate(request, scenario.versions.order_by("-number").defer("checks", "description"), 20),
+        "page": page,
+        "conflicts": open_conflicts(scenario),
         "old": old,
         "new": new,
-        "comparison": compare_versions(old, new) if scenario.version_number > 1 else None,
+        "comparison": compare_versions(old, new) if page.paginator.count > 1 else None,
     }
     return viewing.render("history.html", context)
+
+
+def _newest_to_compare(scenario: Scenario) -> int:
+    if scenario.has_conflict:
+        return scenario.sent_number
+    if scenario.version_number > 1:
+        return scenario.version_number
+    return scenario.versions.count()
+
+
+def _number_before(version: ScenarioVersion) -> int:
+    """The version that was current when this one came; for the main line's side of a conflict, the current one."""
+    scenario = version.scenario
+    if scenario.has_conflict and version.number == scenario.sent_number:
+        return scenario.version_number
+    earlier = scenario.versions.filter(number__lt=version.number, is_aside=False)
+    return earlier.order_by("number").values_list("number", flat=True).last() or 1
+
+
+@editor_view
+@require_POST
+def settle(request: Request, slug: str) -> HttpResponse:
+    scenario = get_scenario(slug)
+    side = read_choice(request.POST.get("side", ""), Side, "side")
+    seen, sent = (get_version(scenario, request.POST.get(name)) for name in ("seen", "sent"))
+    settle_conflict(seen, sent, side, actor_of(request))
+    messages.success(request, "The conflict is settled. Both sides stay in the history.")
+    return redirect("scenario-history", scenario.slug)
 
 
 @editor_view

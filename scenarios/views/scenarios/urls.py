@@ -12,6 +12,7 @@ _one_scenario = [
     path("compare/", compare.compare, name="compare"),
     path("history/", history.history, name="scenario-history"),
     path("restore/", history.restore, name="scenario-restore"),
+    path("settle/", history.settle, name="scenario-settle"),
     path("archive/", history.archive, name="scenario-archive"),
     path("download/", share.download_file, name="scenario-download"),
     path("clone/", share.clone, name="scenario-clone"),

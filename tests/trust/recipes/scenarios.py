@@ -1,5 +1,9 @@
+from dataclasses import replace
+
+from scenarios.git.provenance import Provenance
 from scenarios.services.editing import save_details
-from scenarios.services.snapshots import get_scenario
+from scenarios.services.running.sent_versions import versions_for
+from scenarios.services.snapshots import get_scenario, load_document
 from tests.support.clusters import SAMPLE
 from tests.support.writes import ACTOR, Write, recipe
 
@@ -20,6 +24,14 @@ def paste():
 def restore():
     save_details(get_scenario("sample").current_version(), "Edited", "", ["bug-1800"], ACTOR)
     return Write(f"{AT}/restore/", {"number": 1, "seen": 2})
+
+
+@recipe("scenario-settle")
+def settle():
+    seen = get_scenario("sample").current_version()
+    save_details(seen, "Edited", "", ["bug-1800"], ACTOR)
+    versions_for([replace(load_document(seen), title="From the file")], Provenance("7"), ACTOR)
+    return Write(f"{AT}/settle/", {"side": "file", "seen": 2, "sent": 3})
 
 
 @recipe("scenario-archive")

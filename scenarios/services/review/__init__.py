@@ -1,0 +1,1 @@
+"""Going through the differences of a build, and accepting them."""

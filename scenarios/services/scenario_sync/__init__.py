@@ -1,0 +1,1 @@
+"""Scenarios whose files live in git, and are edited here too."""

@@ -1,0 +1,108 @@
+"""Taking a file's text into a scenario's current version, without losing what was changed here meanwhile."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from scenarios.cluster import Attachment, Document
+from scenarios.errors import StaleError
+from scenarios.models import Scenario, ScenarioVersion
+from scenarios.models.bulk import batches
+from scenarios.services.actor import Actor, Via
+from scenarios.services.scenario_sync.digests import digest_of, fill_digests, versions_holding
+from scenarios.services.scenario_sync.merging import Merged, Side, merge_documents
+from scenarios.services.scenarios import commit, commit_aside, lock
+from scenarios.services.snapshots import load_document
+from scenarios.services.staging import Staged
+from scenarios.services.versions import write_aside
+
+
+def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
+    """By the slug in lower case."""
+    wanted = {slug.lower() for slug in slugs}
+    keys = [pk for pk, slug in Scenario.objects.values_list("pk", "slug") if slug.lower() in wanted]
+    return {each.slug.lower(): each for batch in batches(keys) for each in Scenario.objects.filter(pk__in=batch)}
+
+
+def locked_scenario(slug: str) -> Scenario:
+    """One that is new has no version yet, and must get one before the transaction ends."""
+    scenario, _ = Scenario.objects.get_or_create(slug__iexact=slug, defaults={"slug": slug})
+    lock(scenario)
+    fill_digests([scenario])
+    return scenario
+
+
+def with_known_files(document: Document, scenario: Scenario | None) -> Document:
+    """A file that is only named is the one that the scenario has."""
+    if scenario is None or all(each.digest for each in document.files):
+        return document
+    known = dict(scenario.current_version().script.get("files", ()))
+    files = [each if each.digest else Attachment(each.name, known.get(each.name, "")) for each in document.files]
+    return replace(document, files=tuple(files))
+
+
+def holders_of(scenario: Scenario, document: Document) -> list[ScenarioVersion]:
+    digest = digest_of(document)
+    return versions_holding([digest]).get((scenario.pk, digest), [])
+
+
+def last_taken(scenario: Scenario) -> ScenarioVersion | None:
+    """What the main line's file said when the current version last took it in. An import stands in until a run does."""
+    if scenario.sent_number:
+        return scenario.versions.filter(number=scenario.taken_number).first()
+    return scenario.versions.filter(is_aside=False).exclude(via=Via.PAGE).order_by("number").last()
+
+
+def merge_with_current(
+    scenario: Scenario, base: ScenarioVersion | None, document: Document, prefer: Side = Side.XCEWEB
+) -> Merged:
+    """With no `base`, whatever the two say differently is a conflict."""
+    earlier = load_document(base) if base else Document(scenario.slug)
+    return merge_documents(earlier, document, load_document(scenario.current_version()), prefer)
+
+
+def take(
+    scenario: Scenario, document: Document, merged: Document, actor: Actor, note: str, staged: Staged
+) -> ScenarioVersion:
+    """Make `merged` current, and return the version that holds the file's own `document`. The caller has the lock."""
+    held = holders_of(scenario, document)
+    if merged == replace(document, slug=merged.slug):
+        if held and held[-1].is_aside and held[-1].number > scenario.version_number:
+            commit_aside(scenario, held[-1], actor)
+        else:
+            commit(scenario, document, actor, note, staged=staged)
+        return scenario.current_version()
+    version = held[-1] if held else write_aside(scenario, document, actor, note, staged)
+    _commit_merge(scenario, version, merged, actor, f"Merged version {version.number} with the changes made here")
+    return version
+
+
+def _commit_merge(scenario: Scenario, version: ScenarioVersion, merged: Document, actor: Actor, note: str) -> None:
+    commit(scenario, merged, actor, note)
+    if version.is_aside:
+        version.merged_into = scenario.version_number
+        version.save(update_fields=["merged_into"])
+
+
+def open_conflicts(scenario: Scenario) -> list[str]:
+    """What both the main line's file and someone here have changed."""
+    if not scenario.has_conflict:
+        return []
+    sent = scenario.versions.get(number=scenario.sent_number)
+    return merge_with_current(scenario, last_taken(scenario), load_document(sent)).conflicts
+
+
+@transaction.atomic
+def settle_conflict(seen: ScenarioVersion, sent: ScenarioVersion, prefer: Side, actor: Actor) -> None:
+    """`seen` was current, and `sent` the main line's, on the page. What only one side changed is kept either way."""
+    scenario = seen.scenario
+    lock(scenario)
+    if not scenario.has_conflict:
+        raise StaleError("this conflict has been settled meanwhile")
+    if (scenario.version_number, scenario.sent_number) != (seen.number, sent.number):
+        raise StaleError("one side has changed again meanwhile; look at it, then choose again")
+    merged = merge_with_current(scenario, last_taken(scenario), load_document(sent), prefer)
+    winner = "the file's" if prefer is Side.FILE else "xceweb's"
+    _commit_merge(scenario, sent, merged.document, actor, f"Merged version {sent.number}, taking {winner} side")
+    scenario.taken_number = sent.number
+    scenario.save(update_fields=["taken_number"])
