@@ -1,5 +1,6 @@
 """The few calls of Gitea's API that the sync needs."""
 
+import math
 import re
 import ssl
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any, Self
 
 import httpx
 
+from scenarios.git.provenance import CommitFacts, read_commit
 from scenarios.gitea.config import REPOSITORY, Config
 from scenarios.gitea.errors import Cause, GiteaError, not_gitea, refusal, unreachable
 
@@ -45,6 +47,12 @@ class RemoteIssue:
         )
 
 
+def _commit_facts(data: dict[str, Any]) -> CommitFacts:
+    parents = tuple(read_commit(parent["sha"]) for parent in data["parents"] or ())
+    time = datetime.fromisoformat(data["commit"]["committer"]["date"])
+    return CommitFacts(parents, int(time.timestamp()), data["commit"]["message"].partition("\n")[0])
+
+
 @dataclass(frozen=True)
 class Overview:
     """How many issues there are, Gitea's time, and the repository's id if any issue tells it."""
@@ -52,6 +60,30 @@ class Overview:
     count: int
     now: datetime
     repository_id: int | None
+
+
+@dataclass(frozen=True)
+class RemoteComment:
+    id: int
+    author: int
+    body: str
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(data["id"], data["user"]["id"], data["body"])
+
+
+@dataclass(frozen=True)
+class RemotePull:
+    """`head` is a commit, and `base` a branch."""
+
+    number: int
+    head: str
+    base: str
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(data["number"], data["head"]["sha"], data["base"]["ref"])
 
 
 class Client:
@@ -128,7 +160,52 @@ class Client:
         return [comment["body"] for comment in self._call("GET", f"/issues/{number}/comments")]
 
     def add_comment(self, number: int, body: str) -> None:
-        self._call("POST", f"/issues/{number}/comments", json={"body": body})
+        self.post_comment(number, body)
+
+    def comments_with_authors(self, number: int) -> list[RemoteComment]:
+        """Oldest first."""
+        return [RemoteComment.from_json(comment) for comment in self._call("GET", f"/issues/{number}/comments")]
+
+    def post_comment(self, number: int, body: str) -> RemoteComment:
+        return RemoteComment.from_json(self._call("POST", f"/issues/{number}/comments", json={"body": body}))
+
+    def edit_comment(self, comment: int, body: str) -> None:
+        self._call("PATCH", f"/issues/comments/{comment}", json={"body": body})
+
+    def pull(self, number: int) -> RemotePull | None:
+        answer = self._send_to_repository("GET", f"/pulls/{number}")
+        return None if answer.status_code == 404 else RemotePull.from_json(self._decode(answer))
+
+    def open_pulls(self, most: int) -> list[RemotePull]:
+        """Those that were updated last. There are none where they are turned off."""
+        pulls: list[RemotePull] = []
+        for page in range(1, math.ceil(most / PAGE_SIZE) + 1):
+            params = {"state": "open", "sort": "recentupdate", "limit": min(most, PAGE_SIZE), "page": page}
+            answer = self._send_to_repository("GET", "/pulls", params=params)
+            if answer.status_code == 404:
+                break
+            pulls += map(RemotePull.from_json, self._decode(answer))
+            if len(pulls) >= int(answer.headers["X-Total-Count"]):
+                break
+        return pulls
+
+    def commits_from(self, commit: str, limit: int = PAGE_SIZE) -> dict[str, CommitFacts]:
+        """A commit and its latest ancestors. There are none if it was never pushed."""
+        params = {"sha": commit, "limit": limit, "stat": False, "verification": False, "files": False}
+        answer = self._send_to_repository("GET", "/commits", params=params)
+        if answer.status_code in (404, 409):
+            return {}
+        return {read_commit(each["sha"]): _commit_facts(each) for each in self._decode(answer)}
+
+    def set_status(self, commit: str, context: str, state: str, description: str, url: str) -> None:
+        status = {"context": context, "state": state, "description": description, "target_url": url}
+        self._call("POST", f"/statuses/{commit}", json=status)
+
+    def check_statuses_writable(self) -> None:
+        """As `check_writable`, but an empty object would be a status."""
+        answer = self._send_to_repository("POST", f"/statuses/{'0' * 40}", json=[])
+        if answer.status_code != 422:
+            raise refusal(self.config, answer)
 
     def labels(self) -> dict[int, str]:
         return {label["id"]: label["name"] for page in self._pages("/labels", {}) for label in page}

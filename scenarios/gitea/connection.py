@@ -1,5 +1,6 @@
 """The connection test. It changes nothing in Gitea."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,9 +29,32 @@ def check_connection(config: Config) -> list[Finding]:
             ).strip()
             client.check_writable("labels")
             client.check_writable("issues")
+            passed[Cause.SCOPE] = f"The token has write:issue. {_what_more_scope_adds(client)}"
         except GiteaError as error:
             return _findings(passed, error)
         return _findings(passed, None)
+
+
+def _what_more_scope_adds(client: Client) -> str:
+    refused = _refusal(client.check_statuses_writable)
+    if refused is None:
+        return "It also has write:repository, so commits get their statuses."
+    if refused.cause != Cause.SCOPE:
+        return "Commits get no statuses, since its account may not write to the repository's code."
+    statuses = "With write:repository, commits would get statuses, which a protected branch can require."
+    if _refusal(lambda: client.commits_from("HEAD", 1)) is None:
+        return f"It also has read:repository. {statuses}"
+    return f"{statuses} That, or read:repository, would also find a push's pull request and fill in shallow histories."
+
+
+def _refusal(ask: Callable[[], object]) -> GiteaError | None:
+    try:
+        ask()
+    except GiteaError as error:
+        if error.stops_the_pass:
+            raise
+        return error
+    return None
 
 
 def rename_notice(configured: str, present: str) -> str:
@@ -43,9 +67,10 @@ def rename_notice(configured: str, present: str) -> str:
 
 
 def _findings(passed: dict[Cause, str], error: GiteaError | None) -> list[Finding]:
-    passed |= {
+    passed = {
         Cause.SCOPE: "The token has write:issue.",
         Cause.WRITE_ACCESS: "Its account may change issues.",
+        **passed,
     }
     order = [Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE, Cause.WRITE_ACCESS]
     fault = len(order)

@@ -1,6 +1,8 @@
 """Why Gitea did not do what was asked, in words that name the mend."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 
 import httpx
@@ -30,6 +32,16 @@ class GiteaError(RefusedError):
     def stops_the_pass(self) -> bool:
         """Whether every other request would fail in the same way."""
         return self.cause in (Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.TAKEN_OVER)
+
+
+@contextmanager
+def if_allowed() -> Iterator[None]:
+    """Pass over what needs more than the right to write issues, which is all that a token must have."""
+    try:
+        yield
+    except GiteaError as error:
+        if error.cause not in (Cause.SCOPE, Cause.WRITE_ACCESS):
+            raise
 
 
 def unreachable(config: Config, error: Exception) -> GiteaError:

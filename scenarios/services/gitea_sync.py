@@ -14,6 +14,8 @@ from scenarios.gitea.client import Client
 from scenarios.gitea.config import Config
 from scenarios.gitea.errors import GiteaError
 from scenarios.models.gitea import OutboxEntry, Tracker
+from scenarios.models.pulls import Delivery
+from scenarios.services import deliveries
 from scenarios.services.actor import Actor
 from scenarios.services.gitea_issues import create_issue
 from scenarios.services.gitea_lease import Lease
@@ -21,17 +23,21 @@ from scenarios.services.gitea_plan import links, plan_for
 from scenarios.services.gitea_poll import poll
 from scenarios.services.gitea_reconcile import reconcile
 from scenarios.services.gitea_tracker import accept
+from scenarios.services.pulls.reports import reports
+from scenarios.services.pulls.sending import SENDERS, find_pull_requests
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 30
 _LONGEST_PASS_WAIT = 120
 _LONGEST_ENTRY_WAIT = 3600
+# So that a backlog of suites keeps neither bugs nor newer suites waiting.
+_DELIVERIES_A_TURN = 50
 
 
 @dataclass
 class Report:
-    """Lines of (bug id, what happened), and why the pass ended early if it did."""
+    """Lines of (bug id or build, what happened), and why the pass ended early if it did."""
 
     done: list[tuple[str, str]] = field(default_factory=list)
     failed: list[tuple[str, str]] = field(default_factory=list)
@@ -59,6 +65,8 @@ def run_pass(
                     break
                 lease.keep()
                 _attempt(client, entry, report)
+            if not only_read:
+                _report_on_suites(client, lease, report, by_hand is not None, stop)
         except GiteaError as error:
             report.error = str(error)
             failures = Tracker.current().failures + 1
@@ -77,6 +85,11 @@ def due_entries(*, at_once: bool = False) -> QuerySet[OutboxEntry]:
     return entries if at_once else entries.filter(due_at__lte=timezone.now())
 
 
+def due_deliveries(*, at_once: bool = False) -> QuerySet[Delivery]:
+    due = deliveries.waiting(at_once=at_once)
+    return due if Tracker.current().accepted_at else due.none()
+
+
 def back_off(failures: int, longest: int) -> timedelta:
     return timedelta(seconds=min(5 * 2 ** min(failures - 1, 20), longest))
 
@@ -93,17 +106,55 @@ def _attempt(client: Client, entry: OutboxEntry, report: Report) -> None:
             _retire(entry)
             queued.update(attempts=0, error="")
     except Exception as error:
-        if isinstance(error, GiteaError) and error.stops_the_pass:
-            raise
-        # One bug that cannot be sent, for whatever reason, must not hold up the rest.
-        message = str(error)
-        if not isinstance(error, UserError):
-            logger.exception("Syncing a bug with Gitea failed")
-            message = "Something unexpected went wrong; the server's log has the details."
+        message = _message_or_stop(error)
         report.failed.append((entry.bug.public_id, message))
         attempts = entry.attempts + 1
         due_at = timezone.now() + back_off(attempts, _LONGEST_ENTRY_WAIT)
         queued.update(attempts=attempts, error=message, due_at=due_at)
+
+
+def _message_or_stop(error: Exception) -> str:
+    """One thing that cannot be sent, for whatever reason, must not hold up the rest."""
+    if isinstance(error, GiteaError) and error.stops_the_pass:
+        raise error
+    if isinstance(error, UserError):
+        return str(error)
+    logger.error("Syncing with Gitea failed", exc_info=error)
+    return "Something unexpected went wrong; the server's log has the details."
+
+
+def _report_on_suites(
+    client: Client, lease: Lease, report: Report, is_by_hand: bool, stop: threading.Event | None
+) -> None:
+    if not Tracker.current().accepted_at:
+        return
+    try:
+        find_pull_requests(client, is_thorough=is_by_hand or due_deliveries().exists())
+    except Exception as error:
+        report.failed.append(("pull requests", _message_or_stop(error)))
+    # A channel at a time, history first: it may change what the others say.
+    for channel in Delivery.Channel:
+        due = due_deliveries(at_once=is_by_hand).filter(channel=channel)
+        for delivery in due if is_by_hand else due[:_DELIVERIES_A_TURN]:
+            if (stop and stop.is_set()) or not Tracker.current().accepted_at:
+                return
+            lease.keep()
+            _deliver(client, delivery, report)
+
+
+def _deliver(client: Client, delivery: Delivery, report: Report) -> None:
+    subject = reports().get(pk=delivery.report_id)
+    name = f"build {subject.suite.build}"
+    try:
+        done = SENDERS[delivery.channel](client, subject)
+    except Exception as error:
+        message = _message_or_stop(error)
+        report.failed.append((name, message))
+        deliveries.postpone(delivery, message, back_off(delivery.attempts + 1, _LONGEST_ENTRY_WAIT))
+        return
+    deliveries.retire(delivery)
+    if done:
+        report.done.append((name, done))
 
 
 @transaction.atomic

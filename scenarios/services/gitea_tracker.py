@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from scenarios.errors import RefusedError, StaleError
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry, Tracker
+from scenarios.models.pulls import Delivery
 from scenarios.services.actor import Actor
 from scenarios.services.gitea_lease import Lease
 from scenarios.services.gitea_plan import digest, dry_run
@@ -39,6 +40,8 @@ def adopt_repository() -> None:
             Issue.objects.filter(bug_links=None, scenario_links=None).delete()
             Issue.objects.update(state=Issue.State.UNREAD, title="", labels=[], opened_from="")
             OutboxEntry.objects.update(sent_after=None, sent_status="")
+            # The numbers of these pull requests were the old repository's.
+            Delivery.objects.filter(channel=Delivery.Channel.COMMENT).delete()
             Tracker.change(repository_id=None, replaced=False, cursor=None, read_at=None, error="", failures=0)
             pause()
             sync_soon()
@@ -47,6 +50,7 @@ def adopt_repository() -> None:
 def sync_soon() -> None:
     """Have the next free process run a pass, and try again whatever failed."""
     OutboxEntry.objects.filter(attempts__gt=0).update(due_at=timezone.now())
+    Delivery.objects.filter(attempts__gt=0).update(due_at=timezone.now())
     Tracker.change(due_at=timezone.now())
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 
 from django.conf import settings
 from django.db import close_old_connections, connection
@@ -10,23 +11,33 @@ from django.utils import timezone
 
 from scenarios.gitea.config import Config, current_config
 from scenarios.models.gitea import Issue, Tracker
+from scenarios.services import deliveries
 from scenarios.services.gitea_lease import Lease
-from scenarios.services.gitea_sync import POLL_SECONDS, due_entries, run_pass
+from scenarios.services.gitea_sync import POLL_SECONDS, due_deliveries, due_entries, run_pass
 from scenarios.services.gitea_tracker import sync_soon
 from scenarios.text import printable
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 1
+_TIDY_SECONDS = 3600
 
 
 def run_forever(stop: threading.Event) -> None:
-    if not (config := current_config()):
-        return
+    """Without Gitea, all there is to do is to drop from the outbox what nobody will send."""
+    config = current_config()
     set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
     pause = 0
+    tidy_at = time.monotonic()
     while not stop.wait(pause):
         try:
+            if time.monotonic() >= tidy_at:
+                deliveries.drop_expired()
+                tidy_at = time.monotonic() + _TIDY_SECONDS
+            if config is None:
+                connection.close()
+                pause = _TIDY_SECONDS
+                continue
             if not pause:
                 sync_soon()  # The restart may have mended the settings, so wait out no back-off.
             run_if_due(config, stop)
@@ -58,4 +69,6 @@ def _is_due() -> bool:
     tracker = Tracker.current()
     if tracker.due_at <= timezone.now():
         return True
-    return not tracker.failures and (Issue.objects.filter(cued=True).exists() or due_entries().exists())
+    if tracker.failures:
+        return False
+    return Issue.objects.filter(cued=True).exists() or due_entries().exists() or due_deliveries().exists()

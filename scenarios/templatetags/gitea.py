@@ -1,5 +1,6 @@
 """Issues on other pages. All of it comes from the database."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import template
@@ -10,7 +11,9 @@ from scenarios.gitea.config import Config, current_config
 from scenarios.gitea.decision import Move, status_for
 from scenarios.models import Bug, Scenario
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry, Tracker
+from scenarios.models.history import MAIN
 from scenarios.services import gitea_plan
+from scenarios.services.history.graph import name_of
 
 register = template.Library()
 
@@ -72,6 +75,16 @@ def commit_url(commit: str) -> str:
     """Empty without Gitea."""
     config = current_config()
     return config.commit_url(commit) if config and commit else ""
+
+
+@register.simple_tag
+def with_file_urls(files: Sequence[tuple[str, str]]) -> list[tuple[str, str, str]]:
+    """Each path and note of a record, with the file's address on the main line, if it can have one."""
+    config = current_config()
+    if config is None or not files:
+        return [(path, note, "") for path, note in files]
+    branch = name_of(MAIN)
+    return [(path, note, config.file_url(path, branch)) for path, note in files]
 
 
 @register.filter

@@ -21,6 +21,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.site import wait_until
+
 ADMIN = "gitea-admin"
 PASSWORD = "only-for-loopback-tests"
 
@@ -213,6 +215,30 @@ class Repository:
 
     def comments(self, number):
         return [comment["body"] for comment in self.api("GET", f"/issues/{number}/comments")]
+
+    @property
+    def git_url(self):
+        """With the admin's token in it."""
+        return f"{self.server.url}/{self.full_name}.git".replace("://", f"://{ADMIN}:{self.server.token}@")
+
+    def open_pull(self, head, base="main"):
+        wait_until(lambda: not self.api("GET")["empty"], "Gitea to notice the first push", 30)
+        return self.api("POST", "/pulls", json={"title": f"Merge {head}", "head": head, "base": base})["number"]
+
+    def statuses(self, commit):
+        """All that were ever set, oldest first."""
+        return sorted(self.api("GET", f"/commits/{commit}/statuses"), key=lambda status: status["id"])
+
+    def merge(self, number, how):
+        """Gives Gitea's objection, or "". It takes a moment after each push to find that there is no conflict."""
+        deadline = time.monotonic() + 60
+        while True:
+            path = f"/repos/{self.full_name}/pulls/{number}/merge"
+            answer = self.server.http.post(path, headers=self.server.admin, json={"Do": how})
+            objection = "" if answer.is_success else answer.json()["message"]
+            if "try again later" not in objection or time.monotonic() > deadline:
+                return objection
+            time.sleep(0.2)
 
     def insert_issues(self, issues):
         """Add open issues, each (title, body) or (title, body, label id), by SQL: the API makes ten a second.

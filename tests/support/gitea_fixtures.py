@@ -12,12 +12,16 @@ from tests.support.gitea_relay import Relay
 
 @pytest.fixture(scope="session")
 def gitea_server():
-    """Its `bot` is the account that xceweb uses, and `bot_token` has only the write:issue scope."""
+    """Its `bot` is the account that xceweb uses, and `bot_token` has only the write:issue scope.
+
+    Its `code_token` has write:repository too.
+    """
     if not find_gitea():
         pytest.skip("gitea is not on PATH, and GITEA_BIN is not set")
     with running_gitea("/git") as server:
         server.bot = server.new_user("bot")
         server.bot_token = server.new_token(server.bot, "write:issue")
+        server.code_token = server.new_token(server.bot, "write:issue", "write:repository")
         yield server
 
 

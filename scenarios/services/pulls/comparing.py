@@ -16,12 +16,13 @@ State = Literal["failure", "pending", "warning", "success"]
 
 
 class Entry(NamedTuple):
-    """A scenario, with its run here and its run on the base."""
+    """A scenario, with its run here and its run on the base. `note` is in our words, and `detail` in a user's."""
 
     slug: str
     run: Run | None
     before: Run | None = None
     note: str = ""
+    detail: str = ""
 
 
 @dataclass
@@ -64,8 +65,11 @@ class Comparison:
 
     @property
     def groups(self) -> list[tuple[str, list[Entry]]]:
+        return self.groups_naming(self.report.branch)
+
+    def groups_naming(self, branch: str) -> list[tuple[str, list[Entry]]]:
         """The lists that have something in them, each under its heading."""
-        earlier = "Failed before too" if self.report.is_own else f"Already failing on {self.report.branch}"
+        earlier = "Failed before too" if self.report.is_own else f"Already failing on {branch}"
         groups = [
             ("Newly failing" if self.base else "Failing", self.failing),
             ("Newly fixed", self.fixed),
@@ -162,9 +166,9 @@ def _sort_in(comparison: Comparison, run: Run, before: Run | None) -> None:
     elif before and before.flaky:
         comparison.already_failing.append(entry._replace(note="it is flaky there"))
     elif before is None or before.verdict == Verdict.PASSED:
-        comparison.failing.append(entry._replace(note=_what_failed(run)))
+        comparison.failing.append(entry._replace(detail=_what_failed(run)))
     elif _is_worse(run, before):
-        comparison.failing.append(entry._replace(note=f"it failed before, but not like this: {_what_failed(run)}"))
+        comparison.failing.append(entry._replace(note="it failed before, but not so", detail=_what_failed(run)))
     else:
         comparison.already_failing.append(entry)
 
@@ -182,7 +186,7 @@ def _is_worse(run: Run, before: Run) -> bool:
 
 def _what_failed(run: Run) -> str:
     if run.result.crash:
-        return "it crashed"
+        return run.result.crash.summary
     for check in failed_checks(run):
         return f"{check.label}: {check.summary}"
     return f"{run.verdict}: {run.result.summary}".removesuffix(": ")

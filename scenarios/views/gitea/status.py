@@ -14,12 +14,13 @@ from scenarios.errors import InputError, StaleError
 from scenarios.gitea.config import current_config, require_config
 from scenarios.gitea.connection import check_connection, rename_notice
 from scenarios.models.gitea import IssueLink, OutboxEntry, Tracker
-from scenarios.services import gitea_plan, gitea_tracker
+from scenarios.services import deliveries, gitea_plan, gitea_tracker
 from scenarios.services.addresses import absolute_url
 from scenarios.services.gitea_sync import POLL_SECONDS
 from scenarios.views.access import admin_view, editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
+_DELIVERIES_SHOWN = 20
 _OTHER_TABS = {"conflicts": "gitea-conflicts", "issues": "gitea-issues", "settings": "gitea-settings"}
 
 
@@ -57,9 +58,17 @@ def overview(request: Request) -> HttpResponse:
     context["failed"] = entries.filter(attempts__gt=0).count()
     context["outbox"] = gitea_plan.with_steps(list(page))
     context["waiting"] = page.paginator.count - context["failed"]
+    context |= _deliveries()
     busy = tracker.held_until or tracker.due_at <= timezone.now() or (context["waiting"] and not tracker.error)
     context["under_way"] = busy and not tracker.is_unattended
     return render_tab(request, "overview", context)
+
+
+def _deliveries() -> dict[str, Any]:
+    """Those that failed come first."""
+    waiting = deliveries.waiting(at_once=True).select_related("report__suite__build")
+    shown = waiting.order_by("-attempts", "-report_id", "pk")[:_DELIVERIES_SHOWN]
+    return {"deliveries": list(shown), "delivery_count": waiting.count()}
 
 
 @reader_view

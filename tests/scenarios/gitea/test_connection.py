@@ -42,6 +42,21 @@ def test_a_good_connection_passes_and_leaves_nothing_behind(repository):
     assert (repository.issues(), repository.api("GET", "/labels")) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("scopes", "said"),
+    [
+        ([], "That, or read:repository, would also find a push's pull request"),
+        (["read:repository"], "It also has read:repository. With write:repository, commits would get statuses"),
+        (["write:repository"], "It also has write:repository"),
+    ],
+)
+def test_the_connection_test_says_what_more_scope_would_add(repository, settings, scopes, said):
+    settings.GITEA_TOKEN = repository.server.new_token(repository.server.bot, "write:issue", *scopes)
+    [scope] = [finding for finding in check_connection(require_config()) if finding.name == "Scope"]
+    assert scope.outcome == "passed"
+    assert said in scope.message
+
+
 def test_an_address_where_nothing_listens_is_named(repository, settings):
     settings.GITEA_URL = f"http://127.0.0.1:{free_port()}"
     assert fault().startswith(f"Address: Gitea cannot be reached at {settings.GITEA_URL}")

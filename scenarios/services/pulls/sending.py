@@ -1,0 +1,131 @@
+"""Telling Gitea what suites came to. Each sender says what it did, or "" if there was nothing to do."""
+
+import secrets
+from collections.abc import Callable
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from scenarios.gitea.client import Client, RemoteComment
+from scenarios.gitea.errors import if_allowed
+from scenarios.models.pulls import Delivery, PullComment, SuiteReport
+from scenarios.models.runs import Run
+from scenarios.services.deliveries import KEPT_FOR
+from scenarios.services.history.graph import current_history, line_for
+from scenarios.services.pulls import texts
+from scenarios.services.pulls.bases import newest_of
+from scenarios.services.pulls.comparing import Comparison, compare
+from scenarios.services.pulls.gaps import fill_gaps
+from scenarios.services.pulls.reports import join_pull_request, reports
+
+_MOST_PULLS = 200
+_LATEST_PULLS = 10
+_LONGEST_DESCRIPTION = 250
+
+
+def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
+    """A push names no pull request, and one is often opened only after its suite has run."""
+    recent = reports().filter(pr=0, is_own=False, suite__is_dirty=False, suite__created__gt=timezone.now() - KEPT_FOR)
+    pushed = [report for report in recent if line_for(report.suite.branch) is None]
+    if not pushed:
+        return
+    with if_allowed():
+        pulls = client.open_pulls(_MOST_PULLS if is_thorough else _LATEST_PULLS)
+        by_head = {pull.head: pull for pull in reversed(pulls)}
+        for report in pushed:
+            if pull := by_head.get(report.suite.build.commit):
+                join_pull_request(report, pull.number, pull.base[:200])
+
+
+def send_status(client: Client, report: SuiteReport) -> str:
+    """A commit has one status for a variant, although a push and its pull request may each have sent a suite."""
+    suite = report.suite
+    alike = _speaking().filter(suite__build=suite.build_id, suite__variant=suite.variant)
+    comparison = _most_telling(alike)
+    if comparison is None:
+        return ""
+    context = texts.context_of(suite.variant)
+    status = comparison.state, comparison.summary[:_LONGEST_DESCRIPTION], texts.url_of(comparison)
+    noted = " ".join(status)
+    if alike.filter(sent_status=noted).exists():
+        return ""
+    with if_allowed():
+        # Gitea answers a status for a commit that it lacks with a bare 500.
+        if not client.commits_from(suite.build.commit, 1):
+            return ""
+        # If the answer is lost, nobody knows which status stands.
+        alike.update(sent_status="")
+        client.set_status(suite.build.commit, context, *status)
+        alike.update(sent_status=noted)
+        return f"set {context} to {comparison.state}"
+    return ""
+
+
+def send_comment(client: Client, report: SuiteReport) -> str:
+    """Whichever suite cued it, the comment is about the pull request's latest commit."""
+    of_pull = _speaking().filter(pr=report.pr)
+    commits = list(dict.fromkeys(of_pull.order_by("pk").values_list("suite__build__commit", flat=True)))
+    issue = client.issue(report.pr) if commits else None
+    if issue is None or not issue.is_pull_request:
+        return ""
+    commit = _latest_commit(client, report.pr, commits)
+    of_commit = of_pull.filter(suite__build__commit=commit)
+    variants = sorted(set(of_commit.values_list("suite__variant", flat=True)))
+    comparisons = [_most_telling(of_commit.filter(suite__variant=variant)) for variant in variants]
+
+    ours, _ = PullComment.objects.get_or_create(pr=report.pr, defaults={"marker": secrets.token_hex(16)})
+    body = texts.comment_body(ours.marker, commit, list(filter(None, comparisons)))
+    comment = _find_comment(client, ours)
+    done = ""
+    if comment is None:
+        comment = client.post_comment(report.pr, body)
+        done = f"commented on #{report.pr}"
+    elif comment.body != body:
+        client.edit_comment(comment.id, body)
+        done = f"edited the comment on #{report.pr}"
+    ours.author = comment.author
+    ours.save(update_fields=["author"])
+    return done
+
+
+def _speaking() -> QuerySet[SuiteReport]:
+    """Neither changed files nor a run that was meant to fail say how a commit stands."""
+    runs = Run.objects.filter(suite=OuterRef("pk"))
+    clean = SuiteReport.objects.filter(suite__is_dirty=False)
+    return clean.filter(Exists(runs.filter(expect_fail=False)) | ~Exists(runs))
+
+
+def _most_telling(alike: QuerySet[SuiteReport]) -> Comparison | None:
+    """A suite before single runs; then a pull request's before a tracked branch's, and that before any other."""
+    comparisons = filter(None, (compare(each.suite) for each in alike.select_related("suite")))
+
+    def weight(comparison: Comparison) -> tuple[bool, bool, bool, bool, int]:
+        report = comparison.report
+        return comparison.has_roster, report.pr > 0, report.is_own, comparison.is_complete, report.pk
+
+    return max(comparisons, key=weight, default=None)
+
+
+def _latest_commit(client: Client, number: int, commits: list[str]) -> str:
+    """Gitea knows the head, even after a force push back to an older commit. Failing that, the history tells."""
+    if len(commits) > 1:
+        with if_allowed():
+            pull = client.pull(number)
+            if pull and pull.head in commits:
+                return pull.head
+    return newest_of(commits, current_history())
+
+
+def _find_comment(client: Client, ours: PullComment) -> RemoteComment | None:
+    """Anyone can copy the marker, and our account may edit anyone's comment."""
+    for comment in client.comments_with_authors(ours.pr):
+        if comment.body.startswith(texts.marker_line(ours.marker)) and ours.author in (None, comment.author):
+            return comment
+    return None
+
+
+SENDERS: dict[str, Callable[[Client, SuiteReport], str]] = {
+    Delivery.Channel.HISTORY: fill_gaps,
+    Delivery.Channel.STATUS: send_status,
+    Delivery.Channel.COMMENT: send_comment,
+}
