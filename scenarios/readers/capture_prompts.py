@@ -1,0 +1,71 @@
+"""Where each command stands in a paste."""
+
+import re
+from collections.abc import Collection
+
+from scenarios.formatters.commands import find_command
+from scenarios.readers.capture_layout import without_prefix
+from scenarios.readers.capture_output import OutputReader
+from scenarios.readers.capture_parts import LEAVING, PREFIX_WIDTH, Block, fact_in, same_command
+
+_IN_A_FIELD = re.compile(r"desc=|value=")
+
+
+class PromptReader:
+    """Finds where each command stands, and hands the other lines on."""
+
+    def __init__(self, output: OutputReader, commands: Collection[str]) -> None:
+        self.output = output
+        self.capture = output.capture
+        self.prompt = self.capture.rules.prompt.strip()
+        self.prompts_in_a_row = re.compile(rf"^(?:{re.escape(self.prompt)}[>:]?\s*){{1,1000}}")
+        self.commands = {same_command(command) for command in commands}
+        prompted = [line for line in self.capture.lines if self.prompt in line]
+        self.has_prompts = bool(prompted)
+        self.prompts_start_lines = any(line.startswith(self.prompt) for line in prompted)
+
+    def read(self) -> None:
+        self.open_block("", 0)
+        for number, line in enumerate(self.capture.lines, 1):
+            if line := line.strip():
+                self.read_line(number, line)
+
+    def open_block(self, command: str, start: int, prefix: str = "") -> None:
+        if self.capture.blocks:
+            self.capture.blocks[-1].end = start - 1
+            self.capture.blocks[-1].whole = True
+        end = len(self.capture.lines)
+        self.output.enter(Block(same_command(command), start, end, prefix, find_command(command), typed=command))
+
+    def read_line(self, number: int, line: str) -> None:
+        fact = fact_in(line)
+        position = line.find(self.prompt, 0, fact.start() if fact else PREFIX_WIDTH)
+        if position >= 0 and self.is_prompt(line, position):
+            self.read_prompt(number, line, position, echoed=not fact)
+        elif not fact and not self.has_prompts and self.is_command(without_prefix(line)):
+            self.open_block(without_prefix(line), number, line.removesuffix(without_prefix(line)))
+        else:
+            self.output.read_line(number, line, fact)
+
+    def is_command(self, text: str) -> bool:
+        command = same_command(text)
+        return bool(command) and (command in self.commands or ("<" not in command and bool(find_command(command))))
+
+    def is_prompt(self, line: str, position: int) -> bool:
+        """Where prompts start their lines, one further on is output, unless a command follows or it ends the line."""
+        if _IN_A_FIELD.search(line, 0, position):
+            return False
+        if position == 0 or not self.prompts_start_lines or not without_prefix(line[:position]):
+            return True
+        rest = self.prompts_in_a_row.sub("", line[position:])
+        return self.is_command(rest) or rest in LEAVING or (not rest and not line[position - 1].isspace())
+
+    def read_prompt(self, number: int, line: str, position: int, echoed: bool) -> None:
+        """A REPL that reads a pipe echoes no command, so its output follows the prompt at once."""
+        rest = self.prompts_in_a_row.sub("", line[position:])
+        output = not echoed or bool(re.match(r"(?i)resource (?:\S+|[^=:]+):|worker \S+(?::| \[)|name=", rest))
+        # What runs straight into the prompt is the end of the output before it.
+        prefix = "" if line[:position][-1:].isalnum() else line[:position]
+        self.open_block("" if output else rest, number, prefix)
+        if output and self.prompt not in rest:
+            self.read_line(number, rest)
