@@ -33,6 +33,7 @@ class OutputReader:
         self.workers: set[str] = set()
         self.names: set[str] = set()
         self.values = self.parts = self.heading_at = 0
+        self.lead = self.last_lead = ""  # What stands before the name, in `heading` and in `last_heading`.
 
     def enter(self, block: Block) -> None:
         self.block = block
@@ -71,6 +72,8 @@ class OutputReader:
         """Whether the capture's last line is only the start of something that would be judged."""
         if self.last_line is None:
             return False
+        if not fact and not self.last_line.wants_own_values and self.starts_another_worker(line):
+            return True
         is_logged = bool(fact and fact.re is TRACE)
         if not self.capture.open_line:
             # An editor adds a line end to whatever it is given.
@@ -81,8 +84,17 @@ class OutputReader:
         if self.entry or (self.block.view and self.block.view.view is View.RESOURCE):
             named = re.search(r"resource (\S+):", line)
             name = named[1] if named else getattr(self.entry, "name", "")
+            has_value = "value=" in line or "total=" in line or bool(self.entry and not named and self.entry.body)
+            if name in self.cluster.shared and not has_value:
+                return True  # Its pool value is still to come.
             return not self.last_line.is_whole_definition(name, line)
         return bool(_STARTS_A_FACT.search(without_prefix(line)))
+
+    def starts_another_worker(self, line: str) -> bool:
+        """Whether the line starts as the last worker's heading did. Its values are then still to come."""
+        if not (self.last_heading and self.last_lead) or self.entry:
+            return False
+        return line.startswith(self.last_lead) or bool(self.capture.open_line and self.last_lead.startswith(line))
 
     def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
         """With no command to go by, a value is a worker's unless a part of a definition comes with it."""
@@ -116,11 +128,13 @@ class OutputReader:
         if self.heading and not heading.outranks(self.heading):
             return False
         self.heading, self.heading_at, self.entry = heading, len(self.capture.unread), None
+        self.lead = line.partition(heading.name)[0]
         return False
 
     def read_value(self, number: int, name: str, body: str) -> None:
         if self.heading:
             del self.capture.unread[self.heading_at]
+            self.last_lead = self.lead
             self.worker, self.last_heading, self.heading = self.heading.name, self.heading, None
             self.seen.clear()
         elif name in self.seen and not self.named and self.capture.unread[-1:] > [self.block.readings[-1].line]:

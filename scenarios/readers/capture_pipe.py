@@ -56,9 +56,9 @@ def is_piped(prompts: Sequence[PromptLine], commands: Collection[str], outputs: 
 
 def is_mostly_output(prompts: Sequence[PromptLine]) -> bool:
     """The same question, where nothing is known of the commands. One odd command must not decide it."""
-    if echoes(prompts):
-        return False
     rests = _rests(prompts)
+    if echoes(prompts) or any(rest.startswith("info ") for rest in rests):
+        return False
     unlike_commands = [rest for rest in rests if not _COMMAND_LIKE.fullmatch(rest)]
     return 2 * len(unlike_commands) > len(rests) or any(each.prompts > 1 and each.rest for each in prompts)
 
@@ -69,7 +69,8 @@ def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequ
     if count > len(commands) + 1:
         return None
     # With fewer prompts the capture may be cut, or other commands may have been sent: nobody can tell which.
-    all_sent = count > len(commands) or (count == len(commands) and bool(prompts[-1].rest.strip()))
+    last_output = "".join([prompts[-1].rest, *lines[prompts[-1].position + 1 :]]) if prompts else ""
+    all_sent = count > len(commands) or (count == len(commands) and bool(last_output.strip()))
     waiting = iter(commands)
     blocks = [Block("", 0, len(lines))]
     for each in prompts:

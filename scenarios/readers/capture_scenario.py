@@ -114,11 +114,15 @@ def _modes(capture: Capture) -> dict[int, Units]:
 def _steps(capture: Capture, typed: Sequence[Typed], match: Match) -> tuple[Step, ...]:
     """For commands that only look. Very many views, or those of commands that the capture lacks, are left to checks."""
     modes = _modes(capture)
-    if len(modes) > _WORKER_CHECKS or any(block.start in modes and not block.view for block in capture.blocks):
+    if any(block.start in modes and not block.command for block in capture.blocks):
+        return ()
+    # A pipe's outputs are known only by their places, which checks would not keep.
+    is_echoed = all(each.block.typed for each in typed)
+    if len(modes) > _WORKER_CHECKS and is_echoed:
         return ()
     steps = []
     for each in typed:
-        if each.block.readings or each.block.entries:
+        if each.block.view and each.block.start in modes:
             steps.append(Step(each.command, match=match, units=modes[each.block.start]))
         else:
             steps.append(text_step(each))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from scenarios.cluster import Cluster, Document, Match, Units
 from scenarios.formatters.commands import View, find_command
-from scenarios.readers.capture import Block, Capture, lines_of, read_blocks, read_lines, same_command
+from scenarios.readers.capture import LEAVING, Block, Capture, lines_of, read_blocks, read_lines, same_command
 from scenarios.readers.capture_end import LastLine
 from scenarios.readers.capture_pipe import is_piped, piped_blocks, prompt_lines
 from scenarios.readers.crashes import CrashReport, find_crash
@@ -40,6 +40,8 @@ def commands_of(document: Document) -> list[str]:
 def read_paste(text: str, source: str, document: Document, rules: Rules) -> Session:
     """`text` is what the terminal showed."""
     lines, crash, report = until_crash(lines_of(_with_questions_as_prompts(text, document, rules), source), rules)
+    if rules.ignore:
+        _move_prompts_past_logs(lines, commands_of(document), rules)
     last_line = _last_line(document)
     if blocks := _blocks_by_position(lines, document, rules):
         capture = read_blocks(lines, blocks, source, document.cluster, rules, last_line)
@@ -49,9 +51,16 @@ def read_paste(text: str, source: str, document: Document, rules: Rules) -> Sess
     return Session(capture, crash, report)
 
 
+def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
+    """The first report in a paste. It starts on a prompt's line if the program dies there, or reads a pipe."""
+    mark = rules.prompt.strip()
+    prompts = re.compile(rf"^(?:{re.escape(mark)} ?)+")
+    return find_crash([prompts.sub("", line) if line.startswith(mark) else line for line in lines])
+
+
 def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport | None, Sequence[str]]:
     """A paste's lines before the first report of a crash, that report, and its lines."""
-    crash = find_crash(lines)
+    crash = crash_in(lines, rules)
     if crash is None:
         return lines, None, ()
     report = lines[crash.position : crash.position + REPORT_SHOWN]
@@ -59,6 +68,18 @@ def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport 
     prompt = next(prompt_lines(report[:1], rules.prompt), None)
     last = prompt.prefix + rules.prompt * prompt.prompts if prompt else ""
     return [*lines[: crash.position], last], crash, report
+
+
+def _move_prompts_past_logs(lines: list[str], commands: Sequence[str], rules: Rules) -> None:
+    """A log line that comes while the program waits lands after the prompt, and what is typed on the line below."""
+    typed = {*map(same_command, commands), *LEAVING}
+    for position in range(len(lines) - 1):
+        if rules.prompt not in lines[position]:
+            continue
+        prompt = next(prompt_lines([lines[position]], rules.prompt), None)
+        if prompt and prompt.rest and same_command(prompt.rest) not in typed and rules.ignores(prompt.rest):
+            lines[position + 1] = lines[position].removesuffix(prompt.rest) + lines[position + 1]
+            lines[position] = prompt.rest
 
 
 def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> str:

@@ -10,10 +10,9 @@ from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture import lines_of, read_lines, same_command
 from scenarios.readers.capture_end import LastLine
 from scenarios.readers.capture_scenario import other_blocks
-from scenarios.readers.crashes import find_crash
 from scenarios.readers.logs import without_long_logs
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.session import REPORT_SHOWN, Session, commands_of, read_paste, read_transcript
+from scenarios.readers.session import REPORT_SHOWN, Session, commands_of, crash_in, read_paste, read_transcript
 from scenarios.readers.terminal import shown_paste
 from scenarios.readers.transcript import Transcript
 from scenarios.readers.wrapping import unwrapped
@@ -189,7 +188,7 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     result = _result(check.verdict, {}, [check], [claim.tally], known)
     result.not_checked_count += passed_over
     result.other_commands = list(islice(other_blocks(known.capture), 20))
-    if report := find_crash(lines):
+    if report := crash_in(lines, USUAL_RULES):
         result.crash = health.crash_of(report, lines[report.position : report.position + REPORT_SHOWN], crashes)
         result.verdict = Verdict.FAILED
     result.summary = summary_of(result)

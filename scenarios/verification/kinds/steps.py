@@ -90,11 +90,18 @@ def _gather(claim: Claim, step: Step, block: Block, known: Knowledge) -> None:
     if step.expect is not None:
         judge_text(Comparison.of_step(step, printed, mask), block, capture, tally, _FAULTS, rows=False)
     if step.contains or step.lacks:
-        output = _Output(counted_lines(printed, mask), mask)
+        output = _Output(counted_lines(_less_a_cut_log_line(printed, step, capture), mask), mask)
         _judge_contains(step, output, block, capture, tally)
         _judge_lacks(step, output, block, capture, tally)
         if step.expect is None and not step.match:
             tally.outcome = _texts_outcome(step)
+
+
+def _less_a_cut_log_line(printed: list[tuple[int, str]], step: Step, capture: Capture) -> list[tuple[int, str]]:
+    """A last line with no line end may be the start of one that `ignore` would drop."""
+    if not capture.rules.ignore:
+        return printed
+    return [(number, line) for number, line in printed if number != capture.open_line or line.strip() in step.contains]
 
 
 class _Output:

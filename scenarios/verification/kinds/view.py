@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from scenarios.cluster import Check, Document, Match, Step
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import quirk_for
-from scenarios.readers.capture import Block, same_command
+from scenarios.readers.capture import Block, Capture, same_command
 from scenarios.readers.capture_figures import units_of
 from scenarios.verification.claims import Claim
 from scenarios.verification.knowledge import Knowledge
@@ -58,8 +58,17 @@ def _gather(
     claim.blocks += [block for block in blocks if _answers(block, check, command)]
     last = known.capture.blocks[-1]
     is_about_the_end = command.view is View.TRACE or last.view is None or last.view.view is command.view
-    if known.capture.cut_short and is_about_the_end and any(block.start == last.start for block in blocks):
+    is_cut = known.capture.cut_short
+    if check.match is Match.FORMAT and _answers(last, check, command):
+        is_cut |= _has_yet_to_print(last, known.capture)
+    if is_cut and is_about_the_end and any(block.start == last.start for block in blocks):
         claim.tally.lacks = CUT_SHORT
+
+
+def _has_yet_to_print(last: Block, capture: Capture) -> bool:
+    """Whether the capture ends at a view's command, or at the heading below it."""
+    has_other_lines = bool(capture.unread) and capture.unread[-1] > last.start
+    return not (last.whole or last.readings or last.entries or has_other_lines)
 
 
 def _answers(block: Block, check: Check, command: Command) -> bool:
