@@ -14,7 +14,7 @@ from scenarios.readers import scalars
 from scenarios.readers.masks import read_pattern
 from scenarios.readers.yaml_tree import Node, Scalar, is_null
 from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of
-from scenarios.text import quoted
+from scenarios.text import printable, quoted
 
 SCENARIO_KEYS = ("steps", "files", "args", "exit", "known_open", "masks", "ignore", "errors", "crashes")
 MAX_FILES = 100
@@ -38,8 +38,8 @@ _STEP_KEYS = (
 
 def read_typed_line(text: str) -> str:
     """A control character would steer the terminal rather than reach the program. An empty line presses Enter."""
-    line = text.strip()
-    if not line.isprintable():
+    line = text.replace("\xa0", " ").strip()  # A command that is copied from a web page has no-break spaces.
+    if printable(line) != line:
         raise InputError("a step types one line, with no tab or other control character; make a step of each line")
     return line
 

@@ -44,3 +44,20 @@ def _text(lines):
 def verdict_of(step, *lines, **keys):
     """Of one step, `look`, which printed the lines."""
     return judge(of_steps({"run": "look", **step}, **keys), echoed(("look", *lines))).verdict
+
+
+LEAK = [
+    "submit 1",
+    {"run": "info worker n1", "contains": ["used=2.00"]},
+    "kill 1",
+    {"run": "info worker n1", "expect": "worker n1:\n  resource slots: value=4.00 used=0.00\n"},
+]
+
+
+def leak(used):
+    """What `LEAK` prints in a build in which so many slots are used after the kill."""
+
+    def look(used):
+        return "info worker n1", "worker n1:", f"  resource slots: value=4.00 used={used}"
+
+    return [("submit 1", "job 1: started at 10:41"), look("2.00"), ("kill 1",), look(used)]

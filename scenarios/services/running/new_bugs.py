@@ -6,10 +6,12 @@ from itertools import chain, count
 
 from django.db import transaction
 
-from scenarios.cluster import Document, Step
+from scenarios.cluster import Check, Document, Step
 from scenarios.errors import RefusedError
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Run
+from scenarios.readers.capture import same_command
+from scenarios.readers.capture_steps import typed_commands
 from scenarios.readers.scalars import slug_from
 from scenarios.readers.session import commands_of
 from scenarios.services.actor import Actor
@@ -37,7 +39,7 @@ def open_bug(
         document = _first_to_fail(_for_difference(source, run, *difference), run)
     else:
         assert run.result.crash
-        document = _for_crash(source, run.result.crash)
+        document = _for_crash(source, run, run.result.crash)
     with transaction.atomic():
         sections = {"Description": fields["description"]}
         bug = create_bug(actor, title=title, sections=sections, severity=fields["severity"])
@@ -48,11 +50,21 @@ def open_bug(
     return bug
 
 
-def _for_crash(source: Document, crash: Crash) -> Document:
+def _all_steps(source: Document) -> list[Step]:
+    """All that the scenario types, with nothing expected of it."""
     steps = [step.unjudged() for step in source.steps]
-    steps += [Step(command) for command in commands_of(source)[len(steps) :]]
+    return steps + [Step(command) for command in commands_of(source)[len(steps) :]]
+
+
+def _for_crash(source: Document, run: Run, crash: Crash) -> Document:
+    steps = _all_steps(source)[: crash.step]
+    capture = session_of(source, run.capture).capture
+    is_paste = "outputs" not in run.capture.layout
+    if is_paste and not crash.step and capture.blocks[-1].sure:
+        # Whoever pasted it may have typed what the scenario does not, and that may be what crashed it.
+        steps = [Step(typed.command) for typed in typed_commands(capture)] or steps
     signatures = (crash.signature,) if crash.signature else ()
-    return replace(source, steps=tuple(steps[: crash.step]), checks=(), crashes=signatures)
+    return replace(source, steps=tuple(steps), checks=(), crashes=signatures)
 
 
 def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) -> Iterator[Document]:
@@ -61,17 +73,36 @@ def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) ->
         *set_up, original = source.steps[: check.step]
     else:
         *set_up, original = _steps_up_to(source, run, check, row)
-    plain = replace(original.unjudged(), masks=original.masks, spacing=original.spacing)
+    set_up = [step.unjudged() for step in set_up]
+    candidates = list(_steps_for(original, row, _other_lines(source, run, row)))
+    # A pipe's outputs are known only where every command that was sent is a step.
+    for later in ((), _all_steps(source)[len(set_up) + 1 :]):
+        for step in candidates:
+            yield replace(source, steps=(*set_up, step, *later), checks=())
+
+
+def _steps_for(original: Step, row: Row, other_lines: list[str]) -> Iterator[Step]:
+    step = replace(original.unjudged(), masks=original.masks, spacing=original.spacing)
     expected, observed = row.expected.strip(), row.observed.strip().partition("\n")[0].removesuffix("…")
-    candidates = []
     # Where the right value is not known, the expected line has <a placeholder> for it.
     if expected and "\n" not in expected and "=<" not in expected:
-        candidates.append(replace(plain, contains=(expected.removesuffix("…"),)))
-    if observed:
-        candidates.append(replace(plain, lacks=(row.sought or observed,)))
-    candidates.append(replace(original, bug="", known_open=False))
-    for step in candidates:
-        yield replace(source, steps=(*(each.unjudged() for each in set_up), step), checks=())
+        step = replace(step, contains=(expected.removesuffix("…"),))
+        yield step
+    # A text that a right line has too cannot be forbidden.
+    is_shared = original.expect is not None and any(observed in line for line in other_lines)
+    if observed and not is_shared:
+        yield replace(step, lacks=(row.sought or observed,))
+    if original.is_judged:
+        yield replace(original, bug="", known_open=False)
+
+
+def _other_lines(source: Document, run: Run, row: Row) -> list[str]:
+    """The rest of the output in which the row's line stands."""
+    capture = session_of(source, run.capture).capture
+    for block in capture.blocks:
+        if row.line and block.start < row.line <= block.end:
+            return [line for number, line in capture.printed(block) if number != row.line]
+    return []
 
 
 def _steps_up_to(source: Document, run: Run, check: CheckResult, row: Row) -> list[Step]:
@@ -82,7 +113,9 @@ def _steps_up_to(source: Document, run: Run, check: CheckResult, row: Row) -> li
     for block in capture.blocks:
         is_it = block.start < line <= block.end if line else block.command == check.command
         if is_it:
-            return [*steps, Step(block.command or check.command)]
+            baselines = (each for each in source.checks if same_command(each.command) == check.command)
+            own = next(baselines, Check(check.command))
+            return [*steps, Step(block.command or check.command, own.baseline, masks=own.masks)]
         if block.command and block.command.isprintable() and error_in(block, capture) is None:
             steps.append(Step(block.command))
     return [Step(check.command)]

@@ -26,11 +26,19 @@ def _index(request: Request) -> int:
     return _number(request, "step") - 1
 
 
+def _steps_in_capture(text: str) -> list[Step]:
+    capture, crash = read_typing(text, "the capture")
+    steps = []
+    for typed in typed_commands(capture):
+        is_fatal = crash is not None and typed.block is capture.blocks[-1]
+        steps.append(Step(typed.command) if is_fatal else text_step(typed))
+    return steps
+
+
 def _add(request: Request, seen: ScenarioVersion) -> int:
     text = request.POST.get("commands", "")
     if PROMPT in text:
-        capture, _ = read_typing(text, "the capture")
-        steps = [text_step(typed) for typed in typed_commands(capture)]
+        steps = _steps_in_capture(text)
     else:
         steps = [Step(read_typed_line(line)) for line in text.splitlines() if line.strip()]
     if not steps:
