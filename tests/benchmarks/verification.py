@@ -1,6 +1,7 @@
 """Judging large captures: python -m tests.benchmarks.verification [WORKERS...]
 
 Times are of whole `xceweb verify` processes, which load the scenario, judge the capture and store the run.
+Last comes `xceweb diagnose` on a long log; with 0 as WORKERS, only that.
 """
 
 import os
@@ -20,6 +21,7 @@ from tests.benchmarks.timing import median_ms, timed_command
 from tests.support.site import Site
 
 SECONDS, MEGABYTES, PAGE_MILLISECONDS = 15, 1024, 200
+LOG_LINES, LOG_SECONDS, LOG_MEGABYTES = 2_900_000, 7, 400
 CONSUMABLE = frozenset({Flag.CONSUMABLE})
 DEFINITIONS = [
     *(Definition(name, ValType.STRING) for name in ("type", "model", "rack", "kernel")),
@@ -58,9 +60,22 @@ def measure(site, revision):
     return timed_command(site, *arguments, expect=[0 if revision == "expected" else 1])
 
 
+def diagnose_a_log():
+    """Whether it misses its target. The one line that matters is the last, so that all must be read."""
+    with tempfile.TemporaryDirectory() as folder, Site(folder) as site:
+        with (site.folder / "log.txt").open("w") as log:
+            log.writelines(f"tick {n}: idle\n" for n in range(LOG_LINES))
+            log.write("resource mem: value=20684476416.00 used=4096.00\n")
+        wall, memory = timed_command(site, "diagnose", site.folder / "log.txt", expect=[1])
+    print(f"diagnose, {LOG_LINES:,} log lines: {wall:.1f} s, {memory:.0f} MB")
+    return wall > LOG_SECONDS or memory > LOG_MEGABYTES
+
+
 def main(sizes):
     missed = False
-    print("workers  capture       wall s  peak MB  review ms")
+    sizes = [size for size in sizes if size]
+    if sizes:
+        print("workers  capture       wall s  peak MB  review ms")
     for size in sizes:
         with tempfile.TemporaryDirectory() as folder, Site(folder) as site:
             # In a process of its own, since a child's peak memory starts from its parent's.
@@ -77,7 +92,7 @@ def main(sizes):
                 review = median_ms(partial(client.get, page))
                 print(f"{size:>7,}  {revision:<12}  {wall:>6.1f}  {memory:>7.0f}  {review:>9.0f}")
                 missed |= wall > SECONDS or memory > MEGABYTES or review > PAGE_MILLISECONDS
-    return int(missed)
+    return int(diagnose_a_log() or missed)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def _gather(
     last = known.capture.blocks[-1]
     is_about_the_end = command.view is View.TRACE or last.view is None or last.view.view is command.view
     is_cut = known.capture.cut_short
-    if check.match is Match.FORMAT and _answers(last, check, command):
+    if check.match is Match.FORMAT and command.view is not View.TRACE and _answers(last, check, command):
         is_cut |= _has_yet_to_print(last, known.capture)
     if is_cut and is_about_the_end and any(block.start == last.start for block in blocks):
         claim.tally.lacks = CUT_SHORT

@@ -57,9 +57,12 @@ def _save(viewing: Viewing, editor: Editor[Any], form: forms.Form | None) -> Htt
         messages.success(request, "Nothing had changed.")
     else:
         messages.success(request, f"Saved as version {scenario.version_number}.")
-    for stale in stale_warnings(scenario):
+    warnings = stale_warnings(scenario)
+    for stale in warnings:
         messages.warning(request, stale)
-    return redirect(viewing.url(*editor.landing(form)))
+    address = editor.at_its_place(viewing.url(*editor.landing(form)))
+    # A warning stands at the top, so then the page is not scrolled.
+    return redirect(address.partition("#")[0] if warnings else address)
 
 
 def _conflict(viewing: Viewing, editor: Editor[Any], typed: forms.Form, context: dict[str, Any]) -> HttpResponse:

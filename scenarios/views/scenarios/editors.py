@@ -58,6 +58,10 @@ class Editor(ABC, Generic[Form]):
         """The route and item to show after a save."""
         return self.return_to, ""
 
+    def at_its_place(self, address: str) -> str:
+        """The landing's address, for a part that has to be found on a long page."""
+        return address
+
     def name_in(self, newest: ScenarioVersion) -> str | None:
         """What this part is called in a later version, or None if it is gone. One that is known by its place moves."""
         return self.name

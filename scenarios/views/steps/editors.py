@@ -18,6 +18,7 @@ from scenarios.services.actor import Actor
 from scenarios.services.running import editing
 from scenarios.views.scenarios.editors import Editor
 from scenarios.views.scenarios.forms import LongText, by_rule, invalid
+from scenarios.views.steps.page import link_to_step
 
 
 class Lines(LongText):
@@ -128,6 +129,10 @@ class StepEditor(Editor[StepForm]):
         if not (self.name.isdecimal() and len(self.name) < 10 and 0 < int(self.name) <= len(self.document.steps)):
             raise NotFoundError("there is no such step")
         return int(self.name) - 1
+
+    def at_its_place(self, address: str) -> str:
+        path, _, query = address.partition("?")
+        return path + link_to_step(int(self.name or len(self.document.steps) + 1), QueryDict(query))
 
     def name_in(self, newest: ScenarioVersion) -> str | None:
         place = None if self.index is None else editing.follow_step(self.version, newest, self.index)

@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 
 from scenarios.cluster import Document
@@ -16,13 +16,15 @@ from scenarios.services.signoffs import standing_signoffs
 from scenarios.services.snapshots import get_version, load_document
 from scenarios.verification.results import Result, Status
 from scenarios.views.access import reader_view
-from scenarios.views.base import Request
+from scenarios.views.base import Request, paginate
 from scenarios.views.errors import status_of
 from scenarios.views.scenarios.viewing import Viewing
 from scenarios.views.steps.actions import act
 from scenarios.views.verification.transcript import shown_steps
 
 _RUNS_OFFERED = 12
+_STEPS_A_PAGE = 50
+_FAILURES_LINKED = 8
 
 
 @reader_view
@@ -39,9 +41,20 @@ def steps_page(request: Request, slug: str) -> HttpResponse:
     warnings = [warning for warning in stale_warnings(viewing.scenario) if warning not in warned_before]
     for warning in warnings:
         messages.warning(request, warning)
+    if place is None:
+        return redirect(request.get_full_path())
     # The change shows in its place. A warning stands at the top, so then the page is not scrolled.
-    anchor = "" if warnings or place is None else f"#step-{place + 1}"
-    return redirect(request.get_full_path() + anchor)
+    address = request.path + link_to_step(place + 1, request.GET)
+    return redirect(address.partition("#")[0] if warnings else address)
+
+
+def link_to_step(number: int, query: QueryDict) -> str:
+    """What follows the tab's path: the rest of the query, the step's page and its anchor."""
+    query = query.copy()
+    query.pop("page", None)
+    if number > _STEPS_A_PAGE:
+        query["page"] = str((number - 1) // _STEPS_A_PAGE + 1)
+    return f"?{query.urlencode()}#step-{number}".replace("?#", "#")
 
 
 def _chosen_run(viewing: Viewing, runs: list[Run]) -> Run | None:
@@ -67,9 +80,12 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
     run = _chosen_run(viewing, runs)
     result: Result | None = result_by(viewing.version, run) if run else None
     printed = shown_steps(result)[: len(document.steps)] if result else []
+    numbered = [(number, *pair) for number, pair in enumerate(zip_longest(document.steps, printed), 1)]
+    failures = [each.step.number for each in printed if each.is_open][:_FAILURES_LINKED]
     context = {
         "document": document,
-        "steps": list(zip_longest(document.steps, printed)),
+        "steps": paginate(viewing.request, numbered, _STEPS_A_PAGE),
+        "failures": [(number, link_to_step(number, viewing.request.GET)) for number in failures],
         "files": _files(document),
         "runs": runs if run is None or run in runs else [run, *runs],
         "run": run,

@@ -25,11 +25,12 @@ from scenarios.errors import InputError
 from scenarios.formatters.commands import View
 from scenarios.readers.capture_scenario import UNNAMED, Draft, draft_scenario
 from scenarios.readers.scalars import read_name, read_slug, read_value
-from scenarios.views.verification.baselines import MASKS_HELP, read_masks
+from scenarios.views.verification.baselines import read_masks
 from scenarios.views.verification.draft_steps import Corrected, StepRow, way_of, ways_to_judge
 from scenarios.views.verification.forms import build_field, code_field, errors_on
 
 MAX_SHOWN = {"definitions": 200, "values": 300, "checks": 200}
+_MASK_EXAMPLE = r"id=\d+"
 _WIDE = frozenset({Flag.GLOBAL, Flag.SHARED})
 
 
@@ -125,7 +126,7 @@ class DraftForm(forms.Form):
         if printed is not None:
             text = code_field(min(printed.count("\n") + 1, 16), "Nothing", initial=printed)
             row.text = self._add(f"{key}-baseline", "What it should print", text, True)
-            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, help_text=MASKS_HELP), True)
+            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, _MASK_EXAMPLE), True)
         return row
 
     def _group_fields(self, key: str, host: str, cells: list[tuple[str, Value | None, str]]) -> Group:

@@ -5,6 +5,7 @@ import pytest
 
 import scenarios
 from tests.support.captures import BARE_MEM, GOOD, MEM, UNSCALED
+from tests.support.pastes import ASAN, SEGFAULT
 
 
 @pytest.fixture
@@ -68,6 +69,18 @@ def test_a_scenario_file_and_a_pipe_need_no_database(site):
 )
 def test_the_bundled_scenarios_judge_the_sample_captures_rightly(bundled, cli, shared, slug, name, code):
     assert cli("verify", slug, shared / "transcripts" / name, "--build", "b1").code == code
+
+
+def test_a_failed_verdict_is_not_printed_as_an_error_of_the_command(site):
+    file = Path(scenarios.__file__).parent / "fixtures" / "bug-1800.yaml"
+    ran = site.run("verify", file, "-", "--build", "b1", input=UNSCALED)
+    assert (ran.returncode, ran.stderr, ran.stdout.splitlines()[-1]) == (1, "", "bug-1800 on build b1: failed")
+
+
+@pytest.mark.parametrize("report", [SEGFAULT, ASAN], ids=["signal", "sanitizer"])
+def test_a_crash_after_a_good_capture_exits_1(bundled, cli, capture, report):
+    file = capture(f"{GOOD}(sim) quit\n{report}")
+    assert (cli("verify", "bug-1800", file, "--build", "b1").code, cli("diagnose", file).code) == (1, 1)
 
 
 def test_diagnose_exits_1_only_when_it_finds_a_bug(cli, capture):

@@ -131,7 +131,7 @@ def test_the_crash_test_types_what_crashed_the_program_even_if_the_old_scenario_
 
 def test_where_the_before_passes_too_nothing_is_preselected_and_verifying_needs_a_reason(editor):
     judged(echoed(*leak("0.00")), "old", "sample", expect_fail=True)
-    form = Form(editor.get(judged(echoed(*leak("0.00")), "new", "sample").get_absolute_url()), "Sign off")
+    form = Form(editor.get(judged(echoed(*leak("0.00")), "new", "sample").get_absolute_url()), "Sign off on new")
     assert "verdict" not in form.fields
     assert "needs a reason" in form.send({"verdict": "verified"}).text
     assert form.send({"verdict": "verified", "reason": "Seen on the cluster."}).status_code == 302

@@ -173,11 +173,22 @@ def test_two_people_can_each_require_a_line_of_one_step_but_not_remove_the_other
     assert current().steps[0].contains == ("queued", "id=")
 
 
-def test_a_viewer_sees_the_steps_but_cannot_change_them(client_as):
-    viewer = client_as("viewer")
-    page = viewer.get(TAB).text
+def test_a_long_scenario_comes_in_pages_and_each_change_leads_back_to_its_step(stored, editor):
+    stored(script(*(f"step {number}" for number in range(1, 120)), {"run": "look", "expect": "a"}))
+    judged(echoed(*([f"step {number}"] for number in range(1, 120)), ("look", "b")), "b2", "sample")
+    first = editor.get(TAB)
+    assert (first.text.count('step-card"'), f'href="{TAB}?page=3#step-120"' in first.text) == (50, True)
+    assert Form(first, "Move step 50 down").send().url == f"{TAB}?page=2#step-51"
+    assert Form(editor.get(f"{TAB}?page=2"), "Move step 51 up").send().url == f"{TAB}#step-50"
+    edited = Form(editor.get("/scenarios/sample/edit/step/?name=120"), "Save").send({"expect": "b"})
+    assert edited.url == f"{TAB}?page=3#step-120"
+
+
+def test_a_reader_sees_the_steps_but_cannot_change_them(client_as):
+    reader = client_as("reader")
+    page = reader.get(TAB).text
     assert ("queued as id=41" in page, 'name="action"' in page) == (True, False)
-    assert viewer.post(TAB, {"action": "remove", "step": 1, "seen": 1}).status_code == 403
+    assert reader.post(TAB, {"action": "remove", "step": 1, "seen": 1}).status_code == 403
 
 
 def test_a_change_that_turns_a_sign_off_stale_is_announced_before_and_after(stored, bundled, editor, press):
@@ -195,5 +206,6 @@ def test_hostile_text_stays_text_on_every_page_of_steps(stored, editor, bundled)
     of_run = [f"/runs/{run.pk}/{rest}" for rest in ("", "bug/", "bug/?difference=0-0")]
     of_scenario = [f"/scenarios/sample/{rest}" for rest in ("steps/", "edit/step/?name=1", "edit/running/", "compare/")]
     for address in of_run + of_scenario:
+        # The one image is the logo.
         page = editor.get(address).text
-        assert ("&lt;img" in page, "<img" in page) == (True, False), address
+        assert ("&lt;img" in page, page.count("<img")) == (True, 1), address
