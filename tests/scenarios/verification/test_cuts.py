@@ -130,7 +130,7 @@ def test_no_cut_of_a_passing_view_fails(document, paste):
     assert cuts_judged(document, text, "failed") == []
 
 
-@settings(max_examples=EXAMPLES, phases=[Phase.generate])
+@settings(max_examples=8, phases=[Phase.generate])
 @given(st.sampled_from(Match), st.booleans(), PASTES, st.sampled_from(SYMPTOMS))
 def test_no_cut_of_a_wrong_view_passes_unless_it_falls_on_a_line_end_before_the_wrong_line(
     match, as_step, paste, symptom

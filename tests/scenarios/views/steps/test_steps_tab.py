@@ -200,11 +200,11 @@ def test_a_change_that_turns_a_sign_off_stale_is_announced_before_and_after(stor
 
 def test_hostile_text_stays_text_on_every_page_of_steps(stored, editor, bundled):
     keys = {"expect": HOSTILE, "contains": [HOSTILE], "lacks": ["img"], "masks": ["<img y>"]}
-    stored(script({"run": HOSTILE, **keys}, HOSTILE, args=[HOSTILE], crashes=[HOSTILE], bugs=["bug-1800"]))
+    stored(script({"run": HOSTILE, **keys}, HOSTILE, args=[HOSTILE], crashes=[HOSTILE], bugs=["bug-1800"], slug="odd"))
     crash = f"==1==ERROR: AddressSanitizer: {HOSTILE}\n  #0 0x1 in <img> {HOSTILE}:1\n"
-    run = judged(f"(sim) {HOSTILE}\n{HOSTILE}!\n(sim) {HOSTILE}\n{crash}", HOSTILE, "sample")
+    run = judged(f"(sim) {HOSTILE}\n{HOSTILE}!\n(sim) {HOSTILE}\n{crash}", HOSTILE, "odd")
     of_run = [f"/runs/{run.pk}/{rest}" for rest in ("", "bug/", "bug/?difference=0-0")]
-    of_scenario = [f"/scenarios/sample/{rest}" for rest in ("steps/", "edit/step/?name=1", "edit/running/", "compare/")]
+    of_scenario = [f"/scenarios/odd/{rest}" for rest in ("steps/", "edit/step/?name=1", "edit/running/", "compare/")]
     for address in of_run + of_scenario:
         # The one image is the logo.
         page = editor.get(address).text

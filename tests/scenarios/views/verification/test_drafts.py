@@ -99,9 +99,12 @@ def test_a_pass_by_a_baseline_that_still_holds_the_bug_comes_with_a_warning(save
     assert "cannot tell the bug from its fix" in editor.get(judged(JOB, "b1", "bug-7").get_absolute_url()).text
 
 
-def test_a_line_that_the_fix_removed_stands_in_the_before_column(save, editor):
+def test_a_line_that_the_fix_removed_stands_in_the_before_column(stored, editor):
     fixed = "(sim) info queue all\nqueue a: open\n"
-    save(f"{fixed}queue old: deleted\n", {"What it should print": "queue a: open\n"})
+    stored(
+        "{slug: bug-7, bugs: [bug-7], resources: [], checks: [{command: info queue all, baseline: 'queue a: open'}]}"
+    )
+    judged(f"{fixed}queue old: deleted\n", "b0", "bug-7", expect_fail=True)
     page = editor.get(judged(fixed, "b1", "bug-7").get_absolute_url()).text
     assert 'data-label="Before the fix"><del>queue old: deleted</del>' in page
     assert "cannot tell" not in page
