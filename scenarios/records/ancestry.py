@@ -91,14 +91,19 @@ class Ancestry:
     def _names(self, values: Values) -> set[str]:
         return {*values, *(name for state in self.states for name in state.values)}
 
-    def passed(self, values: Values, earlier: Sequence[State]) -> Lineage:
-        """A version that xceweb is already past, so none of it is news. `earlier` are the states that led to it."""
+    def passed(self, values: Values, earlier: Sequence[State], later: Sequence[State]) -> Lineage:
+        """A version that xceweb is already past, so none of it is news.
+
+        `earlier` are the states that led to it, and `later` those that it led to. Its stamps lie between theirs.
+        """
         stamps = Stamps()
         for name in self._names(values):
             last = max(earlier, key=lambda state: state.stamps[name], default=State({}, Stamps()))
             stamps[name] = last.stamps[name]
             if not earlier or last.values.get(name) != values.get(name):
-                stamps[name] = self._next_stamp(name, values.get(name), stamps[name]) or stamps[name]
+                stamp = self._next_stamp(name, values.get(name), stamps[name])
+                if stamp is not None and all(stamp <= state.stamps[name] for state in later):
+                    stamps[name] = stamp
         return Lineage(dict(values), dict(values), stamps)
 
     def edited(self, parent: Lineage, values: Values) -> Lineage:

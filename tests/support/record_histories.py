@@ -83,7 +83,7 @@ class Team(RuleBasedStateMachine):
         self.downloads = [(TEXT, dict(first))]
         # A value that was taken back and turns up in a new commit may be typed afresh, or be the old edit carried over
         # by a rebase, a squash or a stash. Nobody can tell, so that alone may conflict in a team that takes turns.
-        self.taken_back, self.was_rewritten = set(), False
+        self.taken_back = set()
         self.clones[0].sync()
 
     def teardown(self):
@@ -219,13 +219,11 @@ class Team(RuleBasedStateMachine):
 
     @rule(at=CLONE, how=st.sampled_from(["--no-rebase", "--rebase"]), then=THEN)
     def pull(self, at, how, then):
-        self.was_rewritten |= how == "--rebase"
         self.combine(at, "origin/main", ["pull", "--no-edit", how, "origin", "main"])
         self.then(at, then)
 
     @rule(at=CLONE, work=THEN, how=st.sampled_from(["--no-ff", "--squash"]), then=THEN)
     def work_on_a_branch_and_merge_it(self, at, work, how, then):
-        self.was_rewritten |= how == "--squash"
         self.switch(at, "side", work)
         self.switch(at, "main", ())
         self.combine(at, "side", ["merge", "--no-edit", how, "side"])
@@ -276,7 +274,6 @@ class Team(RuleBasedStateMachine):
         if self.clones[at].attempt("stash", "pop").returncode:
             self.clones[at].git("reset", "--hard")
         else:
-            self.was_rewritten = True
             self.follow(at, self.trees[at], self.stashes[at].pop())
         self.then(at, then)
 
@@ -324,7 +321,7 @@ class Team(RuleBasedStateMachine):
             if values[name] != ours.value:
                 assert values[name] == theirs.value
                 assert theirs.saw_value(ours.value), f"{name} {ours.value} was replaced unseen by {theirs.value}"
-                assert theirs not in ours.saw or self.was_rewritten, f"{name} went back to {theirs.value}"
+                assert theirs not in ours.saw, f"{name} went back to {theirs.value}"
                 self.ours[name] = theirs
                 TALLY["edits taken"] += 1
             elif theirs.value == ours.value:

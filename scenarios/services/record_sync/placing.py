@@ -123,12 +123,12 @@ class _Placer:
         self.known, self.history = file.known, file.place.history
         self.texts = [(text, self.known.state_of(text)) for text in self.known.texts() if not self._is_stranded(text)]
         self.ancestry = replace(ancestry, states=[state for _, state in self.texts])
-        anchored = file.anchored_texts()
-        self.anchors = [text.commit for text in anchored]
+        self.anchored = file.anchored_texts()
+        self.anchors = [text.commit for text in self.anchored]
         # The states that are in git, each with a commit that has it.
         self.committed = [
             (text.commit, self.known.state_of(text))
-            for text in anchored
+            for text in self.anchored
             if text.standing == KnownText.Standing.COMMITTED
         ]
 
@@ -210,7 +210,8 @@ class _Placer:
             return parents[0] if parents else None
         if version.is_known:
             earlier = [state for commit, state in self.committed if self.history.is_ancestor(commit, version.commit)]
-            return self.ancestry.passed(record.values, earlier)
+            descendants = [text for text in self.anchored if self.history.is_ancestor(version.commit, text.commit)]
+            return self.ancestry.passed(record.values, earlier, [self.known.state_of(text) for text in descendants])
         if not parents:
             return self._first(record.values)
         if len(parents) > 1:

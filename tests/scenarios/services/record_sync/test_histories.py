@@ -247,6 +247,19 @@ def test_a_value_that_lies_uncommitted_in_another_clone_was_typed_here_afresh(cl
     assert (value("severity"), conflicts()) == expected
 
 
+def test_an_edit_that_the_browser_took_back_stays_so_when_it_is_committed_at_last(clones):
+    first, second = clones
+    second.bugs.add(severity="low")
+    second.commit()
+    second.bugs.add(severity="high")
+    second.sync()
+    triage(severity="low")
+    first.sync()
+    second.commit()
+    second.sync()
+    assert (value("severity"), conflicts()) == ("low", [])
+
+
 def test_an_amended_commit_is_an_edit_of_the_one_that_it_replaces(clone):
     clone.bugs.edit('"unknown"', '"low"')
     clone.commit()
