@@ -46,6 +46,7 @@ class Block:
     sure: bool = True
     prompt: str = ""
     typed: str = ""  # The command with its own spacing.
+    last_words: str = ""  # The end of its output, if that had no line end and so stands before the next prompt.
 
 
 @dataclass
@@ -76,6 +77,8 @@ class Capture:
     def printed(self, block: Block) -> list[tuple[int, str]]:
         """What a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
+        if block.last_words:
+            numbered.append((block.end + 1, block.last_words))
         if shape := shape_of(block.prefix):
             numbered = [(number, without_shape(line, shape)) for number, line in numbered]
         if self.rules.ignore:

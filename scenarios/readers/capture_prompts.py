@@ -65,7 +65,9 @@ class PromptReader:
         rest = self.prompts_in_a_row.sub("", line[position:])
         output = not echoed or bool(re.match(r"(?i)resource (?:\S+|[^=:]+):|worker \S+(?::| \[)|name=", rest))
         # What runs straight into the prompt is the end of the output before it.
-        prefix = "" if line[:position][-1:].isalnum() else line[:position]
+        prefix = line[:position]
+        if prefix[-1:].isalnum():
+            self.capture.blocks[-1].last_words, prefix = prefix, ""
         self.open_block("" if output else rest, number, prefix)
         if output and self.prompt not in rest:
             self.read_line(number, rest)

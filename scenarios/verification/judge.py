@@ -58,15 +58,16 @@ def judge(
     for width, joined in unwrapped(text, rules.prompt):
         other = _judge_session(document, read_paste(joined, source, document, rules), crashes)
         hid_a_pass = result.shows_a_failure and other.verdict is Verdict.PASSED and not other.shows_a_failure
-        hid_a_bug = other.shows_a_failure and not result.shows_a_failure and _bugs_in_lines(other)
+        hid_a_bug = other.shows_a_failure and not result.shows_a_failure and _has_a_telling_line(other)
         if hid_a_pass or hid_a_bug:
             return _undecided(result, f"the capture seems wrapped at {width} columns; copy it from a wider window")
     return result
 
 
-def _bugs_in_lines(result: Result) -> set[str]:
-    """The known bugs that a printed line is held to show. Joining lines wrongly can lose one, but makes none."""
-    return {bug for check in result.checks for row in check.rows if row.counts and row.observed for bug in row.bugs}
+def _has_a_telling_line(result: Result) -> bool:
+    """One that shows a known bug or a forbidden text. Joining lines wrongly can lose such a line, but makes none."""
+    held = (row for check in result.checks for row in check.rows if row.counts and row.observed)
+    return any(row.bugs or row.sought for row in held)
 
 
 def judge_transcript(

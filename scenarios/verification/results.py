@@ -72,7 +72,7 @@ class CheckResult(BaseModel):
 
     @property
     def label(self) -> str:
-        return f"step {self.step}, {self.command}" if self.step else self.command
+        return f"step {self.step}, {self.command or '(Enter)'}" if self.step else self.command
 
     @property
     def excused(self) -> bool:

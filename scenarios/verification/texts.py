@@ -43,6 +43,8 @@ class Comparison:
         return cls.of(step.expect or "", printed, mask, wildcards=True, in_order=step.order is Order.EXACT)
 
     def pairs(self) -> list[Pair]:
+        if self.wanted == self.got:  # As most steps of most runs are.
+            return [Pair(position, position, True) for position in range(len(self.got))]
         pair = pair_in_order if self.in_order else pair_in_any_order
         return pair(self.wanted, self.got)
 

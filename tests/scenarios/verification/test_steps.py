@@ -1,5 +1,7 @@
 """A paste, judged against steps."""
 
+import textwrap
+
 import pytest
 
 from scenarios.readers.rules import Rules
@@ -103,6 +105,29 @@ def test_a_capture_that_lacks_the_set_up_is_not_verified():
 @pytest.mark.parametrize("exchanges", [clock()[1:], [("reset",), *clock()], [*clock(), ("step", "t=3")]])
 def test_a_pipe_with_a_prompt_too_few_or_too_many_fails_nothing(exchanges):
     assert judge(CLOCK, piped(*exchanges)).verdict == "not verified"
+
+
+def test_a_paste_of_two_sessions_speaks_for_neither():
+    for first, second in ((clock(), clock("t=0")), (clock("t=0"), clock())):
+        result = judge(CLOCK, echoed(*first) + "quit\n$ ./sim\n" + echoed(*second))
+        assert (result.verdict, "more than one session" in result.summary) == ("not verified", True)
+
+
+def test_output_that_runs_into_the_next_prompt_is_still_output():
+    assert judge(CLOCK, "(sim) submit 1\n(sim) step\nt=1(sim) step\nt=2(sim) ").verdict == "passed"
+    assert judge(of_steps({"run": "step", "expect": ""}), "(sim) step\nt=1(sim) ").verdict == "failed"
+
+
+def test_a_step_that_presses_enter_is_judged_and_named():
+    document = of_steps("step", {"run": "", "expect": "t=2"})
+    assert judge(document, echoed(("step", "t=1"), ("", "t=2"))).verdict == "passed"
+    assert judge(document, echoed(("step", "t=1"), ("", "t=1"))).summary.startswith("step 2, (Enter): ")
+
+
+def test_wrapping_neither_hides_a_forbidden_text_nor_fails_an_expected_line():
+    line = "job 1: " + "waits " * 11 + "slots leaked here"
+    assert verdict_of({"lacks": ["slots leaked"]}, *textwrap.wrap(line, 80)) == "not verified"
+    assert verdict_of({"expect": line}, *textwrap.wrap(line, 80)) == "not verified"
 
 
 def test_checks_are_judged_by_what_follows_the_steps():
