@@ -74,6 +74,13 @@ class Capture:
     def entries(self) -> Iterator[Entry]:
         return (entry for block in self.blocks for entry in block.entries)
 
+    def starts_again(self, first_command: str) -> bool:
+        """Whether it is typed both before and after a `quit`, perhaps into two builds."""
+        commands = [block.command for block in self.blocks]
+        end = next((place for place, command in enumerate(commands) if command in LEAVING), len(commands))
+        first = same_command(first_command)
+        return bool(first) and first in commands[:end] and first in commands[end + 1 :]
+
     def printed(self, block: Block) -> list[tuple[int, str]]:
         """What a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))

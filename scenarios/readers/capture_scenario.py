@@ -154,9 +154,12 @@ def draft_scenario(
     """`corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe."""
     capture, crash = read_typing(text, source, commands)
     try:
-        return _draft(capture, crash, slug, corrected or {})
+        draft = _draft(capture, crash, slug, corrected or {})
     except InputError as error:
         raise InputError(error.reason, source=source) from None
+    if draft.steps and draft.with_steps(draft.steps).steps and capture.starts_again(draft.steps[0].run):
+        raise InputError("it holds more than one session; give just one, up to its `quit`", source=source)
+    return draft
 
 
 def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Mapping[str, Definition]) -> Draft:

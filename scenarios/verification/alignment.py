@@ -25,7 +25,7 @@ def align(steps: Sequence[Step], capture: Capture) -> Alignment:
     if len(steps) == 1 and not any(block.command for block in capture.blocks):
         return _without_commands(steps[0], capture)
 
-    if _starts_again(steps[0], capture):
+    if capture.starts_again(steps[0].run):
         return Alignment(gap="the capture holds more than one session; paste just that of this build")
 
     alignment = Alignment()
@@ -47,14 +47,6 @@ def align(steps: Sequence[Step], capture: Capture) -> Alignment:
 def error_in(block: Block, capture: Capture) -> str | None:
     """The first line that says that the command was not carried out."""
     return next((line for _, line in capture.printed(block) if any_matches(capture.rules.errors, line)), None)
-
-
-def _starts_again(first: Step, capture: Capture) -> bool:
-    """Whether the first step is typed both before and after a `quit`, perhaps into two builds."""
-    commands = [block.command for block in capture.blocks]
-    end = next((place for place, command in enumerate(commands) if command in LEAVING), len(commands))
-    command = same_command(first.run)
-    return bool(command) and command in commands[:end] and command in commands[end + 1 :]
 
 
 def _has_effect(block: Block, capture: Capture) -> bool:

@@ -53,15 +53,20 @@ def judge(
     check_size(len(text), source)
     text, rules = shown_paste(text), rules.with_scenario(document)
     result = _judge_session(document, read_paste(text, source, document, rules), crashes)
-    if result.crash or result.verdict is Verdict.NOT_VERIFIED:
+    if result.crash or (result.verdict is Verdict.NOT_VERIFIED and not _lacks_a_step(result)):
         return result
     for width, joined in unwrapped(text, rules.prompt):
         other = _judge_session(document, read_paste(joined, source, document, rules), crashes)
         hid_a_pass = result.shows_a_failure and other.verdict is Verdict.PASSED and not other.shows_a_failure
         hid_a_bug = other.shows_a_failure and not result.shows_a_failure and _has_a_telling_line(other)
-        if hid_a_pass or hid_a_bug:
+        hid_a_step = _lacks_a_step(result) and all(step.status is not Status.ABSENT for step in other.steps)
+        if hid_a_pass or hid_a_bug or hid_a_step:
             return _undecided(result, f"the capture seems wrapped at {width} columns; copy it from a wider window")
     return result
+
+
+def _lacks_a_step(result: Result) -> bool:
+    return result.verdict is Verdict.NOT_VERIFIED and any(step.status is Status.ABSENT for step in result.steps)
 
 
 def _has_a_telling_line(result: Result) -> bool:

@@ -6,10 +6,9 @@ from itertools import zip_longest
 from scenarios.formatters.comparison import Comparison
 from scenarios.formatters.diff import HeadingRow, Row, Span, diff_rows
 from scenarios.models import Bug, Scenario
-from scenarios.models.runs import Run
-from scenarios.services.evidence import before_of
+from scenarios.services.evidence import after_of, before_of
 from scenarios.services.runs import current_result, project_rules
-from scenarios.verification.results import Result, Status, StepResult, Verdict
+from scenarios.verification.results import Result, Status, StepResult
 
 
 def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
@@ -18,7 +17,7 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
     if before is None or not before[1].steps:
         return None
     failing_run, failing = before
-    passing_run = _first_pass(scenario, bug, failing_run)
+    passing_run = after_of(scenario, bug, failing_run)
     passing = current_result(passing_run, scenario) if passing_run else None
     prompt = project_rules(scenario).prompt
 
@@ -35,14 +34,6 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
 
     after = f"build {passing_run.build.name}" if passing_run else "expected"
     return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing))
-
-
-def _first_pass(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
-    """The first after the failure, which is nearest to the fix; or else any."""
-    passes = scenario.runs.filter(outcomes__bug=bug, outcomes__verdict=Verdict.PASSED, expect_fail=False)
-    passes = passes.select_related("build", "version")
-    later = passes.filter(build__position__gt=failing.build.position).order_by("build__position", "-judged").first()
-    return later or passes.order_by("-judged").first()
 
 
 def _step_rows(

@@ -130,6 +130,12 @@ def test_wrapping_neither_hides_a_forbidden_text_nor_fails_an_expected_line():
     assert verdict_of({"expect": line}, *textwrap.wrap(line, 80)) == "not verified"
 
 
+def test_a_command_that_was_wrapped_is_said_to_be():
+    command = "submit 1 name=" + "x" * 90
+    text = f"(sim) {command[:74]}\n{command[74:]}\n(sim) "
+    assert "seems wrapped at 80 columns" in judge(of_steps(command), text).summary
+
+
 def test_checks_are_judged_by_what_follows_the_steps():
     document = of_steps("info job 1", "kill 1", checks=[{"command": "info job 1", "baseline": "killed"}])
     typed = ("info job 1", "running"), ("kill 1",)

@@ -9,6 +9,7 @@ import pytest
 
 import scenarios
 from scenarios.cluster import Check, Step
+from scenarios.errors import InputError
 from scenarios.readers.capture_scenario import read_capture_scenario
 from scenarios.readers.capture_steps import CommandsNeededError
 from scenarios.readers.scenario_file import read_scenario
@@ -107,6 +108,11 @@ def test_a_command_that_is_repeated_passes_the_capture_that_it_was_imported_from
     document, _ = read_capture_scenario(text, "", "clock")
     assert judge(document, text).verdict == "passed"
     assert judge(document, text.replace("t=2", "t=1")).verdict == "failed"
+
+
+def test_two_sessions_are_not_imported_as_the_first_alone():
+    with pytest.raises(InputError, match="more than one session"):
+        read_capture_scenario("(sim) step\nt=1\n(sim) quit\n(sim) step\nt=2\n", "", "clock")
 
 
 def test_silent_and_repeated_commands_are_kept_as_steps_in_order():
