@@ -19,6 +19,7 @@ COMMANDS = (
     "export_scenario",
     "run",
     "record",
+    "bisect",
     "example",
     "verify",
     "diagnose",
@@ -29,7 +30,7 @@ COMMANDS = (
     "invite",
 )
 # These need no database, and loading Django would take longer than running a scenario does.
-_PLAIN_COMMANDS = ("run", "record")
+_PLAIN_COMMANDS = ("run", "record", "bisect")
 
 
 def _help() -> str:

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.api import bugs, runs, scenarios, suites
+from scenarios.api import bisections, bugs, runs, scenarios, suites
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
@@ -47,6 +47,7 @@ api.add_router("", bugs.router, tags=["bugs"])
 api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])
 api.add_router("", suites.router, tags=["runs"])
+api.add_router("", bisections.router, tags=["runs"])
 
 
 @api.exception_handler(UserError)

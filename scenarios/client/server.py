@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
+from scenarios.client.findings import Finding, Told
 from scenarios.client.patience import Patience, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.cluster import Document
@@ -123,6 +124,12 @@ class Server:
         with self.reading_the_answer():
             answer = response.json()
             return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"])
+
+    def keep_finding(self, finding: Finding) -> Told:
+        response = self.request("POST", "/bisections", is_idempotent=True, json=finding._asdict())
+        with self.reading_the_answer():
+            answer = response.json()
+            return Told(answer["urls"], answer["notes"])
 
 
 def _kept_run(answer: dict[str, Any]) -> KeptRun:

@@ -1,7 +1,8 @@
-"""Running the `git` program: fixed arguments, no shell, no network, and nothing written."""
+"""Running the `git` program: fixed arguments, no shell and no network."""
 
 import os
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,8 +22,12 @@ class GitError(Exception):
     """Git gave no answer: it is not installed, the folder is no checkout, or the checkout lacks what was asked for."""
 
 
+def without_redirections(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in _REDIRECTIONS}
+
+
 def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS} | _SETTINGS
+    return without_redirections(os.environ) | _SETTINGS
 
 
 def ask(folder: Path, *arguments: str, lines: bytes = b"") -> bytes:

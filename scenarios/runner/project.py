@@ -43,14 +43,19 @@ class Project:
         return Launch(words, rules, self.quit, self.timeout if timeout is None else read_seconds(timeout))
 
 
-def split_command(command: str, folder: Path) -> tuple[str, ...]:
-    """The program runs in a folder of its own, so a word that names a file in `folder` is made absolute."""
+def split_words(command: str) -> list[str]:
     try:
         words = shlex.split(command)
     except ValueError as error:
         raise InputError(f"the command {quoted(command)} cannot be split into words: {str(error).lower()}") from None
     if not words:
         raise InputError("the command to run is empty")
+    return words
+
+
+def split_command(command: str, folder: Path) -> tuple[str, ...]:
+    """The program runs in a folder of its own, so a word that names a file in `folder` is made absolute."""
+    words = split_words(command)
     absolute = [_made_absolute(word, folder) for word in words]
     if os.sep in absolute[0] and not os.path.isfile(absolute[0]):  # noqa: PTH113
         raise InputError(f"the program {quoted(words[0])} will not start: there is no such file; has it been built?")

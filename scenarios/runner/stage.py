@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,12 +36,17 @@ class Launch:
             raise StartError("running a program needs a pseudo-terminal; on Windows, use WSL")
 
 
+def without_secrets(variables: Mapping[str, str]) -> dict[str, str]:
+    kept = {}
+    for name, value in variables.items():
+        if not (name.startswith("XCEWEB_") or "TOKEN" in name.upper()):
+            kept[name] = value
+    return kept
+
+
 def _environment() -> dict[str, str]:
     """Ours, less tokens and our own settings, and for a terminal that takes no escape codes."""
-    kept = {}
-    for name, value in os.environ.items():
-        if not (name.startswith("XCEWEB_") or "TOKEN" in name.upper() or name in ("COLUMNS", "LINES")):
-            kept[name] = value
+    kept = {name: value for name, value in without_secrets(os.environ).items() if name not in ("COLUMNS", "LINES")}
     # Without frames, a report of undefined behaviour would have no signature.
     kept["UBSAN_OPTIONS"] = f"print_stacktrace=1:{kept.get('UBSAN_OPTIONS', '')}"
     return kept | {"TERM": "dumb", "PAGER": "cat"}

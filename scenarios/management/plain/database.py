@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from scenarios.client.findings import Finding, Told
 from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.cluster import Document
 from scenarios.errors import InputError
@@ -43,6 +44,13 @@ class Database:
             received = receive_part(part, local_actor(Via.COMMAND))
             runs = [KeptRun(absolute_url(run.get_absolute_url()), run.result, run.flaky) for run in received.runs]
         return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes)
+
+    def keep_finding(self, finding: Finding) -> Told:
+        from scenarios.services.actor import Via, local_actor
+        from scenarios.services.running.bisections import keep_finding
+
+        with _database_errors():
+            return keep_finding(finding, local_actor(Via.COMMAND))
 
     def bring_bugs(self, ids: Sequence[str], folder: Path) -> list[str]:
         """Import the records of those bugs that are not here yet, so that their runs can be signed off."""

@@ -16,3 +16,9 @@ def keep_a_suite():
 @recipe("POST /api/v1/runs/{number}/withdrawal")
 def withdraw():
     return Write(f"/api/v1/runs/{run().pk}/withdrawal", {"reason": "The wrong binary"})
+
+
+@recipe("POST /api/v1/bisections")
+def keep_a_first_bad_commit():
+    commits = {"good": "a" * 40, "commit": "b" * 40, "bad": "c" * 40}
+    return Write("/api/v1/bisections", {"scenario": "sample", "bugs": ["bug-1800"], **commits})

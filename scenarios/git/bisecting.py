@@ -1,0 +1,77 @@
+"""`git bisect` in a work tree of its own, so that the user's files, index, branch and any bisect of theirs stay put."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from pathlib import Path
+
+from scenarios.git.origin import resolve
+from scenarios.git.program import GitError, ask, ask_lines
+
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+
+
+class Mark(StrEnum):
+    GOOD = "good"
+    BAD = "bad"
+    SKIP = "skip"
+
+
+@contextmanager
+def spare_work_tree(top: Path, commit: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="xceweb-bisect-", ignore_cleanup_errors=True) as folder:
+        tree = Path(folder).resolve() / (top.name or "checkout")
+        try:
+            ask(top, *_NO_HOOKS, "worktree", "add", "--detach", str(tree), commit)
+            yield tree
+        finally:
+            with suppress(GitError):
+                ask(top, "worktree", "remove", "--force", "--force", str(tree))
+
+
+def check_out(tree: Path, commit: str) -> None:
+    """Nothing of the last build is left, lest its program be taken for this commit's."""
+    ask(tree, *_NO_HOOKS, "checkout", "--force", "--detach", commit, "--")
+    ask(tree, "clean", "-ffdx")
+
+
+def subject_of(folder: Path, commit: str) -> str:
+    printed = ask(folder, "log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%s", commit, "--")
+    return printed.decode(errors="replace").strip()
+
+
+def commits_between(folder: Path, goods: list[str], bad: str) -> list[str]:
+    """Those that `bad` has and no good one does, the newest first."""
+    return ask_lines(folder, "rev-list", bad, "--not", *goods, "--")
+
+
+class Search:
+    """Git chooses each commit to try. Its prose differs between versions, so the outcome is read from the history."""
+
+    def __init__(self, tree: Path, good: str, bad: str) -> None:
+        self._tree = tree
+        self._marks = {good: Mark.GOOD, bad: Mark.BAD}
+        self._earliest_bad = bad
+        ask(tree, *_NO_HOOKS, "bisect", "start", "--no-checkout", bad, good, "--")
+
+    def next_commit(self) -> str | None:
+        commit = resolve(self._tree, "BISECT_HEAD")
+        return None if commit in self._marks else commit
+
+    def mark(self, commit: str, mark: Mark) -> None:
+        self._marks[commit] = mark
+        if mark is Mark.BAD:
+            self._earliest_bad = commit
+        try:
+            ask(self._tree, *_NO_HOOKS, "bisect", mark, commit)
+        except GitError:
+            # Git also fails when it has ended without an answer, which leaves no suspect untried.
+            if not self._marks.keys() >= set(self.suspects()):
+                raise
+
+    def suspects(self) -> list[str]:
+        """At the end: the first bad commit, with any skipped ones that could be it. None if a good one contains it."""
+        goods = [commit for commit, mark in self._marks.items() if mark is Mark.GOOD]
+        return commits_between(self._tree, goods, self._earliest_bad)
