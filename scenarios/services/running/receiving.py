@@ -5,6 +5,7 @@ from typing import NamedTuple
 from scenarios.client.suites import Part
 from scenarios.models.runs import Build, Run
 from scenarios.services.actor import Actor
+from scenarios.services.review.sources import Source, keep_sources
 from scenarios.services.running.keeping import Roster, keep_suite
 from scenarios.services.running.order_notes import order_notes
 
@@ -31,5 +32,7 @@ def receive_part(part: Part, actor: Actor) -> Received:
     whole = Run.objects.select_related("scenario", "version", "build", "suite", "judgement")
     stored = whole.in_bulk([run.pk for run, _ in kept.runs])
     runs = [stored[run.pk] for run, _ in kept.runs]
+    sources = [(run, Source(sent.path, sent.source)) for run, sent in zip(runs, part.runs, strict=True) if sent.source]
+    keep_sources(sources)
     notes = kept.notes + order_notes(kept.build, part.provenance)
     return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes)
