@@ -1,0 +1,97 @@
+"""The very steps in docs/ci.md, under `bash -e`, with a runner's variables, on a shallow, detached clone."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import yaml
+
+from scenarios.example import write_example
+from tests.support.git import Repository
+from tests.support.programs import installed
+from tests.support.site import ROOT, free_port, wait_until
+
+RUN_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "ci.md").read_text(), re.DOTALL)
+
+
+class Runner:
+    def __init__(self, folder, origin, url, token):
+        self.folder = folder
+        self.origin = origin
+        self.contexts = {"vars.XCEWEB_URL": url, "secrets.XCEWEB_TOKEN": token}
+        self.jobs = 0
+
+    def start(self, workflow, commit, ref, **variables):
+        """Runs every step but the last, which is left running. Returns that and its log."""
+        self.jobs += 1
+        clone = Repository.create(self.folder / f"job-{self.jobs}")
+        clone.git("fetch", "--depth=1", "--no-tags", self.origin.path.as_uri(), commit)
+        clone.git("checkout", "--detach", "FETCH_HEAD")
+        variables |= {"GITHUB_SHA": commit, "GITHUB_REF": ref, "GITHUB_REF_NAME": ref.split("/", 2)[2]}
+        variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+        [job] = yaml.safe_load(workflow)["jobs"].values()
+        checkout, *steps, last = job["steps"]
+        assert checkout == {"uses": "actions/checkout@v4"}
+        for step in steps:
+            subprocess.run(["bash", "-ec", step["run"]], cwd=clone.path, env=variables, check=True)
+        for name, value in last["env"].items():
+            variables[name] = re.sub(r"\$\{\{ (\S+) }}", lambda match: self.contexts[match[1]], str(value))
+        log = self.folder / f"job-{self.jobs}.log"
+        with log.open("w") as output:
+            command = ["bash", "-ec", last["run"]]
+            return subprocess.Popen(command, cwd=clone.path, env=variables, stdout=output, stderr=output), log
+
+
+def ended(step, log):
+    return step.wait(timeout=120), log.read_text()
+
+
+def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_says(site, tmp_path):
+    for program in ("cc", "make", "curl", "jq"):
+        installed(program)
+    write_example(tmp_path / "origin")
+    origin = Repository(tmp_path / "origin")
+    old, leak, fixed = origin.git("rev-parse", "v0.1^{}", "leak^{}", "v0.4^{}").split()
+    site.install()
+    token, port = site.account(), free_port()
+    url = f"http://127.0.0.1:{port}"
+    runner = Runner(tmp_path, origin, url, token)
+
+    def run_at(address):
+        number = address.rstrip("/").rpartition("/")[2]
+        headers = {"Authorization": f"Bearer {token}"}
+        run = httpx.get(f"{url}/api/v1/runs/{number}", headers=headers, trust_env=False).json()
+        return run["commit"], run["branch"], run["pr"]
+
+    push = runner.start(RUN_JOB, fixed, "refs/heads/main")
+    wait_until(lambda: "trying again" in push[1].read_text(), "a refused connection")
+    assert "passed       leak-on-kill" in push[1].read_text(), "the verdict does not wait for the server"
+    paste = runner.start(PASTE_JOB, leak, "refs/heads/try/a&b")
+    wait_until(lambda: "curl: (7)" in paste[1].read_text(), "a refused connection")
+    site.serve(port=port)
+
+    code, log = ended(*push)
+    assert (code, "not kept" in log) == (0, False), log
+    assert run_at(re.search(r"Review leak-on-kill \(passed\): (\S+)", log)[1]) == (fixed, "main", None)
+    assert re.search(rf"^Build {fixed[:7]}: {url}/builds/", log, re.MULTILINE)
+    _, log = ended(*paste)
+    assert run_at(re.search(rf"{url}/runs/\d+", log)[0]) == (leak, "try/a&b", None)
+
+    branches = {"GITHUB_HEAD_REF": "slots", "GITHUB_BASE_REF": "main"}
+    pull = runner.start(RUN_JOB, leak, "refs/pull/7/head", **branches)
+    tag = runner.start(RUN_JOB, old, "refs/tags/v0.1")
+    runner.contexts["secrets.XCEWEB_TOKEN"] = site.account("guest", "reader")
+    refused = [runner.start(job, old, "refs/heads/main") for job in (RUN_JOB, PASTE_JOB)]
+
+    code, log = ended(*pull)
+    assert code == 1
+    assert run_at(re.search(r"Review leak-on-kill \(failed\): (\S+)", log)[1]) == (leak, "slots", 7)
+    code, log = ended(*tag)
+    assert (code, "The order of v0.1 and the builds of main is unknown" in log) == (0, True), log
+    for job in refused:
+        code, log = ended(*job)
+        assert (code != 0, "This needs the editor role." in log) == (True, True), log
