@@ -22,11 +22,8 @@ class Config:
     def issue_url(self, number: int) -> str:
         return f"{self.url}/{self.repository}/issues/{number}"
 
-    def pull_url(self, number: int) -> str:
-        return f"{self.url}/{self.repository}/pulls/{number}"
-
-    def commit_url(self, commit: str) -> str:
-        return f"{self.url}/{self.repository}/commit/{quote(commit, safe='')}"
+    def page_url(self, path: str) -> str:
+        return f"{self.url}/{self.repository}/{quote(path)}"
 
     def file_url(self, path: str, branch: str) -> str:
         """A path from the repository's root, perhaps with a line as in `sim.c:120`. "" for any other text."""
@@ -34,7 +31,7 @@ class Config:
         if not found or {"", ".", ".."} & set(found["path"].rstrip("/").split("/")):
             return ""
         line = f"#L{found['line']}" if found["line"] else ""
-        return f"{self.url}/{self.repository}/src/branch/{quote(branch)}/{quote(found['path'])}{line}"
+        return self.page_url(f"src/branch/{branch}/{found['path']}") + line
 
 
 def require_config() -> Config:

@@ -70,13 +70,6 @@ def issue_url(config: Config, issue: Issue) -> str:
     return config.issue_url(issue.number)
 
 
-@register.filter
-def commit_url(commit: str) -> str:
-    """Empty without Gitea."""
-    config = current_config()
-    return config.commit_url(commit) if config and commit else ""
-
-
 @register.simple_tag
 def with_file_urls(files: Sequence[tuple[str, str]]) -> list[tuple[str, str, str]]:
     """Each path and note of a record, with the file's address on the main line, if it can have one."""
@@ -85,13 +78,6 @@ def with_file_urls(files: Sequence[tuple[str, str]]) -> list[tuple[str, str, str
         return [(path, note, "") for path, note in files]
     branch = name_of(MAIN)
     return [(path, note, config.file_url(path, branch)) for path, note in files]
-
-
-@register.filter
-def pull_url(number: int) -> str:
-    """Empty without Gitea."""
-    config = current_config()
-    return config.pull_url(number) if config and number else ""
 
 
 @register.filter

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from django import template
-from django.conf import settings
 from django.db.models import Prefetch, QuerySet
 from django.utils.html import format_html
 
 from scenarios.cluster import Check, Document
 from scenarios.formatters.commands import View, find_command
 from scenarios.git.provenance import SHORT_ID
+from scenarios.gitea.config import current_config
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Build, Outcome, Run, Screenshot, SignOff, Suite
 from scenarios.readers.session import commands_of
@@ -91,9 +91,8 @@ def short_id(commit: str) -> str:
 @register.simple_tag
 def gitea_page(*parts: object) -> str:
     """The address of a page of the repository, or nothing where Gitea is not set up."""
-    if not (settings.GITEA_URL and settings.GITEA_REPO):
-        return ""
-    return f"{settings.GITEA_URL}/{settings.GITEA_REPO}/{''.join(map(str, parts))}"
+    config = current_config()
+    return config.page_url("".join(map(str, parts))) if config else ""
 
 
 @register.filter

@@ -1,18 +1,25 @@
 """What a suite has changed against its base. It reads the two suites' runs, and no history."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from scenarios.models import Scenario
+from scenarios.models.history import Shard
 from scenarios.models.pulls import SuiteReport
-from scenarios.models.runs import Run, Suite
+from scenarios.models.runs import Build, Run, Suite
 from scenarios.models.shared_details import Judgement
 from scenarios.services.currency import standing_run
 from scenarios.services.pulls.edits import expect_the_same
 from scenarios.verification.results import CheckResult, Crash, Verdict
 
 State = Literal["failure", "pending", "warning", "success"]
+
+_HAS_RUNS = Exists(Run.objects.filter(suite=OuterRef("pk"), expect_fail=False))
+# Whether a report says how its commit stands. Runs that were meant to fail do not.
+SPEAKS = _HAS_RUNS | Exists(Shard.objects.filter(suite=OuterRef("pk")))
 
 
 class Entry(NamedTuple):
@@ -121,26 +128,60 @@ def compare(suite: Suite) -> Comparison | None:
     report = SuiteReport.objects.select_related("suite__build", "base__build").filter(suite=suite).first()
     if report is None:
         return None
-    runs = _standing_runs(report.suite)
-    base_runs = _standing_runs(report.base) if report.base else {}
+    quiet, others = _split_scenarios(report)
+    runs = _standing_runs(report.suite, others)
+    base_runs = _standing_runs(report.base, others) if report.base else {}
     _load_results(runs, base_runs)
-    comparison = Comparison(report, total=len(runs))
+    present = runs.keys() | quiet
+    comparison = Comparison(report, passed=len(quiet), total=len(present))
     for key, run in sorted(runs.items()):
         _sort_in(comparison, run, base_runs.get(key))
-    _find_missing(comparison, runs)
-    _find_edits(comparison, runs, base_runs)
+    _find_missing(comparison, present)
+    _find_edits(comparison, runs, base_runs, present)
     comparison.crashes = _crashes([*comparison.failing, *comparison.flaky, *comparison.already_failing])
     return comparison
+
+
+def comparisons_of(build: Build) -> list[Comparison]:
+    """For its page. A tracked branch's first build has nothing to be compared with, and needs no word about that."""
+    reports = SuiteReport.objects.filter(SPEAKS, suite__build=build).exclude(is_own=True, base=None)
+    suites = Suite.objects.filter(report__in=reports).order_by("variant", "pk").only("pk")
+    return list(filter(None, map(compare, suites)))
 
 
 def failed_checks(run: Run) -> list[CheckResult]:
     return [check for check in run.result.checks if check.verdict is Verdict.FAILED and not check.excused]
 
 
-def _standing_runs(suite: Suite) -> dict[str, Run]:
+def _counting_runs(suite: Suite) -> QuerySet[Run]:
+    return Run.objects.filter(suite=suite, withdrawn=False, expect_fail=False)
+
+
+def _split_scenarios(report: SuiteReport) -> tuple[set[str], set[int]]:
+    """The slugs, in lower case, of those that plainly pass by one version on both sides, and the keys of the rest.
+
+    Most do, and their runs need not be loaded.
+    """
+    slugs: dict[int, str] = {}
+    sides = []
+    for suite in filter(None, [report.suite, report.base]):
+        columns = ("scenario", "scenario__slug", "version", "verdict", "flaky", "known_open")
+        passing, others = set(), set()
+        for scenario, slug, version, verdict, flaky, known_open in _counting_runs(suite).values_list(*columns):
+            if verdict == Verdict.PASSED and not (flaky or known_open):
+                passing.add((scenario, version))
+            else:
+                others.add(scenario)
+            slugs[scenario] = slug.casefold()
+        sides.append({(scenario, version) for scenario, version in passing if scenario not in others})
+    quiet = {scenario for scenario, _ in set.intersection(*sides)}
+    return {slugs[scenario] for scenario in quiet}, slugs.keys() - quiet
+
+
+def _standing_runs(suite: Suite, scenarios: Collection[int]) -> dict[str, Run]:
     """By their scenarios' slugs in lower case."""
     by_scenario: dict[str, list[Run]] = {}
-    for run in Run.objects.filter(suite=suite, withdrawn=False, expect_fail=False).select_related("scenario"):
+    for run in _counting_runs(suite).filter(scenario__in=scenarios).select_related("scenario"):
         by_scenario.setdefault(run.scenario.slug.casefold(), []).append(run)
     return {key: standing_run(runs) for key, runs in by_scenario.items()}
 
@@ -192,12 +233,12 @@ def _what_failed(run: Run) -> str:
     return f"{run.verdict}: {run.result.summary}".removesuffix(": ")
 
 
-def _find_missing(comparison: Comparison, runs: dict[str, Run]) -> None:
+def _find_missing(comparison: Comparison, present: set[str]) -> None:
     suite = comparison.suite
     withdrawn = Run.objects.filter(suite=suite, withdrawn=True, expect_fail=False)
     expected = {slug.casefold(): slug for slug in withdrawn.values_list("scenario__slug", flat=True)}
     expected |= {slug.casefold(): slug for slug in suite.scenarios}
-    absent = expected.keys() - runs.keys()
+    absent = expected.keys() - present
     if absent:
         # No run of an archived scenario is kept, so none can be waited for.
         absent -= {slug.casefold() for slug in Scenario.objects.filter(archived=True).values_list("slug", flat=True)}
@@ -215,7 +256,7 @@ def _find_missing(comparison: Comparison, runs: dict[str, Run]) -> None:
     comparison.missing_shards = min(lacking, key=len, default=[])
 
 
-def _find_edits(comparison: Comparison, runs: dict[str, Run], base_runs: dict[str, Run]) -> None:
+def _find_edits(comparison: Comparison, runs: dict[str, Run], base_runs: dict[str, Run], present: set[str]) -> None:
     if comparison.base is None:
         return
     base_slugs = {slug.casefold(): slug for slug in comparison.base.scenarios}
@@ -226,7 +267,7 @@ def _find_edits(comparison: Comparison, runs: dict[str, Run], base_runs: dict[st
         elif base_slugs and not before and key not in base_slugs:
             comparison.edited.append(Entry(run.scenario.slug, run, None, "added"))
     if comparison.has_roster and not comparison.missing_shards:
-        own_slugs = {slug.casefold() for slug in comparison.suite.scenarios} | runs.keys()
+        own_slugs = {slug.casefold() for slug in comparison.suite.scenarios} | present
         for key in sorted(base_slugs.keys() - own_slugs):
             comparison.edited.append(Entry(base_slugs[key], None, base_runs.get(key), "removed"))
 

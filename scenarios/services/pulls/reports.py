@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from scenarios.models.history import Place
 from scenarios.models.pulls import Delivery, SuiteReport
@@ -17,7 +17,7 @@ _RECENT = 500
 
 
 def reports() -> QuerySet[SuiteReport]:
-    return SuiteReport.objects.select_related("suite__build").defer("suite__scenarios")
+    return SuiteReport.objects.select_related("suite__build").defer("suite__scenarios", "sent_status")
 
 
 def note_runs(suite: Suite | None) -> None:
@@ -64,8 +64,6 @@ def _with_better_bases(history: History, arrived: Suite | None) -> list[SuiteRep
     ranks = dict(Place.objects.filter(build=arrived.build_id).values_list("line", "rank")) if arrived else {}
 
     def may_have_one(report: SuiteReport) -> bool:
-        if arrived and arrived.branch and arrived.branch == report.pr_base and not ranks:
-            return True
         line = line_to_compare_with(report)
         if arrived and line not in ranks:
             return False
@@ -76,8 +74,13 @@ def _with_better_bases(history: History, arrived: Suite | None) -> list[SuiteRep
             return False
         return ranks[line] <= history.line(line).spots[fork].rank
 
-    recent = reports().order_by("-pk")[:_RECENT]
-    return [report for report in recent if may_have_one(report) and _find_again(report, history)]
+    if arrived and not ranks:
+        # It lies on no tracked line, so only a pull request that is stacked on its branch can be compared with it.
+        stacked = reports().filter(pr_base=arrived.branch).exclude(pr_base="").order_by("-pk")[:_RECENT]
+        return [report for report in stacked if _find_again(report, history)]
+    # A tracked branch's build that is compared with its very parent can do no better.
+    unsettled = reports().exclude(is_own=True, base__build__commit=F("fork")).order_by("-pk")[:_RECENT]
+    return [report for report in unsettled if may_have_one(report) and _find_again(report, history)]
 
 
 def _find_again(report: SuiteReport, history: History) -> bool:

@@ -3,18 +3,17 @@
 import secrets
 from collections.abc import Callable
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from scenarios.gitea.client import Client, RemoteComment
 from scenarios.gitea.errors import if_allowed
 from scenarios.models.pulls import Delivery, PullComment, SuiteReport
-from scenarios.models.runs import Run
 from scenarios.services.deliveries import KEPT_FOR
 from scenarios.services.history.graph import current_history, line_for
 from scenarios.services.pulls import texts
 from scenarios.services.pulls.bases import newest_of
-from scenarios.services.pulls.comparing import Comparison, compare
+from scenarios.services.pulls.comparing import SPEAKS, Comparison, compare
 from scenarios.services.pulls.gaps import fill_gaps
 from scenarios.services.pulls.reports import join_pull_request, reports
 
@@ -89,10 +88,8 @@ def send_comment(client: Client, report: SuiteReport) -> str:
 
 
 def _speaking() -> QuerySet[SuiteReport]:
-    """Neither changed files nor a run that was meant to fail say how a commit stands."""
-    runs = Run.objects.filter(suite=OuterRef("pk"))
-    clean = SuiteReport.objects.filter(suite__is_dirty=False)
-    return clean.filter(Exists(runs.filter(expect_fail=False)) | ~Exists(runs))
+    """What ran with changed files says nothing of its commit."""
+    return SuiteReport.objects.filter(SPEAKS, suite__is_dirty=False)
 
 
 def _most_telling(alike: QuerySet[SuiteReport]) -> Comparison | None:

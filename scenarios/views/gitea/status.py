@@ -59,6 +59,10 @@ def overview(request: Request) -> HttpResponse:
     context["outbox"] = gitea_plan.with_steps(list(page))
     context["waiting"] = page.paginator.count - context["failed"]
     context |= _deliveries()
+    failed_deliveries = deliveries.waiting(at_once=True).filter(attempts__gt=0).count()
+    context["failed"] += failed_deliveries
+    if tracker.accepted_at:
+        context["waiting"] += context["delivery_count"] - failed_deliveries
     busy = tracker.held_until or tracker.due_at <= timezone.now() or (context["waiting"] and not tracker.error)
     context["under_way"] = busy and not tracker.is_unattended
     return render_tab(request, "overview", context)

@@ -19,6 +19,7 @@ from scenarios.services.overview.build_report import report_of
 from scenarios.services.overview.grid import Grid
 from scenarios.services.overview.lanes import Lane
 from scenarios.services.overview.origins import lines_of
+from scenarios.services.pulls.comparing import comparisons_of
 from scenarios.text import storable
 from scenarios.verification.report import check_diff
 from scenarios.verification.results import CheckResult, Verdict
@@ -136,6 +137,7 @@ def report(request: Request, pk: int) -> HttpResponse:
         context["commit"] = Commit.objects.filter(sha=build.commit).first()
         context["aliases"] = build.aliases.order_by("-is_tag", "name")
         context["lines"] = lines_of(build)
+        context["comparisons"] = comparisons_of(build)
     else:
         context |= _neighbours(build)
     return render_page(request, "verification/build.html", context)

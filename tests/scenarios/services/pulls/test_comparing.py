@@ -168,3 +168,19 @@ def test_showing_a_comparison_reads_no_commits_and_keeps_output_as_text():
     assert not [query for query in queries if "scenarios_commit" in query["sql"]]
     assert "&lt;b&gt;" in page
     assert "no earlier build of it has run this variant" in page
+
+
+def test_a_build_s_page_shows_its_comparison(editor):
+    on_main("m2", {"a": "ok"})
+    kept = on_pull({"a": "bad"})
+    page = editor.get(kept.build.get_absolute_url()).text
+    assert f'id="suite-{kept.suite.pk}"' in page
+    assert "Newly failing" in page
+
+
+def test_a_tracked_branch_s_build_finds_its_parent_when_that_arrives_late():
+    suite = on_main("m3", {"a": "bad"}).suite
+    on_main("m1", {"a": "ok"})
+    assert compare(suite).summary == "1 newly failing"
+    on_main("m2", {"a": "bad"})
+    assert compare(suite).summary == "1 failed before too"

@@ -31,7 +31,7 @@ PASS, FAIL = "done", "lost"
 @pytest.fixture(autouse=True)
 def _settings(settings):
     settings.BRANCHES = ["release/*"]
-    settings.GITEA_URL, settings.GITEA_REPO = "https://git.example", "team/sim"
+    settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN = "https://git.example/", "team/sim", "token"
 
 
 def sha(name):
