@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import compress
 
 from scenarios.formatters.commands import find_command
 from scenarios.readers.capture_layout import without_prefix
@@ -20,13 +21,15 @@ class PromptReader:
         self.prompt = self.capture.rules.prompt.strip()
         self.prompts_in_a_row = re.compile(rf"^(?:{re.escape(self.prompt)}[>:]?\s*){{1,1000}}")
         self.commands = {same_command(command) for command in commands}
-        prompted = [line for line in self.capture.lines if self.prompt in line]
+        prompted = [line for line in filter(None, self.capture.lines) if self.prompt in line]
         self.has_prompts = bool(prompted)
         self.prompts_start_lines = any(line.startswith(self.prompt) for line in prompted)
 
     def read(self) -> None:
         self.open_block("", 0)
-        for number, line in enumerate(self.capture.lines, 1):
+        lines = self.capture.lines
+        # Nearly all of a long log has been emptied, and `compress` passes over that quickly.
+        for number, line in compress(enumerate(lines, 1), lines):
             if line := line.strip():
                 self.read_line(number, line)
 

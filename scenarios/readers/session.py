@@ -55,7 +55,7 @@ def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
     """The first report in a paste. It starts on a prompt's line if the program dies there, or reads a pipe."""
     mark = rules.prompt.strip()
     prompts = re.compile(rf"^(?:{re.escape(mark)} ?)+")
-    return find_crash([prompts.sub("", line) if line.startswith(mark) else line for line in lines])
+    return find_crash([prompts.sub("", line) if line and line.startswith(mark) else line for line in lines])
 
 
 def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport | None, Sequence[str]]:

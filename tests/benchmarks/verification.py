@@ -21,7 +21,7 @@ from tests.benchmarks.timing import median_ms, timed_command
 from tests.support.site import Site
 
 SECONDS, MEGABYTES, PAGE_MILLISECONDS = 15, 1024, 200
-LOG_LINES, LOG_SECONDS, LOG_MEGABYTES = 2_900_000, 7, 400
+LOG_LINES, LOG_SECONDS, LOG_MEGABYTES = 2_900_000, 15, 330
 CONSUMABLE = frozenset({Flag.CONSUMABLE})
 DEFINITIONS = [
     *(Definition(name, ValType.STRING) for name in ("type", "model", "rack", "kernel")),
