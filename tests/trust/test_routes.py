@@ -16,6 +16,7 @@ TABLE = {
     ("visitor", "visitor"): "diagnose",
     ("visitor", "editor"): """
         home openapi-json openapi-view scenario-list scenario workers worker resources resource trace compare
+        build-review
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",

@@ -9,10 +9,12 @@ from scenarios.cluster import Attachment, Document, Step
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
 from scenarios.models import ScenarioVersion
+from scenarios.models.history import MAIN
 from scenarios.models.runs import Run
 from scenarios.readers.steps import check_file_names, check_step, read_file_name
 from scenarios.services.actor import Actor
 from scenarios.services.forms.following import follow
+from scenarios.services.history.graph import can_count_on
 from scenarios.services.running.outputs import printed_by_steps
 from scenarios.services.scenarios import commit, lock
 from scenarios.services.snapshots import load_document
@@ -110,6 +112,11 @@ def move_step(seen: ScenarioVersion, index: int, by: int, actor: Actor) -> int:
 
 def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> int:
     """Expect what the run printed for the step. Returns its place."""
+    if run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, is_dirty=False):
+        raise RefusedError(
+            f"build {run.build} is not the main line's; accept its output under “Review the differences” on its page, "
+            "which gives a patch for its branch"
+        )
     step = _step_in(seen, index)
     outputs, masks = printed_by_steps(load_document(seen, workers=()), run.capture)
     if index >= len(outputs):

@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from scenarios.views.verification import baselines, builds, drafts, judging, new_bugs, review, signoffs, withdrawals
+from scenarios.views.verification import (
+    baselines,
+    build_review,
+    builds,
+    drafts,
+    judging,
+    new_bugs,
+    review,
+    signoffs,
+    withdrawals,
+)
 
 urlpatterns = [
     path("scenarios/<slug:slug>/verify/", judging.verify, name="verify"),
@@ -19,4 +29,5 @@ urlpatterns = [
     path("screenshots/<int:pk>/", signoffs.screenshot, name="screenshot"),
     path("builds/", builds.matrix_page, name="builds"),
     path("builds/<int:pk>/", builds.report, name="build"),
+    path("builds/<int:pk>/review/", build_review.build_review, name="build-review"),
 ]

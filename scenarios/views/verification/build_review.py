@@ -1,0 +1,69 @@
+"""Walking through all of a build's differences, and accepting some as a patch."""
+
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.text import slugify
+from django.views.decorators.http import require_safe
+
+from scenarios.errors import InputError, StaleError, UserError
+from scenarios.formatters.diff import Span, mark_words
+from scenarios.models.runs import Build
+from scenarios.services.review.differences import Group, groups_of
+from scenarios.services.review.patches import patch_for
+from scenarios.verification.results import Row
+from scenarios.views.access import reader_view
+from scenarios.views.base import Request, download, render_page
+from scenarios.views.errors import status_of
+
+
+class ShownRow(NamedTuple):
+    note: str
+    expected: list[Span]
+    observed: list[Span]
+
+
+def _shown(row: Row) -> ShownRow:
+    if row.expected and row.observed:
+        return ShownRow(row.note, *mark_words(row.expected.strip("\n"), row.observed))
+    expected, observed = ([Span(text, True)] if text else [] for text in (row.expected, row.observed))
+    return ShownRow(row.note, expected, observed)
+
+
+def _patch(groups: list[Group], keys: set[str]) -> str:
+    if not keys:
+        raise InputError("accept at least one difference first")
+    chosen = [group for group in groups if group.key in keys and group.acceptable]
+    if len(chosen) < len(keys):
+        raise StaleError("this build's runs have changed since the page was opened; look at them again")
+    return patch_for(occurrence for group in chosen for occurrence in group.acceptable)
+
+
+@reader_view
+@require_safe
+def build_review(request: Request, pk: int) -> HttpResponse:
+    """With `patch`, the answer is the patch for the groups whose keys are given as `a`."""
+    build = get_object_or_404(Build, pk=pk)
+    suites = list(build.suites.defer("scenarios").order_by("pk"))
+    suite = next((each for each in suites if str(each.pk) == request.GET.get("suite")), None)
+    groups, accepted = groups_of(build, suite), set(request.GET.getlist("a"))
+    file_name = f"{slugify(build.name) or 'build'}.patch"
+    problem, status = "", 200
+    if "patch" in request.GET:
+        try:
+            return download(_patch(groups, accepted), file_name, "text/x-patch; charset=utf-8")
+        except UserError as error:
+            problem, status = str(error), status_of(error)
+    context = {
+        "build": build,
+        "suites": suites,
+        "suite": suite,
+        "groups": [(group, [_shown(row) for row in group.rows]) for group in groups],
+        "scenario_count": len({each.run.scenario_id for group in groups for each in group.occurrences}),
+        "can_accept": any(group.acceptable for group in groups),
+        "accepted": accepted,
+        "file_name": file_name,
+        "problem": problem,
+    }
+    return render_page(request, "verification/build_review.html", context, status=status)
