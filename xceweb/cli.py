@@ -17,6 +17,7 @@ COMMANDS = (
     "renumber_bug",
     "import_scenario",
     "export_scenario",
+    "sync_scenarios",
     "run",
     "record",
     "bisect",

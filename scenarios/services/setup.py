@@ -22,6 +22,7 @@ from scenarios.services.scenarios import save_scenario
 from scenarios.services.schema import all_or_nothing, encoding_problem, explaining_rights, require_utf8
 from scenarios.services.staging import clear_abandoned
 
+BUNDLED_NOTE = "Bundled"
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 _POSTGRES_LOCK = int.from_bytes(b"xceweb")
 
@@ -122,4 +123,4 @@ def ensure_database() -> None:
 def install_bundled() -> None:
     install_summaries(sorted(FIXTURES.glob("bugs/*.md")))
     for path in sorted(FIXTURES.glob("*.yaml")):
-        save_scenario(read_scenario(path.read_text("utf-8"), path.name), Actor("xceweb", Via.IMPORT), "Bundled")
+        save_scenario(read_scenario(path.read_text("utf-8"), path.name), Actor("xceweb", Via.IMPORT), BUNDLED_NOTE)

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,20 @@ from scenarios.errors import InputError
 from scenarios.management import base
 from scenarios.readers.formats import read_inputs
 from scenarios.readers.steps import read_typed_line
+from scenarios.runner.suite import read_entries
 from scenarios.services.actor import Via
 from scenarios.services.scenario_import import import_readings
 from scenarios.text import read_file
+
+
+def _files_at(place: Path) -> list[Path]:
+    """A folder stands for the scenario files that `run` finds in it."""
+    if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
+        return [place]
+    paths = [entry.path for entry in read_entries([place]) if entry.path]
+    if not paths:
+        raise InputError("this folder has no .yaml, .yml or .json file", source=str(place))
+    return paths
 
 
 class Command(base.Command):
@@ -18,7 +30,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "files", nargs="+", type=Path, metavar="FILE", help="Slurm files make one scenario together"
+            "files",
+            nargs="+",
+            type=Path,
+            metavar="FILE",
+            help="or a folder of scenario files. Slurm files make one scenario together",
         )
         parser.add_argument("--slug", default="", help="store it under this slug")
         parser.add_argument(
@@ -33,9 +49,10 @@ class Command(base.Command):
         errors: list[InputError] = []
 
         def contents() -> Iterator[tuple[str, bytes]]:
-            for path in options["files"]:
+            for place in options["files"]:
                 try:
-                    yield str(path), read_file(path)
+                    for path in _files_at(place):
+                        yield str(path), read_file(path)
                 except InputError as error:
                     errors.append(error)
 

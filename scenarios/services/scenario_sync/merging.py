@@ -98,7 +98,7 @@ class _Merger:
                 text, clashed = merge_text(base, stored, file)
                 if not clashed:
                     return text
-        name = f"`{_KEYS_IN_THE_FILE.get(key, key)}`"
+        name = f"the key {quoted(_KEYS_IN_THE_FILE.get(key, key))}"
         return self._whole(f"{name} of {owner}" if owner else name, base, file, stored)
 
     def _record(self, name: str, base: Any, file: Any, stored: Any) -> Any:
@@ -142,6 +142,8 @@ class _Merger:
 
     def _entries(self, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]) -> tuple[Entry, ...]:
         """Whole entries are lined up first, since one command may be typed many times."""
+        if _type_the_same(base, file, stored):
+            return tuple(self._by_place("", base, file, stored))
         merged: list[Entry] = []
         for kind, *sides in Merge3(base, file, stored).merge_groups():
             merged += self._by_command(*sides) if kind == "conflict" else sides[0]
@@ -174,12 +176,16 @@ class _Merger:
     def _by_place(
         self, name: str, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]
     ) -> Sequence[Entry]:
-        if list(map(_label, base)) == list(map(_label, file)) == list(map(_label, stored)):
+        if _type_the_same(base, file, stored):
             return [self._record(_label(sides[0]), *sides) for sides in zip(base, file, stored, strict=True)]
         return self._whole(name, tuple(base), tuple(file), tuple(stored))
 
 
+def _type_the_same(*sides: Sequence[Step | Check]) -> bool:
+    return len({tuple(map(_label, side)) for side in sides}) == 1
+
+
 def _label(entry: Step | Check) -> str:
     if isinstance(entry, Step):
-        return f"the step `{entry.run}`"
-    return f"the check `{entry.command}`"
+        return f"the step '{entry.run}'"
+    return f"the check '{entry.command}'"

@@ -82,3 +82,13 @@ def remove_a_check():
 @recipe("PUT /api/v1/scenarios/{slug}")
 def put():
     return Write("/api/v1/scenarios/twin", SAMPLE)
+
+
+@recipe("POST /api/v1/scenario-sync")
+def sync_a_file():
+    return Write("/api/v1/scenario-sync", {"folder": {"key": "here"}, "scenario": "slug: new\nsteps: [help]\n"})
+
+
+@recipe("PUT /api/v1/scenario-sync")
+def note_a_sync():
+    return Write("/api/v1/scenario-sync", {"folder": {"key": "here"}, "numbers": {"sample": 1}})

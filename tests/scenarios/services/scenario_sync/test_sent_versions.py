@@ -121,7 +121,7 @@ def test_a_conflict_waits_for_a_choice_that_keeps_all_else_of_both(editor, side,
     send(1, text())
     edit(title="Mine", description="Why")
     _, notes = send(2, text(2, "Theirs"))
-    assert "`title`" in notes[0]
+    assert "the key 'title'" in notes[0]
     assert current() == replace(text(title="Mine"), description="Why")
     assert "Compare and choose" in editor.get("/scenarios/s/").text
     assert "have both changed" in editor.get("/scenarios/s/history/").text

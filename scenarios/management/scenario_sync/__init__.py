@@ -1,0 +1,1 @@
+"""The folder's side of `sync_scenarios`."""
