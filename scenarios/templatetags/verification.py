@@ -115,7 +115,8 @@ def recent_builds() -> list[str]:
 
 @register.simple_tag
 def recent_runs(scenario: Scenario) -> QuerySet[Run]:
-    return scenario.runs.select_related("build").defer("details").order_by("-judged")[:5]
+    latest = scenario.runs.order_by("-pk").values("pk")[:50]  # So that a long history is not sorted.
+    return Run.objects.filter(pk__in=latest).select_related("build").defer("details").order_by("-judged")[:5]
 
 
 @register.simple_tag

@@ -258,8 +258,8 @@ def test_a_bug_says_how_it_stands_on_each_tracked_branch(client):
     keep(commit("old1", "c1", "release/2.2"), FAIL)
     line(PASS, FAIL, prefix="r", parent="c2", branch="release/2.3")
     text = read(client, BUG)
-    assert "Fixed on main It passes since c2" in text
-    assert "Not fixed on release/2.2 It fails since c1" in text
+    assert "Fixed on main It has passed since c2" in text
+    assert "Not fixed on release/2.2 It has failed since c1" in text
     assert "Regressed on release/2.3 It came back between r1 and r2" in text
     assert f"https://git.example/team/sim/compare/{sha('r1')}...{sha('r2')}" in client.get(BUG).text
     assert table(client, "?branch=release/2.3")[1]["job failing since r2"][0] == "regressed began to fail"
