@@ -150,11 +150,11 @@ class _Editor:
         if len(file) != len(old):
             return
         # An item's first line has its name or command, by which it is known even if the rest has changed.
-        names = (
+        was, will_be = (
             [text.of(member).partition("\n")[0].partition(",")[0].replace("- run: ", "- ") for member in side]
             for text, side in ((self.old, old), (self.new, new))
         )
-        for _, start, end, new_start, new_end in SequenceMatcher(None, *names, autojunk=False).get_opcodes():
+        for _, start, end, new_start, new_end in SequenceMatcher(None, was, will_be, autojunk=False).get_opcodes():
             if end - start == new_end - new_start:
                 yield from map(_Change, file[start:end], old[start:end], new[new_start:new_end])
             else:

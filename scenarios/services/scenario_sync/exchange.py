@@ -30,7 +30,7 @@ _NOTE = "Synced from its file"
 
 class Folder(BaseModel):
     key: str = Field(min_length=1, max_length=64, description="Any text that is the same for each sync of one folder")
-    commit: str = Field("", max_length=64, description="Where its checkout stands, if it lies in one")
+    commit: str = Field(default="", max_length=64, description="Where its checkout stands, if it lies in one")
     branch: str = ""
 
 
@@ -47,7 +47,7 @@ class Holding(BaseModel):
 class Past(BaseModel):
     """What git knows of a file."""
 
-    digests: list[str] = Field([], description="Of the scenario in each commit that changed it, oldest first")
+    digests: list[str] = Field(default=[], description="Of the scenario in each commit that changed it, oldest first")
     is_committed: bool = False
 
 

@@ -15,7 +15,7 @@ from scenarios.services.forms.merging import merge_items, merge_text
 from scenarios.text import quoted
 
 T = TypeVar("T")
-Entry = TypeVar("Entry", Step, Check)
+Entry = TypeVar("Entry", bound=Step | Check)
 
 _SETS = ("bugs", "crashes", "masks", "ignore", "contains", "lacks")
 _KEYS_IN_THE_FILE = {"exit_code": "exit"}
@@ -67,7 +67,8 @@ class _Merger:
     def document(self, base: Document, file: Document, stored: Document) -> Document:
         sides = (base, file, stored)
         merged = self._fields("", *sides, but=("cluster", "steps", "checks", "files"))
-        files = self._named("the file ", *({each.name: each for each in side.files} for side in sides))
+        files_in_base, files_in_file, files_stored = ({each.name: each for each in side.files} for side in sides)
+        files = self._named("the file ", files_in_base, files_in_file, files_stored)
         return Document(
             **merged,
             cluster=self._cluster(base.cluster, file.cluster, stored.cluster),
@@ -145,7 +146,9 @@ class _Merger:
         if _type_the_same(base, file, stored):
             return tuple(self._by_place("", base, file, stored))
         merged: list[Entry] = []
-        for kind, *sides in Merge3(base, file, stored).merge_groups():
+        # Its annotations allow only text, though it takes whatever can be hashed.
+        groups: Any = Merge3(base, file, stored).merge_groups()  # type: ignore[type-var]
+        for kind, *sides in groups:
             merged += self._by_command(*sides) if kind == "conflict" else sides[0]
         return tuple(merged)
 

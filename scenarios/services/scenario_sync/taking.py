@@ -26,9 +26,10 @@ def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
 
 def locked_scenario(slug: str) -> Scenario:
     """One that is new has no version yet, and must get one before the transaction ends."""
-    scenario, _ = Scenario.objects.get_or_create(slug__iexact=slug, defaults={"slug": slug})
-    lock(scenario)
-    fill_digests([scenario])
+    scenario, is_new = Scenario.objects.get_or_create(slug__iexact=slug, defaults={"slug": slug})
+    if not is_new:
+        lock(scenario)
+        fill_digests([scenario])
     return scenario
 
 
