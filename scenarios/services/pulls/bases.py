@@ -60,7 +60,8 @@ def _nearest_on_line(report: SuiteReport, line: str, history: History) -> Suite 
     suites = _candidates(report).filter(earlier, pr=0).order_by("-build__places__rank", "-branch")
     # One pasted run must not hide the whole suite that ran before it.
     whole = suites.filter(Exists(Shard.objects.filter(suite=OuterRef("pk"))))
-    for choices in (whole, suites):
+    # The fork itself mostly has one, and asking for that first spares sorting a whole history.
+    for choices in (whole.filter(build__commit=report.fork), whole, suites):
         for suite in choices.iterator(chunk_size=20):
             if can_count_on(line, suite.branch, None, False):
                 return suite

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from django.urls import reverse
+
 from scenarios.gitea.markup import code, fenced
 from scenarios.services.addresses import absolute_url
 from scenarios.services.pulls.comparing import Comparison, Entry, failed_checks
@@ -55,7 +57,11 @@ def _variant(comparison: Comparison) -> list[str]:
     for crash, entries in comparison.crashes[:_MOST_SHOWN]:
         known = f" This is {_names(crash.bugs)}." if crash.bugs else ""
         parts += [f"**A crash** in {_names([entry.slug for entry in entries])}.{known}", _block(crash_lines(crash))]
-    return parts + _differences(comparison.failing)
+    parts += _differences(comparison.failing)
+    if comparison.failing:
+        review = reverse("build-review", args=[comparison.suite.build_id], query={"suite": comparison.suite.pk})
+        parts.append(f"[Review the differences](<{absolute_url(review)}>)")
+    return parts
 
 
 def _base(comparison: Comparison) -> str:

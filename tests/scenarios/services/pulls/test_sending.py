@@ -93,6 +93,7 @@ def test_each_variant_has_its_status_and_all_share_one_comment(repository, pushe
     assert states(repository, pushed.main) == [("xceweb/default", "failure")]
     [comment] = repository.comments(pull)
     assert "**Already failing on `main`**\n\n- [`b`]" in comment
+    assert comment.count("[Review the differences]") == 1
     assert "There is no base to compare with" in comment.partition("`xceweb/asan`")[2]
 
     relay.requests.clear()
