@@ -40,7 +40,7 @@ def test_the_examples_leak_is_found_and_lands_on_its_bug(checkout, client):
     assert f"{bug.get_absolute_url()}\n" in ran.out
     assert bug.events.last().new == f"{culprit[:7]} Free a job's slots where it finishes"
     page = client.get(bug.get_absolute_url()).text
-    assert culprit[:7] in page.partition("First bad commit")[2].partition("</li>")[0]
+    assert culprit in page.partition("First bad commit")[2].partition("</div>")[0]
     assert not Run.objects.exists()
     assert not Build.objects.exists()
 
