@@ -134,10 +134,13 @@ def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[Entry], 
 
 
 def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, project: Project) -> "Keeping":
+    from scenarios.git.checkout import top_of
     from scenarios.git.origin import read_provenance
     from scenarios.management.plain.keeping import Keeping, open_keeper
 
     provenance = read_provenance(project.folder, typed_provenance(options))
+    if not provenance.commit and top_of(project.folder):
+        console.warn(f"git names no commit here, so {provenance.name} is ordered by when it arrives; give --commit.")
     return Keeping(open_keeper(options, console), console, rules, provenance, expect_fail=options["expect_fail"])
 
 

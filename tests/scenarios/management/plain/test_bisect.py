@@ -1,5 +1,8 @@
 """`xceweb bisect`, with real git, on the example repository and on histories of a one-line program."""
 
+import subprocess
+import sys
+
 import pytest
 
 from scenarios.example import write_example
@@ -9,7 +12,8 @@ from scenarios.services.accounts import create_token
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bugs import create_bug
 from tests.support.git import Repository
-from tests.support.programs import installed
+from tests.support.programs import installed, is_running, signers
+from tests.support.site import wait_until
 
 SIM = 'printf "(sim) "; while read -r line; do echo {answer}; printf "(sim) "; done\n'
 BUILD = ("--make", "test ! -e broken && cp sim.sh built.sh", "--exec", "sh built.sh")
@@ -115,6 +119,18 @@ def test_a_known_open_scenario_can_be_bisected(checkout, history):
     commits = history("right wrong")
     checkout.scenario("one", {"run": "ask", "expect": "right", "known_open": True}, bugs=["bug-1"])
     assert bisect(checkout, commits[0]).out.splitlines()[-1] == f"first bad commit: {commits[1]}"
+
+
+def test_a_cancelled_bisect_leaves_no_work_tree_and_no_compiler(checkout, history, tmp_path):
+    good, _ = history("right wrong")
+    repository, signed = Repository(checkout.folder), tmp_path / "signed"
+    before = state_of(repository)
+    command = [sys.executable, "-m", "xceweb", "bisect", "scenarios/one.yaml", "--good", good, "--exec", "sh sim.sh"]
+    with subprocess.Popen([*command, "--make", f"sleep 100 & echo $! > {signed}; wait"]) as process:
+        wait_until(lambda: signers(signed), "the build")
+        process.terminate()
+    assert (process.returncode, state_of(repository)) == (143, before)
+    wait_until(lambda: not is_running(signers(signed)[0]), "the build's end")
 
 
 def test_a_server_keeps_the_answer_once(checkout, history, live_server, account, monkeypatch):

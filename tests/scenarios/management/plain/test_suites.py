@@ -104,6 +104,12 @@ def test_of_many_runs_only_the_failures_addresses_are_printed(checkout, reposito
     assert (failure.suite.is_dirty, "changed tracked files" in ran.err) == (True, True)
 
 
+def test_a_checkout_that_git_cannot_read_is_not_passed_over_in_silence(checkout, repository, proxy):
+    checkout.write(".git/HEAD", "damaged")
+    assert "the checkout cannot be read" in checkout.run(*SERVER).err
+    assert "git names no commit here" in checkout.run(*SERVER, "--build", "b1").err
+
+
 @pytest.mark.parametrize("flags", ["--shard 0/2", "--shard 3/2", "--shard 2", "--pr seven", "--commit nowhere"])
 def test_a_wrong_flag_runs_nothing(checkout, repository, flags):
     ran = checkout.run("--store", *flags.split())
