@@ -4,17 +4,30 @@ from typing import Any
 from django.core.management import CommandParser
 
 from scenarios.errors import InputError
+from scenarios.git.origin import read_provenance
+from scenarios.git.provenance import Provenance
 from scenarios.management import base, captures
+from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.runner.project import find_project
 from scenarios.services.addresses import absolute_url
-from scenarios.services.builds import read_build_name
+from scenarios.services.running.order_notes import order_notes
 from scenarios.services.runs import record_run
 from scenarios.services.setup import ensure_database
 from scenarios.services.snapshots import get_scenario
 from scenarios.verification.judge import judge
 from scenarios.verification.report import junit, verify_report
+
+
+def _provenance(options: dict[str, Any]) -> Provenance:
+    """A capture may come from anywhere, so the checkout is read only if a commit is named."""
+    typed = typed_provenance(options)
+    if typed.commit:
+        return read_provenance(Path.cwd(), typed)
+    if not typed.name:
+        raise InputError("say which build printed this: give --build, --commit, or both")
+    return typed.checked()
 
 
 class Command(base.Command):
@@ -24,12 +37,15 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("scenario", help="a slug, or a scenario file; with a file, nothing is stored")
         parser.add_argument("capture", help=captures.HELP)
-        parser.add_argument("--build", required=True, help="the build's name, such as a version or a commit")
+        parser.add_argument("--build", help="the build's name, such as a version; give this, --commit, or both")
+        add_origin_arguments(parser)
         parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
         parser.add_argument("--expect-fail", action="store_true", help="an old build: succeed only if it fails")
 
     def run(self, **options: Any) -> None:
-        name, build, expect_fail = options["scenario"], read_build_name(options["build"]), options["expect_fail"]
+        name, expect_fail = options["scenario"], options["expect_fail"]
+        provenance = _provenance(options)
+        build = provenance.build_name
         rules = find_project().rules
         if base.names_a_file(name):
             document = read_scenario_file(Path(name))
@@ -42,13 +58,15 @@ class Command(base.Command):
             run, _ = record_run(
                 scenario,
                 text,
-                build,
+                provenance,
                 self.actor(),
                 expect_fail=expect_fail,
                 source=source,
                 rules=None if rules == USUAL_RULES else rules,
             )
             slug, result = scenario.slug, run.result
+            for note in order_notes(run.build, provenance):
+                self.warn(note)
             self.warn(f"Review: {absolute_url(run.get_absolute_url())}")
         self.say("\n".join(verify_report(result)))
         outcome = f"{slug} on build {build}: {result.verdict}"

@@ -4,7 +4,9 @@ from xml.etree import ElementTree
 import pytest
 
 import scenarios
+from scenarios.models.runs import Run
 from tests.support.captures import BARE_MEM, GOOD, MEM, UNSCALED
+from tests.support.git import Repository
 from tests.support.pastes import ASAN, SEGFAULT
 
 
@@ -30,6 +32,16 @@ def capture(tmp_path):
 )
 def test_only_what_was_hoped_for_exits_0(bundled, cli, capture, text, options, code):
     assert cli("verify", "bug-1800", capture(text), "--build", "b1", *options).code == code
+
+
+def test_the_checkout_is_read_only_if_a_commit_is_named(bundled, cli, capture, tmp_path, monkeypatch):
+    repository = Repository.create(tmp_path / "checkout")
+    commit = repository.commit()
+    monkeypatch.chdir(repository.path)
+    calls = ["", "--build b1", "--commit HEAD --variant asan", "--build b2 --branch fix --pr 7"]
+    assert [cli("verify", "bug-1800", capture(GOOD), *call.split()).code for call in calls] == [2, 0, 0, 0]
+    kept = Run.objects.order_by("pk").values_list("build__commit", "suite__branch", "suite__pr", "suite__variant")
+    assert list(kept)[-3:] == [("", None, None, None), (commit, "main", 0, "asan"), ("", "fix", 7, "")]
 
 
 def test_a_failure_is_a_readable_diff_and_junit(bundled, cli, capture, tmp_path):

@@ -64,14 +64,14 @@ class TestStore:
         assert checkout.run("--update", "--store", "--build", "b1").code == 0
         assert Run.objects.get().verdict == "passed"
 
-    def test_one_run_that_is_refused_does_not_stop_the_others(self, checkout):
+    def test_an_archived_scenario_is_named_and_does_not_stop_the_others(self, checkout):
         checkout.scenario("a", RIGHT)
         checkout.run("--store", "--build", "b1")
         Scenario.objects.update(archived=True)
         checkout.scenario("b", RIGHT)
         ran = checkout.run("--store", "--build", "b2")
-        assert "1 run was not kept: a is archived" in ran.err
-        assert Run.objects.get(build__name="b2").scenario.slug == "b"
+        assert "a is archived" in ran.err
+        assert Run.objects.filter(build__name="b2", scenario__slug="b").exists()
 
 
 @pytest.mark.parametrize(

@@ -74,6 +74,14 @@ def test_what_is_too_large_for_a_proxy_goes_in_parts(checkout, repository, proxy
     assert [bool(body["roster"]) for body in proxy.posted][-2:] == [False, True]
 
 
+def test_one_run_that_is_refused_does_not_stop_the_others(checkout, repository, proxy):
+    checkout.scenario("b", *["count"] * 200)
+    proxy.limit = 2000
+    ran = checkout.run(*SERVER)
+    assert (ran.code, "1 run was not kept" in ran.err) == (2, True)
+    assert sorted(Run.objects.values_list("scenario__slug", flat=True)) == ["a", "c"]
+
+
 def test_a_large_suite_is_sent_ahead_and_complete_only_at_its_end(checkout, repository, proxy, monkeypatch):
     monkeypatch.setattr(keeping, "_MOST_WAITING_BYTES", 1)
     assert all(each["url"] for each in checkout.results(*SERVER).values())
