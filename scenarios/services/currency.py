@@ -66,6 +66,8 @@ def _fingerprint(pk: int, created: datetime) -> str:
 
 def outdated_among(versions: Collection[int]) -> set[int]:
     """Of these versions' keys, the ones that expect something else than their scenario does now."""
+    if not versions:
+        return set()
     is_current = Q(number=F("scenario__version_number"))
     others = ScenarioVersion.objects.filter(~is_current, pk__in=versions).values_list("scenario", "pk", "created")
     current = ScenarioVersion.objects.filter(is_current, scenario__in={scenario for scenario, _, _ in others})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scenarios.git.lines import Spot
 from scenarios.models import Bug, Scenario
 from scenarios.models.history import MAIN, BranchState, Place
-from scenarios.models.runs import SHOWS_A_FAILURE, Decision, Outcome, Run, SignOff
+from scenarios.models.runs import SHOWS_A_FAILURE, Build, Decision, Outcome, Run, SignOff
 from scenarios.services.history.rules import Effect, ruling_of
 from scenarios.services.history.sightings import Sighting
 from scenarios.services.overview.bug_branches import recent_outcomes
@@ -23,6 +23,7 @@ from scenarios.verification.results import CheckResult, Result, State, Verdict
 
 # The first build that failed is sought among this many of the failures that arrived first.
 _FIRST_FAILURES = 50
+_FOLLOWING_BUILDS = 100
 
 
 class LatestVerdict(NamedTuple):
@@ -159,7 +160,7 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
     failures = runs.filter(SHOWS_A_FAILURE, expect_fail=False).exclude(suite__pr__gt=0).order_by("created")
     first = Run.objects.filter(pk__in=failures.values("pk")[:_FIRST_FAILURES])
-    failed = first.select_related("build", "version").order_by("build__position", "-judged")[:2]
+    failed = first.select_related("build", "version", "judgement").order_by("build__position", "-judged")[:2]
     agreeing = None
     for run in chain(stored, failed):
         result = current_result(run, scenario)
@@ -171,18 +172,21 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
 
 def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
     """The pass that is nearest to the fix: on a tracked branch, or else the first after the failure, or else any."""
-    runs = Run.objects.select_related("build", "version")
+    runs = Run.objects.select_related("build", "version", "judgement")
     states = list(BranchState.objects.filter(bug=bug, scenario=scenario))
     states.sort(key=lambda state: (state.line != MAIN, state.line, state.variant))
     if fixed := next((state for state in states if state.verdict == Verdict.PASSED), None):
         return runs.get(pk=fixed.since_id)
-    passes = runs.filter(expect_fail=False, flaky=False, withdrawn=False)
-    if states:
-        # It fails on every branch, perhaps for thousands of commits.
-        recent = [each.run_id for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
-        passes = passes.filter(pk__in=[*recent, *(state.before_id for state in states if state.before_id)])
-    else:
-        passes = passes.filter(scenario=scenario, outcomes__bug=bug, outcomes__verdict=Verdict.PASSED)
+    # It may have failed for thousands of builds, so a pass is only sought at the two ends.
+    keys = [each.run for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
+    keys += [state.before_id for state in states if state.before_id]
+    if not states:
+        following = Build.objects.filter(position__gt=failing.build.position).order_by("position")[:_FOLLOWING_BUILDS]
+        near = scenario.runs.filter(build__in=following.values("pk")).values_list("pk", flat=True)
+        keys += Outcome.objects.filter(run__in=list(near), bug=bug, verdict=Verdict.PASSED).values_list(
+            "run", flat=True
+        )
+    passes = runs.filter(pk__in=keys, expect_fail=False, flaky=False, withdrawn=False)
     later = passes.filter(build__position__gt=failing.build.position).order_by("build__position", "-judged").first()
     return later or passes.order_by("-judged").first()
 

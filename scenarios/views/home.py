@@ -30,7 +30,9 @@ def _is_newcomer(request: Request) -> bool:
 
 def _regressions() -> list[tuple[Bug, Setback]]:
     bugs = Bug.objects.filter(verification=Bug.Verification.REGRESSED).order_by("-pk")[:_SHOWN_REGRESSIONS]
-    setbacks = [(bug, setback_of(bug)) for bug in bugs]
+    kept = Setback.objects.filter(bug__in=[bug.pk for bug in bugs]).select_related("build", "run", "mended__build")
+    by_bug = {setback.bug_id: setback for setback in kept}
+    setbacks = [(bug, by_bug.get(bug.pk) or setback_of(bug)) for bug in bugs]
     return [(bug, setback) for bug, setback in setbacks if setback and setback.build]
 
 

@@ -1,18 +1,46 @@
 """How a bug stands on each tracked branch, and what its scenarios said last."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery
 
 from scenarios.models import Bug, Scenario
 from scenarios.models.history import MAIN, BranchState, Place, Setback
+from scenarios.models.quick import fetch
 from scenarios.models.runs import Outcome, Run, SignOff
+from scenarios.services.history.graph import can_count_on
 from scenarios.services.overview.lanes import Lane, lane_of_line
-from scenarios.services.overview.origins import source_of, speaks_for
+from scenarios.services.overview.origins import source_of
 from scenarios.services.standing import setback_of
 from scenarios.verification.results import Verdict
 
-_RECENT_RUNS = 50
+_RECENT_OUTCOMES = """
+    SELECT outcome.id, run.id, outcome.verdict, run.expect_fail, run.judged, build."commit", build.position, place.rank,
+        COALESCE(suite.branch, ''), suite.pr, suite.is_dirty
+    FROM (SELECT * FROM scenarios_run WHERE scenario_id = %s AND NOT withdrawn ORDER BY id DESC LIMIT 50) run
+    JOIN scenarios_outcome outcome ON outcome.run_id = run.id AND outcome.bug_id + 0 = %s
+    JOIN scenarios_build build ON build.id = run.build_id
+    LEFT JOIN scenarios_suite suite ON suite.id = run.suite_id
+    LEFT JOIN scenarios_place place ON place.build_id = run.build_id AND place.line = %s
+"""  # The `+ 0` keeps the database from starting with all of the bug's outcomes.
+
+
+class RecentOutcome(NamedTuple):
+    """`rank` is that of its build on the main line, if it lies there."""
+
+    pk: int
+    run: int
+    verdict: str
+    expect_fail: bool
+    judged: datetime
+    commit: str
+    position: int
+    rank: int | None
+    branch: str
+    pr: int | None
+    is_dirty: bool
 
 
 @dataclass
@@ -43,7 +71,9 @@ def evidence_for(bug: Bug, *, has_scenarios: bool = True) -> BugEvidence:
     """Most bugs have no evidence at all, and for them this is two small queries."""
     latest = latest_outcomes(bug) if has_scenarios else []
     signoffs = list(SignOff.objects.filter(bug=bug).values_list("pending", flat=True))
-    setback = setback_of(bug) if signoffs else None
+    is_regressed = bug.verification == Bug.Verification.REGRESSED
+    has_setback = is_regressed or (signoffs and Setback.objects.filter(bug=bug).exists())
+    setback = setback_of(bug) if has_setback else None
     branches = _branches(bug, {scenario.pk for scenario, _ in latest}, setback)
     return BugEvidence(latest, branches, setback, _pending(bug) if any(signoffs) else [], bool(signoffs))
 
@@ -59,7 +89,7 @@ def _branches(bug: Bug, linked: set[int], setback: Setback | None) -> list[OnBra
     if not states.exists():
         return []
     rank = Place.objects.filter(line=OuterRef("line"), build=OuterRef("since__build")).values("rank")
-    states = states.select_related("since__build", "before__build").defer("since__details", "before__details")
+    states = states.select_related("since__build", "before__build")
     groups: dict[tuple[str, str], list[BranchState]] = {}
     for state in states.order_by(Subquery(rank), "pk"):
         groups.setdefault((state.line, state.variant), []).append(state)
@@ -87,25 +117,26 @@ def _deciding(states: list[BranchState]) -> BranchState:
     return next((state for state in states if state.verdict == Verdict.FAILED), states[-1])
 
 
-def recent_outcomes(bug: Bug, scenario: Scenario) -> list[Outcome]:
-    """What the scenario's latest runs made of the bug, each with the `rank` of its build on the main line."""
-    runs = list(scenario.runs.filter(withdrawn=False).order_by("-pk").values_list("pk", flat=True)[:_RECENT_RUNS])
-    rank = Place.objects.filter(line=MAIN, build=OuterRef("run__build")).values("rank")
-    outcomes = Outcome.objects.filter(bug=bug, run__in=runs).select_related("run__build", "run__suite")
-    return list(outcomes.defer("run__details", "run__suite__scenarios").annotate(rank=Subquery(rank)))
+def recent_outcomes(bug: Bug, scenario: Scenario) -> list[RecentOutcome]:
+    """What the scenario's latest runs made of the bug."""
+    return list(map(RecentOutcome._make, fetch(_RECENT_OUTCOMES, [scenario.pk, bug.pk, MAIN])))
 
 
 def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
     """Each scenario of the bug, with what it said on the latest build that it judged: on the main line, if it did."""
     scenarios = bug.scenarios.filter(archived=False).order_by("slug")
-    return [(scenario, _latest(recent_outcomes(bug, scenario))) for scenario in scenarios]
+    keys = [(scenario, _latest(recent_outcomes(bug, scenario))) for scenario in scenarios]
+    outcomes = Outcome.objects.select_related("run__build", "run__suite").in_bulk([key for _, key in keys if key])
+    return [(scenario, outcomes.get(key)) for scenario, key in keys]
 
 
-def _latest(outcomes: list[Outcome]) -> Outcome | None:
-    outcomes = [each for each in outcomes if not each.run.expect_fail] or outcomes
-    outcomes = [each for each in outcomes if speaks_for(MAIN, each.run.suite)] or outcomes
-    latest = max(outcomes, key=lambda each: (each.run.build.position, each.run.judged), default=None)
-    ranks = {each: each.rank for each in outcomes if each.rank is not None}  # type: ignore[attr-defined]
-    if latest and latest.run.build.commit and ranks:  # Commits arrive in any order.
-        return max(ranks, key=lambda each: (ranks[each], each.run.judged))
-    return latest
+def _latest(outcomes: list[RecentOutcome]) -> int | None:
+    if not outcomes:
+        return None
+    outcomes = [each for each in outcomes if not each.expect_fail] or outcomes
+    outcomes = [each for each in outcomes if can_count_on(MAIN, each.branch, each.pr, each.is_dirty)] or outcomes
+    latest = max(outcomes, key=lambda each: (each.position, each.judged))
+    placed = [each for each in outcomes if each.rank is not None]
+    if latest.commit and placed:  # Commits arrive in any order.
+        latest = max(placed, key=lambda each: (each.rank, each.judged))
+    return latest.pk

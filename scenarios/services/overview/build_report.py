@@ -5,9 +5,17 @@ from dataclasses import dataclass, field
 
 from scenarios.models import Scenario
 from scenarios.models.history import Shard
-from scenarios.models.quick import path_of
 from scenarios.models.runs import Build, Outcome, Run, Suite
-from scenarios.services.overview.marks import FLAKY, KNOWN_OPEN, OUTDATED, REGRESSED, Entry, entries_of, read_marks
+from scenarios.services.overview.marks import (
+    FLAKY,
+    KNOWN_OPEN,
+    OUTDATED,
+    REGRESSED,
+    Entry,
+    entries_of,
+    read_marks,
+    run_addresses,
+)
 from scenarios.services.overview.regressing import regressing_runs
 from scenarios.verification.results import Crash, Verdict
 
@@ -19,14 +27,10 @@ _WORDS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OU
 class Pass:
     """`note` names the bugs that it speaks for."""
 
-    run: int
+    url: str
     slug: str
     title: str
     note: str
-
-    @property
-    def url(self) -> str:
-        return path_of("run", self.run)
 
 
 @dataclass
@@ -80,17 +84,15 @@ def report_of(build: Build) -> BuildReport:
     unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
     flaky = [mark.pk for mark in marks if mark.flaky]
     whole = Run.objects.select_related("scenario", "version", "judgement", "suite")
-    runs = whole.defer("version__script", "version__checks", "suite__scenarios").in_bulk(
-        [*(entry.mark.pk for entry in unusual), *flaky]
-    )
+    runs = whole.in_bulk([*(entry.mark.pk for entry in unusual), *flaky])
     regressing = regressing_runs([entry.mark.pk for entry in unusual if entry.has_failed])
     unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.mark.pk].scenario.slug, entry.mark.pk))
-    withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "suite", "withdrawal")
+    withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal")
     return BuildReport(
         _parts(build, list(entries.values())),
         [(runs[mark.pk], REGRESSED if mark.pk in regressing else word) for mark, word in unusual],
         sorted((runs[pk] for pk in flaky), key=lambda run: (run.scenario.slug, run.pk)),
-        list(withdrawn.defer("details", "suite__scenarios").order_by("pk")),
+        list(withdrawn.order_by("pk")),
     )
 
 
@@ -103,6 +105,7 @@ def _parts(build: Build, entries: list[Entry]) -> list[Part]:
     for run, bug in Outcome.objects.filter(run__build=build).values_list("run", "bug__public_id"):
         bugs.setdefault(run, []).append(bug)
 
+    address_of = run_addresses()
     arrived: dict[int | None, set[str]] = {}
     for mark, word in sorted(entries, key=lambda entry: names[entry.mark.scenario]):
         if mark.suite not in parts:
@@ -114,7 +117,7 @@ def _parts(build: Build, entries: list[Entry]) -> list[Part]:
             notes = sorted(bugs.get(mark.pk, ()))
             if mark.expect_fail:
                 notes.append("expected to fail")
-            part.passes.append(Pass(mark.pk, slug, title, ", ".join(notes)))
+            part.passes.append(Pass(address_of(mark.pk), slug, title, ", ".join(notes)))
 
     shards = list(Shard.objects.filter(suite__in=[key for key in parts if key]).order_by("pk"))
     for key, part in parts.items():

@@ -6,10 +6,19 @@ from typing import NamedTuple
 
 from scenarios.models import Scenario, ScenarioVersion
 from scenarios.models.history import MAIN, Commit
-from scenarios.models.quick import path_of
-from scenarios.models.runs import Build, Run, Suite
-from scenarios.services.overview.lanes import Kind, Lane
-from scenarios.services.overview.marks import FLAKY, OUTDATED, REGRESSED, Entry, Trend, entries_of, read_marks, trend_of
+from scenarios.models.runs import Build, Run
+from scenarios.services.overview.lanes import Kind, Lane, suites_of
+from scenarios.services.overview.marks import (
+    FLAKY,
+    OUTDATED,
+    REGRESSED,
+    Entry,
+    Trend,
+    entries_of,
+    read_marks,
+    run_addresses,
+    trend_of,
+)
 from scenarios.services.overview.regressing import regressing_runs
 from scenarios.verification.results import Verdict
 
@@ -33,13 +42,9 @@ class Column:
 
 @dataclass
 class Square:
-    run: int
+    url: str
     word: str
     note: str
-
-    @property
-    def url(self) -> str:
-        return path_of("run", self.run)
 
 
 @dataclass
@@ -72,7 +77,7 @@ class Grid:
 
     def _read(self, slots: Sequence[Slot], scenarios: Collection[int] | None = None) -> Entries:
         builds = [build for build, _ in slots]
-        suites = Suite.objects.filter(build__in=builds).defer("scenarios", "created")
+        suites = suites_of(builds)
         taken = {suite.pk: suite for suite in suites if suite.variant == self.variant and self.lane.takes(suite)}
         takes_pastes = not self.variant and self.lane.takes(None)
         runs = Run.objects.filter(build__in=builds)
@@ -86,7 +91,9 @@ class Grid:
             clean = {(mark.scenario, mark.build) for mark in marks if mark.suite not in dirty}
             marks = [mark for mark in marks if mark.suite not in dirty or (mark.scenario, mark.build) not in clean]
         self._dirty |= dirty
-        named = set(Build.objects.filter(pk__in=builds, commit="").values_list("pk", flat=True))
+        named: set[int] = set()
+        if self.lane.kind is not Kind.LINE:
+            named.update(Build.objects.filter(pk__in=builds, commit="").values_list("pk", flat=True))
         return entries_of(marks, lambda mark: (mark.scenario, mark.build), named)
 
     def columns(self) -> list[Column]:
@@ -133,6 +140,8 @@ class Grid:
         outdated = ScenarioVersion.objects.filter(pk__in={each.mark.version for each in shown if each.word == OUTDATED})
         numbers = dict(outdated.values_list("pk", "number"))
 
+        address_of = run_addresses()
+
         def square(entry: Entry, trend: Trend) -> Square:
             mark, note = entry.mark, ""
             if entry.word == OUTDATED:
@@ -143,7 +152,7 @@ class Grid:
                 note = "before the fix"
             elif mark.suite in self._dirty:
                 note = "changed files"
-            return Square(mark.pk, REGRESSED if mark.pk in regressing else entry.word, note)
+            return Square(address_of(mark.pk), REGRESSED if mark.pk in regressing else entry.word, note)
 
         rows = []
         for scenario in scenarios:

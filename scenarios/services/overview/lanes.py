@@ -1,8 +1,9 @@
 """The lists of builds that the Builds page offers: a branch's, a pull request's, and so on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
@@ -25,6 +26,21 @@ class Kind(Enum):
     BRANCH = auto()
     NAMED = auto()
     ALL = auto()
+
+
+class Sent(NamedTuple):
+    """Where a suite came from."""
+
+    pk: int
+    build: int
+    branch: str
+    pr: int
+    variant: str
+    is_dirty: bool
+
+
+def suites_of(builds: Collection[int]) -> list[Sent]:
+    return list(map(Sent._make, Suite.objects.filter(build__in=builds).values_list(*Sent._fields)))
 
 
 @dataclass(frozen=True)
@@ -54,7 +70,7 @@ class Lane:
     def url(self) -> str:
         return f"{path_of('builds')}?{urlencode(self.query)}"
 
-    def takes(self, suite: Suite | None) -> bool:
+    def takes(self, suite: Sent | None) -> bool:
         """Whether the runs of one of its builds belong here."""
         if self.kind in (Kind.NAMED, Kind.ALL):
             return True
@@ -87,9 +103,9 @@ class Lane:
     def variants(self) -> list[str]:
         """Those of its latest builds. The empty one is that of runs which named none."""
         builds = {build for build, _ in self.builds()[:_RECENT_BUILDS]}
-        suites = list(Suite.objects.filter(build__in=builds).defer("scenarios", "created"))
+        suites = suites_of(builds)
         variants = {suite.variant for suite in suites if self.takes(suite)}
-        if not variants or builds - {suite.build_id for suite in suites}:
+        if not variants or builds - {suite.build for suite in suites}:
             variants.add("")
         return sorted(variants)
 

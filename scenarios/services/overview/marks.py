@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
+from django.core.exceptions import EmptyResultSet
 from django.db.models import QuerySet
 
+from scenarios.models.quick import fetch, path_of
 from scenarios.models.runs import Run
 from scenarios.services.currency import outdated_among, standing_run
 from scenarios.verification.results import Verdict
@@ -43,7 +45,18 @@ class Entry(NamedTuple):
 
 
 def read_marks(runs: QuerySet[Run]) -> list[Mark]:
-    return list(map(Mark._make, runs.filter(withdrawn=False).values_list(*Mark._fields)))
+    """As the database gives them: Django's conversion of thousands of dates would take longer than the page."""
+    try:
+        query = runs.filter(withdrawn=False).values_list(*Mark._fields).query.sql_with_params()
+    except EmptyResultSet:
+        return []
+    return list(map(Mark._make, fetch(*query)))
+
+
+def run_addresses() -> Callable[[int], str]:
+    """For hundreds of links, each of which `reverse` would work out anew."""
+    start = path_of("run", 0).removesuffix("0/")
+    return lambda pk: f"{start}{pk}/"
 
 
 def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Collection[int]) -> dict[Key, Entry]:
@@ -56,7 +69,7 @@ def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Colle
 
 
 def _entry(marks: list[Mark], outdated: Collection[int]) -> Entry:
-    current = [mark for mark in marks if mark.version not in outdated]
+    current = [mark for mark in marks if mark.version not in outdated] if outdated else marks
     if not current:
         return Entry(standing_run(marks), OUTDATED)
     mark = current[0] if len(current) == 1 else standing_run(current)

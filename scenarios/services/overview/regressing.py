@@ -1,57 +1,81 @@
 """Which failures are those of a bug that has come back."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from scenarios.models import Bug
 from scenarios.models.history import MAIN, BranchState, Place, Setback
-from scenarios.models.runs import Build, Outcome
-from scenarios.services.overview.origins import speaks_for
+from scenarios.models.runs import Outcome
+from scenarios.services.history.graph import can_count_on
 from scenarios.services.standing import regression_start
 from scenarios.verification.results import Verdict
 
 
-def _failures(runs: Collection[int], line: str) -> list[Outcome]:
+class _Failure(NamedTuple):
+    """Of one bug in one run. The last four are None for a run with no suite."""
+
+    run: int
+    bug: int
+    verification: str
+    scenario: int
+    build: int
+    commit: str
+    position: int
+    variant: str | None
+    branch: str | None
+    pr: int | None
+    is_dirty: bool | None
+
+
+_COLUMNS = (
+    *("run", "bug", "bug__verification", "run__scenario", "run__build", "run__build__commit", "run__build__position"),
+    *("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_dirty"),
+)
+
+
+def _failures(runs: Collection[int], line: str) -> list[_Failure]:
     """The bugs that these runs fail, where a run speaks for the line."""
-    outcomes = Outcome.objects.filter(run__in=runs, verdict=Verdict.FAILED).select_related("run__build", "run__suite")
-    failures = []
-    for outcome in outcomes.defer("run__details", "run__suite__scenarios", "run__created", "run__judged"):
-        run = outcome.run
-        if speaks_for(line, run.suite) and not (run.expect_fail or run.flaky or run.withdrawn):
-            failures.append(outcome)
-    return failures
+    if not runs:
+        return []
+    outcomes = Outcome.objects.filter(run__in=runs, verdict=Verdict.FAILED)
+    outcomes = outcomes.filter(run__expect_fail=False, run__flaky=False, run__withdrawn=False)
+    failures = map(_Failure._make, outcomes.values_list(*_COLUMNS))
+    return [each for each in failures if can_count_on(line, each.branch or "", each.pr, bool(each.is_dirty))]
 
 
 def _ranks(line: str, builds: Collection[int]) -> dict[int, int]:
     return dict(Place.objects.filter(line=line, build__in=builds).values_list("build", "rank"))
 
 
-def _starts(bugs: Collection[int]) -> dict[int, Build]:
-    """The build on which each of the regressed ones came back."""
-    setbacks = Setback.objects.filter(bug__in=bugs).select_related("build")
-    starts = {setback.bug_id: setback.build for setback in setbacks if setback.build}
+def _starts(bugs: set[int]) -> dict[int, tuple[int, int]]:
+    """The key and position of the build on which each of these regressed bugs came back."""
+    rows = Setback.objects.filter(bug__in=bugs, build__isnull=False).values_list("bug", "build", "build__position")
+    starts = {bug: (build, position) for bug, build, position in rows}
     # One that regressed under release 1.0.0 has no such row yet.
-    for bug in Bug.objects.filter(pk__in=set(bugs) - starts.keys(), verification=Bug.Verification.REGRESSED):
+    for bug in Bug.objects.in_bulk(bugs - starts.keys()).values():
         if start := regression_start(bug):
-            starts[bug.pk] = start.build
+            starts[bug.pk] = start.build.pk, start.build.position
     return starts
 
 
 def regressed_on_main(runs: Collection[int]) -> set[tuple[int, int]]:
     """Each run with each regressed bug that it fails, from the build on which that came back."""
-    failures = _failures(runs, MAIN)
-    starts = _starts({outcome.bug_id for outcome in failures})
-    ranks = _ranks(MAIN, {*(each.run.build_id for each in failures), *(start.pk for start in starts.values())})
+    failures = [each for each in _failures(runs, MAIN) if each.verification == Bug.Verification.REGRESSED]
+    if not failures:
+        return set()
+    starts = _starts({failure.bug for failure in failures})
+    ranks = _ranks(MAIN, {*(failure.build for failure in failures), *(build for build, _ in starts.values())})
     found = set()
-    for outcome in failures:
-        build, start = outcome.run.build, starts.get(outcome.bug_id)
-        if start is None or (build.commit and build.pk not in ranks):
+    for failure in failures:
+        if failure.bug not in starts or (failure.commit and failure.build not in ranks):
             continue
-        if build.pk in ranks and start.pk in ranks:
-            is_since = ranks[build.pk] >= ranks[start.pk]
+        start, start_position = starts[failure.bug]
+        if failure.build in ranks and start in ranks:
+            is_since = ranks[failure.build] >= ranks[start]
         else:
-            is_since = build.position >= start.position
+            is_since = failure.position >= start_position
         if is_since:
-            found.add((outcome.run_id, outcome.bug_id))
+            found.add((failure.run, failure.bug))
     return found
 
 
@@ -60,14 +84,13 @@ def regressing_runs(runs: Collection[int], line: str = MAIN) -> set[int]:
     if line == MAIN:
         return {run for run, _ in regressed_on_main(runs)}
     failures = _failures(runs, line)
-    states = BranchState.objects.filter(bug__in={each.bug_id for each in failures}, line=line, verdict=Verdict.FAILED)
+    states = BranchState.objects.filter(bug__in={each.bug for each in failures}, line=line, verdict=Verdict.FAILED)
     rows = states.filter(is_ordered=True).exclude(before=None).values_list("bug", "scenario", "variant", "since__build")
     starts = {(bug, scenario, variant): build for bug, scenario, variant, build in rows}
-    ranks = _ranks(line, {*(each.run.build_id for each in failures), *starts.values()})
+    ranks = _ranks(line, {*(failure.build for failure in failures), *starts.values()})
     found = set()
-    for outcome in failures:
-        run = outcome.run
-        start = starts.get((outcome.bug_id, run.scenario_id, run.suite.variant if run.suite else ""))
-        if start in ranks and ranks.get(run.build_id, -1) >= ranks[start]:
-            found.add(run.pk)
+    for failure in failures:
+        start = starts.get((failure.bug, failure.scenario, failure.variant or ""))
+        if start in ranks and ranks.get(failure.build, -1) >= ranks[start]:
+            found.add(failure.run)
     return found

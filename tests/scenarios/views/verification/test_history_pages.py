@@ -14,7 +14,10 @@ from scenarios.models.runs import Build, Run
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.services.actor import Actor, Via
+from scenarios.services.bugs import get_bug
 from scenarios.services.builds import find_build
+from scenarios.services.evidence import after_of, before_of
+from scenarios.services.history.withdrawing import withdraw_run
 from scenarios.services.overview import grid
 from scenarios.services.running.keeping import Roster, keep_suite
 from scenarios.services.scenarios import save_scenario
@@ -286,3 +289,22 @@ def test_one_click_signs_off_a_bug_that_passes_again(editor):
     editor.post(action, dict(re.findall(r'name="(.*?)" value="(.*?)"', inside)))
     assert standing() == "verified"
     assert Run.objects.get(pk=mended.pk).signoffs.count() == 1
+
+
+@pytest.mark.parametrize("by_commit", [True, False])
+def test_the_before_and_after_are_the_first_failure_and_the_first_pass_that_counts(by_commit):
+    if by_commit:
+        runs = line(FAIL, FAIL, PASS, PASS, PASS)
+    else:
+        runs = [keep(f"b{number}", printed) for number, printed in enumerate([FAIL, FAIL, PASS, PASS, PASS])]
+    withdraw_run(runs[2], "A stale binary", CI)
+    scenario = runs[0].scenario
+    assert before_of(scenario)[0] == runs[0]
+    assert after_of(scenario, get_bug("bug-1800"), runs[0]) == runs[3]
+
+
+def test_a_bug_shows_the_main_lines_latest_commit_and_not_the_run_that_arrived_last(client):
+    keep(commit("c2", "c1"), PASS)
+    keep(commit("c1"), FAIL)
+    keep(commit("f1", "c2", "feature"), FAIL)
+    assert "passed on c2 of main" in read(client, BUG)
