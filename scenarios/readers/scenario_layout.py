@@ -18,6 +18,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
 
+_LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _BARE_IN_JSON = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?")
 _BARE_IN_YAML = re.compile(r"\w([\w. /=-]*\w)?")
@@ -29,8 +30,9 @@ def rewritten(text: str, wanted: Document) -> str:
     wanted = replace(wanted, slug=present.slug, files=tuple(Attachment(each.name) for each in wanted.files))
     if wanted == present:
         return text
-    line_end = "\r\n" if "\r\n" in text else "\n"
-    file = _Text(text.replace("\r\n", "\n").removesuffix("\n") + "\n")
+    first_line_end = _LINE_END.search(text)
+    line_end = first_line_end[0] if first_line_end else "\n"
+    file = _Text(_LINE_END.sub("\n", text).removesuffix("\n") + "\n")
     old, new = _Text(write_scenario(present)), _Text(write_scenario(wanted))
     # A block is easier to read, but would swallow a comment below it that is indented as deeply.
     for as_blocks in (True, False):

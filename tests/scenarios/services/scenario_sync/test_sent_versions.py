@@ -3,6 +3,7 @@ from itertools import permutations
 
 import pytest
 
+from scenarios.cluster import Worker
 from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.models import Scenario, ScenarioLink
 from scenarios.models.bugs import BugEvent
@@ -85,6 +86,15 @@ def test_a_merged_branchs_version_becomes_current_and_the_others_keep_their_work
     edit(title="Later")
     stored = [load_document(version) for version in get_scenario("s").versions.order_by("number")]
     assert stored == [text(), text(2), text(3), text(2, "Later")]
+
+
+def test_a_branchs_cluster_that_is_written_ahead_stays_apart_from_the_current_one():
+    send(1, text())
+    workers = [*text().cluster.workers, *(Worker(f"node{number}") for number in range(400))]
+    large = replace(text(), cluster=replace(text().cluster, workers=workers))
+    (version,), _ = send(2, large, branch="topic")
+    edit(title="Later")
+    assert (load_document(version), current()) == (large, text(title="Later"))
 
 
 def test_a_scenario_that_is_new_on_a_branch_touches_no_bug_until_the_main_line_has_it(bundled):
