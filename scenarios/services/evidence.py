@@ -3,8 +3,11 @@
 import heapq
 import re
 from collections.abc import Iterable
-from itertools import chain
+from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
+
+from django.db.models import OuterRef, Subquery
 
 from scenarios.git.lines import Spot
 from scenarios.models import Bug, Scenario
@@ -22,7 +25,7 @@ from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, State, Verdict
 
 # The first build that failed is sought among this many of the failures that arrived first.
-_FIRST_FAILURES = 50
+_FIRST_FAILURES = 10
 _FOLLOWING_BUILDS = 100
 
 
@@ -154,15 +157,25 @@ def _last_words(bug: Bug, evidence: Evidence) -> list[Sighting]:
     return list(newest.values())
 
 
+def _whole_run(pk: int) -> Run:
+    return Run.objects.select_related("build", "version", "judgement").get(pk=pk)
+
+
+def _earliest_first(runs: Iterable[tuple[int, int, datetime]]) -> list[int]:
+    """From keys, positions and times of judging. Asked to sort them so, PostgreSQL would walk through all builds."""
+    newest_first = sorted(runs, key=itemgetter(2), reverse=True)
+    return [pk for pk, _, _ in sorted(newest_first, key=itemgetter(1))]
+
+
 def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     """The newest run stored as the "before", or else the first build that failed, as the scenario judges it now."""
-    runs = scenario.runs.filter(flaky=False, withdrawn=False).select_related("build", "version")
-    stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")[:2]
+    runs = scenario.runs.filter(flaky=False, withdrawn=False)
+    stored = runs.filter(expect_fail=True).exclude(verdict=Verdict.NOT_VERIFIED).order_by("-judged")
     failures = runs.filter(SHOWS_A_FAILURE, expect_fail=False).exclude(suite__pr__gt=0).order_by("created")
-    first = Run.objects.filter(pk__in=failures.values("pk")[:_FIRST_FAILURES])
-    failed = first.select_related("build", "version", "judgement").order_by("build__position", "-judged")[:2]
+    position = Subquery(Build.objects.filter(pk=OuterRef("build")).values("position"))  # A join would read them all.
+    failed = _earliest_first(failures.values_list("pk", position, "judged")[:_FIRST_FAILURES])
     agreeing = None
-    for run in chain(stored, failed):
+    for run in map(_whole_run, [*stored.values_list("pk", flat=True)[:2], *failed[:2]]):
         result = current_result(run, scenario)
         if result.shows_a_failure:
             return run, result
@@ -172,23 +185,31 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
 
 def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
     """The pass that is nearest to the fix: on a tracked branch, or else the first after the failure, or else any."""
-    runs = Run.objects.select_related("build", "version", "judgement")
     states = list(BranchState.objects.filter(bug=bug, scenario=scenario))
     states.sort(key=lambda state: (state.line != MAIN, state.line, state.variant))
-    if fixed := next((state for state in states if state.verdict == Verdict.PASSED), None):
-        return runs.get(pk=fixed.since_id)
+    for state in states:
+        if state.verdict == Verdict.PASSED:
+            return _whole_run(state.since_id)
+        if state.before_id:
+            return _whole_run(state.before_id)
+
     # It may have failed for thousands of builds, so a pass is only sought at the two ends.
     keys = [each.run for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
-    keys += [state.before_id for state in states if state.before_id]
     if not states:
-        following = Build.objects.filter(position__gt=failing.build.position).order_by("position")[:_FOLLOWING_BUILDS]
-        near = scenario.runs.filter(build__in=following.values("pk")).values_list("pk", flat=True)
-        keys += Outcome.objects.filter(run__in=list(near), bug=bug, verdict=Verdict.PASSED).values_list(
-            "run", flat=True
-        )
-    passes = runs.filter(pk__in=keys, expect_fail=False, flaky=False, withdrawn=False)
-    later = passes.filter(build__position__gt=failing.build.position).order_by("build__position", "-judged").first()
-    return later or passes.order_by("-judged").first()
+        keys += _passes_after(failing, bug)
+    passes = Run.objects.filter(pk__in=keys, expect_fail=False, flaky=False, withdrawn=False)
+    rows = list(passes.order_by("-judged").values_list("pk", "build__position", "judged")) if keys else []
+    if not rows:
+        return None
+    later = _earliest_first(row for row in rows if row[1] > failing.build.position)
+    return _whole_run(later[0] if later else rows[0][0])
+
+
+def _passes_after(failing: Run, bug: Bug) -> list[int]:
+    following = Build.objects.filter(position__gt=failing.build.position).order_by("position").values("pk")
+    near = Run.objects.filter(scenario=failing.scenario_id, build__in=following[:_FOLLOWING_BUILDS])
+    outcomes = Outcome.objects.filter(run__in=list(near.values_list("pk", flat=True)), bug=bug, verdict=Verdict.PASSED)
+    return list(outcomes.values_list("run", flat=True))
 
 
 def proves_nothing(run: Run) -> bool:

@@ -181,7 +181,7 @@ def _split_scenarios(report: SuiteReport) -> tuple[set[str], set[int]]:
 def _standing_runs(suite: Suite, scenarios: Collection[int]) -> dict[str, Run]:
     """By their scenarios' slugs in lower case."""
     by_scenario: dict[str, list[Run]] = {}
-    for run in _counting_runs(suite).filter(scenario__in=scenarios).select_related("scenario"):
+    for run in _counting_runs(suite).filter(build=suite.build_id, scenario__in=scenarios).select_related("scenario"):
         by_scenario.setdefault(run.scenario.slug.casefold(), []).append(run)
     return {key: standing_run(runs) for key, runs in by_scenario.items()}
 
