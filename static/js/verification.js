@@ -40,6 +40,3 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "k") step(-1);
   if (event.key === "n") step(1, isTrouble);
 });
-
-// The newest builds are at the right.
-for (const box of document.querySelectorAll("[data-scroll-end]")) box.scrollLeft = box.scrollWidth;
