@@ -232,9 +232,13 @@ def _with_news(
 
 def _states(place: Place, variant: str) -> dict[tuple[int, int], tuple[str, int]]:
     """By bug and scenario: the verdict on the place's line, and the rank since which it has held."""
-    states = BranchState.objects.filter(line=place.line, variant=variant, since__build__places__line=place.line)
-    rows = states.values_list("bug", "scenario", "verdict", "since__build__places__rank")
-    return {(bug, scenario): (verdict, rank) for bug, scenario, verdict, rank in rows}
+    states = BranchState.objects.filter(line=place.line, variant=variant)
+    rows = list(states.values_list("bug", "scenario", "verdict", "since__build"))
+    # Not a join: SQLite would go from the places through every run.
+    ranks: dict[int, int] = {}
+    for batch in batches(list({build for *_, build in rows})):
+        ranks.update(Place.objects.filter(line=place.line, build__in=batch).values_list("build", "rank"))
+    return {(bug, scenario): (verdict, ranks[build]) for bug, scenario, verdict, build in rows if build in ranks}
 
 
 def _could_change(bug: Bug, verdict: Verdict) -> bool:
