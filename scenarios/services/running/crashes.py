@@ -4,17 +4,21 @@ from collections.abc import Sequence
 
 from django.db.models import F
 
+from scenarios.cluster import Document
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.runs import KnownCrash, Outcome
 from scenarios.verification.results import Result, Verdict
 
 
-def known_crashes() -> dict[str, list[str]]:
-    """Those that scenarios declare, and those that bugs showed before their fixes."""
+def known_crashes(arriving: Sequence[Document] = ()) -> dict[str, list[str]]:
+    """Those that bugs showed before their fixes, and those that the main line's or `arriving` scenarios declare."""
     pairs = list(KnownCrash.objects.order_by("pk").values_list("signature", "bug__public_id"))
     current = ScenarioVersion.objects.filter(number=F("scenario__version_number"), scenario__archived=False)
+    current = current.filter(scenario__is_proposed=False)
     for bugs, signatures in current.filter(script__has_key="crashes").values_list("bug_ids", "script__crashes"):
         pairs += [(signature, bug) for signature in signatures for bug in bugs]
+    for document in arriving:
+        pairs += [(signature, bug) for signature in document.crashes for bug in document.bugs]
     known: dict[str, dict[str, str]] = {}
     for signature, bug in pairs:
         known.setdefault(signature, {}).setdefault(bug.casefold(), bug)

@@ -67,9 +67,10 @@ def keep_suite(
     provenance = provenance.checked()
     if roster and not 0 < roster.shard <= roster.shards <= MAX_SHARDS:
         raise InputError(f"there is no shard {roster.shard} of {roster.shards}; a suite has up to {MAX_SHARDS:,}")
-    crashes = known_crashes()
+    documents = [document for document, _ in played]
+    crashes = known_crashes(documents)
     results = [judge_transcript(document, transcript, rules, crashes) for document, transcript in played]
-    versions, notes = versions_for([document for document, _ in played], provenance, actor, expect_fail=expect_fail)
+    versions, notes = versions_for(documents, provenance, actor, expect_fail=expect_fail)
 
     judged = []
     for (document, transcript), result, version in zip(played, results, versions, strict=True):

@@ -22,10 +22,6 @@ class Received(NamedTuple):
 def receive_part(part: Part, actor: Actor) -> Received:
     played = [(run.document, run.transcript) for run in part.runs]
     roster = Roster(*part.share) if part.share else None
-    declaring = [(document, transcript) for document, transcript in played if document.crashes]
-    if 0 < len(declaring) < len(played):
-        # A crash is named by the signatures that are stored when it is judged, so those must get there first.
-        keep_suite(part.provenance, declaring, part.rules, actor, expect_fail=part.expect_fail)
     kept = keep_suite(part.provenance, played, part.rules, actor, roster=roster, expect_fail=part.expect_fail)
 
     # Read afresh, since a run is found to be flaky only once it is stored.
