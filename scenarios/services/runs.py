@@ -22,6 +22,7 @@ from scenarios.services.forms.shown import require_shown
 from scenarios.services.history.naming import provenance_of
 from scenarios.services.history.storing import Judged, store_runs
 from scenarios.services.running.crashes import known_crashes
+from scenarios.services.running.editing import require_main_line
 from scenarios.services.scenarios import amend, create_scenario
 from scenarios.services.snapshots import load_document
 from scenarios.verification.judge import judge, judge_transcript, view_of
@@ -146,6 +147,7 @@ def approve_baseline(run: Run, check: Check, actor: Actor, *, shown: str | None 
     Where a step types that command, the last such step takes the baseline as its `expect`. `shown` stamps the checks
     that were on the page.
     """
+    require_main_line(run)
 
     def change(document: Document) -> Document:
         old = [each for each in document.checks if same_command(each.command) == check.command]

@@ -110,13 +110,18 @@ def move_step(seen: ScenarioVersion, index: int, by: int, actor: Actor) -> int:
     return place + by
 
 
-def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> int:
-    """Expect what the run printed for the step. Returns its place."""
+def require_main_line(run: Run) -> None:
+    """What another branch printed must not become what the main line expects."""
     if run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, is_dirty=False):
         raise RefusedError(
             f"build {run.build} is not the main line's; accept its output under “Review the differences” on its page, "
             "which gives a patch for its branch"
         )
+
+
+def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> int:
+    """Expect what the run printed for the step. Returns its place."""
+    require_main_line(run)
     step = _step_in(seen, index)
     outputs, masks = printed_by_steps(load_document(seen, workers=()), run.capture)
     if index >= len(outputs):
