@@ -2,10 +2,13 @@ import re
 
 import pytest
 
+from scenarios.cluster import Check
 from scenarios.errors import RefusedError
 from scenarios.models import ScenarioVersion
 from scenarios.models.runs import Run
+from scenarios.services.running.crashes import known_crashes
 from scenarios.services.running.editing import accept_output
+from scenarios.services.runs import approve_baseline
 from tests.support.git import Repository
 from tests.support.reviews import CRASH, file_of, send_files
 
@@ -52,6 +55,15 @@ def test_a_branchs_output_cannot_be_accepted_into_the_stored_scenario(db, actor)
     run = Run.objects.get()
     with pytest.raises(RefusedError, match="gives a patch"):
         accept_output(run.version, 0, run, actor)
+    with pytest.raises(RefusedError, match="gives a patch"):
+        approve_baseline(run, Check("info slots"), actor)
+
+
+@pytest.mark.parametrize(("branch", "known"), [("topic", {}), ("main", {"SIGSEGV in kill_job": ["bug-7"]})])
+def test_only_the_main_lines_scenarios_name_crashes_for_everyone(db, branch, known):
+    text = file_of("a") + "bugs: [bug-7]\ncrashes: [SIGSEGV in kill_job]\n"
+    send_files({"a.yaml": (text, "used=0")}, branch=branch)
+    assert known_crashes() == known
 
 
 def test_variants_that_print_different_things_are_not_accepted_together(editor):
