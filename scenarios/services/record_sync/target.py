@@ -3,7 +3,10 @@
 import os
 import shlex
 import shutil
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from scenarios.models.bugs import BugConflict, BugEvent, BugFile
@@ -13,6 +16,7 @@ from scenarios.records.blocks import conflict_markers
 from scenarios.records.markdown import read_stored
 from scenarios.records.writer import NoSmallEditError, write_markdown
 from scenarios.services.bug_files import Origin, folder_key, read_text, way_to
+from scenarios.services.bug_import import find_sources
 from scenarios.services.bug_merge import Outcome
 from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.deletion import forget_deletions, note_deletion, was_deleted
@@ -102,9 +106,31 @@ class Target:
     def _first_name(self, export: Export) -> str:
         """The name of its latest file, unless another bug has that here and nobody is asked to renumber."""
         name, bug = export.name(export.known.latest_file), export.known.bug
+        name = self._where_it_lies(export.known, name)
         if self._is_anothers(name, export.known) and bug.key not in self._clashing:
             return self._spare_name(export.known, "")
         return name
+
+    def _where_it_lies(self, known: Known, name: str) -> str:
+        """A clone that was never imported may hold the record in another subfolder, and must not get a second copy."""
+        namesakes = self._names_on_disk.get(Path(name).name, [])
+        if name in namesakes:
+            return name
+        for other in namesakes:
+            path = self.folder / other
+            with suppress(OSError):
+                if not self._is_anothers(other, known) and as_record_of(known, read_text(path), path.name):
+                    return other
+        return name
+
+    @cached_property
+    def _names_on_disk(self) -> dict[str, list[str]]:
+        """The paths below the folder, by file name."""
+        names = defaultdict(list)
+        for source in find_sources([self.folder]):
+            origin = source.origin
+            names[origin.name].append(origin.subfolder + origin.name)
+        return names
 
     def _is_anothers(self, name: str, known: Known) -> bool:
         return self._owners.get(name.casefold(), known.bug.pk) != known.bug.pk

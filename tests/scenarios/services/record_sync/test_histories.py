@@ -9,7 +9,7 @@ from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_import import find_sources, import_sources
 from scenarios.services.bugs import edit_bug, get_bug, values_of
 from scenarios.services.record_sync import unchanged
-from tests.support.records import IMPORTER, Clone, Folder, download, entry, record, settle, upload
+from tests.support.records import IMPORTER, Clone, Folder, download, entry, record, settle, two_clones, upload
 
 pytest_plugins = ["tests.support.records"]
 
@@ -101,6 +101,18 @@ def test_a_record_moved_to_done_and_back_as_open_is_open(clone, commits):
     clone.sync()
     assert (value("status"), conflicts()) == ("open", [])
     assert clone.bugs.text() == record()
+
+
+def test_an_export_finds_a_record_in_a_new_clone_that_has_not_moved_it_yet(db, tmp_path):
+    first, second = two_clones(tmp_path)
+    first.sync()
+    (first.bugs.path / "done").mkdir()
+    first.git("mv", first.bugs.path / "bug-5.md", first.bugs.path / "done")
+    first.sync()
+    triage(status="fixed")
+    assert second.bugs.export() == {"bug-5": "written"}
+    assert list(second.bugs.path.rglob("*.md")) == [second.bugs.path / "bug-5.md"]
+    assert 'status: "fixed"' in second.bugs.text()
 
 
 def test_without_git_a_record_moved_to_done_and_back_as_open_is_open(folder):
