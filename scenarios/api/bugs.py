@@ -27,6 +27,7 @@ class BugOut(Schema):
     status: str
     severity: str
     verification: str
+    evidence: str = Field("none", description="What its guards say: none, failing, incomplete, passing or proven.")
     status_note: str = ""
     status_updated: str | None = Field(None, description="Dates are as the record writes them.")
     timestamp: str | None = None
@@ -41,6 +42,7 @@ class BugOut(Schema):
     file_notes: dict[str, str]
     related: list[str] = []
     scenarios: list[str]
+    tests: list[str] = []
     gitea_issue: int | None = None
     gitea_synced_status: str = ""
     sections: dict[str, str]
@@ -68,6 +70,7 @@ class BugFields(Schema):
     files: list[str] | None = Field(None, description="Each `path` or `path (note)`; a bare path keeps its note.")
     related: list[str] | None = None
     scenarios: list[str] | None = None
+    tests: list[str] | None = Field(None, description="The names of the unit tests that guard it.")
     sections: dict[str, str] | None = Field(None, description="Markdown by heading; other sections stay.")
 
     def changes(self, values: Values) -> Values:
@@ -117,7 +120,10 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
         values = records[bug.pk]
         files = [path_and_note(entry) for entry in values.get("files", ())]
         described.append(
-            {name: getattr(bug, name) for name in ("title", "status", "severity", "verification", "bundled")}
+            {
+                name: getattr(bug, name)
+                for name in ("title", "status", "severity", "verification", "evidence", "bundled")
+            }
             | values
             | {
                 "id": bug.public_id,

@@ -24,6 +24,13 @@ class Bug(models.Model):
         STALE = "stale"
         REGRESSED = "regressed"
 
+    class Evidence(models.TextChoices):
+        NONE = "none"
+        FAILING = "failing"
+        INCOMPLETE = "incomplete"
+        PASSING = "passing"
+        PROVEN = "proven"
+
     key = models.CharField(max_length=400, unique=True)
     public_id = models.CharField(max_length=120)
     # The key that its files know it by, less any ~2. It differs from `key` after a collision or renumbering.
@@ -45,6 +52,8 @@ class Bug(models.Model):
     contradictory = models.BooleanField(default=False)
     bundled = models.BooleanField(default=False)
     verification = models.CharField(max_length=12, choices=Verification, default=Verification.UNVERIFIED)
+    # What its guards say. Only services/guards/evidence.py writes it.
+    evidence = models.CharField(max_length=10, choices=Evidence, default=Evidence.NONE)
     gitea_issue = models.PositiveIntegerField(null=True, blank=True)
     gitea_synced_status = models.CharField(max_length=WORD_LENGTH, blank=True)
 
@@ -169,12 +178,13 @@ class FileNote(models.Model):
 
 
 class BugTerm(models.Model):
-    """A tag, path or related id, casefolded, for filters and for links in both directions."""
+    """A tag, path, related id or test, casefolded, for filters and for links in both directions."""
 
     class Kind(models.TextChoices):
         TAG = "tag"
         FILE = "file"
         RELATED = "related"
+        TEST = "test"
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="terms")
     kind = models.CharField(max_length=8, choices=Kind)

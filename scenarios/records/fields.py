@@ -12,6 +12,7 @@ from scenarios.errors import InputError
 from scenarios.records import sections
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.paths import split_files
+from scenarios.records.unit_tests import split_tests
 from scenarios.text import MAX_NESTING, MEGABYTE, quoted, storable
 
 Values = dict[str, Any]
@@ -30,9 +31,9 @@ SEVERITIES = ("critical", "high", "medium", "low")
 KEYS = (
     *("status", "status_updated", "status_note", "component", "severity", "timestamp", "last_seen"),
     *("occurrences", "files", "tags", "related", "legacy", "gitea_issue", "gitea_synced_status"),
-    *("assignee", "scenarios"),
+    *("assignee", "scenarios", "tests"),
 )
-LISTS = ("files", "tags", "related", "scenarios")
+LISTS = ("files", "tags", "related", "scenarios", "tests")
 DATES = ("timestamp", "last_seen", "status_updated")
 
 _NAMES = {name: name for name in ("id", "title", *KEYS)} | {
@@ -87,7 +88,7 @@ def as_text(name: str, value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list | tuple):
-        return ("\n" if name == "files" else ", ").join(as_text(name, item) for item in value)
+        return ("\n" if name in ("files", "tests") else ", ").join(as_text(name, item) for item in value)
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value)
@@ -110,6 +111,8 @@ def coerce(name: str, raw: object) -> Any:
 def _read_list(name: str, items: list[str]) -> list[str]:
     if name == "files":
         items = split_files(items)
+    elif name == "tests":
+        items = split_tests(items)
     else:
         words = (" ".join(part.split()) for part in re.split("[,;\n]", ",".join(items)))
         items = list(dict.fromkeys(filter(None, words)))

@@ -21,6 +21,8 @@ COLUMNS = ("status", "severity", "component", "assignee", "verification")
 
 _HAS: dict[str, Callable[[], Q]] = {
     "scenario": lambda: Q(key__in=ScenarioLink.objects.values("bug_id")),
+    "test": lambda: Q(pk__in=BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values("bug")),
+    "guard": lambda: _HAS["test"]() | Q(key__in=ScenarioLink.objects.filter(scenario__archived=False).values("bug_id")),
     "gitea": lambda: Q(gitea_issue__isnull=False),
     "assignee": lambda: ~Q(assignee=""),
     "conflict": lambda: Q(pk__in=BugConflict.objects.values("bug")),
@@ -65,6 +67,8 @@ FILTERS: dict[str, Callable[[str], Q]] = {
     "tag": partial(_term, "tag", "exact"),
     "file": partial(_term, "file", "contains"),
     "related": partial(_term, "related", "exact"),
+    "test": partial(_term, "test", "contains"),
+    "evidence": partial(_one_of, "evidence", {word: partial(Q, evidence=word) for word in Bug.Evidence.values}),
     "id": lambda value: Q(key=ids.key_of(value)),
     "legacy": lambda value: Q(legacy=coerce("legacy", value)),
     "since": lambda value: Q(reported__gte=_moment(value)),

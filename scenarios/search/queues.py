@@ -8,10 +8,14 @@ from scenarios.models.bugs import Bug
 from scenarios.search.results import Search
 
 REGRESSED, STALE, CONFLICTS = "verification:regressed", "verification:stale", "has:conflict"
+GUARD_FAILS, GUARDS_PASS = "status:fixed evidence:failing", "is:open evidence:passing,proven"
 QUEUES = {
     "Regressed": REGRESSED,
+    "Fixed, but a guard fails": GUARD_FAILS,
+    "Open, but its guards pass": GUARDS_PASS,
     "Needs a severity": "severity:unknown",
     "Fixed but not verified": "status:fixed -verification:verified",
+    "Fixed, with no guard": "status:fixed -has:guard",
     "Seen again": "is:seen-again",
     "Stale sign-off": STALE,
     "No scenario": "-has:scenario",
@@ -36,7 +40,7 @@ class Queue:
     @property
     def sets_legacy_apart(self) -> bool:
         """Not where a bug gets in by what happened since its import, which is news however old the bug."""
-        return self.query not in (REGRESSED, STALE, CONFLICTS)
+        return self.query not in (REGRESSED, STALE, CONFLICTS, GUARD_FAILS, GUARDS_PASS)
 
 
 def queues() -> list[Queue]:

@@ -16,6 +16,7 @@ def terms_of(values: Values) -> set[tuple[str, str]]:
         "tag": values.get("tags", ()),
         "file": [path_and_note(entry)[0] for entry in values.get("files", ())],
         "related": values.get("related", ()),
+        "test": values.get("tests", ()),
     }
     return {(kind, word.casefold()[:TERM_LENGTH]) for kind, words in kinds.items() for word in words}
 

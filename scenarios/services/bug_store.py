@@ -17,11 +17,14 @@ from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
 from scenarios.services import outbox, timeline
 from scenarios.services.actor import Actor
 from scenarios.services.bug_index import index_bugs
+from scenarios.services.guards.evidence import refresh_evidence
 from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
+# The columns that follow from runs and sign-offs, and not from the record.
+_DERIVED = ("verification", "evidence")
 
 
 class _NewRows(NamedTuple):
@@ -151,7 +154,7 @@ def store(drafts: Sequence[Draft]) -> None:
     _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
     for draft in known:
         _fill_columns(draft)
-    columns = [column.name for column in Bug._meta.fields if column.name not in ("id", "verification")]
+    columns = [column.name for column in Bug._meta.fields if column.name not in ("id", *_DERIVED)]
     Bug.objects.bulk_create(
         [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns
     )
@@ -163,6 +166,8 @@ def store(drafts: Sequence[Draft]) -> None:
     )
     insert_new([entry for draft in known for entry in draft.events])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
+    # A new bug has no results of scenarios yet, but its tests may have.
+    refresh_evidence([draft.bug.pk for draft in drafts if "tests" in draft.changed])
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     outbox.note_changes([draft.bug for draft in drafts])
     for draft in drafts:
