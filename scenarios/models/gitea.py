@@ -17,8 +17,12 @@ class Tracker(models.Model):
 
     accepted_at = models.DateTimeField(null=True)
     accepted_by = models.TextField(blank=True)
+    # Set from a Pause until the dry run is accepted again.
+    is_paused = models.BooleanField(default=False)
+    reopens_regressed = models.BooleanField(default=False)
 
     cursor = models.DateTimeField(null=True)
+    comment_cursor = models.DateTimeField(null=True)
     read_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(default=timezone.now)
     failures = models.PositiveIntegerField(default=0)
@@ -69,6 +73,8 @@ class Issue(models.Model):
     title = models.TextField(blank=True)
     state = models.CharField(max_length=16, choices=State, default=State.UNREAD)
     labels = models.JSONField(default=list)
+    # [Gitea's id, login] of each.
+    assignees = models.JSONField(default=list)
     # The key of the bug that its marker names.
     opened_from = models.TextField(blank=True)
     # To be read by itself in the next pass.
@@ -98,6 +104,11 @@ class IssueLink(models.Model):
     # Noted before a close or reopen is sent, so that after a crash the issue's timeline tells if it arrived.
     pushing = models.TextField(blank=True)
     state_changes = models.PositiveIntegerField(default=0)
+    # Set when the labels of the closed issue have come to stand for another status.
+    relabelled = models.BooleanField(default=False)
+    # Each side's assignees when they were last compared. None for an issue that nobody has looked at for them.
+    seen_assignee = models.TextField(blank=True)
+    seen_assignees = models.JSONField(null=True, default=list)
 
     class Meta:
         constraints = [

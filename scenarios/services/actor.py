@@ -12,6 +12,8 @@ class Via(StrEnum):
     IMPORT = "import"
     COMMAND = "command"
     GITEA = "gitea"
+    TO_GITEA = "to-gitea"
+    AUTOMATIC = "automatic"
 
 
 class Actor(NamedTuple):

@@ -70,7 +70,7 @@ def create_issue(client: Client, entry: OutboxEntry, done: Callable[[str], None]
         number, step = remote.number, f"open #{remote.number}"
     with transaction.atomic():
         if still_wanted := lock_link(bug) is None:
-            link_bug(bug, number, Actor(entry.requested_by, Via.GITEA), base=base)
+            link_bug(bug, number, Actor(entry.requested_by, Via.TO_GITEA), base=base)
         request.delete()
     done(step)
     return still_wanted

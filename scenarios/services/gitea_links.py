@@ -20,7 +20,7 @@ from scenarios.services.outbox import add_links, enqueue
 from scenarios.services.timeline import log_event
 
 GITEA = Actor("Gitea", Via.GITEA)
-SYNC = Actor("xceweb", Via.GITEA)
+SYNC = Actor("xceweb", Via.TO_GITEA)
 
 
 def number_in(text: str) -> int | None:

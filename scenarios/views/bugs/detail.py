@@ -29,6 +29,8 @@ _WAYS: dict[str, str] = {
     Via.IMPORT: "by import",
     Via.COMMAND: "from the command line",
     Via.GITEA: "from Gitea",
+    Via.TO_GITEA: "sent to Gitea",
+    Via.AUTOMATIC: "automatically",
 }
 
 
