@@ -56,7 +56,7 @@ class Series:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
         self._present = [step.results.present for step in steps]
-        self._seen_by = list(accumulate(self._present, or_))
+        self._seen_by: list[int] = list(accumulate(self._present, or_))
         self._gone = self._seen_by[-1] & ~self._present[-1]
 
     @cached_property
