@@ -56,11 +56,24 @@ class Bug(models.Model):
     evidence = models.CharField(max_length=10, choices=Evidence, default=Evidence.NONE)
     gitea_issue = models.PositiveIntegerField(null=True, blank=True)
     gitea_synced_status = models.CharField(max_length=WORD_LENGTH, blank=True)
+    # As the record has it. `Duplicate` says where it leads.
+    duplicate_of = models.CharField(max_length=120, blank=True, default="")
+    # An original's `occurrences`, `last_seen` and `seen_again` take in those of its duplicates.
+    duplicate_count = models.IntegerField(default=0)
+    own_seen_again = models.BooleanField(default=False)
+    # See records/kinds.py.
+    kind = models.CharField(max_length=16, default="")
+    crash_signature = models.CharField(max_length=500, blank=True, default="")
+    first_file = models.CharField(max_length=TERM_LENGTH, blank=True, default="")
+    file_count = models.IntegerField(default=0)
+    # What a title that was cut short was cut from.
+    sentence = models.TextField(blank=True, default="")
 
     class Meta:
         indexes = [
             models.Index(fields=["reported", "sort_key"], name="bug_newest"),
             models.Index(fields=["status", "severity", "component", "assignee", "verification"], name="bug_facets"),
+            models.Index(fields=["kind"], name="bug_kind"),
         ]
 
     def __str__(self) -> str:
@@ -68,6 +81,10 @@ class Bug(models.Model):
 
     def get_absolute_url(self) -> str:
         return path_of("bug", self.public_id)
+
+    @property
+    def whole_title(self) -> str:
+        return self.sentence or self.title
 
     @property
     def tags(self) -> list[str]:
@@ -80,6 +97,19 @@ class BugRecord(models.Model):
     fields = models.JSONField(default=list)
     # The buglog.json entry as last imported: the base of the next merge with that log.
     log_entry = models.TextField(blank=True)
+
+
+class Duplicate(models.Model):
+    """Where a record's `duplicate_of` leads. Only `services/duplicates/counting.py` writes these rows."""
+
+    bug = models.OneToOneField(Bug, models.CASCADE, primary_key=True, related_name="duplicate_link")
+    # The bug that it names. None while no bug has that id, or if following it would lead in a circle.
+    named = models.ForeignKey(Bug, models.SET_NULL, null=True, related_name="+")
+    # The end of the chain, which gains its occurrences: `named`, unless that is a duplicate too.
+    original = models.ForeignKey(Bug, models.SET_NULL, null=True, related_name="duplicates")
+    is_circular = models.BooleanField(default=False)
+    # It was seen after the original's status was last set, and so puts the original in Seen again.
+    is_news = models.BooleanField(default=False)
 
 
 class KnownText(models.Model):
@@ -234,6 +264,8 @@ class SavedSearch(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="saved_searches")
     name = models.CharField(max_length=60)
     query = models.TextField()
+    sort = models.CharField(max_length=20, blank=True, default="")
+    is_grouped = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_search_a_name")]

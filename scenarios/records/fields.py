@@ -31,7 +31,7 @@ SEVERITIES = ("critical", "high", "medium", "low")
 KEYS = (
     *("status", "status_updated", "status_note", "component", "severity", "timestamp", "last_seen"),
     *("occurrences", "files", "tags", "related", "legacy", "gitea_issue", "gitea_synced_status"),
-    *("assignee", "scenarios", "tests"),
+    *("assignee", "scenarios", "tests", "duplicate_of"),
 )
 LISTS = ("files", "tags", "related", "scenarios", "tests")
 DATES = ("timestamp", "last_seen", "status_updated")
@@ -41,6 +41,7 @@ _NAMES = {name: name for name in ("id", "title", *KEYS)} | {
     "labels": "tags",
     "relates": "related",
     "area": "component",
+    "duplicateof": "duplicate_of",
 }
 _STATUS_WORDS = {status.replace("-", ""): status for status in (*STATUSES, UNKNOWN)} | {
     **dict.fromkeys(("resolved", "done", "closed"), "fixed"),
@@ -176,6 +177,8 @@ def contradiction(values: Values) -> str:
     against = _OPEN_TAGS if status == "fixed" else _FIXED_TAGS if status in STATUSES[:2] else set()
     if tag := next((tag for tag in values.get("tags", ()) if tag.casefold() in against), None):
         return f"Its status is {status}, but it is tagged {tag}."
+    if status in STATUSES[:2] and "duplicate_of" in values:
+        return f"Its status is {status}, but it is a duplicate of {values['duplicate_of']}."
     if is_after(values.get("timestamp", ""), values.get("last_seen", "")):
         return "It was last seen before it was reported."
     return ""

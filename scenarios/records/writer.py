@@ -16,7 +16,7 @@ _EMPTY: Values = {
     "occurrences": 0,
     "gitea_issue": None,
 }
-_ONLY_WHEN_SET = ("gitea_issue", "gitea_synced_status", "assignee", "scenarios", "tests", "occurrences")
+_ONLY_WHEN_SET = ("gitea_issue", "gitea_synced_status", "assignee", "scenarios", "tests", "occurrences", "duplicate_of")
 
 Edit = tuple[int, int, str]
 

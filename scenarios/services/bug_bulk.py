@@ -143,5 +143,5 @@ def _undo_one(draft: Draft, events: list[BugEvent], actor: Actor) -> bool:
         return False
     draft.apply({entry.field: coerce(entry.field, entry.old) for entry in changes}, actor)
     was_seen_again = len(changes) < len(events)
-    draft.seen_again = was_seen_again or draft.bug.seen_again
+    draft.seen_again = was_seen_again or draft.bug.own_seen_again
     return True

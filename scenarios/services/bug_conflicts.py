@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from scenarios.errors import InputError, RefusedError, StaleError
-from scenarios.models.bugs import TERM_LENGTH, Bug, BugConflict, BugEvent, BugTerm
+from scenarios.models.bugs import TERM_LENGTH, Bug, BugConflict, BugEvent, BugTerm, Duplicate
 from scenarios.records import ids
 from scenarios.records.fields import as_text, coerce, label_of
 from scenarios.services import timeline
@@ -85,20 +85,25 @@ def _move(bug: Bug, new_id: str, actor: Actor, heir: Bug | None = None) -> None:
     draft.events.append(timeline.event(draft.bug, actor, "changed", field="id", old=old_id, new=new_id))
     draft.bug.public_id = new_id
     draft.changed.add("id")
-    store([draft])
+    old_key = ids.key_of(old_id)
+    # Stored with it, so that they are its duplicates throughout.
+    duplicates = drafts_of(Bug.objects.filter(pk__in=Duplicate.objects.filter(named=bug).values("bug")))
+    for duplicate in duplicates:
+        if heir is None or not _means_the_heir(duplicate.bug, "duplicate_of", old_key, bug, heir):
+            duplicate.apply({"duplicate_of": new_id}, actor)
+    store([draft, *duplicates])
     rename_bug(old_id, new_id, actor)
 
-    old_key = ids.key_of(old_id)
     terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value=old_key[:TERM_LENGTH])
     referrers = drafts_of(Bug.objects.filter(pk__in=terms.values("bug")))
     for referrer in referrers:
-        if heir is None or not _means_the_heir(referrer.bug, old_key, bug, heir):
+        if heir is None or not _means_the_heir(referrer.bug, "related", old_key, bug, heir):
             related = [new_id if ids.key_of(each) == old_key else each for each in referrer.values["related"]]
             referrer.apply({"related": list(dict.fromkeys(related))}, actor)
     store(referrers)
 
 
-def _means_the_heir(referrer: Bug, key: str, bug: Bug, heir: Bug) -> bool:
+def _means_the_heir(referrer: Bug, field: str, key: str, bug: Bug, heir: Bug) -> bool:
     """A reference that came in a file along with the heir, or after it, was written by someone who had the heir.
 
     That holds only if our bug was here first, and in no file that they could have had instead.
@@ -108,7 +113,7 @@ def _means_the_heir(referrer: Bug, key: str, bug: Bug, heir: Bug) -> bool:
     heir_came = _first_event(heir).at
     if _first_event(bug).at >= heir_came or bug.files.exists():
         return False
-    event = _event_that_added(referrer, key)
+    event = _event_that_added(referrer, field, key)
     return event.via == Via.IMPORT and event.at >= heir_came
 
 
@@ -116,8 +121,8 @@ def _first_event(bug: Bug) -> BugEvent:
     return bug.events.earliest("pk")
 
 
-def _event_that_added(referrer: Bug, key: str) -> BugEvent:
-    for event in referrer.events.filter(kind="changed", field="related").order_by("-pk"):
+def _event_that_added(referrer: Bug, field: str, key: str) -> BugEvent:
+    for event in referrer.events.filter(kind="changed", field=field).order_by("-pk"):
         if key not in map(ids.key_of, coerce("related", event.old)):
             return event
     return _first_event(referrer)

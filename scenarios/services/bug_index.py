@@ -9,6 +9,7 @@ from scenarios.models.bulk import batches, insert_rows
 from scenarios.records.fields import Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import index
+from scenarios.services.duplicates.counting import mend_links
 
 
 def terms_of(values: Values) -> set[tuple[str, str]]:
@@ -46,4 +47,6 @@ def mend_index() -> int:
             bugs = list(Bug.objects.filter(pk__in=pks).select_for_update(no_key=True).order_by("pk"))
             records = BugRecord.objects.in_bulk(pks)
             index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
+    with transaction.atomic():
+        mend_links()
     return len(missing)

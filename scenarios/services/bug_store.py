@@ -9,20 +9,24 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Max, Model, QuerySet
 
 from scenarios.errors import RefusedError
-from scenarios.models.bugs import UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
+from scenarios.models.bugs import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.models.bulk import ReadyRow, batches, insert_ready
-from scenarios.records import fields, ids
+from scenarios.models.runs import KnownCrash
+from scenarios.records import fields, ids, kinds
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.fields import DESCRIPTION, UNKNOWN, Values, as_text
+from scenarios.records.paths import path_and_note
+from scenarios.records.titles import whole_sentence
 from scenarios.services import outbox, timeline
-from scenarios.services.actor import Actor
+from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_index import index_bugs
+from scenarios.services.duplicates import counting
 from scenarios.services.guards.evidence import refresh_evidence
 from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
-_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
+_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "duplicate_of"}
 # The columns that follow from runs and sign-offs, and not from the record.
 _DERIVED = ("verification", "evidence")
 
@@ -110,9 +114,33 @@ def _fill_columns(draft: Draft) -> None:
     bug.gitea_issue = values.get("gitea_issue")
     bug.contradictory = bool(fields.contradiction(values))
     if draft.seen_again is not None:
-        bug.seen_again = draft.seen_again
+        bug.own_seen_again = draft.seen_again
     elif draft.changed & {"last_seen", "status_updated"}:
-        bug.seen_again = is_after(values.get("last_seen", ""), values.get("status_updated", ""))
+        bug.own_seen_again = is_after(values.get("last_seen", ""), values.get("status_updated", ""))
+    bug.duplicate_of = values.get("duplicate_of", "")[:120]
+    bug.seen_again = bug.own_seen_again and not bug.duplicate_of  # A duplicate's sightings are its original's.
+    if draft.changed - _UNINDEXED:
+        _fill_description(bug, values)
+
+
+def _fill_description(bug: Bug, values: Values) -> None:
+    """What tells it apart from other reports, and what it has in common with them."""
+    files = values.get("files", [])
+    bug.file_count = len(files)
+    bug.first_file = path_and_note(files[0])[0][:TERM_LENGTH] if files else ""
+    bug.sentence = whole_sentence(values)
+    bug.crash_signature = kinds.crash_signature(values)
+    bug.kind = kinds.kind_of(bug.public_id, values, bug.crash_signature)
+
+
+def take_known_crashes(drafts: Sequence[Draft]) -> None:
+    """A bug whose record quotes no crash is of the kind of the first crash that a run has shown to be its own."""
+    waiting = {draft.bug.pk: draft for draft in drafts if not draft.bug.crash_signature}
+    for crash in KnownCrash.objects.filter(bug__in=list(waiting)).order_by("pk"):
+        if draft := waiting.pop(crash.bug_id, None):
+            bug = draft.bug
+            bug.crash_signature, bug.kind = crash.signature, kinds.kind_of(bug.public_id, draft.values, crash.signature)
+            bug.save(update_fields=["crash_signature", "kind"])
 
 
 def insert_new(objects: Sequence[Model]) -> None:
@@ -164,14 +192,23 @@ def store(drafts: Sequence[Draft]) -> None:
         unique_fields=["bug"],
         update_fields=["fields", "log_entry"],
     )
+    take_known_crashes([draft for draft in known if draft.changed - _UNINDEXED])
     insert_new([entry for draft in known for entry in draft.events])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
     # A new bug has no results of scenarios yet, but its tests may have.
     refresh_evidence([draft.bug.pk for draft in drafts if "tests" in draft.changed])
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
+    counting.recount([_change_of(draft) for draft in drafts])
     outbox.note_changes([draft.bug for draft in drafts])
     for draft in drafts:
         draft.changed, draft.events, draft._rows = set(), [], None
+
+
+def _change_of(draft: Draft) -> counting.Change:
+    actor = Actor("xceweb", Via.IMPORT)
+    if draft.events:
+        actor = Actor(draft.events[-1].actor, Via(draft.events[-1].via))
+    return counting.Change(draft.bug, draft.changed, actor, draft.seen_again)
 
 
 def _close_agreed_conflicts(values: dict[int, Values]) -> None:

@@ -27,6 +27,7 @@ from scenarios.records.sections import HEADINGS
 from scenarios.records.writer import lay_out
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
+from scenarios.services.duplicates import marking
 from scenarios.services.scenarios import set_bug_scenarios
 from scenarios.services.timeline import log_event
 from scenarios.text import check_size, quoted, storable, suggest
@@ -110,6 +111,8 @@ def create_bug(
         **{SECTION + heading: text for heading, text in (sections or {}).items()},
     }
     values = {name: value for name, value in checked(given, {}).items() if value}
+    if "duplicate_of" in values:
+        values |= {"duplicate_of": marking.original_named(values["duplicate_of"]).public_id, "status": "duplicate"}
     draft = Draft.new(claim_id(public_id), values, actor, "created")
     store([draft])
     if "scenarios" in values:
@@ -122,7 +125,8 @@ def lock_bug(bug: Bug) -> Draft:
 
 
 def stamp_status(draft: Draft, changes: Values) -> Values:
-    """A change of status also sets `status_updated`, and answers any earlier sighting."""
+    """A change of status also sets `status_updated`, and answers any earlier sighting. It follows `duplicate_of`."""
+    changes = marking.with_status_to_match(draft, changes)
     if "status" not in changes or (changes["status"] or None) == draft.values.get("status"):
         return changes
     draft.seen_again = False
@@ -139,6 +143,7 @@ def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Map
         # A scenario's save locks the scenario and then its bugs, so take them in that order too.
         slugs = [*scenario_slugs(bug), *coerce("scenarios", changes["scenarios"])]
         list(Scenario.objects.filter(slug__in=slugs).select_for_update(no_key=True).order_by("pk"))
+    marking.lock_for_marking([bug.pk], coerce("duplicate_of", changes.get("duplicate_of")))
     draft = lock_bug(bug)
     wanted = checked(changes, draft.values)
     current = draft.values
@@ -176,6 +181,7 @@ def follow_scenarios(bug: Bug, before: list[str], after: list[str], actor: Actor
 
 @transaction.atomic
 def mark_seen(bug: Bug, actor: Actor) -> Bug:
+    marking.lock_for_marking([bug.pk])
     draft = lock_bug(bug)
     draft.seen_again = True
     count = draft.values.get("occurrences", 1) + 1

@@ -164,6 +164,7 @@ def _signature(known: Known) -> object:
     bug, draft = known.bug, known.draft
     return (
         (bug.pk, bug.public_id, bug.family, bug.bundled, bug.seen_again, dict(draft.values), draft.log_entry),
+        (bug.own_seen_again, bug.duplicate_count, bug.kind),
         [(file.pk, file.name, file.text, file.stamps) for file in known.files.values()],
         [conflict.pk for conflict in known.conflicts],
         [note.pk for note in known.notes],

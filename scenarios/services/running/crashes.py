@@ -7,6 +7,7 @@ from django.db.models import F
 from scenarios.cluster import Document
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.runs import KnownCrash, Outcome
+from scenarios.services.bug_store import drafts_of, take_known_crashes
 from scenarios.verification.results import Result, Verdict
 
 
@@ -40,4 +41,5 @@ def learn_crash(scenario: Scenario, result: Result, bugs: Sequence[Bug], expect_
         is_first_sight = not passes.exists() and not bug.crashes.exists()
         if bug.key in blamed and (expect_fail or is_first_sight):
             KnownCrash.objects.get_or_create(bug=bug, signature=crash.signature)
+            take_known_crashes(drafts_of(Bug.objects.filter(pk=bug.pk)))
             crash.bugs.append(bug.public_id)

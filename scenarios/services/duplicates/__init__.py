@@ -1,0 +1,1 @@
+"""Bugs that are duplicates of another: marking them, and what their original gains."""
