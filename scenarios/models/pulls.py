@@ -31,6 +31,7 @@ class Delivery(models.Model):
         HISTORY = "history", "read the commits before it"
         STATUS = "status", "set its commit status"
         COMMENT = "comment", "comment on its pull request"
+        GATE = "gate", "say whether its tag can ship"
 
     report = models.ForeignKey(SuiteReport, models.CASCADE, related_name="deliveries", db_index=False)
     channel = models.CharField(max_length=16, choices=Channel)

@@ -111,6 +111,7 @@ class Run(models.Model):
         # The last two find a scenario's "before" among thousands of passes, and cost a pass nothing.
         indexes = [
             models.Index(name="run_build", fields=["build", "scenario"]),
+            models.Index(name="run_first_build", fields=["scenario", "build"]),
             models.Index(name="run_before", fields=["scenario", "judged"], condition=Q(expect_fail=True)),
             models.Index(name="run_failure", fields=["scenario", "created"], condition=SHOWS_A_FAILURE),
         ]
@@ -154,7 +155,9 @@ class Decision(models.TextChoices):
 
 
 class SignOff(models.Model):
-    """Append-only. One with no run is visual. Only `stale` and `pending` ever change.
+    """Append-only. One with neither a run nor a `proof` is visual. Only `stale` and `pending` ever change.
+
+    `proof` says, a line for each, how the bug's guards fared on its build and before.
 
     `old_build` marks a failure that is known to come from before the fix, and so regresses nothing. One from
     another branch is `pending` until it takes effect on the main line.
@@ -167,6 +170,7 @@ class SignOff(models.Model):
     verdict = models.CharField(max_length=20, choices=Decision)
     note = models.TextField(blank=True)
     reason = models.TextField(blank=True)
+    proof = models.TextField(blank=True, default="")
     fingerprint = models.CharField(max_length=64, blank=True)
     stale = models.BooleanField(default=False)
     old_build = models.BooleanField(default=False)

@@ -57,6 +57,8 @@ def _signoff_line(signoff: SignOff) -> str:
         if signoff.run_id
         else ", ".join(filter(None, ["visual, no capture", against]))
     )
+    if signoff.proof:
+        how = "; ".join(map(_plain, signoff.proof.split("\n")))
     line = f"- {signoff.created:%Y-%m-%d}: **{signoff.verdict}** on build {_plain(signoff.build.name)}"
     line += f" by {_plain(signoff.author)} ({how})."
     line += " An old build, from before the fix." if signoff.old_build else ""
