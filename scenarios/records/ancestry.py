@@ -63,6 +63,11 @@ class Lineage:
         """The fields in which a state is ahead of this text."""
         return {name for name in differing(state.values, self.values) if state.stamps[name] > self.stamps[name]}
 
+    def renewed_by(self, state: State) -> set[str]:
+        """The fields in which a later state has come back to this text's value."""
+        same = [name for name, value in self.values.items() if state.values.get(name) == value]
+        return {name for name in same if state.stamps[name] > self.stamps[name]}
+
     def with_values_of(self, state: State, names: Collection[str]) -> "Lineage":
         lineage = self.copy()
         for name in names:

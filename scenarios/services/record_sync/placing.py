@@ -230,8 +230,8 @@ class _Placer:
     def _next(self, parent: Lineage, values: Values, in_work_tree: bool = False) -> Lineage:
         """Between two versions there may lie a text that was never committed as it was, such as an export."""
         for text, state in reversed(self.texts):
-            ahead = parent.lacks(state)
-            if not ahead:
+            ahead, renewed = parent.lacks(state), parent.renewed_by(state)
+            if not ahead and not renewed:
                 continue
             sequel = self._sequel_in_work_tree(text, values) if in_work_tree else self._committed_sequel(text)
             if sequel is None:
@@ -242,6 +242,8 @@ class _Placer:
             if sequel.was_stashed and ahead <= differing(state.values, values):
                 continue
             parent = self.ancestry.on_top_of(state, parent, values, self._rivals_of(text, parent))
+            if not sequel.was_stashed:
+                parent = parent.with_values_of(state, renewed)
         return self.ancestry.edited(parent, values)
 
     def _rivals_of(self, text: Text, parent: Lineage) -> list[State]:

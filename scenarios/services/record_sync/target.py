@@ -232,6 +232,9 @@ class Target:
         origin = self._origin(plan.renamed or plan.path)
         place = self.checkouts.place(origin.folder, origin.name)
         plan.file = file_of(origin, read_stored(text, origin.name), stamps, place)
+        if plan.file.standing == BugFile.Standing.COMMITTED:
+            # The text is HEAD's only by chance. Others who have that commit have not seen what we write now.
+            plan.file.standing = BugFile.Standing.MODIFIED
         self._owners[(origin.subfolder + origin.name).casefold()] = known.bug.pk
         return _told(plan, "written")
 

@@ -103,6 +103,37 @@ def test_a_record_moved_to_done_and_back_as_open_is_open(clone, commits):
     assert clone.bugs.text() == record()
 
 
+def take_back_in_one_clone(tmp_path):
+    """Both clones get a triaged value. Only the second hears that it was taken back, and so is as committed again."""
+    first, second = two_clones(tmp_path, record(component="repl"))
+    first.sync()
+    second.sync()
+    triage(component="queue")
+    first.sync()
+    second.sync()
+    triage(component="repl")
+    second.sync()
+    assert not second.git("status", "--porcelain")
+    return first, second
+
+
+def test_committing_an_export_does_not_bring_back_a_value_that_was_taken_back(db, tmp_path):
+    first, _ = take_back_in_one_clone(tmp_path)
+    first.commit()
+    first.sync()
+    assert (value("component"), conflicts()) == ("repl", [])
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_whoever_saw_a_value_taken_back_may_type_it_again(db, tmp_path, is_committed):
+    _, second = take_back_in_one_clone(tmp_path)
+    second.bugs.edit('"repl"', '"queue"')
+    if is_committed:
+        second.commit()
+    second.sync()
+    assert (value("component"), conflicts()) == ("queue", [])
+
+
 def test_an_export_finds_a_record_in_a_new_clone_that_has_not_moved_it_yet(db, tmp_path):
     first, second = two_clones(tmp_path)
     first.sync()
