@@ -1,6 +1,7 @@
 import gc
 import io
 import os
+import signal
 from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
@@ -21,6 +22,8 @@ pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures", "test
 
 # As in the `xceweb` command: the default scans Django's long-lived objects over and over.
 gc.set_threshold(100_000)
+# A shell's background job ignores Ctrl-C, and so would every program that a test starts in order to interrupt it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
