@@ -25,7 +25,7 @@ class UnitTest(models.Model):
 
 
 class UnitTestName(models.Model):
-    """One of the ways in which a record may name a test, casefolded as a bug's terms are."""
+    """One of the ways in which a record may name a test, as readers/unit_names.py spells it."""
 
     test = models.ForeignKey(UnitTest, models.CASCADE, related_name="names")
     name = models.CharField(max_length=TERM_LENGTH)

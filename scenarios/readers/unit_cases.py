@@ -1,7 +1,23 @@
 """A unit test's result, as any reader gives it."""
 
+import hashlib
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+
+from scenarios.errors import InputError
+
+MAX_CASES = 100_000
+MAX_NAME = 250
+MAX_TEXT = 8000
+
+# XML cannot hold an escape character, so each tool spells it out in a way of its own.
+_COLOUR = re.compile(r"(?:\x1b|\\x1b|#x1B|\[NON-XML-CHAR-0x1B\]|\ufffd)\[[0-9;]{0,20}m")
+# As meson's logs, Python's os.environ and the `env` program print it.
+_ENVIRONMENT = re.compile(
+    r"(?<=Inherited environment: ).+|(?<=environ\()\{.*|(?<![^\s'\"])[A-Z][A-Z0-9_]{2,}=(?:'[^'\n]*'|\"[^\"\n]*\"|\S+)"
+)
 
 
 class State(StrEnum):
@@ -34,3 +50,62 @@ class Case:
     state: State
     text: str = ""
     is_explained: bool = False
+
+
+def worst(states: Iterable[State]) -> State:
+    return min(states, key=WORST_FIRST.index)
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text.strip("\n").rstrip() for text in texts if text.strip())
+
+
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
+def merged(cases: Iterable[Case]) -> list[Case]:
+    """Within the limits, and each test once. Where a name repeats, all of them have to pass."""
+    by_name: dict[tuple[str, str], Case] = {}
+    for given in cases:
+        case = Case(_short_name(given.group), _short_name(given.name), given.state)
+        if given.state is not State.PASSED:
+            case.text, case.is_explained = _short_text(given.text), given.is_explained
+        known = by_name.setdefault((case.group, case.name), case)
+        if _weight(case) < _weight(known):
+            by_name[case.group, case.name] = case
+        if len(by_name) > MAX_CASES:
+            raise InputError(f"there are more tests than the limit of {MAX_CASES:,}")
+    return list(by_name.values())
+
+
+def _weight(case: Case) -> tuple[bool, bool, int]:
+    """The least is the worst. A failure that is explained must not hide one that is not."""
+    return not case.state.is_failure, case.is_explained, WORST_FIRST.index(case.state)
+
+
+def _short_name(name: str) -> str:
+    """Parameters can be of any length, and two long names may differ only at their ends."""
+    name = " ".join(name.split())
+    if len(name) <= MAX_NAME:
+        return name
+    return f"{name[: MAX_NAME - 10]}…{hashlib.sha256(name.encode()).hexdigest()[:8]}" + "]" * ("[" in name)
+
+
+def _short_text(text: str) -> str:
+    """Its start and its end, without the values of environment variables."""
+    if len(text) > 4 * MAX_TEXT:  # Cut before it is searched, since one long output may serve a thousand functions.
+        end = text[-2 * MAX_TEXT :].partition("\n")[2]
+        text = f"{text[: 2 * MAX_TEXT]}\n{end}"
+    text = _ENVIRONMENT.sub(_without_value, without_colours(text)).strip("\n").rstrip()
+    if len(text) <= MAX_TEXT:
+        return text
+    half = MAX_TEXT // 2 - 20
+    return f"{text[:half]}\n[… the middle is left out …]\n{text[-half:]}"
+
+
+def _without_value(found: re.Match[str]) -> str:
+    name, equals, _ = found[0].partition("=")
+    if equals and " " not in name and name.isupper():
+        return f"{name}=…"
+    return "…"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from scenarios.models.bugs import TERM_LENGTH, BugTerm
 from scenarios.models.bulk import batches
 from scenarios.models.guards import UnitTestName
+from scenarios.readers.unit_names import spelling_of
 
 
 def term_of(name: str) -> str:
@@ -14,7 +15,7 @@ def term_of(name: str) -> str:
 
 def fitting_tests(names: Iterable[str]) -> dict[str, list[int]]:
     """By each name as given, the keys of the tests that it fits. There are none until a result has named one."""
-    terms = {name: term_of(name) for name in names}
+    terms = {name: spelling_of(name)[:TERM_LENGTH] for name in names}
     found: dict[str, list[int]] = {term: [] for term in terms.values()}
     for batch in batches(list(found)):
         for term, test in UnitTestName.objects.filter(name__in=batch).values_list("name", "test"):

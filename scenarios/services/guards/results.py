@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -81,3 +81,8 @@ def texts_of(runs: QuerySet[UnitRun]) -> dict[int, str]:
     for data in runs.order_by("sent", "pk").values_list("texts__data", flat=True):
         texts.update(json.loads(zlib.decompress(data)))
     return texts
+
+
+def pack_texts(texts: Mapping[int, str]) -> bytes:
+    """As pairs, since the keys of an object would come back as text."""
+    return zlib.compress(json.dumps(sorted(texts.items())).encode())

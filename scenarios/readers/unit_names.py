@@ -1,0 +1,56 @@
+"""The ways in which people write a test's name. They and the test meet in one spelling, with dots between its parts."""
+
+import re
+from collections.abc import Iterator
+
+TAP_NUMBER = re.compile(r"\d+(?: - | |$)")
+# After the project and a dot: `suite - project:name`, or in an older meson `project:suite / name`.
+_MESON = re.compile(
+    r"(?P<project>[^:/]{1,100}?)\.(?:(?:[^:]+ - )?(?P=project):|(?P=project)(?::[^/]+)? / )(?P<name>.+)"
+)
+_MESON_SUITES = re.compile(r"^[^\s:]+ - (?=[^\s:]+:)|:[^\s:/]+(?= / )")
+_SEPARATOR = re.compile(r"(?:\.(?:py|c|cc|cpp|go))?::?| / |[./]")
+
+
+def meson_program(label: str) -> tuple[str, str] | None:
+    """The project and the name in `sched.scheduler - sched:test_queue`."""
+    found = _MESON.fullmatch(label)
+    return (found["project"], found["name"]) if found else None
+
+
+def spelling_of(written: str) -> str:
+    """`tests/test_queue.py::test_kill[a]` becomes `tests.test_queue.test_kill[a]`."""
+    name = written.casefold().removesuffix("()")
+    name = re.sub(r"^\d+ - ", "", name)
+    path, bracket, parameters = name.partition("[")
+    return ".".join(_parts(_MESON_SUITES.sub("", path))) + bracket + parameters
+
+
+def spellings_of(group: str, name: str) -> set[str]:
+    """All that fit a test: its name with any of what comes before it, and with or without its parameters."""
+    path, bracket, parameters = name.partition("[")
+    spellings = {spelling_of(name), spelling_of(f"{group}::{name}")}
+    for shorter in _without_subtests(path):
+        parts = [*_parts(group.casefold()), *_parts(shorter.casefold())]
+        # Nobody writes more than a few parts without writing them all.
+        for start in {0, *range(max(len(parts) - 4, 0), len(parts))}:
+            spelling = ".".join(parts[start:])
+            if not spelling.isdigit():
+                spellings.add(spelling)
+            if bracket and shorter == path:
+                spellings.add(f"{spelling}[{parameters.casefold()}")
+    return spellings - {""}
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in _SEPARATOR.split(path) if part]
+
+
+def _without_subtests(path: str) -> Iterator[str]:
+    """Go's `TestQueue/empty` and GoogleTest's `Sizes/Queue.Sorts/0` are also `TestQueue` and `Sizes/Queue.Sorts`."""
+    yield path
+    yield re.sub(r"/\d+(?=\.)", "", path)  # A typed test, `Queue/0.Sorts`.
+    steps = path.split("/")
+    for length in range(1, min(len(steps), 4)):
+        if path.startswith("Test") or "." not in "".join(steps[length:]):
+            yield "/".join(steps[:length])
