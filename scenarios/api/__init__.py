@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.api import bisections, bugs, runs, scenario_sync, scenarios, suites
+from scenarios.api import bisections, bugs, runs, scenario_sync, scenarios, suites, unit_tests
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
@@ -48,6 +48,7 @@ api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", scenario_sync.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])
 api.add_router("", suites.router, tags=["runs"])
+api.add_router("", unit_tests.router, tags=["runs"])
 api.add_router("", bisections.router, tags=["runs"])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ninja import Schema
 from ninja.errors import HttpError
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from scenarios.errors import InputError
 from scenarios.git.provenance import CommitFacts, Provenance, read_commit
@@ -55,3 +55,19 @@ class Origin(Schema):
 
 
 NO_ORIGIN = Origin.model_validate({})
+
+
+class CheckoutIn(BaseModel):
+    """What a checkout can tell, and a query cannot hold."""
+
+    tags: list[str] = Field([], description="The commit's tags, the best name first")
+    dirty: bool = Field(False, description="Whether the checkout had changed tracked files")
+    commits: dict[str, tuple[list[str], int, str]] = Field(
+        {}, description="The commit and its ancestors by id, each as [parents, seconds since 1970, subject]"
+    )
+
+    def added_to(self, provenance: Provenance) -> Provenance:
+        commits = dict(provenance.commits)
+        for commit, (parents, time, subject) in self.commits.items():
+            commits[commit] = CommitFacts(tuple(parents), time, subject)
+        return replace(provenance, tags=tuple(self.tags), is_dirty=self.dirty, commits=commits)

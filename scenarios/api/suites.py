@@ -1,6 +1,5 @@
 """All of a commit's runs at once, and the commits that xceweb has."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from django.http import HttpRequest
@@ -8,11 +7,11 @@ from ninja import Query, Router, Schema, Status
 from pydantic import BaseModel, Field
 
 from scenarios.api.base import PROBLEMS, actor_of
-from scenarios.api.origins import Origin
+from scenarios.api.origins import CheckoutIn, Origin
 from scenarios.api.runs import PlayedIn, RunFacts, facts_of
 from scenarios.client.suites import Part, Share
 from scenarios.git.exchange import holdings_of
-from scenarios.git.provenance import CommitFacts, read_commit
+from scenarios.git.provenance import read_commit
 from scenarios.models.runs import Run
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_slug
@@ -30,14 +29,9 @@ class RosterIn(BaseModel):
     shards: int = 1
 
 
-class SuiteIn(BaseModel):
+class SuiteIn(CheckoutIn):
     runs: list[PlayedIn] = []
     rules: dict[str, Any] = Field({}, description="The project's prompt, masks, ignore and errors")
-    tags: list[str] = Field([], description="The commit's tags, the best name first")
-    dirty: bool = Field(False, description="Whether the checkout had changed tracked files")
-    commits: dict[str, tuple[list[str], int, str]] = Field(
-        {}, description="The commit and its ancestors by id, each as [parents, seconds since 1970, subject]"
-    )
     roster: RosterIn | None = Field(None, description="Give it with the part that completes a shard")
 
 
@@ -63,11 +57,7 @@ def create_suite(
     request: HttpRequest, sent: SuiteIn, origin: Query[Origin], build: str | None = None, expect_fail: bool = False
 ) -> Status[dict[str, object]]:
     """Keep a commit's runs together. It may come in any number of parts, and again; 200 says that no run was new."""
-    provenance = origin.provenance(build)
-    commits = dict(provenance.commits)
-    for commit, (parents, time, subject) in sent.commits.items():
-        commits[commit] = CommitFacts(tuple(parents), time, subject)
-    provenance = replace(provenance, tags=tuple(sent.tags), is_dirty=sent.dirty, commits=commits)
+    provenance = sent.added_to(origin.provenance(build))
     share = None
     if sent.roster:
         share = Share(list(map(read_slug, sent.roster.scenarios)), sent.roster.shard, sent.roster.shards)

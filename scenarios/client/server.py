@@ -13,7 +13,8 @@ import httpx
 
 from scenarios.client.findings import Finding, Told
 from scenarios.client.patience import Patience, allowed_seconds
-from scenarios.client.suites import Kept, KeptRun, Part
+from scenarios.client.suites import Kept, KeptRun, Part, origin_query
+from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError, RefusedError
 from scenarios.git.exchange import Holdings
@@ -114,16 +115,24 @@ class Server:
             return Holdings(answer["known"], answer["gaps"])
 
     def keep(self, part: Part) -> Kept:
-        body = json.dumps(part.body()).encode()
-        if len(body) > MAX_FILE_BYTES:
-            raise TooLargeError(f"a server takes up to {MAX_FILE_BYTES:,} bytes at once, and this has {len(body):,}")
-        headers = {"Content-Type": "application/json"}
-        response = self.request(
-            "POST", "/suites", is_idempotent=True, params=part.query(), content=body, headers=headers
-        )
+        response = self._send_whole("/suites", part.query(), part.body())
         with self.reading_the_answer():
             answer = response.json()
             return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"])
+
+    def keep_tests(self, sent: SentTests) -> KeptTests:
+        response = self._send_whole("/tests/cases", origin_query(sent.provenance), sent.body())
+        with self.reading_the_answer():
+            answer = response.json()
+            return KeptTests(*(answer[name] for name in KeptTests._fields))
+
+    def _send_whole(self, path: str, query: dict[str, Any], content: dict[str, Any]) -> httpx.Response:
+        """For what a server stores only once, however often it is sent."""
+        body = json.dumps(content).encode()
+        if len(body) > MAX_FILE_BYTES:
+            raise TooLargeError(f"a server takes up to {MAX_FILE_BYTES:,} bytes at once, and this has {len(body):,}")
+        headers = {"Content-Type": "application/json"}
+        return self.request("POST", path, is_idempotent=True, params=query, content=body, headers=headers)
 
     def keep_finding(self, finding: Finding) -> Told:
         response = self.request("POST", "/bisections", is_idempotent=True, json=finding._asdict())

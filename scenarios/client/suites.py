@@ -40,17 +40,8 @@ class Part:
     expect_fail: bool = False
 
     def query(self) -> dict[str, Any]:
-        origin = self.provenance
-        given = {
-            "build": origin.name,
-            "commit": origin.commit,
-            "branch": origin.branch,
-            "pr": origin.pr,
-            "base": origin.base,
-            "variant": origin.variant,
-            "expect_fail": self.expect_fail,
-        }
-        return {name: value for name, value in given.items() if value}
+        query = origin_query(self.provenance)
+        return query | {"expect_fail": True} if self.expect_fail else query
 
     def body(self) -> dict[str, Any]:
         roster = None
@@ -59,11 +50,26 @@ class Part:
         return {
             "runs": [_run_as_json(run) for run in self.runs],
             "rules": self.rules.as_json(),
-            "tags": self.provenance.tags,
-            "dirty": self.provenance.is_dirty,
-            "commits": dict(self.provenance.commits),
+            **origin_body(self.provenance),
             "roster": roster,
         }
+
+
+def origin_query(origin: Provenance) -> dict[str, Any]:
+    given = {
+        "build": origin.name,
+        "commit": origin.commit,
+        "branch": origin.branch,
+        "pr": origin.pr,
+        "base": origin.base,
+        "variant": origin.variant,
+    }
+    return {name: value for name, value in given.items() if value}
+
+
+def origin_body(origin: Provenance) -> dict[str, Any]:
+    """What a checkout can tell, and a query cannot hold."""
+    return {"tags": origin.tags, "dirty": origin.is_dirty, "commits": dict(origin.commits)}
 
 
 def _run_as_json(run: SentRun) -> dict[str, Any]:

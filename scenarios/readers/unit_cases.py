@@ -14,10 +14,9 @@ MAX_TEXT = 8000
 
 # XML cannot hold an escape character, so each tool spells it out in a way of its own.
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|#x1B|\[NON-XML-CHAR-0x1B\]|\ufffd)\[[0-9;]{0,20}m")
-# As meson's logs, Python's os.environ and the `env` program print it.
-_ENVIRONMENT = re.compile(
-    r"(?<=Inherited environment: ).+|(?<=environ\()\{.*|(?<![^\s'\"])[A-Z][A-Z0-9_]{2,}=(?:'[^'\n]*'|\"[^\"\n]*\"|\S+)"
-)
+# An environment as meson's logs, Python's os.environ and the `env` program print it. A lone `SLOTS=4` is the test's.
+_ENVIRONMENT = re.compile(r"(Inherited environment: |environ\(|^>>> (?=[A-Z_]+=)).+|(?:^[A-Z_]\w*=.*\n?){3,}", re.M)
+_SECRET = re.compile(r"""\b([A-Z0-9_]{0,60}(?:TOKEN|SECRET|PASSWORD|_KEY)[A-Z0-9_]{0,60}(?:=|['"]: ))\S+""")
 
 
 class State(StrEnum):
@@ -97,15 +96,9 @@ def _short_text(text: str) -> str:
     if len(text) > 4 * MAX_TEXT:  # Cut before it is searched, since one long output may serve a thousand functions.
         end = text[-2 * MAX_TEXT :].partition("\n")[2]
         text = f"{text[: 2 * MAX_TEXT]}\n{end}"
-    text = _ENVIRONMENT.sub(_without_value, without_colours(text)).strip("\n").rstrip()
+    text = _ENVIRONMENT.sub(r"\1[the environment is left out]\n", without_colours(text))
+    text = _SECRET.sub(r"\1[left out]", text).strip("\n").rstrip()
     if len(text) <= MAX_TEXT:
         return text
     half = MAX_TEXT // 2 - 20
     return f"{text[:half]}\n[… the middle is left out …]\n{text[-half:]}"
-
-
-def _without_value(found: re.Match[str]) -> str:
-    name, equals, _ = found[0].partition("=")
-    if equals and " " not in name and name.isupper():
-        return f"{name}=…"
-    return "…"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 TAP_NUMBER = re.compile(r"\d+(?: - | |$)")
 # After the project and a dot: `suite - project:name`, or in an older meson `project:suite / name`.
 _MESON = re.compile(
-    r"(?P<project>[^:/]{1,100}?)\.(?:(?:[^:]+ - )?(?P=project):|(?P=project)(?::[^/]+)? / )(?P<name>.+)"
+    r"(?P<project>[^:/]{1,100}?)\.(?:(?P=project)(?::[^/]+)? / |(?:[^:]+ - )?(?P=project):)(?P<name>.+)"
 )
 _MESON_SUITES = re.compile(r"^[^\s:]+ - (?=[^\s:]+:)|:[^\s:/]+(?= / )")
 _SEPARATOR = re.compile(r"(?:\.(?:py|c|cc|cpp|go))?::?| / |[./]")

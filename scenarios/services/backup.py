@@ -33,6 +33,7 @@ from scenarios.services.backup_drafts import draft_in
 from scenarios.services.bug_index import rebuild_index
 from scenarios.services.schema import all_or_nothing, explaining_rights, require_utf8
 from scenarios.services.setup import migrations, schema_lock
+from scenarios.services.standing import mend_evidence
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -173,6 +174,7 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest) -> None:
                 cursor.execute(statement)
         _migrate_loaded_rows()
         rebuild_index()
+        mend_evidence()
 
 
 def _migrate_loaded_rows() -> None:

@@ -6,12 +6,15 @@ from django.db import transaction
 from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from scenarios.errors import NotFoundError
 from scenarios.models import Scenario
-from scenarios.models.runs import Build, Run, SignOff
+from scenarios.models.runs import Build, Outcome, Run, SignOff
 from scenarios.readers.scalars import MAX_NAME, read_build_name
 from scenarios.services.actor import Actor
 from scenarios.services.build_matrix import Cell, MatrixRow, matrix
+from scenarios.services.guards.evidence import refresh_tested_bugs
 from scenarios.services.standing import lock_bugs, refresh_bugs
+from scenarios.text import quoted, storable
 from scenarios.verification.results import Verdict
 
 __all__ = [
@@ -20,6 +23,7 @@ __all__ = [
     "MatrixRow",
     "build_named",
     "find_build",
+    "get_build",
     "matrix",
     "move_build",
     "read_build_name",
@@ -37,6 +41,13 @@ def find_build(name: str, *, by_commit: bool = True) -> Build | None:
         alike = list(Build.objects.filter(commit__gte=name.lower(), commit__lt=name.lower() + "g")[:2])
         return alike[0] if len(alike) == 1 else None
     return found
+
+
+def get_build(name: str) -> Build:
+    build = find_build(storable(name).strip())
+    if build is None:
+        raise NotFoundError(f"there is no build {quoted(name)}")
+    return build
 
 
 def build_named(name: str, *, is_old: bool = False, by_commit: bool = True) -> Build:
@@ -71,7 +82,9 @@ def move_build(build: Build, before: Build | None, actor: Actor) -> None:
             each.position = position
             changed.append(each)
     Build.objects.bulk_update(changed, ["position"], batch_size=300)
-    refresh_bugs(lock_bugs(Q(pk__in=SignOff.objects.values("bug"))), actor)
+    refresh_tested_bugs()
+    on_named_builds = Outcome.objects.filter(run__build__commit="").values("bug")
+    refresh_bugs(lock_bugs(Q(pk__in=SignOff.objects.values("bug")) | Q(pk__in=on_named_builds)), actor)
 
 
 def with_history(first_position: int) -> QuerySet[Scenario]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 
 from scenarios.cluster import Document
 from scenarios.errors import RefusedError
@@ -12,9 +13,10 @@ from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.readers.scalars import read_slug
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_store import drafts_of, store
+from scenarios.services.guards.evidence import refresh_evidence
 from scenarios.services.snapshots import get_scenario, load_document
 from scenarios.services.staging import Staged, staging
-from scenarios.services.standing import refresh_scenario
+from scenarios.services.standing import lock_bugs, refresh_scenario
 from scenarios.services.timeline import log_event
 from scenarios.services.versions import promote, write_version
 
@@ -68,7 +70,7 @@ def commit(
     before = set(scenario.bugs.all())
     if not (version := write_version(scenario, document, actor, note, replacing, staged=staged)):
         return None
-    refresh_scenario(scenario)
+    refresh_scenario(scenario, before)
     if log_links:
         _tell_bugs(scenario.slug, before, set(scenario.bugs.all()), actor)
     return version
@@ -78,7 +80,7 @@ def commit_aside(scenario: Scenario, version: ScenarioVersion, actor: Actor) -> 
     """As `commit`, for a version that was stored aside since the current one was made."""
     before = set(scenario.bugs.all())
     promote(scenario, version)
-    refresh_scenario(scenario)
+    refresh_scenario(scenario, before)
     _tell_bugs(scenario.slug, before, set(scenario.bugs.all()), actor)
 
 
@@ -167,6 +169,8 @@ def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
         amend(scenario, change, actor, f"{old_id} became {new_id}")
 
 
+@transaction.atomic
 def set_archived(scenario: Scenario, archived: bool) -> None:
     scenario.archived = archived
     scenario.save(update_fields=["archived"])
+    refresh_evidence([bug.pk for bug in lock_bugs(Q(key__in=scenario.links.values("bug")))])

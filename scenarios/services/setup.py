@@ -21,6 +21,7 @@ from scenarios.services.bug_index import mend_index
 from scenarios.services.scenarios import save_scenario
 from scenarios.services.schema import all_or_nothing, encoding_problem, explaining_rights, require_utf8
 from scenarios.services.staging import clear_abandoned
+from scenarios.services.standing import mend_evidence
 
 BUNDLED_NOTE = "Bundled"
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
@@ -108,6 +109,7 @@ def _create(empty: bool) -> str:
 def _migrate() -> list[str]:
     done = [f"Copied the database to {_copy_aside()}."] if connection.vendor == "sqlite" else []
     call_command("migrate", verbosity=0)
+    mend_evidence()
     return [*done, "Migrated the database."]
 
 

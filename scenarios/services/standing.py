@@ -5,14 +5,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.bulk import batches
 from scenarios.models.history import MAIN, Setback
-from scenarios.models.runs import Build, Run, SignOff
+from scenarios.models.runs import Build, Outcome, Run, SignOff
 from scenarios.services.actor import Actor, Via
 from scenarios.services.currency import worker_digests
+from scenarios.services.guards.evidence import refresh_evidence
+from scenarios.services.guards.scenario_results import keep_latest_results, latest_results
 from scenarios.services.history import states
 from scenarios.services.history.graph import History, current_history
 from scenarios.services.history.rules import Effect, Standing, effect_of, ruling_of, standing_of
@@ -130,17 +132,41 @@ def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
     """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
     history = current_history() if bugs else History()
     for batch in batches(bugs):
-        branch_states, setbacks, pending = [], [], []
+        branch_states, setbacks, pending, results = [], [], [], []
         for bug in batch:
             sightings = sightings_of(bug)
-            standing = evidence_of(bug, sightings, history).standing
+            standing, named, _ = evidence_of(bug, sightings, history)
+            results += latest_results(bug, _without_outdated_failures(sightings, named), history)
             _set_verification(bug, standing.verification, actor)
             branch_states += states.branch_states(bug, sightings, history)
             pending += standing.pending
             if setback := states.setback(bug, standing):
                 setbacks.append(setback)
         states.keep_derived(batch, branch_states, setbacks, pending)
+        keep_latest_results(batch, results)
+    refresh_evidence([bug.pk for bug in bugs])
     note_changes(bugs)
+
+
+def _without_outdated_failures(sightings: Sequence[Sighting], named: Sequence[Sighting]) -> list[Sighting]:
+    """On a build that names no commit, a failure counts only while it is among the `named` that still do."""
+    counting = {seen.run for seen in named}
+    return [seen for seen in sightings if seen.commit or seen.is_before or not seen.has_failed or seen.run in counting]
+
+
+def mend_evidence() -> None:
+    """Work out the evidence of bugs whose runs were stored by a release that kept none."""
+    has_runs = Exists(Outcome.objects.filter(bug=OuterRef("pk")))
+    unread = list(Bug.objects.filter(has_runs, latest_results=None).values_list("pk", flat=True))
+    for keys in batches(unread):
+        with transaction.atomic():
+            bugs, history, results = lock_bugs(Q(pk__in=keys)), current_history(), []
+            for bug in bugs:
+                sightings = sightings_of(bug)
+                named = evidence_of(bug, sightings, history).named
+                results += latest_results(bug, _without_outdated_failures(sightings, named), history)
+            keep_latest_results(bugs, results)
+            refresh_evidence(keys)
 
 
 def _set_verification(bug: Bug, verification: str, actor: Actor | None) -> None:
@@ -152,13 +178,18 @@ def _set_verification(bug: Bug, verification: str, actor: Actor | None) -> None:
 
 
 @transaction.atomic
-def refresh_scenario(scenario: Scenario) -> None:
-    """Turn sign-offs stale, or current again, after a scenario was saved."""
+def refresh_scenario(scenario: Scenario, linked_before: Iterable[Bug] = ()) -> None:
+    """Turn sign-offs stale, or current again, after a scenario was saved, and let its bugs' evidence follow."""
     signoffs = SignOff.objects.filter(scenario=scenario)
-    bugs = lock_bugs(Q(key__in=scenario.links.values("bug")) | Q(pk__in=signoffs.values("bug")))
+    linked = Q(key__in=scenario.links.values("bug")) | Q(pk__in=[bug.pk for bug in linked_before])
+    locked = lock_bugs(linked | Q(pk__in=signoffs.values("bug")))
     # Another scenario's sign-off is concerned too, if a run of this one has regressed the bug.
-    signed = set(SignOff.objects.filter(bug__in=bugs).values_list("bug", flat=True))
-    bugs = [bug for bug in bugs if bug.pk in signed]
+    judged = set(SignOff.objects.filter(bug__in=locked).values_list("bug", flat=True))
+    has_run = Exists(Outcome.objects.filter(bug=OuterRef("pk"), run__scenario=scenario))
+    judged |= set(Bug.objects.filter(has_run, pk__in=[bug.pk for bug in locked]).values_list("pk", flat=True))
+    bugs = [bug for bug in locked if bug.pk in judged]
+    # The others have only gained or lost a guard without a result, which changes nothing while no guard has one.
+    refresh_evidence([bug.pk for bug in locked if bug.pk not in judged and bug.evidence != Bug.Evidence.NONE])
     if not bugs:
         return
     version = scenario.current_version()

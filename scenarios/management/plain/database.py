@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scenarios.client.findings import Finding, Told
 from scenarios.client.suites import Kept, KeptRun, Part
+from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.git.exchange import Holdings, holdings_of
@@ -44,6 +45,13 @@ class Database:
             received = receive_part(part, local_actor(Via.COMMAND))
             runs = [KeptRun(absolute_url(run.get_absolute_url()), run.result, run.flaky) for run in received.runs]
         return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes)
+
+    def keep_tests(self, sent: SentTests) -> KeptTests:
+        from scenarios.services.actor import Via, local_actor
+        from scenarios.services.guards.importing import import_cases, receipt_of
+
+        with _database_errors():
+            return receipt_of(import_cases(sent.provenance, sent.cases, local_actor(Via.COMMAND), sent.source))
 
     def keep_finding(self, finding: Finding) -> Told:
         from scenarios.services.actor import Via, local_actor

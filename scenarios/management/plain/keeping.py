@@ -47,6 +47,23 @@ def bring_bugs(keeper: Database | Server, entries: Sequence[Entry], records: Pat
             console.warn(note)
 
 
+def unsent_commits(keeper: Database | Server, provenance: Provenance) -> dict[str, CommitFacts]:
+    commits = provenance.commits
+    return lacking(commits, keeper.holdings(landmarks(list(commits)))) if commits else {}
+
+
+def send_commits(keeper: Database | Server, empty: Part, newest_first: list[tuple[str, CommitFacts]]) -> None:
+    """Ahead of a part that is too large with them, in as many pieces as it takes."""
+    try:
+        keeper.keep(replace(empty, provenance=replace(empty.provenance, commits=dict(newest_first))))
+    except TooLargeError:
+        if len(newest_first) == 1:
+            raise
+        middle = len(newest_first) // 2
+        send_commits(keeper, empty, newest_first[:middle])
+        send_commits(keeper, empty, newest_first[middle:])
+
+
 class Keeping:
     """Each `Finished` gets its address, and the result as it was kept, once its part has been sent."""
 
@@ -122,7 +139,7 @@ class Keeping:
         except TooLargeError:
             if not commits:
                 raise
-            self._send_commits(list(commits.items()))
+            send_commits(self.keeper, self._part({}, [], None), list(commits.items()))
             self._unsent_commits = {}
             kept = self.keeper.keep(self._part({}, runs, share))
         self._unsent_commits = {}
@@ -134,19 +151,8 @@ class Keeping:
 
     def _commits_to_send(self) -> dict[str, CommitFacts]:
         if self._unsent_commits is None:
-            commits = self.provenance.commits
-            self._unsent_commits = lacking(commits, self.keeper.holdings(landmarks(list(commits)))) if commits else {}
+            self._unsent_commits = unsent_commits(self.keeper, self.provenance)
         return self._unsent_commits
-
-    def _send_commits(self, newest_first: list[tuple[str, CommitFacts]]) -> None:
-        try:
-            self.keeper.keep(self._part(dict(newest_first), [], None))
-        except TooLargeError:
-            if len(newest_first) == 1:
-                raise
-            middle = len(newest_first) // 2
-            self._send_commits(newest_first[:middle])
-            self._send_commits(newest_first[middle:])
 
     def _part(self, commits: Mapping[str, CommitFacts], runs: list[SentRun], share: Share | None) -> Part:
         return Part(replace(self.provenance, commits=commits), self.rules, runs, share, self.expect_fail)

@@ -1,7 +1,8 @@
 """The cases of a JUnit file. The counts in its attributes are often wrong, and its properties are never read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import IO
 from xml.etree.ElementTree import Element
 
 from scenarios.errors import InputError
@@ -10,6 +11,7 @@ from scenarios.readers.junit.functions import with_functions
 from scenarios.readers.junit.tap import is_tap, tap_cases
 from scenarios.readers.unit_cases import Case, State, merged, paragraphs
 from scenarios.readers.unit_names import meson_program
+from scenarios.text import read_stream
 
 # ctest, Go and pytest-timeout report as a <failure> what meson reports as an <error>.
 _TIME_OUT = re.compile(r"\ATimeout$|\AFailed: Timeout\b|^panic: test timed out", re.MULTILINE)
@@ -26,6 +28,14 @@ def read_junit(data: bytes, source: str) -> list[Case]:
     if not cases:
         raise InputError("it has no test cases; the tests may not have run", source=source)
     return cases
+
+
+def read_uploads(uploads: Sequence[IO[bytes]]) -> tuple[list[Case], str]:
+    """The cases of all of them, and their names."""
+    if not uploads:
+        raise InputError("there is no file; choose the JUnit XML that the tests wrote")
+    cases = merged(case for each in uploads for case in read_junit(read_stream(each, each.name), each.name))
+    return cases, ", ".join(dict.fromkeys(each.name for each in uploads))
 
 
 def _cases_in(suite: Element) -> Iterator[Case]:

@@ -34,10 +34,10 @@ def with_functions(program: Case, out: str, err: str) -> list[Case]:
     if {function.name for function in functions} == {program.name}:  # ctest ran just this function of its program.
         program.state = worst([program.state, *(function.state for function in functions)])
         return [program]
-    # An error that is the program's own, such as a time-out, is not explained by a function that merely failed.
-    program.is_explained |= any(function.state is program.state for function in functions if function.state.is_failure)
-    if program.state is State.FAILED and any(function.state is State.ERROR for function in functions):
-        program.is_explained = True
+    failures = {function.state for function in functions if function.state.is_failure}
+    # A program's time-out is not explained by a function that merely failed.
+    if State.ERROR in failures or (failures and program.state is State.FAILED):
+        program.is_explained = program.state.is_failure
     return [program, *functions]
 
 

@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Q
-
 from scenarios.models import Bug, ScenarioLink
 from scenarios.models.bugs import BugTerm
 from scenarios.models.bulk import batches
 from scenarios.models.guards import LatestResult
 from scenarios.models.history import MAIN, Place
 from scenarios.models.runs import Run, Suite
-from scenarios.readers.unit_cases import WORST_FIRST, State
+from scenarios.readers.unit_cases import State, worst
 from scenarios.services.guards.fitting import guarding_tests
 from scenarios.services.guards.series import Series, main_series
 from scenarios.services.history.graph import main_names
 from scenarios.verification.unit_results import bits_of
 
 Evidence = Bug.Evidence
+_NOT_FAILING = (Evidence.INCOMPLETE, Evidence.PASSING, Evidence.PROVEN)
 
 
 @dataclass
@@ -36,7 +35,7 @@ class Guard:
 
     @property
     def state(self) -> State | None:
-        return min(self.states.values(), key=WORST_FIRST.index, default=None)
+        return worst(self.states.values()) if self.states else None
 
 
 def evidence_from(guards: Sequence[Guard]) -> Evidence:
@@ -105,7 +104,7 @@ def _mark_gone(guards: Sequence[Guard]) -> None:
         if Run.objects.filter(
             scenario=guard.scenario, suite__branch__in=main_names(), suite__shards__isnull=False
         ).exists():
-            guard.states = {key: min(state, State.GONE, key=WORST_FIRST.index) for key, state in guard.states.items()}
+            guard.states = {key: worst([state, State.GONE]) for key, state in guard.states.items()}
 
 
 def latest_roster() -> set[str] | None:
@@ -131,5 +130,21 @@ def refresh_evidence(bugs: Collection[int]) -> None:
             Bug.objects.filter(pk__in=keys).update(evidence=evidence)
 
 
-def with_tests() -> Q:
-    return Q(pk__in=BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values("bug"))
+def refresh_tested_bugs() -> None:
+    """After unit tests' results, or the order of their builds, have changed."""
+    # Every bug is locked, since someone may be giving its first test to any of them.
+    list(Bug.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    refresh_evidence(set(BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values_list("bug", flat=True)))
+
+
+def follow_roster() -> None:
+    """After a main-line commit has said which scenarios it has: some may be gone, and some back."""
+    roster = latest_roster() or set()
+    links = ScenarioLink.objects.filter(scenario__archived=False, bug__evidence__in=_NOT_FAILING)
+    concerned = set()
+    for bug, evidence, slug in links.values_list("bug__id", "bug__evidence", "scenario__slug"):
+        if evidence == Evidence.INCOMPLETE or slug.casefold() not in roster:
+            concerned.add(bug)
+    for batch in batches(sorted(concerned)):
+        list(Bug.objects.select_for_update(no_key=True).filter(pk__in=batch).order_by("pk").values_list("pk"))
+    refresh_evidence(concerned)

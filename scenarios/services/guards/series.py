@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from django.db.models import Q
 
 from scenarios.models.history import MAIN, Place
-from scenarios.readers.unit_cases import WORST_FIRST, State
+from scenarios.readers.unit_cases import State, worst
 from scenarios.services.guards.results import Sent, counting_runs, read_runs, together
 from scenarios.services.history.graph import can_count_on
 from scenarios.verification.unit_results import Results, on_one_commit
@@ -80,7 +80,7 @@ class Series:
         tests &= ~self._replaced(tests)
         state = self._last_words.state_of(tests)
         if state and tests & self._gone:
-            return min(state, State.GONE, key=WORST_FIRST.index)
+            return worst([state, State.GONE])
         return state
 
     def gone(self, tests: int) -> int:

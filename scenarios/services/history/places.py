@@ -9,9 +9,11 @@ from django.db.models import Q
 from scenarios.git.lines import Spot
 from scenarios.git.provenance import CommitFacts
 from scenarios.models.bulk import batches, insert_rows
+from scenarios.models.guards import UnitRun
 from scenarios.models.history import BranchState, Place
 from scenarios.models.runs import Build, Outcome, SignOff
 from scenarios.services.actor import Actor
+from scenarios.services.guards.evidence import refresh_tested_bugs
 from scenarios.services.history.graph import History, add_commits, current_history, lock_history, mark_history_changed
 from scenarios.services.standing import lock_bugs, refresh_bugs
 
@@ -59,6 +61,15 @@ def concerned_by(moves: Moves, besides: Build | None = None) -> Q:
     return concerned
 
 
+def follow_moves(moves: Moves) -> None:
+    """Let the evidence of unit tests follow. That of scenarios comes with the bugs that are `concerned_by` them."""
+    tested = UnitRun.objects.all()
+    if not moves.is_rewritten and len(moves.added) <= 500:
+        tested = tested.filter(build__in=moves.added)
+    if tested.exists():
+        refresh_tested_bugs()
+
+
 def _with_derived_rows() -> Q:
     return Q(pk__in=BranchState.objects.values("bug")) | Q(pk__in=SignOff.objects.values("bug"))
 
@@ -69,4 +80,6 @@ def learn_commits(commits: Mapping[str, CommitFacts], actor: Actor) -> None:
     lock_history()
     add_commits(commits)
     mark_history_changed()
-    refresh_bugs(lock_bugs(concerned_by(place_builds(current_history()))), actor)
+    moves = place_builds(current_history())
+    follow_moves(moves)
+    refresh_bugs(lock_bugs(concerned_by(moves)), actor)

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from django.db.models import Q, QuerySet
+
 from scenarios.git.lines import Spot
 from scenarios.models import Bug
 from scenarios.models.history import MAIN
 from scenarios.models.runs import Outcome
 from scenarios.services.history.graph import History, can_count_on
 from scenarios.verification.results import Verdict
+
+FLAKY = "flaky"
 
 
 class Sighting(NamedTuple):
@@ -48,7 +52,19 @@ _COLUMNS = (
 def sightings_of(bug: Bug) -> list[Sighting]:
     """Earliest judged first. A run that is flaky or withdrawn says nothing."""
     outcomes = Outcome.objects.filter(bug=bug, run__flaky=False, run__withdrawn=False)
-    rows = outcomes.exclude(verdict=Verdict.NOT_VERIFIED).order_by("run__judged", "run").values_list(*_COLUMNS)
+    return _read(outcomes.exclude(verdict=Verdict.NOT_VERIFIED))
+
+
+def undecided_of(bug: Bug) -> list[Sighting]:
+    """The runs that neither passed nor failed it, but for withdrawn ones. Those that are `FLAKY` come last."""
+    outcomes = Outcome.objects.filter(Q(verdict=Verdict.NOT_VERIFIED) | Q(run__flaky=True), bug=bug)
+    sightings = _read(outcomes.filter(run__withdrawn=False))
+    unverified = [seen for seen in sightings if seen.verdict == Verdict.NOT_VERIFIED]
+    return unverified + [seen._replace(verdict=FLAKY) for seen in sightings if seen.verdict != Verdict.NOT_VERIFIED]
+
+
+def _read(outcomes: QuerySet[Outcome]) -> list[Sighting]:
+    rows = outcomes.order_by("run__judged", "run").values_list(*_COLUMNS)
     sightings = []
     for run, scenario, verdict, judged_by, is_before, version, current, *middle, branch, pr, variant, dirty in rows:
         sent = (branch or "", pr or 0, variant or "", bool(dirty))

@@ -22,9 +22,10 @@ from scenarios.models.runs import Build, CaptureText, Outcome, Run, SignOff, Sui
 from scenarios.models.shared_details import Judgement
 from scenarios.services.actor import Actor
 from scenarios.services.currency import digests_of, standing_run
+from scenarios.services.guards.scenario_results import with_new_results
 from scenarios.services.history import graph
 from scenarios.services.history.naming import build_of, suite_of
-from scenarios.services.history.places import Moves, concerned_by, place_builds
+from scenarios.services.history.places import Moves, concerned_by, follow_moves, place_builds
 from scenarios.services.pulls.reports import note_runs
 from scenarios.services.running.crashes import learn_crash
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
@@ -80,7 +81,8 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
     for each in judged:
         each.capture  # noqa: B018  # Compressed before the transaction, in which others would wait for it.
     with transaction.atomic():
-        build, suite, moves = _enter(provenance, expect_fail)
+        build, suite, moves = enter_build(provenance, expect_fail)
+        follow_moves(moves)
         named = list({key for each in judged for key in each.verdicts})
         concerned = set(Bug.objects.filter(concerned_by(moves, build)).values_list("pk", flat=True))
         bugs = {bug.key: bug for bug in lock_bugs(Q(key__in=named) | Q(pk__in=concerned))}
@@ -98,7 +100,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
     return Stored(build, suite, runs)
 
 
-def _enter(provenance: Provenance, expect_fail: bool) -> tuple[Build, Suite | None, Moves]:
+def enter_build(provenance: Provenance, expect_fail: bool = False) -> tuple[Build, Suite | None, Moves]:
     """Give the build its suite and its places."""
     if not provenance.commit:
         build = build_of(provenance, is_old=expect_fail)
@@ -212,12 +214,15 @@ def _with_news(
 ) -> set[int]:
     """The bugs of which the runs say something new. On most commits there is none, and no history need be read."""
     said = [(bug, each) for each in judged for bug in _bugs_of(each, bugs)]
-    if not build.commit:
+    if not build.commit or expect_fail:
         return {bug.pk for bug, _ in said}
     sent = (provenance.branch, provenance.pr, provenance.is_dirty)
-    places = [place for place in build.places.all() if graph.can_count_on(place.line, *sent) and not expect_fail]
+    places = [place for place in build.places.all() if graph.can_count_on(place.line, *sent)]
     news = set()
     for place in places:
+        if place.line == MAIN:
+            verdicts = [(bug.pk, each.version.scenario_id, each.verdicts[bug.key]) for bug, each in said]
+            news |= with_new_results(place, provenance.variant, verdicts)
         states = _states(place, provenance.variant)
         pending = set(SignOff.objects.filter(pending=True).values_list("bug", flat=True))
         for bug, each in said:

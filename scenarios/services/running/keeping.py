@@ -8,12 +8,14 @@ from django.db import transaction
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.git.provenance import Provenance
-from scenarios.models.history import Shard
+from scenarios.models.history import MAIN, Shard
 from scenarios.models.runs import Build, Run, Suite
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
 from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
+from scenarios.services.guards.evidence import follow_roster
+from scenarios.services.history.graph import line_for
 from scenarios.services.history.storing import Judged, store_runs
 from scenarios.services.pulls.reports import note_runs
 from scenarios.services.running.crashes import known_crashes
@@ -81,6 +83,8 @@ def keep_suite(
         build, suite, runs = store_runs(provenance, judged, actor, expect_fail=expect_fail)
         if suite and roster:
             _enrol(suite, roster)
+            if line_for(suite.branch) == MAIN and not suite.pr:
+                follow_roster()
             note_runs(suite)
     return KeptSuite(build, suite, runs, notes)
 

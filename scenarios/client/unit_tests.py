@@ -1,0 +1,39 @@
+"""Unit tests' results on their way to being kept, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from scenarios.client.suites import origin_body
+from scenarios.git.provenance import Provenance
+from scenarios.readers.unit_cases import Case, State
+
+_NOUNS = {State.ERROR: "with an error"}
+
+
+class SentTests(NamedTuple):
+    """`source` names the files. They stay where they are, with whatever else a log may hold."""
+
+    provenance: Provenance
+    cases: Sequence[Case]
+    source: str
+
+    def body(self) -> dict[str, Any]:
+        return {"cases": [asdict(case) for case in self.cases], "source": self.source, **origin_body(self.provenance)}
+
+
+class KeptTests(NamedTuple):
+    """`counts` are by state, and `url` is that of the build's tests."""
+
+    build: str
+    url: str
+    is_new: bool
+    counts: dict[str, int]
+    notes: list[str]
+
+
+def summary_of(counts: Mapping[str, int]) -> str:
+    """Such as `7 tests: 2 failed, 5 passed`."""
+    total = sum(counts.values())
+    parts = [f"{counts[state]:,} {_NOUNS.get(state, state)}" for state in State if counts.get(state)]
+    return f"{total:,} test{'s' * (total != 1)}: {', '.join(parts)}"

@@ -1,0 +1,67 @@
+"""`xceweb import_tests`."""
+
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scenarios.client.server import Server, TooLargeError
+from scenarios.client.suites import Part
+from scenarios.client.unit_tests import KeptTests, SentTests, summary_of
+from scenarios.git.origin import read_provenance
+from scenarios.management.plain.console import Console
+from scenarios.management.plain.database import Database
+from scenarios.management.plain.keeping import open_keeper, send_commits, unsent_commits
+from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
+from scenarios.readers.junit import read_junit
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.unit_cases import Case, merged
+from scenarios.text import read_file
+
+HELP = "Keep the results of a build's unit tests, from JUnit XML."
+_LISTED = 10
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", nargs="+", type=Path, help="from meson, pytest, ctest or gotestsum")
+    parser.add_argument("--build", metavar="NAME", help="the build's name; by default the commit's tag or short id")
+    parser.add_argument("--server", metavar="URL", help="keep them on this server, by the token in XCEWEB_TOKEN")
+    add_origin_arguments(parser)
+
+
+def main(options: Mapping[str, Any], console: Console) -> int:
+    """Failed tests are no failure of the import: whether the build can ship is for `gate` to say."""
+    files: list[Path] = options["files"]
+    cases = merged(case for path in files for case in read_junit(read_file(path), str(path)))
+    provenance = read_provenance(Path.cwd(), typed_provenance(options))
+    source = ", ".join(dict.fromkeys(path.name for path in files))
+    kept = _keep(open_keeper(options, console), SentTests(provenance, cases, source))
+
+    _list_failures(cases, console)
+    again = "" if kept.is_new else " They were here already."
+    console.say(f"Build {kept.build} has {summary_of(kept.counts)}.{again}")
+    console.say(kept.url)
+    for note in kept.notes:
+        console.warn(note)
+    return 0
+
+
+def _keep(keeper: Database | Server, sent: SentTests) -> KeptTests:
+    commits = unsent_commits(keeper, sent.provenance)
+    bare = replace(sent.provenance, commits={})
+    try:
+        return keeper.keep_tests(sent._replace(provenance=replace(bare, commits=commits)))
+    except TooLargeError:
+        if not commits:
+            raise
+    send_commits(keeper, Part(bare, USUAL_RULES, []), list(commits.items()))
+    return keeper.keep_tests(sent._replace(provenance=bare))
+
+
+def _list_failures(cases: Sequence[Case], console: Console) -> None:
+    failures = [case for case in cases if case.state.is_failure and not case.is_explained]
+    for case in failures[:_LISTED]:
+        console.say(f"{case.state:<8}{case.name}  {case.group}".rstrip())
+    if len(failures) > _LISTED:
+        console.say(f"and {len(failures) - _LISTED:,} more")

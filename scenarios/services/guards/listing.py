@@ -1,0 +1,123 @@
+"""One build's unit tests, for its pages and the API."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from scenarios.models import Bug
+from scenarios.models.guards import UnitTest
+from scenarios.models.runs import Build
+from scenarios.readers.unit_cases import WORST_FIRST, State
+from scenarios.services.guards.fitting import guarding_tests
+from scenarios.services.guards.results import by_variant, counting_runs, read_runs, texts_of, unit_tests_by_key
+from scenarios.verification.unit_results import Results, keys_in
+
+
+class Way(NamedTuple):
+    """How a build was tested. What ran with changed files is kept apart from what the commit itself did."""
+
+    variant: str
+    is_dirty: bool
+
+
+class Entry(NamedTuple):
+    test: int
+    way: Way
+    state: State
+    is_explained: bool
+
+
+@dataclass
+class Row:
+    """`bugs` are those that the test guards."""
+
+    test: UnitTest
+    variant: str
+    is_dirty: bool
+    state: State
+    is_explained: bool
+    text: str
+    bugs: list[Bug]
+
+    @property
+    def is_unclaimed(self) -> bool:
+        return (self.state.is_failure or self.state is State.FLAKY) and not (self.is_explained or self.bugs)
+
+
+class BuildTests:
+    def __init__(self, build: Build) -> None:
+        self.build = build
+        self._runs = counting_runs().filter(build=build)
+
+    @cached_property
+    def results(self) -> dict[Way, Results]:
+        runs = read_runs(self._runs)
+        return {
+            Way(variant, is_dirty): results
+            for is_dirty in (False, True)
+            for variant, results in by_variant(run for run in runs if run.is_dirty == is_dirty).items()
+        }
+
+    def counts(self, way: Way) -> dict[str, int]:
+        """By state, the worst first. A program that fails only because its function does is not counted again."""
+        results = self.results[way]
+        counts = {state.value: (bits & ~results.explained).bit_count() for state, bits in results.by_state.items()}
+        return {state: count for state, count in counts.items() if count}
+
+    def totals(self) -> Counter[str]:
+        return sum((Counter(self.counts(way)) for way in self.results), Counter())
+
+    def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[Entry]:
+        """The worst first. A failure that another explains is found only by its name."""
+        wanted = self._named(text.strip().casefold()) if text.strip() else None
+        entries = []
+        for way, results in self.results.items():
+            explained = set(keys_in(results.explained))
+            for own_state, bits in results.by_state.items():
+                if state not in (None, own_state) or (only_failures and own_state in (State.PASSED, State.SKIPPED)):
+                    continue
+                keys = set(keys_in(bits))
+                keys = keys - explained if wanted is None else keys & wanted
+                entries += [Entry(key, way, own_state, key in explained) for key in keys]
+        return sorted(entries, key=lambda entry: (WORST_FIRST.index(entry.state), entry.test, entry.way))
+
+    def _named(self, part: str) -> set[int]:
+        tests = UnitTest.objects.values_list("pk", "group", "name")
+        return {key for key, group, name in tests.iterator() if part in f"{group}::{name}".casefold()}
+
+    def entries_of(self, test: int) -> list[Entry]:
+        entries = []
+        for way, results in self.results.items():
+            if state := results.state_of(1 << test):
+                entries.append(Entry(test, way, state, bool(results.explained >> test & 1)))
+        return entries
+
+    def rows(self, entries: Sequence[Entry]) -> list[Row]:
+        tests = unit_tests_by_key({entry.test for entry in entries})
+        guarded = bugs_guarded_by(set(tests))
+        texts = {way: self._texts(way) for way in {entry.way for entry in entries if entry.state is not State.PASSED}}
+        rows = []
+        for test, way, state, is_explained in entries:
+            text = "" if state is State.PASSED else texts[way].get(test, "")
+            rows.append(Row(tests[test], *way, state, is_explained, text, guarded.get(test, [])))
+        return rows
+
+    def _texts(self, way: Way) -> dict[int, str]:
+        runs = self._runs.filter(suite__variant=way.variant, suite__is_dirty=way.is_dirty)
+        if way == Way("", is_dirty=False):
+            runs |= self._runs.filter(suite=None)
+        return texts_of(runs)
+
+
+def bugs_guarded_by(tests: set[int]) -> dict[int, list[Bug]]:
+    """By test."""
+    pairs = set()
+    for bug, guards in guarding_tests().items() if tests else ():
+        pairs |= {(test, bug) for fitting in guards.values() for test in tests.intersection(fitting)}
+    bugs = Bug.objects.in_bulk({bug for _, bug in pairs})
+    guarded: dict[int, list[Bug]] = {}
+    for test, bug in sorted(pairs):
+        guarded.setdefault(test, []).append(bugs[bug])
+    return guarded
