@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 
 from scenarios.client.unit_tests import KeptTests
@@ -72,7 +71,7 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
 
 def receipt_of(imported: Imported) -> KeptTests:
     build = imported.run.build
-    url = absolute_url(reverse("build-tests", args=[build.pk]))
+    url = absolute_url(build.get_absolute_url())
     return KeptTests(build.name, url, imported.is_new, imported.counts, imported.notes)
 
 

@@ -1,0 +1,6 @@
+from tests.support.writes import Write, recipe
+
+
+@recipe("POST /api/v1/tests/cases")
+def keep_cases():
+    return Write("/api/v1/tests/cases?build=rc1", {"cases": [{"name": "test_kill", "state": "failed"}]})
