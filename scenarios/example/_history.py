@@ -31,6 +31,23 @@ _LEAK = [
     ),
 ]
 
+_TEST_OF_THE_CRASH = [
+    Edit(
+        "tests.c",
+        old="static const struct test {\n",
+        new=(
+            "static void test_kill_pending_job(void)\n{\n"
+            "    struct job *job = submit(1, 0);\n    kill_job(job);\n    EXPECT(job->state, KILLED);\n}\n\n"
+            "static const struct test {\n"
+        ),
+    ),
+    Edit(
+        "tests.c",
+        old="test_kill_releases_slots},\n",
+        new='test_kill_releases_slots},\n    {"test_kill_pending_job", test_kill_pending_job},\n',
+    ),
+]
+
 
 def _record_fixed(bug: str, day: str, cause: str, fix: str) -> list[Edit | Append]:
     path = f"bugs/{bug}.md"
@@ -49,6 +66,7 @@ HISTORY = [
             Add("Makefile"),
             Add("README.md"),
             Add("sim.c"),
+            Add("tests.c"),
             Add("xceweb.toml"),
             Add("bugs/.gitkeep"),
             Add("scenarios/job-runs-to-its-end.yaml"),
@@ -61,8 +79,13 @@ HISTORY = [
     Commit("2026-10-07", "Drop a check from kill_job, since ended jobs never get there", [_CRASH]),
     Commit(
         "2026-10-08",
-        "Report example-1, with its scenario",
-        [Add("bugs/example-1.md"), Add("scenarios/kill-a-pending-job.yaml"), Add("scenarios/busy.replay")],
+        "Report example-1, with its scenario and a unit test",
+        [
+            Add("bugs/example-1.md"),
+            Add("scenarios/kill-a-pending-job.yaml"),
+            Add("scenarios/busy.replay"),
+            *_TEST_OF_THE_CRASH,
+        ],
         tag="crash",
     ),
     Commit(
@@ -96,7 +119,7 @@ HISTORY = [
                 "example-2",
                 "2026-10-15",
                 cause="Slots were freed in `finish_job`, which a killed job never reaches.",
-                fix="`release_resources` frees them, however the job ends.",
+                fix="`release_resources` frees them, however the job ends. `test_kill_releases_slots` passes again.",
             ),
         ],
         tag="v0.4",

@@ -10,6 +10,7 @@ import pytest
 from scenarios.errors import InputError
 from scenarios.example import write_example
 from scenarios.models.runs import Outcome
+from scenarios.readers.junit import read_junit
 from scenarios.services.bugs import get_bug
 from tests.support.site import ROOT
 
@@ -78,6 +79,28 @@ def test_at_each_tag_run_fails_the_scenario_of_its_symptom_and_passes_the_rest(e
     expected |= {FAILING_SCENARIO[symptom]: "failed" for symptom in SYMPTOMS[tag]}
     assert {each["slug"]: each["verdict"] for each in json.loads(result.out)["scenarios"]} == expected
     assert result.code == (1 if SYMPTOMS[tag] else 0)
+
+
+@pytest.mark.parametrize(
+    ("tag", "settings", "failures"),
+    [
+        ("v0.1", [], {}),
+        ("crash", [], {"test_kill_pending_job": "Segmentation fault"}),
+        ("crash", ["ASAN=1"], {"test_kill_pending_job": "in release_resources"}),
+        ("leak", [], {"test_kill_releases_slots": "workers[0].slots_used is 2, and should be 0"}),
+        ("main", ["ASAN=1"], {}),
+    ],
+)
+def test_make_test_fails_the_unit_test_of_a_tags_symptom_and_says_why(example, tag, settings, failures):
+    git(example, "checkout", tag)
+    made = subprocess.run(["make", "test", *settings], cwd=example, capture_output=True, text=True)
+    assert (made.returncode != 0, "warning" in made.stderr) == (bool(failures), False)
+    cases = read_junit((example / "results.xml").read_bytes(), "results.xml")
+    texts = {case.name: case.text for case in cases if case.state != "passed"}
+    assert texts.keys() == failures.keys()
+    for name, cause in failures.items():
+        assert cause in texts[name]
+    assert git(example, "status", "--porcelain") == ""
 
 
 def test_the_tutorial_stores_a_failed_run_of_the_leak_and_then_a_passed_one(example, cli, bundled, monkeypatch):
