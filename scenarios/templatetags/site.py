@@ -18,13 +18,17 @@ from markdown_it import MarkdownIt
 
 from scenarios.models.quick import path_of
 from scenarios.services.forms.shown import stamp_of
+from scenarios.templatetags._sessions import session
 from scenarios.views.access import query_view
 from scenarios.views.forms import keys, uploads
 
 register = template.Library()
 
 # Raw HTML is off, so `<name>` is text. Images are off, since a record must not make readers fetch anything.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+# Line breaks are kept, since people paste output without a fence.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True})
+_MARKDOWN.enable(["table", "strikethrough"]).disable("image")
+_MARKDOWN.block.ruler.before("table", "session", session, {"alt": ["paragraph"]})
 # Markdown is slow on long texts, and one this long is a pasted log anyway.
 _LONGEST_MARKDOWN = 200_000
 
