@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from scenarios.errors import InputError, NotFoundError
-from scenarios.models.bugs import BugFile
+from scenarios.models.bugs import BugFile, Duplicate
 from scenarios.models.bulk import BATCH
 from scenarios.records import ids
 from scenarios.records.buglog import read_buglog
@@ -45,6 +45,10 @@ class Report:
     @property
     def counts(self) -> dict[str, int]:
         return {result: self.count(result) for result in self.results}
+
+    @property
+    def has_taken_any(self) -> bool:
+        return any(outcome.result not in ("refused", "skipped") for outcome in self.outcomes)
 
     @property
     def stamp(self) -> str:
@@ -127,10 +131,18 @@ def import_sources(
         report.outcomes += _import_logs([source for source in sources if _is_log(source)], merger, advance)
         if not dry_run:
             clear_arrived_edits(merger.checkouts.opened())
+            _note_circles(report.outcomes)
     for top, reason in merger.checkouts.troubles.items():
         note = f"git cannot be asked which copy of a record is newer, so a doubt is a conflict: {reason}"
         report.outcomes.append(Outcome(storable(str(top / ".git")), "", "skipped", [note]))
     return report
+
+
+def _note_circles(outcomes: Sequence[Outcome]) -> None:
+    circular = dict(Duplicate.objects.filter(is_circular=True).values_list("bug__public_id", "bug__duplicate_of"))
+    for outcome in outcomes:
+        if named := circular.get(outcome.public_id):
+            outcome.notes.append(f"duplicate_of is not followed, since {named} leads back to this bug")
 
 
 def _import_markdown(sources: Sequence[Source], merger: Merger, advance: Callable[[], object]) -> list[Outcome]:
