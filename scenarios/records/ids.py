@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 
 from scenarios.errors import InputError
 from scenarios.text import quoted
@@ -35,6 +36,23 @@ def family_of(public_id: str) -> str:
 def number_of(public_id: str) -> int | None:
     found = re.fullmatch(r"(?:\D*[-_#]|[a-z]*)([0-9]{1,9})", family_of(public_id))
     return int(found[1]) if found else None
+
+
+def split_names(items: Iterable[str]) -> list[str]:
+    """`bug-1 #2` names two bugs. An item with any other word in it is one id, since an id may hold a space."""
+    names = []
+    for item in items:
+        words = item.split()
+        if all(re.fullmatch(rf"{PATTERN}|#?[0-9]{{1,9}}", word) for word in words):
+            names += words
+        else:
+            names.append(item)
+    return list(dict.fromkeys(names))
+
+
+def spelled_out(name: str) -> str:
+    """`1593` and `#1593` are short for `bug-1593`."""
+    return re.sub(r"^#?([0-9]{1,9})$", r"bug-\1", name)
 
 
 def sort_key(public_id: str) -> str:

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from scenarios.errors import InputError
 from scenarios.models import ScenarioLink
-from scenarios.models.bugs import Bug, BugConflict, BugTerm
+from scenarios.models.bugs import Bug, BugConflict, BugTerm, Duplicate
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import UNKNOWN, coerce
+from scenarios.search.names import number_in
 from scenarios.text import quoted, suggest
 
 # A bug has one value of each, so two filters on one of these mean either.
@@ -25,11 +26,13 @@ _HAS: dict[str, Callable[[], Q]] = {
     "guard": lambda: _HAS["test"]() | Q(key__in=ScenarioLink.objects.filter(scenario__archived=False).values("bug_id")),
     "gitea": lambda: Q(gitea_issue__isnull=False),
     "assignee": lambda: ~Q(assignee=""),
+    "duplicates": lambda: Q(duplicate_count__gt=0),
+    "original": lambda: Q(pk__in=Duplicate.objects.filter(original__isnull=False).values("bug")),
     "conflict": lambda: Q(pk__in=BugConflict.objects.values("bug")),
 }
 _IS: dict[str, Callable[[], Q]] = {
     "seen-again": lambda: Q(seen_again=True),
-    "contradictory": lambda: Q(contradictory=True),
+    "contradictory": lambda: Q(contradictory=True) | Q(pk__in=Duplicate.objects.filter(is_circular=True).values("bug")),
     "legacy": lambda: Q(legacy=True),
     "open": lambda: Q(status__in=["open", "in-progress"]),
     "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),
@@ -53,6 +56,39 @@ def _term(kind: str, lookup: str, value: str) -> Q:
     return Q(pk__in=BugTerm.objects.filter(Q((f"value__{lookup}", value.casefold())), kind=kind).values("bug"))
 
 
+def _id(value: str) -> Q:
+    """A number alone stands for any id with that number."""
+    number = number_in(value)
+    if number is None:
+        return Q(key=ids.key_of(value))
+    return Q(key=ids.key_of(value)) | Q(number=number)
+
+
+def _related(value: str) -> Q:
+    terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED)
+    named = Q(value__in=[value.casefold(), ids.spelled_out(value)])
+    named |= Q(value__in=Bug.objects.filter(_id(value)).values("key"))
+    return Q(pk__in=terms.filter(named).values("bug"))
+
+
+def _file(value: str) -> Q:
+    """A record's paths mostly start at the top of the repository, with no `/` or `./` before them."""
+    wanted = _term("file", "contains", value)
+    from_the_top = re.sub(r"^\.?/", "", value)
+    if from_the_top and from_the_top != value:
+        wanted |= _term("file", "startswith", from_the_top)
+    return wanted
+
+
+def _kind(value: str) -> Q:
+    return Q(kind__in=Bug.objects.filter(_id(value)).values("kind"))
+
+
+def _duplicate_of(value: str) -> Q:
+    originals = Bug.objects.filter(_id(value))
+    return Q(pk__in=Duplicate.objects.filter(Q(original__in=originals) | Q(named__in=originals)).values("bug"))
+
+
 def _moment(value: str) -> datetime:
     if found := re.fullmatch(r"([0-9]{1,4})([dw])", value.lower()):
         return timezone.now() - timedelta(days=int(found[1]) * (7 if found[2] == "w" else 1))
@@ -65,14 +101,26 @@ def _moment(value: str) -> datetime:
 FILTERS: dict[str, Callable[[str], Q]] = {
     **{name: partial(_column, name) for name in COLUMNS},
     "tag": partial(_term, "tag", "exact"),
-    "file": partial(_term, "file", "contains"),
-    "related": partial(_term, "related", "exact"),
+    "file": _file,
+    "related": _related,
     "test": partial(_term, "test", "contains"),
     "evidence": partial(_one_of, "evidence", {word: partial(Q, evidence=word) for word in Bug.Evidence.values}),
-    "id": lambda value: Q(key=ids.key_of(value)),
+    "id": _id,
+    "kind": _kind,
+    "duplicate_of": _duplicate_of,
     "legacy": lambda value: Q(legacy=coerce("legacy", value)),
     "since": lambda value: Q(reported__gte=_moment(value)),
     "seen": lambda value: Q(last_seen__gte=_moment(value)),
     "has": partial(_one_of, "has", _HAS),
     "is": partial(_one_of, "is", _IS),
 }
+# The list shows a tag as #repl and an assignee as @zed, so that is how people type them.
+_SIGNS = {"tag": "#", "assignee": "@"}
+
+
+def condition_for(key: str, value: str, is_quoted: bool) -> Q:
+    condition = FILTERS[key](value)
+    bare = value.removeprefix(_SIGNS.get(key, ""))
+    if bare and bare != value and not is_quoted:
+        condition |= FILTERS[key](bare)
+    return condition

@@ -13,7 +13,7 @@ from scenarios.search.words import Phrase, spaced
 
 # A tsvector holds 1 MB at most.
 INDEXED_CHARACTERS = 200_000
-_KEYWORDS = ("tags", "files", "component", "assignee")
+_KEYWORDS = ("tags", "files", "component", "assignee", "related", "duplicate_of")
 
 
 def _engine() -> Engine:

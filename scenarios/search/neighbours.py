@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
-from scenarios.models.bugs import Bug, BugTerm
+from scenarios.models.bugs import Bug, BugTerm, Duplicate
 from scenarios.records import ids
 from scenarios.search import index, reads
+from scenarios.search.names import bugs_named, number_in
 from scenarios.search.words import Phrase, spaced
 
 _SHOWN = 5
@@ -37,7 +38,9 @@ def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
 
 def related(bug: Bug, named: list[str]) -> list[Neighbour]:
     """Those in its own `related`, then those that have it in theirs."""
-    keys = {ids.key_of(public_id): public_id for public_id in named}
+    names = ids.split_names(named)
+    numbered = bugs_named(name for name in names if number_in(name) is not None)
+    keys = {numbered[name].key if name in numbered else ids.key_of(name): name for name in names}
     found = reads.bugs_by_key(list(keys), or_related_to=bug.key)
     others = sorted((each for key, each in found.items() if key not in keys), key=lambda each: each.sort_key)
     return [Neighbour(public_id, found.get(key)) for key, public_id in keys.items()] + [
@@ -61,6 +64,9 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
         scores[pk] += 1 / math.sqrt(place + 1)
         reasons[pk].append("similar words")
     listed = {bug.pk} | {each.bug.pk for each in related(bug, named) if each.bug}
+    # Its original and its duplicates have their own place on its page.
+    for pair in Duplicate.objects.filter(Q(bug=bug) | Q(original=bug)).values_list("bug", "original"):
+        listed.update(pair)
     best = sorted(scores.keys() - listed, key=lambda pk: (-scores[pk], -pk))[:_SHOWN]
     bugs = Bug.objects.in_bulk(best)
     return [Neighbour(bugs[pk].public_id, bugs[pk], reasons[pk][:4]) for pk in best if pk in bugs]

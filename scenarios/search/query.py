@@ -8,7 +8,16 @@ from scenarios.text import storable
 MAX_LENGTH = 1000
 MAX_TERMS = 24
 
-_TERM = re.compile(r'(-(?=\S))?(?:([A-Za-z_]+):(?![:/\\]))?(?:"((?:[^"]|"")*)"?|“([^"”]*)["”]?|(\S*))')
+_TERM = re.compile(
+    r"""
+    # Two dashes start a flag, which is text.
+    (-(?=[^\s-]))?
+    # Neither std::sort, C:\src nor https://host has a key, but file:/src has.
+    (?:((?i:file)(?=:(?!:|//))|[A-Za-z_]+(?=:(?![:/\\]))):)?
+    (?:"((?:[^"]|"{2})*)"?|“([^"”]*)["”]?|(\S*))
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -24,7 +33,7 @@ class Term:
 
     @classmethod
     def filter(cls, key: str, value: str) -> "Term":
-        return cls(key, value, quoted=bool(re.search(r'[\s,"“]|^[:/\\]', value)))
+        return cls(key, value, quoted=bool(re.search(r'[\s,"“]|^[:/\\#@]', value)))
 
     @property
     def values(self) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.db import connection
 
-from scenarios.models.bugs import Bug, BugEvent
+from scenarios.models.bugs import Bug, BugEvent, SavedSearch
+from scenarios.models.bulk import batches
 from scenarios.models.quick import columns_of, fetch, instance, select
 from scenarios.records.fields import Values
 from scenarios.search.filters import COLUMNS
@@ -22,7 +23,7 @@ def _marks(values: Sequence[object]) -> str:
 
 def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
     """In the order given."""
-    found = {bug.pk: bug for bug in select(Bug, f"WHERE id IN ({_marks(pks)})", pks)}
+    found = {bug.pk: bug for some in batches(pks) for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some)}
     return [found[pk] for pk in pks if pk in found]
 
 
@@ -75,6 +76,11 @@ def latest_events(bug: Bug, count: int) -> list[BugEvent]:
     return select(BugEvent, sql, [bug.pk, count])[::-1]
 
 
+def searches_of(owner: object) -> list[SavedSearch]:
+    """For a user's primary key."""
+    return select(SavedSearch, "WHERE owner_id = %s ORDER BY name", [owner])
+
+
 def saved_searches(owner: object) -> list[tuple[Any, ...]]:
-    """(name, query) of each, for a user's primary key."""
-    return fetch("SELECT name, query FROM scenarios_savedsearch WHERE owner_id = %s ORDER BY name", [owner])
+    """(name, query) of each."""
+    return [(saved.name, saved.query) for saved in searches_of(owner)]

@@ -14,7 +14,8 @@ from scenarios.models.bugs import Bug
 from scenarios.records import ids
 from scenarios.records.fields import SEVERITIES, STATUSES
 from scenarios.search import index, reads
-from scenarios.search.filters import COLUMNS, FILTERS
+from scenarios.search.filters import COLUMNS, FILTERS, condition_for
+from scenarios.search.hints import unused_values
 from scenarios.search.query import MAX_LENGTH, MAX_TERMS, Term, parse
 from scenarios.search.words import Phrase
 from scenarios.text import quoted, suggest
@@ -30,6 +31,8 @@ def _by_rank(column: str, words: tuple[str, ...]) -> Case:
 
 
 _NEWEST = ("-reported", "-sort_key")
+# Only for a list that is grouped by kind.
+LARGEST = "largest"
 SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "best": ("Best match", _NEWEST),
     "newest": ("Newest", _NEWEST),
@@ -40,6 +43,7 @@ SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "status": ("Status", (_by_rank("status", STATUSES), *_NEWEST)),
     "seen": ("Last seen", ("-last_seen", "-sort_key")),
     "occurrences": ("Most often seen", ("-occurrences", *_NEWEST)),
+    LARGEST: ("Largest kind", _NEWEST),
 }
 
 
@@ -49,8 +53,17 @@ class Facets:
     counts: dict[str, Counter[str]]
 
 
+def _in_any_case(counts: Counter[str]) -> Counter[str]:
+    """A filter takes `CLI` and `cli` alike, so they are counted together, under the commoner spelling."""
+    spellings: dict[str, str] = {}
+    together: Counter[str] = Counter()
+    for word, count in counts.most_common():
+        together[spellings.setdefault(word.lower(), word)] += count
+    return together
+
+
 class Search:
-    def __init__(self, text: str, sort: str = "") -> None:
+    def __init__(self, text: str, sort: str = "", is_grouped: bool = False) -> None:
         terms = parse(text)
         self.terms = terms[:MAX_TERMS]
         self.hints: list[str] = []
@@ -58,7 +71,22 @@ class Search:
             self.hints.append(f"only the first {MAX_TERMS} terms and {MAX_LENGTH:,} characters are used")
         self.phrases: list[Phrase] = []
         self.condition = self._read_terms()
-        self.sort = sort if sort in SORTS and sort != "best" else "best" if self.phrases else "newest"
+        self.is_grouped = is_grouped
+        self.sort = sort if sort in self.sorts else self.sorts[0]
+
+    @property
+    def sorts(self) -> list[str]:
+        """The orders that it can have, its default first."""
+        sorts = [name for name in SORTS if name not in ("best", LARGEST)]
+        if self.is_grouped:
+            sorts.insert(0, LARGEST)
+        if self.phrases:
+            sorts.insert(0, "best")
+        return sorts
+
+    def all_hints(self, count: int) -> list[str]:
+        """The `hints` about its text, and those about values that no bug has. `count` is that of its matches."""
+        return self.hints + unused_values(self.terms, found_nothing=count == 0)
 
     def _read_terms(self) -> Q:
         condition, either = Q(), defaultdict(list)
@@ -69,7 +97,7 @@ class Search:
             try:
                 if not term.values:
                     raise InputError(f"{term.key}: needs a value straight after the colon")
-                wanted = reduce(or_, map(FILTERS[term.key], term.values))
+                wanted = reduce(or_, (condition_for(term.key, value, term.quoted) for value in term.values))
             except InputError as error:
                 self.hints.append(str(error))
                 continue
@@ -94,7 +122,7 @@ class Search:
         return Q()
 
     @cached_property
-    def _ranked(self) -> list[int]:
+    def ranked(self) -> list[int]:
         """The index is asked once. A bug whose id or number was typed comes first."""
         found = index.ranked(self.phrases)
         words = [term.value for term in self.terms if not term.key and not term.negated]
@@ -110,15 +138,15 @@ class Search:
     def bugs(self) -> QuerySet[Bug]:
         """Every match, in no order."""
         bugs = Bug.objects.filter(self.condition)
-        return bugs.filter(pk__in=index.listed(self._ranked)) if self.phrases else bugs
+        return bugs.filter(pk__in=index.listed(self.ranked)) if self.phrases else bugs
 
     def pks(self, start: int = 0, stop: int | None = None) -> list[int]:
         if self.sort != "best":
             return list(self.bugs.order_by(*SORTS[self.sort][1]).values_list("pk", flat=True)[start:stop])
         if not self.condition:
-            return self._ranked[start:stop]
+            return self.ranked[start:stop]
         allowed = set(self.bugs.values_list("pk", flat=True))
-        return [pk for pk in self._ranked if pk in allowed][start:stop]
+        return [pk for pk in self.ranked if pk in allowed][start:stop]
 
     def page(self, start: int, stop: int) -> list[Bug]:
         return reads.bugs_by_pk(self.pks(start, stop))
@@ -127,7 +155,7 @@ class Search:
         if self.condition:
             groups, tags = reads.tally(*self.bugs.values_list(*COLUMNS, "tag_lines").query.sql_with_params())
         elif self.phrases:
-            listed = index.listed(self._ranked)
+            listed = index.listed(self.ranked)
             groups, tags = reads.tally(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)
         else:
             groups, tags = reads.tally_all()
@@ -135,6 +163,8 @@ class Search:
         for words, count in groups:
             for name, word in zip(COLUMNS, words, strict=True):
                 counts[name][word] += count
+        for name in COLUMNS:
+            counts[name] = _in_any_case(counts[name])
         for counter in counts.values():
             del counter[""]
         return Facets(counts["status"].total(), counts)
@@ -150,8 +180,13 @@ class Search:
     def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
         """For each bug, the text around the first match outside its title."""
         records = reads.values_by_pk([bug.pk for bug in bugs]) if self.phrases else {}
-        texts = {pk: (index.prose_of(values), ", ".join(values.get("files", ()))) for pk, values in records.items()}
-        return {pk: self._snippet(prose) or self._snippet(files) for pk, (prose, files) in texts.items()}
+        snippets = {}
+        for pk, values in records.items():
+            snippet = self._snippet(index.prose_of(values)) or self._snippet(", ".join(values.get("files", ())))
+            if not snippet and (related := self._snippet(", ".join(values.get("related", ())))):
+                snippet = [("Related: ", False), *related]
+            snippets[pk] = snippet
+        return snippets
 
     def _snippet(self, text: str) -> Marked:
         # Plain searches skip ahead many times faster than the pattern can.

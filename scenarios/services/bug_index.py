@@ -6,6 +6,7 @@ from django.db import transaction
 
 from scenarios.models.bugs import TERM_LENGTH, Bug, BugRecord, BugTerm
 from scenarios.models.bulk import batches, insert_rows
+from scenarios.records import ids
 from scenarios.records.fields import Values
 from scenarios.records.paths import path_and_note
 from scenarios.search import index
@@ -13,10 +14,11 @@ from scenarios.services.duplicates.counting import mend_links
 
 
 def terms_of(values: Values) -> set[tuple[str, str]]:
+    related = ids.split_names(values.get("related", ()))
     kinds = {
         "tag": values.get("tags", ()),
         "file": [path_and_note(entry)[0] for entry in values.get("files", ())],
-        "related": values.get("related", ()),
+        "related": {*related, *map(ids.spelled_out, related)},
         "test": values.get("tests", ()),
     }
     return {(kind, word.casefold()[:TERM_LENGTH]) for kind, words in kinds.items() for word in words}

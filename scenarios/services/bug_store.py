@@ -26,7 +26,7 @@ from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
-_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "duplicate_of"}
+_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
 # The columns that follow from runs and sign-offs, and not from the record.
 _DERIVED = ("verification", "evidence")
 
