@@ -1,9 +1,10 @@
 """One edit to many bugs, and its undoing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from uuid import UUID, uuid4
 
 from django.db import transaction
@@ -12,9 +13,12 @@ from scenarios.errors import InputError, StaleError
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.models.bulk import batches
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN, Values, as_text, coerce
+from scenarios.search import index
+from scenarios.search.originals import originals_by_kind
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
+from scenarios.services.duplicates import marking
 from scenarios.services.forms.shown import require_shown
 from scenarios.services.timeline import event
 from scenarios.text import quoted, suggest
@@ -26,9 +30,13 @@ ACTIONS = {
     "assignee": "Set assignee",
     "add-tags": "Add tags",
     "remove-tags": "Remove tags",
+    "duplicate-of": "Duplicate of",
+    "merge-kinds": "Merge each kind",
 }
 _WORDS = {"status": STATUSES, "severity": SEVERITIES}
 _ANSWERED_SIGHTING = "took it out of Seen again"
+# What an edit makes of one bug's field.
+_NewValue = Callable[[Draft], object]
 
 
 @dataclass
@@ -71,32 +79,90 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
         raise InputError(f"there is no bulk edit {quoted(action)}{suggest(action, ACTIONS)}")
     if not pks:
         raise InputError("select some bugs first")
-    name = action.rpartition("-")[2]
-    value = checked({name: text}, {})[name]
-    if not text.strip() and name not in ("component", "assignee"):
-        raise InputError(f"give the {name} to {action.partition('-')[0] if name == 'tags' else 'set'}")
-    if name in _WORDS:
-        value = _known_word(name, value)
+    if action == "duplicate-of":
+        name, new_value = "duplicate_of", _one_original(pks, text)
+    elif action == "merge-kinds":
+        name, new_value = "duplicate_of", _original_of_each_kind(pks)
+    elif action in ("add-tags", "remove-tags"):
+        name, new_value = "tags", _changed_tags(action, text)
+    else:
+        name, new_value = action, _one_word(action, text)
+
     result = BulkResult(uuid4(), {}, [])
+    look_up = cache(marking.original_named)
+    marking.lock_for_marking(pks)
     for some in batches(sorted(pks)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
-        moved: set[int] = set()
-        if as_of and name != "tags":
-            since = BugEvent.objects.filter(bug__in=some, field=name, at__gt=as_of).exclude(actor=actor.name)
-            moved = set(since.values_list("bug", flat=True))
+        moved = _changed_by_others(some, name, as_of, actor)
         for draft in drafts:
-            new = _with_tags(draft.values, value, action == "add-tags") if name == "tags" else value
+            new = new_value(draft)
             if draft.bug.pk in moved and (new or None) != draft.values.get(name):
                 result.passed_over.append(draft.bug.public_id)
-            else:
-                draft.apply(stamp_status(draft, {name: new}), actor, result.batch)
-                if draft.bug.seen_again and draft.seen_again is False:
-                    # The record's dates cannot tell an undo this, if both fall on one day.
-                    draft.events.append(event(draft.bug, actor, _ANSWERED_SIGHTING, batch=result.batch))
-                if draft.changed:
-                    result.bugs[draft.bug.pk] = draft.bug.public_id
+                continue
+            draft.apply(stamp_status(draft, {name: new}, look_up), actor, result.batch)
+            if draft.bug.seen_again and draft.seen_again is False:
+                # The record's dates cannot tell an undo this, if both fall on one day.
+                draft.events.append(event(draft.bug, actor, _ANSWERED_SIGHTING, batch=result.batch))
+            if draft.changed:
+                result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
     return result
+
+
+def _one_word(name: str, text: str) -> _NewValue:
+    word = checked({name: text}, {})[name]
+    if name in _WORDS:
+        if not text.strip():
+            raise InputError(f"give the {name} to set")
+        word = _known_word(name, word)
+    return lambda draft: word
+
+
+def _changed_tags(action: str, text: str) -> _NewValue:
+    if not text.strip():
+        raise InputError(f"give the tags to {action.removesuffix('-tags')}")
+    tags = checked({"tags": text}, {})["tags"]
+    return lambda draft: _with_tags(draft.values, tags, action == "add-tags")
+
+
+def _one_original(pks: Sequence[int], text: str) -> _NewValue:
+    """It may be one of the bugs itself, and then stays as it is. No name takes the marks back."""
+    name = coerce("duplicate_of", text)
+    if not name:
+        return lambda draft: ""
+    marking.lock_for_marking(pks, name)
+    original = marking.original_named(name)
+
+    def new_value(draft: Draft) -> object:
+        if draft.bug == original and len(pks) > 1:
+            return draft.values.get("duplicate_of")
+        return original.public_id
+
+    return new_value
+
+
+def _original_of_each_kind(pks: Sequence[int]) -> _NewValue:
+    kinds = Bug.objects.filter(pk__in=index.listed(pks)).values_list("kind", flat=True)
+    originals = originals_by_kind(kinds)
+    staying = {bug.pk for bug in originals.values()}
+    marking.lock_for_marking([*pks, *staying])
+
+    def new_value(draft: Draft) -> object:
+        original = originals.get(draft.bug.kind)
+        if original is None or draft.bug.pk in staying or "duplicate_of" in draft.values:
+            return draft.values.get("duplicate_of")
+        return original.public_id
+
+    return new_value
+
+
+def _changed_by_others(pks: Sequence[int], name: str, as_of: datetime | None, actor: Actor) -> set[int]:
+    """The bugs on which the edit would replace a value that its author has not seen. Tags are only added or removed."""
+    if as_of is None or name == "tags":
+        return set()
+    names = ("status", "duplicate_of") if name in ("status", "duplicate_of") else (name,)
+    since = BugEvent.objects.filter(bug__in=pks, field__in=names, at__gt=as_of).exclude(actor=actor.name)
+    return set(since.values_list("bug", flat=True))
 
 
 def edit_matches(
@@ -126,6 +192,7 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
     for entry in BugEvent.objects.filter(batch=batch).order_by("pk"):
         events[entry.bug_id].append(entry)
     result = BulkResult(batch, {}, [])
+    marking.lock_for_marking(list(events))
     for some in batches(sorted(events)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         for draft in drafts:
@@ -140,6 +207,8 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
 def _undo_one(draft: Draft, events: list[BugEvent], actor: Actor) -> bool:
     changes = [entry for entry in events if entry.kind != _ANSWERED_SIGHTING]
     if any(as_text(entry.field, draft.values.get(entry.field)) != entry.new for entry in changes):
+        return False
+    if any(entry.field == "duplicate_of" and marking.closes_circle(draft.bug, entry.old) for entry in changes):
         return False
     draft.apply({entry.field: coerce(entry.field, entry.old) for entry in changes}, actor)
     was_seen_again = len(changes) < len(events)

@@ -10,6 +10,7 @@ from scenarios.services import timeline
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
 from scenarios.services.bugs import follow_scenarios, lock_bug, stamp_status
+from scenarios.services.duplicates import marking
 from scenarios.services.scenarios import rename_bug
 
 
@@ -19,6 +20,8 @@ def stamp_of(conflict: BugConflict, ours: object) -> str:
 
 
 def _lock(conflict: BugConflict) -> tuple[Draft, BugConflict]:
+    named = conflict.theirs if conflict.field == "duplicate_of" else ""
+    marking.lock_for_marking([conflict.bug_id], named or "")
     draft = lock_bug(conflict.bug)
     if not (current := BugConflict.objects.filter(pk=conflict.pk).first()):
         raise StaleError("someone else settled this meanwhile")
@@ -98,9 +101,14 @@ def _move(bug: Bug, new_id: str, actor: Actor, heir: Bug | None = None) -> None:
     referrers = drafts_of(Bug.objects.filter(pk__in=terms.values("bug")))
     for referrer in referrers:
         if heir is None or not _means_the_heir(referrer.bug, "related", old_key, bug, heir):
-            related = [new_id if ids.key_of(each) == old_key else each for each in referrer.values["related"]]
+            names = ids.split_names(referrer.values["related"])
+            related = [new_id if _is_name_of(each, old_key) else each for each in names]
             referrer.apply({"related": list(dict.fromkeys(related))}, actor)
     store(referrers)
+
+
+def _is_name_of(name: str, key: str) -> bool:
+    return key in (ids.key_of(name), ids.spelled_out(name))
 
 
 def _means_the_heir(referrer: Bug, field: str, key: str, bug: Bug, heir: Bug) -> bool:

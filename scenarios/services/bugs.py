@@ -25,6 +25,7 @@ from scenarios.records.fields import (
 )
 from scenarios.records.sections import HEADINGS
 from scenarios.records.writer import lay_out
+from scenarios.search.names import bugs_named
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, claim_id, drafts_of, store
 from scenarios.services.duplicates import marking
@@ -67,6 +68,19 @@ def _field_name(name: str, values: Values) -> str:
     return SECTION + HEADINGS.get(heading.casefold(), heading)
 
 
+def _with_whole_ids(items: list[str], had: list[str]) -> list[str]:
+    """`1593` or `#1593` becomes the id of that bug. What the record already had stays as it is written."""
+    found = bugs_named(ids.split_names(items))
+    result = []
+    for item in items:
+        if item in had:
+            result.append(item)
+            continue
+        for name in ids.split_names([item]):
+            result.append(found[name].public_id if name in found else ids.spelled_out(name))
+    return list(coerce("related", result))
+
+
 def checked(changes: Mapping[str, object], values: Values) -> Values:
     """What a person gave, as the values of fields."""
     result: Values = {}
@@ -75,6 +89,8 @@ def checked(changes: Mapping[str, object], values: Values) -> Values:
         value = result[name] = coerce(name, raw)
         if value == values.get(name):
             continue
+        if name == "related":
+            result[name] = _with_whole_ids(value, values.get(name, []))
         if name == "title" and not value:
             raise InputError("a bug needs a title")
         if name in _LENGTHS and len(value) > _LENGTHS[name]:
@@ -124,9 +140,9 @@ def lock_bug(bug: Bug) -> Draft:
     return drafts_of(Bug.objects.filter(pk=bug.pk))[0]
 
 
-def stamp_status(draft: Draft, changes: Values) -> Values:
+def stamp_status(draft: Draft, changes: Values, look_up: marking.LookUp = marking.original_named) -> Values:
     """A change of status also sets `status_updated`, and answers any earlier sighting. It follows `duplicate_of`."""
-    changes = marking.with_status_to_match(draft, changes)
+    changes = marking.with_status_to_match(draft, changes, look_up)
     if "status" not in changes or (changes["status"] or None) == draft.values.get("status"):
         return changes
     draft.seen_again = False

@@ -1,18 +1,30 @@
 """Each person's named searches."""
 
-from scenarios.errors import InputError
+from scenarios.errors import InputError, RefusedError
 from scenarios.models import User
 from scenarios.models.bugs import SavedSearch
 from scenarios.search.query import MAX_LENGTH
-from scenarios.text import storable
+from scenarios.search.results import SORTS
+from scenarios.text import quoted, storable
 
 
-def save_search(owner: User, name: str, query: str) -> None:
-    """Saving under a name again replaces that search."""
+class NameTakenError(RefusedError):
+    """Its owner has another search of that name."""
+
+
+def save_search(
+    owner: User, name: str, query: str, *, sort: str = "", is_grouped: bool = False, may_replace: bool = True
+) -> None:
     name = " ".join(storable(name).split())
     if not 0 < len(name) <= 60:
         raise InputError("a saved search needs a name of 1 to 60 characters")
-    SavedSearch.objects.update_or_create(owner=owner, name=name, defaults={"query": storable(query)[:MAX_LENGTH]})
+    search = {"query": storable(query)[:MAX_LENGTH], "sort": sort if sort in SORTS else "", "is_grouped": is_grouped}
+    if may_replace:
+        SavedSearch.objects.update_or_create(owner=owner, name=name, defaults=search)
+        return
+    saved, _ = SavedSearch.objects.get_or_create(owner=owner, name=name, defaults=search)
+    if any(getattr(saved, part) != value for part, value in search.items()):
+        raise NameTakenError(f"you already have a search named {quoted(name)}")
 
 
 def forget_search(owner: User, name: str) -> None:

@@ -13,7 +13,7 @@ from django.db.models.functions import Greatest
 
 from scenarios.models.bugs import Bug, BugEvent, Duplicate
 from scenarios.models.bulk import batches
-from scenarios.records.dates import is_after, read_date
+from scenarios.records.dates import is_after, read_date, write_date
 from scenarios.records.fields import Values
 from scenarios.search import index, reads
 from scenarios.services import timeline
@@ -184,6 +184,14 @@ def _tell_originals(before: Links, after: Links, actor: Actor) -> None:
             text += f" and {len(public_ids) - _IDS_IN_AN_EVENT:,} more"
         events.append(timeline.event(Bug(pk=original), actor, kind + "s" * (len(public_ids) > 1), new=text))
     BugEvent.objects.bulk_create(events)
+
+
+def last_seen_of(bug: Bug, values: Values) -> str | None:
+    """As its record writes it, unless one of its duplicates was seen later."""
+    own: str | None = values.get("last_seen")
+    if bug.duplicate_count and bug.last_seen > (read_date(own or "") or bug.reported):
+        return write_date(bug.last_seen)
+    return own
 
 
 def mend_links() -> None:

@@ -1,6 +1,6 @@
 """A person's change of `duplicate_of`, and the status that goes with it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.models.bugs import Bug
@@ -9,6 +9,9 @@ from scenarios.search.names import bugs_named
 from scenarios.services.bug_store import Draft
 from scenarios.services.duplicates import chains
 from scenarios.text import quoted
+
+# `original_named`, which an edit of many bugs remembers.
+LookUp = Callable[[str], Bug]
 
 
 def original_named(name: str) -> Bug:
@@ -24,24 +27,28 @@ def lock_for_marking(pks: Collection[int], name: str = "") -> None:
     chains.lock_families([*pks, *named])
 
 
-def refuse_circle(bug: Bug, original: Bug) -> None:
+def closes_circle(bug: Bug, name: str) -> bool:
+    """Whether the bug that `name` means is `bug` or leads to it."""
+    return any(chains.leads_to(original, bug) for original in bugs_named([name]).values())
+
+
+def _refuse_circle(bug: Bug, original: Bug) -> None:
     if bug == original:
         raise RefusedError(f"{bug.public_id} cannot be a duplicate of itself")
-    chains.lock_families([bug.pk, original.pk])
-    if chains.leads_to(original, bug):
+    if original.duplicate_of and chains.leads_to(original, bug):
         raise RefusedError(f"{original.public_id} is a duplicate of {bug.public_id}, so it cannot be its original too")
 
 
-def with_status_to_match(draft: Draft, changes: Values) -> Values:
-    """Naming an original sets the status, and any other status drops the original."""
+def with_status_to_match(draft: Draft, changes: Values, look_up: LookUp) -> Values:
+    """Naming an original sets the status, and any other status drops the original. Call `lock_for_marking` first."""
     named = draft.values.get("duplicate_of", "")
     has_other_status = changes.get("status", "duplicate") != "duplicate"
     wanted = changes.get("duplicate_of", named) or ""
     if wanted and wanted != named:
         if has_other_status:
             raise InputError("a duplicate of another bug has the status duplicate; leave the status out")
-        original = original_named(wanted)
-        refuse_circle(draft.bug, original)
+        original = look_up(wanted)
+        _refuse_circle(draft.bug, original)
         return changes | {"duplicate_of": original.public_id, "status": "duplicate"}
 
     is_a_duplicate = draft.values.get("status") == "duplicate"
