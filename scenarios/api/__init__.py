@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.api import bisections, bugs, runs, scenario_sync, scenarios, suites, unit_tests
+from scenarios.api import bisections, bugs, runs, scenario_sync, scenarios, similar, suites, unit_tests
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
@@ -44,6 +44,7 @@ api = _API(
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])
+api.add_router("", similar.router, tags=["bugs"])
 api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", scenario_sync.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])

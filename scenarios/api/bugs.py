@@ -9,12 +9,16 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 
 from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of
+from scenarios.api.similar import SimilarBug, describe_similar
 from scenarios.models import Bug, ScenarioLink
+from scenarios.models.bugs import Duplicate
+from scenarios.models.bulk import batches
 from scenarios.records.fields import EXTRA, SECTION, Values, coerce, with_prefix
 from scenarios.records.paths import path_and_note
-from scenarios.search import reads
+from scenarios.search import originals, reads
 from scenarios.search.results import SORTS, Search
 from scenarios.services import bugs as service
+from scenarios.services.duplicates.counting import last_seen_of
 from scenarios.views.bugs import converters  # noqa: F401 (registers bug_id)
 
 router = Router()
@@ -24,6 +28,7 @@ class BugOut(Schema):
     id: str
     url: str
     title: str
+    whole_title: str = Field(description="Where the title was cut short, the sentence that it was cut from.")
     status: str
     severity: str
     verification: str
@@ -32,7 +37,11 @@ class BugOut(Schema):
     status_updated: str | None = Field(None, description="Dates are as the record writes them.")
     timestamp: str | None = None
     last_seen: str | None = None
-    occurrences: int = 0
+    occurrences: int = Field(0, description="Like `last_seen`, it takes in the bug's duplicates.")
+    own_occurrences: int = Field(description="As its record has it.")
+    duplicate_of: str | None = None
+    duplicates: list[str] = Field(description="The bugs that lead to this one, directly or through another.")
+    kind: str = Field(description="The same for all reports of one message or crash.")
     component: str = ""
     assignee: str = ""
     legacy: bool = False
@@ -47,6 +56,10 @@ class BugOut(Schema):
     gitea_synced_status: str = ""
     sections: dict[str, str]
     extra: dict[str, str] = Field(description="Keys of the record that xceweb does not know.")
+
+
+class CreatedBug(BugOut):
+    similar: list[SimilarBug] = Field(description="The bugs that it may be a duplicate of, likeliest first.")
 
 
 class BugList(Schema):
@@ -69,6 +82,7 @@ class BugFields(Schema):
     tags: list[str] | None = None
     files: list[str] | None = Field(None, description="Each `path` or `path (note)`; a bare path keeps its note.")
     related: list[str] | None = None
+    duplicate_of: str | None = Field(None, description="An id. It sets the status too, and null puts that back.")
     scenarios: list[str] | None = None
     tests: list[str] | None = Field(None, description="The names of the unit tests that guard it.")
     sections: dict[str, str] | None = Field(None, description="Markdown by heading; other sections stay.")
@@ -110,12 +124,32 @@ class Timeline(Schema):
     count: int
 
 
+def _families(bugs: Sequence[Bug], records: dict[int, Values]) -> dict[int, dict[str, Any]]:
+    """For each bug, its original and its duplicates, and what it has gained from those."""
+    families: dict[int, dict[str, Any]] = {}
+    for bug in bugs:
+        own = records[bug.pk]
+        families[bug.pk] = {"duplicates": [], "own_occurrences": own.get("occurrences", 0)}
+        if bug.duplicate_count:
+            families[bug.pk] |= {"occurrences": bug.occurrences, "last_seen": last_seen_of(bug, own)}
+    duplicates = Duplicate.objects.filter(original__in=[bug.pk for bug in bugs if bug.duplicate_count])
+    for pk, public_id in duplicates.order_by("bug__sort_key").values_list("original", "bug__public_id"):
+        families[pk]["duplicates"].append(public_id)
+    links = Duplicate.objects.filter(bug__in=[bug.pk for bug in bugs if bug.duplicate_of])
+    for pk, public_id, is_circular in links.values_list("bug", "named__public_id", "is_circular"):
+        # An original that has not arrived yet stays as the record names it.
+        if public_id or is_circular:
+            families[pk]["duplicate_of"] = public_id
+    return families
+
+
 def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
     slugs = defaultdict(list)
     links = ScenarioLink.objects.filter(bug_id__in=[bug.key for bug in bugs]).order_by("scenario__slug")
     for key, slug in links.values_list("bug_id", "scenario__slug"):
         slugs[str(key)].append(slug)
     described, records = [], reads.values_by_pk([bug.pk for bug in bugs])
+    families = _families(bugs, records)
     for bug in bugs:
         values = records[bug.pk]
         files = [path_and_note(entry) for entry in values.get("files", ())]
@@ -125,8 +159,11 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
                 for name in ("title", "status", "severity", "verification", "evidence", "bundled")
             }
             | values
+            | families[bug.pk]
             | {
                 "id": bug.public_id,
+                "whole_title": bug.whole_title,
+                "kind": bug.kind,
                 "url": bug.get_absolute_url(),
                 "files": [path for path, _ in files],
                 "file_notes": {path: note for path, note in files if note},
@@ -145,16 +182,20 @@ def list_bugs(
     sort: Annotated[str, Query(description=f"One of {', '.join(SORTS)}.")] = "",
     limit: Limit = 50,
     offset: Offset = 0,
+    everything: Annotated[bool, Query(alias="all", description="Every match, whatever `limit` says.")] = False,
 ) -> dict[str, Any]:
     search = Search(q, sort)
-    items = _described(search.page(offset, offset + limit))
-    return {"items": items, "count": search.bugs.count(), "hints": search.hints}
+    count = search.bugs.count()
+    items = []
+    for some in batches(search.page(offset, count if everything else offset + limit)):
+        items += _described(some)
+    return {"items": items, "count": count, "hints": search.all_hints(count)}
 
 
-@router.post("/bugs", response={201: BugOut, **PROBLEMS}, url_name="bugs")
+@router.post("/bugs", response={201: CreatedBug, **PROBLEMS}, url_name="bugs")
 def create_bug(request: HttpRequest, body: NewBug) -> Status[dict[str, Any]]:
     bug = service.create_bug(actor_of(request), public_id=body.id, **body.changes({}))
-    return Status(201, _described([bug])[0])
+    return Status(201, _described([bug])[0] | {"similar": describe_similar(originals.likely_for([bug]))})
 
 
 @router.get("/bugs/{bug_id:id}", response={200: BugOut, **PROBLEMS}, url_name="bug")
@@ -181,6 +222,12 @@ def add_comment(request: HttpRequest, id: str, body: Comment) -> Status[object]:
 
 
 @router.get("/bugs/{bug_id:id}/timeline", response={200: Timeline, **PROBLEMS})
-def get_timeline(request: HttpRequest, id: str) -> dict[str, Any]:
-    events = list(service.get_bug(id).events.order_by("pk"))
-    return {"items": events, "count": len(events)}
+def get_timeline(
+    request: HttpRequest,
+    id: str,
+    limit: Annotated[int | None, Query(ge=1, le=10**9, description="By default, all.")] = None,
+    offset: Offset = 0,
+) -> dict[str, Any]:
+    """Oldest first."""
+    events = service.get_bug(id).events.order_by("pk")
+    return {"items": list(events[offset:][:limit]), "count": events.count()}
