@@ -1,6 +1,7 @@
 """How a bug is shown on any page."""
 
 import re
+from collections.abc import Hashable
 from functools import lru_cache
 from html import escape
 
@@ -65,6 +66,11 @@ def record_date(text: str) -> str:
 
 
 @register.filter
+def file_name(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
+
+
+@register.filter
 def queue_url(queue: queues.Queue) -> str:
     """Where it is worked through."""
     if queue.query == queues.CONFLICTS:
@@ -73,27 +79,49 @@ def queue_url(queue: queues.Queue) -> str:
     return f"{reverse('bug-list')}?{urlencode({'q': queue.query + ' legacy:false' * bool(narrowed)})}"
 
 
-def _marked(runs: Marked) -> SafeString:
+@register.filter
+def marked(runs: Marked) -> SafeString:
     return mark_safe("".join(f"<mark>{escape(text)}</mark>" if hit else escape(text) for text, hit in runs))
 
 
 @register.simple_tag
 def bug_row(bug: Bug, title: Marked, snippet: Marked, can_edit: bool, is_ticked: bool) -> SafeString:
-    """A row of the list, less its chips. As a template, the rows took a fifth of the page's time."""
-    public_id, tags = escape(bug.public_id), bug.tags
-    reported = "" if bug.reported == UNDATED else str(bug.reported.date())
-    facts = (reported, bug.component, bug.assignee and f"@{bug.assignee}", "legacy" * bug.legacy)
-    meta = [f"<span>{escape(fact)}</span>" for fact in facts if fact]
-    meta += ['<span class="warn toned">seen again</span>'] * bug.seen_again
-    meta += [f'<a href="{filtered_by(tag, "tag")}" data-swap>#{escape(tag)}</a>' for tag in tags[:_ROW_TAGS]]
-    meta += [f"<span>+{len(tags) - _ROW_TAGS}</span>"] * (len(tags) > _ROW_TAGS)
-    box = f'<input type="checkbox" name="bug" value="{bug.pk}" aria-label="Select {public_id}"{" checked" * is_ticked}>'
-    link = f'<a class="bug-title" href="{escape(bug.get_absolute_url())}">{ticks(_marked(title))}</a>'
-    text = f'<p class="snippet">{_marked(snippet)}</p>' if snippet else ""
-    return mark_safe(
-        f'{box if can_edit else ""}<div class="grow">{link}{text}'
-        f'<div class="bug-meta"><span class="mono">{public_id}</span>{"".join(meta)}</div></div>'
+    """A row of the list, less its chips."""
+    facts = []
+    if bug.reported != UNDATED:
+        facts.append(str(bug.reported.date()))
+    if bug.component:
+        facts.append(bug.component)
+    if bug.assignee:
+        facts.append(f"@{bug.assignee}")
+    if bug.legacy:
+        facts.append("legacy")
+    tags = bug.tags
+    return _draw_row(
+        pk=str(bug.pk),
+        id=bug.public_id,
+        url=bug.get_absolute_url(),
+        title=ticks(marked(title)),
+        is_sentence=bool(bug.sentence),
+        snippet=marked(snippet),
+        file=bug.first_file,
+        more_files=max(bug.file_count - 1, 0),
+        facts=tuple(facts),
+        seen_again=bug.seen_again,
+        duplicate_of=bug.duplicate_of,
+        duplicates=bug.duplicate_count,
+        duplicates_url=bug.duplicate_count and filtered_by(bug.public_id, "duplicate_of"),
+        tags=tuple((tag, filtered_by(tag, "tag")) for tag in tags[:_ROW_TAGS]),
+        more_tags=max(len(tags) - _ROW_TAGS, 0),
+        can_edit=can_edit,
+        is_ticked=is_ticked,
     )
+
+
+@lru_cache(maxsize=2048)
+def _draw_row(**shown: Hashable) -> SafeString:
+    """Remembered by all that it shows, so it cannot go stale. After each key, most rows are drawn just as they were."""
+    return render_to_string("bugs/_row.html", shown)
 
 
 @register.filter

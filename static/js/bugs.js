@@ -7,12 +7,15 @@
   const ticked = () => all("[name=bug]:checked");
   const currentRow = () => document.getElementById(cursor);
   const focusRow = (row) => row?.querySelector(".bug-title").focus();
+  // A group's box holds the keys of all its bugs.
+  const bugCount = (boxes) => boxes.flatMap((box) => box.value.split(",")).length;
   let cursor = null; // The id of the current row. It outlives swaps, and a dialog taking the focus.
   let chosen = []; // The bugs that the open dialog is for.
   let place = null; // Where the focus was before a swap.
   let sending = Promise.resolve(); // The last request made by a key.
   let held = null; // Keys pressed while the list is being edited. Only the answer says which bug they are for.
   let sentFor = []; // The bugs of the edit that is on its way.
+  let findTimer = null;
 
   // The current row and those after it: a bug that leaves the queue hands the cursor to the next.
   const heirs = () => (currentRow() ? rows().slice(rows().indexOf(currentRow())).map((row) => row.id) : []);
@@ -31,7 +34,7 @@
 
   function countTicked() {
     if (!one("#ticked-count")) return;
-    one("#ticked-count").textContent = `${ticked().length} selected`;
+    one("#ticked-count").textContent = `${bugCount(ticked())} selected`;
     one("#tick-page").checked = ticked().length === rows().length;
   }
 
@@ -50,9 +53,9 @@
   }
 
   // Keys typed ahead do just what they would have done after the answer. After a failure they would miss their bugs.
-  async function editList(values) {
+  async function holdKeys(work) {
     held = [];
-    const succeeded = await send(() => ({ values }));
+    const succeeded = await work();
     const waiting = held;
     held = null;
     sentFor = [];
@@ -63,31 +66,105 @@
     }
   }
 
-  function setOnBugPage(field, value) {
+  const editList = (values) => holdKeys(() => send(() => ({ values })));
+
+  // For a request that changes nothing, and so need not wait its turn. The promise says whether it was answered.
+  async function load(verb, url, target, options) {
+    let status = 0;
+    const note = ({ detail }) => (status = detail.xhr.status);
+    target.addEventListener("htmx:afterRequest", note);
+    await htmx.ajax(verb, url, { source: target, target, swap: "innerHTML", ...options }).catch(() => {});
+    target.removeEventListener("htmx:afterRequest", note);
+    return status === 200;
+  }
+
+  function setOnBugPage(action, value) {
+    const field = action.replace("-", "_");
     send(() => {
-      const part = one(`#part-${field}`);
+      // An original has no part of its own, and sets the status.
+      const part = one(`#part-${field}`) ?? one("#part-status");
       const values = { field, value, seen: one("#bug-state").dataset[field] };
       return { values, target: "#key-requests", swap: "none", selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}` };
     });
   }
 
-  function set(field, value) {
-    if (one("#bug-state")) return setOnBugPage(field, value);
-    const values = { action: field, value, bug: chosen, as_of: one("#results").dataset.asOf };
+  // The bugs that the open dialog is for, as the server takes them.
+  function selection() {
+    if (one("#bug-state")) return { bug: one("#bug-state").dataset.pk };
+    const values = { bug: chosen, as_of: one("#results").dataset.asOf };
     if (one("[name=all]:checked")) Object.assign(values, { all: "on", shown: one("#bulk [name=shown]").value });
+    return values;
+  }
+
+  function set(action, value) {
+    if (one("#bug-state")) return setOnBugPage(action, value);
+    const values = { action, value, ...selection() };
     sentFor = chosen;
     editList(values);
   }
 
-  function pick(field) {
-    const boxes = ticked().length ? ticked() : (currentRow()?.querySelectorAll("[name=bug]") ?? []);
-    chosen = [...boxes].map((box) => box.value);
-    const dialog = one(`#pick-${field}`);
-    if (!dialog || !(one("#bug-state") || chosen.length)) return;
-    const count = one("[name=all]:checked")?.dataset.count ?? chosen.length;
-    const subject = count === 1 ? boxes[0].closest("li").querySelector(".bug-meta .mono").textContent : `${count} bugs`;
-    dialog.querySelector("[data-subject]").textContent = one("#bug-state")?.dataset.id ?? subject;
+  function subjectOf(boxes) {
+    if (one("#bug-state")) return one("#bug-state").dataset.id;
+    const count = one("[name=all]:checked")?.dataset.count ?? bugCount(boxes);
+    return count === 1 ? boxes[0].closest("li").querySelector(".bug-meta .mono").textContent : `${count} bugs`;
+  }
+
+  // Opens a dialog for the selection, or else the current row, and says whether there was either.
+  function pick(name) {
+    const boxes = ticked().length ? ticked() : [...(currentRow()?.querySelectorAll("[name=bug]") ?? [])];
+    chosen = boxes.map((box) => box.value);
+    const dialog = one(`#pick-${name}`);
+    if (!dialog || !one("#bug-state, [name=all]:checked") && !chosen.length) return false;
+    dialog.querySelector("[data-subject]").textContent = subjectOf(boxes);
     dialog.showModal();
+    return true;
+  }
+
+  function askOriginal() {
+    if (!pick("original")) return;
+    one("#pick-original input").value = "";
+    one("#pick-original .originals").replaceChildren();
+    holdKeys(loadOriginals);
+  }
+
+  function loadOriginals() {
+    clearTimeout(findTimer);
+    const values = { ...selection(), find: one("#pick-original input").value };
+    return load("POST", one("#pick-original").dataset.url + location.search, one("#pick-original .originals"), { values });
+  }
+
+  // A whole id is taken at once. After words, the digits pick among what they found.
+  function submitFind() {
+    one("#pick-original h2").focus();
+    holdKeys(async () => {
+      const answered = await loadOriginals();
+      const named = one("#pick-original [data-named]");
+      if (answered && named) held.unshift("1");
+      return answered;
+    });
+  }
+
+  function pressInDialog(key) {
+    const dialog = one("dialog[open]");
+    if (key === "Escape") return dialog.close();
+    const numbered = dialog.querySelectorAll(".picker button, [data-numbered]");
+    const button = numbered[key - 1] ?? [...dialog.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+    button?.click();
+  }
+
+  function follow(link) {
+    const swap = link.closest(".pager") ? "innerHTML show:window:top" : "innerHTML";
+    return load("GET", link.href, one("#results-frame"), { swap, push: "true" });
+  }
+
+  // The rows are other rows afterwards, so the cursor starts from the top.
+  function regroup() {
+    if (!one("#regroup")) return;
+    holdKeys(async () => {
+      const answered = await follow(one("#regroup"));
+      if (answered) focusRow(rows()[0]);
+      return answered;
+    });
   }
 
   function undo() {
@@ -111,6 +188,9 @@
     x: () => currentRow()?.querySelector("[name=bug]")?.click(),
     s: () => pick("status"),
     v: () => pick("severity"),
+    d: askOriginal,
+    g: regroup,
+    a: () => one("#tick-page")?.click(),
     b: goToBar,
     u: undo,
     Escape: clearSelection,
@@ -122,8 +202,7 @@
     if (held) held.push(key);
     else if (key === "Enter") document.activeElement.click();
     else if (!one("dialog[open]")) keys[key]?.();
-    else if (key === "Escape") one("dialog[open]").close();
-    else all(".picker[open] button")[key - 1]?.click();
+    else pressInDialog(key);
   }
 
   document.addEventListener("keydown", (event) => {
@@ -137,7 +216,16 @@
     if (key === "Escape" && target.closest(".editor")) return target.closest(".editor").querySelector("[data-cancel]").click();
     if (key === "Escape" && target.closest(".bulk-bar")) return clearSelection();
     if (key === "Escape" && target.closest(".menu")) return;
-    if (target.matches(TEXT_BOXES)) {
+    if (target.matches("#pick-original input")) {
+      if (!["Enter", "ArrowDown", "Escape"].includes(key)) return;
+      event.preventDefault();
+      if (key === "Escape") one("#pick-original").close();
+      else if (key === "Enter") submitFind();
+      else one("#pick-original button")?.focus();
+    } else if (key === "/" && one("#pick-original[open]")) {
+      event.preventDefault();
+      one("#pick-original input").focus();
+    } else if (target.matches(TEXT_BOXES)) {
       if (target.matches("[data-search]") && ["Escape", "ArrowDown"].includes(key)) {
         event.preventDefault();
         target.blur();
@@ -150,20 +238,44 @@
   });
 
   document.addEventListener("click", (event) => {
-    const choice = event.target.closest(".picker button");
+    const choice = event.target.closest(".picker button, #pick-original button");
     if (choice) {
       event.preventDefault();
       choice.closest("dialog").close();
       focusRow(currentRow());
+      if (choice.name === "choice") return set(...choice.value.split(/:(.*)/s, 2));
+      if (choice.value === "duplicate") return askOriginal();
       return set(choice.name, choice.value);
+    }
+    if (event.target.closest("[data-ask-original]")) {
+      event.preventDefault();
+      return askOriginal();
     }
     const opener = event.target.closest("[data-dialog]");
     if (opener) return one(`#${opener.dataset.dialog}`).showModal();
     const link = event.target.closest("#results :is([data-swap], .pager a)");
     if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
       event.preventDefault();
-      const swap = link.closest(".pager") ? "innerHTML show:window:top" : "innerHTML";
-      htmx.ajax("GET", link.href, { source: "#results-frame", target: "#results-frame", swap, push: "true" });
+      follow(link);
+    }
+  });
+
+  document.addEventListener("input", ({ target }) => {
+    if (!target.matches("#pick-original input")) return;
+    clearTimeout(findTimer);
+    findTimer = setTimeout(loadOriginals, 250);
+  });
+
+  // Choosing Duplicate in a form asks "of what?" too.
+  document.addEventListener("htmx:confirm", (event) => {
+    const form = event.detail.elt;
+    if (!form.matches("#bulk, #part-status .editor")) return;
+    const value = form.querySelector("[name=value]").value.trim().toLowerCase();
+    const action = form.querySelector("[name=action]")?.value ?? "status";
+    const isStatusAlready = one("#bug-state")?.dataset.status === "duplicate";
+    if ((action === "status" && value === "duplicate" && !isStatusAlready) || (action === "duplicate-of" && !value)) {
+      event.preventDefault();
+      askOriginal();
     }
   });
 
@@ -178,6 +290,7 @@
   });
 
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target.closest("dialog")) return;
     const focused = document.activeElement;
     place = {
       had: detail.target.contains(focused),

@@ -22,6 +22,7 @@ TABLE = {
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
         scenario-settle
+        bug-likely bug-originals
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync

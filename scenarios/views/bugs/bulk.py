@@ -3,15 +3,34 @@
 from typing import Any
 from uuid import UUID
 
+from django.http import QueryDict
+
 from scenarios.errors import InputError
 from scenarios.records.dates import read_date
+from scenarios.records.fields import coerce
 from scenarios.search.results import Search
 from scenarios.services import bug_bulk
 from scenarios.views.base import Request, actor_of
 
 
+def selected(form: QueryDict) -> list[int]:
+    """A group's box holds the keys of all its bugs, so an edit reaches those that were counted and no newer ones."""
+    words = ",".join(form.getlist("bug")).split(",")
+    return list(dict.fromkeys(int(pk) for pk in words if pk.isdecimal() and len(pk) < 18))
+
+
 def ticked(request: Request) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist("bug") if pk.isdecimal() and len(pk) < 18]
+    return selected(request.POST)
+
+
+def needs_an_original(form: QueryDict) -> bool:
+    """Whether the bulk bar was sent to mark duplicates, without saying of what."""
+    if "bar" not in form or not (selected(form) or form.get("all")):
+        return False
+    action, value = form.get("action"), form.get("value", "")
+    if action == "status":
+        return bool(coerce("status", value) == "duplicate")
+    return action == "duplicate-of" and not value.strip()
 
 
 def change(request: Request, search: Search) -> dict[str, Any]:
@@ -25,8 +44,13 @@ def change(request: Request, search: Search) -> dict[str, Any]:
         return {"result": bug_bulk.undo(batch, actor), "undone": True}
 
     action, value, as_of = form.get("action", ""), form.get("value", ""), read_date(form.get("as_of", ""))
+    if "choice" in form:  # A button has only one value in which to say both.
+        action, _, value = form["choice"].partition(":")
     if form.get("all"):
         result = bug_bulk.edit_matches(search.pks(), action, value, actor, as_of, form.get("shown"))
     else:
         result = bug_bulk.edit_many(ticked(request), action, value, actor, as_of)
-    return {"result": result, "done": f"{bug_bulk.ACTIONS[action]}: {value.strip() or 'none'}"}
+    done = bug_bulk.ACTIONS[action]
+    if action != "merge-kinds":
+        done += f": {value.strip() or 'none'}"
+    return {"result": result, "done": done}

@@ -15,10 +15,12 @@ from scenarios.records.paths import path_and_note
 from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.services.actor import Via
+from scenarios.services.duplicates.counting import last_seen_of
 from scenarios.services.record_sync.notes import file_notes
 from scenarios.text import storable
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.bugs.duplicates import family_of
 from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
 
@@ -78,7 +80,7 @@ def _change(request: Request, bug: Bug) -> None:
         bugs.add_comment(bug, form["comment"], actor)
     elif "seen-again" in form:
         bugs.mark_seen(bug, actor)
-    elif (name := form.get("field", "")) in ("title", *FACTS) or name.startswith(fields.SECTION):
+    elif (name := form.get("field", "")) in ("title", "duplicate_of", *FACTS) or name.startswith(fields.SECTION):
         seen = {name: form["seen"]} if "seen" in form else None
         bugs.edit_bug(bug, {name: "\n".join(form.getlist("value"))}, actor, seen=seen)
     else:
@@ -97,6 +99,8 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "mentioned": neighbours.mentioned(bug, texts),
         "followers": FOLLOWERS,
         "values": values,
+        "last_seen": last_seen_of(bug, values),
+        **family_of(bug),
         "title": parts["title"],
         "description": parts[DESCRIPTION],
         "sections": [part for part in sections if part.name != DESCRIPTION],

@@ -1,4 +1,4 @@
-"""The links beside the list, each of which is the present search with one filter more or less."""
+"""The links of the list, each of which is the present search with one thing changed."""
 
 from dataclasses import dataclass
 from html import escape
@@ -7,21 +7,36 @@ from urllib.parse import quote_plus
 from django.utils.safestring import SafeString
 
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
+from scenarios.search.filters import COLUMNS
 from scenarios.search.query import Term, unparse
-from scenarios.search.results import Facets
+from scenarios.search.results import SORTS, Facets
 
 _SHOWN = 8
 _ORDER = {word: rank for rank, word in enumerate((*STATUSES, *SEVERITIES, UNKNOWN))}
 
 
+def suffix_for(sort: str, is_grouped: bool) -> str:
+    """The part of a list's address that follows its query."""
+    suffix = ""
+    if sort in SORTS:
+        suffix += f"&sort={sort}"
+    if is_grouped:
+        suffix += "&group=kind"
+    return suffix
+
+
+def address_of(query: str, suffix: str) -> str:
+    return f"?q={quote_plus(query, safe=':')}{suffix}"
+
+
 @dataclass
 class Links:
     terms: list[Term]
-    # The order that was asked for, as "&sort=id", which every link keeps.
+    # From `suffix_for`. Every link keeps the order and the grouping that were asked for.
     suffix: str
 
     def _to(self, terms: list[Term]) -> str:
-        return f"?q={quote_plus(unparse(terms), safe=':')}{self.suffix}"
+        return address_of(unparse(terms), self.suffix)
 
     def removals(self) -> list[tuple[str, str]]:
         return [(str(term), self._to([each for each in self.terms if each != term])) for term in self.terms]
@@ -37,8 +52,15 @@ class Links:
         return groups
 
     def _toggle(self, term: Term, count: int) -> SafeString:
-        others = [each for each in self.terms if str(each).casefold() != str(term).casefold()]
-        active = len(others) < len(self.terms)
+        """A link to just the bugs that were counted; or, if the list is those already, to the list without it."""
+        text = str(term).casefold()
+        if term.key in COLUMNS:
+            # Beside another value of the same key, it would widen the list.
+            replaced = [each for each in self.terms if each.key == term.key and not each.negated]
+        else:
+            replaced = [each for each in self.terms if str(each).casefold() == text]
+        others = [each for each in self.terms if each not in replaced]
+        active = {str(each).casefold() for each in replaced} == {text}
         href, current = self._to(others if active else [*others, term]), ' aria-current="true"' * active
         return SafeString(
             f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(term.value)}</span>'

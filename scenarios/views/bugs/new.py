@@ -1,17 +1,25 @@
 """Reporting a bug."""
 
+from contextlib import suppress
+from typing import Any
+
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.text import capfirst
 
-from scenarios.errors import UserError
+from scenarios.errors import InputError, UserError
 from scenarios.models import Scenario
-from scenarios.records.fields import SEVERITIES, UNKNOWN
+from scenarios.records.fields import DESCRIPTION, SEVERITIES, UNKNOWN, coerce
+from scenarios.records.reproduction import REPRODUCTION
+from scenarios.search.originals import likely_for_text
 from scenarios.services.bug_store import next_id
 from scenarios.services.bugs import create_bug
 from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of, render_page
+
+# The boxes by which duplicates are looked for, and their fields.
+_COMPARED = {"title": "title", "description": DESCRIPTION, "reproduction": REPRODUCTION, "files": "files"}
 
 
 def _text(rows: int, help_text: str = "") -> forms.CharField:
@@ -56,10 +64,26 @@ def new_bug(request: Request) -> HttpResponse:
             form.add_error(None, capfirst(str(error)))
         else:
             return redirect(bug)
-    context = {
+    return render_page(request, "bugs/new.html", _context(form), status=400 if form.errors else 200)
+
+
+@editor_view
+def likely_duplicates(request: Request) -> HttpResponse:
+    """Of what has been typed so far. It stores nothing; without JavaScript, the whole form comes back with them."""
+    form = BugForm(initial=request.POST.dict())
+    context = _context(form) | {"has_looked": bool(request.POST.get("title"))}
+    return render_page(request, "bugs/new.html", context, partial="likely")
+
+
+def _context(form: BugForm) -> dict[str, Any]:
+    typed = {}
+    for box, name in _COMPARED.items():
+        with suppress(InputError):  # Saving will say what is wrong with it.
+            typed[name] = coerce(name, form[box].value())
+    return {
         "form": form,
+        "found": likely_for_text(typed),
         "scenarios": Scenario.objects.filter(archived=False).order_by("slug").values_list("slug", "title"),
         "main": [form[name] for name in ("title", "description", "reproduction")],
         "side": [form[name] for name in ("id", "severity", "component", "tags", "files", "scenario")],
     }
-    return render_page(request, "bugs/new.html", context, status=400 if form.errors else 200)

@@ -90,7 +90,7 @@ def test_the_list_shows_filters_facets_and_marked_words(bug, client):
 
 def test_a_bulk_edit_reaches_every_match_and_can_be_undone(bug, editor):
     page = editor.post("/bugs/?q=severity:unknown", {"all": "on", "action": "severity", "value": "low"}).text
-    assert "Changed 2 bugs" in page and "No bug matches" in page
+    assert "Changed 2 bugs" in page and "This list is clear" in page
     editor.post("/bugs/", {"undo": re.search('name="undo" value="(.*?)"', page)[1]})
     assert Bug.objects.filter(severity="unknown").count() == 2
 

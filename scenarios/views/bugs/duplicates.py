@@ -1,0 +1,68 @@
+"""The question "a duplicate of what?", and what a bug's page says of its original and its duplicates."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpResponse
+from django.utils import timezone
+
+from scenarios.errors import InputError
+from scenarios.models.bugs import Bug, Duplicate
+from scenarios.search import index, originals, reads
+from scenarios.search.query import Term
+from scenarios.search.results import Search
+from scenarios.text import storable
+from scenarios.views.access import editor_view
+from scenarios.views.base import Request, render_page
+from scenarios.views.bugs.bulk import selected
+
+# Enough of a long selection to find its likely originals by.
+_COMPARED = 200
+_LISTED = 8
+
+
+@editor_view
+def choose_original(request: Request) -> HttpResponse:
+    """It stores nothing: the answer goes to the list. A POST carries a selection that is too long for an address."""
+    form = request.POST or request.GET
+    pks = selected(form)
+    if form.get("all"):
+        pks = Search(request.GET.get("q", "")).pks()
+    bugs = reads.bugs_by_pk(pks[:_COMPARED])
+    if not bugs:
+        raise InputError("select some bugs first")
+
+    wanted = storable(form.get("find", "")).strip()
+    if wanted:
+        found = originals.found_by(wanted, except_for=pks if len(pks) == 1 else ())
+    else:
+        found = originals.likely_for(bugs)
+    selection = Bug.objects.filter(pk__in=index.listed(pks))
+    kind_count = selection.values("kind").distinct().count()
+    # Someone who came from a bug's page sees that bug afterwards.
+    list_query = request.GET.urlencode()
+    if request.method != "POST":
+        list_query = urlencode({"q": str(Term.filter("id", bugs[0].public_id))})
+    context = {
+        "first": bugs[0],
+        "count": len(pks),
+        "choices": [(likely, likely.bug.pk in pks) for likely in found],
+        "find": wanted,
+        "kinds_to_merge": kind_count if 1 < kind_count < len(pks) and not wanted else 0,
+        "can_take_back": selection.exclude(duplicate_of="").exists(),
+        "list_query": list_query,
+        "carried": [(name, value) for name in ("bug", "all", "shown") for value in form.getlist(name)],
+        "as_of": form.get("as_of") or timezone.now().isoformat(),
+    }
+    return render_page(request, "bugs/originals.html", context, partial="choices")
+
+
+def family_of(bug: Bug) -> dict[str, Any]:
+    """For its page. A bug that has neither an original nor duplicates costs no query."""
+    family: dict[str, Any] = {}
+    if bug.duplicate_of:
+        family["link"] = Duplicate.objects.select_related("named", "original").filter(bug=bug).first()
+    if bug.duplicate_count:
+        duplicates = Bug.objects.filter(duplicate_link__original=bug).order_by("-last_seen", "-sort_key")
+        family["duplicates"] = list(duplicates[:_LISTED])
+    return family
