@@ -46,7 +46,10 @@ class LastLine:
             return True
         definition = self.cluster.definitions_by_name.get(name)
         if _SIX_DECIMALS.search(body):
-            is_size = definition.scale if definition else name in KNOWN_UNITS
+            is_size = name in KNOWN_UNITS
+            if definition:
+                is_size = bool(definition.scale)
+            # After a size, its scaled form may still have been to come.
             return logged or not is_size or self.modes == {Units.RAW}
         if self.any_word and re.match(r"value=[^\d-]", body):
             return True
@@ -58,7 +61,8 @@ class LastLine:
         """A line of `info resource` output about the resource `name`."""
         if POINTER in line:
             return True
-        if figures := re.search(r"\b(?:value|total)=.*", line):
+        figures = re.search(r"\b(?:value|total)=.*", line)
+        if figures:
             return self.is_whole_value(name, figures[0])
         if _CLOSED_DEFINITION.search(line):
             return True

@@ -77,31 +77,54 @@ def _text(line: str, cluster: Cluster) -> str:
 def _listed_name(lead: str, has_fields: bool, cluster: Cluster) -> str:
     """The resource that a row of `info resource all` starts with. `lead` is what stands before its fields."""
     words = re.sub(r"^\d+[.)]\s", "", lead).strip(" =-*#|([").split()
-    name = bare(words[0], cluster.definitions_by_name) if words else ""
+    name = ""
+    if words:
+        name = bare(words[0], cluster.definitions_by_name)
     if _is_known(name, cluster):
         return name
     if has_fields and len(words) == 1 and words[0].endswith(":"):
         return name
-    return name if len(words) > 1 and _DEFINING.search(lead) and POINTER not in lead else ""
+    if len(words) > 1 and _DEFINING.search(lead) and POINTER not in lead:
+        return name
+    return ""
+
+
+def _name_with_spaces(text: str, cluster: Cluster, target: str | None) -> str:
+    """In `resource scratch disk:` both words are the name, unless only the first is one that we know."""
+    found = _SPACED.match(text)
+    if not found:
+        return ""
+    name = found[1]
+    if name in cluster.definitions_by_name or name == target or not _is_known(name.split()[0], cluster):
+        return name
+    return ""
 
 
 def _entry_name(text: str, field_at: int, cluster: Cluster, target: str | None) -> str:
     """`target` is what `info resource` was asked for; with no such command, only the known shape counts."""
     known = cluster.definitions_by_name
-    if (spaced := _SPACED.match(text)) and (
-        spaced[1] in known or spaced[1] == target or not _is_known(spaced[1].split()[0], cluster)
-    ):
-        return spaced[1]
-    if (found := _RESOURCE.search(text)) and (found.start() < field_at) and (found[1] or target):
+    spaced = _name_with_spaces(text, cluster, target)
+    if spaced:
+        return spaced
+
+    lead = text[:field_at]
+    found = _RESOURCE.search(text)
+    # Its first group is the known shape, `resource NAME:`; its second a looser one, such as `name=NAME`.
+    if found and found.start() < field_at and (found[1] or target):
         name = found[1] or bare(found[2], known)
-        if name == target != ALL or _is_known(name, cluster) or (found[1] and name != ALL):
+        if name != ALL and (found[1] or name == target):
             return name
     elif target == ALL:
-        name = _listed_name(text[:field_at], field_at < len(text), cluster)
+        name = _listed_name(lead, field_at < len(text), cluster)
+    elif target and any(bare(word, known) == target for word in lead.strip(" =-*#|").split()):
+        return target
     else:
-        words = text[:field_at].strip(" =-*#|").split()
-        return target if target and any(bare(word, known) == target for word in words) else ""
-    return name if target == ALL and (_is_known(name, cluster) or name.lower() not in _NOT_NAMES) else ""
+        return ""
+
+    # A list may hold resources that the scenario lacks, but words of its heading are none.
+    if _is_known(name, cluster) or (target == ALL and name.lower() not in _NOT_NAMES):
+        return name
+    return ""
 
 
 def _says_nothing(text: str, field_at: int, target: str | None) -> bool:
@@ -125,28 +148,40 @@ def read_resource_line(
     """Add a line to `entry`, or start the next entry with it. None if it is no part of either."""
     text = _text(line, cluster)
     start = text[:WIDTH]
-    field_at = found.start() if (found := _FIELD.search(start)) else len(start)
+    field_at = len(start)
+    first_field = _FIELD.search(start)
+    if first_field:
+        field_at = first_field.start()
     if _says_nothing(start, field_at, target):
         return None
     name = _entry_name(start, field_at, cluster, target)
     if not (name or entry) and target and target != ALL and _TOTAL.search(start):
-        name = target
-    again = entry is not None and name == entry.name and not text.startswith("resource ")
-    understood = bool(name) and not again
-    if understood:
+        name = target  # A total with no name can only be of the resource that was asked for.
+
+    names_it_again = entry is not None and name == entry.name and not text.startswith("resource ")
+    if name and not names_it_again:
         entry = Entry(number, name)
-    elif entry is None:
+        _add_line(text, entry, cluster)
+    elif entry is None or not _add_line(text, entry, cluster):
         return None
-    definition = cluster.definitions_by_name.get(entry.name)
-    understood |= _read_fields(text, entry, printable(definition.desc) if definition else "")
-    if _TOTAL.search(text.replace(entry.fields.get("desc", ""), "", 1)):
-        entry.has_total = understood = True
-    if POINTER in text:
-        entry.points_to_workers = understood = True
-    understood |= text == "no value in the shared pool"
-    if understood and len(entry.lines) < 20:
+    if len(entry.lines) < 20:
         entry.lines.append(text)
-    return entry if understood else None
+    return entry
+
+
+def _add_line(text: str, entry: Entry, cluster: Cluster) -> bool:
+    """Note what a line says of the entry's resource. False if it says nothing."""
+    desc = ""
+    if entry.name in cluster.definitions_by_name:
+        desc = printable(cluster.definitions_by_name[entry.name].desc)
+    has_fields = _read_fields(text, entry, desc)
+    # A description may itself hold `total=`.
+    has_total = bool(_TOTAL.search(text.replace(entry.fields.get("desc", ""), "", 1)))
+    if has_total:
+        entry.has_total = True
+    if POINTER in text:
+        entry.points_to_workers = True
+    return has_fields or has_total or POINTER in text or text == "no value in the shared pool"
 
 
 def _read_fields(text: str, entry: Entry, desc: str) -> bool:
@@ -160,22 +195,37 @@ def _read_fields(text: str, entry: Entry, desc: str) -> bool:
             return True
         seen.add(key)
         if key == "value":
-            rest = rest[found.start() :]
-            ends = (each for each in _SURE_FIELD.finditer(rest, 0, WIDTH) if each[0][:5] not in ("value", "total"))
-            end = next((each.start() for each in ends if each[0].partition("=")[0] not in entry.fields), None)
-            entry.body, rest = (rest, "") if end is None else (rest[:end].rstrip(" ,;|([{"), rest[end:])
-        else:
-            following = _SURE_FIELD if key == "desc" and rest is text and not found.start() else _FIELD
-            expected = desc if key == "desc" else ""
-            entry.fields[key], rest = _field_value(rest[found.end() :].lstrip(), following, expected)
+            entry.body, rest = _value_part(rest[found.start() :], entry)
+            continue
+        following, expected = _FIELD, ""
+        if key == "desc":
+            expected = desc
+            if rest is text and found.start() == 0:
+                following = _SURE_FIELD  # A description on a line of its own may hold what looks like a field.
+        entry.fields[key], rest = _field_value(rest[found.end() :].lstrip(), following, expected)
     return bool(seen)
+
+
+def _value_part(text: str, entry: Entry) -> tuple[str, str]:
+    """The `value=` or `total=` part that `text` starts with, and the rest: from a field that the entry still lacks."""
+    for found in _SURE_FIELD.finditer(text, 0, WIDTH):
+        key = found[0].partition("=")[0]
+        if key not in ("value", "total") and key not in entry.fields:
+            return text[: found.start()].rstrip(" ,;|([{"), text[found.start() :]
+    return text, ""
 
 
 def _field_value(text: str, following: re.Pattern[str], expected: str) -> tuple[str, str]:
     """A field's text and what follows it: the next field, or a note that points to the workers."""
-    if quoted := re.match(r"""(["'])(.*?)\1(?=[\s,]|$)""", text[:WIDTH]):
+    quoted = re.match(r"""(["'])(.*?)\1(?=[\s,]|$)""", text[:WIDTH])
+    if quoted:
         return quoted[2], text[quoted.end() :]
-    skipped = len(expected) if text.startswith(expected) else 0
-    ends = [found.start() for pattern in (following, _NOTE) if (found := pattern.search(text, skipped, WIDTH))]
-    end = min(ends, default=len(text))
+    search_from = 0
+    if text.startswith(expected):
+        search_from = len(expected)
+    end = len(text)
+    for pattern in (following, _NOTE):
+        found = pattern.search(text, search_from, WIDTH)
+        if found:
+            end = min(end, found.start())
     return text[:end].strip(" ,"), text[end:]

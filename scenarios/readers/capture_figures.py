@@ -38,7 +38,9 @@ class Figure(NamedTuple):
         """The number, with every digit of an integer that a double cannot hold."""
         whole, _, fraction = self.text.partition(".")
         is_integer = whole.lstrip("+-").isdigit() and not fraction.strip("0")
-        return int(whole) if is_integer and -(2**63) <= int(whole) < 2**64 else self.number
+        if is_integer and -(2**63) <= int(whole) < 2**64:
+            return int(whole)
+        return self.number
 
 
 class Amount(NamedTuple):
@@ -50,7 +52,11 @@ class Amount(NamedTuple):
 
     @property
     def units(self) -> Units:
-        return Units.RAW if self.scaled is None else Units.BOTH if self.raw else Units.HUMAN
+        if self.scaled is None:
+            return Units.RAW
+        if self.raw is None:
+            return Units.HUMAN
+        return Units.BOTH
 
     @property
     def finite(self) -> bool:
@@ -101,29 +107,37 @@ def _amount(first: str, scaled: str | None, label: str | None, only_label: str |
 
 @lru_cache(maxsize=4096)
 def _read_figures(body: str) -> Shown | None:
-    if found := _FIGURES.fullmatch(body):
-        value = _amount(*found.group(1, 2, 3, 4))
-        return Shown(body[6:], (value, _amount(*found.group(5, 6, 7, 8))) if found[5] else (value,))
-    if found := _TOTALS.fullmatch(body):
+    found = _FIGURES.fullmatch(body)
+    if found:
+        amounts = [_amount(*found.group(1, 2, 3, 4))]
+        if found[5]:  # It goes on with `used=`.
+            amounts.append(_amount(*found.group(5, 6, 7, 8)))
+        return Shown(body[len("value=") :], tuple(amounts))
+    found = _TOTALS.fullmatch(body)
+    if found:
         return Shown(totals=tuple(_figure(text) for text in found.groups() if text))
     return None
 
 
 def read_shown(body: str) -> Shown:
     """`body` starts with `value=` or `total=`. Totals that are no numbers give an empty result."""
-    if len(body) < 2000 and body.isascii() and (shown := _read_figures(body)):
-        return shown
+    if len(body) < 2000 and body.isascii():
+        shown = _read_figures(body)
+        if shown:
+            return shown
     if not body.startswith("value="):
         return Shown()
-    text, reported = _REPORTED.subn("", body[6:])
+    text, reported = _REPORTED.subn("", body.removeprefix("value="))
     return Shown(text, first_of_many=bool(reported))
 
 
 def units_of(lines: Iterable[Reading | Entry]) -> Units | None:
     """The mode that some output is in, if a size in it tells. Bug-1800's `%.2f` is the same in every mode."""
     for line in lines:
-        for amount in read_shown(line.body).amounts if line.name in KNOWN_UNITS else ():
-            scale = BYTES_IN[KNOWN_UNITS[line.name]]
+        if line.name not in KNOWN_UNITS:
+            continue
+        scale = BYTES_IN[KNOWN_UNITS[line.name]]
+        for amount in read_shown(line.body).amounts:
             if amount.scaled or (amount.tells_units(scale) and amount.raw and amount.raw.decimals != 2):
                 return amount.units
     return None

@@ -38,11 +38,15 @@ Shape = tuple[str, ...]
 def without_prefix(line: str) -> str:
     """Less anything that looks like a log prefix. That may be content, so a baseline uses `without_shape`."""
     found = _PREFIX.match(line)
-    return (line[found.end() :] if found else line).rstrip()
+    if found:
+        line = line[found.end() :]
+    return line.rstrip()
 
 
 def _kind(part: re.Match[str]) -> str:
-    return f"<{part.lastgroup}>" if part.lastgroup else part[0]
+    if part.lastgroup:
+        return f"<{part.lastgroup}>"
+    return part[0]
 
 
 def shape_of(prefix: str) -> Shape:
@@ -63,7 +67,9 @@ def bare(token: str, known: Container[str]) -> str:
         if name in known:
             return name
     name = token.rstrip(":,;").strip("\"'`()")
-    return name[1:-1] if name.startswith("[") and name.endswith("]") else name
+    if name.startswith("[") and name.endswith("]"):
+        return name[1:-1]
+    return name
 
 
 class Heading(NamedTuple):
@@ -101,28 +107,56 @@ def _heading(line: str, start: int, name: str, keyword: str, known: Container[st
     at = line.find(name, start + len(keyword))
     before, after = line[:start], line[at + len(name) :]
     decoration = without_prefix(before).strip()
-    signs = (
-        re.search(_LEVEL, before),
-        re.search(r"[^\W\d]", decoration),
-        re.match(r"[\s:,'\"]+[^\W\d]+(?![\w=:])", after),
+    signs_of_prose = (
+        re.search(_LEVEL, before),  # A log level.
+        re.search(r"[^\W\d]", decoration),  # Words before the name.
+        re.match(r"[\s:,'\"]+[^\W\d]+(?![\w=:])", after),  # A plain word after it.
     )
-    return Heading(name, keyword, name in known, shape_of(line[:at]), bool(decoration), sum(map(bool, signs)))
+    prose = sum(1 for sign in signs_of_prose if sign)
+    return Heading(name, keyword, name in known, shape_of(line[:at]), bool(decoration), prose)
 
 
 def read_heading(line: str, known: Container[str]) -> Heading | None:
     """`Worker pc13v [ok]`, `name=pc13v state=ok`, `=== pc13v ===`, or any line with a known worker's name."""
     line = line[:WIDTH]
-    if (ours := re.fullmatch(r"worker ([^=(\[]+ [^=(\[]+):", line)) and ours[1].split()[0] not in known:
-        return _heading(line, 0, ours[1], "worker", known)
+    return (
+        _name_with_spaces(line, known)
+        or _name_after_keyword(line, known)
+        or _known_name_anywhere(line, known)
+        or _name_alone(line, known)
+    )
+
+
+def _name_with_spaces(line: str, known: Container[str]) -> Heading | None:
+    found = re.fullmatch(r"worker ([^=(\[]+ [^=(\[]+):", line)
+    if found and found[1].split()[0] not in known:
+        return _heading(line, 0, found[1], "worker", known)
+    return None
+
+
+def _name_after_keyword(line: str, known: Container[str]) -> Heading | None:
+    """A known name after any keyword of the line, or else whatever follows the first."""
     keyed = [(found.start(1), bare(found[2], known), found[1].lower()) for found in _KEYWORD.finditer(line)]
     for start, name, keyword in keyed:
         if name in known:
             return _heading(line, start, name, keyword, known)
-    if keyed and keyed[0][1] and keyed[0][1].lower() not in _NOT_NAMES:
-        return _heading(line, *keyed[0], known)
+    if keyed:
+        start, name, keyword = keyed[0]
+        if name and name.lower() not in _NOT_NAMES:
+            return _heading(line, start, name, keyword, known)
+    return None
+
+
+def _known_name_anywhere(line: str, known: Container[str]) -> Heading | None:
     for token in re.finditer(r"[^\s=]+", line):
-        if (name := bare(token[0], known)) in known:
+        name = bare(token[0], known)
+        if name in known:
             return _heading(line, token.start(), name, "", known)
+    return None
+
+
+def _name_alone(line: str, known: Container[str]) -> Heading | None:
+    """One word, with nothing beside it but decoration, `key=value` pairs and remarks in brackets."""
     text = without_prefix(line) or line
     words = text.strip(" \t=-*#").split()
     if words and "=" not in words[0] and all("=" in word or word[0] in "[(" for word in words[1:]):

@@ -41,7 +41,10 @@ class OutputReader:
         self.count_part(block.start)
         self.has_command = bool(block.command) and block.sure
         view = block.view
-        self.named = view.target if view and view.view is View.WORKER and view.target != "all" else ""
+        # The one worker that the command asked for, if it did.
+        self.named = ""
+        if view and view.view is View.WORKER and view.target != "all":
+            self.named = view.target
         if " " in self.named and self.named not in self.cluster.workers_by_name:
             self.named = ""  # More than a name, such as an option: the headings will tell.
         self.worker = self.named
@@ -53,20 +56,23 @@ class OutputReader:
     def read_line(self, number: int, line: str, fact: re.Match[str] | None) -> None:
         if number == self.last_number and not self.block.whole and self.is_cut(line, fact):
             self.capture.cut_short = True
-            return None
-        if fact and fact.re is TRACE:
-            return self.keep(self.capture.traces, number, fact[1], fact[2], line[fact.end() :])
-        if self.capture.rules.ignore and self.capture.rules.ignores(self.capture.lines[number - 1]):
-            return None
-        view = self.block.view.view if self.block.view else None
+        elif fact and fact.re is TRACE:
+            self.keep(self.capture.traces, number, fact[1], fact[2], line[fact.end() :])
+        elif self.capture.rules.ignore and self.capture.rules.ignores(self.capture.lines[number - 1]):
+            return
+        elif not self.read_view_line(number, line, fact):
+            self.capture.unread.append(number)
+
+    def read_view_line(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
+        """Read it as a part of a definition, a worker's value or a heading. False if it is none of them."""
+        view = self.block.view and self.block.view.view
         if view is View.RESOURCE or (not self.has_command and not self.of_worker(number, line, fact)):
             if self.read_entry(number, line, by_command=view is View.RESOURCE):
-                return None
+                return True
         elif fact:
-            return self.read_value(number, fact[1], line[fact.end() :])
-        if (view is View.WORKER or not self.has_command) and self.read_heading(line):
-            return None
-        return self.capture.unread.append(number)
+            self.read_value(number, fact[1], line[fact.end() :])
+            return True
+        return (view is View.WORKER or not self.has_command) and self.read_heading(line)
 
     def is_cut(self, line: str, fact: re.Match[str] | None) -> bool:
         """Whether the capture's last line is only the start of something that would be judged."""
@@ -78,17 +84,26 @@ class OutputReader:
         if not self.capture.open_line:
             # An editor adds a line end to whatever it is given.
             return bool(fact and not is_logged and self.last_line.lacks_used(fact[1], line[fact.end() :]))
+        if fact and is_logged:
+            return not self.last_line.is_whole_value(fact[2], line[fact.end() :], logged=True)
         if fact:
-            name = fact[2] if is_logged else fact[1]
-            return not self.last_line.is_whole_value(name, line[fact.end() :], logged=is_logged)
+            return not self.last_line.is_whole_value(fact[1], line[fact.end() :])
         if self.entry or (self.block.view and self.block.view.view is View.RESOURCE):
-            named = re.search(r"resource (\S+):", line)
-            name = named[1] if named else getattr(self.entry, "name", "")
-            has_value = "value=" in line or "total=" in line or bool(self.entry and not named and self.entry.body)
-            if name in self.cluster.shared and not has_value:
-                return True  # Its pool value is still to come.
-            return not self.last_line.is_whole_definition(name, line)
+            return self.is_cut_definition(line, self.last_line)
         return bool(_STARTS_A_FACT.search(without_prefix(line)))
+
+    def is_cut_definition(self, line: str, last_line: LastLine) -> bool:
+        name = ""
+        has_value = "value=" in line or "total=" in line
+        named = re.search(r"resource (\S+):", line)
+        if named:
+            name = named[1]
+        elif self.entry:
+            name = self.entry.name
+            has_value = has_value or bool(self.entry.body)
+        if name in self.cluster.shared and not has_value:
+            return True  # Its pool value is still to come.
+        return not last_line.is_whole_definition(name, line)
 
     def starts_another_worker(self, line: str) -> bool:
         """Whether the line starts as the last worker's heading did. Its values are then still to come."""
@@ -104,8 +119,10 @@ class OutputReader:
         return not (_SUMMED.search(following) and "resource " not in following) and "reported by" not in line
 
     def read_entry(self, number: int, line: str, by_command: bool) -> bool:
-        target = self.block.view.target if self.block.view else ""
-        entry = read_resource_line(number, line, self.entry, self.cluster, target if by_command else None)
+        target = None
+        if by_command and self.block.view:
+            target = self.block.view.target
+        entry = read_resource_line(number, line, self.entry, self.cluster, target)
         if entry and entry is not self.entry:
             self.block.entries.append(entry)
             self.entry = entry
@@ -120,14 +137,17 @@ class OutputReader:
         heading = read_heading(line, self.cluster.workers_by_name)
         if heading is None or self.named:
             return heading is not None and heading.name == self.named
-        keyword = self.last_heading.keyword if self.last_heading else ""
+        # Once headings have had a keyword, another one counts only before a known name.
+        keyword = self.last_heading and self.last_heading.keyword
         if keyword and heading.keyword != keyword and not (heading.keyword and heading.known):
             return False
         if heading.only_mentions(self.last_heading) or heading.only_mentions(self.heading):
             return False
         if self.heading and not heading.outranks(self.heading):
             return False
-        self.heading, self.heading_at, self.entry = heading, len(self.capture.unread), None
+        self.heading = heading
+        self.heading_at = len(self.capture.unread)
+        self.entry = None
         self.lead = line.partition(heading.name)[0]
         return False
 
@@ -135,15 +155,21 @@ class OutputReader:
         if self.heading:
             del self.capture.unread[self.heading_at]
             self.last_lead = self.lead
-            self.worker, self.last_heading, self.heading = self.heading.name, self.heading, None
+            self.worker = self.heading.name
+            self.last_heading = self.heading
+            self.heading = None
             self.seen.clear()
-        elif name in self.seen and not self.named and self.capture.unread[-1:] > [self.block.readings[-1].line]:
+        elif name in self.seen and not self.named and self.has_unread_since_last_value():
             # A line above was a heading after all, of a worker whose name we cannot find in it.
             self.worker = ""
             self.seen.clear()
         self.entry = None
         self.seen.add(name)
         self.keep(self.block.readings, number, self.worker, name, body)
+
+    def has_unread_since_last_value(self) -> bool:
+        unread = self.capture.unread
+        return bool(unread) and unread[-1] > self.block.readings[-1].line
 
     def keep(self, readings: list[Reading], number: int, worker: str, name: str, body: str) -> None:
         if worker and worker not in self.workers:

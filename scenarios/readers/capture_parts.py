@@ -66,13 +66,17 @@ class Capture:
     @property
     def open_line(self) -> int | None:
         """The number of the last line, if it has no line end."""
-        return len(self.lines) if self.lines[-1].strip() else None
+        if self.lines[-1].strip():
+            return len(self.lines)
+        return None
 
     def readings(self) -> Iterator[Reading]:
-        return (reading for block in self.blocks for reading in block.readings)
+        for block in self.blocks:
+            yield from block.readings
 
     def entries(self) -> Iterator[Entry]:
-        return (entry for block in self.blocks for entry in block.entries)
+        for block in self.blocks:
+            yield from block.entries
 
     def starts_again(self, first_command: str) -> bool:
         """Whether it is typed both before and after a `quit`, perhaps into two builds."""
@@ -86,7 +90,8 @@ class Capture:
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
         if block.last_words:
             numbered.append((block.end + 1, block.last_words))
-        if shape := shape_of(block.prefix):
+        shape = shape_of(block.prefix)
+        if shape:
             numbered = [(number, without_shape(line, shape)) for number, line in numbered]
         if self.rules.ignore:
             numbered = [(number, line) for number, line in numbered if not self.rules.ignores(line)]

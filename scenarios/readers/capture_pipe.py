@@ -50,8 +50,10 @@ def is_piped(prompts: Sequence[PromptLine], commands: Collection[str], outputs: 
         return False
     if any(each.prompts > 1 for each in prompts):
         return True
-    first_words = {line.split()[0] for line in outputs if line.split()} - {each.partition(" ")[0] for each in commands}
-    return any(not _COMMAND_LIKE.fullmatch(rest) or rest.partition(" ")[0] in first_words for rest in _rests(prompts))
+    printed_words = {line.split()[0] for line in outputs if line.split()}
+    typed_words = {command.partition(" ")[0] for command in commands}
+    only_printed = printed_words - typed_words
+    return any(not _COMMAND_LIKE.fullmatch(rest) or rest.partition(" ")[0] in only_printed for rest in _rests(prompts))
 
 
 def is_mostly_output(prompts: Sequence[PromptLine]) -> bool:
@@ -69,7 +71,9 @@ def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequ
     if count > len(commands) + 1:
         return None
     # With fewer prompts the capture may be cut, or other commands may have been sent: nobody can tell which.
-    last_output = "".join([prompts[-1].rest, *lines[prompts[-1].position + 1 :]]) if prompts else ""
+    last_output = ""
+    if prompts:
+        last_output = "".join([prompts[-1].rest, *lines[prompts[-1].position + 1 :]])
     all_sent = count > len(commands) or (count == len(commands) and bool(last_output.strip()))
     waiting = iter(commands)
     blocks = [Block("", 0, len(lines))]
@@ -78,6 +82,8 @@ def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequ
         for _ in range(each.prompts):
             blocks[-1].end, blocks[-1].whole = each.position, True
             command = same_command(next(waiting, ""))
-            view = find_command(command) if all_sent else None
-            blocks.append(Block(command, each.position, len(lines), each.prefix, view, sure=all_sent))
+            block = Block(command, each.position, len(lines), each.prefix, sure=all_sent)
+            if all_sent:
+                block.view = find_command(command)
+            blocks.append(block)
     return blocks

@@ -10,6 +10,7 @@ from scenarios.readers.capture_output import OutputReader
 from scenarios.readers.capture_parts import LEAVING, PREFIX_WIDTH, Block, fact_in, same_command
 
 _IN_A_FIELD = re.compile(r"desc=|value=")
+_VIEW_OUTPUT = re.compile(r"(?i)resource (?:\S+|[^=:]+):|worker \S+(?::| \[)|name=")
 
 
 class PromptReader:
@@ -30,8 +31,9 @@ class PromptReader:
         lines = self.capture.lines
         # Nearly all of a long log has been emptied, and `compress` passes over that quickly.
         for number, line in compress(enumerate(lines, 1), lines):
-            if line := line.strip():
-                self.read_line(number, line)
+            text = line.strip()
+            if text:
+                self.read_line(number, text)
 
     def open_block(self, command: str, start: int, prefix: str = "") -> None:
         if self.capture.blocks:
@@ -42,7 +44,10 @@ class PromptReader:
 
     def read_line(self, number: int, line: str) -> None:
         fact = fact_in(line)
-        position = line.find(self.prompt, 0, fact.start() if fact else PREFIX_WIDTH)
+        limit = PREFIX_WIDTH
+        if fact:
+            limit = fact.start()  # What looks like a prompt inside a value is none.
+        position = line.find(self.prompt, 0, limit)
         if position >= 0 and self.is_prompt(line, position):
             self.read_prompt(number, line, position, echoed=not fact)
         elif not fact and not self.has_prompts and self.is_command(without_prefix(line)):
@@ -66,11 +71,13 @@ class PromptReader:
     def read_prompt(self, number: int, line: str, position: int, echoed: bool) -> None:
         """A REPL that reads a pipe echoes no command, so its output follows the prompt at once."""
         rest = self.prompts_in_a_row.sub("", line[position:])
-        output = not echoed or bool(re.match(r"(?i)resource (?:\S+|[^=:]+):|worker \S+(?::| \[)|name=", rest))
         # What runs straight into the prompt is the end of the output before it.
         prefix = line[:position]
         if prefix[-1:].isalnum():
             self.capture.blocks[-1].last_words, prefix = prefix, ""
-        self.open_block("" if output else rest, number, prefix)
-        if output and self.prompt not in rest:
+        if echoed and not _VIEW_OUTPUT.match(rest):
+            self.open_block(rest, number, prefix)
+            return
+        self.open_block("", number, prefix)
+        if self.prompt not in rest:
             self.read_line(number, rest)

@@ -62,21 +62,37 @@ class Draft:
 
 
 def looks_like_capture(text: str) -> bool:
+    """Whether a prompt or a value line comes before anything that marks a scenario file."""
     start = text[:MEGABYTE].lstrip("\ufeff")
-    clue = _FACT.search(start)
-    position = min(clue.start() if clue else len(start), len(start.partition(PROMPT)[0]))
-    is_file = _SCENARIO_FILE.search(start, 0, position) or re.search(r"(?m)^slug:", start)
-    return position < len(start) and not is_file
+    first_clue = len(start.partition(PROMPT)[0])
+    fact = _FACT.search(start)
+    if fact:
+        first_clue = min(first_clue, fact.start())
+    is_file = _SCENARIO_FILE.search(start, 0, first_clue) or re.search(r"(?m)^slug:", start)
+    return first_clue < len(start) and not is_file
 
 
 def read_capture_scenario(
     text: str, source: str, slug: str, commands: Sequence[str] = ()
 ) -> tuple[Document, list[str]]:
     draft = draft_scenario(text, source, slug, commands=commands)
-    document = draft.with_steps(draft.steps) if draft.steps else draft.document
-    notes = [f"{name}: {guess}" if name else guess for name, guesses in draft.guesses.items() for guess in guesses]
-    asked = dict.fromkeys((question.name, question.reason) for question in draft.questions)
-    return document, notes + [f"{name}: {reason}, so it was left out; give it in the editor" for name, reason in asked]
+    document = draft.document
+    if draft.steps:
+        document = draft.with_steps(draft.steps)
+    return document, _notes(draft)
+
+
+def _notes(draft: Draft) -> list[str]:
+    notes = []
+    for name, guesses in draft.guesses.items():
+        if name:
+            notes += [f"{name}: {guess}" for guess in guesses]
+        else:
+            notes += guesses
+    # One note for a resource, however many workers were asked about.
+    for name, reason in dict.fromkeys((question.name, question.reason) for question in draft.questions):
+        notes.append(f"{name}: {reason}, so it was left out; give it in the editor")
+    return notes
 
 
 def _commands(block: Block) -> Iterator[str]:
@@ -91,12 +107,13 @@ def _commands(block: Block) -> Iterator[str]:
 
 def other_blocks(capture: Capture) -> dict[str, Block]:
     """The commands that only a baseline can judge, each with the last output that it had."""
-    return {
-        block.command: block
-        for block in capture.blocks
-        if block.command not in ("", *LEAVING) and block.command.isprintable() and not (block.view or block.readings)
-        if capture.output(block)
-    }
+    blocks = {}
+    for block in capture.blocks:
+        if block.command in ("", *LEAVING) or not block.command.isprintable():
+            continue
+        if not block.view and not block.readings and capture.output(block):
+            blocks[block.command] = block
+    return blocks
 
 
 def baseline_of(capture: Capture, block: Block) -> str:
@@ -126,17 +143,23 @@ def _steps(capture: Capture, typed: Sequence[Typed], match: Match) -> tuple[Step
             steps.append(Step(each.command, match=match, units=modes[each.block.start]))
         else:
             steps.append(text_step(each))
-    return tuple(steps) if any(step.is_judged for step in steps) else ()
+    if not any(step.is_judged for step in steps):
+        return ()
+    return tuple(steps)
 
 
 def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
     modes = _modes(capture)
-    checks = [
-        Check(read_name(command), match, modes[block.start]) for block in capture.blocks for command in _commands(block)
-    ]
+    checks = []
+    for block in capture.blocks:
+        for command in _commands(block):
+            checks.append(Check(read_name(command), match, modes[block.start]))
     of_workers = {check for check in checks if check.command.startswith(View.WORKER)}
     if len(of_workers) > _WORKER_CHECKS:
-        checks = [replace(each, command="info worker all") if each in of_workers else each for each in checks]
+        # One check of all workers stands for them; its repeats are dropped below.
+        for position, check in enumerate(checks):
+            if check in of_workers:
+                checks[position] = replace(check, command="info worker all")
     if capture.traces and not checks:
         checks.append(Check("trace all", match))
     checks += [Check(name, baseline=baseline_of(capture, block)) for name, block in other_blocks(capture).items()]
@@ -169,7 +192,9 @@ def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Ma
     printed = tuple(each.printed for each in typed)
     if crash and typed:
         steps = tuple(Step(each.command) for each in typed)
-        document = replace(still, steps=steps, crashes=(crash.signature,) if crash.signature else ())
+        document = replace(still, steps=steps)
+        if crash.signature:
+            document = replace(document, crashes=(crash.signature,))
         note = f"The program crashed ({printable(crash.signature or crash.kind)}), so this is a crash test."
         return Draft(document, {"": [note]}, [], steps, printed)
     if is_sequence(typed) and any(text_step(each).is_judged for each in typed):
@@ -177,9 +202,16 @@ def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Ma
         steps = tuple(map(text_step, typed))
         return Draft(replace(still, steps=steps), {}, [], steps, printed)
 
-    match = Match.VALUES if read.is_exact else Match.FORMAT
+    match = Match.FORMAT
+    if read.is_exact:
+        match = Match.VALUES
     steps, checks = _steps(capture, typed, match), _checks(capture, match)
-    if not (checks or steps):
+    if checks:
+        document = replace(still, checks=checks)
+    elif steps:
+        document = replace(still, steps=steps)
+    else:
         raise InputError("there is nothing to make a scenario of; paste '(sim)' commands with their output")
-    document = replace(still, checks=checks, steps=() if checks else steps)
-    return Draft(document, read.guesses, read.questions, steps, printed if steps else ())
+    if not steps:
+        return Draft(document, read.guesses, read.questions)
+    return Draft(document, read.guesses, read.questions, steps, printed)

@@ -60,7 +60,9 @@ def typed_commands(capture: Capture) -> list[Typed]:
         if block.command in LEAVING or not block.command.isprintable():
             break
         if block.command:
-            command = block.typed if block.typed and block.typed.isprintable() else block.command
+            command = block.command
+            if block.typed and block.typed.isprintable():
+                command = block.typed
             found.append(Typed(block, command, as_expect([line for _, line in capture.printed(block)])))
     if len(found) > MAX_STEPS and is_sequence(found):
         raise InputError(f"there are more commands than the limit of {MAX_STEPS:,} steps")
@@ -75,9 +77,13 @@ def is_sequence(typed: Sequence[Typed]) -> bool:
 
 def text_step(typed: Typed) -> Step:
     """Silence is expected only where a prompt shows that nothing more was to come."""
-    return Step(typed.command, typed.printed if typed.printed or typed.block.whole else None)
+    if typed.printed or typed.block.whole:
+        return Step(typed.command, typed.printed)
+    return Step(typed.command)
 
 
 def as_expect(lines: Sequence[str]) -> str:
     text = "\n".join(printable(line.rstrip(), keep="\t") for line in lines).strip("\n")
-    return f"{text}\n" if text else ""
+    if not text:
+        return ""
+    return f"{text}\n"

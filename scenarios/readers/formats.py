@@ -102,7 +102,7 @@ def _with_notes(document: Document, source: str) -> Reading:
 
 
 def _read_slurm(files: list[tuple[str, str]], slug: str) -> Reading:
-    report = slurm.Report()
+    report = slurm.Inventory()
     for source, text in files:
         report.read(text, source)
     sources = ", ".join(source for source, _ in files)

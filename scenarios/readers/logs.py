@@ -14,14 +14,20 @@ _FILLED_LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
 def without_long_logs(text: str) -> tuple[str, int]:
     """The text with such lines emptied, so that the others keep their numbers, and how many were emptied."""
     chunks = list(_chunks(text))
-    telling = [any(word in chunk for word in _TELLING) for chunk in chunks]
+    telling = [_is_telling(chunk) for chunk in chunks]
     emptied = 0
     # The first chunk stays, to be listed as not checked.
     for position in range(1, len(chunks)):
         if not any(telling[position - 1 : position + 2]):
             emptied += len(_FILLED_LINE.findall(chunks[position]))
             chunks[position] = "\n" * chunks[position].count("\n")
-    return ("".join(chunks) if emptied else text), emptied
+    if not emptied:
+        return text, 0
+    return "".join(chunks), emptied
+
+
+def _is_telling(chunk: str) -> bool:
+    return any(word in chunk for word in _TELLING)
 
 
 def _chunks(text: str) -> Iterator[str]:

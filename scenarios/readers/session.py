@@ -31,8 +31,10 @@ def commands_of(document: Document) -> list[str]:
     checked = []
     for check in document.checks:
         view = find_command(check.command)
-        if check.baseline is not None or view is None or view.view is not View.TRACE:
-            checked.append(check.command if view is None else str(view))
+        if view is None:
+            checked.append(check.command)
+        elif check.baseline is not None or view.view is not View.TRACE:
+            checked.append(str(view))
     distinct = {same_command(command): command for command in checked}
     return [step.run for step in document.steps] + list(distinct.values())
 
@@ -43,7 +45,8 @@ def read_paste(text: str, source: str, document: Document, rules: Rules) -> Sess
     if rules.ignore:
         _move_prompts_past_logs(lines, commands_of(document), rules)
     last_line = _last_line(document)
-    if blocks := _blocks_by_position(lines, document, rules):
+    blocks = _blocks_by_position(lines, document, rules)
+    if blocks:
         capture = read_blocks(lines, blocks, source, document.cluster, rules, last_line)
     else:
         commands = [*commands_of(document), *(check.command for check in document.checks)]
@@ -55,7 +58,11 @@ def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
     """The first report in a paste. It starts on a prompt's line if the program dies there, or reads a pipe."""
     mark = rules.prompt.strip()
     prompts = re.compile(rf"^(?:{re.escape(mark)} ?)+")
-    return find_crash([prompts.sub("", line) if line and line.startswith(mark) else line for line in lines])
+    without_prompts = list(lines)
+    for position, line in enumerate(lines):
+        if line and line.startswith(mark):
+            without_prompts[position] = prompts.sub("", line)
+    return find_crash(without_prompts)
 
 
 def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport | None, Sequence[str]]:
@@ -66,7 +73,9 @@ def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport 
     report = lines[crash.position : crash.position + REPORT_SHOWN]
     # In a pipe, the report may start on the line of the prompt that took the fatal command.
     prompt = next(prompt_lines(report[:1], rules.prompt), None)
-    last = prompt.prefix + rules.prompt * prompt.prompts if prompt else ""
+    last = ""
+    if prompt:
+        last = prompt.prefix + rules.prompt * prompt.prompts
     return [*lines[: crash.position], last], crash, report
 
 
@@ -114,15 +123,20 @@ def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rule
     """With no `cluster`, only where each output stands is read, and not the values in it."""
     lines = [*transcript.lines(), ""]
     crash = find_crash(lines, from_shell=False)
-    report = lines[crash.position : crash.position + REPORT_SHOWN] if crash else []
-    end = crash.position if crash else len(lines) - 1
+    report = []
+    end = len(lines) - 1
+    if crash:
+        report = lines[crash.position : crash.position + REPORT_SHOWN]
+        end = crash.position
 
     blocks = []
     start = 0
     for exchange in transcript.exchanges:
         if start > end:
             break
-        command = "" if exchange is transcript.farewell else same_command(exchange.command)
+        command = ""
+        if exchange is not transcript.farewell:
+            command = same_command(exchange.command)
         block = Block(command, start, start + len(exchange.lines), view=find_command(command), prompt=exchange.prompt)
         block.whole = bool(exchange.prompt) or transcript.ending.fate is Fate.EXITED
         if crash and block.end > end:
@@ -130,7 +144,10 @@ def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rule
         blocks.append(block)
         start += len(exchange.lines) + 1
 
-    # What the program was printing when it was stopped may lack its end.
-    lines = lines[:end] if blocks[-1].end > blocks[-1].start and not blocks[-1].whole else [*lines[:end], ""]
+    lines = lines[:end]
+    # What the program was printing when it was stopped may lack its end. Any other last line has one.
+    last = blocks[-1]
+    if last.whole or last.end <= last.start:
+        lines.append("")
     capture = read_blocks(lines, blocks, "", cluster, rules, LastLine(cluster or Cluster()))
     return Session(capture, crash, report, transcript)

@@ -24,12 +24,16 @@ def unwrapped(text: str, prompt: str) -> Iterator[Unwrapped]:
     width = next((each for each in USUAL_WIDTHS if each >= longest), longest)
 
     def at_the_margin(line: str, following: str) -> str | None:
-        return "" if len(line) == longest else None
+        if len(line) == longest:
+            return ""
+        return None
 
     def between_words(line: str, following: str) -> str | None:
         if following[0].isspace() or len(line.rstrip()) + 1 + len(following.split()[0]) < width:
             return None
-        return "" if line.endswith(" ") else " "
+        if line.endswith(" "):
+            return ""
+        return " "
 
     for columns, joint in ((longest, at_the_margin), (width, between_words)):
         joined = _joined(lines, joint, prompt.strip())

@@ -8,7 +8,7 @@ from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.readers.scalars import read_name
 from scenarios.readers.slurm.gres import read_gres, read_used
-from scenarios.readers.slurm.output import Facts, Report
+from scenarios.readers.slurm.output import Facts, Inventory
 from scenarios.text import quoted
 
 _MIB = BYTES_IN[Unit.MEGABYTES]
@@ -49,10 +49,13 @@ def _number(facts: Facts, key: str, scale: int = 1) -> Number | None:
 def _builtin_values(facts: Facts) -> Iterator[tuple[str, Value]]:
     yield from ((name, Value.of(facts[key])) for name, key in _STRINGS.items() if key in facts)
     memory, allocated = _number(facts, "RealMemory", _MIB), _number(facts, "AllocMem", _MIB)
+    unallocated = None
+    if memory is not None:
+        unallocated = memory - (allocated or 0)
     for name, number, used in (
         ("cpus", _number(facts, "CPUTot"), _number(facts, "CPUAlloc")),
         ("maxmem", memory, None),
-        ("mem", None if memory is None else memory - (allocated or 0), allocated),
+        ("mem", unallocated, allocated),
         ("maxtmp", _number(facts, "TmpDisk", _MIB), None),
         ("load", _number(facts, "CPULoad"), None),
         ("freemem", _number(facts, "FreeMem", _MIB), None),
@@ -83,8 +86,13 @@ def _gres_values(facts: Facts, definitions: _Definitions) -> Iterator[tuple[str,
     gres = read_gres(facts.get("Gres", ""))
     used = read_used(gres, facts.get("GresUsed", ""), facts.get("AllocTRES", ""))
     for name, each in gres.items():
-        definition = definitions.get("GRES", name, ValType.NUMERIC, *[Flag.CONSUMABLE] * each.consumable)
-        in_use = float(used[name]) if definition.consumable and name in used else None
+        flags = []
+        if each.consumable:
+            flags.append(Flag.CONSUMABLE)
+        definition = definitions.get("GRES", name, ValType.NUMERIC, *flags)
+        in_use = None
+        if definition.consumable and name in used:
+            in_use = float(used[name])
         yield definition.name, Value.of(float(each.total), in_use)
 
 
@@ -103,7 +111,7 @@ def _licences_in_use(facts: Facts, total: Number) -> Number | None:
     return max(total - free, used or 0)
 
 
-def build_cluster(report: Report) -> Cluster:
+def build_cluster(report: Inventory) -> Cluster:
     if not report.nodes and not report.licences:
         raise InputError("this Slurm output lists no node and no licence")
     definitions = _Definitions()
@@ -114,13 +122,17 @@ def build_cluster(report: Report) -> Cluster:
         for name, facts in report.nodes.items():
             values = dict(read(facts, definitions))
             nodes[name] |= values
-            check_count("values", count := count + len(values))
+            count += len(values)
+            check_count("values", count)
     pool = {}
     for name, facts in report.licences.items():
         definition = definitions.get("licence", name, ValType.NUMERIC, Flag.SHARED, Flag.CONSUMABLE)
-        if (total := _number(facts, "Total")) is not None:
+        total = _number(facts, "Total")
+        if total is not None:
             pool[definition.name] = Value.of(total, _licences_in_use(facts, total))
-    reported = {name for values in nodes.values() for name in values}
+    reported: set[str] = set()
+    for values in nodes.values():
+        reported.update(values)
     return Cluster(
         [*(each for each in _BUILTINS if each.name in reported), *definitions.found.values()],
         [Worker(name, values) for name, values in nodes.items()],

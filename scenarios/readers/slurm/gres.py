@@ -15,10 +15,26 @@ class Gres(NamedTuple):
 
 def _count(text: str) -> int | None:
     """`G` is base 1024 and `GB` base 1000."""
-    if not (found := _COUNT.fullmatch(text)):
+    found = _COUNT.fullmatch(text)
+    if not found:
         return None
-    base = 1000 if (found[3] or "").upper() == "B" else 1024
-    return int(found[1]) * int(base ** " KMGTP".index((found[2] or " ").upper()))
+    digits, prefix, suffix = found.groups("")
+    if not prefix:
+        return int(digits)
+    base = 1024
+    if suffix.upper() == "B":
+        base = 1000
+    power = "KMGTP".index(prefix.upper()) + 1
+    return int(digits) * int(base**power)
+
+
+def _types_and_count(parts: list[str]) -> tuple[list[str], int]:
+    """What follows a name ends in its count, or else there is one of it."""
+    if parts:
+        count = _count(parts[-1])
+        if count is not None:
+            return parts[:-1], count
+    return parts, 1
 
 
 def read_gres(text: str) -> dict[str, Gres]:
@@ -29,20 +45,23 @@ def read_gres(text: str) -> dict[str, Gres]:
         parts = [part for part in rest if part and part != "no_consume"]
         if name.lower() in NO_VALUE or (parts and parts[-1].lower() in NO_VALUE):
             continue
-        count = _count(parts[-1]) if parts else None
-        types = parts if count is None else parts[:-1]
+        types, count = _types_and_count(parts)
         for key in dict.fromkeys([name, ":".join([name, *types])]):
-            before = found[key].total if key in found else 0
-            found[key] = Gres(before + (1 if count is None else count), "no_consume" not in rest)
+            before = found.get(key, Gres(0))
+            found[key] = Gres(before.total + count, consumable="no_consume" not in rest)
     return found
 
 
 def read_used(gres: dict[str, Gres], gres_used: str, allocated: str) -> dict[str, int]:
     """From GresUsed, or else from AllocTRES. A name that has a single type lends it its figure."""
-    entries = (
-        entry.removeprefix("gres/").partition("=") for entry in allocated.split(",") if entry.startswith("gres/")
-    )
-    used = {name: count for name, _, text in entries if (count := _count(text)) is not None and text not in NO_VALUE}
+    used = {}
+    for entry in allocated.split(","):
+        if not entry.startswith("gres/"):
+            continue
+        name, _, text = entry.removeprefix("gres/").partition("=")
+        count = _count(text)
+        if count is not None and text not in NO_VALUE:
+            used[name] = count
     used |= {name: each.total for name, each in read_gres(gres_used).items()}
     for key, each in gres.items():
         name = key.partition(":")[0]

@@ -22,5 +22,8 @@ def _count_hosts(hosts: str) -> int:
 
 def layer_height(facts: dict[str, str]) -> tuple[int, float]:
     """The top layer spans the most nodes. Between equals, or where no nodes are given, it has the largest total."""
+    hosts = _count_hosts(facts.get("Nodes", ""))
     total = facts.get("Total", "")
-    return _count_hosts(facts.get("Nodes", "")), float(total) if total.isdecimal() else 0
+    if not total.isdecimal():
+        return hosts, 0
+    return hosts, float(total)

@@ -15,7 +15,7 @@ from scenarios.text import MAX_NESTING, storable
 Facts = dict[str, str]
 
 # Slurm's markers are 2**32 and 2**64 less one or two; some tools print them signed, or rounded to a double.
-_MARKERS = [*(2**bits - less for bits in (32, 64) for less in (1, 2)), -1, -2, 18446744073709552000, float(2**64)]
+_MARKERS = [2**32 - 1, 2**32 - 2, 2**64 - 1, 2**64 - 2, -1, -2, 18446744073709552000, float(2**64)]
 NO_VALUE = frozenset(["", "n/a", "n/s", "(null)", "none", "infinite", *map(str, _MARKERS)])
 # A partition may well be called `infinite` or `none`.
 _NO_PARTITION = frozenset(["", "n/a", "(null)"])
@@ -60,7 +60,7 @@ def looks_like_slurm(text: str) -> bool:
 
 
 @dataclass
-class Report:
+class Inventory:
     """All that has been read, by name. A node that is listed once for each partition is one node."""
 
     nodes: dict[str, Facts] = field(default_factory=dict)
@@ -71,31 +71,39 @@ class Report:
         try:
             position = 0
             while position < len(text):
-                start = found.end() - 1 if (found := _JSON.search(text, position)) else len(text)
-                self._read_text(text[position:start])
-                position = self._read_json(text, start) if found else start
+                found = _JSON.search(text, position)
+                if not found:
+                    self._read_text(text[position:])
+                    break
+                brace = found.end() - 1
+                self._read_text(text[position:brace])
+                position = self._read_json(text, brace)
         except InputError as error:
             raise InputError(error.reason, source=source, line=error.line) from None
 
     def _add(self, facts: Facts) -> None:
-        is_node = "NodeName" in facts
-        records = self.nodes if is_node else self.licences
-        if not (name := facts["NodeName" if is_node else "LicenseName"]):
-            raise InputError(f"{'node' if is_node else 'licence'} number {len(records) + 1} has no name")
-        known = records.setdefault(read_name(name), {})
-        check_count("workers" if is_node else "definitions", len(records))
-        if known and not is_node:
+        if "NodeName" in facts:
+            self._add_node(facts)
+        else:
+            self._add_licence(facts)
+
+    def _add_node(self, facts: Facts) -> None:
+        if not facts["NodeName"]:
+            raise InputError(f"node number {len(self.nodes) + 1} has no name")
+        known = self.nodes.setdefault(read_name(facts["NodeName"]), {})
+        check_count("workers", len(self.nodes))
+        _take_facts(known, facts)
+
+    def _add_licence(self, facts: Facts) -> None:
+        if not facts["LicenseName"]:
+            raise InputError(f"licence number {len(self.licences) + 1} has no name")
+        known = self.licences.setdefault(read_name(facts["LicenseName"]), {})
+        check_count("definitions", len(self.licences))
+        if known:
             if layer_height(facts) <= layer_height(known):
                 return
             known.clear()  # The layers of one resource count the same things again, so the top one stands for all.
-        for key, text in facts.items():
-            if text.lower() in (_NO_PARTITION if key == "Partitions" else NO_VALUE):
-                if key == "ActiveFeatures":
-                    known.setdefault(key, "")  # None is active, which differs from not saying.
-                continue
-            if key == "Partitions" and key in known:
-                known[key] = ",".join(dict.fromkeys([*known[key].split(","), *text.split(",")]))
-            known.setdefault(key, text)
+        _take_facts(known, facts)
 
     def _read_text(self, text: str) -> None:
         facts: Facts = {}
@@ -128,11 +136,7 @@ class Report:
             raise InputError("it holds a number that is too long") from None
         except RecursionError:
             raise too_deep from None
-        level: list[Any] = [document] if isinstance(document, dict) else []
-        for _ in range(MAX_NESTING):
-            children = (each.values() if isinstance(each, dict) else each for each in level)
-            level = [child for group in children for child in group if isinstance(child, dict | list)]
-        if level:
+        if isinstance(document, dict) and _is_too_deep(document):
             raise too_deep
         if not isinstance(document, dict) or not {"nodes", "licenses"} & document.keys():
             raise InputError("this JSON has no list of nodes or licences; use `scontrol show nodes --json`")
@@ -149,12 +153,45 @@ class Report:
             if "active_features" not in entry:
                 del facts["ActiveFeatures"]
             facts["State"] = facts["State"].upper().replace(",", "+")
-            if (load := facts["CPULoad"]).replace(".", "", 1).isdecimal() and load not in NO_VALUE:
-                facts["CPULoad"] = f"{load}e-2"
+            load = facts["CPULoad"]
+            if load.replace(".", "", 1).isdecimal() and load not in NO_VALUE:
+                facts["CPULoad"] = f"{load}e-2"  # JSON gives it in hundredths.
             self._add({"NodeName": _text(entry.get("name")), **facts})
         else:
             return entry
         return None
+
+
+Report = Inventory  # Its name in 1.0.0.
+
+
+def _take_facts(known: Facts, facts: Facts) -> None:
+    """The first value of each key stands, but partitions add up."""
+    for key, text in facts.items():
+        if key == "Partitions":
+            if text.lower() in _NO_PARTITION:
+                continue
+            if key in known:
+                known[key] = ",".join(dict.fromkeys([*known[key].split(","), *text.split(",")]))
+            else:
+                known[key] = text
+        elif text.lower() not in NO_VALUE:
+            known.setdefault(key, text)
+        elif key == "ActiveFeatures":
+            known.setdefault(key, "")  # None is active, which differs from not saying.
+
+
+def _is_too_deep(document: dict[str, Any]) -> bool:
+    level: list[Any] = [document]
+    for _ in range(MAX_NESTING):
+        below = []
+        for container in level:
+            children = container
+            if isinstance(container, dict):
+                children = container.values()
+            below += [child for child in children if isinstance(child, dict | list)]
+        level = below
+    return bool(level)
 
 
 def _text(value: object) -> str:
@@ -162,4 +199,6 @@ def _text(value: object) -> str:
         return ",".join(filter(None, map(_text, value)))
     if isinstance(value, float):
         return number_text(value)
-    return "" if value is None else storable(str(value)).strip()
+    if value is None:
+        return ""
+    return storable(str(value)).strip()
