@@ -40,5 +40,8 @@ def with_files_from(document: Document, contents: Mapping[str, bytes]) -> Docume
     files = []
     for attachment in document.files:
         data = contents.get(attachment.name, contents.get(PurePosixPath(attachment.name).name))
-        files.append(attachment if data is None else Attachment.of(attachment.name, data))
+        if data is None:
+            files.append(attachment)
+        else:
+            files.append(Attachment.of(attachment.name, data))
     return replace(document, files=tuple(files))

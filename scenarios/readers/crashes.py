@@ -29,7 +29,9 @@ class CrashReport(NamedTuple):
     def signature(self) -> str:
         """The kind and the first frames. It is empty with no frames, since many bugs end in the same signal."""
         functions = [frame.function for frame in self.frames[:SIGNATURE_FRAMES]]
-        return f"{self.kind} in {' < '.join(functions)}"[:500] if functions else ""
+        if not functions:
+            return ""
+        return f"{self.kind} in {' < '.join(functions)}"[:500]
 
 
 # One of these words is in the first line of every report, and looking for them is quick.
@@ -112,8 +114,11 @@ def _suspects(lines: Sequence[str]) -> Iterable[int]:
         some = lines[start : start + batch]
         text = "\n".join(some)
         clues = [clue for clue in CLUES if clue in text]
-        if clues:
-            yield from (index for index, line in enumerate(some, start) if any(clue in line for clue in clues))
+        if not clues:
+            continue
+        for index, line in enumerate(some, start):
+            if any(clue in line for clue in clues):
+                yield index
 
 
 def _start_of(report: CrashReport, lines: Sequence[str]) -> int:
@@ -131,30 +136,65 @@ def _following(index: int, lines: Sequence[str]) -> list[str]:
 def _read_report(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
     """`line` is less its log prefix, which `file.c:12:` and `WARNING:` resemble."""
     whole_line = lines[index][:_WIDTH].strip()
-    if found := _SANITIZER.search(whole_line):
-        frames = _stack(_following(index, lines))
-        return CrashReport(index, _sanitizer_kind(found[2]), f"{found[1]}: {found[2]}", frames)
-    if found := _UNDEFINED.search(whole_line):
-        following = _following(index, lines)
-        # Its stack is optional, and one further down would be another report's.
-        frames = _stack(following) if following and _FRAME.match(following[0]) else ()
-        return CrashReport(index, _general(found[2].partition(": ")[0]), f"{found[1]}: {found[2]}", frames)
+    return (
+        _sanitizer_report(index, whole_line, lines)
+        or _undefined_behaviour(index, whole_line, lines)
+        or _failed_assertion(index, whole_line, line)
+        or _go_panic(index, line, lines)
+        or _c_library_report(index, line)
+    )
+
+
+def _sanitizer_report(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
+    found = _SANITIZER.search(whole_line)
+    if not found:
+        return None
+    sanitizer, problem = found.groups()
+    return CrashReport(index, _sanitizer_kind(problem), f"{sanitizer}: {problem}", _stack(_following(index, lines)))
+
+
+def _undefined_behaviour(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
+    found = _UNDEFINED.search(whole_line)
+    if not found:
+        return None
+    place, problem = found.groups()
+    following = _following(index, lines)
+    # Its stack is optional, and one further down would be another report's.
+    frames: tuple[Frame, ...] = ()
+    if following and _FRAME.match(following[0]):
+        frames = _stack(following)
+    return CrashReport(index, _general(problem.partition(": ")[0]), f"{place}: {problem}", frames)
+
+
+def _failed_assertion(index: int, whole_line: str, line: str) -> CrashReport | None:
     for pattern in _ASSERTIONS:
-        if found := pattern.search(whole_line) or pattern.search(line):
-            frame = Frame(found["function"].partition("(")[0].rpartition(" ")[2], found["place"])
+        found = pattern.search(whole_line) or pattern.search(line)
+        if found:
+            function = found["function"].partition("(")[0].rpartition(" ")[2]  # C++ gives the whole signature.
+            frame = Frame(function, found["place"])
             return CrashReport(index, f"failed assertion ({found['claim']})", whole_line, (frame,))
+    return None
+
+
+def _go_panic(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
     found = _GO.match(line)
     # Any program may print those words. Only Go follows them with a stack.
     if found and any(_GO_STACK.search(each[:_WIDTH].rstrip()) for each in lines[index + 1 : index + 9]):
         kind = f"panic: {_general(found[1].partition(' [')[0])}"
         return CrashReport(index, kind, line, _go_stack(_following(index, lines)))
-    if found := _C_LIBRARY.fullmatch(line):
-        return CrashReport(index, found[1] or found[2] or found[3], line)
     return None
 
 
+def _c_library_report(index: int, line: str) -> CrashReport | None:
+    found = _C_LIBRARY.fullmatch(line)
+    if not found:
+        return None
+    return CrashReport(index, found[1] or found[2] or found[3], line)
+
+
 def _read_shell_notice(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
-    if found := _GDB.fullmatch(line):
+    found = _GDB.fullmatch(line)
+    if found:
         following = [each.strip() for each in lines[index + 1 : index + _REPORT_LINES]]
         return CrashReport(index, found[1], line, _stack(following))
     # The notice lands on the prompt's line if the program dies while it waits there.
@@ -162,12 +202,15 @@ def _read_shell_notice(index: int, line: str, lines: Sequence[str]) -> CrashRepo
     if found is None:
         return None
     name = found["name"].lower()
-    if name == "aborted" and not (found["lead"] or found["core"]):
-        # A program may well print that word, but not as its answer to `quit`.
-        above = lines[index - 1].split()[-1:] if index else []
-        if above not in (["quit"], ["exit"]):
-            return None
+    # A program may well print that bare word, but not as its answer to `quit`.
+    is_bare_word = name == "aborted" and not (found["lead"] or found["core"])
+    if is_bare_word and not _follows_quit(index, lines):
+        return None
     return CrashReport(index, _SIGNALS[name], line)
+
+
+def _follows_quit(index: int, lines: Sequence[str]) -> bool:
+    return index > 0 and lines[index - 1].split()[-1:] in (["quit"], ["exit"])
 
 
 def _sanitizer_kind(text: str) -> str:
@@ -195,7 +238,10 @@ def _stack(lines: Sequence[str]) -> tuple[Frame, ...]:
         function = found["function"]
         if function and not _NOT_OURS.match(function) and not _SANITIZER_PLACE.search(found["rest"]):
             place = _PLACE.search(found["rest"])
-            frames.append(Frame(function, place[1] if place else ""))
+            if place:
+                frames.append(Frame(function, place[1]))
+            else:
+                frames.append(Frame(function))
     return tuple(frames[:_MOST_FRAMES])
 
 

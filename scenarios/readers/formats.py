@@ -46,7 +46,9 @@ def read_inputs(
         return _read_all(files, slug, commands, _with_files_beside)
     sent = list(files)
     contents = {PurePath(source).name: data for source, data in sent}
-    named = _named_files(sent) if len(sent) > 1 else set()
+    named = set()
+    if len(sent) > 1:
+        named = _named_files(sent)
     others = [(source, data) for source, data in sent if PurePath(source).name not in named]
     return _read_all(others, slug, commands, lambda document, _: with_files_from(document, contents))
 
@@ -102,12 +104,12 @@ def _with_notes(document: Document, source: str) -> Reading:
 
 
 def _read_slurm(files: list[tuple[str, str]], slug: str) -> Reading:
-    report = slurm.Inventory()
+    inventory = slurm.Inventory()
     for source, text in files:
-        report.read(text, source)
+        inventory.read(text, source)
     sources = ", ".join(source for source, _ in files)
     try:
-        cluster = slurm.build_cluster(report)
+        cluster = slurm.build_cluster(inventory)
     except InputError as error:
         raise InputError(error.reason, source=sources) from None
     name = slug or slug_from(PurePath(files[0][0]).stem)

@@ -1,5 +1,6 @@
 """Reading a scenario's values again under a changed definition."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -25,7 +26,8 @@ class Redefined(NamedTuple):
 
 
 def _converted(value: Value, old: Definition, new: Definition) -> Value | None:
-    value = value if new.consumable else value._replace(used_text="")
+    if not new.consumable:
+        value = value._replace(used_text="")
     if new.valtype is old.valtype or value.valtype in (new.valtype, None):
         return value
     with suppress(InputError):
@@ -61,7 +63,9 @@ def _reread_figures(cluster: Cluster, old: Definition, new: Definition) -> list[
 
 
 def _amount(definition: Definition, number: Number) -> str:
-    return size(number * definition.scale) if definition.scale else number_text(number)
+    if definition.scale:
+        return size(number * definition.scale)
+    return number_text(number)
 
 
 def _with_bound_renamed(definition: Definition, old: str, new: str) -> Definition:
@@ -75,7 +79,7 @@ def _with_bound_renamed(definition: Definition, old: str, new: str) -> Definitio
 def redefine(document: Document, old: Definition, new: Definition | None) -> Redefined:
     """`new` takes the place of `old`; None removes it."""
     cluster = document.cluster
-    hit: dict[str, list[str]] = {}
+    owners_by_effect: defaultdict[str, list[str]] = defaultdict(list)
     unit_effects: list[str] = []
     if new:
         new, unit_effects = _with_what_its_name_implied(cluster, old, new)
@@ -83,32 +87,37 @@ def redefine(document: Document, old: Definition, new: Definition | None) -> Red
 
     def moved(owner: str, values: Mapping[str, Value]) -> dict[str, Value]:
         kept = dict(values)
-        if not (value := kept.pop(old.name, None)):
+        value = kept.pop(old.name, None)
+        if not value:
             return kept
         if new is None or (values is cluster.shared and not new.cluster_wide):
-            hit.setdefault("These values are removed", []).append(owner)
-        elif not (converted := _converted(value, old, new)):
-            hit.setdefault(f"These values are not {new.valtype}, and are removed", []).append(
-                f"{quoted(value.text)} on {owner}"
-            )
-        else:
-            kept[new.name] = converted
-            if converted.wire != value.wire:
-                hit.setdefault(f"These values are read again as {new.valtype}", []).append(
-                    f"{quoted(value.text)} on {owner}"
-                )
-            if converted.used_text != value.used_text:
-                hit.setdefault("These lose their used figure", []).append(owner)
+            owners_by_effect["These values are removed"].append(owner)
+            return kept
+        converted = _converted(value, old, new)
+        if not converted:
+            effect = f"These values are not {new.valtype}, and are removed"
+            owners_by_effect[effect].append(f"{quoted(value.text)} on {owner}")
+            return kept
+        kept[new.name] = converted
+        if converted.wire != value.wire:
+            effect = f"These values are read again as {new.valtype}"
+            owners_by_effect[effect].append(f"{quoted(value.text)} on {owner}")
+        if converted.used_text != value.used_text:
+            owners_by_effect["These lose their used figure"].append(owner)
         return kept
 
     workers = [Worker(worker.name, moved(worker.name, worker.values)) for worker in cluster.workers]
     pool = moved(_POOL, cluster.shared)
+    new_name = None
+    if new:
+        new_name = new.name
     definitions = []
     for each in cluster.definitions:
-        kept = new if each.name == old.name else each
-        if kept:
-            definitions.append(_with_bound_renamed(kept, old.name, new.name if new else ""))
+        if each.name != old.name:
+            definitions.append(_with_bound_renamed(each, old.name, new_name or ""))
+        elif new:
+            definitions.append(_with_bound_renamed(new, old.name, new.name))
     document = replace(document, cluster=Cluster(definitions, workers, pool))
-    document, command_effects = retarget(document, OF_RESOURCES, old.name, new.name if new else None)
-    value_effects = [f"{effect} ({len(owners):,}): {listing(owners)}." for effect, owners in hit.items()]
+    document, command_effects = retarget(document, OF_RESOURCES, old.name, new_name)
+    value_effects = [f"{effect} ({len(owners):,}): {listing(owners)}." for effect, owners in owners_by_effect.items()]
     return Redefined(document, value_effects + unit_effects + command_effects)

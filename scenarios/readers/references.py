@@ -21,7 +21,7 @@ def retarget(document: Document, views: Collection[View], old: str, new: str | N
     def renamed(text: str) -> str | None:
         """The command under the new name, or None if it is about something else."""
         command = find_command(text)
-        if command and command.view in views and command.target == old != ALL:
+        if command and command.view in views and command.target == old and old != ALL:
             return str(Command(command.view, new or old))
         return None
 
@@ -36,14 +36,16 @@ def retarget(document: Document, views: Collection[View], old: str, new: str | N
     steps = []
     for step in document.steps:
         # A step with no `match` is about the program's own cluster, which a scenario's names do not change.
-        command = renamed(step.run) if step.match else None
-        steps.append(replace(step, run=command or step.run))
+        if step.match:
+            step = replace(step, run=renamed(step.run) or step.run)
+        steps.append(step)
 
     document = replace(document, checks=tuple(checks), steps=tuple(steps))
     effects = []
     if removed:
         effects.append(f"These checks are removed with it ({len(removed):,}): {listing(removed)}.")
-    if mentions := _mentions(document, old):
+    mentions = _mentions(document, old)
+    if mentions:
         effects.append(f"These still name {old}, and need your edit ({len(mentions):,}): {listing(mentions)}.")
     return document, effects
 
@@ -71,7 +73,9 @@ def _step_text(step: Step) -> str:
 
 def _arguments(text: str) -> str:
     command = find_command(text)
-    return command.target if command else text
+    if command:
+        return command.target
+    return text
 
 
 def dangling(document: Document) -> list[str]:
@@ -79,10 +83,14 @@ def dangling(document: Document) -> list[str]:
     commands = [check.command for check in document.checks if check.baseline is None]
     commands += [step.run for step in document.steps if step.match]
     lost = []
-    for command in filter(None, map(find_command, dict.fromkeys(commands))):
-        cluster = document.cluster
-        names = cluster.definitions_by_name if command.view is View.RESOURCE else cluster.workers_by_name
-        if command.target != ALL and command.target not in names:
+    for text in dict.fromkeys(commands):
+        command = find_command(text)
+        if command is None or command.target == ALL:
+            continue
+        names: Collection[str] = document.cluster.workers_by_name
+        if command.view is View.RESOURCE:
+            names = document.cluster.definitions_by_name
+        if command.target not in names:
             lost.append(quoted(str(command)))
     if not lost:
         return []

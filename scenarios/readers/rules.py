@@ -24,12 +24,11 @@ class Rules:
     errors: tuple[str, ...] = USUAL_ERRORS
 
     def with_scenario(self, document: Document) -> "Rules":
-        return replace(
-            self,
-            masks=self.masks + document.masks,
-            ignore=self.ignore + document.ignore,
-            errors=self.errors if document.errors is None else document.errors,
-        )
+        """Its masks and ignored lines add to the project's. Its errors take their place."""
+        errors = self.errors
+        if document.errors is not None:
+            errors = document.errors
+        return replace(self, masks=self.masks + document.masks, ignore=self.ignore + document.ignore, errors=errors)
 
     def ignores(self, line: str) -> bool:
         return any_matches(self.ignore, line)
@@ -53,8 +52,9 @@ class Rules:
 USUAL_RULES = Rules()
 
 
-def _patterns(key: str, given: object) -> tuple[str, ...]:
-    texts = [given] if isinstance(given, str) else given
+def _patterns(key: str, texts: object) -> tuple[str, ...]:
+    if isinstance(texts, str):
+        texts = [texts]
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
         raise InputError(f"`{key}` must be a list of regular expressions in quotes")
     return tuple(read_pattern(text) for text in texts)

@@ -55,14 +55,13 @@ def _expects_in(text: str) -> Iterator[tuple[int, Any, Any, Any]]:
     """For each `expect`: its step's position, and the events of the step, the key and the value."""
     # JSON spells an emoji as two escapes, which YAML does not allow. Only their length matters here.
     events = yaml.parse(_SURROGATE.sub(r"\\u00", text), yaml.CBaseLoader)
-    opened: list[
-        tuple[Any, list[Any]]
-    ] = []  # Each collection that has not ended, with the events that begin its parts.
+    # Each collection that has not ended, with the events that begin its parts.
+    opened: list[tuple[Any, list[Any]]] = []
     for event in events:
         if isinstance(event, _CLOSING):
             opened.pop()
         elif isinstance(event, yaml.NodeEvent):
-            if len(opened) == 3:
+            if len(opened) == 3:  # The scenario, its list of steps, and one step.
                 (_, top), (_, steps), (step, parts) = opened
                 if _is_key(top[:-1], "steps") and _is_key(parts, "expect"):
                     yield len(steps) - 1, step, parts[-1], event
@@ -84,12 +83,14 @@ def _is_block(value: Any) -> bool:
 def _span(text: str, value: Any) -> tuple[int, int]:
     """Less its anchor, and less the blank lines after a block, which the parser counts as part of it."""
     start, end = value.start_mark.index, value.end_mark.index
-    if properties := _ANCHOR_OR_TAG.match(text, start, end):
+    properties = _ANCHOR_OR_TAG.match(text, start, end)
+    if properties:
         start = properties.end()
     if _is_block(value):
         filled = start + len(text[start:end].rstrip(" \t\r\n"))
         line_end = _LINE_END.search(text, filled, end)
-        end = line_end.start() if line_end else end
+        if line_end:
+            end = line_end.start()
     return start, end
 
 
@@ -101,7 +102,9 @@ def _quoted(new: str, *, is_json: bool) -> str:
 
 def _header_comment(block: str) -> str:
     comment = re.search(r"\s+#.*", _LINE_END.split(block, maxsplit=1)[0])
-    return comment[0] if comment else ""
+    if comment:
+        return comment[0]
+    return ""
 
 
 def _as_block(text: str, key: Any, value: Any, new: str) -> tuple[int, str]:
@@ -121,5 +124,11 @@ def _as_block(text: str, key: Any, value: Any, new: str) -> tuple[int, str]:
     first, *lines = output_block(new, indent).split("\n")
     if lines and end == len(text):
         lines.append("")  # A block needs its last line's end.
-    line_end = _LINE_END.search(text, start) or _LINE_END.search(text)
-    return end, (line_end[0] if line_end else "\n").join([first + comment, *lines])
+    return end, _line_end_near(text, start).join([first + comment, *lines])
+
+
+def _line_end_near(text: str, position: int) -> str:
+    found = _LINE_END.search(text, position) or _LINE_END.search(text)
+    if found:
+        return found[0]
+    return "\n"

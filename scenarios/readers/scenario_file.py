@@ -72,7 +72,9 @@ def _format(text: str) -> int:
     for number in range(1, FORMAT + 1):
         if text.removesuffix(".0") == str(number):
             return number
-    mend = "a newer file needs a newer xceweb" if text.isdecimal() else f"write `format: {FORMAT}`"
+    mend = f"write `format: {FORMAT}`"
+    if text.isdecimal():
+        mend = "a newer file needs a newer xceweb"
     raise InputError(f"this xceweb reads format 1 and {FORMAT}, not {quoted(text)}; {mend}")
 
 
@@ -83,8 +85,10 @@ def _top_keys(root: Node) -> dict[str, Node]:
     newer = [key for key in steps.SCENARIO_KEYS if key in given]
     if declared == 1 and newer:
         raise InputError(f"`{newer[0]}` came with format 2; write `format: 2`", line=given["format"].line)
-    is_format_2 = declared == 2 or newer
-    return keys_of(root, "a scenario", TOP_KEYS, ["slug"] if is_format_2 else ["slug", "resources"])
+    required = ["slug", "resources"]
+    if declared == 2 or newer:
+        required = ["slug"]  # A scenario of steps needs no cluster.
+    return keys_of(root, "a scenario", TOP_KEYS, required)
 
 
 class _Reader:
@@ -99,7 +103,8 @@ class _Reader:
 
     def _new_name(self, node: Node, what: str) -> str:
         name = value_of(node, scalars.read_name)
-        if first := self.lines.get((what, name)):
+        first = self.lines.get((what, name))
+        if first:
             raise InputError(f"the {what} {quoted(name)} is already on line {first}; rename one", line=node.line)
         self.lines[what, name] = node.line
         return name
@@ -121,16 +126,17 @@ class _Reader:
     def add_worker(self, node: Node) -> None:
         check_count("workers", len(self.workers) + 1, line=node.line)
         keys = keys_of(node, "a worker", ("name", "values"), ["name"])
-        values = self.workers[self._new_name(keys["name"], "worker")] = _untyped_values(keys.get("values"), "values")
+        values = _untyped_values(keys.get("values"), "values")
+        self.workers[self._new_name(keys["name"], "worker")] = values
         self.value_count += len(values)
         check_count("values", self.value_count, line=node.line)
 
     def _definition(self, name: str) -> Definition:
         if name not in self.definitions:
             mend = suggest(name, self.definitions)
-            raise InputError(
-                f"the resource {quoted(name)} is not defined{mend if '?' in mend else '; add it under `resources`'}"
-            )
+            if "?" not in mend:  # No defined name is close to it.
+                mend = "; add it under `resources`"
+            raise InputError(f"the resource {quoted(name)} is not defined{mend}")
         return self.definitions[name]
 
     def _type(self, name: str, text: str, used: str, wire: str) -> Value:
@@ -148,7 +154,9 @@ class _Reader:
     def cluster(self, shared: Node | None) -> Cluster:
         for definition in self.definitions.values():
             if definition.capacity:
-                value_of(Scalar(definition.capacity, self.lines["resource", definition.name], True), self._definition)
+                # A capacity that names no resource is refused, with the line of the one that it bounds.
+                capacity = Scalar(definition.capacity, self.lines["resource", definition.name], plain=True)
+                value_of(capacity, self._definition)
         untyped = _untyped_values(shared, "shared")
         pool = self._values(untyped)
         for name in pool:
@@ -168,6 +176,12 @@ def read_scenario(text: str, source: str = "") -> Document:
         raise InputError(error.reason, source=source, line=error.line) from None
 
 
+def _bugs(node: Node | None) -> tuple[str, ...]:
+    """Each once, whatever its letter case."""
+    by_folded_name = {bug.casefold(): bug for bug in words_of(node, "bugs", scalars.read_name)}
+    return tuple(by_folded_name.values())
+
+
 def _document(text: str) -> Document:
     reader = _Reader()
     consumers = {"resources": reader.add_definition, "workers": reader.add_worker}
@@ -180,7 +194,7 @@ def _document(text: str) -> Document:
         slug=value_of(keys["slug"], scalars.read_slug),
         title=optional(keys.get("title"), str, ""),
         description=optional(keys.get("description"), str, ""),
-        bugs=tuple({bug.casefold(): bug for bug in words_of(keys.get("bugs"), "bugs", scalars.read_name)}.values()),
+        bugs=_bugs(keys.get("bugs")),
         cluster=reader.cluster(keys.get("shared")),
         checks=tuple(_check(item) for item in items_of(keys.get("checks"), "checks")),
     )

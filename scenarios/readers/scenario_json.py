@@ -10,7 +10,9 @@ from scenarios.readers.scalars import implied_wire
 
 def _number(number: Number) -> Number | str:
     """JSON has no `nan` or `inf`."""
-    return number if math.isfinite(number) else repr(number)
+    if math.isfinite(number):
+        return number
+    return repr(number)
 
 
 def _value(definition: Definition, value: Value) -> object:
@@ -24,7 +26,9 @@ def _value(definition: Definition, value: Value) -> object:
         parts["used"] = _number(value.used)
     if value.wire != implied_wire(definition, value):
         parts["wire"] = value.wire
-    return parts if len(parts) > 1 else data
+    if len(parts) == 1:
+        return data
+    return parts
 
 
 def _values(cluster: Cluster, values: Mapping[str, Value]) -> dict[str, object]:

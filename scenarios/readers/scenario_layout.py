@@ -31,7 +31,9 @@ def rewritten(text: str, wanted: Document) -> str:
     if wanted == present:
         return text
     first_line_end = _LINE_END.search(text)
-    line_end = first_line_end[0] if first_line_end else "\n"
+    line_end = "\n"
+    if first_line_end:
+        line_end = first_line_end[0]
     file = _Text(_LINE_END.sub("\n", text).removesuffix("\n") + "\n")
     old, new = _Text(write_scenario(present)), _Text(write_scenario(wanted))
     # A block is easier to read, but would swallow a comment below it that is indented as deeply.
@@ -85,7 +87,10 @@ class _Text:
     def _end(self, node: Any) -> int:
         """Less the blank lines and comments that the parser counts as part of a block."""
         while _is_block_collection(node):
-            node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+            if isinstance(node, yaml.MappingNode):
+                _, node = node.value[-1]
+            else:
+                node = node.value[-1]
         start, end = node.start_mark.index, int(node.end_mark.index)
         if _is_block_scalar(node):
             return self.line_end(start + len(self.text[start:end].rstrip()))
@@ -93,6 +98,11 @@ class _Text:
 
     def of(self, member: _Member) -> str:
         return self.text[member.start : member.end]
+
+    def labels(self, members: list[_Member]) -> list[str]:
+        """An item's first line has its name or command, by which it is known even if the rest has changed."""
+        first_lines = [self.of(member).partition("\n")[0] for member in members]
+        return [line.partition(",")[0].replace("- run: ", "- ") for line in first_lines]
 
     def line_end(self, index: int) -> int:
         return self.text.index("\n", index)
@@ -136,26 +146,30 @@ class _Editor:
         if isinstance(file, yaml.ScalarNode) or not type(file) is type(old) is type(new):
             return []
         sides = self.file.members(file), self.old.members(old), self.new.members(new)
-        changes = list(self._by_key(*sides) if isinstance(file, yaml.MappingNode) else self._by_place(*sides))
-        return changes if any(change.file and change.new for change in changes) else []
+        if isinstance(file, yaml.MappingNode):
+            changes = list(self._by_key(*sides))
+        else:
+            changes = list(self._by_place(*sides))
+        if not any(change.file and change.new for change in changes):
+            return []
+        return changes
 
     def _by_key(self, file: list[_Member], old: list[_Member], new: list[_Member]) -> Iterator[_Change]:
-        was, will_be = ({member.key.value: member for member in side} for side in (old, new))
+        was = {member.key.value: member for member in old}
+        will_be = {member.key.value: member for member in new}
         present = {}
         for member in file:
             key = member.key.value
-            present[key if key in was or key in will_be else key.lower()] = member
+            if key not in was and key not in will_be:
+                key = key.lower()  # The file may have `Title` where the writer has `title`.
+            present[key] = member
         for key in will_be | was:
             yield _Change(present.get(key), was.get(key), will_be.get(key))
 
     def _by_place(self, file: list[_Member], old: list[_Member], new: list[_Member]) -> Iterator[_Change]:
         if len(file) != len(old):
             return
-        # An item's first line has its name or command, by which it is known even if the rest has changed.
-        was, will_be = (
-            [text.of(member).partition("\n")[0].partition(",")[0].replace("- run: ", "- ") for member in side]
-            for text, side in ((self.old, old), (self.new, new))
-        )
+        was, will_be = self.old.labels(old), self.new.labels(new)
         for _, start, end, new_start, new_end in SequenceMatcher(None, was, will_be, autojunk=False).get_opcodes():
             if end - start == new_end - new_start:
                 yield from map(_Change, file[start:end], old[start:end], new[new_start:new_end])
@@ -178,7 +192,10 @@ class _Editor:
                 yield self._added(node, new, previous, min(staying, key=lambda member: member.start))
 
     def _changed(self, parent: Any, file: _Member, old: _Member | None, new: _Member) -> Iterator[_Edit]:
-        if old and (changes := self._changes(file.value, old.value, new.value)):
+        changes = []
+        if old:
+            changes = self._changes(file.value, old.value, new.value)
+        if changes:
             yield from self._edits(file.value, changes)
         elif parent.flow_style:
             yield _Edit(file.value.start_mark.index, file.end, self._in_flow(new.value))
@@ -200,9 +217,10 @@ class _Editor:
         return _Edit(file.body, end, "\n".join([first + comment, *others]))
 
     def _removed(self, parent: Any, member: _Member, changes: Sequence[_Change]) -> _Edit:
-        members = self.file.members(parent) if parent.flow_style else []
-        if not members:
+        if not parent.flow_style:
             return _Edit(member.start - self.file.column(member.start) - 1, self.file.line_end(member.end))
+        # One comma goes with it: the one after it if nothing stays in front, and else the one before.
+        members = self.file.members(parent)
         place = members.index(member)
         gone = [change.file for change in changes if not change.new]
         if all(earlier in gone for earlier in members[:place]):
@@ -215,12 +233,16 @@ class _Editor:
         if parent.flow_style:
             text = self._member_in_flow(new.key, new.value)
             is_on_its_own_line = not self.file.text[first.start - column : first.start].strip()
-            gap = "," + (gap if is_on_its_own_line else " ")
+            if not is_on_its_own_line:
+                gap = " "
+            gap = "," + gap
         else:
             text = self.new.text[new.start : new.body] + self._body(new, column)
         if previous is None:
             return _Edit(first.start, first.start, text + gap)
-        place = previous.end if parent.flow_style else self.file.line_end(previous.end)
+        place = previous.end
+        if not parent.flow_style:
+            place = self.file.line_end(place)
         return _Edit(place, place, gap + text)
 
     def _body(self, new: _Member, column: int) -> str:
@@ -236,12 +258,18 @@ class _Editor:
             return "{" + ", ".join(self._member_in_flow(key, value) for key, value in node.value) + "}"
         if isinstance(node, yaml.SequenceNode):
             return "[" + ", ".join(map(self._in_flow, node.value)) + "]"
-        if not node.style and (_BARE_IN_JSON if self.is_json else _BARE_IN_YAML).fullmatch(node.value):
+        bare = _BARE_IN_YAML
+        if self.is_json:
+            bare = _BARE_IN_JSON
+        if not node.style and bare.fullmatch(node.value):
             return str(node.value)
         return json.dumps(node.value, ensure_ascii=not node.value.replace("\n", "").isprintable())
 
     def _member_in_flow(self, key: Any, value: Any) -> str:
         if key is None:
             return self._in_flow(value)
-        name = json.dumps(key.value, ensure_ascii=False) if self.is_json else self._in_flow(key)
+        if self.is_json:
+            name = json.dumps(key.value, ensure_ascii=False)
+        else:
+            name = self._in_flow(key)
         return f"{name}: {self._in_flow(value)}"

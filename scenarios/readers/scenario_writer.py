@@ -41,14 +41,16 @@ def _value(definition: Definition, value: Value) -> str:
         text = value.text
     else:
         text = one_line(value.text)
-    wire = "" if value.wire == implied_wire(definition, value) else one_line(value.wire)
+    wire = ""
+    if value.wire != implied_wire(definition, value):
+        wire = one_line(value.wire)
     if not wire and not value.used_text:
         return text
     return _flow({"value": text, "used": _number(value.used_text), "wire": wire})
 
 
 def _block(parts: Mapping[str, object], indent: str) -> Iterator[str]:
-    """A line for each part that has something to say."""
+    """A line for each part that has something to say. Callers give a part as `condition and text`."""
     return (f"{indent}{key}: {text}" for key, text in parts.items() if text)
 
 
@@ -109,7 +111,10 @@ def _lines(document: Document) -> Iterator[str]:
         return [f"{indent}{key}: {_value(each, values[each.name])}" for each, key in keyed if each.name in values]
 
     # Older releases can read whatever needs nothing new.
-    yield "format: 1" if document.is_still else "format: 2"
+    if document.is_still:
+        yield "format: 1"
+    else:
+        yield "format: 2"
     yield f"slug: {one_line(document.slug)}"
     if document.title:
         yield f"title: {one_line(document.title)}"

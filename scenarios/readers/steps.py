@@ -120,7 +120,9 @@ def _step(node: Node) -> Step:
 
     keys = keys_of(node, "a step", _STEP_KEYS, ["run"])
     # As in a check, `units` alone asks for the scenario's own figures.
-    usual_match = Match.VALUES if "units" in keys else None
+    usual_match = None
+    if "units" in keys:
+        usual_match = Match.VALUES
     step = Step(
         run=value_of(keys["run"], read_typed_line),
         expect=_expect(keys.get("expect")),

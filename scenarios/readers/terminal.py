@@ -48,7 +48,10 @@ def _emulated(line: str) -> str:
     for column in range(max(cells, default=-1) + 1):
         # The second half of a wide character is an empty cell. It shows as a space once the first is overwritten.
         is_left_over = not cells[column].data and cells[column - 1].data.isascii()
-        shown += " " if is_left_over else cells[column].data
+        if is_left_over:
+            shown += " "
+        else:
+            shown += cells[column].data
     return shown.rstrip()
 
 

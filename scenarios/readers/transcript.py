@@ -47,7 +47,10 @@ class Transcript:
 
     @property
     def exchanges(self) -> list[Exchange]:
-        return [self.start, *self.typed, *([self.farewell] if self.farewell else [])]
+        exchanges = [self.start, *self.typed]
+        if self.farewell:
+            exchanges.append(self.farewell)
+        return exchanges
 
     def lines(self) -> Iterator[str]:
         """Each command stands after the prompt that asked for it, on the line above its output."""
@@ -89,6 +92,8 @@ class Transcript:
                 raise ValueError
             exchanges.append(Exchange(str(command), tuple(lines[position : position + count]), str(prompt)))
             position += count + 1
-        farewell = exchanges.pop() if layout["quit"] else None
+        farewell = None
+        if layout["quit"]:
+            farewell = exchanges.pop()
         fate, detail = layout["ending"]
         return cls(exchanges[0], tuple(exchanges[1:]), farewell, Ending(Fate(fate), str(detail)[:40]))

@@ -13,12 +13,25 @@ def in_quotes(text: str) -> str:
     spelled = json.dumps(text, ensure_ascii=False)
     if spelled.isprintable():
         return spelled
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in spelled)
+    return "".join(map(_escaped, spelled))
+
+
+def _escaped(character: str) -> str:
+    if character.isprintable():
+        return character
+    return ascii(character)[1:-1]
+
+
+def _literal_block(header: str, lines: Sequence[str], indent: str) -> str:
+    """An empty line gets no indent, which would be trailing space."""
+    return "\n".join([header, *(line and indent + line for line in lines)])
 
 
 def one_line(text: str) -> str:
     """As format 1 has always written it, in which a text with `=` has quotes."""
-    return in_quotes(text) if "=" in text else typed_line(text)
+    if "=" in text:
+        return in_quotes(text)
+    return typed_line(text)
 
 
 def typed_line(text: str) -> str:
@@ -31,9 +44,12 @@ def typed_line(text: str) -> str:
 def many_lines(text: str, indent: str) -> str:
     """A literal block where one gives the very same text back."""
     lines = text.removesuffix("\n").split("\n")
-    if "\n" in text and lines[0][:1].strip() and lines[-1].strip() and all(line.isprintable() for line in lines):
-        return "\n".join(["|" if text.endswith("\n") else "|-", *(line and indent + line for line in lines)])
-    return one_line(text)
+    has_blank_edge = not lines[0][:1].strip() or not lines[-1].strip()
+    if "\n" not in text or has_blank_edge or not all(line.isprintable() for line in lines):
+        return one_line(text)
+    if text.endswith("\n"):
+        return _literal_block("|", lines, indent)
+    return _literal_block("|-", lines, indent)
 
 
 def output_block(text: str, indent: str) -> str:
@@ -45,8 +61,9 @@ def output_block(text: str, indent: str) -> str:
     has_blank_edge = not lines[0].strip() or not lines[-1].strip()
     if has_blank_edge or not text.endswith("\n") or not text.replace("\n", "").replace("\t", "").isprintable():
         return in_quotes(text)
-    header = "|2" if lines[0][0] in " \t" else "|"
-    return "\n".join([header, *(line and indent + line for line in lines)])
+    if lines[0][0] in " \t":
+        return _literal_block("|2", lines, indent)  # The first line cannot show the indent, so the header counts it.
+    return _literal_block("|", lines, indent)
 
 
 def flow_list(texts: Sequence[str]) -> str:
@@ -57,5 +74,8 @@ def pattern_list(patterns: Sequence[str]) -> str:
     """Single quotes, in which a backslash stands for itself."""
     spelled = []
     for pattern in patterns:
-        spelled.append("'" + pattern.replace("'", "''") + "'" if pattern.isprintable() else in_quotes(pattern))
+        if pattern.isprintable():
+            spelled.append("'" + pattern.replace("'", "''") + "'")
+        else:
+            spelled.append(in_quotes(pattern))
     return f"[{', '.join(spelled)}]"

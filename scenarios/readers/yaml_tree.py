@@ -61,7 +61,7 @@ def parse(text: str, consumers: Mapping[str, Callable[[Node], None]]) -> Node | 
     """Each item of a top-level list named in `consumers` is handed over as it ends, and left out of the tree."""
     if text.lstrip().startswith("{"):
         # JSON spells an emoji as two escapes, which YAML does not allow.
-        text = _SURROGATE_PAIR.sub(lambda m: m[0] if len(m[0]) == 2 else json.loads(f'"{m[0]}"'), text)
+        text = _SURROGATE_PAIR.sub(_joined_pair, text)
     try:
         return _build(yaml.CBaseLoader(text), consumers)
     except yaml.MarkedYAMLError as error:
@@ -71,28 +71,43 @@ def parse(text: str, consumers: Mapping[str, Callable[[Node], None]]) -> Node | 
         raise InputError("there is a control character; remove it", line=line) from None
 
 
+def _joined_pair(found: re.Match[str]) -> str:
+    if found[0] == r"\\":
+        return found[0]  # An escaped backslash is matched only so that it starts no pair.
+    return str(json.loads(f'"{found[0]}"'))
+
+
 def _too_deep(line: int) -> InputError:
     return InputError(f"it is nested deeper than the limit of {MAX_NESTING}", line=line)
 
 
 def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> InputError:
-    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    line = 1
+    if error.problem_mark:
+        line = error.problem_mark.line + 1
     if "nesting depth" in (error.problem or ""):
         return _too_deep(line)  # The parser looks ahead, and may reach a limit of its own first.
-    opened = error.context_mark.line + 1 if error.context_mark else line
     nearby = "\n".join(text.split("\n", line)[max(line - 2, 0) : line])
     mend = next((mend for sign, mend in _MENDS.items() if sign in nearby), _USUAL_MEND)
-    context = f" ({error.context} from line {opened})" if opened != line else ""
+    context = ""
+    if error.context_mark and error.context_mark.line + 1 != line:
+        context = f" ({error.context} from line {error.context_mark.line + 1})"
     return InputError(f"this is not valid YAML: {error.problem}{context}; {mend}", line=line)
 
 
 def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node | None:
-    anchors: dict[str, tuple[Node, int]] = {}
+    """One loop with few calls in it, since a large file has millions of events."""
+    anchors: dict[str, tuple[Node, int]] = {}  # Each with the size that it expands to.
     stack: list[_Open] = []
     root: Node | None = None
     node: Node
-    size = held = held_before_item = 0
-    while (kind := type(event := parser.get_event())) is not yaml.StreamEndEvent:
+    size = 0  # Of all text so far, with aliases expanded.
+    held = held_before_item = 0  # Nodes in memory: now, and whenever a consumer has taken its item.
+    while True:
+        event = parser.get_event()
+        kind = type(event)
+        if kind is yaml.StreamEndEvent:
+            return root
         line = event.start_mark.line + 1
         if kind is yaml.ScalarEvent:
             node = Scalar(event.value, line, not event.style)
@@ -107,9 +122,12 @@ def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node
             if kind is yaml.MappingStartEvent:
                 stack.append(_Open(Pairs({}, line), event.anchor, size, None))
             else:
-                top_key = stack[0].key.text.lower() if len(stack) == 1 and stack[0].key and not root else ""
-                stack.append(_Open(Items([], line), event.anchor, size, consumers.get(top_key)))
-                held_before_item = held if stack[-1].consumer else held_before_item
+                consumer = None
+                if len(stack) == 1 and stack[0].key and not root:
+                    consumer = consumers.get(stack[0].key.text.lower())
+                if consumer:
+                    held_before_item = held
+                stack.append(_Open(Items([], line), event.anchor, size, consumer))
             continue
         elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             ended = stack.pop()
@@ -120,33 +138,39 @@ def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node
             if event.anchor not in anchors:
                 raise InputError(f"the alias *{event.anchor} has no anchor that ends before it", line=line)
             node, expansion = anchors[event.anchor]
-            if (size := size + expansion) > MAX_FILE_BYTES:
+            size += expansion
+            if size > MAX_FILE_BYTES:
                 raise InputError(f"its aliases expand beyond the limit of {MAX_FILE_BYTES // MEGABYTE} MB", line=line)
         else:
             continue
 
-        if (held := held + 1) > MAX_HELD_NODES:
+        held += 1
+        if held > MAX_HELD_NODES:
             raise InputError(f"it has more entries than the limit of {MAX_HELD_NODES:,}", line=line)
         if not stack:
             if root is not None and not is_null(node):
                 raise InputError("a second document starts here; keep one scenario a file", line=node.line)
             root = root or node
-        elif (parent := stack[-1]).consumer:
+            continue
+        parent = stack[-1]
+        if parent.consumer:
             parent.consumer(node)
             held = held_before_item
         else:
             _attach(parent, node)
-    return root
 
 
 def _attach(parent: _Open, node: Node) -> None:
+    """In a mapping, nodes take turns as a key and its value."""
+    key = parent.key
     if isinstance(parent.node, Items):
         parent.node.items.append(node)
-    elif (key := parent.key) is None:
+    elif key is None:
         if not isinstance(node, Scalar):
             raise InputError("a key must be plain text; put it in quotes", line=node.line)
-        if first := parent.node.pairs.get(node.text):
-            raise InputError(f"{quoted(node.text)} is already on line {first[0]}; remove one", line=node.line)
+        if node.text in parent.node.pairs:
+            first_line, _ = parent.node.pairs[node.text]
+            raise InputError(f"{quoted(node.text)} is already on line {first_line}; remove one", line=node.line)
         parent.key = node
     else:
         if key.text == "<<" and key.plain:
@@ -159,7 +183,10 @@ def _attach(parent: _Open, node: Node) -> None:
 def _finish(ended: _Open) -> Node:
     """Apply YAML's `<<` merge, in which the mapping's own keys win."""
     if ended.merged is not None and isinstance(ended.node, Pairs):
-        for source in ended.merged.items if isinstance(ended.merged, Items) else [ended.merged]:
+        sources = [ended.merged]
+        if isinstance(ended.merged, Items):
+            sources = ended.merged.items
+        for source in sources:
             if not isinstance(source, Pairs):
                 raise InputError("<< takes an alias of a mapping", line=ended.node.line)
             for key, entry in source.pairs.items():

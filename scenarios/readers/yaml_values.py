@@ -51,7 +51,9 @@ def value_of(node: Node, read: Callable[[str], T]) -> T:
 
 
 def optional(node: Node | None, read: Callable[[str], T], default: T) -> T:
-    return default if node is None or is_null(node) else value_of(node, read)
+    if node is None or is_null(node):
+        return default
+    return value_of(node, read)
 
 
 def words_of(node: Node | None, what: str, read: Callable[[str], T]) -> list[T]:
