@@ -1,107 +1,45 @@
 """The registry of ways in which builds printed differently, and of the revisions that had them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+import pkgutil
+from collections.abc import Iterable
+from dataclasses import replace
+from importlib import import_module
 
-from scenarios.cluster import Cluster, Definition, Number, Units, ValType, Value
+from scenarios.cluster import Units
 from scenarios.errors import InputError
-from scenarios.formatters.lines import Fields, Line, Role
-from scenarios.formatters.numbers import fixed
-from scenarios.formatters.stages import Stages, word
+from scenarios.formatters import known_bugs
+from scenarios.formatters.known_bugs import Quirk as Quirk
+from scenarios.formatters.stages import Stages
 from scenarios.text import quoted, suggest
 
-
-def _totals(number: Number) -> Fields:
-    return (("total", fixed(number, 2)), ("available", fixed(number, 2)))
-
-
-def _summed(stages: Stages, cluster: Cluster, definition: Definition) -> Iterator[Line]:
-    name = definition.name
-    seen = [worker.values[name] for worker in cluster.workers if name in worker.values]
-    kept = [value for value in seen if not stages.coerce(value)]
-    if definition.valtype is ValType.NUMERIC or stages.coerce is _untyped:
-        fields = _totals(sum(value.number or 0 for value in kept))
-    else:
-        typed = [value for value in kept if value.valtype is definition.valtype]
-        fields = (("value", f"{word(typed[0]) if typed else '<none>'} (reported by {len(typed)} worker(s))"),)
-    yield Line(Role.VALUE, f"resource {name}: ", fields, resource=name)
-    yield Line(Role.METADATA, "  ", (("valtype", definition.valtype.value),), resource=name)
-
-
-def _untyped(value: Value) -> Fields | None:
-    return None if value.wire == "fvalue" else _totals(0)
-
-
-@dataclass(frozen=True)
-class Quirk:
-    """`command` shows it best. `before` and `after` are the revisions that differ by this quirk alone."""
-
-    name: str
-    summary: str
-    apply: Callable[[Stages], Stages]
-    bug: str = ""
-    command: str = "info worker all"
-    before: str = ""
-    after: str = ""
-
-
-QUIRKS = {
-    quirk.name: quirk
-    for quirk in (
-        Quirk(
-            "untyped-values",
-            "Anything but an fvalue is printed as 0.00",
-            lambda stages: replace(stages, coerce=_untyped),
-            bug="bug-1590",
-            before="before-1590",
-            after="after-1590",
-        ),
-        Quirk(
-            "summed-resources",
-            "info resource lists every resource and sums it over the workers",
-            lambda stages: replace(stages, listed=lambda _: True, describe=_summed, describes_from_workers=True),
-            bug="bug-1593",
-            command="info resource all",
-            before="before-1593",
-            after="after-1593",
-        ),
-        Quirk(
-            "total-available",
-            "A worker's numerics have the older total/available layout",
-            lambda stages: replace(stages, worker_numeric=lambda _stages, _definition, _value, n: _totals(n)),
-        ),
-        Quirk(
-            "unscaled-consumables",
-            "Consumable sizes are printed as bare figures, never scaled",
-            lambda stages: replace(stages, consumable_amount=lambda _definition, n, _units: fixed(n, 2)),
-            bug="bug-1800",
-            before="before-1800",
-            after="after-1800",
-        ),
-        Quirk(
-            "silent-boolean-trace",
-            "Booleans have no trace line",
-            lambda stages: replace(stages, traced=lambda value: value.wire != "bvalue"),
-            bug="bug-1590-logs",
-            command="trace all",
-            before="after-1800",
-            after="expected",
-        ),
-    )
-}
-
 EXPECTED = "expected"
-_SILENT = frozenset({"silent-boolean-trace"})
-_SUMMED = _SILENT | {"summed-resources", "total-available"}
-REVISIONS: dict[str, frozenset[str]] = {
-    "before-1590": _SUMMED | {"untyped-values"},
-    "after-1590": _SUMMED,
-    "before-1593": _SUMMED,
-    "after-1593": _SILENT | {"total-available"},
-    "before-1800": _SILENT | {"unscaled-consumables"},
-    "after-1800": _SILENT,
-    EXPECTED: frozenset(),
-}
+QUIRKS: dict[str, Quirk] = {}
+# The names of each revision's quirks, from the oldest revision to the one that has none.
+REVISIONS: dict[str, frozenset[str]] = {EXPECTED: frozenset()}
+
+
+def register(quirk: Quirk) -> None:
+    if quirk.bug:
+        bug = quirk.bug.casefold()
+        before = quirk.before or f"before-{bug.removeprefix('bug-')}"
+        quirk = replace(quirk, bug=bug, before=before, after=quirk.after or EXPECTED)
+    QUIRKS[quirk.name] = quirk
+
+    for revision in filter(None, (quirk.before, *quirk.also_in)):
+        REVISIONS[revision] = REVISIONS.get(revision, frozenset()) | {quirk.name}
+    if quirk.after:
+        REVISIONS.setdefault(quirk.after, frozenset())
+    REVISIONS[EXPECTED] = REVISIONS.pop(EXPECTED)  # It stays last.
+
+
+def register_known_bugs() -> None:
+    modules = pkgutil.iter_modules(known_bugs.__path__, f"{known_bugs.__name__}.")
+    quirks = [import_module(module.name).QUIRK for module in modules]
+    for quirk in sorted(quirks, key=lambda quirk: (quirk.rank, quirk.name)):
+        register(quirk)
+
+
+register_known_bugs()
 
 
 def quirks_of(revision: str) -> frozenset[str]:
@@ -111,12 +49,15 @@ def quirks_of(revision: str) -> frozenset[str]:
 
 
 def quirk_for(bug: str) -> Quirk | None:
-    return next((quirk for quirk in QUIRKS.values() if quirk.bug and quirk.bug == bug.casefold()), None)
+    for quirk in QUIRKS.values():
+        if quirk.bug and quirk.bug == bug.casefold():
+            return quirk
+    return None
 
 
 def stages_for(quirks: Iterable[str] = (), units: Units = Units.BOTH) -> Stages:
-    """How a build with these quirks prints. No two quirks replace the same stage, so order is of no account."""
+    """How a build with these quirks prints. Where two replace the same stage, the later in the registry wins."""
     stages = Stages(units)
-    for name in quirks:
+    for name in sorted(quirks, key=list(QUIRKS).index):
         stages = QUIRKS[name].apply(stages)
     return stages

@@ -31,7 +31,7 @@ _NOT_NAMES = _COLUMNS | {ALL, "list", "none", "summary", "definitions", "error",
 
 
 @dataclass(slots=True)
-class Entry:
+class ResourceEntry:
     """What `info resource` said of one resource. `body` is its `value=` or `total=` part, if it has one."""
 
     line: int
@@ -58,6 +58,9 @@ class Entry:
     def described(self) -> bool:
         """Whether it has more of the definition than the `valtype=` that old builds printed too."""
         return bool(self.fields.keys() - {"valtype"})
+
+
+Entry = ResourceEntry  # Its name in 1.0.0.
 
 
 def _is_known(name: str, cluster: Cluster) -> bool:

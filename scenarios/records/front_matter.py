@@ -23,7 +23,7 @@ _MAX_VALUES = 20_000
 
 
 @dataclass
-class Entry:
+class FrontMatterField:
     """One key. Offsets are into the front matter; the value is a text, or a list of texts."""
 
     value: str | list[str]
@@ -32,7 +32,10 @@ class Entry:
     end: int
 
 
-def read_entries(text: str) -> dict[str, Entry]:
+Entry = FrontMatterField  # Its name in 1.0.0.
+
+
+def read_entries(text: str) -> dict[str, FrontMatterField]:
     """Line numbers in errors count the opening `---` as line 1."""
     try:
         return _Reader(text).entries()
@@ -69,7 +72,7 @@ def _with_quotes(key: str, value: str) -> str:
     return f"{key}: {json.dumps(value.strip()[:80], ensure_ascii=False)}"
 
 
-def warn_of_comments(text: str, entries: dict[str, Entry]) -> list[str]:
+def warn_of_comments(text: str, entries: dict[str, FrontMatterField]) -> list[str]:
     """YAML drops all that follows " #". Say so where that looks like a part of the value, as "#269" does."""
     warnings = []
     for name, entry in entries.items():
@@ -91,13 +94,13 @@ class _Reader:
         self.anchors: dict[str, tuple[str | list[str], int]] = {}  # The value, and its size once expanded.
         self.size, self.count, self.closed_at = len(text), 0, 0
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, FrontMatterField]:
         next(self.events)
         if isinstance(next(self.events), yaml.StreamEndEvent):
             return {}
         if not isinstance(next(self.events), yaml.MappingStartEvent):
             raise InputError("the front matter must be lines of `key: value`", line=2)
-        entries: dict[str, Entry] = {}
+        entries: dict[str, FrontMatterField] = {}
         seen = set()
         for key in self.members():
             line = key.start_mark.line + 2
@@ -108,7 +111,7 @@ class _Reader:
             seen.add(key.value.casefold())
             first = next(self.events)
             value, end = self.node(first, 1)
-            entries[key.value] = Entry(value, key.end_mark.index, first.start_mark.index, end)
+            entries[key.value] = FrontMatterField(value, key.end_mark.index, first.start_mark.index, end)
         next(self.events)
         next(self.events)  # fails if a line is left over, such as a key indented less than the first
         return entries
@@ -174,7 +177,7 @@ def write_value(value: object, plain: bool = False) -> str:
     return re.sub("[\x7f-\xa0\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def rewrite(text: str, entry: Entry, value: object) -> tuple[int, int, str]:
+def rewrite(text: str, entry: FrontMatterField, value: object) -> tuple[int, int, str]:
     """The edit (start, end, new text) that gives a key another value, in the style it was written in."""
     old = text[entry.start : entry.end]
     plain = bool(old) and not re.match(r"[-\[\s]*[\"'\]]", old)

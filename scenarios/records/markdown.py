@@ -19,7 +19,7 @@ from scenarios.records.fields import (
     read_values,
     tidy,
 )
-from scenarios.records.front_matter import Entry, read_entries, warn_of_comments
+from scenarios.records.front_matter import FrontMatterField, read_entries, warn_of_comments
 from scenarios.records.reflow import is_flat, reflow
 from scenarios.records.sections import after_comments, plain_spaces
 
@@ -44,7 +44,7 @@ class Layout:
 
     text: str
     front: Span | None = None
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, FrontMatterField] = field(default_factory=dict)
     heading: Span | None = None
     heading_text: str = ""
     # From the end of a heading's line to the start of the next heading.

@@ -11,7 +11,7 @@ from scenarios.search.words import Phrase
 Query = tuple[str, list[str]]
 
 
-class Entry(NamedTuple):
+class IndexedBug(NamedTuple):
     pk: int
     title: str
     keywords: str
@@ -22,7 +22,7 @@ class Engine(Protocol):
     indexed: str
     listed: str
 
-    def put(self, entries: Sequence[Entry]) -> None: ...
+    def put(self, entries: Sequence[IndexedBug]) -> None: ...
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query: ...
 
@@ -35,7 +35,7 @@ class _Sqlite:
     # Four parameters each, of the 999 that a statement may have.
     _ENTRIES_AT_ONCE = 200
 
-    def put(self, entries: Sequence[Entry]) -> None:
+    def put(self, entries: Sequence[IndexedBug]) -> None:
         with connection.cursor() as cursor:
             for start in range(0, len(entries), self._ENTRIES_AT_ONCE):
                 some = entries[start : start + self._ENTRIES_AT_ONCE]
@@ -64,7 +64,7 @@ class _Postgres:
     indexed = "SELECT id FROM bug_text"
     listed = "SELECT unnest(translate(%s, '[]', '{}')::bigint[])"
 
-    def put(self, entries: Sequence[Entry]) -> None:
+    def put(self, entries: Sequence[IndexedBug]) -> None:
         rows: list[tuple[int | str, ...]] = []
         for pk, *texts in entries:
             parts = [text.split() for text in texts]

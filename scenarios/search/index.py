@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from scenarios.models.quick import fetch
 from scenarios.records.fields import EXTRA, SECTION, Values, as_text
-from scenarios.search.engines import ENGINES, Engine, Entry
+from scenarios.search.engines import ENGINES, Engine, IndexedBug
 from scenarios.search.words import Phrase, spaced
 
 # A tsvector holds 1 MB at most.
@@ -29,7 +29,7 @@ def prose_of(values: Values) -> str:
 def put(bugs: Iterable[tuple[int, str, Values]]) -> None:
     """Index each (primary key, public id, values), replacing what was there."""
     entries = [
-        Entry(
+        IndexedBug(
             pk,
             title=spaced(f"{public_id} {values.get('title', '')}"[:2000]),
             keywords=spaced(" ".join(as_text(name, values.get(name)) for name in _KEYWORDS)[:10_000]),

@@ -14,7 +14,7 @@ from scenarios.services.overview.marks import OUTDATED, Entry, entries_of, read_
 from scenarios.services.overview.regressing import regressing_runs
 
 
-class Cell(NamedTuple):
+class MatrixCell(NamedTuple):
     """An `outdated` run was judged by expectations that have been changed since, so its verdict says nothing."""
 
     build: Build
@@ -27,7 +27,7 @@ class Cell(NamedTuple):
 class MatrixRow(NamedTuple):
     scenario: Scenario
     failing_since: str
-    cells: list[Cell]
+    cells: list[MatrixCell]
 
 
 def matrix(scenarios: Sequence[Scenario], builds: Sequence[Build]) -> list[MatrixRow]:
@@ -54,9 +54,9 @@ def matrix(scenarios: Sequence[Scenario], builds: Sequence[Build]) -> list[Matri
             if (scenario.pk, build.pk) in entries:
                 mark, word = entries[scenario.pk, build.pk]
                 cells.append(
-                    Cell(build, runs[mark.pk], mark.pk == trend.onset, word == OUTDATED, mark.pk in regressing)
+                    MatrixCell(build, runs[mark.pk], mark.pk == trend.onset, word == OUTDATED, mark.pk in regressing)
                 )
             else:
-                cells.append(Cell(build, None, False))
+                cells.append(MatrixCell(build, None, False))
         rows.append(MatrixRow(scenario, known[trend.since].name if trend.since else "", cells))
     return rows

@@ -11,7 +11,7 @@ from scenarios.models import Scenario
 from scenarios.models.runs import Build, Outcome, Run, SignOff
 from scenarios.readers.scalars import MAX_NAME, read_build_name
 from scenarios.services.actor import Actor
-from scenarios.services.build_matrix import Cell, MatrixRow, matrix
+from scenarios.services.build_matrix import MatrixCell, MatrixRow, matrix
 from scenarios.services.guards.evidence import refresh_tested_bugs
 from scenarios.services.standing import lock_bugs, refresh_bugs
 from scenarios.text import quoted, storable
@@ -32,6 +32,8 @@ __all__ = [
 
 # The build of a capture that shows a bug, where nobody said which build it was.
 UNRECORDED = "unrecorded"
+
+Cell = MatrixCell  # Its name in 1.0.0.
 
 
 def find_build(name: str, *, by_commit: bool = True) -> Build | None:

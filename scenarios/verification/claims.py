@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from scenarios.formatters.commands import View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture import Block
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.results import CheckResult, Row, State, Verdict
-from scenarios.verification.tally import SIGNATURES, Tally
+from scenarios.verification.tally import CheckEvidence
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Claim:
     view: View | None = None
     by_text: bool = False
     blocks: list[Block] = field(default_factory=list)
-    tally: Tally = field(default_factory=Tally)
+    tally: CheckEvidence = field(default_factory=CheckEvidence)
 
     def __post_init__(self) -> None:
         self.tally.own = tuple(quirk.name for bug in self.bugs if (quirk := quirk_for(bug)))
@@ -51,11 +51,11 @@ def unexercised(claims: Sequence[Claim]) -> dict[str, str]:
     for bug, quirks in decided.items():
         quirk = quirk_for(bug)
         if quirk and quirk.name not in quirks:
-            needs[bug] = SIGNATURES[quirk.name].needs
+            needs[bug] = quirk.signature.needs
     return needs
 
 
-def conclude(claim: Claim, needs: Mapping[str, str], known: Knowledge) -> CheckResult:
+def conclude(claim: Claim, needs: Mapping[str, str], known: CaptureContext) -> CheckResult:
     tally = claim.tally
     gaps = _gaps(tally)
     unmet = {} if claim.by_text else {bug: needs[bug] for bug in claim.bugs if bug in needs}
@@ -89,7 +89,7 @@ def conclude(claim: Claim, needs: Mapping[str, str], known: Knowledge) -> CheckR
     )
 
 
-def _gaps(tally: Tally) -> list[str]:
+def _gaps(tally: CheckEvidence) -> list[str]:
     """Why the evidence is not enough, whichever bug it is for."""
     if tally.lacks:
         return [tally.lacks]
@@ -98,7 +98,7 @@ def _gaps(tally: Tally) -> list[str]:
     return [] if tally.counts.total() else ["the scenario has no values for this command"]
 
 
-def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: Knowledge) -> Verdict:
+def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: CaptureContext) -> Verdict:
     tally, quirk = claim.tally, quirk_for(bug)
     if quirk is None:
         if tally.faulted:
@@ -107,7 +107,7 @@ def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: Knowledge) 
         return Verdict.NOT_VERIFIED if lacks_evidence or tally.shown else Verdict.PASSED
 
     # A bug whose symptom is known fails only by a line that could be its symptom. Text has no resource's name.
-    concerns = SIGNATURES[quirk.name].concerns
+    concerns = quirk.signature.concerns
     is_its_fault = any(not name or concerns(claim.view, known.definitions.get(name)) for name in tally.faulted)
     if quirk.name in tally.shown or is_its_fault:
         return Verdict.FAILED

@@ -10,9 +10,9 @@ from scenarios.formatters.findings import explain
 from scenarios.formatters.quirks import QUIRKS
 from scenarios.readers.capture import Capture
 from scenarios.readers.capture_figures import read_shown
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.results import Doubt, Presence, QuirkResult, Unchecked
-from scenarios.verification.tally import Tally, clip
+from scenarios.verification.tally import CheckEvidence, clip
 from scenarios.verification.values import stand_in
 
 _MOST_LISTED = 50
@@ -20,7 +20,7 @@ _WORKERS_EXAMINED = 500
 _OF_FIGURES = (Kind.OVER_CAPACITY, Kind.NOT_FINITE, Kind.NEGATIVE)
 
 
-def quirks_seen(tallies: Sequence[Tally]) -> list[QuirkResult]:
+def quirks_seen(tallies: Sequence[CheckEvidence]) -> list[QuirkResult]:
     """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
     results = []
     for quirk in QUIRKS.values():
@@ -34,7 +34,7 @@ def quirks_seen(tallies: Sequence[Tally]) -> list[QuirkResult]:
     return results
 
 
-def doubts(known: Knowledge) -> list[Doubt]:
+def doubts(known: CaptureContext) -> list[Doubt]:
     """Findings about the figures of the capture's first workers."""
     found: dict[tuple[str, str, str], None] = {}
     for host, readings in islice(groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
@@ -55,7 +55,7 @@ def doubts(known: Knowledge) -> list[Doubt]:
     return [Doubt(worker=host, resource=name, text=text) for host, name, text in islice(found, _MOST_LISTED)]
 
 
-def not_checked(capture: Capture, tallies: Sequence[Tally]) -> tuple[list[Unchecked], int]:
+def not_checked(capture: Capture, tallies: Sequence[CheckEvidence]) -> tuple[list[Unchecked], int]:
     """The first lines that were not understood or that no check speaks of, and how many there are."""
     numbers = {
         *capture.unread,

@@ -8,8 +8,8 @@ from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
 from scenarios.formatters.numbers import fixed, size
 from scenarios.readers.capture_figures import Amount, Figure
 from scenarios.text import MEGABYTE
-from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.tally import UNSCALED, Opinion
+from scenarios.verification.knowledge import CaptureContext
+from scenarios.verification.tally import UNSCALED, LineJudgement
 
 _COUNTS = frozenset({"slots", "licenses", "gpu_licenses"})
 _KEYS = ("value", "used")
@@ -75,7 +75,7 @@ def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...]
     return ""
 
 
-def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: Knowledge) -> bool | None:
+def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: CaptureContext) -> bool | None:
     """Whether either amount of a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
     finite = [amount for amount in amounts if amount.finite]
     two_decimals = [amount for amount in finite if amount.raw and amount.raw.decimals == 2]
@@ -88,8 +88,8 @@ def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: Knowledge
 
 
 def judge_amounts(
-    name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, known: Knowledge
-) -> Opinion:
+    name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, known: CaptureContext
+) -> LineJudgement:
     """`value` is the scenario's, where the figures must be its own; `units` is None if any mode will do."""
     definition = known.definitions.get(name)
     scales = _scales(name, definition)
@@ -115,4 +115,4 @@ def judge_amounts(
 
     # Only where the mode may be raw does a size show the fix without being scaled.
     mended = any(amount.scaled for amount in amounts) or (is_size and units in (Units.RAW, None))
-    return Opinion(shows, (UNSCALED,) if unscaled is False and mended and not fault else (), fault)
+    return LineJudgement(shows, (UNSCALED,) if unscaled is False and mended and not fault else (), fault)

@@ -23,12 +23,12 @@ from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.kinds.view import view_of
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry
 from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
 from scenarios.verification.step_results import step_results
 from scenarios.verification.summary import summary_of
-from scenarios.verification.tally import Tally
+from scenarios.verification.tally import CheckEvidence
 from scenarios.verification.workers import judge_reading, judge_trace
 
 __all__ = ["bugs_of", "diagnose", "judge", "judge_transcript", "repl_commands", "view_of"]
@@ -86,7 +86,7 @@ def judge_transcript(
 
 
 def _judge_session(document: Document, session: Session, crashes: KnownCrashes) -> Result:
-    known = Knowledge(session.capture, document.cluster)
+    known = CaptureContext(session.capture, document.cluster)
     alignment = align(document.steps, session.capture)
     trouble = health.find_trouble(document, session, alignment, crashes)
     of_steps = steps.claims_of(document, alignment, trouble.block if trouble else None, known)
@@ -108,7 +108,7 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
     tallies = [claim.tally for claim in claims]
     verdict, bugs = _add_up(document, checks, tallies)
     typed = [*alignment.blocks, *([session.capture.blocks[0]] if session.transcript else [])]
-    kept = Tally(judged={number for block in typed for number in range(block.start + 1, block.end + 1)})
+    kept = CheckEvidence(judged={number for block in typed for number in range(block.start + 1, block.end + 1)})
     result = _result(verdict, bugs, checks, [*tallies, kept], known)
     result.steps = step_results(document, session, alignment, checks, trouble)
     result.crash = trouble.crash if trouble else None
@@ -120,7 +120,7 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
     return result
 
 
-def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, known: Knowledge) -> Claim:
+def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, known: CaptureContext) -> Claim:
     """Checks come after the steps, and so are judged by what follows the last one."""
     bugs = bugs_of(check, document.bugs)
     blocks = [] if obstacle else alignment.rest
@@ -132,7 +132,9 @@ def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: 
     return claim
 
 
-def _add_up(document: Document, checks: list[CheckResult], tallies: list[Tally]) -> tuple[Verdict, dict[str, Verdict]]:
+def _add_up(
+    document: Document, checks: list[CheckResult], tallies: list[CheckEvidence]
+) -> tuple[Verdict, dict[str, Verdict]]:
     present = {QUIRKS[name].bug for tally in tallies for name in tally.shown}
     decisive = [check.verdict for check in checks if not check.excused]
     bugs: dict[str, Verdict] = {}
@@ -180,7 +182,7 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     text, passed_over = without_long_logs(shown_paste(text))
     lines = lines_of(text, source)
     last_line = LastLine(Cluster(), frozenset({Units.RAW}), any_word=True)
-    known = Knowledge(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
+    known = CaptureContext(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
     claim = Claim("any output", Match.FORMAT, [], units=Units.BOTH)
     for block in known.capture.blocks:
         for reading in block.readings:
@@ -202,7 +204,11 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
 
 
 def _result(
-    verdict: Verdict, bugs: dict[str, Verdict], checks: list[CheckResult], tallies: list[Tally], known: Knowledge
+    verdict: Verdict,
+    bugs: dict[str, Verdict],
+    checks: list[CheckResult],
+    tallies: list[CheckEvidence],
+    known: CaptureContext,
 ) -> Result:
     lines, count = not_checked(known.capture, tallies)
     return Result(

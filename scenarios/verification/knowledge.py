@@ -5,13 +5,14 @@ from functools import cached_property
 
 from scenarios.cluster import Cluster, Definition, ValType
 from scenarios.cluster.definitions import KNOWN_UNITS
+from scenarios.formatters.quirks import QUIRKS, Quirk
 from scenarios.readers.capture import Capture
-from scenarios.readers.capture_entries import Entry
+from scenarios.readers.capture_entries import ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, read_shown
 
 
 @dataclass
-class Knowledge:
+class CaptureContext:
     capture: Capture
     cluster: Cluster
 
@@ -25,10 +26,14 @@ class Knowledge:
         }
         return declared | BUILT_IN | self.cluster.definitions_by_name
 
+    @cached_property
+    def quirks_to_reprint(self) -> list[Quirk]:
+        return [quirk for quirk in QUIRKS.values() if not quirk.has_own_rules]
+
     def valtype(self, name: str) -> ValType | None:
         return definition.valtype if (definition := self.definitions.get(name)) else None
 
-    def may_go_on(self, entry: Entry) -> bool:
+    def may_go_on(self, entry: ResourceEntry) -> bool:
         """Whether the capture ends in this entry, so that more of it may have been printed."""
         last = self.capture.blocks[-1]
         return not last.whole and bool(last.entries) and last.entries[-1] is entry
@@ -42,3 +47,6 @@ class Knowledge:
                 if raw and amounts[0].finite:
                     return raw.decimals
         return None
+
+
+Knowledge = CaptureContext  # Its name in 1.0.0.

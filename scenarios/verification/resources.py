@@ -3,22 +3,24 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 
 from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, ValType, Value
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import stages_for
 from scenarios.readers.capture import Block
-from scenarios.readers.capture_entries import POINTER, Entry
+from scenarios.readers.capture_entries import POINTER, ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
 from scenarios.text import printable
-from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.tally import CUT_SHORT, SUMMED, UNTYPED, Opinion, Tally
+from scenarios.verification.knowledge import CaptureContext
+from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.tally import CUT_SHORT, SUMMED, UNTYPED, CheckEvidence, LineJudgement
 from scenarios.verification.values import WORDS, judge_totals, judge_value, same_text, stand_in
 
 _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
 
 
-def _host_based(entry: Entry, known: Knowledge) -> bool | None:
+def _host_based(entry: ResourceEntry, known: CaptureContext) -> bool | None:
     """None where neither the scenario, XCE's own names nor the entry's flags tell."""
     if definition := known.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name):
         return not definition.cluster_wide
@@ -27,12 +29,12 @@ def _host_based(entry: Entry, known: Knowledge) -> bool | None:
     return _points_away(entry) or None
 
 
-def _points_away(entry: Entry) -> bool:
+def _points_away(entry: ResourceEntry) -> bool:
     """A description may mention `info worker` whatever the scope."""
     return entry.points_to_workers and POINTER not in entry.fields.get("desc", "")
 
 
-def _shown(entry: Entry, value: Value | None) -> Shown | None:
+def _shown(entry: ResourceEntry, value: Value | None) -> Shown | None:
     """An entry's value, less remarks such as `(cluster-wide)`. None if it has none, or only the likes of `n/a`."""
     shown = read_shown(entry.body)
     if shown.first_of_many or (value and shown.text is not None and same_text(shown.text, value)):
@@ -42,7 +44,7 @@ def _shown(entry: Entry, value: Value | None) -> Shown | None:
     return shown if entry.body and not shown.placeholder else None
 
 
-def _definition_fault(entry: Entry, definition: Definition | None, own: bool) -> str:
+def _definition_fault(entry: ResourceEntry, definition: Definition | None, own: bool) -> str:
     """Only the fields that could be read are compared."""
     if definition is None:
         return ""
@@ -62,40 +64,46 @@ def _definition_fault(entry: Entry, definition: Definition | None, own: bool) ->
     return ""
 
 
-def _judge_summed(entry: Entry, shown: Shown, known: Knowledge) -> Opinion:
+def _judge_summed(entry: ResourceEntry, shown: Shown, known: CaptureContext) -> LineJudgement:
     if shown.first_of_many:
-        return Opinion((SUMMED,), (UNTYPED,))
+        return LineJudgement((SUMMED,), (UNTYPED,))
     destroyed = shown.zero_totals and known.valtype(entry.name) in WORDS
-    return Opinion((UNTYPED, SUMMED) if destroyed else (SUMMED,))
+    return LineJudgement((UNTYPED, SUMMED) if destroyed else (SUMMED,))
 
 
-def _judge_host_based(entry: Entry, shown: Shown | None, listed: bool, known: Knowledge) -> Opinion | None:
+def _judge_host_based(
+    entry: ResourceEntry, shown: Shown | None, listed: bool, known: CaptureContext
+) -> LineJudgement | None:
     if listed:
-        return Opinion(fault="is host-based, but 'info resource all' lists it")
+        return LineJudgement(fault="is host-based, but 'info resource all' lists it")
     if shown and (shown.amounts or (known.valtype(entry.name) in WORDS and POINTER not in (shown.text or ""))):
-        return Opinion(fault="is host-based, but has a cluster-wide value")
+        return LineJudgement(fault="is host-based, but has a cluster-wide value")
     if entry.points_to_workers:
-        return Opinion(clears=(SUMMED,))
+        return LineJudgement(clears=(SUMMED,))
     if known.may_go_on(entry):
         return None
-    return Opinion(fault="is host-based, but does not point to 'info worker'") if entry.fields or shown else None
+    return LineJudgement(fault="is host-based, but does not point to 'info worker'") if entry.fields or shown else None
 
 
-def _judge_pool(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+def _judge_pool(
+    name: str, shown: Shown, value: Value | None, units: Units | None, known: CaptureContext
+) -> LineJudgement:
     """Its layout is on record only for a consumable, and is held against it only where the figures must be ours."""
     if shown.totals:
         opinion = judge_totals(name, shown, value, known)
         if UNTYPED in opinion.shows:
             return opinion
         if value and known.definitions[name].consumable:
-            return Opinion(fault="has total= in place of its pool value")
-        return Opinion(fault=opinion.fault)
+            return LineJudgement(fault="has total= in place of its pool value")
+        return LineJudgement(fault=opinion.fault)
     if not (value or shown.amounts or known.valtype(name) in WORDS):
-        return Opinion()
+        return LineJudgement()
     return judge_value(name, shown, value, units, known)
 
 
-def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge) -> Opinion | None:
+def _judge(
+    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, known: CaptureContext
+) -> LineJudgement | None:
     """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
     name, host_based = entry.name, _host_based(entry, known)
     value = known.cluster.shared.get(name) if own else None
@@ -113,8 +121,8 @@ def _judge(entry: Entry, listed: bool, own: bool, units: Units | None, known: Kn
     named = listed and (" " not in name or name in known.definitions)
     if not (entry.body or entry.fields or named or fault):
         return None
-    opinion = _judge_pool(name, shown, value, units, known) if shown else Opinion()
-    return Opinion(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
+    opinion = _judge_pool(name, shown, value, units, known) if shown else LineJudgement()
+    return LineJudgement(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
 
 
 def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool) -> str:
@@ -127,7 +135,7 @@ def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None
     return "\n".join(line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0")))
 
 
-def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definition]:
+def _model(entry: ResourceEntry, own: bool, known: CaptureContext) -> tuple[Cluster, Definition]:
     """The scenario's resource, with the build's own figures where any figures will do."""
     if own:
         return known.cluster, known.definitions[entry.name]
@@ -140,10 +148,15 @@ def _model(entry: Entry, own: bool, known: Knowledge) -> tuple[Cluster, Definiti
     return Cluster([definition], known.cluster.workers, {entry.name: value} if entry.body else {}), definition
 
 
-def judge_entry(entry: Entry, listed: bool, own: bool, units: Units | None, known: Knowledge, tally: Tally) -> bool:
+def judge_entry(
+    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, known: CaptureContext, tally: CheckEvidence
+) -> bool:
     opinion = _judge(entry, listed, own, units, known)
     if opinion is None:
         return False
+    if known.quirks_to_reprint:
+        reprint = partial(_text, *_model(entry, own, known), units=units or Units.BOTH, listed=listed)
+        opinion = with_reprinted(opinion, "\n".join(entry.lines), reprint, known.quirks_to_reprint)
     tally.judged.add(entry.line)
     if tally.count(entry.name, opinion):
         model, mode, observed = _model(entry, own, known), units or Units.BOTH, "\n  ".join(entry.lines)
@@ -158,12 +171,12 @@ def judge_resources(
     target: str,
     blocks: list[Block],
     asked_alone: Collection[str],
-    known: Knowledge,
-    tally: Tally,
+    known: CaptureContext,
+    tally: CheckEvidence,
 ) -> None:
     """`asked_alone` are the resources that other checks name, which explains them in a capture with no commands."""
     own = check.match is Match.VALUES
-    seen: dict[str, Entry] = {}
+    seen: dict[str, ResourceEntry] = {}
     for block in blocks:
         asked = block.view.target if block.view and block.view.view is View.RESOURCE else None
         for entry in block.entries:

@@ -1,12 +1,11 @@
 """The evidence that one check gathers, line by line."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scenarios.cluster import Definition, ValType
-from scenarios.formatters.commands import View
+from scenarios.formatters.known_bugs import Signature as Signature
 from scenarios.formatters.quirks import QUIRKS, REVISIONS
 from scenarios.text import printable
 from scenarios.verification.results import Row, State
@@ -19,53 +18,15 @@ SILENT = "silent-boolean-trace"
 
 CUT_SHORT = "the capture may be cut short; copy the next prompt too"
 
-
-def _any_resource(view: View | None, definition: Definition | None) -> bool:
-    return True
-
-
-def _is_word(view: View | None, definition: Definition | None) -> bool:
-    return definition is not None and definition.valtype is not ValType.NUMERIC
-
-
-def _is_listed(view: View | None, definition: Definition | None) -> bool:
-    # How a pool's size is scaled has nothing to do with sums.
-    return view is View.RESOURCE and not (definition and definition.cluster_wide and definition.scale)
-
-
-def _is_consumable(view: View | None, definition: Definition | None) -> bool:
-    return definition is not None and (definition.consumable or definition.name in ("mem", "swp", "tmp"))
-
-
-def _is_logged_boolean(view: View | None, definition: Definition | None) -> bool:
-    return view is View.TRACE and definition is not None and definition.valtype is ValType.BOOLEAN
-
-
-class Signature(NamedTuple):
-    """What a line with the quirk is said to be, and what a capture needs to show that the quirk is gone.
-
-    `concerns` tells whether a new difference in a resource's line could be the same bug in another form.
-    """
-
-    symptom: str
-    needs: str
-    concerns: Callable[[View | None, Definition | None], bool] = _any_resource
-
-
-SIGNATURES = {
-    UNTYPED: Signature("is printed as 0.00", "a string or boolean value", _is_word),
-    SUMMED: Signature("is summed over the workers", "a resource's definition", _is_listed),
-    TOTALS: Signature("has the older total/available layout", "a worker's numeric value"),
-    UNSCALED: Signature("is unscaled", "a consumable size such as mem, swp or tmp", _is_consumable),
-    SILENT: Signature("has no trace line", "a trace line of a boolean", _is_logged_boolean),
-}
+# For programs written against 1.0.0. Each quirk has its own `signature`.
+SIGNATURES: dict[str, Signature] = {name: quirk.signature for name, quirk in QUIRKS.items()}
 
 _FIRST_ROWS = {State.AGREES: 40, State.KNOWN: 40, State.NEW: 40, State.MISSING: 20}
 _MOST_ROWS = 100
 _ROW_WIDTH = 1000
 
 
-class Opinion(NamedTuple):
+class LineJudgement(NamedTuple):
     """What one line proves: quirks that the build has, quirks that it cannot have, and what no quirk explains."""
 
     shows: tuple[str, ...] = ()
@@ -77,9 +38,12 @@ class Opinion(NamedTuple):
         return State.NEW if self.fault else State.KNOWN if self.shows else State.AGREES
 
 
+Opinion = LineJudgement  # Its name in 1.0.0.
+
+
 def explain(name: str, quirk: str) -> str:
     bug = QUIRKS[quirk].bug
-    return f"{name} {SIGNATURES[quirk].symptom}" + (f": this is {bug}" if bug else "")
+    return f"{name} {QUIRKS[quirk].signature.symptom}" + (f": this is {bug}" if bug else "")
 
 
 def clip(text: str) -> str:
@@ -87,7 +51,7 @@ def clip(text: str) -> str:
 
 
 @dataclass
-class Tally:
+class CheckEvidence:
     """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers.
 
     `faulted` names the resources with a new difference. `outcome` words a pass, where a count of lines would not.
@@ -105,8 +69,8 @@ class Tally:
     faulted: set[str] = field(default_factory=set)
     outcome: str = ""
 
-    def count(self, name: str, opinion: Opinion) -> bool:
-        """Take in an opinion, and say whether its line is worth a row."""
+    def count(self, name: str, opinion: LineJudgement) -> bool:
+        """Take in what a line proves, and say whether it is worth a row."""
         self.cleared.update(opinion.clears)
         if opinion.fault:
             self.faulted.add(name)
@@ -128,13 +92,15 @@ class Tally:
         self._kept[state] += 1
         return True
 
-    def before(self, opinion: Opinion) -> Iterable[str] | None:
+    def before(self, opinion: LineJudgement) -> Iterable[str] | None:
         """The quirks of the build that a row's "before the fix" stands for."""
-        quirks = [QUIRKS[name] for name in (*opinion.shows, *self.own) if QUIRKS[name].before]
-        return REVISIONS[quirks[0].before] if quirks else None
+        for name in (*opinion.shows, *self.own):
+            if QUIRKS[name].before:
+                return REVISIONS.get(QUIRKS[name].before, {name})
+        return None
 
     def add_row(
-        self, opinion: Opinion, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
+        self, opinion: LineJudgement, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
     ) -> Row:
         """`texts` are before, expected and observed."""
         notes = [explain(name, quirk) for quirk in opinion.shows]
@@ -149,3 +115,6 @@ class Tally:
     def add_missing(self, note: str, expected: str = "", worker: str = "", name: str = "") -> None:
         row = Row(state=State.MISSING, worker=worker, resource=name, expected=clip(expected), note=clip(note))
         self.rows.append(row)
+
+
+Tally = CheckEvidence  # Its name in 1.0.0.

@@ -9,10 +9,10 @@ from scenarios.cluster.steps import ANY_LINES
 from scenarios.readers.capture import Block, Capture
 from scenarios.readers.capture_figures import read_shown
 from scenarios.readers.capture_steps import as_expect
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.masking import MASKED, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
-from scenarios.verification.tally import CUT_SHORT, Opinion, Tally
+from scenarios.verification.tally import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.values import judge_worker_value, stand_in
 
 Numbered = Sequence[tuple[int, str]]
@@ -65,7 +65,12 @@ def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
 
 
 def judge_text(
-    comparison: Comparison, block: Block, capture: Capture, tally: Tally, faults: tuple[str, str, str], rows: bool
+    comparison: Comparison,
+    block: Block,
+    capture: Capture,
+    tally: CheckEvidence,
+    faults: tuple[str, str, str],
+    rows: bool,
 ) -> None:
     """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
     if is_all_masked([line for line in comparison.wanted if line is not None]):
@@ -82,7 +87,7 @@ def judge_text(
         tally.lacks = UNSURE
         return
     if not pairs:
-        tally.count("", Opinion())
+        tally.count("", LineJudgement())
     _count_pairs(comparison, pairs, capture, tally, faults, rows)
 
 
@@ -108,7 +113,12 @@ def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
 
 
 def _count_pairs(
-    comparison: Comparison, pairs: list[Pair], capture: Capture, tally: Tally, faults: tuple[str, str, str], rows: bool
+    comparison: Comparison,
+    pairs: list[Pair],
+    capture: Capture,
+    tally: CheckEvidence,
+    faults: tuple[str, str, str],
+    rows: bool,
 ) -> None:
     differs, extra, missing = faults
     above = None
@@ -117,29 +127,29 @@ def _count_pairs(
         number, observed = (None, "") if pair.printed is None else comparison.printed[pair.printed]
         name = ""
         if pair.agrees:
-            opinion = Opinion()
+            opinion = LineJudgement()
         elif pair.wanted is None or pair.printed is None:
-            opinion = Opinion(fault=extra if pair.wanted is None else missing)
+            opinion = LineJudgement(fault=extra if pair.wanted is None else missing)
         else:
-            name, opinion = explained(expected, observed, capture) or ("", Opinion(fault=differs))
+            name, opinion = explained(expected, observed, capture) or ("", LineJudgement(fault=differs))
         if tally.count(name, opinion) and (rows or not pair.agrees):
             row = tally.add_row(opinion, name or "a line", line=number, texts=("", expected, observed))
             row.resource, row.after = name, above
         above = number or above
 
 
-def explained(expected: str, observed: str, capture: Capture) -> tuple[str, Opinion] | None:
+def explained(expected: str, observed: str, capture: Capture) -> tuple[str, LineJudgement] | None:
     """The resource and the quirks, where a known bug would print the expected value just as it was printed."""
     right, wrong = _VALUE_LINE.fullmatch(expected), _VALUE_LINE.fullmatch(observed)
     if not (right and wrong and right[1] == wrong[1]):
         return None
     name = right[1]
-    definition, value = stand_in(name, read_shown(right[2]), Knowledge(capture, Cluster()))
-    known = Knowledge(capture, Cluster([definition]))
+    definition, value = stand_in(name, read_shown(right[2]), CaptureContext(capture, Cluster()))
+    known = CaptureContext(capture, Cluster([definition]))
     if judge_worker_value(name, right[2], value, None, known).shows:
         return None
     opinion = judge_worker_value(name, wrong[2], value, None, known)
-    return (name, Opinion(opinion.shows)) if opinion.shows and not opinion.fault else None
+    return (name, LineJudgement(opinion.shows)) if opinion.shows and not opinion.fault else None
 
 
 def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:

@@ -1,22 +1,26 @@
 """Judge one value, of a worker or of the shared pool, and say which quirks would print it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from scenarios.cluster import Definition, Flag, Units, ValType, Value
 from scenarios.cluster.values import text_number
+from scenarios.formatters.lines import fields_text
 from scenarios.formatters.numbers import fixed
+from scenarios.formatters.quirks import stages_for
 from scenarios.formatters.stages import word
 from scenarios.readers.capture_cluster import value_of
 from scenarios.readers.capture_figures import Shown, read_shown
 from scenarios.verification.figures import agrees, judge_amounts
-from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.tally import TOTALS, UNTYPED, Opinion
+from scenarios.verification.knowledge import CaptureContext
+from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.tally import TOTALS, UNTYPED, LineJudgement
 
 WORDS = (ValType.STRING, ValType.BOOLEAN)
 _ZERO = re.compile(r"0\.00(0000)?( \(.*\))?")
-_TYPED = Opinion(clears=(UNTYPED,))
-_A_FIGURE = Opinion(clears=(TOTALS,))
+_TYPED = LineJudgement(clears=(UNTYPED,))
+_A_FIGURE = LineJudgement(clears=(TOTALS,))
 
 
 def same_text(printed: str, value: Value) -> bool:
@@ -24,52 +28,62 @@ def same_text(printed: str, value: Value) -> bool:
     return printed.strip() in (text.replace("\xa0", " ").strip() for text in (word(value), value.text))
 
 
-def judge_totals(name: str, shown: Shown, value: Value | None, known: Knowledge) -> Opinion:
+def judge_totals(name: str, shown: Shown, value: Value | None, known: CaptureContext) -> LineJudgement:
     """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
     number = value.number if value else None
     if (value and number is None) or (not value and known.valtype(name) in WORDS):
-        return Opinion((UNTYPED,)) if shown.zero_totals else Opinion(fault="is no number, but is printed as one")
+        return (
+            LineJudgement((UNTYPED,))
+            if shown.zero_totals
+            else LineJudgement(fault="is no number, but is printed as one")
+        )
     if value and number is not None:
         if not any(agrees(figure, number) for figure in shown.totals):
             if shown.zero_totals and value.wire != "fvalue":
-                return Opinion((UNTYPED,))
-            return Opinion(fault="has another value than the scenario")
+                return LineJudgement((UNTYPED,))
+            return LineJudgement(fault="has another value than the scenario")
         if value.wire == "fvalue":
-            return Opinion((TOTALS,))
-    return Opinion() if shown.zero_totals else Opinion((TOTALS,))
+            return LineJudgement((TOTALS,))
+    return LineJudgement() if shown.zero_totals else LineJudgement((TOTALS,))
 
 
-def judge_word(shown: Shown, valtype: ValType | None, value: Value | None) -> Opinion:
+def judge_word(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
     """A string or a boolean. Only a line that really shows one can clear bug-1590."""
     text = shown.text or ""
     if value:
-        return _TYPED if same_text(text, value) else Opinion(fault="has another value than the scenario")
+        return _TYPED if same_text(text, value) else LineJudgement(fault="has another value than the scenario")
     if valtype is ValType.BOOLEAN and text not in ("true", "false") and not _is_unknown_tag(text):
-        return Opinion(fault="is a boolean, but is neither true nor false")
+        return LineJudgement(fault="is a boolean, but is neither true nor false")
     if _ZERO.fullmatch(text) or len(shown.amounts) == 2:
-        return Opinion(fault="is a string, but is printed as a number")
+        return LineJudgement(fault="is a string, but is printed as a number")
     zero = any(amount.raw and not amount.raw.number for amount in shown.amounts)
-    return Opinion() if zero or shown.placeholder else _TYPED
+    return LineJudgement() if zero or shown.placeholder else _TYPED
 
 
 def _is_unknown_tag(text: str) -> bool:
     return "unknown" in text.lower()
 
 
-def judge_value(name: str, shown: Shown, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+def judge_value(
+    name: str, shown: Shown, value: Value | None, units: Units | None, known: CaptureContext
+) -> LineJudgement:
     """A `value=` line. `value` is the scenario's, where the build must print that very one."""
     if shown.text is None:
-        return Opinion(fault="has totals that are no numbers")
+        return LineJudgement(fault="has totals that are no numbers")
     valtype = value.valtype if value else known.valtype(name)
     if valtype in WORDS:
         return judge_word(shown, valtype, value)
     if value and valtype is None:
-        return Opinion(fault="has an unknown wire tag, but is printed as a number") if shown.amounts else Opinion()
+        return (
+            LineJudgement(fault="has an unknown wire tag, but is printed as a number")
+            if shown.amounts
+            else LineJudgement()
+        )
     if not shown.amounts:
         if valtype is None:
-            return Opinion()  # Any tool may print `resource x: value=y`, so an unknown resource proves nothing.
+            return LineJudgement()  # Any tool may print `resource x: value=y`, so an unknown resource proves nothing.
         unknown_tag = not value and _is_unknown_tag(shown.text)
-        return Opinion(fault="" if unknown_tag else "is numeric, but its figures cannot be read")
+        return LineJudgement(fault="" if unknown_tag else "is numeric, but its figures cannot be read")
     return judge_amounts(name, shown.amounts, value, units, known)
 
 
@@ -79,7 +93,23 @@ def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
     return plain and body == f"value={fixed(text_number(value.text), 6)}"
 
 
-def judge_worker_value(name: str, body: str, value: Value | None, units: Units | None, known: Knowledge) -> Opinion:
+def judge_worker_value(
+    name: str, body: str, value: Value | None, units: Units | None, known: CaptureContext
+) -> LineJudgement:
+    opinion = _judge_by_rules(name, body, value, units, known)
+    if not known.quirks_to_reprint:
+        return opinion
+    model = (known.definitions[name], value) if value else stand_in(name, read_shown(body), known)
+
+    def reprint(quirks: Sequence[str]) -> str:
+        return fields_text(stages_for(quirks, units or Units.BOTH).worker_fields(*model))
+
+    return with_reprinted(opinion, body, reprint, known.quirks_to_reprint)
+
+
+def _judge_by_rules(
+    name: str, body: str, value: Value | None, units: Units | None, known: CaptureContext
+) -> LineJudgement:
     if value and _is_verbatim(body, value, known.definitions[name]):
         return _A_FIGURE
     shown = read_shown(body)
@@ -88,11 +118,11 @@ def judge_worker_value(name: str, body: str, value: Value | None, units: Units |
     opinion = judge_value(name, shown, value, units, known)
     valtype = value.valtype if value else known.valtype(name)
     if shown.amounts and (valtype is ValType.NUMERIC or (valtype is None and len(shown.amounts) == 2)):
-        return Opinion(opinion.shows, (*opinion.clears, TOTALS), opinion.fault)
+        return LineJudgement(opinion.shows, (*opinion.clears, TOTALS), opinion.fault)
     return opinion
 
 
-def stand_in(name: str, shown: Shown, known: Knowledge, worker: str = "") -> tuple[Definition, Value]:
+def stand_in(name: str, shown: Shown, known: CaptureContext, worker: str = "") -> tuple[Definition, Value]:
     """The value that a line stands for, so that the formatters can say how it should have been printed."""
     numeric = shown.amounts or shown.totals
     definition = known.definitions.get(name) or Definition(name, ValType.NUMERIC if numeric else ValType.STRING)

@@ -1,6 +1,7 @@
 """Judge `info worker` output and trace lines."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from scenarios.cluster import Check, Definition, Match, Units, ValType, Value, Worker
 from scenarios.formatters.commands import ALL, trace_line
@@ -9,8 +10,9 @@ from scenarios.formatters.quirks import stages_for
 from scenarios.readers.capture import Block, Reading
 from scenarios.readers.capture_figures import Shown, read_shown
 from scenarios.verification.figures import agrees
-from scenarios.verification.knowledge import Knowledge
-from scenarios.verification.tally import SILENT, Opinion, Tally
+from scenarios.verification.knowledge import CaptureContext
+from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.tally import SILENT, CheckEvidence, LineJudgement
 from scenarios.verification.values import WORDS, judge_word, judge_worker_value, stand_in
 
 
@@ -20,13 +22,15 @@ def _line(definition: Definition, value: Value, quirks: Iterable[str] | None, un
     return f"resource {definition.name}: {fields_text(stages_for(quirks, units).worker_fields(definition, value))}"
 
 
-def _wanted(known: Knowledge, target: str) -> Sequence[Worker]:
+def _wanted(known: CaptureContext, target: str) -> Sequence[Worker]:
     if target == ALL:
         return known.cluster.workers
     return [worker] if (worker := known.cluster.workers_by_name.get(target)) else []
 
 
-def judge_reading(reading: Reading, value: Value | None, units: Units | None, known: Knowledge, tally: Tally) -> None:
+def judge_reading(
+    reading: Reading, value: Value | None, units: Units | None, known: CaptureContext, tally: CheckEvidence
+) -> None:
     line, worker, name, body = reading
     opinion = judge_worker_value(name, body, value, units, known)
     tally.judged.add(line)
@@ -41,7 +45,7 @@ def judge_reading(reading: Reading, value: Value | None, units: Units | None, kn
         tally.add_row(opinion, name, line=line, worker=worker, texts=texts)
 
 
-def judge_workers(check: Check, target: str, blocks: list[Block], known: Knowledge, tally: Tally) -> None:
+def judge_workers(check: Check, target: str, blocks: list[Block], known: CaptureContext, tally: CheckEvidence) -> None:
     readings = (reading for block in blocks for reading in block.readings)
     if check.match is Match.FORMAT:
         for reading in readings:
@@ -71,32 +75,39 @@ def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]
     return [(name, value) for name, value in worker.values.items() if name not in names and value.valtype]
 
 
-def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], tally: Tally) -> None:
+def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> None:
     if absent := [worker.name for worker in workers if worker.name not in seen and _absent(worker, seen)]:
         more = f" and {len(absent) - 3:,} more" if len(absent) > 3 else ""
         tally.lacks = f"the capture has no values of worker {', '.join(absent[:3])}{more}"
 
 
-def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> Opinion:
+def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
     text = shown.text or ""
     if valtype in WORDS:
         fault = judge_word(shown, valtype, value).fault
-        return Opinion(
+        return LineJudgement(
             clears=(SILENT,) if valtype is ValType.BOOLEAN and text in ("true", "false") and not fault else (),
             fault=fault,
         )
     if valtype is None:
-        return Opinion(clears=(SILENT,) if not value and text in ("true", "false") else ())
+        return LineJudgement(clears=(SILENT,) if not value and text in ("true", "false") else ())
     raw = shown.amounts[0].raw if len(shown.amounts) == 1 and not shown.amounts[0].scaled else None
     if raw is None:
         unknown_tag = not value and "unknown" in text.lower()
-        return Opinion(fault="" if unknown_tag else "is numeric, but is not logged as a bare number")
+        return LineJudgement(fault="" if unknown_tag else "is numeric, but is not logged as a bare number")
     if value and value.number is not None and not agrees(raw, value.number):
-        return Opinion(fault="has another value than the scenario")
-    return Opinion()
+        return LineJudgement(fault="has another value than the scenario")
+    return LineJudgement()
 
 
-def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> None:
+def _logged(body: str, value: Value, quirks: Iterable[str]) -> str:
+    """A quirk can only keep a value out of the log, so a line that is there clears it."""
+    if stages_for(quirks).traced(value):
+        return body
+    return ""
+
+
+def judge_trace(check: Check, target: str, known: CaptureContext, tally: CheckEvidence) -> None:
     """A log holds every update, so the scenario's figures are compared with the last one of each."""
     workers = {worker.name: worker for worker in _wanted(known, target)}
     logged: Iterable[Reading] = known.capture.traces
@@ -108,6 +119,9 @@ def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> No
         shown = read_shown(body)
         value = workers[host].values[name] if own else None
         opinion = _judge_logged(shown, value.valtype if value else known.valtype(name), value)
+        if known.quirks_to_reprint:
+            reprint = partial(_logged, body, value or stand_in(name, shown, known)[1])
+            opinion = with_reprinted(opinion, body, reprint, known.quirks_to_reprint)
         seen.setdefault(host, set()).add(name)
         tally.judged.add(line)
         if tally.count(name, opinion):
@@ -132,7 +146,7 @@ def judge_trace(check: Check, target: str, known: Knowledge, tally: Tally) -> No
                     )
 
 
-def _workers_with_booleans(known: Knowledge) -> list[Worker]:
+def _workers_with_booleans(known: CaptureContext) -> list[Worker]:
     """Booleans that the capture's own `info worker` output shows."""
     found: dict[str, dict[str, Value]] = {}
     for _, worker, name, body in known.capture.readings():
@@ -141,7 +155,7 @@ def _workers_with_booleans(known: Knowledge) -> list[Worker]:
     return [Worker(name, values) for name, values in found.items()]
 
 
-def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally: Tally) -> bool:
+def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> bool:
     """A log with no boolean at all, although a host in it has one, is silent about booleans."""
     if SILENT in tally.cleared:
         return False
@@ -152,7 +166,7 @@ def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally
         for name, value in worker.values.items()
         if value.wire == "bvalue" and name not in seen[worker.name]
     }
-    opinion = Opinion((SILENT,))
+    opinion = LineJudgement((SILENT,))
     for (host, name), value in absent.items():
         if tally.count(name, opinion):
             tally.add_row(opinion, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))

@@ -22,7 +22,7 @@ _HAS_RUNS = Exists(Run.objects.filter(suite=OuterRef("pk"), expect_fail=False))
 SPEAKS = _HAS_RUNS | Exists(Shard.objects.filter(suite=OuterRef("pk")))
 
 
-class Entry(NamedTuple):
+class ComparedScenario(NamedTuple):
     """A scenario, with its run here and its run on the base. `note` is in our words, and `detail` in a user's."""
 
     slug: str
@@ -39,12 +39,12 @@ class Comparison:
     report: SuiteReport
     passed: int = 0
     total: int = 0
-    failing: list[Entry] = field(default_factory=list)
-    fixed: list[Entry] = field(default_factory=list)
-    already_failing: list[Entry] = field(default_factory=list)
-    flaky: list[Entry] = field(default_factory=list)
-    edited: list[Entry] = field(default_factory=list)
-    crashes: list[tuple[Crash, list[Entry]]] = field(default_factory=list)
+    failing: list[ComparedScenario] = field(default_factory=list)
+    fixed: list[ComparedScenario] = field(default_factory=list)
+    already_failing: list[ComparedScenario] = field(default_factory=list)
+    flaky: list[ComparedScenario] = field(default_factory=list)
+    edited: list[ComparedScenario] = field(default_factory=list)
+    crashes: list[tuple[Crash, list[ComparedScenario]]] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     missing_shards: list[str] = field(default_factory=list)
     has_roster: bool = False
@@ -71,10 +71,10 @@ class Comparison:
         return "warning" if self.flaky else "success"
 
     @property
-    def groups(self) -> list[tuple[str, list[Entry]]]:
+    def groups(self) -> list[tuple[str, list[ComparedScenario]]]:
         return self.groups_naming(self.report.branch)
 
-    def groups_naming(self, branch: str) -> list[tuple[str, list[Entry]]]:
+    def groups_naming(self, branch: str) -> list[tuple[str, list[ComparedScenario]]]:
         """The lists that have something in them, each under its heading."""
         earlier = "Failed before too" if self.report.is_own else f"Already failing on {branch}"
         groups = [
@@ -196,7 +196,7 @@ def _load_results(runs: dict[str, Run], base_runs: dict[str, Run]) -> None:
 
 
 def _sort_in(comparison: Comparison, run: Run, before: Run | None) -> None:
-    entry = Entry(run.scenario.slug, run, before)
+    entry = ComparedScenario(run.scenario.slug, run, before)
     if run.flaky:
         comparison.flaky.append(entry._replace(note="it both passed and failed on this commit"))
     elif run.verdict == Verdict.PASSED:
@@ -263,18 +263,18 @@ def _find_edits(comparison: Comparison, runs: dict[str, Run], base_runs: dict[st
     for key, run in sorted(runs.items()):
         before = base_runs.get(key)
         if before and not expect_the_same(run.version_id, before.version_id):
-            comparison.edited.append(Entry(run.scenario.slug, run, before, "changed"))
+            comparison.edited.append(ComparedScenario(run.scenario.slug, run, before, "changed"))
         elif base_slugs and not before and key not in base_slugs:
-            comparison.edited.append(Entry(run.scenario.slug, run, None, "added"))
+            comparison.edited.append(ComparedScenario(run.scenario.slug, run, None, "added"))
     if comparison.has_roster and not comparison.missing_shards:
         own_slugs = {slug.casefold() for slug in comparison.suite.scenarios} | present
         for key in sorted(base_slugs.keys() - own_slugs):
-            comparison.edited.append(Entry(base_slugs[key], None, base_runs.get(key), "removed"))
+            comparison.edited.append(ComparedScenario(base_slugs[key], None, base_runs.get(key), "removed"))
 
 
-def _crashes(entries: Sequence[Entry]) -> list[tuple[Crash, list[Entry]]]:
+def _crashes(entries: Sequence[ComparedScenario]) -> list[tuple[Crash, list[ComparedScenario]]]:
     """Each once, with the scenarios that met it."""
-    crashes: dict[str, tuple[Crash, list[Entry]]] = {}
+    crashes: dict[str, tuple[Crash, list[ComparedScenario]]] = {}
     for entry in entries:
         if entry.run and entry.run.verdict != Verdict.PASSED and entry.run.result.crash:
             crash = entry.run.result.crash

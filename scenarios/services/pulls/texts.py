@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from scenarios.gitea.markup import code, fenced
 from scenarios.services.addresses import absolute_url
-from scenarios.services.pulls.comparing import Comparison, Entry, failed_checks
+from scenarios.services.pulls.comparing import ComparedScenario, Comparison, failed_checks
 from scenarios.text import printable
 from scenarios.verification.report import check_diff, crash_lines
 
@@ -75,7 +75,7 @@ def _base(comparison: Comparison) -> str:
     return f"Compared with {branch} at {link}."
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: ComparedScenario) -> str:
     line = code(entry.slug)
     if entry.run:
         line = f"[{line}](<{absolute_url(entry.run.get_absolute_url())}>)"
@@ -92,7 +92,7 @@ def _missing(comparison: Comparison) -> list[str]:
     return missing or ["the rest of the suite"]
 
 
-def _differences(failing: Sequence[Entry]) -> list[str]:
+def _differences(failing: Sequence[ComparedScenario]) -> list[str]:
     """The first of each scenario. Identical ones are shown together."""
     slugs_by_diff: dict[str, list[str]] = {}
     for entry in failing:

@@ -6,7 +6,7 @@ from scenarios.cluster import Check
 from scenarios.readers.capture import Block, Capture, same_command
 from scenarios.verification.claims import Claim
 from scenarios.verification.masking import Masker
-from scenarios.verification.tally import Tally
+from scenarios.verification.tally import CheckEvidence
 from scenarios.verification.texts import Comparison, judge_text
 
 _FAULTS = ("differs from the baseline", "is not in the baseline", "is gone")
@@ -19,7 +19,7 @@ def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], capture: Ca
     return claim
 
 
-def judge_baseline(check: Check, capture: Capture, tally: Tally, blocks: Sequence[Block] | None = None) -> None:
+def judge_baseline(check: Check, capture: Capture, tally: CheckEvidence, blocks: Sequence[Block] | None = None) -> None:
     blocks = capture.blocks if blocks is None else blocks
     mask = Masker([*check.masks, *capture.rules.masks])
     command = same_command(check.command)

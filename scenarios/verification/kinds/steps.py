@@ -9,11 +9,11 @@ from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment, error_in
 from scenarios.verification.claims import Claim, bugs_meant
 from scenarios.verification.kinds import view
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.masking import Masker, is_all_masked
 from scenarios.verification.pairing import closest
 from scenarios.verification.results import Row
-from scenarios.verification.tally import CUT_SHORT, Opinion, Tally
+from scenarios.verification.tally import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.texts import UNSURE, Comparison, counted_lines, explained, judge_text, masker_for
 
 SET_UP = "set-up"
@@ -29,7 +29,7 @@ class StepClaims:
     obstacle: str = ""
 
 
-def claims_of(document: Document, alignment: Alignment, crashed: Block | None, known: Knowledge) -> StepClaims:
+def claims_of(document: Document, alignment: Alignment, crashed: Block | None, known: CaptureContext) -> StepClaims:
     """`crashed` is the output during which the program failed, if it did."""
     found = StepClaims()
     for number, step in enumerate(document.steps, 1):
@@ -65,9 +65,9 @@ def _kind(step: Step) -> str:
     return ", ".join(str(kind) for kind, is_used in kinds.items() if is_used) or "no crash"
 
 
-def _survived(tally: Tally, block: Block) -> None:
+def _survived(tally: CheckEvidence, block: Block) -> None:
     if block.whole or block.command in LEAVING:
-        tally.count("", Opinion())
+        tally.count("", LineJudgement())
         tally.outcome = "the program got through it"
     else:
         tally.lacks = CUT_SHORT
@@ -80,7 +80,7 @@ def _ended_as_expected(claim: Claim, step: Step, block: Block) -> bool:
     return False
 
 
-def _gather(claim: Claim, step: Step, block: Block, known: Knowledge) -> None:
+def _gather(claim: Claim, step: Step, block: Block, known: CaptureContext) -> None:
     capture, tally = known.capture, claim.tally
     _ended_as_expected(claim, step, block)
     view.gather_step(claim, step, block, known)
@@ -120,10 +120,10 @@ class _Output:
                 yield line
 
 
-def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, tally: Tally) -> None:
+def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, tally: CheckEvidence) -> None:
     for text in step.contains:
         if any(output.having(text)):
-            tally.count("", Opinion())
+            tally.count("", LineJudgement())
         elif not block.whole:
             tally.lacks = CUT_SHORT
         elif not block.sure:
@@ -139,7 +139,7 @@ def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture,
                 _hold(tally, f"no line has {quoted(text)}", "contains", text, number, line)
 
 
-def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, tally: Tally) -> None:
+def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, tally: CheckEvidence) -> None:
     for text in step.lacks:
         found = next(output.having(text), None)
         if not block.sure:
@@ -151,11 +151,11 @@ def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, ta
         elif not output.lines and step.expect is None:
             tally.lacks = "it printed nothing, so `lacks` has nothing to judge"
         else:
-            tally.count("", Opinion())
+            tally.count("", LineJudgement())
 
 
-def _hold(tally: Tally, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
-    opinion = Opinion(fault=note)
+def _hold(tally: CheckEvidence, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
+    opinion = LineJudgement(fault=note)
     tally.count("", opinion)
     row = tally.add_row(opinion, "", line=number, texts=("", expected, observed))
     row.rule = rule

@@ -8,9 +8,9 @@ from scenarios.formatters.quirks import quirk_for
 from scenarios.readers.capture import Block, Capture, same_command
 from scenarios.readers.capture_figures import units_of
 from scenarios.verification.claims import Claim
-from scenarios.verification.knowledge import Knowledge
+from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry, judge_resources
-from scenarios.verification.tally import CUT_SHORT, Tally
+from scenarios.verification.tally import CUT_SHORT, CheckEvidence
 from scenarios.verification.values import judge_worker_value
 from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
 
@@ -21,7 +21,9 @@ def view_of(check: Check) -> Command | None:
     return find_command(check.command) if check.baseline is None else None
 
 
-def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], document: Document, known: Knowledge) -> Claim:
+def claim_of(
+    check: Check, bugs: list[str], blocks: Sequence[Block], document: Document, known: CaptureContext
+) -> Claim:
     claim = Claim(same_command(check.command), check.match, bugs, check.known_open, check.units)
     command = view_of(check)
     if command is None:
@@ -37,7 +39,7 @@ def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], document: D
     return claim
 
 
-def gather_step(claim: Claim, step: Step, block: Block, known: Knowledge) -> None:
+def gather_step(claim: Claim, step: Step, block: Block, known: CaptureContext) -> None:
     command = find_command(step.run)
     if step.match and command:
         claim.units = step.units
@@ -45,7 +47,7 @@ def gather_step(claim: Claim, step: Step, block: Block, known: Knowledge) -> Non
 
 
 def _gather(
-    claim: Claim, check: Check, command: Command, blocks: Sequence[Block], alone: Collection[str], known: Knowledge
+    claim: Claim, check: Check, command: Command, blocks: Sequence[Block], alone: Collection[str], known: CaptureContext
 ) -> None:
     claim.view = command.view
     if command.view is View.TRACE:
@@ -78,7 +80,7 @@ def _answers(block: Block, check: Check, command: Command) -> bool:
     return any_worker_serves or block.view.target == command.target
 
 
-def claim_anywhere(claims: Sequence[Claim], document: Document, known: Knowledge) -> Claim | None:
+def claim_anywhere(claims: Sequence[Claim], document: Document, known: CaptureContext) -> Claim | None:
     """A bug that the capture shows in lines that no expectation reads cannot pass either."""
     already_shown = {name for claim in claims for name in claim.tally.shown}
     bugs = dict.fromkeys([*document.bugs, *(bug for claim in claims for bug in claim.bugs)])
@@ -86,7 +88,7 @@ def claim_anywhere(claims: Sequence[Claim], document: Document, known: Knowledge
     if not sought:
         return None
     read = set().union(*(claim.tally.judged for claim in claims if claim.view))
-    tally = Tally()
+    tally = CheckEvidence()
     for block in known.capture.blocks:
         for reading in block.readings:
             if reading.line in read:
@@ -94,7 +96,7 @@ def claim_anywhere(claims: Sequence[Claim], document: Document, known: Knowledge
             if sought.keys() & judge_worker_value(reading.name, reading.body, None, None, known).shows:
                 judge_reading(reading, None, None, known, tally)
         for entry in block.entries:
-            trial, listed = Tally(), block.view == (View.RESOURCE, ALL)
+            trial, listed = CheckEvidence(), block.view == (View.RESOURCE, ALL)
             if entry.line not in read:
                 judge_entry(entry, listed, False, None, known, trial)
             if sought.keys() & trial.shown:

@@ -34,7 +34,7 @@ _MASK_EXAMPLE = r"id=\d+"
 _WIDE = frozenset({Flag.GLOBAL, Flag.SHARED})
 
 
-class Cell(NamedTuple):
+class ValueInputs(NamedTuple):
     """One value of a worker or the pool. `asked` says why the capture could not give it."""
 
     name: str
@@ -43,12 +43,15 @@ class Cell(NamedTuple):
     asked: str
 
 
+Cell = ValueInputs  # Its name in 1.0.0.
+
+
 class Group(NamedTuple):
     """A worker, or with no `field` the shared pool."""
 
     host: str
     field: BoundField | None
-    cells: list[Cell]
+    cells: list[ValueInputs]
 
 
 def _choice(options: Any, initial: str) -> forms.ChoiceField:
@@ -139,7 +142,7 @@ class DraftForm(forms.Form):
                 self._add(f"{key}-{i}", f"{name} of {owner}", text),
                 self._add(f"{key}-{i}-used", f"Used {name} of {owner}", used),
             )
-            group.cells.append(Cell(name, *fields, asked))
+            group.cells.append(ValueInputs(name, *fields, asked))
         return group
 
     def _given(self, field: BoundField) -> Any:

@@ -1,0 +1,31 @@
+"""Recognise a quirk that has no rules of its own, by printing the same value with it and without it."""
+
+from collections.abc import Callable, Sequence
+
+from scenarios.formatters.quirks import Quirk
+from scenarios.verification.tally import LineJudgement
+
+# Given the names of a build's quirks: the text that it would print.
+Reprint = Callable[[Sequence[str]], str]
+
+
+def with_reprinted(opinion: LineJudgement, observed: str, reprint: Reprint, quirks: Sequence[Quirk]) -> LineJudgement:
+    """Only the lines that a quirk changes are compared, so the layout around them is free."""
+    seen, right = _lines(observed), _lines(reprint([]))
+    for quirk in quirks:
+        wrong = _lines(reprint([quirk.name]))
+        if wrong == right:
+            continue  # This value cannot tell.
+        if _has_only(seen, wrong - right, right - wrong):
+            opinion = LineJudgement((*opinion.shows, quirk.name), opinion.clears)
+        elif _has_only(seen, right - wrong, wrong - right) and not opinion.fault:
+            opinion = LineJudgement(opinion.shows, (*opinion.clears, quirk.name))
+    return opinion
+
+
+def _lines(text: str) -> set[str]:
+    return {" ".join(line.split()) for line in text.splitlines()}
+
+
+def _has_only(seen: set[str], these: set[str], not_these: set[str]) -> bool:
+    return these <= seen and seen.isdisjoint(not_these)
