@@ -37,6 +37,10 @@ class TokenError(InputError):
     """The server does not know the token."""
 
 
+class BadRequestError(InputError):
+    """The server has read the request, and finds fault with what it says."""
+
+
 class TooLargeError(InputError):
     """The request is larger than the server, or a proxy in front of it, takes."""
 
@@ -70,7 +74,7 @@ class Server:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
         if response.status_code == 401:
             raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
-        refusal = {409: RefusedError, 413: TooLargeError}.get(response.status_code, InputError)
+        refusal = {400: BadRequestError, 409: RefusedError, 413: TooLargeError}.get(response.status_code, InputError)
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
 
     def _patiently(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from scenarios.git.graph import Parents, read_parents
 from scenarios.git.program import BlobReader, GitError, ask, ask_lines
 
 # The modes of plain files start with this; links and submodules have others.
@@ -74,6 +75,10 @@ class Checkout:
     def has_moved(self) -> bool:
         """Whether someone has committed, pulled, stashed or switched branch since it was opened."""
         return self._position() != self._opened_at
+
+    def parents(self, tips: Iterable[str]) -> Parents:
+        """The history of those of the commits that it has."""
+        return read_parents(self.top, tips)
 
     def files(self, commit: str) -> dict[str, str]:
         """The blob of each path."""

@@ -24,8 +24,17 @@ class Version:
 
 
 class History:
-    def __init__(self, checkout: Checkout, landmarks: Callable[[], dict[Path, set[str]]]) -> None:
-        """`landmarks` gives the commits that may be named as known, by the folder in which each was seen."""
+    def __init__(
+        self,
+        checkout: Checkout,
+        landmarks: Callable[[], dict[Path, set[str]]],
+        parents_in: Callable[[Path, Iterable[str]], Parents] = read_parents,
+    ) -> None:
+        """`landmarks` gives the commits that may be named as known, by the folder in which each was seen.
+
+        `parents_in` gives the history of such commits.
+        """
+        self._parents_in = parents_in
         self._checkout = checkout
         self._landmarks = landmarks
         self._unknown: dict[frozenset[str], list[str]] = {}
@@ -34,7 +43,7 @@ class History:
     @cached_property
     def _parents(self) -> Parents:
         landmarks = {commit for commits in self._landmarks().values() for commit in commits}
-        return read_parents(self._checkout.top, [self._checkout.head, *self._checkout.refs.values(), *landmarks])
+        return self._checkout.parents([self._checkout.head, *self._checkout.refs.values(), *landmarks])
 
     @cached_property
     def _graph(self) -> Graph:
@@ -43,7 +52,7 @@ class History:
         for folder, commits in self._landmarks().items():
             if missing := commits - parents.keys():
                 try:
-                    elsewhere = read_parents(folder, missing)
+                    elsewhere = self._parents_in(folder, missing)
                 except GitError:
                     continue
                 parents = {commit: each for commit, each in elsewhere.items() if commit not in parents} | parents

@@ -1,34 +1,62 @@
 """What the commands that move records share: a progress bar and a report."""
 
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from scenarios.client.server import Server
 from scenarios.errors import InputError
 from scenarios.management.base import Command
+from scenarios.management.record_sync.journal import journal_for
+from scenarios.management.record_sync.remote import RemoteRecords
 from scenarios.models import Bug
 from scenarios.runner.project import FILE_NAME, find_project
 from scenarios.services.actor import Via
 from scenarios.services.bug_export import export_to
 from scenarios.services.bug_import import Report, find_sources, import_sources
+from scenarios.services.setup import ensure_database
 from scenarios.text import printable
 
 _TROUBLES = ("conflicting", "refused", "held")
 
 
 @contextmanager
-def _progress(label: str, total: int) -> Iterator[Callable[[], None]]:
+def _progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
+    """It gives a function that takes the arguments of rich's `update`."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+        yield partial(bar.update, task)
 
 
 class RecordsCommand(Command):
+    needs_database = False
+    _remote: RemoteRecords | None = None
+
+    def add_server_argument(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--server", metavar="URL", help="use this server in place of a database, by the token in XCEWEB_TOKEN"
+        )
+
+    @contextmanager
+    def connected(self, options: dict[str, Any]) -> Iterator[None]:
+        """Within this, `read` and `write` go to the server that was named, or else to the database."""
+        if options.get("server") is None:
+            ensure_database()
+            yield
+            return
+        server = Server(options["server"], self.warn)
+        with journal_for(server.url, self.warn) as journal:
+            self._remote = RemoteRecords(server, journal, self.warn)
+            yield
+
     def project_folder(self) -> Path:
         """For a call that names no folder."""
         folder = find_project().bugs
@@ -38,14 +66,22 @@ class RecordsCommand(Command):
 
     def read(self, paths: Sequence[Path], listed: Sequence[str], dry_run: bool = False) -> Report:
         sources = find_sources(paths)
-        with _progress("Importing", len(sources)) as advance:
-            report = import_sources(sources, self.actor(Via.IMPORT), dry_run=dry_run, advance=advance)
+        with _progress("Importing", len(sources)) as update:
+            advance = partial(update, advance=1)
+            if self._remote:
+                report = self._remote.import_sources(sources, dry_run, advance)
+            else:
+                report = import_sources(sources, self.actor(Via.IMPORT), dry_run=dry_run, advance=advance)
         self._tell(report, listed, "Dry run, nothing stored" if dry_run else "Import")
         return report
 
     def write(self, folder: Path, listed: Sequence[str]) -> Report:
-        with _progress("Exporting", Bug.objects.count()) as advance:
-            report = export_to(folder, advance)
+        if self._remote:
+            with _progress("Exporting", None) as update:
+                report = self._remote.export_to(folder, lambda done, total: update(completed=done, total=total))
+        else:
+            with _progress("Exporting", Bug.objects.count()) as update:
+                report = export_to(folder, partial(update, advance=1))
         self._tell(report, listed, "Export")
         return report
 

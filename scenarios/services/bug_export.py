@@ -40,25 +40,36 @@ def _load(pks: Sequence[int], lock: bool = False, with_formers: bool = False) ->
     return [Export(known, blocks.get(known.bug.pk, "")) for known in bugs]
 
 
-def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> Report:
-    """`advance` is called once for each bug."""
+def make_folder(folder: Path) -> bool:
+    """Whether it is new."""
     is_new = not os.path.isdir(folder)  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot be used as a folder: {error.strerror}", source=str(folder)) from None
-    report, pks = Report(RESULTS), Bug.objects.order_by("pk").values_list("pk", flat=True)
-    # A bug that was renumbered goes first, since it may give up its file's name to another.
+    return is_new
+
+
+def export_batches() -> list[Sequence[int]]:
+    """A bug that was renumbered goes first, since it may give up its file's name to another."""
+    pks = Bug.objects.order_by("pk").values_list("pk", flat=True)
     renumbered = list(pks.exclude(key__startswith=F("family")))
     others = sorted(set(pks) - set(renumbered))
+    return [*batches(renumbered), *batches(others)]
+
+
+def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> Report:
+    """`advance` is called once for each bug."""
+    is_new = make_folder(folder)
+    report = Report(RESULTS)
     with Checkouts() as checkouts:
         target = Target(folder, is_new, checkouts)
-        for some in (*batches(renumbered), *batches(others)):
-            report.outcomes += _export(some, target, advance)
+        for some in export_batches():
+            report.outcomes += export_batch(some, target, advance)
     return report
 
 
-def _export(pks: Sequence[int], target: Target, advance: Callable[[], object]) -> list[Outcome]:
+def export_batch(pks: Sequence[int], target: Target, advance: Callable[[], object] = lambda: None) -> list[Outcome]:
     """Plan without a lock. Only the bugs that need something done take part in a transaction."""
     target.checkouts.refresh()
     plans: dict[int, list[Plan]] = {}
@@ -68,6 +79,7 @@ def _export(pks: Sequence[int], target: Target, advance: Callable[[], object]) -
         if export.known.is_changed or any(plan.outcome.result in ("written", "held") for plan in planned):
             busy.append(export)
         advance()
+    target.checkouts.disk.require_answers()
     for start in range(0, len(busy), _FILES_A_TRANSACTION):
         _carry_out(busy[start : start + _FILES_A_TRANSACTION], plans, target)
     return [plan.outcome for planned in plans.values() for plan in planned]
@@ -85,6 +97,7 @@ def _carry_out(exports: Sequence[Export], plans: dict[int, list[Plan]], target: 
         if not is_current or not all(target.is_current(plan) for plan in plans[pk]):
             export = locked[pk]
             plans[pk] = target.plan(export)
+            target.checkouts.disk.require_answers()
         for plan in plans[pk]:
             target.carry_out(export.known, plan)
         done.append(export.known)

@@ -1,11 +1,13 @@
 """Where a record's files are, and the texts that they had."""
 
 import os
-from collections.abc import Collection, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenarios.models.bugs import BugFile, FormerText
+from scenarios.records import ids
 from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.services.bug_store import insert_new
 from scenarios.text import storable
@@ -57,6 +59,24 @@ def text_on_disk(folder: str, name: str) -> str | None:
         return None
 
 
+def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Each folder that an import looks in, with the names of its links to folders and of its record files."""
+    for parent, folders, files in os.walk(top):
+        folder = Path(parent)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        links = [name for name in folders if (folder / name).is_symlink()]
+        named = sorted(name for name in files if not name.startswith(".") and name.lower().endswith(SUFFIXES))
+        yield folder, links, [name for name in named if (folder / name).is_file()]
+
+
+def files_below(top: Path) -> list[str]:
+    """The way to each record file, as "sub/bug-1.md"."""
+    ways = []
+    for folder, _, names in walk(top):
+        ways += [storable((folder / name).relative_to(top).as_posix()) for name in names]
+    return ways
+
+
 def folder_key(folder: Path) -> str:
     return storable(str(folder.resolve()))
 
@@ -89,3 +109,20 @@ def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> N
         update_fields=["subfolder", "name", "text", "at", "digest", *_IN_GIT],
     )
     insert_new(replaced)
+
+
+def write_text(path: Path, text: str, replace: bool) -> None:
+    """A reader, or a crash, finds the old file or the new one, never a part."""
+    path = path.resolve() if replace else path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f".xceweb-{ids.digest(path.name)}.part")
+    try:
+        with part.open("wb") as stream:
+            stream.write(text.encode())
+            if replace:
+                shutil.copymode(path, part)
+                stream.flush()
+                os.fsync(stream.fileno())
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)

@@ -15,14 +15,15 @@ from scenarios.records.buglog import read_buglog
 from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_files import SUFFIXES, Origin, folder_key
+from scenarios.services.bug_files import SUFFIXES, Origin, folder_key, walk
 from scenarios.services.bug_merge import Merger, Outcome
+from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.notes import clear_arrived_edits
 from scenarios.services.record_sync.unchanged import find_unchanged
 from scenarios.text import MAX_FILE_BYTES, decode, read_file, storable
 
 RESULTS = ("created", "updated", "unchanged", "conflicting", "refused")
-_BATCH_CHARACTERS = 16 * 1024**2
+BATCH_CHARACTERS = 16 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -77,41 +78,41 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
     return list(sources.values())
 
 
+def is_plain_name(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES) and not re.search(r"^\.|[/\\]", name) and len(name.encode()) < 250
+
+
 def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
     """An export may write under this name, so it must be a plain one."""
     name = storable(name)
-    is_plain = name.lower().endswith(SUFFIXES) and not re.search(r"^\.|[/\\]", name) and len(name.encode()) < 250
-    return Source(Origin(BugFile.UPLOADED, name if is_plain else ids.file_name(name), name), read)
+    return Source(Origin(BugFile.UPLOADED, name if is_plain_name(name) else ids.file_name(name), name), read)
 
 
 def _walk(top: Path) -> Iterator[Source]:
     root = folder_key(top)
-    for parent, folders, files in os.walk(top):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        folder = Path(parent)
+    for folder, links, names in walk(top):
         key = folder_key(folder)
-        for link in (name for name in folders if (folder / name).is_symlink()):
+        for link in links:
             yield Source(Origin(key, storable(link), storable(str(folder / link)), root), _refuse_link, is_named=False)
-        for name in sorted(files):
-            if not name.startswith(".") and name.lower().endswith(SUFFIXES) and (path := folder / name).is_file():
-                origin = Origin(key, storable(name), storable(str(path)), root)
-                yield Source(origin, partial(read_file, path), is_named=False)
+        for name in names:
+            origin = Origin(key, storable(name), storable(str(folder / name)), root)
+            yield Source(origin, partial(read_file, folder / name), is_named=False)
 
 
 def _refuse_link(limit: int) -> bytes:
     raise NotARecordError("it is a link to a folder, which is not followed; name that folder to read it")
 
 
-def _is_log(source: Source) -> bool:
-    return source.origin.name.lower().endswith(".json")
+def is_log(name: str) -> bool:
+    return name.lower().endswith(".json")
 
 
-def _text_of(source: Source) -> str:
-    data = source.read(MAX_FILE_BYTES if _is_log(source) else MAX_RECORD_BYTES)
+def text_of(source: Source) -> str:
+    data = source.read(MAX_FILE_BYTES if is_log(source.origin.name) else MAX_RECORD_BYTES)
     return BOM * data.startswith(BOM.encode()) + decode(data, "")
 
 
-def _turned_down(source: Source, error: InputError) -> Outcome:
+def turned_down(source: Source, error: InputError) -> Outcome:
     reason = f"line {error.line}: {error.reason}" if error.line else error.reason
     # A shell's * names the README along with the records.
     may_be_other = not source.is_named or PurePath(source.origin.name).stem.casefold().startswith("readme")
@@ -126,16 +127,31 @@ def import_sources(
     report = Report()
     merger = Merger(actor, {source.origin for source in sources}, dry_run)
     with merger.checkouts:
-        # Markdown first: where a log holds the same bug, the record is the later form of it.
-        report.outcomes += _import_markdown([source for source in sources if not _is_log(source)], merger, advance)
-        report.outcomes += _import_logs([source for source in sources if _is_log(source)], merger, advance)
+        report.outcomes += take_sources(sources, merger, advance)
         if not dry_run:
-            clear_arrived_edits(merger.checkouts.opened())
-            _note_circles(report.outcomes)
-    for top, reason in merger.checkouts.troubles.items():
-        note = f"git cannot be asked which copy of a record is newer, so a doubt is a conflict: {reason}"
-        report.outcomes.append(Outcome(storable(str(top / ".git")), "", "skipped", [note]))
+            clear_arrived_edits(merger.checkouts)
+    report.outcomes += git_troubles(merger.checkouts)
     return report
+
+
+def take_sources(
+    sources: Sequence[Source], merger: Merger, advance: Callable[[], object] = lambda: None
+) -> list[Outcome]:
+    """Markdown first: where a log holds the same bug, the record is the later form of it."""
+    records = [source for source in sources if not is_log(source.origin.name)]
+    logs = [source for source in sources if is_log(source.origin.name)]
+    outcomes = _import_markdown(records, merger, advance) + _import_logs(logs, merger, advance)
+    if not merger.dry_run:
+        _note_circles(outcomes)
+    return outcomes
+
+
+def git_troubles(checkouts: Checkouts) -> list[Outcome]:
+    outcomes = []
+    for top, reason in checkouts.troubles.items():
+        note = f"git cannot be asked which copy of a record is newer, so a doubt is a conflict: {reason}"
+        outcomes.append(Outcome(storable(str(top / ".git")), "", "skipped", [note]))
+    return outcomes
 
 
 def _note_circles(outcomes: Sequence[Outcome]) -> None:
@@ -151,14 +167,14 @@ def _import_markdown(sources: Sequence[Source], merger: Merger, advance: Callabl
     size = 0
     for source in sources:
         try:
-            text = _text_of(source)
+            text = text_of(source)
         except InputError as error:
-            outcomes.append(_turned_down(source, error))
+            outcomes.append(turned_down(source, error))
         else:
             waiting.append((source, text))
             size += len(text)
         advance()
-        if len(waiting) >= BATCH or size > _BATCH_CHARACTERS:
+        if len(waiting) >= BATCH or size > BATCH_CHARACTERS:
             outcomes += _import_texts(waiting, merger)
             waiting, size = [], 0
     return outcomes + _import_texts(waiting, merger)
@@ -175,7 +191,7 @@ def _import_texts(texts: Sequence[tuple[Source, str]], merger: Merger) -> list[O
         try:
             records.append((source.origin, read_markdown(text, source.origin.name)))
         except InputError as error:
-            outcomes.append(_turned_down(source, error))
+            outcomes.append(turned_down(source, error))
     return outcomes + merger.take_markdown(records)
 
 
@@ -183,9 +199,9 @@ def _import_logs(sources: Sequence[Source], merger: Merger, advance: Callable[[]
     outcomes, logs = [], []
     for source in sources:
         try:
-            records = read_buglog(_text_of(source))
+            records = read_buglog(text_of(source))
         except InputError as error:
-            outcomes.append(_turned_down(source, error))
+            outcomes.append(turned_down(source, error))
         else:
             if records:
                 logs.append((source.origin, records))

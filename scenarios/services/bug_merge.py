@@ -20,13 +20,14 @@ from scenarios.records.lineage import is_cut_short
 from scenarios.records.markdown import read_markdown
 from scenarios.services import timeline
 from scenarios.services.actor import Actor
-from scenarios.services.bug_files import Origin, text_on_disk
+from scenarios.services.bug_files import Origin
 from scenarios.services.bug_store import Draft, lock_ids, prepare
 from scenarios.services.bugs import follow_scenarios
 from scenarios.services.record_sync import known as known_bugs
 from scenarios.services.record_sync.changes import Seen, base_under_summary, merge_into
 from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.deletion import forget_deletions
+from scenarios.services.record_sync.disk import Disk
 from scenarios.services.record_sync.identity import EntryKey, match_entries, match_file
 from scenarios.services.record_sync.known import Known, file_of, stamp_at
 from scenarios.services.record_sync.logs import note_reading, old_entries
@@ -52,9 +53,10 @@ class Outcome:
 class Merger:
     """Takes one batch a transaction. A dry run takes no lock, and keeps in memory what it would have stored."""
 
-    def __init__(self, actor: Actor, origins: set[Origin], dry_run: bool) -> None:
+    def __init__(self, actor: Actor, origins: set[Origin], dry_run: bool, disk: Disk | None = None) -> None:
         self.actor, self.origins, self.dry_run = actor, origins, dry_run
-        self.checkouts = Checkouts()
+        self.checkouts = Checkouts(disk)
+        self._disk = self.checkouts.disk
         self.by_key: dict[str, Known] = {}
         self.families: defaultdict[str, list[Known]] = defaultdict(list)
         self.links: list[tuple[Bug, list[str], list[str]]] = []
@@ -89,7 +91,10 @@ class Merger:
         for _ in range(_ATTEMPTS):
             self._start(families, lock=False)
             outcomes = plan()
-            if self.dry_run or not any(known.is_changed for known in self.by_key.values()):
+            if self.dry_run:
+                return outcomes
+            self._disk.require_answers()
+            if not any(known.is_changed for known in self.by_key.values()):
                 return outcomes
             prepare(known.draft for known in self.by_key.values())
             with transaction.atomic():
@@ -99,6 +104,7 @@ class Merger:
         with transaction.atomic():
             self._start(families, lock=True)
             outcomes = plan()
+            self._disk.require_answers()
             self._save()
         return outcomes
 
@@ -133,16 +139,16 @@ class Merger:
             return Outcome(origin.shown, record.id, "unchanged")
         if family and origin.is_on_disk:
             try:
-                record = _as_it_is_now(origin, record)
+                record = _as_it_is_now(origin, record, self._disk)
             except InputError as error:
                 return Outcome(origin.shown, record.id, "refused", [error.reason])
-        match = match_file(origin, record, family, self.origins)
+        match = match_file(origin, record, family, self.origins, self._disk)
         if match is None:
             return self._create_from_file(origin, record)
         if match.original:
             return _second_file(match.known, origin, record, match.original)
         if origin.folder == BugFile.UPLOADED:
-            origin = _file_behind_upload(match.known, origin, record)
+            origin = _file_behind_upload(match.known, origin, record, self._disk)
         return self._merge_file(match.known, origin, record)
 
     def _create_from_file(self, origin: Origin, record: Record) -> Outcome:
@@ -181,7 +187,7 @@ class Merger:
             stamps = ancestry.stamps_once_read(lineage)
 
         file = file_of(origin, record, stamps, place)
-        for vacated in vacated_files(known, origin):
+        for vacated in vacated_files(known, origin, self._disk):
             if vacated.folder != origin.folder:
                 known.drop_file(vacated, file.moves)
         known.put_file(file)
@@ -287,9 +293,9 @@ def _load(families: Sequence[str], lock: bool, with_formers: bool = False) -> li
     return found
 
 
-def _as_it_is_now(origin: Origin, record: Record) -> Record:
+def _as_it_is_now(origin: Origin, record: Record, disk: Disk) -> Record:
     """A file is judged as it is after its bug was loaded. Another sync may have rewritten it since it was read."""
-    text = text_on_disk(origin.folder, origin.name)
+    text = disk.text(origin.folder, origin.name)
     if text is None or text == record.text:
         return record
     current = read_markdown(storable(text), origin.name)
@@ -298,11 +304,11 @@ def _as_it_is_now(origin: Origin, record: Record) -> Record:
     return current
 
 
-def _file_behind_upload(known: Known, origin: Origin, record: Record) -> Origin:
+def _file_behind_upload(known: Known, origin: Origin, record: Record, disk: Disk) -> Origin:
     """An upload cannot be placed, unless it is the very text that someone has just saved in one of the bug's files."""
     if all(text.text != record.text for text in known.texts()):
         for file in known.files.values():
-            if text_on_disk(file.folder, file.name) == record.text:
+            if disk.text(file.folder, file.name) == record.text:
                 root = file.folder.removesuffix("/" + file.subfolder.rstrip("/"))
                 return Origin(file.folder, file.name, origin.shown, root)
     return origin

@@ -16,6 +16,16 @@ from tests.support.git import Repository
 IMPORTER = Actor("importer", Via.IMPORT)
 
 
+class Directly:
+    """How a folder's records reach xceweb. See `remote_records` for the other way."""
+
+    def load(self, path, dry_run=False):
+        return import_sources(find_sources([path]), IMPORTER, dry_run=dry_run)
+
+    def export(self, path):
+        return export_to(path)
+
+
 def record(public_id="bug-5", title="Slots are counted twice", body="The count doubles.", **keys):
     front = {"id": public_id, "status": "open", "severity": "unknown", "timestamp": "2026-02-01T09:00:00Z"} | keys
     lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
@@ -27,6 +37,8 @@ def entry(public_id="bug-001", message="The pager skips a row", **keys):
 
 
 class Folder:
+    way = Directly()
+
     def __init__(self, path):
         self.path = path
         path.mkdir(exist_ok=True)
@@ -52,11 +64,11 @@ class Folder:
 
     def load(self, dry_run=False):
         """Import it, and give the result for each bug or refused file."""
-        report = import_sources(find_sources([self.path]), IMPORTER, dry_run=dry_run)
+        report = self.way.load(self.path, dry_run)
         return {each.public_id or each.source.rpartition("/")[2]: each.result for each in report.outcomes}
 
     def export(self):
-        return {each.public_id: each.result for each in export_to(self.path).outcomes}
+        return {each.public_id: each.result for each in self.way.export(self.path).outcomes}
 
 
 class Clone(Repository):
@@ -68,8 +80,8 @@ class Clone(Repository):
 
     def sync(self):
         """Import and export, as sync_bugs does. Gives the outcomes of both."""
-        imported = import_sources(find_sources([self.bugs.path]), IMPORTER)
-        return imported.outcomes + export_to(self.bugs.path).outcomes
+        imported = Folder.way.load(self.bugs.path)
+        return imported.outcomes + Folder.way.export(self.bugs.path).outcomes
 
     def pull(self, *options):
         self.git("pull", "--no-edit", *options or ["--no-rebase"])

@@ -16,6 +16,9 @@ class Command(RecordsCommand):
             type=Path,
             help="made if it is not there; by default, `bugs` of xceweb.toml",
         )
+        self.add_server_argument(parser)
 
     def run(self, **options: Any) -> None:
-        self.finish(self.write(options["folder"] or self.project_folder(), listed=()))
+        folder = options["folder"] or self.project_folder()
+        with self.connected(options):
+            self.finish(self.write(folder, listed=()))

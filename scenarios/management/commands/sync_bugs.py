@@ -11,10 +11,12 @@ class Command(RecordsCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", metavar="DIR", nargs="?", type=Path, help="by default, `bugs` of xceweb.toml")
+        self.add_server_argument(parser)
 
     def run(self, **options: Any) -> None:
         folder = options["folder"] or self.project_folder()
         if not folder.is_dir():
             raise InputError("there is no such folder", source=str(folder))
-        imported = self.read([folder], ("created", "updated", "conflicting"))
-        self.finish(imported, self.write(folder, ("written", "held")))
+        with self.connected(options):
+            imported = self.read([folder], ("created", "updated", "conflicting"))
+            self.finish(imported, self.write(folder, ("written", "held")))

@@ -9,5 +9,6 @@
 | `logs` | Which entries of a buglog.json are an old copy? |
 | `changes` | So what changes, and what conflicts? |
 | `notes`, `deletion` | Which branch did an edit come from, and was a file deleted? |
+| `disk`, `remote_disk`, `clone_commits` | What do the files and git say, on this machine or on a client's? |
 | `target` | What must be written to a folder? |
 """

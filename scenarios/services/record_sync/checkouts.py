@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Self
 
 from scenarios.errors import RefusedError
-from scenarios.git.checkout import Checkout, top_of
+from scenarios.git.checkout import Checkout
 from scenarios.git.history import History
 from scenarios.git.program import GitError
 from scenarios.models.bugs import BugFile, FileNote, FormerText, KnownText, LogReading
-from scenarios.services.bug_files import SUFFIXES, is_folder
+from scenarios.services.bug_files import is_folder
+from scenarios.services.record_sync.disk import Disk
 
 # What git says of a repository that has no commit yet, which is as good as none.
 _NO_COMMIT = "ambiguous argument 'HEAD'"
@@ -23,11 +24,16 @@ class Place:
     checkout: Checkout
     history: History
     path: str
+    disk: Disk
 
     @property
     def blob(self) -> str | None:
         """What HEAD has there."""
         return self.checkout.files(self.checkout.head).get(self.path)
+
+    def has_file(self, path: str) -> bool:
+        """In the work tree."""
+        return self.disk.exists(self.checkout.top / path)
 
     def text_of(self, blob: str | None) -> str | None:
         data = self.checkout.read(blob) if blob else None
@@ -49,7 +55,8 @@ class Place:
 
 
 class Checkouts:
-    def __init__(self) -> None:
+    def __init__(self, disk: Disk | None = None) -> None:
+        self.disk = disk or Disk()
         # By folder: the top of its checkout, and the way down from there.
         self._ways: dict[str, tuple[Path, str] | None] = {}
         self._open: dict[Path, tuple[Checkout, History] | None] = {}
@@ -73,7 +80,7 @@ class Checkouts:
 
     def opened(self) -> list[Place]:
         """The top of each checkout that was met."""
-        return [Place(checkout, history, "") for checkout, history in filter(None, self._open.values())]
+        return [Place(checkout, history, "", self.disk) for checkout, history in filter(None, self._open.values())]
 
     def have_moved(self) -> bool:
         return any(checkout.has_moved() for checkout, _ in filter(None, self._open.values()))
@@ -91,23 +98,25 @@ class Checkouts:
         if top not in self._open:
             self._open[top] = self._opened(top)
         opened = self._open[top]
-        return Place(*opened, prefix + name) if opened else None
+        return Place(*opened, prefix + name, self.disk) if opened else None
 
     def _way_to(self, folder: str) -> tuple[Path, str] | None:
         if folder not in self._ways:
             self._ways[folder] = None
-            if is_folder(folder) and (top := top_of(Path(folder))):
+            if is_folder(folder) and (top := self.disk.top_of(folder)):
                 self._ways[folder] = top, "".join(f"{part}/" for part in Path(folder).relative_to(top).parts)
         return self._ways[folder]
 
     def _opened(self, top: Path) -> tuple[Checkout, History] | None:
         try:
-            checkout = Checkout(top, SUFFIXES)
+            checkout = self.disk.open(top)
         except GitError as error:
             if _NO_COMMIT not in str(error):
                 self.troubles[top] = str(error).partition("\n")[0].removeprefix("fatal: ")
             return None
-        return checkout, History(checkout, self._known_commits)
+        if checkout is None:
+            return None
+        return checkout, History(checkout, self._known_commits, self.disk.parents)
 
     def _known_commits(self) -> dict[Path, set[str]]:
         """Every commit at which a record was seen, by the checkout that it was seen in."""

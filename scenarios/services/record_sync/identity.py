@@ -11,7 +11,8 @@ from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import DESCRIPTION, Record, Values
 from scenarios.records.markdown import read_stored
-from scenarios.services.bug_files import Origin, text_on_disk, way_to
+from scenarios.services.bug_files import Origin, way_to
+from scenarios.services.record_sync.disk import Disk
 from scenarios.services.record_sync.known import Known
 
 _SAME_TIMESTAMP_AND_TITLE = 2
@@ -55,8 +56,8 @@ def files_nearby(known: Known, origin: Origin) -> list[BugFile]:
     return [file for file in below if Origin(file.folder, file.name) != origin]
 
 
-def is_still_there(known: Known, file: BugFile) -> bool:
-    text = text_on_disk(file.folder, file.name)
+def is_still_there(known: Known, file: BugFile, disk: Disk) -> bool:
+    text = disk.text(file.folder, file.name)
     return text == file.text or as_record_of(known, text, file.name) is not None
 
 
@@ -71,7 +72,9 @@ class Match(NamedTuple):
     original: BugFile | None = None
 
 
-def match_file(origin: Origin, record: Record, family: Iterable[Known], origins: set[Origin]) -> Match | None:
+def match_file(
+    origin: Origin, record: Record, family: Iterable[Known], origins: set[Origin], disk: Disk
+) -> Match | None:
     """The bug that a Markdown record is, out of those that share its id. `origins` are all the files being read."""
     key = ids.key_of(record.id)
 
@@ -87,7 +90,7 @@ def match_file(origin: Origin, record: Record, family: Iterable[Known], origins:
         if not shared:
             continue
         beside = [file for file in files_nearby(known, origin) if Origin(file.folder, file.name) in origins]
-        original = next((file for file in beside if is_still_there(known, file)), None)
+        original = next((file for file in beside if is_still_there(known, file, disk)), None)
         if original is None:
             return Match(known)
         if shared == _SAME_TIMESTAMP_AND_TITLE or record.text == original.text:

@@ -11,7 +11,7 @@ from scenarios.models.bulk import batches
 from scenarios.models.quick import select
 from scenarios.records.fields import Values, label_of
 from scenarios.records.merge import merge, possible
-from scenarios.services.record_sync.checkouts import Place
+from scenarios.services.record_sync.checkouts import Checkouts, Place
 from scenarios.services.record_sync.identity import as_record_of
 from scenarios.services.record_sync.known import Known, load
 from scenarios.text import storable
@@ -70,9 +70,9 @@ def _is_overtaken(note: FileNote, values: Values) -> bool:
     return bool(values.get(note.field) != note.edit["merged"])
 
 
-def clear_arrived_edits(places: Iterable[Place]) -> None:
+def clear_arrived_edits(checkouts: Checkouts) -> None:
     """Forget the edits that have reached the main line of one of these checkouts, or were changed again."""
-    places = list(places)
+    places = checkouts.opened()
     if not places:
         return
     noted = FileNote.objects.filter(kind=FileNote.Kind.BRANCH).values_list("bug", flat=True)
@@ -84,6 +84,7 @@ def clear_arrived_edits(places: Iterable[Place]) -> None:
                     continue
                 if _is_overtaken(note, known.draft.values) or any(_is_on_main_line(known, note, at) for at in places):
                     done.append(note.pk)
+    checkouts.disk.require_answers()
     for pks in batches(done):
         FileNote.objects.filter(pk__in=pks).delete()
 

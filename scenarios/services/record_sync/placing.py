@@ -12,6 +12,7 @@ from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differi
 from scenarios.records.fields import Record, Values
 from scenarios.services.bug_files import Origin, base_for
 from scenarios.services.record_sync.checkouts import Checkouts, Place
+from scenarios.services.record_sync.disk import Disk
 from scenarios.services.record_sync.identity import as_record_of, files_nearby, is_still_there
 from scenarios.services.record_sync.known import Known, Text
 
@@ -27,15 +28,15 @@ def ancestry_of(known: Known) -> Ancestry:
     return Ancestry(states, known.draft.values, known.next_stamp())
 
 
-def vacated_files(known: Known, origin: Origin) -> list[BugFile]:
+def vacated_files(known: Known, origin: Origin, disk: Disk) -> list[BugFile]:
     """The bug's files nearby that are gone, now that it has turned up at `origin`."""
-    return [file for file in files_nearby(known, origin) if not is_still_there(known, file)]
+    return [file for file in files_nearby(known, origin) if not is_still_there(known, file, disk)]
 
 
 def place_text(known: Known, ancestry: Ancestry, origin: Origin, record: Record, checkouts: Checkouts) -> Lineage:
     if not origin.is_on_disk:
         return ancestry.unplaced(record.values)
-    candidates = vacated_files(known, origin)
+    candidates = vacated_files(known, origin, checkouts.disk)
     if origin.folder in known.files:
         candidates.append(known.files[origin.folder])
     # What the file was when it was last read or written, perhaps under another name or in another subfolder.
@@ -76,7 +77,7 @@ class TrackedFile:
         """Its path in HEAD, which is another if it was moved and that is not committed yet."""
         if self.place.path not in self._in_head:
             for text in reversed(self.known.texts()):
-                if text.path in self._in_head and not (self.place.checkout.top / text.path).exists():
+                if text.path in self._in_head and not self.place.has_file(text.path):
                     return text.path
         return self.place.path
 

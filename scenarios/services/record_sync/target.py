@@ -1,8 +1,6 @@
 """A folder that records are exported to: which file each bug gets, and whether it may be written."""
 
-import os
 import shlex
-import shutil
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,8 +13,7 @@ from scenarios.records.ancestry import Stamps, differing
 from scenarios.records.blocks import conflict_markers
 from scenarios.records.markdown import read_stored
 from scenarios.records.writer import NoSmallEditError, write_markdown
-from scenarios.services.bug_files import Origin, folder_key, read_text, way_to
-from scenarios.services.bug_import import find_sources
+from scenarios.services.bug_files import Origin, way_to, write_text
 from scenarios.services.bug_merge import Outcome
 from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.deletion import forget_deletions, note_deletion, was_deleted
@@ -78,7 +75,7 @@ class Target:
     _clashing: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self.key = folder_key(self.folder)
+        self.key = self.checkouts.disk.key_of(self.folder)
         files = BugFile.objects.filter(folder__startswith=self.key)
         for folder, name, pk in files.values_list("folder", "name", "bug"):
             if (way := way_to(folder, self.key)) is not None:
@@ -119,7 +116,8 @@ class Target:
         for other in namesakes:
             path = self.folder / other
             with suppress(OSError):
-                if not self._is_anothers(other, known) and as_record_of(known, read_text(path), path.name):
+                text = self.checkouts.disk.read(path)
+                if not self._is_anothers(other, known) and as_record_of(known, text, path.name):
                     return other
         return name
 
@@ -127,9 +125,8 @@ class Target:
     def _names_on_disk(self) -> dict[str, list[str]]:
         """The paths below the folder, by file name."""
         names = defaultdict(list)
-        for source in find_sources([self.folder]):
-            origin = source.origin
-            names[origin.name].append(origin.subfolder + origin.name)
+        for way in self.checkouts.disk.files_below(self.folder):
+            names[Path(way).name].append(way)
         return names
 
     def _is_anothers(self, name: str, known: Known) -> bool:
@@ -149,7 +146,7 @@ class Target:
         path = self.folder / name
         plan = Plan(Outcome(str(path), export.known.bug.public_id, "unchanged"), path)
         try:
-            plan.found = read_text(path)
+            plan.found = self.checkouts.disk.read(path)
             if plan.found is None:
                 return self._plan_missing(export, own, plan)
             return self._plan_existing(export, own, plan, plan.found)
@@ -223,7 +220,7 @@ class Target:
 
     def _rename(self, known: Known, plan: Plan) -> None:
         name = self._origin(plan.path).subfolder + ids.file_name(known.bug.public_id)
-        if not self._is_anothers(name, known) and not os.path.lexists(self.folder / name):
+        if not self._is_anothers(name, known) and not self.checkouts.disk.exists(self.folder / name):
             plan.renamed = self.folder / name
             plan.outcome.source = str(plan.renamed)
             plan.outcome.notes.append(f"it was {plan.path.name} before the bug was renumbered")
@@ -245,7 +242,7 @@ class Target:
             if has_moved:
                 return False
         try:
-            return read_text(plan.path) == plan.found
+            return self.checkouts.disk.read(plan.path) == plan.found
         except OSError:
             return False
 
@@ -253,7 +250,7 @@ class Target:
         if plan.file is None:
             return
         try:
-            _write(plan.path, plan.file.text, replace=plan.found is not None)
+            write_text(plan.path, plan.file.text, replace=plan.found is not None)
             if plan.renamed:
                 plan.path.rename(plan.renamed)
                 self._owners.pop(plan.path.relative_to(self.folder).as_posix().casefold(), None)
@@ -284,20 +281,3 @@ def _is_only_an_example(export: Export) -> bool:
     events = BugEvent.objects.filter(bug=known.bug, kind="changed", field__in=changed).order_by("pk")
     last_batches = dict(events.values_list("field", "batch"))
     return None not in last_batches.values()
-
-
-def _write(path: Path, text: str, replace: bool) -> None:
-    """A reader, or a crash, finds the old file or the new one, never a part."""
-    path = path.resolve() if replace else path
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f".xceweb-{ids.digest(path.name)}.part")
-    try:
-        with part.open("wb") as stream:
-            stream.write(text.encode())
-            if replace:
-                shutil.copymode(path, part)
-                stream.flush()
-                os.fsync(stream.fileno())
-        part.replace(path)
-    finally:
-        part.unlink(missing_ok=True)

@@ -32,7 +32,8 @@ def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: b
             unchanged[origin] = public_id
             if place and _lags(place, commit, standing, moves):
                 lagging[commit, place.checkout].append(pk)
-    if not dry_run:
+    if not dry_run and lagging:
+        checkouts.disk.require_answers()
         for (commit, checkout), pks in lagging.items():
             BugFile.objects.filter(pk__in=pks, commit=commit).update(commit=checkout.head, moves=len(checkout.moves))
     return unchanged

@@ -11,7 +11,8 @@ from scenarios.services.bugs import edit_bug, get_bug, values_of
 from scenarios.services.record_sync import unchanged
 from tests.support.records import IMPORTER, Clone, Folder, download, entry, record, settle, two_clones, upload
 
-pytest_plugins = ["tests.support.records"]
+pytest_plugins = ["tests.support.records", "tests.support.remote_records"]
+pytestmark = pytest.mark.usefixtures("either_way")
 
 
 def triage(**changes):
@@ -172,6 +173,7 @@ def test_a_download_that_is_put_back_to_an_earlier_text_is_not_called_unchanged(
     assert (value("severity"), conflicts()) == ("high", [("severity", None)])
 
 
+@pytest.mark.parametrize("either_way", ["directly"], indirect=True)  # A server cannot look at a file of a client.
 def test_an_upload_of_a_synced_file_that_only_its_author_changed_is_no_conflict(clone):
     upload(record())
     triage(severity="high")

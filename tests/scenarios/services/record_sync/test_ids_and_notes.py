@@ -10,7 +10,8 @@ from scenarios.services.record_sync.notes import file_notes
 from scenarios.services.setup import FIXTURES
 from tests.support.records import IMPORTER, Folder, record, settle
 
-pytest_plugins = ["tests.support.records"]
+pytest_plugins = ["tests.support.records", "tests.support.remote_records"]
+pytestmark = pytest.mark.usefixtures("either_way")
 
 
 @pytest.fixture
@@ -48,14 +49,14 @@ def test_a_new_file_that_was_stashed_is_written_again_but_one_that_was_removed_i
     assert clone.bugs.export()["bug-6"] == "deleted"
 
 
-def test_a_deleted_file_stays_deleted_in_every_clone_and_its_bug_says_so_until_it_is_back(clones):
+def test_a_deleted_file_stays_deleted_in_every_clone_and_its_bug_says_so_until_it_is_back(either_way, clones):
     first, second = clones
     (first.bugs.path / "bug-5.md").unlink()
     assert first.bugs.export() == {"bug-5": "deleted"}
     first.push()
     second.pull()
     assert first.bugs.export() == second.bugs.export() == {"bug-5": "deleted"}
-    assert [note.place for note in notes_of().deleted] == [str(first.bugs.path), str(second.bugs.path)]
+    assert [note.place for note in notes_of().deleted] == [f"{either_way}{each.bugs.path}" for each in clones]
     first.git("revert", "HEAD")
     first.push()
     second.pull()

@@ -1,0 +1,177 @@
+"""Importing to a server and exporting from it. The server decides everything; see `client/records.py`."""
+
+import os
+import re
+import socket
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from scenarios.client.records import ExportStep, FileText, ImportStep, Reply, SentFile, Write
+from scenarios.client.server import BadRequestError, Server, UnreachableError
+from scenarios.errors import InputError, RefusedError
+from scenarios.management.record_sync.journal import Journal
+from scenarios.management.record_sync.witness import Witness
+from scenarios.models.bulk import BATCH, batches
+from scenarios.services import bug_export, bug_import
+from scenarios.services.bug_files import folder_key, way_to, write_text
+from scenarios.services.bug_import import Report, Source
+from scenarios.services.bug_merge import Outcome
+
+MACHINE_VARIABLE = "XCEWEB_MACHINE"
+# Each round finds all the questions that the answers so far lead to, so a few are the rule.
+_MOST_ROUNDS = 200
+_MOVED = "git changed the checkout while it was being read; try again"
+_CHANGED = "it changed while it was being exported; run sync_bugs again"
+
+
+def _machine() -> str:
+    name = os.environ.get(MACHINE_VARIABLE, "").strip() or socket.gethostname()
+    return re.sub(r"[^\w.-]", "-", name, flags=re.ASCII)[:100] or "unknown"
+
+
+class RemoteRecords:
+    def __init__(self, server: Server, journal: Journal, warn: Callable[[str], None]) -> None:
+        self._server, self._journal, self._warn = server, journal, warn
+        self._machine = _machine()
+        self._report_writes()  # An earlier export may have been cut off.
+
+    def import_sources(self, sources: Sequence[Source], dry_run: bool, advance: Callable[[], object]) -> Report:
+        names = defaultdict(list)
+        for source in sources:
+            names[source.origin.folder].append(source.origin.name)
+        roots = [source.origin.root or source.origin.folder for source in sources]
+        report = Report()
+        with closing(Witness(roots, names)) as witness:
+            step = ImportStep(machine=self._machine, files=[], names=names, dry_run=dry_run)
+            for some in _parts(sources, dry_run):
+                step.files = _read(some, report, advance)
+                if step.files:
+                    report.outcomes += _outcomes(self._take("import", step, witness))
+            step.files, step.is_last = [], True
+            report.outcomes += _outcomes(self._take("import", step, witness))
+        return report
+
+    def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> Report:
+        """`progress` is told how many of how many batches are done."""
+        is_new = bug_export.make_folder(folder)
+        key = folder_key(folder)
+        report = Report(bug_export.RESULTS)
+        step = ExportStep(machine=self._machine, folder=key, is_new=is_new)
+        with closing(Witness([key], [key])) as witness:
+            while True:
+                reply = self._take("export", step, witness)
+                report.outcomes += self._carry_out(reply, folder, witness)
+                progress(step.batch + 1, reply.batches)
+                if reply.next_batch is None:
+                    return report
+                step.batch = reply.next_batch
+
+    def _take(self, kind: str, step: ImportStep | ExportStep, witness: Witness) -> Reply:
+        witness.forget_contents()
+        step.answers = witness.answers
+        for _ in range(_MOST_ROUNDS):
+            if witness.has_moved():
+                raise RefusedError(_MOVED)
+            # An export's step stores nothing that it would not store again, and its answer is too large to keep.
+            response = self._server.request(
+                "POST", f"/record-sync/{kind}", is_idempotent=kind == "export", json=step.model_dump(mode="json")
+            )
+            with self._server.reading_the_answer():
+                reply = Reply.model_validate(response.json())
+            if reply.questions is None:
+                return reply
+            witness.answer(reply.questions)
+        raise UnreachableError(f"{self._server.url} does not stop asking about the records")
+
+    def _carry_out(self, reply: Reply, folder: Path, witness: Witness) -> list[Outcome]:
+        outcomes = _outcomes(reply)
+        refusals = {}
+        for write in reply.writes:
+            if refusal := _write(write, folder, witness):
+                refusals[write.renamed or write.name] = refusal
+            else:
+                self._journal.add(write.receipt)
+        self._report_writes()
+        for outcome in outcomes:
+            if outcome.source in refusals:
+                outcome.result, outcome.notes = "held", [refusals[outcome.source]]
+            outcome.source = str(folder / outcome.source)
+        return outcomes
+
+    def _report_writes(self) -> None:
+        for receipts in batches(self._journal.receipts()):
+            try:
+                self._server.request("POST", "/record-sync/written", is_idempotent=True, json={"receipts": receipts})
+            except BadRequestError as error:
+                # Its secret key has changed. The files are then read like any others, and a doubt is a conflict.
+                self._warn(f"warning: an earlier export could not be reported: {error}")
+        self._journal.clear()
+
+
+def _parts(sources: Sequence[Source], dry_run: bool) -> Iterator[Sequence[Source]]:
+    """As the server would take them. A dry run stores nothing for a later part to meet, so it goes as one."""
+    if dry_run:
+        yield sources
+        return
+    part: list[Source] = []
+    size = 0
+    for source in sources:
+        if bug_import.is_log(source.origin.name):
+            continue
+        part.append(source)
+        size += _size_of(source)
+        if len(part) >= BATCH or size > bug_import.BATCH_CHARACTERS:
+            yield part
+            part, size = [], 0
+    yield part
+    yield [source for source in sources if bug_import.is_log(source.origin.name)]
+
+
+def _size_of(source: Source) -> int:
+    try:
+        return Path(source.origin.shown).stat().st_size
+    except OSError:
+        return 0  # Reading it will say why.
+
+
+def _read(sources: Sequence[Source], report: Report, advance: Callable[[], object]) -> list[SentFile]:
+    files = []
+    for source in sources:
+        origin = source.origin
+        try:
+            text = bug_import.text_of(source)
+        except InputError as error:
+            report.outcomes.append(bug_import.turned_down(source, error))
+        else:
+            root = origin.root or None
+            files.append(SentFile(folder=origin.folder, name=origin.name, root=root, shown=origin.shown, text=text))
+        advance()
+    return files
+
+
+def _outcomes(reply: Reply) -> list[Outcome]:
+    return [Outcome(**outcome.model_dump()) for outcome in reply.outcomes]
+
+
+def _write(write: Write, folder: Path, witness: Witness) -> str:
+    """Gives the reason if it was not written. The file must still be as the server was told."""
+    key = folder_key(folder)
+    path = f"{key.rstrip('/')}/{write.name}"
+    found = witness.text_of(path)
+    if found.error:
+        return f"cannot be written: {found.error}"
+    if way_to(os.path.realpath(path), key) is None:
+        return "it is a link to a file outside the folder, which a server may not write"
+    if found != witness.answers.texts.get(path) or witness.has_moved():
+        return _CHANGED
+    if write.renamed and witness.text_of(f"{key.rstrip('/')}/{write.renamed}") != FileText():
+        return _CHANGED
+    try:
+        write_text(folder / write.name, write.text, replace=found.data is not None)
+        if write.renamed:
+            (folder / write.name).rename(folder / write.renamed)
+    except OSError as error:
+        return f"cannot be written: {error.strerror}"
+    return ""
