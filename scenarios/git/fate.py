@@ -32,7 +32,8 @@ def fate_of(checkout: Checkout, path: str, head: str, since: int, until: int | N
         changes = checkout.changes(Step(before.commit, after.commit) for before, after in pairwise(moves))
     except GitError:
         return Fate()
-    was_reset = False
+    # The reflog has no line for a stash that is made on a detached HEAD.
+    was_reset = checkout.branch is None and bool(checkout.stashes)
     for move, changed in zip(moves[1:], changes, strict=True):
         if path in changed and move.action in _COMMITS:
             return Fate(committed_as=changed[path].after or _moved_blob(path, changed), was_reset=was_reset)

@@ -156,7 +156,19 @@ class Ancestry:
             latest = max(parents, key=lambda each: (each.stamps[name], each.values.get(name) == values.get(name)))
             start.values[name], start.base[name] = latest.values.get(name), latest.base.get(name)
             start.stamps[name] = latest.stamps[name]
+            for parent in parents:
+                if parent.values.get(name) == values.get(name) and self._came_back(name, latest, parent):
+                    # To git, a side that went there and back changed nothing, so it takes the other side unasked.
+                    start.base[name] = one_of([latest.base.get(name), parent.base.get(name)])
         return start
+
+    def _came_back(self, name: str, later: Lineage, earlier: Lineage) -> bool:
+        """Whether `later` has returned to a value from before that of `earlier`."""
+        value = later.values.get(name)
+        if value == earlier.values.get(name):
+            return False
+        first_known = self._next_stamp(name, value, after=-1)
+        return first_known is not None and first_known < earlier.stamps[name] < later.stamps[name]
 
     def on_top_of(self, state: State, parent: Lineage, values: Values, rivals: Sequence[State]) -> Lineage:
         """Where a version started, given that `state` lay in the work tree after `parent` and before `values`.

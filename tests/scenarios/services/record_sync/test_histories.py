@@ -135,6 +135,37 @@ def test_whoever_saw_a_value_taken_back_may_type_it_again(db, tmp_path, is_commi
     assert (value("component"), conflicts()) == ("queue", [])
 
 
+def test_a_merge_that_brings_back_a_reverted_export_is_a_conflict(db, tmp_path):
+    first, second = two_clones(tmp_path, record(component="repl"))
+    first.sync()
+    triage(component="queue")
+    first.sync()
+    second.sync()
+    first.commit()
+    first.git("revert", "--no-edit", "HEAD")
+    first.sync()
+    first.push()
+    second.commit("Export")
+    second.pull()
+    assert '"queue"' in second.bugs.text()
+    second.sync()
+    assert (value("component"), conflicts()) == ("repl", [("component", "queue")])
+
+
+@pytest.mark.parametrize("head", ["main", "--detach"])
+def test_a_value_that_was_stashed_is_not_answered_by_the_next(db, tmp_path, head):
+    first, _ = two_clones(tmp_path, record(component="repl"))
+    first.sync()
+    triage(component="queue")
+    first.git("checkout", head)
+    first.bugs.edit('"repl"', '"parser"')
+    first.sync()
+    first.git("stash")
+    first.bugs.edit('"repl"', '"pager"')
+    first.sync()
+    assert conflicts() == [("component", "parser"), ("component", "pager")]
+
+
 def test_an_export_finds_a_record_in_a_new_clone_that_has_not_moved_it_yet(db, tmp_path):
     first, second = two_clones(tmp_path)
     first.sync()
