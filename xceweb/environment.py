@@ -11,6 +11,8 @@ from urllib.parse import SplitResult, urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from scenarios.smtp import MailServer, read_smtp_url
+
 # How long a command waits for SQLite's write lock. A request gives up sooner: see xceweb/lanes.py.
 SQLITE_BUSY_SECONDS = 120
 
@@ -44,6 +46,15 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
     raise ImproperlyConfigured(
         "XCEWEB_DATABASE_URL must look like postgres://user:password@host/name; leave it unset for SQLite"
     )
+
+
+def mail_server(url: str) -> MailServer | None:
+    if not url.strip():
+        return None
+    try:
+        return read_smtp_url(url.strip())
+    except ValueError as error:
+        raise ImproperlyConfigured(f"XCEWEB_SMTP_URL {error}") from None
 
 
 @cache

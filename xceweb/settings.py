@@ -62,6 +62,8 @@ GITEA_WEBHOOK_SECRET = os.getenv("XCEWEB_GITEA_WEBHOOK_SECRET", "")
 GITEA_CLIENT_ID = os.getenv("XCEWEB_GITEA_CLIENT_ID", "").strip()
 GITEA_CLIENT_SECRET = os.getenv("XCEWEB_GITEA_CLIENT_SECRET", "").strip()
 
+SMTP = environment.mail_server(os.getenv("XCEWEB_SMTP_URL", ""))
+
 INSTALLED_APPS = [
     "scenarios",
     "django.contrib.auth",

@@ -1,6 +1,19 @@
 """The tables. Each module is also importable by its own name."""
 
-from scenarios.models import bisections, bugs, clones, forms, gate, gitea, guards, history, issue_comments, pulls, runs
+from scenarios.models import (
+    bisections,
+    bugs,
+    clones,
+    forms,
+    gate,
+    gitea,
+    guards,
+    history,
+    inbox,
+    issue_comments,
+    pulls,
+    runs,
+)
 from scenarios.models.accounts import ApiToken, Invitation, Role, User
 from scenarios.models.bugs import Bug
 from scenarios.models.clusters import Resource, ResourceDefinition, SharedValue, Worker, WorkerValue
@@ -28,6 +41,7 @@ __all__ = [
     "gitea",
     "guards",
     "history",
+    "inbox",
     "issue_comments",
     "pulls",
     "runs",

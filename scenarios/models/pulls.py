@@ -25,15 +25,17 @@ class SuiteReport(models.Model):
 
 
 class Delivery(models.Model):
-    """One thing to do about a report. What it says is worked out when its turn comes."""
+    """One thing to do about a report, or an inbox's entry to mail. What it says is worked out when its turn comes."""
 
     class Channel(models.TextChoices):
         HISTORY = "history", "read the commits before it"
         STATUS = "status", "set its commit status"
         COMMENT = "comment", "comment on its pull request"
         GATE = "gate", "say whether its tag can ship"
+        MAIL = "mail", "mail it"
 
-    report = models.ForeignKey(SuiteReport, models.CASCADE, related_name="deliveries", db_index=False)
+    report = models.ForeignKey(SuiteReport, models.CASCADE, null=True, related_name="deliveries", db_index=False)
+    entry = models.OneToOneField("InboxEntry", models.CASCADE, null=True, related_name="delivery")
     channel = models.CharField(max_length=16, choices=Channel)
     # New each time that it is queued, so that news which comes while it is being sent is not dropped with it.
     ticket = models.CharField(max_length=32)

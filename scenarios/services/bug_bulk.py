@@ -20,6 +20,7 @@ from scenarios.services.bug_store import Draft, drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
 from scenarios.services.duplicates import marking
 from scenarios.services.forms.shown import require_shown
+from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.timeline import event
 from scenarios.text import quoted, suggest
 
@@ -73,6 +74,7 @@ def _with_tags(values: Values, tags: list[str], add: bool) -> list[str]:
 
 
 @transaction.atomic
+@as_one_entry()
 def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None = None) -> BulkResult:
     """`as_of` is when the person's list was drawn."""
     if action not in ACTIONS:
@@ -186,6 +188,7 @@ def edit_matches(
 
 
 @transaction.atomic
+@as_one_entry()
 def undo(batch: UUID, actor: Actor) -> BulkResult:
     """Put back what a bulk edit changed, except on bugs where it has been changed again."""
     events = defaultdict(list)

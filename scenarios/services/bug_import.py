@@ -17,6 +17,7 @@ from scenarios.records.markdown import BOM, NotARecordError, read_markdown
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_files import SUFFIXES, Origin, folder_key, walk
 from scenarios.services.bug_merge import Merger, Outcome
+from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.notes import clear_arrived_edits
 from scenarios.services.record_sync.unchanged import find_unchanged
@@ -120,6 +121,7 @@ def turned_down(source: Source, error: InputError) -> Outcome:
     return Outcome(source.origin.shown, "", result, [reason])
 
 
+@as_one_entry()
 def import_sources(
     sources: Sequence[Source], actor: Actor, *, dry_run: bool = False, advance: Callable[[], object] = lambda: None
 ) -> Report:

@@ -22,6 +22,7 @@ from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_index import index_bugs
 from scenarios.services.duplicates import counting
 from scenarios.services.guards.evidence import refresh_evidence
+from scenarios.services.inbox.telling import as_one_entry
 from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
@@ -166,13 +167,15 @@ def _insert_new_bugs(drafts: Sequence[Draft]) -> None:
         for bug in some:
             bug.pk, bug._state.adding, bug._state.db = pks[bug.key], False, DEFAULT_DB_ALIAS
     insert_ready([each.record for each in rows])
-    insert_ready([event for each in rows for event in each.events])
+    events = [event for draft in drafts for event in draft.events]
+    timeline.write(events, [row for each in rows for row in each.events])
 
 
 def _record_row(draft: Draft) -> BugRecord:
     return BugRecord(bug_id=draft.bug.pk, fields=list(draft.values.items()), log_entry=draft.log_entry)
 
 
+@as_one_entry()
 def store(drafts: Sequence[Draft]) -> None:
     """Write records with their columns, timeline, index and outbox, in the caller's transaction."""
     drafts = [draft for draft in drafts if draft.changed]
@@ -193,7 +196,7 @@ def store(drafts: Sequence[Draft]) -> None:
         update_fields=["fields", "log_entry"],
     )
     take_known_crashes([draft for draft in known if draft.changed - _UNINDEXED])
-    insert_new([entry for draft in known for entry in draft.events])
+    timeline.write([entry for draft in known for entry in draft.events])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
     # A new bug has no results of scenarios yet, but its tests may have.
     refresh_evidence([draft.bug.pk for draft in drafts if "tests" in draft.changed])

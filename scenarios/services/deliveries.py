@@ -1,10 +1,10 @@
-"""The outbox's part for news of suites. Queueing does not ask who will send it: that may be another process."""
+"""The outbox's part for suites and mail. Queueing does not ask who will send it: that may be another process."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from scenarios.models.pulls import Delivery
@@ -26,8 +26,32 @@ def queue(reports: Iterable[int], channel: Delivery.Channel) -> None:
 
 def waiting(*, at_once: bool = False) -> QuerySet[Delivery]:
     """Those that are due, or `at_once` all. The newest suite comes first, since someone is waiting for it."""
-    deliveries = Delivery.objects.filter(queued_at__gt=timezone.now() - KEPT_FOR).order_by("-report_id", "pk")
+    deliveries = _unexpired().filter(report__isnull=False).order_by("-report_id", "pk")
     return deliveries if at_once else deliveries.filter(due_at__lte=timezone.now())
+
+
+def _unexpired() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(queued_at__gt=timezone.now() - KEPT_FOR)
+
+
+def queue_mail(entries: Iterable[int], wait: timedelta) -> None:
+    ticket, due_at = secrets.token_hex(16), timezone.now() + wait
+    Delivery.objects.bulk_create(
+        [Delivery(entry_id=entry, channel=Delivery.Channel.MAIL, ticket=ticket, due_at=due_at) for entry in entries],
+        update_conflicts=True,
+        unique_fields=["entry"],
+        update_fields=["ticket", "queued_at", "due_at"],
+    )
+
+
+def release_mail(entries: Collection[int]) -> None:
+    """It need wait no longer."""
+    if entries:
+        Delivery.objects.filter(entry__in=entries).update(due_at=timezone.now())
+
+
+def due_mail() -> QuerySet[Delivery]:
+    return _unexpired().filter(channel=Delivery.Channel.MAIL, due_at__lte=timezone.now()).order_by("due_at", "pk")
 
 
 def retire(delivery: Delivery) -> None:
@@ -38,6 +62,12 @@ def retire(delivery: Delivery) -> None:
 def postpone(delivery: Delivery, error: str, wait: timedelta) -> None:
     failed = Delivery.objects.filter(pk=delivery.pk, ticket=delivery.ticket)
     failed.update(attempts=delivery.attempts + 1, error=error, due_at=timezone.now() + wait)
+
+
+def postpone_mail(error: str, wait: timedelta) -> None:
+    """All that is due, or has failed before, to be tried together."""
+    stuck = Delivery.objects.filter(Q(due_at__lte=timezone.now()) | Q(attempts__gt=0), channel=Delivery.Channel.MAIL)
+    stuck.update(attempts=F("attempts") + 1, error=error, due_at=timezone.now() + wait)
 
 
 def drop_expired() -> None:

@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from datetime import timedelta
 
 from django.conf import settings
-from django.db import close_old_connections, connection
+from django.db import DatabaseError, close_old_connections, connection
 from django.urls import set_script_prefix
 from django.utils import timezone
 
@@ -15,16 +16,20 @@ from scenarios.services import deliveries
 from scenarios.services.gitea_lease import Lease
 from scenarios.services.gitea_sync import POLL_SECONDS, due_deliveries, due_entries, run_pass
 from scenarios.services.gitea_tracker import sync_soon
+from scenarios.services.inbox.mailing import send_if_due
+from scenarios.services.inbox.reading import drop_old_entries
+from scenarios.smtp import MailServer
 from scenarios.text import printable
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 1
 _TIDY_SECONDS = 3600
+_MAIL_PAUSE = timedelta(minutes=5)
 
 
 def run_forever(stop: threading.Event) -> None:
-    """Without Gitea, all there is to do is to drop from the outbox what nobody will send."""
+    """Without Gitea or a mail server, all there is to do is to drop what nobody will send or read."""
     config = current_config()
     set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
     pause = 0
@@ -33,20 +38,35 @@ def run_forever(stop: threading.Event) -> None:
         try:
             if time.monotonic() >= tidy_at:
                 deliveries.drop_expired()
+                drop_old_entries()
                 tidy_at = time.monotonic() + _TIDY_SECONDS
-            if config is None:
+            if config is None and settings.SMTP is None:
                 connection.close()
                 pause = _TIDY_SECONDS
                 continue
-            if not pause:
+            if config and not pause:
                 sync_soon()  # The restart may have mended the settings, so wait out no back-off.
-            run_if_due(config, stop)
+            if settings.SMTP:
+                _send_mail(settings.SMTP, stop)
+            if config:
+                run_if_due(config, stop)
             pause = TICK_SECONDS
         except Exception:
-            logger.exception("The Gitea sync failed, and will try again")
+            logger.exception("The work in the background failed, and will try again")
             close_old_connections()
             pause = POLL_SECONDS
     connection.close()
+
+
+def _send_mail(server: MailServer, stop: threading.Event) -> None:
+    """Whatever goes wrong with mail, Gitea still gets its turn."""
+    try:
+        send_if_due(server, stop)
+    except DatabaseError:
+        raise
+    except Exception:
+        logger.exception("Sending mail failed, and will be tried again")
+        deliveries.postpone_mail("something unexpected went wrong; the server's log has the details", _MAIL_PAUSE)
 
 
 def run_if_due(config: Config, stop: threading.Event | None = None) -> None:

@@ -124,5 +124,9 @@ def _append(
         screenshot.signoff = signoff
         screenshot.save()
     log_event(bug, actor, "signed off", new=f"{statement.verdict} on {build.name}{'' if run else ' (visual)'}")
+    before = bug.verification
     refresh_bugs([bug], None)
+    # The line above tells of any other change of verification. This one is news to those who watch the bug.
+    if bug.verification == Bug.Verification.REGRESSED and before != bug.verification:
+        log_event(bug, actor, "changed", field="verification", old=before, new=bug.verification)
     return signoff

@@ -19,6 +19,7 @@ from scenarios.services.history import states
 from scenarios.services.history.graph import History, current_history
 from scenarios.services.history.rules import Effect, Standing, effect_of, ruling_of, standing_of
 from scenarios.services.history.sightings import Sighting, on_line, on_named_builds, sightings_of
+from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.outbox import note_changes
 from scenarios.services.snapshots import load_document
 from scenarios.services.timeline import log_event
@@ -128,6 +129,7 @@ def regression_start(bug: Bug) -> Regression | None:
     return Regression(setback.build, setback.run) if setback and setback.build else None
 
 
+@as_one_entry()
 def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
     """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
     history = current_history() if bugs else History()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q, Sum
 from django.db.models.functions import Greatest
 
-from scenarios.models.bugs import Bug, BugEvent, Duplicate
+from scenarios.models.bugs import Bug, Duplicate
 from scenarios.models.bulk import batches
 from scenarios.records.dates import is_after, read_date, write_date
 from scenarios.records.fields import Values
@@ -183,7 +183,7 @@ def _tell_originals(before: Links, after: Links, actor: Actor) -> None:
         if len(public_ids) > _IDS_IN_AN_EVENT:
             text += f" and {len(public_ids) - _IDS_IN_AN_EVENT:,} more"
         events.append(timeline.event(Bug(pk=original), actor, kind + "s" * (len(public_ids) > 1), new=text))
-    BugEvent.objects.bulk_create(events)
+    timeline.write(events)
 
 
 def last_seen_of(bug: Bug, values: Values) -> str | None:

@@ -16,6 +16,7 @@ from scenarios.records.ancestry import Stamps, State
 from scenarios.records.buglog import read_entry
 from scenarios.records.fields import Record, Values
 from scenarios.records.markdown import read_stored
+from scenarios.services import timeline
 from scenarios.services.bug_files import Origin, former, store_files
 from scenarios.services.bug_store import Draft, drafts_of, insert_new, store
 from scenarios.services.record_sync.checkouts import Place
@@ -176,7 +177,7 @@ def save(bugs: Iterable[Known]) -> None:
     for some in batches([known for known in bugs if known.is_changed]):
         _delete([row for known in some for row in known._dropped])
         store([known.draft for known in some])
-        insert_new([event for known in some for event in known.draft.events])
+        timeline.write([event for known in some for event in known.draft.events])
         store_files(
             [known.files[folder] for known in some for folder in known._changed_folders],
             [text for known in some for text in known.formers or () if not text.pk],

@@ -1,0 +1,123 @@
+"""Putting news into inboxes, in the transaction that wrote the timeline."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import F
+from django.utils import timezone
+
+from scenarios.models.bugs import BugEvent
+from scenarios.models.bulk import insert_rows
+from scenarios.models.inbox import InboxEntry, InboxItem, Watch
+from scenarios.records.fields import UNKNOWN
+from scenarios.services import deliveries
+from scenarios.services.inbox import rules
+from scenarios.services.inbox.audience import People, Tiding, active_people, may_concern_anyone, tidings_of
+from scenarios.services.inbox.mail_choices import mail_addresses
+from scenarios.services.inbox.rules import Reason
+from scenarios.services.inbox.watching import start_watching
+
+# An import's mail waits for its end. If its process dies, the mail goes out this long after the last news.
+_LONGEST_HOLD = timedelta(minutes=10)
+
+
+class _Heading(NamedTuple):
+    """What the news of one entry has in common."""
+
+    user_id: int
+    actor: str
+    via: str
+    comment_id: int | None
+
+
+# The keys of the entries that the action under way has made so far.
+_open_entries: ContextVar[dict[_Heading, int] | None] = ContextVar("open_entries", default=None)
+
+
+@contextmanager
+def as_one_entry() -> Iterator[None]:
+    """All that is written inside is one action, however many bugs and transactions it takes. Also a decorator."""
+    if _open_entries.get() is not None:
+        yield
+        return
+    entries: dict[_Heading, int] = {}
+    token = _open_entries.set(entries)
+    try:
+        yield
+    finally:
+        _open_entries.reset(token)
+    deliveries.release_mail(list(entries.values()))
+
+
+def tell(events: Sequence[BugEvent]) -> None:
+    """Only `services/timeline.py` calls this."""
+    events = [event for event in events if may_concern_anyone(event)]
+    if not events:
+        return
+    people = active_people()
+    start_watching(_new_watches(events, people))
+
+    by_heading = defaultdict(list)
+    for tiding in tidings_of(events, people):
+        by_heading[_heading_of(tiding)].append(tiding)
+    if not by_heading:
+        return
+
+    entries = {heading: _entry_for(heading) for heading in by_heading}
+    _add_items({entries[heading]: tidings for heading, tidings in by_heading.items()})
+    _queue_mail(entries)
+
+
+def _new_watches(events: Sequence[BugEvent], people: People) -> list[Watch]:
+    watches = []
+    for event in events:
+        cause, user = rules.watch_cause(event), people.get(rules.account_key(event.actor))
+        if cause and user:
+            watches.append(Watch(bug_id=event.bug.pk, user_id=user, cause=cause))
+    return watches
+
+
+def _heading_of(tiding: Tiding) -> _Heading:
+    comment = None
+    if tiding.reason == Reason.MENTIONED:
+        comment = tiding.event.pk
+    return _Heading(tiding.user, tiding.event.actor, tiding.event.via, comment)
+
+
+def _entry_for(heading: _Heading) -> int:
+    """The key of a new entry, or of the one that this action has begun, which is then unread again."""
+    open_entries = _open_entries.get()
+    if open_entries is None:
+        open_entries = {}
+    if heading in open_entries:
+        # It is gone if the transaction that made it was rolled back, and SQLite may have reused its key.
+        begun = InboxEntry.objects.filter(pk=open_entries[heading], **heading._asdict())
+        if begun.update(version=F("version") + 1, is_read=False, at=timezone.now()):
+            return open_entries[heading]
+    open_entries[heading] = InboxEntry.objects.create(**heading._asdict()).pk
+    return open_entries[heading]
+
+
+def _add_items(by_entry: dict[int, list[Tiding]]) -> None:
+    rows = []
+    for entry, tidings in by_entry.items():
+        for tiding in sorted(tidings, key=lambda tiding: tiding.bug):
+            old = new = ""
+            if tiding.reason == Reason.STATUS:
+                old, new = tiding.event.old or UNKNOWN, tiding.event.new or UNKNOWN
+            rows.append((entry, tiding.bug, tiding.reason.value, old, new))
+    # One sighting changes both `occurrences` and `last_seen`.
+    distinct = dict.fromkeys(rows)
+    insert_rows(InboxItem._meta.db_table, ["entry_id", "bug_id", "reason", "old", "new"], distinct)
+
+
+def _queue_mail(entries: dict[_Heading, int]) -> None:
+    addresses = mail_addresses({heading.user_id for heading in entries})
+    wait = timedelta()
+    if _open_entries.get() is not None:
+        wait = _LONGEST_HOLD
+    deliveries.queue_mail([entry for heading, entry in entries.items() if heading.user_id in addresses], wait)
