@@ -8,9 +8,15 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 _MENTION = r"@[\w.-]*\w(?:/[\w.-]*\w)?"
 _REFERENCE = r"(?:[\w.-]{1,100}/[\w.-]{1,100})?[#!][0-9]+(?![^\W_])"
 _PING = rf"(?<![^\W_])\\?(?:{_MENTION}|{_REFERENCE})+"
+# Gitea acts on `@` and `#` only at the start of a word. Inside an address, only emphasis could start one.
+_ADDRESS = rf"https?://(?:(?![_~]{_PING})[\w.~:/?#@!&+,;=%-])+"
+_TARGET = r"[\w.~:/?#@!&+,;=%-]+"
+_ISSUE_ADDRESS = re.compile(r"/[\w.-]+/[\w.-]+/(?:issues|pulls)/[0-9]+(?![^\W_]|[/%-]|\.\w)")
 _INLINE = re.compile(
     r"(?P<code>(?P<ticks>`+)(?!`).{1,2000}?(?<!`)(?P=ticks)(?!`))"
-    r"|(?P<kept>\\[\\`<$]|&#[0-9]{1,7};|<https?://[^\s<>`]+>)"
+    r"|(?P<kept>\\[\\`<$\[]|&#[0-9]{1,7};)"
+    rf"|(?P<address><https?://[^\s<>`]+>|{_ADDRESS})"
+    rf"|\[(?P<label>[^\[\]`\\]{{0,300}})\]\((?P<target>{_TARGET})\)"
     rf"|(?P<wrap>{_PING}|<[^\s<>`][^<>`]{{0,80}}>)"
     r"|(?P<escape>`+|\$|<(?=\S))"
 )
@@ -30,9 +36,15 @@ def fenced(text: str, language: str = "") -> str:
 
 def inert_title(title: str) -> str:
     """One line. Gitea shows a title's angle brackets, but acts on its references."""
-    return re.sub(
-        rf"`[^`]*`|({_PING})", lambda found: code(found[1]) if found[1] else found[0], " ".join(title.split())
-    )
+
+    def replace(found: re.Match[str]) -> str:
+        if found["ping"]:
+            return code(found[0])
+        if found["address"]:
+            return _inert_address(found[0])
+        return found[0]
+
+    return re.sub(rf"`[^`]*`|(?P<address>{_ADDRESS})|(?P<ping>{_PING})", replace, " ".join(title.split()))
 
 
 def inert(markdown: str) -> str:
@@ -63,6 +75,10 @@ def _inert_line(line: str) -> str:
         nonlocal code_ended
         if found["kept"]:
             return found[0]
+        if found["address"]:
+            return _inert_address(found[0])
+        if found["target"]:
+            return f"[{_inert_line(found['label'])}]({_inert_address(found['target'])})"
         if found["escape"]:
             return "".join(f"\\{character}" for character in found[0])
         # Two code spans that touch would read as one longer run of backticks.
@@ -71,6 +87,11 @@ def _inert_line(line: str) -> str:
         return gap + (found["code"] or code(found[0].removeprefix("\\")))
 
     return _INLINE.sub(replace, line)
+
+
+def _inert_address(address: str) -> str:
+    """An issue's address would cross-reference it. With a slash at the end it leads there, and does no more."""
+    return _ISSUE_ADDRESS.sub(r"\g<0>/", address)
 
 
 def _ticks(text: str, least: int) -> str:

@@ -16,6 +16,8 @@ from scenarios.gitea.markup import fenced, inert, inert_title
         ("`info worker <name>` and `#12`", "`info worker <name>` and `#12`"),
         ("qa@example.invalid, a < b, **bold**, C#9", "qa@example.invalid, a < b, **bold**, C#9"),
         ("<https://example.invalid/a>", "<https://example.invalid/a>"),
+        ("[spec](https://example.invalid/spec.html#12)", "[spec](https://example.invalid/spec.html#12)"),
+        ("https://example.invalid/@ann/post by @ann", "https://example.invalid/@ann/post by `@ann`"),
         ("```\n@editor <name>\n```", "```\n@editor <name>\n```"),
         ("```c\nnever closed", "```c\nnever closed\n```"),
         ("a stray ` and @editor", "a stray \\` and `@editor`"),
