@@ -16,23 +16,44 @@ class Finding:
     message: str = ""
 
 
-def check_connection(config: Config) -> list[Finding]:
-    """One finding each for the address, token, repository, scope and write access, up to the first fault."""
+_ORDER = [Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE, Cause.WRITE_ACCESS]
+
+
+def check_connection(config: Config, check_identity: Callable[[int | None], None] | None = None) -> list[Finding]:
+    """One finding each for the address, token, repository, scope and write access, up to the first fault.
+
+    `check_identity` is given the repository's id, and raises if the sync would stop at it.
+    """
+    # Only what an answer has proved.
+    passed: dict[Cause, str] = {}
     with Client(config) as client:
-        passed = {Cause.ADDRESS: "Gitea answers.", Cause.TOKEN: "Gitea accepts it."}
         try:
             passed[Cause.ADDRESS] = f"Gitea {client.version()} answers."
-            count = client.overview().count
-            passed[Cause.REPOSITORY] = (
-                f"{client.repository} has {count:,} issue{'s' * (count != 1)}. "
-                + rename_notice(config.repository, client.repository)
-            ).strip()
+            overview = client.overview()
+            passed[Cause.TOKEN] = "Gitea accepts it."
+            if check_identity:
+                check_identity(overview.repository_id or client.repository_id())
+            issues = f"{client.repository} has {overview.count:,} issue{'s' * (overview.count != 1)}."
+            passed[Cause.REPOSITORY] = f"{issues} {rename_notice(config.repository, client.repository)}".strip()
             client.check_writable("labels")
             client.check_writable("issues")
             passed[Cause.SCOPE] = f"The token has write:issue. {_what_more_scope_adds(client)}"
+            passed[Cause.WRITE_ACCESS] = "Its account may change issues."
         except GiteaError as error:
-            return _findings(passed, error)
-        return _findings(passed, None)
+            return _findings(passed | _proved_by(error, passed), error)
+    return _findings(passed, None)
+
+
+def _proved_by(error: GiteaError, passed: dict[Cause, str]) -> dict[Cause, str]:
+    """Gitea checks the token, then its scope, then the account's access. A refusal vouches for what came before."""
+    proved = {}
+    if error.cause == Cause.TOKEN and Cause.ADDRESS not in passed:
+        proved[Cause.ADDRESS] = "Gitea answers."
+    if error.cause in (Cause.REPOSITORY, Cause.SCOPE):
+        proved[Cause.TOKEN] = "Gitea accepts it."
+    if error.cause in (Cause.WRITE_ACCESS, Cause.ARCHIVED) and Cause.REPOSITORY in passed:
+        proved[Cause.SCOPE] = "The token has write:issue."
+    return proved
 
 
 def _what_more_scope_adds(client: Client) -> str:
@@ -67,21 +88,26 @@ def rename_notice(configured: str, present: str) -> str:
 
 
 def _findings(passed: dict[Cause, str], error: GiteaError | None) -> list[Finding]:
-    passed = {
-        Cause.SCOPE: "The token has write:issue.",
-        Cause.WRITE_ACCESS: "Its account may change issues.",
-        **passed,
-    }
-    order = [Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE, Cause.WRITE_ACCESS]
-    fault = len(order)
+    fault = None
     if error:
-        reached = Cause.WRITE_ACCESS if Cause.REPOSITORY in passed else Cause.REPOSITORY
-        fault = order.index(error.cause if error.cause in (*order[:4], reached) else reached)
-    return [
-        Finding(cause.capitalize(), "failed", str(error))
-        if index == fault
-        else Finding(cause.capitalize(), "passed", passed[cause])
-        if index < fault and cause in passed
-        else Finding(cause.capitalize(), "untested")
-        for index, cause in enumerate(order)
-    ]
+        fault = _where(error, passed)
+    findings = []
+    for cause in _ORDER:
+        if cause == fault:
+            findings.append(Finding(cause.capitalize(), "failed", str(error)))
+        elif cause in passed:
+            findings.append(Finding(cause.capitalize(), "passed", passed[cause]))
+        else:
+            findings.append(Finding(cause.capitalize(), "untested"))
+    return findings
+
+
+def _where(error: GiteaError, passed: dict[Cause, str]) -> Cause:
+    """An error that names no cause is laid at the step that was being tried."""
+    if error.cause in (Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE):
+        return error.cause
+    if Cause.REPOSITORY in passed:
+        return Cause.WRITE_ACCESS
+    if Cause.ADDRESS in passed:
+        return Cause.REPOSITORY
+    return Cause.ADDRESS

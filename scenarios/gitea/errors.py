@@ -11,6 +11,9 @@ from scenarios.errors import RefusedError
 from scenarios.gitea.config import Config
 from scenarios.text import printable
 
+# What Gitea answers to every request of an account that may not sign in.
+_BARRED = re.compile("prohibited from signing in|account is not activated|must change your password")
+
 
 class Cause(StrEnum):
     ADDRESS = "address"
@@ -79,6 +82,12 @@ def refusal(config: Config, answer: httpx.Response) -> GiteaError:
             return GiteaError(
                 Cause.TOKEN,
                 "Gitea rejects the token: it is mistyped or was revoked. Set XCEWEB_GITEA_TOKEN anew.",
+            )
+        case 403 if _BARRED.search(said):
+            return GiteaError(
+                Cause.TOKEN,
+                f"Gitea has barred the token's account ({said.rstrip('.')}). Have it let in again there, "
+                "or set XCEWEB_GITEA_TOKEN to a token of another account.",
             )
         case 403 if "scope" in said:
             return GiteaError(Cause.SCOPE, "The token lacks the write:issue scope. Make a new one that has it.")

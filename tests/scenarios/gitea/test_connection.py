@@ -135,3 +135,17 @@ def test_a_malformed_setting_is_named_but_not_quoted(settings, name, value):
     with pytest.raises(InputError, match=f"XCEWEB_GITEA_{name}") as refusal:
         require_config()
     assert value not in str(refusal.value)
+
+
+def test_nothing_passes_when_every_answer_is_an_error(impostor):
+    impostor(500, {}, "")
+    assert [finding.outcome for finding in check_connection(require_config())] == ["failed", *["untested"] * 4]
+
+
+def test_a_barred_account_is_named(repository, settings):
+    server = repository.server
+    barred = server.new_user("barred")
+    repository.grant(barred, "write")
+    settings.GITEA_TOKEN = server.new_token(barred, "write:issue")
+    server.api("PATCH", f"/admin/users/{barred}", json={"login_name": barred, "prohibit_login": True})
+    assert fault().startswith("Token: Gitea has barred the token's account")
