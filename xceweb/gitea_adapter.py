@@ -5,6 +5,7 @@ import re
 import ssl
 from typing import Any
 
+from allauth.account.utils import filter_users_by_email
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
@@ -14,7 +15,10 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from scenarios.errors import RefusedError
 from scenarios.gitea.config import REPOSITORY
+from scenarios.models import User
+from scenarios.services.issues.connecting import move_connection
 
 
 class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -24,13 +28,29 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         """Having an account on that Gitea is not enough: the bugs are as private as the repository."""
-        if sociallogin.is_existing or sociallogin.state.get("process") == "connect":
+        if sociallogin.state.get("process") == "connect":
+            self._take_over_connection(request, sociallogin)
+            return
+        if sociallogin.is_existing:
             return
         name = sociallogin.account.extra_data.get("login", "")
         if get_user_model().objects.filter(username__iexact=name, is_active=False).exists():
             # Someone who was removed must not come back under a name with a number.
             raise ImmediateHttpResponse(redirect("account_inactive"))
         sociallogin.user.is_active = self._can_read_repository(sociallogin.token.token)
+        # Given an address that an account has, allauth would ask for another on a page that this site lacks.
+        addresses = sociallogin.email_addresses
+        sociallogin.email_addresses = [each for each in addresses if not filter_users_by_email(each.email)]
+
+    def _take_over_connection(self, request: HttpRequest, sociallogin: Any) -> None:
+        """Whoever signed in with Gitea before connecting got a second account. They have now proved both."""
+        if not (sociallogin.is_existing and isinstance(request.user, User)) or sociallogin.user == request.user:
+            return
+        try:
+            messages.success(request, move_connection(sociallogin.account, request.user))
+        except RefusedError as error:
+            messages.error(request, str(error))
+        raise ImmediateHttpResponse(redirect("account"))
 
     def _can_read_repository(self, token: str) -> bool:
         """Asked as the newcomer. Any doubt leaves the decision to an admin."""

@@ -165,3 +165,32 @@ def test_a_member_connects_and_a_namesake_gets_only_a_reader_with_a_scope_that_c
     assert gitea_server.http.get("/user", headers=bearer).json()["login"] == name
     issues = f"/repos/{repository.full_name}/issues"
     assert gitea_server.http.post(issues, json={"title": "No"}, headers=bearer).status_code == 403
+
+
+def test_a_known_email_signs_in_and_the_second_account_can_be_given_up(gitea_server, served, browser, site):
+    url, name = served.url, served.admin
+    served.repository.grant(name, "read")
+    site.python(f"from scenarios.models import User; User.objects.update(email='{name}@example.invalid')")
+
+    with browser.new_context() as context:
+        page = context.new_page()
+
+        def come_from_gitea():
+            context.clear_cookies(name="xceweb_session")
+            page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
+            page.get_by_role("button", name="Sign in with Gitea").click()
+
+        come_from_gitea()
+        sign_in_to_gitea(page, name)
+        page.locator("#authorize-app").click()
+        expect(page.locator(".top-account summary")).to_have_text(f"{name}-2", timeout=20_000)
+
+        context.clear_cookies(name="xceweb_session")
+        page.goto(f"{url}/accounts/login/?next=/xce/accounts/gitea/login/%3Fprocess=connect")
+        page.get_by_label("Username").fill(name)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in", exact=True).click()
+        page.get_by_role("button", name="Continue to Gitea").click()
+        expect(page.get_by_text("so it is switched off")).to_be_visible(timeout=20_000)
+        come_from_gitea()
+        expect(page.locator(".top-account summary")).to_have_text(name, timeout=20_000)

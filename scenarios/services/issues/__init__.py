@@ -1,0 +1,1 @@
+"""What passes between a bug and its issue besides the status: comments, assignees and links back."""
