@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -22,6 +23,18 @@ _LATEST_PULLS = 10
 _LONGEST_DESCRIPTION = 250
 
 
+class CommitStatus(NamedTuple):
+    context: str
+    state: str
+    description: str
+    url: str
+
+    @property
+    def noted(self) -> str:
+        """As `SuiteReport.sent_status` keeps it."""
+        return f"{self.state} {self.description} {self.url}"
+
+
 def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
     """A push names no pull request, and one is often opened only after its suite has run."""
     recent = reports().filter(pr=0, is_own=False, suite__is_dirty=False, suite__created__gt=timezone.now() - KEPT_FOR)
@@ -36,27 +49,36 @@ def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
                 join_pull_request(report, pull.number, pull.base[:200])
 
 
-def send_status(client: Client, report: SuiteReport) -> str:
+def _alike(report: SuiteReport) -> QuerySet[SuiteReport]:
     """A commit has one status for a variant, although a push and its pull request may each have sent a suite."""
-    suite = report.suite
-    alike = _speaking().filter(suite__build=suite.build_id, suite__variant=suite.variant)
-    comparison = _most_telling(alike)
+    return _speaking().filter(suite__build=report.suite.build_id, suite__variant=report.suite.variant)
+
+
+def unsent_status(report: SuiteReport) -> CommitStatus | None:
+    """The status that its commit should have, unless it has it."""
+    comparison = _most_telling(_alike(report))
     if comparison is None:
-        return ""
-    context = texts.context_of(suite.variant)
-    status = comparison.state, comparison.summary[:_LONGEST_DESCRIPTION], texts.url_of(comparison)
-    noted = " ".join(status)
-    if alike.filter(sent_status=noted).exists():
+        return None
+    context, description = texts.context_of(report.suite.variant), comparison.summary[:_LONGEST_DESCRIPTION]
+    status = CommitStatus(context, comparison.state, description, texts.url_of(comparison))
+    if _alike(report).filter(sent_status=status.noted).exists():
+        return None
+    return status
+
+
+def send_status(client: Client, report: SuiteReport) -> str:
+    status, commit = unsent_status(report), report.suite.build.commit
+    if status is None:
         return ""
     with if_allowed():
         # Gitea answers a status for a commit that it lacks with a bare 500.
-        if not client.commits_from(suite.build.commit, 1):
+        if not client.commits_from(commit, 1):
             return ""
         # If the answer is lost, nobody knows which status stands.
-        alike.update(sent_status="")
-        client.set_status(suite.build.commit, context, *status)
-        alike.update(sent_status=noted)
-        return f"set {context} to {comparison.state}"
+        _alike(report).update(sent_status="")
+        client.set_status(commit, *status)
+        _alike(report).update(sent_status=status.noted)
+        return f"set {status.context} to {status.state}"
     return ""
 
 
