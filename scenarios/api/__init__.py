@@ -6,7 +6,18 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.api import bisections, bugs, record_sync, runs, scenario_sync, scenarios, similar, suites, unit_tests
+from scenarios.api import (
+    bisections,
+    bugs,
+    issues,
+    record_sync,
+    runs,
+    scenario_sync,
+    scenarios,
+    similar,
+    suites,
+    unit_tests,
+)
 from scenarios.api.base import StorableParser, TokenAuth
 from scenarios.errors import UserError
 from scenarios.views.access import open_view, reader_view
@@ -46,6 +57,7 @@ api = _API(
 api.add_router("", bugs.router, tags=["bugs"])
 api.add_router("", similar.router, tags=["bugs"])
 api.add_router("", record_sync.router, tags=["records"])
+api.add_router("", issues.router, tags=["bugs"])
 api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", scenario_sync.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])

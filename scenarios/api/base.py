@@ -46,6 +46,16 @@ class TokenAuth(HttpBearer):
         return user
 
 
+class AdminAuth(HttpBearer):
+    """For what only an admin's pages show or do."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and not user.is_admin:
+            raise HttpError(403, "This needs the admin role.")
+        return user
+
+
 def actor_of(request: HttpRequest) -> Actor:
     return Actor(request.auth.get_username(), Via.API)  # type: ignore[attr-defined]
 

@@ -19,6 +19,7 @@ from scenarios.search import originals, reads
 from scenarios.search.results import SORTS, Search
 from scenarios.services import bugs as service
 from scenarios.services.duplicates.counting import last_seen_of
+from scenarios.services.issues.comments import add_and_send
 from scenarios.views.bugs import converters  # noqa: F401 (registers bug_id)
 
 router = Router()
@@ -107,9 +108,11 @@ class BugPatch(BugFields):
 
 class Comment(Schema):
     text: str
+    send: bool = Field(False, description="Also post it on the bug's Gitea issue.")
 
 
 class EventOut(Schema):
+    id: int
     at: datetime
     actor: str
     via: str
@@ -218,6 +221,8 @@ def mark_seen_again(request: HttpRequest, id: str) -> dict[str, Any]:
 
 @router.post("/bugs/{bug_id:id}/comments", response={201: EventOut, **PROBLEMS})
 def add_comment(request: HttpRequest, id: str, body: Comment) -> Status[object]:
+    if body.send:
+        return Status(201, add_and_send(service.get_bug(id), body.text, actor_of(request)))
     return Status(201, service.add_comment(service.get_bug(id), body.text, actor_of(request)))
 
 
@@ -229,5 +234,5 @@ def get_timeline(
     offset: Offset = 0,
 ) -> dict[str, Any]:
     """Oldest first."""
-    events = service.get_bug(id).events.order_by("pk")
+    events = service.get_bug(id).events.order_by("at", "pk")
     return {"items": list(events[offset:][:limit]), "count": events.count()}

@@ -1,5 +1,6 @@
 """The few calls of Gitea's API that the sync needs."""
 
+import itertools
 import math
 import re
 import ssl
@@ -32,6 +33,8 @@ class RemoteIssue:
     updated_at: datetime
     is_pull_request: bool
     repository_id: int
+    # The id and login of each.
+    assignees: tuple[tuple[int, str], ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -44,7 +47,14 @@ class RemoteIssue:
             updated_at=datetime.fromisoformat(data["updated_at"]),
             is_pull_request=bool(data.get("pull_request")),
             repository_id=data["repository"]["id"],
+            assignees=tuple(sorted((user["id"], user["login"]) for user in data["assignees"] or ())),
         )
+
+
+def _window(since: datetime | None) -> dict[str, str]:
+    if since is None:
+        return {}
+    return {"since": since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
 
 
 def _commit_facts(data: dict[str, Any]) -> CommitFacts:
@@ -64,13 +74,34 @@ class Overview:
 
 @dataclass(frozen=True)
 class RemoteComment:
+    """`author` is an account's id, and `number` that of the issue or pull request."""
+
     id: int
     author: int
     body: str
+    login: str
+    number: int
+    is_on_pull_request: bool
+    created_at: datetime
+    updated_at: datetime
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(data["id"], data["user"]["id"], data["body"])
+        address = data["issue_url"] or data["pull_request_url"]
+        author, login = data["user"]["id"], data["user"]["login"]
+        if data["original_author"]:
+            # It was migrated from another site, and its `user` is only whoever did that.
+            author, login = 0, data["original_author"]
+        return cls(
+            id=data["id"],
+            author=author,
+            body=data["body"],
+            login=login,
+            number=int(address.rpartition("/")[2]),
+            is_on_pull_request=bool(data["pull_request_url"]),
+            created_at=datetime.fromisoformat(data["created_at"]),
+            updated_at=datetime.fromisoformat(data["updated_at"]),
+        )
 
 
 @dataclass(frozen=True)
@@ -136,8 +167,7 @@ class Client:
 
     def issue_pages(self, since: datetime | None) -> Iterator[list[RemoteIssue]]:
         """Pages shift while they are walked, so an issue may come twice."""
-        window = {"since": since.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")} if since else {}
-        for page in self._pages("/issues", {**_ALL_ISSUES, **window}):
+        for page in self._pages("/issues", {**_ALL_ISSUES, **_window(since)}):
             yield [RemoteIssue.from_json(item) for item in page]
 
     def issue(self, number: int) -> RemoteIssue | None:
@@ -152,9 +182,33 @@ class Client:
         return RemoteIssue.from_json(self._call("PATCH", f"/issues/{number}", json={"state": state}))
 
     def state_changes(self, number: int) -> int:
-        """How often the issue was closed or reopened. Asked for no page, Gitea sends every event."""
-        events = self._call("GET", f"/issues/{number}/timeline") or []
-        return sum(event["type"] in ("close", "reopen") for event in events)
+        """How often the issue was closed or reopened. A timeline tells no total, so read until nothing is new."""
+        kinds: dict[int, str] = {}
+        for page in itertools.count(1):
+            events = self._call("GET", f"/issues/{number}/timeline", params={"limit": PAGE_SIZE, "page": page})
+            new = {event["id"]: event["type"] for event in events or () if event["id"] not in kinds}
+            if not new:
+                break
+            kinds |= new
+        return sum(kind in ("close", "reopen") for kind in kinds.values())
+
+    def set_assignees(self, number: int, logins: list[str]) -> RemoteIssue | None:
+        """None if one of them has no account, or no access. All that Gitea says of either is a bare 500."""
+        answer = self._send_to_repository("PATCH", f"/issues/{number}", json={"assignees": logins})
+        if logins and answer.status_code in (422, 500):
+            return None
+        return RemoteIssue.from_json(self._decode(answer))
+
+    def comment_count(self) -> tuple[int, datetime]:
+        """Of the whole repository, pull requests included; and Gitea's time."""
+        answer = self._send_to_repository("GET", "/issues/comments", params={"limit": 1, "page": 1})
+        self._decode(answer)
+        return int(answer.headers["X-Total-Count"]), parsedate_to_datetime(answer.headers["Date"])
+
+    def comment_pages(self, since: datetime | None) -> Iterator[list[RemoteComment]]:
+        """Those written or edited since, oldest first."""
+        for page in self._pages("/issues/comments", _window(since)):
+            yield [RemoteComment.from_json(item) for item in page]
 
     def comments(self, number: int) -> list[str]:
         return [comment["body"] for comment in self._call("GET", f"/issues/{number}/comments")]
@@ -217,6 +271,11 @@ class Client:
         """Gives the labels that the issue then has: Gitea drops an unknown id without a word."""
         labels = self._call("POST", f"/issues/{number}/labels", json={"labels": ids})
         return {label["id"]: label["name"] for label in labels}
+
+    def add_label_named(self, number: int, name: str) -> bool:
+        """Whether there is one. Only so can a token for issues find a label of the repository's organisation."""
+        labels = self._call("POST", f"/issues/{number}/labels", json={"labels": [name]})
+        return any(label["name"] == name for label in labels)
 
     def remove_label(self, number: int, label: int) -> None:
         self._call("DELETE", f"/issues/{number}/labels/{label}")

@@ -11,6 +11,8 @@ _STATES = {
     "wontfix": "closed",
     "duplicate": "closed",
 }
+# From Gitea's own sets: wontfix, invalid, Reviewed/Won't Fix, Reviewed/Invalid and Status/Abandoned.
+_NOT_TO_BE_FIXED = {"wontfix", "invalid", "abandoned"}
 _SEVERITY_COLOURS = {"critical": "#b60205", "high": "#d93f0b", "medium": "#fbca04", "low": "#c5def5"}
 _VERIFICATION_COLOURS = {
     "verified": "#0e8a16",
@@ -51,11 +53,15 @@ def decide(status: str, base: str, state: str) -> Move:
 
 
 def status_for(state: str, labels: Iterable[str]) -> str:
-    """The status that an issue stands for. `Reviewed/Won't Fix`, from Gitea's own set, counts as wontfix."""
+    """The status that an issue stands for. A label's scope, case and punctuation do not count."""
     if state == "open":
         return "open"
     words = {re.sub(r"[\W_]", "", label.rpartition("/")[2].casefold()) for label in labels}
-    return next((status for status in ("duplicate", "wontfix") if status in words), "fixed")
+    if "duplicate" in words:
+        return "duplicate"
+    if words & _NOT_TO_BE_FIXED:
+        return "wontfix"
+    return "fixed"
 
 
 def labels_for(severity: str, verification: str) -> list[str]:

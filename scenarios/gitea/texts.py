@@ -2,15 +2,37 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from scenarios.errors import InputError
+from scenarios.gitea.decision import state_for
 from scenarios.gitea.markup import code, fenced, inert, inert_title
 
 MAX_TITLE = 255
 MAX_DIFF_LINES = 200
 _ISSUE_MARKER = re.compile(r"\s*<!-- xceweb:(\S{1,255}) -->\s*")
 _VERDICT_MARKER = re.compile(r"<!-- xceweb-verdict:(\S+) (\S+) -->")
+_COMMENT_MARKER = re.compile(r"<!-- xceweb-(?P<marker>(?P<kind>verdict|link|comment):[^\n>]{1,5000}) -->\s*")
+_ATTACHMENT = re.compile(r'(\]\(|src=")/?(?=attachments/)')
+_STATUS_NOTE = re.compile(r"(Closed|Reopened) in Gitea \(#[0-9]+\)\.")
+
+
+class Signature(NamedTuple):
+    """Who signed a verdict off, and how. `reason` is why they passed it against the run."""
+
+    author: str
+    is_by_eye: bool
+    note: str = ""
+    reason: str = ""
+
+
+class Written(NamedTuple):
+    """A comment that was read. One of ours has a `marker`, and `is_notice` unless a person wrote it."""
+
+    text: str
+    marker: str = ""
+    is_notice: bool = False
 
 
 def suggested_title(bug_id: str, title: str) -> str:
@@ -47,14 +69,83 @@ def split_marker(body: str) -> tuple[str, str]:
     return (unquote(found[1]).replace("\0", ""), body[found.end() :]) if found else ("", body)
 
 
-def verdict_comment(key: str, bug_id: str, verdict: str, build: str, diff: str, url: str) -> str:
+def verdict_comment(
+    key: str, bug_id: str, verdict: str, build: str, diff: str, url: str, signature: Signature | None = None
+) -> str:
     parts = [
         f"<!-- xceweb-verdict:{quote(key)} {quote(verdict)} -->",
-        f"**{verdict.capitalize()}** on build {code(build)}." if build else f"**{verdict.capitalize()}**.",
+        _headline(verdict, build, signature),
+        *_grounds(signature),
         _diff_block(diff) if diff.strip() else "",
         _link_back(bug_id, url),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _headline(verdict: str, build: str, signature: Signature | None) -> str:
+    """Evidence that is weaker than a passing run says so where nobody can miss it."""
+    headline = f"**{verdict.capitalize()}**"
+    if signature and signature.is_by_eye:
+        headline = f"**{verdict.capitalize()} by eye**, with no capture,"
+    elif signature and signature.reason:
+        headline = f"**{verdict.capitalize()}, overruling the run**"
+    if build:
+        headline += f" on build {code(build)}"
+    if signature:
+        return f"{headline}. Signed off by {code(signature.author)}."
+    return f"{headline}."
+
+
+def _grounds(signature: Signature | None) -> list[str]:
+    grounds = []
+    if signature and signature.reason:
+        grounds.append(inert(f"Reason: {signature.reason}"))
+    if signature and signature.note:
+        grounds.append(inert(f"Note: {signature.note}"))
+    return grounds
+
+
+def link_marker(noun: str, key: str) -> str:
+    return f"link:{noun}/{quote(key)}"
+
+
+def comment_marker(token: str) -> str:
+    return f"comment:{token}"
+
+
+def link_comment(marker: str, noun: str, name: str, url: str) -> str:
+    return f"<!-- xceweb-{marker} -->\n\nThis issue is linked to the {noun} {_link_back(name, url)}."
+
+
+def sent_comment(marker: str, author: str, text: str, bug_id: str, url: str) -> str:
+    """Gitea shows it as the token's account's, so it says whose it is."""
+    return f"<!-- xceweb-{marker} -->\n\n{code(author)} wrote on {_link_back(bug_id, url)}:\n\n{inert(text)}"
+
+
+def read_comment(body: str, gitea_url: str) -> Written:
+    """The addresses of its attachments are made whole, since it will be shown on another site."""
+    text = _ATTACHMENT.sub(lambda found: f"{found[1]}{gitea_url}/", body)
+    found = _COMMENT_MARKER.match(text)
+    if found is None:
+        return Written(text.rstrip())
+    return Written(text[found.end() :].rstrip(), found["marker"], is_notice=found["kind"] != "comment")
+
+
+def status_note(status: str, number: int) -> str:
+    """The sync's note on a status that it took from an issue."""
+    if state_for(status) == "open":
+        return f"Reopened in Gitea (#{number})."
+    return f"Closed in Gitea (#{number})."
+
+
+def is_status_note(note: str) -> bool:
+    """Whether it is the sync's, and not a person's."""
+    return bool(_STATUS_NOTE.fullmatch(note))
+
+
+def is_outdated_note(note: str, status: str) -> bool:
+    """Whether it is the sync's, and false of a bug with this status."""
+    return is_status_note(note) and note.startswith("Closed") != (state_for(status) == "closed")
 
 
 def last_verdict(key: str, comments: Iterable[str]) -> str:

@@ -88,6 +88,10 @@ class Issue(models.Model):
         return self.state in self.LIVE
 
     @property
+    def assignee_logins(self) -> list[str]:
+        return [login for _, login in self.assignees]
+
+    @property
     def problem(self) -> str:
         return f"#{self.number} {self.PROBLEMS[self.state]}" if self.state in self.PROBLEMS else ""
 

@@ -158,6 +158,15 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
     return Record(ids.checked(public_id), values, text, warnings)
 
 
+def read_sections(text: str) -> dict[str, str]:
+    """By heading, for Markdown that is only a body. What stands above the first heading is the description."""
+    # Below a title of its own, the text can have neither front matter nor a title to be taken away.
+    text = f"# Title\n\n{tidy(text)}"
+    layout = Layout(text)
+    _read_body(layout, plain_spaces(text), 0, sections.find_marks)
+    return {name.removeprefix(SECTION): sections.trim(layout.body(name)) for name in layout.bodies}
+
+
 def _implied_id(layout: Layout, stem: str) -> str:
     in_heading, _ = split_heading(layout.heading_text, "")
     in_name = found[0] if (found := re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)) else ""

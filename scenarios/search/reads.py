@@ -72,7 +72,7 @@ def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
 
 def latest_events(bug: Bug, count: int) -> list[BugEvent]:
     """Oldest first. The date that a change of status sets is left out, since the change shows its own."""
-    sql = "WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import') ORDER BY id DESC LIMIT %s"
+    sql = "WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import') ORDER BY at DESC, id DESC LIMIT %s"
     return select(BugEvent, sql, [bug.pk, count])[::-1]
 
 

@@ -9,6 +9,7 @@ from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Max, Model, QuerySet
 
 from scenarios.errors import RefusedError
+from scenarios.gitea.texts import is_outdated_note
 from scenarios.models.bugs import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.models.bulk import ReadyRow, batches, insert_ready
 from scenarios.models.runs import KnownCrash
@@ -55,6 +56,8 @@ class Draft:
         return cls(bug, dict(values), changed={"id", *values}, events=[timeline.event(bug, actor, kind, new=source)])
 
     def apply(self, changes: Values, actor: Actor, batch: UUID | None = None) -> None:
+        if "status" in changes and is_outdated_note(self.values.get("status_note", ""), changes["status"] or ""):
+            changes = changes | {"status_note": changes.get("status_note")}
         for name, value in changes.items():
             old = self.values.get(name)
             if (value or None) == old:

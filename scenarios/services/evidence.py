@@ -35,6 +35,7 @@ class LatestVerdict(NamedTuple):
     verdict: str
     build: str
     diff: str = ""
+    signoff: SignOff | None = None
 
 
 class CapturedPair(NamedTuple):
@@ -134,7 +135,7 @@ def latest_verdict(bug: Bug) -> LatestVerdict | None:
     failures = [each for each in since if each.has_failed]
     if effect and not failures and (effect.signoff.verdict == Decision.VERIFIED or not since):
         signoff = effect.signoff
-        return LatestVerdict(signoff.verdict, signoff.build.name, _diff(signoff.run, bug))
+        return LatestVerdict(signoff.verdict, signoff.build.name, _diff(signoff.run, bug), signoff)
     if not since:
         return None
     last = (failures or since)[-1]

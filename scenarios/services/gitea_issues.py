@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.diff import unified
@@ -13,12 +13,14 @@ from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import severity_from, state_for, status_for
 from scenarios.models import Bug
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
+from scenarios.records.markdown import read_sections
 from scenarios.services.actor import Actor, Via
 from scenarios.services.addresses import absolute_url
 from scenarios.services.bugs import create_bug, sections_of
 from scenarios.services.comparison import compare_fix
 from scenarios.services.gitea_links import link_bug, lock_link
 from scenarios.services.gitea_poll import read_issue, store
+from scenarios.services.issues import links_back
 
 CREATE = OutboxEntry.Kind.CREATE
 _SHOWN_WORKERS = 3
@@ -81,7 +83,23 @@ def _earlier_issue(entry: OutboxEntry) -> Issue | None:
     if entry.sent_after is not None:
         # Anyone who edits the issue can remove its marker.
         ours |= Q(number__gt=entry.sent_after, title=entry.title, opened_from="")
-    return Issue.objects.filter(ours, state__in=Issue.LIVE).exclude(bug_links__drives=True).order_by("pk").first()
+    return _free_for(entry.bug).filter(ours).first()
+
+
+def unclaimed_issue(bug: Bug) -> Issue | None:
+    """One that was opened for the bug but never linked, as after a restore. A request would link it."""
+    return _free_for(bug).filter(opened_from=bug.key).first()
+
+
+def former_issues(bug: Bug) -> QuerySet[Issue]:
+    """Those that it was unlinked from, which only a person links again."""
+    numbers = bug.events.filter(field="gitea_issue").exclude(old="").values_list("old", flat=True)
+    return Issue.objects.filter(pk__in=[int(number) for number in numbers], state__in=Issue.LIVE).order_by("pk")
+
+
+def _free_for(bug: Bug) -> QuerySet[Issue]:
+    live = Issue.objects.filter(state__in=Issue.LIVE).exclude(bug_links__drives=True)
+    return live.exclude(pk__in=former_issues(bug)).order_by("pk")
 
 
 def bug_from_issue(number: int, actor: Actor) -> Bug:
@@ -93,15 +111,17 @@ def bug_from_issue(number: int, actor: Actor) -> Bug:
         raise InputError(f"{issue.problem}.")
     status = status_for(remote.state, remote.labels.values())
     with transaction.atomic():
-        Issue.objects.select_for_update(no_key=True).get(pk=number)
+        issue = Issue.objects.select_for_update(no_key=True).get(pk=number)
         if bug := Bug.objects.filter(issue_link__issue=number, issue_link__drives=True).first():
             return bug
-        return create_bug(
+        bug = create_bug(
             actor,
             title=remote.title or f"Issue #{number}",
-            sections={"Description": texts.split_marker(remote.body)[1]},
+            sections=read_sections(texts.split_marker(remote.body)[1]),
             status=status,
             severity=severity_from(remote.labels.values()),
             gitea_issue=number,
             gitea_synced_status=status,
         )
+        links_back.queue([links_back.to_bug(bug, issue)])
+        return bug

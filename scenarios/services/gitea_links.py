@@ -10,17 +10,29 @@ from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import Move, status_for
 from scenarios.gitea.references import parse_reference
+from scenarios.gitea.texts import is_status_note, status_note
 from scenarios.models import Bug, Scenario
 from scenarios.models.gitea import Issue, IssueLink, ScenarioIssue, Tracker
 from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import edit_bug, lock_bug
+from scenarios.services.bugs import edit_bug, lock_bug, values_of
 from scenarios.services.forms.shown import require_shown
 from scenarios.services.gitea_plan import links, move_for
+from scenarios.services.issues import links_back
 from scenarios.services.outbox import add_links, enqueue
 from scenarios.services.timeline import log_event
 
 GITEA = Actor("Gitea", Via.GITEA)
 SYNC = Actor("xceweb", Via.TO_GITEA)
+# What a link has before its bug and issue are first compared.
+AS_NEW: dict[str, object] = {
+    "base": "",
+    "sent_labels": [],
+    "sent_verdict": "",
+    "pushing": "",
+    "relabelled": False,
+    "seen_assignee": "",
+    "seen_assignees": [],
+}
 
 
 def number_in(text: str) -> int | None:
@@ -54,6 +66,7 @@ def lock_link(bug: Bug) -> IssueLink | None:
 
 @transaction.atomic
 def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
+    """As a person does it, so the issue gets a link back. Records bring theirs through `outbox.note_changes`."""
     if link := lock_link(bug):
         if link.issue_id != number:
             raise StaleError(f"{bug.public_id} is already linked to #{link.issue_id}. Unlink that first.")
@@ -62,7 +75,10 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
     if not IssueLink.objects.filter(bug=bug).update(base=base):
         # A bundled example that keeps its own number gets no link from the edit.
         add_links({bug.pk: (number, base)})
-    return links().get(bug=bug)
+    link = links().get(bug=bug)
+    if link.issue.opened_from != bug.key:
+        links_back.queue([links_back.to_bug(bug, link.issue)])
+    return link
 
 
 @contextmanager
@@ -88,15 +104,17 @@ def drive_issue(bug: Bug, actor: Actor) -> None:
         return
     Issue.objects.select_for_update(no_key=True).get(pk=link.issue_id)
     IssueLink.objects.filter(issue=link.issue_id).update(drives=False)
-    IssueLink.objects.filter(pk=link.pk).update(drives=True, base="", sent_labels=[], sent_verdict="", pushing="")
+    IssueLink.objects.filter(pk=link.pk).update(drives=True, **AS_NEW)
     log_event(bug, actor, "let this bug drive", new=f"issue #{link.issue_id}")
     enqueue([bug.pk])
 
 
 def set_base(link: IssueLink, base: str) -> None:
     """Record what both sides agreed on, in the link and in the record. The caller has locked the link."""
+    if base != link.base:
+        link.relabelled = False
     link.base, link.pushing = base, ""
-    link.save(update_fields=["base", "pushing"])
+    link.save(update_fields=["base", "pushing", "relabelled"])
     if link.bug.gitea_synced_status != base:
         edit_bug(link.bug, {"gitea_synced_status": base}, SYNC)
 
@@ -104,8 +122,12 @@ def set_base(link: IssueLink, base: str) -> None:
 def pull(link: IssueLink, actor: Actor) -> None:
     """Take the status that the issue stands for. The caller has locked the link."""
     status = status_for(link.issue.state, link.issue.labels)
-    note = f"{'Reopened' if status == 'open' else 'Closed'} in Gitea (#{link.issue_id})."
-    edit_bug(link.bug, {"status": status, "status_note": note, "gitea_synced_status": status}, actor)
+    changes = {"status": status, "gitea_synced_status": status}
+    note = values_of(link.bug).get("status_note", "")
+    # A person's note stays. The timeline says where the status came from.
+    if not note or is_status_note(note):
+        changes["status_note"] = status_note(status, link.issue_id)
+    edit_bug(link.bug, changes, actor)
     set_base(link, status)
 
 
@@ -127,9 +149,13 @@ def settle(bug: Bug, actor: Actor, *, keep_ours: bool, seen_status: str, seen_st
 
 @transaction.atomic
 def link_scenario(scenario: Scenario, number: int) -> None:
-    Issue.objects.get_or_create(number=number, defaults={"cued": True})
-    ScenarioIssue.objects.get_or_create(scenario=scenario, issue_id=number)
+    issue, _ = Issue.objects.get_or_create(number=number, defaults={"cued": True})
+    _, is_new = ScenarioIssue.objects.get_or_create(scenario=scenario, issue=issue)
+    if is_new:
+        links_back.queue([links_back.to_scenario(scenario, issue)])
 
 
+@transaction.atomic
 def unlink_scenario(scenario: Scenario, number: int) -> None:
     ScenarioIssue.objects.filter(scenario=scenario, issue=number).delete()
+    scenario.posts.filter(issue=number, sent_as=None).delete()

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from scenarios.gitea.decision import Move, decide, label_changes, labels_for, status_for
+from scenarios.gitea.assignees import Reassignment
+from scenarios.gitea.decision import Move, decide, label_changes, labels_for, state_for, status_for
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
 from scenarios.models.runs import Outcome
 from scenarios.services.evidence import LatestVerdict, latest_verdict
+from scenarios.services.issues.accounts import Accounts
+from scenarios.services.issues.assignees import reassignment_for
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Plan:
     add: list[str] = field(default_factory=list)
     remove: list[str] = field(default_factory=list)
     verdict: LatestVerdict | None = None
+    # Set when either side's assignees changed since they were last compared.
+    reassignment: Reassignment | None = None
 
     @property
     def pulled_status(self) -> str:
@@ -28,20 +33,23 @@ class Plan:
 
     @property
     def needs_gitea(self) -> bool:
-        acts = self.move in (Move.PUSH, Move.PULL) or self.add or self.remove or self.verdict
+        acts = self.move in (Move.PUSH, Move.PULL) or self.add or self.remove or self.verdict or self.assignee_step
         return bool(acts or (self.link.pushing and self.link.is_synced))
 
     @property
     def is_done(self) -> bool:
         """Whether nothing is left that a pass could do. A conflict waits for a person."""
         unrecorded = self.link.is_synced and self.link.bug.gitea_synced_status != self.link.base
-        return not (self.needs_gitea or self.move == Move.AGREE or self.labels is not None or unrecorded)
+        to_note = self.move == Move.AGREE or self.labels is not None or self.reassignment is not None
+        return not (self.needs_gitea or to_note or unrecorded)
 
     @property
     def status_step(self) -> str:
         bug, issue = self.link.bug, self.link.issue
         if self.move == Move.PUSH:
             return f"{'close' if issue.state == 'open' else 'reopen'} #{issue.pk}, as the bug is {bug.status}"
+        if self.move == Move.PULL and state_for(bug.status) == issue.state:
+            return f"change the bug from {bug.status} to {self.pulled_status}, as a label of #{issue.pk} says"
         if self.move == Move.PULL:
             return f"change the bug from {bug.status} to {self.pulled_status}, as #{issue.pk} is {issue.state}"
         return ""
@@ -52,6 +60,19 @@ class Plan:
         return f"label #{self.link.issue_id}: {', '.join(changes)}" if changes else ""
 
     @property
+    def assignee_step(self) -> str:
+        change, number = self.reassignment or Reassignment(), self.link.issue_id
+        if change.takes is not None:
+            return f"assign the bug to {change.takes or 'nobody'}, as #{number} is"
+        if change.add and change.remove:
+            return f"assign #{number} to {change.add} in place of {change.remove}"
+        if change.add:
+            return f"assign #{number} to {change.add}"
+        if change.remove:
+            return f"unassign {change.remove} from #{number}"
+        return ""
+
+    @property
     def comment_step(self) -> str:
         if not self.verdict:
             return ""
@@ -59,7 +80,7 @@ class Plan:
 
     @property
     def steps(self) -> list[str]:
-        return [step for step in (self.status_step, self.label_step, self.comment_step) if step]
+        return [step for step in (self.status_step, self.label_step, self.assignee_step, self.comment_step) if step]
 
 
 def links() -> QuerySet[IssueLink]:
@@ -67,10 +88,17 @@ def links() -> QuerySet[IssueLink]:
 
 
 def move_for(link: IssueLink) -> Move:
-    return decide(link.bug.status, link.base, link.issue.state) if link.is_synced else Move.NONE
+    if not link.is_synced:
+        return Move.NONE
+    move = decide(link.bug.status, link.base, link.issue.state)
+    # An issue is often closed first, and labelled as invalid a moment later.
+    was_taken_as_fixed = move == Move.NONE and link.base == link.bug.status == "fixed"
+    if link.relabelled and was_taken_as_fixed and status_for(link.issue.state, link.issue.labels) != "fixed":
+        return Move.PULL
+    return move
 
 
-def plan_for(link: IssueLink, *, judged: bool = True) -> Plan:
+def plan_for(link: IssueLink, *, judged: bool = True, accounts: Accounts | None = None) -> Plan:
     plan = Plan(link, move_for(link))
     # Nothing is written during a conflict: the link may be to the wrong issue.
     if not link.is_synced or plan.move == Move.CONFLICT:
@@ -78,6 +106,7 @@ def plan_for(link: IssueLink, *, judged: bool = True) -> Plan:
     if (wanted := labels_for(link.bug.severity, link.bug.verification)) != link.sent_labels:
         plan.labels = wanted
         plan.add, plan.remove = label_changes(wanted, link.sent_labels, link.issue.labels)
+    plan.reassignment = reassignment_for(link, accounts or Accounts())
     verdict = latest_verdict(link.bug) if judged else None
     if verdict and verdict.verdict != link.sent_verdict:
         plan.verdict = verdict
@@ -87,7 +116,11 @@ def plan_for(link: IssueLink, *, judged: bool = True) -> Plan:
 def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
     """Most bugs were never judged, and need no query of their own."""
     rows = chosen.annotate(has_runs=Exists(Outcome.objects.filter(bug=OuterRef("bug"))))
-    return [plan_for(link, judged=link.has_runs or link.bug.verification != "unverified") for link in rows]
+    accounts, plans = Accounts(), []
+    for link in rows:
+        judged = link.has_runs or link.bug.verification != "unverified"
+        plans.append(plan_for(link, judged=judged, accounts=accounts))
+    return plans
 
 
 def dry_run() -> list[Plan]:

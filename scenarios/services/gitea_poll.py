@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from scenarios.gitea.client import Client, Overview, RemoteIssue
+from scenarios.gitea.decision import status_for
 from scenarios.gitea.errors import Cause, GiteaError
 from scenarios.gitea.texts import split_marker
 from scenarios.models.gitea import Issue, IssueLink, Tracker
@@ -14,7 +15,7 @@ from scenarios.services.outbox import enqueue
 
 # Gitea stamps a change in whole seconds, and a moment before it commits it.
 _COMMIT_LAG = timedelta(seconds=2)
-_FIELDS = ["title", "state", "labels", "opened_from"]
+_FIELDS = ["title", "state", "labels", "assignees", "opened_from"]
 
 
 def poll(client: Client) -> None:
@@ -35,9 +36,13 @@ def poll(client: Client) -> None:
         for number in set(live.values_list("pk", flat=True)) - seen.keys():
             read_issue(client, number)
     if seen:
-        # The Date header may be a proxy's, so it only ever holds the cursor back.
-        cursor = min(max(seen.values()) + timedelta(seconds=1), overview.now - _COMMIT_LAG)
+        cursor = next_cursor(max(seen.values()), overview.now)
     Tracker.change(cursor=cursor, read_at=timezone.now(), repository_name=client.repository, replaced=False)
+
+
+def next_cursor(newest_change: datetime, now: datetime) -> datetime:
+    """`now` is from the Date header, which may be a proxy's, so it only ever holds the cursor back."""
+    return min(newest_change + timedelta(seconds=1), now - _COMMIT_LAG)
 
 
 def read_issue(client: Client, number: int) -> RemoteIssue | None:
@@ -54,30 +59,41 @@ def read_issue(client: Client, number: int) -> RemoteIssue | None:
 
 
 def store(remotes: Sequence[RemoteIssue]) -> None:
-    """Save what differs, and queue the bugs whose issue opened or closed."""
+    """Save what differs, and queue the bugs whose issue has changed in a way that they may follow."""
     for repository_id in {remote.repository_id for remote in remotes}:
         _expect_repository(repository_id)
     known = Issue.objects.in_bulk([remote.number for remote in remotes])
     changed: list[Issue] = []
     moved: list[int] = []
     arrived: list[int] = []
+    relabelled: list[int] = []
     for remote in remotes:
         issue = Issue(
             number=remote.number,
             title=remote.title,
             state=Issue.State.PULL_REQUEST if remote.is_pull_request else remote.state,
             labels=sorted(remote.labels.values()),
+            assignees=[list(assignee) for assignee in remote.assignees],
             opened_from=split_marker(remote.body)[0],
         )
         old = known.get(remote.number)
         if old is None or any(getattr(old, field) != getattr(issue, field) for field in _FIELDS):
             changed.append(issue)
-        if old and old.state != issue.state:
-            (arrived if old.state == Issue.State.MISSING else moved).append(issue.number)
+        if old is None:
+            continue
+        if old.state == Issue.State.MISSING:
+            arrived.append(issue.number)
+        elif (old.state, old.assignees) != (issue.state, issue.assignees):
+            moved.append(issue.number)
+        if old.state == issue.state and status_for(old.state, old.labels) != status_for(issue.state, issue.labels):
+            relabelled.append(issue.number)
     # A record that named a number before the repository reached it meant another repository's issue.
     IssueLink.objects.filter(issue__in=arrived).update(drives=False)
+    driving = IssueLink.objects.filter(drives=True)
+    driving.filter(issue__in=relabelled).update(relabelled=True)
+    never_compared = Q(issue__in=known, seen_assignees__isnull=True)
     # Queued first: a crash between the two then costs a needless look, not a missed one.
-    enqueue(IssueLink.objects.filter(issue__in=moved, drives=True).values_list("bug", flat=True))
+    enqueue(driving.filter(Q(issue__in=moved + relabelled) | never_compared).values_list("bug", flat=True))
     Issue.objects.bulk_create(changed, update_conflicts=True, unique_fields=["number"], update_fields=_FIELDS)
 
 
@@ -93,23 +109,33 @@ def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:
 def _check_identity(client: Client, overview: Overview) -> None:
     if Tracker.current().url != client.config.url:
         # Another Gitea may well have a repository of the same id, so its dry run must be accepted anew.
-        Tracker.change(url=client.config.url, cursor=None, accepted_at=None, accepted_by="")
-    if repository_id := overview.repository_id or client.repository_id():
-        _expect_repository(repository_id)
-    elif (known := Issue.objects.filter(state__in=Issue.LIVE).count()) > 1:
-        raise _replaced(f"it has none of the {known:,} issues that it had")
+        Tracker.change(url=client.config.url, cursor=None, comment_cursor=None, accepted_at=None, accepted_by="")
+    _expect_repository(overview.repository_id or client.repository_id())
 
 
-def _expect_repository(repository_id: int) -> None:
-    pinned = Tracker.current().repository_id
-    if pinned is None:
+def _expect_repository(repository_id: int | None) -> None:
+    try:
+        require_same_repository(repository_id)
+    except GiteaError:
+        Tracker.change(replaced=True)
+        raise
+    if repository_id and Tracker.current().repository_id is None:
         Tracker.change(repository_id=repository_id)
-    elif pinned != repository_id:
+
+
+def require_same_repository(repository_id: int | None) -> None:
+    """The id is None for a repository with no issue to tell it."""
+    if repository_id is None:
+        known = Issue.objects.filter(state__in=Issue.LIVE).count()
+        if known > 1:
+            raise _replaced(f"it has none of the {known:,} issues that it had")
+        return
+    pinned = Tracker.current().repository_id
+    if pinned not in (None, repository_id):
         raise _replaced(f"its id changed from {pinned} to {repository_id}")
 
 
 def _replaced(sign: str) -> GiteaError:
-    Tracker.change(replaced=True)
     return GiteaError(
         Cause.REPOSITORY,
         f"The sync has stopped, because XCEWEB_GITEA_REPO now leads to another repository: {sign}. "

@@ -7,13 +7,15 @@ from django.db import transaction
 from scenarios.gitea.client import Client, RemoteIssue
 from scenarios.gitea.decision import LABEL_COLOURS, Move, state_for
 from scenarios.gitea.errors import Cause, GiteaError
-from scenarios.gitea.texts import last_verdict, verdict_comment
+from scenarios.gitea.texts import Signature, last_verdict, verdict_comment
 from scenarios.models import Bug
-from scenarios.models.gitea import IssueLink
+from scenarios.models.gitea import Issue, IssueLink
 from scenarios.services.addresses import absolute_url
+from scenarios.services.bugs import edit_bug
 from scenarios.services.gitea_links import GITEA, SYNC, lock_link, pull, set_base
 from scenarios.services.gitea_plan import Plan, links, plan_for
 from scenarios.services.gitea_poll import read_issue, store
+from scenarios.services.issues.assignees import reassign_issue
 from scenarios.services.timeline import log_event
 
 
@@ -30,7 +32,13 @@ def reconcile(client: Client, bug: Bug, done: Callable[[str], None]) -> None:
     if not (plan and remote):
         return
     refusals = []
-    for step, write in ((plan.status_step, _push), (plan.label_step, _label), (plan.comment_step, _comment)):
+    writes = [
+        (plan.status_step, _push),
+        (plan.label_step, _label),
+        (plan.assignee_step, _assign),
+        (plan.comment_step, _comment),
+    ]
+    for step, write in writes:
         try:
             if step and write(client, plan, remote):
                 done(step)
@@ -57,7 +65,34 @@ def _change_our_side(seen: IssueLink, *, fresh: bool, done: Callable[[str], None
         set_base(link, link.bug.status if plan.move == Move.AGREE else link.base)
     if plan.labels is not None and not plan.label_step:
         _note(link, sent_labels=plan.labels)
+    _follow_assignees(plan, fresh=fresh, done=done)
     return plan
+
+
+def _follow_assignees(plan: Plan, *, fresh: bool, done: Callable[[str], None]) -> None:
+    link, change = plan.link, plan.reassignment
+    if change is None or change.add or change.remove:
+        return
+    if change.takes is not None:
+        if not fresh:
+            return
+        edit_bug(link.bug, {"assignee": change.takes}, GITEA)
+        done(plan.assignee_step)
+    _note(link, seen_assignee=link.bug.assignee, seen_assignees=link.issue.assignees)
+
+
+def _assign(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
+    link, change = plan.link, plan.reassignment
+    if change is None or not (change.add or change.remove):
+        return False
+    remote, is_taken = reassign_issue(client, remote, change)
+    store([remote])
+    with transaction.atomic():
+        _note(link, seen_assignee=link.bug.assignee, seen_assignees=Issue.objects.get(pk=remote.number).assignees)
+        # Trying again would not help: the accounts do not match after all.
+        if not is_taken:
+            log_event(link.bug, SYNC, "found no account with access to the issue for", new=change.add)
+    return is_taken
 
 
 def _push(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
@@ -85,8 +120,13 @@ def _label(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
     if plan.add:
         # Gitea accepts a second label of the same name, so look before making one.
         known = {name.casefold(): label for label, name in client.labels().items()}
-        ids = [known.get(name) or client.create_label(name, LABEL_COLOURS[name]) for name in plan.add]
-        if not client.add_labels(remote.number, ids).keys() >= set(ids):
+        ids = []
+        for name in plan.add:
+            if name in known:
+                ids.append(known[name])
+            elif not client.add_label_named(remote.number, name):
+                ids.append(client.create_label(name, LABEL_COLOURS[name]))
+        if ids and not client.add_labels(remote.number, ids).keys() >= set(ids):
             raise GiteaError(Cause.OTHER, "Gitea dropped a label without saying why.")
     _note(plan.link, sent_labels=plan.labels)
     return True
@@ -96,9 +136,12 @@ def _comment(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
     assert plan.verdict
     bug, verdict = plan.link.bug, plan.verdict
     if is_news := last_verdict(bug.key, client.comments(remote.number)) != verdict.verdict:
-        body = verdict_comment(
-            bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, absolute_url(bug.get_absolute_url())
-        )
+        signature = None
+        if verdict.signoff:
+            signoff = verdict.signoff
+            signature = Signature(signoff.author, signoff.run_id is None, signoff.note, signoff.reason)
+        url = absolute_url(bug.get_absolute_url())
+        body = verdict_comment(bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, url, signature)
         client.add_comment(remote.number, body)
     _note(plan.link, sent_verdict=verdict.verdict)
     return is_news

@@ -14,6 +14,7 @@ from scenarios.gitea.client import Client
 from scenarios.gitea.config import Config
 from scenarios.gitea.errors import GiteaError
 from scenarios.models.gitea import OutboxEntry, Tracker
+from scenarios.models.issue_comments import IssuePost
 from scenarios.models.pulls import Delivery
 from scenarios.services import deliveries
 from scenarios.services.actor import Actor
@@ -23,6 +24,9 @@ from scenarios.services.gitea_plan import links, plan_for
 from scenarios.services.gitea_poll import poll
 from scenarios.services.gitea_reconcile import reconcile
 from scenarios.services.gitea_tracker import accept
+from scenarios.services.issues import posting
+from scenarios.services.issues.reading import poll_comments
+from scenarios.services.issues.showing import show_new_comments
 from scenarios.services.pulls.reports import reports
 from scenarios.services.pulls.sending import SENDERS, find_pull_requests
 
@@ -33,6 +37,7 @@ _LONGEST_PASS_WAIT = 120
 _LONGEST_ENTRY_WAIT = 3600
 # So that a backlog of suites keeps neither bugs nor newer suites waiting.
 _DELIVERIES_A_TURN = 50
+_POSTS_A_TURN = 50
 
 
 @dataclass
@@ -51,14 +56,15 @@ def run_pass(
     by_hand: Actor | None = None,
     only_read: bool = False,
     stop: threading.Event | None = None,
+    keep_paused: bool = False,
 ) -> Report:
-    """The caller holds the lease. A pass run by hand counts as accepting the sync, and waits out no back-off."""
+    """The caller holds the lease. A pass run by hand waits out no back-off, and counts as accepting the sync."""
     report = Report()
     Tracker.change(due_at=timezone.now() + timedelta(seconds=POLL_SECONDS))
     with Client(config, lease.keep) as client:
         try:
             poll(client)
-            if by_hand and not only_read:
+            if by_hand and not only_read and not keep_paused:
                 accept(by_hand)
             for entry in [] if only_read else list(due_entries(at_once=by_hand is not None)):
                 if stop and stop.is_set():
@@ -66,6 +72,7 @@ def run_pass(
                 lease.keep()
                 _attempt(client, entry, report)
             if not only_read:
+                _exchange_comments(client, report, by_hand is not None, stop)
                 _report_on_suites(client, lease, report, by_hand is not None, stop)
         except GiteaError as error:
             report.error = str(error)
@@ -83,6 +90,12 @@ def due_entries(*, at_once: bool = False) -> QuerySet[OutboxEntry]:
     if not Tracker.current().accepted_at:
         entries = entries.filter(kind=OutboxEntry.Kind.CREATE)
     return entries if at_once else entries.filter(due_at__lte=timezone.now())
+
+
+def due_posts(*, at_once: bool = False) -> list[IssuePost]:
+    if not Tracker.current().accepted_at:
+        return []
+    return posting.waiting(at_once=at_once)
 
 
 def due_deliveries(*, at_once: bool = False) -> QuerySet[Delivery]:
@@ -121,6 +134,33 @@ def _message_or_stop(error: Exception) -> str:
         return str(error)
     logger.error("Syncing with Gitea failed", exc_info=error)
     return "Something unexpected went wrong; the server's log has the details."
+
+
+def _exchange_comments(client: Client, report: Report, is_by_hand: bool, stop: threading.Event | None) -> None:
+    if not Tracker.current().accepted_at:
+        return
+    posts = due_posts(at_once=is_by_hand)
+    if not is_by_hand:
+        posts = posts[:_POSTS_A_TURN]
+    for post in posts:
+        if (stop and stop.is_set()) or not Tracker.current().accepted_at:
+            return
+        _post(client, post, report)
+    try:
+        poll_comments(client)
+        show_new_comments()
+    except Exception as error:
+        report.failed.append(("comments", _message_or_stop(error)))
+
+
+def _post(client: Client, post: IssuePost, report: Report) -> None:
+    try:
+        if posting.send(client, post):
+            report.done.append((post.subject, post.step))
+    except Exception as error:
+        message = _message_or_stop(error)
+        report.failed.append((post.subject, message))
+        posting.postpone(post, message, back_off(post.attempts + 1, _LONGEST_ENTRY_WAIT))
 
 
 def _report_on_suites(

@@ -5,10 +5,14 @@ from django.utils import timezone
 
 from scenarios.errors import RefusedError, StaleError
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry, Tracker
+from scenarios.models.issue_comments import IssueComment, IssuePost
 from scenarios.models.pulls import Delivery
+from scenarios.services import deliveries
 from scenarios.services.actor import Actor
 from scenarios.services.gitea_lease import Lease
+from scenarios.services.gitea_links import AS_NEW
 from scenarios.services.gitea_plan import digest, dry_run
+from scenarios.services.issues.reading import forget_comments
 
 
 def accept(actor: Actor, seen: str | None = None) -> None:
@@ -20,12 +24,12 @@ def accept(actor: Actor, seen: str | None = None) -> None:
         raise RefusedError("There is no dry run to accept until Gitea has been read.")
     if seen is not None and seen != digest(dry_run()):
         raise StaleError("The dry run changed while you were reading it. Look at it again.")
-    Tracker.change(accepted_at=timezone.now(), accepted_by=actor.name)
+    Tracker.change(accepted_at=timezone.now(), accepted_by=actor.name, is_paused=False)
 
 
 def pause() -> None:
     """Go back to only reading."""
-    Tracker.change(accepted_at=None, accepted_by="")
+    Tracker.change(accepted_at=None, accepted_by="", is_paused=True)
 
 
 def adopt_repository() -> None:
@@ -36,13 +40,16 @@ def adopt_repository() -> None:
         if not lease.take():
             raise RefusedError("A pass is running. Try again in a moment.")
         with transaction.atomic():
-            IssueLink.objects.update(base="", sent_labels=[], sent_verdict="", pushing="")
+            IssueLink.objects.update(**AS_NEW)
+            forget_comments(list(IssueComment.objects.values_list("pk", flat=True)))
+            IssuePost.objects.all().delete()
             Issue.objects.filter(bug_links=None, scenario_links=None).delete()
-            Issue.objects.update(state=Issue.State.UNREAD, title="", labels=[], opened_from="")
+            Issue.objects.update(state=Issue.State.UNREAD, title="", labels=[], assignees=[], opened_from="")
             OutboxEntry.objects.update(sent_after=None, sent_status="")
             # The numbers of these pull requests were the old repository's.
             Delivery.objects.filter(channel=Delivery.Channel.COMMENT).delete()
-            Tracker.change(repository_id=None, replaced=False, cursor=None, read_at=None, error="", failures=0)
+            Tracker.change(repository_id=None, replaced=False, read_at=None, error="", failures=0)
+            Tracker.change(cursor=None, comment_cursor=None)
             pause()
             sync_soon()
 
@@ -50,8 +57,15 @@ def adopt_repository() -> None:
 def sync_soon() -> None:
     """Have the next free process run a pass, and try again whatever failed."""
     OutboxEntry.objects.filter(attempts__gt=0).update(due_at=timezone.now())
+    IssuePost.objects.filter(attempts__gt=0).update(due_at=timezone.now())
     Delivery.objects.filter(attempts__gt=0).update(due_at=timezone.now())
     Tracker.change(due_at=timezone.now())
+
+
+def count_failures() -> int:
+    """How many things wait because their last try failed."""
+    queues = (OutboxEntry.objects.all(), IssuePost.objects.filter(sent_as=None), deliveries.waiting(at_once=True))
+    return sum(queue.filter(attempts__gt=0).count() for queue in queues)
 
 
 def cue(number: int) -> None:

@@ -14,7 +14,7 @@ from scenarios.gitea.config import Config, current_config
 from scenarios.models.gitea import Issue, Tracker
 from scenarios.services import deliveries
 from scenarios.services.gitea_lease import Lease
-from scenarios.services.gitea_sync import POLL_SECONDS, due_deliveries, due_entries, run_pass
+from scenarios.services.gitea_sync import POLL_SECONDS, due_deliveries, due_entries, due_posts, run_pass
 from scenarios.services.gitea_tracker import sync_soon
 from scenarios.services.inbox.mailing import send_if_due
 from scenarios.services.inbox.reading import drop_old_entries
@@ -91,4 +91,6 @@ def _is_due() -> bool:
         return True
     if tracker.failures:
         return False
+    if due_posts():
+        return True
     return Issue.objects.filter(cued=True).exists() or due_entries().exists() or due_deliveries().exists()

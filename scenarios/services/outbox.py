@@ -8,6 +8,7 @@ from django.db.models import Q
 from scenarios.models import Bug
 from scenarios.models.bugs import BugEvent
 from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
+from scenarios.models.issue_comments import IssuePost
 
 _BATCH = 900
 
@@ -37,9 +38,18 @@ def note_changes(bugs: Iterable[Bug]) -> None:
             # An example's own number is someone else's issue. One that a person gave it counts.
             if number and (not bundled or BugEvent.objects.filter(bug=key, field="gitea_issue").exists()):
                 wanted[key] = (number, "" if linked or bundled else seed)
-        IssueLink.objects.filter(bug__in=outdated).delete()
+        _drop_links(outdated)
         enqueue(driving)
         add_links(wanted)
+
+
+def _drop_links(bugs: list[int]) -> None:
+    """The link may have been a mistake, so the issue's comments go with it, and nothing more is sent there."""
+    if not bugs:
+        return
+    IssueLink.objects.filter(bug__in=bugs).delete()
+    BugEvent.objects.filter(shown_comment__bug__in=bugs).delete()
+    IssuePost.objects.filter(bug__in=bugs, sent_as=None).delete()
 
 
 def add_links(wanted: Mapping[int, tuple[int, str]]) -> None:

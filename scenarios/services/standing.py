@@ -132,6 +132,9 @@ def regression_start(bug: Bug) -> Regression | None:
 @as_one_entry()
 def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
     """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
+    # Editing a bug can change its scenarios, and that comes back to this module.
+    from scenarios.services.issues.reopening import reopen_if_automatic
+
     history = current_history() if bugs else History()
     for batch in batches(bugs):
         branch_states, setbacks, pending, results = [], [], [], []
@@ -139,7 +142,10 @@ def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
             sightings = sightings_of(bug)
             standing, named, _ = evidence_of(bug, sightings, history)
             results += latest_results(bug, _without_outdated_failures(sightings, named), history)
+            has_changed = bug.verification != standing.verification
             _set_verification(bug, standing.verification, actor)
+            if has_changed and standing.relapse and bug.verification == Bug.Verification.REGRESSED:
+                reopen_if_automatic(bug, standing.relapse)
             branch_states += states.branch_states(bug, sightings, history)
             pending += standing.pending
             if setback := states.setback(bug, standing):

@@ -14,6 +14,7 @@ from scenarios.services.listings import current_versions, linked_bugs
 from scenarios.services.standing import setback_of
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
+from scenarios.views.gitea.panels import attention
 
 SHOWN_SCENARIOS = 8
 _SHOWN_REGRESSIONS = 5
@@ -47,6 +48,7 @@ def home(request: Request) -> HttpResponse:
         "has_tour": _is_newcomer(request) and Scenario.objects.filter(slug=TOUR, archived=False).exists(),
         "regressions": _regressions(),
         "has_admin": admins().exists(),
+        "gitea_attention": attention(),
     }
     return render_page(request, "home.html", context)
 

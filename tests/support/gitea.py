@@ -216,6 +216,25 @@ class Repository:
     def comments(self, number):
         return [comment["body"] for comment in self.api("GET", f"/issues/{number}/comments")]
 
+    def comment(self, number, body):
+        return self.api("POST", f"/issues/{number}/comments", json={"body": body})["id"]
+
+    def insert_comments(self, number, bodies):
+        """By SQL, for speed. They date from a day ago."""
+        issue, written = self.issue(number)["id"], int(time.time()) - 86400
+        with self.server.sql() as sql:
+            sql.executemany(
+                "INSERT INTO comment (type, poster_id, issue_id, content, created_unix, updated_unix)"
+                " VALUES (0, ?, ?, ?, ?, ?)",
+                [[self.owner_id, issue, body, written, written] for body in bodies],
+            )
+
+    def assign(self, number, *logins):
+        self.api("PATCH", f"/issues/{number}", json={"assignees": logins})
+
+    def assignees(self, number):
+        return sorted(user["login"] for user in self.issue(number)["assignees"] or ())
+
     @property
     def git_url(self):
         """With the admin's token in it."""

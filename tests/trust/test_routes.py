@@ -27,10 +27,15 @@ TABLE = {
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync
         gitea-issues gitea-make-bug gitea-bug-link gitea-bug-unlink gitea-bug-drive gitea-bug-settle gitea-bug-open
-        gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink""",
-    ("admin", "admin"): "people person invitation-withdraw gitea-accept gitea-pause gitea-adopt gitea-settings",
+        gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink
+        gitea-comment-send gitea-comment-cancel bug-reopen""",
+    ("admin", "admin"): """
+        people person invitation-withdraw gitea-accept gitea-pause gitea-adopt gitea-settings
+        gitea-reopening gitea-links-back""",
 }
 RULES = {name: rule for rule, names in TABLE.items() for name in names.split()}
+# The API's operations that take an admin's token, also to read.
+ADMIN_PATHS = {"/api/v1/gitea/reopening", "/api/v1/gitea/links-back"}
 
 
 def routes(patterns, prefix="/"):
@@ -89,6 +94,8 @@ def test_each_api_operation_reads_like_a_page_and_writes_with_an_editors_token(c
     for path, methods in paths.items():
         for method in methods:
             allowed = (public or role != "anonymous") if method == "get" else role in ("editor", "admin")
+            if path in ADMIN_PATHS:
+                allowed = role == "admin"
             response = client.generic(method.upper(), re.sub(r"{\w+}", "1", path), headers=headers)
             assert is_refused(response) != allowed, (method, path)
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from scenarios.errors import RefusedError
-from scenarios.gitea.config import require_config
+from scenarios.gitea.config import Config, require_config
 from scenarios.gitea.connection import rename_notice
 from scenarios.gitea.texts import suggested_title
 from scenarios.management import base
@@ -15,6 +15,8 @@ from scenarios.services.bugs import get_bug
 from scenarios.services.gitea_issues import request_issue
 from scenarios.services.gitea_lease import LEASE_SECONDS, Lease
 from scenarios.services.gitea_sync import run_pass
+from scenarios.services.issues import links_back, posting
+from scenarios.services.pulls.previews import waiting_steps
 
 
 class Command(base.Command):
@@ -25,16 +27,26 @@ class Command(base.Command):
         parser.add_argument(
             "--create", nargs="+", action="extend", default=[], metavar="BUG", help="also open issues for these bugs"
         )
+        parser.add_argument(
+            "--link-back", action="store_true", help="also post a link back on each linked issue that has none"
+        )
 
     def run(self, **options: Any) -> None:
         config, dry_run = require_config(), options["dry_run"]
         wanted = self._unlinked(list(dict.fromkeys(map(get_bug, options["create"]))))
         with Lease() as lease:
             self._wait_for(lease)
-            for bug in [] if dry_run else wanted:
-                request_issue(bug, self.actor())
-            report = run_pass(config, lease, by_hand=self.actor(), only_read=dry_run)
-        lines = self._planned(wanted) if dry_run and not report.error else report.done
+            before = Tracker.current()
+            # Asking for one thing is no reason to send all that an admin has held back.
+            keep_paused = before.is_paused and bool(options["create"] or options["link_back"])
+            if not dry_run:
+                self._request(config, lease, wanted, link_back=options["link_back"])
+            report = run_pass(config, lease, by_hand=self.actor(), only_read=dry_run, keep_paused=keep_paused)
+        if not dry_run:
+            self._say_how_the_sync_stands(before)
+        lines = report.done
+        if dry_run and not report.error:
+            lines = self._planned(wanted, link_back=options["link_back"])
         for bug_id, step in lines:
             self.say(f"{bug_id}: {step}")
         for bug_id, message in report.failed:
@@ -55,6 +67,23 @@ class Command(base.Command):
         if report.failed or (conflicts and not dry_run):
             self.fail("not everything is in step")
 
+    def _request(self, config: Config, lease: Lease, wanted: list[Bug], *, link_back: bool) -> None:
+        for bug in wanted:
+            request_issue(bug, self.actor())
+        if link_back:
+            # Only an issue that has been read is known to lack one.
+            run_pass(config, lease, only_read=True)
+            links_back.queue_lacking()
+
+    def _say_how_the_sync_stands(self, before: Tracker) -> None:
+        now = Tracker.current()
+        if now.is_paused:
+            self.warn("The sync stays paused, and only opens issues. `gitea_sync` by itself ends the pause.")
+        elif before.is_paused:
+            self.warn("The sync was paused. This pass has ended the pause, so `serve` syncs by itself again.")
+        elif now.accepted_at and not before.accepted_at:
+            self.warn("This pass has accepted the dry run, so `serve` syncs by itself from now on.")
+
     def _unlinked(self, bugs: list[Bug]) -> list[Bug]:
         linked = dict(IssueLink.objects.filter(bug__in=bugs).values_list("bug", "issue"))
         for bug in bugs:
@@ -72,9 +101,15 @@ class Command(base.Command):
                 raise RefusedError("another process is still syncing; try again later")
             time.sleep(0.2)
 
-    def _planned(self, wanted: list[Bug]) -> list[tuple[str, str]]:
+    def _planned(self, wanted: list[Bug], *, link_back: bool) -> list[tuple[str, str]]:
         titles = {bug.public_id: suggested_title(bug.public_id, bug.title) for bug in wanted}
         titles |= OutboxEntry.objects.filter(kind=OutboxEntry.Kind.CREATE).values_list("bug__public_id", "title")
-        return [(bug_id, f"would open an issue: {title}") for bug_id, title in titles.items()] + [
-            (plan.link.bug.public_id, f"would {step}") for plan in gitea_plan.dry_run() for step in plan.steps
-        ]
+        steps = [(bug_id, f"open an issue: {title}") for bug_id, title in titles.items()]
+        for plan in gitea_plan.dry_run():
+            steps += [(plan.link.bug.public_id, step) for step in plan.steps]
+        posts = posting.waiting(at_once=True)
+        if link_back:
+            posts += links_back.lacking()
+        steps += [(post.subject, post.step) for post in posts]
+        steps += waiting_steps()
+        return [(subject, f"would {step}") for subject, step in steps]

@@ -16,6 +16,7 @@ from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.services.actor import Via
 from scenarios.services.duplicates.counting import last_seen_of
+from scenarios.services.issues.comments import add_and_send
 from scenarios.services.record_sync.notes import file_notes
 from scenarios.text import storable
 from scenarios.views.access import reader_view
@@ -23,6 +24,8 @@ from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.bugs.duplicates import family_of
 from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
+from scenarios.views.gitea.comments import timeline_context
+from scenarios.views.gitea.panels import bug_context, with_file_urls
 
 _EVENTS = 100
 _WAYS: dict[str, str] = {
@@ -53,7 +56,9 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     scenarios = list(bug.scenarios.order_by("slug")) if has_scenarios else []
     parts = parts_of(values | {"scenarios": [scenario.slug for scenario in scenarios]})
     parts["scenarios"].shown = scenarios
-    context = _context(request, bug, values, parts) | {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
+    context = _context(request, bug, values, parts)
+    context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
+    context |= bug_context(request, bug) | timeline_context(bug, context["timeline"])
     context["verify_url"] = _verify_url(scenarios)
     if refusal and "comment" in request.POST:
         context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
@@ -76,7 +81,9 @@ def _verify_url(scenarios: list[Scenario]) -> str:
 
 def _change(request: Request, bug: Bug) -> None:
     form, actor = request.POST, actor_of(request)
-    if "comment" in form:
+    if "comment" in form and "send" in form:
+        add_and_send(bug, form["comment"], actor, shown=form.get("shown"))
+    elif "comment" in form:
         bugs.add_comment(bug, form["comment"], actor)
     elif "seen-again" in form:
         bugs.mark_seen(bug, actor)
@@ -92,7 +99,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
     shown = reads.latest_events(bug, most + 1)
     sections = [part for part in parts.values() if part.is_section]
     texts = [part.value for part in sections] + [event.new for event in shown if event.kind == "commented"]
-    parts["files"].shown = [path_and_note(entry) for entry in values.get("files", ())]
+    parts["files"].shown = with_file_urls([path_and_note(entry) for entry in values.get("files", ())])
     parts["related"].shown = neighbours.related(bug, values.get("related", []))
     return {
         "bug": bug,

@@ -12,7 +12,7 @@ from scenarios.records import ids, sections
 from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
-FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#timeline"
+FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#gitea-panel,#timeline"
 _LABELS = {"status_note": "Note"}
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES}
 _HELP = {

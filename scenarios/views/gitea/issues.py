@@ -25,7 +25,7 @@ def search(request: Request, text: str, size: int = PAGE_SIZE, *, unlinked: bool
     except InputError as error:
         return {"q": text, "error": str(error)}
     found = found.filter(bug_links=None) if unlinked else found
-    page = paginate(request, found.prefetch_related("bug_links__bug"), size)
+    page = paginate(request, found.prefetch_related("bug_links__bug", "scenario_links__scenario"), size)
     unread = Issue(number) if number and not unlinked and not page.paginator.count else None
     return {"q": text, "page": page, "issues": [unread] if unread else page}
 
@@ -62,6 +62,7 @@ def open_issue(request: Request, bug_id: str) -> HttpResponse:
             return redirect(bug)
     body = split_marker(gitea_issues.issue_body(bug))[1]
     context = {"bug": bug, "config": config, "title": title, "error": error, "body": body}
+    context |= {"unclaimed": gitea_issues.unclaimed_issue(bug), "former": gitea_issues.former_issues(bug)}
     return render_page(request, "gitea/open_issue.html", context, status=400 if error else 200)
 
 

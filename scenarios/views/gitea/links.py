@@ -16,6 +16,7 @@ from scenarios.services.bugs import get_bug
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.gitea.issues import search
+from scenarios.views.gitea.panels import bug_context
 
 SUGGESTIONS = 6
 
@@ -53,7 +54,9 @@ def link_scenario(request: Request, slug: str) -> HttpResponse:
 def bug_panel(request: Request, bug_id: str) -> HttpResponse:
     """The panel asks for itself while it waits for the sync."""
     bug = get_bug(bug_id)
-    return render_page(request, "gitea/_bug_panel.html", {"bug": bug}) if request.htmx else redirect(bug)
+    if not request.htmx:
+        return redirect(bug)
+    return render_page(request, "gitea/_bug_panel.html", bug_context(request, bug) | {"bug": bug, "has_waited": True})
 
 
 @editor_view

@@ -1,5 +1,6 @@
 """How the sync stands, and an admin's say over it."""
 
+from operator import attrgetter
 from typing import Any
 
 from django.conf import settings
@@ -16,7 +17,10 @@ from scenarios.gitea.connection import check_connection, rename_notice
 from scenarios.models.gitea import IssueLink, OutboxEntry, Tracker
 from scenarios.services import deliveries, gitea_plan, gitea_tracker
 from scenarios.services.addresses import absolute_url
+from scenarios.services.gitea_poll import require_same_repository
 from scenarios.services.gitea_sync import POLL_SECONDS
+from scenarios.services.gitea_tracker import count_failures
+from scenarios.services.issues import links_back, posting
 from scenarios.views.access import admin_view, editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
@@ -26,18 +30,20 @@ _OTHER_TABS = {"conflicts": "gitea-conflicts", "issues": "gitea-issues", "settin
 
 def render_tab(request: Request, tab: str, context: dict[str, Any], **options: Any) -> HttpResponse:
     """One of the Gitea pages, or how to connect if there is no Gitea."""
+    tracker = Tracker.current()
     try:
         config = require_config()
     except InputError as error:
         partly = bool(settings.GITEA_URL or settings.GITEA_REPO or settings.GITEA_TOKEN)
-        return render_page(request, "gitea/not_configured.html", {"problem": str(error) if partly else ""})
-    tracker = Tracker.current()
+        problem = str(error) if partly else ""
+        return render_page(request, "gitea/not_configured.html", {"problem": problem, "tracker": tracker})
     frame = {
         "tab": tab,
         "config": config,
         "tracker": tracker,
         "renamed": rename_notice(config.repository, "" if tracker.error else tracker.repository_name),
         "to_settle": context.get("to_settle") or gitea_plan.to_settle(),
+        "failed": count_failures(),
     }
     return render_page(request, f"gitea/{tab}.html", frame | context, **options)
 
@@ -50,21 +56,22 @@ def overview(request: Request) -> HttpResponse:
     context: dict[str, Any] = {"linked": IssueLink.objects.count()}
     if tracker.accepted_at:
         page = context["page"] = paginate(request, entries)
+        held = 0
     else:
         plans = gitea_plan.dry_run()
         context |= {"plans": paginate(request, plans), "digest": gitea_plan.digest(plans)}
-        entries = entries.filter(kind=OutboxEntry.Kind.CREATE)
-        page = paginate(request, entries)
-    context["failed"] = entries.filter(attempts__gt=0).count()
+        page = paginate(request, entries.filter(kind=OutboxEntry.Kind.CREATE))
+        held = sum(1 for plan in plans if plan.steps)
     context["outbox"] = gitea_plan.with_steps(list(page))
-    context["waiting"] = page.paginator.count - context["failed"]
-    context |= _deliveries()
-    failed_deliveries = deliveries.waiting(at_once=True).filter(attempts__gt=0).count()
-    context["failed"] += failed_deliveries
-    if tracker.accepted_at:
-        context["waiting"] += context["delivery_count"] - failed_deliveries
-    busy = tracker.held_until or tracker.due_at <= timezone.now() or (context["waiting"] and not tracker.error)
-    context["under_way"] = busy and not tracker.is_unattended
+    posts = sorted(posting.waiting(at_once=True), key=attrgetter("attempts"), reverse=True)
+    context |= {"posts": posts[:_DELIVERIES_SHOWN], "post_count": len(posts)} | _deliveries()
+
+    queued = page.paginator.count + held + len(posts) + context["delivery_count"]
+    context["waiting"] = max(queued - count_failures(), 0)
+    # Until the dry run is accepted, only a new issue can be on its way.
+    is_sending = context["waiting"] and (tracker.accepted_at or page.paginator.count) and not tracker.error
+    is_busy = tracker.held_until or tracker.due_at <= timezone.now() or is_sending
+    context["under_way"] = is_busy and not tracker.is_unattended
     return render_tab(request, "overview", context)
 
 
@@ -84,9 +91,12 @@ def conflicts(request: Request) -> HttpResponse:
 
 @admin_view
 def connection(request: Request) -> HttpResponse:
-    config = current_config()
+    config, findings = current_config(), None
+    if config and request.method == "POST":
+        findings = check_connection(config, require_same_repository)
     context = {
-        "findings": check_connection(config) if config and request.method == "POST" else None,
+        "findings": findings,
+        "lacking": len(links_back.lacking()),
         "webhook_url": absolute_url(reverse("gitea-webhook")),
         "poll_seconds": POLL_SECONDS,
         "has_secret": bool(settings.GITEA_WEBHOOK_SECRET),
@@ -95,6 +105,19 @@ def connection(request: Request) -> HttpResponse:
         "has_sign_in": bool(settings.SOCIALACCOUNT_PROVIDERS),
     }
     return render_tab(request, "settings", context, partial="findings")
+
+
+@admin_view
+def older_links(request: Request) -> HttpResponse:
+    """Lists the issues that would get a link back, and queues those comments when asked."""
+    require_config()
+    if request.method == "POST":
+        count = len(links_back.queue_lacking(shown=request.POST.get("shown")))
+        messages.success(request, f"Queued {count:,} comment{'s' * (count != 1)}.")
+        return redirect("gitea")
+    posts = links_back.lacking()
+    context = {"page": paginate(request, posts), "facts": links_back.facts_of(posts)}
+    return render_page(request, "gitea/links_back.html", context)
 
 
 @editor_view

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scenarios.views.gitea import issues, links, status, webhook
+from scenarios.views.gitea import comments, issues, links, reopening, status, webhook
 
 _bug = [
     path("", links.bug_panel, name="gitea-bug"),
@@ -10,6 +10,9 @@ _bug = [
     path("settle/", links.settle, name="gitea-bug-settle"),
     path("open/", issues.open_issue, name="gitea-bug-open"),
     path("cancel/", issues.cancel, name="gitea-bug-cancel"),
+    path("comments/<int:key>/send/", comments.send, name="gitea-comment-send"),
+    path("comments/<int:key>/cancel/", comments.cancel, name="gitea-comment-cancel"),
+    path("reopen/", reopening.reopen, name="bug-reopen"),
 ]
 _scenario = [
     path("link/", links.link_scenario, name="gitea-scenario-link"),
@@ -24,6 +27,8 @@ urlpatterns = [
     path("gitea/adopt/", status.adopt, name="gitea-adopt"),
     path("gitea/conflicts/", status.conflicts, name="gitea-conflicts"),
     path("gitea/settings/", status.connection, name="gitea-settings"),
+    path("gitea/settings/reopening/", reopening.set_automatic, name="gitea-reopening"),
+    path("gitea/settings/links-back/", status.older_links, name="gitea-links-back"),
     path("gitea/issues/", issues.issue_list, name="gitea-issues"),
     path("gitea/issues/bug/", issues.make_bug, name="gitea-make-bug"),
     path("gitea/bugs/<str:bug_id>/", include(_bug)),

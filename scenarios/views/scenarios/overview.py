@@ -10,6 +10,7 @@ from scenarios.services.snapshots import load_checks, load_workers
 from scenarios.services.stored_steps import load_steps
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, paginate, render_page
+from scenarios.views.gitea.panels import scenario_issues
 from scenarios.views.scenarios.viewing import Viewing
 
 SHOWN_FINDINGS = 8
@@ -40,6 +41,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
     findings += [(worker.name, finding) for worker in doubtful for finding in worker_findings(frame, worker)]
     context = {
         "bugs": linked_bugs([version])[version.pk],
+        "issues": scenario_issues(version.scenario),
         "steps": load_steps(version),
         "checks": load_checks(version),
         "findings": findings[:SHOWN_FINDINGS],

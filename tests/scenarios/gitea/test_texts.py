@@ -43,3 +43,9 @@ def test_the_last_verdict_is_that_of_this_bugs_newest_comment():
 
 def test_a_long_diff_says_how_much_was_left_out():
     assert "@@ 50 more lines in xceweb @@" in texts.verdict_comment("b", "b", "failed", "1", "-x\n" * 250, "u")
+
+
+def test_a_sign_off_by_eye_says_so_and_by_whom():
+    signature = texts.Signature("ann", is_by_eye=True)
+    comment = texts.verdict_comment("bug-1", "bug-1", "verified", "b1", "", "https://example.invalid/", signature)
+    assert "**Verified by eye**, with no capture, on build `b1`. Signed off by `ann`." in comment

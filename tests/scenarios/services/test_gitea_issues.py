@@ -79,7 +79,8 @@ def test_a_bug_made_from_an_issue_takes_its_text_state_and_severity_once(reposit
     assert (bug.title, bug.status, bug.severity, bug.gitea_issue) == ("slots go negative", "fixed", "high", 1)
     assert sections_of(bug) == {"Description": "Seen on <node>.\n\nTwice."}
     assert gitea_issues.bug_from_issue(number, actor) == bug
-    assert (cli("gitea_sync").code, relay.writes, Bug.objects.count()) == (0, [], 1)
+    assert (cli("gitea_sync").code, len(relay.writes), Bug.objects.count()) == (0, 1, 1)
+    assert "/bugs/bug-1/" in repository.comments(number)[0]
 
 
 def test_no_bug_is_made_from_an_issue_that_is_not_there(repository, actor):

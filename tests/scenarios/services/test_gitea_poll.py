@@ -22,7 +22,7 @@ def test_every_page_of_issues_is_read(repository, cli, actor):
     assert get_bug("bug-1").status == "fixed"
 
 
-def test_a_quiet_pass_over_2000_linked_issues_makes_two_requests_and_no_write(repository, relay, cli):
+def test_a_quiet_pass_over_2000_linked_issues_makes_four_requests_and_no_write(repository, relay, cli):
     repository.insert_issues((f"Issue {n}", "") for n in range(2000))
     agreed = {"status": "open", "gitea_synced_status": "open"}
     bugs = [Bug(key=f"bug-{n}", public_id=f"bug-{n}", gitea_issue=n, **agreed) for n in range(1, 2001)]
@@ -33,7 +33,7 @@ def test_a_quiet_pass_over_2000_linked_issues_makes_two_requests_and_no_write(re
     relay.requests.clear()
     with CaptureQueriesContext(connection) as queries:
         assert cli("gitea_sync").code == 0
-    assert (len(relay.requests), relay.writes) == (2, [])
+    assert (len(relay.requests), relay.writes) == (4, [])
     written = {query["sql"].split('"')[1] for query in queries if query["sql"].startswith(("INS", "UPD", "DEL"))}
     assert written == {"scenarios_tracker"}
 
@@ -60,7 +60,7 @@ def test_a_deleted_issue_is_noticed_even_when_another_takes_its_place_in_the_cou
     edit_bug(bug, {"status": "fixed"}, actor)
     relay.requests.clear()
     assert cli("gitea_sync").code == 0
-    assert (len(relay.requests), get_bug("bug-1").status, get_bug("bug-1").gitea_issue) == (2, "fixed", 1)
+    assert (len(relay.requests), get_bug("bug-1").status, get_bug("bug-1").gitea_issue) == (4, "fixed", 1)
 
 
 def test_the_deletion_of_the_only_issue_is_noticed(repository, linked, cli):
@@ -98,7 +98,7 @@ def test_a_renamed_repository_is_followed_for_reads_and_writes(repository, relay
     assert f"{old_name} was renamed or moved to {repository.full_name}" in result.err
     relay.requests.clear()
     cli("gitea_sync")
-    assert len(relay.requests) == 3
+    assert len(relay.requests) == 5
 
 
 def test_the_sync_stops_when_another_repository_takes_the_name(repository, relay, linked, cli, actor, automatic_pass):

@@ -1,8 +1,10 @@
 from django.utils import timezone
 
+from scenarios.models import Bug
 from scenarios.models.gitea import Issue, IssueLink, Tracker
 from scenarios.services import gitea_issues, gitea_links, gitea_plan
-from scenarios.services.bugs import create_bug, get_bug
+from scenarios.services.bugs import add_comment, create_bug, edit_bug, get_bug
+from scenarios.services.issues.comments import send_comment
 from scenarios.services.snapshots import get_scenario
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 
@@ -88,3 +90,72 @@ def link_a_scenario():
 def unlink_a_scenario():
     gitea_links.link_scenario(get_scenario("sample"), 7)
     return Write("/gitea/scenarios/sample/unlink/7/")
+
+
+def comment():
+    link()
+    return add_comment(get_bug("bug-1800"), "Seen on pc13v too.", ACTOR)
+
+
+@recipe("gitea-comment-send")
+def send_a_comment():
+    return Write(f"{BUG}/comments/{comment().pk}/send/")
+
+
+@recipe("POST /api/v1/bugs/{id}/comments/{comment}/send")
+def send_a_comment_by_api():
+    return Write(f"/api/v1/bugs/bug-1800/comments/{comment().pk}/send")
+
+
+@recipe("gitea-comment-cancel")
+def keep_a_comment_back():
+    return Write(f"{BUG}/comments/{send_comment(comment()).event_id}/cancel/")
+
+
+@recipe("DELETE /api/v1/bugs/{id}/comments/{comment}/send")
+def keep_a_comment_back_by_api():
+    return Write(f"/api/v1/bugs/bug-1800/comments/{send_comment(comment()).event_id}/send")
+
+
+def regress():
+    edit_bug(get_bug("bug-1800"), {"status": "fixed"}, ACTOR)
+    Bug.objects.filter(key="bug-1800").update(verification=Bug.Verification.REGRESSED)
+
+
+@recipe("bug-reopen")
+def reopen():
+    regress()
+    return Write(f"{BUG}/reopen/")
+
+
+@recipe("POST /api/v1/bugs/{id}/reopen")
+def reopen_by_api():
+    regress()
+    return Write("/api/v1/bugs/bug-1800/reopen")
+
+
+@recipe("gitea-reopening")
+def reopen_automatically():
+    return Write("/gitea/settings/reopening/", {"automatic": "on"})
+
+
+@recipe("PUT /api/v1/gitea/reopening")
+def reopen_automatically_by_api():
+    return Write("/api/v1/gitea/reopening", {"automatic": True})
+
+
+def import_a_link():
+    Issue.objects.create(number=7, title="mem is unscaled", state="open")
+    create_bug(ACTOR, title="From a record", gitea_issue=7)
+
+
+@recipe("gitea-links-back")
+def link_back():
+    import_a_link()
+    return Write("/gitea/settings/links-back/")
+
+
+@recipe("POST /api/v1/gitea/links-back")
+def link_back_by_api():
+    import_a_link()
+    return Write("/api/v1/gitea/links-back")

@@ -227,3 +227,19 @@ def test_without_gitea_the_worker_drops_what_has_waited_a_week(db, monkeypatch):
     monkeypatch.setattr(gitea_worker, "connection", SimpleNamespace(close=stop.set))
     gitea_worker.run_forever(stop)
     assert set(Delivery.objects.values_list("report", flat=True)) == {recent.pk}
+
+
+def test_a_dry_run_lists_the_status_and_the_comment_that_wait(repository, pushed, pull, on_pull, sync, relay, cli):
+    keep(pushed.main, {"one": "ok"}, branch="main")
+    sync()
+    relay.requests.clear()
+    on_pull({"one": "wrong"})
+    lines = cli("gitea_sync", "--dry-run").out.splitlines()
+    steps = [line.partition(": ")[2] for line in lines if line.startswith(f"build {pushed.new[:7]}")]
+    assert sorted(steps) == [
+        f"would comment on pull request #{pull}",
+        "would set xceweb/default to failure: 1 newly failing",
+    ]
+    assert relay.writes == []
+    sync()
+    assert "would" not in cli("gitea_sync", "--dry-run").out

@@ -93,3 +93,8 @@ def test_an_old_unlink_leaves_a_newer_link_alone(editor, linked, actor):
     assert IssueLink.objects.get(bug=bug).issue_id == 77
     Form(editor.get(bug.get_absolute_url()), "Unlink").send()
     assert not IssueLink.objects.exists()
+
+
+def test_the_list_of_issues_shows_a_scenario_s_link(bug, editor, stored):
+    gitea_links.link_scenario(stored("{slug: small, resources: [{name: cpus, valtype: numeric}]}"), 2)
+    assert 'href="/scenarios/small/"' in editor.get("/gitea/issues/").text

@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from scenarios.models.gitea import Tracker
 from scenarios.services.bugs import create_bug, edit_bug
+from scenarios.views.gitea.panels import attention
 
 PAGES = ["/gitea/", "/gitea/conflicts/", "/gitea/issues/", "/gitea/settings/", "/bugs/", "/bugs/bug-1/"]
 
@@ -88,7 +89,7 @@ def test_only_an_admin_accepts_and_only_the_dry_run_that_was_shown(linked, autom
 
 def test_the_notices_for_the_home_page_point_to_a_conflict_and_to_a_failing_sync(linked, cli, rf, settings):
     def notices():
-        return render_to_string("gitea/_attention.html", request=rf.get("/")).strip()
+        return render_to_string("gitea/_attention.html", {"gitea_attention": attention()}, request=rf.get("/")).strip()
 
     assert notices() == ""
     linked(gitea_synced_status="", status="wontfix")
@@ -114,3 +115,21 @@ def test_sync_now_stays_on_its_tab_and_says_what_it_did(automatic_pass, editor, 
     form = dict(re.findall('name="(tab|query)" value="(.*?)"', editor.get(path).text))
     answer = editor.post("/gitea/sync/", form, follow=True)
     assert answer.redirect_chain == [(path, 302)] and "The sync is queued." in answer.text
+
+
+def test_a_change_that_a_pause_holds_back_counts_as_waiting(linked, cli, client_as, actor):
+    admin, bug = client_as("admin"), linked()
+    cli("gitea_sync")
+    admin.post("/gitea/pause/")
+    edit_bug(bug, {"status": "fixed"}, actor)
+    assert "<strong>1</strong>waiting" in admin.get("/gitea/").text
+
+
+def test_the_connection_test_fails_while_another_repository_has_the_name(repository, linked, cli, client_as, settings):
+    linked()
+    cli("gitea_sync")
+    other = repository.server.new_repository()
+    other.grant(repository.server.bot, "write")
+    other.open_issue()
+    settings.GITEA_REPO = other.full_name
+    assert "failed</span> The sync has stopped" in client_as("admin").post("/gitea/settings/").text

@@ -1,0 +1,73 @@
+"""What other pages show of Gitea. All of it comes from the database."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpRequest
+from django.template import Context
+from django.utils.functional import SimpleLazyObject
+
+from scenarios.gitea.config import current_config
+from scenarios.models import Bug, Scenario
+from scenarios.models.gitea import Issue, Tracker
+from scenarios.models.history import MAIN
+from scenarios.services import gitea_plan
+from scenarios.services.gitea_tracker import count_failures
+from scenarios.services.history.graph import name_of
+from scenarios.services.issues.panel import panel_of
+
+
+def site_context(request: HttpRequest) -> dict[str, Any]:
+    """For every page: `gitea` has the settings and how the sync stands, or is None without Gitea.
+
+    The tracker costs one query on a page that shows it, however many rows ask, and none on any other.
+    """
+    config = current_config()
+    if config is None:
+        return {"gitea": None}
+    return {"gitea": {"config": config, "tracker": SimpleLazyObject(Tracker.current)}}
+
+
+def gitea_site(context: Context) -> dict[str, Any] | None:
+    site: dict[str, Any] | None = site_context(context["request"])["gitea"]
+    return site
+
+
+def bug_context(request: HttpRequest, bug: Bug) -> dict[str, Any]:
+    """For `gitea/_bug_panel.html`."""
+    context = site_context(request)
+    if context["gitea"]:
+        context["sync"] = bug_sync(bug, context["gitea"]["tracker"])
+    return context
+
+
+def bug_sync(bug: Bug, tracker: Tracker) -> dict[str, Any]:
+    return vars(panel_of(bug, tracker))
+
+
+def scenario_issues(scenario: Scenario) -> dict[str, Any]:
+    """For `gitea/_scenario_panel.html`."""
+    return {
+        "own": Issue.objects.filter(scenario_links__scenario=scenario).order_by("pk"),
+        "bugs": scenario.bugs.exclude(gitea_issue=None).select_related("issue_link__issue").order_by("pk"),
+    }
+
+
+def attention() -> dict[str, int]:
+    """For `gitea/_attention.html`."""
+    if current_config() is None:
+        return {}
+    return {"to_settle": links_to_settle(), "failed": count_failures()}
+
+
+def links_to_settle() -> int:
+    return len(gitea_plan.to_settle())
+
+
+def with_file_urls(files: Sequence[tuple[str, str]]) -> list[tuple[str, str, str]]:
+    """Each path and note of a record, with the file's address on the main line, if it can have one."""
+    config = current_config()
+    if config is None or not files:
+        return [(path, note, "") for path, note in files]
+    branch = name_of(MAIN)
+    return [(path, note, config.file_url(path, branch)) for path, note in files]
