@@ -5,7 +5,7 @@ from scenarios.services.bugs import get_bug
 from tests.support.records import record
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 
-stores_nothing("bug-similar", "bug-likely", "bug-originals")
+stores_nothing("bug-similar bug-likely bug-originals")
 BUG = "/bugs/bug-1800/"
 
 
