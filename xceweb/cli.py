@@ -25,6 +25,7 @@ COMMANDS = (
     "example",
     "verify",
     "diagnose",
+    "gate",
     "gitea_sync",
     "create_token",
     "backup",

@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("scenarios.views.scenarios.urls")),
     path("", include("scenarios.views.bugs.urls")),
     path("", include("scenarios.views.verification.urls")),
+    path("", include("scenarios.views.gate.urls")),
     path("", include("scenarios.views.gitea.urls")),
 ]
 

@@ -9,6 +9,7 @@ from ninja.openapi.schema import OpenAPISchema
 from scenarios.api import (
     bisections,
     bugs,
+    gate,
     issues,
     record_sync,
     runs,
@@ -64,6 +65,7 @@ api.add_router("", runs.router, tags=["runs"])
 api.add_router("", suites.router, tags=["runs"])
 api.add_router("", unit_tests.router, tags=["runs"])
 api.add_router("", bisections.router, tags=["runs"])
+api.add_router("", gate.router, tags=["gate"])
 
 
 @api.exception_handler(UserError)

@@ -12,11 +12,12 @@ from urllib.parse import quote, urlsplit
 import httpx
 
 from scenarios.client.findings import Finding, Told
+from scenarios.client.gate import GateReport
 from scenarios.client.patience import Patience, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part, origin_query
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
-from scenarios.errors import InputError, RefusedError
+from scenarios.errors import InputError, NotFoundError, RefusedError
 from scenarios.git.exchange import Holdings
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario
@@ -74,7 +75,8 @@ class Server:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
         if response.status_code == 401:
             raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
-        refusal = {400: BadRequestError, 409: RefusedError, 413: TooLargeError}.get(response.status_code, InputError)
+        refusals = {400: BadRequestError, 404: NotFoundError, 409: RefusedError, 413: TooLargeError}
+        refusal = refusals.get(response.status_code, InputError)
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
 
     def _patiently(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
@@ -143,6 +145,11 @@ class Server:
         with self.reading_the_answer():
             answer = response.json()
             return Told(answer["urls"], answer["notes"])
+
+    def gate(self, build: str, against: str = "") -> GateReport:
+        response = self.request("GET", f"/builds/{quote(build, safe='')}/gate", params={"against": against})
+        with self.reading_the_answer():
+            return GateReport.model_validate_json(response.content)
 
 
 def _kept_run(answer: dict[str, Any]) -> KeptRun:

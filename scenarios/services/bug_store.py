@@ -22,6 +22,7 @@ from scenarios.services import outbox, timeline
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_index import index_bugs
 from scenarios.services.duplicates import counting
+from scenarios.services.gate.announcing import DECIDING_FIELDS, announce
 from scenarios.services.guards.evidence import refresh_evidence
 from scenarios.services.inbox.telling import as_one_entry
 from scenarios.text import quoted
@@ -206,6 +207,8 @@ def store(drafts: Sequence[Draft]) -> None:
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
     outbox.note_changes([draft.bug for draft in drafts])
+    if any(draft.changed & DECIDING_FIELDS for draft in drafts):
+        announce()
     for draft in drafts:
         draft.changed, draft.events, draft._rows = set(), [], None
 

@@ -9,6 +9,7 @@ from scenarios.models.history import Place
 from scenarios.models.pulls import Delivery, SuiteReport
 from scenarios.models.runs import Suite
 from scenarios.services import deliveries
+from scenarios.services.gate.announcing import announce
 from scenarios.services.history.graph import History, current_history, lock_history
 from scenarios.services.pulls.bases import find_base, fork_of, line_to_compare_with
 
@@ -39,6 +40,7 @@ def note_runs(suite: Suite | None) -> None:
         _find_again(dependant, history)
         concerned[dependant.pk] = dependant
     _announce([*concerned.values(), *_with_better_bases(history, suite)])
+    announce(suite.build)
 
 
 @transaction.atomic
@@ -46,6 +48,7 @@ def note_commits() -> None:
     """Call this when gaps in the history have been filled."""
     lock_history()
     _announce(_with_better_bases(current_history(), None))
+    announce()
 
 
 @transaction.atomic

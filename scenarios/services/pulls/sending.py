@@ -11,6 +11,7 @@ from scenarios.gitea.client import Client, RemoteComment
 from scenarios.gitea.errors import if_allowed
 from scenarios.models.pulls import Delivery, PullComment, SuiteReport
 from scenarios.services.deliveries import KEPT_FOR
+from scenarios.services.gate.status import send_gate
 from scenarios.services.history.graph import current_history, line_for
 from scenarios.services.pulls import texts
 from scenarios.services.pulls.bases import newest_of
@@ -147,4 +148,5 @@ SENDERS: dict[str, Callable[[Client, SuiteReport], str]] = {
     Delivery.Channel.HISTORY: fill_gaps,
     Delivery.Channel.STATUS: send_status,
     Delivery.Channel.COMMENT: send_comment,
+    Delivery.Channel.GATE: send_gate,
 }

@@ -14,6 +14,7 @@ from scenarios.models import Scenario
 from scenarios.models.history import Commit
 from scenarios.models.runs import Build, Run
 from scenarios.services.builds import find_build, move_build
+from scenarios.services.gate.answer import gate_of
 from scenarios.services.overview import lanes
 from scenarios.services.overview.build_report import report_of
 from scenarios.services.overview.grid import Grid
@@ -129,6 +130,7 @@ def report(request: Request, pk: int) -> HttpResponse:
     found = report_of(build)
     context = {
         "build": build,
+        "gate": gate_of(build),
         "report": found,
         "findings": [(run, word, _listed_checks(run)) for run, word in found.findings],
         "signoffs": build.signoffs.all(),

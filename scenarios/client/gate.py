@@ -1,0 +1,58 @@
+"""The gate's answer as JSON. The API sends it, and the command's text and the Markdown report are made from it."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+
+class GateBug(BaseModel):
+    id: str
+    title: str
+
+
+class GateEntry(BaseModel):
+    id: str = Field(description="What a waiver names")
+    kind: str = Field(description="Why it is listed, such as `failing_guard`")
+    heading: str = Field(description="The same in words")
+    type: str = Field(description="What `name` names: scenario, test, bug, shard, variant or build")
+    name: str
+    bugs: list[GateBug]
+    variants: list[str]
+    note: str
+    detail: str = Field(description="What the scenario or test said")
+    url: str
+
+
+class GateWaiver(BaseModel):
+    id: int
+    blocker: str
+    subject: str
+    reason: str
+    author: str
+    created: datetime
+    withdrawn_by: str
+
+
+class RetiredGuard(BaseModel):
+    type: str
+    name: str
+    replacement: str
+    bug_ids: list[str]
+    reason: str
+    author: str
+    created: datetime
+
+
+class GateReport(BaseModel):
+    build: str
+    commit: str
+    ship: bool
+    summary: str
+    against: str | None = Field(description="The release that it was compared with")
+    variants: list[str]
+    counts: dict[str, int] = Field(description="Scenarios and tests that passed, failed, were flaky or were skipped")
+    blockers: list[GateEntry] = Field(description="Those that nobody has waived")
+    waivers: list[GateWaiver]
+    notes: list[GateEntry] = Field(description="What is listed, and does not block")
+    retired: list[RetiredGuard] = Field(description="Since the last release")
+    url: str

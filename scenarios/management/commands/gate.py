@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from scenarios.client.gate import GateReport
+from scenarios.client.server import Server
+from scenarios.errors import NotFoundError, RefusedError
+from scenarios.git.origin import resolve
+from scenarios.management import base
+from scenarios.services.gate.answer import gate_named
+from scenarios.services.gate.report import report_of
+from scenarios.services.gate.texts import as_markdown, as_text
+from scenarios.services.setup import ensure_database
+
+
+class Command(base.Command):
+    help = "Say whether a build can ship, and why not. It exits 1 if it cannot."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("build", metavar="BUILD", help="a name, tag or commit; in a checkout also HEAD or a branch")
+        parser.add_argument("--against", metavar="BUILD", default="", help="compare with this, not the last release")
+        forms = parser.add_mutually_exclusive_group()
+        forms.add_argument("--json", action="store_true", help="print the answer as the API gives it")
+        forms.add_argument("--markdown", action="store_true", help="print the report, to serve as release notes")
+        parser.add_argument("--server", metavar="URL", help="ask this server, with the token in XCEWEB_TOKEN")
+
+    def run(self, **options: Any) -> None:
+        try:
+            report = self._report(options["build"], options["against"], options["server"])
+        except RefusedError as error:
+            # Exit 1 is the answer "no", and here there is none.
+            self.fail(str(error), 2)
+        if options["json"]:
+            self.stdout.write(report.model_dump_json(indent=2))
+        elif options["markdown"]:
+            self.say(as_markdown(report))
+        else:
+            self.say(as_text(report))
+        if not report.ship:
+            raise base.VerdictError("it cannot ship", returncode=1)
+
+    def _report(self, build: str, against: str, server: str | None) -> GateReport:
+        """The checkout is asked only about a name that xceweb does not know."""
+        try:
+            return self._ask(build, against, server)
+        except NotFoundError:
+            commits = [resolve(Path.cwd(), name) or name for name in (build, against)]
+            if commits == [build, against]:
+                raise
+            return self._ask(commits[0], commits[1], server)
+
+    def _ask(self, build: str, against: str, server: str | None) -> GateReport:
+        if server is not None:
+            return Server(server, self.warn).gate(build, against)
+        ensure_database()
+        return report_of(gate_named(build, against))

@@ -1,0 +1,124 @@
+"""The gate's one answer, which page, API, command and Gitea all give."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from scenarios.errors import InputError, NotFoundError, RefusedError
+from scenarios.models.gate import Retirement, Waiver
+from scenarios.models.quick import path_of
+from scenarios.models.runs import Build
+from scenarios.services.builds import find_build
+from scenarios.services.gate.ancestry import Ancestry
+from scenarios.services.gate.facts import FAILING, Check, Facts, Word
+from scenarios.services.gate.findings import KINDS, NO_RESULTS, Finding, Kind, name_of_variant
+from scenarios.services.gate.gathering import facts_of, has_results, is_pruned
+from scenarios.services.gate.policy import can_ship, findings_of
+from scenarios.services.history.graph import current_history
+from scenarios.text import quoted, storable
+
+
+@dataclass
+class Gate:
+    """`waivers` are all that the build has had. `release` is the build that it was compared with."""
+
+    build: Build
+    release: Build | None
+    ancestry: Ancestry
+    facts: Facts
+    findings: list[Finding]
+    waivers: list[Waiver]
+
+    @cached_property
+    def waived(self) -> set[str]:
+        return {waiver.blocker for waiver in self.waivers if not waiver.withdrawn_by}
+
+    @cached_property
+    def ship(self) -> bool:
+        return can_ship(self.findings, self.waived)
+
+    @cached_property
+    def blockers(self) -> list[Finding]:
+        """Those that nobody has waived, the gravest first."""
+        return [finding for kind, findings in self.lists if kind.blocks for finding in findings]
+
+    @cached_property
+    def lists(self) -> list[tuple[Kind, list[Finding]]]:
+        """Those that have something in them. What is waived is in none."""
+        by_kind: dict[str, list[Finding]] = {kind.name: [] for kind in KINDS}
+        for finding in self.findings:
+            if not (self.waived and finding.kind.blocks and finding.id in self.waived):
+                by_kind[finding.kind.name].append(finding)
+        return [(kind, by_kind[kind.name]) for kind in KINDS if by_kind[kind.name]]
+
+    @property
+    def variants(self) -> list[str]:
+        return [name_of_variant(variant) for variant in sorted(self.facts.results)]
+
+    @property
+    def url(self) -> str:
+        return path_of("gate", self.build.pk)
+
+    @cached_property
+    def summary(self) -> str:
+        """One line of plain text."""
+        if self.ship:
+            summary = "Nothing blocks it"
+        else:
+            summary = ", ".join(kind.counted(len(findings)) for kind, findings in self.lists if kind.blocks)
+        waived = sum(finding.id in self.waived for finding in self.findings if finding.kind.blocks)
+        if waived:
+            summary += f"; {waived:,} waived"
+        return summary[0].upper() + summary[1:]
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Of scenarios and tests, each once however many variants ran it."""
+        words: dict[Check, Word] = {}
+        for checks in self.facts.results.values():
+            for check, seen in checks.items():
+                earlier = words.get(check, Word.SKIPPED)
+                if earlier is Word.SKIPPED or (seen.word in FAILING and earlier is not Word.FAILED):
+                    words[check] = seen.word
+        counts = Counter(words.values())
+        return {word.value: counts[word] for word in Word}
+
+    @cached_property
+    def retirements(self) -> list[Retirement]:
+        """Since the last release, so that no guard goes unnoticed."""
+        retirements = Retirement.objects.order_by("pk")
+        if self.release:
+            retirements = retirements.filter(created__gt=self.release.first_seen)
+        return list(retirements)
+
+
+def get_build(name: str) -> Build:
+    build = find_build(storable(name).strip())
+    if build is None:
+        raise NotFoundError(f"there is no build {quoted(name)}")
+    return build
+
+
+def gate_named(name: str, against: str = "") -> Gate:
+    return gate_of(get_build(name), get_build(against) if against else None)
+
+
+def gate_of(build: Build, against: Build | None = None) -> Gate:
+    """By default it is compared with the last release before it."""
+    if against == build:
+        raise InputError("a build cannot be compared with itself, which would excuse its own regressions")
+    if against and is_pruned(against):
+        raise RefusedError(f"results of {against} have been pruned, so nothing can be compared with it")
+    if against and not has_results(against):
+        raise RefusedError(f"{against} has no results, so nothing can be compared with it")
+    ancestry = Ancestry(build, current_history())
+    release = against or ancestry.last_release(lambda each: has_results(each) and not is_pruned(each))
+    facts = facts_of(build, release, ancestry)
+    findings = [_explained(finding, build) for finding in findings_of(facts)]
+    return Gate(build, release, ancestry, facts, findings, list(build.waivers.order_by("pk")))
+
+
+def _explained(finding: Finding, build: Build) -> Finding:
+    if finding.kind is NO_RESULTS and build.suites.filter(is_dirty=True).exists():
+        return finding._replace(note="what ran in a checkout with changed tracked files does not count")
+    return finding

@@ -1,0 +1,71 @@
+"""The bugs that the gate is about, each with its guards."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db.models import F, Q
+
+from scenarios.models import Bug, ScenarioLink, ScenarioVersion
+from scenarios.models.bugs import BugEvent
+from scenarios.models.bulk import batches
+from scenarios.models.runs import Decision, SignOff
+from scenarios.services.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, Check, Guard
+from scenarios.services.setup import BUNDLED_NOTE
+
+
+def bug_facts(
+    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, Check], named: Collection[str]
+) -> list[BugFacts]:
+    """Those that are fixed, critical or guarded, or that a result has `named`. `tests` are from `guarding_tests`."""
+    guards = _scenario_guards()
+    for bug, fitting in tests.items():
+        guards[bug] += [_test_guard(term, [checks[key] for key in keys]) for term, keys in fitting.items()]
+
+    columns = ("pk", "key", "public_id", "title", "status", "severity", "bundled")
+    listed = Q(status="fixed") | Q(status__in=OPEN_STATUSES, severity="critical")
+    bugs = Bug.objects.values_list(*columns, "sort_key")
+    rows = {row[0]: row for row in bugs.filter(listed)}
+    for batch in batches(list(guards.keys() - rows.keys())):
+        rows.update((row[0], row) for row in bugs.filter(pk__in=batch))
+    for keys in batches(list(named)):
+        rows.update((row[0], row) for row in bugs.filter(key__in=keys))
+
+    past = _past_statuses([pk for pk, row in rows.items() if row[4] != "fixed"])
+    newest_first = sorted(rows.values(), key=lambda row: row[-1], reverse=True)
+    return [
+        BugFacts(key, public_id, title, status, severity, guards.get(pk, ()), past.get(pk, ()), is_bundled)
+        for pk, key, public_id, title, status, severity, is_bundled, _ in newest_first
+    ]
+
+
+def _scenario_guards() -> dict[int, list[Guard]]:
+    """By bug. A bundled scenario stays an example after a real record has replaced its bug's summary."""
+    untouched = ScenarioVersion.objects.filter(note=BUNDLED_NOTE, number=1, scenario__version_number=F("number"))
+    bundled = set(untouched.values_list("scenario", flat=True))
+    links = ScenarioLink.objects.filter(scenario__archived=False).order_by("scenario__slug")
+    guards: dict[int, list[Guard]] = defaultdict(list)
+    for bug, scenario, slug in links.values_list("bug__id", "scenario", "scenario__slug"):
+        guards[bug].append(Guard(SCENARIO, slug, [Check(SCENARIO, slug)], scenario in bundled))
+    return guards
+
+
+def _test_guard(term: str, checks: Sequence[Check]) -> Guard:
+    """A term has lost its capitals, which the test that it fits still has."""
+    for check in checks:
+        start = check.name.lower().rfind(term)
+        written = check.name[start : start + len(term)]
+        if written.casefold() == term:
+            return Guard(TEST, written, checks)
+    return Guard(TEST, term, checks)
+
+
+def _past_statuses(bugs: Sequence[int]) -> dict[int, set[str]]:
+    """From their timelines. One that someone has verified had been fixed, whatever its status said."""
+    past: dict[int, set[str]] = defaultdict(set)
+    for batch in batches(bugs):
+        for bug, status in BugEvent.objects.filter(bug__in=batch, field="status").values_list("bug", "old"):
+            past[bug].add(status)
+        verified = SignOff.objects.filter(bug__in=batch, verdict=Decision.VERIFIED, pending=False)
+        for bug in verified.values_list("bug", flat=True):
+            past[bug].add("fixed")
+    return past

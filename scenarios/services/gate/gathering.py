@@ -1,0 +1,83 @@
+"""Reading the facts that the policy needs: two builds' results, the bugs, and as little history as will do."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from scenarios.models.gate import Pruning
+from scenarios.models.runs import Build
+from scenarios.services.gate import scenario_results, unit_results
+from scenarios.services.gate.ancestry import Ancestry
+from scenarios.services.gate.bug_facts import bug_facts
+from scenarios.services.gate.facts import FAILING, Check, Facts, Results, Seen, Word
+from scenarios.services.gate.scenario_results import ScenarioResults
+from scenarios.services.guards import results as test_results
+from scenarios.services.guards.fitting import guarding_tests
+from scenarios.verification.unit_results import bits_of, keys_in
+
+
+def has_results(build: Build) -> bool:
+    tests = test_results.counting_runs().exclude(suite__is_dirty=True)
+    return tests.filter(build=build).exists() or scenario_results.counting_runs().filter(build=build).exists()
+
+
+def is_pruned(build: Build) -> bool:
+    return Pruning.objects.filter(build=build).exists()
+
+
+def facts_of(build: Build, release: Build | None, ancestry: Ancestry) -> Facts:
+    if is_pruned(build):
+        return Facts({}, is_pruned=True)
+    scenarios = ScenarioResults(build)
+    own_tests = test_results.results_of(build)
+    released_tests = test_results.results_of(release) if release else {}
+    guarding = guarding_tests()
+    checks = unit_results.checks_of_tests()
+    guards = bits_of(key for fitting in guarding.values() for keys in fitting.values() for key in keys)
+
+    texts, address = unit_results.failure_texts(build), unit_results.address_of_tests(build)
+    seen = {name: unit_results.seen_tests(each, checks, guards, texts, address) for name, each in own_tests.items()}
+    results = _together(seen, scenarios.by_variant)
+    released = None
+    if release:
+        seen = {name: unit_results.seen_tests(each, checks, guards, {}) for name, each in released_tests.items()}
+        released = _together(seen, ScenarioResults(release, as_it_was=True).by_variant)
+
+    named = {bug for each in scenarios.by_variant.values() for result in each.values() for bug in result.bugs}
+    facts = Facts(results, bug_facts(guarding, checks, named), released, missing_shards=scenarios.missing_shards())
+    return _with_history(facts, ancestry, checks)
+
+
+def _together(tests: dict[str, dict[Check, Seen]], scenarios: Results) -> Results:
+    """A variant in which nothing came to a verdict has not run."""
+    for variant, checks in scenarios.items():
+        tests.setdefault(variant, {}).update(checks)
+    return {
+        variant: checks
+        for variant, checks in tests.items()
+        if any(seen.word is not Word.SKIPPED for seen in checks.values())
+    }
+
+
+def _with_history(facts: Facts, ancestry: Ancestry, tests: Mapping[int, Check]) -> Facts:
+    """Where all guards pass, nothing is asked of it."""
+    passing: set[Check] = set()
+    failing: set[Check] = set()
+    for checks in facts.results.values():
+        for check, seen in checks.items():
+            if seen.word is Word.PASSED:
+                passing.add(check)
+            elif seen.word in FAILING:
+                failing.add(check)
+    guards = {check for bug in facts.bugs for guard in bug.guards for check in guard.checks}
+    facts = replace(facts, ran_earlier=_earlier(guards - passing, ancestry, tests, passing=False))
+    if facts.release is None:
+        facts = replace(facts, passed_earlier=_earlier(failing, ancestry, tests, passing=True))
+    return facts
+
+
+def _earlier(wanted: Collection[Check], ancestry: Ancestry, tests: Mapping[int, Check], passing: bool) -> set[Check]:
+    if not wanted:
+        return set()
+    keys = bits_of(key for key, check in tests.items() if check in wanted)
+    found = {tests[key] for key in keys_in(unit_results.tests_that_ran(keys, ancestry.builds, passing=passing))}
+    return found | scenario_results.scenarios_that_ran(wanted, ancestry.builds, passing=passing)

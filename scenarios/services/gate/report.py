@@ -1,0 +1,44 @@
+"""The gate's answer as data that can leave the site."""
+
+from scenarios.client.gate import GateBug, GateEntry, GateReport, GateWaiver, RetiredGuard
+from scenarios.models.quick import path_of
+from scenarios.services.addresses import absolute_url
+from scenarios.services.gate.answer import Gate
+from scenarios.services.gate.findings import BUG, Finding
+
+
+def report_of(gate: Gate) -> GateReport:
+    notes = [finding for kind, findings in gate.lists if not kind.blocks for finding in findings]
+    # Worked out once, since it may read a file.
+    home = path_of("home")
+    site = absolute_url(home).removesuffix(home)
+    return GateReport(
+        build=gate.build.name,
+        commit=gate.build.commit,
+        ship=gate.ship,
+        summary=gate.summary,
+        against=gate.release.name if gate.release else None,
+        variants=gate.variants,
+        counts=gate.counts,
+        blockers=[_entry(finding, site) for finding in gate.blockers],
+        waivers=[GateWaiver.model_validate(each, from_attributes=True) for each in gate.waivers],
+        notes=[_entry(finding, site) for finding in notes],
+        retired=[RetiredGuard.model_validate(each, from_attributes=True) for each in gate.retirements],
+        url=absolute_url(gate.url),
+    )
+
+
+def _entry(finding: Finding, site: str) -> GateEntry:
+    path = path_of("bug", finding.name) if finding.type == BUG else finding.url
+    return GateEntry(
+        id=finding.id,
+        kind=finding.kind.name,
+        heading=finding.kind.heading,
+        type=finding.type,
+        name=finding.name,
+        bugs=[GateBug(id=bug.id, title=bug.title) for bug in finding.bugs],
+        variants=finding.variant_names,
+        note=finding.note,
+        detail=finding.detail,
+        url=path and site + path,
+    )

@@ -1,0 +1,58 @@
+"""What a build's unit tests came to, as the policy takes it."""
+
+from collections.abc import Collection, Mapping
+
+from scenarios.models.bulk import batches
+from scenarios.models.guards import UnitTest
+from scenarios.models.quick import path_of
+from scenarios.models.runs import Build
+from scenarios.services.gate.facts import PASSED, SKIPPED, TEST, Check, Seen, Word
+from scenarios.services.guards.results import counting_runs, texts_of, unpack_states
+from scenarios.verification.unit_results import Results, keys_in
+
+_LONGEST_DETAIL = 200
+
+
+def checks_of_tests() -> dict[int, Check]:
+    """By key. Ask after reading the results, so that none of them names a test that came meanwhile."""
+    checks = {}
+    for key, group, name in UnitTest.objects.values_list("pk", "group", "name"):
+        checks[key] = Check(TEST, f"{group}::{name}" if group else name)
+    return checks
+
+
+def seen_tests(
+    results: Results, checks: Mapping[int, Check], guards: int, texts: Mapping[int, str], address: str = ""
+) -> dict[Check, Seen]:
+    """A program that fails only because its function does is no second failure, unless it is among the `guards`."""
+    seen = {checks[key]: PASSED for key in keys_in(results.passed)}
+    seen.update((checks[key], SKIPPED) for key in keys_in(results.skipped))
+    counting = ~results.explained | guards
+    for word, tests in ((Word.FLAKY, results.flaky), (Word.FAILED, results.failed | results.errors)):
+        for key in keys_in(tests & counting):
+            first_line = texts.get(key, "").strip().partition("\n")[0]
+            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=address and f"{address}{key}/")
+    return seen
+
+
+def failure_texts(build: Build) -> dict[int, str]:
+    return texts_of(counting_runs().filter(build=build).exclude(suite__is_dirty=True))
+
+
+def address_of_tests(build: Build) -> str:
+    """What the address of each test's result starts with. `reverse` would work it out anew for thousands."""
+    return path_of("unit_result", build.pk, 0).removesuffix("0/")
+
+
+def tests_that_ran(tests: int, builds: Collection[int], *, passing: bool = False) -> int:
+    """Those of a set that came to a verdict on one of these builds, or that were `passing` there."""
+    runs = counting_runs().exclude(suite__is_dirty=True)
+    found = 0
+    newest_first = sorted(builds, reverse=True)
+    # The latest few mostly have them all.
+    for batch in [newest_first[:5], *batches(newest_first[5:])]:
+        if found == tests:
+            break
+        for results in unpack_states(set(runs.filter(build__in=batch).values_list("states", flat=True))).values():
+            found |= tests & (results.passed if passing else results.present & ~results.skipped)
+    return found
