@@ -11,6 +11,8 @@ from scenarios.models.history import Setback
 from scenarios.services.accounts import admins
 from scenarios.services.actor import Via
 from scenarios.services.listings import current_versions, linked_bugs
+from scenarios.services.pictures.bugs import by_component, over_time
+from scenarios.services.pictures.health import main_line_health
 from scenarios.services.standing import setback_of
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
@@ -37,6 +39,19 @@ def _regressions() -> list[tuple[Bug, Setback]]:
     return [(bug, setback) for bug, setback in setbacks if setback and setback.build]
 
 
+def _pictures(request: Request) -> dict[str, object]:
+    components = by_component()
+    component = request.GET.get("component", "")
+    if component not in components.names:
+        component = ""
+    return {
+        "health": main_line_health(),
+        "components": components,
+        "component": component,
+        "over_time": over_time(component),
+    }
+
+
 @reader_view
 @require_safe
 @cache_control(no_store=True)  # Back must not show queues as they were.
@@ -49,6 +64,7 @@ def home(request: Request) -> HttpResponse:
         "regressions": _regressions(),
         "has_admin": admins().exists(),
         "gitea_attention": attention(),
+        **_pictures(request),
     }
     return render_page(request, "home.html", context)
 
