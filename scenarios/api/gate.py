@@ -8,8 +8,9 @@ from pydantic import Field
 
 from scenarios.api.base import PROBLEMS, actor_of
 from scenarios.client.gate import GateReport, GateWaiver, RetiredGuard
+from scenarios.services.builds import get_build
 from scenarios.services.gate import waivers
-from scenarios.services.gate.answer import gate_named, get_build
+from scenarios.services.gate.answer import gate_named
 from scenarios.services.gate.facts import Check
 from scenarios.services.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven
 from scenarios.services.gate.report import report_of

@@ -4,18 +4,17 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from scenarios.errors import InputError, NotFoundError, RefusedError
+from scenarios.errors import InputError, RefusedError
 from scenarios.models.gate import Retirement, Waiver
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
-from scenarios.services.builds import find_build
+from scenarios.services.builds import get_build
 from scenarios.services.gate.ancestry import Ancestry
 from scenarios.services.gate.facts import FAILING, Check, Facts, Word
 from scenarios.services.gate.findings import KINDS, NO_RESULTS, Finding, Kind, name_of_variant
 from scenarios.services.gate.gathering import facts_of, has_results, is_pruned
 from scenarios.services.gate.policy import can_ship, findings_of
 from scenarios.services.history.graph import current_history
-from scenarios.text import quoted, storable
 
 
 @dataclass
@@ -90,13 +89,6 @@ class Gate:
         if self.release:
             retirements = retirements.filter(created__gt=self.release.first_seen)
         return list(retirements)
-
-
-def get_build(name: str) -> Build:
-    build = find_build(storable(name).strip())
-    if build is None:
-        raise NotFoundError(f"there is no build {quoted(name)}")
-    return build
 
 
 def gate_named(name: str, against: str = "") -> Gate:

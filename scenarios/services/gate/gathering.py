@@ -9,6 +9,7 @@ from scenarios.services.gate import scenario_results, unit_results
 from scenarios.services.gate.ancestry import Ancestry
 from scenarios.services.gate.bug_facts import bug_facts
 from scenarios.services.gate.facts import FAILING, Check, Facts, Results, Seen, Word
+from scenarios.services.gate.policy import has_verdict
 from scenarios.services.gate.scenario_results import ScenarioResults
 from scenarios.services.guards import results as test_results
 from scenarios.services.guards.fitting import guarding_tests
@@ -70,9 +71,8 @@ def _with_history(facts: Facts, ancestry: Ancestry, tests: Mapping[int, Check]) 
                 failing.add(check)
     guards = {check for bug in facts.bugs for guard in bug.guards for check in guard.checks}
     facts = replace(facts, ran_earlier=_earlier(guards - passing, ancestry, tests, passing=False))
-    if facts.release is None:
-        facts = replace(facts, passed_earlier=_earlier(failing, ancestry, tests, passing=True))
-    return facts
+    unreleased = {check for check in failing if not has_verdict(check, facts.release or {})}
+    return replace(facts, passed_earlier=_earlier(unreleased, ancestry, tests, passing=True))
 
 
 def _earlier(wanted: Collection[Check], ancestry: Ancestry, tests: Mapping[int, Check], passing: bool) -> set[Check]:

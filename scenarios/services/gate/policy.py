@@ -88,13 +88,17 @@ def _weigh(check: Check, failures: _ByVariant, bugs: Sequence[BugFacts], facts: 
     unknown = kinds.CRASH if has_crashed else kinds.FAILURE
     if not all(_is_expected(seen, bugs) for seen in failures.values()):
         return unknown, ""
-    if facts.release is None:
-        # Otherwise, until the first release, filing a bug would excuse any regression.
-        if check in facts.passed_earlier:
-            return unknown, "it passed on an earlier build"
-    elif any(_passed(check, variant, facts.release) for variant in failures):
+    release = facts.release or {}
+    if any(_passed(check, variant, release) for variant in failures):
         return unknown, "it passed on the last release"
+    # Otherwise filing a bug would excuse any regression in what no release has had yet.
+    if check in facts.passed_earlier and not has_verdict(check, release):
+        return unknown, "it passed on an earlier build"
     return kinds.KNOWN_FAILURE, ""
+
+
+def has_verdict(check: Check, results: Results) -> bool:
+    return any(checks[check].word is not Word.SKIPPED for checks in results.values() if check in checks)
 
 
 def _is_expected(seen: Seen, bugs: Sequence[BugFacts]) -> bool:

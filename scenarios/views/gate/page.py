@@ -10,7 +10,8 @@ from django.views.decorators.http import require_safe
 from scenarios.errors import UserError
 from scenarios.models.history import BuildAlias
 from scenarios.models.runs import Build
-from scenarios.services.gate.answer import Gate, gate_of, get_build
+from scenarios.services.builds import get_build
+from scenarios.services.gate.answer import Gate, gate_of
 from scenarios.services.gate.findings import Finding, Kind
 from scenarios.services.gate.proven import awaiting_sign_off
 from scenarios.services.gate.report import report_of
