@@ -3,7 +3,7 @@
 from typing import Literal
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Router, Schema
+from ninja import Router, Schema, Status
 from pydantic import Field
 
 from scenarios.api.base import PROBLEMS, actor_of
@@ -62,10 +62,10 @@ def get_gate_as_markdown(request: HttpRequest, name: str, against: str = "") -> 
 
 
 @router.post("/builds/{path:name}/waivers", response={201: GateWaiver, **PROBLEMS})
-def create_waiver(request: HttpRequest, name: str, sent: WaiverIn) -> tuple[int, GateWaiver]:
+def create_waiver(request: HttpRequest, name: str, sent: WaiverIn) -> Status[GateWaiver]:
     """Let one blocker through on this build. The reason stays on its report."""
     waiver = waivers.waive(gate_named(name, sent.against), sent.blocker, sent.reason, actor_of(request))
-    return 201, GateWaiver.model_validate(waiver, from_attributes=True)
+    return Status(201, GateWaiver.model_validate(waiver, from_attributes=True))
 
 
 @router.delete("/builds/{path:name}/waivers/{int:number}", response={200: GateWaiver, **PROBLEMS})
@@ -92,7 +92,7 @@ def create_signoffs(request: HttpRequest, name: str, sent: SignOffsIn) -> Proven
 
 
 @router.post("/retired-guards", response={201: RetiredGuard, **PROBLEMS})
-def retire_guard(request: HttpRequest, sent: RetirementIn) -> tuple[int, RetiredGuard]:
+def retire_guard(request: HttpRequest, sent: RetirementIn) -> Status[RetiredGuard]:
     """Take a guard off all of its bugs, so that it is due no more, and put its `replacement` there."""
     retirement = retire(Check(sent.type, sent.name), sent.reason, actor_of(request), sent.replacement)
-    return 201, RetiredGuard.model_validate(retirement, from_attributes=True)
+    return Status(201, RetiredGuard.model_validate(retirement, from_attributes=True))

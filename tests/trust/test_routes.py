@@ -16,12 +16,12 @@ TABLE = {
     ("visitor", "visitor"): "diagnose",
     ("visitor", "editor"): """
         home openapi-json openapi-view scenario-list scenario workers worker resources resource trace compare
-        build-review
+        build-review gate gate-markdown gate-proven
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
-        scenario-settle
+        scenario-settle gate-waive gate-withdraw gate-retire
         bug-likely bug-originals
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate

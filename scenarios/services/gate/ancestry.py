@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from scenarios.git.lines import ancestors
+from scenarios.models.bulk import batches
 from scenarios.models.history import MAIN, BuildAlias
 from scenarios.models.runs import Build, Suite
 from scenarios.services.history.graph import History, main_names
 from scenarios.services.pulls.bases import newest_of
 
+_NEAREST = 10
 _VERSION = re.compile(r"[0-9]+\.[0-9]")
 _CANDIDATE = re.compile(r"(?<![a-z])(alpha|beta|rc|pre|preview|dev|nightly|snapshot|test)(?![a-z])", re.IGNORECASE)
 
@@ -21,8 +24,18 @@ def names_a_release(name: str) -> bool:
     return bool(_VERSION.search(name)) and not _CANDIDATE.search(name)
 
 
+class _Past(NamedTuple):
+    """A commit's ancestors: these `commits`, and all of the main line up to a `rank`, which is -1 for none of it."""
+
+    commits: set[str]
+    rank: int
+
+
 class Ancestry:
-    """Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard."""
+    """Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard.
+
+    Builds go by their keys. Only `builds` and the end of `nearest_first` read them all.
+    """
 
     def __init__(self, build: Build, history: History) -> None:
         self._build = build
@@ -30,69 +43,98 @@ class Ancestry:
 
     @cached_property
     def builds(self) -> set[int]:
-        """The keys of all earlier builds."""
-        earlier = set(self._by_position)
-        if self._build.commit:
-            commits = Build.objects.exclude(commit="").values_list("pk", "commit")
-            earlier.update(pk for pk, commit in commits if commit in self._commits)
-        return earlier - {self._build.pk}
+        return self._earlier(Build.objects.all())
+
+    def among(self, keys: Collection[int]) -> set[int]:
+        earlier = set()
+        for batch in batches(list(keys)):
+            earlier |= self._earlier(Build.objects.filter(pk__in=batch))
+        return earlier
+
+    def arrived_after(self, key: int) -> set[int]:
+        return self._earlier(Build.objects.filter(pk__gt=key))
+
+    def nearest_first(self) -> Iterator[Collection[int]]:
+        """All earlier builds, in batches. The first has the few that mostly settle a question."""
+        before = Build.objects.filter(position__lt=self._build.position).order_by("-position")
+        nearest = self.among(before.values_list("pk", flat=True)[:_NEAREST])
+        yield nearest
+        yield from batches(sorted(self.builds - nearest, reverse=True))
+
+    def _earlier(self, builds: QuerySet[Build]) -> set[int]:
+        """Where either build names no commit, the order of the Builds page decides."""
+        builds = builds.exclude(pk=self._build.pk)
+        by_position = builds.filter(self._comparable, position__lt=self._build.position)
+        if not self._build.commit:
+            return set(by_position.values_list("pk", flat=True))
+        earlier = {pk for pk, commit in builds.values_list("pk", "commit") if self._contains(commit)}
+        return earlier | set(by_position.filter(commit="").values_list("pk", flat=True))
 
     def last_release(self, has_results: Callable[[Build], bool]) -> Build | None:
         return next((build for build in self._releases() if has_results(build)), None)
 
     def _releases(self) -> Iterator[Build]:
         """The best first: tagged versions, then typed ones, then any other tag."""
-        tags = BuildAlias.objects.filter(is_tag=True).exclude(build=self._build).select_related("build")
-        earlier = [tag for tag in tags if tag.build.commit in self._commits or tag.build_id in self._by_position]
-        yield from self._newest_first([tag.build for tag in earlier if names_a_release(tag.name)])
+        tags = list(BuildAlias.objects.filter(is_tag=True).values_list("name", "build"))
+        yield from self._newest_first(self.among({build for name, build in tags if names_a_release(name)}))
         named = Build.objects.filter(commit="", position__lt=self._build.position, name__contains=".")
-        for build in named.order_by("-position").iterator(chunk_size=20):
-            if names_a_release(build.name) and build.pk in self._by_position:
-                yield build
-        yield from self._newest_first([tag.build for tag in earlier])
+        versions = [key for key, name in named.values_list("pk", "name") if names_a_release(name)]
+        yield from self._newest_first(self.among(versions))
+        yield from self._newest_first(self.among({build for _, build in tags}))
 
-    def _newest_first(self, builds: Collection[Build]) -> Iterator[Build]:
-        by_commit = {build.commit: build for build in sorted(builds, key=lambda build: build.position)}
+    def _newest_first(self, keys: Collection[int]) -> Iterator[Build]:
+        builds = sorted(Build.objects.in_bulk(keys).values(), key=lambda build: build.position)
+        by_commit = {build.commit: build for build in builds if build.commit}
         while by_commit:
-            yield by_commit.pop(newest_of(by_commit, self._history))
+            yield by_commit.pop(self._newest(by_commit))
+        yield from (build for build in reversed(builds) if not build.commit)
 
+    def _newest(self, commits: Collection[str]) -> str:
+        spots = self._history.line(MAIN).spots
+        if all(commit in spots for commit in commits):
+            return max(commits, key=lambda commit: spots[commit])
+        return newest_of(commits, self._history)
+
+    @cached_property
     def _comparable(self) -> Q:
         """Builds of the main line or of this one's own branch, and those that do not say."""
         branches = [*main_names(), "", *self._build.suites.values_list("branch", flat=True)]
         suites = Suite.objects.filter(build=OuterRef("pk"))
         return Q(Exists(suites.filter(pr=0, is_dirty=False, branch__in=branches))) | Q(~Exists(suites))
 
-    @cached_property
-    def _by_position(self) -> set[int]:
-        """Where either build names no commit, the order of the Builds page decides."""
-        builds = Build.objects.filter(self._comparable(), position__lt=self._build.position)
-        if self._build.commit:
-            builds = builds.filter(commit="")
-        return set(builds.values_list("pk", flat=True))
+    def _contains(self, commit: str) -> bool:
+        if commit in self._past.commits:
+            return True
+        spot = self._history.line(MAIN).spots.get(commit)
+        return spot is not None and spot.rank <= self._past.rank
 
     @cached_property
-    def _commits(self) -> set[str]:
-        if not self._build.commit:
-            return set()
+    def _past(self) -> _Past:
+        """The walk ends at the main line, whose ranks tell the rest."""
+        history, main = self._history, self._history.line(MAIN)
+        commits = ancestors(history.parents, [self._build.commit], stop_at=main.own)
+        if any(commit not in history.parents for commit in commits - main.own):
+            self._bridge_gaps(commits)
+        return _Past(commits, max((main.spots[commit].rank for commit in commits & main.own), default=-1))
+
+    def _bridge_gaps(self, commits: set[str]) -> None:
+        """Add what may lie behind the commits whose parents are not known."""
         history = self._history
-        commits = ancestors(history.parents, [self._build.commit])
-        if all(commit in history.parents for commit in commits):
-            return commits
         # The main line comes last, since another may lead to it.
         for key in reversed(history.line_keys):
             spots = history.line(key).spots
             last = max((spots[commit].segment for commit in commits if commit in spots), default=0)
-            commits.update(commit for commit, spot in spots.items() if spot.segment < last)
-        if commits.isdisjoint(history.line(MAIN).spots):
+            if last:
+                commits.update(commit for commit, spot in spots.items() if spot.segment < last)
+        if not any(commit in history.line(MAIN).spots for commit in commits):
             commits |= ancestors(history.parents, self._older_by_the_clock(commits))
-        return commits
 
     def _older_by_the_clock(self, commits: Collection[str]) -> list[str]:
         """For a history that ends in a gap before it meets the main line. Without clocks, the order of arrival."""
         times = self._history.times
         start = min(filter(None, map(times.get, commits)), default=0)
         older = []
-        for commit, position in Build.objects.filter(self._comparable()).values_list("commit", "position"):
+        for commit, position in Build.objects.filter(self._comparable).values_list("commit", "position"):
             time = times.get(commit, 0)
             is_older = position < self._build.position
             if start and time and time != start:

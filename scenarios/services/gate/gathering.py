@@ -79,5 +79,5 @@ def _earlier(wanted: Collection[Check], ancestry: Ancestry, tests: Mapping[int, 
     if not wanted:
         return set()
     keys = bits_of(key for key, check in tests.items() if check in wanted)
-    found = {tests[key] for key in keys_in(unit_results.tests_that_ran(keys, ancestry.builds, passing=passing))}
-    return found | scenario_results.scenarios_that_ran(wanted, ancestry.builds, passing=passing)
+    found = {tests[key] for key in keys_in(unit_results.tests_that_ran(keys, ancestry, passing=passing))}
+    return found | scenario_results.scenarios_that_ran(wanted, ancestry, passing=passing)

@@ -9,6 +9,7 @@ from scenarios.models.bulk import batches
 from scenarios.models.history import Shard
 from scenarios.models.runs import Build, Run
 from scenarios.services.currency import outdated_among, standing_run
+from scenarios.services.gate.ancestry import Ancestry
 from scenarios.services.gate.facts import PASSED, SCENARIO, SKIPPED, Check, Seen, Word
 from scenarios.services.overview.marks import Mark, read_marks
 from scenarios.verification.results import Result, Verdict
@@ -118,8 +119,8 @@ def _what_failed(result: Result) -> str:
     return result.summary
 
 
-def scenarios_that_ran(checks: Iterable[Check], builds: Collection[int], *, passing: bool = False) -> set[Check]:
-    """Those that came to a verdict on one of these builds, or that were `passing` there.
+def scenarios_that_ran(checks: Iterable[Check], ancestry: Ancestry, *, passing: bool = False) -> set[Check]:
+    """Those that came to a verdict on an earlier build, or that were `passing` there.
 
     A scenario's first build mostly settles it. If not, only the builds that arrived after that one are looked at.
     """
@@ -129,16 +130,14 @@ def scenarios_that_ran(checks: Iterable[Check], builds: Collection[int], *, pass
     first = Subquery(runs.filter(scenario=OuterRef("pk")).order_by("build").values("build")[:1])
     found: set[str] = set()
     for slugs in batches([check.name for check in checks if check.type == SCENARIO]):
-        unsettled = {}
-        for slug, build in Scenario.objects.filter(slug__in=slugs).values_list("slug", first):
-            if build in builds:
-                found.add(slug)
-            elif build:
-                unsettled[slug] = build
+        rows = Scenario.objects.filter(slug__in=slugs).values_list("slug", first)
+        firsts = {slug: build for slug, build in rows if build}
+        earlier = ancestry.among(set(firsts.values()))
+        found.update(slug for slug, build in firsts.items() if build in earlier)
+        unsettled = {slug: build for slug, build in firsts.items() if build not in earlier}
         if not unsettled:
             continue
-        start = min(unsettled.values())
-        for later in batches(sorted(build for build in builds if build > start)):
+        for later in batches(sorted(ancestry.arrived_after(min(unsettled.values())))):
             matches = runs.filter(scenario__slug__in=unsettled, build__in=later)
             found.update(matches.values_list("scenario__slug", flat=True).distinct())
     return {Check(SCENARIO, slug) for slug in found}

@@ -1,11 +1,11 @@
 """What a build's unit tests came to, as the policy takes it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
-from scenarios.models.bulk import batches
 from scenarios.models.guards import UnitTest
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
+from scenarios.services.gate.ancestry import Ancestry
 from scenarios.services.gate.facts import PASSED, SKIPPED, TEST, Check, Seen, Word
 from scenarios.services.guards.results import counting_runs, texts_of, unpack_states
 from scenarios.verification.unit_results import Results, keys_in
@@ -31,7 +31,7 @@ def seen_tests(
     for word, tests in ((Word.FLAKY, results.flaky), (Word.FAILED, results.failed | results.errors)):
         for key in keys_in(tests & counting):
             first_line = texts.get(key, "").strip().partition("\n")[0]
-            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=address and f"{address}{key}/")
+            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=address)
     return seen
 
 
@@ -40,19 +40,19 @@ def failure_texts(build: Build) -> dict[int, str]:
 
 
 def address_of_tests(build: Build) -> str:
-    """What the address of each test's result starts with. `reverse` would work it out anew for thousands."""
-    return path_of("unit_result", build.pk, 0).removesuffix("0/")
+    """The page that shows its tests' results."""
+    return path_of("build", build.pk)
 
 
-def tests_that_ran(tests: int, builds: Collection[int], *, passing: bool = False) -> int:
-    """Those of a set that came to a verdict on one of these builds, or that were `passing` there."""
+def tests_that_ran(tests: int, ancestry: Ancestry, *, passing: bool = False) -> int:
+    """Those of a set that came to a verdict on an earlier build, or that were `passing` there."""
+    if not tests:
+        return 0
     runs = counting_runs().exclude(suite__is_dirty=True)
     found = 0
-    newest_first = sorted(builds, reverse=True)
-    # The latest few mostly have them all.
-    for batch in [newest_first[:5], *batches(newest_first[5:])]:
-        if found == tests:
-            break
+    for batch in ancestry.nearest_first():
         for results in unpack_states(set(runs.filter(build__in=batch).values_list("states", flat=True))).values():
             found |= tests & (results.passed if passing else results.present & ~results.skipped)
+        if found == tests:
+            break
     return found

@@ -63,7 +63,11 @@ def test_a_build_goes_by_its_name_its_tag_or_its_commit(commits, cli, name):
 def test_a_question_without_an_answer_exits_2_and_not_1(blocked, commits, cli, client):
     commits.test("dirty", {"is_dirty": True})
     assert cli("gate", "v9").code == 2
-    for against, status, words in [("v9", 404, "no build"), ("dirty", 409, "no results"), (blocked.name, 400, "itself")]:
+    for against, status, words in [
+        ("v9", 404, "no build"),
+        ("dirty", 409, "no results"),
+        (blocked.name, 400, "itself"),
+    ]:
         said = cli("gate", blocked.name, "--against", against)
         assert (said.code, words in said.err) == (2, True)
         page = client.get(page_of(blocked), {"against": against})
