@@ -38,22 +38,24 @@ ObjectId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 
 class GitQuestions(BaseModel):
-    trees: list[str] = Field([], description="Commits whose record files are to be listed")
-    blobs: list[str] = Field([], description="Each a blob's id, or COMMIT:PATH")
-    steps: list[str] = Field([], description="Each BEFORE..AFTER: which record files differ between two commits?")
+    trees: list[str] = Field(default=[], description="Commits whose record files are to be listed")
+    blobs: list[str] = Field(default=[], description="Each a blob's id, or COMMIT:PATH")
+    steps: list[str] = Field(
+        default=[], description="Each BEFORE..AFTER: which record files differ between two commits?"
+    )
 
 
 class Questions(BaseModel):
-    tops: list[str] = Field([], description="Folders: in which checkout does each lie?")
-    texts: list[str] = Field([], description="Files: what does each hold?")
-    present: list[str] = Field([], description="Paths: is anything there?")
-    listings: list[str] = Field([], description="Folders: which record files lie in each, or below it?")
-    checkouts: dict[str, GitQuestions] = Field({}, description="By the top of the checkout")
+    tops: list[str] = Field(default=[], description="Folders: in which checkout does each lie?")
+    texts: list[str] = Field(default=[], description="Files: what does each hold?")
+    present: list[str] = Field(default=[], description="Paths: is anything there?")
+    listings: list[str] = Field(default=[], description="Folders: which record files lie in each, or below it?")
+    checkouts: dict[str, GitQuestions] = Field(default={}, description="By the top of the checkout")
 
 
 class FileText(BaseModel):
-    data: Data | None = Field(None, description="In base64; null if there is no such file")
-    error: str = Field("", description="Why it cannot be read")
+    data: Data | None = Field(default=None, description="In base64; null if there is no such file")
+    error: str = Field(default="", description="Why it cannot be read")
 
 
 class GitAnswers(BaseModel):
@@ -65,7 +67,9 @@ class GitAnswers(BaseModel):
     refs: dict[str, ObjectId]
     moves: list[tuple[ObjectId, str, int]] = Field(description="The reflog, as [commit, action, time], the latest last")
     stashes: list[ObjectId]
-    parents: dict[ObjectId, list[ObjectId]] = Field({}, description="The history, each commit before its parents")
+    parents: dict[ObjectId, list[ObjectId]] = Field(
+        default={}, description="The history, each commit before its parents"
+    )
     trees: dict[str, dict[str, ObjectId] | None] = {}
     blobs: dict[str, Data | None] = {}
     steps: dict[str, dict[str, tuple[ObjectId | None, ObjectId | None]] | None] = {}
@@ -90,7 +94,7 @@ class Answers(BaseModel):
     present: dict[str, bool] = {}
     listings: dict[str, list[Way]] = {}
     checkouts: dict[RealPath, GitAnswers] = {}
-    troubles: dict[RealPath, str] = Field({}, description="Why git cannot read a checkout")
+    troubles: dict[RealPath, str] = Field(default={}, description="Why git cannot read a checkout")
 
 
 class Step(BaseModel):
@@ -101,22 +105,22 @@ class Step(BaseModel):
 class SentFile(BaseModel):
     folder: RealPath
     name: str = Field(max_length=255)
-    root: RealPath | None = Field(None, description="The folder that was named, unless the file itself was")
+    root: RealPath | None = Field(default=None, description="The folder that was named, unless the file itself was")
     shown: str = Field(description="What to call it in the outcome")
     text: str
 
 
 class ImportStep(Step):
     files: list[SentFile] = Field(description="Up to 500 records, or else all the logs. A dry run takes any files")
-    names: dict[RealPath, list[str]] = Field({}, description="All the files of this import, by folder")
+    names: dict[RealPath, list[str]] = Field(default={}, description="All the files of this import, by folder")
     dry_run: bool = False
-    is_last: bool = Field(False, description="An import ends with such a step, which has no files")
+    is_last: bool = Field(default=False, description="An import ends with such a step, which has no files")
 
 
 class ExportStep(Step):
     folder: RealPath
-    is_new: bool = Field(False, description="Whether the folder was made for this export")
-    batch: int = Field(0, ge=0, description="0, and then each answer's `next_batch`")
+    is_new: bool = Field(default=False, description="Whether the folder was made for this export")
+    batch: int = Field(default=0, ge=0, description="0, and then each answer's `next_batch`")
 
 
 class FileOutcome(BaseModel):
@@ -135,7 +139,7 @@ class Write(BaseModel):
 
 
 class Reply(BaseModel):
-    questions: Questions | None = Field(None, description="If there are any, the step was not taken")
+    questions: Questions | None = Field(default=None, description="If there are any, the step was not taken")
     outcomes: list[FileOutcome] = []
     writes: list[Write] = []
     next_batch: int | None = None
