@@ -77,3 +77,17 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 def storable(text: str) -> str:
     """Replace what a database cannot hold: NUL and half a surrogate pair."""
     return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
+
+
+def nests_deeper_than(limit: int, parsed: object) -> bool:
+    """Whether parsed JSON has more levels of lists and objects. It goes level by level, and so needs no recursion."""
+    level = [parsed]
+    for _ in range(limit):
+        below: list[object] = []
+        for container in level:
+            if isinstance(container, dict):
+                below += container.values()
+            elif isinstance(container, list):
+                below += container
+        level = [item for item in below if isinstance(item, dict | list)]
+    return bool(level)

@@ -21,13 +21,17 @@ def conflict_markers(text: str) -> list[int]:
     """The lines, counted from 0, that git wrote into a file which it could not merge. A code fence may quote some."""
     if not any(character * 7 in text for character in "<>|"):
         return []
-    fenced = {line for token, lines in read_blocks(text) if token.type == "fence" for line in lines}
+    fenced: set[int] = set()
+    for token, span in read_blocks(text):
+        if token.type == "fence":
+            fenced.update(span)
     lines = re.split(r"\r\n?|\n", text)
     return [number for number, line in enumerate(lines) if _CONFLICT_MARKER.match(line) and number not in fenced]
 
 
 def refuse_unfinished_merge(text: str) -> None:
-    if markers := conflict_markers(text):
+    markers = conflict_markers(text)
+    if markers:
         raise InputError(
             "it is an unfinished merge; settle what stands between <<<<<<< and >>>>>>>, and remove the markers",
             line=markers[0] + 1,

@@ -1,7 +1,6 @@
 """Reads buglog.json, the format that the team migrated from."""
 
 import json
-from typing import Any
 
 from scenarios.errors import InputError
 from scenarios.records import ids
@@ -17,7 +16,7 @@ from scenarios.records.fields import (
     read_values,
 )
 from scenarios.records.markdown import BOM, NotARecordError
-from scenarios.text import MAX_NESTING, check_size
+from scenarios.text import MAX_NESTING, check_size, nests_deeper_than
 
 MAX_ENTRIES = 100_000
 _MAX_VALUES = 5_000_000
@@ -40,7 +39,8 @@ def read_buglog(text: str) -> list[Record]:
         raise InputError(f"not valid JSON: {_cause(error)} at column {error.colno}", line=error.lineno) from None
     except RecursionError:
         raise InputError(TOO_DEEP) from None
-    _check_depth(log)
+    if nests_deeper_than(MAX_NESTING + 1, log):
+        raise InputError(TOO_DEEP)
     if isinstance(log, dict):
         log = next((value for key, value in log.items() if key.casefold() == "bugs"), None)
     if not isinstance(log, list):
@@ -58,27 +58,24 @@ def read_buglog(text: str) -> list[Record]:
 
 def _cause(error: json.JSONDecodeError) -> str:
     before, here = error.doc[: error.pos].rstrip()[-1:], error.doc[error.pos : error.pos + 1]
+    if not here and not before:
+        return "the file is empty"
     if not here:
-        return "the file ends too soon" if before else "the file is empty"
+        return "the file ends too soon"
     if before == "," and here in "]}":
         return "there is a comma before the closing bracket"
     found = {"/": "a comment", "#": "a comment", "`": "a Markdown code fence", "<": "a merge marker or markup"}
-    return f"there is {found[here]}" if here in found else error.msg
-
-
-def _check_depth(log: object) -> None:
-    level: list[Any] = [log]
-    for _ in range(MAX_NESTING + 1):
-        nested = (item for item in level if isinstance(item, dict | list))
-        inner = (item.values() if isinstance(item, dict) else item for item in nested)
-        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
-            return
-    raise InputError(TOO_DEEP)
+    if here in found:
+        return f"there is {found[here]}"
+    return error.msg
 
 
 def _flatten(value: object) -> object:
-    is_nested = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
-    return json.dumps(value, ensure_ascii=False) if is_nested or isinstance(value, dict) else value
+    """A field holds text or a flat list, so anything deeper is kept as its JSON."""
+    is_nested_list = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
+    if is_nested_list or isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return value
 
 
 def read_entry(entry: object) -> Record:
@@ -99,7 +96,8 @@ def read_entry(entry: object) -> Record:
 
 
 def _made_id(timestamp: str, message: str) -> str:
-    moment = read_date(timestamp)
-    stamp = ids.digest(f"{write_date(moment) if moment else timestamp}\n{message}")
     # The x keeps a digest of digits alone from reading as the bug's number.
-    return f"bug-{moment:%Y%m%d}-x{stamp}" if moment else f"bug-x{stamp}"
+    moment = read_date(timestamp)
+    if moment is None:
+        return "bug-x" + ids.digest(f"{timestamp}\n{message}")
+    return f"bug-{moment:%Y%m%d}-x" + ids.digest(f"{write_date(moment)}\n{message}")

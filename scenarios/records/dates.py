@@ -12,11 +12,13 @@ def read_date(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
-        return _read_spelled_date(text) if 0 < len(text) < 60 else None
+        return _read_spelled_date(text)
     return _in_utc(moment)
 
 
 def _read_spelled_date(text: str) -> datetime | None:
+    if not 0 < len(text) < 60:
+        return None
     # Two readings that differ in day order and in what they assume must agree.
     orders = (False, not text[:4].isdigit())
     try:
@@ -26,7 +28,9 @@ def _read_spelled_date(text: str) -> datetime | None:
         }
     except (ValueError, ArithmeticError):
         return None
-    return readings.pop() if len(readings) == 1 else None
+    if len(readings) > 1:
+        return None
+    return readings.pop()
 
 
 def _known_zone(name: str | None, offset: int | None) -> int:
@@ -38,7 +42,9 @@ def _known_zone(name: str | None, offset: int | None) -> int:
 def _in_utc(moment: datetime) -> datetime | None:
     if not 1900 < moment.year < 9000:
         return None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment.tzinfo:
+        return moment.astimezone(UTC)
+    return moment.replace(tzinfo=UTC)
 
 
 def is_after(later: str, earlier: str) -> bool:
@@ -46,7 +52,9 @@ def is_after(later: str, earlier: str) -> bool:
     first, second = read_date(earlier), read_date(later)
     if first is None or second is None:
         return False
-    return second > first if ":" in later and ":" in earlier else second.date() > first.date()
+    if ":" in later and ":" in earlier:
+        return second > first
+    return second.date() > first.date()
 
 
 def write_date(moment: datetime) -> str:

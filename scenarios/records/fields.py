@@ -48,9 +48,10 @@ _STATUS_WORDS = {status.replace("-", ""): status for status in (*STATUSES, UNKNO
     "todo": "open",
     "rejected": "wontfix",
 }
-_TRUTH = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "n", "off", "0", ""), False
-)
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "no", "n", "off", "0", ""), False),
+}
 _OPEN_TAGS = {"not-yet-fixed", "not-fixed", "unfixed", "unresolved", "open"}
 _FIXED_TAGS = {"fixed", "resolved"}
 
@@ -70,8 +71,10 @@ def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str,
     if len(plain) > MAX_ITEMS or any(len(key) > MAX_NAME for key in plain):
         raise InputError(f"its keys pass the limit of {MAX_ITEMS:,} keys of {MAX_NAME} characters")
     owners: dict[str, str] = {}
-    for key in sorted(plain, key=lambda key: _NAMES.get(plain[key]) != plain[key]):
-        if name := aliases.get(plain[key]) or _NAMES.get(plain[key]):
+    our_words_first = sorted(plain, key=lambda key: _NAMES.get(plain[key]) != plain[key])
+    for key in our_words_first:
+        name = aliases.get(plain[key]) or _NAMES.get(plain[key])
+        if name:
             owners.setdefault(name, key)
     names = {key: name for name, key in owners.items()}
     return {key: names.get(key) or EXTRA + tidy(key) for key in plain}
@@ -81,7 +84,9 @@ def tidy(text: str) -> str:
     """Line feeds only, and nothing that a database refuses."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() and "\0" not in text else storable(text)
+    if text.isascii() and "\0" not in text:
+        return text
+    return storable(text)
 
 
 def as_text(name: str, value: object) -> str:
@@ -89,18 +94,23 @@ def as_text(name: str, value: object) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, list | tuple):
-        return ("\n" if name in ("files", "tests") else ", ").join(as_text(name, item) for item in value)
+        separator = ", "
+        if name in ("files", "tests"):
+            separator = "\n"  # These may hold commas.
+        return separator.join(as_text(name, item) for item in value)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else str(value)
+    if value is None:
+        return ""
+    return str(value)
 
 
 def coerce(name: str, raw: object) -> Any:
     """The value of a field from whatever a file, a form or the API gave; falsy when empty."""
     if name in LISTS:
-        return _read_list(
-            name, [tidy(as_text(name, item)) for item in (raw if isinstance(raw, list | tuple) else [raw])]
-        )
+        if not isinstance(raw, list | tuple):
+            raw = [raw]
+        return _read_list(name, [tidy(as_text(name, item)) for item in raw])
     text = tidy(as_text(name, raw))
     if name.startswith(SECTION):
         return sections.contain(sections.trim(text))
@@ -132,10 +142,13 @@ def _read_word(name: str, text: str) -> object:
             raise InputError(f"legacy must be true or false, not {quoted(text)}")
         return _TRUTH[text.casefold()]
     elif name in ("occurrences", "gitea_issue") and text:
-        if not (found := re.fullmatch(r"(?:#|\S*/issues/)?([0-9]{1,9})(?:\.0+|/)?", text)):
+        found = re.fullmatch(r"(?:#|\S*/issues/)?([0-9]{1,9})(?:\.0+|/)?", text)
+        if not found:
             raise InputError(f"{name} must be a whole number below a billion, not {quoted(text)}")
         return int(found[1])
-    return "" if text == UNKNOWN and name in ("status", "severity") else text
+    if text == UNKNOWN and name in ("status", "severity"):
+        return ""
+    return text
 
 
 def read_values(raw: Mapping[str, object], warnings: list[str]) -> Values:
@@ -155,7 +168,9 @@ def read_values(raw: Mapping[str, object], warnings: list[str]) -> Values:
 
 
 def label_of(name: str) -> str:
-    return name.partition(":")[2] if ":" in name else name.replace("_", " ")
+    if ":" in name:
+        return name.partition(":")[2]
+    return name.replace("_", " ")
 
 
 def with_prefix(values: Values, prefix: str) -> dict[str, str]:
@@ -168,16 +183,19 @@ def headline(text: str, width: int = 100) -> str:
     if len(line) <= width:
         return line
     cut = line.rfind(" ", width // 2, width)
-    return line[: cut if cut > 0 else width - 1] + "…"
+    if cut <= 0:
+        cut = width - 1
+    return line[:cut] + "…"
 
 
 def contradiction(values: Values) -> str:
     """How a record disagrees with itself, if it does."""
     status = values.get("status")
-    against = _OPEN_TAGS if status == "fixed" else _FIXED_TAGS if status in STATUSES[:2] else set()
-    if tag := next((tag for tag in values.get("tags", ()) if tag.casefold() in against), None):
-        return f"Its status is {status}, but it is tagged {tag}."
-    if status in STATUSES[:2] and "duplicate_of" in values:
+    is_open = status in ("open", "in-progress")
+    for tag in values.get("tags", ()):
+        if (status == "fixed" and tag.casefold() in _OPEN_TAGS) or (is_open and tag.casefold() in _FIXED_TAGS):
+            return f"Its status is {status}, but it is tagged {tag}."
+    if is_open and "duplicate_of" in values:
         return f"Its status is {status}, but it is a duplicate of {values['duplicate_of']}."
     if is_after(values.get("timestamp", ""), values.get("last_seen", "")):
         return "It was last seen before it was reported."

@@ -26,11 +26,15 @@ def one_of(values: Iterable[Any]) -> Any:
     distinct: list[Any] = []
     for value in values:
         distinct += [each for each in possible(value) if each not in distinct]
-    return distinct[0] if len(distinct) == 1 else OneOf(tuple(distinct))
+    if len(distinct) == 1:
+        return distinct[0]
+    return OneOf(tuple(distinct))
 
 
 def possible(value: Any) -> tuple[Any, ...]:
-    return value.values if isinstance(value, OneOf) else (value,)
+    if isinstance(value, OneOf):
+        return value.values
+    return (value,)
 
 
 def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()) -> tuple[Values, Values]:
@@ -61,9 +65,13 @@ def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] 
 
 
 def _same(name: str, one: object, other: object) -> bool:
-    if one != other and name in DATES and (moment := read_date(str(one))):
-        return moment == read_date(str(other))
-    return one == other
+    """A date is the same in any spelling."""
+    if one == other:
+        return True
+    if name not in DATES:
+        return False
+    moment = read_date(str(one))
+    return moment is not None and moment == read_date(str(other))
 
 
 def _merge_field(name: str, was: Any, mine: Any, new: Any) -> Any:
@@ -82,7 +90,9 @@ def _without_asking(name: str, mine: Any, new: Any) -> Any:
     """The fields that are no one's decision never conflict."""
     if name in ("status_updated", "last_seen"):
         # These say when something last happened, so the later one is right for both sides.
-        return new if new and (not mine or is_after(new, mine)) else mine
+        if new and (not mine or is_after(new, mine)):
+            return new
+        return mine
     if name == "gitea_synced_status":
         return mine  # The sync's bookkeeping, of which ours is the truth.
     return _CONFLICT

@@ -7,11 +7,14 @@ _MARKS = re.compile(r"[(\[{]|[)\]}]|[,;\n]| \+ ")
 
 def split_files(items: list[str]) -> list[str]:
     """One entry a file. Items that a migration cut at a comma inside parentheses are joined again."""
-    joined = _split_outside_brackets(", ".join(items))
-    if joined is None:
-        lines = [line for item in items for line in item.split("\n")]
-        joined = [part for line in lines for part in _split_outside_brackets(line) or [line]]
-    return list(dict.fromkeys(entry for part in joined if (entry := " ".join(part.split()))))
+    parts = _split_outside_brackets(", ".join(items))
+    if parts is None:
+        # A bracket is left open. Line by line, it swallows no more than its own line.
+        parts = []
+        for line in "\n".join(items).split("\n"):
+            parts += _split_outside_brackets(line) or [line]
+    entries = [" ".join(part.split()) for part in parts]
+    return list(dict.fromkeys(filter(None, entries)))
 
 
 def _split_outside_brackets(text: str) -> list[str] | None:
@@ -25,9 +28,13 @@ def _split_outside_brackets(text: str) -> list[str] | None:
         elif not depth:
             parts.append(text[start : mark.start()])
             start = mark.end()
-    return None if depth else [*parts, text[start:]]
+    if depth:
+        return None
+    return [*parts, text[start:]]
 
 
 def path_and_note(entry: str) -> tuple[str, str]:
     path, bracket, note = entry.partition(" (")
-    return (path, note[:-1]) if bracket and note.endswith(")") else (entry, "")
+    if bracket and note.endswith(")"):
+        return path, note[:-1]
+    return entry, ""

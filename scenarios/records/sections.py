@@ -20,6 +20,7 @@ BLOCK_END = "<!-- /xceweb:sign-offs -->"
 
 # What it is (#, ## or BLOCK_START), the heading's text, and where it starts and ends.
 Mark = tuple[str, str, int, int]
+_HEADING_MARKS = {"h1": "#", "h2": "##"}
 
 # Without one of these, a text holds no heading, and nothing that could run on into the next section.
 _MAY_SPILL = re.compile(r"(?m)^[ \xa0]{0,3}(?:##|-+[ \t\xa0]*$|```|~~~|<)")
@@ -38,7 +39,9 @@ def plain_spaces(text: str) -> str:
 
 def after_comments(text: str, start: int = 0) -> int:
     """Where the text goes on after blanks and HTML comments, such as a licence or a linter's switch."""
-    return found.end() if (found := _COMMENTS.match(text, start)) else start
+    found = _COMMENTS.match(text, start)
+    assert found  # The pattern also matches nothing.
+    return found.end()
 
 
 def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
@@ -47,15 +50,15 @@ def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
         kind, _, begin, _ = mark
         if kind != BLOCK_START:
             yield mark
-        elif (end := text.find(BLOCK_END, begin)) >= 0:
-            end += len(BLOCK_END)
-            yield BLOCK_START, "", begin, end
+            continue
+        end = text.find(BLOCK_END, begin)
+        go_on_from = begin
+        if end >= 0:
             # Whatever a sign-off's note has left open ends with the block, so reading starts afresh.
-            yield from (later for later in _marks(text, end) if later[0] != BLOCK_START)
-            return
-        else:
-            yield from (later for later in _marks(text, begin) if later[0] != BLOCK_START)
-            return
+            go_on_from = end + len(BLOCK_END)
+            yield BLOCK_START, "", begin, go_on_from
+        yield from (later for later in _marks(text, go_on_from) if later[0] != BLOCK_START)
+        return
 
 
 def _marks(text: str, start: int) -> Iterator[Mark]:
@@ -64,13 +67,13 @@ def _marks(text: str, start: int) -> Iterator[Mark]:
     for token, span in read_blocks(text[start:]):
         if token.type == "html_block" and token.content.lstrip().startswith(BLOCK_START):
             yield BLOCK_START, "", offsets[span.start], offsets[span.start]
-        elif token.type == "heading_open" and token.level == 0 and token.tag in ("h1", "h2"):
+        elif token.type == "heading_open" and token.level == 0 and token.tag in _HEADING_MARKS:
             if token.markup.startswith("#"):
                 heading = lines[span.start].strip().removeprefix(token.markup).strip()
             else:
                 heading = " ".join(line.strip() for line in lines[span.start : span.stop - 1])
             if heading:
-                yield "#" if token.tag == "h1" else "##", heading, offsets[span.start], offsets[span.stop] - 1
+                yield _HEADING_MARKS[token.tag], heading, offsets[span.start], offsets[span.stop] - 1
 
 
 def scan(text: str, start: int = 0) -> Iterator[Mark]:
@@ -84,12 +87,14 @@ def scan(text: str, start: int = 0) -> Iterator[Mark]:
     while found := _MARKS.search(padded, start):
         mark, rest, start = found[1], found[2].strip(), found.end()
         if fence:
-            fence = "" if mark.startswith(fence) and not rest else fence
+            if mark.startswith(fence) and not rest:
+                fence = ""
         elif mark[0] == "~" or (mark[0] == "`" and "`" not in rest):
             fence = mark
         elif mark == BLOCK_START and has_block:
             end = padded.find(BLOCK_END, start)
-            if has_block := end >= 0:
+            has_block = end >= 0
+            if has_block:
                 start = end + len(BLOCK_END)
                 yield mark, "", found.start(), start - 1
         elif mark[0] == "#" and rest:
@@ -141,4 +146,6 @@ def trim(text: str) -> str:
     """Drop blank lines at both ends, keeping the indent of the first line."""
     text = text.rstrip()
     text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-    return "" if text == NOT_RECORDED else text
+    if text == NOT_RECORDED:
+        return ""
+    return text

@@ -9,6 +9,7 @@ from scenarios.records.front_matter import rewrite, write_value
 from scenarios.records.markdown import BOM, Layout, read_layout, read_stored, record_of, split_heading
 
 _VERIFICATION = SECTION + "Verification"
+_SECTION_ORDER = [SECTION + name for name in sections.NAMES]
 _EMPTY: Values = {
     "status": UNKNOWN,
     "severity": UNKNOWN,
@@ -26,11 +27,17 @@ class NoSmallEditError(RefusedError):
 
 
 def _value(values: Values, name: str) -> object:
-    return values.get(name, _EMPTY.get(name, [] if name in LISTS else ""))
+    if name in values:
+        return values[name]
+    if name in LISTS:
+        return []
+    return _EMPTY.get(name, "")
 
 
 def _block(signoffs: str) -> str:
-    return signoffs and f"{sections.BLOCK_START}\n{sections.defuse(signoffs.strip())}\n{sections.BLOCK_END}"
+    if not signoffs:
+        return ""
+    return f"{sections.BLOCK_START}\n{sections.defuse(signoffs.strip())}\n{sections.BLOCK_END}"
 
 
 def _paragraphs(*texts: str) -> str:
@@ -38,7 +45,9 @@ def _paragraphs(*texts: str) -> str:
 
 
 def _heading(public_id: str, values: Values) -> str:
-    return f"# {public_id}: {values['title']}" if "title" in values else f"# {public_id}"
+    if "title" in values:
+        return f"# {public_id}: {values['title']}"
+    return f"# {public_id}"
 
 
 def lay_out(public_id: str, values: Values, block: str = "") -> str:
@@ -51,9 +60,13 @@ def lay_out(public_id: str, values: Values, block: str = "") -> str:
         front[key] = value
     lines = [f"{write_value(key, plain=True)}: {write_value(value)}" for key, value in front.items()]
     parts = ["\n".join(["---", *lines, "---"]), _heading(public_id, values)]
-    blank = sections.NOT_RECORDED if values.get("legacy") else ""
-    for name, text in (dict.fromkeys(sections.NAMES, "") | with_prefix(values, SECTION)).items():
-        body = _paragraphs(sections.contain(text), block if name == "Verification" else "") or blank
+    bodies = dict.fromkeys(sections.NAMES, "") | with_prefix(values, SECTION)
+    for name, text in bodies.items():
+        body = sections.contain(text)
+        if name == "Verification":
+            body = _paragraphs(body, block)
+        if not body and values.get("legacy"):
+            body = sections.NOT_RECORDED
         parts.append(f"## {name}\n{body}".rstrip())
     return _paragraphs(*parts) + "\n"
 
@@ -69,7 +82,9 @@ def write_markdown(
         return lay_out(public_id, values, _block(signoffs))
     layout = read_layout(base)
     old = record_of(layout, base, name)
-    old_block = re.sub(r"\r\n?", "\n", layout.text[slice(*layout.block)]) if layout.block else ""
+    old_block = ""
+    if layout.block:
+        old_block = re.sub(r"\r\n?", "\n", layout.text[slice(*layout.block)])
     block = _block(signoffs) or old_block
     values = _as_filed(values, old.values)
     home = _home_of_block(layout)
@@ -82,10 +97,13 @@ def write_markdown(
         return base
     wanted = values | {"id": public_id}
     edits = [
+        *_key_edits(layout, wanted, changed),
         *_heading_edits(layout, old.id, old.values.get("title"), wanted, changed),
         *_section_edits(layout, values, changed, block),
     ]
-    text = BOM * base.startswith(BOM) + _apply(layout.text, [*_key_edits(layout, wanted, changed), *edits])
+    text = _apply(layout.text, edits)
+    if base.startswith(BOM):
+        text = BOM + text
     # A fence left open, or YAML of an unusual shape, can make a local edit mean something else.
     if _reads_as(text, name, public_id, values):
         return text
@@ -111,8 +129,11 @@ def _as_filed(values: Values, filed: Values) -> Values:
 
 def _home_of_block(layout: Layout) -> str:
     """Sign-offs stay in the section that a person moved them to."""
-    at = layout.block[0] if layout.block else -1
-    return next((name for name, (start, end) in layout.bodies.items() if start <= at < end), _VERIFICATION)
+    if layout.block:
+        for name, (start, end) in layout.bodies.items():
+            if start <= layout.block[0] < end:
+                return name
+    return _VERIFICATION
 
 
 def _reads_as(text: str, name: str, public_id: str, values: Values) -> bool:
@@ -124,7 +145,11 @@ def _reads_as(text: str, name: str, public_id: str, values: Values) -> bool:
 
 
 def _apply(text: str, edits: list[Edit]) -> str:
-    newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
+    """New text gets the line end that the file has."""
+    newline = "\n"
+    first_line_end = re.search(r"\r\n?|\n", text)
+    if first_line_end:
+        newline = first_line_end[0]
     pieces, done = [], 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [text[done:start], new.replace("\n", newline)]
@@ -132,23 +157,38 @@ def _apply(text: str, edits: list[Edit]) -> str:
     return "".join([*pieces, text[done:]])
 
 
+def _indent_of(front: str) -> str:
+    first_key = re.search(r"(?:^|[\r\n])([ \xa0]*)[^\s#]", front)
+    if first_key:
+        return first_key[1]
+    return ""
+
+
+def _aliases_of(changed: list[str], layout: Layout, front: str) -> list[str]:
+    """The keys whose value is an alias of one that changes. They are spelled out, so that they keep their meaning."""
+    written = {name: front[entry.start : entry.end] for name, entry in layout.entries.items()}
+    aliases: set[str] = set()
+    for name in changed:
+        aliases.update(f"*{anchor}" for anchor in re.findall(r"&([\w-]+)", written.get(name, "")))
+    return [name for name, text in written.items() if text in aliases]
+
+
 def _key_edits(layout: Layout, values: Values, changed: list[str]) -> list[Edit]:
     start, end = layout.front or (0, 0)
     front = layout.text[start:end]
-    indent = found[1] if (found := re.search(r"(?:^|[\r\n])([ \xa0]*)[^\s#]", front)) else ""
-    # An alias of a value that changes is spelled out, so that it keeps its meaning.
-    written = {name: front[entry.start : entry.end] for name, entry in layout.entries.items()}
-    aliases = {f"*{anchor}" for name in changed for anchor in re.findall(r"&([\w-]+)", written.get(name, ""))}
+    indent = _indent_of(front)
     edits, added = [], ""
-    for name in dict.fromkeys([*changed, *(name for name, text in written.items() if text in aliases)]):
-        if entry := layout.entries.get(name):
-            first, last, new = rewrite(front, entry, _value(values, name))
+    for name in dict.fromkeys([*changed, *_aliases_of(changed, layout, front)]):
+        if name in layout.entries:
+            first, last, new = rewrite(front, layout.entries[name], _value(values, name))
             edits.append((start + first, start + last, new))
         elif name in values and not name.startswith(SECTION) and not (name == "title" and layout.heading):
             key = write_value(name.removeprefix(EXTRA), plain=True)
             added += f"{indent}{key}: {write_value(_value(values, name))}\n"
     if added:
-        edits.append((end, end, added if layout.front else f"---\n{added}---\n\n"))
+        if not layout.front:
+            added = f"---\n{added}---\n\n"
+        edits.append((end, end, added))
     return edits
 
 
@@ -158,38 +198,62 @@ def _heading_edits(
     if not layout.heading or not {"id", "title"} & set(changed):
         return []
     written_id, title = split_heading(layout.heading_text, old_id)
-    lead = layout.heading_text.removesuffix(title) if title else f"{layout.heading_text}: "
+    # `lead` is what stands before the title.
+    if title:
+        lead = layout.heading_text.removesuffix(title)
+    else:
+        lead = f"{layout.heading_text}: "
     if written_id and "id" in changed:
         lead = f"{values['id']}: "
     if "title" not in layout.entries or title == old_title:
         title = values.get("title", "")
+    if not title:
+        return [(*layout.heading, f"# {values['id']}")]
     # A title that itself starts with an id, or a dash, needs the record's id before it.
     is_mistaken = not lead and "id" not in layout.entries and split_heading(title, "")[0]
-    if title and (is_mistaken or split_heading(lead + title, values["id"])[1] != title):
+    if is_mistaken or split_heading(lead + title, values["id"])[1] != title:
         lead = f"{values['id']}: "
-    return [(*layout.heading, f"# {lead}{title}" if title else f"# {values['id']}")]
+    return [(*layout.heading, f"# {lead}{title}")]
+
+
+def _rank(section: str) -> int:
+    """Its place in the team's order. A section of one's own comes last."""
+    if section in _SECTION_ORDER:
+        return _SECTION_ORDER.index(section)
+    return len(_SECTION_ORDER)
 
 
 def _section_edits(layout: Layout, values: Values, changed: list[str], block: str) -> list[Edit]:
-    edits, order = [], [SECTION + name for name in sections.NAMES]
+    edits = []
     names = [name for name in changed if name.startswith(SECTION)]
-    for name in sorted(names, key=lambda name: order.index(name) if name in order else len(order)):
-        body = _paragraphs(values.get(name, ""), block if name == _home_of_block(layout) else "")
+    for name in sorted(names, key=_rank):
+        body = values.get(name, "")
+        if name == _home_of_block(layout):
+            body = _paragraphs(body, block)
         if name in layout.bodies:
-            start, end = layout.bodies[name]
-            old = layout.text[start:end]
-            if kept := sections.trim(old.replace("\r", "\n")) or old.strip():
-                # The blank lines around the text stay as they are.
-                end = start + len(old.rstrip())
-                edits.append((end - len(kept), end, body))
-            else:
-                edits.append((start, start, f"\n{body}"))
-            continue
-        section = f"## {name.removeprefix(SECTION)}\n{body}"
-        later = order[order.index(name) + 1 :] if name in order else []
-        if following := [layout.starts[other] for other in later if other in layout.starts]:
-            edits.append((min(following), min(following), f"{section}\n\n"))
+            edits.append(_new_body(layout, name, body))
         else:
-            end = len(layout.text.rstrip())
-            edits.append((end, end, f"\n\n{section}"))
+            edits.append(_new_section(layout, name, body))
     return edits
+
+
+def _new_body(layout: Layout, name: str, body: str) -> Edit:
+    start, end = layout.bodies[name]
+    old = layout.text[start:end]
+    filled = sections.trim(old.replace("\r", "\n")) or old.strip()
+    if not filled:
+        return start, start, f"\n{body}"
+    # The blank lines around the text stay as they are.
+    end = start + len(old.rstrip())
+    return end - len(filled), end, body
+
+
+def _new_section(layout: Layout, name: str, body: str) -> Edit:
+    """It goes above the first section that comes later in the team's order, or else at the end."""
+    section = f"## {name.removeprefix(SECTION)}\n{body}"
+    later = _SECTION_ORDER[_rank(name) + 1 :]
+    starts = [layout.starts[other] for other in later if other in layout.starts]
+    if starts:
+        return min(starts), min(starts), f"{section}\n\n"
+    end = len(layout.text.rstrip())
+    return end, end, f"\n\n{section}"

@@ -10,7 +10,7 @@ from scenarios.cluster.values import number_text
 from scenarios.errors import InputError
 from scenarios.readers.scalars import read_name
 from scenarios.readers.slurm.licences import layer_height
-from scenarios.text import MAX_NESTING, storable
+from scenarios.text import MAX_NESTING, nests_deeper_than, storable
 
 Facts = dict[str, str]
 
@@ -136,7 +136,7 @@ class Inventory:
             raise InputError("it holds a number that is too long") from None
         except RecursionError:
             raise too_deep from None
-        if isinstance(document, dict) and _is_too_deep(document):
+        if isinstance(document, dict) and nests_deeper_than(MAX_NESTING, document):
             raise too_deep
         if not isinstance(document, dict) or not {"nodes", "licenses"} & document.keys():
             raise InputError("this JSON has no list of nodes or licences; use `scontrol show nodes --json`")
@@ -179,19 +179,6 @@ def _take_facts(known: Facts, facts: Facts) -> None:
             known.setdefault(key, text)
         elif key == "ActiveFeatures":
             known.setdefault(key, "")  # None is active, which differs from not saying.
-
-
-def _is_too_deep(document: dict[str, Any]) -> bool:
-    level: list[Any] = [document]
-    for _ in range(MAX_NESTING):
-        below = []
-        for container in level:
-            children = container
-            if isinstance(container, dict):
-                children = container.values()
-            below += [child for child in children if isinstance(child, dict | list)]
-        level = below
-    return bool(level)
 
 
 def _text(value: object) -> str:
