@@ -10,15 +10,24 @@ class UserError(Exception):
     def sentence(self) -> str:
         """For a page: with a capital, unless it starts with a file's name."""
         text = str(self)
-        return text if self.source else text[:1].upper() + text[1:]
+        if self.source:
+            return text
+        return text[:1].upper() + text[1:]
 
 
 class InputError(UserError):
     """A wrong call or unusable input: exit 2, or HTTP 400."""
 
     def __init__(self, reason: str, *, source: str = "", line: int | None = None) -> None:
-        place = ", ".join(part for part in (source, f"line {line}" if line else "") if part)
-        super().__init__(f"{place}: {reason}" if place else reason)
+        place = []
+        if source:
+            place.append(source)
+        if line:
+            place.append(f"line {line}")
+        message = reason
+        if place:
+            message = f"{', '.join(place)}: {reason}"
+        super().__init__(message)
         self.reason = reason
         self.source = source
         self.line = line

@@ -45,7 +45,8 @@ def decode(data: bytes, source: str) -> str:
             source=source,
             line=error.object.count(b"\n", 0, error.start) + 1,
         ) from None
-    if (position := text.find("\0")) >= 0:
+    position = text.find("\0")
+    if position >= 0:
         raise InputError(
             f"there is a NUL character at position {position}; save the file as UTF-8 text",
             source=source,
@@ -58,20 +59,32 @@ def printable(text: str, keep: str = "") -> str:
     """Spell out control characters, so that text can neither forge a line nor steer a terminal."""
     if text.isprintable():
         return text
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+    def spelled_out(found: re.Match[str]) -> str:
+        if found[0] in keep:
+            return found[0]
+        return ascii(found[0])[1:-1]
+
+    return _CONTROL.sub(spelled_out, text)
 
 
 def quoted(text: str) -> str:
     """A user's text as an error message cites it."""
-    return f"'{printable(text[:60])}{'…' if len(text) > 60 else ''}'"
+    if len(text) > 60:
+        return f"'{printable(text[:60])}…'"
+    return f"'{printable(text)}'"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The likely mend for a word that is none of the choices, to follow a sentence; it may be empty."""
     known = {choice.casefold(): choice for choice in choices}
-    if len(known) <= 2000 and (close := difflib.get_close_matches(word[:200].casefold(), known, n=1)):
-        return f"; did you mean {quoted(known[close[0]])}?"
-    return f"; use one of: {', '.join(known.values())}" if 0 < len(known) <= 12 else ""
+    if len(known) <= 2000:
+        close = difflib.get_close_matches(word[:200].casefold(), known, n=1)
+        if close:
+            return f"; did you mean {quoted(known[close[0]])}?"
+    if 0 < len(known) <= 12:
+        return f"; use one of: {', '.join(known.values())}"
+    return ""
 
 
 def storable(text: str) -> str:

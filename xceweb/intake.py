@@ -75,7 +75,10 @@ def _receive(environ: WSGIEnvironment, keep: Callable[[bytes], object], silence_
     if client:
         client.settimeout(silence_seconds)
     try:
-        while remaining and (chunk := _read(environ, min(remaining, _CHUNK_BYTES))):
+        while remaining:
+            chunk = _read(environ, min(remaining, _CHUNK_BYTES))
+            if not chunk:
+                break
             keep(chunk)
             remaining -= len(chunk)
     finally:

@@ -30,7 +30,9 @@ def log_requests(get_response: Handler) -> Handler:
         # Invitation links are secrets, and so may a query be (OAuth codes).
         path = printable(re.sub(r"/join/[^/]+", "/join/…", request.path))
         milliseconds = (time.perf_counter() - started) * 1000
-        level = logging.DEBUG if path.endswith("/healthz") and response.status_code == 200 else logging.INFO
+        level = logging.INFO
+        if path.endswith("/healthz") and response.status_code == 200:
+            level = logging.DEBUG  # A monitor asks all day.
         logger.log(level, "%s %s %d %.0f ms", request.method, path, response.status_code, milliseconds)
         return response
 
@@ -41,7 +43,8 @@ def answer_refusals(get_response: Handler) -> Handler:
     """Answer a request that the server has turned down. It comes before all that needs the database."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if refusal := refusal_of(request.META):
+        refusal = refusal_of(request.META)
+        if refusal:
             return error_response(request, refusal.status, refusal.message)
         return get_response(request)
 
@@ -65,11 +68,13 @@ def shorten_sign_in_redirects(get_response: Handler) -> Handler:
 def _shorter_sign_in(address: str) -> str:
     way_back = parse_qs(urlsplit(address).query).get("next", [""])[0]
     shorter = redirect_to_login(way_back.partition("?")[0]).url
-    return shorter if len(shorter) <= _LONGEST_REDIRECT else resolve_url(settings.LOGIN_URL)
+    if len(shorter) <= _LONGEST_REDIRECT:
+        return shorter
+    return resolve_url(settings.LOGIN_URL)
 
 
 def _storable(fields: QueryDict) -> QueryDict:
-    if not any("\0" in text for _, texts in fields.lists() for text in texts):
+    if not any("\0" in "".join(texts) for _, texts in fields.lists()):
         return fields
     clean = fields.copy()
     for name, texts in fields.lists():

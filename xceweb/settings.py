@@ -17,7 +17,9 @@ env = environ.Env()
 
 # An installed package holds its templates and static files; a checkout has them at its top level.
 _package = Path(__file__).resolve().parent
-ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
+ASSETS_DIR = _package
+if not (_package / "templates").is_dir():
+    ASSETS_DIR = _package.parent
 
 DATA_DIR = Path(os.getenv("XCEWEB_DATA_DIR", "") or user_data_path("xceweb")).expanduser().resolve()
 with suppress(OSError):  # Commands that need no database run without it; the others report it.
@@ -37,7 +39,10 @@ PUBLIC_READ = not BASE_URL or env.bool("XCEWEB_PUBLIC_READ", False)
 FORCE_SCRIPT_NAME = _url.path or None
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]"]
 if _url.hostname:
-    ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
+    if ":" in _url.hostname:
+        ALLOWED_HOSTS.append(f"[{_url.hostname}]")  # An IPv6 address.
+    else:
+        ALLOWED_HOSTS.append(_url.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc.lower()}"]
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
 if _url.scheme == "https":

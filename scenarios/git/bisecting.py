@@ -58,7 +58,9 @@ class Search:
 
     def next_commit(self) -> str | None:
         commit = resolve(self._tree, "BISECT_HEAD")
-        return None if commit in self._marks else commit
+        if commit in self._marks:
+            return None
+        return commit
 
     def mark(self, commit: str, mark: Mark) -> None:
         self._marks[commit] = mark

@@ -29,7 +29,9 @@ class Line:
     own: set[str] = field(default_factory=set)
 
     def spot_of(self, commit: str) -> Spot | None:
-        return self.spots[commit] if commit in self.own else None
+        if commit not in self.own:
+            return None
+        return self.spots[commit]
 
 
 def ancestors(parents: KnownParents, tips: Iterable[str], stop_at: Collection[str] = ()) -> set[str]:
@@ -54,7 +56,14 @@ def is_later(parents: KnownParents, one: str, other: str) -> bool | None:
     behind_one = ancestors(parents, [one])
     if other in behind_one:
         return True
-    return False if _has_no_gap_but_in(parents, behind_one, ancestors(parents, [other])) else None
+    if _has_no_gap_but_in(parents, behind_one, ancestors(parents, [other])):
+        return False
+    return None
+
+
+def _parents_of(parents: KnownParents, commits: Iterable[str]) -> Iterator[str]:
+    for commit in commits:
+        yield from parents.get(commit, ())
 
 
 def _has_no_gap_but_in(parents: KnownParents, history: Iterable[str], other_history: Collection[str]) -> bool:
@@ -67,7 +76,7 @@ def line_of(parents: KnownParents, times: Mapping[str, int], reported: Sequence[
 
     That order decides only between two commits of the same second, one of which a force push has replaced.
     """
-    superseded = ancestors(parents, (parent for commit in reported for parent in parents.get(commit, ())))
+    superseded = ancestors(parents, _parents_of(parents, reported))
     tips = [commit for commit in reported if commit not in superseded]
     tips.sort(key=lambda commit: times.get(commit, 0))
 
@@ -75,7 +84,7 @@ def line_of(parents: KnownParents, times: Mapping[str, int], reported: Sequence[
     segments: list[tuple[str, list[str]]] = []
     for tip in reversed(tips):
         commits = list(_oldest_first(parents, tip, claimed))
-        meets_a_newer_one = any(parent in claimed for commit in commits for parent in parents.get(commit, ()))
+        meets_a_newer_one = not claimed.isdisjoint(_parents_of(parents, commits))
         if meets_a_newer_one and _was_pushed_away(parents, tip, [newer for newer, _ in segments]):
             continue
         claimed.update(commits)

@@ -25,11 +25,12 @@ def read_provenance(folder: Path, typed: Provenance, variables: Mapping[str, str
         raise InputError(f"the checkout cannot be read: {error}") from None
     if not (found.commit or typed.name):
         raise InputError(f"a run that is kept needs its build's name, and {_why_no_commit(folder)}; give --build")
+    if typed.pr is not None:
+        found = replace(found, pr=typed.pr)
     return replace(
         found,
         name=typed.name,
         branch=typed.branch or found.branch,
-        pr=found.pr if typed.pr is None else typed.pr,
         base=typed.base or found.base,
         variant=typed.variant,
     ).checked()
@@ -47,10 +48,11 @@ def _why_no_commit(folder: Path) -> str:
 
 def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[str, str]) -> Provenance:
     head = resolve(folder, "HEAD")
+    commit = head
     if typed_commit:
         commit = resolve(folder, typed_commit) or read_commit(typed_commit)
-    else:
-        commit = head or (job.commit if job else "")
+    elif job and not head:
+        commit = job.commit
     if not commit:
         return Provenance()
 
@@ -65,7 +67,9 @@ def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[
         return replace(found, branch=job.branch, pr=job.pr, base=job.base, tags=tags)
     if not found.commits:
         return found
-    branch = _current_branch(folder) if commit == head else ""
+    branch = ""
+    if commit == head:
+        branch = _current_branch(folder)
     return replace(found, branch=branch or _branch_that_holds(folder, commit, variables))
 
 
@@ -110,7 +114,9 @@ def _current_branch(folder: Path) -> str:
 def _branch_that_holds(folder: Path, commit: str, variables: Mapping[str, str]) -> str:
     """One that has stood at the commit, and not merely merged it: the main line first, then tracked branches."""
     configured = variables.get("XCEWEB_MAIN_BRANCH", "").strip()
-    main_names = [configured] if configured else ["main", "master"]
+    main_names = ["main", "master"]
+    if configured:
+        main_names = [configured]
     tracked = variables.get("XCEWEB_BRANCHES", "").replace(",", " ").split()
 
     def preference(ref: str) -> tuple[bool, bool, str]:

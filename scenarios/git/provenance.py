@@ -60,7 +60,7 @@ class Provenance:
         return replace(
             self,
             name=_label(self.name, "build"),
-            commit=read_commit(self.commit) if self.commit else "",
+            commit=self.commit and read_commit(self.commit),
             branch=_label(self.branch, "branch").removeprefix("refs/heads/"),
             base=_label(self.base, "branch").removeprefix("refs/heads/"),
             variant=_label(self.variant, "variant").lower(),

@@ -50,7 +50,9 @@ class Output:
                     return End(question, start)
             if last_line.lstrip(" ") == self._mark:
                 return End(self.rules.prompt, start)
-        return self._end_before_log_lines() if self.rules.ignore else None
+        if self.rules.ignore:
+            return self._end_before_log_lines()
+        return None
 
     def _is_redrawing(self, start: int) -> bool:
         """A line editor may write the old prompt again while it takes the command."""
@@ -65,7 +67,9 @@ class Output:
             for line in fresh.split(b"\n")[:-1]:
                 self._take_line(_shown(line).rstrip("\r"), start)
                 start += len(line) + 1
-        return self._logged_after if self._scanned == len(self.data) else None
+        if self._scanned < len(self.data):
+            return None  # A line is still being written.
+        return self._logged_after
 
     def _marks(self) -> list[str]:
         return [self._mark, *(question.strip() for question in self.questions)]
@@ -85,13 +89,18 @@ class Output:
         del self.data[_KEPT_OF_A_FLOOD:]
 
     def exchange(self, end: End | None) -> Exchange:
-        text = _shown(self.data if end is None else self.data[: end.start])
         if end:
-            text += self._around_the_prompt(end)
-        lines = text.removesuffix("\n").split("\n") if text else []
+            text = _shown(self.data[: end.start]) + self._around_the_prompt(end)
+            prompt = end.prompt
+        else:
+            text = _shown(self.data)
+            prompt = ""
+        lines = []
+        if text:
+            lines = text.removesuffix("\n").split("\n")
         if self.is_echoed:
             self._drop_the_echo(lines)
-        return Exchange(self.command, tuple(lines), end.prompt if end else "")
+        return Exchange(self.command, tuple(lines), prompt)
 
     def _around_the_prompt(self, end: End) -> str:
         """The text of a question, and the log lines that followed."""

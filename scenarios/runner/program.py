@@ -57,8 +57,10 @@ class Program:
                 raise StoppedError
             left = deadline - time.monotonic()
             heard = self._hear(output, max(min(left, _GLANCE), 0))
-            if heard and not until_exit and (end := self._settled_end(output, deadline)):
-                return output.exchange(end)
+            if heard and not until_exit:
+                end = self._settled_end(output, deadline)
+                if end:
+                    return output.exchange(end)
             if self.ending is None and self._has_exited(left):
                 self._finish(output)
             elif self.ending is None and left <= 0:
@@ -83,9 +85,11 @@ class Program:
         pause = 0.0
         while end and self.ending is None:
             is_at_work = self._rests_at_prompts and self.terminal.is_at_work()
+            seconds = 0.0
             if is_at_work:
                 os.sched_yield()  # Most often its prompt woke us, and we took its processor before it could read.
-            if self._hear(output, pause if is_at_work else 0):
+                seconds = pause
+            if self._hear(output, seconds):
                 end = output.end()
             elif not is_at_work:
                 return end

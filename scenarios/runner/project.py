@@ -39,8 +39,12 @@ class Project:
             words = split_command(self.command, self.folder)
         else:
             raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
-        rules = self.rules if prompt is None else replace(self.rules, prompt=read_prompt(prompt))
-        return Launch(words, rules, self.quit, self.timeout if timeout is None else read_seconds(timeout))
+        rules, seconds = self.rules, self.timeout
+        if prompt is not None:
+            rules = replace(rules, prompt=read_prompt(prompt))
+        if timeout is not None:
+            seconds = read_seconds(timeout)
+        return Launch(words, rules, self.quit, seconds)
 
 
 def split_words(command: str) -> list[str]:
@@ -93,17 +97,20 @@ def read_project(path: Path) -> Project:
 
 def _project(folder: Path, table: dict[str, Any]) -> Project:
     given = _by_known_key(table)
-    scenarios = given.get("scenarios", [])
-    names = scenarios if isinstance(scenarios, list) else [scenarios]
-    return Project(
+    names = given.get("scenarios", [])
+    if not isinstance(names, list):
+        names = [names]
+    project = Project(
         folder=folder,
         command=_command(given.get("exec", "")),
         rules=Rules.from_json(given),
         quit=read_typed_line(_text("quit", given.get("quit", ""))),
         timeout=read_seconds(str(given.get("timeout", USUAL_SECONDS))),
         scenarios=tuple(folder / _text("scenarios", name) for name in names),
-        bugs=folder / _text("bugs", given["bugs"]) if "bugs" in given else None,
     )
+    if "bugs" in given:
+        return replace(project, bugs=folder / _text("bugs", given["bugs"]))
+    return project
 
 
 def _by_known_key(table: dict[str, Any]) -> dict[str, Any]:

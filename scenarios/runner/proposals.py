@@ -54,7 +54,10 @@ def _masks(one: str, other: str) -> list[str]:
         pattern = _pattern(word, twin)
         # A bare number or word would be masked everywhere, so the word before it says which one is meant.
         if pattern in (r"\d+", r"\S+", r"\d+\.\d+"):
-            pattern = f"{mask_for(words[position - 1])} {pattern}" if position else f"^{pattern}"
+            if position == 0:
+                pattern = f"^{pattern}"
+            else:
+                pattern = f"{mask_for(words[position - 1])} {pattern}"
         masks.append(pattern)
     return masks
 
@@ -72,11 +75,14 @@ def mask_for(text: str) -> str:
     """A pattern for the text with any other numbers in it."""
     pieces = []
     for gap, part in zip_longest(_PART.split(text), _PART.findall(text), fillvalue=""):
-        pieces.append(" " if gap else "")
+        if gap:
+            pieces.append(" ")
         if part.startswith("0x"):
             pieces.append("0x[0-9a-fA-F]+")
         elif part.isdecimal():
             pieces.append(r"\d+")
+        elif part in "-=:,/":
+            pieces.append(part)  # Left as it is, since people read and edit the mask.
         else:
-            pieces.append(part if part in "-=:,/" else re.escape(part))
+            pieces.append(re.escape(part))
     return "".join(pieces).strip()

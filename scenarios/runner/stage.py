@@ -106,7 +106,9 @@ class Stage:
     def begin(self, program: Program) -> Exchange:
         start = program.start(self.launch.timeout)
         if program.ending in _NOT_STARTED:
-            said = quoted(start.lines[-1]) if start.lines else f"exit code {program.ending.detail}"
+            said = f"exit code {program.ending.detail}"
+            if start.lines:
+                said = quoted(start.lines[-1])
             raise StartError(f"the program will not start: {said}")
         return start
 
@@ -127,7 +129,9 @@ class Stage:
             for step in steps:
                 if program.ending:
                     break
-                questions = [step.prompt] if step.prompt else []
+                questions = []
+                if step.prompt:
+                    questions.append(step.prompt)
                 typed.append(program.ask(step.run, step.timeout or self.launch.timeout, questions))
             return self.finish(program, start, typed)
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,14 +29,16 @@ class Entry:
     path: Path | None = None
 
     def loaded(self) -> Document:
-        return with_files_beside(self.document, self.path) if self.path else self.document
+        if self.path:
+            return with_files_beside(self.document, self.path)
+        return self.document
 
 
 def read_entries(places: Iterable[Path]) -> list[Entry]:
     """The scenarios in these files and folders. One that cannot be read stops them all, lest it be missed."""
     entries: dict[Path, Entry] = {}
     errors: dict[Path, InputError] = {}
-    for path in (path for place in places for path in _files_in(place)):
+    for path in chain.from_iterable(map(_files_in, places)):
         try:
             entry = Entry(read_scenario_file(path), path)
             entry.loaded()
@@ -55,7 +58,11 @@ def _files_in(place: Path) -> list[Path]:
     if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
         return [place]
     found = [path for path in place.rglob("*") if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
-    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(place).parts))
+    return sorted(path for path in found if not _is_hidden(path.relative_to(place)))
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def check_slugs(entries: Sequence[Entry]) -> None:

@@ -76,7 +76,10 @@ class Terminal:
 
     def read(self, seconds: float) -> bytes:
         """Empty if nothing came in time, or if no process has the terminal open any more."""
-        self._poller.register(self._fd, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        events = select.POLLIN
+        if self._unsent:
+            events |= select.POLLOUT
+        self._poller.register(self._fd, events)
         if not self._poller.poll(seconds * 1000):
             return b""
         if self._unsent:

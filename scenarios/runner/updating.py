@@ -51,8 +51,10 @@ def update_file(path: Path, document: Document, expects: dict[int, str]) -> Docu
         text = with_expects(text, expects)
     except RefusedError as error:
         raise RefusedError(f"{path} was not updated: {error}") from None
-    mark = _BYTE_ORDER_MARK if data.startswith(_BYTE_ORDER_MARK) else b""
-    _replace_file(path.resolve(), mark + text.encode())
+    edited = text.encode()
+    if data.startswith(_BYTE_ORDER_MARK):
+        edited = _BYTE_ORDER_MARK + edited
+    _replace_file(path.resolve(), edited)
     return replace(document, steps=steps)
 
 

@@ -46,16 +46,28 @@ def side_by_side(shift: Shift[T], count: int, jobs: int) -> Iterator[Iterator[T]
             worker.join()
 
 
+def _ready(busy: dict[Connection, int], *, may_wait: bool) -> list[Connection]:
+    """The busy workers that have answered, in the order in which they were asked."""
+    if not busy:
+        return []
+    if may_wait:
+        ready = wait(busy)
+    else:
+        ready = wait(busy, timeout=0)
+    return [connection for connection in busy if connection in ready]
+
+
 def _answers(connections: list[Connection], count: int) -> Iterator[T]:
+    """Hand out the numbers of the tasks, and give the answers back in that order."""
     idle = list(connections)
-    busy: dict[Connection, int] = {}
-    waiting: dict[int, bytes] = {}
+    busy: dict[Connection, int] = {}  # The task that each is at.
+    waiting: dict[int, bytes] = {}  # Answers that came before their turn.
     given = taken = waiting_bytes = 0
     while taken < count:
         with _noticing_a_lost_worker():
-            ready = wait(busy, timeout=0 if taken in waiting else None) if busy else []
-            for connection in [each for each in busy if each in ready]:
-                answer = waiting[busy.pop(connection)] = connection.recv_bytes()
+            for connection in _ready(busy, may_wait=taken not in waiting):
+                answer = connection.recv_bytes()
+                waiting[busy.pop(connection)] = answer
                 waiting_bytes += len(answer)
                 idle.append(connection)
             while idle and given < count and waiting_bytes < _MOST_WAITING_BYTES:
