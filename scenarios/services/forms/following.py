@@ -27,8 +27,11 @@ def states_between(
     seen: ScenarioVersion, newest: ScenarioVersion, load: Callable[[ScenarioVersion], Sequence[T]]
 ) -> list[Sequence[T]]:
     later = seen.scenario.versions.filter(number__lte=newest.number, is_aside=False)
-    # A version that is aside leads to no other, so it can only be compared with the newest.
-    later = later.filter(number=newest.number) if seen.is_aside else later.filter(number__gt=seen.number)
+    if seen.is_aside:
+        # It leads to no other version, so it can only be compared with the newest.
+        later = later.filter(number=newest.number)
+    else:
+        later = later.filter(number__gt=seen.number)
     return [load(version) for version in (seen, *later.order_by("number"))]
 
 

@@ -19,7 +19,9 @@ _POLL_SECONDS = 0.03
 @contextmanager
 def turn(digest: str, patience: float) -> Iterator[bool]:
     """Hold the lock of this hex digest. Gives False if another request still had it after `patience` seconds."""
-    try_lock = _try_advisory_lock if connection.vendor == "postgresql" else _try_file_lock
+    try_lock = _try_file_lock
+    if connection.vendor == "postgresql":
+        try_lock = _try_advisory_lock
     deadline = time.monotonic() + patience
     while True:
         with ExitStack() as release:

@@ -24,7 +24,9 @@ class Occurrence(NamedTuple):
     def step(self) -> int | None:
         if self.check:
             return self.check.step
-        return self.run.result.crash.step if self.run.result.crash else None
+        if self.run.result.crash:
+            return self.run.result.crash.step
+        return None
 
 
 @dataclass
@@ -47,7 +49,9 @@ def groups_of(build: Build, suite: Suite | None = None) -> list[Group]:
     for run, has_source in _failed_runs(build, suite):
         for identity, rows, occurrence in _differences_in(run, has_source):
             key = hashlib.sha256(repr(identity).encode()).hexdigest()[:8]
-            crash = None if occurrence.check else run.result.crash
+            crash = None
+            if not occurrence.check:
+                crash = run.result.crash
             groups.setdefault(key, Group(key, rows, crash)).occurrences.append(occurrence)
     return sorted(groups.values(), key=lambda group: (group.crash is None, -len(group.occurrences)))
 

@@ -31,7 +31,11 @@ def patch_for(accepted: Iterable[Occurrence]) -> str:
         if first != source or any(together.get(place, text) != text for place, text in expects.items()):
             raise RefusedError(f"two runs would change {source.path} in different ways; accept only one's differences")
         together.update(expects)
-    return "".join(line for path in sorted(files) for line in _diff(*files[path]))
+
+    lines: list[str] = []
+    for path in sorted(files):
+        lines += _diff(*files[path])
+    return "".join(lines)
 
 
 def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, str]]:
@@ -45,7 +49,9 @@ def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, str]]:
 
 
 def _diff(source: Source, expects: dict[int, str]) -> Iterator[str]:
-    mark = _BYTE_ORDER_MARK if source.text.startswith(_BYTE_ORDER_MARK) else ""
+    mark = ""
+    if source.text.startswith(_BYTE_ORDER_MARK):
+        mark = _BYTE_ORDER_MARK
     try:
         edited = mark + with_expects(source.text.removeprefix(mark), expects)
     except RefusedError as error:
@@ -55,7 +61,9 @@ def _diff(source: Source, expects: dict[int, str]) -> Iterator[str]:
     old, new = _name(f"a/{source.path}"), _name(f"b/{source.path}")
     yield f"diff --git {old} {new}\n"
     for line in unified_diff(_lines(source.text), _lines(edited), old, new):
-        yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+        yield line
+        if not line.endswith("\n"):
+            yield "\n\\ No newline at end of file\n"
 
 
 def _lines(text: str) -> list[str]:

@@ -36,4 +36,6 @@ def _stays_in_the_tree(path: str) -> bool:
 
 def source_of(run: Run) -> Source | None:
     kept = RunSource.objects.select_related("file").filter(run=run).first()
-    return Source(kept.path, zlib.decompress(kept.file.data).decode()) if kept else None
+    if kept is None:
+        return None
+    return Source(kept.path, zlib.decompress(kept.file.data).decode())

@@ -1,6 +1,6 @@
 """A bug's failing run beside its passing one, step against step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from scenarios.formatters.comparison import Comparison
@@ -18,12 +18,17 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
         return None
     failing_run, failing = before
     passing_run = after_of(scenario, bug, failing_run)
-    passing = current_result(passing_run, scenario) if passing_run else None
+    passing, after = None, "expected"
+    if passing_run:
+        passing, after = current_result(passing_run, scenario), f"build {passing_run.build.name}"
+    passing_steps: Sequence[StepResult] = ()
+    if passing:
+        passing_steps = passing.steps
     prompt = project_rules(scenario).prompt
 
     rows: list[Row] = []
     differing = []
-    for old, new in zip_longest(failing.steps, passing.steps if passing else ()):
+    for old, new in zip_longest(failing.steps, passing_steps):
         own = list(_step_rows(old, failing, new, passing))
         if any(row.changed for row in own):
             differing.append((old or new).number)
@@ -32,14 +37,15 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
     if failing.crash and not any(step.status is Status.CRASHED for step in failing.steps):
         rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
 
-    after = f"build {passing_run.build.name}" if passing_run else "expected"
     return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing))
 
 
 def _step_rows(
     old: StepResult | None, failing: Result, new: StepResult | None, passing: Result | None
 ) -> Iterator[Row]:
-    before = _printed(old, failing) if old else []
+    before = []
+    if old:
+        before = _printed(old, failing)
     after: list[str] = []
     if new and passing:
         after = _printed(new, passing)
@@ -55,7 +61,9 @@ def _step_rows(
 
 
 def _unmarked(spans: list[Span] | None) -> list[Span] | None:
-    return None if spans is None else [Span("".join(span.text for span in spans))]
+    if spans is None:
+        return None
+    return [Span("".join(span.text for span in spans))]
 
 
 def _printed(step: StepResult, result: Result) -> list[str]:
@@ -69,15 +77,18 @@ def _printed(step: StepResult, result: Result) -> list[str]:
 
 def _as_expected(step: StepResult, result: Result) -> list[str]:
     """What the step printed, with each line that is held against it mended."""
-    rows = [row for check in result.checks_of(step) for row in check.rows if row.counts]
+    rows = []
+    for check in result.checks_of(step):
+        rows += [row for row in check.rows if row.counts]
     mended = {row.line: row for row in rows if row.line}
     missing = [row for row in rows if not row.line and row.expected]
     lines = [row.expected for row in missing if row.after is None and not row.rule]
     for number, text in step.lines:
         if number not in mended:
             lines.append(text)
-        elif expected := mended[number].expected:
-            lines.append(text[: len(text) - len(text.lstrip())] + expected.lstrip())
+        elif mended[number].expected:
+            indent = text[: len(text) - len(text.lstrip())]
+            lines.append(indent + mended[number].expected.lstrip())
         lines += [row.expected for row in missing if row.after == number]
     return lines + [row.expected for row in missing if row.rule]
 

@@ -1,6 +1,7 @@
 """The signatures by which crashes name their bugs."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from django.db.models import F
 
@@ -17,9 +18,9 @@ def known_crashes(arriving: Sequence[Document] = ()) -> dict[str, list[str]]:
     current = ScenarioVersion.objects.filter(number=F("scenario__version_number"), scenario__archived=False)
     current = current.filter(scenario__is_proposed=False)
     for bugs, signatures in current.filter(script__has_key="crashes").values_list("bug_ids", "script__crashes"):
-        pairs += [(signature, bug) for signature in signatures for bug in bugs]
+        pairs += product(signatures, bugs)
     for document in arriving:
-        pairs += [(signature, bug) for signature in document.crashes for bug in document.bugs]
+        pairs += product(document.crashes, document.bugs)
     known: dict[str, dict[str, str]] = {}
     for signature, bug in pairs:
         known.setdefault(signature, {}).setdefault(bug.casefold(), bug)

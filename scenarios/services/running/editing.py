@@ -63,7 +63,9 @@ def add_steps(seen: ScenarioVersion, new: Sequence[Step], before: int | None, ac
         place = follow_step(seen, current, before)
     if place is None:
         raise _overtaken(current)
-    note = f"Added the step {new[0].run}" if len(new) == 1 else f"Added {len(new):,} steps"
+    note = f"Added {len(new):,} steps"
+    if len(new) == 1:
+        note = f"Added the step {new[0].run}"
     _save(seen, document, [*document.steps[:place], *new, *document.steps[place:]], actor, note)
     return place
 
@@ -76,8 +78,14 @@ def replace_step(seen: ScenarioVersion, index: int, new: Step | None, actor: Act
     place = follow_step(seen, current, index)
     if place is None or document.steps[place] != old:
         raise _overtaken(current)
-    steps = [*document.steps[:place], *([new] if new else []), *document.steps[place + 1 :]]
-    _save(seen, document, steps, actor, f"{'Edited' if new else 'Removed'} step {place + 1}, {(new or old).run}")
+    steps = list(document.steps)
+    if new:
+        steps[place] = new
+        note = f"Edited step {place + 1}, {new.run}"
+    else:
+        del steps[place]
+        note = f"Removed step {place + 1}, {old.run}"
+    _save(seen, document, steps, actor, note)
     return place
 
 
@@ -126,13 +134,17 @@ def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> 
     outputs, masks = printed_by_steps(load_document(seen, workers=()), run.capture)
     if index >= len(outputs):
         raise RefusedError(f"build {run.build} has no whole output for {quoted(step.run)}; a crash is never accepted")
-    # What the build did not print is no longer asked for, nor what it did print forbidden.
     lines = [" ".join(line.split()) for _, line in outputs[index]]
+
+    def was_printed(text: str) -> bool:
+        return any(" ".join(text.split()) in line for line in lines)
+
+    # What the build did not print is no longer asked for, nor what it did print forbidden.
     accepted = replace(
         step,
         expect=accepted_text(step, outputs[index], masks),
-        contains=tuple(text for text in step.contains if any(" ".join(text.split()) in line for line in lines)),
-        lacks=tuple(text for text in step.lacks if not any(" ".join(text.split()) in line for line in lines)),
+        contains=tuple(text for text in step.contains if was_printed(text)),
+        lacks=tuple(text for text in step.lacks if not was_printed(text)),
     )
     return replace_step(seen, index, accepted, actor)
 
@@ -154,12 +166,14 @@ def save_file(seen: ScenarioVersion, name: str, data: bytes | None, actor: Actor
     name = read_file_name(name)
     current, document = _newest(seen)
     files = {each.name: each for each in document.files}
-    if files.get(name) != {each.name: each for each in load_document(seen, workers=()).files}.get(name):
+    files_seen = {each.name: each for each in load_document(seen, workers=()).files}
+    if files.get(name) != files_seen.get(name):
         raise _overtaken(current)
     if data is None:
         files.pop(name, None)
+        note = f"Removed the file {name}"
     else:
         files[name] = Attachment.of(name, data)
+        note = f"Stored the file {name}"
     check_file_names(list(files))
-    note = f"{'Removed' if data is None else 'Stored'} the file {name}"
     commit(seen.scenario, replace(document, files=tuple(files.values())), actor, note, replacing=())

@@ -77,8 +77,10 @@ def keep_suite(
     judged = []
     for (document, transcript), result, version in zip(played, results, versions, strict=True):
         layout = transcript.layout | {"rules": rules.as_json()}
-        is_whole = all(attachment.digest for attachment in document.files)
-        judged.append(Judged(version, result, transcript.text, layout, document if is_whole else None))
+        whole_document = None
+        if all(attachment.digest for attachment in document.files):
+            whole_document = document
+        judged.append(Judged(version, result, transcript.text, layout, whole_document))
     with transaction.atomic():
         build, suite, runs = store_runs(provenance, judged, actor, expect_fail=expect_fail)
         if suite and roster:

@@ -14,7 +14,9 @@ from scenarios.services.bug_import import find_sources, import_sources
 def import_missing_bugs(ids: Sequence[str], folder: Path, actor: Actor) -> list[str]:
     """A bug that is here already is left alone: merging its record is the business of `sync_bugs`."""
     missing = _missing(ids)
-    paths = find_records(missing, folder) if missing else []
+    if not missing:
+        return []
+    paths = find_records(missing, folder)
     if not paths:
         return []
     import_sources(find_sources(paths), actor)
@@ -22,7 +24,9 @@ def import_missing_bugs(ids: Sequence[str], folder: Path, actor: Actor) -> list[
     imported = [name for name in missing if name not in still_missing]
     if not imported:
         return []
-    return [f"Imported the record{'s' if len(imported) > 1 else ''} of {listing(imported)} from {folder.name}."]
+    if len(imported) == 1:
+        return [f"Imported the record of {listing(imported)} from {folder.name}."]
+    return [f"Imported the records of {listing(imported)} from {folder.name}."]
 
 
 def _missing(ids: Sequence[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, count
 
 from django.db import transaction
 
@@ -27,7 +26,11 @@ from scenarios.verification.results import CheckResult, Crash, Row, Verdict
 def free_slug(name: str) -> str:
     stem = slug_from(name)[:90]
     taken = {slug.lower() for slug in Scenario.objects.filter(slug__istartswith=stem).values_list("slug", flat=True)}
-    return next(slug for slug in chain([stem], (f"{stem}-{number}" for number in count(2))) if slug not in taken)
+    slug, number = stem, 1
+    while slug in taken:
+        number += 1
+        slug = f"{stem}-{number}"
+    return slug
 
 
 def open_bug(
@@ -63,7 +66,9 @@ def _for_crash(source: Document, run: Run, crash: Crash) -> Document:
     if is_paste and not crash.step and capture.blocks[-1].sure:
         # Whoever pasted it may have typed what the scenario does not, and that may be what crashed it.
         steps = [Step(typed.command) for typed in typed_commands(capture)] or steps
-    signatures = (crash.signature,) if crash.signature else ()
+    signatures: tuple[str, ...] = ()
+    if crash.signature:
+        signatures = (crash.signature,)
     return replace(source, steps=tuple(steps), checks=(), crashes=signatures)
 
 
@@ -111,7 +116,10 @@ def _steps_up_to(source: Document, run: Run, check: CheckResult, row: Row) -> li
     line = row.line or row.after
     steps: list[Step] = []
     for block in capture.blocks:
-        is_it = block.start < line <= block.end if line else block.command == check.command
+        if line:
+            is_it = block.start < line <= block.end
+        else:
+            is_it = block.command == check.command
         if is_it:
             baselines = (each for each in source.checks if same_command(each.command) == check.command)
             own = next(baselines, Check(check.command))

@@ -11,7 +11,9 @@ _MEND = "A run from a clone with its whole history fills the gap, as does a Gite
 def order_notes(build: Build, provenance: Provenance) -> list[str]:
     if not build.commit or provenance.is_dirty:
         return []
-    own_line = None if provenance.pr else line_for(provenance.branch)
+    own_line = None
+    if not provenance.pr:
+        own_line = line_for(provenance.branch)
     line = own_line or line_for(provenance.base) or MAIN
     others = Place.objects.filter(line=line).exclude(build=build)
     if not others.exists():

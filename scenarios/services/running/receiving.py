@@ -21,7 +21,9 @@ class Received(NamedTuple):
 
 def receive_part(part: Part, actor: Actor) -> Received:
     played = [(run.document, run.transcript) for run in part.runs]
-    roster = Roster(*part.share) if part.share else None
+    roster = None
+    if part.share:
+        roster = Roster(*part.share)
     kept = keep_suite(part.provenance, played, part.rules, actor, roster=roster, expect_fail=part.expect_fail)
 
     # Read afresh, since a run is found to be flaky only once it is stored.

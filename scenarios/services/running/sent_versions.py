@@ -82,8 +82,10 @@ def _chosen(held: Sequence[ScenarioVersion], scenario: Scenario, sender: Sender)
     chosen = held[-1]
     if len(held) > 1:
         by_number = {version.number: version for version in held}
-        runs = Run.objects.filter(build__commit=sender.commit, version__in=held)
-        used = runs.values_list("version__number", flat=True).first() if sender.commit else None
+        used = None
+        if sender.commit:
+            runs = Run.objects.filter(build__commit=sender.commit, version__in=held)
+            used = runs.values_list("version__number", flat=True).first()
         chosen = by_number.get(used or scenario.version_number, chosen)
     chosen.scenario = scenario
     return chosen
@@ -112,9 +114,12 @@ def _follow_the_main_line(scenario: Scenario, document: Document, actor: Actor, 
         scenario.sent_number = scenario.taken_number = scenario.version_number
         return []
     base = taking.last_taken(scenario)
+    base_number, base_taken_at = 0, 1  # With no base, any version that was ever taken is late enough.
+    if base:
+        base_number, base_taken_at = base.number, base.taken_at
     held = taking.holders_of(scenario, document)
     latest = max(held, key=lambda version: version.taken_at, default=None)
-    if latest and latest.taken_at >= (base.taken_at if base else 1) and not scenario.is_proposed:
+    if latest and latest.taken_at >= base_taken_at and not scenario.is_proposed:
         # The file has caught up with a state that xceweb has had since.
         scenario.sent_number = scenario.taken_number = latest.number
         return []
@@ -124,8 +129,11 @@ def _follow_the_main_line(scenario: Scenario, document: Document, actor: Actor, 
         version = taking.take(scenario, document, merged.document, actor, note, staged)
         scenario.sent_number = scenario.taken_number = version.number
         return stale_warnings(scenario)
-    version = held[-1] if held else write_aside(scenario, document, actor, note, staged)
-    scenario.sent_number, scenario.taken_number = version.number, base.number if base else 0
+    if held:
+        version = held[-1]
+    else:
+        version = write_aside(scenario, document, actor, note, staged)
+    scenario.sent_number, scenario.taken_number = version.number, base_number
     return [
         f"{scenario.slug} was changed both in its file and in xceweb: {listing(merged.conflicts)}. "
         "Choose between them on its History page."

@@ -70,12 +70,14 @@ def holdings(folder: Folder) -> list[Holding]:
         scenario = version.scenario
         belongs = not (scenario.archived or scenario.is_proposed or version.note == BUNDLED_NOTE)
         had_file = scenario.pk in synced or bool(folder.commit and scenario.sent_commit)
+        digest = version.digest
+        if scenario.is_proposed:
+            digest = ""  # A file that says the same still has news: that the scenario is to count.
         found.append(
             Holding(
                 slug=scenario.slug,
                 number=version.number,
-                # A file that says the same as a proposed scenario still has news: that it is to count.
-                digest="" if scenario.is_proposed else version.digest,
+                digest=digest,
                 needs_file=belongs and not had_file,
                 is_missed=belongs and had_file,
             )
@@ -117,7 +119,10 @@ def sync_file(folder: Folder, document: Document, past: Past, prefer: Side | Non
 
 def _remember_what_git_has(scenario: Scenario) -> None:
     """Otherwise a run of the commit before this edit would be taken for a change back."""
-    if not scenario.sent_number and (base := taking.last_taken(scenario)):
+    if scenario.sent_number:
+        return
+    base = taking.last_taken(scenario)
+    if base:
         scenario.sent_number = scenario.taken_number = base.number
         scenario.save(update_fields=["sent_number", "taken_number"])
 
@@ -133,7 +138,8 @@ def _possible_bases(scenario: Scenario, folder: Folder, document: Document, past
     # What a sync wrote may have been stashed or thrown away. It counts only while the file is still being edited.
     if synced and synced.commit == folder.commit and not past.is_committed:
         digests += [version.digest for version in last_synced]
-    if base := _furthest(states, [*digests, digest_of(document)]):
+    base = _furthest(states, [*digests, digest_of(document)])
+    if base:
         return [base]
     return last_synced or states[-_MOST_BASES:]
 
@@ -141,18 +147,22 @@ def _possible_bases(scenario: Scenario, folder: Folder, document: Document, past
 def _furthest(states: Sequence[ScenarioVersion], digests: Sequence[str]) -> ScenarioVersion | None:
     """Walk both histories in step, which tells an old copy from a revert: only the revert comes after the change."""
     known = [version.digest for version in states]
-    place = None
+    furthest, place = None, 0
     for digest in digests:
-        if digest in known[place or 0 :]:
-            place = known.index(digest, place or 0)
-    return None if place is None else states[place]
+        if digest in known[place:]:
+            place = known.index(digest, place)
+            furthest = states[place]
+    return furthest
 
 
 def _merge(scenario: Scenario, bases: Sequence[ScenarioVersion], document: Document, prefer: Side) -> Merged:
     first, *others = (taking.merge_with_current(scenario, base, document, prefer) for base in bases)
     if all(other == first for other in others):
         return first
-    whole = document if prefer is Side.FILE else load_document(scenario.current_version())
+    if prefer is Side.FILE:
+        whole = document
+    else:
+        whole = load_document(scenario.current_version())
     return Merged(whole, ["it, and nothing tells which version the file was edited from"])
 
 

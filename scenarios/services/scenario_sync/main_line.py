@@ -29,7 +29,8 @@ class Sender:
 
     @cached_property
     def time(self) -> int:
-        if facts := self.provenance.commits.get(self.commit):
+        facts = self.provenance.commits.get(self.commit)
+        if facts:
             return min(max(facts.time, 0), 2**40)
         return Commit.objects.filter(sha=self.commit).values_list("time", flat=True).first() or 0
 
@@ -41,7 +42,9 @@ class Sender:
             words += f", from pull request #{sent.pr}"
         elif sent.branch:
             words += f", from {sent.branch}"
-        return words + (", with changed files" if sent.is_dirty else "")
+        if sent.is_dirty:
+            words += ", with changed files"
+        return words
 
     def moves(self, scenario: Scenario) -> bool:
         """Whether its file of this scenario is to become the current version."""

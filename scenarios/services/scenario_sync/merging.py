@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from merge3 import Merge3
 
-from scenarios.cluster import Check, Cluster, Document, Step, Worker
+from scenarios.cluster import Attachment, Check, Cluster, Document, Step, Worker
 from scenarios.errors import InputError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
@@ -35,12 +35,15 @@ class Merged(NamedTuple):
 
 def merge_documents(base: Document, file: Document, stored: Document, prefer: Side = Side.XCEWEB) -> Merged:
     file, base = replace(file, slug=stored.slug), replace(base, slug=stored.slug)
-    if base in (file, stored) or file == stored:
-        return Merged(stored if file == base else file, [])
+    if file == base:
+        return Merged(stored, [])
+    if stored in (base, file):
+        return Merged(file, [])
     merger = _Merger(prefer)
     document = merger.document(base, file, stored)
-    if fault := _fault_in(document):
-        return Merged(file if prefer is Side.FILE else stored, [*merger.conflicts, f"the whole, since {fault}"])
+    fault = _fault_in(document)
+    if fault:
+        return Merged(merger.preferred(file, stored), [*merger.conflicts, f"the whole, since {fault}"])
     return Merged(document, merger.conflicts)
 
 
@@ -64,11 +67,14 @@ class _Merger:
         self.prefer = prefer
         self.conflicts: list[str] = []
 
+    def preferred(self, file: T, stored: T) -> T:
+        if self.prefer is Side.FILE:
+            return file
+        return stored
+
     def document(self, base: Document, file: Document, stored: Document) -> Document:
-        sides = (base, file, stored)
-        merged = self._fields("", *sides, but=("cluster", "steps", "checks", "files"))
-        files_in_base, files_in_file, files_stored = ({each.name: each for each in side.files} for side in sides)
-        files = self._named("the file ", files_in_base, files_in_file, files_stored)
+        merged = self._fields("", base, file, stored, but=("cluster", "steps", "checks", "files"))
+        files = self._named("the file ", _files_by_name(base), _files_by_name(file), _files_by_name(stored))
         return Document(
             **merged,
             cluster=self._cluster(base.cluster, file.cluster, stored.cluster),
@@ -83,7 +89,7 @@ class _Merger:
         if stored in (base, file):
             return file
         self.conflicts.append(name)
-        return file if self.prefer is Side.FILE else stored
+        return self.preferred(file, stored)
 
     def _fields(self, owner: str, base: Any, file: Any, stored: Any, but: Sequence[str] = ()) -> dict[str, Any]:
         merged = {}
@@ -92,7 +98,8 @@ class _Merger:
         return merged
 
     def _field(self, key: str, owner: str, base: Any, file: Any, stored: Any) -> Any:
-        if len({base, file, stored}) == 3:
+        both_changed = len({base, file, stored}) == 3
+        if both_changed:
             if key in _SETS:
                 return tuple(merge_items(base, stored, file))
             if key == "description":
@@ -100,7 +107,9 @@ class _Merger:
                 if not clashed:
                     return text
         name = f"the key {quoted(_KEYS_IN_THE_FILE.get(key, key))}"
-        return self._whole(f"{name} of {owner}" if owner else name, base, file, stored)
+        if owner:
+            name += f" of {owner}"
+        return self._whole(name, base, file, stored)
 
     def _record(self, name: str, base: Any, file: Any, stored: Any) -> Any:
         return replace(base, **self._fields(name, base, file, stored))
@@ -114,13 +123,18 @@ class _Merger:
         merge: Callable[[str, T, T, T], T] | None = None,
     ) -> dict[str, T]:
         """`merge` is for one that both sides changed and still have."""
-        is_reordered_here = [name for name in stored if name in base] != [name for name in base if name in stored]
+        # The file gives the order, unless that was changed here.
+        order = [*file, *stored]
+        if [name for name in stored if name in base] != [name for name in base if name in stored]:
+            order = [*stored, *file]
         merged = {}
-        for name in dict.fromkeys([*stored, *file] if is_reordered_here else [*file, *stored]):
+        for name in dict.fromkeys(order):
             label = kind + quoted(name)
             if merge and name in base and name in file and name in stored and file[name] != stored[name]:
                 merged[name] = merge(label, base[name], file[name], stored[name])
-            elif (kept := self._whole(label, base.get(name), file.get(name), stored.get(name))) is not None:
+                continue
+            kept = self._whole(label, base.get(name), file.get(name), stored.get(name))
+            if kept is not None:
                 merged[name] = kept
         return merged
 
@@ -149,30 +163,38 @@ class _Merger:
         # Its annotations allow only text, though it takes whatever can be hashed.
         groups: Any = Merge3(base, file, stored).merge_groups()  # type: ignore[type-var]
         for kind, *sides in groups:
-            merged += self._by_command(*sides) if kind == "conflict" else sides[0]
+            if kind == "conflict":
+                merged += self._by_command(*sides)
+            else:
+                merged += sides[0]
         return tuple(merged)
 
     def _by_command(self, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]) -> Sequence[Entry]:
         """For a stretch in which both sides changed something, though perhaps only neighbours."""
         if not base and not set(map(_label, file)) & set(map(_label, stored)):
             return [*file, *stored]
-        sides = [{_label(entry): entry for entry in side} for side in (base, file, stored)]
+        in_base, in_file, in_stored = _by_label(base), _by_label(file), _by_label(stored)
         name = _label([*base, *file][0])
-        if any(len(by_label) < len(side) for by_label, side in zip(sides, (base, file, stored), strict=True)):
+        repeats_a_command = len(in_base) < len(base) or len(in_file) < len(file) or len(in_stored) < len(stored)
+        if repeats_a_command:
             return self._by_place(name, base, file, stored)
 
-        in_base, in_file, in_stored = sides
         order: list[str] = []
         for kind, *labels in Merge3(list(in_base), list(in_file), list(in_stored)).merge_groups():
-            if kind == "conflict" and labels[0]:
+            if kind != "conflict":
+                order += labels[0]
+            elif labels[0]:
                 return self._whole(name, tuple(base), tuple(file), tuple(stored))
-            order += [*labels[1], *labels[2]] if kind == "conflict" else labels[0]
+            else:
+                order += [*labels[1], *labels[2]]  # Both sides only added something here.
         merged = []
         # Those that one side removed come last, and stay only if the other side's change to them is preferred.
         for label in dict.fromkeys([*order, *in_base]):
-            if all(label in side for side in sides):
+            if label in in_base and label in in_file and label in in_stored:
                 merged.append(self._record(label, in_base[label], in_file[label], in_stored[label]))
-            elif kept := self._whole(label, in_base.get(label), in_file.get(label), in_stored.get(label)):
+                continue
+            kept = self._whole(label, in_base.get(label), in_file.get(label), in_stored.get(label))
+            if kept:
                 merged.append(kept)
         return merged
 
@@ -182,6 +204,14 @@ class _Merger:
         if _type_the_same(base, file, stored):
             return [self._record(_label(sides[0]), *sides) for sides in zip(base, file, stored, strict=True)]
         return self._whole(name, tuple(base), tuple(file), tuple(stored))
+
+
+def _files_by_name(document: Document) -> dict[str, Attachment]:
+    return {each.name: each for each in document.files}
+
+
+def _by_label(entries: Sequence[Entry]) -> dict[str, Entry]:
+    return {_label(entry): entry for entry in entries}
 
 
 def _type_the_same(*sides: Sequence[Step | Check]) -> bool:

@@ -21,7 +21,11 @@ def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
     """By the slug in lower case."""
     wanted = {slug.lower() for slug in slugs}
     keys = [pk for pk, slug in Scenario.objects.values_list("pk", "slug") if slug.lower() in wanted]
-    return {each.slug.lower(): each for batch in batches(keys) for each in Scenario.objects.filter(pk__in=batch)}
+    found = {}
+    for batch in batches(keys):
+        for scenario in Scenario.objects.filter(pk__in=batch):
+            found[scenario.slug.lower()] = scenario
+    return found
 
 
 def locked_scenario(slug: str) -> Scenario:
@@ -38,7 +42,11 @@ def with_known_files(document: Document, scenario: Scenario | None) -> Document:
     if scenario is None or all(each.digest for each in document.files):
         return document
     known = dict(scenario.current_version().script.get("files", ()))
-    files = [each if each.digest else Attachment(each.name, known.get(each.name, "")) for each in document.files]
+    files = []
+    for attachment in document.files:
+        if not attachment.digest:
+            attachment = Attachment(attachment.name, known.get(attachment.name, ""))
+        files.append(attachment)
     return replace(document, files=tuple(files))
 
 
@@ -58,7 +66,9 @@ def merge_with_current(
     scenario: Scenario, base: ScenarioVersion | None, document: Document, prefer: Side = Side.XCEWEB
 ) -> Merged:
     """With no `base`, whatever the two say differently is a conflict."""
-    earlier = load_document(base) if base else Document(scenario.slug)
+    earlier = Document(scenario.slug)
+    if base:
+        earlier = load_document(base)
     return merge_documents(earlier, document, load_document(scenario.current_version()), prefer)
 
 
@@ -73,7 +83,10 @@ def take(
         else:
             commit(scenario, document, actor, note, staged=staged)
         return scenario.current_version()
-    version = held[-1] if held else write_aside(scenario, document, actor, note, staged)
+    if held:
+        version = held[-1]
+    else:
+        version = write_aside(scenario, document, actor, note, staged)
     _commit_merge(scenario, version, merged, actor, f"Merged version {version.number} with the changes made here")
     return version
 
@@ -103,7 +116,7 @@ def settle_conflict(seen: ScenarioVersion, sent: ScenarioVersion, prefer: Side, 
     if (scenario.version_number, scenario.sent_number) != (seen.number, sent.number):
         raise StaleError("one side has changed again meanwhile; look at it, then choose again")
     merged = merge_with_current(scenario, last_taken(scenario), load_document(sent), prefer)
-    winner = "the file's" if prefer is Side.FILE else "xceweb's"
+    winner = {Side.FILE: "the file's", Side.XCEWEB: "xceweb's"}[prefer]
     _commit_merge(scenario, sent, merged.document, actor, f"Merged version {sent.number}, taking {winner} side")
     scenario.taken_number = sent.number
     scenario.save(update_fields=["taken_number"])
