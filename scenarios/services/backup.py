@@ -63,14 +63,19 @@ def _tables(registry: Apps) -> dict[str, type[Model]]:
 def _jsonable(value: object) -> str:
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
-    return value.isoformat() if isinstance(value, date) else str(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(value)
 
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
     """Read one moment's state while others go on writing; `atomic` would take SQLite's write lock."""
     with connection.cursor() as cursor:
-        cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else "BEGIN")
+        if connection.vendor == "postgresql":
+            cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        else:
+            cursor.execute("BEGIN")
         try:
             yield
         finally:
@@ -122,7 +127,8 @@ def write_backup(path: Path) -> int:
 
 
 def _checked_manifest(archive: zipfile.ZipFile) -> _Manifest:
-    if damaged := archive.testzip():
+    damaged = archive.testzip()
+    if damaged:
         raise ValueError(f"{damaged} fails its checksum")
     content = json.loads(archive.read(_MANIFEST))
     if content["format"] != FORMAT:

@@ -25,11 +25,14 @@ def compare_revisions(
 def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS) -> Comparison | None:
     """None for a bug that has neither a quirk nor a stored capture of its failure."""
     quirk = quirk_for(bug.key)
-    if (version.script or not quirk) and (of_runs := compare_runs(version.scenario, bug)):
-        return of_runs
+    if version.script or not quirk:
+        of_runs = compare_runs(version.scenario, bug)
+        if of_runs:
+            return of_runs
     if quirk and (version.worker_count or not version.script):
         return compare_revisions(version, parse_command(quirk.command), Units.BOTH, quirk.before, quirk.after, workers)
-    if not (pair := captured_pair(version.scenario, bug)):
+    pair = captured_pair(version.scenario, bug)
+    if not pair:
         return None
     rows = list(diff_rows(pair.before, pair.after))
     return Comparison("", f"build {pair.run.build.name}", "expected", rows, f"{count_changes(rows)}.")
@@ -37,15 +40,16 @@ def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS
 
 def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:
     """As scenario files, less the workers that are the same in both."""
-    differing = set(worker_rows(old).values_list("name", "digest")) ^ set(
-        worker_rows(new).values_list("name", "digest")
-    )
-    names = sorted({name for name, _ in differing})
-    before, after = (
-        write_scenario(load_document(version, names[:SHOWN_WORKERS])).splitlines() for version in (old, new)
-    )
+    old_workers = set(worker_rows(old).values_list("name", "digest"))
+    new_workers = set(worker_rows(new).values_list("name", "digest"))
+    names = sorted({name for name, _ in old_workers ^ new_workers})
+    before = write_scenario(load_document(old, names[:SHOWN_WORKERS])).splitlines()
+    after = write_scenario(load_document(new, names[:SHOWN_WORKERS])).splitlines()
     rows = list(diff_rows(before, after))
-    sentence = f"{count_changes(rows)}." if before != after else "These versions hold the same."
+    if before == after:
+        sentence = "These versions hold the same."
+    else:
+        sentence = f"{count_changes(rows)}."
     if len(names) > SHOWN_WORKERS:
         sentence += f" {len(names):,} workers differ, of which the first {SHOWN_WORKERS} by name are shown."
     return Comparison("", f"version {old.number}", f"version {new.number}", rows, sentence)

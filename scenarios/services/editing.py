@@ -53,11 +53,11 @@ def _latest(
 
 def _workers_touched_by(version: ScenarioVersion, frame: Cluster, names: Collection[str]) -> list[Worker]:
     """Those with a value of one of these resources, or with a value that one of them bounds."""
+    if not names:
+        return []
     touched = {*names, *(each.name for each in frame.definitions if each.capacity_name in names)}
     resources = version.scenario.resources.filter(name__in=touched)
-    return (
-        load_workers(version, worker_rows(version).filter(values__resource__in=resources).distinct()) if names else []
-    )
+    return load_workers(version, worker_rows(version).filter(values__resource__in=resources).distinct())
 
 
 def _commit_partly(scenario: Scenario, document: Document, actor: Actor, note: str) -> None:
@@ -66,6 +66,14 @@ def _commit_partly(scenario: Scenario, document: Document, actor: Actor, note: s
 
 def _with(document: Document, **parts: object) -> Document:
     return replace(document, cluster=replace(document.cluster, **parts))  # type: ignore[arg-type]
+
+
+def _verb(*, was_there: bool, stays: bool) -> str:
+    if not stays:
+        return "Removed"
+    if was_there:
+        return "Edited"
+    return "Added"
 
 
 @transaction.atomic
@@ -85,17 +93,21 @@ def save_workers(
     """
     current, document = _latest(seen, lambda each: (each.cluster.definitions, each.cluster.workers), [old_name])
     names = [worker.name for worker in workers]
-    if new_names := set(names) - {old_name}:
+    new_names = set(names) - {old_name}
+    if new_names:
         existing = worker_rows(current).values_list("name", flat=True)
-        if taken := [name for name in existing if name in new_names]:
+        taken = [name for name in existing if name in new_names]
+        if taken:
             raise InputError(f"there is already a worker called {listing(taken)}")
     if old_name and old_name not in names:
-        document, effects = retarget(document, OF_WORKERS, old_name, names[0] if names else None)
-        if not names:
+        if names:
+            document, effects = retarget(document, OF_WORKERS, old_name, names[0])
+        else:
+            document, effects = retarget(document, OF_WORKERS, old_name, None)
             effects.insert(0, f"The worker {old_name} is removed, with all its values.")
         if agreed is not None:
             _require_agreement(effects, agreed)
-    verb = "Removed" if not names else "Edited" if old_name else "Added"
+    verb = _verb(was_there=bool(old_name), stays=bool(names))
     note = f"{verb} worker {listing(names or [old_name], 3)}"
     commit(seen.scenario, _with(document, workers=workers), actor, note, replacing=[old_name])
 
@@ -115,12 +127,17 @@ def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | N
     if new and new.name != old_name and new.name in frame.definitions_by_name:
         raise InputError(f"there is already a resource called {new.name}")
     if new and new.capacity not in ("", new.name):
-        frame.definition(new.capacity)
+        frame.definition(new.capacity)  # Refuses a capacity that names no resource.
     if new and not old_name:
         return Redefined(_with(document, definitions=[*frame.definitions, new]), [])
     old = frame.definition(old_name)
-    cosmetic = new is not None and replace(old, desc=new.desc, interval=new.interval) == new
-    workers = _workers_touched_by(version, frame, () if cosmetic else {old_name, new.name if new else old_name})
+    if new is None:
+        affected = {old_name}
+    elif replace(old, desc=new.desc, interval=new.interval) == new:
+        affected = set()  # Its description and interval bear on no value.
+    else:
+        affected = {old_name, new.name}
+    workers = _workers_touched_by(version, frame, affected)
     return redefine(_with(document, workers=workers), old, new)
 
 
@@ -130,8 +147,11 @@ def save_definition(seen: ScenarioVersion, old_name: str, new: Definition | None
     current, _ = _latest(seen, lambda each: each.cluster.definitions_by_name.get(old_name))
     document, effects = plan_definition(current, old_name, new)
     _require_agreement(effects, agreed)
-    verb = "Removed" if not new else "Edited" if old_name else "Added"
-    _commit_partly(seen.scenario, document, actor, f"{verb} resource {new.name if new else old_name}")
+    name = old_name
+    if new:
+        name = new.name
+    verb = _verb(was_there=bool(old_name), stays=new is not None)
+    _commit_partly(seen.scenario, document, actor, f"{verb} resource {name}")
 
 
 def follow_check(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:
@@ -166,7 +186,8 @@ def _trimmed(version: ScenarioVersion, workers: Collection[str], resources: Coll
     whole = document.cluster
 
     def is_cut(check: Check) -> bool:
-        if not (command := find_command(check.command)) or command.target == ALL:
+        command = find_command(check.command)
+        if not command or command.target == ALL:
             return False
         if command.view is View.RESOURCE:
             return command.target in whole.definitions_by_name and command.target not in resources
@@ -185,7 +206,8 @@ def clone_scenario(
 
 def _lock_unchanged(seen: ScenarioVersion) -> None:
     lock(seen.scenario)
-    if (current := seen.scenario.current_version()) != seen:
+    current = seen.scenario.current_version()
+    if current != seen:
         raise StaleError(f"{current.author} has saved version {current.number} meanwhile; look at it, then try again")
 
 

@@ -22,27 +22,37 @@ PASTED = "pasted text"
 
 
 @dataclass
-class Report:
+class ScenarioImport:
     saved: list[Saved] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     errors: list[InputError] = field(default_factory=list)
 
 
-def import_readings(readings: Iterable[Reading | InputError], actor: Actor) -> Report:
-    report = Report()
+Report = ScenarioImport  # Its name in 1.0.0.
+
+
+def import_readings(readings: Iterable[Reading | InputError], actor: Actor) -> ScenarioImport:
+    done = ScenarioImport()
     for reading in readings:
         if isinstance(reading, InputError):
-            report.errors.append(reading)
-        elif reading.slug_is_guessed and reading.source == PASTED:
-            report.saved.append(_save_under_free_slug(reading, actor))
-            report.notes += filter(None, reading.notes)
-        elif reason := _clash(reading, report.saved):
-            report.errors.append(InputError(reason, source=reading.source))
+            done.errors.append(reading)
         else:
-            saved, notes = _save(reading, actor)
-            report.saved.append(saved)
-            report.notes += filter(None, [*reading.notes, *notes, *saved.warnings])
-    return report
+            _import(reading, actor, done)
+    return done
+
+
+def _import(reading: Reading, actor: Actor, done: ScenarioImport) -> None:
+    if reading.slug_is_guessed and reading.source == PASTED:
+        done.saved.append(_save_under_free_slug(reading, actor))
+        done.notes += filter(None, reading.notes)
+        return
+    clash = _clash(reading, done.saved)
+    if clash:
+        done.errors.append(InputError(clash, source=reading.source))
+        return
+    saved, notes = _save(reading, actor)
+    done.saved.append(saved)
+    done.notes += filter(None, [*reading.notes, *notes, *saved.warnings])
 
 
 def _save_under_free_slug(reading: Reading, actor: Actor) -> Saved:
@@ -72,8 +82,12 @@ def _save(reading: Reading, actor: Actor) -> tuple[Saved, list[str]]:
             version = commit(scenario, document, actor, _note(reading), replacing=())
         if version is None:
             return Saved(scenario, "unchanged"), []
-    notes = dangling(document) if _tells_of_cluster(reading.document) else []
-    return Saved(scenario, "updated", stored if stored.via == Via.PAGE else None), notes
+    notes = []
+    if _tells_of_cluster(reading.document):
+        notes = dangling(document)
+    if stored.via == Via.PAGE:
+        return Saved(scenario, "updated", replaced_edit=stored), notes
+    return Saved(scenario, "updated"), notes
 
 
 def _tells_of_cluster(read: Document) -> bool:
@@ -92,12 +106,9 @@ def _with_new_cluster(stored: Document, read: Document) -> Document:
         if again and again.baseline is not None:
             check = replace(check, baseline=again.baseline)
         checks.append(check)
-    return replace(
-        stored,
-        cluster=read.cluster if _tells_of_cluster(read) else stored.cluster,
-        checks=(*checks, *printed.values()),
-        steps=read.steps or stored.steps,
-    )
+    if _tells_of_cluster(read):
+        stored = replace(stored, cluster=read.cluster)
+    return replace(stored, checks=(*checks, *printed.values()), steps=read.steps or stored.steps)
 
 
 def _note(reading: Reading) -> str:

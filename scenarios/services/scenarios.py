@@ -36,8 +36,11 @@ class Saved(NamedTuple):
 
     @property
     def warnings(self) -> list[str]:
-        found = stale_warnings(self.scenario) if self.outcome == "updated" else []
-        if edit := self.replaced_edit:
+        found = []
+        if self.outcome == "updated":
+            found = stale_warnings(self.scenario)
+        edit = self.replaced_edit
+        if edit:
             found.append(
                 f"{self.scenario.slug} had been edited in the browser by {edit.author}. "
                 f"Those edits are kept in its history as version {edit.number}."
@@ -68,7 +71,8 @@ def commit(
 ) -> ScenarioVersion | None:
     """The step that every change ends in. The caller holds the lock."""
     before = set(scenario.bugs.all())
-    if not (version := write_version(scenario, document, actor, note, replacing, staged=staged)):
+    version = write_version(scenario, document, actor, note, replacing, staged=staged)
+    if not version:
         return None
     refresh_scenario(scenario, before)
     if log_links:
@@ -90,10 +94,14 @@ def _tell_bugs(slug: str, before: set[Bug], after: set[Bug], actor: Actor) -> No
     for draft in drafts:
         linked = draft.bug in after
         if "scenarios" in draft.values:
-            others = [each for each in draft.values["scenarios"] if each != slug]
-            draft.apply({"scenarios": others + [slug] * linked}, actor)
+            slugs = [each for each in draft.values["scenarios"] if each != slug]
+            if linked:
+                slugs.append(slug)
+            draft.apply({"scenarios": slugs}, actor)
+        elif linked:
+            log_event(draft.bug, actor, "linked the scenario", new=slug)
         else:
-            log_event(draft.bug, actor, "linked the scenario" if linked else "unlinked the scenario", new=slug)
+            log_event(draft.bug, actor, "unlinked the scenario", new=slug)
     store(drafts)
 
 
@@ -116,7 +124,9 @@ def _save(document: Document, staged: Staged, actor: Actor, note: str) -> Saved:
         # With no commit to go by, the file that came last is the one that the next is compared with.
         scenario.sent_number = scenario.taken_number = 0
         scenario.save(update_fields=["sent_number", "taken_number"])
-    return Saved(scenario, "created" if created else "updated", edit)
+    if created:
+        return Saved(scenario, "created", edit)
+    return Saved(scenario, "updated", edit)
 
 
 def create_scenario(document: Document, actor: Actor, note: str = "Created") -> Scenario:
@@ -149,8 +159,10 @@ def set_bug_scenarios(bug: Bug, slugs: Iterable[str], actor: Actor) -> None:
         return replace(document, bugs=tuple(name for name in document.bugs if name.casefold() != bug.key))
 
     for scenario in sorted(wanted ^ linked, key=lambda each: each.pk):
-        change, verb = (link, "Linked") if scenario in wanted else (unlink, "Unlinked")
-        amend(scenario, change, actor, f"{verb} {bug.public_id}")
+        if scenario in wanted:
+            amend(scenario, link, actor, f"Linked {bug.public_id}")
+        else:
+            amend(scenario, unlink, actor, f"Unlinked {bug.public_id}")
 
 
 @transaction.atomic
@@ -158,7 +170,9 @@ def rename_bug(old_id: str, new_id: str, actor: Actor) -> None:
     """Follow a bug that was renumbered."""
 
     def renamed(name: str) -> str:
-        return new_id if name.casefold() == old_id.casefold() else name
+        if name.casefold() == old_id.casefold():
+            return new_id
+        return name
 
     def change(document: Document) -> Document:
         checks = tuple(replace(check, bug=renamed(check.bug)) for check in document.checks)

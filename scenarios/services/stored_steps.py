@@ -20,12 +20,17 @@ def _step_as_json(step: Step) -> dict[str, Any]:
 def _step_from_json(stored: dict[str, Any]) -> Step:
     values = {}
     for key, value in stored.items():
-        values[key] = _CHOICES[key](value) if key in _CHOICES else _frozen(value)
+        if key in _CHOICES:
+            values[key] = _CHOICES[key](value)
+        else:
+            values[key] = _frozen(value)
     return Step(**values)  # type: ignore[arg-type]
 
 
 def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+    if isinstance(value, list):
+        return tuple(value)
+    return value
 
 
 def script_of(document: Document) -> dict[str, Any]:
@@ -56,7 +61,9 @@ def store_files(scenario: Scenario, document: Document) -> Document:
     """Keep the contents that came with the document. A file that is only named stays as the scenario has it."""
     if not document.files:
         return document
-    earlier = dict(scenario.current_version().script.get("files", ())) if scenario.version_number else {}
+    earlier = {}
+    if scenario.version_number:
+        earlier = dict(scenario.current_version().script.get("files", ()))
     files = []
     for attachment in document.files:
         if attachment.data is not None and not StoredFile.objects.filter(digest=attachment.digest).exists():

@@ -106,7 +106,9 @@ def _positions_in_place(names: Collection[str], old: Mapping[str, Row], end: int
 
 def _sort_key(value: Value) -> float | None:
     number = value.number
-    return None if number is None or math.isnan(number) else float(number)
+    if number is None or math.isnan(number):
+        return None
+    return float(number)
 
 
 class NewWorkers:

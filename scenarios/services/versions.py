@@ -39,7 +39,11 @@ def write_version(
     document = store_files(scenario, document)
     cluster = document.cluster
     current = models.Worker.objects.filter(scenario=scenario, removed=None)
-    plan = plan_rows(current, staged.summaries if staged else summarise(cluster), replacing)
+    if staged:
+        summaries = staged.summaries
+    else:
+        summaries = summarise(cluster)
+    plan = plan_rows(current, summaries, replacing)
     if plan.new == plan.old and scenario.version_number and _same_apart_from_workers(scenario, document):
         if not scenario.is_proposed:
             return None
@@ -91,8 +95,12 @@ def _next_number(scenario: Scenario) -> int:
 def _write(version: ScenarioVersion, document: Document, needed: Mapping[str, Row], staged: Staged | None) -> None:
     """Fill in and save the version, with those of its workers that have no row yet."""
     scenario, number, cluster = version.scenario, version.number, document.cluster
-    removed = number + 1 if version.is_aside else None
-    adopted = staged.adopt(scenario, number, needed, removed) if staged else set()
+    removed = None
+    if version.is_aside:
+        removed = number + 1  # Its workers live in this version alone.
+    adopted = set()
+    if staged:
+        adopted = staged.adopt(scenario, number, needed, removed)
     resources = _resource_ids(scenario, cluster)
     missing = needed.keys() - adopted
     for workers in in_steps([worker for worker in cluster.workers if worker.name in missing]):
