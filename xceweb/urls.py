@@ -11,6 +11,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("", include("scenarios.views.scenarios.urls")),
     path("", include("scenarios.views.bugs.urls")),
+    path("", include("scenarios.views.guards.urls")),
     path("", include("scenarios.views.verification.urls")),
     path("", include("scenarios.views.gate.urls")),
     path("", include("scenarios.views.gitea.urls")),

@@ -11,9 +11,12 @@ from scenarios.api.origins import NO_ORIGIN, CheckoutIn, Origin
 from scenarios.git.provenance import Provenance
 from scenarios.readers.junit import read_junit, read_uploads
 from scenarios.readers.unit_cases import Case, State
+from scenarios.services.bugs import get_bug, values_of
 from scenarios.services.builds import get_build
 from scenarios.services.guards import listing
 from scenarios.services.guards.importing import import_cases, receipt_of
+from scenarios.services.guards.proposals import proposals_for
+from scenarios.services.guards.strips import ShownGuard, shown_guards
 
 router = Router()
 
@@ -59,6 +62,31 @@ class ResultOut(Schema):
 class ResultList(Schema):
     items: list[ResultOut]
     count: int
+
+
+class RecentResult(Schema):
+    build: str
+    variant: str
+    state: State
+
+
+class GuardOut(Schema):
+    name: str
+    type: Literal["scenario", "test"]
+    state: State | None = Field(description="The worst of its variants' latest results")
+    failed_on: str | None = Field(description="If it passes now, an earlier build on which it failed")
+    recent: list[RecentResult] = Field(description="For each variant, the earliest first")
+
+
+class ProposalOut(Schema):
+    name: str
+    doubt: str = Field(description="Why it may be no guard of this bug. Empty if nothing speaks against it")
+
+
+class GuardsOut(Schema):
+    evidence: str
+    guards: list[GuardOut]
+    proposals: list[ProposalOut] = Field(description="Accept one by adding it to the bug's `tests`")
 
 
 def _keep(request: HttpRequest, provenance: Provenance, cases: list[Case], source: str) -> Status[dict[str, Any]]:
@@ -111,3 +139,29 @@ def list_tests(
         for row in tested.rows(found[offset : offset + limit])
     ]
     return {"items": items, "count": len(found)}
+
+
+@router.get("/bugs/{bug_id:id}/guards", response={200: GuardsOut, **PROBLEMS}, tags=["bugs"])
+def get_guards(request: HttpRequest, id: str) -> dict[str, Any]:
+    """A bug's scenarios and tests with their results, and the tests that its record names besides."""
+    bug = get_bug(id)
+    values = values_of(bug)
+    return {
+        "evidence": bug.evidence,
+        "guards": [_described(guard) for guard in shown_guards(bug, values.get("tests", []))],
+        "proposals": [{"name": each.mention.name, "doubt": each.doubt} for each in proposals_for(bug, values)],
+    }
+
+
+def _described(guard: ShownGuard) -> dict[str, Any]:
+    recent = []
+    for strip in guard.strips:
+        marks = [mark for mark in strip.marks if mark.state]
+        recent += [{"build": mark.build, "variant": strip.variant, "state": mark.state} for mark in marks]
+    return {
+        "name": guard.name,
+        "type": "scenario" if guard.is_scenario else "test",
+        "state": guard.state,
+        "failed_on": guard.proof and guard.proof.build,
+        "recent": recent,
+    }

@@ -43,7 +43,8 @@ def spellings_of(group: str, name: str) -> set[str]:
 
 
 def _parts(path: str) -> list[str]:
-    return [part for part in _SEPARATOR.split(path) if part]
+    """Without commas, which in a record's `tests` stand between two names."""
+    return [part for part in _SEPARATOR.split(" ".join(path.replace(",", " ").split())) if part]
 
 
 def _without_subtests(path: str) -> Iterator[str]:

@@ -31,6 +31,11 @@ _LOOKS = {
     **dict.fromkeys(("failed", "regressed", "present", "crashed"), ("bad", "cross")),
     "not verified": ("warn", "alert"),
     **dict.fromkeys(("stale", "known open"), ("warn", "clock")),
+    **dict.fromkeys(("passing", "proven"), ("ok", "check")),
+    "failing": ("bad", "cross"),
+    "error": ("bad", "alert"),
+    **dict.fromkeys(("incomplete", "gone"), ("warn", "alert")),
+    "skipped": ("warn", "arrow"),
     "flaky": ("warn", "sync"),
     "outdated": ("", "clock"),
     "withdrawn": ("", "cross"),
@@ -45,6 +50,12 @@ def tone(verdict: str) -> str:
 @register.filter
 def verdict(word: str) -> str:
     return _chip(word)
+
+
+@register.filter
+def sign(word: str) -> str:
+    """A verdict's icon alone."""
+    return icon(_LOOKS.get(word, ("", "circle"))[1])
 
 
 @lru_cache(maxsize=64)  # The Builds page has 500 of them.

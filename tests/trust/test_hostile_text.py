@@ -98,6 +98,11 @@ def hostile_site(bundled, stored, api, client_as):
         "sections": {HOSTILE: WITH_CONTROLS},
     }
     assert api.post("/api/v1/bugs", fields | {"scenarios": ["hostile"]}, "application/json").status_code == 201
+    cases = [{"group": HOSTILE, "name": name, "state": "failed", "text": WITH_CONTROLS} for name in (HOSTILE, "a_b")]
+    address = f"/api/v1/tests/cases?build={quote(HOSTILE)}&variant={quote(HOSTILE)}"
+    assert api.post(address, {"cases": cases, "source": HOSTILE}, "application/json").status_code == 201
+    fields = {"title": HOSTILE, "tests": [HOSTILE], "sections": {"Fix": f"{MARKUP} a_b {MARKUP}"}}
+    assert api.post("/api/v1/bugs", fields, "application/json").status_code == 201
     capture = f"(sim) {HOSTILE}\n{HOSTILE} \x1b[2J\x07\n(sim) info worker all\nresource type: value={HOSTILE}\n"
     return api.post(f"/api/v1/scenarios/hostile/runs?build={quote(HOSTILE)}", capture, "text/plain").json()
 

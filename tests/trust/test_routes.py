@@ -17,11 +17,13 @@ TABLE = {
     ("visitor", "editor"): """
         home openapi-json openapi-view scenario-list scenario workers worker resources resource trace compare
         build-review gate gate-markdown gate-proven
+        build-tests unit_result proposals
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
     ("editor", "editor"): """
         scenario-settle gate-waive gate-withdraw gate-retire
+        unit-bug unit-guard tests-upload tests-withdraw tests-reinstate bug-guards
         bug-likely bug-originals
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from scenarios.client.unit_tests import KeptTests
@@ -71,7 +72,7 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
 
 def receipt_of(imported: Imported) -> KeptTests:
     build = imported.run.build
-    url = absolute_url(build.get_absolute_url())
+    url = absolute_url(reverse("build-tests", args=[build.pk]))
     return KeptTests(build.name, url, imported.is_new, imported.counts, imported.notes)
 
 

@@ -66,8 +66,10 @@ class BuildTests:
         counts = {state.value: (bits & ~results.explained).bit_count() for state, bits in results.by_state.items()}
         return {state: count for state, count in counts.items() if count}
 
-    def totals(self) -> Counter[str]:
-        return sum((Counter(self.counts(way)) for way in self.results), Counter())
+    def totals(self) -> dict[str, int]:
+        """The counts of all ways together."""
+        totals = sum((Counter(self.counts(way)) for way in self.results), Counter())
+        return {state.value: totals[state] for state in WORST_FIRST if totals[state]}
 
     def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[Entry]:
         """The worst first. A failure that another explains is found only by its name."""
@@ -92,7 +94,7 @@ class BuildTests:
         for way, results in self.results.items():
             if state := results.state_of(1 << test):
                 entries.append(Entry(test, way, state, bool(results.explained >> test & 1)))
-        return entries
+        return sorted(entries, key=lambda entry: WORST_FIRST.index(entry.state))
 
     def rows(self, entries: Sequence[Entry]) -> list[Row]:
         tests = unit_tests_by_key({entry.test for entry in entries})

@@ -26,8 +26,11 @@ from scenarios.views.bugs.parts import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.views.errors import status_of
 from scenarios.views.gitea.comments import timeline_context
 from scenarios.views.gitea.panels import bug_context, with_file_urls
+from scenarios.views.guards.proposals import guards_panel
 
 _EVENTS = 100
+# The fields that are edited elsewhere on the page than among its facts.
+_APART = ("title", "duplicate_of", "tests")
 _WAYS: dict[str, str] = {
     Via.PAGE: "in the browser",
     Via.API: "through the API",
@@ -59,6 +62,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context = _context(request, bug, values, parts)
     context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     context |= bug_context(request, bug) | timeline_context(bug, context["timeline"])
+    context |= guards_panel(bug, values, has_scenarios) | {"tests": parts["tests"]}
     context["verify_url"] = _verify_url(scenarios)
     if refusal and "comment" in request.POST:
         context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
@@ -87,7 +91,7 @@ def _change(request: Request, bug: Bug) -> None:
         bugs.add_comment(bug, form["comment"], actor)
     elif "seen-again" in form:
         bugs.mark_seen(bug, actor)
-    elif (name := form.get("field", "")) in ("title", "duplicate_of", *FACTS) or name.startswith(fields.SECTION):
+    elif (name := form.get("field", "")) in (*_APART, *FACTS) or name.startswith(fields.SECTION):
         seen = {name: form["seen"]} if "seen" in form else None
         bugs.edit_bug(bug, {name: "\n".join(form.getlist("value"))}, actor, seen=seen)
     else:

@@ -12,12 +12,13 @@ from scenarios.records import ids, sections
 from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
-FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#gitea-panel,#timeline"
+FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#bug-guards,#gitea-panel,#timeline"
 _LABELS = {"status_note": "Note"}
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES}
 _HELP = {
     "tags": "Separate them with commas.",
     "related": "Ids, separated by commas.",
+    "tests": "One a line. The last part of a name will do, such as test_kill_releases_slots.",
     "files": "One a line. A note goes in parentheses.",
 }
 
@@ -66,12 +67,12 @@ class Part:
             self.form["suggestions"] = components.order_by("component").distinct()[:200]
         elif self.name == "assignee":
             self.form["suggestions"] = User.objects.filter(is_active=True).values_list("username", flat=True)[:200]
-        elif self.is_section or self.name in ("files", "status_note"):
+        elif self.is_section or self.name in ("files", "status_note", "tests"):
             self.form["rows"] = min(max(text.count("\n") + len(text) // 100 + 2, 8 if self.is_section else 4), 24)
 
 
 def parts_of(values: Values) -> dict[str, Part]:
     """The usual sections are there even when empty; any others follow them."""
-    names = ["title", *FACTS, *(SECTION + name for name in sections.NAMES)]
+    names = ["title", "tests", *FACTS, *(SECTION + name for name in sections.NAMES)]
     names += [name for name in values if name.startswith(SECTION)]
     return {name: Part(name, values.get(name, "")) for name in dict.fromkeys(names)}

@@ -26,6 +26,7 @@ from scenarios.verification.report import check_diff
 from scenarios.verification.results import CheckResult, Verdict
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
+from scenarios.views.guards.results import summary_for_report
 
 BUILDS_SHOWN = 10
 _MOVE_CHOICES = 100
@@ -134,6 +135,7 @@ def report(request: Request, pk: int) -> HttpResponse:
         "report": found,
         "findings": [(run, word, _listed_checks(run)) for run, word in found.findings],
         "signoffs": build.signoffs.all(),
+        "unit_tests": summary_for_report(build),
     }
     if build.commit:
         context["commit"] = Commit.objects.filter(sha=build.commit).first()

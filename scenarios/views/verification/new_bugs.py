@@ -38,7 +38,7 @@ def _difference(run: Run, place: str) -> tuple[CheckResult, Row] | None:
     raise NotFoundError("this run has no such difference")
 
 
-def _fenced(language: str, text: str) -> str:
+def fenced(language: str, text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     return f"{fence}{language}\n{text}\n{fence}\n"
 
@@ -47,13 +47,13 @@ def _initial(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[str, 
     seen = f"Seen in [run {run.pk}]({absolute_url(run.get_absolute_url())})."
     if difference:
         check, row = difference
-        evidence = _fenced("diff", f"@@ {check.label} @@\n{diff_text([row])}")
+        evidence = fenced("diff", f"@@ {check.label} @@\n{diff_text([row])}")
         description = f"{seen} `-` is expected, and `+` is what the build printed.\n\n{evidence}"
         return {"title": f"{check.command}: {row.note}"[:150], "description": description}
     crash = run.result.crash
     assert crash
     title = f"{crash.command or run.scenario.slug}: {crash.signature or crash.message}"
-    return {"title": title[:150], "description": f"{seen}\n\n{_fenced('', chr(10).join(crash_lines(crash)))}"}
+    return {"title": title[:150], "description": f"{seen}\n\n{fenced('', chr(10).join(crash_lines(crash)))}"}
 
 
 @editor_view

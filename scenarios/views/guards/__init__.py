@@ -1,0 +1,1 @@
+"""Unit tests on a build, and guards on a bug."""

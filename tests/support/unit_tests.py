@@ -1,0 +1,42 @@
+"""Unit tests' results, and bugs that they guard."""
+
+from xml.sax.saxutils import escape, quoteattr
+
+from scenarios.git.provenance import Provenance
+from scenarios.models.guards import UnitTest
+from scenarios.readers.unit_cases import Case, State
+from scenarios.services.actor import Actor, Via
+from scenarios.services.bugs import create_bug, get_bug
+from scenarios.services.guards.importing import import_cases
+
+CI = Actor("ci", Via.API)
+_ELEMENTS = {"passed": "", "failed": "<failure>{}</failure>", "error": "<error>{}</error>", "skipped": "<skipped/>"}
+
+
+def junit(states, text="2 != 0"):
+    """`states` are by name."""
+    cases = [
+        f'<testcase classname="queue" name={quoteattr(name)}>{_ELEMENTS[state].format(escape(text))}</testcase>'
+        for name, state in states.items()
+    ]
+    return f"<testsuite>{''.join(cases)}</testsuite>"
+
+
+def send_tests(build, group="queue", **states):
+    """`build` is a name or a provenance."""
+    if isinstance(build, str):
+        build = Provenance(build)
+    cases = [Case(group, name, State(state), f"{name} said why") for name, state in states.items()]
+    return import_cases(build, cases, CI).run
+
+
+def guarded(*tests, public_id="bug-7", status="fixed", **fields):
+    return create_bug(CI, title="Slots leak", public_id=public_id, status=status, tests=list(tests), **fields)
+
+
+def evidence(public_id="bug-7"):
+    return get_bug(public_id).evidence
+
+
+def result_url(run, name):
+    return f"/builds/{run.build_id}/tests/{UnitTest.objects.get(name=name).pk}/"
