@@ -15,7 +15,10 @@ MAX_TEXT = 8000
 # XML cannot hold an escape character, so each tool spells it out in a way of its own.
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|#x1B|\[NON-XML-CHAR-0x1B\]|\ufffd)\[[0-9;]{0,20}m")
 # An environment as meson's logs, Python's os.environ and the `env` program print it. A lone `SLOTS=4` is the test's.
-_ENVIRONMENT = re.compile(r"(Inherited environment: |environ\(|^>>> (?=[A-Z_]+=)).+|(?:^[A-Z_]\w*=.*\n?){3,}", re.M)
+_ENVIRONMENT = re.compile(r"(Inherited environment: |environ\(|^>>> (?=[A-Z_]+=)).+", re.M)
+_ASSIGNMENTS = re.compile(r"(?:^\w+=.*\n?){3,}", re.M)
+_VARIABLE = re.compile(r"^[A-Z_][A-Z0-9_]*=", re.M)
+_LEFT_OUT = "[the environment is left out]\n"
 _SECRET = re.compile(r"""\b([A-Z0-9_]{0,60}(?:TOKEN|SECRET|PASSWORD|_KEY)[A-Z0-9_]{0,60}(?:=|['"]: ))\S+""")
 
 
@@ -96,9 +99,17 @@ def _short_text(text: str) -> str:
     if len(text) > 4 * MAX_TEXT:  # Cut before it is searched, since one long output may serve a thousand functions.
         end = text[-2 * MAX_TEXT :].partition("\n")[2]
         text = f"{text[: 2 * MAX_TEXT]}\n{end}"
-    text = _ENVIRONMENT.sub(r"\1[the environment is left out]\n", without_colours(text))
+    text = _ENVIRONMENT.sub(rf"\1{_LEFT_OUT}", without_colours(text))
+    text = _ASSIGNMENTS.sub(_unless_an_environment, text)
     text = _SECRET.sub(r"\1[left out]", text).strip("\n").rstrip()
     if len(text) <= MAX_TEXT:
         return text
     half = MAX_TEXT // 2 - 20
     return f"{text[:half]}\n[… the middle is left out …]\n{text[-half:]}"
+
+
+def _unless_an_environment(lines: re.Match[str]) -> str:
+    """An environment has names in capitals, among others such as `http_proxy`. A test's own figures have none."""
+    if len(_VARIABLE.findall(lines[0])) > 1:
+        return _LEFT_OUT
+    return lines[0]

@@ -1,6 +1,7 @@
 """From a file's bytes to its tree, or to the reason why it is no whole JUnit file."""
 
 import io
+from codecs import BOM_UTF8
 from xml.etree.ElementTree import Element, ParseError
 from xml.parsers.expat import errors
 
@@ -26,8 +27,8 @@ _HOW_TO_GET_ONE = "meson writes it to meson-logs/testlog.junit.xml, and pytest w
 def read_tree(data: bytes, source: str) -> Element:
     """Its root is a <testsuites> or a <testsuite>."""
     check_size(len(data), source)
-    content = data.lstrip()
-    if not content.removeprefix(b"\xef\xbb\xbf").strip():
+    content = data.removeprefix(BOM_UTF8).lstrip()  # XML allows nothing before its declaration.
+    if not content:
         raise InputError("it is empty; the tests may not have run", source=source)
     try:
         return _parse(content, source)

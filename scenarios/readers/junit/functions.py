@@ -25,7 +25,9 @@ def with_functions(program: Case, out: str, err: str) -> list[Case]:
 
     group = f"{program.group}:{program.name}".removeprefix(":")
     functions, unfinished = _read_marks(f"{out}\n{err}", group)
-    if _CUT_BY_CTEST not in out:
+    if unfinished and _CUT_BY_CTEST not in out:
+        if program.state is State.PASSED:  # Meson 1.0 reports a program that timed out as if it had passed.
+            program.state = State.ERROR
         for function in unfinished:
             _settle_unfinished(function, program, err)
             functions.append(function)

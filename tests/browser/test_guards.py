@@ -1,0 +1,39 @@
+from playwright.sync_api import expect
+
+from tests.support.browser import serious_findings
+from tests.support.unit_tests import guarded, junit, send_tests
+
+
+def test_proposals_become_guards_whose_failure_is_a_click_away(page, sign_in):
+    guarded(sections={"Fix": "Added test_kill. Only bug-9 (test_other) still fails."})
+    send_tests("b1", test_kill="failed", test_other="failed")
+    send_tests("b2", test_kill="passed", test_other="failed")
+    sign_in("editor")
+    page.goto("/bugs/bug-7/")
+    page.get_by_role("button", name="Add as guards").click()
+    expect(page.locator("#bug-state")).to_contain_text("proven")
+    assert serious_findings(page) == []
+
+    page.get_by_role("link", name="Edit tests").click()
+    page.get_by_role("textbox", name="Tests").fill("test_kill\ntest_other")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#bug-state")).to_contain_text("failing")
+    page.get_by_role("link", name="b2: failed").click()
+    expect(page.locator("pre")).to_have_text("test_other said why")
+
+
+def test_an_uploaded_failure_gets_a_bug(page, sign_in):
+    sign_in("editor")
+    page.goto("/builds/")
+    page.get_by_role("link", name="Upload test results").click()
+    report = {"name": "log.xml", "mimeType": "text/xml", "buffer": junit({"test_kill": "failed"}).encode()}
+    page.get_by_label("JUnit XML").set_input_files(report)
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_role("alert")).to_contain_text("which build")
+    page.get_by_label("Build", exact=True).fill("rc1")  # The file is still there.
+    page.get_by_role("button", name="Import").click()
+    expect(page.locator("h1")).to_have_text("Unit tests of rc1")
+    assert serious_findings(page) == []
+    page.get_by_role("link", name="Open a bug").click()
+    page.get_by_role("button", name="Open the bug").click()
+    expect(page.locator("#guards .guard")).to_contain_text("test_kill")
