@@ -18,7 +18,7 @@ _BUG = re.compile(r"\bbug-\d+\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
-    """`before` and `after` are the words around it. `other_bug` is one that the same clause speaks of."""
+    """`before` and `after` are the words around it in its clause, and `other_bug` is one that they name."""
 
     name: str
     heading: str
@@ -40,7 +40,6 @@ def mentions_in(public_id: str, values: Values) -> list[Mention]:
 
 
 def _in_clause(clause: str, heading: str, public_id: str) -> Iterator[Mention]:
-    others = [bug for bug in _BUG.findall(clause) if ids.key_of(bug) != ids.key_of(public_id)]
     for word in _WORD.finditer(clause):
         start, end = word.span()
         is_quoted = clause[start - 1 : start] == "`" == clause[end : end + 1]
@@ -51,4 +50,5 @@ def _in_clause(clause: str, heading: str, public_id: str) -> Iterator[Mention]:
             before = "…" + before.partition(" ")[2]
         if end + _CONTEXT < len(clause):
             after = after.rpartition(" ")[0] + "…"
+        others = [bug for bug in _BUG.findall(f"{before} {after}") if ids.key_of(bug) != ids.key_of(public_id)]
         yield Mention(word[0], heading, before, after, next(iter(others), ""))
