@@ -109,7 +109,7 @@ class Target:
         return name
 
     def _where_it_lies(self, known: Known, name: str) -> str:
-        """A clone that was never imported may hold the record in another subfolder, and must not get a second copy."""
+        """A new clone, or a stash, may have the record in another subfolder. It must not get a second copy."""
         namesakes = self._names_on_disk.get(Path(name).name, [])
         if name in namesakes:
             return name
@@ -157,6 +157,12 @@ class Target:
 
     def _plan_missing(self, export: Export, own: BugFile | None, plan: Plan) -> Plan:
         known, origin = export.known, self._origin(plan.path)
+        name = origin.subfolder + origin.name
+        elsewhere = self._where_it_lies(known, name)
+        if elsewhere != name:
+            if self._origin(self.folder / elsewhere).folder in known.files:
+                return _told(plan, "deleted")  # The other file has a plan of its own.
+            return self._plan_file(export, None, elsewhere)
         if not self.is_new and was_deleted(known, own, self.checkouts.place(origin.folder, origin.name)):
             return _told(plan, "deleted", "it was deleted from this folder, and stays so")
         text = export.text(own or known.latest_file, may_lay_out=True)

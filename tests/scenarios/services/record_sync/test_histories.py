@@ -166,6 +166,19 @@ def test_a_value_that_was_stashed_is_not_answered_by_the_next(db, tmp_path, head
     assert conflicts() == [("component", "parser"), ("component", "pager")]
 
 
+def test_an_export_finds_a_record_whose_move_was_stashed(clones):
+    first, _ = clones
+    (first.bugs.path / "done").mkdir()
+    first.git("mv", "bugs/bug-5.md", "bugs/done/bug-5.md")
+    first.sync()
+    first.git("stash")
+    triage(component="queue")
+    first.bugs.export()
+    [path] = first.bugs.path.rglob("*.md")
+    assert path == first.bugs.path / "bug-5.md"
+    assert '"queue"' in path.read_text()
+
+
 def test_an_export_finds_a_record_in_a_new_clone_that_has_not_moved_it_yet(db, tmp_path):
     first, second = two_clones(tmp_path)
     first.sync()
