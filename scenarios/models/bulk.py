@@ -6,7 +6,9 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
-from django.db.models import Field, Model
+from django.db.models import AutoField, Field, Model
+
+from scenarios.models.quick import fields_of
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -20,10 +22,10 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
     """`bulk_create` for new rows whose primary keys are needed. SQLite returns those only from version 3.35."""
-    manager = model._base_manager
+    manager = model._default_manager
     with transaction.atomic(savepoint=False):
         created = manager.bulk_create(objects)
-        if not connection.features.can_return_rows_from_bulk_insert:
+        if created and created[0].pk is None:
             # Keys rise, and SQLite has one writer at a time, so the highest are those of these rows.
             highest = manager.order_by("-pk").values_list("pk", flat=True)[: len(created)]
             for row, key in zip(created, sorted(highest), strict=True):
@@ -54,7 +56,8 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
 
 @cache
 def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
-    return [field for field in model._meta.fields if field is not model._meta.auto_field]
+    """All but a key that the database hands out."""
+    return [field for field in fields_of(model) if not isinstance(field, AutoField)]
 
 
 class ReadyRow:
@@ -84,5 +87,5 @@ def insert_ready(rows: Sequence[ReadyRow]) -> None:
     """They are all of one model."""
     if rows:
         model = rows[0].model
-        columns = [field.get_attname() for field in _given_fields(model)]
+        columns = [field.attname for field in _given_fields(model)]
         insert_rows(model._meta.db_table, columns, [row.values() for row in rows])

@@ -1,11 +1,12 @@
 """Short cuts for the busiest pages, where Django's general machinery costs more than the work itself."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from django.db import connections
-from django.db.models import Model
+from django.db import DEFAULT_DB_ALIAS, connection
+from django.db.models import ExpressionWrapper, F, Field, Model
 from django.urls import get_script_prefix, reverse
 
 M = TypeVar("M", bound=Model)
@@ -21,38 +22,47 @@ def path_of(route: str, *arguments: object) -> str:
     return _reversed(get_script_prefix(), route, arguments)
 
 
-@cache
-def _converters(model: type[Model]) -> list[tuple[int, Any, Any]]:
-    database = connections["default"]
-    columns = [field.get_col(model._meta.db_table) for field in model._meta.concrete_fields]
-    return [
-        (index, column, convert)
-        for index, column in enumerate(columns)
-        for convert in database.ops.get_db_converters(column) + column.get_db_converters(database)
-    ]
-
-
-@cache
-def columns_of(model: type[Model], alias: str) -> str:
-    return ", ".join(f'{alias}."{field.column}"' for field in model._meta.concrete_fields)
-
-
-def instance(model: type[M], row: Sequence[Any]) -> M:
-    """From a row that starts with `columns_of` the model."""
-    values = list(row[: len(model._meta.concrete_fields)])
-    database = connections["default"]
-    for index, column, convert in _converters(model):
-        values[index] = convert(values[index], column, database)
-    return model.from_db("default", (), values)
-
-
 def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-    with connections["default"].cursor() as cursor:
+    with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
 
 
 def select(model: type[M], rest: str, parameters: Sequence[Any]) -> list[M]:
     """`rest` follows the FROM clause."""
-    rows = fetch(f"SELECT {columns_of(model, 'it')} FROM {model._meta.db_table} it {rest}", parameters)
-    return [instance(model, row) for row in rows]
+    sql = f"SELECT {columns_of(model, 'it')} FROM {model._meta.db_table} it {rest}"
+    return list(model._default_manager.raw(sql, tuple(parameters)))
+
+
+def unconverted(name: str) -> "ExpressionWrapper[Any]":
+    """For `values_list`: a column as the driver gives it. On SQLite, a time then has no zone."""
+    return ExpressionWrapper(F(name), output_field=Field())
+
+
+@cache
+def fields_of(model: type[Model]) -> list["Field[Any, Any]"]:
+    """The fields that have a column in the model's table."""
+    fields = [field for field in model._meta.get_fields() if isinstance(field, Field)]
+    return [field for field in fields if field.concrete and not field.many_to_many]
+
+
+@cache
+def columns_of(model: type[Model], alias: str) -> str:
+    return ", ".join(f'{alias}."{field.column}"' for field in fields_of(model))
+
+
+def instance(model: type[M], row: Sequence[Any]) -> M:
+    """From a row that starts with `columns_of` the model."""
+    fields = fields_of(model)
+    values = [_from_database(field, value) for field, value in zip(fields, row, strict=False)]
+    return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)
+
+
+def _from_database(field: "Field[Any, Any]", value: Any) -> Any:
+    if value is None:
+        return None
+    if hasattr(field, "from_db_value"):
+        return field.from_db_value(value, None, connection)
+    if isinstance(value, datetime) and value.tzinfo is None:
+        return value.replace(tzinfo=UTC)  # SQLite stores UTC, and does not say so.
+    return field.to_python(value)

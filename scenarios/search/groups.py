@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from django.db.models import Count
 
 from scenarios.models.bugs import Bug
-from scenarios.models.quick import fetch
 from scenarios.search import index, reads
 from scenarios.search.results import LARGEST, SORTS, Search
 
@@ -44,7 +43,7 @@ class Group:
 def members_by_kind(search: Search) -> list[list[int]]:
     """The keys of each kind's matches. A kind stands where its first match would, unless the largest come first."""
     bugs = search.bugs.order_by(*SORTS[search.sort][1])
-    rows = fetch(*bugs.values_list("pk", "kind", "duplicate_of", "duplicate_count").query.sql_with_params())
+    rows = list(bugs.values_list("pk", "kind", "duplicate_of", "duplicate_count"))
     if search.sort == "best":
         places = {pk: place for place, pk in enumerate(search.ranked)}
         rows.sort(key=lambda row: places[row[0]])

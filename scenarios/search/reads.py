@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection
+from django.db.models import Aggregate, Func, QuerySet, TextField, Value
 
 from scenarios.models.bugs import Bug, BugEvent, SavedSearch
 from scenarios.models.bulk import batches
@@ -14,7 +15,9 @@ from scenarios.records.fields import Values
 from scenarios.search.filters import COLUMNS
 
 # How many bugs have each combination of the COLUMNS, and how many have each tag.
-Tally = tuple[list[tuple[list[str], int]], Counter[str]]
+FacetCounts = tuple[list[tuple[list[str], int]], Counter[str]]
+Tally = FacetCounts  # Its name in release 1.0.0.
+_TAB = " || '\t' || "
 
 
 def _marks(values: Sequence[object]) -> str:
@@ -23,28 +26,57 @@ def _marks(values: Sequence[object]) -> str:
 
 def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
     """In the order given."""
-    found = {bug.pk: bug for some in batches(pks) for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some)}
+    found = {}
+    for some in batches(pks):
+        for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some):
+            found[bug.pk] = bug
     return [found[pk] for pk in pks if pk in found]
 
 
 def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
+    if not keys and not or_related_to:
+        return {}
     sql = (
         f'WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
         " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
     )
-    return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])} if keys or or_related_to else {}
+    return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])}
 
 
-def tally(bugs_sql: str, parameters: Sequence[Any]) -> Tally:
+def tally(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
     """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
-    join = "string_agg" if connection.vendor == "postgresql" else "group_concat"
-    line = " || '\t' || ".join(COLUMNS)
+    join = _joining_function()
+    line = _TAB.join(COLUMNS)
     [(lines, tags)] = fetch(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
-    groups = Counter(lines.split("\n") if lines else ())
-    return [(line.split("\t"), count) for line, count in groups.items()], Counter((tags or "").casefold().split("\n"))
+    return _count_lines(lines, tags)
 
 
-def tally_all() -> Tally:
+def tally_of(bugs: QuerySet[Bug]) -> FacetCounts:
+    """The same, for bugs that the ORM picks."""
+    join = _joining_function()
+    line = Func(*COLUMNS, template="%(expressions)s", arg_joiner=_TAB, output_field=TextField())
+    joined = bugs.aggregate(
+        lines=Aggregate(line, Value("\n"), function=join, output_field=TextField()),
+        tags=Aggregate("tag_lines", Value(""), function=join, output_field=TextField()),
+    )
+    return _count_lines(joined["lines"], joined["tags"])
+
+
+def _joining_function() -> str:
+    if connection.vendor == "postgresql":
+        return "string_agg"
+    return "group_concat"
+
+
+def _count_lines(lines: str | None, tags: str | None) -> FacetCounts:
+    """`lines` has a line of words for each bug, and `tags` one for each tag. Both are None if there is no bug."""
+    if lines is None or tags is None:
+        return [], Counter()
+    combinations = [(line.split("\t"), count) for line, count in Counter(lines.split("\n")).items()]
+    return combinations, Counter(tags.casefold().split("\n"))
+
+
+def tally_all() -> FacetCounts:
     """For the whole log, two indexes hold the answer in order."""
     columns = ", ".join(COLUMNS)
     groups = fetch(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
@@ -65,9 +97,11 @@ def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
             EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id)
         FROM scenarios_bug bug JOIN scenarios_bugrecord record ON record.bug_id = bug.id WHERE bug."key" = %s
     """
-    for *row, pairs, has_scenarios, has_conflicts in fetch(sql, [key]):
-        return instance(Bug, row), dict(json.loads(pairs)), bool(has_scenarios), bool(has_conflicts)
-    return None
+    rows = fetch(sql, [key])
+    if not rows:
+        return None
+    *row, pairs, has_scenarios, has_conflicts = rows[0]
+    return instance(Bug, row), dict(json.loads(pairs)), bool(has_scenarios), bool(has_conflicts)
 
 
 def latest_events(bug: Bug, count: int) -> list[BugEvent]:

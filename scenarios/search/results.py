@@ -153,7 +153,7 @@ class Search:
 
     def facets(self) -> Facets:
         if self.condition:
-            groups, tags = reads.tally(*self.bugs.values_list(*COLUMNS, "tag_lines").query.sql_with_params())
+            groups, tags = reads.tally_of(self.bugs)
         elif self.phrases:
             listed = index.listed(self.ranked)
             groups, tags = reads.tally(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
 from scenarios.errors import RefusedError
 from scenarios.gitea.texts import is_outdated_note
 from scenarios.models.bugs import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.models.bulk import ReadyRow, batches, insert_ready
+from scenarios.models.quick import fields_of
 from scenarios.models.runs import KnownCrash
 from scenarios.records import fields, ids, kinds
 from scenarios.records.dates import is_after, read_date
@@ -169,7 +170,7 @@ def _insert_new_bugs(drafts: Sequence[Draft]) -> None:
     for some in batches([draft.bug for draft in drafts]):
         pks = dict(Bug.objects.filter(key__in=[bug.key for bug in some]).values_list("key", "pk"))
         for bug in some:
-            bug.pk, bug._state.adding, bug._state.db = pks[bug.key], False, DEFAULT_DB_ALIAS
+            bug.pk = pks[bug.key]
     insert_ready([each.record for each in rows])
     events = [event for draft in drafts for event in draft.events]
     timeline.write(events, [row for each in rows for row in each.events])
@@ -189,7 +190,7 @@ def store(drafts: Sequence[Draft]) -> None:
     _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
     for draft in known:
         _fill_columns(draft)
-    columns = [column.name for column in Bug._meta.fields if column.name not in ("id", *_DERIVED)]
+    columns = [column.name for column in fields_of(Bug) if column.name not in ("id", *_DERIVED)]
     Bug.objects.bulk_create(
         [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns
     )

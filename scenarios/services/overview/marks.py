@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from django.core.exceptions import EmptyResultSet
 from django.db.models import QuerySet
 
-from scenarios.models.quick import fetch, path_of
+from scenarios.models.quick import path_of, unconverted
 from scenarios.models.runs import Run
 from scenarios.services.currency import outdated_among, standing_run
 from scenarios.verification.results import Verdict
@@ -45,12 +44,10 @@ class Entry(NamedTuple):
 
 
 def read_marks(runs: QuerySet[Run]) -> list[Mark]:
-    """As the database gives them: Django's conversion of thousands of dates would take longer than the page."""
-    try:
-        query = runs.filter(withdrawn=False).values_list(*Mark._fields).query.sql_with_params()
-    except EmptyResultSet:
-        return []
-    return list(map(Mark._make, fetch(*query)))
+    keys = ("pk", "scenario", "build", "suite", "version", "verdict")
+    # Django's conversion of thousands of dates and booleans would take longer than the rest of the page.
+    facts = [unconverted(name) for name in ("known_open", "expect_fail", "flaky", "judged")]
+    return [Mark(*row) for row in runs.filter(withdrawn=False).values_list(*keys, *facts)]
 
 
 def run_addresses() -> Callable[[int], str]:
