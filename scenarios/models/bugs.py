@@ -87,6 +87,10 @@ class Bug(models.Model):
         return self.sentence or self.title
 
     @property
+    def is_dated(self) -> bool:
+        return self.reported != UNDATED
+
+    @property
     def tags(self) -> list[str]:
         return self.tag_lines.split("\n")[:-1]
 

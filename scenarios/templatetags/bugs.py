@@ -1,9 +1,10 @@
 """How a bug is shown on any page."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
+from operator import attrgetter
 
 from django import template
 from django.template.loader import render_to_string
@@ -12,7 +13,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
-from scenarios.models.bugs import UNDATED, Bug
+from scenarios.models.bugs import Bug
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
@@ -23,9 +24,10 @@ from scenarios.templatetags.site import markdown
 
 register = template.Library()
 
-_ROW_TAGS = 4
+_columns_of = attrgetter(*(field.attname for field in Bug._meta.concrete_fields))
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
+_TICKED = re.compile("`([^`]+)(?:`|(?<=…)$)")
 _TONES = {
     "queue": {queues.REGRESSED: "bad", queues.STALE: "warn", queues.CONFLICTS: "warn"},
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
@@ -58,10 +60,13 @@ def filtered_by(value: str, key: str) -> str:
 @register.filter
 def record_date(text: str) -> str:
     """A date of a record in the site's spelling, with the record's own on hover. Other text stays as it is."""
-    if not text or not (moment := read_date(text)):
+    moment = read_date(text or "")
+    if moment is None:
         return text
-    day = moment.date().isoformat()
-    exact, shown = (moment.isoformat(), f"{day} {moment:%H:%M} UTC") if ":" in text else (day, day)
+    exact = shown = moment.date().isoformat()
+    has_a_time = ":" in text
+    if has_a_time:
+        exact, shown = moment.isoformat(), f"{shown} {moment:%H:%M} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', exact, text, shown)
 
 
@@ -75,59 +80,45 @@ def queue_url(queue: queues.Queue) -> str:
     """Where it is worked through."""
     if queue.query == queues.CONFLICTS:
         return reverse("bug-conflicts")
-    narrowed = queue.sets_legacy_apart and queue.recent and queue.legacy
-    return f"{reverse('bug-list')}?{urlencode({'q': queue.query + ' legacy:false' * bool(narrowed)})}"
+    query = queue.query
+    if queue.sets_legacy_apart and queue.recent and queue.legacy:
+        query += " legacy:false"
+    return f"{reverse('bug-list')}?{urlencode({'q': query})}"
 
 
 @register.filter
-def marked(runs: Marked) -> SafeString:
-    return mark_safe("".join(f"<mark>{escape(text)}</mark>" if hit else escape(text) for text, hit in runs))
+def marked(runs: Iterable[tuple[str, bool]]) -> SafeString:
+    """Text, with the words that a search found marked."""
+    html = ""
+    for text, is_found in runs:
+        if is_found:
+            html += f"<mark>{escape(text)}</mark>"
+        else:
+            html += escape(text)
+    return mark_safe(html)
 
 
 @register.simple_tag
 def bug_row(bug: Bug, title: Marked, snippet: Marked, can_edit: bool, is_ticked: bool) -> SafeString:
     """A row of the list, less its chips."""
-    facts = []
-    if bug.reported != UNDATED:
-        facts.append(str(bug.reported.date()))
-    if bug.component:
-        facts.append(bug.component)
-    if bug.assignee:
-        facts.append(f"@{bug.assignee}")
-    if bug.legacy:
-        facts.append("legacy")
-    tags = bug.tags
-    return _draw_row(
-        pk=str(bug.pk),
-        id=bug.public_id,
-        url=bug.get_absolute_url(),
-        title=ticks(marked(title)),
-        is_sentence=bool(bug.sentence),
-        snippet=marked(snippet),
-        file=bug.first_file,
-        more_files=max(bug.file_count - 1, 0),
-        facts=tuple(facts),
-        seen_again=bug.seen_again,
-        duplicate_of=bug.duplicate_of,
-        duplicates=bug.duplicate_count,
-        duplicates_url=bug.duplicate_count and filtered_by(bug.public_id, "duplicate_of"),
-        tags=tuple((tag, filtered_by(tag, "tag")) for tag in tags[:_ROW_TAGS]),
-        more_tags=max(len(tags) - _ROW_TAGS, 0),
-        can_edit=can_edit,
-        is_ticked=is_ticked,
-    )
+    return _draw_row(_columns_of(bug), title=tuple(title), snippet=tuple(snippet), can_edit=can_edit, ticked=is_ticked)
 
 
 @lru_cache(maxsize=2048)
-def _draw_row(**shown: Hashable) -> SafeString:
-    """Remembered by all that it shows, so it cannot go stale. After each key, most rows are drawn just as they were."""
-    return render_to_string("bugs/_row.html", shown)
+def _draw_row(columns: tuple[object, ...], **context: object) -> SafeString:
+    """Drawing its rows is a quarter of a list's time, and after a key most of them are just as they were.
+
+    A row is remembered by everything that its template is given, so it cannot go stale.
+    """
+    return render_to_string("bugs/_row.html", {"bug": Bug(*columns), **context})
 
 
 @register.filter
 def row_chips(bug: Bug) -> SafeString:
-    verification = "" if bug.verification == "unverified" else chip(bug.verification, "verification")
-    return mark_safe(verification + chip(bug.severity, "severity") + chip(bug.status, "status"))
+    chips = [chip(bug.severity, "severity"), chip(bug.status, "status")]
+    if bug.verification != Bug.Verification.UNVERIFIED:
+        chips.insert(0, chip(bug.verification, "verification"))
+    return mark_safe("".join(chips))
 
 
 @register.filter
@@ -135,19 +126,23 @@ def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
     """Markdown, with the ids of the `mentioned` bugs as links."""
 
     def link(found: re.Match[str]) -> str:
-        if bug := mentioned.get(ids.key_of(found[1] or "")):
+        bug = mentioned.get(ids.key_of(found[1] or ""))
+        if bug:
             return format_html('<a href="{}" title="{}">{}</a>', bug.get_absolute_url(), bug.title, found[1])
         return found[0]
 
     html = markdown(text)
-    return mark_safe(_ID.sub(link, html) if mentioned else html)
+    if not mentioned:
+        return html
+    return mark_safe(_ID.sub(link, html))
 
 
 @register.filter
 def ticks(title: str) -> SafeString:
     """A title, with what stands in backticks as code, even where the title was cut short inside them."""
-    html = title if isinstance(title, SafeString) else escape(title)
-    return mark_safe(re.sub("`([^`]+)(?:`|(?<=…)$)", r"<code>\1</code>", html) if "`" in html else html)
+    if not isinstance(title, SafeString):
+        title = escape(title)
+    return mark_safe(_TICKED.sub(r"<code>\1</code>", title))
 
 
 @lru_cache
@@ -165,6 +160,6 @@ def triage_words() -> dict[str, tuple[str, ...]]:
     return {"status": STATUSES, "severity": SEVERITIES}
 
 
-@register.simple_tag
 def bug_queues() -> list[queues.Queue]:
+    """For programs written against 1.0.0. It is no tag: the home page's view asks for the queues."""
     return queues.queues()

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 from scenarios.models import Bug, Scenario
 from scenarios.models.bugs import BugEvent
 from scenarios.models.history import Setback
+from scenarios.search.queues import queues
 from scenarios.services.accounts import admins
 from scenarios.services.actor import Via
 from scenarios.services.listings import current_versions, linked_bugs
@@ -61,6 +62,7 @@ def home(request: Request) -> HttpResponse:
     context = {
         "rows": [(version, bugs[version.pk]) for version in versions],
         "has_tour": _is_newcomer(request) and Scenario.objects.filter(slug=TOUR, archived=False).exists(),
+        "queues": queues(),
         "regressions": _regressions(),
         "has_admin": admins().exists(),
         "gitea_attention": attention(),

@@ -60,8 +60,11 @@ class Links:
         else:
             replaced = [each for each in self.terms if str(each).casefold() == text]
         others = [each for each in self.terms if each not in replaced]
-        active = {str(each).casefold() for each in replaced} == {text}
-        href, current = self._to(others if active else [*others, term]), ' aria-current="true"' * active
+        is_active = {str(each).casefold() for each in replaced} == {text}
+        if is_active:
+            href, current = self._to(others), ' aria-current="true"'
+        else:
+            href, current = self._to([*others, term]), ""
         return SafeString(
             f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(term.value)}</span>'
             f"<span>{count:,}</span></a>"
