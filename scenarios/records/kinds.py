@@ -10,6 +10,9 @@ from scenarios.records.titles import LONGEST_SENTENCE, first_paragraph, title_of
 
 _SEARCHED_FOR_A_CRASH = 100_000
 _WORD = re.compile(r"[^\s\"'`‘’“”()\[\]{}<>,;=，（）：]+")
+# These go before the text is cut into words, which would cut them too: a URL, a pointer, the comma of 9,400.
+_URL = re.compile(r"\b[a-z][a-z0-9+]{0,15}://[^\s\"'`<>()]*[\w/]")
+_DIGITS = re.compile(r"\b0x[0-9a-f]+|(?<=\d),(?=\d{3})")
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 # A list, since `queue.size` names no file.
 _EXTENSIONS = (
@@ -30,8 +33,7 @@ _PATH = re.compile(
 )
 _ADDRESS = re.compile(
     r"""
-      [a-z][a-z0-9+]*://.*
-    | [\w.+-]+@[\w.-]+
+      [\w.+-]+@[\w.-]+
     | [0-9a-f]{0,4}(?::[0-9a-f]{0,4}){2,7}      # IPv6, or a network card
     | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}
     | (?=.*\d)[0-9a-f]{7,}                      # A hash. Without a digit it may be a word.
@@ -61,7 +63,7 @@ def message_of(values: Values) -> str:
 def general_form(message: str) -> str:
     """`No slot 12 in src/queue.c.` is `no slot # in #`."""
     plain = " ".join(message[:LONGEST_SENTENCE].casefold().split()).rstrip(".。")
-    general = _WORD.sub(_general_word, re.sub(r"\b0x[0-9a-f]+|(?<=\d),(?=\d{3})", "0", plain))
+    general = _WORD.sub(_general_word, _DIGITS.sub("0", _URL.sub("0", plain)))
     if not any(character.isalpha() for character in general):
         return plain  # Nothing would be left to tell `404` from `src/queue.c`.
     return general

@@ -26,6 +26,10 @@ class Group:
     severities: Counter[str] = field(default_factory=Counter)
 
     @property
+    def joined_pks(self) -> str:
+        return ",".join(map(str, self.pks))
+
+    @property
     def commonest_files(self) -> list[tuple[str, int]]:
         return self.files.most_common(_FILES_SHOWN)
 

@@ -15,6 +15,7 @@ from scenarios.search.names import bugs_named, number_in
 from scenarios.search.words import Phrase, spaced
 
 _SHOWN = 5
+_COMPARED = 50
 _MOST_MENTIONS = 500
 _MOST_POSTINGS = 5000
 _WEIGHTS = {"file": 1.5, "tag": 1.0}
@@ -67,9 +68,12 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
     # Its original and its duplicates have their own place on its page.
     for pair in Duplicate.objects.filter(Q(bug=bug) | Q(original=bug)).values_list("bug", "original"):
         listed.update(pair)
-    best = sorted(scores.keys() - listed, key=lambda pk: (-scores[pk], -pk))[:_SHOWN]
-    bugs = Bug.objects.in_bulk(best)
-    return [Neighbour(bugs[pk].public_id, bugs[pk], reasons[pk][:4]) for pk in best if pk in bugs]
+    best = sorted(scores.keys() - listed, key=lambda pk: (-scores[pk], -pk))[:_COMPARED]
+    # One of each kind, or a message that a program files every night would fill the list.
+    by_kind: dict[str, Neighbour] = {}
+    for each in reads.bugs_by_pk(best):
+        by_kind.setdefault(each.kind, Neighbour(each.public_id, each, reasons[each.pk][:4]))
+    return list(by_kind.values())[:_SHOWN]
 
 
 def _rare_terms(bug: Bug) -> dict[tuple[str, str], float]:

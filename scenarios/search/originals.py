@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from scenarios.models.bugs import Bug, Duplicate
 from scenarios.records import kinds
@@ -36,9 +36,10 @@ class Likely:
     reasons: list[str]
 
 
-def originals_by_kind(wanted: Iterable[str], except_for: Collection[int] = ()) -> dict[str, Bug]:
+def originals_by_kind(
+    wanted: "Collection[str] | QuerySet[Bug, str]", except_for: Collection[int] = ()
+) -> dict[str, Bug]:
     """For each kind, the bug that most of its duplicates lead to, or else its oldest report that is no duplicate."""
-    wanted = set(wanted)
     best = {}
     candidates = Bug.objects.filter(kind__in=wanted, duplicate_of="").exclude(status="duplicate")
     for kind, pk in candidates.order_by("-reported", "-sort_key").values_list("kind", "pk"):
@@ -52,6 +53,18 @@ def originals_by_kind(wanted: Iterable[str], except_for: Collection[int] = ()) -
     return {kind: bugs[pk] for kind, pk in best.items()}
 
 
+def merges_of(pks: Sequence[int]) -> dict[int, Bug]:
+    """The original that each of these bugs gets if every kind is merged. Originals and duplicates stay as they are."""
+    unmarked = Bug.objects.filter(pk__in=index.listed(pks), duplicate_of="")
+    originals = originals_by_kind(unmarked.values_list("kind", flat=True))
+    staying = {bug.pk for bug in originals.values()}
+    merges = {}
+    for pk, kind in unmarked.values_list("pk", "kind"):
+        if kind in originals and pk not in staying:
+            merges[pk] = originals[kind]
+    return merges
+
+
 def likely_for_text(values: Values) -> list[Likely]:
     """For a report that is not stored yet."""
     signature = kinds.crash_signature(values)
@@ -63,7 +76,9 @@ def likely_for_text(values: Values) -> list[Likely]:
 def likely_for(bugs: Sequence[Bug]) -> list[Likely]:
     """Of several bugs, one may be the original of the others. A single one is offered neither itself nor its own."""
     first = bugs[0]
-    except_for = [first.pk] if len(bugs) == 1 else []
+    except_for = []
+    if len(bugs) == 1:
+        except_for.append(first.pk)
     signatures = {bug.kind: bug.crash_signature for bug in bugs}
     same = originals_by_kind(list(signatures)[:SHOWN], except_for)
     found = [Likely(same[kind], [_sameness(signature)]) for kind, signature in signatures.items() if kind in same]
@@ -78,7 +93,9 @@ def found_by(text: str, except_for: Collection[int]) -> list[Likely]:
 
 
 def _sameness(signature: str) -> str:
-    return "same crash" if signature else "same message"
+    if signature:
+        return "same crash"
+    return "same message"
 
 
 def _best(found: list[Likely]) -> list[Likely]:
@@ -142,12 +159,12 @@ def _one_of_each_kind(ranked: list[int], except_for: set[int]) -> list[Bug]:
     kind_by_pk = dict(Bug.objects.filter(pk__in=index.listed(ranked)).values_list("pk", "kind"))
     firsts: dict[str, int] = {}
     for pk in ranked:
-        if pk not in except_for:
+        if pk in kind_by_pk and pk not in except_for:
             firsts.setdefault(kind_by_pk[pk], pk)
     return reads.bugs_by_pk(list(firsts.values())[:_READ])
 
 
 def _as_originals(found: list[Likely], except_for: Collection[int]) -> list[Likely]:
     """Each gives way to the original of its kind."""
-    originals = originals_by_kind((each.bug.kind for each in found), set(except_for))
+    originals = originals_by_kind({each.bug.kind for each in found}, set(except_for))
     return [Likely(originals[each.bug.kind], each.reasons) for each in found if each.bug.kind in originals]

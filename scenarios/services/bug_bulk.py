@@ -13,8 +13,7 @@ from scenarios.errors import InputError, StaleError
 from scenarios.models.bugs import Bug, BugEvent
 from scenarios.models.bulk import batches
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN, Values, as_text, coerce
-from scenarios.search import index
-from scenarios.search.originals import originals_by_kind
+from scenarios.search.originals import merges_of
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, drafts_of, store
 from scenarios.services.bugs import checked, stamp_status
@@ -144,16 +143,14 @@ def _one_original(pks: Sequence[int], text: str) -> _NewValue:
 
 
 def _original_of_each_kind(pks: Sequence[int]) -> _NewValue:
-    kinds = Bug.objects.filter(pk__in=index.listed(pks)).values_list("kind", flat=True)
-    originals = originals_by_kind(kinds)
-    staying = {bug.pk for bug in originals.values()}
-    marking.lock_for_marking([*pks, *staying])
+    merges = merges_of(pks)
+    marking.lock_for_marking([*pks, *(original.pk for original in merges.values())])
 
     def new_value(draft: Draft) -> object:
-        original = originals.get(draft.bug.kind)
-        if original is None or draft.bug.pk in staying or "duplicate_of" in draft.values:
+        # Someone may have marked it while this waited for its lock.
+        if draft.bug.pk not in merges or "duplicate_of" in draft.values:
             return draft.values.get("duplicate_of")
-        return original.public_id
+        return merges[draft.bug.pk].public_id
 
     return new_value
 

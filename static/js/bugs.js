@@ -34,7 +34,7 @@
 
   function countTicked() {
     if (!one("#ticked-count")) return;
-    one("#ticked-count").textContent = `${bugCount(ticked())} selected`;
+    one("#ticked-count").textContent = `${one("[name=all]:checked")?.dataset.count ?? bugCount(ticked())} selected`;
     one("#tick-page").checked = ticked().length === rows().length;
   }
 
@@ -54,16 +54,51 @@
 
   // Keys typed ahead do just what they would have done after the answer. After a failure they would miss their bugs.
   async function holdKeys(work) {
-    held = [];
-    const succeeded = await work();
-    const waiting = held;
+    const waiting = [];
+    held = waiting;
+    const succeeded = await work(waiting);
+    if (held !== waiting) return; // A search for the original has taken the place of this request.
     held = null;
     sentFor = [];
     if (!succeeded) return;
+    let box = null; // Where a `/` among these keys has put the focus.
     for (const key of waiting) {
-      if (!held && document.activeElement.matches(TEXT_BOXES)) break;
-      press(key);
+      if (held) held.push(key);
+      else if (box === document.activeElement) typeInto(box, key);
+      else if (document.activeElement.matches(TEXT_BOXES)) break;
+      else if (key === "/") box = focusSearch();
+      else press(key);
     }
+  }
+
+  function focusSearch() {
+    const box = one("#pick-original[open] input") ?? all("[data-search]").pop();
+    box.focus();
+    box.select();
+    return box;
+  }
+
+  function typeInto(box, key) {
+    if (leaveSearch(box, key)) return;
+    if (key === "Enter") return box.form.requestSubmit();
+    if (key === "Backspace") box.value = box.value.slice(0, -1);
+    else box.setRangeText(key, box.selectionStart, box.selectionEnd, "end");
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+
+  // The keys that lead out of a search box. It says whether this was one.
+  function leaveSearch(box, key) {
+    if (box.matches("#pick-original input")) {
+      if (key === "Escape") one("#pick-original").close();
+      else if (key === "Enter") submitFind();
+      else if (key === "ArrowDown") one("#pick-original button")?.focus();
+      else return false;
+      return true;
+    }
+    if (!box.matches("[data-search]") || !["Escape", "ArrowDown"].includes(key)) return false;
+    box.blur();
+    move(0);
+    return true;
   }
 
   const editList = (values) => holdKeys(() => send(() => ({ values })));
@@ -136,10 +171,9 @@
   // A whole id is taken at once. After words, the digits pick among what they found.
   function submitFind() {
     one("#pick-original h2").focus();
-    holdKeys(async () => {
+    holdKeys(async (waiting) => {
       const answered = await loadOriginals();
-      const named = one("#pick-original [data-named]");
-      if (answered && named) held.unshift("1");
+      if (answered && one("#pick-original [data-named]")) waiting.unshift("1");
       return answered;
     });
   }
@@ -171,6 +205,13 @@
     if (one("#undo")) editList({ undo: one("#undo").value });
   }
 
+  function selectEveryMatch() {
+    const everyMatch = one("#bulk [name=all]");
+    for (const box of all("[name=bug]")) box.checked = true;
+    if (everyMatch) everyMatch.checked = true;
+    countTicked();
+  }
+
   function goToBar() {
     if (!ticked().length) keys.x();
     one("#bulk [name=action]")?.focus();
@@ -191,6 +232,7 @@
     d: askOriginal,
     g: regroup,
     a: () => one("#tick-page")?.click(),
+    A: selectEveryMatch,
     b: goToBar,
     u: undo,
     Escape: clearSelection,
@@ -216,26 +258,27 @@
     if (key === "Escape" && target.closest(".editor")) return target.closest(".editor").querySelector("[data-cancel]").click();
     if (key === "Escape" && target.closest(".bulk-bar")) return clearSelection();
     if (key === "Escape" && target.closest(".menu")) return;
-    if (target.matches("#pick-original input")) {
-      if (!["Enter", "ArrowDown", "Escape"].includes(key)) return;
-      event.preventDefault();
-      if (key === "Escape") one("#pick-original").close();
-      else if (key === "Enter") submitFind();
-      else one("#pick-original button")?.focus();
+    if (target.matches(TEXT_BOXES)) {
+      if (leaveSearch(target, key)) event.preventDefault();
     } else if (key === "/" && one("#pick-original[open]")) {
       event.preventDefault();
-      one("#pick-original input").focus();
-    } else if (target.matches(TEXT_BOXES)) {
-      if (target.matches("[data-search]") && ["Escape", "ArrowDown"].includes(key)) {
-        event.preventDefault();
-        target.blur();
-        move(0);
-      }
+      focusSearch();
     } else if (Object.hasOwn(keys, key) || /^\d$/.test(key) || (held && key === "Enter")) {
       event.preventDefault();
       press(key);
     }
   });
+
+  // While keys are held, so are `/` and the text after it: only the answer says which box they are for.
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (!held || event.ctrlKey || event.metaKey || event.altKey || target.matches(TEXT_BOXES)) return;
+    const isText = key.length === 1 || ["Backspace", "ArrowDown"].includes(key);
+    if (key !== "/" && !(isText && held.includes("/"))) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+    held.push(key);
+  }, true);
 
   document.addEventListener("click", (event) => {
     const choice = event.target.closest(".picker button, #pick-original button");
@@ -285,6 +328,8 @@
 
   document.addEventListener("change", ({ target }) => {
     if (target.id === "tick-page") for (const box of all("[name=bug]")) box.checked = target.checked;
+    // Taking a row out of the selection must not leave it in by way of "all that match".
+    if (target.matches("[name=bug], #tick-page") && !target.checked && one("[name=all]")) one("[name=all]").checked = false;
     if (target.name === "action") one("#bulk [name=value]").setAttribute("list", `words-${target.value}`);
     countTicked();
   });

@@ -92,7 +92,7 @@ def test_a_field_is_edited_in_place_while_another_form_keeps_its_text(page, acto
     page.keyboard.type("cSame as bug-2")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#timeline .comment a")).to_have_attribute("href", "/bugs/bug-2/")
-    expect(page.locator(".neighbours li")).to_have_count(4)
+    expect(page.locator(".neighbours li")).to_have_count(1)  # The other four are of one kind.
 
 
 def test_chosen_files_are_previewed_at_once_and_imported_on_request(page, folder):

@@ -33,12 +33,16 @@ def choose_original(request: Request) -> HttpResponse:
         raise InputError("select some bugs first")
 
     wanted = storable(form.get("find", "")).strip()
-    if wanted:
-        found = originals.found_by(wanted, except_for=pks if len(pks) == 1 else ())
-    else:
-        found = originals.likely_for(bugs)
     selection = Bug.objects.filter(pk__in=index.listed(pks))
-    kind_count = selection.values("kind").distinct().count()
+    merges = {}
+    if not wanted:
+        found = originals.likely_for(bugs)
+        if selection.exclude(kind=bugs[0].kind).exists():
+            merges = originals.merges_of(pks)
+    elif len(pks) == 1:
+        found = originals.found_by(wanted, except_for=pks)
+    else:
+        found = originals.found_by(wanted, except_for=())
     # Someone who came from a bug's page sees that bug afterwards.
     list_query = request.GET.urlencode()
     if request.method != "POST":
@@ -48,7 +52,8 @@ def choose_original(request: Request) -> HttpResponse:
         "count": len(pks),
         "choices": [(likely, likely.bug.pk in pks) for likely in found],
         "find": wanted,
-        "kinds_to_merge": kind_count if 1 < kind_count < len(pks) and not wanted else 0,
+        "merged": len(merges),
+        "merged_into": len(set(merges.values())),
         "can_take_back": selection.exclude(duplicate_of="").exists(),
         "list_query": list_query,
         "carried": [(name, value) for name in ("bug", "all", "shown") for value in form.getlist(name)],
