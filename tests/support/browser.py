@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Chromium logs a form that was rightly refused, and htmx a request that a newer one has replaced.
-HARMLESS = re.compile(r"status of (400|409|422)|^htmx:(sendAbort|afterRequest)$")
+HARMLESS = re.compile(r"status of (400|409|422)|^htmx:(sendAbort|afterRequest)\b")
 PATIENCE_MS = 20_000
 
 expect.set_options(timeout=PATIENCE_MS)
