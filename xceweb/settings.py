@@ -117,6 +117,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "scenarios.views.gitea.panels.site_context",
+                "scenarios.views.inbox.header.unread",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",

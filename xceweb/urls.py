@@ -10,6 +10,7 @@ urlpatterns = [
     path("accounts/", include("scenarios.views.accounts")),
     path("api/v1/", api.urls),
     path("", include("scenarios.views.scenarios.urls")),
+    path("", include("scenarios.views.inbox.urls")),
     path("", include("scenarios.views.bugs.urls")),
     path("", include("scenarios.views.guards.urls")),
     path("", include("scenarios.views.verification.urls")),

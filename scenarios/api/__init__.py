@@ -10,6 +10,7 @@ from scenarios.api import (
     bisections,
     bugs,
     gate,
+    inbox,
     issues,
     record_sync,
     runs,
@@ -59,6 +60,7 @@ api.add_router("", bugs.router, tags=["bugs"])
 api.add_router("", similar.router, tags=["bugs"])
 api.add_router("", record_sync.router, tags=["records"])
 api.add_router("", issues.router, tags=["bugs"])
+api.add_router("", inbox.router, tags=["inbox"])
 api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", scenario_sync.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])

@@ -9,6 +9,7 @@ from ninja.errors import HttpError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
 
+from scenarios.models import User
 from scenarios.services.accounts import token_owner
 from scenarios.services.actor import Actor, Via
 from scenarios.text import MAX_NESTING, storable
@@ -54,6 +55,28 @@ class AdminAuth(HttpBearer):
         if user and not user.is_admin:
             raise HttpError(403, "This needs the admin role.")
         return user
+
+
+class MemberAuth(HttpBearer):
+    """For what is a person's own, such as their inbox. It takes an account, and a reader's will do."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" in request.headers:
+            return super().__call__(request)
+        if request.method in SAFE_METHODS and request.user.is_authenticated:
+            return request.user
+        return None
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        return token_owner(token)
+
+
+def name_of(request: HttpRequest) -> str:
+    """The account that asks, by token or by cookie, or "" for a visitor."""
+    owner = getattr(request, "auth", None)
+    if isinstance(owner, User):
+        return owner.username
+    return request.user.get_username()
 
 
 def actor_of(request: HttpRequest) -> Actor:

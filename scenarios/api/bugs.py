@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 
-from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of
+from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of, name_of
 from scenarios.api.similar import SimilarBug, describe_similar
 from scenarios.models import Bug, ScenarioLink
 from scenarios.models.bugs import Duplicate
@@ -187,7 +187,7 @@ def list_bugs(
     offset: Offset = 0,
     everything: Annotated[bool, Query(alias="all", description="Every match, whatever `limit` says.")] = False,
 ) -> dict[str, Any]:
-    search = Search(q, sort)
+    search = Search(q, sort, me=name_of(request))
     count = search.bugs.count()
     items = []
     for some in batches(search.page(offset, count if everything else offset + limit)):

@@ -115,6 +115,9 @@ class ImportStep(Step):
     names: dict[RealPath, list[str]] = Field(default={}, description="All the files of this import, by folder")
     dry_run: bool = False
     is_last: bool = Field(default=False, description="An import ends with such a step, which has no files")
+    import_id: str = Field(
+        default="", pattern="^[0-9a-f]{0,32}$", description="The same in each step, so that it is one entry in an inbox"
+    )
 
 
 class ExportStep(Step):

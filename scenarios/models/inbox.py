@@ -33,6 +33,8 @@ class InboxEntry(models.Model):
     at = models.DateTimeField(default=timezone.now)
     actor = models.TextField()
     via = models.CharField(max_length=20)
+    # By this an import or a bulk edit finds the entries that it has begun.
+    action = models.CharField(max_length=32, blank=True, default="")
     # Its text is not copied, so one that is edited or deleted in Gitea is edited or deleted here.
     comment = models.ForeignKey(BugEvent, models.CASCADE, null=True, related_name="+")
     # Rises when an import that is still running adds to it. Marking it read names the version that was shown.
@@ -40,7 +42,10 @@ class InboxEntry(models.Model):
     is_read = models.BooleanField(default=False)
 
     class Meta:
-        indexes = [models.Index(name="inbox_unread", fields=["user", "is_read"])]
+        indexes = [
+            models.Index(name="inbox_unread", fields=["user", "is_read"]),
+            models.Index(name="inbox_action", fields=["action", "user"]),
+        ]
 
 
 class InboxItem(models.Model):

@@ -11,6 +11,7 @@ from django.utils import timezone
 from scenarios.errors import InputError
 from scenarios.models import ScenarioLink
 from scenarios.models.bugs import Bug, BugConflict, BugTerm, Duplicate
+from scenarios.models.inbox import Watch
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import UNKNOWN, coerce
@@ -89,6 +90,14 @@ def _duplicate_of(value: str) -> Q:
     return Q(pk__in=Duplicate.objects.filter(Q(original__in=originals) | Q(named__in=originals)).values("bug"))
 
 
+def _watcher(value: str) -> Q:
+    """An assignee watches, unless they have chosen not to."""
+    name = value.removeprefix("@")
+    choices = Watch.objects.filter(user__username__anycase=name)
+    is_assigned = Q(assignee__anycase=name) | Q(assignee__anycase=f"@{name}")
+    return Q(pk__in=choices.filter(is_on=True).values("bug")) | (is_assigned & ~Q(pk__in=choices.values("bug")))
+
+
 def _moment(value: str) -> datetime:
     if found := re.fullmatch(r"([0-9]{1,4})([dw])", value.lower()):
         return timezone.now() - timedelta(days=int(found[1]) * (7 if found[2] == "w" else 1))
@@ -108,6 +117,7 @@ FILTERS: dict[str, Callable[[str], Q]] = {
     "id": _id,
     "kind": _kind,
     "duplicate_of": _duplicate_of,
+    "watcher": _watcher,
     "legacy": lambda value: Q(legacy=coerce("legacy", value)),
     "since": lambda value: Q(reported__gte=_moment(value)),
     "seen": lambda value: Q(last_seen__gte=_moment(value)),

@@ -30,7 +30,7 @@ def unused_values(terms: Iterable[Term], found_nothing: bool) -> list[str]:
         if term.key not in _LACKS or not (found_nothing or term.key in _OUR_WORDS):
             continue
         for value in term.values:
-            if _is_unused(term, value):
+            if not term.means_me(value) and _is_unused(term, value):
                 mend = suggest(value.lstrip("#@"), _in_use(term.key))
                 hints.append(f"{_LACKS[term.key]} {quoted(value)}{mend}")
     return hints

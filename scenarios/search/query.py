@@ -33,7 +33,12 @@ class Term:
 
     @classmethod
     def filter(cls, key: str, value: str) -> "Term":
-        return cls(key, value, quoted=bool(re.search(r'[\s,"“]|^[:/\\#@]', value)))
+        needs_quotes = bool(re.search(r'[\s,"“]|^[:/\\#@]', value)) or cls(key, value).means_me(value)
+        return cls(key, value, quoted=needs_quotes)
+
+    def means_me(self, value: str) -> bool:
+        """Whether one of its values stands for whoever asks. In quotes, it is someone who is called "me"."""
+        return self.key in ("assignee", "watcher") and not self.quoted and value.lower() in ("me", "@me")
 
     @property
     def values(self) -> list[str]:

@@ -63,7 +63,9 @@ def _in_any_case(counts: Counter[str]) -> Counter[str]:
 
 
 class Search:
-    def __init__(self, text: str, sort: str = "", is_grouped: bool = False) -> None:
+    def __init__(self, text: str, sort: str = "", is_grouped: bool = False, *, me: str = "") -> None:
+        """`me` is the account of whoever asks, for `assignee:me`."""
+        self.me = me
         terms = parse(text)
         self.terms = terms[:MAX_TERMS]
         self.hints: list[str] = []
@@ -97,7 +99,7 @@ class Search:
             try:
                 if not term.values:
                     raise InputError(f"{term.key}: needs a value straight after the colon")
-                wanted = reduce(or_, (condition_for(term.key, value, term.quoted) for value in term.values))
+                wanted = reduce(or_, (self._read_value(term, value) for value in term.values))
             except InputError as error:
                 self.hints.append(str(error))
                 continue
@@ -106,6 +108,14 @@ class Search:
             else:
                 condition &= ~wanted if term.negated else wanted
         return Q(condition, *(reduce(or_, choices) for choices in either.values())) if either else condition
+
+    def _read_value(self, term: Term, value: str) -> Q:
+        if not term.means_me(value):
+            return condition_for(term.key, value, term.quoted)
+        if not self.me:
+            self.hints.append(f"sign in to use {term.key}:me")
+            return Q(pk=0)
+        return condition_for(term.key, f"@{self.me}", is_quoted=False)
 
     def _read_words(self, term: Term) -> Q:
         # "Error: no such file" is text, unless its first word is nearly a filter.

@@ -143,3 +143,9 @@ def revoke_token(user: User, pk: int) -> None:
 
 def token_owner(secret: str) -> User | None:
     return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+
+def assignable_names() -> list[str]:
+    """What the assignee's box offers. It takes any other text too."""
+    names = User.objects.filter(is_active=True).values_list("username", flat=True)
+    return sorted(names, key=str.casefold)

@@ -20,6 +20,7 @@ from scenarios.services.actor import Actor
 from scenarios.services.bug_files import Origin
 from scenarios.services.bug_import import Source
 from scenarios.services.bug_merge import Merger, Outcome
+from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.record_sync import known as known_bugs
 from scenarios.services.record_sync.checkouts import Checkouts
 from scenarios.services.record_sync.clone_commits import remember_history
@@ -42,7 +43,8 @@ def import_step(step: ImportStep, actor: Actor) -> Reply:
     if not step.dry_run:
         _remember_histories(step)
     take = _finish_import if step.is_last else _take_files
-    return _attempt(disk, lambda: Reply(outcomes=_sent(take(step, disk, actor))))
+    with as_one_entry(step.import_id, is_last=step.is_last or not step.import_id):
+        return _attempt(disk, lambda: Reply(outcomes=_sent(take(step, disk, actor))))
 
 
 def _attempt(disk: RemoteDisk, work: Callable[[], Reply]) -> Reply:

@@ -1,7 +1,7 @@
 """The outbox's part for suites and mail. Queueing does not ask who will send it: that may be another process."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db.models import F, Q, QuerySet
@@ -44,10 +44,9 @@ def queue_mail(entries: Iterable[int], wait: timedelta) -> None:
     )
 
 
-def release_mail(entries: Collection[int]) -> None:
-    """It need wait no longer."""
-    if entries:
-        Delivery.objects.filter(entry__in=entries).update(due_at=timezone.now())
+def release_mail(action: str) -> None:
+    """The action has ended, so its entries will grow no more."""
+    Delivery.objects.filter(entry__action=action).update(due_at=timezone.now())
 
 
 def due_mail() -> QuerySet[Delivery]:

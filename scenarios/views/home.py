@@ -18,6 +18,7 @@ from scenarios.services.standing import setback_of
 from scenarios.views.access import open_view, reader_view
 from scenarios.views.base import Request, render_page
 from scenarios.views.gitea.panels import attention
+from scenarios.views.inbox.mine import mine_of
 
 SHOWN_SCENARIOS = 8
 _SHOWN_REGRESSIONS = 5
@@ -64,6 +65,7 @@ def home(request: Request) -> HttpResponse:
         "has_tour": _is_newcomer(request) and Scenario.objects.filter(slug=TOUR, archived=False).exists(),
         "queues": queues(),
         "regressions": _regressions(),
+        "mine": mine_of(request),
         "has_admin": admins().exists(),
         "gitea_attention": attention(),
         **_pictures(request),

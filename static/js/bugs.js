@@ -331,6 +331,7 @@
     // Taking a row out of the selection must not leave it in by way of "all that match".
     if (target.matches("[name=bug], #tick-page") && !target.checked && one("[name=all]")) one("[name=all]").checked = false;
     if (target.name === "action") one("#bulk [name=value]").setAttribute("list", `words-${target.value}`);
+    if (target.name === "action" && target.value === "assignee") htmx.trigger("#words-assignee", "wanted");
     countTicked();
   });
 

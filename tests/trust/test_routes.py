@@ -20,7 +20,9 @@ TABLE = {
         build-tests unit_result proposals
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
-    ("reader", "reader"): "account_change_password account_set_password account token-revoke bug-searches held-form",
+    ("reader", "reader"): """
+        account_change_password account_set_password account token-revoke bug-searches held-form
+        inbox inbox-entry inbox-mail bug-watch bug-assignees""",
     ("editor", "editor"): """
         scenario-settle gate-waive gate-withdraw gate-retire
         unit-bug unit-guard tests-upload tests-withdraw tests-reinstate bug-guards
@@ -98,6 +100,8 @@ def test_each_api_operation_reads_like_a_page_and_writes_with_an_editors_token(c
             allowed = (public or role != "anonymous") if method == "get" else role in ("editor", "admin")
             if path in ADMIN_PATHS:
                 allowed = role == "admin"
+            if re.search(r"/(inbox|watch|assignees)\b", path):  # These are a person's own, so any account will do.
+                allowed = role != "anonymous"
             response = client.generic(method.upper(), re.sub(r"{\w+}", "1", path), headers=headers)
             assert is_refused(response) != allowed, (method, path)
 

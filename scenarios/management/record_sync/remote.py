@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 from scenarios.client.records import ExportStep, FileText, ImportStep, Reply, SentFile, Write
 from scenarios.client.server import BadRequestError, Server, UnreachableError
@@ -44,7 +45,7 @@ class RemoteRecords:
         roots = [source.origin.root or source.origin.folder for source in sources]
         report = Report()
         with closing(Witness(roots, names)) as witness:
-            step = ImportStep(machine=self._machine, files=[], names=names, dry_run=dry_run)
+            step = ImportStep(machine=self._machine, files=[], names=names, dry_run=dry_run, import_id=uuid4().hex)
             for some in _parts(sources, dry_run):
                 step.files = _read(some, report, advance)
                 if step.files:

@@ -8,11 +8,11 @@ from django.db.models import Q
 
 from scenarios.errors import StaleError
 from scenarios.models import Bug
-from scenarios.models.bugs import BugEvent
 from scenarios.models.bulk import batches, create_with_keys
 from scenarios.models.guards import LatestResult
 from scenarios.models.runs import Build, Decision, Outcome, SignOff
 from scenarios.records import ids
+from scenarios.services import timeline
 from scenarios.services.actor import Actor
 from scenarios.services.forms.shown import require_shown
 from scenarios.services.gate.answer import Gate, gate_of
@@ -22,7 +22,6 @@ from scenarios.services.gate.scenario_results import counting_runs
 from scenarios.services.guards.evidence import guards_of
 from scenarios.services.guards.series import Series, main_series
 from scenarios.services.standing import fingerprints, lock_bugs, refresh_bugs
-from scenarios.services.timeline import event
 from scenarios.text import quoted
 from scenarios.verification.results import Verdict
 
@@ -144,7 +143,7 @@ def sign_off_proven(
         signoffs.append(signoff)
     create_with_keys(SignOff, signoffs)
     said = f"{Decision.VERIFIED} on {build.name}"
-    BugEvent.objects.bulk_create(event(each.bug, actor, "signed off", new=said) for each in proven)
+    timeline.write([timeline.event(each.bug, actor, "signed off", new=said) for each in proven])
     refresh_bugs([each.bug for each in proven], None)
     return signoffs
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from scenarios.models import Bug, User
 from scenarios.models.bugs import BugEvent, Duplicate
 from scenarios.models.bulk import batches
+from scenarios.services.actor import Via
 from scenarios.services.inbox import rules
 from scenarios.services.inbox.mentions import mentioned_in
 from scenarios.services.inbox.rules import Reason, account_key
 from scenarios.services.inbox.watching import watchers_of
+from scenarios.services.issues.accounts import Accounts
 
 # The keys of the active accounts, by `account_key`.
 People = Mapping[str, int]
@@ -48,9 +50,23 @@ def tidings_of(events: Sequence[BugEvent], people: People) -> list[Tiding]:
 
 
 def _mentions(events: Sequence[BugEvent], people: People) -> Iterator[Tiding]:
+    accounts = Accounts()
     for event in filter(rules.may_mention, events):
-        for name in mentioned_in(event.new, people):
-            yield Tiding(people[name], event.bug.pk, Reason.MENTIONED, event)
+        named = people
+        if event.via == Via.GITEA:
+            named = _by_gitea_login(people, accounts)
+        for name in mentioned_in(event.new, named):
+            yield Tiding(named[name], event.bug_id, Reason.MENTIONED, event)
+
+
+def _by_gitea_login(people: People, accounts: Accounts) -> People:
+    """In a comment from Gitea, `@ada` is Gitea's ada, who may have another name here."""
+    logins = {}
+    for key, user in people.items():
+        name = accounts.named_by(key)
+        if name:
+            logins[accounts.login_of(name).casefold()] = user
+    return logins
 
 
 def _assignments(events: Sequence[BugEvent], people: People) -> Iterator[Tiding]:

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
+from uuid import uuid4
 
 from django.db.models import F
 from django.utils import timezone
@@ -34,23 +36,32 @@ class _Heading(NamedTuple):
     comment_id: int | None
 
 
-# The keys of the entries that the action under way has made so far.
-_open_entries: ContextVar[dict[_Heading, int] | None] = ContextVar("open_entries", default=None)
+@dataclass
+class _Action:
+    name: str
+    may_hold_mail: bool
+
+
+_under_way: ContextVar[_Action | None] = ContextVar("action", default=None)
 
 
 @contextmanager
-def as_one_entry() -> Iterator[None]:
-    """All that is written inside is one action, however many bugs and transactions it takes. Also a decorator."""
-    if _open_entries.get() is not None:
+def as_one_entry(name: str = "", *, is_last: bool = True) -> Iterator[None]:
+    """All that is written inside is one action, however many bugs and transactions it takes. Also a decorator.
+
+    An action that takes several requests has the same `name` in each, and says which `is_last`.
+    """
+    if _under_way.get():
         yield
         return
-    entries: dict[_Heading, int] = {}
-    token = _open_entries.set(entries)
+    action = _Action(name or uuid4().hex, may_hold_mail=bool(name))
+    token = _under_way.set(action)
     try:
         yield
     finally:
-        _open_entries.reset(token)
-    deliveries.release_mail(list(entries.values()))
+        _under_way.reset(token)
+    if is_last and action.may_hold_mail:
+        deliveries.release_mail(action.name)
 
 
 def tell(events: Sequence[BugEvent]) -> None:
@@ -90,16 +101,13 @@ def _heading_of(tiding: Tiding) -> _Heading:
 
 def _entry_for(heading: _Heading) -> int:
     """The key of a new entry, or of the one that this action has begun, which is then unread again."""
-    open_entries = _open_entries.get()
-    if open_entries is None:
-        open_entries = {}
-    if heading in open_entries:
-        # It is gone if the transaction that made it was rolled back, and SQLite may have reused its key.
-        begun = InboxEntry.objects.filter(pk=open_entries[heading], **heading._asdict())
-        if begun.update(version=F("version") + 1, is_read=False, at=timezone.now()):
-            return open_entries[heading]
-    open_entries[heading] = InboxEntry.objects.create(**heading._asdict()).pk
-    return open_entries[heading]
+    action = _under_way.get()
+    if action is None:
+        return InboxEntry.objects.create(**heading._asdict()).pk
+    entry, is_new = InboxEntry.objects.get_or_create(action=action.name, **heading._asdict())
+    if not is_new:
+        InboxEntry.objects.filter(pk=entry.pk).update(version=F("version") + 1, is_read=False, at=timezone.now())
+    return entry.pk
 
 
 def _add_items(by_entry: dict[int, list[Tiding]]) -> None:
@@ -117,7 +125,10 @@ def _add_items(by_entry: dict[int, list[Tiding]]) -> None:
 
 def _queue_mail(entries: dict[_Heading, int]) -> None:
     addresses = mail_addresses({heading.user_id for heading in entries})
-    wait = timedelta()
-    if _open_entries.get() is not None:
-        wait = _LONGEST_HOLD
-    deliveries.queue_mail([entry for heading, entry in entries.items() if heading.user_id in addresses], wait)
+    to_mail = [entry for heading, entry in entries.items() if heading.user_id in addresses]
+    action = _under_way.get()
+    if action and to_mail:
+        action.may_hold_mail = True
+        deliveries.queue_mail(to_mail, _LONGEST_HOLD)
+    else:
+        deliveries.queue_mail(to_mail, timedelta())

@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 
 from scenarios.models.bugs import BugEvent
-from scenarios.models.bulk import batches, create_with_keys
+from scenarios.models.bulk import batches
 from scenarios.models.gitea import IssueLink
 from scenarios.models.issue_comments import IssueComment, IssuePost, ShownComment
+from scenarios.services import timeline
 from scenarios.services.actor import Via
 from scenarios.services.issues.accounts import Accounts
 from scenarios.services.standing import lock_bugs
@@ -44,7 +45,7 @@ def _show(pairs: Sequence[tuple[int, int]], accounts: Accounts) -> None:
         event = BugEvent(bug_id=bug, at=comment.created, actor=actor, via=Via.GITEA, kind="commented", new=comment.text)
         events.append(event)
         sources.append(comment)
-    create_with_keys(BugEvent, events)
+    timeline.write_with_keys(events)
     ShownComment.objects.bulk_create(
         ShownComment(event=event, bug_id=event.bug_id, comment=comment)
         for event, comment in zip(events, sources, strict=True)

@@ -27,6 +27,7 @@ from scenarios.views.errors import status_of
 from scenarios.views.gitea.comments import timeline_context
 from scenarios.views.gitea.panels import bug_context, with_file_urls
 from scenarios.views.guards.proposals import guards_panel
+from scenarios.views.inbox.watching import watch_cause_for
 
 _EVENTS = 100
 # The fields that are edited elsewhere on the page than among its facts.
@@ -109,6 +110,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "bug": bug,
         "mentioned": neighbours.mentioned(bug, texts),
         "followers": FOLLOWERS,
+        "watch_cause": watch_cause_for(request, bug),
         "values": values,
         "last_seen": last_seen_of(bug, values),
         **family_of(bug),

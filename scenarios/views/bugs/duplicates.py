@@ -27,7 +27,7 @@ def choose_original(request: Request) -> HttpResponse:
     form = request.POST or request.GET
     pks = selected(form)
     if form.get("all"):
-        pks = Search(request.GET.get("q", "")).pks()
+        pks = Search(request.GET.get("q", ""), me=request.user.get_username()).pks()
     bugs = reads.bugs_by_pk(pks[:_COMPARED])
     if not bugs:
         raise InputError("select some bugs first")

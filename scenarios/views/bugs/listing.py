@@ -48,7 +48,8 @@ class _Row:
 
 
 def search_of(request: Request) -> Search:
-    return Search(request.GET.get("q", ""), request.GET.get("sort", ""), bool(request.GET.get("group")))
+    asked = request.GET
+    return Search(asked.get("q", ""), asked.get("sort", ""), bool(asked.get("group")), me=request.user.get_username())
 
 
 @reader_view

@@ -13,6 +13,7 @@ from scenarios.models import Scenario
 from scenarios.records.fields import DESCRIPTION, SEVERITIES, UNKNOWN, coerce
 from scenarios.records.reproduction import REPRODUCTION
 from scenarios.search.originals import likely_for_text
+from scenarios.services.accounts import assignable_names
 from scenarios.services.bug_store import next_id
 from scenarios.services.bugs import create_bug
 from scenarios.views.access import editor_view
@@ -34,6 +35,7 @@ class BugForm(forms.Form):
     offered = forms.CharField(required=False, widget=forms.HiddenInput)
     severity = forms.ChoiceField(required=False, choices=[(word, word) for word in (UNKNOWN, *SEVERITIES)])
     component = forms.CharField(required=False)
+    assignee = forms.CharField(required=False, widget=forms.TextInput({"list": "assignees", "autocomplete": "off"}))
     tags = forms.CharField(required=False, help_text="Separate them with commas.")
     files = _text(2, "One a line.")  # type: ignore[assignment]
     scenario = forms.CharField(
@@ -58,7 +60,7 @@ def new_bug(request: Request) -> HttpResponse:
                 # If someone took the offered id meanwhile, the next one will do.
                 public_id=None if given["id"] == given["offered"] else given["id"],
                 scenarios=given["scenario"],
-                **{name: given[name] for name in ("severity", "component", "tags", "files")},
+                **{name: given[name] for name in ("severity", "component", "assignee", "tags", "files")},
             )
         except UserError as error:
             form.add_error(None, capfirst(str(error)))
@@ -82,8 +84,9 @@ def _context(form: BugForm) -> dict[str, Any]:
             typed[name] = coerce(name, form[box].value())
     return {
         "form": form,
+        "assignees": assignable_names(),
         "found": likely_for_text(typed),
         "scenarios": Scenario.objects.filter(archived=False).order_by("slug").values_list("slug", "title"),
         "main": [form[name] for name in ("title", "description", "reproduction")],
-        "side": [form[name] for name in ("id", "severity", "component", "tags", "files", "scenario")],
+        "side": [form[name] for name in ("id", "severity", "component", "assignee", "tags", "files", "scenario")],
     }

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from django.utils.safestring import SafeString
 
-from scenarios.models import Bug, Scenario, User
+from scenarios.models import Bug, Scenario
 from scenarios.records import ids, sections
 from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
+from scenarios.services.accounts import assignable_names
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
 FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#bug-guards,#gitea-panel,#timeline"
@@ -39,6 +40,8 @@ class Part:
     def swaps(self) -> SafeString:
         """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
         others = FOLLOWERS + ",#bug-scenarios,#bug-verify" * (self.name == "scenarios")
+        if self.name == "assignee":
+            others += ",#bug-watch"
         return SafeString(
             f'id="{self.dom_id}" data-part hx-target="this" hx-select="#{self.dom_id}" hx-swap="outerHTML"'
             f' hx-select-oob="{others}"'
@@ -66,7 +69,7 @@ class Part:
             components = Bug.objects.exclude(component="").values_list("component", flat=True)
             self.form["suggestions"] = components.order_by("component").distinct()[:200]
         elif self.name == "assignee":
-            self.form["suggestions"] = User.objects.filter(is_active=True).values_list("username", flat=True)[:200]
+            self.form["suggestions"] = assignable_names()
         elif self.is_section or self.name in ("files", "status_note", "tests"):
             self.form["rows"] = min(max(text.count("\n") + len(text) // 100 + 2, 8 if self.is_section else 4), 24)
 

@@ -8,6 +8,7 @@ import pytest
 from scenarios.errors import RefusedError
 from scenarios.models.bugs import Bug, BugConflict
 from scenarios.services.bugs import edit_bug, get_bug, values_of
+from tests.support.inbox import BOB, told, user
 from tests.support.records import IMPORTER, entry, record, two_clones
 from tests.support.remote_records import URL, answer
 from tests.support.site import Site
@@ -44,6 +45,14 @@ def test_two_machines_without_a_database_sync_their_clones_with_a_running_server
         assert "1 updated" in desktop.ok("import_bugs", second.bugs.path, "--server", url)
         assert api.get("/bugs/bug-5").json()["severity"] == "unknown"
     assert not laptop.has_tables() and not desktop.has_tables()
+
+
+def test_an_import_in_several_requests_is_one_entry_in_an_inbox(remote, folder, cli):
+    user(BOB)
+    folder.add(assignee="bob")
+    folder.log(entry(assignee="bob"))
+    assert cli("import_bugs", folder.path, "--server", URL).code == 0
+    assert [summary for _, summary in told(BOB)] == ["2 assigned to you"]
 
 
 def test_a_dry_run_stores_nothing_and_a_bad_file_stops_no_other(remote, folder, cli):

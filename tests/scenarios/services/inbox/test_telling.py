@@ -1,5 +1,6 @@
 """Who is told what, through the services that pages, the API and commands call."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -17,6 +18,7 @@ from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.inbox.watching import set_watching
 from scenarios.services.signoffs import Statement, sign_off_visually
 from tests.support.inbox import ADA, BOB, CLEO, told, user
+from tests.support.site import ROOT
 
 
 def sign_off(bug, actor, verdict, build):
@@ -168,3 +170,12 @@ def test_only_entries_that_were_read_are_dropped_with_age(bug):
     InboxEntry.objects.update(at=timezone.now() - timedelta(days=91))
     reading.drop_old_entries()
     assert told(ADA) == [("bob", "seen again")]
+
+
+def test_nothing_but_the_timeline_module_writes_events():
+    """One that is written in another way would reach no inbox."""
+    writes = re.compile(
+        r"(BugEvent\.objects|\.events)\.(bulk_)?create\(|create_with_keys\(BugEvent|insert_new\(.*events"
+    )
+    sources = (ROOT / "scenarios").rglob("*.py")
+    assert [path.name for path in sources if writes.search(path.read_text())] == ["timeline.py"]

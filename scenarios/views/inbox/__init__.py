@@ -1,0 +1,1 @@
+"""The inbox, and what other pages show of it."""
