@@ -9,14 +9,25 @@ from ninja.openapi.schema import OpenAPISchema
 from scenarios.api import (
     bisections,
     bugs,
+    builds,
+    bulk_edits,
+    cluster_edits,
+    conflicts,
     gate,
     inbox,
+    issue_links,
     issues,
     record_sync,
+    records,
+    run_reviews,
     runs,
+    saved_searches,
+    scenario_history,
     scenario_sync,
     scenarios,
+    signoffs,
     similar,
+    step_edits,
     suites,
     unit_tests,
 )
@@ -58,16 +69,27 @@ api = _API(
 )
 api.add_router("", bugs.router, tags=["bugs"])
 api.add_router("", similar.router, tags=["bugs"])
+api.add_router("", bulk_edits.router, tags=["bugs"])
+api.add_router("", saved_searches.router, tags=["bugs"])
+api.add_router("", signoffs.router, tags=["bugs"])
+api.add_router("", records.router, tags=["records"])
+api.add_router("", conflicts.router, tags=["records"])
 api.add_router("", record_sync.router, tags=["records"])
-api.add_router("", issues.router, tags=["bugs"])
 api.add_router("", inbox.router, tags=["inbox"])
+api.add_router("", issues.router, tags=["gitea"])
+api.add_router("", issue_links.router, tags=["gitea"])
 api.add_router("", scenarios.router, tags=["scenarios"])
+api.add_router("", cluster_edits.router, tags=["scenarios"])
+api.add_router("", step_edits.router, tags=["scenarios"])
+api.add_router("", scenario_history.router, tags=["scenarios"])
 api.add_router("", scenario_sync.router, tags=["scenarios"])
 api.add_router("", runs.router, tags=["runs"])
+api.add_router("", run_reviews.router, tags=["runs"])
 api.add_router("", suites.router, tags=["runs"])
 api.add_router("", unit_tests.router, tags=["runs"])
 api.add_router("", bisections.router, tags=["runs"])
 api.add_router("", gate.router, tags=["gate"])
+api.add_router("", builds.router, tags=["builds"])  # Last, since /builds/NAME would take any path below it.
 
 
 @api.exception_handler(UserError)

@@ -8,6 +8,7 @@ from ninja import Query, Schema
 from ninja.errors import HttpError
 from ninja.parser import Parser
 from ninja.security import HttpBearer
+from pydantic import BaseModel
 
 from scenarios.models import User
 from scenarios.services.accounts import token_owner
@@ -21,6 +22,12 @@ Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 class Problem(Schema):
     detail: str
+
+
+class StrictBody(BaseModel):
+    """A key that is misspelt is refused, since it would otherwise be passed over."""
+
+    model_config = {"extra": "forbid"}
 
 
 PROBLEMS = {frozenset({400, 401, 403, 404, 409}): Problem}
@@ -79,8 +86,14 @@ def name_of(request: HttpRequest) -> str:
     return request.user.get_username()
 
 
+def owner_of(request: HttpRequest) -> User:
+    """Of the token."""
+    owner: User = request.auth  # type: ignore[attr-defined]
+    return owner
+
+
 def actor_of(request: HttpRequest) -> Actor:
-    return Actor(request.auth.get_username(), Via.API)  # type: ignore[attr-defined]
+    return Actor(owner_of(request).get_username(), Via.API)
 
 
 def _storable(node: Any, depth: int = 0) -> Any:

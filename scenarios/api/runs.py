@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from ninja import Query, Router, Schema, Status
 from pydantic import Base64Bytes, BaseModel, Field
 
-from scenarios.api.base import PROBLEMS, actor_of, text_body
+from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of, text_body
 from scenarios.api.origins import NO_ORIGIN, Origin
 from scenarios.client.suites import Part, SentRun
 from scenarios.errors import InputError, NotFoundError
@@ -17,13 +17,14 @@ from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.transcript import Transcript
 from scenarios.services.addresses import absolute_url
-from scenarios.services.history.withdrawing import withdraw_run
+from scenarios.services.builds import get_build
+from scenarios.services.history.withdrawing import reinstate_run, withdraw_run
 from scenarios.services.running.order_notes import order_notes
 from scenarios.services.running.receiving import receive_part
 from scenarios.services.runs import record_run
 from scenarios.services.snapshots import get_scenario
 from scenarios.text import check_size, decode
-from scenarios.verification.results import Result
+from scenarios.verification.results import Result, Verdict
 
 router = Router()
 
@@ -49,6 +50,15 @@ class RunFacts(Schema):
 
 class RunOut(Result, RunFacts):
     notes: list[str] = Field([], description="For whoever has just sent it")
+
+
+class ListedRun(RunFacts):
+    verdict: Verdict
+
+
+class RunList(Schema):
+    items: list[ListedRun]
+    count: int
 
 
 class PlayedIn(BaseModel):
@@ -93,7 +103,7 @@ def facts_of(run: Run) -> dict[str, object]:
     }
 
 
-def _stored(number: int) -> Run:
+def stored_run(number: int) -> Run:
     run = Run.objects.filter(pk=number).first()
     if run is None:
         raise NotFoundError(f"there is no run {number}")
@@ -102,7 +112,7 @@ def _stored(number: int) -> Run:
 
 def _out(number: int) -> dict[str, object]:
     """Read afresh, since a run is found to be flaky only once it is stored."""
-    run = _stored(number)
+    run = stored_run(number)
     return {**run.details, **facts_of(run)}
 
 
@@ -128,7 +138,21 @@ def create_run(
     return Status(201 if is_new else 200, _out(run.pk) | {"notes": order_notes(run.build, provenance)})
 
 
-@router.post("/runs", response={200: RunOut, 201: RunOut, **PROBLEMS})
+@router.get("/runs", response={200: RunList, **PROBLEMS}, url_name="runs")
+def list_runs(
+    request: HttpRequest, scenario: str = "", build: str = "", limit: Limit = 50, offset: Offset = 0
+) -> dict[str, object]:
+    """Newest first."""
+    runs = Run.objects.select_related("scenario", "version", "build", "suite", "judgement").order_by("-pk")
+    if scenario:
+        runs = runs.filter(scenario=get_scenario(scenario))
+    if build:
+        runs = runs.filter(build=get_build(build))
+    items = [facts_of(run) | {"verdict": run.verdict} for run in runs[offset : offset + limit]]
+    return {"items": items, "count": runs.count()}
+
+
+@router.post("/runs", response={200: RunOut, 201: RunOut, **PROBLEMS}, url_name="runs")
 def keep_program_run(
     request: HttpRequest, sent: ProgramRunIn, origin: Query[Origin], build: str | None = None, expect_fail: bool = False
 ) -> Status[dict[str, object]]:
@@ -143,8 +167,15 @@ def get_run(request: HttpRequest, number: int) -> dict[str, object]:
     return _out(number)
 
 
-@router.post("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS})
+@router.post("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS}, url_name="withdraw")
 def withdraw(request: HttpRequest, number: int, sent: WithdrawalIn) -> dict[str, object]:
     """The run is kept, and counts no more."""
-    withdraw_run(_stored(number), sent.reason, actor_of(request))
+    withdraw_run(stored_run(number), sent.reason, actor_of(request))
+    return _out(number)
+
+
+@router.delete("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS}, url_name="withdraw")
+def reinstate(request: HttpRequest, number: int) -> dict[str, object]:
+    """The run counts again."""
+    reinstate_run(stored_run(number), actor_of(request))
     return _out(number)

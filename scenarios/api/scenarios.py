@@ -6,17 +6,20 @@ from types import SimpleNamespace
 from typing import Any, Literal
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Field, Router, Schema
+from ninja import Field, Router, Schema, Status
 
-from scenarios.api.base import PROBLEMS, Limit, Offset, actor_of, text_body
+from scenarios.api.base import PROBLEMS, Limit, Offset, StrictBody, actor_of, text_body
+from scenarios.api.editing import EDITED, EditOut, SeenVersion, as_in_a_file, edited, version_of
 from scenarios.cluster import Units
 from scenarios.errors import InputError, NotFoundError
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import EXPECTED, quirks_of, stages_for
 from scenarios.readers.formats import read_inputs
 from scenarios.readers.scenario_writer import write_scenario
+from scenarios.services.editing import save_details
 from scenarios.services.listings import current_versions, find_workers
 from scenarios.services.scenario_import import import_readings
+from scenarios.services.scenarios import create_scenario
 from scenarios.services.snapshots import (
     get_scenario,
     get_version,
@@ -97,6 +100,16 @@ class ViewOut(Schema):
     lines: list[LineOut]
 
 
+class DetailsIn(StrictBody):
+    title: str = ""
+    description: str = ""
+    bugs: list[str] = []
+
+
+class NewScenarioIn(DetailsIn):
+    slug: str
+
+
 class ImportOut(Schema):
     slug: str
     outcome: Literal["created", "updated", "unchanged"]
@@ -104,12 +117,28 @@ class ImportOut(Schema):
     notes: list[str]
 
 
-@router.get("/scenarios", response=ScenarioPage)
+@router.get("/scenarios", response=ScenarioPage, url_name="list_scenarios")
 def list_scenarios(
     request: HttpRequest, q: str = "", archived: bool = False, limit: Limit = 50, offset: Offset = 0
 ) -> Any:
     versions = current_versions(archived=archived, search=q)
     return {"items": versions[offset : offset + limit], "count": versions.count()}
+
+
+@router.post("/scenarios", response={201: EditOut, **PROBLEMS}, url_name="list_scenarios")
+def new_scenario(request: HttpRequest, body: NewScenarioIn) -> Status[EditOut]:
+    """An empty one. A slug that is taken gets 409."""
+    return Status(201, edited(create_scenario(as_in_a_file(**body.model_dump()), actor_of(request))))
+
+
+@router.patch("/scenarios/{slug}", response=EDITED, url_name="scenario")
+def edit_details(request: HttpRequest, slug: str, body: DetailsIn, seen: SeenVersion = None) -> EditOut:
+    """A key that is left out stays as it is."""
+    version = version_of(slug, seen)
+    shown = {"title": version.title, "description": version.description, "bugs": version.bug_ids}
+    details = as_in_a_file(**shown | body.model_dump(exclude_unset=True))
+    save_details(version, details.title, details.description, details.bugs, actor_of(request))
+    return edited(version.scenario)
 
 
 @router.get("/scenarios/{slug}", response={200: ScenarioOut, **PROBLEMS}, url_name="scenario")

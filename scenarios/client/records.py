@@ -127,6 +127,8 @@ class ExportStep(Step):
 
 
 class FileOutcome(BaseModel):
+    model_config = {"from_attributes": True}
+
     source: str
     public_id: str
     result: str

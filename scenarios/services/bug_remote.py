@@ -62,7 +62,7 @@ def _remember_histories(step: ImportStep | ExportStep) -> None:
 
 
 def _sent(outcomes: Sequence[Outcome]) -> list[FileOutcome]:
-    return [FileOutcome.model_validate(outcome, from_attributes=True) for outcome in outcomes]
+    return [FileOutcome.model_validate(outcome) for outcome in outcomes]
 
 
 def _bytes_of(text: str, limit: int) -> bytes:

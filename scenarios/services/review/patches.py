@@ -4,17 +4,26 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 
-from scenarios.errors import RefusedError
+from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.models.runs import Run
 from scenarios.readers.scenario_edits import with_expects
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.services.review.differences import Occurrence
+from scenarios.services.review.differences import Group, Occurrence
 from scenarios.services.review.sources import Source, source_of
 from scenarios.services.running.outputs import printed_by_steps
 from scenarios.services.snapshots import load_document
 from scenarios.verification.texts import accepted_text
 
 _BYTE_ORDER_MARK = "\ufeff"
+
+
+def patch_for_groups(groups: list[Group], keys: set[str]) -> str:
+    if not keys:
+        raise InputError("accept at least one difference first")
+    chosen = [group for group in groups if group.key in keys and group.acceptable]
+    if len(chosen) < len(keys):
+        raise StaleError("this build's runs have changed meanwhile; look at them again")
+    return patch_for(occurrence for group in chosen for occurrence in group.acceptable)
 
 
 def patch_for(accepted: Iterable[Occurrence]) -> str:

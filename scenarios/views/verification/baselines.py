@@ -6,16 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from scenarios.cluster import Check
-from scenarios.errors import NotFoundError
 from scenarios.readers.capture import same_command
-from scenarios.readers.capture_scenario import baseline_of
 from scenarios.readers.masks import compile_mask
-from scenarios.services.running.outputs import session_of
+from scenarios.services.running.baselines import proposed_baseline
 from scenarios.services.runs import approve_baseline
 from scenarios.services.scenarios import stale_warnings
 from scenarios.services.signoffs import standing_signoffs
-from scenarios.services.snapshots import load_checks, load_document
-from scenarios.text import quoted
+from scenarios.services.snapshots import load_checks
 from scenarios.views.access import editor_view
 from scenarios.views.base import Request, actor_of, render_page
 from scenarios.views.verification.forms import code_field, errors_on
@@ -39,16 +36,13 @@ class BaselineForm(forms.Form):
 
 @editor_view
 def approve(request: Request, pk: int) -> HttpResponse:
-    run, command = get_run(pk), same_command(request.GET.get("command", ""))
-    version = run.scenario.current_version()
-    capture = session_of(load_document(run.version, workers=()), run.capture).capture
-    block = next((each for each in reversed(capture.blocks) if each.command == command), None)
-    if not (block and command and command.isprintable()):
-        raise NotFoundError(f"this run's capture has no command {quoted(command)}")
-    old = next((each for each in load_checks(version) if same_command(each.command) == command), Check(command))
-    initial = {"baseline": baseline_of(capture, block), "masks": "\n".join(old.masks), "bug": old.bug}
+    run = get_run(pk)
+    proposed, version = proposed_baseline(run, request.GET.get("command", "")), run.scenario.current_version()
+    command = proposed.command
+    old_checks = [each for each in load_checks(version) if same_command(each.command) == command]
+    initial = {"baseline": proposed.baseline, "masks": "\n".join(proposed.masks), "bug": proposed.bug}
     form = BaselineForm(request.POST if request.method == "POST" else None, initial=initial)
-    bugs = dict.fromkeys(filter(None, [*version.bug_ids, old.bug]))
+    bugs = dict.fromkeys(filter(None, [*version.bug_ids, proposed.bug]))
     form.fields["bug"].choices = [("", "All of the scenario's bugs"), *((bug, bug) for bug in bugs)]  # type: ignore[attr-defined]
     if form.is_valid():
         with errors_on(form):
@@ -64,8 +58,8 @@ def approve(request: Request, pk: int) -> HttpResponse:
         "run": run,
         "command": command,
         "form": form,
-        "replaces": old.baseline is not None,
-        "old_checks": [each for each in load_checks(version) if same_command(each.command) == command],
+        "replaces": any(each.baseline is not None for each in old_checks),
+        "old_checks": old_checks,
         "signoffs": standing_signoffs(run.scenario),
     }
     return render_page(request, "verification/baseline.html", context, status=400 if form.errors else 200)

@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from scenarios.errors import InputError, StaleError, UserError
+from scenarios.errors import UserError
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.models.runs import Build
-from scenarios.services.review.differences import Group, groups_of
-from scenarios.services.review.patches import patch_for
+from scenarios.services.review.differences import groups_of
+from scenarios.services.review.patches import patch_for_groups
 from scenarios.verification.results import Row
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, download, render_page
@@ -31,15 +31,6 @@ def _shown(row: Row) -> ShownRow:
     return ShownRow(row.note, expected, observed)
 
 
-def _patch(groups: list[Group], keys: set[str]) -> str:
-    if not keys:
-        raise InputError("accept at least one difference first")
-    chosen = [group for group in groups if group.key in keys and group.acceptable]
-    if len(chosen) < len(keys):
-        raise StaleError("this build's runs have changed since the page was opened; look at them again")
-    return patch_for(occurrence for group in chosen for occurrence in group.acceptable)
-
-
 @reader_view
 @require_safe
 def build_review(request: Request, pk: int) -> HttpResponse:
@@ -52,7 +43,7 @@ def build_review(request: Request, pk: int) -> HttpResponse:
     problem, status = "", 200
     if "patch" in request.GET:
         try:
-            return download(_patch(groups, accepted), file_name, "text/x-patch; charset=utf-8")
+            return download(patch_for_groups(groups, accepted), file_name, "text/x-patch; charset=utf-8")
         except UserError as error:
             problem, status = str(error), status_of(error)
     context = {

@@ -26,7 +26,7 @@ class RunBugForm(forms.Form):
     severity = forms.ChoiceField(required=False, choices=[(word, word) for word in (UNKNOWN, *SEVERITIES)])
 
 
-def _difference(run: Run, place: str) -> tuple[CheckResult, Row] | None:
+def difference_at(run: Run, place: str) -> tuple[CheckResult, Row] | None:
     """None for the run's crash."""
     if not place and run.result.crash:
         return None
@@ -43,7 +43,7 @@ def fenced(language: str, text: str) -> str:
     return f"{fence}{language}\n{text}\n{fence}\n"
 
 
-def _initial(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[str, str]:
+def proposed_bug(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[str, str]:
     seen = f"Seen in [run {run.pk}]({absolute_url(run.get_absolute_url())})."
     if difference:
         check, row = difference
@@ -59,8 +59,8 @@ def _initial(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[str, 
 @editor_view
 def bug_from_run(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
-    difference = _difference(run, request.GET.get("difference", ""))
-    form = RunBugForm(request.POST if request.method == "POST" else None, initial=_initial(run, difference))
+    difference = difference_at(run, request.GET.get("difference", ""))
+    form = RunBugForm(request.POST if request.method == "POST" else None, initial=proposed_bug(run, difference))
     if form.is_valid():
         with errors_on(form):
             bug = open_bug(run, difference, form.cleaned_data["title"], form.cleaned_data, actor_of(request))
