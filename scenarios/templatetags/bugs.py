@@ -29,7 +29,13 @@ _columns_of = attrgetter(*(field.attname for field in Bug._meta.concrete_fields)
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TICKED = re.compile("`([^`]+)(?:`|(?<=…)$)")
 _TONES = {
-    "queue": {queues.REGRESSED: "bad", queues.STALE: "warn", queues.CONFLICTS: "warn"},
+    "queue": {
+        queues.REGRESSED: "bad",
+        queues.STALE: "warn",
+        queues.CONFLICTS: "warn",
+        queues.GUARD_FAILS: "bad",
+        queues.GUARDS_PASS: "ok",
+    },
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
     "severity": {"critical": "bad strong", "high": "bad", "medium": "warn", UNKNOWN: "outline"},

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from scenarios.models import Bug
 from scenarios.models.guards import UnitTest
 from scenarios.models.runs import Build
 from scenarios.readers.unit_cases import WORST_FIRST, State
 from scenarios.services.guards.fitting import guarding_tests
 from scenarios.services.guards.results import by_variant, counting_runs, read_runs, texts_of, unit_tests_by_key
+from scenarios.services.overview.lanes import Lane, suites_of
 from scenarios.verification.unit_results import Results, keys_in
 
 
@@ -60,15 +63,9 @@ class BuildTests:
             for variant, results in by_variant(run for run in runs if run.is_dirty == is_dirty).items()
         }
 
-    def counts(self, way: Way) -> dict[str, int]:
-        """By state, the worst first. A program that fails only because its function does is not counted again."""
-        results = self.results[way]
-        counts = {state.value: (bits & ~results.explained).bit_count() for state, bits in results.by_state.items()}
-        return {state: count for state, count in counts.items() if count}
-
     def totals(self) -> dict[str, int]:
         """The counts of all ways together."""
-        totals = sum((Counter(self.counts(way)) for way in self.results), Counter())
+        totals = sum((Counter(_counts(each)) for each in self.results.values()), Counter())
         return {state.value: totals[state] for state in WORST_FIRST if totals[state]}
 
     def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[Entry]:
@@ -111,6 +108,31 @@ class BuildTests:
         if way == Way("", is_dirty=False):
             runs |= self._runs.filter(suite=None)
         return texts_of(runs)
+
+
+def _counts(results: Results) -> dict[str, int]:
+    """By state, the worst first. A program that fails only because its function does is not counted again."""
+    counts = {state.value: (bits & ~results.explained).bit_count() for state, bits in results.by_state.items()}
+    return {state: count for state, count in counts.items() if count}
+
+
+def counts_by_build(builds: Sequence[Build], lane: Lane, variant: str) -> list[tuple[Build, dict[str, int]]]:
+    """For the columns of the Builds page. Empty if none of them has results that belong there."""
+    runs = counting_runs().filter(build__in=builds)
+    if not runs.exists():
+        return []
+    suites = [suite.pk for suite in suites_of([build.pk for build in builds]) if lane.takes(suite)]
+    belongs = Q(suite__in=suites)
+    if lane.takes(None):
+        belongs |= Q(suite=None)
+    sent = read_runs(runs.filter(belongs))
+    counted = []
+    for build in builds:
+        results = by_variant(run for run in sent if run.build == build.pk).get(variant, Results())
+        counted.append((build, _counts(results)))
+    if any(counts for _, counts in counted):
+        return counted
+    return []
 
 
 def bugs_guarded_by(tests: set[int]) -> dict[int, list[Bug]]:

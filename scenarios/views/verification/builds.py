@@ -15,6 +15,7 @@ from scenarios.models.history import Commit
 from scenarios.models.runs import Build, Run
 from scenarios.services.builds import find_build, move_build
 from scenarios.services.gate.answer import gate_of
+from scenarios.services.guards.listing import counts_by_build
 from scenarios.services.overview import lanes
 from scenarios.services.overview.build_report import report_of
 from scenarios.services.overview.grid import Grid
@@ -92,6 +93,7 @@ def matrix_page(request: Request) -> HttpResponse:
         "page": page,
         "rows": grid.rows(list(page)),
         "flaky": grid.flaky(),
+        "unit_tests": counts_by_build([column.build for column in columns], lane, variant),
         "has_builds": bool(columns) or Build.objects.exists(),
         "example": None if columns else Scenario.objects.filter(archived=False).order_by("-slug").first(),
     }

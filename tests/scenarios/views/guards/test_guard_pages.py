@@ -3,6 +3,7 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from scenarios.git.provenance import Provenance
 from scenarios.models import Bug
 from scenarios.models.guards import UnitRun, UnitTest
 from scenarios.models.runs import Build
@@ -119,6 +120,17 @@ def test_a_builds_tests_come_worst_first_and_are_found_by_state_and_name(client)
 
     assert listed("") == listed("state=other") == ["d", "c", "b", "a"]
     assert (listed("state=skipped"), listed("q=TEST_C"), listed("q=none")) == (["b"], ["c"], [])
+
+
+def test_the_builds_page_counts_each_builds_tests_for_the_variant_shown(client):
+    send_tests("b1", test_a="failed", test_b="passed")
+    send_tests("b2", test_a="passed", test_b="passed")
+    send_tests(Provenance("b2", variant="asan"), test_a="error")
+
+    def counts(query):
+        return re.findall(r'state=\w+">\s*(\d+ \w+)', client.get(f"/builds/?show=named{query}").text)
+
+    assert (counts(""), counts("&variant=asan")) == (["2 passed", "1 failed", "1 passed"], ["1 error"])
 
 
 def upload(client, *reports, **fields):
