@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django.views.decorators.http import require_safe
 
 from scenarios.errors import NotFoundError
 from scenarios.models.guards import UnitTest
@@ -30,6 +31,7 @@ def summary_for_report(build: Build) -> dict[str, Any] | None:
 
 
 @reader_view
+@require_safe
 def build_tests(request: Request, pk: int) -> HttpResponse:
     build = get_object_or_404(Build, pk=pk)
     tested = BuildTests(build)
@@ -58,6 +60,7 @@ def rows_of(build: Build, test: int) -> list[Row]:
 
 
 @reader_view
+@require_safe
 def result_page(request: Request, pk: int, test: int) -> HttpResponse:
     build = get_object_or_404(Build, pk=pk)
     rows = rows_of(build, test)
