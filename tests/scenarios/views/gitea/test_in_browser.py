@@ -36,3 +36,29 @@ def test_an_admin_links_settles_accepts_and_opens_an_issue(page, sign_in, reposi
     automatic_pass()
     expect(page.locator("#gitea-panel").get_by_role("link", name="#2 Slots can go below zero")).to_be_visible()
     assert (repository.issue(1)["state"], get_bug("bug-2").gitea_issue) == ("closed", 2)
+
+
+def test_the_bug_s_page_follows_the_sync_without_a_reload(page, sign_in, repository, linked, cli, automatic_pass):
+    linked()
+    blocker = {"index": repository.open_issue(), "owner": "gitea-admin", "repo": repository.full_name.split("/")[1]}
+    repository.api("POST", "/issues/1/dependencies", json=blocker)
+    cli("gitea_sync")
+    sign_in("editor")
+    page.goto("/bugs/bug-1/")
+    panel, timeline = page.locator("#gitea-panel"), page.locator("#timeline")
+
+    page.get_by_label("Comment", exact=True).fill("Mended by the new allocator.")
+    page.get_by_role("button", name="Comment and send to #1").click()
+    expect(timeline).to_contain_text("waiting to go to #1")
+    page.get_by_label("Comment", exact=True).fill("Half a thought")
+    automatic_pass()
+    expect(timeline.get_by_role("link", name="Sent to #1")).to_be_visible()
+    expect(page.get_by_label("Comment", exact=True)).to_have_value("Half a thought")
+
+    page.get_by_label("Edit status", exact=True).click()
+    page.get_by_role("combobox", name="Status").select_option("fixed")
+    page.get_by_role("button", name="Save").click()
+    expect(panel).to_contain_text("Waiting to close #1")
+    automatic_pass()
+    expect(panel).to_contain_text("Could not close #1")
+    assert serious_findings(page) == []
