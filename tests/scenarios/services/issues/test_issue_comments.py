@@ -5,6 +5,7 @@ import pytest
 from scenarios.errors import RefusedError
 from scenarios.gitea.config import require_config
 from scenarios.models.bugs import BugEvent
+from scenarios.models.inbox import InboxEntry
 from scenarios.services import gitea_links
 from scenarios.services.bugs import add_comment, create_bug
 from scenarios.services.gitea_tracker import pause
@@ -131,3 +132,14 @@ def test_more_comments_than_a_page_all_come_and_an_idle_pass_writes_nothing(repo
     relay.requests.clear()
     sync()
     assert (len(relay.requests), relay.writes, BugEvent.objects.count()) == (4, [], events)
+
+
+def test_a_mention_in_gitea_reaches_the_inbox_and_leaves_it_with_its_comment(repository, linked, sync, account):
+    linked()
+    ann = account("editor", "ann")
+    key = repository.comment(1, "@ann, is this yours?")
+    sync()
+    assert [entry.actor for entry in InboxEntry.objects.filter(user=ann)] == ["gitea-admin"]
+    repository.api("DELETE", f"/issues/comments/{key}")
+    sync()
+    assert not InboxEntry.objects.exists()
