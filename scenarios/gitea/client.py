@@ -152,18 +152,19 @@ class Client:
             raise self._why_not_found()
         newest = self._decode(answer)
         try:
-            return Overview(
-                count=int(answer.headers["X-Total-Count"]),
-                now=parsedate_to_datetime(answer.headers["Date"]),
-                repository_id=newest[0]["repository"]["id"] if newest else None,
-            )
+            count, now = int(answer.headers["X-Total-Count"]), parsedate_to_datetime(answer.headers["Date"])
+            if not newest:
+                return Overview(count, now, repository_id=None)
+            return Overview(count, now, repository_id=newest[0]["repository"]["id"])
         except (LookupError, TypeError, ValueError):
             raise not_gitea(self.config) from None
 
     def repository_id(self) -> int | None:
         """None for a token with only the issue scope, which may not read the repository itself."""
         answer = self._send_to_repository("GET", "")
-        return int(self._decode(answer)["id"]) if answer.is_success else None
+        if not answer.is_success:
+            return None
+        return int(self._decode(answer)["id"])
 
     def issue_pages(self, since: datetime | None) -> Iterator[list[RemoteIssue]]:
         """Pages shift while they are walked, so an issue may come twice."""
@@ -172,7 +173,9 @@ class Client:
 
     def issue(self, number: int) -> RemoteIssue | None:
         answer = self._send_to_repository("GET", f"/issues/{number}")
-        return None if answer.status_code == 404 else RemoteIssue.from_json(self._decode(answer))
+        if answer.status_code == 404:
+            return None
+        return RemoteIssue.from_json(self._decode(answer))
 
     def create_issue(self, title: str, body: str, *, closed: bool) -> RemoteIssue:
         issue = {"title": title, "body": body, "closed": closed}
@@ -228,7 +231,9 @@ class Client:
 
     def pull(self, number: int) -> RemotePull | None:
         answer = self._send_to_repository("GET", f"/pulls/{number}")
-        return None if answer.status_code == 404 else RemotePull.from_json(self._decode(answer))
+        if answer.status_code == 404:
+            return None
+        return RemotePull.from_json(self._decode(answer))
 
     def open_pulls(self, most: int) -> list[RemotePull]:
         """Those that were updated last. There are none where they are turned off."""
@@ -314,8 +319,10 @@ class Client:
     def _decode(self, answer: httpx.Response) -> Any:
         if not answer.is_success:
             raise refusal(self.config, answer)
+        if answer.status_code == 204:
+            return None
         try:
-            return None if answer.status_code == 204 else answer.json()
+            return answer.json()
         except ValueError:
             raise not_gitea(self.config) from None
 

@@ -30,8 +30,10 @@ class Config:
         found = _FILE.fullmatch(path.removeprefix("./"))
         if not found or {"", ".", ".."} & set(found["path"].rstrip("/").split("/")):
             return ""
-        line = f"#L{found['line']}" if found["line"] else ""
-        return self.page_url(f"src/branch/{branch}/{found['path']}") + line
+        url = self.page_url(f"src/branch/{branch}/{found['path']}")
+        if found["line"]:
+            url += f"#L{found['line']}"
+        return url
 
 
 def require_config() -> Config:
@@ -40,7 +42,8 @@ def require_config() -> Config:
         value.strip() for value in (settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN)
     )
     given = {"XCEWEB_GITEA_URL": url, "XCEWEB_GITEA_REPO": repository, "XCEWEB_GITEA_TOKEN": token}
-    if missing := [name for name, value in given.items() if not value]:
+    missing = [name for name, value in given.items() if not value]
+    if missing:
         raise InputError(f"Gitea is not configured: set {', '.join(missing)}.")
     url, repository = url.rstrip("/"), repository.strip("/")
     if not _ADDRESS.fullmatch(url):

@@ -42,14 +42,24 @@ def state_for(status: str) -> str | None:
 def decide(status: str, base: str, state: str) -> Move:
     """`status` is ours, `state` is Gitea's, and `base` is the last agreed status: empty for a new link."""
     ours, agreed = state_for(status), state_for(base)
+    we_moved, they_moved = status != base, state != agreed
+
     if ours == state:
-        return Move.NONE if status == base else Move.AGREE
-    if agreed == state:
-        return Move.PUSH if ours else Move.NONE
-    if agreed:
-        return Move.PULL if status == base else Move.CONFLICT
-    # With no base and no known status, an open issue contradicts nothing.
-    return Move.CONFLICT if ours or state == "closed" else Move.NONE
+        if we_moved:
+            return Move.AGREE
+        return Move.NONE
+    if agreed is None:
+        # With no base and no known status, an open issue contradicts nothing.
+        if ours is None and state != "closed":
+            return Move.NONE
+        return Move.CONFLICT
+    if they_moved and we_moved:
+        return Move.CONFLICT
+    if they_moved:
+        return Move.PULL
+    if ours is None:
+        return Move.NONE  # Gitea has no word for where we went.
+    return Move.PUSH
 
 
 def status_for(state: str, labels: Iterable[str]) -> str:
@@ -71,19 +81,22 @@ def labels_for(severity: str, verification: str) -> list[str]:
 
 def severity_from(labels: Iterable[str]) -> str | None:
     names = {label.casefold() for label in labels}
-    return next((severity for severity in _SEVERITY_COLOURS if f"severity/{severity}" in names), None)
+    for severity in _SEVERITY_COLOURS:
+        if f"severity/{severity}" in names:
+            return severity
+    return None
 
 
 def label_changes(wanted: list[str], sent: list[str], present: Iterable[str]) -> tuple[list[str], list[str]]:
     """What to add and remove. Only a change of ours goes out, so a label that someone set in Gitea stays."""
     ours = {label.casefold(): label for label in present if label.casefold() in LABEL_COLOURS}
     new = [name for name in wanted if name not in sent]
-    scopes = {name.partition("/")[0] for name in new}
-    return (
-        [name for name in new if name not in ours],
-        [
-            label
-            for name, label in ours.items()
-            if name not in wanted and (name in sent or name.partition("/")[0] in scopes)
-        ],
-    )
+    add = [name for name in new if name not in ours]
+
+    changed_scopes = {name.partition("/")[0] for name in new}
+    remove = []
+    for name, as_spelt in ours.items():
+        is_replaced = name.partition("/")[0] in changed_scopes
+        if name not in wanted and (name in sent or is_replaced):
+            remove.append(as_spelt)
+    return add, remove

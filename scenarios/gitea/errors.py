@@ -48,8 +48,10 @@ def if_allowed() -> Iterator[None]:
 
 
 def unreachable(config: Config, error: Exception) -> GiteaError:
-    reason = "it took too long" if isinstance(error, httpx.TimeoutException) else _safe(config, str(error))
-    reason = re.sub(r"^\[Errno \S+ ", "", reason).rstrip(".")
+    if isinstance(error, httpx.TimeoutException):
+        reason = "it took too long"
+    else:
+        reason = re.sub(r"^\[Errno \S+ ", "", _safe(config, str(error))).rstrip(".")
     return GiteaError(
         Cause.ADDRESS,
         f"Gitea cannot be reached at {config.url} ({reason}). "
@@ -92,11 +94,10 @@ def refusal(config: Config, answer: httpx.Response) -> GiteaError:
         case 403 if "scope" in said:
             return GiteaError(Cause.SCOPE, "The token lacks the write:issue scope. Make a new one that has it.")
         case 403:
-            return GiteaError(
-                Cause.WRITE_ACCESS,
-                f"The token's account has no write access to the issues of {config.repository}"
-                f"{f' ({said})' if said else ''}. Make it a collaborator who may write.",
-            )
+            lack = f"The token's account has no write access to the issues of {config.repository}"
+            if said:
+                lack += f" ({said})"
+            return GiteaError(Cause.WRITE_ACCESS, f"{lack}. Make it a collaborator who may write.")
         case 404:
             return GiteaError(Cause.OTHER, "Gitea no longer has the issue, or no longer shows it.")
         case 423:

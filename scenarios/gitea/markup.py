@@ -26,7 +26,9 @@ def code(text: str) -> str:
     """Any text as inline code."""
     text = " ".join(text.split())
     ticks = _ticks(text, 1)
-    return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
+    if "`" in text:
+        return f"{ticks} {text} {ticks}"
+    return f"`{text}`"
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -50,22 +52,32 @@ def inert_title(title: str) -> str:
 def inert(markdown: str) -> str:
     """The same Markdown, with whatever Gitea would act on or drop set as code."""
     lines = re.split(r"\r\n?|\n", markdown.strip("\r\n"))
-    kinds: dict[int, str] = {}
-    closing = []
-    # A last paragraph that the parser does not see as one has been swallowed by an unclosed fence.
-    for token in _PARSER.parse("\n".join([*lines, "", "end"])):
-        if token.map and token.type in ("fence", "code_block", "table_open"):
-            if token.type == "code_block" and token.map[0] and lines[token.map[0] - 1].strip():
-                continue  # Gitea may read this as more of the line above.
-            kinds |= dict.fromkeys(range(*token.map), token.type)
-            if token.map[1] > len(lines) + 1:
-                closing.append(token.markup)
+    kinds, closing = _blocks(lines)
     for index, line in enumerate(lines):
         if index not in kinds:
             lines[index] = _inert_line(line)
         elif kinds[index] == "table_open":
-            lines[index] = "|".join(map(_inert_line, re.split(r"(?<!\\)\|", line)))
+            # Code cannot reach from one cell into the next.
+            cells = re.split(r"(?<!\\)\|", line)
+            lines[index] = "|".join(map(_inert_line, cells))
     return "\n".join(lines + closing)
+
+
+def _blocks(lines: list[str]) -> tuple[dict[int, str], list[str]]:
+    """The kind of block of each line that is code or in a table, and the line that closes a fence left open."""
+    kinds: dict[int, str] = {}
+    closing = []
+    # A last paragraph that the parser does not see as one has been swallowed by an unclosed fence.
+    for token in _PARSER.parse("\n".join([*lines, "", "end"])):
+        if not token.map or token.type not in ("fence", "code_block", "table_open"):
+            continue
+        start, end = token.map
+        if token.type == "code_block" and start > 0 and lines[start - 1].strip():
+            continue  # Gitea may read this as more of the line above.
+        kinds |= dict.fromkeys(range(start, end), token.type)
+        if end > len(lines) + 1:
+            closing.append(token.markup)
+    return kinds, closing
 
 
 def _inert_line(line: str) -> str:
@@ -81,10 +93,12 @@ def _inert_line(line: str) -> str:
             return f"[{_inert_line(found['label'])}]({_inert_address(found['target'])})"
         if found["escape"]:
             return "".join(f"\\{character}" for character in found[0])
+        span = found["code"] or code(found[0].removeprefix("\\"))
         # Two code spans that touch would read as one longer run of backticks.
-        gap = " " if found.start() == code_ended or line.endswith(("`", "\\"), 0, found.start()) else ""
+        if found.start() == code_ended or line.endswith(("`", "\\"), 0, found.start()):
+            span = f" {span}"
         code_ended = found.end()
-        return gap + (found["code"] or code(found[0].removeprefix("\\")))
+        return span
 
     return _INLINE.sub(replace, line)
 
@@ -95,4 +109,6 @@ def _inert_address(address: str) -> str:
 
 
 def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+    """A run of backticks that is longer than any in the text."""
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    return "`" * max(least, longest + 1)

@@ -8,6 +8,7 @@ from scenarios.errors import InputError
 from scenarios.text import quoted
 
 MAX_NUMBER = 999_999_999
+_NUMBER = re.compile(r"(?:(?P<repository>[\w.-]+/[\w.-]+)(?=#))?#?\s*(?P<digits>[0-9]+)")
 
 
 def parse_reference(text: str, url: str, repositories: Iterable[str]) -> int | None:
@@ -18,10 +19,11 @@ def parse_reference(text: str, url: str, repositories: Iterable[str]) -> int | N
     text, names = text.strip(), list(repositories)
     if re.match("https?://", text, re.IGNORECASE):
         repository, digits = _split_address(text, url)
-    elif found := re.fullmatch(r"(?:([\w.-]+/[\w.-]+)(?=#))?#?\s*([0-9]+)", text):
-        repository, digits = found[1] or names[0], found[2]
     else:
-        return None
+        found = _NUMBER.fullmatch(text)
+        if found is None:
+            return None
+        repository, digits = found["repository"] or names[0], found["digits"]
     if repository.casefold() not in (name.casefold() for name in names):
         raise InputError(f"That issue is in {quoted(repository)}, and this site is linked to {names[0]}.")
     if len(digits) > 12 or not 1 <= int(digits) <= MAX_NUMBER:

@@ -38,10 +38,19 @@ class Written(NamedTuple):
 def suggested_title(bug_id: str, title: str) -> str:
     """Shortened here, since Gitea would cut a long title without a word."""
     whole = f"{bug_id}: {title}"
+    # Backticks make it longer, and a cut can change where they go, so each length is tried.
     keep = MAX_TITLE
-    while len(shown := inert_title(whole if len(whole) <= keep else whole[: keep - 1] + "…")) > MAX_TITLE:
+    while True:
+        shown = inert_title(_shortened(whole, keep))
+        if len(shown) <= MAX_TITLE:
+            return shown
         keep -= 1
-    return shown
+
+
+def _shortened(text: str, length: int) -> str:
+    if len(text) <= length:
+        return text
+    return text[: length - 1] + "…"
 
 
 def clean_title(title: str) -> str:
@@ -66,7 +75,9 @@ def issue_body(key: str, bug_id: str, sections: Mapping[str, str], diff: str, ur
 def split_marker(body: str) -> tuple[str, str]:
     """The key of the bug that an issue was opened from, if any, and the rest of its body."""
     found = _ISSUE_MARKER.match(body)
-    return (unquote(found[1]).replace("\0", ""), body[found.end() :]) if found else ("", body)
+    if found is None:
+        return "", body
+    return unquote(found[1]).replace("\0", ""), body[found.end() :]
 
 
 def verdict_comment(
@@ -76,10 +87,11 @@ def verdict_comment(
         f"<!-- xceweb-verdict:{quote(key)} {quote(verdict)} -->",
         _headline(verdict, build, signature),
         *_grounds(signature),
-        _diff_block(diff) if diff.strip() else "",
-        _link_back(bug_id, url),
     ]
-    return "\n\n".join(filter(None, parts))
+    if diff.strip():
+        parts.append(_diff_block(diff))
+    parts.append(_link_back(bug_id, url))
+    return "\n\n".join(parts)
 
 
 def _headline(verdict: str, build: str, signature: Signature | None) -> str:
@@ -150,13 +162,18 @@ def is_outdated_note(note: str, status: str) -> bool:
 
 def last_verdict(key: str, comments: Iterable[str]) -> str:
     """What our newest comment on this bug said. Someone's quotation of it does not start with the marker."""
-    markers = filter(None, map(_VERDICT_MARKER.match, comments))
-    return next(reversed([unquote(marker[2]) for marker in markers if marker[1] == quote(key)]), "")
+    verdict = ""
+    for comment in comments:
+        marker = _VERDICT_MARKER.match(comment)
+        if marker and marker[1] == quote(key):
+            verdict = unquote(marker[2])
+    return verdict
 
 
 def _diff_block(diff: str) -> str:
     lines = diff.splitlines()
-    if (hidden := len(lines) - MAX_DIFF_LINES) > 0:
+    hidden = len(lines) - MAX_DIFF_LINES
+    if hidden > 0:
         lines[MAX_DIFF_LINES:] = [f"@@ {hidden:,} more lines in xceweb @@"]
     return fenced("\n".join(lines), "diff")
 

@@ -34,17 +34,25 @@ def issue_body(bug: Bug) -> str:
 def _before_and_after(bug: Bug) -> str:
     """From the first of the bug's scenarios that has one."""
     for scenario in bug.scenarios.filter(archived=False).order_by("slug"):
-        if fix := compare_fix(scenario.current_version(), bug, _SHOWN_WORKERS):
-            command = f" (sim) {fix.command}\n" if fix.command else ""
-            return f"--- {fix.before}\n+++ {fix.after}\n{command}{unified(fix.rows)}"
+        fix = compare_fix(scenario.current_version(), bug, _SHOWN_WORKERS)
+        if not fix:
+            continue
+        heading = f"--- {fix.before}\n+++ {fix.after}\n"
+        if fix.command:
+            heading += f" (sim) {fix.command}\n"
+        return heading + unified(fix.rows)
     return ""
 
 
 @transaction.atomic
 def request_issue(bug: Bug, actor: Actor, title: str | None = None) -> None:
     """Queue a new issue. Asking again while it waits changes nothing."""
-    title = texts.suggested_title(bug.public_id, bug.title) if title is None else texts.clean_title(title)
-    if link := lock_link(bug):
+    if title is None:
+        title = texts.suggested_title(bug.public_id, bug.title)
+    else:
+        title = texts.clean_title(title)
+    link = lock_link(bug)
+    if link:
         raise RefusedError(f"{bug.public_id} is already linked to #{link.issue_id}.")
     OutboxEntry.objects.get_or_create(bug=bug, kind=CREATE, defaults={"title": title, "requested_by": actor.name})
 
@@ -60,22 +68,41 @@ def create_issue(client: Client, entry: OutboxEntry, done: Callable[[str], None]
     if not request.exists() or IssueLink.objects.filter(bug=bug).exists():
         request.delete()
         return False
-    if earlier := _earlier_issue(entry):
-        number, step = earlier.number, f"link #{earlier.number}, which was already opened for it"
-        base = entry.sent_status if entry.sent_after is not None and number > entry.sent_after else ""
+    earlier = _earlier_issue(entry)
+    if earlier:
+        number, base = earlier.number, _base_of_earlier(earlier, entry)
+        step = f"link #{number}, which was already opened for it"
     else:
-        base = bug.status if state_for(bug.status) else "open"
-        newest = Issue.objects.filter(state__in=Issue.LIVE).aggregate(number=Max("pk", default=0))["number"]
-        request.update(sent_status=base, sent_after=newest)
-        remote = client.create_issue(entry.title, issue_body(bug), closed=state_for(base) == "closed")
-        store([remote])
-        number, step = remote.number, f"open #{remote.number}"
+        number, base = _open_issue(client, bug, entry)
+        step = f"open #{number}"
     with transaction.atomic():
-        if still_wanted := lock_link(bug) is None:
+        # Someone may have linked another issue while Gitea was answering.
+        is_still_wanted = lock_link(bug) is None
+        if is_still_wanted:
             link_bug(bug, number, Actor(entry.requested_by, Via.TO_GITEA), base=base)
         request.delete()
     done(step)
-    return still_wanted
+    return is_still_wanted
+
+
+def _open_issue(client: Client, bug: Bug, entry: OutboxEntry) -> tuple[int, str]:
+    """Gives its number, and the status that it was opened with."""
+    status = bug.status
+    if state_for(status) is None:
+        status = "open"
+    # Noted first, so that the issue can be recognised if Gitea's answer is lost.
+    newest = Issue.objects.filter(state__in=Issue.LIVE).aggregate(number=Max("pk", default=0))["number"]
+    OutboxEntry.objects.filter(pk=entry.pk).update(sent_status=status, sent_after=newest)
+    remote = client.create_issue(entry.title, issue_body(bug), closed=state_for(status) == "closed")
+    store([remote])
+    return remote.number, status
+
+
+def _base_of_earlier(issue: Issue, entry: OutboxEntry) -> str:
+    """The status that it was opened with is known only if this very request opened it."""
+    if entry.sent_after is not None and issue.number > entry.sent_after:
+        return entry.sent_status
+    return ""
 
 
 def _earlier_issue(entry: OutboxEntry) -> Issue | None:
@@ -112,7 +139,8 @@ def bug_from_issue(number: int, actor: Actor) -> Bug:
     status = status_for(remote.state, remote.labels.values())
     with transaction.atomic():
         issue = Issue.objects.select_for_update(no_key=True).get(pk=number)
-        if bug := Bug.objects.filter(issue_link__issue=number, issue_link__drives=True).first():
+        bug = Bug.objects.filter(issue_link__issue=number, issue_link__drives=True).first()
+        if bug:
             return bug
         bug = create_bug(
             actor,

@@ -29,15 +29,18 @@ class Lease:
         return self._hold(Q(held_until=None) | Q(held_until__lt=Now()))
 
     def keep(self) -> None:
-        if time.monotonic() - self._renewed > _RENEW_AFTER_SECONDS and not self._hold(Q(holder=self._name)):
+        if time.monotonic() - self._renewed <= _RENEW_AFTER_SECONDS:
+            return
+        if not self._hold(Q(holder=self._name)):
             raise GiteaError(Cause.TAKEN_OVER, "This pass stalled, and another process took over from it.")
 
     def _hold(self, condition: Q) -> bool:
         asked = time.monotonic()
         until = Now() + timedelta(seconds=LEASE_SECONDS)
-        if held := bool(Tracker.objects.filter(condition).update(holder=self._name, held_until=until)):
-            self._renewed = asked
-        return held
+        if not Tracker.objects.filter(condition).update(holder=self._name, held_until=until):
+            return False
+        self._renewed = asked
+        return True
 
     def __enter__(self) -> Self:
         return self

@@ -42,7 +42,8 @@ def number_in(text: str) -> int | None:
 
 def find_issues(text: str) -> QuerySet[Issue]:
     """The issue that the text names, or those with all of its words in their title: newest first."""
-    if number := number_in(text):
+    number = number_in(text)
+    if number:
         return Issue.objects.filter(pk=number).order_by("pk")
     words = Q(*(Q(title__contains_anycase=word) for word in text.split()[:20]))
     return Issue.objects.filter(words, state__in=Issue.LIVE).order_by("-number")
@@ -50,7 +51,8 @@ def find_issues(text: str) -> QuerySet[Issue]:
 
 def linkable(text: str) -> int:
     """A number that has not been read yet is let through: the next pass tells what it is."""
-    if not (number := number_in(text)):
+    number = number_in(text)
+    if not number:
         raise InputError("Give the issue's number or address.")
     issue = Issue.objects.filter(pk=number).first()
     if issue and issue.problem:
@@ -67,7 +69,8 @@ def lock_link(bug: Bug) -> IssueLink | None:
 @transaction.atomic
 def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
     """As a person does it, so the issue gets a link back. Records bring theirs through `outbox.note_changes`."""
-    if link := lock_link(bug):
+    link = lock_link(bug)
+    if link:
         if link.issue_id != number:
             raise StaleError(f"{bug.public_id} is already linked to #{link.issue_id}. Unlink that first.")
         return link
@@ -85,7 +88,8 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
 def link_as_shown(bug: Bug, shown: str | None) -> Iterator[None]:
     """A transaction for acting on a bug's link, refused if that is not to the issue which the page showed."""
     with transaction.atomic():
-        if link := lock_link(bug):
+        link = lock_link(bug)
+        if link:
             now = f"{bug.public_id} has been linked to #{link.issue_id} since you opened the page. Nothing was changed."
             require_shown(shown, link.issue_id, otherwise=now)
         yield
@@ -98,7 +102,8 @@ def unlink_bug(bug: Bug, actor: Actor) -> None:
 @transaction.atomic
 def drive_issue(bug: Bug, actor: Actor) -> None:
     """Make this the bug that drives its issue, in place of any other. It counts as a new link."""
-    if not (link := lock_link(bug)):
+    link = lock_link(bug)
+    if not link:
         raise StaleError(f"{bug.public_id} is no longer linked to an issue.")
     if link.drives:
         return

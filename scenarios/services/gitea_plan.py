@@ -33,21 +33,25 @@ class Plan:
 
     @property
     def needs_gitea(self) -> bool:
-        acts = self.move in (Move.PUSH, Move.PULL) or self.add or self.remove or self.verdict or self.assignee_step
-        return bool(acts or (self.link.pushing and self.link.is_synced))
+        # A push that was cut short may or may not have arrived, and only Gitea knows which.
+        if self.link.pushing and self.link.is_synced:
+            return True
+        return bool(self.steps)
 
     @property
     def is_done(self) -> bool:
         """Whether nothing is left that a pass could do. A conflict waits for a person."""
-        unrecorded = self.link.is_synced and self.link.bug.gitea_synced_status != self.link.base
-        to_note = self.move == Move.AGREE or self.labels is not None or self.reassignment is not None
-        return not (self.needs_gitea or to_note or unrecorded)
+        record_lacks_base = self.link.is_synced and self.link.bug.gitea_synced_status != self.link.base
+        link_is_behind = self.move == Move.AGREE or self.labels is not None or self.reassignment is not None
+        return not (self.needs_gitea or link_is_behind or record_lacks_base)
 
     @property
     def status_step(self) -> str:
         bug, issue = self.link.bug, self.link.issue
+        if self.move == Move.PUSH and issue.state == "open":
+            return f"close #{issue.pk}, as the bug is {bug.status}"
         if self.move == Move.PUSH:
-            return f"{'close' if issue.state == 'open' else 'reopen'} #{issue.pk}, as the bug is {bug.status}"
+            return f"reopen #{issue.pk}, as the bug is {bug.status}"
         if self.move == Move.PULL and state_for(bug.status) == issue.state:
             return f"change the bug from {bug.status} to {self.pulled_status}, as a label of #{issue.pk} says"
         if self.move == Move.PULL:
@@ -57,7 +61,9 @@ class Plan:
     @property
     def label_step(self) -> str:
         changes = [f"add {name}" for name in self.add] + [f"remove {name}" for name in self.remove]
-        return f"label #{self.link.issue_id}: {', '.join(changes)}" if changes else ""
+        if not changes:
+            return ""
+        return f"label #{self.link.issue_id}: {', '.join(changes)}"
 
     @property
     def assignee_step(self) -> str:
@@ -103,13 +109,15 @@ def plan_for(link: IssueLink, *, judged: bool = True, accounts: Accounts | None 
     # Nothing is written during a conflict: the link may be to the wrong issue.
     if not link.is_synced or plan.move == Move.CONFLICT:
         return plan
-    if (wanted := labels_for(link.bug.severity, link.bug.verification)) != link.sent_labels:
+    wanted = labels_for(link.bug.severity, link.bug.verification)
+    if wanted != link.sent_labels:
         plan.labels = wanted
         plan.add, plan.remove = label_changes(wanted, link.sent_labels, link.issue.labels)
     plan.reassignment = reassignment_for(link, accounts or Accounts())
-    verdict = latest_verdict(link.bug) if judged else None
-    if verdict and verdict.verdict != link.sent_verdict:
-        plan.verdict = verdict
+    if judged:
+        verdict = latest_verdict(link.bug)
+        if verdict and verdict.verdict != link.sent_verdict:
+            plan.verdict = verdict
     return plan
 
 
@@ -156,6 +164,10 @@ def with_steps(entries: Sequence[OutboxEntry]) -> list[tuple[OutboxEntry, list[s
     """What each entry of the outbox comes to at present."""
     plans = plans_for(links().filter(bug__in=[entry.bug_id for entry in entries]))
     steps = {plan.link.bug_id: plan.steps for plan in plans}
-    return [
-        (entry, [f"open an issue: {entry.title}"] if entry.title else steps.get(entry.bug_id, [])) for entry in entries
-    ]
+    rows = []
+    for entry in entries:
+        if entry.title:
+            rows.append((entry, [f"open an issue: {entry.title}"]))
+        else:
+            rows.append((entry, steps.get(entry.bug_id, [])))
+    return rows

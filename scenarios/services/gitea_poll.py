@@ -24,20 +24,36 @@ def poll(client: Client) -> None:
     _check_identity(client, overview)
     cursor = Tracker.current().cursor
     seen = _read_pages(client, cursor)
+    _read_cued(client)
+    if cursor is None:
+        _check_unseen(client, seen)
+    elif _has_lost_count(client, overview):
+        seen = _read_pages(client, None)
+        _check_unseen(client, seen)
+    if seen:
+        cursor = next_cursor(max(seen.values()), overview.now)
+    Tracker.change(cursor=cursor, read_at=timezone.now(), repository_name=client.repository, replaced=False)
+
+
+def _read_cued(client: Client) -> None:
+    """Those that a webhook named, and those that were linked before they were ever read."""
     cued = Issue.objects.filter(Q(cued=True) | Q(state=Issue.State.UNREAD))
     for number in cued.values_list("pk", flat=True):
         Issue.objects.filter(pk=number).update(cued=False)
         read_issue(client, number)
 
-    live = Issue.objects.filter(state__in=Issue.LIVE)
-    # A deletion leaves no trace but the count. Ask again first: an issue may have come in the meantime.
-    if not cursor or (live.count() != overview.count and live.count() != client.overview().count):
-        seen = _read_pages(client, None) if cursor else seen
-        for number in set(live.values_list("pk", flat=True)) - seen.keys():
-            read_issue(client, number)
-    if seen:
-        cursor = next_cursor(max(seen.values()), overview.now)
-    Tracker.change(cursor=cursor, read_at=timezone.now(), repository_name=client.repository, replaced=False)
+
+def _has_lost_count(client: Client, overview: Overview) -> bool:
+    """A deletion leaves no trace but the count. Ask again first: an issue may have come in the meantime."""
+    known = Issue.objects.filter(state__in=Issue.LIVE).count()
+    return known != overview.count and known != client.overview().count
+
+
+def _check_unseen(client: Client, seen: dict[int, datetime]) -> None:
+    """After a walk through all issues. Pages shift meanwhile, so only the issue itself can say that it is gone."""
+    known = Issue.objects.filter(state__in=Issue.LIVE).values_list("pk", flat=True)
+    for number in set(known) - seen.keys():
+        read_issue(client, number)
 
 
 def next_cursor(newest_change: datetime, now: datetime) -> datetime:
@@ -47,9 +63,12 @@ def next_cursor(newest_change: datetime, now: datetime) -> datetime:
 
 def read_issue(client: Client, number: int) -> RemoteIssue | None:
     """Read one issue afresh. None if the number is not that of an issue."""
-    if remote := client.issue(number):
+    remote = client.issue(number)
+    if remote:
         store([remote])
-        return None if remote.is_pull_request else remote
+        if remote.is_pull_request:
+            return None
+        return remote
     # A repository that has gone answers 404 too; this raises if so.
     if Issue.objects.filter(pk=number, state__in=Issue.LIVE).exists():
         _check_identity(client, client.overview())
@@ -68,14 +87,7 @@ def store(remotes: Sequence[RemoteIssue]) -> None:
     arrived: list[int] = []
     relabelled: list[int] = []
     for remote in remotes:
-        issue = Issue(
-            number=remote.number,
-            title=remote.title,
-            state=Issue.State.PULL_REQUEST if remote.is_pull_request else remote.state,
-            labels=sorted(remote.labels.values()),
-            assignees=[list(assignee) for assignee in remote.assignees],
-            opened_from=split_marker(remote.body)[0],
-        )
+        issue = _row(remote)
         old = known.get(remote.number)
         if old is None or any(getattr(old, field) != getattr(issue, field) for field in _FIELDS):
             changed.append(issue)
@@ -95,6 +107,20 @@ def store(remotes: Sequence[RemoteIssue]) -> None:
     # Queued first: a crash between the two then costs a needless look, not a missed one.
     enqueue(driving.filter(Q(issue__in=moved + relabelled) | never_compared).values_list("bug", flat=True))
     Issue.objects.bulk_create(changed, update_conflicts=True, unique_fields=["number"], update_fields=_FIELDS)
+
+
+def _row(remote: RemoteIssue) -> Issue:
+    issue = Issue(
+        number=remote.number,
+        title=remote.title,
+        state=remote.state,
+        labels=sorted(remote.labels.values()),
+        assignees=[list(assignee) for assignee in remote.assignees],
+        opened_from=split_marker(remote.body)[0],
+    )
+    if remote.is_pull_request:
+        issue.state = Issue.State.PULL_REQUEST
+    return issue
 
 
 def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:

@@ -12,6 +12,7 @@ from scenarios.models import Bug
 from scenarios.models.gitea import Issue, IssueLink
 from scenarios.services.addresses import absolute_url
 from scenarios.services.bugs import edit_bug
+from scenarios.services.evidence import LatestVerdict
 from scenarios.services.gitea_links import GITEA, SYNC, lock_link, pull, set_base
 from scenarios.services.gitea_plan import Plan, links, plan_for
 from scenarios.services.gitea_poll import read_issue, store
@@ -21,16 +22,27 @@ from scenarios.services.timeline import log_event
 
 def reconcile(client: Client, bug: Bug, done: Callable[[str], None]) -> None:
     """A refused step does not hold up the others; the first refusal is raised once all were tried."""
-    if not (link := links().filter(bug=bug).first()):
+    link = links().filter(bug=bug).first()
+    if link is None:
         return
-    remote = read_issue(client, link.issue_id) if plan_for(link).needs_gitea else None
+    remote = None
+    if plan_for(link).needs_gitea:
+        remote = read_issue(client, link.issue_id)
     if remote and link.pushing:
-        if client.state_changes(link.issue_id) > link.state_changes:
-            _record_push(link, link.pushing)
-        _note(link, pushing="")
+        _finish_interrupted_push(client, link)
     plan = _change_our_side(link, fresh=remote is not None, done=done)
-    if not (plan and remote):
-        return
+    if plan and remote:
+        _change_their_side(client, plan, remote, done)
+
+
+def _finish_interrupted_push(client: Client, link: IssueLink) -> None:
+    """The issue's state cannot tell whether it arrived, since someone may have changed it back. Its timeline can."""
+    if client.state_changes(link.issue_id) > link.state_changes:
+        _record_push(link, link.pushing)
+    _note(link, pushing="")
+
+
+def _change_their_side(client: Client, plan: Plan, remote: RemoteIssue, done: Callable[[str], None]) -> None:
     refusals = []
     writes = [
         (plan.status_step, _push),
@@ -61,8 +73,11 @@ def _change_our_side(seen: IssueLink, *, fresh: bool, done: Callable[[str], None
         step = plan.status_step
         pull(link, GITEA)
         done(step)
+    elif plan.move == Move.AGREE:
+        set_base(link, link.bug.status)
     else:
-        set_base(link, link.bug.status if plan.move == Move.AGREE else link.base)
+        # The base stands, but the record may not have it yet.
+        set_base(link, link.base)
     if plan.labels is not None and not plan.label_step:
         _note(link, sent_labels=plan.labels)
     _follow_assignees(plan, fresh=fresh, done=done)
@@ -100,17 +115,23 @@ def _push(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
         return False
     link, status = plan.link, plan.link.bug.status
     _note(link, pushing=status, state_changes=client.state_changes(remote.number))
-    store([client.set_state(remote.number, "closed" if remote.state == "open" else "open")])
+    state = state_for(status)
+    assert state, "only a status that Gitea has a word for is pushed"
+    store([client.set_state(remote.number, state)])
     _record_push(link, status)
     return True
 
 
 @transaction.atomic
 def _record_push(seen: IssueLink, status: str) -> None:
-    if (link := lock_link(seen.bug)) and link.pk == seen.pk:
-        set_base(link, status)
-        verb = "closed" if state_for(status) == "closed" else "reopened"
-        log_event(link.bug, SYNC, verb, new=f"issue #{link.issue_id}")
+    link = lock_link(seen.bug)
+    if link is None or link.pk != seen.pk:
+        return
+    set_base(link, status)
+    verb = "reopened"
+    if state_for(status) == "closed":
+        verb = "closed"
+    log_event(link.bug, SYNC, verb, new=f"issue #{link.issue_id}")
 
 
 def _label(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
@@ -118,33 +139,44 @@ def _label(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
         if name in plan.remove:
             client.remove_label(remote.number, label)
     if plan.add:
-        # Gitea accepts a second label of the same name, so look before making one.
-        known = {name.casefold(): label for label, name in client.labels().items()}
-        ids = []
-        for name in plan.add:
-            if name in known:
-                ids.append(known[name])
-            elif not client.add_label_named(remote.number, name):
-                ids.append(client.create_label(name, LABEL_COLOURS[name]))
-        if ids and not client.add_labels(remote.number, ids).keys() >= set(ids):
-            raise GiteaError(Cause.OTHER, "Gitea dropped a label without saying why.")
+        _add_labels(client, remote.number, plan.add)
     _note(plan.link, sent_labels=plan.labels)
     return True
+
+
+def _add_labels(client: Client, number: int, names: list[str]) -> None:
+    """Gitea accepts a second label of the same name, so look before making one."""
+    known = {name.casefold(): label for label, name in client.labels().items()}
+    ids = []
+    for name in names:
+        if name in known:
+            ids.append(known[name])
+        elif not client.add_label_named(number, name):
+            ids.append(client.create_label(name, LABEL_COLOURS[name]))
+    if not ids:
+        return
+    present = client.add_labels(number, ids)
+    if any(label not in present for label in ids):
+        raise GiteaError(Cause.OTHER, "Gitea dropped a label without saying why.")
 
 
 def _comment(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
     assert plan.verdict
     bug, verdict = plan.link.bug, plan.verdict
-    if is_news := last_verdict(bug.key, client.comments(remote.number)) != verdict.verdict:
-        signature = None
-        if verdict.signoff:
-            signoff = verdict.signoff
-            signature = Signature(signoff.author, signoff.run_id is None, signoff.note, signoff.reason)
-        url = absolute_url(bug.get_absolute_url())
-        body = verdict_comment(bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, url, signature)
-        client.add_comment(remote.number, body)
+    # An earlier attempt may have got through, though its answer did not.
+    is_news = last_verdict(bug.key, client.comments(remote.number)) != verdict.verdict
+    if is_news:
+        client.add_comment(remote.number, _verdict_text(bug, verdict))
     _note(plan.link, sent_verdict=verdict.verdict)
     return is_news
+
+
+def _verdict_text(bug: Bug, verdict: LatestVerdict) -> str:
+    signoff, signature = verdict.signoff, None
+    if signoff:
+        signature = Signature(signoff.author, signoff.run_id is None, signoff.note, signoff.reason)
+    url = absolute_url(bug.get_absolute_url())
+    return verdict_comment(bug.key, bug.public_id, verdict.verdict, verdict.build, verdict.diff, url, signature)
 
 
 def _note(link: IssueLink, **fields: object) -> None:
