@@ -98,3 +98,12 @@ def test_an_old_unlink_leaves_a_newer_link_alone(editor, linked, actor):
 def test_the_list_of_issues_shows_a_scenario_s_link(bug, editor, stored):
     gitea_links.link_scenario(stored("{slug: small, resources: [{name: cpus, valtype: numeric}]}"), 2)
     assert 'href="/scenarios/small/"' in editor.get("/gitea/issues/").text
+
+
+def test_an_old_list_of_conflicts_leaves_a_newer_link_alone(editor, linked, actor, cli):
+    bug = linked("wontfix", gitea_synced_status="")
+    cli("gitea_sync")
+    old_page = Form(editor.get("/gitea/conflicts/"), "Unlink")
+    gitea_links.unlink_bug(bug, actor)
+    gitea_links.link_bug(bug, 77, actor)
+    assert (old_page.send().status_code, IssueLink.objects.get().issue_id) == (409, 77)

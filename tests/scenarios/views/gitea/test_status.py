@@ -132,4 +132,4 @@ def test_the_connection_test_fails_while_another_repository_has_the_name(reposit
     other.grant(repository.server.bot, "write")
     other.open_issue()
     settings.GITEA_REPO = other.full_name
-    assert "failed</span> The sync has stopped" in client_as("admin").post("/gitea/settings/").text
+    assert re.search(r"failed</span>\s*The sync has stopped", client_as("admin").post("/gitea/settings/").text)
