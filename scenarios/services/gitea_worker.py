@@ -16,7 +16,7 @@ from scenarios.services import deliveries
 from scenarios.services.gitea_lease import Lease
 from scenarios.services.gitea_sync import POLL_SECONDS, due_deliveries, due_entries, due_posts, run_pass
 from scenarios.services.gitea_tracker import sync_soon
-from scenarios.services.inbox.mailing import send_if_due
+from scenarios.services.inbox.mailing import UNEXPECTED, send_if_due
 from scenarios.services.inbox.reading import drop_old_entries
 from scenarios.smtp import MailServer
 from scenarios.text import printable
@@ -66,7 +66,7 @@ def _send_mail(server: MailServer, stop: threading.Event) -> None:
         raise
     except Exception:
         logger.exception("Sending mail failed, and will be tried again")
-        deliveries.postpone_mail("something unexpected went wrong; the server's log has the details", _MAIL_PAUSE)
+        deliveries.postpone_mail(UNEXPECTED, _MAIL_PAUSE)
 
 
 def run_if_due(config: Config, stop: threading.Event | None = None) -> None:

@@ -39,7 +39,7 @@ def _subject(view: EntryView) -> str:
         bug = view.bugs[0].bug
         subject = _one_line(f"[{bug.public_id}] {view.summary}: {bug.whole_title}")
     else:
-        subject = f"[xceweb] {view.bug_count:,} bugs: {view.summary}"
+        subject = f"[xceweb] {view.headline}"
     if len(subject) > _LONGEST_SUBJECT:
         return subject[: _LONGEST_SUBJECT - 1] + "…"
     return subject

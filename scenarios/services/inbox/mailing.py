@@ -21,6 +21,7 @@ from scenarios.text import printable, storable
 
 logger = logging.getLogger(__name__)
 
+UNEXPECTED = "something unexpected went wrong; the server's log has the details"
 # For each answer of the server. It is well within the lease.
 TIMEOUT_SECONDS = 10
 # So that a backlog of mail does not keep Gitea waiting.
@@ -77,6 +78,10 @@ def _attempt(session: smtplib.SMTP, server: MailServer, delivery: Delivery) -> N
         letter = _letter_of(delivery, server)
     except UserError as error:
         _postpone(delivery, str(error))
+        return
+    except Exception:  # One mail that cannot be written must not hold up the rest.
+        logger.exception("A mail could not be written")
+        _postpone(delivery, UNEXPECTED)
         return
     try:
         if letter:

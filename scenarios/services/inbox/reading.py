@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from scenarios.errors import NotFoundError
@@ -44,6 +45,15 @@ class EntryView:
         if self.bug_count == 1 and self.bugs:
             return ", ".join(item.phrase for item in self.bugs[0].items)
         return ", ".join(f"{count:,} {reason.label}" for reason, count in self.counts.items())
+
+    @property
+    def headline(self) -> str:
+        """For an entry that no one bug's title can stand for."""
+        bugs = f"{self.bug_count:,} bug{pluralize(self.bug_count)}"
+        if len(self.counts) == 1:
+            [reason] = self.counts
+            return f"{bugs} {reason.label}"
+        return f"{bugs}: {self.summary}"
 
     @property
     def way(self) -> str:

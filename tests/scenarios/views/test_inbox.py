@@ -97,7 +97,7 @@ def test_a_large_entry_shows_a_few_bugs_and_leads_to_them_all(ada, adas_api):
     keys = [create_bug(BOB, title=f"Report {number}.").pk for number in range(1, 54)]
     bug_bulk.edit_many(keys, "assignee", "ada", BOB)
     page = ada.get("/inbox/")
-    assert "53 bugs: 53 assigned to you" in page.text
+    assert "53 bugs assigned to you" in page.text
     assert "and 50 more" in page.text
     address = ada.post("/inbox/", {"open": mark_all_value(page)})["Location"]
     titles = re.findall(r"Report (\d+)\.", ada.get(address).text + ada.get(address, {"page": 2}).text)

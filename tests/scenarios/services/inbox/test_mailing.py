@@ -109,7 +109,7 @@ def test_a_bulk_edit_is_one_mail(office, bug):
     bug_bulk.edit_many(keys, "assignee", "ada", BOB)
     office.send()
     [letter] = office.letters
-    assert letter["Subject"] == "[xceweb] 22 bugs: 22 assigned to you"
+    assert letter["Subject"] == "[xceweb] 22 bugs assigned to you"
     assert "And 2 more: " in letter.get_content()
 
 
@@ -122,7 +122,7 @@ def test_an_action_of_several_requests_is_mailed_at_its_end(office, bug):
     with as_one_entry("an-import"):
         pass
     office.send()
-    assert [letter["Subject"] for letter in office.letters] == ["[xceweb] 2 bugs: 2 assigned to you"]
+    assert [letter["Subject"] for letter in office.letters] == ["[xceweb] 2 bugs assigned to you"]
 
 
 def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_left(office, bug):

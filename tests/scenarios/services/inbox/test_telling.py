@@ -16,8 +16,11 @@ from scenarios.services.inbox import reading
 from scenarios.services.inbox.mentions import mentioned_in
 from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.inbox.watching import set_watching
+from scenarios.services.runs import record_run
 from scenarios.services.signoffs import Statement, sign_off_visually
+from scenarios.services.snapshots import get_scenario
 from tests.support.inbox import ADA, BOB, CLEO, told, user
+from tests.support.populate import FAILING, populate
 from tests.support.site import ROOT
 
 
@@ -74,6 +77,15 @@ def test_whoever_signed_off_hears_of_the_regression(bug):
     sign_off(bug, CLEO, "failed", "build-3")
     assert told(ADA) == told(BOB) == [("cleo", "regressed")]
     assert told(CLEO) == []
+
+
+def test_a_run_that_regresses_a_bug_tells_whoever_signed_it_off(bundled):
+    signer = Actor("editor", Via.PAGE)
+    user(signer)
+    populate()
+    for build in ("build-3", "build-4"):
+        record_run(get_scenario("bug-1800"), FAILING, build, Actor("nightly", Via.API))
+    assert told(signer) == [("nightly", "regressed")]
 
 
 def test_unwatching_lasts_but_lets_assignments_and_mentions_through(bug):
