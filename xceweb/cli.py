@@ -28,6 +28,7 @@ COMMANDS = (
     "gate",
     "gitea_sync",
     "create_token",
+    "prune",
     "backup",
     "restore",
     "invite",

@@ -11,7 +11,7 @@ from scenarios.client.gate import GateReport, GateWaiver, RetiredGuard
 from scenarios.services.builds import get_build
 from scenarios.services.gate import waivers
 from scenarios.services.gate.answer import gate_named
-from scenarios.services.gate.facts import Check
+from scenarios.services.gate.facts import CheckName
 from scenarios.services.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven
 from scenarios.services.gate.report import report_of
 from scenarios.services.gate.retiring import retire
@@ -94,5 +94,5 @@ def create_signoffs(request: HttpRequest, name: str, sent: SignOffsIn) -> Proven
 @router.post("/retired-guards", response={201: RetiredGuard, **PROBLEMS})
 def retire_guard(request: HttpRequest, sent: RetirementIn) -> Status[RetiredGuard]:
     """Take a guard off all of its bugs, so that it is due no more, and put its `replacement` there."""
-    retirement = retire(Check(sent.type, sent.name), sent.reason, actor_of(request), sent.replacement)
+    retirement = retire(CheckName(sent.type, sent.name), sent.reason, actor_of(request), sent.replacement)
     return Status(201, RetiredGuard.model_validate(retirement, from_attributes=True))

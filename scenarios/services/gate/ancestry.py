@@ -31,7 +31,7 @@ class _Past(NamedTuple):
     rank: int
 
 
-class Ancestry:
+class EarlierBuilds:
     """Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard.
 
     Builds go by their keys. Only `builds` and the end of `nearest_first` read them all.
@@ -57,7 +57,7 @@ class Ancestry:
     def nearest_first(self) -> Iterator[Collection[int]]:
         """All earlier builds, in batches. The first has the few that mostly settle a question."""
         before = Build.objects.filter(position__lt=self._build.position).order_by("-position")
-        nearest = self.among(before.values_list("pk", flat=True)[:_NEAREST])
+        nearest = self.among(list(before.values_list("pk", flat=True)[:_NEAREST]))
         yield nearest
         yield from batches(sorted(self.builds - nearest, reverse=True))
 

@@ -9,9 +9,9 @@ from scenarios.models.gate import Retirement, Waiver
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
 from scenarios.services.builds import get_build
-from scenarios.services.gate.ancestry import Ancestry
-from scenarios.services.gate.facts import FAILING, Check, Facts, Word
-from scenarios.services.gate.findings import KINDS, NO_RESULTS, Finding, Kind, name_of_variant
+from scenarios.services.gate.ancestry import EarlierBuilds
+from scenarios.services.gate.facts import FAILING, CheckName, Facts, Word
+from scenarios.services.gate.findings import KINDS, NO_RESULTS, Listed, ListKind, name_of_variant
 from scenarios.services.gate.gathering import facts_of, has_results, is_pruned
 from scenarios.services.gate.policy import can_ship, findings_of
 from scenarios.services.history.graph import current_history
@@ -23,9 +23,9 @@ class Gate:
 
     build: Build
     release: Build | None
-    ancestry: Ancestry
+    ancestry: EarlierBuilds
     facts: Facts
-    findings: list[Finding]
+    findings: list[Listed]
     waivers: list[Waiver]
 
     @cached_property
@@ -37,14 +37,14 @@ class Gate:
         return can_ship(self.findings, self.waived)
 
     @cached_property
-    def blockers(self) -> list[Finding]:
+    def blockers(self) -> list[Listed]:
         """Those that nobody has waived, the gravest first."""
         return [finding for kind, findings in self.lists if kind.blocks for finding in findings]
 
     @cached_property
-    def lists(self) -> list[tuple[Kind, list[Finding]]]:
+    def lists(self) -> list[tuple[ListKind, list[Listed]]]:
         """Those that have something in them. What is waived is in none."""
-        by_kind: dict[str, list[Finding]] = {kind.name: [] for kind in KINDS}
+        by_kind: dict[str, list[Listed]] = {kind.name: [] for kind in KINDS}
         for finding in self.findings:
             if not (self.waived and finding.kind.blocks and finding.id in self.waived):
                 by_kind[finding.kind.name].append(finding)
@@ -73,7 +73,7 @@ class Gate:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of scenarios and tests, each once however many variants ran it."""
-        words: dict[Check, Word] = {}
+        words: dict[CheckName, Word] = {}
         for checks in self.facts.results.values():
             for check, seen in checks.items():
                 earlier = words.get(check, Word.SKIPPED)
@@ -92,7 +92,14 @@ class Gate:
 
 
 def gate_named(name: str, against: str = "") -> Gate:
-    return gate_of(get_build(name), get_build(against) if against else None)
+    return gate_against(get_build(name), against)
+
+
+def gate_against(build: Build, against: str) -> Gate:
+    """`against` is a build's name as someone typed it, or nothing."""
+    if not against.strip():
+        return gate_of(build)
+    return gate_of(build, get_build(against))
 
 
 def gate_of(build: Build, against: Build | None = None) -> Gate:
@@ -103,14 +110,14 @@ def gate_of(build: Build, against: Build | None = None) -> Gate:
         raise RefusedError(f"results of {against} have been pruned, so nothing can be compared with it")
     if against and not has_results(against):
         raise RefusedError(f"{against} has no results, so nothing can be compared with it")
-    ancestry = Ancestry(build, current_history())
+    ancestry = EarlierBuilds(build, current_history())
     release = against or ancestry.last_release(lambda each: has_results(each) and not is_pruned(each))
     facts = facts_of(build, release, ancestry)
     findings = [_explained(finding, build) for finding in findings_of(facts)]
     return Gate(build, release, ancestry, facts, findings, list(build.waivers.order_by("pk")))
 
 
-def _explained(finding: Finding, build: Build) -> Finding:
+def _explained(finding: Listed, build: Build) -> Listed:
     if finding.kind is NO_RESULTS and build.suites.filter(is_dirty=True).exists():
         return finding._replace(note="what ran in a checkout with changed tracked files does not count")
     return finding

@@ -9,12 +9,12 @@ from scenarios.models import Bug, ScenarioLink, ScenarioVersion
 from scenarios.models.bugs import BugEvent
 from scenarios.models.bulk import batches
 from scenarios.models.runs import Decision, SignOff
-from scenarios.services.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, Check, Guard
+from scenarios.services.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, CheckName, GuardFacts
 from scenarios.services.setup import BUNDLED_NOTE
 
 
 def bug_facts(
-    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, Check], named: Collection[str]
+    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, CheckName], named: Collection[str]
 ) -> list[BugFacts]:
     """Those that are fixed, critical or guarded, or that a result has `named`. `tests` are from `guarding_tests`."""
     guards = _scenario_guards()
@@ -38,25 +38,25 @@ def bug_facts(
     ]
 
 
-def _scenario_guards() -> dict[int, list[Guard]]:
+def _scenario_guards() -> dict[int, list[GuardFacts]]:
     """By bug. A bundled scenario stays an example after a real record has replaced its bug's summary."""
     untouched = ScenarioVersion.objects.filter(note=BUNDLED_NOTE, number=1, scenario__version_number=F("number"))
     bundled = set(untouched.values_list("scenario", flat=True))
     links = ScenarioLink.objects.filter(scenario__archived=False).order_by("scenario__slug")
-    guards: dict[int, list[Guard]] = defaultdict(list)
+    guards: dict[int, list[GuardFacts]] = defaultdict(list)
     for bug, scenario, slug in links.values_list("bug__id", "scenario", "scenario__slug"):
-        guards[bug].append(Guard(SCENARIO, slug, [Check(SCENARIO, slug)], scenario in bundled))
+        guards[bug].append(GuardFacts(SCENARIO, slug, [CheckName(SCENARIO, slug)], scenario in bundled))
     return guards
 
 
-def _test_guard(term: str, checks: Sequence[Check]) -> Guard:
+def _test_guard(term: str, checks: Sequence[CheckName]) -> GuardFacts:
     """A term has lost its capitals, which the test that it fits still has."""
     for check in checks:
         start = check.name.lower().rfind(term)
         written = check.name[start : start + len(term)]
         if written.casefold() == term:
-            return Guard(TEST, written, checks)
-    return Guard(TEST, term, checks)
+            return GuardFacts(TEST, written, checks)
+    return GuardFacts(TEST, term, checks)
 
 
 def _past_statuses(bugs: Sequence[int]) -> dict[int, set[str]]:

@@ -10,7 +10,7 @@ OPEN_STATUSES = ("open", "in-progress")
 CLOSED_STATUSES = ("fixed", "wontfix", "duplicate")
 
 
-class Check(NamedTuple):
+class CheckName(NamedTuple):
     """A scenario by its slug, or a test by its name."""
 
     type: str
@@ -48,15 +48,15 @@ class Seen(NamedTuple):
 
 PASSED, SKIPPED = Seen(Word.PASSED), Seen(Word.SKIPPED)
 # By variant. One that has no results is left out.
-Results = Mapping[str, Mapping[Check, Seen]]
+Results = Mapping[str, Mapping[CheckName, Seen]]
 
 
-class Guard(NamedTuple):
+class GuardFacts(NamedTuple):
     """As a bug's record has it. A test's name may fit several `checks`, or none yet."""
 
     type: str
     name: str
-    checks: Sequence[Check]
+    checks: Sequence[CheckName]
     is_bundled: bool = False
 
 
@@ -68,7 +68,7 @@ class BugFacts(NamedTuple):
     title: str
     status: str
     severity: str = ""
-    guards: Sequence[Guard] = ()
+    guards: Sequence[GuardFacts] = ()
     past: Collection[str] = ()
     is_bundled: bool = False
 
@@ -96,7 +96,7 @@ class Facts:
     results: Results
     bugs: Sequence[BugFacts] = ()
     release: Results | None = None
-    ran_earlier: Collection[Check] = ()
-    passed_earlier: Collection[Check] = ()
+    ran_earlier: Collection[CheckName] = ()
+    passed_earlier: Collection[CheckName] = ()
     missing_shards: Mapping[str, Sequence[str]] = field(default_factory=dict)
     is_pruned: bool = False

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scenarios.services.gate.facts import BugFacts
 
 
-class Kind(NamedTuple):
+class ListKind(NamedTuple):
     """`name` is the API's word for it. One that blocks has a `noun`, by which a summary counts it."""
 
     name: str
@@ -23,26 +23,31 @@ class Kind(NamedTuple):
     def counted(self, count: int) -> str:
         if self in (PRUNED, NO_RESULTS):
             return self.noun
-        ending = "es" if self.noun.endswith("sh") else "s"
-        return f"{count:,} {self.noun}{ending * (count != 1)}"
+        if count == 1:
+            return f"1 {self.noun}"
+        if self is CRASH:
+            return f"{count:,} crashes"
+        return f"{count:,} {self.noun}s"
 
 
-PRUNED = Kind("pruned", "Pruned", "Results of this build were dropped, so it can no longer be judged.", "pruned")
-NO_RESULTS = Kind("no_results", "No results", "Send them with xceweb run or xceweb import_tests.", "no results")
-FAILING_GUARD = Kind("failing_guard", "Failing guards of fixed bugs", "A fixed bug may be back.", "failing guard")
-CRASH = Kind("crash", "Crashes", "None of them is a known failure.", "crash")
-FAILURE = Kind("failure", "Other failures", "None of them is a known failure.", "other failure")
-MISSING_GUARD = Kind("missing_guard", "Due guards that did not run", "Run, retire or replace each.", "missing guard")
-MISSING_SHARD = Kind("missing_shard", "Missing shards", "These parts of a suite have not arrived.", "missing shard")
-MISSING_VARIANT = Kind("missing_variant", "Missing variants", "The last release had them.", "missing variant")
-CRITICAL_BUG = Kind("critical_bug", "Open critical bugs", "They block every build.", "open critical bug")
-NEWLY_FIXED = Kind("newly_fixed", "Newly fixed", "They pass here, and had not on the last release.")
-NEWLY_FAILING = Kind("newly_failing", "Newly failing", "They fail here, and did not on the last release.")
-KNOWN_FAILURE = Kind("known_failure", "Known failures", "They have not been fixed yet.")
-FLAKY = Kind("flaky", "Flaky", "They both passed and failed, and guard no fixed bug.")
-NOW_PASSING = Kind("now_passing", "Open bugs whose guards pass", "They may have been fixed.")
-NOT_FIXED_HERE = Kind("not_fixed_here", "Not fixed here", "Their guards ran neither here nor on an earlier build.")
-UNGUARDED = Kind("unguarded", "Fixed bugs with no guard", "Nothing would notice if they came back.")
+PRUNED = ListKind("pruned", "Pruned", "Send its results again, and it can be judged.", "pruned")
+NO_RESULTS = ListKind("no_results", "No results", "Send them with xceweb run or xceweb import_tests.", "no results")
+FAILING_GUARD = ListKind("failing_guard", "Failing guards of fixed bugs", "A fixed bug may be back.", "failing guard")
+CRASH = ListKind("crash", "Crashes", "None of them is a known failure.", "crash")
+FAILURE = ListKind("failure", "Other failures", "None of them is a known failure.", "other failure")
+MISSING_GUARD = ListKind(
+    "missing_guard", "Due guards that did not run", "Run, retire or replace each.", "missing guard"
+)
+MISSING_SHARD = ListKind("missing_shard", "Missing shards", "These parts of a suite have not arrived.", "missing shard")
+MISSING_VARIANT = ListKind("missing_variant", "Missing variants", "The last release had them.", "missing variant")
+CRITICAL_BUG = ListKind("critical_bug", "Open critical bugs", "They block every build.", "open critical bug")
+NEWLY_FIXED = ListKind("newly_fixed", "Newly fixed", "They pass here, and had not on the last release.")
+NEWLY_FAILING = ListKind("newly_failing", "Newly failing", "They fail here, and did not on the last release.")
+KNOWN_FAILURE = ListKind("known_failure", "Known failures", "They have not been fixed yet.")
+FLAKY = ListKind("flaky", "Flaky", "They both passed and failed, and guard no fixed bug.")
+NOW_PASSING = ListKind("now_passing", "Open bugs whose guards pass", "They may have been fixed.")
+NOT_FIXED_HERE = ListKind("not_fixed_here", "Not fixed here", "Their guards ran neither here nor on an earlier build.")
+UNGUARDED = ListKind("unguarded", "Fixed bugs with no guard", "Nothing would notice if they came back.")
 
 # In the order in which they are shown.
 KINDS = (
@@ -52,10 +57,10 @@ KINDS = (
 BUG, SHARD, VARIANT, BUILD = "bug", "shard", "variant", "build"
 
 
-class Finding(NamedTuple):
+class Listed(NamedTuple):
     """It is about the scenario, test, bug, shard or variant (its `type`) of this `name`. `note` is in our words."""
 
-    kind: Kind
+    kind: ListKind
     type: str
     name: str
     bugs: Sequence[BugFacts] = ()
@@ -73,7 +78,9 @@ class Finding(NamedTuple):
     @property
     def subject(self) -> str:
         """In words, as in "test test_kill (asan)"."""
-        subject = self.name if self.type in (BUG, BUILD) else f"{self.type} {self.name}"
+        subject = self.name
+        if self.type not in (BUG, BUILD):
+            subject = f"{self.type} {self.name}"
         if self.variant_names:
             subject += f" ({', '.join(self.variant_names)})"
         return subject

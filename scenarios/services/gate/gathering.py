@@ -6,9 +6,9 @@ from dataclasses import replace
 from scenarios.models.gate import Pruning
 from scenarios.models.runs import Build
 from scenarios.services.gate import scenario_results, unit_results
-from scenarios.services.gate.ancestry import Ancestry
+from scenarios.services.gate.ancestry import EarlierBuilds
 from scenarios.services.gate.bug_facts import bug_facts
-from scenarios.services.gate.facts import FAILING, Check, Facts, Results, Seen, Word
+from scenarios.services.gate.facts import FAILING, CheckName, Facts, Results, Seen, Word
 from scenarios.services.gate.policy import has_verdict
 from scenarios.services.gate.scenario_results import ScenarioResults
 from scenarios.services.guards import results as test_results
@@ -22,15 +22,23 @@ def has_results(build: Build) -> bool:
 
 
 def is_pruned(build: Build) -> bool:
-    return Pruning.objects.filter(build=build).exists()
+    """Until results are sent again. It is then judged like a new build, of which the due guards are asked."""
+    pruning = Pruning.objects.filter(build=build).first()
+    if pruning is None:
+        return False
+    runs = scenario_results.counting_runs().filter(build=build, judged__gt=pruning.created)
+    tests = test_results.counting_runs().filter(build=build, sent__gt=pruning.created).exclude(suite__is_dirty=True)
+    return not (runs.exists() or tests.exists())
 
 
-def facts_of(build: Build, release: Build | None, ancestry: Ancestry) -> Facts:
+def facts_of(build: Build, release: Build | None, ancestry: EarlierBuilds) -> Facts:
     if is_pruned(build):
         return Facts({}, is_pruned=True)
     scenarios = ScenarioResults(build)
     own_tests = test_results.results_of(build)
-    released_tests = test_results.results_of(release) if release else {}
+    released_tests = {}
+    if release:
+        released_tests = test_results.results_of(release)
     guarding = guarding_tests()
     checks = unit_results.checks_of_tests()
     guards = bits_of(key for fitting in guarding.values() for keys in fitting.values() for key in keys)
@@ -48,7 +56,7 @@ def facts_of(build: Build, release: Build | None, ancestry: Ancestry) -> Facts:
     return _with_history(facts, ancestry, checks)
 
 
-def _together(tests: dict[str, dict[Check, Seen]], scenarios: Results) -> Results:
+def _together(tests: dict[str, dict[CheckName, Seen]], scenarios: Results) -> Results:
     """A variant in which nothing came to a verdict has not run."""
     for variant, checks in scenarios.items():
         tests.setdefault(variant, {}).update(checks)
@@ -59,10 +67,10 @@ def _together(tests: dict[str, dict[Check, Seen]], scenarios: Results) -> Result
     }
 
 
-def _with_history(facts: Facts, ancestry: Ancestry, tests: Mapping[int, Check]) -> Facts:
+def _with_history(facts: Facts, ancestry: EarlierBuilds, tests: Mapping[int, CheckName]) -> Facts:
     """Where all guards pass, nothing is asked of it."""
-    passing: set[Check] = set()
-    failing: set[Check] = set()
+    passing: set[CheckName] = set()
+    failing: set[CheckName] = set()
     for checks in facts.results.values():
         for check, seen in checks.items():
             if seen.word is Word.PASSED:
@@ -75,7 +83,9 @@ def _with_history(facts: Facts, ancestry: Ancestry, tests: Mapping[int, Check]) 
     return replace(facts, passed_earlier=_earlier(unreleased, ancestry, tests, passing=True))
 
 
-def _earlier(wanted: Collection[Check], ancestry: Ancestry, tests: Mapping[int, Check], passing: bool) -> set[Check]:
+def _earlier(
+    wanted: Collection[CheckName], ancestry: EarlierBuilds, tests: Mapping[int, CheckName], passing: bool
+) -> set[CheckName]:
     if not wanted:
         return set()
     keys = bits_of(key for key, check in tests.items() if check in wanted)

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from scenarios.services.gate import findings as kinds
-from scenarios.services.gate.facts import FAILING, BugFacts, Check, Facts, Guard, Results, Seen, Word
-from scenarios.services.gate.findings import Finding, Kind
+from scenarios.services.gate.facts import FAILING, BugFacts, CheckName, Facts, GuardFacts, Results, Seen, Word
+from scenarios.services.gate.findings import Listed, ListKind
 
 # One check's results, by variant.
 _ByVariant = Mapping[str, Seen]
 
 
-def findings_of(facts: Facts) -> list[Finding]:
+def findings_of(facts: Facts) -> list[Listed]:
     if facts.is_pruned:
-        return [Finding(kinds.PRUNED, kinds.BUILD, "this build")]
+        return [Listed(kinds.PRUNED, kinds.BUILD, "this build")]
     guarded = _guarded_bugs(facts.bugs)
     return [
         *_missing_parts(facts),
@@ -23,12 +23,12 @@ def findings_of(facts: Facts) -> list[Finding]:
     ]
 
 
-def can_ship(findings: Iterable[Finding], waived: Collection[str] = ()) -> bool:
+def can_ship(findings: Iterable[Listed], waived: Collection[str] = ()) -> bool:
     return all(finding.id in waived for finding in findings if finding.kind.blocks)
 
 
-def _guarded_bugs(bugs: Sequence[BugFacts]) -> dict[Check, dict[str, BugFacts]]:
-    guarded: dict[Check, dict[str, BugFacts]] = {}
+def _guarded_bugs(bugs: Sequence[BugFacts]) -> dict[CheckName, dict[str, BugFacts]]:
+    guarded: dict[CheckName, dict[str, BugFacts]] = {}
     for bug in bugs:
         for guard in bug.guards:
             for check in guard.checks:
@@ -36,19 +36,19 @@ def _guarded_bugs(bugs: Sequence[BugFacts]) -> dict[Check, dict[str, BugFacts]]:
     return guarded
 
 
-def _missing_parts(facts: Facts) -> Iterator[Finding]:
+def _missing_parts(facts: Facts) -> Iterator[Listed]:
     if not facts.results:
-        yield Finding(kinds.NO_RESULTS, kinds.BUILD, "this build", note="no scenario or test has a result")
+        yield Listed(kinds.NO_RESULTS, kinds.BUILD, "this build", note="no scenario or test has a result")
     for variant, shards in sorted(facts.missing_shards.items()):
         for shard in shards:
-            yield Finding(kinds.MISSING_SHARD, kinds.SHARD, shard, variants=[variant])
+            yield Listed(kinds.MISSING_SHARD, kinds.SHARD, shard, variants=[variant])
     for variant in sorted(facts.release or ()):
         if variant not in facts.results:
-            yield Finding(kinds.MISSING_VARIANT, kinds.VARIANT, kinds.name_of_variant(variant))
+            yield Listed(kinds.MISSING_VARIANT, kinds.VARIANT, kinds.name_of_variant(variant))
 
 
-def _failing(results: Results) -> dict[Check, dict[str, Seen]]:
-    failing: dict[Check, dict[str, Seen]] = {}
+def _failing(results: Results) -> dict[CheckName, dict[str, Seen]]:
+    failing: dict[CheckName, dict[str, Seen]] = {}
     for variant, checks in sorted(results.items()):
         for check, seen in checks.items():
             if seen.word in FAILING:
@@ -56,7 +56,7 @@ def _failing(results: Results) -> dict[Check, dict[str, Seen]]:
     return failing
 
 
-def _failures(facts: Facts, guarded: Mapping[Check, Mapping[str, BugFacts]]) -> Iterator[Finding]:
+def _failures(facts: Facts, guarded: Mapping[CheckName, Mapping[str, BugFacts]]) -> Iterator[Listed]:
     by_key = {bug.key: bug for bug in facts.bugs}
     failed_on_release = _failing(facts.release or {})
     for check, failures in sorted(_failing(facts.results).items()):
@@ -66,13 +66,13 @@ def _failures(facts: Facts, guarded: Mapping[Check, Mapping[str, BugFacts]]) -> 
         bugs = [bug for bug in concerned if any(seen.word_for(bug.key) in FAILING for seen in failures.values())]
         kind, note = _weigh(check, failures, bugs, facts)
         shown = max(failures.values(), key=lambda seen: (seen.has_crashed, seen.word is Word.FAILED))
-        finding = Finding(kind, check.type, check.name, bugs, list(failures), note, shown.detail, shown.url)
+        finding = Listed(kind, check.type, check.name, bugs, list(failures), note, shown.detail, shown.url)
         yield finding
         if facts.release is not None and failures.keys() - failed_on_release.get(check, {}).keys():
             yield finding._replace(kind=kinds.NEWLY_FAILING, note="")
 
 
-def _weigh(check: Check, failures: _ByVariant, bugs: Sequence[BugFacts], facts: Facts) -> tuple[Kind, str]:
+def _weigh(check: CheckName, failures: _ByVariant, bugs: Sequence[BugFacts], facts: Facts) -> tuple[ListKind, str]:
     """Which list a failure belongs on, and why. `bugs` are those that it fails."""
     is_flaky = all(seen.word is Word.FLAKY for seen in failures.values())
     has_crashed = any(seen.has_crashed for seen in failures.values())
@@ -85,7 +85,9 @@ def _weigh(check: Check, failures: _ByVariant, bugs: Sequence[BugFacts], facts: 
     if is_flaky and not has_crashed:
         return kinds.FLAKY, ""
 
-    unknown = kinds.CRASH if has_crashed else kinds.FAILURE
+    unknown = kinds.FAILURE
+    if has_crashed:
+        unknown = kinds.CRASH
     if not all(_is_expected(seen, bugs) for seen in failures.values()):
         return unknown, ""
     release = facts.release or {}
@@ -97,7 +99,7 @@ def _weigh(check: Check, failures: _ByVariant, bugs: Sequence[BugFacts], facts: 
     return kinds.KNOWN_FAILURE, ""
 
 
-def has_verdict(check: Check, results: Results) -> bool:
+def has_verdict(check: CheckName, results: Results) -> bool:
     return any(checks[check].word is not Word.SKIPPED for checks in results.values() if check in checks)
 
 
@@ -108,7 +110,7 @@ def _is_expected(seen: Seen, bugs: Sequence[BugFacts]) -> bool:
     return any(bug.is_open and not bug.was_closed and seen.word_for(bug.key) in FAILING for bug in bugs)
 
 
-def _passed(check: Check, variant: str, results: Results) -> bool:
+def _passed(check: CheckName, variant: str, results: Results) -> bool:
     """In that variant, or if that has no verdict of it, in any."""
     own = results.get(variant, {}).get(check)
     if own and own.word is not Word.SKIPPED:
@@ -116,7 +118,7 @@ def _passed(check: Check, variant: str, results: Results) -> bool:
     return any(checks[check].word is Word.PASSED for checks in results.values() if check in checks)
 
 
-def _word_of(guard: Guard, bug: BugFacts, variants: Collection[Mapping[Check, Seen]]) -> Word | None:
+def _word_of(guard: GuardFacts, bug: BugFacts, variants: Collection[Mapping[CheckName, Seen]]) -> Word | None:
     """Variants count together, and each test that the name fits has to pass in one. None if it is absent."""
     found = None
     for check in guard.checks:
@@ -130,9 +132,9 @@ def _word_of(guard: Guard, bug: BugFacts, variants: Collection[Mapping[Check, Se
     return found
 
 
-def _missing_guards(facts: Facts) -> Iterator[Finding]:
+def _missing_guards(facts: Facts) -> Iterator[Listed]:
     """Whatever its bug's status is, so that reopening the bug excuses nothing."""
-    missing: dict[tuple[str, str], Finding] = {}
+    missing: dict[tuple[str, str], Listed] = {}
     for bug in facts.bugs:
         for guard in bug.guards:
             finding = _as_missing(guard, bug, facts)
@@ -146,28 +148,33 @@ def _missing_guards(facts: Facts) -> Iterator[Finding]:
         yield missing[key]
 
 
-def _as_missing(guard: Guard, bug: BugFacts, facts: Facts) -> Finding | None:
-    def missing(note: str, variants: Sequence[str] = ()) -> Finding:
-        return Finding(kinds.MISSING_GUARD, guard.type, guard.name, [bug], variants, note)
+def _as_missing(guard: GuardFacts, bug: BugFacts, facts: Facts) -> Listed | None:
+    def missing(note: str, variants: Sequence[str] = ()) -> Listed:
+        return Listed(kinds.MISSING_GUARD, guard.type, guard.name, [bug], variants, note)
 
     if guard.is_bundled or bug.is_bundled:
         return None
     word = _word_of(guard, bug, facts.results.values())
     if word is None:
-        return missing("it has no result") if _has_run_earlier(guard, facts) else None
+        if _has_run_earlier(guard, facts):
+            return missing("it has no result")
+        return None
     if word is Word.SKIPPED:
         # This build has it, so it did not come later.
-        is_due = bug.was_fixed or _has_run_earlier(guard, facts)
-        return missing("it was skipped, or came to no verdict") if is_due else None
+        if bug.was_fixed or _has_run_earlier(guard, facts):
+            return missing("it was skipped, or came to no verdict")
+        return None
     variants = _left_out_of(guard, bug, facts)
-    return missing("the last release ran it in this variant too", variants) if variants else None
+    if variants:
+        return missing("the last release ran it in this variant too", variants)
+    return None
 
 
-def _has_run_earlier(guard: Guard, facts: Facts) -> bool:
+def _has_run_earlier(guard: GuardFacts, facts: Facts) -> bool:
     return any(check in facts.ran_earlier for check in guard.checks)
 
 
-def _left_out_of(guard: Guard, bug: BugFacts, facts: Facts) -> list[str]:
+def _left_out_of(guard: GuardFacts, bug: BugFacts, facts: Facts) -> list[str]:
     """The variants that have dropped it since the last release. A pass in another must not hide what they would say."""
     if not facts.release or len(facts.results) < 2:
         return []
@@ -191,18 +198,18 @@ def _passes(bug: BugFacts, results: Results) -> bool:
     return {_word_of(guard, bug, results.values()) for guard in bug.guards} - {None} == {Word.PASSED}
 
 
-def _bugs(facts: Facts) -> Iterator[Finding]:
+def _bugs(facts: Facts) -> Iterator[Listed]:
     for bug in facts.bugs:
         if bug.is_bundled:
             continue
         if bug.is_open and bug.severity == "critical":
-            yield Finding(kinds.CRITICAL_BUG, kinds.BUG, bug.id, [bug])
+            yield Listed(kinds.CRITICAL_BUG, kinds.BUG, bug.id, [bug])
         kind = _list_for(bug, facts)
         if kind:
-            yield Finding(kind, kinds.BUG, bug.id, [bug])
+            yield Listed(kind, kinds.BUG, bug.id, [bug])
 
 
-def _list_for(bug: BugFacts, facts: Facts) -> Kind | None:
+def _list_for(bug: BugFacts, facts: Facts) -> ListKind | None:
     words = [_word_of(guard, bug, facts.results.values()) for guard in bug.guards]
     if bug.is_open and set(words) == {Word.PASSED}:
         return kinds.NOW_PASSING
@@ -217,10 +224,10 @@ def _list_for(bug: BugFacts, facts: Facts) -> Kind | None:
     return None
 
 
-def _mended_checks(facts: Facts, guarded: Mapping[Check, Mapping[str, BugFacts]]) -> Iterator[Finding]:
+def _mended_checks(facts: Facts, guarded: Mapping[CheckName, Mapping[str, BugFacts]]) -> Iterator[Listed]:
     """Those that guard a fixed bug are listed as that bug."""
     for check in sorted(_failing(facts.release or {})):
         bugs = list(guarded.get(check, {}).values())
         words = {checks[check].word for checks in facts.results.values() if check in checks}
         if words - {Word.SKIPPED} == {Word.PASSED} and all(bug.status != "fixed" for bug in bugs):
-            yield Finding(kinds.NEWLY_FIXED, check.type, check.name, bugs)
+            yield Listed(kinds.NEWLY_FIXED, check.type, check.name, bugs)

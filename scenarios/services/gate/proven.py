@@ -52,25 +52,29 @@ def awaiting_sign_off(gate: Gate) -> list[BugFacts]:
 def proven_bugs(gate: Gate) -> list[Proven]:
     """Each with its evidence. A pass from before the failure is no fix, so the failure must be on an earlier build."""
     facts = awaiting_sign_off(gate)
+    if not facts:
+        return []
     bugs = Bug.objects.in_bulk([bug.key for bug in facts], field_name="key")
     keys = [bug.pk for bug in bugs.values()]
-    series = main_series() if keys else {}
+    series = main_series()
     guards = guards_of(keys, series)
     scenario_failures, outcomes = _scenario_failures(keys, gate), _outcomes(keys, gate.build)
-    names = dict(Build.objects.values_list("pk", "name")) if keys else {}
+    names = dict(Build.objects.values_list("pk", "name"))
 
     found = []
     for each in facts:
         proven = Proven(bugs[each.key], obstacle="its guards have failed only on builds that are not before this one")
         written = {guard.name.casefold(): guard.name for guard in each.guards}
         for guard in guards[proven.bug.pk]:
+            name = written.get(guard.name, guard.name)
             if guard.scenario:
+                line = f"scenario {name} "
                 failure = scenario_failures.get((proven.bug.pk, guard.scenario))
                 if failure or not proven.outcome:
                     proven.outcome = outcomes.get((proven.bug.pk, guard.scenario), proven.outcome)
             else:
+                line = f"test {name} "
                 failure = _test_failure(guard.tests, series, gate)
-            line = f"{'scenario' if guard.scenario else 'test'} {written.get(guard.name, guard.name)} "
             if failure:
                 proven.obstacle = ""
                 line += f"failed on {names[failure]} and "

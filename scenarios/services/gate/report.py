@@ -4,7 +4,7 @@ from scenarios.client.gate import GateBug, GateEntry, GateReport, GateWaiver, Re
 from scenarios.models.quick import path_of
 from scenarios.services.addresses import absolute_url
 from scenarios.services.gate.answer import Gate
-from scenarios.services.gate.findings import BUG, Finding
+from scenarios.services.gate.findings import BUG, Listed
 
 
 def report_of(gate: Gate) -> GateReport:
@@ -28,8 +28,10 @@ def report_of(gate: Gate) -> GateReport:
     )
 
 
-def _entry(finding: Finding, site: str) -> GateEntry:
-    path = path_of("bug", finding.name) if finding.type == BUG else finding.url
+def _entry(finding: Listed, site: str) -> GateEntry:
+    path = finding.url
+    if finding.type == BUG:
+        path = path_of("bug", finding.name)
     return GateEntry(
         id=finding.id,
         kind=finding.kind.name,

@@ -11,7 +11,7 @@ from scenarios.models.gate import Retirement
 from scenarios.services.actor import Actor
 from scenarios.services.bugs import edit_bug, lock_bug, scenario_slugs
 from scenarios.services.gate.announcing import announce
-from scenarios.services.gate.facts import SCENARIO, TEST, Check
+from scenarios.services.gate.facts import SCENARIO, TEST, CheckName
 from scenarios.services.gate.waivers import checked_reason
 from scenarios.services.guards.fitting import fitting_tests, term_of
 from scenarios.services.scenarios import set_archived
@@ -19,7 +19,7 @@ from scenarios.services.timeline import log_event
 from scenarios.text import quoted
 
 
-def bugs_guarded_by(guard: Check) -> list[Bug]:
+def bugs_guarded_by(guard: CheckName) -> list[Bug]:
     if guard.type == SCENARIO:
         bugs = Bug.objects.filter(scenarios__slug=guard.name, scenarios__archived=False)
     elif guard.type == TEST:
@@ -30,7 +30,7 @@ def bugs_guarded_by(guard: Check) -> list[Bug]:
 
 
 @transaction.atomic
-def retire(guard: Check, reason: str, actor: Actor, replacement: str = "") -> Retirement:
+def retire(guard: CheckName, reason: str, actor: Actor, replacement: str = "") -> Retirement:
     """A test leaves its bugs' records, and a scenario is archived. If it still runs and fails, it still blocks."""
     reason = checked_reason(reason)
     successor = _successor(replacement.strip(), guard)
@@ -46,34 +46,34 @@ def retire(guard: Check, reason: str, actor: Actor, replacement: str = "") -> Re
         _change_guards(bug, guard, successor, actor)
         log_event(bug, actor, "retired a guard", new=f"{guard.name}: {reason}")
     for scenario in scenarios:
-        if Check(SCENARIO, scenario.slug) == guard:
+        if CheckName(SCENARIO, scenario.slug) == guard:
             set_archived(scenario, True)
     announce()
     return Retirement.objects.create(
         type=guard.type,
         name=guard.name,
-        replacement=successor.name if successor else "",
+        replacement=replacement.strip(),
         bug_ids=[bug.public_id for bug in bugs],
         reason=reason,
         author=actor.name,
     )
 
 
-def _successor(name: str, guard: Check) -> Check | None:
+def _successor(name: str, guard: CheckName) -> CheckName | None:
     """It has to be known, since a mistyped name would never run and so never be due."""
     if not name:
         return None
     if term_of(name) == term_of(guard.name):
         raise InputError("a guard cannot replace itself")
     if fitting_tests([name])[name]:
-        return Check(TEST, name)
+        return CheckName(TEST, name)
     scenario = Scenario.objects.filter(slug__iexact=name, archived=False).first()
     if scenario is None:
         raise InputError(f"no result names a test {quoted(name)}, and no scenario is called so")
-    return Check(SCENARIO, scenario.slug)
+    return CheckName(SCENARIO, scenario.slug)
 
 
-def _change_guards(bug: Bug, guard: Check, successor: Check | None, actor: Actor) -> None:
+def _change_guards(bug: Bug, guard: CheckName, successor: CheckName | None, actor: Actor) -> None:
     tests: Sequence[str] = lock_bug(bug).values.get("tests", [])
     changes: dict[str, object] = {}
     if guard.type == TEST:

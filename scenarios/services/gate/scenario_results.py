@@ -9,8 +9,8 @@ from scenarios.models.bulk import batches
 from scenarios.models.history import Shard
 from scenarios.models.runs import Build, Run
 from scenarios.services.currency import outdated_among, standing_run
-from scenarios.services.gate.ancestry import Ancestry
-from scenarios.services.gate.facts import PASSED, SCENARIO, SKIPPED, Check, Seen, Word
+from scenarios.services.gate.ancestry import EarlierBuilds
+from scenarios.services.gate.facts import PASSED, SCENARIO, SKIPPED, CheckName, Seen, Word
 from scenarios.services.overview.marks import Mark, read_marks
 from scenarios.verification.results import Result, Verdict
 
@@ -29,7 +29,7 @@ class ScenarioResults:
         self._suites = list(build.suites.filter(is_dirty=False))
         variants = {suite.pk: suite.variant for suite in self._suites}
         marks = read_marks(counting_runs().filter(build=build))
-        slugs = dict(Scenario.objects.values_list("pk", "slug")) if marks else {}
+        slugs = dict(Scenario.objects.values_list("pk", "slug"))
         self._outdated: set[int] = set()
         if not (build.commit or as_it_was):
             self._outdated = outdated_among({mark.version for mark in marks})
@@ -41,13 +41,15 @@ class ScenarioResults:
         unusual = [mark.pk for mark in standing.values() if not _passes_plainly(mark)]
         runs = Run.objects.select_related("judgement").in_bulk(unusual)
 
-        self.by_variant: dict[str, dict[Check, Seen]] = {}
+        self.by_variant: dict[str, dict[CheckName, Seen]] = {}
         for (variant, scenario), mark in standing.items():
-            seen = _seen(runs[mark.pk]) if mark.pk in runs else PASSED
+            seen = PASSED
+            if mark.pk in runs:
+                seen = _seen(runs[mark.pk])
             # A failure stands until the scenario is run again, or editing it would be a way through the gate.
             if seen.word is Word.PASSED and mark.version in self._outdated:
                 seen = SKIPPED
-            self.by_variant.setdefault(variant, {})[Check(SCENARIO, slugs[scenario])] = seen
+            self.by_variant.setdefault(variant, {})[CheckName(SCENARIO, slugs[scenario])] = seen
         self._absent = self._add_absent(slugs)
 
     def _standing(self, marks: list[Mark]) -> Mark:
@@ -68,7 +70,7 @@ class ScenarioResults:
         for suite in self._suites:
             checks = self.by_variant.setdefault(suite.variant, {})
             for slug in suite.scenarios:
-                check = Check(SCENARIO, stored.get(slug.casefold(), slug))
+                check = CheckName(SCENARIO, stored.get(slug.casefold(), slug))
                 if check not in checks:
                     checks[check] = SKIPPED
                     lacking.add(suite.variant)
@@ -100,7 +102,9 @@ def _passes_plainly(mark: Mark) -> bool:
 
 def _seen(run: Run) -> Seen:
     result = run.result
-    word = Word.FAILED if run.known_open else _WORDS[result.verdict]
+    word = _WORDS[result.verdict]
+    if run.known_open:
+        word = Word.FAILED
     bugs = {bug.casefold(): _WORDS[verdict] for bug, verdict in result.bugs.items()}
     if run.flaky:
         word = Word.FLAKY
@@ -119,7 +123,9 @@ def _what_failed(result: Result) -> str:
     return result.summary
 
 
-def scenarios_that_ran(checks: Iterable[Check], ancestry: Ancestry, *, passing: bool = False) -> set[Check]:
+def scenarios_that_ran(
+    checks: Iterable[CheckName], ancestry: EarlierBuilds, *, passing: bool = False
+) -> set[CheckName]:
     """Those that came to a verdict on an earlier build, or that were `passing` there.
 
     A scenario's first build mostly settles it. If not, only the builds that arrived after that one are looked at.
@@ -140,4 +146,4 @@ def scenarios_that_ran(checks: Iterable[Check], ancestry: Ancestry, *, passing: 
         for later in batches(sorted(ancestry.arrived_after(min(unsettled.values())))):
             matches = runs.filter(scenario__slug__in=unsettled, build__in=later)
             found.update(matches.values_list("scenario__slug", flat=True).distinct())
-    return {Check(SCENARIO, slug) for slug in found}
+    return {CheckName(SCENARIO, slug) for slug in found}

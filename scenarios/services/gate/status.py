@@ -15,7 +15,9 @@ def send_gate(client: Client, report: SuiteReport) -> str:
     """Says what it did, or "" if there was nothing to do."""
     build = report.suite.build
     gate = gate_of(build)
-    state = "success" if gate.ship else "failure"
+    state = "failure"
+    if gate.ship:
+        state = "success"
     status = state, gate.summary[:_LONGEST_DESCRIPTION], absolute_url(gate.url)
     noted = " ".join(status)
     told = GateStatus.objects.filter(build=build)

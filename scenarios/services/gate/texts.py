@@ -54,7 +54,9 @@ def as_text(report: GateReport) -> str:
     """The answer comes last, where the end of a CI log has it. Every blocker is listed, and the first of the rest."""
     lines = []
     for section in [*_notes(report, _PLAIN), *_decisions(report, _PLAIN), *_blockers(report, _PLAIN)]:
-        shown = section.lines[:_MOST_IN_A_TERMINAL] if section.is_cut else section.lines
+        shown = section.lines
+        if section.is_cut:
+            shown = shown[:_MOST_IN_A_TERMINAL]
         lines += [f"{section.heading} ({len(section.lines):,})", *(f"  {line}" for line in shown)]
         if len(shown) < len(section.lines):
             lines.append(f"  and {len(section.lines) - len(shown):,} more")
@@ -76,7 +78,9 @@ def as_markdown(report: GateReport) -> str:
 
 
 def _verdict(report: GateReport, style: _Style) -> str:
-    return f"{style.name(report.build)} {'can' if report.ship else 'cannot'} ship"
+    if report.ship:
+        return f"{style.name(report.build)} can ship"
+    return f"{style.name(report.build)} cannot ship"
 
 
 def _basis(report: GateReport, style: _Style) -> str:
@@ -114,7 +118,9 @@ def _grouped(entries: Sequence[GateEntry], style: _Style) -> Iterator[tuple[str,
 def _entry(entry: GateEntry, style: _Style) -> str:
     if entry.type == BUG:
         return f"{style.name(entry.name)} {style.words(entry.bugs[0].title)}"
-    line = entry.name if entry.type == BUILD else f"{entry.type} {style.name(entry.name)}"
+    line = entry.name
+    if entry.type != BUILD:
+        line = f"{entry.type} {style.name(entry.name)}"
     if entry.variants:
         line += f" in {', '.join(map(style.name, entry.variants))}"
     if entry.bugs:

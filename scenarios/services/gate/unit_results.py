@@ -5,25 +5,25 @@ from collections.abc import Mapping
 from scenarios.models.guards import UnitTest
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
-from scenarios.services.gate.ancestry import Ancestry
-from scenarios.services.gate.facts import PASSED, SKIPPED, TEST, Check, Seen, Word
+from scenarios.services.gate.ancestry import EarlierBuilds
+from scenarios.services.gate.facts import PASSED, SKIPPED, TEST, CheckName, Seen, Word
 from scenarios.services.guards.results import counting_runs, texts_of, unpack_states
 from scenarios.verification.unit_results import Results, keys_in
 
 _LONGEST_DETAIL = 200
 
 
-def checks_of_tests() -> dict[int, Check]:
+def checks_of_tests() -> dict[int, CheckName]:
     """By key. Ask after reading the results, so that none of them names a test that came meanwhile."""
     checks = {}
     for key, group, name in UnitTest.objects.values_list("pk", "group", "name"):
-        checks[key] = Check(TEST, f"{group}::{name}" if group else name)
+        checks[key] = CheckName(TEST, f"{group}::{name}".removeprefix("::"))
     return checks
 
 
 def seen_tests(
-    results: Results, checks: Mapping[int, Check], guards: int, texts: Mapping[int, str], address: str = ""
-) -> dict[Check, Seen]:
+    results: Results, checks: Mapping[int, CheckName], guards: int, texts: Mapping[int, str], address: str = ""
+) -> dict[CheckName, Seen]:
     """A program that fails only because its function does is no second failure, unless it is among the `guards`."""
     seen = {checks[key]: PASSED for key in keys_in(results.passed)}
     seen.update((checks[key], SKIPPED) for key in keys_in(results.skipped))
@@ -31,7 +31,7 @@ def seen_tests(
     for word, tests in ((Word.FLAKY, results.flaky), (Word.FAILED, results.failed | results.errors)):
         for key in keys_in(tests & counting):
             first_line = texts.get(key, "").strip().partition("\n")[0]
-            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=address)
+            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=f"{address}{key}/")
     return seen
 
 
@@ -40,11 +40,11 @@ def failure_texts(build: Build) -> dict[int, str]:
 
 
 def address_of_tests(build: Build) -> str:
-    """The page that shows its tests' results."""
-    return path_of("build", build.pk)
+    """What the address of each test's result starts with. `reverse` would work it out anew for thousands."""
+    return path_of("unit_result", build.pk, 0).removesuffix("0/")
 
 
-def tests_that_ran(tests: int, ancestry: Ancestry, *, passing: bool = False) -> int:
+def tests_that_ran(tests: int, ancestry: EarlierBuilds, *, passing: bool = False) -> int:
     """Those of a set that came to a verdict on an earlier build, or that were `passing` there."""
     if not tests:
         return 0
@@ -52,7 +52,9 @@ def tests_that_ran(tests: int, ancestry: Ancestry, *, passing: bool = False) -> 
     found = 0
     for batch in ancestry.nearest_first():
         for results in unpack_states(set(runs.filter(build__in=batch).values_list("states", flat=True))).values():
-            found |= tests & (results.passed if passing else results.present & ~results.skipped)
+            found |= tests & results.passed
+            if not passing:
+                found |= tests & results.present & ~results.skipped
         if found == tests:
             break
     return found

@@ -124,6 +124,19 @@ def effect_of(signoff: SignOff, main: Sequence[Sighting], history: History) -> E
     return effect if effect.start or is_on_no_branch else None
 
 
+def grounds_of(signoff: SignOff, named: Sequence[Sighting], main: Sequence[Sighting], history: History) -> set[int]:
+    """The runs without which a sign-off would take effect, or be contradicted, somewhere else."""
+    spots = set(_floors(signoff, main, history).values())
+    runs = set()
+    effect = effect_of(signoff, main, history)
+    if effect:
+        spots.update(effect.passes.values())
+        for sightings in (main, named):
+            failures = [seen.run for seen in sightings if seen.has_failed and effect.is_before(seen)]
+            runs.update(failures[:1])
+    return runs | {seen.run for seen in main if seen.spot in spots}
+
+
 def _first_passes(signoff: SignOff, main: Sequence[Sighting], history: History) -> dict[tuple[str, int], Spot]:
     """A pass from before the bug came in proves nothing of its fix, so those that are surely earlier are left out."""
     if not main:

@@ -55,7 +55,7 @@ class Bar:
         shown = [piece for piece in self.pieces if piece.count]
         for piece in shown:
             piece.size = max(length * piece.count / self.total, _LEAST_SIZE)
-        squeeze = min(1, 100 / sum(piece.size for piece in shown)) if shown else 1
+        squeeze = 100 / max(sum(piece.size for piece in shown), 100)
         start = 0.0
         for piece in shown:
             piece.start, piece.size = round(start, 2), round(piece.size * squeeze, 2)

@@ -57,7 +57,9 @@ def _open_or_fixed(term: str = "") -> QuerySet[Bug]:
 
 
 def _term_for(component: str) -> str:
-    return str(Term.filter("component", component)) if component else ""
+    if not component:
+        return ""
+    return str(Term.filter("component", component))
 
 
 def over_time(component: str = "") -> OverTime:

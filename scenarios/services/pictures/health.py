@@ -34,8 +34,10 @@ class Health:
 def main_line_health() -> Health:
     places = Place.objects.filter(line=MAIN).select_related("build").order_by("-rank")[:_BUILDS]
     builds = [place.build for place in places]
-    branch = name_of(MAIN) if builds else ""
-    if not builds:
+    branch = ""
+    if builds:
+        branch = name_of(MAIN)
+    else:
         builds = list(Build.objects.filter(commit="").order_by("-position")[:_BUILDS])
     bars = _bars(builds[::-1])
     return Health(branch, side_by_side(bars, max(len(bars), _FEWEST_PLACES)), _evidence())

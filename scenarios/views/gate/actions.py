@@ -14,7 +14,7 @@ from scenarios.errors import UserError
 from scenarios.models.runs import Build
 from scenarios.services.gate import retiring, waivers
 from scenarios.services.gate.answer import gate_of
-from scenarios.services.gate.facts import Check
+from scenarios.services.gate.facts import CheckName
 from scenarios.services.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven, stamp_facts
 from scenarios.text import storable
 from scenarios.views.access import editor_view, reader_view
@@ -51,13 +51,16 @@ class ProvenForm(forms.Form):
 
 def _gate_address(request: Request, pk: int) -> str:
     address = reverse("gate", args=[pk])
-    if against := request.GET.get("against"):
+    against = request.GET.get("against")
+    if against:
         address += f"?{urlencode({'against': against})}"
     return address
 
 
 def _sent(request: Request) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
+    if request.method == "POST":
+        return request.POST
+    return None
 
 
 def _form_page(request: Request, template: str, form: forms.Form, build: Build, **context: object) -> HttpResponse:
@@ -92,7 +95,7 @@ def withdraw(request: Request, pk: int, number: int) -> HttpResponse:
 @editor_view
 def retire(request: Request, pk: int) -> HttpResponse:
     build = get_object_or_404(Build, pk=pk)
-    guard = Check(request.GET.get("type", ""), storable(request.GET.get("name", "")))
+    guard = CheckName(request.GET.get("type", ""), storable(request.GET.get("name", "")))
     form = RetirementForm(_sent(request))
     if form.is_valid():
         try:

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_safe
 from scenarios.errors import UserError
 from scenarios.models.history import BuildAlias
 from scenarios.models.runs import Build
-from scenarios.services.builds import get_build
-from scenarios.services.gate.answer import Gate, gate_of
-from scenarios.services.gate.findings import Finding, Kind
+from scenarios.services.gate.answer import Gate, gate_against
+from scenarios.services.gate.findings import Listed, ListKind
 from scenarios.services.gate.proven import awaiting_sign_off
 from scenarios.services.gate.report import report_of
 from scenarios.services.gate.texts import as_markdown
@@ -26,19 +25,16 @@ _OFFERED_TAGS = 30
 
 
 class Section(NamedTuple):
-    kind: Kind
-    shown: list[Finding]
+    kind: ListKind
+    shown: list[Listed]
     total: int
 
 
 def asked_gate(request: Request, pk: int) -> Gate:
-    build = get_object_or_404(Build, pk=pk)
-    against = request.GET.get("against", "").strip()
-    return gate_of(build, get_build(against) if against else None)
+    return gate_against(get_object_or_404(Build, pk=pk), request.GET.get("against", ""))
 
 
-def _sections(gate: Gate, *, blocking: bool) -> list[Section]:
-    most = _SHOWN_BLOCKERS if blocking else _SHOWN_NOTES
+def _sections(gate: Gate, most: int, *, blocking: bool) -> list[Section]:
     return [Section(kind, findings[:most], len(findings)) for kind, findings in gate.lists if kind.blocks is blocking]
 
 
@@ -58,7 +54,8 @@ def gate_page(request: Request, pk: int) -> HttpResponse:
         if kind.name == request.GET.get("list"):
             page = paginate(request, findings)
             context |= {"page": page, "whole": Section(kind, list(page), len(findings))}
-    context |= {"blocking": _sections(gate, blocking=True), "informing": _sections(gate, blocking=False)}
+    context["blocking"] = _sections(gate, _SHOWN_BLOCKERS, blocking=True)
+    context["informing"] = _sections(gate, _SHOWN_NOTES, blocking=False)
     return render_page(request, "gate/gate.html", context)
 
 

@@ -14,7 +14,7 @@ from tests.support.git import Repository
 from tests.support.programs import installed
 from tests.support.site import ROOT, free_port, wait_until
 
-RUN_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "ci.md").read_text(), re.DOTALL)
+RUN_JOB, GATE_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "ci.md").read_text(), re.DOTALL)
 
 
 class Runner:
@@ -23,6 +23,12 @@ class Runner:
         self.origin = origin
         self.contexts = {"vars.XCEWEB_URL": url, "secrets.XCEWEB_TOKEN": token}
         self.jobs = 0
+
+    def variables_of(self, part):
+        return {
+            name: re.sub(r"\$\{\{ (\S+) }}", lambda match: self.contexts[match[1]], str(value))
+            for name, value in part.get("env", {}).items()
+        }
 
     def start(self, workflow, commit, ref, **variables):
         """Runs every step but the last, which is left running. Returns that and its log."""
@@ -36,10 +42,10 @@ class Runner:
         [job] = yaml.safe_load(workflow)["jobs"].values()
         checkout, *steps, last = job["steps"]
         assert checkout == {"uses": "actions/checkout@v4"}
+        variables |= self.variables_of(job)
         for step in steps:
             subprocess.run(["bash", "-ec", step["run"]], cwd=clone.path, env=variables, check=True)
-        for name, value in last["env"].items():
-            variables[name] = re.sub(r"\$\{\{ (\S+) }}", lambda match: self.contexts[match[1]], str(value))
+        variables |= self.variables_of(last)
         log = self.folder / f"job-{self.jobs}.log"
         with log.open("w") as output:
             command = ["bash", "-ec", last["run"]]
@@ -95,3 +101,18 @@ def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_s
     for job in refused:
         code, log = ended(*job)
         assert (code != 0, "This needs the editor role." in log) == (True, True), log
+
+
+def test_the_documented_gate_blocks_a_tag_with_a_leak_and_passes_its_fix(site, tmp_path):
+    for program in ("cc", "make"):
+        installed(program)
+    write_example(tmp_path / "origin")
+    origin = Repository(tmp_path / "origin")
+    leak, fixed = origin.git("rev-parse", "leak^{}", "v0.4^{}").split()
+    token = site.account()
+    runner = Runner(tmp_path, origin, site.serve("--workers", 1), token)
+
+    code, log = ended(*runner.start(GATE_JOB, leak, "refs/tags/v0.4-rc1"))
+    assert (code, "v0.4-rc1 cannot ship" in log, "test_kill_releases_slots" in log) == (1, True, True), log
+    code, log = ended(*runner.start(GATE_JOB, fixed, "refs/tags/v0.4"))
+    assert (code, log.splitlines()[-1]) == (0, "v0.4 can ship. Nothing blocks it."), log

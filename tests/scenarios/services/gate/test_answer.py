@@ -11,7 +11,7 @@ from scenarios.models import Scenario
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bugs import edit_bug, get_bug, values_of
 from scenarios.services.gate.answer import gate_named, gate_of
-from scenarios.services.gate.facts import Check
+from scenarios.services.gate.facts import CheckName
 from scenarios.services.gate.retiring import retire
 from scenarios.services.gate.waivers import waive, withdraw_waiver
 from scenarios.services.guards.importing import import_cases, withdraw_results
@@ -212,11 +212,11 @@ def test_a_retired_test_is_due_no_more_and_stays_on_the_report(commits):
     guarded_bug("Test_Kill")
     commits.test("a", test_kill="passed")
     commits.test("b")
-    retire(Check("test", "test_kill"), "Kill is gone", EDITOR)
+    retire(CheckName("test", "test_kill"), "Kill is gone", EDITOR)
     assert listed("b") == (True, [("unguarded", "bug-7")])
     assert [(each.name, each.bug_ids) for each in gate_of(build_of("b")).retirements] == [("test_kill", ["bug-7"])]
     with pytest.raises(NotFoundError, match="retired already"):
-        retire(Check("test", "test_kill"), "Again", EDITOR)
+        retire(CheckName("test", "test_kill"), "Again", EDITOR)
 
 
 def test_a_scenario_is_replaced_only_by_a_guard_that_is_known(commits):
@@ -224,8 +224,8 @@ def test_a_scenario_is_replaced_only_by_a_guard_that_is_known(commits):
     commits.play("a", PASS)
     commits.test("b", test_kill="passed")
     with pytest.raises(InputError, match="no result names a test"):
-        retire(Check("scenario", "leak"), "Now a unit test", EDITOR, "test_kil")
-    retire(Check("scenario", "leak"), "Now a unit test", EDITOR, "test_kill")
+        retire(CheckName("scenario", "leak"), "Now a unit test", EDITOR, "test_kil")
+    retire(CheckName("scenario", "leak"), "Now a unit test", EDITOR, "test_kill")
     assert (values_of(get_bug("bug-7"))["tests"], Scenario.objects.get().archived) == (["test_kill"], True)
     assert listed("b") == (True, [])
 
@@ -233,5 +233,5 @@ def test_a_scenario_is_replaced_only_by_a_guard_that_is_known(commits):
 def test_retiring_a_guard_that_still_fails_lets_nothing_through(commits):
     guarded_bug("test_kill")
     commits.test("a", test_kill="failed")
-    retire(Check("test", "test_kill"), "It is in the way", EDITOR)
+    retire(CheckName("test", "test_kill"), "It is in the way", EDITOR)
     assert listed("a") == (False, [("failure", "queue::test_kill"), ("unguarded", "bug-7")])

@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenarios.services.gate.facts import PASSED, SKIPPED, BugFacts, Check, Facts, Guard, Seen, Word
+from scenarios.services.gate.facts import PASSED, SKIPPED, BugFacts, CheckName, Facts, GuardFacts, Seen, Word
 from scenarios.services.gate.policy import can_ship, findings_of
 
-KILL, OTHER, LEAK = Check("test", "test_kill"), Check("test", "test_other"), Check("scenario", "leak")
+KILL, OTHER, LEAK = CheckName("test", "test_kill"), CheckName("test", "test_other"), CheckName("scenario", "leak")
 FAILED, FLAKY = Seen(Word.FAILED), Seen(Word.FLAKY)
 KNOWN_OPEN = Seen(Word.FAILED, known_open=True)
 CRASHED = Seen(Word.FAILED, has_crashed=True)
 
 
 def bug(status, *checks, key="bug-1", **facts):
-    return BugFacts(key, key, "A bug", status, guards=[Guard(*check, [check]) for check in checks], **facts)
+    return BugFacts(key, key, "A bug", status, guards=[GuardFacts(*check, [check]) for check in checks], **facts)
 
 
 def listed(results, *bugs, **facts):
@@ -78,8 +78,8 @@ def test_a_guard_is_due_once_it_has_run_on_an_ancestor_unless_it_is_bundled():
 
 
 def test_a_name_that_fits_several_tests_needs_them_all_to_pass():
-    small, large = Check("test", "test_size[small]"), Check("test", "test_size[large]")
-    sized = bug("fixed")._replace(guards=[Guard("test", "test_size", [small, large])])
+    small, large = CheckName("test", "test_size[small]"), CheckName("test", "test_size[large]")
+    sized = bug("fixed")._replace(guards=[GuardFacts("test", "test_size", [small, large])])
     assert listed({small: PASSED, large: PASSED}, sized) == (True, [])
     assert listed({small: PASSED, large: SKIPPED}, sized) == (False, [("missing_guard", "test_size")])
     assert listed({small: PASSED, large: FAILED}, sized) == (False, [("failing_guard", "test_size[large]")])

@@ -1,0 +1,1 @@
+"""Dropping old results that nothing rests on."""
