@@ -29,13 +29,17 @@ class Usage(NamedTuple):
     @property
     def share(self) -> float | None:
         """What a meter shows; None where none can be drawn."""
-        drawable = 0 < self.capacity < math.inf and math.isfinite(self.used)
-        return self.used / self.capacity if drawable else None
+        if 0 < self.capacity < math.inf and math.isfinite(self.used):
+            return self.used / self.capacity
+        return None
 
     @property
     def excess_scalings(self) -> int:
         """How many divisions by 1024 bring `used` within capacity; 0 if none does."""
-        return next((n for n in range(1, 7) if self.used / 1024**n <= self.capacity), 0)
+        for times in range(1, 7):
+            if self.used / 1024**times <= self.capacity:
+                return times
+        return 0
 
 
 class Finding(NamedTuple):
@@ -46,17 +50,28 @@ class Finding(NamedTuple):
     pool: Value | None = None
 
 
+def capacity_of(cluster: Cluster, definition: Definition, values: Mapping[str, Value]) -> Number | None:
+    """In the consumable's own unit. `values` are one worker's, or the pool's."""
+    bound = cluster.bound_of(definition)
+    if bound is None:
+        return None
+    limit = values.get(bound.name) or cluster.shared.get(bound.name)
+    if limit is None:
+        return None
+    capacity = limit.number
+    if capacity is not None and definition.scale and bound.scale and definition.scale != bound.scale:
+        return capacity * bound.scale / definition.scale
+    return capacity
+
+
 def usage_of(cluster: Cluster, definition: Definition, values: Mapping[str, Value]) -> Usage | None:
     """`values` are one worker's, or the pool's."""
     value = values.get(definition.name)
-    bound = cluster.definitions_by_name.get(definition.capacity_name)
-    if not definition.consumable or value is None or value.number is None or bound is None:
+    if not definition.consumable or value is None or value.number is None:
         return None
-    limit = values.get(bound.name) or cluster.shared.get(bound.name)
-    if limit is None or (capacity := limit.number) is None:
+    capacity = capacity_of(cluster, definition, values)
+    if capacity is None:
         return None
-    if definition.scale and bound.scale and definition.scale != bound.scale:
-        capacity = capacity * bound.scale / definition.scale
     return Usage(value.used, capacity)
 
 
@@ -66,18 +81,29 @@ def value_findings(cluster: Cluster, definition: Definition, values: Mapping[str
         if values is cluster.shared and definition.cluster_wide:
             yield Finding(Kind.NO_POOL_VALUE, definition)
         return
-    if (valtype := value.valtype) is not definition.valtype:
-        yield Finding(Kind.WRONG_TYPE if valtype else Kind.UNKNOWN_TAG, definition, value)
-    if (number := value.number) is not None:
+
+    valtype = value.valtype
+    if valtype is None:
+        yield Finding(Kind.UNKNOWN_TAG, definition, value)
+    elif valtype is not definition.valtype:
+        yield Finding(Kind.WRONG_TYPE, definition, value)
+
+    number = value.number
+    if number is not None:
         used = value.used
         if not (math.isfinite(number) and math.isfinite(used)):
             yield Finding(Kind.NOT_FINITE, definition, value)
         elif number < 0 or used < 0:
             yield Finding(Kind.NEGATIVE, definition, value)
-        if 0 < used < math.inf and (usage := usage_of(cluster, definition, values)) and used > usage.capacity:
-            yield Finding(Kind.OVER_CAPACITY, definition, value, usage)
-    if definition.cluster_wide and (pool := cluster.shared.get(definition.name)) and _differs(value, pool):
-        yield Finding(Kind.REPLICA_DIFFERS, definition, value, pool=pool)
+        if 0 < used < math.inf:
+            usage = usage_of(cluster, definition, values)
+            if usage and used > usage.capacity:
+                yield Finding(Kind.OVER_CAPACITY, definition, value, usage)
+
+    if definition.cluster_wide:
+        pool = cluster.shared.get(definition.name)
+        if pool and _differs(value, pool):
+            yield Finding(Kind.REPLICA_DIFFERS, definition, value, pool=pool)
 
 
 def _differs(replica: Value, pool: Value) -> bool:

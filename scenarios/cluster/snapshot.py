@@ -47,6 +47,10 @@ class Cluster:
             raise NotFoundError(f"there is no resource {quoted(name)}{suggest(name, self.definitions_by_name)}")
         return self.definitions_by_name[name]
 
+    def bound_of(self, definition: Definition) -> Definition | None:
+        """The resource whose value is a consumable's capacity. `mem` has none where `maxmem` is not defined."""
+        return self.definitions_by_name.get(definition.capacity_name)
+
     def worker(self, name: str) -> Worker:
         if name not in self.workers_by_name:
             raise NotFoundError(f"there is no worker {quoted(name)}{suggest(name, self.workers_by_name)}")

@@ -1,12 +1,15 @@
-"""One value as a table shows it: the very fields of its terminal line, with its meter and findings."""
+"""One value as a table shows it: the fields of its terminal line, made easy to read, with its meter and findings."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from scenarios.cluster import Cluster, Definition, Value
+from scenarios.cluster import Cluster, Definition, Unit, Value
 from scenarios.cluster.findings import Finding, usage_of, value_findings
 from scenarios.formatters.lines import Fields
+from scenarios.formatters.numbers import percent, split_amount, without_spare_zeros
 from scenarios.formatters.stages import Stages
+
+_RAW_LABELS = {Unit.BYTES: "B", Unit.MEGABYTES: "MB", Unit.NONE: ""}
 
 
 class Meter(NamedTuple):
@@ -18,29 +21,82 @@ class Meter(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.percent:,.0f}%" if abs(self.percent) < 1e9 else f"{self.percent:.0e}%"
+        return percent(self.percent)
+
+    @property
+    def filled(self) -> str:
+        return f"{self.percent:g}"
 
 
-class Cell(NamedTuple):
-    """`value` is None where nothing was reported."""
+class TableFigure(NamedTuple):
+    """One field of a line. `lead` is what is read first, and `raw` the exact figure behind a scaled one."""
+
+    key: str
+    lead: str
+    raw: str = ""
+
+
+class ValueCell(NamedTuple):
+    """`value` is None where nothing was reported. `is_quirky` says that a past build printed it differently."""
 
     definition: Definition
     value: Value | None
     fields: Fields
     meter: Meter | None
     findings: list[Finding]
+    is_quirky: bool = False
+
+    @property
+    def figures(self) -> list[TableFigure]:
+        return [self._figure(key, text) for key, text in self.fields]
+
+    @property
+    def value_figures(self) -> list[TableFigure]:
+        """For a table in which `used` has a column of its own."""
+        return [self._figure(key, text) for key, text in self.fields if key != "used"]
+
+    @property
+    def has_used(self) -> bool:
+        """Not for a consumable in the older layout, or one that arrived as a string."""
+        return [key for key, _ in self.fields] == ["value", "used"]
+
+    @property
+    def used_figure(self) -> TableFigure | None:
+        for key, text in self.fields:
+            if key == "used":
+                return self._figure(key, text)
+        return None
+
+    def _figure(self, key: str, text: str) -> TableFigure:
+        # A past build's fault is what the reader came to see, so it is not tidied away.
+        if self.is_quirky or self.value is None or self.value.number is None:
+            return TableFigure(key, text)
+        raw, scaled = split_amount(text)
+        if not raw:
+            return TableFigure(key, scaled)
+        raw = f"{without_spare_zeros(raw)} {_RAW_LABELS[self.definition.effective_unit]}".strip()
+        if scaled in ("", raw):
+            return TableFigure(key, raw)
+        return TableFigure(key, scaled, raw)
 
 
-def cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], stages: Stages) -> Cell:
+Cell = ValueCell  # Its name in 1.0.0.
+
+
+def cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], stages: Stages) -> ValueCell:
     """`values` are one worker's, or `cluster.shared`."""
+    findings = list(value_findings(cluster, definition, values))
     value = values.get(definition.name)
-    print_fields = stages.pool_fields if values is cluster.shared else stages.worker_fields
+    if value is None:
+        return ValueCell(definition, None, (), None, findings)
+
+    print_fields = Stages.pool_fields if values is cluster.shared else Stages.worker_fields
+    fields = print_fields(stages, definition, value)
+    correct = Stages(stages.units)
+    is_quirky = stages != correct and fields != print_fields(correct, definition, value)
+
+    meter = None
     usage = usage_of(cluster, definition, values)
-    share = usage.share if usage else None
-    return Cell(
-        definition,
-        value,
-        print_fields(definition, value) if value else (),
-        None if share is None else Meter(share * 100),
-        list(value_findings(cluster, definition, values)),
-    )
+    if usage and usage.share is not None:
+        meter = Meter(usage.share * 100)
+    return ValueCell(definition, value, fields, meter, findings, is_quirky)

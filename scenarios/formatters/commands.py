@@ -1,11 +1,11 @@
 """The commands that xceweb can print, and the lines of each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from scenarios.cluster import Cluster, Value, Worker
+from scenarios.cluster import Cluster, Definition, Value, Worker
 from scenarios.errors import InputError
 from scenarios.formatters.lines import Line, Role
 from scenarios.formatters.numbers import fixed
@@ -13,6 +13,8 @@ from scenarios.formatters.stages import Stages, word
 from scenarios.text import quoted
 
 ALL = "all"
+# How xceweb asks for the one worker or resource that is called `all`. XCE itself has no way to.
+_NAMED_ALL = f'"{ALL}"'
 _COMMAND = re.compile(r"(info\s+worker|info\s+resource|trace)\s+(\S.*)", re.IGNORECASE | re.ASCII)
 
 
@@ -26,6 +28,20 @@ class Command(NamedTuple):
     view: View
     target: str = ALL
 
+    @classmethod
+    def about(cls, view: View, name: str) -> "Command":
+        """The command for one worker or resource, whatever it is called."""
+        if name == ALL:
+            return cls(view, _NAMED_ALL)
+        return cls(view, name)
+
+    @property
+    def name(self) -> str:
+        """Of the one worker or resource that it is about."""
+        if self.target == _NAMED_ALL:
+            return ALL
+        return self.target
+
     def __str__(self) -> str:
         return f"{self.view} {self.target}"
 
@@ -33,7 +49,10 @@ class Command(NamedTuple):
 def find_command(text: str) -> Command | None:
     """None for any other command, such as `info job 7`."""
     found = _COMMAND.fullmatch(text.strip())
-    return Command(View(" ".join(found[1].lower().split())), found[2]) if found else None
+    if found is None:
+        return None
+    view = " ".join(found[1].lower().split())
+    return Command(View(view), found[2])
 
 
 def parse_command(text: str) -> Command:
@@ -47,13 +66,26 @@ def parse_command(text: str) -> Command:
 
 def render(cluster: Cluster, command: Command, stages: Stages) -> Iterator[Line]:
     if command.view is View.RESOURCE:
-        everything = filter(stages.listed, cluster.definitions)
-        for definition in everything if command.target == ALL else [cluster.definition(command.target)]:
+        for definition in _definitions_meant(cluster, command, stages):
             yield from stages.describe(stages, cluster, definition)
-        return
-    lines = worker_lines if command.view is View.WORKER else trace_lines
-    for worker in cluster.workers if command.target == ALL else [cluster.worker(command.target)]:
-        yield from lines(cluster, worker, stages)
+    elif command.view is View.WORKER:
+        for worker in _workers_meant(cluster, command):
+            yield from worker_lines(cluster, worker, stages)
+    else:
+        for worker in _workers_meant(cluster, command):
+            yield from trace_lines(cluster, worker, stages)
+
+
+def _definitions_meant(cluster: Cluster, command: Command, stages: Stages) -> Sequence[Definition]:
+    if command.target == ALL:
+        return [definition for definition in cluster.definitions if stages.listed(definition)]
+    return [cluster.definition(command.name)]
+
+
+def _workers_meant(cluster: Cluster, command: Command) -> Sequence[Worker]:
+    if command.target == ALL:
+        return cluster.workers
+    return [cluster.worker(command.name)]
 
 
 def worker_lines(cluster: Cluster, worker: Worker, stages: Stages) -> list[Line]:
@@ -62,24 +94,30 @@ def worker_lines(cluster: Cluster, worker: Worker, stages: Stages) -> list[Line]
     metrics: list[Line] = []
     for definition in cluster.definitions:
         name = definition.name
-        if value := worker.values.get(name):
-            section, indent = (metrics, "    ") if definition.load_metric else (lines, "  ")
-            fields = stages.worker_fields(definition, value)
-            section.append(Line(Role.VALUE, f"{indent}resource {name}: ", fields, host, name))
+        value = worker.values.get(name)
+        if value is None:
+            continue
+        fields = stages.worker_fields(definition, value)
+        if definition.load_metric:
+            metrics.append(Line(Role.VALUE, f"    resource {name}: ", fields, host, name))
+        else:
+            lines.append(Line(Role.VALUE, f"  resource {name}: ", fields, host, name))
     if metrics:
         lines += [Line(Role.HEADING, "  load metrics:", worker=host), *metrics]
     return lines
 
 
 def trace_lines(cluster: Cluster, worker: Worker, stages: Stages) -> list[Line]:
-    return [
-        trace_line(worker.name, definition.name, value)
-        for definition in cluster.definitions
-        if (value := worker.values.get(definition.name)) and stages.traced(value)
-    ]
+    lines = []
+    for definition in cluster.definitions:
+        value = worker.values.get(definition.name)
+        if value and stages.traced(value):
+            lines.append(trace_line(worker.name, definition.name, value))
+    return lines
 
 
 def trace_line(host: str, resource: str, value: Value) -> Line:
-    text = word(value) if (number := value.number) is None else fixed(number, 6)
+    number = value.number
+    text = word(value) if number is None else fixed(number, 6)
     fields = (("host", host), ("resource", resource), ("value", text))
     return Line(Role.VALUE, "resval applied ", fields, host, resource)

@@ -1,15 +1,35 @@
 """How a figure is printed."""
 
 import math
+import re
 
 import humanize
 
 from scenarios.cluster import Definition, Number, Units
 
+_RAW_AND_SCALED = re.compile(r"(\S+) \((.+)\)")
+
 
 def fixed(number: Number, decimals: int) -> str:
     """C's `%.Nf`, except that an integer keeps every digit."""
-    return f"{number}.{'0' * decimals}" if isinstance(number, int) else f"{number:.{decimals}f}"
+    if isinstance(number, int):
+        return f"{number}.{'0' * decimals}"
+    return f"{number:.{decimals}f}"
+
+
+def without_spare_zeros(figure: str) -> str:
+    """`16.00` as `16`, and `0.250000` as `0.25`."""
+    if "." not in figure:
+        return figure
+    return figure.rstrip("0").removesuffix(".")
+
+
+def percent(number: Number) -> str:
+    if 0 < number < 1:
+        return "<1%"  # A worker that is barely used is not idle.
+    if abs(number) < 1e9:
+        return f"{number:,.0f}%"
+    return f"{number:.0e}%"
 
 
 def size(amount: Number) -> str:
@@ -17,16 +37,33 @@ def size(amount: Number) -> str:
     if not math.isfinite(amount):
         return ""
     figure, label = humanize.naturalsize(amount, binary=True, format="%.2f").split()
-    return f"{figure} {'B' if label[0] == 'B' else label[0] + 'B'}"
+    if label.startswith("Byte"):
+        return f"{figure} B"
+    return f"{figure} {label[0]}B"
 
 
 def amount(definition: Definition, number: Number, units: Units) -> str:
     """The formatter that `maxmem` goes through, and with it every other size."""
-    scaled = size(number * definition.scale) if definition.scale and units is not Units.RAW else ""
+    if not definition.scale or units is Units.RAW:
+        return fixed(number, 6)
+    scaled = size(number * definition.scale)
     if not scaled:
         return fixed(number, 6)
-    return scaled if units is Units.HUMAN else f"{fixed(number, 6)} ({scaled})"
+    if units is Units.HUMAN:
+        return scaled
+    return f"{fixed(number, 6)} ({scaled})"
+
+
+def split_amount(text: str) -> tuple[str, str]:
+    """The raw and the scaled figure in what `amount` printed. Either may be empty."""
+    if both := _RAW_AND_SCALED.fullmatch(text):
+        return both[1], both[2]
+    if text.endswith("B"):
+        return "", text
+    return text, ""
 
 
 def consumable_amount(definition: Definition, number: Number, units: Units) -> str:
-    return amount(definition, number, units) if definition.scale else fixed(number, 2)
+    if definition.scale:
+        return amount(definition, number, units)
+    return fixed(number, 2)

@@ -21,7 +21,8 @@ def retarget(document: Document, views: Collection[View], old: str, new: str | N
     def renamed(text: str) -> str | None:
         """The command under the new name, or None if it is about something else."""
         command = find_command(text)
-        if command and command.view in views and command.target == old and old != ALL:
+        # `all` means every one of them, even where one is called so.
+        if command and command.view in views and command.target == old and ALL not in (old, new):
             return str(Command(command.view, new or old))
         return None
 
@@ -73,9 +74,11 @@ def _step_text(step: Step) -> str:
 
 def _arguments(text: str) -> str:
     command = find_command(text)
-    if command:
-        return command.target
-    return text
+    if command is None:
+        return text
+    if command.target == ALL:
+        return ""
+    return command.target
 
 
 def dangling(document: Document) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from scenarios.cluster import Definition, Flag, Number, ValType, Value
 from scenarios.cluster.values import INTEGER_RANGES, WIRE_TYPES, natural_wire, number_text
 from scenarios.errors import InputError
+from scenarios.formatters.numbers import size
 from scenarios.text import quoted, suggest
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -84,16 +85,8 @@ def _plain_number(text: str) -> Number | None:
 
 def read_number(definition: Definition, text: str) -> Number:
     number = _plain_number(text)
-    if number is None and (size := _SIZE.fullmatch(text.strip())):
-        if not definition.scale:
-            raise InputError(f"{definition.name} has no unit, so {quoted(text)} means nothing; give it `unit: bytes`")
-        power = " KMGTPE".index((size[2] or " ").upper())
-        amount = Fraction(round(Fraction(size[1]) * 1024**power), definition.scale)
-        number = int(amount) if amount.denominator == 1 else float(amount)
     if number is None:
-        mend = "write it with a decimal point and no commas" if "," in text else "write a figure such as 16 or 0.25"
-        sizes = ", or a size such as 2 GB" if definition.scale else ""
-        raise InputError(f"{definition.name} is numeric, and {quoted(text)} is not a number; {mend}{sizes}")
+        number = _read_size(definition, text)
     if isinstance(number, int) and not -(2**63) <= number < 2**64:
         with suppress(OverflowError):
             if float(number) == number:
@@ -102,26 +95,82 @@ def read_number(definition: Definition, text: str) -> Number:
     return number
 
 
+def _read_size(definition: Definition, text: str) -> Number:
+    """Such as `2 GB`, in the resource's own unit."""
+    found = _SIZE.fullmatch(text.strip())
+    if not found:
+        raise InputError(
+            f"{quoted(text)} is not a number, and {definition.name} is numeric; {_how_to_write(definition, text)}"
+        )
+    if not definition.scale:
+        raise InputError(
+            f"{quoted(text)} is a size, but {definition.name} has no unit; "
+            "write a plain figure, or set the resource's unit to bytes"
+        )
+    power = " KMGTPE".index((found[2] or " ").upper())
+    whole_bytes = round(Fraction(found[1]) * 1024**power)
+    amount = Fraction(whole_bytes, definition.scale)
+    if amount.denominator == 1:
+        return int(amount)
+    return float(amount)
+
+
+def _how_to_write(definition: Definition, mistyped: str) -> str:
+    advice = "write a figure such as 16 or 0.25"
+    if "," in mistyped:
+        advice = "write it with a decimal point and no commas"
+    if definition.scale:
+        advice += ", or a size such as 2 GB"
+    return advice
+
+
+def typeable(definition: Definition, number: Number) -> str:
+    """Text that `read_number` reads as this very number: `64 GB` where that is exact, and otherwise every digit."""
+    if definition.scale and 0 < number < 2**60:
+        scaled = size(number * definition.scale).replace(".00 ", " ")
+        if scaled.endswith(("KB", "MB", "GB", "TB", "PB")) and read_number(definition, scaled) == number:
+            return scaled
+    return number_text(number)
+
+
 def read_value(definition: Definition, text: str, used: str = "", wire: str = "") -> Value:
     """The definition types the text, unless `wire` does."""
-    wire = wire.lower() if wire.lower() in WIRE_TYPES else wire and read_name(wire)
-    valtype = WIRE_TYPES.get(wire) if wire else definition.valtype
-    if used and not definition.consumable:
-        raise InputError(f"{definition.name} has `used` but is not consumable; add CONSUMABLE to its flags")
-    amount_used = read_number(definition, used) if used else None
+    valtype: ValType | None = definition.valtype
+    if wire:
+        wire = _read_wire(wire)
+        valtype = WIRE_TYPES.get(wire)
+
+    amount_used = None
+    if used:
+        if not definition.consumable:
+            raise InputError(f"there is a used figure, but {definition.name} is not consumable; flag it CONSUMABLE")
+        amount_used = read_number(definition, used)
+
     if valtype is ValType.BOOLEAN:
         return Value.of(read_boolean(text), amount_used)
     if valtype is not ValType.NUMERIC:
         return Value.of(text, amount_used, wire)
     number = read_number(definition, text)
+    _check_that_it_fits(number, wire)
+    return Value.of(number, amount_used, wire)
+
+
+def _read_wire(text: str) -> str:
+    """XCE's own tags take any letter case. Any other word stands for a tag that XCE does not know."""
+    if text.lower() in WIRE_TYPES:
+        return text.lower()
+    return read_name(text)
+
+
+def _check_that_it_fits(number: Number, wire: str) -> None:
     if wire == "fvalue" and natural_wire(number) != wire:
-        raise InputError(f"an fvalue cannot hold {number} exactly; use `wire: {natural_wire(number)}`")
-    if (allowed := INTEGER_RANGES.get(wire)) and not (_is_whole(number) and int(number) in allowed):
+        raise InputError(f"an fvalue cannot hold {number} exactly; set the wire tag to {natural_wire(number)}")
+    allowed = INTEGER_RANGES.get(wire)
+    if allowed and not (_is_whole(number) and int(number) in allowed):
         raise InputError(
             f"{number_text(number)} is outside the range of {wire}, which holds whole numbers from {allowed[0]} to "
-            f"{allowed[-1]}; use `wire: {natural_wire(number)}`"
+            f"{allowed[-1]}; set the wire tag to {natural_wire(number)}"
         )
-    return Value.of(number, amount_used, wire)
 
 
 def _is_whole(number: Number) -> bool:
@@ -130,6 +179,10 @@ def _is_whole(number: Number) -> bool:
 
 def implied_wire(definition: Definition, value: Value) -> str:
     """The tag that `read_value` would choose by itself for this value's text."""
-    if definition.valtype is not ValType.NUMERIC:
-        return "svalue" if definition.valtype is ValType.STRING else "bvalue"
-    return "fvalue" if (number := value.number) is None else natural_wire(number)
+    if definition.valtype is ValType.STRING:
+        return "svalue"
+    if definition.valtype is ValType.BOOLEAN:
+        return "bvalue"
+    if value.number is None:
+        return "fvalue"
+    return natural_wire(value.number)

@@ -1,5 +1,7 @@
 """Before and after: of a bug's fix, and of two versions of a scenario."""
 
+from typing import Any
+
 from scenarios.cluster import Units
 from scenarios.formatters.commands import Command, parse_command
 from scenarios.formatters.comparison import Comparison, compare, count_changes
@@ -12,6 +14,8 @@ from scenarios.services.running.before_after import compare_runs
 from scenarios.services.snapshots import load_document, load_for_command, worker_rows
 
 SHOWN_WORKERS = 50
+PANEL_WORKERS = 2
+PANEL_SCENARIOS = 3
 
 
 def compare_revisions(
@@ -36,6 +40,15 @@ def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS
         return None
     rows = list(diff_rows(pair.before, pair.after))
     return Comparison("", f"build {pair.run.build.name}", "expected", rows, f"{count_changes(rows)}.")
+
+
+def fixes_of(bug: Bug) -> list[dict[str, Any]]:
+    """The bug's first few scenarios, each with a short before and after."""
+    fixes = []
+    for scenario in bug.scenarios.filter(archived=False).order_by("slug")[:PANEL_SCENARIOS]:
+        version = scenario.current_version()
+        fixes.append({"version": version, "comparison": compare_fix(version, bug, PANEL_WORKERS)})
+    return fixes
 
 
 def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:

@@ -1,5 +1,6 @@
 """The queries behind the scenario list and the worker grid."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Q, QuerySet
@@ -7,6 +8,8 @@ from django.db.models.functions import Lower
 
 from scenarios.models import Bug, Scenario, ScenarioLink, ScenarioVersion, Worker, WorkerValue
 from scenarios.services.snapshots import worker_rows
+
+_OWN_COLUMNS = {"name": "sort_name", "findings": "finding_count"}
 
 
 class LinkedBug(NamedTuple):
@@ -36,22 +39,47 @@ def linked_bugs(versions: list[ScenarioVersion]) -> dict[int, list[LinkedBug]]:
 
 def find_workers(version: ScenarioVersion, search: str = "", doubtful: bool = False) -> QuerySet[Worker]:
     """Each word of `search` must be in the worker's name or in one of its string values."""
+    return workers_with_words(version, search.split(), doubtful)
+
+
+def workers_with_words(version: ScenarioVersion, words: Sequence[str], doubtful: bool = False) -> QuerySet[Worker]:
     rows = worker_rows(version)
-    if words := search.split()[:10]:
-        strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
-    for word in words:
+    if doubtful:
+        rows = rows.filter(finding_count__gt=0)
+    if not words:
+        return rows
+    strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
+    for word in words[:10]:
         matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__contains_anycase=word)
         rows = rows.filter(Q(name__contains_anycase=word) | Exists(matching))
-    return rows.filter(finding_count__gt=0) if doubtful else rows
+    return rows
 
 
 def sort_workers(version: ScenarioVersion, rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
-    """By a resource's value, or else by `name` or `findings`. Amounts sort as numbers, and gaps come last."""
-    if definition := version.definitions.filter(resource__name=key).values_list("resource", "valtype").first():
-        rows = rows.alias(cell=FilteredRelation("values", condition=Q(values__resource=definition[0])))
-        column = F("cell__sort_key") if definition[1] == "numeric" else Lower("cell__text")
-    elif key in ("name", "findings"):
-        column = F("sort_name" if key == "name" else "finding_count")
-    else:
+    """By a resource's value, or else by `name` or `findings`."""
+    if key in _OWN_COLUMNS and not version.definitions.filter(resource__name=key).exists():
+        return sort_by_own_column(rows, key, descending)
+    return sort_by_value(version, rows, key, descending)
+
+
+def sort_by_own_column(rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
+    """By `name` or `findings`."""
+    return _sorted(rows, F(_OWN_COLUMNS[key]), descending)
+
+
+def sort_by_value(version: ScenarioVersion, rows: QuerySet[Worker], name: str, descending: bool) -> QuerySet[Worker]:
+    """Amounts sort as numbers, and gaps come last."""
+    definition = version.definitions.filter(resource__name=name).values_list("resource", "valtype").first()
+    if definition is None:
         return rows
-    return rows.order_by(column.desc(nulls_last=True) if descending else column.asc(nulls_last=True), "position")
+    resource, valtype = definition
+    rows = rows.alias(cell=FilteredRelation("values", condition=Q(values__resource=resource)))
+    if valtype == "numeric":
+        return _sorted(rows, F("cell__sort_key"), descending)
+    return _sorted(rows, Lower("cell__text"), descending)
+
+
+def _sorted(rows: QuerySet[Worker], column: F | Lower, descending: bool) -> QuerySet[Worker]:
+    if descending:
+        return rows.order_by(column.desc(nulls_last=True), "position")
+    return rows.order_by(column.asc(nulls_last=True), "position")

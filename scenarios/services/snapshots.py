@@ -68,6 +68,15 @@ def load_workers(
     return [Worker(name, values[pk]) for pk, name in names.items()]
 
 
+def load_workers_by_key(
+    version: ScenarioVersion, keys: Sequence[int], resources: Iterable[str] | None = None
+) -> list[Worker]:
+    """A page of workers, in the order of their primary `keys`."""
+    rows = models.Worker.objects.filter(pk__in=keys).order_by("pk")
+    by_key = dict(zip(sorted(keys), load_workers(version, rows, resources), strict=True))
+    return [by_key[key] for key in keys]
+
+
 def load_cluster(version: ScenarioVersion, workers: Sequence[str] | None = None) -> Cluster:
     """With `workers`, only those of that name are loaded."""
     rows = worker_rows(version)
@@ -87,9 +96,10 @@ def load_for_command(
     if command.view is View.RESOURCE:
         if not any(each.describes_from_workers for each in stages):
             return frame
-        return replace(frame, workers=load_workers(version, rows, None if command.target == ALL else [command.target]))
+        resources = None if command.target == ALL else [command.name]
+        return replace(frame, workers=load_workers(version, rows, resources))
     if command.target != ALL:
-        rows = rows.filter(name=storable(command.target))
+        rows = rows.filter(name=storable(command.name))
     return replace(frame, workers=load_workers(version, rows[:limit] if limit else rows))
 
 

@@ -1,27 +1,24 @@
 """Filters that wrap the formatters. No template formats a value in any other way."""
 
-from collections.abc import Iterable
-from typing import Any
+import html
+from collections.abc import Iterable, Sequence
 
 from django import template
 from django.template import Context
-from django.utils.html import format_html, format_html_join
-from django.utils.safestring import mark_safe
+from django.template.loader import render_to_string
+from django.utils.safestring import SafeString
 
 from scenarios.cluster import Value
 from scenarios.cluster.findings import Finding
 from scenarios.formatters import diff, findings, log_sites
-from scenarios.formatters.cells import Cell
+from scenarios.formatters.cells import ValueCell
 from scenarios.formatters.lines import Line
-from scenarios.models import Bug
-from scenarios.services.comparison import compare_fix
-from scenarios.templatetags.site import icon
+from scenarios.services.comparison import PANEL_SCENARIOS as PANEL_SCENARIOS
+from scenarios.services.comparison import PANEL_WORKERS as PANEL_WORKERS
+from scenarios.services.comparison import fixes_of as fixes_of
 from scenarios.views.scenarios.viewing import Viewing
 
 register = template.Library()
-
-PANEL_WORKERS = 2
-PANEL_SCENARIOS = 3
 
 
 @register.filter
@@ -29,32 +26,34 @@ def terminal(lines: Iterable[Line]) -> str:
     return "\n".join(line.text for line in lines)
 
 
-# A grid has hundreds of cells, and an included template for each would take most of the page's time.
 @register.filter
-def figures(cell: Cell) -> str:
-    labelled = (("" if key == "value" else f"{key} ", text) for key, text in cell.fields)
-    shown = format_html_join("", '<div class="figure"><span class="key">{}</span>{}</div>', labelled)
-    return shown or mark_safe('<span class="muted">not reported</span>')
+def figures(cell: ValueCell) -> str:
+    return render_to_string("scenarios/_cells.html#figures", {"cell": cell})
 
 
 @register.filter
-def meter(cell: Cell) -> str:
-    if cell.meter is None:
-        return ""
-    return format_html(
-        '<div class="usage{}">'
-        '<meter max="100" value="{}" aria-label="{} used of capacity"></meter><span>{}</span></div>',
-        " bad" if cell.meter.over else "",
-        f"{cell.meter.percent:g}",
-        cell.definition.name,
-        cell.meter.label,
-    )
+def meter(cell: ValueCell) -> str:
+    return render_to_string("scenarios/_cells.html#meter", {"cell": cell})
 
 
 @register.filter
-def findings_of(cell: Cell) -> str:
-    rows = ((icon("alert"), explain(finding)) for finding in cell.findings)
-    return format_html_join("", '<p class="finding">{}<span>{}</span></p>', rows)
+def findings_of(cell: ValueCell) -> str:
+    return render_to_string("scenarios/_cells.html#findings", {"cell": cell})
+
+
+@register.simple_block_tag
+def for_each_quickly(content: str, rows: Iterable[Sequence[str]]) -> SafeString:
+    """Repeat a scrap of markup, with `{0}`, `{1}` and so on standing for each row's texts, which are escaped.
+
+    Django's own loop takes half a second over the 10,000 tiles of a large map. The scrap must have no variable in it.
+    """
+    fill = str(content).strip().format
+    scraps = []
+    for row in rows:
+        # No stored text has a NUL, so one call can escape the whole row.
+        escaped = html.escape("\0".join(row)).split("\0")
+        scraps.append(fill(*escaped))
+    return SafeString("".join(scraps))
 
 
 @register.filter
@@ -76,13 +75,3 @@ def folded(rows: list[diff.Row]) -> list[diff.Block]:
 def view_url(context: Context, route: str, item: str = "", **extra: str) -> str:
     viewing: Viewing = context["viewing"]
     return viewing.url(route, item, **extra)
-
-
-@register.simple_tag
-def fixes_of(bug: Bug) -> list[dict[str, Any]]:
-    """The bug's scenarios, the first few with a short before and after."""
-    versions = [
-        scenario.current_version()
-        for scenario in bug.scenarios.filter(archived=False).order_by("slug")[:PANEL_SCENARIOS]
-    ]
-    return [{"version": each, "comparison": compare_fix(each, bug, PANEL_WORKERS)} for each in versions]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scenarios.cluster import Cluster, Definition, Units, Value
 from scenarios.errors import InputError
-from scenarios.formatters.cells import Cell, cell
+from scenarios.formatters.cells import ValueCell, cell
 from scenarios.formatters.commands import View, find_command
 from scenarios.formatters.stages import Stages
 from scenarios.readers.capture import Block, read_blocks
@@ -22,8 +22,8 @@ _MOST_WORKERS = 6
 class Sighting(NamedTuple):
     """One value. `was` is the same value at the last look, if it has changed since."""
 
-    now: Cell
-    was: Cell | None
+    now: ValueCell
+    was: ValueCell | None
 
 
 class Look(NamedTuple):
@@ -41,7 +41,7 @@ class Look(NamedTuple):
 def looks_of(steps: Sequence[StepResult], known: Mapping[str, Definition]) -> dict[int, list[Look]]:
     """By the number of each step that printed `info worker` or `info resource`."""
     looks: dict[int, list[Look]] = {}
-    last_seen: dict[tuple[str, str], tuple[int, Cell]] = {}
+    last_seen: dict[tuple[str, str], tuple[int, ValueCell]] = {}
     for step in steps:
         cluster = _cluster_in(step, known) if len(looks) < _MOST_LOOKS else None
         if cluster is None:
@@ -69,7 +69,7 @@ def _look(
     cluster: Cluster,
     owner: str,
     values: Mapping[str, Value],
-    last_seen: dict[tuple[str, str], tuple[int, Cell]],
+    last_seen: dict[tuple[str, str], tuple[int, ValueCell]],
 ) -> Look:
     sightings, earlier_steps = [], []
     for name in values:

@@ -18,6 +18,7 @@ TABLE = {
         home openapi-json openapi-view scenario-list scenario workers worker resources resource trace compare
         build-review gate gate-markdown gate-proven
         build-tests unit_result proposals
+        cluster-map side-by-side
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): """

@@ -15,6 +15,7 @@ from scenarios.records.paths import path_and_note
 from scenarios.search import neighbours, reads
 from scenarios.services import bugs
 from scenarios.services.actor import Via
+from scenarios.services.comparison import fixes_of
 from scenarios.services.duplicates.counting import last_seen_of
 from scenarios.services.issues.comments import add_and_send
 from scenarios.services.record_sync.notes import file_notes
@@ -64,6 +65,8 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     context |= bug_context(request, bug) | timeline_context(bug, context["timeline"])
     context |= guards_panel(bug, values, has_scenarios) | {"tests": parts["tests"]}
+    if has_scenarios:
+        context["fixes"] = fixes_of(bug)
     context["verify_url"] = _verify_url(scenarios)
     if refusal and "comment" in request.POST:
         context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}

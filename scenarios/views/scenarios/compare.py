@@ -1,12 +1,12 @@
 """Before and after."""
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.views.decorators.http import require_safe
 
 from scenarios.formatters.commands import ALL, Command, View, parse_command
-from scenarios.formatters.quirks import EXPECTED, QUIRKS, quirk_for
+from scenarios.formatters.quirks import EXPECTED, QUIRKS, Quirk, quirk_for
 from scenarios.services.comparison import SHOWN_WORKERS, compare_fix, compare_revisions
-from scenarios.services.listings import linked_bugs
+from scenarios.services.listings import LinkedBug, linked_bugs
 from scenarios.services.snapshots import worker_rows
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request
@@ -16,10 +16,37 @@ OLDEST = next(iter(QUIRKS.values())).before
 
 
 def _commands(viewing: Viewing, chosen: Command) -> list[str]:
-    workers = [ALL, *worker_rows(viewing.version).values_list("name", flat=True)[:SHOWN_WORKERS]]
-    targets = {View.WORKER: workers, View.RESOURCE: [ALL, *viewing.frame.definitions_by_name], View.TRACE: workers}
-    commands = [Command(view, name) for view, names in targets.items() for name in names]
-    return [str(command) for command in dict.fromkeys([*commands, chosen])]
+    workers = list(worker_rows(viewing.version).values_list("name", flat=True)[:SHOWN_WORKERS])
+    resources = list(viewing.frame.definitions_by_name)
+    commands = []
+    for view, names in ((View.WORKER, workers), (View.RESOURCE, resources), (View.TRACE, workers)):
+        commands.append(Command(view, ALL))
+        commands += [Command.about(view, name) for name in names]
+    if chosen not in commands:
+        commands.append(chosen)
+    return [str(command) for command in commands]
+
+
+def _bug_on_show(bugs: list[LinkedBug], asked: str) -> LinkedBug | None:
+    """The one that is asked for, or else the first whose fix we can draw, or else the first."""
+    named = [each for each in bugs if each.name.casefold() == asked.casefold()]
+    known = [each for each in bugs if quirk_for(each.name)]
+    candidates = named or known or bugs
+    if candidates:
+        return candidates[0]
+    return None
+
+
+def _asked_for(query: QueryDict, quirk: Quirk | None) -> tuple[Command, str, str]:
+    """The view, and the revisions before and after. What the address leaves open comes from the bug."""
+    command, before, after = "info worker all", OLDEST, EXPECTED
+    if quirk:
+        command, before, after = quirk.command, quirk.before, quirk.after
+    return (
+        parse_command(query.get("command") or command),
+        query.get("before", "").lower() or before,
+        query.get("after", "").lower() or after,
+    )
 
 
 @reader_view
@@ -28,17 +55,19 @@ def compare(request: Request, slug: str) -> HttpResponse:
     viewing, query = Viewing.of(request, slug), request.GET
     version = viewing.version
     bugs = linked_bugs([version])[version.pk]
-    asked = [each for each in bugs if each.name.casefold() == query.get("bug", "").casefold()]
-    linked = next(iter(asked or [each for each in bugs if quirk_for(each.name)] or bugs), None)
+    linked = _bug_on_show(bugs, query.get("bug", ""))
     quirk = quirk_for(linked.name) if linked else None
+    command, before, after = _asked_for(query, quirk)
 
-    command = parse_command(query.get("command") or (quirk.command if quirk else "info worker all"))
-    before = query.get("before", "").lower() or (quirk.before if quirk else OLDEST)
-    after = query.get("after", "").lower() or (quirk.after if quirk else EXPECTED)
-    by_revisions = bool((quirk and not version.script) or {"command", "before", "after"} & set(query))
-    captured = compare_fix(version, linked.bug) if linked and linked.bug and not by_revisions else None
+    # A real failure is shown where there is one, unless revisions were asked for or are all that the scenario has.
+    by_revisions = any(name in query for name in ("command", "before", "after")) or bool(quirk and not version.script)
+    captured = None
+    if linked and linked.bug and not by_revisions:
+        captured = compare_fix(version, linked.bug)
     if captured and captured.command:
         captured, by_revisions = None, True  # No run has failed, so a known bug is shown by its revisions.
+
+    lists_workers = command.target == ALL and command.view is not View.RESOURCE
     context = {
         "bugs": bugs,
         "linked": linked,
@@ -46,9 +75,6 @@ def compare(request: Request, slug: str) -> HttpResponse:
         "lacks_capture": linked and not captured and not by_revisions,
         "comparison": captured or compare_revisions(version, command, viewing.units, before, after),
         "commands": _commands(viewing, command),
-        "cut_to": command.target == ALL
-        and command.view is not View.RESOURCE
-        and version.worker_count > SHOWN_WORKERS
-        and SHOWN_WORKERS,
+        "cut_to": SHOWN_WORKERS if lists_workers and version.worker_count > SHOWN_WORKERS else None,
     }
     return viewing.render("compare.html", context)

@@ -120,7 +120,7 @@ class WorkerEditor(Editor[WorkerForm]):
     def preview(self, form: WorkerForm) -> dict[str, Any]:
         first, *others = form.workers()
         return {
-            "command": Command(View.WORKER, first.name),
+            "command": Command.about(View.WORKER, first.name),
             "lines": worker_lines(self.cluster, first, Stages()),
             "findings": worker_findings(self.cluster, first),
             "remark": others and f"{len(others) + 1:,} workers, from {first.name} to {others[-1].name}.",
@@ -168,7 +168,7 @@ class DefinitionEditor(Editor[DefinitionForm]):
         definition = form.definition()
         document, effects = editing.plan_definition(self.version, self.name, definition)
         lines = Stages().describe(Stages(), document.cluster, definition)
-        return {"command": Command(View.RESOURCE, definition.name), "lines": list(lines), "effects": effects}
+        return {"command": Command.about(View.RESOURCE, definition.name), "lines": list(lines), "effects": effects}
 
     def save(self, form: DefinitionForm | None, agreed: str, actor: Actor) -> None:
         editing.save_definition(self.version, self.name, form.definition() if form else None, agreed, actor)

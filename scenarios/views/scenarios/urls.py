@@ -1,11 +1,24 @@
 from django.urls import include, path
 
-from scenarios.views.scenarios import compare, edit, editors, history, overview, resources, share, workers
+from scenarios.views.scenarios import (
+    cluster_map,
+    compare,
+    edit,
+    editors,
+    history,
+    overview,
+    resources,
+    share,
+    trimming,
+    workers,
+)
 
 _one_scenario = [
     path("", overview.overview, name="scenario"),
     path("workers/", workers.worker_list, name="workers"),
     path("workers/<path:name>/", workers.worker_detail, name="worker"),
+    path("side-by-side/", workers.side_by_side, name="side-by-side"),
+    path("map/", cluster_map.cluster_map, name="cluster-map"),
     path("resources/", resources.resource_list, name="resources"),
     path("resources/<path:name>/", resources.resource_detail, name="resource"),
     path("trace/", workers.trace, name="trace"),
@@ -15,7 +28,7 @@ _one_scenario = [
     path("settle/", history.settle, name="scenario-settle"),
     path("archive/", history.archive, name="scenario-archive"),
     path("download/", share.download_file, name="scenario-download"),
-    path("clone/", share.clone, name="scenario-clone"),
+    path("clone/", trimming.clone, name="scenario-clone"),
     path("edit/", edit.edit, {"part": editors.DetailsEditor}, name="edit-details"),
     path("edit/worker/", edit.edit, {"part": editors.WorkerEditor}, name="edit-worker"),
     path("edit/resource/", edit.edit, {"part": editors.DefinitionEditor}, name="edit-resource"),

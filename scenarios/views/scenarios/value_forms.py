@@ -6,12 +6,10 @@ from urllib.parse import quote
 
 from django import forms
 
-from scenarios.cluster import Definition, Number, ValType, Value, Worker
-from scenarios.cluster.values import number_text, text_number
+from scenarios.cluster import Definition, ValType, Value, Worker
 from scenarios.errors import InputError
-from scenarios.formatters.numbers import size
 from scenarios.readers.name_ranges import expand_name
-from scenarios.readers.scalars import implied_wire, read_number, read_value
+from scenarios.readers.scalars import implied_wire, read_value, typeable
 from scenarios.views.scenarios.forms import invalid
 
 PARTS = ("value", "used", "wire")
@@ -32,22 +30,22 @@ def _names(definition: Definition) -> list[str]:
     return field_names(definition.name)
 
 
-def _typeable(definition: Definition, number: Number) -> str:
-    """`64 GB` where that is exact, and otherwise every digit."""
-    scaled = size(number * definition.scale).replace(".00 ", " ") if definition.scale and 0 < number < 2**60 else ""
-    exact = scaled[-2:] != " B" and scaled[-2:-1] in "KMGTP" and scaled and read_number(definition, scaled) == number
-    return scaled if exact else number_text(number)
-
-
 def _initial(definition: Definition, value: Value | None) -> tuple[str, str, str]:
+    """What the inputs for the value, `used` and the wire tag start with."""
     if value is None:
         return "", "", ""
-    # A one-line input drops line breaks; the stored text is kept unless it is edited.
-    text = (
-        value.text.replace("\r", "").replace("\n", "") if value.number is None else _typeable(definition, value.number)
-    )
-    used = value.used_text and _typeable(definition, text_number(value.used_text))
-    return text, used, "" if value.wire == implied_wire(definition, value) and text else value.wire
+    if value.number is None:
+        # A one-line input drops line breaks; the stored text is kept unless it is edited.
+        text = value.text.replace("\r", "").replace("\n", "")
+    else:
+        text = typeable(definition, value.number)
+    used = ""
+    if value.used_text:
+        used = typeable(definition, value.used)
+    # An empty string needs its tag, or it would be taken for "not reported".
+    if text and value.wire == implied_wire(definition, value):
+        return text, used, ""
+    return text, used, value.wire
 
 
 def _value_widget(definition: Definition, text: str) -> forms.Widget:

@@ -1,10 +1,11 @@
 """The scenario on show, and the switches in its URL."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from django.http import HttpResponse
 from django.urls import reverse
@@ -18,6 +19,10 @@ from scenarios.readers.scalars import read_choice
 from scenarios.services.snapshots import get_scenario, get_version, load_frame, load_workers, worker_rows
 from scenarios.text import quoted
 from scenarios.views.base import Request, render_page
+
+# A browser would resolve the first three as parts of a path, and `-` is how we say that the name is in the query.
+_UNFIT_FOR_A_PATH = frozenset({"", ".", "..", "-"})
+_PLAIN_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,41 @@ class Viewing:
     def url(self, route: str, item: str = "", **extra: str) -> str:
         """Another view of this scenario, with the same switches. `item` is a worker's or resource's name."""
         query = self.switches | extra
-        if item and {"", ".", "..", "-"} & set(item.split("/")):
-            # A browser would resolve these parts of a path.
-            item, query = "-", query | {"name": item}
-        path = reverse(route, args=[self.scenario.slug, *filter(None, [item])])
-        return f"{path}?{urlencode(query)}" if query else path
+        parts = [self.scenario.slug]
+        if item and _UNFIT_FOR_A_PATH.isdisjoint(item.split("/")):
+            parts.append(item)
+        elif item:
+            parts.append("-")
+            query["name"] = item
+        path = reverse(route, args=parts)
+        if query:
+            return f"{path}?{urlencode(query)}"
+        return path
+
+    def worker_url(self, name: str) -> str:
+        """The same as `url("worker", name)`, and quick enough to call for 10,000 workers."""
+        path, question_mark, query = self._workers_url
+        if _PLAIN_NAME.fullmatch(name):
+            return f"{path}{name}/{question_mark}{query}"
+        if not _UNFIT_FOR_A_PATH.isdisjoint(name.split("/")):
+            return self.url("worker", name)
+        return f"{path}{quote(name)}/{question_mark}{query}"
+
+    @cached_property
+    def _workers_url(self) -> tuple[str, str, str]:
+        return self.url("workers").partition("?")
+
+    def grid_url(self, search: str) -> str:
+        """The workers that this page's own search finds, and `search` finds too."""
+        query = {"q": f"{self.request.GET.get('q', '')} {search}".strip()}
+        if "doubtful" in self.request.GET:
+            query["doubtful"] = "1"
+        return self.url("workers", **query)
 
     def item_name(self, in_path: str) -> str:
-        return self.request.GET.get("name", in_path) if in_path == "-" else in_path
+        if in_path == "-":
+            return self.request.GET.get("name", in_path)
+        return in_path
 
     def worker(self, name: str) -> Worker:
         if found := load_workers(self.version, worker_rows(self.version).filter(name=name)):

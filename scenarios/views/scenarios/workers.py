@@ -1,89 +1,64 @@
-"""The worker grid, one worker, and the trace."""
+"""The worker grid, one worker, a few side by side, and the trace."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from django.core.paginator import Page
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
-from scenarios.cluster import Definition, Worker
-from scenarios.formatters.cells import cell
+from scenarios.cluster import Definition, Value, Worker
+from scenarios.formatters.cells import ValueCell, cell
 from scenarios.formatters.commands import Command, View, render, trace_line, worker_lines
-from scenarios.services.listings import find_workers, sort_workers
+from scenarios.formatters.comparison import listing
+from scenarios.formatters.lines import Line
 from scenarios.services.snapshots import load_workers, worker_rows
+from scenarios.services.surveys import BY_FINDINGS, BY_NAME
 from scenarios.views.access import reader_view
-from scenarios.views.base import PAGE_SIZE, Request, paginate
+from scenarios.views.base import Request
+from scenarios.views.scenarios import grid
+from scenarios.views.scenarios.finding import page_of_workers, selection_of, ticked_names
+from scenarios.views.scenarios.grid import DEFAULT_COLUMNS as DEFAULT_COLUMNS
+from scenarios.views.scenarios.grid import Heading as Heading
 from scenarios.views.scenarios.viewing import Viewing
 
-DEFAULT_COLUMNS = 6
 TRACED_WORKERS = 10
-
-
-class Heading(NamedTuple):
-    """`order` is the column's aria-sort, and `next_direction` what a click asks for."""
-
-    key: str
-    order: str
-    next_direction: str | None
-
-
-def _page_of_workers(
-    viewing: Viewing, size: int = PAGE_SIZE, resources: Iterable[str] | None = None
-) -> tuple["Page[Any]", list[Worker]]:
-    query, version = viewing.request.GET, viewing.version
-    order = query.get("sort", ""), query.get("dir") == "desc"
-    rows = sort_workers(version, find_workers(version, query.get("q", ""), doubtful="doubtful" in query), *order)
-    if query.get("q") or "doubtful" in query:
-        # Searching reads every string, so one pass serves both the count and the page.
-        page = paginate(viewing.request, list(rows.values_list("pk", flat=True)), size)
-        shown = sort_workers(version, worker_rows(version).filter(pk__in=page.object_list), *order)[:size]
-    else:
-        page = paginate(viewing.request, range(version.worker_count), size)
-        shown = rows[max(page.start_index() - 1, 0) : page.end_index()]
-    return page, load_workers(version, shown, resources)
-
-
-def _columns(definitions: Sequence[Definition], chosen: Sequence[str]) -> list[Definition]:
-    """By default the hosts' consumables, which have meters, and then whatever is defined first."""
-    if not chosen:
-        ranked = sorted(
-            definitions, key=lambda each: (each.cluster_wide, each not in definitions[:2], not each.consumable)
-        )
-        chosen = [each.name for each in ranked[:DEFAULT_COLUMNS]]
-    return [each for each in definitions if each.name in chosen]
-
-
-def _heading(request: Request, key: str) -> Heading:
-    if request.GET.get("sort") != key:
-        return Heading(key, "", None)
-    return Heading(key, "descending", None) if request.GET.get("dir") == "desc" else Heading(key, "ascending", "desc")
+COMPARED_WORKERS = 50
 
 
 @reader_view
 @require_safe
 def worker_list(request: Request, slug: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
-    frame, stages = viewing.frame, viewing.stages
+    frame, selection = viewing.frame, selection_of(viewing)
+    ticked = ticked_names(viewing)
     if viewing.as_terminal:
-        page, workers = _page_of_workers(viewing)
-        lines = render(viewing.with_workers(workers), Command(View.WORKER), stages)
-        return viewing.render("worker_list.html", {"page": page, "lines": lines})
-    columns = _columns(frame.definitions, request.GET.getlist("col"))
-    needed = [name for each in columns for name in (each.name, each.capacity_name)]
-    page, workers = _page_of_workers(viewing, resources=needed)
-    shown = worker_rows(viewing.version).filter(name__in=[worker.name for worker in workers])
-    findings = dict(shown.values_list("name", "finding_count"))
+        page, workers = page_of_workers(viewing, selection)
+        lines = render(viewing.with_workers(workers), Command(View.WORKER), viewing.stages)
+        shown = {"selection": selection, "page": page, "lines": lines, "ticked_elsewhere": ticked}
+        return viewing.render("worker_list.html", shown)
+
+    ordering = selection.ordering
+    definitions = grid.shown_definitions(frame.definitions, request.GET.getlist("col"))
+    if "col" not in request.GET:
+        # What the rows are sorted or chosen by should be in view.
+        names = [each.name for each in definitions] + [each.definition.name for each in selection.measures]
+        definitions = grid.shown_definitions(frame.definitions, names)
+    columns = [grid.column_for(frame, definition, ordering) for definition in definitions]
+
+    needed = [name for each in definitions for name in (each.name, each.capacity_name)]
+    page, workers = page_of_workers(viewing, selection, resources=needed)
+    on_this_page = {worker.name for worker in workers}
     context = {
+        "selection": selection,
         "page": page,
-        "columns": columns,
-        "headings": [(each, _heading(request, each.name)) for each in columns],
-        "by_name": _heading(request, "name"),
-        "by_findings": _heading(request, "findings"),
-        "rows": [
-            (worker, [cell(frame, each, worker.values, stages) for each in columns], findings[worker.name])
-            for worker in workers
-        ],
+        "columns": definitions,
+        "headings": columns,
+        "heading_rows": 2 if any(column.parts for column in columns) else 1,
+        "by_name": grid.heading_for(ordering, BY_NAME, "Worker", "Sort by worker name"),
+        "by_findings": grid.heading_for(ordering, BY_FINDINGS, "Findings", "Sort by findings", highest_first=True),
+        "rows": grid.rows_for(viewing, workers, columns),
+        "ticked": ticked,
+        "ticked_elsewhere": [name for name in ticked if name not in on_this_page],
     }
     return viewing.render("worker_list.html", context)
 
@@ -96,6 +71,7 @@ def worker_detail(request: Request, slug: str, name: str) -> HttpResponse:
     cells = [cell(frame, definition, worker.values, viewing.stages) for definition in frame.definitions]
     context = {
         "worker": worker,
+        "command": str(Command.about(View.WORKER, worker.name)),
         "groups": [
             ("Resources", [each for each in cells if not each.definition.load_metric]),
             ("Load metrics", [each for each in cells if each.definition.load_metric]),
@@ -106,15 +82,84 @@ def worker_detail(request: Request, slug: str, name: str) -> HttpResponse:
     return viewing.render("worker.html", context)
 
 
+class ComparedResource(NamedTuple):
+    """`cells` has one for each worker."""
+
+    definition: Definition
+    cells: list[ValueCell]
+
+    @property
+    def differs(self) -> bool:
+        """By the stored values, which may differ in a wire tag, or by less than is printed."""
+        values = {_with_used_spelled_out(each.value) for each in self.cells}
+        return len(values) > 1
+
+    @property
+    def wires_differ(self) -> bool:
+        return len({each.value.wire for each in self.cells if each.value}) > 1
+
+
+def _with_used_spelled_out(value: Value | None) -> Value | None:
+    if value is None:
+        return None
+    return value._replace(used_text=value.used_text or "0")
+
+
+@reader_view
+@require_safe
+def side_by_side(request: Request, slug: str) -> HttpResponse:
+    viewing = Viewing.of(request, slug)
+    frame, version = viewing.frame, viewing.version
+    ticked = ticked_names(viewing)
+    names = ticked[:COMPARED_WORKERS]
+    workers = load_workers(version, worker_rows(version).filter(name__in=names))
+    found = {worker.name for worker in workers}
+
+    resources = []
+    for definition in frame.definitions:
+        if any(definition.name in worker.values for worker in workers):
+            cells = [cell(frame, definition, worker.values, viewing.stages) for worker in workers]
+            resources.append(ComparedResource(definition, cells))
+    differing = [each for each in resources if each.differs]
+    context = {
+        "workers": workers,
+        "unknown": listing(name for name in names if name not in found),
+        "left_out": len(ticked) - len(names),
+        "resource_count": len(resources),
+        "differing_count": len(differing),
+        "rows": differing if "differing" in request.GET else resources,
+        "lines": render(viewing.with_workers(workers), Command(View.WORKER), viewing.stages),
+    }
+    return viewing.render("side_by_side.html", context)
+
+
+class TracedValue(NamedTuple):
+    """`line` is None where the revision logs nothing."""
+
+    worker: str
+    resource: str
+    value: Value
+    line: Line | None
+
+
+def _traced_values(viewing: Viewing, workers: Sequence[Worker]) -> list[TracedValue]:
+    traced = []
+    for worker in workers:
+        for name in viewing.frame.definitions_by_name:
+            value = worker.values.get(name)
+            if value is None:
+                continue
+            line = trace_line(worker.name, name, value) if viewing.stages.traced(value) else None
+            traced.append(TracedValue(worker.name, name, value, line))
+    return traced
+
+
 @reader_view
 @require_safe
 def trace(request: Request, slug: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
-    page, workers = _page_of_workers(viewing, TRACED_WORKERS)
-    rows = [
-        (worker.name, name, value, trace_line(worker.name, name, value) if viewing.stages.traced(value) else None)
-        for worker in workers
-        for name in viewing.frame.definitions_by_name
-        if (value := worker.values.get(name))
-    ]
-    return viewing.render("trace.html", {"page": page, "rows": rows, "lines": [row[3] for row in rows if row[3]]})
+    selection = selection_of(viewing)
+    page, workers = page_of_workers(viewing, selection, TRACED_WORKERS)
+    rows = _traced_values(viewing, workers)
+    context = {"selection": selection, "page": page, "rows": rows, "lines": [row.line for row in rows if row.line]}
+    return viewing.render("trace.html", context)

@@ -54,7 +54,7 @@ def test_compare_takes_any_two_revisions_and_any_view(client, sample):
 
 def test_a_workers_table_has_its_values_findings_and_gaps(client, sample):
     page = text_of(client.get("/scenarios/sample/workers/pc13v/"))
-    for text in ("33182072832.000000 (30.90 GB)", "It may be 80.00 MB", "not reported", "<unknown wire tag xvalue>"):
+    for text in ("30.90 GB 33182072832 B", "It may be 80.00 MB", "not reported", "<unknown wire tag xvalue>"):
         assert text in page
 
 
@@ -168,6 +168,9 @@ def test_a_wrong_address_is_explained(client, sample, path, status, message):
                 "workers/node00001/",
                 "resources/",
                 "resources/mem/",
+                "workers/?sort=mem.share&q=mem.used>1%25",
+                "map/?group=label0",
+                "side-by-side/?worker=node00000&worker=node00001",
                 "trace/",
                 "compare/",
                 "history/",
