@@ -15,6 +15,11 @@ PAGES = {
     "worker list, sorted by mem": "workers/?sort=mem&dir=desc",
     "worker list, sorted, last page": "workers/?sort=mem&page=999",
     "worker list, searched": "workers/?q=rack7",
+    "worker list, sorted by share in use": "workers/?sort=mem.share&dir=desc",
+    "worker list, filtered by value": "workers/?q=mem.used>20%25",
+    "map, shaded by share in use and grouped": "map/?shade=mem.share&group=label0",
+    "map, shaded by a load": "map/?shade=load0.value&group=",
+    "resource detail, with its spread": "resources/mem/?spread=1",
     "worker detail": "workers/node00500/",
     "resource detail": "resources/mem/",
 }

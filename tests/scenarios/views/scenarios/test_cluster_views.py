@@ -149,7 +149,7 @@ def test_a_large_map_keeps_names_as_text_and_links_each_worker(client, stored):
     ("scenario", "message"), [("", "No workers yet"), ("workers: [{name: a}]", "Nothing to shade")]
 )
 def test_an_empty_map_says_why(client, stored, scenario, message):
-    stored(f"slug: s\n{scenario}")
+    stored(f"slug: s\nresources: []\n{scenario}")
     assert message in text_of(client.get("/scenarios/s/map/"))
 
 
