@@ -14,6 +14,7 @@ from scenarios.api import (
     cluster_edits,
     conflicts,
     gate,
+    guards,
     inbox,
     issue_links,
     issues,
@@ -87,6 +88,7 @@ api.add_router("", runs.router, tags=["runs"])
 api.add_router("", run_reviews.router, tags=["runs"])
 api.add_router("", suites.router, tags=["runs"])
 api.add_router("", unit_tests.router, tags=["runs"])
+api.add_router("", guards.router, tags=["runs"])
 api.add_router("", bisections.router, tags=["runs"])
 api.add_router("", gate.router, tags=["gate"])
 api.add_router("", builds.router, tags=["builds"])  # Last, since /builds/NAME would take any path below it.

@@ -54,6 +54,16 @@ class TokenAuth(HttpBearer):
         return user
 
 
+class EditorAuth(HttpBearer):
+    """For what only an editor's pages show."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and not user.can_edit:
+            raise HttpError(403, "This needs the editor role.")
+        return user
+
+
 class AdminAuth(HttpBearer):
     """For what only an admin's pages show or do."""
 

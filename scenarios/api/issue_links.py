@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 
-from scenarios.api.base import PROBLEMS, Limit, Offset, StrictBody, actor_of
+from scenarios.api.base import PROBLEMS, EditorAuth, Limit, Offset, StrictBody, actor_of
 from scenarios.api.bugs import BugOut, get_bug
 from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import Move
@@ -15,6 +15,7 @@ from scenarios.models.gitea import Issue, IssueLink, OutboxEntry
 from scenarios.services import bugs, gitea_issues, gitea_links, gitea_plan, gitea_tracker
 from scenarios.services.forms.shown import stamp_of
 from scenarios.services.snapshots import get_scenario
+from scenarios.text import storable
 
 router = Router()
 
@@ -169,6 +170,17 @@ def list_links_to_settle(request: HttpRequest, limit: Limit = 50, offset: Offset
     """The links that wait for a person: conflicts, and issues that are gone."""
     links = gitea_plan.to_settle()
     return {"items": [_linked(link) for link in links[offset : offset + limit]], "count": len(links)}
+
+
+@router.get("/gitea/issues", auth=EditorAuth(), response={200: IssueList, **PROBLEMS})
+def find_issues(
+    request: HttpRequest, q: str = "", unlinked: bool = False, limit: Limit = 50, offset: Offset = 0
+) -> dict[str, Any]:
+    """By number, address or words of the title. It takes an editor's token, since the repository may be private."""
+    found = gitea_links.find_issues(storable(q))
+    if unlinked:
+        found = found.filter(bug_links=None)
+    return {"items": found[offset : offset + limit], "count": found.count()}
 
 
 @router.post("/gitea/issues/{int:number}/bug", response={200: BugOut, **PROBLEMS})

@@ -3,11 +3,11 @@
 from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
 
-from scenarios.api.base import PROBLEMS, StrictBody, owner_of
+from scenarios.api.base import PROBLEMS, MemberAuth, StrictBody, owner_of
 from scenarios.models.bugs import SavedSearch
 from scenarios.services.saved_searches import forget_search, save_search
 
-router = Router()
+router = Router(auth=MemberAuth())
 
 
 class SavedSearchIn(StrictBody):
@@ -30,10 +30,7 @@ class SavedSearchList(Schema):
 
 @router.get("/searches", response=SavedSearchList)
 def list_searches(request: HttpRequest) -> dict[str, object]:
-    """Without a token there are none."""
-    searches = []
-    if "Authorization" in request.headers:
-        searches = list(SavedSearch.objects.filter(owner=owner_of(request)).order_by("name"))
+    searches = list(SavedSearch.objects.filter(owner=owner_of(request)).order_by("name"))
     return {"items": searches, "count": len(searches)}
 
 

@@ -42,7 +42,7 @@ class CasesIn(CheckoutIn):
     source: str = Field("", description="The names of the files")
 
 
-class ImportOut(Schema):
+class KeptTestsOut(Schema):
     build: str
     url: str
     is_new: bool
@@ -51,6 +51,7 @@ class ImportOut(Schema):
 
 
 class ResultOut(Schema):
+    test: int = Field(description="The test's number, which is the same on every build")
     group: str
     name: str
     variant: str
@@ -94,7 +95,7 @@ def _keep(request: HttpRequest, provenance: Provenance, cases: list[Case], sourc
     return Status(201 if kept.is_new else 200, kept._asdict())
 
 
-@router.post("/tests", response={200: ImportOut, 201: ImportOut, **PROBLEMS}, openapi_extra=_XML_BODY)
+@router.post("/tests", response={200: KeptTestsOut, 201: KeptTestsOut, **PROBLEMS}, openapi_extra=_XML_BODY)
 def import_tests(
     request: HttpRequest, build: str | None = None, origin: Query[Origin] = NO_ORIGIN
 ) -> Status[dict[str, Any]]:
@@ -106,7 +107,7 @@ def import_tests(
     return _keep(request, provenance, read_junit(request.body, "the body"), "")
 
 
-@router.post("/tests/cases", response={200: ImportOut, 201: ImportOut, **PROBLEMS})
+@router.post("/tests/cases", response={200: KeptTestsOut, 201: KeptTestsOut, **PROBLEMS})
 def import_test_cases(
     request: HttpRequest, sent: CasesIn, origin: Query[Origin], build: str | None = None
 ) -> Status[dict[str, Any]]:
@@ -129,6 +130,7 @@ def list_tests(
     found = tested.find(q, state)
     items = [
         {
+            "test": row.test.pk,
             "group": row.test.group,
             "name": row.test.name,
             "variant": row.variant,

@@ -7,6 +7,7 @@ import pytest
 from scenarios.services.bugs import create_bug, get_bug
 from tests.support.populate import png
 from tests.support.reviews import file_of, send_files
+from tests.support.unit_tests import guarded, send_tests
 
 pytest_plugins = ["tests.support.api_calls"]
 
@@ -85,3 +86,24 @@ def test_a_branchs_difference_is_accepted_as_a_patch_and_git_places_its_build(ca
     [difference] = call("GET /builds/aaaaaaa/differences")["items"]
     assert b"-      used=0\n+      used=1\n" in call(f"GET /builds/aaaaaaa/patch?accept={difference['key']}")
     call("POST /builds/aaaaaaa/move", {"before": None}, 409)
+
+
+def test_a_failing_test_gets_one_bug_and_its_results_can_be_withdrawn(call):
+    send_tests("rc1", test_kill="failed")
+    [result], [imported] = call("GET /builds/rc1/tests")["items"], call("GET /builds/rc1/test-imports")["items"]
+    assert call(f"POST /tests/{result['test']}/bug", {"title": "Slots leak"}, 201)["tests"] == ["test_kill"]
+    call(f"POST /tests/{result['test']}/bug", {"title": "Slots leak"}, 409)
+    call(f"POST /test-imports/{imported['id']}/withdrawal", {"reason": "The wrong binary"})
+    assert call("GET /builds/rc1/tests")["count"] == 0
+    call(f"DELETE /test-imports/{imported['id']}/withdrawal")
+    assert call("GET /bugs/bug-1")["evidence"] == "failing"
+
+
+def test_proposals_are_accepted_only_as_they_were_listed(call):
+    send_tests("rc1", test_kill="passed", test_wait="passed")
+    guarded(sections={"Fix": "Added test_kill."})
+    listed = call("GET /proposals")
+    assert listed["items"] == [{"bug": "bug-7", "name": "test_kill", "doubt": ""}]
+    guarded(public_id="bug-8", sections={"Fix": "Added test_wait."})
+    call("POST /proposals", {"stamp": listed["stamp"]}, 409)
+    assert call("POST /proposals", {"stamp": call("GET /proposals")["stamp"]}) == {"added": 2}

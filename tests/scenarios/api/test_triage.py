@@ -58,13 +58,13 @@ def test_a_bulk_edit_that_may_not_mean_these_bugs_changes_none(three, call, chos
     assert statuses() == ["open"] * 3
 
 
-def test_a_saved_search_is_its_owners_alone(call, client, editor):
+def test_a_saved_search_is_its_owners_alone(call, client_as, editor):
     call("PUT /searches/Mine/open", {"q": "status:open"})
     assert call("GET /searches")["items"] == [
         {"name": "Mine/open", "q": "status:open", "sort": "", "is_grouped": False}
     ]
     assert "Mine/open" in editor.get("/bugs/").text
-    assert client.get("/api/v1/searches").json()["count"] == 0
+    assert client_as("reader").get("/api/v1/searches").json()["count"] == 0
     call("DELETE /searches/Mine/open")
     assert call("GET /searches")["count"] == 0
 
@@ -124,6 +124,8 @@ def test_issues_are_opened_linked_and_made_into_bugs_in_the_real_gitea(repositor
     assert call("DELETE /bugs/bug-2/issue?issue=1")["issue"] is None
 
     number = repository.open_issue("Filed in Gitea")
+    cli("gitea_sync")
+    assert [issue["number"] for issue in call("GET /gitea/issues?unlinked=true")["items"]] == [number]
     made = call(f"POST /gitea/issues/{number}/bug")
     assert (made["title"], made["gitea_issue"]) == ("Filed in Gitea", number)
 

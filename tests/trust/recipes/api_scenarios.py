@@ -191,3 +191,8 @@ def move_a_build():
     run("build-1")
     run("build-2")
     return Write("/api/v1/builds/build-2/move", {"before": "build-1"})
+
+
+@recipe("POST /api/v1/bugs/{id}/signoffs")
+def sign_off_by_eye():
+    return Write("/api/v1/bugs/bug-1800/signoffs", {"verdict": "verified", "build": "build-1"})

@@ -110,3 +110,14 @@ def make_a_bug(repository):
 @recipe("POST /api/v1/gitea/sync")
 def sync_now():
     return Write("/api/v1/gitea/sync")
+
+
+@recipe("POST /api/v1/bulk-edits")
+def edit_the_named():
+    return Write("/api/v1/bulk-edits", {"action": "status", "value": "fixed", "bugs": ["bug-1800"]})
+
+
+@recipe("POST /api/v1/conflicts/{number}")
+def keep_our_value():
+    conflict = BugConflict.objects.create(bug=get_bug("bug-1800"), field="status", theirs="fixed", source="a file")
+    return Write(f"/api/v1/conflicts/{conflict.pk}", {"pick": "ours", "stamp": stamp_of(conflict, "open")})
