@@ -103,9 +103,7 @@ def test_each_api_operation_reads_like_a_page_and_writes_with_an_editors_token(c
                 allowed = role in ("editor", "admin")
             if path in ADMIN_PATHS:
                 allowed = role == "admin"
-            if re.search(
-                r"/(inbox|searches|watch|assignees)\b", path
-            ):  # A person's own: any account will do.
+            if re.search(r"/(inbox|searches|watch|assignees)\b", path):  # A person's own: any account will do.
                 allowed = role != "anonymous"
             response = client.generic(method.upper(), re.sub(r"{\w+}", "1", path), headers=headers)
             assert is_refused(response) != allowed, (method, path)

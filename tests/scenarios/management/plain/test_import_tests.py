@@ -1,5 +1,7 @@
 """`import_tests`: into this machine's database, to a real server, and through the API."""
 
+from unittest.mock import ANY
+
 import httpx
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -59,7 +61,7 @@ def test_a_server_gets_them_from_a_machine_that_keeps_no_database(cli, folder, s
     assert (sent.code, Build.objects.count()) == (0, 0)
     listed = httpx.get(f"{url}/api/v1/builds/rc1/tests?state=failed", trust_env=False).json()
     failure = {"group": "queue", "name": "test_kill", "variant": "asan", "state": "failed", "text": "2 != 0"}
-    assert listed == {"items": [failure | {"bugs": []}], "count": 1}
+    assert listed == {"items": [failure | {"test": ANY, "bugs": []}], "count": 1}
 
 
 def test_the_api_takes_a_body_or_a_form_and_says_what_is_new(api):
