@@ -62,7 +62,9 @@ def _run_plain(name: str, arguments: list[str]) -> None:
         code = module.main(vars(parser.parse_intermixed_args(arguments)), console)
     except UserError as error:
         console.warn(f"xceweb: {error}")
-        code = 2 if isinstance(error, InputError) else 1
+        code = 1
+        if isinstance(error, InputError):
+            code = 2
     sys.stdout.flush()
     sys.exit(code)
 
@@ -87,7 +89,9 @@ def _run_with_django(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line, get_commands
 
     django.setup()
-    first = arguments[0] if arguments else "--help"
+    first = "--help"
+    if arguments:
+        first = arguments[0]
     if first in ("-h", "--help"):
         print(_help())
     elif first == "--version":

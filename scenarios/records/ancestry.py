@@ -94,7 +94,10 @@ class Ancestry:
         return min((stamp for stamp in stamps if stamp > after), default=None)
 
     def _names(self, values: Values) -> set[str]:
-        return {*values, *(name for state in self.states for name in state.values)}
+        names = set(values)
+        for state in self.states:
+            names.update(state.values)
+        return names
 
     def passed(self, values: Values, earlier: Sequence[State], later: Sequence[State]) -> Lineage:
         """A version that xceweb is already past, so none of it is news.
@@ -151,8 +154,12 @@ class Ancestry:
 
     def joined(self, parents: Sequence[Lineage], values: Values) -> Lineage:
         """What the author of a merge commit started from: of each field, the latest that any parent had seen."""
-        start = Lineage({}, {}, Stamps(), [each for parent in parents for each in parent.replaced])
-        for name in {*self._names(values), *(name for parent in parents for name in parent.values)}:
+        start = Lineage({}, {}, Stamps())
+        names = self._names(values)
+        for parent in parents:
+            start.replaced += parent.replaced
+            names.update(parent.values)
+        for name in names:
             latest = max(parents, key=lambda each: (each.stamps[name], each.values.get(name) == values.get(name)))
             start.values[name], start.base[name] = latest.values.get(name), latest.base.get(name)
             start.stamps[name] = latest.stamps[name]
@@ -178,9 +185,7 @@ class Ancestry:
         """
         ahead = parent.lacks(state)
         survivors = {name for name in ahead if values.get(name) == state.values.get(name)}
-        lookalikes = [
-            rival for rival in rivals if all(rival.values.get(name) == values.get(name) for name in survivors)
-        ]
+        lookalikes = [rival for rival in rivals if not survivors & differing(rival.values, values)]
         doubtful = set()
         for name in ahead - differing(parent.values, values):
             if not survivors or any(rival.values.get(name) == values.get(name) for rival in lookalikes):
@@ -194,7 +199,8 @@ class Ancestry:
         """A text of unknown descent. It may stem from any state, and a value that it shares with one is that one's."""
         states = list(self.states)
         for earlier in self.states:
-            if dated := self._gave_its_date(earlier, values):
+            dated = self._gave_its_date(earlier, values)
+            if dated:
                 states = [state for state in states if state.stamps[_STATUS_DATE] >= dated.stamps[_STATUS_DATE]]
         lineage = Lineage(dict(values), {}, Stamps())
         if not states:
@@ -216,5 +222,7 @@ class Ancestry:
 
     def left_behind(self, lineage: Lineage) -> set[str]:
         """The fields in which a text is an old copy: its author changed nothing, and xceweb knows of a later text."""
-        behind = {name for state in self.states for name in lineage.lacks(state)}
+        behind: set[str] = set()
+        for state in self.states:
+            behind |= lineage.lacks(state)
         return (behind & differing(lineage.values, self.ours)) - lineage.edits()

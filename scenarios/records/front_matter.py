@@ -51,15 +51,28 @@ def _explain(text: str, error: yaml.MarkedYAMLError) -> InputError:
     lines = text.splitlines()
     marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
     for number in marks:
-        found = _KEY_AND_VALUE.match(lines[number]) if number < len(lines) else None
+        if number >= len(lines):
+            continue
+        found = _KEY_AND_VALUE.match(lines[number])
         if found and _needs_quotes(found[2].strip()):
             mend = _with_quotes(found[1], found[2])
             return InputError(f"this value needs quotes to be valid YAML; write {mend}", line=number + 2)
+    line = None
+    if marks:
+        line = marks[-1] + 2
     return InputError(
         f"the front matter is not valid YAML ({error.problem}); look for missing quotes or brackets, or "
         "an uneven indent",
-        line=marks[-1] + 2 if marks else None,
+        line=line,
     )
+
+
+def _unquoted_value(text: str) -> str:
+    if text in _NULLS:
+        return ""
+    if _CURLY.fullmatch(text):
+        return text[1:-1]  # A word processor's curly quotes are meant as quotes.
+    return text
 
 
 def _needs_quotes(value: str) -> bool:
@@ -139,8 +152,8 @@ class _Reader:
             return self.alias(event.anchor or "", line), end
         if isinstance(event, yaml.ScalarEvent):
             value = event.value
-            if not event.style:  # A word processor's curly quotes are meant as quotes.
-                value = "" if value in _NULLS else value[1:-1] if _CURLY.fullmatch(value) else value
+            if not event.style:
+                value = _unquoted_value(event.value)
             if event.style in ("|", ">"):
                 end = len(self.text[:end].rstrip())
         else:
@@ -148,7 +161,8 @@ class _Reader:
             for inner in self.members():
                 item, end = self.node(inner, depth + 1)
                 items.append(item)
-            end = self.closed_at if event.flow_style else end
+            if event.flow_style:
+                end = self.closed_at
             value = [item for item in items if isinstance(item, str)]
             if isinstance(event, yaml.MappingStartEvent) or len(value) < len(items):
                 value = self.text[event.start_mark.index : end]

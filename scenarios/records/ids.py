@@ -35,7 +35,9 @@ def family_of(public_id: str) -> str:
 
 def number_of(public_id: str) -> int | None:
     found = re.fullmatch(r"(?:\D*[-_#]|[a-z]*)([0-9]{1,9})", family_of(public_id))
-    return int(found[1]) if found else None
+    if not found:
+        return None
+    return int(found[1])
 
 
 def split_names(items: Iterable[str]) -> list[str]:
@@ -67,4 +69,6 @@ def digest(text: str) -> str:
 def file_name(public_id: str) -> str:
     """A name that stays in its folder, and that no other id gets."""
     stem = re.sub(r"^\W|[^\w.~-]", "_", public_id).encode()[:200].decode(errors="ignore")
-    return f"{stem}.md" if stem == public_id else f"{stem}-{digest(public_id)}.md"
+    if stem == public_id:
+        return f"{stem}.md"
+    return f"{stem}-{digest(public_id)}.md"

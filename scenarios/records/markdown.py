@@ -61,55 +61,81 @@ class Layout:
 
 def read_layout(text: str, find_marks: _MarkFinder = sections.find_marks) -> Layout:
     text = text.removeprefix(BOM)
-    layout = Layout(reflow(flat) if is_flat(flat := plain_spaces(text)) else text)
+    if is_flat(plain_spaces(text)):
+        text = reflow(plain_spaces(text))
+    layout = Layout(text)
     # As long as the text itself, so that offsets hold for any line ending.
     plain = plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
-    start = 0
-    if opening := _OPENING.match(plain, after_comments(plain)):
-        above = plain.count("\n", 0, opening.start())
-        if not (closing := _CLOSING.search(plain, opening.end())):
-            raise InputError("the front matter is never closed; end it with a line of ---", line=above + 1)
-        layout.front, start = (opening.end(), closing.start()), closing.end()
-        try:
-            entries = read_entries(plain_spaces(layout.text[slice(*layout.front)]))
-        except InputError as error:
-            raise InputError(error.reason, line=error.line and error.line + above) from None
-        layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
-    elif (found := _MISPLACED.search(plain)) and not re.search("\n## |```|~~~", f"\n{plain[: found.start()]}"):
+    body_start = _read_front_matter(layout, plain)
+    _read_body(layout, plain, body_start, find_marks)
+    return layout
+
+
+def _read_front_matter(layout: Layout, plain: str) -> int:
+    """Returns where it ends, which is 0 if there is none."""
+    opening = _OPENING.match(plain, after_comments(plain))
+    if not opening:
+        _refuse_misplaced_front_matter(plain)
+        return 0
+    lines_above = plain.count("\n", 0, opening.start())
+    closing = _CLOSING.search(plain, opening.end())
+    if not closing:
+        raise InputError("the front matter is never closed; end it with a line of ---", line=lines_above + 1)
+    layout.front = opening.end(), closing.start()
+    try:
+        entries = read_entries(plain_spaces(layout.text[slice(*layout.front)]))
+    except InputError as error:
+        raise InputError(error.reason, line=error.line and error.line + lines_above) from None
+    layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
+    return closing.end()
+
+
+def _refuse_misplaced_front_matter(plain: str) -> None:
+    """Below a section's heading or a fence, what looks like it is only quoted."""
+    found = _MISPLACED.search(plain)
+    if found and not re.search("\n## |```|~~~", f"\n{plain[: found.start()]}"):
         line = plain.count("\n", 0, found.start()) + 1
         raise InputError("the front matter must come first; move the text above it, or put that in <!-- -->", line=line)
-    _read_body(layout, plain, start, find_marks)
-    return layout
 
 
 def _read_body(layout: Layout, plain: str, start: int, find_marks: _MarkFinder) -> None:
     headings: list[tuple[str, int, int]] = []
-    above: Span | None = None
+    above_title: Span | None = None
     comments_end = start + len(plain[start : after_comments(plain, start)].rstrip())
     for mark, rest, begin, end in find_marks(plain, comments_end):
-        end -= layout.text[end - 1 : end] == "\r"
+        if layout.text[end - 1 : end] == "\r":
+            end -= 1  # `plain` has a space there, but it is a part of the line's end.
         if mark == "##":
             headings.append(((rest.rstrip("#: ") or rest)[:MAX_NAME], begin, end))
             if len(headings) > MAX_ITEMS:
                 raise InputError(f"it has more sections than the limit of {MAX_ITEMS:,}")
         elif mark == "#" and not headings and not layout.heading:
             layout.heading, layout.heading_text = (begin, end), rest
-            above, start = (start, begin) if plain[comments_end:begin].strip() else None, end
+            if plain[comments_end:begin].strip():
+                above_title = start, begin
+            start = end
         elif mark == sections.BLOCK_START:
             layout.block = layout.block or (begin, end)
+
     begins = [*(begin for _, begin, _ in headings), len(plain)]
-    exact = {heading.casefold() for heading, _, _ in headings}
+    written = {heading.casefold() for heading, _, _ in headings}
     for (heading, begin, end), stop in zip(headings, begins[1:], strict=True):
         name = sections.HEADINGS.get(heading.casefold(), heading)
-        if name.casefold() != heading.casefold() and (name.casefold() in exact or SECTION + name in layout.bodies):
+        # `Summary` stands for Description only if no other section does.
+        is_synonym = name.casefold() != heading.casefold()
+        if is_synonym and (name.casefold() in written or SECTION + name in layout.bodies):
             name = heading
         name = _unused(name, layout)
         layout.bodies[name], layout.starts[name] = (end, stop), begin
+
+    # Text under no heading is kept too, and goes in front.
     if plain[start : begins[0]].strip():
-        name = _unused("Introduction", layout) if DESCRIPTION in layout.bodies else DESCRIPTION
+        name = DESCRIPTION
+        if DESCRIPTION in layout.bodies:
+            name = _unused("Introduction", layout)
         layout.bodies = {name: (start, begins[0])} | layout.bodies
-    if above:
-        layout.bodies = {_unused("Preamble", layout): above} | layout.bodies
+    if above_title:
+        layout.bodies = {_unused("Preamble", layout): above_title} | layout.bodies
 
 
 def _unused(heading: str, layout: Layout) -> str:
@@ -123,12 +149,19 @@ def _unused(heading: str, layout: Layout) -> str:
 
 def split_heading(heading: str, public_id: str) -> tuple[str, str]:
     """The id that a first-level heading leads with, if any, and the title after it."""
-    start = len(heading) - len(heading.lstrip("[")) if public_id[:1] != "[" else 0
-    if public_id and heading[start:].casefold().startswith(public_id.casefold()):
-        if found := re.compile(_SEPARATOR).match(heading, start + len(public_id)):
-            return public_id, heading[found.end() :]
-    elif not public_id and (found := _LEADING_ID.match(heading)):
-        return found[1], heading[found.end() :]
+    if not public_id:
+        found = _LEADING_ID.match(heading)
+        if found:
+            return found[1], heading[found.end() :]
+        return "", heading
+
+    rest = heading
+    if not public_id.startswith("["):
+        rest = heading.lstrip("[")  # As in `[bug-8] Names are cut`.
+    if rest.casefold().startswith(public_id.casefold()):
+        separator = re.match(_SEPARATOR, rest[len(public_id) :])
+        if separator:
+            return public_id, rest[len(public_id) + separator.end() :]
     return "", heading
 
 
@@ -150,10 +183,13 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
     public_id = values.pop("id", "") or _implied_id(layout, PurePath(name).stem)
     if not layout.text.strip():
         raise InputError("the file is empty; restore it or delete it")
-    if title := values.get("title") or " ".join(split_heading(layout.heading_text, public_id)[1].split()):
+    _, in_heading = split_heading(layout.heading_text, public_id)
+    title = values.get("title") or " ".join(in_heading.split())
+    if title:
         values["title"] = title
     for section in layout.bodies:
-        if body := sections.trim(tidy(layout.body(section))):
+        body = sections.trim(tidy(layout.body(section)))
+        if body:
             values[section] = body
     return Record(ids.checked(public_id), values, text, warnings)
 
@@ -169,14 +205,15 @@ def read_sections(text: str) -> dict[str, str]:
 
 def _implied_id(layout: Layout, stem: str) -> str:
     in_heading, _ = split_heading(layout.heading_text, "")
-    in_name = found[0] if (found := re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)) else ""
+    in_name = re.match(rf"{ids.PATTERN}|(?i:bug)?[0-9]+(?![0-9A-Za-z]|-[0-9])", stem)
     # "UTF-8 names are cut" is a title, while "bug-8: Names are cut" leads with an id.
     is_marked = in_heading and not re.match(r"\s+\w", layout.heading_text[len(in_heading) :])
-    public_id = in_heading if is_marked or not in_name else in_name
-    has_parts = any(key in layout.entries for key in KEYS) or any(
-        SECTION + name in layout.starts for name in sections.NAMES
-    )
-    if public_id and (has_parts or public_id.casefold().startswith("bug")):
+    public_id = in_heading
+    if in_name and not is_marked:
+        public_id = in_name[0]
+    has_our_keys = any(key in layout.entries for key in KEYS)
+    has_our_sections = any(SECTION + name in layout.starts for name in sections.NAMES)
+    if public_id and (has_our_keys or has_our_sections or public_id.casefold().startswith("bug")):
         return public_id
     if "status" in layout.entries and not re.search("(?i)readme|template", stem):
         return stem
