@@ -17,15 +17,18 @@ from scenarios.text import printable
 
 
 def main_names() -> list[str]:
-    return [settings.MAIN_BRANCH] if settings.MAIN_BRANCH else ["main", "master"]
+    if settings.MAIN_BRANCH:
+        return [settings.MAIN_BRANCH]
+    return ["main", "master"]
 
 
 def line_for(branch: str) -> str | None:
     """The key of the tracked line that a branch is, if it is one."""
     if branch in main_names():
         return MAIN
-    is_tracked = branch and any(fnmatchcase(branch, pattern) for pattern in settings.BRANCHES)
-    return branch if is_tracked else None
+    if branch and any(fnmatchcase(branch, pattern) for pattern in settings.BRANCHES):
+        return branch
+    return None
 
 
 def name_of(line: str) -> str:
@@ -74,9 +77,13 @@ class History:
             by_branch.setdefault(branch, []).append((pk, commit))
         reported: dict[str, list[tuple[int, str]]] = {}
         for branch, commits in by_branch.items():
-            if line := line_for(branch):
+            line = line_for(branch)
+            if line:
                 reported.setdefault(line, []).extend(commits)
-        return {line: list(dict.fromkeys(commit for _, commit in sorted(each))) for line, each in reported.items()}
+        in_order = {}
+        for line, commits in reported.items():
+            in_order[line] = list(dict.fromkeys(commit for _, commit in sorted(commits)))
+        return in_order
 
     @property
     def line_keys(self) -> list[str]:
@@ -86,7 +93,10 @@ class History:
     def line(self, key: str) -> Line:
         if key not in self._lines:
             reported = self._reported.get(key)
-            self._lines[key] = lines.line_of(self.parents, self.times, reported) if reported else Line()
+            if reported:
+                self._lines[key] = lines.line_of(self.parents, self.times, reported)
+            else:
+                self._lines[key] = Line()
         return self._lines[key]
 
     def forks_of(self, commit: str, key: str) -> dict[int, Spot]:
@@ -94,7 +104,8 @@ class History:
         spots = self.line(key).spots
         forks: dict[int, Spot] = {}
         for met in lines.ancestors(self.parents, [commit], stop_at=spots):
-            if spot := spots.get(met):
+            spot = spots.get(met)
+            if spot:
                 forks[spot.segment] = max(spot, forks.get(spot.segment, spot))
         return forks
 
@@ -133,9 +144,13 @@ def mark_history_changed() -> None:
 
 def add_commits(commits: Mapping[str, CommitFacts], tip: str = "") -> bool:
     """Returns whether this can change the order of builds that are here already. The caller holds the lock."""
-    named = list({*commits, *(parent for facts in commits.values() for parent in facts.parents), *filter(None, [tip])})
-    known: dict[str, bool] = {}
-    for batch in batches(named):
+    named = set(commits)
+    for facts in commits.values():
+        named.update(facts.parents)
+    if tip:
+        named.add(tip)
+    known: dict[str, bool] = {}  # Whether each is stored with its parents, or by name alone.
+    for batch in batches(list(named)):
         rows = Commit.objects.filter(sha__in=batch).values_list("sha", "parents")
         known.update((sha, parents is not None) for sha, parents in rows)
     filled = [sha for sha in commits if known.get(sha) is False]

@@ -33,10 +33,16 @@ def place_builds(history: History, lines: Iterable[str] | None = None) -> Moves:
         lines = history.line_keys
         moves.is_rewritten = Place.objects.exclude(line__in=lines).delete()[0] > 0
     lines = list(lines)
-    builds = dict(Build.objects.exclude(commit="").values_list("pk", "commit")) if lines else {}
+    if not lines:
+        return moves
+    builds = dict(Build.objects.exclude(commit="").values_list("pk", "commit"))
     for key in lines:
         line = history.line(key)
-        wanted = {build: spot for build, commit in builds.items() if (spot := line.spot_of(commit))}
+        wanted = {}
+        for build, commit in builds.items():
+            spot = line.spot_of(commit)
+            if spot:
+                wanted[build] = spot
         rows = Place.objects.filter(line=key).values_list("build", "rank", "segment")
         stored = {build: Spot(rank, segment) for build, rank, segment in rows}
         wrong = [build for build, spot in stored.items() if wanted.get(build) != spot]
@@ -51,10 +57,12 @@ def place_builds(history: History, lines: Iterable[str] | None = None) -> Moves:
 
 def concerned_by(moves: Moves, besides: Build | None = None) -> Q:
     """The bugs whose standing may have changed with these moves, but for what the runs of one build say."""
-    added = list(moves.added - {besides.pk if besides else 0})
+    added = [build for build in moves.added if besides is None or build != besides.pk]
     if moves.is_rewritten or len(added) > 500:
         return Q(pk__in=Outcome.objects.exclude(run__build__commit="").values("bug")) | _with_derived_rows()
-    concerned = Q(pk__in=SignOff.objects.filter(pending=True).values("bug")) if moves.added else Q(pk__in=[])
+    concerned = Q(pk__in=[])
+    if moves.added:
+        concerned = Q(pk__in=SignOff.objects.filter(pending=True).values("bug"))
     if added:
         # A pull request's runs speak for no line, even once its commits lie on one.
         concerned |= Q(pk__in=Outcome.objects.filter(run__build__in=added).exclude(run__suite__pr__gt=0).values("bug"))

@@ -73,7 +73,8 @@ def standing_of(
     """`signoffs` are in the order made. `named` are the sightings on builds that name no commit."""
     standing, effects = Standing(), []
     for signoff in signoffs:
-        if effect := effect_of(signoff, main, history):
+        effect = effect_of(signoff, main, history)
+        if effect:
             effects.append(effect)
         else:
             standing.pending.append(signoff)
@@ -86,12 +87,13 @@ def standing_of(
         standing.relapse = _relapse(verified, effects, named, main)
     if standing.relapse:
         standing.verification = "regressed"
+    elif last.signoff.stale:
+        standing.verification = "stale"
     else:
-        standing.verification = "stale" if last.signoff.stale else last.signoff.verdict
+        standing.verification = last.signoff.verdict
     if verified is last and not standing.relapse:
-        standing.unordered = next(
-            (seen for seen in reversed(main) if seen.has_failed and last.cannot_place(seen)), None
-        )
+        unplaced_failures = (seen for seen in reversed(main) if seen.has_failed and last.cannot_place(seen))
+        standing.unordered = next(unplaced_failures, None)
     return standing
 
 
@@ -113,9 +115,13 @@ def effect_of(signoff: SignOff, main: Sequence[Sighting], history: History) -> E
     is_for_main = suite is None or can_count_on(MAIN, suite.branch, suite.pr, suite.is_dirty)
     if signoff.verdict == Decision.FAILED:
         # That a branch had the bug says nothing of the main line, even once it is merged.
-        spot = history.line(MAIN).spot_of(build.commit) if build.commit else None
+        spot = None
+        if build.commit:
+            spot = history.line(MAIN).spot_of(build.commit)
         is_lost = spot is None and suite is not None and bool(suite.branch and build.commit)
-        return Effect(signoff, spot) if is_for_main and not is_lost else None
+        if is_lost or not is_for_main:
+            return None
+        return Effect(signoff, spot)
 
     effect = Effect(signoff, passes=_first_passes(signoff, main, history))
     if build.commit and not is_dirty:
@@ -149,8 +155,11 @@ def _first_passes(signoff: SignOff, main: Sequence[Sighting], history: History) 
         if seen.has_failed or seen.fingerprint != signoff.fingerprint or seen.scenario != signoff.scenario_id:
             continue
         floor = floors.get(seen.spot.segment)
-        # Across a gap only the clocks are left, and they may hold a pass back but never bring a failure in.
-        is_earlier = seen.spot <= floor if floor else history.times.get(seen.commit, signed_at) < signed_at
+        if floor:
+            is_earlier = seen.spot <= floor
+        else:
+            # Across a gap only the clocks are left, and they may hold a pass back but never bring a failure in.
+            is_earlier = history.times.get(seen.commit, signed_at) < signed_at
         if not is_earlier:
             passes.setdefault((seen.variant, seen.spot.segment), seen.spot)
     return passes
@@ -159,8 +168,10 @@ def _first_passes(signoff: SignOff, main: Sequence[Sighting], history: History) 
 def _floors(signoff: SignOff, main: Sequence[Sighting], history: History) -> dict[int, Spot]:
     """By segment, the last commit that is known to come before the fix that was signed off."""
     build: Build = signoff.build
-    if build.commit and (forks := history.forks_of(build.commit, MAIN)):
-        return forks
+    if build.commit:
+        forks = history.forks_of(build.commit, MAIN)
+        if forks:
+            return forks
     # With no ancestry to go by, a sign-off answers the failures that were known when it was made.
     known = [seen.spot for seen in main if seen.spot and seen.has_failed and seen.created < signoff.created]
     return {spot.segment: spot for spot in known}
@@ -180,7 +191,10 @@ def _relapse(
             is_known = any(each.first and each.first.spot and effect.spot for _, each in found)
             if not is_known:
                 found.append((signoff.build.position, Relapse(signoff.build_id, run=signoff.run_id)))
-    return min(found, key=lambda each: each[0])[1] if found else None
+    if not found:
+        return None
+    _, earliest = min(found, key=lambda each: each[0])
+    return earliest
 
 
 def _relapse_at(first: Sighting, verified: Effect, sightings: Sequence[Sighting]) -> Relapse:
@@ -192,7 +206,10 @@ def _relapse_at(first: Sighting, verified: Effect, sightings: Sequence[Sighting]
         if not seen.has_failed:
             relapse.last_good = seen.build
 
-    fallen = [each for each in all_series.values() if any(s.has_failed and verified.is_before(s) for s in each)]
+    fallen = []
+    for series in all_series.values():
+        if any(seen.has_failed and verified.is_before(seen) for seen in series):
+            fallen.append(series)
     if not any(series[-1].has_failed for series in fallen):
         relapse.mended = max((last_turn(series)[1] for series in fallen), key=sightings.index)
     return relapse

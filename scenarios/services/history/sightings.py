@@ -116,4 +116,6 @@ def last_turn(series: Sequence[Sighting]) -> tuple[Sighting | None, Sighting]:
     start = len(series) - 1
     while start and series[start - 1].verdict == series[-1].verdict:
         start -= 1
-    return series[start - 1] if start else None, series[start]
+    if start == 0:
+        return None, series[0]
+    return series[start - 1], series[start]

@@ -11,8 +11,10 @@ from scenarios.services.history.sightings import Sighting, by_series, last_turn,
 
 
 def branch_states(bug: Bug, sightings: Sequence[Sighting], history: History) -> list[BranchState]:
+    if not any(seen.commit for seen in sightings):
+        return []
     states = []
-    for line in history.line_keys if any(seen.commit for seen in sightings) else ():
+    for line in history.line_keys:
         for (scenario, variant), series in by_series(on_line(sightings, history, line)).items():
             before, since = last_turn(series)
             state = BranchState(bug=bug, line=line, variant=variant, scenario_id=scenario)
@@ -24,12 +26,15 @@ def branch_states(bug: Bug, sightings: Sequence[Sighting], history: History) -> 
 
 
 def setback(bug: Bug, standing: Standing) -> Setback | None:
-    if relapse := standing.relapse:
-        mended = relapse.mended.run if relapse.mended else None
-        return Setback(
-            bug=bug, build_id=relapse.build, run_id=relapse.run, last_good_id=relapse.last_good, mended_id=mended
-        )
-    return Setback(bug=bug, unordered_id=standing.unordered.run) if standing.unordered else None
+    relapse = standing.relapse
+    if relapse:
+        found = Setback(bug=bug, build_id=relapse.build, run_id=relapse.run, last_good_id=relapse.last_good)
+        if relapse.mended:
+            found.mended_id = relapse.mended.run
+        return found
+    if standing.unordered:
+        return Setback(bug=bug, unordered_id=standing.unordered.run)
+    return None
 
 
 def keep_derived(

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple, TypeVar
 
 from django.db import transaction
@@ -48,8 +48,10 @@ class Judged:
     @cached_property
     def capture(self) -> CaptureText:
         data = self.text.encode()
-        # The same text with another exit code is another capture.
-        digest = hashlib.sha256(data + (json.dumps(self.layout, sort_keys=True).encode() if self.layout else b""))
+        digest = hashlib.sha256(data)
+        if self.layout:
+            # The same text with another exit code is another capture.
+            digest.update(json.dumps(self.layout, sort_keys=True).encode())
         return CaptureText(digest=digest.hexdigest(), data=zlib.compress(data, 1), layout=self.layout)
 
     @cached_property
@@ -83,7 +85,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
     with transaction.atomic():
         build, suite, moves = enter_build(provenance, expect_fail)
         follow_moves(moves)
-        named = list({key for each in judged for key in each.verdicts})
+        named = list(set(chain.from_iterable(each.verdicts for each in judged)))
         concerned = set(Bug.objects.filter(concerned_by(moves, build)).values_list("pk", flat=True))
         bugs = {bug.key: bug for bug in lock_bugs(Q(key__in=named) | Q(pk__in=concerned))}
         sent = (provenance.branch, provenance.pr, provenance.is_dirty)
@@ -110,9 +112,13 @@ def enter_build(provenance: Provenance, expect_fail: bool = False) -> tuple[Buil
     build = build_of(provenance)
     suite, _ = suite_of(build, provenance)
     graph.mark_history_changed()
+    if concerns_others:
+        return build, suite, place_builds(graph.current_history())
     # A commit that nothing has named before is no ancestor on any line, so only its own can grow.
-    own = None if provenance.pr or provenance.is_dirty else graph.line_for(provenance.branch)
-    lines = None if concerns_others else filter(None, [own])
+    lines = []
+    own = graph.line_for(provenance.branch)
+    if own and not provenance.pr and not provenance.is_dirty:
+        lines.append(own)
     return build, suite, place_builds(graph.current_history(), lines)
 
 
@@ -127,7 +133,8 @@ def _shared(model: type[Shared], rows: Sequence[Shared]) -> list[int]:
     for batch in batches(list(by_digest)):
         stored = model.objects.filter(digest__in=batch).values_list("digest", "pk")
         keys.update(stored)
-        if missing := [by_digest[digest] for digest in batch if digest not in keys]:
+        missing = [by_digest[digest] for digest in batch if digest not in keys]
+        if missing:
             model.objects.bulk_create(missing, ignore_conflicts=True)
             keys.update(stored.all())
     return [keys[row.digest] for row in rows]
@@ -140,7 +147,9 @@ def _write_runs(
     judgements = _shared(Judgement, [each.judgement() for each in judged])
     siblings = Run.objects.filter(build=build, suite=suite, expect_fail=expect_fail)
     known = {(run.version_id, run.capture_id): run for run in siblings.defer("details")}
-    evidence = set(SignOff.objects.filter(build=build).values_list("run", flat=True)) if known else set()
+    evidence = set()
+    if known:
+        evidence = set(SignOff.objects.filter(build=build).values_list("run", flat=True))
 
     runs, new, outdated = [], [], []
     for each, capture, judgement in zip(judged, captures, judgements, strict=True):
@@ -154,7 +163,8 @@ def _write_runs(
         # A run that is sent again takes the new result, unless it is a sign-off's evidence.
         if run.judgement_id != judgement and (is_new or run.pk not in evidence):
             run.judgement_id, run.verdict, run.known_open = judgement, each.result.verdict, each.result.known_open
-            outdated += [] if is_new else [run]
+            if not is_new:
+                outdated.append(run)
         runs.append((run, is_new))
 
     create_with_keys(Run, new)
@@ -167,7 +177,9 @@ def _write_runs(
     outcomes = []
     for each, (run, _) in zip(judged, runs, strict=True):
         own = _bugs_of(each, bugs)
-        judged_by = each.fingerprints(own) if own else {}
+        if not own:
+            continue
+        judged_by = each.fingerprints(own)
         outcomes += [
             Outcome(run=run, bug=bug, verdict=each.verdicts[bug.key], fingerprint=judged_by[bug.pk]) for bug in own
         ]
@@ -184,24 +196,35 @@ def settle_build(build: Build, scenarios: set[int]) -> list[int]:
             continue
         own = list(group)
         runs += own
-        if kept := [run for run in own if not run.withdrawn]:
+        kept = [run for run in own if not run.withdrawn]
+        if kept:
             counting.add(standing_run(kept).pk)
-            flaky |= _flaky(kept) if build.commit else set()
+            if build.commit:
+                flaky |= _flaky(kept)
     changed = [run.pk for run in runs if run.flaky != (run.pk in flaky)]
-    for name, chosen in (("counts", counting), ("flaky", flaky)):
-        for value in (True, False):
-            wrong = [run.pk for run in runs if (run.pk in chosen) is value and getattr(run, name) is not value]
-            for batch in batches(wrong):
-                Run.objects.filter(pk__in=batch).update(**{name: value})
+    _flag_only(counting, "counts", runs)
+    _flag_only(flaky, "flaky", runs)
     return changed
+
+
+def _flag_only(chosen: set[int], flag: str, runs: Sequence[Run]) -> None:
+    """Set the flag on the chosen runs and clear it on the others, writing only where it is wrong."""
+    for value in (True, False):
+        wrong = [run.pk for run in runs if (run.pk in chosen) is value and getattr(run, flag) is not value]
+        for batch in batches(wrong):
+            Run.objects.filter(pk__in=batch).update(**{flag: value})
 
 
 def _flaky(runs: Sequence[Run]) -> set[int]:
     """Both verdicts for one commit, variant and version. Changed files are not the commit's."""
     alike: dict[tuple[int, str], list[Run]] = {}
     for run in runs:
-        if not (run.expect_fail or run.verdict == Verdict.NOT_VERIFIED or (run.suite and run.suite.is_dirty)):
-            alike.setdefault((run.version_id, run.suite.variant if run.suite else ""), []).append(run)
+        if run.expect_fail or run.verdict == Verdict.NOT_VERIFIED or (run.suite and run.suite.is_dirty):
+            continue
+        variant = ""
+        if run.suite:
+            variant = run.suite.variant
+        alike.setdefault((run.version_id, variant), []).append(run)
     flaky = set()
     for group in alike.values():
         if len({run.verdict == Verdict.FAILED or run.known_open for run in group}) > 1:
@@ -213,7 +236,9 @@ def _with_news(
     build: Build, provenance: Provenance, judged: Sequence[Judged], bugs: dict[str, Bug], expect_fail: bool
 ) -> set[int]:
     """The bugs of which the runs say something new. On most commits there is none, and no history need be read."""
-    said = [(bug, each) for each in judged for bug in _bugs_of(each, bugs)]
+    said = []
+    for each in judged:
+        said += [(bug, each) for bug in _bugs_of(each, bugs)]
     if not build.commit or expect_fail:
         return {bug.pk for bug, _ in said}
     sent = (provenance.branch, provenance.pr, provenance.is_dirty)
