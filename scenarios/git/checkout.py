@@ -57,7 +57,9 @@ class Checkout:
             top, "rev-parse", "--absolute-git-dir", "--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD"
         )
         self.is_shallow = shallow == "true"
-        self.branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
+        self.branch: str | None = None
+        if ref.startswith("refs/heads/"):
+            self.branch = ref.removeprefix("refs/heads/")
         self._git_folder = Path("\n".join(git_folder))
         self._opened_at = self._position()
 
@@ -97,7 +99,9 @@ class Checkout:
 
     def is_blob(self, data: bytes, blob: str | None) -> bool:
         """Whether a file's bytes are those of a blob, but for the line ends that git converts on Windows."""
-        algorithm = "sha1" if len(self.head) == 40 else "sha256"
+        algorithm = "sha256"
+        if len(self.head) == 40:
+            algorithm = "sha1"
         for content in (data, data.replace(b"\r\n", b"\n")):
             if hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest() == blob:
                 return True
@@ -106,7 +110,8 @@ class Checkout:
     def changes(self, steps: Iterable[Step]) -> list[dict[str, Change]]:
         """What each step changes, by path."""
         steps = list(steps)
-        if unasked := [step for step in dict.fromkeys(steps) if step not in self._changes]:
+        unasked = [step for step in dict.fromkeys(steps) if step not in self._changes]
+        if unasked:
             self._changes.update(zip(unasked, self._ask_changes(unasked), strict=True))
         return [self._changes[step] for step in steps]
 
@@ -169,9 +174,13 @@ class Checkout:
 
     def main_line(self, configured: str) -> str | None:
         """The name of the main line, if the checkout has it: the one configured, or else main or master."""
-        names = [configured] if configured else ["main", "master"]
+        names = ["main", "master"]
+        if configured:
+            names = [configured]
         return next((name for name in names if self.tips_of(name)), None)
 
 
 def _plain(mode: str, blob: str) -> str | None:
-    return blob if mode.startswith(_PLAIN_FILE) else None
+    if mode.startswith(_PLAIN_FILE):
+        return blob
+    return None

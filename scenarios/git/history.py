@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from scenarios.git.checkout import Change, Checkout, Step
@@ -42,7 +43,7 @@ class History:
 
     @cached_property
     def _parents(self) -> Parents:
-        landmarks = {commit for commits in self._landmarks().values() for commit in commits}
+        landmarks = set(chain.from_iterable(self._landmarks().values()))
         return self._checkout.parents([self._checkout.head, *self._checkout.refs.values(), *landmarks])
 
     @cached_property
@@ -50,12 +51,14 @@ class History:
         """A commit that was not pushed or not fetched is missing here. Its own clone knows what lies behind it."""
         parents = self._parents
         for folder, commits in self._landmarks().items():
-            if missing := commits - parents.keys():
-                try:
-                    elsewhere = self._parents_in(folder, missing)
-                except GitError:
-                    continue
-                parents = {commit: each for commit, each in elsewhere.items() if commit not in parents} | parents
+            missing = commits - parents.keys()
+            if not missing:
+                continue
+            try:
+                elsewhere = self._parents_in(folder, missing)
+            except GitError:
+                continue
+            parents = {commit: each for commit, each in elsewhere.items() if commit not in parents} | parents
         return Graph(parents)
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
@@ -82,8 +85,8 @@ class History:
     def touched_since(self, known: str) -> set[str]:
         """The paths that those commits change, even if one of them puts back what another changed."""
         if known not in self._touched:
-            steps = [step for commit in self.commits_since([known]) for step in self._steps_to(commit)]
-            self._touched[known] = {path for changes in self._checkout.changes(steps) for path in changes}
+            steps = chain.from_iterable(map(self._steps_to, self.commits_since([known])))
+            self._touched[known] = set(chain.from_iterable(self._checkout.changes(steps)))
         return self._touched[known]
 
     def _steps_to(self, commit: str) -> list[Step]:
@@ -92,7 +95,9 @@ class History:
     def versions(self, path: str, known: Collection[str], renames: Renames) -> list[Version]:
         """Parents come first, and HEAD's version last. A commit that leaves the file alone makes no version."""
         commits = self.commits_since(known)
-        steps = [step for commit in commits for step in self._steps_to(commit) if step.before]
+        steps = []
+        for commit in commits:
+            steps += [step for step in self._steps_to(commit) if step.before]
         changes = dict(zip(steps, self._checkout.changes(steps), strict=True))
 
         # Backwards from HEAD: the file's path and blob in each commit.
