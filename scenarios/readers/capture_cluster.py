@@ -17,7 +17,7 @@ from scenarios.cluster import (
 )
 from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.readers.capture import Capture, Reading
-from scenarios.readers.capture_entries import Entry
+from scenarios.readers.capture_entries import ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown
 from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
@@ -91,7 +91,7 @@ def _guess_type(samples: list[Shown]) -> tuple[ValType, str]:
     return ValType.NUMERIC, "it could be a string of digits; taken as numeric"
 
 
-def _valtype(name: str, samples: list[Shown], entry: Entry | None, guesses: list[str]) -> ValType:
+def _valtype(name: str, samples: list[Shown], entry: ResourceEntry | None, guesses: list[str]) -> ValType:
     if entry and entry.valtype:
         return entry.valtype
     if name in BUILT_IN:
@@ -102,7 +102,9 @@ def _valtype(name: str, samples: list[Shown], entry: Entry | None, guesses: list
     return valtype
 
 
-def _flags(name: str, entry: Entry | None, has_used: bool, on_workers: bool, guesses: list[str]) -> frozenset[Flag]:
+def _flags(
+    name: str, entry: ResourceEntry | None, has_used: bool, on_workers: bool, guesses: list[str]
+) -> frozenset[Flag]:
     if entry and entry.flags is not None:
         return entry.flags
     flags = set()
@@ -131,7 +133,9 @@ def _unit(name: str, amounts: Iterable[Amount], guesses: list[str]) -> Unit | No
     return Unit.MEGABYTES
 
 
-def _define(name: str, samples: list[Shown], entry: Entry | None, on_workers: bool, guesses: list[str]) -> Definition:
+def _define(
+    name: str, samples: list[Shown], entry: ResourceEntry | None, on_workers: bool, guesses: list[str]
+) -> Definition:
     """Each step adds to `guesses` what no line told it."""
     valtype = _valtype(name, samples, entry, guesses)
     amounts_by_line = []

@@ -146,8 +146,8 @@ def _says_nothing(text: str, field_at: int, target: str | None) -> bool:
 
 
 def read_resource_line(
-    number: int, line: str, entry: Entry | None, cluster: Cluster, target: str | None
-) -> Entry | None:
+    number: int, line: str, entry: ResourceEntry | None, cluster: Cluster, target: str | None
+) -> ResourceEntry | None:
     """Add a line to `entry`, or start the next entry with it. None if it is no part of either."""
     text = _text(line, cluster)
     start = text[:WIDTH]
@@ -163,7 +163,7 @@ def read_resource_line(
 
     names_it_again = entry is not None and name == entry.name and not text.startswith("resource ")
     if name and not names_it_again:
-        entry = Entry(number, name)
+        entry = ResourceEntry(number, name)
         _add_line(text, entry, cluster)
     elif entry is None or not _add_line(text, entry, cluster):
         return None
@@ -172,7 +172,7 @@ def read_resource_line(
     return entry
 
 
-def _add_line(text: str, entry: Entry, cluster: Cluster) -> bool:
+def _add_line(text: str, entry: ResourceEntry, cluster: Cluster) -> bool:
     """Note what a line says of the entry's resource. False if it says nothing."""
     desc = ""
     if entry.name in cluster.definitions_by_name:
@@ -187,7 +187,7 @@ def _add_line(text: str, entry: Entry, cluster: Cluster) -> bool:
     return has_fields or has_total or POINTER in text or text == "no value in the shared pool"
 
 
-def _read_fields(text: str, entry: Entry, desc: str) -> bool:
+def _read_fields(text: str, entry: ResourceEntry, desc: str) -> bool:
     """Whether the line has any. `desc` is the scenario's description, which is never taken apart."""
     rest = text
     seen: set[str] = set()
@@ -209,7 +209,7 @@ def _read_fields(text: str, entry: Entry, desc: str) -> bool:
     return bool(seen)
 
 
-def _value_part(text: str, entry: Entry) -> tuple[str, str]:
+def _value_part(text: str, entry: ResourceEntry) -> tuple[str, str]:
     """The `value=` or `total=` part that `text` starts with, and the rest: from a field that the entry still lacks."""
     for found in _SURE_FIELD.finditer(text, 0, WIDTH):
         key = found[0].partition("=")[0]

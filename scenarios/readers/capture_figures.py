@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scenarios.cluster import Definition, Number, Units, ValType
 from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
 from scenarios.readers.capture import Reading
-from scenarios.readers.capture_entries import Entry
+from scenarios.readers.capture_entries import ResourceEntry
 
 # All that is known of a cluster without a scenario. Each is host-based.
 BUILT_IN = {name: Definition(name, ValType.STRING) for name in ("type", "model")} | {
@@ -131,7 +131,7 @@ def read_shown(body: str) -> Shown:
     return Shown(text, first_of_many=bool(reported))
 
 
-def units_of(lines: Iterable[Reading | Entry]) -> Units | None:
+def units_of(lines: Iterable[Reading | ResourceEntry]) -> Units | None:
     """The mode that some output is in, if a size in it tells. Bug-1800's `%.2f` is the same in every mode."""
     for line in lines:
         if line.name not in KNOWN_UNITS:

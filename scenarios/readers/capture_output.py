@@ -8,7 +8,7 @@ from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
 from scenarios.readers.capture_end import LastLine
-from scenarios.readers.capture_entries import Entry, read_resource_line
+from scenarios.readers.capture_entries import ResourceEntry, read_resource_line
 from scenarios.readers.capture_layout import Heading, read_heading, without_prefix
 from scenarios.readers.capture_parts import TRACE, Block, Capture, Reading
 
@@ -51,7 +51,7 @@ class OutputReader:
         self.heading: Heading | None = None
         self.last_heading: Heading | None = None
         self.seen: set[str] = set()
-        self.entry: Entry | None = None
+        self.entry: ResourceEntry | None = None
 
     def read_line(self, number: int, line: str, fact: re.Match[str] | None) -> None:
         if number == self.last_number and not self.block.whole and self.is_cut(line, fact):

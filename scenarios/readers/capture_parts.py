@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scenarios.formatters.commands import Command, find_command
-from scenarios.readers.capture_entries import Entry
+from scenarios.readers.capture_entries import ResourceEntry
 from scenarios.readers.capture_layout import shape_of, without_shape
 from scenarios.readers.rules import USUAL_RULES, Rules
 
@@ -41,7 +41,7 @@ class Block:
     prefix: str = ""
     view: Command | None = None
     readings: list[Reading] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ResourceEntry] = field(default_factory=list)
     whole: bool = False
     sure: bool = True
     prompt: str = ""
@@ -74,7 +74,7 @@ class Capture:
         for block in self.blocks:
             yield from block.readings
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ResourceEntry]:
         for block in self.blocks:
             yield from block.entries
 

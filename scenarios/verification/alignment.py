@@ -60,5 +60,7 @@ def _without_commands(step: Step, capture: Capture) -> Alignment:
     if len(filled) != 1:
         return Alignment(gap=f"the capture has no {quoted(step.run)} command")
     block, view = filled[0], find_command(step.run)
-    facts = block.entries if view and view.view is View.RESOURCE else block.readings
+    facts: Sequence[object] = block.readings
+    if view and view.view is View.RESOURCE:
+        facts = block.entries
     return Alignment([replace(block, sure=bool(view and facts))], rest=capture.blocks)

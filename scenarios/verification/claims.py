@@ -1,6 +1,6 @@
 """One expectation with the evidence for it, and the verdicts that follow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from scenarios.formatters.commands import View
@@ -30,7 +30,7 @@ class Claim:
     tally: CheckEvidence = field(default_factory=CheckEvidence)
 
     def __post_init__(self) -> None:
-        self.tally.own = tuple(quirk.name for bug in self.bugs if (quirk := quirk_for(bug)))
+        self.tally.own = tuple(quirk.name for quirk in map(quirk_for, self.bugs) if quirk)
 
 
 def bugs_meant(named: str, bugs: Sequence[str]) -> list[str]:
@@ -55,10 +55,19 @@ def unexercised(claims: Sequence[Claim]) -> dict[str, str]:
     return needs
 
 
+def bugs_named_by(claims: Iterable[Claim]) -> list[str]:
+    bugs = []
+    for claim in claims:
+        bugs += claim.bugs
+    return bugs
+
+
 def conclude(claim: Claim, needs: Mapping[str, str], known: CaptureContext) -> CheckResult:
     tally = claim.tally
     gaps = _gaps(tally)
-    unmet = {} if claim.by_text else {bug: needs[bug] for bug in claim.bugs if bug in needs}
+    unmet = {}
+    if not claim.by_text:
+        unmet = {bug: needs[bug] for bug in claim.bugs if bug in needs}
     bugs = {bug: _verdict_of(bug, claim, bool(gaps) or bug in unmet, known) for bug in claim.bugs}
     for row in tally.rows:
         row.counts = _is_held_against(claim, row)
@@ -95,7 +104,9 @@ def _gaps(tally: CheckEvidence) -> list[str]:
         return [tally.lacks]
     if tally.counts[State.MISSING]:
         return [row.note for row in tally.rows if row.state is State.MISSING]
-    return [] if tally.counts.total() else ["the scenario has no values for this command"]
+    if not tally.counts.total():
+        return ["the scenario has no values for this command"]
+    return []
 
 
 def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: CaptureContext) -> Verdict:
@@ -103,15 +114,18 @@ def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: CaptureCont
     if quirk is None:
         if tally.faulted:
             return Verdict.FAILED
-        # Another bug's quirk may hide this one.
-        return Verdict.NOT_VERIFIED if lacks_evidence or tally.shown else Verdict.PASSED
+        if lacks_evidence or tally.shown:  # Another bug's quirk may hide this one.
+            return Verdict.NOT_VERIFIED
+        return Verdict.PASSED
 
     # A bug whose symptom is known fails only by a line that could be its symptom. Text has no resource's name.
     concerns = quirk.signature.concerns
     is_its_fault = any(not name or concerns(claim.view, known.definitions.get(name)) for name in tally.faulted)
     if quirk.name in tally.shown or is_its_fault:
         return Verdict.FAILED
-    return Verdict.NOT_VERIFIED if lacks_evidence or tally.faulted else Verdict.PASSED
+    if lacks_evidence or tally.faulted:
+        return Verdict.NOT_VERIFIED
+    return Verdict.PASSED
 
 
 def _is_held_against(claim: Claim, row: Row) -> bool:
@@ -125,12 +139,19 @@ def _is_held_against(claim: Claim, row: Row) -> bool:
 
 def _listed(notes: list[str]) -> str:
     distinct = list(dict.fromkeys(notes))
-    return "; ".join(distinct[:3]) + ("; and more" if len(distinct) > 3 else "")
+    if len(distinct) > 3:
+        distinct[3:] = ["and more"]
+    return "; ".join(distinct)
 
 
 def _passed(claim: Claim) -> str:
     agreeing = claim.tally.counts[State.AGREES]
-    summary = claim.tally.outcome or f"{agreeing:,} {'line agrees' if agreeing == 1 else 'lines agree'}"
+    if claim.tally.outcome:
+        summary = claim.tally.outcome
+    elif agreeing == 1:
+        summary = "1 line agrees"
+    else:
+        summary = f"{agreeing:,} lines agree"
     if claim.tally.shown:
         others = ", ".join(QUIRKS[name].bug or "the older layout" for name in claim.tally.shown)
         summary += f"; what differs is down to {others}"

@@ -24,10 +24,16 @@ def quirks_seen(tallies: Sequence[CheckEvidence]) -> list[QuirkResult]:
     """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
     results = []
     for quirk in QUIRKS.values():
-        names = list({name: None for tally in tallies for name in tally.shown.get(quirk.name, ())})
-        cleared = any(quirk.name in tally.cleared for tally in tallies)
-        presence = Presence.PRESENT if names else Presence.ABSENT if cleared else Presence.UNDETERMINED
-        resources = [clip(name) for name in names[:_MOST_LISTED]]
+        names: dict[str, None] = {}
+        for tally in tallies:
+            names |= dict.fromkeys(tally.shown.get(quirk.name, ()))
+        if names:
+            presence = Presence.PRESENT
+        elif any(quirk.name in tally.cleared for tally in tallies):
+            presence = Presence.ABSENT
+        else:
+            presence = Presence.UNDETERMINED
+        resources = [clip(name) for name in list(names)[:_MOST_LISTED]]
         results.append(
             QuirkResult(name=quirk.name, bug=quirk.bug, summary=quirk.summary, presence=presence, resources=resources)
         )

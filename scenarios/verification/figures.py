@@ -29,16 +29,22 @@ def agrees(figure: Figure, number: Number) -> bool:
 def _scaled_agrees(amount: Amount, in_bytes: float, slack: float = 0) -> bool:
     """Any label will do. Whole bytes may have been cut rather than rounded."""
     assert amount.scaled
-    step = 1 if amount.label_bytes == 1 else amount.label_bytes * 0.005
+    step = amount.label_bytes * 0.005  # Half of the second decimal.
+    if amount.label_bytes == 1:
+        step = 1
     return abs(amount.scaled.number * amount.label_bytes - in_bytes) <= step + slack + abs(in_bytes) * 1e-14
 
 
 def _scales(name: str, definition: Definition | None) -> tuple[int, ...]:
     """How many bytes a figure of 1 may stand for. XCE goes by the name, whatever a scenario says."""
-    own = (definition.scale,) if definition and definition.scale else ()
+    own: tuple[int, ...] = ()
+    if definition and definition.scale:
+        own = (definition.scale,)
     if name in KNOWN_UNITS:
         return (*own, BYTES_IN[KNOWN_UNITS[name]])
-    return own or (() if name in _COUNTS or name == "cpus" else (1, MEGABYTE))
+    if own or name in _COUNTS or name == "cpus":
+        return own
+    return (1, MEGABYTE)
 
 
 def _scaling_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], own: bool) -> str:
@@ -78,13 +84,39 @@ def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...]
 def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: CaptureContext) -> bool | None:
     """Whether either amount of a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
     finite = [amount for amount in amounts if amount.finite]
+    if not finite:
+        return None
     two_decimals = [amount for amount in finite if amount.raw and amount.raw.decimals == 2]
-    # Two decimals might be how this build prints every raw figure.
     if not two_decimals or any(amount.scaled for amount in two_decimals):
-        return False if finite else None
+        return False
+    # Two decimals might be how this build prints every raw figure.
     if units is Units.RAW and known.raw_decimals is None and len(two_decimals) == len(finite):
         return None
-    return None if units in (Units.RAW, None) and known.raw_decimals == 2 else True
+    if units in (Units.RAW, None) and known.raw_decimals == 2:
+        return None
+    return True
+
+
+def _units_fault(amounts: tuple[Amount, ...], scales: tuple[int, ...], units: Units | None) -> str:
+    """Where any mode will do, the value and what is used must still be in the same one."""
+    scale = min(scales)
+    if any(amount.in_bytes for amount in amounts):
+        scale = 1
+    telling = [amount for amount in amounts if amount.tells_units(scale)]
+    for amount in telling:
+        wanted = units or telling[0].units
+        if amount.units is not wanted:
+            return f"is printed {_AS[amount.units]}, which is not units mode '{wanted}'"
+    return ""
+
+
+def _decimals_fault(amounts: tuple[Amount, ...], value: Value | None) -> str:
+    allowed = {0, 2}
+    if value and value.wire == "fvalue":
+        allowed = {2}
+    if any(each.raw and each.finite and each.raw.decimals not in allowed for each in amounts):
+        return "is a consumable with no unit, which keeps two decimals"
+    return ""
 
 
 def judge_amounts(
@@ -96,23 +128,26 @@ def judge_amounts(
     is_size = bool(definition and definition.scale)
     on_record = is_size and name in KNOWN_UNITS
     consumable = len(amounts) == 2
-    unscaled = _unscaled(amounts, units, known) if consumable else None
-    shows = (UNSCALED,) if unscaled and is_size else ()
+    unscaled = None
+    if consumable:
+        unscaled = _unscaled(amounts, units, known)
+    shows_the_bug = unscaled and is_size
 
     fault = _scaling_fault(name, amounts, scales, own=value is not None)
-    if not fault and value and definition and (number := value.number) is not None:
-        fault = _value_fault(name, amounts, scales, [number, value.used] if definition.consumable else [number])
-    if not fault and on_record and not shows:
-        scale = 1 if any(amount.in_bytes for amount in amounts) else min(scales)
-        telling = [amount for amount in amounts if amount.tells_units(scale)]
-        wanted = units or next((amount.units for amount in telling), None)
-        if odd := next((amount for amount in telling if amount.units is not wanted), None):
-            fault = f"is printed {_AS[odd.units]}, which is not units mode '{wanted}'"
+    if not fault and value and definition and value.number is not None:
+        numbers = [value.number]
+        if definition.consumable:
+            numbers.append(value.used)
+        fault = _value_fault(name, amounts, scales, numbers)
+    if not fault and on_record and not shows_the_bug:
+        fault = _units_fault(amounts, scales, units)
     if not fault and consumable and name in _COUNTS and not is_size:
-        allowed = (2,) if value and value.wire == "fvalue" else (0, 2)
-        if any(each.raw and each.finite and each.raw.decimals not in allowed for each in amounts):
-            fault = "is a consumable with no unit, which keeps two decimals"
+        fault = _decimals_fault(amounts, value)
 
+    if shows_the_bug:
+        return LineJudgement(shows=(UNSCALED,), fault=fault)
     # Only where the mode may be raw does a size show the fix without being scaled.
     mended = any(amount.scaled for amount in amounts) or (is_size and units in (Units.RAW, None))
-    return LineJudgement(shows, (UNSCALED,) if unscaled is False and mended and not fault else (), fault)
+    if unscaled is False and mended and not fault:
+        return LineJudgement(clears=(UNSCALED,))
+    return LineJudgement(fault=fault)

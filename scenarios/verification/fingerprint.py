@@ -48,9 +48,13 @@ def _facts(check: Check, cluster: Cluster, workers: WorkerDigests) -> list[objec
 
 def _step_facts(step: Step, cluster: Cluster, workers: WorkerDigests) -> list[object]:
     def words(text: str) -> object:
-        return text.rstrip() if step.spacing == "exact" else text.split()
+        if step.spacing == "exact":
+            return text.rstrip()
+        return text.split()
 
-    expect = None if step.expect is None else [words(line) for line in step.expect.split("\n") if words(line) != []]
+    expect = None
+    if step.expect is not None:
+        expect = [words(line) for line in step.expect.split("\n") if words(line) != []]
     facts: list[object] = [expect, sorted(step.contains), sorted(step.lacks), step.spacing, step.order, step.masks]
     if step.match:
         facts.append(_facts(Check(step.run, step.match, step.units), cluster, workers))
@@ -59,7 +63,9 @@ def _step_facts(step: Step, cluster: Cluster, workers: WorkerDigests) -> list[ob
 
 def _running_facts(document: Document, own: list[int], with_checks: bool, workers: WorkerDigests) -> list[object]:
     """`own` are the positions of the steps that count. What is typed after the last of them does not."""
-    typed = document.steps if with_checks or not own else document.steps[: own[-1] + 1]
+    typed = document.steps
+    if own and not with_checks:
+        typed = typed[: own[-1] + 1]
     return [
         [[same_command(step.run), step.prompt] for step in typed],
         [[position, _step_facts(document.steps[position], document.cluster, workers)] for position in own],

@@ -71,8 +71,10 @@ def _lacks_a_step(result: Result) -> bool:
 
 def _has_a_telling_line(result: Result) -> bool:
     """One that shows a known bug or a forbidden text. Joining lines wrongly can lose such a line, but makes none."""
-    held = (row for check in result.checks for row in check.rows if row.counts and row.observed)
-    return any(row.bugs or row.sought for row in held)
+    for check in result.checks:
+        if any(row.counts and row.observed and (row.bugs or row.sought) for row in check.rows):
+            return True
+    return False
 
 
 def judge_transcript(
@@ -81,7 +83,10 @@ def judge_transcript(
     """Judge what the runner saw. `rules` are the project's."""
     named_bugs = [*document.bugs, *(step.bug for step in document.steps)]
     reads_values = document.checks or any(step.match for step in document.steps) or any(map(quirk_for, named_bugs))
-    session = read_transcript(transcript, document.cluster if reads_values else None, rules.with_scenario(document))
+    cluster = None  # Without one, values are not read, which saves most of the time.
+    if reads_values:
+        cluster = document.cluster
+    session = read_transcript(transcript, cluster, rules.with_scenario(document))
     return _judge_session(document, session, crashes)
 
 
@@ -89,13 +94,17 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
     known = CaptureContext(session.capture, document.cluster)
     alignment = align(document.steps, session.capture)
     trouble = health.find_trouble(document, session, alignment, crashes)
-    of_steps = steps.claims_of(document, alignment, trouble.block if trouble else None, known)
+    crashed_in = None
+    if trouble:
+        crashed_in = trouble.block
+    of_steps = steps.claims_of(document, alignment, crashed_in, known)
 
     claims = of_steps.claims
     claims += [_claim_of(check, document, alignment, of_steps.obstacle, known) for check in document.checks]
     for claim in claims:
         claim.known_open |= document.known_open
-    if anywhere := view.claim_anywhere(claims, document, known):
+    anywhere = view.claim_anywhere(claims, document, known)
+    if anywhere:
         claims.append(anywhere)
 
     needs = unexercised(claims)
@@ -107,11 +116,10 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
 
     tallies = [claim.tally for claim in claims]
     verdict, bugs = _add_up(document, checks, tallies)
-    typed = [*alignment.blocks, *([session.capture.blocks[0]] if session.transcript else [])]
-    kept = CheckEvidence(judged={number for block in typed for number in range(block.start + 1, block.end + 1)})
-    result = _result(verdict, bugs, checks, [*tallies, kept], known)
+    result = _result(verdict, bugs, checks, [*tallies, _shown_with_steps(session, alignment)], known)
     result.steps = step_results(document, session, alignment, checks, trouble)
-    result.crash = trouble.crash if trouble else None
+    if trouble:
+        result.crash = trouble.crash
     result.crash_test = document.is_crash_test
     if not document.steps and not session.transcript:
         result.other_commands = list(islice(other_blocks(session.capture), 20))
@@ -120,10 +128,23 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
     return result
 
 
+def _shown_with_steps(session: Session, alignment: Alignment) -> CheckEvidence:
+    """The steps' outputs, and what a program printed as it started, are not to be listed as not checked."""
+    blocks = list(alignment.blocks)
+    if session.transcript:
+        blocks.append(session.capture.blocks[0])
+    evidence = CheckEvidence()
+    for block in blocks:
+        evidence.judged.update(range(block.start + 1, block.end + 1))
+    return evidence
+
+
 def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, known: CaptureContext) -> Claim:
     """Checks come after the steps, and so are judged by what follows the last one."""
     bugs = bugs_of(check, document.bugs)
-    blocks = [] if obstacle else alignment.rest
+    blocks = alignment.rest
+    if obstacle:
+        blocks = []
     if check.baseline is None:
         claim = view.claim_of(check, bugs, blocks, document, known)
     else:
@@ -135,10 +156,17 @@ def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: 
 def _add_up(
     document: Document, checks: list[CheckResult], tallies: list[CheckEvidence]
 ) -> tuple[Verdict, dict[str, Verdict]]:
-    present = {QUIRKS[name].bug for tally in tallies for name in tally.shown}
+    """The verdict of the run, and that of each bug."""
+    present = set()
+    for tally in tallies:
+        present |= {QUIRKS[name].bug for name in tally.shown}
+    named = list(document.bugs)
+    for check in checks:
+        named += check.bugs
+
     decisive = [check.verdict for check in checks if not check.excused]
     bugs: dict[str, Verdict] = {}
-    for bug in dict.fromkeys([*document.bugs, *(bug for check in checks for bug in check.bugs)]):
+    for bug in dict.fromkeys(named):
         own = [check for check in checks if bug in check.bugs]
         # A known open failure holds nothing against a bug that has other checks.
         has_others = not all(check.known_open for check in own)
@@ -151,7 +179,9 @@ def _add_up(
     # After a known open scenario has failed, it is no news that its later steps cannot be judged.
     if document.known_open and any(check.excused for check in checks):
         return Verdict.PASSED, bugs
-    return (Verdict.PASSED if checks and not decisive else worst(decisive)), bugs
+    if checks and not decisive:
+        return Verdict.PASSED, bugs  # Every check is a known open failure.
+    return worst(decisive), bugs
 
 
 def _say_what_has_started_to_pass(document: Document, result: Result) -> None:
@@ -190,13 +220,16 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
         for entry in block.entries:
             judge_entry(entry, block.view == (View.RESOURCE, ALL), False, None, known, claim.tally)
     judge_trace(Check(claim.command, Match.FORMAT), ALL, known, claim.tally)
-    claim.tally.lacks = "" if claim.tally.judged else "the capture has no 'resource' or 'resval applied' lines"
+    claim.tally.lacks = ""
+    if not claim.tally.judged:
+        claim.tally.lacks = "the capture has no 'resource' or 'resval applied' lines"
 
     check = conclude(claim, {}, known)
     result = _result(check.verdict, {}, [check], [claim.tally], known)
     result.not_checked_count += passed_over
     result.other_commands = list(islice(other_blocks(known.capture), 20))
-    if report := crash_in(lines, USUAL_RULES):
+    report = crash_in(lines, USUAL_RULES)
+    if report:
         result.crash = health.crash_of(report, lines[report.position : report.position + REPORT_SHOWN], crashes)
         result.verdict = Verdict.FAILED
     result.summary = summary_of(result)

@@ -20,9 +20,9 @@ class CaptureContext:
     def definitions(self) -> dict[str, Definition]:
         """The scenario's word, then XCE's own names, then the types that the capture itself declares."""
         declared = {
-            entry.name: Definition(entry.name, valtype, entry.flags or frozenset())
+            entry.name: Definition(entry.name, entry.valtype, entry.flags or frozenset())
             for entry in self.capture.entries()
-            if (valtype := entry.valtype)
+            if entry.valtype
         }
         return declared | BUILT_IN | self.cluster.definitions_by_name
 
@@ -31,7 +31,9 @@ class CaptureContext:
         return [quirk for quirk in QUIRKS.values() if not quirk.has_own_rules]
 
     def valtype(self, name: str) -> ValType | None:
-        return definition.valtype if (definition := self.definitions.get(name)) else None
+        if name not in self.definitions:
+            return None
+        return self.definitions[name].valtype
 
     def may_go_on(self, entry: ResourceEntry) -> bool:
         """Whether the capture ends in this entry, so that more of it may have been printed."""
@@ -42,10 +44,11 @@ class CaptureContext:
     def raw_decimals(self) -> int | None:
         """How many decimals this build gives a size that is no consumable, if the capture shows one."""
         for reading in self.capture.readings():
-            if reading.name in KNOWN_UNITS and len(amounts := read_shown(reading.body).amounts) == 1:
-                raw = amounts[0].raw
-                if raw and amounts[0].finite:
-                    return raw.decimals
+            if reading.name not in KNOWN_UNITS:
+                continue
+            amounts = read_shown(reading.body).amounts
+            if len(amounts) == 1 and amounts[0].raw and amounts[0].finite:
+                return amounts[0].raw.decimals
         return None
 
 

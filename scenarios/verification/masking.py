@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 
+import regex
+
 from scenarios.errors import InputError
 from scenarios.readers.masks import compile_mask
 from scenarios.text import printable, quoted
@@ -20,18 +22,27 @@ class Masker:
         self.left = MASK_SECONDS
 
     def unmasked(self, line: str) -> str:
-        return printable(line.rstrip() if self.keep_spacing else " ".join(line.split()), keep="\t")
+        if self.keep_spacing:
+            return printable(line.rstrip(), keep="\t")
+        return printable(" ".join(line.split()), keep="\t")
 
     def __call__(self, line: str) -> str:
         line = self.unmasked(line)
         for mask, pattern in self.patterns.items():
             started = time.thread_time()
             try:
-                line = pattern.sub(lambda found: MASKED if found[0] else "", line, timeout=max(self.left, 0))
+                line = pattern.sub(_masked, line, timeout=max(self.left, 0))
             except (TimeoutError, MemoryError):
                 raise InputError(f"the mask {quoted(mask)} takes too long; make it simpler") from None
             self.left -= time.thread_time() - started
         return line
+
+
+def _masked(found: regex.Match[str]) -> str:
+    """A pattern such as `\\d*` also matches nothing, between any two characters."""
+    if found[0]:
+        return MASKED
+    return ""
 
 
 def is_all_masked(lines: Sequence[str]) -> bool:

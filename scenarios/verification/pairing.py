@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 Wanted = Sequence[str | None]
@@ -22,7 +22,8 @@ class Pair(NamedTuple):
 
 
 def pair_in_order(wanted: Wanted, printed: Sequence[str]) -> list[Pair]:
-    if (exact := _exact_pairs(wanted, printed)) is not None:
+    exact = _exact_pairs(wanted, printed)
+    if exact is not None:
         return exact
     pairs: list[Pair] = []
     for old, new in _stretches(wanted, printed):
@@ -40,7 +41,7 @@ def pair_in_any_order(wanted: Wanted, printed: Sequence[str]) -> list[Pair]:
     for position, line in enumerate(printed):
         places[line].append(position)
     found = {old: places[line].popleft() for old, line in enumerate(wanted) if places[line]}
-    spare = sorted(position for positions in places.values() for position in positions)
+    spare = sorted(chain.from_iterable(places.values()))
     pairs = []
     for old, expected in enumerate(wanted):
         if expected is None or old in found:
@@ -97,10 +98,13 @@ def _exact_pairs(wanted: Wanted, printed: Sequence[str]) -> list[Pair] | None:
         lines = list(wanted[run.start : run.stop])
         latest = len(printed) - len(lines)
         starts = range(position, latest + 1)
+        # The first run starts the output and the last one ends it. A `...` stands between any two.
         if number == 0:
             starts = starts[:1]
         if number == len(runs) - 1:
-            starts = range(latest, latest + 1) if latest in starts else range(0)
+            if latest not in starts:
+                return None
+            starts = range(latest, latest + 1)
         start = next((at for at in starts if list(printed[at : at + len(lines)]) == lines), None)
         if start is None:
             return None
@@ -135,7 +139,10 @@ def _pair_stretch(wanted: Wanted, printed: Sequence[str], old: range, new: range
     # A `...` takes whichever lines the others here do not resemble.
     for position in old:
         expected = wanted[position]
-        nearest = None if expected is None else closest(expected, printed, new)
-        yield Pair(position, nearest, expected is None or (nearest is not None and expected == printed[nearest]))
+        if expected is None:
+            yield Pair(position, None, True)
+            continue
+        nearest = closest(expected, printed, new)
+        yield Pair(position, nearest, nearest is not None and expected == printed[nearest])
         if nearest is not None:
             new = range(nearest + 1, new.stop)

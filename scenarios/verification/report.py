@@ -8,13 +8,22 @@ from scenarios.text import printable
 from scenarios.verification.results import CheckResult, Crash, Presence, Result, Row, State, Verdict
 
 
+def _note_with_place(row: Row) -> str:
+    place = []
+    if row.line:
+        place.append(f"line {row.line}")
+    if row.worker:
+        place.append(f"worker {row.worker}")
+    if not place:
+        return row.note
+    return f"{', '.join(place)}: {row.note}"
+
+
 def diff_text(rows: Iterable[Row]) -> str:
     """For a `diff` code block: `-` is expected, `+` is what the build printed."""
     lines = []
     for row in rows:
-        place = [f"line {row.line}" if row.line else "", f"worker {row.worker}" if row.worker else ""]
-        where = ", ".join(filter(None, place))
-        lines.append(f"@@ {where + ': ' if where else ''}{row.note} @@")
+        lines.append(f"@@ {_note_with_place(row)} @@")
         for sign, text in (("-", row.expected), ("+", row.observed)):
             lines += [f"{sign} {line}" for line in text.split("\n") if text]
     return "\n".join(printable(line, keep="\t") for line in lines)
@@ -24,7 +33,9 @@ def check_diff(check: CheckResult, limit: int = 20) -> str:
     """What counts against the check comes first."""
     rows = sorted(check.mismatches, key=lambda row: (not row.counts, row.state is State.MISSING))[:limit]
     more = check.differences + check.missing - len(rows)
-    return diff_text(rows) + (f"\n@@ and {more:,} more @@" if more else "")
+    if more:
+        return f"{diff_text(rows)}\n@@ and {more:,} more @@"
+    return diff_text(rows)
 
 
 def _notes(result: Result) -> Iterator[str]:
@@ -46,10 +57,14 @@ def crash_lines(crash: Crash, most_frames: int = 8) -> list[str]:
 
 
 def verify_report(result: Result) -> list[str]:
-    lines = [] if result.checks else ["The scenario has no checks, so nothing can pass."]
+    lines = []
+    if not result.checks:
+        lines.append("The scenario has no checks, so nothing can pass.")
     for check in result.checks:
-        known_open = " (known open)" if check.known_open else ""
-        lines.append(f"{check.verdict.upper()}{known_open}  {check.label} [{check.match}]: {check.summary}")
+        verdict = check.verdict.upper()
+        if check.known_open:
+            verdict += " (known open)"
+        lines.append(f"{verdict}  {check.label} [{check.match}]: {check.summary}")
         lines += _indented(check_diff(check))
     if result.crash and result.crash.frames:
         lines += _indented("\n".join(crash_lines(result.crash)))
@@ -61,8 +76,10 @@ def diagnosis_report(result: Result) -> list[str]:
     check = result.checks[0]
     lines = []
     for quirk in result.quirks:
-        names = f" ({', '.join(quirk.resources)})" if quirk.presence is Presence.PRESENT else ""
-        lines.append(f"{quirk.presence:<12}  {quirk.bug or '(no bug)':<13}  {quirk.name}{names}")
+        line = f"{quirk.presence:<12}  {quirk.bug or '(no bug)':<13}  {quirk.name}"
+        if quirk.presence is Presence.PRESENT:
+            line += f" ({', '.join(quirk.resources)})"
+        lines.append(line)
     lines += ["", *_indented(check_diff(check)), *_notes(result)]
     if result.crash:
         lines += crash_lines(result.crash)
@@ -72,8 +89,10 @@ def diagnosis_report(result: Result) -> list[str]:
 
 def diagnosis_summary(result: Result) -> str:
     if result.crash:
-        also = f" It also has {', '.join(result.bugs_present)}." if result.bugs_present else ""
-        return f"This build crashed: {result.crash.summary}.{also}"
+        summary = f"This build crashed: {result.crash.summary}."
+        if result.bugs_present:
+            summary += f" It also has {', '.join(result.bugs_present)}."
+        return summary
     if result.bugs_present:
         return f"This build has {', '.join(result.bugs_present)}."
     if not result.checks[0].checked:
@@ -101,7 +120,9 @@ def junit_suite(result: Result, scenario: str, build: str, expect_fail: bool = F
     seen: Counter[str] = Counter()
     for check in result.checks:
         seen[check.label] += 1
-        name = check.label if seen[check.label] == 1 else f"{check.label} ({seen[check.label]})"
+        name = check.label
+        if seen[check.label] > 1:
+            name += f" ({seen[check.label]})"
         detail = check_diff(check)
         if result.crash and check.match == "health":
             detail = "\n".join(result.crash.report or crash_lines(result.crash))
@@ -111,8 +132,10 @@ def junit_suite(result: Result, scenario: str, build: str, expect_fail: bool = F
         failed = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED]
         if expect_fail:
             reason = "the build was expected to fail, and did not"
+        elif failed:
+            reason = f"{', '.join(failed)} failed"
         else:
-            reason = f"{', '.join(failed)} failed" if failed else "the scenario has no checks"
+            reason = "the scenario has no checks"
         add_case("run", "failure", reason, result.verdict)
 
     counted = {"tests": "testcase", "failures": "testcase/failure", "skipped": "testcase/skipped"}

@@ -9,7 +9,7 @@ from scenarios.verification.tally import LineJudgement
 Reprint = Callable[[Sequence[str]], str]
 
 
-def with_reprinted(opinion: LineJudgement, observed: str, reprint: Reprint, quirks: Sequence[Quirk]) -> LineJudgement:
+def with_reprinted(judgement: LineJudgement, observed: str, reprint: Reprint, quirks: Sequence[Quirk]) -> LineJudgement:
     """Only the lines that a quirk changes are compared, so the layout around them is free."""
     seen, right = _lines(observed), _lines(reprint([]))
     for quirk in quirks:
@@ -17,10 +17,10 @@ def with_reprinted(opinion: LineJudgement, observed: str, reprint: Reprint, quir
         if wrong == right:
             continue  # This value cannot tell.
         if _has_only(seen, wrong - right, right - wrong):
-            opinion = LineJudgement((*opinion.shows, quirk.name), opinion.clears)
-        elif _has_only(seen, right - wrong, wrong - right) and not opinion.fault:
-            opinion = LineJudgement(opinion.shows, (*opinion.clears, quirk.name))
-    return opinion
+            judgement = LineJudgement((*judgement.shows, quirk.name), judgement.clears)
+        elif _has_only(seen, right - wrong, wrong - right) and not judgement.fault:
+            judgement = LineJudgement(judgement.shows, (*judgement.clears, quirk.name))
+    return judgement
 
 
 def _lines(text: str) -> set[str]:

@@ -22,11 +22,14 @@ _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
 
 def _host_based(entry: ResourceEntry, known: CaptureContext) -> bool | None:
     """None where neither the scenario, XCE's own names nor the entry's flags tell."""
-    if definition := known.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name):
+    definition = known.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name)
+    if definition:
         return not definition.cluster_wide
-    if (flags := entry.flags) is not None:
-        return not flags & {Flag.GLOBAL, Flag.SHARED}
-    return _points_away(entry) or None
+    if entry.flags is not None:
+        return not entry.flags & {Flag.GLOBAL, Flag.SHARED}
+    if _points_away(entry):
+        return True
+    return None
 
 
 def _points_away(entry: ResourceEntry) -> bool:
@@ -41,7 +44,13 @@ def _shown(entry: ResourceEntry, value: Value | None) -> Shown | None:
         return shown
     if _REMARK.search(entry.body):
         shown = read_shown(" ".join(_REMARK.sub("", entry.body).split()))
-    return shown if entry.body and not shown.placeholder else None
+    if not entry.body or shown.placeholder:
+        return None
+    return shown
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text)
 
 
 def _definition_fault(entry: ResourceEntry, definition: Definition | None, own: bool) -> str:
@@ -54,21 +63,21 @@ def _definition_fault(entry: ResourceEntry, definition: Definition | None, own: 
         return ""
     if entry.flags not in (None, definition.flags):
         return "has other flags than the scenario"
-    if (interval := re.match(r"-?[0-9]+", entry.fields.get("interval", ""))) and interval[0] != str(
-        definition.interval
-    ):
+    interval = re.match(r"-?[0-9]+", entry.fields.get("interval", ""))
+    if interval and interval[0] != str(definition.interval):
         return "has another interval than the scenario"
-    letters = [re.sub(r"\W", "", text) for text in (entry.fields.get("desc", ""), printable(definition.desc))]
-    if "desc" in entry.fields and definition.desc and letters[0] != letters[1]:
+    both_describe_it = "desc" in entry.fields and definition.desc
+    if both_describe_it and _letters(entry.fields["desc"]) != _letters(printable(definition.desc)):
         return "has another description than the scenario"
     return ""
 
 
 def _judge_summed(entry: ResourceEntry, shown: Shown, known: CaptureContext) -> LineJudgement:
     if shown.first_of_many:
-        return LineJudgement((SUMMED,), (UNTYPED,))
-    destroyed = shown.zero_totals and known.valtype(entry.name) in WORDS
-    return LineJudgement((UNTYPED, SUMMED) if destroyed else (SUMMED,))
+        return LineJudgement(shows=(SUMMED,), clears=(UNTYPED,))
+    if shown.zero_totals and known.valtype(entry.name) in WORDS:
+        return LineJudgement(shows=(UNTYPED, SUMMED))  # The word was destroyed before it was summed.
+    return LineJudgement(shows=(SUMMED,))
 
 
 def _judge_host_based(
@@ -80,9 +89,9 @@ def _judge_host_based(
         return LineJudgement(fault="is host-based, but has a cluster-wide value")
     if entry.points_to_workers:
         return LineJudgement(clears=(SUMMED,))
-    if known.may_go_on(entry):
+    if known.may_go_on(entry) or not (entry.fields or shown):
         return None
-    return LineJudgement(fault="is host-based, but does not point to 'info worker'") if entry.fields or shown else None
+    return LineJudgement(fault="is host-based, but does not point to 'info worker'")
 
 
 def _judge_pool(
@@ -90,12 +99,12 @@ def _judge_pool(
 ) -> LineJudgement:
     """Its layout is on record only for a consumable, and is held against it only where the figures must be ours."""
     if shown.totals:
-        opinion = judge_totals(name, shown, value, known)
-        if UNTYPED in opinion.shows:
-            return opinion
+        judgement = judge_totals(name, shown, value, known)
+        if UNTYPED in judgement.shows:
+            return judgement
         if value and known.definitions[name].consumable:
             return LineJudgement(fault="has total= in place of its pool value")
-        return LineJudgement(fault=opinion.fault)
+        return LineJudgement(fault=judgement.fault)
     if not (value or shown.amounts or known.valtype(name) in WORDS):
         return LineJudgement()
     return judge_value(name, shown, value, units, known)
@@ -106,23 +115,29 @@ def _judge(
 ) -> LineJudgement | None:
     """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
     name, host_based = entry.name, _host_based(entry, known)
-    value = known.cluster.shared.get(name) if own else None
+    value = None
+    if own:
+        value = known.cluster.shared.get(name)
     shown = _shown(entry, value)
     bare_totals = entry.body.startswith("total=") and not entry.described
     if bare_totals or (host_based and entry.has_total) or (shown and shown.first_of_many):
         return _judge_summed(entry, shown or Shown(), known)
     fault = _definition_fault(entry, known.definitions.get(name), own)
     if host_based:
-        opinion = _judge_host_based(entry, shown, listed, known)
-        return opinion and opinion._replace(fault=opinion.fault or fault)
+        judgement = _judge_host_based(entry, shown, listed, known)
+        if judgement is None:
+            return None
+        return judgement._replace(fault=judgement.fault or fault)
     if not shown and _points_away(entry) and not listed:
         fault = "is cluster-wide, but is described as host-based"
     # With nothing below it, `resource list of the cluster:` is a title.
     named = listed and (" " not in name or name in known.definitions)
     if not (entry.body or entry.fields or named or fault):
         return None
-    opinion = _judge_pool(name, shown, value, units, known) if shown else LineJudgement()
-    return LineJudgement(opinion.shows, (*opinion.clears, SUMMED), fault or opinion.fault)
+    judgement = LineJudgement()
+    if shown:
+        judgement = _judge_pool(name, shown, value, units, known)
+    return LineJudgement(judgement.shows, (*judgement.clears, SUMMED), fault or judgement.fault)
 
 
 def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None, units: Units, listed: bool) -> str:
@@ -141,28 +156,35 @@ def _model(entry: ResourceEntry, own: bool, known: CaptureContext) -> tuple[Clus
         return known.cluster, known.definitions[entry.name]
     definition, value = stand_in(entry.name, read_shown(entry.body), known)
     if entry.name not in known.cluster.definitions_by_name:
-        scope = set() if _host_based(entry, known) else {Flag.SHARED}
-        definition = replace(definition, desc=entry.fields.get("desc", ""), flags=definition.flags | scope)
+        definition = replace(definition, desc=entry.fields.get("desc", ""))
+        if not _host_based(entry, known):
+            definition = replace(definition, flags=definition.flags | {Flag.SHARED})
     if read_shown(entry.body).totals and definition.valtype is ValType.NUMERIC:
         value = Value.of("<its pool value>")
-    return Cluster([definition], known.cluster.workers, {entry.name: value} if entry.body else {}), definition
+    pool = {}
+    if entry.body:
+        pool[entry.name] = value
+    return Cluster([definition], known.cluster.workers, pool), definition
 
 
 def judge_entry(
     entry: ResourceEntry, listed: bool, own: bool, units: Units | None, known: CaptureContext, tally: CheckEvidence
 ) -> bool:
-    opinion = _judge(entry, listed, own, units, known)
-    if opinion is None:
+    judgement = _judge(entry, listed, own, units, known)
+    if judgement is None:
         return False
     if known.quirks_to_reprint:
         reprint = partial(_text, *_model(entry, own, known), units=units or Units.BOTH, listed=listed)
-        opinion = with_reprinted(opinion, "\n".join(entry.lines), reprint, known.quirks_to_reprint)
+        judgement = with_reprinted(judgement, "\n".join(entry.lines), reprint, known.quirks_to_reprint)
     tally.judged.add(entry.line)
-    if tally.count(entry.name, opinion):
-        model, mode, observed = _model(entry, own, known), units or Units.BOTH, "\n  ".join(entry.lines)
-        summed = SUMMED in opinion.shows and not own
-        before = observed if summed else _text(*model, tally.before(opinion), mode, listed)
-        tally.add_row(opinion, entry.name, line=entry.line, texts=(before, _text(*model, (), mode, listed), observed))
+    if tally.count(entry.name, judgement):
+        model, mode = _model(entry, own, known), units or Units.BOTH
+        expected, observed = _text(*model, (), mode, listed), "\n  ".join(entry.lines)
+        if SUMMED in judgement.shows and not own:
+            before = observed  # The figures that were summed are not known, so the sum cannot be printed again.
+        else:
+            before = _text(*model, tally.before(judgement), mode, listed)
+        tally.add_row(judgement, entry.name, line=entry.line, texts=(before, expected, observed))
     return True
 
 
@@ -178,7 +200,9 @@ def judge_resources(
     own = check.match is Match.VALUES
     seen: dict[str, ResourceEntry] = {}
     for block in blocks:
-        asked = block.view.target if block.view and block.view.view is View.RESOURCE else None
+        asked = None
+        if block.view and block.view.view is View.RESOURCE:
+            asked = block.view.target
         for entry in block.entries:
             host_based = _host_based(entry, known)
             if target != ALL:
@@ -192,21 +216,36 @@ def judge_resources(
             mine = own and entry.name in known.cluster.definitions_by_name
             if wanted and judge_entry(entry, target == ALL, mine, check.units, known, tally):
                 seen[entry.name] = entry
-    if not seen and any(known.may_go_on(entry) for block in blocks for entry in block.entries[-1:]):
-        tally.lacks = CUT_SHORT
-    elif not seen:
-        ran = any(block.view == (View.RESOURCE, target) for block in blocks)
-        what = "names no resource" if target == ALL else f"does not describe {target}"
-        tally.lacks = f"'{check.command}' {what}" if ran else f"the capture has no '{check.command}' output"
+    if not seen:
+        tally.lacks = _why_none_was_seen(check, target, blocks, known)
     elif own:
-        for definition in known.cluster.definitions:
-            name = definition.name
-            if name == target or (target == ALL and definition.cluster_wide):
-                pool = known.cluster.shared.get(name) if definition.cluster_wide else None
-                if (
-                    name not in seen or (pool and pool.valtype and not _shown(seen[name], pool))
-                ) and tally.count_missing(name):
-                    expected = _text(known.cluster, definition, (), check.units, False)
-                    tally.add_missing(
-                        f"{name}{'’s pool value' if name in seen else ''} is missing", expected, name=name
-                    )
+        _count_missing(check, target, seen, known, tally)
+
+
+def _why_none_was_seen(check: Check, target: str, blocks: list[Block], known: CaptureContext) -> str:
+    if any(block.entries and known.may_go_on(block.entries[-1]) for block in blocks):
+        return CUT_SHORT
+    if not any(block.view == (View.RESOURCE, target) for block in blocks):
+        return f"the capture has no '{check.command}' output"
+    if target == ALL:
+        return f"'{check.command}' names no resource"
+    return f"'{check.command}' does not describe {target}"
+
+
+def _count_missing(
+    check: Check, target: str, seen: dict[str, ResourceEntry], known: CaptureContext, tally: CheckEvidence
+) -> None:
+    """Each resource that the command should have described, and each pool value that it should have shown."""
+    for definition in known.cluster.definitions:
+        name = definition.name
+        if name != target and not (target == ALL and definition.cluster_wide):
+            continue
+        pool = known.cluster.shared.get(name)
+        if name not in seen:
+            note = f"{name} is missing"
+        elif definition.cluster_wide and pool and pool.valtype and not _shown(seen[name], pool):
+            note = f"{name}’s pool value is missing"
+        else:
+            continue
+        if tally.count_missing(name):
+            tally.add_missing(note, _text(known.cluster, definition, (), check.units, listed=False), name=name)

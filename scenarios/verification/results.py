@@ -18,7 +18,9 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts)
     if Verdict.FAILED in found:
         return Verdict.FAILED
-    return Verdict.PASSED if found == {Verdict.PASSED} else Verdict.NOT_VERIFIED
+    if found == {Verdict.PASSED}:
+        return Verdict.PASSED
+    return Verdict.NOT_VERIFIED
 
 
 class State(StrEnum):
@@ -72,7 +74,9 @@ class CheckResult(BaseModel):
 
     @property
     def label(self) -> str:
-        return f"step {self.step}, {self.command or '(Enter)'}" if self.step else self.command
+        if self.step:
+            return f"step {self.step}, {self.command or '(Enter)'}"
+        return self.command
 
     @property
     def excused(self) -> bool:
@@ -165,13 +169,16 @@ class Crash(BaseModel):
     @property
     def summary(self) -> str:
         what = self.message
-        if self.signature:
-            reporter = self.message.partition(":")[0]
-            what = f"{reporter}: {self.signature}" if reporter.endswith("Sanitizer") else self.signature
+        reporter = self.message.partition(":")[0]
+        if self.signature and reporter.endswith("Sanitizer"):
+            what = f"{reporter}: {self.signature}"
+        elif self.signature:
+            what = self.signature
         elif self.kind.startswith("SIG") and self.kind not in self.message:
             what = f"{self.message} ({self.kind})"
-        named = f"; this is {', '.join(self.bugs)}" if self.bugs else ""
-        return f"{self.where}: {what}{named}".removeprefix(": ")
+        if self.bugs:
+            what += f"; this is {', '.join(self.bugs)}"
+        return f"{self.where}: {what}".removeprefix(": ")
 
 
 class Result(BaseModel):
@@ -213,4 +220,6 @@ class Result(BaseModel):
         return self.known_open and all(check.known_open for check in self.checks)
 
     def succeeds(self, expect_fail: bool) -> bool:
-        return self.shows_a_failure if expect_fail else self.verdict is Verdict.PASSED
+        if expect_fail:
+            return self.shows_a_failure
+        return self.verdict is Verdict.PASSED

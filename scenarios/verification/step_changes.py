@@ -43,14 +43,15 @@ def mask_for_selection(text: str, line: str) -> str:
         raise InputError("select the text to mask, or type it")
     before, found, _ = " ".join(line.split()).partition(text)
     # The label before it keeps a mask for one id from hiding every number.
-    label = re.search(r"[^\W\d]+[=:#]? ?$", before) if found else None
-    lead = _general(label[0]) if label else ""
-    if _FIGURES.fullmatch(text):
-        return lead + _general(text)
-    if label:
-        return lead + " ".join([r"\S+"] * len(text.split()))
-    key, sign, value = text.partition("=")
-    return rf"{_general(key)}=\S+" if sign and value and " " not in text else _general(text)
+    label = re.search(r"[^\W\d]+[=:#]? ?$", before)
+    if found and label:
+        if _FIGURES.fullmatch(text):
+            return _general(label[0]) + _general(text)
+        return _general(label[0]) + " ".join([r"\S+"] * len(text.split()))
+    key, _, value = text.partition("=")
+    if value and " " not in text and not _FIGURES.fullmatch(text):
+        return rf"{_general(key)}=\S+"
+    return _general(text)
 
 
 def _general(text: str) -> str:
@@ -62,11 +63,15 @@ def _general(text: str) -> str:
 def _sought(step: Step, text: str) -> str:
     if not text.strip():
         raise InputError("click a line first, or type the text")
-    return read_sought_text(text.rstrip() if step.spacing == "exact" else " ".join(text.split()))
+    if step.spacing == "exact":
+        return read_sought_text(text.rstrip())
+    return read_sought_text(" ".join(text.split()))
 
 
 def _with(texts: tuple[str, ...], text: str) -> tuple[str, ...]:
-    return texts if text in texts else (*texts, text)
+    if text in texts:
+        return texts
+    return (*texts, text)
 
 
 def _without(texts: tuple[str, ...], text: str) -> tuple[str, ...]:

@@ -32,18 +32,20 @@ def step_results(
     results = []
     for number, command in enumerate(commands, 1):
         if number > len(document.steps):
-            own = [check for check in checks if not check.step and check.command == same_command(command)]
+            result = StepResult(number=number, command=same_command(command), is_check=True)
+            own = [check for check in checks if not check.step and check.command == result.command]
         else:
-            own = [by_step[number]] if number in by_step else []
-        is_check = number > len(document.steps)
-        result = StepResult(
-            number=number, command=same_command(command) if is_check else clip(command), is_check=is_check
-        )
-        if number > len(blocks):
-            result.status = Status.NOT_REACHED if trouble else Status.ABSENT
-        else:
+            result = StepResult(number=number, command=clip(command), is_check=False)
+            own = []
+            if number in by_step:
+                own.append(by_step[number])
+        if number <= len(blocks):
             result.status = _status(blocks[number - 1], own, trouble)
             _add_lines(result, blocks[number - 1], session.capture, room)
+        elif trouble:
+            result.status = Status.NOT_REACHED
+        else:
+            result.status = Status.ABSENT
         results.append(result)
     return results
 

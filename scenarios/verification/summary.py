@@ -24,19 +24,24 @@ def _first_trouble(result: Result, failed: list[CheckResult]) -> str:
         return result.crash.summary
     if not failed:
         return f"it shows {', '.join(result.bugs_present)}"
-    more = f" (and {len(failed) - 1} more)" if len(failed) > 1 else ""
-    return _about(failed[0]) + more
+    if len(failed) > 1:
+        return f"{_about(failed[0])} (and {len(failed) - 1} more)"
+    return _about(failed[0])
 
 
 def _about(check: CheckResult) -> str:
-    return check.summary if check.match == "health" else f"{check.label}: {check.summary}"
+    if check.match == "health":
+        return check.summary
+    return f"{check.label}: {check.summary}"
 
 
 def _passed(result: Result) -> str:
     if result.crash_test:
         return result.checks[-1].summary
     count = len(result.checks)
-    summary = "its one expectation holds" if count == 1 else f"all {count:,} expectations hold"
+    summary = f"all {count:,} expectations hold"
+    if count == 1:
+        summary = "its one expectation holds"
     if any(check.known_open for check in result.checks):
         summary += "; it has started to pass, so known_open can go"
     return summary

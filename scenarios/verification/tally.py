@@ -35,19 +35,28 @@ class LineJudgement(NamedTuple):
 
     @property
     def state(self) -> State:
-        return State.NEW if self.fault else State.KNOWN if self.shows else State.AGREES
+        if self.fault:
+            return State.NEW
+        if self.shows:
+            return State.KNOWN
+        return State.AGREES
 
 
 Opinion = LineJudgement  # Its name in 1.0.0.
 
 
 def explain(name: str, quirk: str) -> str:
-    bug = QUIRKS[quirk].bug
-    return f"{name} {QUIRKS[quirk].signature.symptom}" + (f": this is {bug}" if bug else "")
+    note = f"{name} {QUIRKS[quirk].signature.symptom}"
+    if QUIRKS[quirk].bug:
+        note += f": this is {QUIRKS[quirk].bug}"
+    return note
 
 
 def clip(text: str) -> str:
-    return printable(text[:_ROW_WIDTH], keep="\n\t") + ("…" if len(text) > _ROW_WIDTH else "")
+    clipped = printable(text[:_ROW_WIDTH], keep="\n\t")
+    if len(text) > _ROW_WIDTH:
+        clipped += "…"
+    return clipped
 
 
 @dataclass
@@ -85,7 +94,9 @@ class CheckEvidence:
         """The first rows, then the first of each resource, and always the first of each quirk."""
         self.counts[state] += 1
         kept = self._kept[state]
-        kind = (state, quirks, name if kept < _MOST_ROWS else "")
+        if kept >= _MOST_ROWS:
+            name = ""  # From here on, a new resource is no reason for a row.
+        kind = (state, quirks, name)
         if kept >= _FIRST_ROWS[state] and kind in self._kinds:
             return False
         self._kinds.add(kind)
@@ -104,11 +115,13 @@ class CheckEvidence:
     ) -> Row:
         """`texts` are before, expected and observed."""
         notes = [explain(name, quirk) for quirk in opinion.shows]
-        notes += [f"{name} {opinion.fault}".strip()] if opinion.fault else []
+        if opinion.fault:
+            notes.append(f"{name} {opinion.fault}".strip())
         before, expected, observed = map(clip, texts)
         row = Row(state=opinion.state, line=line, before=before, expected=expected, observed=observed)
         row.worker, row.resource, row.note = clip(worker), clip(name), clip("; ".join(notes))
-        row.bugs = [bug for quirk in opinion.shows if (bug := QUIRKS[quirk].bug)]
+        bugs = [QUIRKS[quirk].bug for quirk in opinion.shows]
+        row.bugs = [bug for bug in bugs if bug]
         self.rows.append(row)
         return row
 

@@ -34,7 +34,12 @@ class Comparison:
     @classmethod
     def of(cls, text: str, printed: Numbered, mask: Masker, *, wildcards: bool, in_order: bool = True) -> "Comparison":
         expected = [line for _, line in counted_lines(list(enumerate(re.split(r"\r\n?|\n", text))), mask)]
-        wanted = [None if wildcards and line.strip() == ANY_LINES else mask(line) for line in expected]
+        wanted: list[str | None] = []
+        for line in expected:
+            if wildcards and line.strip() == ANY_LINES:
+                wanted.append(None)
+            else:
+                wanted.append(mask(line))
         lines = counted_lines(printed, mask)
         return cls(expected, wanted, lines, [mask(line) for _, line in lines], in_order)
 
@@ -45,8 +50,9 @@ class Comparison:
     def pairs(self) -> list[Pair]:
         if self.wanted == self.got:  # As most steps of most runs are.
             return [Pair(position, position, True) for position in range(len(self.got))]
-        pair = pair_in_order if self.in_order else pair_in_any_order
-        return pair(self.wanted, self.got)
+        if self.in_order:
+            return pair_in_order(self.wanted, self.got)
+        return pair_in_any_order(self.wanted, self.got)
 
     def agrees(self) -> bool:
         return all(pair.agrees for pair in self.pairs())
@@ -109,7 +115,9 @@ def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
     kept = list(pairs)
     while kept and kept[-1].printed is None:
         kept.pop()
-    return pairs if all(pair.agrees for pair in kept) else kept
+    if all(pair.agrees for pair in kept):
+        return pairs
+    return kept
 
 
 def _count_pairs(
@@ -123,17 +131,23 @@ def _count_pairs(
     differs, extra, missing = faults
     above = None
     for pair in pairs:
-        expected = "" if pair.wanted is None else comparison.expected[pair.wanted]
-        number, observed = (None, "") if pair.printed is None else comparison.printed[pair.printed]
-        name = ""
+        name = expected = observed = ""
+        number = None
+        if pair.wanted is not None:
+            expected = comparison.expected[pair.wanted]
+        if pair.printed is not None:
+            number, observed = comparison.printed[pair.printed]
+
         if pair.agrees:
-            opinion = LineJudgement()
-        elif pair.wanted is None or pair.printed is None:
-            opinion = LineJudgement(fault=extra if pair.wanted is None else missing)
+            judgement = LineJudgement()
+        elif pair.wanted is None:
+            judgement = LineJudgement(fault=extra)
+        elif pair.printed is None:
+            judgement = LineJudgement(fault=missing)
         else:
-            name, opinion = explained(expected, observed, capture) or ("", LineJudgement(fault=differs))
-        if tally.count(name, opinion) and (rows or not pair.agrees):
-            row = tally.add_row(opinion, name or "a line", line=number, texts=("", expected, observed))
+            name, judgement = explained(expected, observed, capture) or ("", LineJudgement(fault=differs))
+        if tally.count(name, judgement) and (rows or not pair.agrees):
+            row = tally.add_row(judgement, name or "a line", line=number, texts=("", expected, observed))
             row.resource, row.after = name, above
         above = number or above
 
@@ -148,8 +162,10 @@ def explained(expected: str, observed: str, capture: Capture) -> tuple[str, Line
     known = CaptureContext(capture, Cluster([definition]))
     if judge_worker_value(name, right[2], value, None, known).shows:
         return None
-    opinion = judge_worker_value(name, wrong[2], value, None, known)
-    return (name, LineJudgement(opinion.shows)) if opinion.shows and not opinion.fault else None
+    judgement = judge_worker_value(name, wrong[2], value, None, known)
+    if judgement.shows and not judgement.fault:
+        return name, LineJudgement(judgement.shows)
+    return None
 
 
 def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:

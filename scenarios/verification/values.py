@@ -28,36 +28,51 @@ def same_text(printed: str, value: Value) -> bool:
     return printed.strip() in (text.replace("\xa0", " ").strip() for text in (word(value), value.text))
 
 
+def valtype_of(name: str, value: Value | None, known: CaptureContext) -> ValType | None:
+    """The scenario's value may be of another type than its definition says, or of none that we know."""
+    if value:
+        return value.valtype
+    return known.valtype(name)
+
+
 def judge_totals(name: str, shown: Shown, value: Value | None, known: CaptureContext) -> LineJudgement:
     """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
-    number = value.number if value else None
-    if (value and number is None) or (not value and known.valtype(name) in WORDS):
-        return (
-            LineJudgement((UNTYPED,))
-            if shown.zero_totals
-            else LineJudgement(fault="is no number, but is printed as one")
-        )
+    number = None
+    is_no_number = known.valtype(name) in WORDS
+    if value:
+        number = value.number
+        is_no_number = number is None
+    if is_no_number and shown.zero_totals:
+        return LineJudgement(shows=(UNTYPED,))
+    if is_no_number:
+        return LineJudgement(fault="is no number, but is printed as one")
     if value and number is not None:
         if not any(agrees(figure, number) for figure in shown.totals):
             if shown.zero_totals and value.wire != "fvalue":
-                return LineJudgement((UNTYPED,))
+                return LineJudgement(shows=(UNTYPED,))
             return LineJudgement(fault="has another value than the scenario")
         if value.wire == "fvalue":
-            return LineJudgement((TOTALS,))
-    return LineJudgement() if shown.zero_totals else LineJudgement((TOTALS,))
+            return LineJudgement(shows=(TOTALS,))
+    if shown.zero_totals:
+        return LineJudgement()
+    return LineJudgement(shows=(TOTALS,))
 
 
 def judge_word(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
     """A string or a boolean. Only a line that really shows one can clear bug-1590."""
     text = shown.text or ""
+    if value and same_text(text, value):
+        return _TYPED
     if value:
-        return _TYPED if same_text(text, value) else LineJudgement(fault="has another value than the scenario")
+        return LineJudgement(fault="has another value than the scenario")
     if valtype is ValType.BOOLEAN and text not in ("true", "false") and not _is_unknown_tag(text):
         return LineJudgement(fault="is a boolean, but is neither true nor false")
     if _ZERO.fullmatch(text) or len(shown.amounts) == 2:
         return LineJudgement(fault="is a string, but is printed as a number")
     zero = any(amount.raw and not amount.raw.number for amount in shown.amounts)
-    return LineJudgement() if zero or shown.placeholder else _TYPED
+    if zero or shown.placeholder:
+        return LineJudgement()
+    return _TYPED
 
 
 def _is_unknown_tag(text: str) -> bool:
@@ -70,20 +85,19 @@ def judge_value(
     """A `value=` line. `value` is the scenario's, where the build must print that very one."""
     if shown.text is None:
         return LineJudgement(fault="has totals that are no numbers")
-    valtype = value.valtype if value else known.valtype(name)
+    valtype = valtype_of(name, value, known)
     if valtype in WORDS:
         return judge_word(shown, valtype, value)
     if value and valtype is None:
-        return (
-            LineJudgement(fault="has an unknown wire tag, but is printed as a number")
-            if shown.amounts
-            else LineJudgement()
-        )
+        if shown.amounts:
+            return LineJudgement(fault="has an unknown wire tag, but is printed as a number")
+        return LineJudgement()
     if not shown.amounts:
         if valtype is None:
             return LineJudgement()  # Any tool may print `resource x: value=y`, so an unknown resource proves nothing.
-        unknown_tag = not value and _is_unknown_tag(shown.text)
-        return LineJudgement(fault="" if unknown_tag else "is numeric, but its figures cannot be read")
+        if not value and _is_unknown_tag(shown.text):
+            return LineJudgement()
+        return LineJudgement(fault="is numeric, but its figures cannot be read")
     return judge_amounts(name, shown.amounts, value, units, known)
 
 
@@ -96,15 +110,15 @@ def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
 def judge_worker_value(
     name: str, body: str, value: Value | None, units: Units | None, known: CaptureContext
 ) -> LineJudgement:
-    opinion = _judge_by_rules(name, body, value, units, known)
+    judgement = _judge_by_rules(name, body, value, units, known)
     if not known.quirks_to_reprint:
-        return opinion
-    model = (known.definitions[name], value) if value else stand_in(name, read_shown(body), known)
+        return judgement
+    model = model_of(name, body, value, known)
 
     def reprint(quirks: Sequence[str]) -> str:
         return fields_text(stages_for(quirks, units or Units.BOTH).worker_fields(*model))
 
-    return with_reprinted(opinion, body, reprint, known.quirks_to_reprint)
+    return with_reprinted(judgement, body, reprint, known.quirks_to_reprint)
 
 
 def _judge_by_rules(
@@ -115,20 +129,35 @@ def _judge_by_rules(
     shown = read_shown(body)
     if shown.totals:
         return judge_totals(name, shown, value, known)
-    opinion = judge_value(name, shown, value, units, known)
-    valtype = value.valtype if value else known.valtype(name)
+    judgement = judge_value(name, shown, value, units, known)
+    valtype = valtype_of(name, value, known)
     if shown.amounts and (valtype is ValType.NUMERIC or (valtype is None and len(shown.amounts) == 2)):
-        return LineJudgement(opinion.shows, (*opinion.clears, TOTALS), opinion.fault)
-    return opinion
+        return LineJudgement(judgement.shows, (*judgement.clears, TOTALS), judgement.fault)
+    return judgement
+
+
+def model_of(
+    name: str, body: str, value: Value | None, known: CaptureContext, worker: str = ""
+) -> tuple[Definition, Value]:
+    """What to give the formatters for a line: the scenario's own value, or else a stand-in."""
+    if value:
+        return known.definitions[name], value
+    return stand_in(name, read_shown(body), known, worker)
 
 
 def stand_in(name: str, shown: Shown, known: CaptureContext, worker: str = "") -> tuple[Definition, Value]:
     """The value that a line stands for, so that the formatters can say how it should have been printed."""
-    numeric = shown.amounts or shown.totals
-    definition = known.definitions.get(name) or Definition(name, ValType.NUMERIC if numeric else ValType.STRING)
-    if shown.amounts:
-        flags = definition.flags - {Flag.CONSUMABLE} | ({Flag.CONSUMABLE} if len(shown.amounts) == 2 else set())
-        definition = replace(definition, flags=flags)
+    if name in known.definitions:
+        definition = known.definitions[name]
+    elif shown.amounts or shown.totals:
+        definition = Definition(name, ValType.NUMERIC)
+    else:
+        definition = Definition(name, ValType.STRING)
+    # The line itself says whether it is a consumable, by having a `used=`.
+    if len(shown.amounts) == 2:
+        definition = replace(definition, flags=definition.flags | {Flag.CONSUMABLE})
+    elif shown.amounts:
+        definition = replace(definition, flags=definition.flags - {Flag.CONSUMABLE})
     value = value_of(shown, definition)
     if value is None and worker in known.cluster.workers_by_name:
         value = known.cluster.workers_by_name[worker].values.get(name)

@@ -1,7 +1,8 @@
 """Judge `info worker` output and trace lines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 from scenarios.cluster import Check, Definition, Match, Units, ValType, Value, Worker
 from scenarios.formatters.commands import ALL, trace_line
@@ -13,7 +14,7 @@ from scenarios.verification.figures import agrees
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.reprinting import with_reprinted
 from scenarios.verification.tally import SILENT, CheckEvidence, LineJudgement
-from scenarios.verification.values import WORDS, judge_word, judge_worker_value, stand_in
+from scenarios.verification.values import WORDS, judge_word, judge_worker_value, model_of, stand_in, valtype_of
 
 
 def _line(definition: Definition, value: Value, quirks: Iterable[str] | None, units: Units) -> str:
@@ -25,28 +26,30 @@ def _line(definition: Definition, value: Value, quirks: Iterable[str] | None, un
 def _wanted(known: CaptureContext, target: str) -> Sequence[Worker]:
     if target == ALL:
         return known.cluster.workers
-    return [worker] if (worker := known.cluster.workers_by_name.get(target)) else []
+    if target in known.cluster.workers_by_name:
+        return [known.cluster.workers_by_name[target]]
+    return []
 
 
 def judge_reading(
     reading: Reading, value: Value | None, units: Units | None, known: CaptureContext, tally: CheckEvidence
 ) -> None:
     line, worker, name, body = reading
-    opinion = judge_worker_value(name, body, value, units, known)
+    judgement = judge_worker_value(name, body, value, units, known)
     tally.judged.add(line)
-    if tally.count(name, opinion):
-        model = (known.definitions[name], value) if value else stand_in(name, read_shown(body), known, worker)
+    if tally.count(name, judgement):
+        model = model_of(name, body, value, known, worker)
         mode = units or Units.BOTH
         texts = (
-            _line(*model, tally.before(opinion), mode),
+            _line(*model, tally.before(judgement), mode),
             _line(*model, (), mode),
             f"resource {name}: {body}",
         )
-        tally.add_row(opinion, name, line=line, worker=worker, texts=texts)
+        tally.add_row(judgement, name, line=line, worker=worker, texts=texts)
 
 
 def judge_workers(check: Check, target: str, blocks: list[Block], known: CaptureContext, tally: CheckEvidence) -> None:
-    readings = (reading for block in blocks for reading in block.readings)
+    readings = chain.from_iterable(block.readings for block in blocks)
     if check.match is Match.FORMAT:
         for reading in readings:
             judge_reading(reading, None, check.units, known, tally)
@@ -56,7 +59,10 @@ def judge_workers(check: Check, target: str, blocks: list[Block], known: Capture
     workers = {worker.name: worker for worker in _wanted(known, target)}
     seen: dict[str, set[str]] = {}
     for reading in readings:
-        if (worker := workers.get(reading.worker)) and (value := worker.values.get(reading.name)):
+        if reading.worker not in workers:
+            continue
+        value = workers[reading.worker].values.get(reading.name)
+        if value:
             seen.setdefault(reading.worker, set()).add(reading.name)
             judge_reading(reading, value, check.units, known, tally)
     for worker in workers.values():
@@ -76,25 +82,33 @@ def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]
 
 
 def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> None:
-    if absent := [worker.name for worker in workers if worker.name not in seen and _absent(worker, seen)]:
-        more = f" and {len(absent) - 3:,} more" if len(absent) > 3 else ""
-        tally.lacks = f"the capture has no values of worker {', '.join(absent[:3])}{more}"
+    absent = [worker.name for worker in workers if worker.name not in seen and _absent(worker, seen)]
+    if absent:
+        tally.lacks = f"the capture has no values of worker {', '.join(absent[:3])}"
+    if len(absent) > 3:
+        tally.lacks += f" and {len(absent) - 3:,} more"
 
 
 def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
     text = shown.text or ""
+    is_truth = text in ("true", "false")
     if valtype in WORDS:
         fault = judge_word(shown, valtype, value).fault
-        return LineJudgement(
-            clears=(SILENT,) if valtype is ValType.BOOLEAN and text in ("true", "false") and not fault else (),
-            fault=fault,
-        )
+        if valtype is ValType.BOOLEAN and is_truth and not fault:
+            return LineJudgement(clears=(SILENT,))
+        return LineJudgement(fault=fault)
     if valtype is None:
-        return LineJudgement(clears=(SILENT,) if not value and text in ("true", "false") else ())
-    raw = shown.amounts[0].raw if len(shown.amounts) == 1 and not shown.amounts[0].scaled else None
+        if is_truth and not value:
+            return LineJudgement(clears=(SILENT,))
+        return LineJudgement()
+
+    raw = None
+    if len(shown.amounts) == 1 and not shown.amounts[0].scaled:
+        raw = shown.amounts[0].raw
     if raw is None:
-        unknown_tag = not value and "unknown" in text.lower()
-        return LineJudgement(fault="" if unknown_tag else "is numeric, but is not logged as a bare number")
+        if not value and "unknown" in text.lower():
+            return LineJudgement()  # An unknown wire tag.
+        return LineJudgement(fault="is numeric, but is not logged as a bare number")
     if value and value.number is not None and not agrees(raw, value.number):
         return LineJudgement(fault="has another value than the scenario")
     return LineJudgement()
@@ -111,39 +125,56 @@ def judge_trace(check: Check, target: str, known: CaptureContext, tally: CheckEv
     """A log holds every update, so the scenario's figures are compared with the last one of each."""
     workers = {worker.name: worker for worker in _wanted(known, target)}
     logged: Iterable[Reading] = known.capture.traces
-    if own := check.match is Match.VALUES:
+    own = check.match is Match.VALUES
+    if own:
         ours = (each for each in logged if each.worker in workers and each.name in workers[each.worker].values)
         logged = {(each.worker, each.name): each for each in ours}.values()
     seen: dict[str, set[str]] = {}
-    for line, host, name, body in logged:
-        shown = read_shown(body)
-        value = workers[host].values[name] if own else None
-        opinion = _judge_logged(shown, value.valtype if value else known.valtype(name), value)
-        if known.quirks_to_reprint:
-            reprint = partial(_logged, body, value or stand_in(name, shown, known)[1])
-            opinion = with_reprinted(opinion, body, reprint, known.quirks_to_reprint)
-        seen.setdefault(host, set()).add(name)
-        tally.judged.add(line)
-        if tally.count(name, opinion):
-            value = value or stand_in(name, shown, known)[1]
-            expected = trace_line(host, name, value).text
-            before = expected if tally.own and value.wire != "bvalue" else ""
-            texts = before, expected, f"resval applied host={host} resource={name} {body}"
-            tally.add_row(opinion, name, line=line, worker=host, texts=texts)
+    for reading in logged:
+        seen.setdefault(reading.worker, set()).add(reading.name)
+        value = None
+        if own:
+            value = workers[reading.worker].values[reading.name]
+        _judge_trace_line(reading, value, known, tally)
+
     if not seen:
-        tally.lacks = "the capture has no 'resval applied' lines" + (" of the scenario's workers" if own else "")
+        tally.lacks = "the capture has no 'resval applied' lines"
+        if own:
+            tally.lacks += " of the scenario's workers"
     elif known.capture.cut_short:
         return  # The rest of the log may have what is missing here.
-    elif not own:
-        _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
+    elif own:
+        _count_unlogged(workers.values(), seen, tally)
     else:
-        silent = _silent_booleans(workers.values(), seen, tally)
-        for worker in workers.values():
-            for name, value in _absent(worker, seen):
-                if not (silent and value.wire == "bvalue") and tally.count_missing(name):
-                    tally.add_missing(
-                        f"{name} is missing", trace_line(worker.name, name, value).text, worker.name, name
-                    )
+        _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
+
+
+def _judge_trace_line(reading: Reading, value: Value | None, known: CaptureContext, tally: CheckEvidence) -> None:
+    line, host, name, body = reading
+    shown = read_shown(body)
+    judgement = _judge_logged(shown, valtype_of(name, value, known), value)
+    if known.quirks_to_reprint:
+        reprint = partial(_logged, body, value or stand_in(name, shown, known)[1])
+        judgement = with_reprinted(judgement, body, reprint, known.quirks_to_reprint)
+    tally.judged.add(line)
+    if tally.count(name, judgement):
+        value = value or stand_in(name, shown, known)[1]
+        expected = trace_line(host, name, value).text
+        before = ""
+        if tally.own and value.wire != "bvalue":
+            before = expected
+        texts = before, expected, f"resval applied host={host} resource={name} {body}"
+        tally.add_row(judgement, name, line=line, worker=host, texts=texts)
+
+
+def _count_unlogged(workers: Collection[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> None:
+    is_silent = _silent_booleans(workers, seen, tally)
+    for worker in workers:
+        for name, value in _absent(worker, seen):
+            if is_silent and value.wire == "bvalue":
+                continue  # It has been counted as the known bug.
+            if tally.count_missing(name):
+                tally.add_missing(f"{name} is missing", trace_line(worker.name, name, value).text, worker.name, name)
 
 
 def _workers_with_booleans(known: CaptureContext) -> list[Worker]:
@@ -156,18 +187,18 @@ def _workers_with_booleans(known: CaptureContext) -> list[Worker]:
 
 
 def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> bool:
-    """A log with no boolean at all, although a host in it has one, is silent about booleans."""
+    """Whether the log leaves booleans out: n1 has `ssd: true`, say, and it logs n1's other values but no boolean."""
     if SILENT in tally.cleared:
         return False
-    absent = {
-        (worker.name, name): value
-        for worker in workers
-        if worker.name in seen
-        for name, value in worker.values.items()
-        if value.wire == "bvalue" and name not in seen[worker.name]
-    }
-    opinion = LineJudgement((SILENT,))
+    absent = {}
+    for worker in workers:
+        if worker.name not in seen:
+            continue
+        for name, value in worker.values.items():
+            if value.wire == "bvalue" and name not in seen[worker.name]:
+                absent[worker.name, name] = value
+    judgement = LineJudgement((SILENT,))
     for (host, name), value in absent.items():
-        if tally.count(name, opinion):
-            tally.add_row(opinion, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))
+        if tally.count(name, judgement):
+            tally.add_row(judgement, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))
     return bool(absent)

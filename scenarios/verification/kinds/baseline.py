@@ -20,7 +20,8 @@ def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], capture: Ca
 
 
 def judge_baseline(check: Check, capture: Capture, tally: CheckEvidence, blocks: Sequence[Block] | None = None) -> None:
-    blocks = capture.blocks if blocks is None else blocks
+    if blocks is None:
+        blocks = capture.blocks
     mask = Masker([*check.masks, *capture.rules.masks])
     command = same_command(check.command)
 

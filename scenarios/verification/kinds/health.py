@@ -10,7 +10,7 @@ from scenarios.readers.session import Session, commands_of
 from scenarios.readers.transcript import Fate, Transcript
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
 from scenarios.verification.alignment import Alignment
-from scenarios.verification.claims import Claim, bugs_meant
+from scenarios.verification.claims import Claim, bugs_meant, bugs_named_by
 from scenarios.verification.results import CheckResult, Crash, CrashFrame, Verdict
 from scenarios.verification.tally import CUT_SHORT, clip
 
@@ -29,6 +29,9 @@ class Trouble(NamedTuple):
 
 
 def crash_of(report: CrashReport, lines: Sequence[str], known: KnownCrashes) -> Crash:
+    bugs = []
+    if report.signature:
+        bugs = list(known.get(report.signature, ()))
     return Crash(
         kind=clip(report.kind),
         message=clip(report.message),
@@ -36,7 +39,7 @@ def crash_of(report: CrashReport, lines: Sequence[str], known: KnownCrashes) -> 
         frames=[CrashFrame(function=clip(each.function), place=clip(each.place)) for each in report.frames],
         report=[clip(line) for line in lines],
         line=report.position + 1,
-        bugs=list(known.get(report.signature, ())) if report.signature else [],
+        bugs=bugs,
     )
 
 
@@ -50,7 +53,10 @@ def find_trouble(document: Document, session: Session, alignment: Alignment, kno
         crash = crash_of(session.crash, session.report, known)
         if crash.signature in document.crashes:
             crash.bugs = list(dict.fromkeys([*document.bugs, *crash.bugs]))
-    elif session.transcript and (ending := _bad_ending(document, session.transcript)):
+    elif session.transcript:
+        ending = _bad_ending(document, session.transcript)
+        if not ending:
+            return None
         crash = ending
     else:
         return None
@@ -109,10 +115,12 @@ def result_of(trouble: Trouble, document: Document, claims: Sequence[Claim]) -> 
         blamed = [bugs_meant(bug, document.bugs)[0] for bug in crash.bugs]
     elif document.is_crash_test and not any(step.bug for step in document.steps):
         blamed = list(document.bugs)
+    elif trouble.block.sure:
+        here = [claim for claim in claims if _reads(claim, trouble.block)]
+        blamed = bugs_named_by(here)
     else:
-        here = [claim for claim in claims if any(block.start == trouble.block.start for block in claim.blocks)]
-        blamed = [bug for claim in here for bug in claim.bugs] if trouble.block.sure else []
-    involved = [*document.bugs, *(bug for claim in claims for bug in claim.bugs)]
+        blamed = []
+    involved = [*document.bugs, *bugs_named_by(claims)]
     bugs = dict.fromkeys(involved, Verdict.NOT_VERIFIED) | dict.fromkeys(blamed, Verdict.FAILED)
     return CheckResult(
         command=SUBJECT,
@@ -124,9 +132,15 @@ def result_of(trouble: Trouble, document: Document, claims: Sequence[Claim]) -> 
     )
 
 
+def _reads(claim: Claim, block: Block) -> bool:
+    return any(each.start == block.start for each in claim.blocks)
+
+
 def crash_test_result(document: Document, session: Session, alignment: Alignment, obstacle: str) -> CheckResult:
     """For a crash test in which nothing went wrong."""
-    last = alignment.blocks[-1] if alignment.blocks else session.capture.blocks[0]
+    last = session.capture.blocks[0]
+    if alignment.blocks:
+        last = alignment.blocks[-1]
     if obstacle:
         verdict, summary = Verdict.NOT_VERIFIED, obstacle
     elif not (last.whole or last.command in LEAVING):

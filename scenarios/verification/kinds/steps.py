@@ -35,10 +35,14 @@ def claims_of(document: Document, alignment: Alignment, crashed: Block | None, k
     for number, step in enumerate(document.steps, 1):
         claim = Claim(step.run, _kind(step), bugs_meant(step.bug, document.bugs), step.known_open, step=number)
         claim.by_text = step.judges_text or not step.match
-        block = alignment.blocks[number - 1] if number <= len(alignment.blocks) else None
-        claim.blocks = [block] if block else []
-        if block is None and not found.obstacle:
-            found.obstacle = NOT_REACHED if crashed else alignment.gap
+        block = None
+        if number <= len(alignment.blocks):
+            block = alignment.blocks[number - 1]
+            claim.blocks = [block]
+        elif crashed:
+            found.obstacle = found.obstacle or NOT_REACHED
+        else:
+            found.obstacle = found.obstacle or alignment.gap
 
         if block is None or found.obstacle:
             claim.tally.lacks = found.obstacle
@@ -109,7 +113,9 @@ class _Output:
         self.lines = lines
         self.mask = mask
         self.plain = [mask.unmasked(line) for _, line in lines]
-        self.masked = [mask(line) for _, line in lines] if mask.patterns else self.plain
+        self.masked = self.plain
+        if mask.patterns:
+            self.masked = [mask(line) for _, line in lines]
 
     def having(self, text: str) -> Iterator[tuple[int, str]]:
         """A mask that covers all of the text would let any line serve, so then the text itself must be there."""
@@ -130,11 +136,14 @@ def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture,
             tally.lacks = UNSURE
         else:
             nearest = closest(output.mask.unmasked(text), output.plain, range(len(output.lines)))
-            number, line = (None, "") if nearest is None else output.lines[nearest]
-            if quirk := explained(text, line, capture):
-                name, opinion = quirk
-                tally.count(name, opinion)
-                tally.add_row(opinion, name, line=number, texts=("", text, line)).rule = "contains"
+            number, line = None, ""
+            if nearest is not None:
+                number, line = output.lines[nearest]
+            quirk = explained(text, line, capture)
+            if quirk:
+                name, judgement = quirk
+                tally.count(name, judgement)
+                tally.add_row(judgement, name, line=number, texts=("", text, line)).rule = "contains"
             else:
                 _hold(tally, f"no line has {quoted(text)}", "contains", text, number, line)
 
@@ -155,9 +164,9 @@ def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, ta
 
 
 def _hold(tally: CheckEvidence, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
-    opinion = LineJudgement(fault=note)
-    tally.count("", opinion)
-    row = tally.add_row(opinion, "", line=number, texts=("", expected, observed))
+    judgement = LineJudgement(fault=note)
+    tally.count("", judgement)
+    row = tally.add_row(judgement, "", line=number, texts=("", expected, observed))
     row.rule = rule
     return row
 
@@ -165,6 +174,8 @@ def _hold(tally: CheckEvidence, note: str, rule: str, expected: str, number: int
 def _texts_outcome(step: Step) -> str:
     parts = []
     for verb, texts in (("has", step.contains), ("lacks", step.lacks)):
-        if texts:
-            parts.append(f"{verb} {quoted(texts[0])}" if len(texts) == 1 else f"{verb} all {len(texts)} texts")
+        if len(texts) == 1:
+            parts.append(f"{verb} {quoted(texts[0])}")
+        elif texts:
+            parts.append(f"{verb} all {len(texts)} texts")
     return "it " + ", and ".join(parts)

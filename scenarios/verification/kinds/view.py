@@ -7,7 +7,7 @@ from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import quirk_for
 from scenarios.readers.capture import Block, Capture, same_command
 from scenarios.readers.capture_figures import units_of
-from scenarios.verification.claims import Claim
+from scenarios.verification.claims import Claim, bugs_named_by
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry, judge_resources
 from scenarios.verification.tally import CUT_SHORT, CheckEvidence
@@ -18,7 +18,9 @@ ANYWHERE = "anywhere in the capture"
 
 
 def view_of(check: Check) -> Command | None:
-    return find_command(check.command) if check.baseline is None else None
+    if check.baseline is not None:
+        return None
+    return find_command(check.command)
 
 
 def claim_of(
@@ -29,12 +31,16 @@ def claim_of(
     if command is None:
         claim.tally.lacks = "the check has no approved baseline yet"
         return claim
-    others = [(each, view) for each in document.checks if (view := view_of(each))]
+    other_modes, asked_alone = set(), set()
+    for other in document.checks:
+        view = view_of(other)
+        if view and other.units != check.units:
+            other_modes.add(other.units)
+        if view and view.view is View.RESOURCE:
+            asked_alone.add(view.target)
     # A session may switch units mode. Output in a mode that another check asks for is left to that check.
-    other_modes = {each.units for each, _ in others} - {check.units}
     if other_modes:
         blocks = [each for each in blocks if units_of([*each.readings, *each.entries]) not in other_modes]
-    asked_alone = {view.target for _, view in others if view.view is View.RESOURCE}
     _gather(claim, check, command, blocks, asked_alone, known)
     return claim
 
@@ -82,9 +88,11 @@ def _answers(block: Block, check: Check, command: Command) -> bool:
 
 def claim_anywhere(claims: Sequence[Claim], document: Document, known: CaptureContext) -> Claim | None:
     """A bug that the capture shows in lines that no expectation reads cannot pass either."""
-    already_shown = {name for claim in claims for name in claim.tally.shown}
-    bugs = dict.fromkeys([*document.bugs, *(bug for claim in claims for bug in claim.bugs)])
-    sought = {quirk.name: bug for bug in bugs if (quirk := quirk_for(bug)) and quirk.name not in already_shown}
+    sought = {}  # The bugs that no claim has shown yet, by their quirk's name.
+    for bug in dict.fromkeys([*document.bugs, *bugs_named_by(claims)]):
+        quirk = quirk_for(bug)
+        if quirk and not any(quirk.name in claim.tally.shown for claim in claims):
+            sought[quirk.name] = bug
     if not sought:
         return None
     read = set().union(*(claim.tally.judged for claim in claims if claim.view))
