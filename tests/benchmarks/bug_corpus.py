@@ -10,6 +10,8 @@ from scenarios.records.writer import lay_out
 LABELS = [f"area-{letter}" for letter in "abcdefghij"]
 RARE_WORD = "quarantine"  # in 2% of the records
 COMMON_WORD = "scheduler"  # in all of them
+# Seven public logs of the team's format have 586 distinct messages in 1,507 entries.
+_NEW_MESSAGES = 586 / 1507
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
@@ -23,11 +25,17 @@ def records(count):
     def prose(length):
         return " ".join(chance.choices(words, cum_weights=weights, k=length))
 
+    messages = []
     for number in range(1, count + 1):
+        # The more often a message has been reported, the likelier it is to be reported again.
+        if not messages or chance.random() < _NEW_MESSAGES:
+            messages.append(prose(8).capitalize())
+        else:
+            messages.append(chance.choice(messages))
         reported = datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=30 * number)
         topics = chance.choices(words[:400], cum_weights=weights[:400], k=4)
         values = {
-            "title": prose(9).capitalize(),
+            "title": f"{messages[-1]} {number}",
             "status": chance.choice(["open", "open", "in-progress", "fixed", "fixed", "fixed", "wontfix"]),
             "status_updated": str(reported.date()),
             "component": chance.choice(["core", "controller", "worker", "apiserver", "cli"]),

@@ -16,7 +16,7 @@ CACHE = Path(tempfile.gettempdir()) / "xceweb-gitea-indexes"
 
 
 @contextmanager
-def gitea_with(corpus):
+def gitea_with(corpus, searchable=True):
     """Gives (server, repository, label ids). Gitea takes minutes to index 20,000 issues, so its index is kept."""
     cached = CACHE / hashlib.sha256("".join(text for _, _, text in corpus).encode()).hexdigest()[:16]
     with running_gitea() as server:
@@ -26,6 +26,10 @@ def gitea_with(corpus):
         repository.insert_issues((values["title"], text, labels[values["tags"][0]]) for _, values, text in corpus)
         with server.sql() as sql:
             sql.execute("UPDATE label SET num_issues = ?", [len(corpus) // len(LABELS)])
+        if not searchable:
+            server.start()
+            yield server, repository, labels
+            return
         # Gitea indexes every issue when it starts without an index.
         index = server.directory / "indexers" / "issues.bleve"
         index = index if index.exists() else server.directory / "data" / "indexers" / "issues.bleve"

@@ -1,4 +1,4 @@
-"""xceweb beside a real Gitea, on the same bugs: `python -m tests.benchmarks.triage [SIZE...] [--alone]`.
+"""xceweb beside a real Gitea, on the same bugs: `python -m tests.benchmarks.triage [SIZE...] [--alone] [--no-search]`.
 
 Both use SQLite and are asked as a signed-in user, over one connection each, by turns, so that a busy machine
 slows both alike. The first run at a size waits for Gitea to build its search index: minutes, at 20,000.
@@ -24,6 +24,10 @@ from tests.support.site import Site
 
 TURNS, WARM_UPS, TIMED = 10, 5, 10
 PASSWORD = "only-for-this-benchmark"
+GROUPED = "Grouped by kind"
+# What our page and Gitea's must hold, to be the page that was asked for.
+LIST_MARKERS = ('id="row-', "issue-title")
+MARKERS = {"Bug page": ('id="timeline"', "issue-content"), GROUPED: (" reports</a>", "issue-title")}
 
 
 def signed_in(url, path, **form):
@@ -48,19 +52,23 @@ def signed_in(url, path, **form):
     return timed
 
 
-def requests(size, labels):
+def requests(size, labels, with_search):
     """For each kind: the speed-up wanted, and for each round our path, Gitea's, and text that both must show."""
     chance, wanted = random.Random(size), 3 if size >= 20_000 else 2
     rounds = range(TURNS * (WARM_UPS + TIMED))
     tags = [LABELS[at % len(LABELS)] for at in rounds]
     numbers = [chance.randint(1, size) for _ in rounds]
-    return {
+    pages = {
         "List with facets": (wanted, [("", "", LABELS[0]) for _ in rounds]),
+        # Gitea cannot group, so this stands against its plain list.
+        GROUPED: (1, [("?group=kind", "", LABELS[0]) for _ in rounds]),
         "Tag filter (10%)": (wanted, [(f"?q=tag:{tag}", f"?labels={labels.get(tag)}", tag) for tag in tags]),
-        "Rare word (2%)": (wanted, [(f"?q={RARE_WORD}", f"?q={RARE_WORD}", LABELS[0]) for _ in rounds]),
-        "Common word (100%)": (wanted, [(f"?q={COMMON_WORD}", f"?q={COMMON_WORD}", "area-") for _ in rounds]),
-        "Bug page": (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers]),
     }
+    if with_search:
+        pages["Rare word (2%)"] = (wanted, [(f"?q={RARE_WORD}", f"?q={RARE_WORD}", LABELS[0]) for _ in rounds])
+        pages["Common word (100%)"] = (wanted, [(f"?q={COMMON_WORD}", f"?q={COMMON_WORD}", "area-") for _ in rounds])
+    pages["Bug page"] = (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers])
+    return pages
 
 
 def load(site, corpus):
@@ -76,7 +84,7 @@ def load(site, corpus):
     return time.perf_counter() - started
 
 
-def measure(size, alone):
+def measure(size, alone, with_search):
     corpus, met = list(records(size)), True
     with ExitStack() as stack:
         site = stack.enter_context(Site(Path(stack.enter_context(tempfile.TemporaryDirectory())), postgres=""))
@@ -84,11 +92,11 @@ def measure(size, alone):
         print(f"\n{size:,} bugs. import_bugs, start-up included: {seconds:.1f} s, {size / seconds:,.0f} a second\n")
         ours, labels = signed_in(site.serve(), "/accounts/login/", login="admin", password=PASSWORD), {}
         if not alone:
-            server, repository, labels = stack.enter_context(gitea_with(corpus))
+            server, repository, labels = stack.enter_context(gitea_with(corpus, searchable=with_search))
             theirs = signed_in(server.url, "/user/login", user_name=gitea.ADMIN, password=gitea.PASSWORD)
         print("| Median of a request | xceweb | Gitea | Speed-up | Wanted |\n|---|---|---|---|---|")
-        for name, (wanted, rounds) in requests(size, labels).items():
-            markers = ('id="timeline"', "issue-content") if name == "Bug page" else ('id="row-', "issue-title")
+        for name, (wanted, rounds) in requests(size, labels, with_search).items():
+            markers = MARKERS.get(name, LIST_MARKERS)
             our_times, their_times = [], []
             for turn in (rounds[at::TURNS] for at in range(TURNS)):
                 our_times += ours([(f"/bugs/{path}", text) for path, _, text in turn], markers[0])
@@ -109,8 +117,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[2_000, 20_000])
     parser.add_argument("--alone", action="store_true", help="measure xceweb without Gitea")
+    parser.add_argument("--no-search", action="store_true", help="leave out searches, and the wait for Gitea's index")
     options = parser.parse_args()
     if not options.alone and not gitea.find_gitea():
         parser.error("Gitea is not on PATH, and GITEA_BIN is not set")
-    results = [measure(size, options.alone) for size in options.sizes]
+    results = [measure(size, options.alone, not options.no_search) for size in options.sizes]
     sys.exit(0 if all(results) else 1)
