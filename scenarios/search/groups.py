@@ -1,13 +1,15 @@
 """The matches of a search, by kind. It only reads: nothing is merged by being grouped."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, F, Min, Q, QuerySet, Sum
+from django.db.models.functions import Greatest
 
 from scenarios.models.bugs import Bug
-from scenarios.search import index, reads
+from scenarios.search import reads
 from scenarios.search.results import LARGEST, SORTS, Search
 
 _FILES_SHOWN = 3
@@ -44,45 +46,39 @@ class Group:
         return [(name, word, count) for name, counter in counters.items() for word, count in counter.most_common()]
 
 
-def members_by_kind(search: Search) -> list[list[int]]:
-    """The keys of each kind's matches. A kind stands where its first match would, unless the largest come first."""
-    bugs = search.bugs.order_by(*SORTS[search.sort][1])
-    rows = list(bugs.values_list("pk", "kind", "duplicate_of", "duplicate_count"))
+def kinds_of(search: Search) -> list[str]:
+    """Those of its matches. A kind stands where its first match would, unless the largest come first."""
+    if search.sort != LARGEST:
+        return list(dict.fromkeys(kind for _, kind in _in_order(search, search.bugs, "kind")))
+    # Neither size nor age changes when a kind is merged into its oldest report, so its row stays under the cursor.
+    with_duplicates = Sum(F("duplicate_count") + 1, filter=Q(duplicate_of=""), default=0)
+    sized = search.bugs.values("kind").annotate(size=Greatest(Count("*"), with_duplicates), age=Min("pk"))
+    return list(sized.order_by("-size", "-age").values_list("kind", flat=True))
+
+
+def groups_of(search: Search, kinds: Sequence[str]) -> list[Group]:
+    """For one page of `kinds_of`."""
+    if not kinds:
+        return []
+    members = defaultdict(list)
+    matches = search.bugs.filter(kind__in=kinds)
+    for pk, kind, *facts in _in_order(search, matches, "kind", "first_file", "status", "severity"):
+        members[kind].append((pk, *facts))
+
+    # An edit may have emptied a kind since they were listed.
+    listed = [members[kind] for kind in kinds if kind in members]
+    firsts = reads.bugs_by_pk([reports[0][0] for reports in listed])
+    groups = []
+    for first, reports in zip(firsts, listed, strict=True):
+        pks, files, statuses, severities = zip(*reports, strict=True)
+        groups.append(Group(list(pks), first, Counter(filter(None, files)), Counter(statuses), Counter(severities)))
+    return groups
+
+
+def _in_order(search: Search, bugs: QuerySet[Bug], *columns: str) -> list[tuple[Any, ...]]:
+    """The primary key and these columns of some of its matches."""
+    rows = list(bugs.order_by(*SORTS[search.sort][1]).values_list("pk", *columns))
     if search.sort == "best":
         places = {pk: place for place, pk in enumerate(search.ranked)}
         rows.sort(key=lambda row: places[row[0]])
-
-    members: dict[str, list[int]] = {}
-    reports: dict[str, int] = {}
-    for pk, kind, duplicate_of, duplicate_count in rows:
-        members.setdefault(kind, []).append(pk)
-        if not duplicate_of:
-            reports[kind] = reports.get(kind, 0) + 1 + duplicate_count
-    if search.sort != LARGEST:
-        return list(members.values())
-
-    def size_and_age(kind: str) -> tuple[int, int]:
-        """Neither changes when a kind is merged into its oldest report, so its row stays under the cursor."""
-        return max(len(members[kind]), reports.get(kind, 0)), min(members[kind])
-
-    return [members[kind] for kind in sorted(members, key=size_and_age, reverse=True)]
-
-
-def groups_of(members: Sequence[list[int]]) -> list[Group]:
-    """For one page of `members_by_kind`."""
-    firsts = reads.bugs_by_pk([pks[0] for pks in members])
-    groups = [Group(pks, first) for pks, first in zip(members, firsts, strict=True)]
-    by_kind = {group.first.kind: group for group in groups}
-    grouped = [pk for pks in members if len(pks) > 1 for pk in pks]
-    if not grouped:
-        return groups
-
-    tallies = Bug.objects.filter(pk__in=index.listed(grouped), kind__in=by_kind).order_by("first_file")
-    columns = tallies.values_list("kind", "first_file", "status", "severity")
-    for kind, file, status, severity, count in columns.annotate(count=Count("*")):
-        group = by_kind[kind]
-        group.statuses[status] += count
-        group.severities[severity] += count
-        if file:
-            group.files[file] += count
-    return groups
+    return rows

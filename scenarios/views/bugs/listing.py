@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 from scenarios.errors import InputError, UserError
 from scenarios.models.bugs import Bug
 from scenarios.search import reads
-from scenarios.search.groups import Group, groups_of, members_by_kind
+from scenarios.search.groups import Group, groups_of, kinds_of
 from scenarios.search.query import Term, unparse
 from scenarios.search.queues import CONFLICTS, QUEUES
 from scenarios.search.results import LARGEST, SORTS, Marked, Search
@@ -103,8 +103,8 @@ def bug_list(request: Request) -> HttpResponse:
 def _page_of(request: Request, search: Search, total: int) -> tuple["Page[Any]", list[Group]]:
     """In a plain list, each bug is a group of one."""
     if search.is_grouped:
-        kinds = paginate(request, members_by_kind(search), ROWS)
-        return kinds, groups_of(list(kinds))
+        kinds = paginate(request, kinds_of(search), ROWS)
+        return kinds, groups_of(search, list(kinds))
     page = paginate(request, range(total), ROWS)
     bugs = search.page((page.number - 1) * ROWS, page.number * ROWS)
     return page, [Group([bug.pk], bug) for bug in bugs]

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from scenarios.models.bugs import Bug
-from scenarios.search.groups import members_by_kind
+from scenarios.search.groups import groups_of, kinds_of
 from scenarios.search.results import Search
 from scenarios.services.bugs import edit_bug, get_bug
 from tests.support.morning import KINDS, morning
@@ -38,7 +38,8 @@ def test_a_mornings_log_falls_into_the_kinds_that_it_was_made_from(folder):
     folder.load()
     kind_by_id = {entry["id"]: kind for kind, entry in reports}
     made_as = {pk: kind_by_id[public_id] for pk, public_id in Bug.objects.values_list("pk", "public_id")}
-    groups = members_by_kind(Search("", is_grouped=True))
+    search = Search("", is_grouped=True)
+    groups = [group.pks for group in groups_of(search, kinds_of(search))]
     assert sorted(sorted({made_as[pk] for pk in group}) for group in groups) == [[kind] for kind in range(KINDS)]
     sizes = [len(group) for group in groups]
     assert (sizes, sum(sizes)) == (sorted(sizes, reverse=True), 120)
@@ -56,6 +57,22 @@ def test_a_group_holds_only_the_matches_and_leads_to_them(log, editor):
     assert boxes(page) == [pks(2, 1)]
     members = re.search(r'reports" href="(.*?)"', page)[1]
     assert boxes(editor.get(f"/bugs/{members}").text) == [pks(2), pks(1)]
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [
+        ("sort=newest", [(4,), (3, 2, 1)]),
+        ("sort=id", [(1, 2, 3), (4,)]),
+        ("sort=status", [(3, 2, 1), (4,)]),
+        ("sort=severity&q=since:30d", []),
+        ("q=pager", [(4,)]),
+        ("q=zebra", []),
+        ("q=zebra&sort=largest", []),
+    ],
+)
+def test_a_kind_stands_where_its_first_report_would(log, editor, options, rows):
+    assert boxes(editor.get(f"/bugs/?group=kind&{options}").text) == [pks(*row) for row in rows]
 
 
 def test_an_edit_of_a_group_spares_a_report_that_came_after_it_was_shown(log, editor):
