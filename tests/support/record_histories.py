@@ -330,7 +330,9 @@ class Team(RuleBasedStateMachine):
             elif (name, theirs.value) not in disputed:
                 assert self.may_give_way(name, theirs), f"{name} {theirs.value} was dropped unseen"
         for name, value in before - disputed:
-            is_answered = value == values[name] or any(write.saw_value(value) for write in self.received[name])
+            # The answer may lie in a commit whose value was replaced since, or in the other clone, which is asked too.
+            writes = [*self.received[name], *(committed[name] for committed in self.commits.values())]
+            is_answered = value == values[name] or any(write.saw_value(value) for write in writes)
             assert is_answered, f"the conflict over {name} {value} ended unseen"
         TALLY["conflicts"] += len(disputed - before)
         if self.takes_turns:
