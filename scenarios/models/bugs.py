@@ -73,7 +73,8 @@ class Bug(models.Model):
         indexes = [
             models.Index(fields=["reported", "sort_key"], name="bug_newest"),
             models.Index(fields=["status", "severity", "component", "assignee", "verification"], name="bug_facets"),
-            models.Index(fields=["kind"], name="bug_kind"),
+            # With all that the grouped list needs to size each kind.
+            models.Index(fields=["kind", "duplicate_of", "duplicate_count"], name="bug_kind"),
         ]
 
     def __str__(self) -> str:
