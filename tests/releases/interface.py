@@ -48,11 +48,23 @@ def _is_inherited(member: griffe.Object | griffe.Alias) -> bool:
     return subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
+def _follow_renames(module: griffe.Module) -> None:
+    """Let `Old = New` stand for the class or function `New`. To griffe it is a mere variable."""
+    for name, member in module.members.items():
+        if isinstance(member, griffe.Module):
+            _follow_renames(member)
+        elif isinstance(member, griffe.Attribute) and isinstance(member.value, griffe.ExprName):
+            renamed = module.members.get(member.value.name)
+            if isinstance(renamed, griffe.Class | griffe.Function):
+                module.members[name] = renamed
+
+
 def _load(packages: list[str], folder: Path) -> griffe.ModulesCollection:
     """One loader takes them all, so that a name is followed from one package to another."""
     loader = griffe.GriffeLoader(search_paths=[folder], allow_inspection=False)
     for package in packages:
         loader.load(package, try_relative_path=False)
+        _follow_renames(loader.modules_collection[package])
     loader.resolve_aliases(external=False)
     return loader.modules_collection
 

@@ -99,6 +99,16 @@ def test_a_name_may_move_if_it_stays_importable_and_is_checked_where_it_went(mod
     assert check()[0] == 1
 
 
+def test_a_class_may_be_renamed_if_its_old_name_stays_and_is_checked_under_the_new_one(module, check):
+    renamed = RELEASED.replace("class Check", "class Expectation") + "Check = Expectation\n"
+    module.write_text(renamed)
+    assert check()[0] == 0
+    module.write_text(renamed.replace('    bug: str = ""\n', ""))
+    assert check()[0] == 1
+    module.write_text(renamed.replace("Check = Expectation", "Check = LIMIT"))
+    assert check()[0] == 1
+
+
 def test_a_shallow_clone_is_told_how_to_get_the_release(module, check, tmp_path, monkeypatch):
     git("commit", "--allow-empty", "--message", "Later")
     git("clone", "--depth", "1", module.parents[1].as_uri(), tmp_path / "shallow")
