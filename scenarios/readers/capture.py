@@ -76,6 +76,7 @@ def read_blocks(
     for block in blocks:
         reader.enter(block)
         for number, line in enumerate(lines[block.start : block.end], block.start + 1):
-            if line := line.strip():
-                reader.read_line(number, line, fact_in(line))
+            text = line.strip()
+            if text:
+                reader.read_line(number, text, fact_in(text))
     return capture

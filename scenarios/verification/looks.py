@@ -43,7 +43,9 @@ def looks_of(steps: Sequence[StepResult], known: Mapping[str, Definition]) -> di
     looks: dict[int, list[Look]] = {}
     last_seen: dict[tuple[str, str], tuple[int, ValueCell]] = {}
     for step in steps:
-        cluster = _cluster_in(step, known) if len(looks) < _MOST_LOOKS else None
+        if len(looks) >= _MOST_LOOKS:
+            break
+        cluster = _cluster_in(step, known)
         if cluster is None:
             continue
         owners = [(worker.name, worker.values) for worker in cluster.workers[:_MOST_WORKERS]]
@@ -78,7 +80,8 @@ def _look(
         if (owner, name) in last_seen:
             step, earlier = last_seen[owner, name]
             earlier_steps.append(step)
-            was = earlier if earlier.value != now.value else None
+            if earlier.value != now.value:
+                was = earlier
         last_seen[owner, name] = number, now
         sightings.append(Sighting(now, was))
     return Look(owner, sightings, max(earlier_steps, default=None))

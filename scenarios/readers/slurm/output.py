@@ -145,24 +145,34 @@ class Inventory:
     def _take(self, entry: dict[str, Any]) -> Any:
         """Take each node and licence as the decoder ends it, so that the whole document is never in memory."""
         if "set" in entry and "name" not in entry:
-            return entry.get("number") if entry["set"] and not entry.get("infinite") else None
+            # Newer versions wrap a number: {"set": true, "infinite": false, "number": 5}.
+            if entry["set"] and not entry.get("infinite"):
+                return entry.get("number")
+            return None
         if "LicenseName" in entry or ("Total" in entry and "Used" in entry):
             self._add({key: _text(entry.get(key)) for key in _LICENCE_KEYS})
         elif "real_memory" in entry or ("name" in entry and "cpus" in entry and "nodes" not in entry):
-            facts = {key: _text([entry.get(name) for name in names]) for key, names in _NODE_KEYS.items()}
-            if "active_features" not in entry:
-                del facts["ActiveFeatures"]
-            facts["State"] = facts["State"].upper().replace(",", "+")
-            load = facts["CPULoad"]
-            if load.replace(".", "", 1).isdecimal() and load not in NO_VALUE:
-                facts["CPULoad"] = f"{load}e-2"  # JSON gives it in hundredths.
-            self._add({"NodeName": _text(entry.get("name")), **facts})
+            self._add(_node_facts(entry))
         else:
             return entry
         return None
 
 
 Report = Inventory  # Its name in 1.0.0.
+
+
+def _node_facts(entry: dict[str, Any]) -> Facts:
+    """A node in JSON, as the text form would give it."""
+    facts = {"NodeName": _text(entry.get("name"))}
+    for key, names in _NODE_KEYS.items():
+        facts[key] = _text([entry.get(name) for name in names])
+    if "active_features" not in entry:
+        del facts["ActiveFeatures"]
+    facts["State"] = facts["State"].upper().replace(",", "+")
+    load = facts["CPULoad"]
+    if load.replace(".", "", 1).isdecimal() and load not in NO_VALUE:
+        facts["CPULoad"] = f"{load}e-2"  # JSON gives it in hundredths.
+    return facts
 
 
 def _take_facts(known: Facts, facts: Facts) -> None:

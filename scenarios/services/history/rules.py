@@ -127,7 +127,9 @@ def effect_of(signoff: SignOff, main: Sequence[Sighting], history: History) -> E
     if build.commit and not is_dirty:
         effect.spot = history.line(MAIN).spots.get(build.commit)
     is_on_no_branch = is_for_main and not (build.commit and suite and suite.branch)
-    return effect if effect.start or is_on_no_branch else None
+    if effect.start or is_on_no_branch:
+        return effect
+    return None
 
 
 def grounds_of(signoff: SignOff, named: Sequence[Sighting], main: Sequence[Sighting], history: History) -> set[int]:
