@@ -55,7 +55,7 @@ def _follow_renames(module: griffe.Module) -> None:
             _follow_renames(member)
         elif isinstance(member, griffe.Attribute) and isinstance(member.value, griffe.ExprName):
             renamed = module.members.get(member.value.name)
-            if isinstance(renamed, griffe.Class | griffe.Function):
+            if isinstance(renamed, griffe.Class | griffe.Function | griffe.Alias):
                 module.members[name] = renamed
 
 

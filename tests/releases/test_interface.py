@@ -95,6 +95,8 @@ def test_a_name_may_move_if_it_stays_importable_and_is_checked_where_it_went(mod
     assert check()[0] == 1
     module.write_text("from tool.moved import LIMIT, Check, Names, judge\n")
     assert check()[0] == 0
+    module.write_text("from tool.moved import LIMIT, Check as Expectation, Names, judge\nCheck = Expectation\n")
+    assert check()[0] == 0
     moved.write_text(RELEASED.replace("text, ", ""))
     assert check()[0] == 1
 
