@@ -51,9 +51,17 @@ def _describe_link(panel: Panel, link: IssueLink, entry: OutboxEntry | None) -> 
     if entry:
         queued.append(entry)
         panel.steps = gitea_plan.plan_for(link).steps
-    is_in_conflict = gitea_plan.move_for(link) == Move.CONFLICT
-    for post in posting.unsent().filter(bug=link.bug_id):
-        if post.event or not is_in_conflict:
+    posts = list(posting.unsent().filter(bug=link.bug_id))
+    for post in posts:
+        if post.event is None and gitea_plan.move_for(link) != Move.CONFLICT:
             queued.append(post)
             panel.steps.append(post.step)
+
+    comments = [post for post in posts if post.event]
+    # The others wait behind the first, so it alone says whether anything is about to happen.
+    queued += comments[:1]
+    if len(comments) == 1:
+        panel.steps.append(comments[0].step)
+    elif comments:
+        panel.steps.append(f"send {len(comments)} comments to #{link.issue_id}")
     return queued

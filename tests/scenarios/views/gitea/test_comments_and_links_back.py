@@ -1,11 +1,15 @@
 """Sending comments and links back, from pages and through the API."""
 
+from datetime import timedelta
+
 from django.test import Client
 
 from scenarios.models.issue_comments import IssuePost
 from scenarios.services import gitea_links
 from scenarios.services.accounts import create_token
 from scenarios.services.bugs import add_comment, create_bug
+from scenarios.services.issues.comments import add_and_send
+from scenarios.services.issues.posting import postpone
 from tests.support.html_forms import Form
 
 PAGE = "/bugs/bug-1/"
@@ -75,3 +79,14 @@ def test_an_admin_posts_only_the_links_back_that_were_shown(repository, linked, 
     assert script.post("/api/v1/gitea/links-back").json()["count"] == 0
     cli("gitea_sync")
     assert [len(repository.comments(number)) for number in (1, 2)] == [1, 1]
+
+
+def test_the_panel_stops_asking_while_comments_wait_behind_one_that_failed(linked, editor, cli, actor):
+    bug = linked()
+    cli("gitea_sync")
+    first = add_and_send(bug, "First.", actor)
+    add_and_send(bug, "Second.", actor)
+    page = editor.get(PAGE).text
+    assert ("send 2 comments to #1" in page, 'hx-get="/gitea/bugs/bug-1/"' in page) == (True, True)
+    postpone(first.posts.get(), "Gitea answered 500", timedelta(hours=1))
+    assert 'hx-get="/gitea/bugs/bug-1/"' not in editor.get(PAGE).text
