@@ -122,7 +122,7 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
         return [ShownGuard(guard.name, True, None) for guard in guards]
     marks = _scenario_marks(bug, builds)
     proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
-    proofs = {
+    proofs: dict[int | None, Mark] = {
         scenario: Mark(build, State.FAILED, path_of("run", run))
         for scenario, run, build in proven.values_list("scenario", "proof", "proof__build__name")
     }

@@ -57,7 +57,8 @@ def _candidates(report: SuiteReport) -> QuerySet[Suite]:
 def _nearest_on_line(report: SuiteReport, line: str, history: History) -> Suite | None:
     fork = history.line(line).spots[report.fork]
     earlier = Q(build__places__line=line, build__places__segment=fork.segment, build__places__rank__lte=fork.rank)
-    suites = _candidates(report).filter(earlier, pr=0).order_by("-build__places__rank", "-branch")
+    # Given `pr=0`, SQLite takes that column's index, and reads every suite for each build.
+    suites = _candidates(report).filter(earlier).exclude(pr__gt=0).order_by("-build__places__rank", "-branch")
     # One pasted run must not hide the whole suite that ran before it.
     whole = suites.filter(Exists(Shard.objects.filter(suite=OuterRef("pk"))))
     # The fork itself mostly has one, and asking for that first spares sorting a whole history.
