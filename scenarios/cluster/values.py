@@ -26,14 +26,18 @@ def number_text(number: Number) -> str:
 
 
 def text_number(text: str) -> Number:
-    return int(text) if text.lstrip("-").isdigit() else float(text)
+    if text.lstrip("-").isdigit():
+        return int(text)
+    return float(text)
 
 
 def natural_wire(number: Number) -> str:
     """An `fvalue`, unless it is an integer that a double cannot hold."""
     if isinstance(number, float) or float(number) == number:
         return "fvalue"
-    return "ivalue64" if number < 2**63 else "uvalue64"
+    if number < 2**63:
+        return "ivalue64"
+    return "uvalue64"
 
 
 class Value(NamedTuple):
@@ -60,8 +64,10 @@ class Value(NamedTuple):
     @property
     def number(self) -> Number | None:
         """None for anything that is not numeric on the wire."""
-        return text_number(self.text) if WIRE_TYPES.get(self.wire) is ValType.NUMERIC else None
+        if WIRE_TYPES.get(self.wire) is not ValType.NUMERIC:
+            return None
+        return text_number(self.text)
 
     @property
     def used(self) -> Number:
-        return text_number(self.used_text) if self.used_text else 0
+        return text_number(self.used_text or "0")

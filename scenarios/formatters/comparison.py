@@ -29,12 +29,15 @@ def listing(names: Iterable[str], most: int = 5) -> str:
     names = list(names)
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    if len(names) < 2:
+        return "".join(names)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def count_changes(rows: Sequence[Row]) -> str:
     changed = sum(row.changed for row in rows)
-    return f"{changed:,} of {len(rows):,} lines {'changes' if changed == 1 else 'change'}"
+    verb = "changes" if changed == 1 else "change"
+    return f"{changed:,} of {len(rows):,} lines {verb}"
 
 
 def _cause(quirk: Quirk, revision: str) -> str:
@@ -54,9 +57,10 @@ def compare(cluster: Cluster, command: Command, units: Units, before: str, after
     touched = {resource for _, resource, _ in set(old) ^ set(new)}
     sentence = f"{count_changes(rows)}, for {listing(name for name in cluster.definitions_by_name if name in touched)}."
     for name, quirk in QUIRKS.items():
-        if name in old_quirks ^ new_quirks and (printed(old_quirks ^ {name}), printed(new_quirks ^ {name})) != (
-            old,
-            new,
-        ):
-            sentence += _cause(quirk, before if name in old_quirks else after)
+        if (name in old_quirks) == (name in new_quirks):
+            continue
+        # A quirk that only one side has is a cause if switching it changes what either side prints.
+        if printed(old_quirks ^ {name}) == old and printed(new_quirks ^ {name}) == new:
+            continue
+        sentence += _cause(quirk, before if name in old_quirks else after)
     return Comparison(str(command), before, after, rows, sentence)

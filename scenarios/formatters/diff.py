@@ -41,27 +41,40 @@ class Block(NamedTuple):
 
 def mark_words(before: str, after: str) -> tuple[list[Span], list[Span]]:
     old, new = _WORD.findall(before), _WORD.findall(after)
-    if len(old) * len(new) > 100_000:
+    if len(old) * len(new) > 100_000:  # Matching them would take too long, so the whole line is marked.
         return [Span(before, True)], [Span(after, True)]
     left: list[Span] = []
     right: list[Span] = []
-    for tag, a, b, c, d in SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes():
-        for spans, words in ((left, old[a:b]), (right, new[c:d])):
+    matcher = SequenceMatcher(str.isspace, old, new, autojunk=False)
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        for spans, words in ((left, old[old_start:old_end]), (right, new[new_start:new_end])):
             if words:
                 spans.append(Span("".join(words), tag != "equal"))
     return left, right
 
 
+def _unmarked(line: str | None) -> list[Span] | None:
+    if line is None:
+        return None
+    return [Span(line)]
+
+
 def _row(before: str | None, after: str | None) -> Row:
     if before is None or after is None:
-        return Row(None if before is None else [Span(before)], None if after is None else [Span(after)])
+        return Row(_unmarked(before), _unmarked(after))
     if before == after:
         return Row([Span(before)], [Span(after)], changed=False)
     return Row(*mark_words(before, after))
 
 
-def _subjects(lines: Sequence[str]) -> list[tuple[str, str]]:
-    """The resource that each line belongs to, and what it says of it, whatever its figures."""
+class _Subject(NamedTuple):
+    """The resource that a line belongs to, and what the line says of it, whatever its figures."""
+
+    resource: str
+    topic: str
+
+
+def _subjects(lines: Sequence[str]) -> list[_Subject]:
     subjects = []
     resource = ""
     for line in lines:
@@ -70,21 +83,25 @@ def _subjects(lines: Sequence[str]) -> list[tuple[str, str]]:
             resource = named[1]
         elif not line[:1].isspace():
             resource = ""
-        subjects.append((resource, found[1] if found else line))
+        subjects.append(_Subject(resource, found[1] if found else line))
     return subjects
 
 
 def diff_rows(before: Sequence[str], after: Sequence[str]) -> Iterator[Row]:
     """A line stands beside its own counterpart, and never beside a line of another resource."""
     old, new = _subjects(before), _subjects(after)
-    opcodes = [("equal", 0, len(old), 0, len(new))] if old == new else SequenceMatcher(None, old, new).get_opcodes()
-    for _, old_start, old_end, new_start, new_end in opcodes:
-        gone = list(range(old_start, old_end))
-        come = deque(range(new_start, new_end))
-        for left in gone:
-            is_paired = come and old[left][0] == new[come[0]][0]
-            yield _row(before[left], after[come.popleft()] if is_paired else None)
-        yield from (_row(None, after[right]) for right in come)
+    if old == new:
+        yield from map(_row, before, after)
+        return
+    for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        unpaired = deque(range(new_start, new_end))
+        for left in range(old_start, old_end):
+            if unpaired and old[left].resource == new[unpaired[0]].resource:
+                yield _row(before[left], after[unpaired.popleft()])
+            else:
+                yield _row(before[left], None)
+        for right in unpaired:
+            yield _row(None, after[right])
 
 
 def fold(rows: Sequence[Row]) -> list[Block]:
@@ -114,6 +131,14 @@ def unified(rows: Sequence[Row]) -> str:
             lines.append(f"@@ {len(block.rows)} unchanged lines @@")
             continue
         for row in block.rows:
-            sides = (("-", row.before), ("+", row.after)) if row.changed else ((" ", row.after),)
-            lines += [sign + "".join(span.text for span in spans) for sign, spans in sides if spans is not None]
+            lines += _signed_lines(row)
     return "\n".join(lines)
+
+
+def _signed_lines(row: Row) -> Iterator[str]:
+    sides = {" ": row.after}
+    if row.changed:
+        sides = {"-": row.before, "+": row.after}
+    for sign, spans in sides.items():
+        if spans is not None:
+            yield sign + "".join(span.text for span in spans)

@@ -30,9 +30,12 @@ def explain(finding: Finding) -> str:
 def _over_capacity(finding: Finding, usage: Usage) -> str:
     definition = finding.definition
     used, capacity = (consumable_amount(definition, figure, Units.HUMAN) for figure in usage)
-    bound = "its capacity" if definition.capacity_name == definition.name else definition.capacity_name
+    bound = definition.capacity_name
+    if bound == definition.name:
+        bound = "its capacity"
     text = f"used ({used}) exceeds {bound} ({capacity})."
-    if definition.scale and (times := usage.excess_scalings):
+    times = usage.excess_scalings
+    if definition.scale and times:
         mended = consumable_amount(definition, usage.used / 1024**times, Units.HUMAN)
         text += f" It may be {mended}, scaled {_TIMES.get(times, f'{times} times')} by 1024."
     return text

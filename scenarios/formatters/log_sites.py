@@ -17,5 +17,10 @@ def log_sites(value: Value) -> tuple[SiteOutcome, SiteOutcome, SiteOutcome]:
     """The scheduler, then the controller's worker.c and dataex.c."""
     if value.wire == "fvalue":
         return LOGGED, LOGGED, LOGGED
-    scheduler = {"svalue": LOGGED, "bvalue": SiteOutcome("skips it")}.get(value.wire, SiteOutcome("not on record"))
+    if value.wire == "svalue":
+        scheduler = LOGGED
+    elif value.wire == "bvalue":
+        scheduler = SiteOutcome("skips it")
+    else:
+        scheduler = SiteOutcome("not on record")
     return scheduler, SiteOutcome("which=N (non-numeric)"), SiteOutcome("logs nothing")

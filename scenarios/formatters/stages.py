@@ -11,7 +11,9 @@ from scenarios.text import printable
 
 def word(value: Value) -> str:
     """A value that is no number."""
-    return printable(value.text) if value.valtype else f"<unknown wire tag {printable(value.wire)}>"
+    if value.valtype is None:
+        return f"<unknown wire tag {printable(value.wire)}>"
+    return printable(value.text)
 
 
 def _numeric_fields(stages: "Stages", definition: Definition, value: Value, number: Number) -> Fields:
@@ -70,4 +72,6 @@ class Stages:
         if coerced := self.coerce(value):
             return coerced
         number = value.number
-        return (("value", word(value)),) if number is None else numeric(self, definition, value, number)
+        if number is None:
+            return (("value", word(value)),)
+        return numeric(self, definition, value, number)

@@ -22,7 +22,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SuiteScenario:
     """A scenario to run. One from a `path` gets the contents of its files only when its turn comes."""
 
     document: Document
@@ -34,13 +34,13 @@ class Entry:
         return self.document
 
 
-def read_entries(places: Iterable[Path]) -> list[Entry]:
+def read_entries(places: Iterable[Path]) -> list[SuiteScenario]:
     """The scenarios in these files and folders. One that cannot be read stops them all, lest it be missed."""
-    entries: dict[Path, Entry] = {}
+    entries: dict[Path, SuiteScenario] = {}
     errors: dict[Path, InputError] = {}
     for path in chain.from_iterable(map(_files_in, places)):
         try:
-            entry = Entry(read_scenario_file(path), path)
+            entry = SuiteScenario(read_scenario_file(path), path)
             entry.loaded()
             entries.setdefault(path.resolve(), entry)
         except InputError as error:
@@ -65,8 +65,8 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith(".") for part in path.parts)
 
 
-def check_slugs(entries: Sequence[Entry]) -> None:
-    first: dict[str, Entry] = {}
+def check_slugs(entries: Sequence[SuiteScenario]) -> None:
+    first: dict[str, SuiteScenario] = {}
     for entry in entries:
         other = first.setdefault(entry.document.slug.lower(), entry)
         if other is not entry:
@@ -74,7 +74,7 @@ def check_slugs(entries: Sequence[Entry]) -> None:
             raise InputError(f"{places} both have the slug {entry.document.slug}; give each its own")
 
 
-def declared_crashes(entries: Iterable[Entry]) -> KnownCrashes:
+def declared_crashes(entries: Iterable[SuiteScenario]) -> KnownCrashes:
     known: dict[str, list[str]] = {}
     for entry in entries:
         for signature in entry.document.crashes:
@@ -97,7 +97,9 @@ _Answer = tuple[tuple[Attachment, ...], Transcript, Result]
 
 
 @contextmanager
-def play_all(launch: Launch, entries: Sequence[Entry], crashes: KnownCrashes, jobs: int) -> Iterator[Iterator[Played]]:
+def play_all(
+    launch: Launch, entries: Sequence[SuiteScenario], crashes: KnownCrashes, jobs: int
+) -> Iterator[Iterator[Played]]:
     """In the order given. Leaving the block early ends every program that is still running."""
 
     @contextmanager
@@ -112,7 +114,7 @@ def play_all(launch: Launch, entries: Sequence[Entry], crashes: KnownCrashes, jo
         )
 
 
-def _play(stage: Stage, entry: Entry, crashes: KnownCrashes) -> _Answer:
+def _play(stage: Stage, entry: SuiteScenario, crashes: KnownCrashes) -> _Answer:
     document = entry.loaded()
     transcript = stage.play(document)
     try:

@@ -10,7 +10,7 @@ from django.db.models import F
 
 from scenarios.models import Scenario
 from scenarios.models.runs import Build, Run
-from scenarios.services.overview.marks import OUTDATED, Entry, entries_of, read_marks, trend_of
+from scenarios.services.overview.marks import OUTDATED, StandingMark, entries_of, read_marks, trend_of
 from scenarios.services.overview.regressing import regressing_runs
 
 
@@ -36,7 +36,7 @@ def matrix(scenarios: Sequence[Scenario], builds: Sequence[Build]) -> list[Matri
     named = {build.pk for build in known.values() if not build.commit}
     marks = read_marks(Run.objects.filter(scenario__in=[scenario.pk for scenario in scenarios]))
     entries = entries_of(marks, lambda mark: (mark.scenario, mark.build), named)
-    histories: dict[int, list[tuple[Entry, int]]] = {}
+    histories: dict[int, list[tuple[StandingMark, int]]] = {}
     for entry in sorted(entries.values(), key=lambda entry: known[entry.mark.build].position):
         histories.setdefault(entry.mark.scenario, []).append((entry, 0))
 

@@ -23,7 +23,7 @@ from scenarios.management.plain.trials import Bench, Trial
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.steps import read_prompt, read_seconds
 from scenarios.runner.project import FILE_NAME, Project, find_project, split_words
-from scenarios.runner.suite import Entry
+from scenarios.runner.suite import SuiteScenario
 from scenarios.text import quoted
 from scenarios.verification.results import Verdict
 
@@ -56,7 +56,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         entry = stored_entries(keeper, [name])[0]
     else:
         # Read once, with its files, so that every commit meets the same scenario.
-        entry = Entry(Entry(read_scenario_file(Path(name)), Path(name)).loaded())
+        entry = SuiteScenario(SuiteScenario(read_scenario_file(Path(name)), Path(name)).loaded())
 
     try:
         good, bad = _ends(top, options["good"], options["bad"])

@@ -17,7 +17,7 @@ from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.run_report import Finished
 from scenarios.readers.rules import Rules
-from scenarios.runner.suite import Entry, Played
+from scenarios.runner.suite import Played, SuiteScenario
 from scenarios.text import MEGABYTE
 from scenarios.verification.results import Verdict
 
@@ -33,14 +33,16 @@ def open_keeper(options: Mapping[str, Any], console: Console) -> Database | Serv
     return Server(options["server"], console.warn)
 
 
-def stored_entries(keeper: Database | Server, slugs: Sequence[str]) -> list[Entry]:
+def stored_entries(keeper: Database | Server, slugs: Sequence[str]) -> list[SuiteScenario]:
     try:
-        return [Entry(keeper.scenario(slug)) for slug in slugs]
+        return [SuiteScenario(keeper.scenario(slug)) for slug in slugs]
     except UnreachableError as error:
         raise InputError(f"there is nothing to run: {error}") from None
 
 
-def bring_bugs(keeper: Database | Server, entries: Sequence[Entry], records: Path | None, console: Console) -> None:
+def bring_bugs(
+    keeper: Database | Server, entries: Sequence[SuiteScenario], records: Path | None, console: Console
+) -> None:
     if records and isinstance(keeper, Database):
         named = [bug for entry in entries for bug in entry.document.bugs]
         for note in keeper.bring_bugs(named, records):
@@ -84,7 +86,9 @@ class Keeping:
         self._not_kept: Counter[str] = Counter()
         self._given_up_for = ""
 
-    def prepare(self, entries: Sequence[Entry], slugs: Sequence[str], records: Path | None) -> list[Entry]:
+    def prepare(
+        self, entries: Sequence[SuiteScenario], slugs: Sequence[str], records: Path | None
+    ) -> list[SuiteScenario]:
         """All that is to be run, with the stored scenarios of `slugs`, in the order in which to keep it."""
         bring_bugs(self.keeper, entries, records, self.console)
         # A kept run is judged again by the signatures that are known by then, so those must not come in a later part.
@@ -101,7 +105,7 @@ class Keeping:
             return []
         return self._send_waiting(None)
 
-    def finish(self, entries: Sequence[Entry], shard: int, shards: int) -> list[Finished]:
+    def finish(self, entries: Sequence[SuiteScenario], shard: int, shards: int) -> list[Finished]:
         """`entries` are those of all shards. Returns the runs that `add` has not."""
         self.console.out.flush()  # The verdicts must not wait for a server that is away.
         share = Share([entry.document.slug for entry in entries], shard, shards)

@@ -16,7 +16,7 @@ from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
 from scenarios.runner.project import FILE_NAME, Project, find_project
-from scenarios.runner.suite import Entry, Played, check_slugs, declared_crashes, play_all, read_entries
+from scenarios.runner.suite import Played, SuiteScenario, check_slugs, declared_crashes, play_all, read_entries
 from scenarios.verification.judge import judge_transcript
 from scenarios.verification.kinds.health import KnownCrashes
 
@@ -105,13 +105,13 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     return 0 if report.succeeded else 1
 
 
-def _of_shard(entries: list[Entry], shard: int, shards: int) -> list[Entry]:
+def _of_shard(entries: list[SuiteScenario], shard: int, shards: int) -> list[SuiteScenario]:
     """Dealt out by slug, so that every machine comes to the same parts."""
     own = set(sorted(entry.document.slug for entry in entries)[shard - 1 :: shards])
     return [entry for entry in entries if entry.document.slug in own]
 
 
-def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[Entry], list[str]]:
+def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[SuiteScenario], list[str]]:
     """The scenarios in the files and folders that are named, and the slugs of those that are stored."""
     places, slugs = [], []
     for name in dict.fromkeys(options["scenarios"]):

@@ -15,7 +15,7 @@ from scenarios.git.bisecting import Mark, check_out
 from scenarios.git.program import without_redirections
 from scenarios.runner.project import Project, split_words
 from scenarios.runner.stage import Launch, without_secrets
-from scenarios.runner.suite import Entry, declared_crashes, play_all
+from scenarios.runner.suite import SuiteScenario, declared_crashes, play_all
 from scenarios.verification.results import Result, Verdict
 
 _LAST_LINES = 15
@@ -38,7 +38,7 @@ class Bench:
     tree: Path
     make: str
     project: Project
-    entry: Entry
+    entry: SuiteScenario
 
     def attempt(self, commit: str) -> Trial:
         check_out(self.tree, commit)

@@ -11,7 +11,7 @@ from scenarios.services.overview.marks import (
     KNOWN_OPEN,
     OUTDATED,
     REGRESSED,
-    Entry,
+    StandingMark,
     entries_of,
     read_marks,
     run_addresses,
@@ -96,7 +96,7 @@ def report_of(build: Build) -> BuildReport:
     )
 
 
-def _parts(build: Build, entries: list[Entry]) -> list[Part]:
+def _parts(build: Build, entries: list[StandingMark]) -> list[Part]:
     suites = build.suites.order_by("is_dirty", "pr", "branch", "variant")
     parts: dict[int | None, Part] = {suite.pk: Part(suite) for suite in suites}
     scenarios = Scenario.objects.filter(pk__in={entry.mark.scenario for entry in entries})

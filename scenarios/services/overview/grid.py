@@ -12,7 +12,7 @@ from scenarios.services.overview.marks import (
     FLAKY,
     OUTDATED,
     REGRESSED,
-    Entry,
+    StandingMark,
     Trend,
     entries_of,
     read_marks,
@@ -28,7 +28,7 @@ BEGAN = "began to fail"
 
 # A build's key, and its segment.
 Slot = tuple[int, int]
-Entries = dict[tuple[int, int], Entry]
+Entries = dict[tuple[int, int], StandingMark]
 
 
 @dataclass
@@ -142,7 +142,7 @@ class Grid:
 
         address_of = run_addresses()
 
-        def square(entry: Entry, trend: Trend) -> Square:
+        def square(entry: StandingMark, trend: Trend) -> Square:
             mark, note = entry.mark, ""
             if entry.word == OUTDATED:
                 note = f"by version {numbers[mark.version]}"

@@ -32,7 +32,7 @@ class Mark(NamedTuple):
     judged: datetime
 
 
-class Entry(NamedTuple):
+class StandingMark(NamedTuple):
     """The run that stands for a scenario, and the `word` for it: its verdict, or why that says nothing."""
 
     mark: Mark
@@ -56,7 +56,7 @@ def run_addresses() -> Callable[[int], str]:
     return lambda pk: f"{start}{pk}/"
 
 
-def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Collection[int]) -> dict[Key, Entry]:
+def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Collection[int]) -> dict[Key, StandingMark]:
     """`named` are the builds that name no commit. Only their runs go out of date: a commit has its own files."""
     outdated = outdated_among({mark.version for mark in marks if mark.build in named})
     groups: dict[Key, list[Mark]] = {}
@@ -65,16 +65,16 @@ def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Colle
     return {each: _entry(group, outdated if group[0].build in named else ()) for each, group in groups.items()}
 
 
-def _entry(marks: list[Mark], outdated: Collection[int]) -> Entry:
+def _entry(marks: list[Mark], outdated: Collection[int]) -> StandingMark:
     current = [mark for mark in marks if mark.version not in outdated] if outdated else marks
     if not current:
-        return Entry(standing_run(marks), OUTDATED)
+        return StandingMark(standing_run(marks), OUTDATED)
     mark = current[0] if len(current) == 1 else standing_run(current)
     if mark.flaky:
-        return Entry(mark, FLAKY)
+        return StandingMark(mark, FLAKY)
     if mark.known_open and mark.verdict == Verdict.PASSED:
-        return Entry(mark, KNOWN_OPEN)
-    return Entry(mark, mark.verdict)
+        return StandingMark(mark, KNOWN_OPEN)
+    return StandingMark(mark, mark.verdict)
 
 
 @dataclass
@@ -90,7 +90,7 @@ class Trend:
     has_always_failed: bool = False
 
 
-def trend_of(history: Iterable[tuple[Entry, int]]) -> Trend:
+def trend_of(history: Iterable[tuple[StandingMark, int]]) -> Trend:
     """`history` is oldest first, each with its segment. Across two segments, nobody knows which came first."""
     trend, previous, previous_segment = Trend(), None, 0
     for entry, segment in history:

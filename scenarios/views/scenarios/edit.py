@@ -61,8 +61,9 @@ def _save(viewing: Viewing, editor: Editor[Any], form: forms.Form | None) -> Htt
     for stale in warnings:
         messages.warning(request, stale)
     address = editor.at_its_place(viewing.url(*editor.landing(form)))
-    # A warning stands at the top, so then the page is not scrolled.
-    return redirect(address.partition("#")[0] if warnings else address)
+    if warnings:
+        address = address.partition("#")[0]  # A warning stands at the top, so the page must not be scrolled.
+    return redirect(address)
 
 
 def _conflict(viewing: Viewing, editor: Editor[Any], typed: forms.Form, context: dict[str, Any]) -> HttpResponse:
@@ -88,8 +89,9 @@ def _overtaken(viewing: Viewing, editor: Editor[Any]) -> dict[str, Any]:
 
 
 def _address(viewing: Viewing, editor: Editor[Any]) -> str:
-    name = {"name": editor.name} if editor.name else {}
-    return pinned_address(viewing.request, editor.version, **name)
+    if editor.name:
+        return pinned_address(viewing.request, editor.version, name=editor.name)
+    return pinned_address(viewing.request, editor.version)
 
 
 def _page(
@@ -108,6 +110,8 @@ def _page(
 
 def _preview(editor: Editor[Any], form: forms.Form) -> dict[str, Any]:
     try:
-        return editor.preview(form) if form.is_valid() else {"mistakes": [field for field in form if field.errors]}
+        if not form.is_valid():
+            return {"mistakes": [field for field in form if field.errors]}
+        return editor.preview(form)
     except UserError as error:
         return {"remark": error.sentence}

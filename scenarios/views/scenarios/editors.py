@@ -52,7 +52,9 @@ class Editor(ABC, Generic[Form]):
 
     @property
     def heading(self) -> str:
-        return f"Edit {self.noun} {self.name}" if self.name else f"Add a {self.noun}"
+        if self.name:
+            return f"Edit {self.noun} {self.name}"
+        return f"Add a {self.noun}"
 
     def landing(self, form: Form | None) -> tuple[str, str]:
         """The route and item to show after a save."""
@@ -119,16 +121,20 @@ class WorkerEditor(Editor[WorkerForm]):
 
     def preview(self, form: WorkerForm) -> dict[str, Any]:
         first, *others = form.workers()
+        remark = ""
+        if others:
+            remark = f"{len(others) + 1:,} workers, from {first.name} to {others[-1].name}."
         return {
             "command": Command.about(View.WORKER, first.name),
             "lines": worker_lines(self.cluster, first, Stages()),
             "findings": worker_findings(self.cluster, first),
-            "remark": others and f"{len(others) + 1:,} workers, from {first.name} to {others[-1].name}.",
+            "remark": remark,
         }
 
     def landing(self, form: WorkerForm | None) -> tuple[str, str]:
-        names = form.cleaned_data["name"] if form else []
-        return ("worker", names[0]) if len(names) == 1 else super().landing(form)
+        if form and len(form.cleaned_data["name"]) == 1:
+            return "worker", form.cleaned_data["name"][0]
+        return super().landing(form)
 
     def save(self, form: WorkerForm | None, agreed: str, actor: Actor) -> None:
         workers = form.workers() if form else []
@@ -161,7 +167,9 @@ class DefinitionEditor(Editor[DefinitionForm]):
         return _resources_followed(self.version, newest).get(self.name)
 
     def form(self, data: QueryDict | None) -> DefinitionForm:
-        initial = DefinitionForm.initial_for(self.cluster.definition(self.name)) if self.name else {}
+        if not self.name:
+            return DefinitionForm(self.document, data)
+        initial = DefinitionForm.initial_for(self.cluster.definition(self.name))
         return DefinitionForm(self.document, data, initial=initial)
 
     def preview(self, form: DefinitionForm) -> dict[str, Any]:
@@ -181,23 +189,33 @@ class CheckEditor(Editor[CheckForm]):
 
     @property
     def index(self) -> int | None:
+        if not self.name:
+            return None
         numbers = [str(number) for number in range(1, len(self.document.checks) + 1)]
-        if self.name and self.name not in numbers:
+        if self.name not in numbers:
             raise NotFoundError("there is no such check")
-        return numbers.index(self.name) if self.name else None
+        return numbers.index(self.name)
 
     def name_in(self, newest: ScenarioVersion) -> str | None:
-        place = None if self.index is None else editing.follow_check(self.version, newest, self.index)
-        return None if place is None else str(place + 1)
+        if self.index is None:
+            return None
+        place = editing.follow_check(self.version, newest, self.index)
+        if place is None:
+            return None
+        return str(place + 1)
 
     def form(self, data: QueryDict | None) -> CheckForm:
-        initial = {} if self.index is None else CheckForm.initial_for(self.document.checks[self.index])
-        return CheckForm(self.document, data, initial=initial)
+        if self.index is None:
+            return CheckForm(self.document, data)
+        return CheckForm(self.document, data, initial=CheckForm.initial_for(self.document.checks[self.index]))
 
     def preview(self, form: CheckForm) -> dict[str, Any]:
         check = form.check()
-        if check.baseline is not None or not (command := find_command(check.command)):
-            remark = "" if check.baseline else "It counts as not verified until it has a baseline."
+        if check.baseline:
+            return {"command": check.command, "text": check.baseline}
+        command = find_command(check.command)
+        if command is None or check.baseline is not None:
+            remark = "It counts as not verified until it has a baseline."
             return {"command": check.command, "text": check.baseline, "remark": remark}
         cluster = load_for_command(self.version, command, limit=PREVIEWED_WORKERS)
         return {"command": command, "lines": list(render(cluster, command, Stages(check.units)))}

@@ -84,9 +84,10 @@ class ValuesForm(forms.Form):
         changed = set(self.changed_data)
         for definition in self.definitions:
             names = _names(definition)
+            value_field, used_field, _ = names
             stored = self.stored.get(definition.name)
             text, used, wire = (self.cleaned_data.get(name, "").strip() for name in names)
-            if stored and names[0] not in changed:
+            if stored and value_field not in changed:
                 text = stored.text
             try:
                 if stored and not changed.intersection(names):
@@ -96,8 +97,10 @@ class ValuesForm(forms.Form):
                 elif used and not stored:
                     raise InputError("a used figure needs a value beside it")
             except InputError as error:
-                culprit = names[1] if used and names[0] not in changed and names[1] in changed else names[0]
-                self.add_error(culprit, invalid(error))
+                if used and used_field in changed and value_field not in changed:
+                    self.add_error(used_field, invalid(error))
+                else:
+                    self.add_error(value_field, invalid(error))
 
 
 class WorkerForm(ValuesForm):
@@ -107,10 +110,11 @@ class WorkerForm(ValuesForm):
     )
 
     def clean_name(self) -> list[str]:
+        name = self.cleaned_data["name"]
+        if "name" not in self.changed_data:
+            return [name]  # A stored name that looks like a range is still one worker's.
         try:
-            return (
-                expand_name(self.cleaned_data["name"]) if "name" in self.changed_data else [self.cleaned_data["name"]]
-            )
+            return expand_name(name)
         except InputError as error:
             raise invalid(error) from None
 
