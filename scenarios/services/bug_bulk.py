@@ -10,9 +10,10 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from scenarios.errors import InputError, StaleError
-from scenarios.models.bugs import Bug, BugEvent
+from scenarios.models.bugs import Bug, BugEvent, Duplicate
 from scenarios.models.bulk import batches
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN, Values, as_text, coerce
+from scenarios.search import index
 from scenarios.search.originals import merges_of
 from scenarios.services.actor import Actor
 from scenarios.services.bug_store import Draft, drafts_of, store
@@ -86,6 +87,8 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
         name, new_value = "duplicate_of", _original_of_each_kind(pks)
     elif action in ("add-tags", "remove-tags"):
         name, new_value = "tags", _changed_tags(action, text)
+    elif action == "status":
+        name, new_value = "status", _status_of_originals(pks, text)
     else:
         name, new_value = action, _one_word(action, text)
 
@@ -117,6 +120,20 @@ def _one_word(name: str, text: str) -> _NewValue:
             raise InputError(f"give the {name} to set")
         word = _known_word(name, word)
     return lambda draft: word
+
+
+def _status_of_originals(pks: Sequence[int], text: str) -> _NewValue:
+    """Fixing a kind that has been merged fixes its original. On the duplicates, the status would drop their marks."""
+    status = _one_word("status", text)
+    selected = index.listed(pks)
+    following = set(Duplicate.objects.filter(bug__in=selected, original__in=selected).values_list("bug", flat=True))
+
+    def new_value(draft: Draft) -> object:
+        if draft.bug.pk in following:
+            return draft.values.get("status")
+        return status(draft)
+
+    return new_value
 
 
 def _changed_tags(action: str, text: str) -> _NewValue:

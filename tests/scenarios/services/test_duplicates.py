@@ -166,6 +166,13 @@ def test_a_kind_is_merged_into_the_bug_that_its_duplicates_lead_to(log, actor):
     assert originals() == {1: "bug-6", 2: "bug-6", 3: "bug-6"}
 
 
+def test_fixing_a_merged_kind_fixes_its_original_and_keeps_the_marks(log, actor):
+    bug_bulk.edit_many(pks(1, 2, 3, 4, 5), "merge-kinds", "", actor)
+    result = bug_bulk.edit_many(pks(1, 2, 3, 5), "status", "fixed", actor)
+    assert (sorted(result.bugs.values()), originals()) == (["bug-1", "bug-5"], {2: "bug-1", 3: "bug-1"})
+    assert not get_bug("bug-1").seen_again
+
+
 def test_a_bulk_edit_passes_over_a_bug_that_someone_has_dealt_with_meanwhile(log, actor):
     shown = timezone.now()
     edit_bug(get_bug("bug-2"), {"status": "fixed"}, OTHER)
