@@ -1,5 +1,6 @@
 """The bugs that a report is likely to be a duplicate of, the likeliest first."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -75,14 +76,22 @@ def likely_for_text(values: Values) -> list[Likely]:
 
 def likely_for(bugs: Sequence[Bug]) -> list[Likely]:
     """Of several bugs, one may be the original of the others. A single one is offered neither itself nor its own."""
-    first = bugs[0]
     except_for = []
     if len(bugs) == 1:
-        except_for.append(first.pk)
-    signatures = {bug.kind: bug.crash_signature for bug in bugs}
-    same = originals_by_kind(list(signatures)[:SHOWN], except_for)
-    found = [Likely(same[kind], [_sameness(signature)]) for kind, signature in signatures.items() if kind in same]
-    return _best(found + _alike(reads.values_by_pk([first.pk])[first.pk], [bug.pk for bug in bugs]))
+        except_for.append(bugs[0].pk)
+    commonest = [kind for kind, _ in Counter(bug.kind for bug in bugs).most_common(SHOWN)]
+    examples = {bug.kind: bug for bug in reversed(bugs)}
+    same = originals_by_kind(commonest, except_for)
+
+    found = []
+    for kind in commonest:
+        reason = _sameness(examples[kind].crash_signature)
+        if len(examples) > 1:
+            reason += " as some"
+        if kind in same:
+            found.append(Likely(same[kind], [reason]))
+    typical = examples[commonest[0]]
+    return _best(found + _alike(reads.values_by_pk([typical.pk])[typical.pk], [bug.pk for bug in bugs]))
 
 
 def found_by(text: str, except_for: Collection[int]) -> list[Likely]:
@@ -123,8 +132,9 @@ def _paths(values: Values) -> set[str]:
 
 def _alike(values: Values, except_for: Collection[int]) -> list[Likely]:
     """Those that share a good part of its title's words, or of its description's."""
-    title = _telling_words(whole_sentence(values) or title_of(values))[:_WORDS]
-    description = _telling_words(values.get(DESCRIPTION, ""))[:_WORDS]
+    # Without its paths, whose parts would outnumber the words of a short message.
+    title = _telling_words(kinds.general_form(whole_sentence(values) or title_of(values)))[:_WORDS]
+    description = _telling_words(kinds.general_form(values.get(DESCRIPTION, "")))[:_WORDS]
     # The word that is still being typed, or another form of a word, has the same beginning.
     phrases = [
         Phrase((word[: _STEM * 2].removesuffix("s"),), prefix=True) for word in dict.fromkeys(title + description)

@@ -111,6 +111,7 @@ def test_a_new_bug_shows_likely_duplicates_while_one_types(log, page):
     page.goto("/bugs/new/")
     page.get_by_label("Title").press_sequentially("pager hang")
     expect(page.locator("#likely a")).to_have_attribute("href", "/bugs/bug-4/")
+    expect(page.locator("#likely a")).to_be_in_viewport()
     expect(page.get_by_label("Title")).to_be_focused()
     assert serious_findings(page) == []
     page.get_by_role("button", name="Create bug").click()

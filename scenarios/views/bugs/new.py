@@ -87,6 +87,6 @@ def _context(form: BugForm) -> dict[str, Any]:
         "assignees": assignable_names(),
         "found": likely_for_text(typed),
         "scenarios": Scenario.objects.filter(archived=False).order_by("slug").values_list("slug", "title"),
-        "main": [form[name] for name in ("title", "description", "reproduction")],
+        "main": [form[name] for name in ("description", "reproduction")],
         "side": [form[name] for name in ("id", "severity", "component", "assignee", "tags", "files", "scenario")],
     }

@@ -10,6 +10,7 @@ def log(folder):
     folder.add("bug-1", title="Job 1 lost its slot", occurrences=2, last_seen="2026-02-02")
     folder.add("bug-2", title="Job 2 lost its slot", occurrences=3, last_seen="2026-03-03T10:00:00Z")
     folder.add("bug-3", title="The pager hangs on wide tables", body="It never returns.")
+    folder.add("bug-4", title="Unused variable in src/worker/pool.c", body="Nothing reads it.")
     folder.load()
 
 
@@ -26,6 +27,7 @@ def reasons(items):
     [
         ("Job 77 lost its slot", [("bug-1", ["same message"])]),
         ("Wide table makes pager hang", [("bug-3", ["similar words"])]),
+        ("Deadlock in src/worker/pool.c", []),
         ("Licences are never returned to the server", []),
     ],
 )
