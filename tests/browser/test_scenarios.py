@@ -43,7 +43,7 @@ def test_the_grid_searches_as_one_types_sorts_and_takes_columns(page, bundled):
     page.goto("/scenarios/bug-1800/workers/")
     names = page.locator("tbody th")
     page.get_by_role("link", name="tmp", exact=True).click()
-    expect(names).to_have_text(["pc15v", "pc14v", "pc13v"])
+    expect(names).to_have_text(["pc14v", "pc13v", "pc15v"])  # 65%, 12% and none of it in use.
     page.locator("#columns").click()
     page.get_by_label("r1m").check()
     page.get_by_role("button", name="Show these").click()
