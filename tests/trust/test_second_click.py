@@ -1,39 +1,21 @@
 """Every writing route, sent twice. A new route fails here until it has a recipe: see tests/support/writes.py."""
 
-import copy
 import inspect
-import json
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.apps import apps
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
-from django.test import Client
 from django.urls import get_resolver
 
 from scenarios.api import api
-from scenarios.models import User
 from scenarios.models.forms import Receipt
-from scenarios.services.accounts import create_token
-from scenarios.services.bugs import create_bug
-from tests.support.clusters import SAMPLE
-from tests.support.site import PASSWORD, free_port
-from tests.support.writes import ACTOR, RECIPES, STORES_NOTHING, hidden, load_recipes
+from tests.support.writes import RECIPES, STORES_NOTHING, load_recipes, sender
 
+pytest_plugins = ["tests.support.writes"]
 load_recipes()
-
-
-@pytest.fixture
-def admin(stored, settings):
-    # Most of the Gitea pages only leave work for the sync. A recipe that calls Gitea takes the `repository` fixture.
-    settings.GITEA_URL = f"http://127.0.0.1:{free_port()}"
-    settings.GITEA_REPO, settings.GITEA_TOKEN = "team/scheduler", "unused"
-    create_bug(ACTOR, title="mem is unscaled", public_id="bug-1800", timestamp="2026-02-01", last_seen="2026-02-01")
-    stored(SAMPLE)
-    return User.objects.create_user("admin", password=PASSWORD, role="admin")
 
 
 def pages(patterns, prefix="/"):
@@ -56,33 +38,6 @@ def test_every_route_has_a_recipe_or_takes_no_write(admin, client):
         operations |= {f"{method.upper()} {path}" for method in methods if method != "get"}
     assert missing + sorted(operations - covered) == []
     assert covered - set(routes) - operations == set()
-
-
-def form_sender(write):
-    """Each click leaves with the cookies that the page had, as when the browser drops the first answer."""
-    browser = Client()
-    if write.signed_in:
-        browser.force_login(User.objects.get(username="admin"))
-    page = browser.get("/accounts/" if write.signed_in else "/accounts/login/")
-    fields = {name: hidden(page, name) for name in ("csrfmiddlewaretoken", "form_key")} | write.data
-
-    def send():
-        click = Client(enforce_csrf_checks=True)
-        click.cookies = copy.deepcopy(browser.cookies)
-        files = {field: SimpleUploadedFile(*file) for field, file in write.files.items()}
-        return click.post(write.path, fields | files)
-
-    return send
-
-
-def api_sender(write, method):
-    token = create_token(User.objects.get(username="admin"), "tests")
-    headers = {"Authorization": f"Bearer {token}", "Idempotency-Key": "job-1"}
-    if isinstance(write.data, dict):
-        body, content_type = json.dumps(write.data), "application/json"
-    else:
-        body, content_type = write.data, "text/plain"
-    return lambda: Client().generic(method, write.path, body, content_type, headers=headers)
 
 
 def rows():
@@ -118,7 +73,7 @@ def at_once(send):
 def test_a_write_sent_twice_has_one_effect_and_one_answer(admin, name, request):
     route, prepare = RECIPES[name]
     write = prepare(*map(request.getfixturevalue, inspect.signature(prepare).parameters))
-    send = api_sender(write, route.split()[0]) if " " in route else form_sender(write)
+    send = sender(route, write)
 
     with transaction.atomic():
         before = rows()
