@@ -10,9 +10,10 @@ from scenarios.git.history import Version
 from scenarios.models.bugs import BugFile, FormerText, KnownText
 from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differing
 from scenarios.records.fields import Record, Values
+from scenarios.records.merge import one_of
 from scenarios.services.bug_files import Origin, base_for
 from scenarios.services.record_sync.checkouts import Checkouts, Place
-from scenarios.services.record_sync.disk import Disk
+from scenarios.services.record_sync.disk import Disk, is_here
 from scenarios.services.record_sync.identity import as_record_of, files_nearby, is_still_there
 from scenarios.services.record_sync.known import Known, Text
 
@@ -167,7 +168,24 @@ class _Placer:
             head = head.with_values_of(moved, head.lacks(moved))
         if not differing(head.values, record.values):
             return head
-        return self._next(head, record.values, in_work_tree=True)
+        lineage = self._next(head, record.values, in_work_tree=True)
+        for name in differing(head.values, record.values):
+            if self._may_be_typed_afresh(name, record.values.get(name), head):
+                lineage.base[name] = one_of([lineage.base.get(name), head.base.get(name)])
+        return lineage
+
+    def _may_be_typed_afresh(self, name: str, value: object, head: Lineage) -> bool:
+        """Xceweb knows this uncommitted value only from files that may still lie uncommitted on another machine."""
+        holders = []
+        for text, state in self.texts:
+            if state.values.get(name) == value and state.stamps[name] > head.stamps[name]:
+                holders.append(text)
+        return bool(holders) and all(map(self._is_out_of_reach, holders))
+
+    def _is_out_of_reach(self, text: Text) -> bool:
+        if text.standing != KnownText.Standing.MODIFIED or is_here(text.folder):
+            return False
+        return self.checkouts.place(text.folder, text.name) is None
 
     def _was_moved_on_by_hand(self, previous: BugFile, head: Lineage) -> bool:
         """Someone moved and edited the file without committing, and has moved it again, perhaps back.

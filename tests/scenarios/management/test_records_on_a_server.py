@@ -102,6 +102,19 @@ def test_a_file_that_is_saved_while_the_server_plans_is_held_and_merged_by_the_n
     assert folder.text() == record(severity="high").replace("None yet.", "Count once.")
 
 
+def test_a_value_that_was_exported_on_another_machine_and_is_typed_here_is_not_dropped_as_old(remote, tmp_path):
+    remote.has_a_machine_for_each_folder = True
+    first, second = two_clones(tmp_path)
+    first.sync()
+    triage(severity="high")
+    first.sync()
+    triage(severity="low")
+    second.bugs.add(severity="high")
+    second.sync()
+    assert list(BugConflict.objects.values_list("field", "theirs")) == [("severity", "high")]
+    assert second.bugs.text() == record(severity="high")
+
+
 @pytest.fixture
 def outside(folder, tmp_path):
     """A folder beside the records, with links to it from among them."""
