@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from ninja import Field, Router, Schema
 
-from scenarios.api.base import PROBLEMS, StrictBody, actor_of
+from scenarios.api.base import PROBLEMS, StrictBody, actor_of, name_of
 from scenarios.errors import InputError, NotFoundError
 from scenarios.models.bugs import BugEvent
 from scenarios.search.results import Search
@@ -37,9 +37,9 @@ def _told(result: bug_bulk.BulkResult) -> BulkEditOut:
     return BulkEditOut(batch=result.batch, changed=list(result.bugs.values()), passed_over=result.passed_over)
 
 
-def _matches(query: str) -> list[int]:
+def _matches(query: str, me: str) -> list[int]:
     """A person sees the list before editing it. A script does not, so a query that was half understood is refused."""
-    search = Search(query, "")
+    search = Search(query, me=me)
     pks = search.pks()
     if hints := search.all_hints(len(pks)):
         raise InputError(f"nothing was changed, since the search was not understood: {'; '.join(hints)}")
@@ -62,7 +62,8 @@ def edit_many(request: HttpRequest, body: BulkEditIn) -> BulkEditOut:
     shown = None
     if body.count is not None:
         shown = stamp_of(body.count)
-    return _told(bug_bulk.edit_matches(_matches(body.q), body.action, body.value, actor, as_of, shown))
+    matches = _matches(body.q, name_of(request))
+    return _told(bug_bulk.edit_matches(matches, body.action, body.value, actor, as_of, shown))
 
 
 @router.post("/bulk-edits/{batch}/undo", response={200: BulkEditOut, **PROBLEMS})

@@ -7,7 +7,7 @@ from typing import Annotated
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 
-from scenarios.api.base import PROBLEMS, actor_of, text_body
+from scenarios.api.base import PROBLEMS, actor_of, name_of, text_body
 from scenarios.client.records import FileOutcome
 from scenarios.errors import InputError, StaleError
 from scenarios.records.markdown import BOM
@@ -71,10 +71,11 @@ def download_record(request: HttpRequest, id: str) -> HttpResponse:
 def download_zip(request: HttpRequest, q: str = "") -> HttpResponse:
     """The records of all the bugs that match."""
     stream = io.BytesIO()
-    bug_export.write_zip(Search(q, "").pks(), stream)
+    bug_export.write_zip(Search(q, me=name_of(request)).pks(), stream)
     return download(stream.getvalue(), "bugs.zip", "application/zip")
 
 
 @router.get("/records.csv")
 def download_csv(request: HttpRequest, q: str = "", sort: str = "") -> HttpResponse:
-    return download(BOM + bug_export.as_csv(Search(q, sort).pks()), "bugs.csv", "text/csv; charset=utf-8")
+    matches = Search(q, sort, me=name_of(request)).pks()
+    return download(BOM + bug_export.as_csv(matches), "bugs.csv", "text/csv; charset=utf-8")

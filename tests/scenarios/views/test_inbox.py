@@ -131,6 +131,15 @@ def test_me_is_whoever_asks(ada, adas_api, client):
     assert "sign in to use assignee:me" in client.get("/bugs/?q=assignee:me").text.lower()
 
 
+def test_me_is_understood_by_downloads_and_bulk_edits_too(api, editor):
+    create_bug(BOB, title="Mine", assignee="editor")
+    create_bug(BOB, title="Not mine", assignee="bob")
+    for client, address in ((api, "/api/v1/records.csv"), (editor, "/bugs/-/bugs.csv")):
+        assert re.findall(r"bug-\d", client.get(address, {"q": "assignee:me"}).text) == ["bug-1"]
+    edit = {"q": "assignee:me", "action": "status", "value": "in-progress"}
+    assert api.post("/api/v1/bulk-edits", edit, "application/json").json()["changed"] == ["bug-1"]
+
+
 def test_watcher_lists_the_bugs_that_one_would_hear_of(ada, adas_api):
     create_bug(ADA, title="Filed")
     for assignee in ("ada", "ada", "", ""):
