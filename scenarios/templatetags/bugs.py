@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
 from operator import attrgetter
+from typing import Any
 
 from django import template
 from django.template.loader import render_to_string
@@ -111,7 +112,7 @@ def bug_row(bug: Bug, title: Marked, snippet: Marked, can_edit: bool, is_ticked:
 
 
 @lru_cache(maxsize=2048)
-def _draw_row(columns: tuple[object, ...], **context: object) -> SafeString:
+def _draw_row(columns: tuple[Any, ...], **context: object) -> SafeString:
     """Drawing its rows is a quarter of a list's time, and after a key most of them are just as they were.
 
     A row is remembered by everything that its template is given, so it cannot go stale.
