@@ -45,10 +45,12 @@ class RetiredGuard(BaseModel):
 
 class GateReport(BaseModel):
     build: str
+    tag: str
     commit: str
     ship: bool
     summary: str
     against: str | None = Field(description="The release that it was compared with")
+    against_tag: str
     variants: list[str]
     counts: dict[str, int] = Field(description="Scenarios and tests that passed, failed, were flaky or were skipped")
     blockers: list[GateEntry] = Field(description="Those that nobody has waived")

@@ -24,6 +24,12 @@ def names_a_release(name: str) -> bool:
     return bool(_VERSION.search(name)) and not _CANDIDATE.search(name)
 
 
+def tag_of(build: Build) -> str:
+    """What people know it by, if it has a tag. A commit's build mostly got its name before that."""
+    tags = build.aliases.filter(is_tag=True).order_by("-pk").values_list("name", flat=True)
+    return max(tags, key=names_a_release, default="")
+
+
 class _Past(NamedTuple):
     """A commit's ancestors: these `commits`, and all of the main line up to a `rank`, which is -1 for none of it."""
 
@@ -64,11 +70,16 @@ class EarlierBuilds:
     def _earlier(self, builds: QuerySet[Build]) -> set[int]:
         """Where either build names no commit, the order of the Builds page decides."""
         builds = builds.exclude(pk=self._build.pk)
-        by_position = builds.filter(self._comparable, position__lt=self._build.position)
         if not self._build.commit:
-            return set(by_position.values_list("pk", flat=True))
-        earlier = {pk for pk, commit in builds.values_list("pk", "commit") if self._contains(commit)}
-        return earlier | set(by_position.filter(commit="").values_list("pk", flat=True))
+            return self._by_position(builds)
+        commits = dict(builds.values_list("pk", "commit"))
+        earlier = {pk for pk, commit in commits.items() if self._contains(commit)}
+        if "" in commits.values():
+            earlier |= self._by_position(builds.filter(commit=""))
+        return earlier
+
+    def _by_position(self, builds: QuerySet[Build]) -> set[int]:
+        return set(builds.filter(self._comparable, position__lt=self._build.position).values_list("pk", flat=True))
 
     def last_release(self, has_results: Callable[[Build], bool]) -> Build | None:
         return next((build for build in self._releases() if has_results(build)), None)

@@ -9,7 +9,7 @@ from scenarios.models.gate import Retirement, Waiver
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
 from scenarios.services.builds import get_build
-from scenarios.services.gate.ancestry import EarlierBuilds
+from scenarios.services.gate.ancestry import EarlierBuilds, tag_of
 from scenarios.services.gate.facts import FAILING, CheckName, Facts, Word
 from scenarios.services.gate.findings import KINDS, NO_RESULTS, Listed, ListKind, name_of_variant
 from scenarios.services.gate.gathering import facts_of, has_results, is_pruned
@@ -49,6 +49,16 @@ class Gate:
             if not (self.waived and finding.kind.blocks and finding.id in self.waived):
                 by_kind[finding.kind.name].append(finding)
         return [(kind, by_kind[kind.name]) for kind in KINDS if by_kind[kind.name]]
+
+    @cached_property
+    def tag(self) -> str:
+        return tag_of(self.build)
+
+    @cached_property
+    def release_tag(self) -> str:
+        if self.release is None:
+            return ""
+        return tag_of(self.release)
 
     @property
     def variants(self) -> list[str]:

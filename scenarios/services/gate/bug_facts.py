@@ -1,7 +1,7 @@
 """The bugs that the gate is about, each with its guards."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db.models import F, Q
 
@@ -9,14 +9,24 @@ from scenarios.models import Bug, ScenarioLink, ScenarioVersion
 from scenarios.models.bugs import BugEvent
 from scenarios.models.bulk import batches
 from scenarios.models.runs import Decision, SignOff
-from scenarios.services.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, CheckName, GuardFacts
+from scenarios.services.gate.facts import (
+    OPEN_STATUSES,
+    PASSED,
+    SCENARIO,
+    TEST,
+    BugFacts,
+    CheckName,
+    GuardFacts,
+    Results,
+)
 from scenarios.services.setup import BUNDLED_NOTE
 
 
 def bug_facts(
-    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, CheckName], named: Collection[str]
+    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, CheckName], results: Results
 ) -> list[BugFacts]:
-    """Those that are fixed, critical or guarded, or that a result has `named`. `tests` are from `guarding_tests`."""
+    """Those that are fixed, critical or guarded, or that a result names. `tests` are from `guarding_tests`."""
+    troubled, named = _not_passing(results)
     guards = _scenario_guards()
     for bug, fitting in tests.items():
         guards[bug] += [_test_guard(term, [checks[key] for key in keys]) for term, keys in fitting.items()]
@@ -30,12 +40,29 @@ def bug_facts(
     for keys in batches(list(named)):
         rows.update((row[0], row) for row in bugs.filter(key__in=keys))
 
-    past = _past_statuses([pk for pk, row in rows.items() if row[4] != "fixed"])
+    # The policy asks for a bug's past only to weigh what did not pass.
+    concerned = [pk for pk, key, *_ in rows.values() if key in named or _has_any(guards.get(pk, ()), troubled)]
+    past = _past_statuses(concerned)
     newest_first = sorted(rows.values(), key=lambda row: row[-1], reverse=True)
     return [
         BugFacts(key, public_id, title, status, severity, guards.get(pk, ()), past.get(pk, ()), is_bundled)
         for pk, key, public_id, title, status, severity, is_bundled, _ in newest_first
     ]
+
+
+def _not_passing(results: Results) -> tuple[set[CheckName], set[str]]:
+    """The checks that did not plainly pass in some variant, and the keys of the bugs that their results name."""
+    troubled, named = set(), set[str]()
+    for checks in results.values():
+        for check, seen in checks.items():
+            if seen != PASSED:
+                troubled.add(check)
+                named.update(seen.bugs)
+    return troubled, named
+
+
+def _has_any(guards: Sequence[GuardFacts], checks: set[CheckName]) -> bool:
+    return any(not checks.isdisjoint(guard.checks) for guard in guards)
 
 
 def _scenario_guards() -> dict[int, list[GuardFacts]]:

@@ -51,8 +51,7 @@ def facts_of(build: Build, release: Build | None, ancestry: EarlierBuilds) -> Fa
         seen = {name: unit_results.seen_tests(each, checks, guards, {}) for name, each in released_tests.items()}
         released = _together(seen, ScenarioResults(release, as_it_was=True).by_variant)
 
-    named = {bug for each in scenarios.by_variant.values() for result in each.values() for bug in result.bugs}
-    facts = Facts(results, bug_facts(guarding, checks, named), released, missing_shards=scenarios.missing_shards())
+    facts = Facts(results, bug_facts(guarding, checks, results), released, missing_shards=scenarios.missing_shards())
     return _with_history(facts, ancestry, checks)
 
 

@@ -14,10 +14,12 @@ def report_of(gate: Gate) -> GateReport:
     site = absolute_url(home).removesuffix(home)
     return GateReport(
         build=gate.build.name,
+        tag=gate.tag,
         commit=gate.build.commit,
         ship=gate.ship,
         summary=gate.summary,
         against=gate.release.name if gate.release else None,
+        against_tag=gate.release_tag,
         variants=gate.variants,
         counts=gate.counts,
         blockers=[_entry(finding, site) for finding in gate.blockers],

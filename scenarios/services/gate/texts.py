@@ -79,8 +79,8 @@ def as_markdown(report: GateReport) -> str:
 
 def _verdict(report: GateReport, style: _Style) -> str:
     if report.ship:
-        return f"{style.name(report.build)} can ship"
-    return f"{style.name(report.build)} cannot ship"
+        return f"{style.name(report.tag or report.build)} can ship"
+    return f"{style.name(report.tag or report.build)} cannot ship"
 
 
 def _basis(report: GateReport, style: _Style) -> str:
@@ -90,7 +90,7 @@ def _basis(report: GateReport, style: _Style) -> str:
         basis += f" Variants: {', '.join(map(style.name, report.variants))}."
     if report.against is None:
         return f"{basis} No earlier release has results to compare with."
-    return f"{basis} Compared with {style.name(report.against)}."
+    return f"{basis} Compared with {style.name(report.against_tag or report.against)}."
 
 
 def _blockers(report: GateReport, style: _Style) -> Iterator[_Section]:

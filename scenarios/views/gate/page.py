@@ -63,4 +63,4 @@ def gate_page(request: Request, pk: int) -> HttpResponse:
 @require_safe
 def markdown_file(request: Request, pk: int) -> HttpResponse:
     gate = asked_gate(request, pk)
-    return download(as_markdown(report_of(gate)), f"{gate.build.name}.md", "text/markdown; charset=utf-8")
+    return download(as_markdown(report_of(gate)), f"{gate.tag or gate.build.name}.md", "text/markdown; charset=utf-8")

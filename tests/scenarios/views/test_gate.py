@@ -50,6 +50,7 @@ def test_page_api_and_command_say_why_a_build_cannot_ship(blocked, client, cli):
     said = cli("gate", blocked.name)
     assert (said.code, said.out.splitlines()[-1]) == (1, "release/2 rc cannot ship. 1 failing guard.")
     assert "  test queue::test_kill (bug-7): test_kill said no\n" in said.out
+    assert "Compared with v1.0." in said.out
     as_json = json.loads(cli("gate", blocked.name, "--json").out)
     assert as_json == answer
 
@@ -57,7 +58,7 @@ def test_page_api_and_command_say_why_a_build_cannot_ship(blocked, client, cli):
 @pytest.mark.parametrize("name", ["released", "v1.0", sha("released"), sha("released")[:8]])
 def test_a_build_goes_by_its_name_its_tag_or_its_commit(commits, cli, name):
     said = cli("gate", name)
-    assert (said.code, said.out.splitlines()[-1]) == (0, "released can ship. Nothing blocks it.")
+    assert (said.code, said.out.splitlines()[-1]) == (0, "v1.0 can ship. Nothing blocks it.")
 
 
 def test_a_question_without_an_answer_exits_2_and_not_1(blocked, commits, cli, client):
