@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Count, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, Q, QuerySet, When
 from django.utils import timezone
 
 from scenarios.models.bugs import UNDATED, Bug
@@ -67,11 +67,13 @@ def over_time(component: str = "") -> OverTime:
     term = _term_for(component)
     bugs = _open_or_fixed(term)
     # A mistyped year must not push every real bug out of the picture.
-    dated = bugs.filter(reported__gt=UNDATED, reported__lt=timezone.now() + timedelta(days=366))
-    span = dated.aggregate(first=Min("reported"), last=Max("reported"))
-    if span["last"] is None:
+    dated = Q(reported__gt=UNDATED, reported__lt=timezone.now() + timedelta(days=366))
+    # Of any status, so that both ends come straight from the index of dates.
+    dates = Bug.objects.filter(dated, Search(term).condition).order_by("reported").values_list("reported", flat=True)
+    first, last = dates.first(), dates.last()
+    if first is None or last is None:
         return OverTime("month", None)
-    unit, starts = _periods(span["first"].date(), span["last"].date())
+    unit, starts = _periods(first.date(), last.date())
     moments = [datetime.combine(start, time(), UTC) for start in starts]
     period = Case(*(When(reported__lt=moment, then=place) for place, moment in enumerate(moments)), default=len(starts))
     counts = Counter({(place, group): count for group, place, count in _counted(bugs, period)})
@@ -105,7 +107,11 @@ def by_component() -> Components:
     """A search ignores case, so components that differ in nothing else are one."""
     names: dict[str, str] = {}
     counts: dict[str, Counter[int]] = defaultdict(Counter)
-    for group, component, count in _counted(_open_or_fixed(), "component"):
+    rows = _counted(Bug.objects.filter(status="fixed"), "component")
+    # The others are only named, which an index can do without reading a bug.
+    components = _open_or_fixed().order_by("component").values_list("component", flat=True).distinct()
+    rows += [(_GROUPS.index(_OPEN), name, 0) for name in components]
+    for group, component, count in rows:
         name = names.setdefault(component.lower(), component)
         counts[name][group] += count
     whole = _guard_bar("All components", "", sum(counts.values(), Counter[int]()))
