@@ -5,7 +5,7 @@ RUN := $(UV) run --frozen
 # Release 1.0.0, whose Python interface must keep working.
 RELEASE := 9f1b32f
 
-.PHONY: run test lint
+.PHONY: run test lint format
 
 run: $(UV)
 	$(RUN) --no-dev xceweb serve $(ARGS)
@@ -17,10 +17,16 @@ test: $(UV)
 lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
+	$(RUN) djhtml --check --tabwidth 2 templates
+	! grep -rnE '^.{121}' templates
 	$(RUN) mypy
 	$(RUN) lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(RUN) python -m tests.releases.interface $(RELEASE) scenarios xceweb
 	$(RUN) python manage.py makemigrations --check --dry-run --settings tests.settings
+
+format: $(UV)
+	$(RUN) ruff format .
+	$(RUN) djhtml --tabwidth 2 templates
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import humanize
 from django import template
@@ -12,10 +12,11 @@ from django.http import HttpRequest
 from django.template import Context
 from django.templatetags.static import static as static_url
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from scenarios.formatters.diff import Span
 from scenarios.models.quick import path_of
 from scenarios.services.forms.shown import stamp_of
 from scenarios.templatetags._sessions import session
@@ -70,6 +71,18 @@ def current(context: Context, *sections: str) -> str:
     request = context.get("request")
     here = request is not None and request.path_info.split("/")[1] in sections
     return mark_safe('aria-current="page"') if here else ""
+
+
+@register.filter
+def changes_in(spans: Iterable[Span] | None, element: Literal["del", "ins"]) -> SafeString:
+    """A line with its changed words marked. Its spaces show as they are, so a template could not be laid out."""
+    pieces = []
+    for span in spans or ():
+        if span.changed:
+            pieces.append(format_html("<{0}>{1}</{0}>", element, span.text))
+        else:
+            pieces.append(escape(span.text))
+    return mark_safe("".join(pieces))
 
 
 @register.filter
