@@ -36,7 +36,9 @@ _LONGEST_MARKDOWN = 200_000
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    return format_html("<pre>{}</pre>", text) if len(text) > _LONGEST_MARKDOWN else SafeString(_MARKDOWN.render(text))
+    if len(text) > _LONGEST_MARKDOWN:
+        return format_html("<pre>{}</pre>", text)
+    return SafeString(_MARKDOWN.render(text))
 
 
 @register.filter
@@ -69,8 +71,9 @@ def icon(name: str) -> SafeString:
 def current(context: Context, *sections: str) -> str:
     """Marks the link to the section that the page is in, which is the first part of its path."""
     request = context.get("request")
-    here = request is not None and request.path_info.split("/")[1] in sections
-    return mark_safe('aria-current="page"') if here else ""
+    if request is not None and request.path_info.split("/")[1] in sections:
+        return mark_safe('aria-current="page"')
+    return ""
 
 
 @register.filter
@@ -93,9 +96,11 @@ def page_numbers(page: "Page[Any]") -> Iterable[int | str]:
 @register.simple_tag(takes_context=True)
 def carry(context: Context, *replaced: str) -> SafeString:
     """The page's query as hidden inputs, less the page number and what this form sets itself."""
-    kept = (item for item in context["request"].GET.lists() if item[0] not in (*replaced, "page"))
-    pairs = ((name, text) for name, texts in kept for text in texts)
-    return format_html_join("", '<input type="hidden" name="{}" value="{}">', pairs)
+    inputs = []
+    for name, texts in context["request"].GET.lists():
+        if name != "page" and name not in replaced:
+            inputs += [(name, text) for text in texts]
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', inputs)
 
 
 @register.simple_tag(takes_context=True)
@@ -104,12 +109,15 @@ def csrf_token(context: Context) -> SafeString:
     request = context.get("request")
     if request is None:
         return SafeString("")
+    mark = ""
+    if _returns_typed_text(request):
+        mark = " data-returned"
     return format_html(
         '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="{}" value="{}"{}>',
         context.get("csrf_token", ""),
         keys.FIELD,
         keys.new_key(request),
-        mark_safe(" data-returned") if _returns_typed_text(request) else "",
+        mark,
     )
 
 

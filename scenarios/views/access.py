@@ -50,7 +50,11 @@ admin_view = Access(Level.ADMIN, Level.ADMIN)
 def level_of(user: object) -> Level:
     if not isinstance(user, User):
         return Level.VISITOR if settings.PUBLIC_READ else Level.ANYONE
-    return Level.ADMIN if user.is_admin else Level.EDITOR if user.can_edit else Level.MEMBER
+    if user.is_admin:
+        return Level.ADMIN
+    if user.can_edit:
+        return Level.EDITOR
+    return Level.MEMBER
 
 
 class AccessMiddleware(MiddlewareMixin):
@@ -71,7 +75,9 @@ def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
     from_htmx = bool(request.headers.get("HX-Request"))
     if request.method in SAFE_METHODS:
         sign_in = redirect_to_login(request.get_full_path())
-        return HttpResponseClientRedirect(sign_in.url) if from_htmx else sign_in
+        if from_htmx:
+            return HttpResponseClientRedirect(sign_in.url)
+        return sign_in
     if from_htmx:
         # Leaving the page would lose what was typed.
         return error_response(request, 403, "You are signed out. Sign in from another tab, then try again.")

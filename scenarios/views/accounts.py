@@ -15,7 +15,7 @@ from scenarios.services import accounts
 from scenarios.services.addresses import absolute_url
 from scenarios.services.forms.held import held_for
 from scenarios.views.access import admin_view, member_view, open_view
-from scenarios.views.base import Request, paginate, render_page, user_of
+from scenarios.views.base import Request, paginate, render_form, render_page, user_of
 from scenarios.views.forms.resume import held_form
 
 
@@ -27,7 +27,8 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
 
 
 def _role(request: Request) -> Role:
-    if (text := request.POST.get("role", "")) not in Role.values:
+    text = request.POST.get("role", "")
+    if text not in Role.values:
         raise InputError("choose reader, editor or admin")
     return Role(text)
 
@@ -37,22 +38,27 @@ def _role(request: Request) -> Role:
 def join(request: Request, secret: str) -> HttpResponse:
     invitation = accounts.find_invitation(secret)
     data = request.POST or None
-    form = SetPasswordForm(invitation.user, data) if invitation.user else JoinForm(data)
+    form: SetPasswordForm[User] | JoinForm
+    if invitation.user:
+        form = SetPasswordForm(invitation.user, data)
+    else:
+        form = JoinForm(data)
     if form.is_valid():
         user = form.save(commit=False)
         accounts.accept_invitation(invitation, user)
         login(request, user)
         messages.success(request, f"You are signed in as {user.username}.")
         return redirect("home")
-    context = {"form": form, "invitation": invitation}
-    return render_page(request, "account/join.html", context, status=400 if form.errors else 200)
+    return render_form(request, "account/join.html", {"form": form, "invitation": invitation})
 
 
 @member_view
 @never_cache
 def account(request: Request) -> HttpResponse:
     user = user_of(request)
-    secret = accounts.create_token(user, request.POST.get("name", "").strip() or "unnamed") if request.POST else ""
+    secret = ""
+    if request.POST:
+        secret = accounts.create_token(user, request.POST.get("name", "").strip() or "unnamed")
     context = {"secret": secret, "tokens": user.tokens.order_by("-created"), "held_forms": held_for(user)}
     return render_page(request, "account/account.html", context)
 
@@ -65,14 +71,21 @@ def revoke_token(request: Request, pk: int) -> HttpResponse:
     return redirect("account")
 
 
+def _invite(request: Request) -> str:
+    """The secret of a link that resets someone's password, or that lets someone new join."""
+    inviter = user_of(request).username
+    if "reset" in request.POST:
+        user = accounts.find_user(request.POST["reset"])
+        return accounts.invite(Role(user.role), inviter, user=user)
+    return accounts.invite(_role(request), inviter)
+
+
 @admin_view
 @never_cache
 def people(request: Request) -> HttpResponse:
     link = ""
     if request.method == "POST":
-        user = accounts.find_user(request.POST["reset"]) if "reset" in request.POST else None
-        secret = accounts.invite(Role(user.role) if user else _role(request), user_of(request).username, user=user)
-        link = absolute_url(reverse("join", args=[secret]))
+        link = absolute_url(reverse("join", args=[_invite(request)]))
     context = {
         "link": link,
         "page": paginate(request, User.objects.order_by("username"), 100),
@@ -91,7 +104,9 @@ def change_account(request: Request, pk: int) -> HttpResponse:
         messages.success(request, f"Saved the account of {user.username}.")
     except RefusedError as error:
         messages.error(request, str(error))
-    return redirect("people" if user != request.user or user.is_admin else "home")
+    if user == request.user and not user.is_admin:
+        return redirect("home")  # They gave up the role that the list of people needs.
+    return redirect("people")
 
 
 @admin_view

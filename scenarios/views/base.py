@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
+from django.core.files.uploadedfile import UploadedFile
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
+from django.utils.datastructures import MultiValueDict
 from django.utils.http import content_disposition_header
 from django_htmx.middleware import HtmxDetails
 
@@ -36,11 +38,27 @@ def render_page(
     request: Request, template: str, context: Mapping[str, Any], *, partial: str = "", status: int = 200
 ) -> HttpResponse:
     """The whole page, or for htmx only its named partial."""
-    fragment = partial and request.htmx and (not request.htmx.boosted or request.htmx.target == partial)
-    name = f"{template}#{partial}" if fragment else template
-    response = render(request, name, context, status=status)
+    # A boosted link stands for a whole page, unless it aims at the partial.
+    if partial and request.htmx and (not request.htmx.boosted or request.htmx.target == partial):
+        template = f"{template}#{partial}"
+    response = render(request, template, context, status=status)
     patch_vary_headers(response, ["HX-Request"])
     return response
+
+
+def form_data(request: HttpRequest) -> "tuple[QueryDict | None, MultiValueDict[str, UploadedFile[Any]] | None]":
+    """A form's first two arguments. They bind it only if the request is a POST."""
+    if request.method == "POST":
+        return request.POST, request.FILES
+    return None, None
+
+
+def render_form(request: Request, template: str, context: Mapping[str, Any]) -> HttpResponse:
+    """The page of the context's `form`, with status 400 if that has errors."""
+    form = context["form"]
+    if form is not None and form.errors:
+        return render_page(request, template, context, status=400)
+    return render_page(request, template, context)
 
 
 def paginate(request: HttpRequest, items: "Sequence[T] | QuerySet[Any, T]", size: int = PAGE_SIZE) -> "Page[T]":

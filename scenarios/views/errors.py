@@ -31,7 +31,11 @@ _logger = logging.getLogger(__name__)
 
 
 def status_of(error: UserError) -> int:
-    return 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, RefusedError) else 400
+    if isinstance(error, NotFoundError):
+        return 404
+    if isinstance(error, RefusedError):
+        return 409
+    return 400
 
 
 def error_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
@@ -72,14 +76,17 @@ def _passing_trouble(error: BaseException | None) -> str:
     state = getattr(cause, "sqlstate", None) or ""
     if state in _POSTGRES_BUSY:
         return BUSY
-    return _DOWN if state[:2] in _POSTGRES_DOWN else ""
+    if state[:2] in _POSTGRES_DOWN:
+        return _DOWN
+    return ""
 
 
 class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, UserError):
             return error_response(request, status_of(error), error.sentence)
-        if message := _passing_trouble(error):
+        message = _passing_trouble(error)
+        if message:
             _logger.warning("The database turned a request down: %s", error)
             return error_response(request, 503, message)
         return None
@@ -105,6 +112,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     # Middleware meets the database before any view does, and its errors come straight here.
-    if message := _passing_trouble(sys.exception()):
+    message = _passing_trouble(sys.exception())
+    if message:
         return error_response(request, 503, message)
     return error_response(request, 500, "Something went wrong on our side. The server's log has the details.")

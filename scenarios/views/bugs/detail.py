@@ -29,6 +29,7 @@ from scenarios.views.gitea.comments import timeline_context
 from scenarios.views.gitea.panels import bug_context, with_file_urls
 from scenarios.views.guards.proposals import guards_panel
 from scenarios.views.inbox.watching import watch_cause_for
+from scenarios.views.verification.panels import evidence_panel
 
 _EVENTS = 100
 # The fields that are edited elsewhere on the page than among its facts.
@@ -55,55 +56,77 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
             refusal = error
         else:
             return redirect(bug)
-    if not (found := reads.bug_in_full(ids.key_of(storable(public_id)))):
+    found = reads.bug_in_full(ids.key_of(storable(public_id)))
+    if not found:
         raise bugs.not_found(public_id)
     bug, values, has_scenarios, has_conflicts = found
-    scenarios = list(bug.scenarios.order_by("slug")) if has_scenarios else []
+
+    scenarios = []
+    if has_scenarios:
+        scenarios = list(bug.scenarios.order_by("slug"))
     parts = parts_of(values | {"scenarios": [scenario.slug for scenario in scenarios]})
     parts["scenarios"].shown = scenarios
+
     context = _context(request, bug, values, parts)
-    context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
-    context |= bug_context(request, bug) | timeline_context(bug, context["timeline"])
-    context |= guards_panel(bug, values, has_scenarios) | {"tests": parts["tests"]}
+    context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts, "verify_url": _verify_url(scenarios)}
+    context |= bug_context(request, bug)
+    context |= timeline_context(bug, context["timeline"])
+    context |= guards_panel(bug, values, has_scenarios)
+    context |= evidence_panel(bug, has_scenarios)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
-    context["verify_url"] = _verify_url(scenarios)
-    if refusal and "comment" in request.POST:
-        context |= {"comment": request.POST["comment"], "comment_error": str(refusal)}
-    elif refusal:
-        if (name := request.POST.get("field", "")) not in parts:
-            raise refusal
+
+    if refusal:
+        _show_refusal(request, refusal, parts, context)
+        return render_page(request, "bugs/bug.html", context, status=status_of(refusal))
+    edited = request.GET.get("edit", "")
+    if edited in parts and getattr(request.user, "can_edit", False):
+        parts[edited].open()
+    return render_page(request, "bugs/bug.html", context)
+
+
+def _show_refusal(request: Request, refusal: UserError, parts: dict[str, Part], context: dict[str, Any]) -> None:
+    """It goes beside what was typed, which is kept. One that belongs to no form gets the error page."""
+    name = request.POST.get("field", "")
+    if "comment" in request.POST:
+        context.update(comment=request.POST["comment"], comment_error=str(refusal))
+    elif name in parts:
         parts[name].open(request.POST.getlist("value"), str(refusal), isinstance(refusal, StaleError))
-    elif (name := request.GET.get("edit", "")) in parts and getattr(request.user, "can_edit", False):
-        parts[name].open()
-    return render_page(request, "bugs/bug.html", context, status=status_of(refusal) if refusal else 200)
+    else:
+        raise refusal
 
 
 def _verify_url(scenarios: list[Scenario]) -> str:
-    """With several scenarios, the evidence panel offers the choice."""
     slugs = [scenario.slug for scenario in scenarios if not scenario.archived]
+    if not slugs:
+        return ""
     if len(slugs) == 1:
         return reverse("verify", args=slugs)
-    return "#verification" if slugs else ""
+    return "#verification"  # The evidence panel offers the choice.
 
 
 def _change(request: Request, bug: Bug) -> None:
     form, actor = request.POST, actor_of(request)
+    name = form.get("field", "")
     if "comment" in form and "send" in form:
         add_and_send(bug, form["comment"], actor, shown=form.get("shown"))
     elif "comment" in form:
         bugs.add_comment(bug, form["comment"], actor)
     elif "seen-again" in form:
         bugs.mark_seen(bug, actor)
-    elif (name := form.get("field", "")) in (*_APART, *FACTS) or name.startswith(fields.SECTION):
-        seen = {name: form["seen"]} if "seen" in form else None
+    elif name in _APART or name in FACTS or name.startswith(fields.SECTION):
+        seen = None
+        if "seen" in form:
+            seen = {name: form["seen"]}
         bugs.edit_bug(bug, {name: "\n".join(form.getlist("value"))}, actor, seen=seen)
     else:
         raise InputError("that field cannot be edited here")
 
 
 def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part]) -> dict[str, Any]:
-    most = 10**9 if "timeline" in request.GET else _EVENTS
+    most = _EVENTS
+    if "timeline" in request.GET:
+        most = 10**9  # All of it.
     shown = reads.latest_events(bug, most + 1)
     sections = [part for part in parts.values() if part.is_section]
     texts = [part.value for part in sections] + [event.new for event in shown if event.kind == "commented"]
@@ -118,6 +141,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "last_seen": last_seen_of(bug, values),
         **family_of(bug),
         "title": parts["title"],
+        "tests": parts["tests"],
         "description": parts[DESCRIPTION],
         "sections": [part for part in sections if part.name != DESCRIPTION],
         "facts": [parts[name] for name in FACTS],
@@ -130,21 +154,40 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
 
 
 def _entry(event: BugEvent) -> dict[str, Any]:
-    entry: dict[str, Any] = {"event": event, "label": fields.label_of(event.field), "added": [], "removed": []}
-    entry |= {"kind": event.kind, "old": event.old, "new": event.new, "way": _WAYS[event.via], "is_date": False}
-    if event.field in DATES:
-        entry["is_date"] = True
-    elif event.field == "gitea_issue":
-        old, new = (number and f"#{number}" for number in (event.old, event.new))
-        entry |= {"label": "Gitea issue", "old": old, "new": new}
-        if event.kind == "changed" and not (old and new):
-            entry |= {"kind": "linked" if new else "unlinked", "old": "", "new": new or old}
+    entry: dict[str, Any] = {
+        "event": event,
+        "kind": event.kind,
+        "label": fields.label_of(event.field),
+        "old": event.old,
+        "new": event.new,
+        "added": [],
+        "removed": [],
+        "way": _WAYS[event.via],
+        "is_date": event.field in DATES,
+        "is_long": len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION),
+        "is_comment": event.kind == "commented",
+    }
+    if event.field == "gitea_issue":
+        entry |= _issue_wording(event)
     if event.kind == "changed" and event.field in LISTS:
-        before, after = (fields.coerce(event.field, text) for text in (event.old, event.new))
+        before, after = fields.coerce(event.field, event.old), fields.coerce(event.field, event.new)
         entry["removed"] = [item for item in before if item not in after]
         entry["added"] = [item for item in after if item not in before]
-    is_long = len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION)
-    return entry | {"is_long": is_long, "is_comment": event.kind == "commented"}
+    return entry
+
+
+def _issue_wording(event: BugEvent) -> dict[str, str]:
+    """An issue is written `#12`, and a change from or to no issue reads as linking or unlinking."""
+    wording = {"label": "Gitea issue", "old": "", "new": ""}
+    if event.old:
+        wording["old"] = f"#{event.old}"
+    if event.new:
+        wording["new"] = f"#{event.new}"
+    if event.kind == "changed" and not event.new:
+        wording.update(kind="unlinked", old="", new=wording["old"])
+    elif event.kind == "changed" and not event.old:
+        wording["kind"] = "linked"
+    return wording
 
 
 @reader_view

@@ -76,7 +76,9 @@ def bug_list(request: Request) -> HttpResponse:
         context["restored"] = next(iter(restored), "")
 
     # The order that was asked for, as opposed to the default, is kept by every link.
-    sort = request.GET.get("sort", "") if request.GET.get("sort") == search.sort else ""
+    sort = ""
+    if request.GET.get("sort") == search.sort:
+        sort = search.sort
     links = Links(search.terms, suffix_for(sort, search.is_grouped))
     # The home page opens a queue with or without its legacy bugs.
     queue = unparse([term for term in search.terms if term.key != "legacy"])
@@ -119,8 +121,10 @@ def _rows(search: Search, groups: list[Group], ticked: Collection[int]) -> list[
         bug, members = group.first, ""
         if len(group.pks) > 1:
             members = address_of(unparse([*search.terms, Term.filter("kind", bug.public_id)]), "")
-        # A kind keeps its row's id, and so the cursor, whichever of its reports are left.
-        dom_id = f"row-kind-{bug.kind}" if search.is_grouped else f"row-{bug.pk}"
+        dom_id = f"row-{bug.pk}"
+        if search.is_grouped:
+            # A kind keeps its row's id, and so the cursor, whichever of its reports are left.
+            dom_id = f"row-kind-{bug.kind}"
         title, snippet = search.mark(bug.whole_title), snippets.get(bug.pk, [])
         rows.append(_Row(dom_id, group, title, snippet, bug.pk in ticked, members))
     return rows
@@ -135,12 +139,15 @@ def _ways_on(request: Request, search: Search, sort: str) -> dict[str, Any]:
         (each.name, address_of(" ".join(each.query.split()), suffix_for(each.sort, each.is_grouped)))
         for each in reads.searches_of(request.user.pk)
     ]
+    regrouped_sort = sort
+    if sort == LARGEST:
+        regrouped_sort = ""  # Only kinds have a size.
     return {
         "query": query,
         "sort": sort,
         "here": here,
         "grouping": grouping,
-        "regrouped": address_of(query, suffix_for("" if sort == LARGEST else sort, not search.is_grouped)),
+        "regrouped": address_of(query, suffix_for(regrouped_sort, not search.is_grouped)),
         "sort_label": SORTS[search.sort][0],
         "sorts": [(SORTS[name][0], address_of(query, suffix_for(name, search.is_grouped))) for name in search.sorts],
         "queues": [(name, each, href + grouping) for name, each, href in _QUEUE_LINKS],

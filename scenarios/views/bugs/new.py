@@ -17,7 +17,7 @@ from scenarios.services.accounts import assignable_names
 from scenarios.services.bug_store import next_id
 from scenarios.services.bugs import create_bug
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, render_form, render_page
 
 # The boxes by which duplicates are looked for, and their fields.
 _COMPARED = {"title": "title", "description": DESCRIPTION, "reproduction": REPRODUCTION, "files": "files"}
@@ -47,18 +47,22 @@ class BugForm(forms.Form):
 
 @editor_view
 def new_bug(request: Request) -> HttpResponse:
-    if request.method != "POST":
+    if request.method == "POST":
+        form = BugForm(request.POST)
+    else:
         offered = next_id()
         form = BugForm(initial={"id": offered, "offered": offered} | request.GET.dict())
-    elif (form := BugForm(request.POST)).is_valid():
+    if form.is_valid():
         given = form.cleaned_data
+        public_id = given["id"]
+        if public_id == given["offered"]:
+            public_id = None  # If someone took the offered id meanwhile, the next one will do.
         try:
             bug = create_bug(
                 actor_of(request),
                 title=given["title"],
                 sections={"Description": given["description"], "Reproduction": given["reproduction"]},
-                # If someone took the offered id meanwhile, the next one will do.
-                public_id=None if given["id"] == given["offered"] else given["id"],
+                public_id=public_id,
                 scenarios=given["scenario"],
                 **{name: given[name] for name in ("severity", "component", "assignee", "tags", "files")},
             )
@@ -66,7 +70,7 @@ def new_bug(request: Request) -> HttpResponse:
             form.add_error(None, capfirst(str(error)))
         else:
             return redirect(bug)
-    return render_page(request, "bugs/new.html", _context(form), status=400 if form.errors else 200)
+    return render_form(request, "bugs/new.html", _context(form))
 
 
 @editor_view

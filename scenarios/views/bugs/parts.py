@@ -34,13 +34,19 @@ class Part:
 
     def __post_init__(self) -> None:
         self.is_section = self.name.startswith(SECTION)
-        self.dom_id = f"part-{ids.digest(self.name) if self.is_section else self.name}"
-        self.label = label_of(self.name) if self.is_section else _LABELS.get(self.name, self.name.title())
+        if self.is_section:
+            self.dom_id = f"part-{ids.digest(self.name)}"
+            self.label = label_of(self.name)
+        else:
+            self.dom_id = f"part-{self.name}"
+            self.label = _LABELS.get(self.name, self.name.title())
 
     def swaps(self) -> SafeString:
         """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
-        others = FOLLOWERS + ",#bug-scenarios,#bug-verify" * (self.name == "scenarios")
-        if self.name == "assignee":
+        others = FOLLOWERS
+        if self.name == "scenarios":
+            others += ",#bug-scenarios,#bug-verify"
+        elif self.name == "assignee":
             others += ",#bug-watch"
         return SafeString(
             f'id="{self.dom_id}" data-part hx-target="this" hx-select="#{self.dom_id}" hx-swap="outerHTML"'
@@ -56,22 +62,33 @@ class Part:
 
     def open(self, typed: list[str] | None = None, error: str = "", moved: bool = False) -> None:
         """Show it as a form. That has seen the present value, so saving after a refusal is a choice."""
-        seen = as_text(self.name, self.value) or (UNKNOWN if self.name in _CHOICES else "")
-        text = seen if typed is None else "\n".join(typed)
+        seen = as_text(self.name, self.value)
+        if not seen and self.name in _CHOICES:
+            seen = UNKNOWN
+        text, ticked = seen, self.value
+        if typed is not None:
+            text, ticked = "\n".join(typed), typed
         self.form = {"seen": seen, "text": text, "error": error, "moved": moved, "help": _HELP.get(self.name)}
         if self.name in _CHOICES:
             self.form["choices"] = dict.fromkeys([*_CHOICES[self.name], UNKNOWN, seen, text])
         elif self.name == "scenarios":
             slugs = Scenario.objects.filter(archived=False).values_list("slug", flat=True)
-            ticked = self.value if typed is None else typed
             self.form["boxes"] = {slug: slug in ticked for slug in sorted({*slugs, *self.value})}
         elif self.name == "component":
             components = Bug.objects.exclude(component="").values_list("component", flat=True)
             self.form["suggestions"] = components.order_by("component").distinct()[:200]
         elif self.name == "assignee":
             self.form["suggestions"] = assignable_names()
-        elif self.is_section or self.name in ("files", "status_note", "tests"):
-            self.form["rows"] = min(max(text.count("\n") + len(text) // 100 + 2, 8 if self.is_section else 4), 24)
+        elif self.is_section:
+            self.form["rows"] = _rows_for(text, least=8)
+        elif self.name in ("files", "status_note", "tests"):
+            self.form["rows"] = _rows_for(text, least=4)
+
+
+def _rows_for(text: str, least: int) -> int:
+    """The height of its box, allowing for lines that wrap."""
+    needed = text.count("\n") + len(text) // 100 + 2
+    return min(max(needed, least), 24)
 
 
 def parts_of(values: Values) -> dict[str, Part]:

@@ -18,7 +18,7 @@ from scenarios.services.gate.facts import CheckName
 from scenarios.services.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven, stamp_facts
 from scenarios.text import storable
 from scenarios.views.access import editor_view, reader_view
-from scenarios.views.base import Request, actor_of, paginate, render_page
+from scenarios.views.base import Request, actor_of, paginate, render_form
 from scenarios.views.gate.page import asked_gate
 
 
@@ -65,7 +65,7 @@ def _sent(request: Request) -> QueryDict | None:
 
 def _form_page(request: Request, template: str, form: forms.Form, build: Build, **context: object) -> HttpResponse:
     context |= {"form": form, "build": build, "back": _gate_address(request, build.pk)}
-    return render_page(request, template, context, status=400 if form.errors else 200)
+    return render_form(request, template, context)
 
 
 @editor_view

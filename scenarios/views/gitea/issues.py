@@ -24,10 +24,12 @@ def search(request: Request, text: str, size: int = PAGE_SIZE, *, unlinked: bool
         found, number = gitea_links.find_issues(text), gitea_links.number_in(text)
     except InputError as error:
         return {"q": text, "error": str(error)}
-    found = found.filter(bug_links=None) if unlinked else found
+    if unlinked:
+        found = found.filter(bug_links=None)
     page = paginate(request, found.prefetch_related("bug_links__bug", "scenario_links__scenario"), size)
-    unread = Issue(number) if number and not unlinked and not page.paginator.count else None
-    return {"q": text, "page": page, "issues": [unread] if unread else page}
+    if number and not unlinked and not page.paginator.count:
+        return {"q": text, "page": page, "issues": [Issue(number)]}
+    return {"q": text, "page": page, "issues": page}
 
 
 @editor_view
@@ -49,21 +51,23 @@ def make_bug(request: Request) -> HttpResponse:
 @editor_view
 def open_issue(request: Request, bug_id: str) -> HttpResponse:
     bug, config = get_bug(bug_id), require_config()
-    if link := IssueLink.objects.filter(bug=bug).first():
+    link = IssueLink.objects.filter(bug=bug).first()
+    if link:
         messages.info(request, f"{bug.public_id} already has issue #{link.issue_id}.")
         return redirect(bug)
-    title, error = request.POST.get("title", suggested_title(bug.public_id, bug.title)), ""
+    title = request.POST.get("title", suggested_title(bug.public_id, bug.title))
+    error, status = "", 200
     if request.method == "POST":
         try:
             gitea_issues.request_issue(bug, actor_of(request), title)
         except InputError as refusal:
-            error = str(refusal)
+            error, status = str(refusal), 400
         else:
             return redirect(bug)
     body = split_marker(gitea_issues.issue_body(bug))[1]
     context = {"bug": bug, "config": config, "title": title, "error": error, "body": body}
     context |= {"unclaimed": gitea_issues.unclaimed_issue(bug), "former": gitea_issues.former_issues(bug)}
-    return render_page(request, "gitea/open_issue.html", context, status=400 if error else 200)
+    return render_page(request, "gitea/open_issue.html", context, status=status)
 
 
 @editor_view

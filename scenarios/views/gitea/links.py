@@ -25,16 +25,16 @@ def _choose_issue(request: Request, target: Bug | Scenario, link: Callable[[int]
     """A number or an address is linked at once; words bring up the issues to choose from."""
     require_config()
     text = request.POST.get("issue") or request.POST.get("q") or request.GET.get("q", "")
-    refusal = {}
+    refusal, status = {}, 200
     try:
         if request.method == "POST" and gitea_links.number_in(text):
             link(gitea_links.linkable(text))
             return redirect(target)
     except InputError as error:
-        refusal = {"error": str(error)}
+        refusal, status = {"error": str(error)}, 400
     found = search(request, text, SUGGESTIONS if request.htmx else 25)
     context = found | refusal | {"target": target, "action": request.path}
-    return render_page(request, "gitea/link.html", context, partial="matches", status=400 if refusal else 200)
+    return render_page(request, "gitea/link.html", context, partial="matches", status=status)
 
 
 @editor_view
@@ -106,4 +106,6 @@ def settle(request: Request, bug_id: str) -> HttpResponse:
 
 
 def _back(request: Request, bug: Bug) -> HttpResponse:
-    return redirect("gitea-conflicts") if "from-list" in request.POST else redirect(bug)
+    if "from-list" in request.POST:
+        return redirect("gitea-conflicts")
+    return redirect(bug)

@@ -15,7 +15,7 @@ from scenarios.services.guards.claiming import name_for, open_bug_for
 from scenarios.services.guards.listing import Row
 from scenarios.services.guards.proposals import add_tests
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, render_form
 from scenarios.views.guards.results import rows_of
 from scenarios.views.verification.forms import errors_on
 from scenarios.views.verification.new_bugs import RunBugForm, fenced
@@ -42,7 +42,7 @@ def open_bug(request: Request, pk: int, test: int) -> HttpResponse:
             messages.success(request, f"{bug.public_id} has this test as its guard.")
             return redirect(bug)
     context = {"build": build, "test": row.test, "bugs": row.bugs, "form": form}
-    return render_page(request, "guards/new_bug.html", context, status=400 if form.errors else 200)
+    return render_form(request, "guards/new_bug.html", context)
 
 
 @editor_view

@@ -14,7 +14,7 @@ from scenarios.readers.junit import read_uploads
 from scenarios.readers.scalars import MAX_NAME, read_build_name
 from scenarios.services.guards.importing import Imported, import_cases, reinstate_results, withdraw_results
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, render_form
 from scenarios.views.verification.forms import ManyFiles, errors_on
 from scenarios.views.verification.withdrawals import WithdrawalForm
 
@@ -60,7 +60,7 @@ def upload(request: Request) -> HttpResponse:
             for note in imported.notes:
                 messages.warning(request, note)
             return redirect("build-tests", imported.run.build_id)
-    return render_page(request, "guards/upload.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "guards/upload.html", {"form": form})
 
 
 @editor_view

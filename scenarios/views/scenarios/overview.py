@@ -12,6 +12,7 @@ from scenarios.views.access import reader_view
 from scenarios.views.base import Request, paginate, render_page
 from scenarios.views.gitea.panels import scenario_issues
 from scenarios.views.scenarios.viewing import Viewing
+from scenarios.views.verification.panels import recent_runs
 
 SHOWN_FINDINGS = 8
 
@@ -44,6 +45,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
         "issues": scenario_issues(version.scenario),
         "steps": load_steps(version),
         "checks": load_checks(version),
+        "runs": recent_runs(viewing.scenario),
         "findings": findings[:SHOWN_FINDINGS],
         "shared_count": sum(definition.cluster_wide for definition in frame.definitions),
     }

@@ -17,7 +17,7 @@ from scenarios.services.scenarios import create_scenario
 from scenarios.services.snapshots import load_document
 from scenarios.text import read_stream
 from scenarios.views.access import editor_view, reader_view
-from scenarios.views.base import Request, actor_of, download, render_page
+from scenarios.views.base import Request, actor_of, download, render_form
 from scenarios.views.scenarios.forms import LongText, NewScenarioForm, invalid, slug_field
 from scenarios.views.scenarios.trimming import CloneForm as CloneForm
 from scenarios.views.scenarios.trimming import clone as clone
@@ -32,7 +32,7 @@ def new_scenario(request: Request) -> HttpResponse:
             return redirect("resources", create_scenario(Document(**form.cleaned_data), actor_of(request)).slug)
         except UserError as error:
             form.add_error("slug", invalid(error))
-    return render_page(request, "scenarios/new.html", {"form": form}, status=400 if form.errors else 200)
+    return render_form(request, "scenarios/new.html", {"form": form})
 
 
 class UploadForm(forms.Form):
@@ -48,7 +48,7 @@ def upload(request: Request) -> HttpResponse:
     if form.is_valid() and (landing := _import(request, form)):
         return landing
     context = {"form": form, "accepted": ACCEPTED}
-    return render_page(request, "scenarios/upload.html", context, status=400 if form.errors else 200)
+    return render_form(request, "scenarios/upload.html", context)
 
 
 def _import(request: Request, form: UploadForm) -> HttpResponse | None:

@@ -31,7 +31,10 @@ def _steps_in_capture(text: str) -> list[Step]:
     steps = []
     for typed in typed_commands(capture):
         is_fatal = crash is not None and typed.block is capture.blocks[-1]
-        steps.append(Step(typed.command) if is_fatal else text_step(typed))
+        if is_fatal:
+            steps.append(Step(typed.command))  # A crash is nothing to expect.
+        else:
+            steps.append(text_step(typed))
     return steps
 
 
@@ -43,7 +46,9 @@ def _add(request: Request, seen: ScenarioVersion) -> int:
         steps = [Step(read_typed_line(line)) for line in text.splitlines() if line.strip()]
     if not steps:
         raise InputError("type a command, or paste a capture that shows its commands")
-    before = _number(request, "before") - 1 if request.POST.get("before") else None
+    before = None
+    if request.POST.get("before"):
+        before = _number(request, "before") - 1
     return editing.add_steps(seen, steps, before, actor_of(request))
 
 
@@ -107,7 +112,9 @@ _ACTIONS: dict[str, Callable[[Request, ScenarioVersion], int | None]] = {
 
 
 def act(request: Request, seen: ScenarioVersion) -> int | None:
-    action = _drop if "drop" in request.POST else _ACTIONS.get(request.POST.get("action", ""))
+    if "drop" in request.POST:  # This button's value says what to drop, so it cannot be an `action`.
+        return _drop(request, seen)
+    action = _ACTIONS.get(request.POST.get("action", ""))
     if action is None:
         raise InputError("the form does not say what to do")
     return action(request, seen)

@@ -78,8 +78,10 @@ class StepForm(forms.Form):
             "exact_spacing": step.spacing is Spacing.EXACT,
             "any_order": step.order is Order.ANY,
             "match": step.match or "",
-            "timeout": number_text(step.timeout) if step.timeout else "",
+            "timeout": "",
         }
+        if step.timeout:
+            initial["timeout"] = number_text(step.timeout)
         super().__init__(data, initial=initial)
         bugs = dict.fromkeys(filter(None, [*document.bugs, step.bug]))
         self.fields["bug"].choices = [("", "all of the scenario's bugs"), *((bug, bug) for bug in bugs)]  # type: ignore[attr-defined]
@@ -89,30 +91,44 @@ class StepForm(forms.Form):
             return
         if self.cleaned_data["silent"] and self.cleaned_data["expect"].strip():
             self.add_error("silent", "It has an output above. Remove that, or this tick.")
+            return
         try:
-            steps.check_step(self.step() if not self.errors else Step(""))
+            steps.check_step(self.step())
         except InputError as error:
             self.add_error("match", invalid(error))
 
+    def _expect(self) -> str | None:
+        """Empty if the step must print nothing, and None if its whole output is not judged."""
+        text: str = self.cleaned_data["expect"]
+        if text.strip():
+            if "expect" in self.changed_data:
+                return text.rstrip("\n") + "\n"
+            return text
+        if self.cleaned_data["silent"]:
+            return ""
+        return None
+
     def step(self) -> Step:
         given = self.cleaned_data
-        expect = "" if given["silent"] else None
-        if given["expect"].strip():
-            expect = given["expect"] if "expect" not in self.changed_data else given["expect"].rstrip("\n") + "\n"
-        match = Match(given["match"]) if given["match"] else None
+        match, units, timeout = None, Units.BOTH, None
+        if given["match"]:
+            match = Match(given["match"])
+            units = Units(given["units"] or Units.BOTH)
+        if given["timeout"]:
+            timeout = steps.read_seconds(given["timeout"])
         return Step(
             run=given["run"],
-            expect=expect,
+            expect=self._expect(),
             contains=_lines(given["contains"]),
             lacks=_lines(given["lacks"]),
             spacing=Spacing.EXACT if given["exact_spacing"] else Spacing.ANY,
             order=Order.ANY if given["any_order"] else Order.EXACT,
             match=match,
-            units=Units(given["units"]) if match and given["units"] else Units.BOTH,
+            units=units,
             masks=_lines(given["masks"]),
             bug=given["bug"],
             known_open=given["known_open"],
-            timeout=steps.read_seconds(given["timeout"]) if given["timeout"] else None,
+            timeout=timeout,
             prompt=given["prompt"],
         )
 
@@ -135,11 +151,18 @@ class StepEditor(Editor[StepForm]):
         return path + link_to_step(int(self.name or len(self.document.steps) + 1), QueryDict(query))
 
     def name_in(self, newest: ScenarioVersion) -> str | None:
-        place = None if self.index is None else editing.follow_step(self.version, newest, self.index)
-        return None if place is None else str(place + 1)
+        if self.index is None:
+            return None
+        place = editing.follow_step(self.version, newest, self.index)
+        if place is None:
+            return None
+        return str(place + 1)
 
     def form(self, data: QueryDict | None) -> StepForm:
-        form = StepForm(self.document, Step("") if self.index is None else self.document.steps[self.index], data)
+        step = Step("")
+        if self.index is not None:
+            step = self.document.steps[self.index]
+        form = StepForm(self.document, step, data)
         form.fields["run"].required = self.index is None
         return form
 
@@ -147,10 +170,13 @@ class StepEditor(Editor[StepForm]):
         return _as_in_the_file(Document("preview", steps=(form.step(),)))
 
     def save(self, form: StepForm | None, agreed: str, actor: Actor) -> None:
-        if self.index is not None:
-            editing.replace_step(self.version, self.index, form.step() if form else None, actor)
+        if self.index is None:
+            if form:
+                editing.add_steps(self.version, [form.step()], None, actor)
         elif form:
-            editing.add_steps(self.version, [form.step()], None, actor)
+            editing.replace_step(self.version, self.index, form.step(), actor)
+        else:
+            editing.replace_step(self.version, self.index, None, actor)  # With no form, the step is removed.
 
 
 class RunningForm(forms.Form):
@@ -176,14 +202,16 @@ class RunningForm(forms.Form):
 
     def document(self) -> Document:
         given = self.cleaned_data
-        errors = _lines(given["errors_text"])
+        errors: tuple[str, ...] | None = _lines(given["errors_text"])
+        if not errors and not given["own_errors"]:
+            errors = None  # The project's patterns apply.
         # Lines cannot show an empty argument, so those that were not touched stay as they are.
         names = [name for name in ("args", "masks", "ignore", "crashes") if name in self.changed_data]
         return replace(
             self.before,
             exit_code=given["exit_code"],
             known_open=given["known_open"],
-            errors=errors if errors or given["own_errors"] else None,
+            errors=errors,
             **{name: _lines(given[name]) for name in names},  # type: ignore[arg-type]
         )
 

@@ -14,7 +14,7 @@ from scenarios.services.runs import result_by
 from scenarios.services.scenarios import stale_warnings
 from scenarios.services.signoffs import standing_signoffs
 from scenarios.services.snapshots import get_version, load_document
-from scenarios.verification.results import Result, Status
+from scenarios.verification.results import Status
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, paginate
 from scenarios.views.errors import status_of
@@ -45,7 +45,9 @@ def steps_page(request: Request, slug: str) -> HttpResponse:
         return redirect(request.get_full_path())
     # The change shows in its place. A warning stands at the top, so then the page is not scrolled.
     address = request.path + link_to_step(place + 1, request.GET)
-    return redirect(address.partition("#")[0] if warnings else address)
+    if warnings:
+        address = address.partition("#")[0]
+    return redirect(address)
 
 
 def link_to_step(number: int, query: QueryDict) -> str:
@@ -60,8 +62,10 @@ def link_to_step(number: int, query: QueryDict) -> str:
 def _chosen_run(viewing: Viewing, runs: list[Run]) -> Run | None:
     number = viewing.request.GET.get("run", "")
     if not number:
-        return runs[0] if runs else None
-    run = viewing.scenario.runs.filter(pk=number).first() if number.isdecimal() and len(number) < 10 else None
+        return next(iter(runs), None)
+    run = None
+    if number.isdecimal() and len(number) < 10:
+        run = viewing.scenario.runs.filter(pk=number).first()
     if run is None:
         raise NotFoundError(f"{viewing.scenario.slug} has no such run")
     return run
@@ -78,8 +82,12 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
     document = load_document(viewing.version, workers=())
     runs = list(viewing.scenario.runs.select_related("build").defer("details").order_by("-judged")[:_RUNS_OFFERED])
     run = _chosen_run(viewing, runs)
-    result: Result | None = result_by(viewing.version, run) if run else None
-    printed = shown_steps(result)[: len(document.steps)] if result else []
+    result, printed = None, []
+    if run:
+        result = result_by(viewing.version, run)
+        printed = shown_steps(result)[: len(document.steps)]
+        if run not in runs:
+            runs.insert(0, run)
     numbered = [(number, *pair) for number, pair in enumerate(zip_longest(document.steps, printed), 1)]
     failures = [each.step.number for each in printed if each.is_open][:_FAILURES_LINKED]
     context = {
@@ -87,13 +95,15 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
         "steps": paginate(viewing.request, numbered, _STEPS_A_PAGE),
         "failures": [(number, link_to_step(number, viewing.request.GET)) for number in failures],
         "files": _files(document),
-        "runs": runs if run is None or run in runs else [run, *runs],
+        "runs": runs,
         "run": run,
         "result": result,
         "is_judged_anew": run and run.version_id != viewing.version.pk,
         "lacks_output": any(each.step.status is Status.ABSENT for each in printed),
-        "signoffs": standing_signoffs(viewing.scenario) if viewing.editable else (),
-        "refusal": refusal,
-        "typed": viewing.request.POST if refusal else {},
     }
-    return viewing.render("steps.html", context, status=status_of(refusal) if refusal else 200)
+    if viewing.editable:
+        context["signoffs"] = standing_signoffs(viewing.scenario)
+    if refusal:
+        context |= {"refusal": refusal, "typed": viewing.request.POST}
+        return viewing.render("steps.html", context, status=status_of(refusal))
+    return viewing.render("steps.html", context)

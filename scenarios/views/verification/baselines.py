@@ -14,7 +14,7 @@ from scenarios.services.scenarios import stale_warnings
 from scenarios.services.signoffs import standing_signoffs
 from scenarios.services.snapshots import load_checks
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, form_data, render_form
 from scenarios.views.verification.forms import code_field, errors_on
 from scenarios.views.verification.review import get_run
 
@@ -37,11 +37,12 @@ class BaselineForm(forms.Form):
 @editor_view
 def approve(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
-    proposed, version = proposed_baseline(run, request.GET.get("command", "")), run.scenario.current_version()
+    proposed = proposed_baseline(run, request.GET.get("command", ""))
+    version = run.scenario.current_version()
     command = proposed.command
     old_checks = [each for each in load_checks(version) if same_command(each.command) == command]
     initial = {"baseline": proposed.baseline, "masks": "\n".join(proposed.masks), "bug": proposed.bug}
-    form = BaselineForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = BaselineForm(*form_data(request), initial=initial)
     bugs = dict.fromkeys(filter(None, [*version.bug_ids, proposed.bug]))
     form.fields["bug"].choices = [("", "All of the scenario's bugs"), *((bug, bug) for bug in bugs)]  # type: ignore[attr-defined]
     if form.is_valid():
@@ -62,4 +63,4 @@ def approve(request: Request, pk: int) -> HttpResponse:
         "old_checks": old_checks,
         "signoffs": standing_signoffs(run.scenario),
     }
-    return render_page(request, "verification/baseline.html", context, status=400 if form.errors else 200)
+    return render_form(request, "verification/baseline.html", context)

@@ -28,6 +28,7 @@ from scenarios.verification.results import CheckResult, Verdict
 from scenarios.views.access import reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 from scenarios.views.guards.results import summary_for_report
+from scenarios.views.verification.panels import signoff_list
 
 BUILDS_SHOWN = 10
 _MOVE_CHOICES = 100
@@ -44,16 +45,19 @@ def _asked(request: Request, name: str) -> str:
 
 def _pull_request(text: str) -> Lane | None:
     number = re.fullmatch(r"#?([1-9][0-9]{0,8})", text)
-    return lanes.lane_of_pull_request(int(number[1])) if number else None
+    if number is None:
+        return None
+    return lanes.lane_of_pull_request(int(number[1]))
 
 
 def _chosen_lane(request: Request) -> Lane | None:
-    if pr := _asked(request, "pr"):
+    pr, branch = _asked(request, "pr"), _asked(request, "branch")
+    if pr:
         lane = _pull_request(pr)
         if lane is None:
             raise InputError("a pull request is given by its number")
         return lane
-    if branch := _asked(request, "branch"):
+    if branch:
         return lanes.lane_of_branch(branch)
     return _SHOWN.get(_asked(request, "show"))
 
@@ -63,19 +67,23 @@ def _found(text: str) -> str:
     branch = lanes.lane_of_branch(text)
     if branch.builds().exists():
         return branch.url
-    if build := find_build(text):
+    build = find_build(text)
+    if build:
         return build.get_absolute_url()
     return (_pull_request(text) or branch).url
 
 
 @reader_view
 def matrix_page(request: Request) -> HttpResponse:
-    if sought := _asked(request, "find"):
+    sought = _asked(request, "find")
+    if sought:
         return redirect(_found(sought))
     offered = lanes.offered_lanes()
     lane = _chosen_lane(request) or offered.first
     variants = lane.variants()
     variant = _asked(request, "variant").lower() or variants[0]
+    if variant not in variants:
+        variants = [*variants, variant]
     window = Paginator(lane.builds(variant), BUILDS_SHOWN).get_page(request.GET.get("builds"))
     grid = Grid(lane, variant, list(window), (window.number - 1) * BUILDS_SHOWN)
     page = paginate(request, grid.scenarios())
@@ -85,7 +93,7 @@ def matrix_page(request: Request) -> HttpResponse:
         "lane": lane,
         "named": lanes.NAMED,
         "all": lanes.ALL,
-        "variants": variants if variant in variants else [*variants, variant],
+        "variants": variants,
         "variant": variant,
         "window": window,
         "columns": columns,
@@ -95,17 +103,19 @@ def matrix_page(request: Request) -> HttpResponse:
         "flaky": grid.flaky(),
         "unit_tests": counts_by_build([column.build for column in columns], lane, variant),
         "has_builds": bool(columns) or Build.objects.exists(),
-        "example": None if columns else Scenario.objects.filter(archived=False).order_by("-slug").first(),
     }
+    if not columns:
+        context["example"] = Scenario.objects.filter(archived=False).order_by("-slug").first()
     return render_page(request, "verification/builds.html", context)
 
 
 def _listed_checks(run: Run) -> list[tuple[CheckResult, str]]:
     """Each with its diff. Steps that passed, or that a crash left unjudged, would only make the report long."""
-    is_quiet = (Verdict.PASSED, Verdict.NOT_VERIFIED) if run.result.crash else (Verdict.PASSED,)
-    return [
-        (check, check_diff(check, 5)) for check in run.result.checks if not (check.step and check.verdict in is_quiet)
-    ]
+    left_out = {Verdict.PASSED}
+    if run.result.crash:
+        left_out.add(Verdict.NOT_VERIFIED)
+    listed = [check for check in run.result.checks if not (check.step and check.verdict in left_out)]
+    return [(check, check_diff(check, 5)) for check in listed]
 
 
 def _move(request: Request, build: Build) -> HttpResponse:
@@ -122,7 +132,7 @@ def _move(request: Request, build: Build) -> HttpResponse:
 def _neighbours(build: Build) -> dict[str, Any]:
     later = list(Build.objects.filter(position__gt=build.position).order_by("position")[:_MOVE_CHOICES])
     earlier = list(Build.objects.filter(position__lt=build.position).order_by("-position")[:_MOVE_CHOICES])
-    return {"neighbours": [*reversed(earlier), *later], "next": later[0] if later else None}
+    return {"neighbours": [*reversed(earlier), *later], "next": next(iter(later), None)}
 
 
 @reader_view
@@ -136,7 +146,7 @@ def report(request: Request, pk: int) -> HttpResponse:
         "gate": gate_of(build),
         "report": found,
         "findings": [(run, word, _listed_checks(run)) for run, word in found.findings],
-        "signoffs": build.signoffs.all(),
+        **signoff_list(build.signoffs.all(), name_bugs=True),
         "unit_tests": summary_for_report(build),
     }
     if build.commit:

@@ -46,12 +46,15 @@ class ValueInputs(NamedTuple):
 Cell = ValueInputs  # Its name in 1.0.0.
 
 
-class Group(NamedTuple):
+class ValueGroup(NamedTuple):
     """A worker, or with no `field` the shared pool."""
 
     host: str
     field: BoundField | None
     cells: list[ValueInputs]
+
+
+Group = ValueGroup  # Its name in 1.0.0.
 
 
 def _choice(options: Any, initial: str) -> forms.ChoiceField:
@@ -74,28 +77,41 @@ class DraftForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=initial)
         self.text, self.draft, self.commands = text, draft, commands
-        self.steps, printed = _steps_of(draft)
-        self.checks = [
-            self._step_fields(f"c{i}", step, printed[i]) for i, step in enumerate(self.steps[: MAX_SHOWN["checks"]])
-        ]
         self.corrected: Corrected = set()
-        # A sequence is judged by its text alone, so its cluster has nothing to correct.
-        document = Document("") if draft.document.steps else draft.document
-        shown = enumerate(document.cluster.definitions[: MAX_SHOWN["definitions"]])
-        self.definitions = [self._definition_fields(f"d{i}", each) for i, each in shown]
-        self.groups: list[Group] = []
-        asked: dict[str, dict[str, str]] = {}
-        for question in draft.questions:
-            asked.setdefault(question.worker, {})[question.name] = question.reason
+
+        self.steps, printed = _steps_of(draft)
+        shown_steps = self.steps[: MAX_SHOWN["checks"]]
+        self.checks = [self._step_fields(f"c{i}", step, printed[i]) for i, step in enumerate(shown_steps)]
+
+        cluster = draft.document.cluster
+        if draft.document.steps:
+            cluster = Cluster()  # A sequence is judged by its text alone, so its cluster has nothing to correct.
+        shown_definitions = cluster.definitions[: MAX_SHOWN["definitions"]]
+        self.definitions = [self._definition_fields(f"d{i}", each) for i, each in enumerate(shown_definitions)]
+        self.groups = self._value_groups(cluster)
+
+        values_shown = sum(len(group.cells) for group in self.groups)
+        self.cut_short = values_shown >= MAX_SHOWN["values"] or len(shown_definitions) < len(cluster.definitions)
+
+    def _value_groups(self, cluster: Cluster) -> list[ValueGroup]:
+        """The pool's inputs and then each worker's, while there is room. Values that are asked for come first."""
+        reasons: dict[str, dict[str, str]] = {}
+        for question in self.draft.questions:
+            reasons.setdefault(question.worker, {})[question.name] = question.reason
+
+        owners = [("", cluster.shared)] + [(worker.name, worker.values) for worker in cluster.workers]
+        groups: list[ValueGroup] = []
         room = MAX_SHOWN["values"]
-        for host, values in [("", document.cluster.shared), *((w.name, w.values) for w in document.cluster.workers)]:
-            names = [*asked.get(host, ()), *values][:room]
+        for host, values in owners:
+            asked = reasons.get(host, {})
+            names = [*asked, *values][:room]
             if names:
-                cells = [(name, values.get(name), asked.get(host, {}).get(name, "")) for name in names]
-                self.groups.append(self._group_fields(f"w{len(self.groups)}", host, cells))
-            if (room := room - len(names)) <= 0:
+                cells = [(name, values.get(name), asked.get(name, "")) for name in names]
+                groups.append(self._group_fields(f"w{len(groups)}", host, cells))
+            room -= len(names)
+            if room <= 0:
                 break
-        self.cut_short = room <= 0 or len(self.definitions) < len(document.cluster.definitions)
+        return groups
 
     def _add(self, name: str, label: str, field: forms.Field, visible_label: bool = False) -> BoundField:
         field.label = label
@@ -121,28 +137,31 @@ class DraftForm(forms.Form):
         keep = forms.BooleanField(required=False, initial=True)
         way = _choice(ways_to_judge(step, printed is not None), way_of(step))
         way.required = False
-        row = StepRow(
-            step, self._add(f"{key}-keep", step.run, keep, True), self._add(f"{key}-match", f"Match of {step.run}", way)
-        )
+        keep_field = self._add(f"{key}-keep", step.run, keep, visible_label=True)
+        row = StepRow(step, keep_field, self._add(f"{key}-match", f"Match of {step.run}", way))
         if step.match:
             row.units = self._add(f"{key}-units", f"Units of {step.run}", _choice(Units, step.units))
         if printed is not None:
             text = code_field(min(printed.count("\n") + 1, 16), "Nothing", initial=printed)
-            row.text = self._add(f"{key}-baseline", "What it should print", text, True)
-            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, _MASK_EXAMPLE), True)
+            row.text = self._add(f"{key}-baseline", "What it should print", text, visible_label=True)
+            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, _MASK_EXAMPLE), visible_label=True)
         return row
 
-    def _group_fields(self, key: str, host: str, cells: list[tuple[str, Value | None, str]]) -> Group:
+    def _group_fields(self, key: str, host: str, cells: list[tuple[str, Value | None, str]]) -> ValueGroup:
         owner = host or "the pool"
-        group = Group(host, self._add(key, f"Name of {host}", _line(host, required=True)) if host else None, [])
+        name_field = None
+        if host:
+            name_field = self._add(key, f"Name of {host}", _line(host, required=True))
+        group = ValueGroup(host, name_field, [])
         for i, (name, value, asked) in enumerate(cells):
-            text = _line(value.text if value else "", "What should it be?" if asked else "")
-            used = _line(value.used_text if value else "")
-            fields = (
-                self._add(f"{key}-{i}", f"{name} of {owner}", text),
-                self._add(f"{key}-{i}-used", f"Used {name} of {owner}", used),
-            )
-            group.cells.append(ValueInputs(name, *fields, asked))
+            text = used = placeholder = ""
+            if value:
+                text, used = value.text, value.used_text
+            if asked:
+                placeholder = "What should it be?"
+            value_field = self._add(f"{key}-{i}", f"{name} of {owner}", _line(text, placeholder))
+            used_field = self._add(f"{key}-{i}-used", f"Used {name} of {owner}", _line(used))
+            group.cells.append(ValueInputs(name, value_field, used_field, asked))
         return group
 
     def _given(self, field: BoundField) -> Any:
@@ -150,12 +169,21 @@ class DraftForm(forms.Form):
 
     def _definition(self, row: dict[str, Any]) -> Definition:
         old: Definition = row["definition"]
-        flags = old.flags - {Flag.CONSUMABLE} | ({Flag.CONSUMABLE} if self._given(row["consumable"]) else set())
-        if (wide := self._given(row["scope"]) == "cluster-wide") != old.cluster_wide:
-            flags = flags | {Flag.SHARED} if wide else flags - _WIDE
+        flags = old.flags - {Flag.CONSUMABLE}
+        if self._given(row["consumable"]):
+            flags |= {Flag.CONSUMABLE}
+
+        is_wide = self._given(row["scope"]) == "cluster-wide"
+        if is_wide and not old.cluster_wide:
+            flags |= {Flag.SHARED}
+        elif old.cluster_wide and not is_wide:
+            flags -= _WIDE
+
+        corrected = replace(old, valtype=ValType(self._given(row["valtype"])), flags=flags)
         unit = Unit(self._given(row["unit"]))
-        valtype = ValType(self._given(row["valtype"]))
-        return replace(old, valtype=valtype, flags=flags, unit=old.unit if unit is old.effective_unit else unit)
+        if unit is old.effective_unit:
+            return corrected  # A unit that was only implied stays so.
+        return replace(corrected, unit=unit)
 
     def _step(self, row: StepRow) -> Step:
         self.cleaned_data[row.way.name] = self._given(row.way) or way_of(row.step)
@@ -167,19 +195,20 @@ class DraftForm(forms.Form):
             return row.corrected_step(self.cleaned_data, self.corrected, masks)
         return row.step
 
-    def _correct(self, group: Group, values: dict[str, Value], cluster: Cluster) -> None:
+    def _correct(self, group: ValueGroup, values: dict[str, Value], cluster: Cluster) -> None:
         """A value that was left alone stays as the capture has it under the corrected definition."""
         for cell in group.cells:
             definition = cluster.definition(cell.name)
             text, used = self._given(cell.value), self._given(cell.used)
             untouched = (text, used) == (cell.value.initial.strip(), cell.used.initial)
-            if untouched and (cell.name in values or not (group.host or definition.cluster_wide)):
+            may_stand_here = bool(group.host) or definition.cluster_wide
+            if untouched and (cell.name in values or not may_stand_here):
                 continue
             values.pop(cell.name, None)
             if not untouched:
                 self.corrected.add((group.host, cell.name))
             with errors_on(self, cell.value.name):
-                if text and not (group.host or definition.cluster_wide):
+                if text and not may_stand_here:
                     raise InputError(f"{cell.name} is host-based, so it has no pool value")
                 if text:
                     values[cell.name] = read_value(definition, text, used)
@@ -194,12 +223,14 @@ class DraftForm(forms.Form):
         names = {host: host for host in values}
         for group in self.groups:
             self._correct(group, values.setdefault(group.host, {}), cluster)
-            names[group.host] = self._given(group.field) if group.field else ""
+            if group.field:
+                names[group.host] = self._given(group.field)
         for group in self.groups:
             if group.field:
                 with errors_on(self, group.field.name):
                     self._check_name(group.host, names)
-        steps = [self._step(row) for row in self.checks if self._given(row.keep)] + self.steps[len(self.checks) :]
+        steps = [self._step(row) for row in self.checks if self._given(row.keep)]
+        steps += self.steps[len(self.checks) :]  # Those for which the form had no room.
         with errors_on(self, "slug"):
             read_slug(self.cleaned_data["slug"])
         if self.errors:
@@ -207,8 +238,12 @@ class DraftForm(forms.Form):
         renamed = {f"info worker {old}": f"info worker {new}" for old, new in names.items()}
         steps = [replace(step, run=renamed.get(step.run, step.run)) for step in steps]
         workers = [Worker(names[host], own) for host, own in values.items() if host]
+        if self.draft.steps:
+            document = self.draft.with_steps(steps)
+        else:
+            document = _as_checks(self.draft.document, steps)
         return replace(
-            self.draft.with_steps(steps) if self.draft.steps else _as_checks(self.draft.document, steps),
+            document,
             slug=self.cleaned_data["slug"],
             title=self.cleaned_data["title"],
             cluster=Cluster(cluster.definitions, workers, values[""]),

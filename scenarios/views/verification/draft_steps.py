@@ -17,12 +17,20 @@ Corrected = set[tuple[str, str]]
 
 
 def ways_to_judge(step: Step, has_text: bool) -> list[str]:
-    by_values = list(Match) if step.match else []
-    return [*by_values, BY_TEXT, NOT_JUDGED] if has_text else [*by_values]
+    ways: list[str] = []
+    if step.match:
+        ways += Match
+    if has_text:
+        ways += [BY_TEXT, NOT_JUDGED]
+    return ways
 
 
 def way_of(step: Step) -> str:
-    return step.match or (NOT_JUDGED if step.expect is None else BY_TEXT)
+    if step.match:
+        return step.match
+    if step.expect is None:
+        return NOT_JUDGED
+    return BY_TEXT
 
 
 @dataclass
@@ -39,8 +47,10 @@ class StepRow:
     def corrected_step(self, given: dict[str, Any], corrected: Corrected, masks: tuple[str, ...]) -> Step:
         """Whatever was corrected is judged, unless the way to judge it was chosen by hand."""
         way = given[self.way.name]
-        text = as_expect(given[self.text.name].splitlines()) if self.text else ""
-        has_new_text = self.text is not None and text != self.text.initial
+        text, has_new_text = "", False
+        if self.text:
+            text = as_expect(given[self.text.name].splitlines())
+            has_new_text = text != self.text.initial
         has_new_values = self.step.match is not None and self._shows_any(corrected)
         if has_new_text and has_new_values:
             raise InputError("correct either this text or its values above, so that the two cannot disagree")

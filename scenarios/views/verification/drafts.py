@@ -18,16 +18,19 @@ from scenarios.services.running.new_bugs import free_slug
 from scenarios.services.runs import save_captured_scenario
 from scenarios.verification.results import Verdict
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, render_form
 from scenarios.views.verification.draft_form import DraftForm
 from scenarios.views.verification.forms import CaptureForm, code_field, errors_on
+from scenarios.views.verification.panels import recent_builds
 
 
 def _initial(bug: Bug | None) -> dict[str, object]:
+    if bug is None:
+        return {"slug": free_slug("capture"), "shows_bug": False, "title": "", "build": UNRECORDED}
     return {
-        "slug": free_slug(bug.public_id if bug else "capture"),
-        "shows_bug": bool(bug and bug.status != "fixed"),
-        "title": bug.title[:300] if bug else "",
+        "slug": free_slug(bug.public_id),
+        "shows_bug": bug.status != "fixed",
+        "title": bug.title[:300],
         "build": UNRECORDED,
     }
 
@@ -45,7 +48,9 @@ class PasteForm(CaptureForm):
 
 @editor_view
 def new_scenario(request: Request) -> HttpResponse:
-    bug = get_bug(name) if (name := request.GET.get("bug")) else None
+    bug = None
+    if request.GET.get("bug"):
+        bug = get_bug(request.GET["bug"])
     is_quoted = request.GET.get("from") == "reproduction"
     if request.method == "POST":
         paste = PasteForm(request.POST, request.FILES)
@@ -65,13 +70,15 @@ def new_scenario(request: Request) -> HttpResponse:
             except CommandsNeededError:
                 needs_commands = True
                 raise
-            draft = _as_quoted(draft) if is_quoted else draft
-            corrections = request.POST if "slug" in request.POST else None
+            if is_quoted:
+                draft = _as_quoted(draft)
+            corrections = None
+            if "slug" in request.POST:  # Only the preview has this field.
+                corrections = request.POST
             return _preview(request, bug, DraftForm(text, draft, corrections, _initial(bug), commands))
     if not needs_commands:
         del paste.fields["commands"]
-    context = {"bug": bug, "form": paste}
-    return render_page(request, "verification/paste.html", context, status=400 if paste.errors else 200)
+    return render_form(request, "verification/paste.html", {"bug": bug, "form": paste})
 
 
 def _as_quoted(draft: Draft) -> Draft:
@@ -80,16 +87,25 @@ def _as_quoted(draft: Draft) -> Draft:
 
 
 def _preview(request: Request, bug: Bug | None, form: DraftForm) -> HttpResponse:
-    if document := form.document():
+    document = form.document()
+    if document:
         with errors_on(form):
             build, shows_bug = form.cleaned_data["build"], form.cleaned_data["shows_bug"]
             actor = actor_of(request)
             scenario, before = save_captured_scenario(document, form.text, build, bug, actor, shows_bug=shows_bug)
-            kept = ", with the capture as its “before”" if before else ""
-            messages.success(request, f"The scenario {scenario.slug} is saved{kept}.")
+            saved = f"The scenario {scenario.slug} is saved"
+            if before:
+                saved += ", with the capture as its “before”"
+            messages.success(request, f"{saved}.")
             if before and before.verdict == Verdict.PASSED:
                 mend = "Correct what its steps expect, or judge a fixed build and accept its output."
                 messages.warning(request, f"So far the “after” is the same as the “before”. {mend}")
             return redirect(bug or scenario)
-    context = {"bug": bug, "form": form, "draft": form.draft, "notes": form.draft.guesses.get("", [])}
-    return render_page(request, "verification/draft.html", context, status=400 if form.errors else 200)
+    context = {
+        "bug": bug,
+        "form": form,
+        "draft": form.draft,
+        "notes": form.draft.guesses.get("", []),
+        "recent_builds": recent_builds(),
+    }
+    return render_form(request, "verification/draft.html", context)

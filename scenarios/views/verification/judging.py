@@ -10,21 +10,25 @@ from scenarios.services.snapshots import get_scenario, load_document
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_summary
 from scenarios.views.access import query_view, reader_view
-from scenarios.views.base import Request, actor_of, paginate, render_page
+from scenarios.views.base import Request, actor_of, form_data, paginate, render_form
 from scenarios.views.verification.forms import CaptureForm, RunForm, errors_on
+from scenarios.views.verification.panels import recent_builds
 from scenarios.views.verification.rows import shown_checks
 
 
 @reader_view
 def verify(request: Request, slug: str) -> HttpResponse:
     scenario = get_scenario(slug)
-    if request.method != "POST":
+    if request.method == "POST":
+        form = RunForm(request.POST, request.FILES)
+    else:
         form = RunForm(initial=request.GET.dict())
-    elif (form := RunForm(request.POST, request.FILES)).is_valid():
+    if form.is_valid():
         with errors_on(form):
-            (text, source), given = form.capture(), form.cleaned_data
-            actor, old = actor_of(request), given["expect_fail"]
-            return redirect(record_run(scenario, text, given["build"], actor, expect_fail=old, source=source)[0])
+            text, source = form.capture()
+            build, expect_fail = form.cleaned_data["build"], form.cleaned_data["expect_fail"]
+            run, _ = record_run(scenario, text, build, actor_of(request), expect_fail=expect_fail, source=source)
+            return redirect(run)
     runs = scenario.runs.select_related("build").defer("details").order_by("-judged")
     document = load_document(scenario.current_version(), workers=())
     context = {
@@ -33,22 +37,25 @@ def verify(request: Request, slug: str) -> HttpResponse:
         "checks": document.checks,
         "form": form,
         "page": paginate(request, runs, 15),
+        "recent_builds": recent_builds(),
     }
-    return render_page(request, "verification/verify.html", context, status=400 if form.errors else 200)
+    return render_form(request, "verification/verify.html", context)
 
 
 @query_view
 def diagnose_page(request: Request) -> HttpResponse:
-    form = CaptureForm(request.POST, request.FILES) if request.method == "POST" else CaptureForm()
+    form = CaptureForm(*form_data(request))
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         with errors_on(form):
             result = diagnose(*form.capture(), known_crashes())
-            named = [*result.bugs_present, *(result.crash.bugs if result.crash else ())]
+            named = list(result.bugs_present)
+            if result.crash:
+                named += result.crash.bugs
             context |= {
                 "result": result,
                 "summary": diagnosis_summary(result),
                 "checks": shown_checks(result),
                 "bugs": Bug.objects.filter(key__in=[bug.casefold() for bug in named]).order_by("key"),
             }
-    return render_page(request, "verification/diagnose.html", context, status=400 if form.errors else 200)
+    return render_form(request, "verification/diagnose.html", context)

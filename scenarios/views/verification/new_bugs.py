@@ -15,7 +15,7 @@ from scenarios.services.running.new_bugs import open_bug
 from scenarios.verification.report import crash_lines, diff_text
 from scenarios.verification.results import CheckResult, Row
 from scenarios.views.access import editor_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, form_data, render_form
 from scenarios.views.verification.forms import errors_on
 from scenarios.views.verification.review import get_run
 
@@ -31,15 +31,18 @@ def difference_at(run: Run, place: str) -> tuple[CheckResult, Row] | None:
     if not place and run.result.crash:
         return None
     found = re.fullmatch(r"([0-9]{1,6})-([0-9]{1,6})", place)
-    checks = run.result.checks
-    if found and int(found[1]) < len(checks) and int(found[2]) < len(checks[int(found[1])].rows):
-        check = checks[int(found[1])]
-        return check, check.rows[int(found[2])]
+    if found:
+        check_index, row_index = int(found[1]), int(found[2])
+        checks = run.result.checks
+        if check_index < len(checks) and row_index < len(checks[check_index].rows):
+            return checks[check_index], checks[check_index].rows[row_index]
     raise NotFoundError("this run has no such difference")
 
 
 def fenced(language: str, text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    """The fence is longer than any row of backticks in the text, which would otherwise close it."""
+    longest = max((len(ticks) for ticks in re.findall(r"`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}\n"
 
 
@@ -53,18 +56,19 @@ def proposed_bug(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[s
     crash = run.result.crash
     assert crash
     title = f"{crash.command or run.scenario.slug}: {crash.signature or crash.message}"
-    return {"title": title[:150], "description": f"{seen}\n\n{fenced('', chr(10).join(crash_lines(crash)))}"}
+    evidence = fenced("", "\n".join(crash_lines(crash)))
+    return {"title": title[:150], "description": f"{seen}\n\n{evidence}"}
 
 
 @editor_view
 def bug_from_run(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     difference = difference_at(run, request.GET.get("difference", ""))
-    form = RunBugForm(request.POST if request.method == "POST" else None, initial=proposed_bug(run, difference))
+    form = RunBugForm(*form_data(request), initial=proposed_bug(run, difference))
     if form.is_valid():
         with errors_on(form):
             bug = open_bug(run, difference, form.cleaned_data["title"], form.cleaned_data, actor_of(request))
             messages.success(request, f"{bug.public_id} has a scenario of its own, with this run as its “before”.")
             return redirect(bug)
     context = {"run": run, "form": form, "is_crash": difference is None}
-    return render_page(request, "verification/new_bug.html", context, status=400 if form.errors else 200)
+    return render_form(request, "verification/new_bug.html", context)

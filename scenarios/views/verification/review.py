@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from scenarios.cluster import Document
 from scenarios.formatters.quirks import quirk_for
 from scenarios.models import Bug
 from scenarios.models.history import MAIN, Setback
-from scenarios.models.runs import Decision, Outcome, Run
+from scenarios.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.services.evidence import before_of, contradicted_by, proves_nothing
 from scenarios.services.overview.origins import reach_of, speaks_for
 from scenarios.services.runs import judge_again
@@ -20,11 +21,12 @@ from scenarios.services.signoffs import sign_off_run
 from scenarios.services.snapshots import load_document
 from scenarios.services.standing import fingerprints
 from scenarios.verification.report import junit
-from scenarios.verification.results import Presence, Status, Verdict
+from scenarios.verification.results import Presence, Result, Status, Verdict
 from scenarios.views.access import editor_view, reader_view
-from scenarios.views.base import Request, actor_of, download, render_page
+from scenarios.views.base import Request, actor_of, download, form_data, render_form
 from scenarios.views.verification.banner import banner_of
 from scenarios.views.verification.forms import SignOffForm, errors_on
+from scenarios.views.verification.panels import signoff_list
 from scenarios.views.verification.rows import shown_checks
 from scenarios.views.verification.transcript import shown_steps
 
@@ -44,7 +46,9 @@ class RunSignOffForm(SignOffForm):
     def __init__(self, outcomes: list[Outcome], *args: Any, unproven: bool = False) -> None:
         first = outcomes[0]
         super().__init__(*args)
-        self.initial = {"bug": first.bug.key, "verdict": None if unproven else _PROPOSED.get(first.verdict)}
+        self.initial = {"bug": first.bug.key, "verdict": None}
+        if not unproven:
+            self.initial["verdict"] = _PROPOSED.get(first.verdict)
         self.bugs = {each.bug.key: each.bug for each in outcomes}
         choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
         self.fields["bug"].choices = choices  # type: ignore[attr-defined]
@@ -81,21 +85,43 @@ def _other_verdicts(run: Run) -> list[Run]:
 
 
 def _variant(run: Run) -> str:
-    return run.suite.variant if run.suite else ""
+    if run.suite is None:
+        return ""
+    return run.suite.variant
+
+
+def _stored_before(run: Run, document: Document) -> Result | None:
+    """A known bug's "before" is worked out from its quirk. Any other's is a stored run."""
+    all_are_known = bool(run.result.bugs) and all(quirk_for(name) for name in run.result.bugs)
+    if all_are_known or not document.checks:
+        return None
+    before = before_of(run.scenario)
+    if before is None:
+        return None
+    return before[1]
+
+
+def _setbacks(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]:
+    """Each bug whose sign-off this run contradicts."""
+    setbacks = []
+    for outcome in outcomes:
+        verified = contradicted_by(run, outcome)
+        if verified:
+            setbacks.append((outcome.bug, verified))
+    return setbacks
 
 
 def _evidence(run: Run) -> dict[str, Any]:
     """What the run showed."""
     result, scenario = run.result, run.scenario
     document = load_document(run.version, workers=())
-    # A known bug's "before" is worked out from its quirk. Any other's is a stored run.
-    needs_before = document.checks and not all(map(quirk_for, result.bugs or [""]))
-    before = before_of(scenario) if needs_before else None
-    checks = shown_checks(result, run, before[1] if before else None)
+    checks = shown_checks(result, run, _stored_before(run, document))
     version_url = scenario.get_absolute_url()
     if run.version.number != scenario.version_number:
         version_url += f"?version={run.version.number}"
-    steps_url = f"{reverse('steps', args=[scenario.slug])}?run={run.pk}"
+    correct_url = f"{scenario.get_absolute_url()}#checks"
+    if document.steps:
+        correct_url = f"{reverse('steps', args=[scenario.slug])}?run={run.pk}"
     return {
         "run": run,
         "result": result,
@@ -107,7 +133,7 @@ def _evidence(run: Run) -> dict[str, Any]:
         "differences": sum(len(each.check.mismatches) for each in checks),
         "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in result.quirks),
         "version_url": version_url,
-        "correct_url": steps_url if document.steps else f"{scenario.get_absolute_url()}#checks",
+        "correct_url": correct_url,
     }
 
 
@@ -115,27 +141,30 @@ def _evidence(run: Run) -> dict[str, Any]:
 def run_page(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
-    posted = (request.POST, request.FILES) if request.method == "POST" else ()
     unproven = proves_nothing(run)
-    form = RunSignOffForm(outcomes, *posted, unproven=unproven or run.flaky) if outcomes else None
+    form = None
+    if outcomes:
+        form = RunSignOffForm(outcomes, *form_data(request), unproven=unproven or run.flaky)
     if form and form.is_valid():
         with errors_on(form):
             bug = form.bugs[form.cleaned_data["bug"]]
             signoff = sign_off_run(bug, run, form.statement(request), actor_of(request))
             messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {run.build}.")
-            return redirect(bug if len(outcomes) == 1 else run)
+            if len(outcomes) > 1:
+                return redirect(run)  # Its other bugs are signed off here too.
+            return redirect(bug)
     context = _evidence(run) | {
         "bugs": _bugs(run, outcomes),
-        "setbacks": [(each.bug, verified) for each in outcomes if (verified := contradicted_by(run, each))],
+        "setbacks": _setbacks(run, outcomes),
         "unordered": Setback.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
         "reach": reach_of(run),
         "other_verdicts": _other_verdicts(run),
         "proves_nothing": unproven,
         "outdated": _outdated(run, outcomes),
         "form": form,
-        "signoffs": run.signoffs.all(),
+        **signoff_list(run.signoffs.all(), name_bugs=True),
     }
-    return render_page(request, "verification/run.html", context, status=400 if form and form.errors else 200)
+    return render_form(request, "verification/run.html", context)
 
 
 @editor_view

@@ -12,8 +12,9 @@ from scenarios.models.runs import Screenshot
 from scenarios.services.bugs import get_bug
 from scenarios.services.signoffs import sign_off_visually
 from scenarios.views.access import editor_view, reader_view
-from scenarios.views.base import Request, actor_of, render_page
+from scenarios.views.base import Request, actor_of, form_data, render_form
 from scenarios.views.verification.forms import SignOffForm, build_field, errors_on
+from scenarios.views.verification.panels import recent_builds
 
 
 class VisualForm(SignOffForm):
@@ -27,7 +28,8 @@ class VisualForm(SignOffForm):
 
     def __init__(self, bug: Bug, *args: Any) -> None:
         super().__init__(*args)
-        if scenarios := bug.scenarios.filter(archived=False).order_by("slug"):
+        scenarios = bug.scenarios.filter(archived=False).order_by("slug")
+        if scenarios:
             self.fields["scenario"] = forms.ModelChoiceField(
                 scenarios,
                 to_field_name="slug",
@@ -43,7 +45,7 @@ class VisualForm(SignOffForm):
 @editor_view
 def visual(request: Request) -> HttpResponse:
     bug = get_bug(request.GET.get("bug", ""))
-    form = VisualForm(bug, request.POST, request.FILES) if request.method == "POST" else VisualForm(bug)
+    form = VisualForm(bug, *form_data(request))
     if form.is_valid():
         with errors_on(form):
             build, scenario = form.cleaned_data["build"], form.cleaned_data.get("scenario")
@@ -51,8 +53,8 @@ def visual(request: Request) -> HttpResponse:
             signoff = sign_off_visually(bug, build, statement, actor_of(request), scenario, old_build=old_build)
             messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {build}.")
             return redirect(bug)
-    context = {"bug": bug, "form": form}
-    return render_page(request, "verification/visual.html", context, status=400 if form.errors else 200)
+    context = {"bug": bug, "form": form, "recent_builds": recent_builds()}
+    return render_form(request, "verification/visual.html", context)
 
 
 @reader_view

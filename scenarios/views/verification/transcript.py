@@ -58,32 +58,49 @@ class ShownStep(NamedTuple):
 
     @property
     def unlisted(self) -> int:
-        return 0 if self.step.is_check else sum(check.unlisted for check in self.checks)
+        if self.step.is_check:
+            return 0
+        return sum(check.unlisted for check in self.checks)
+
+
+def _all_marked(text: str) -> list[Span]:
+    if not text:
+        return []
+    return [Span(text, True)]
 
 
 def _difference(row: Row, place: str) -> Difference:
-    expected, observed = [Span(row.expected, True)], [Span(row.observed, True)]
+    expected, observed = _all_marked(row.expected), _all_marked(row.observed)
     if row.sought and row.sought in row.observed:
         head, found, tail = row.observed.partition(row.sought)
         observed = [Span(head), Span(found, True), Span(tail)]
     elif row.expected and row.observed:
-        expected, observed = mark_words(row.expected.strip("\n"), row.observed.strip() if row.rule else row.observed)
-    return Difference(row, expected if row.expected else [], observed if row.observed else [], place)
+        printed = row.observed
+        if row.rule:
+            printed = printed.strip()
+        expected, observed = mark_words(row.expected.strip("\n"), printed)
+    return Difference(row, expected, observed, place)
+
+
+def _differences(check: CheckResult, place: int) -> list[Difference]:
+    return [_difference(row, f"{place}-{position}") for position, row in enumerate(check.rows) if row.state != "agrees"]
 
 
 def shown_steps(result: Result, definitions: Mapping[str, Definition] | None = None) -> list[ShownStep]:
     """Without `definitions`, there are no tables. A check's differences are left to its own card."""
-    looks = {} if definitions is None else looks_of(result.steps, definitions)
+    looks = {}
+    if definitions is not None:
+        looks = looks_of(result.steps, definitions)
     places = {id(check): place for place, check in enumerate(result.checks)}
     shown = []
     for step in result.steps:
         checks = result.checks_of(step)
         differences = []
-        for check in [] if step.is_check else checks:
-            for position, row in enumerate(check.rows):
-                if row.state != "agrees":
-                    differences.append(_difference(row, f"{places[id(check)]}-{position}"))
-        wrong = {row.line for check in checks for row in check.rows if row.counts}
-        lines = [ShownLine(text, number in wrong) for number, text in step.lines]
+        wrong_lines: set[int | None] = set()
+        for check in checks:
+            wrong_lines.update(row.line for row in check.rows if row.counts)
+            if not step.is_check:
+                differences += _differences(check, places[id(check)])
+        lines = [ShownLine(text, number in wrong_lines) for number, text in step.lines]
         shown.append(ShownStep(step, checks, differences, lines, looks.get(step.number, [])))
     return shown

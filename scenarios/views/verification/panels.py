@@ -1,0 +1,43 @@
+"""What other pages show of runs and sign-offs."""
+
+from django.db.models import Prefetch, QuerySet
+
+from scenarios.models import Bug, Scenario
+from scenarios.models.runs import Build, Run, Screenshot, SignOff
+from scenarios.services.evidence import regressing_run
+from scenarios.services.overview.bug_branches import evidence_for
+from scenarios.services.standing import signoffs_of
+
+
+def evidence_panel(bug: Bug, has_scenarios: bool) -> dict[str, object]:
+    """For `verification/_bug_panel.html`."""
+    evidence = evidence_for(bug, has_scenarios=has_scenarios)
+    context: dict[str, object] = {"evidence": evidence}
+    if evidence.has_signoffs:
+        context |= signoff_list(bug.signoffs.all())
+    return context
+
+
+def signoff_list(signoffs: QuerySet[SignOff], name_bugs: bool = False) -> dict[str, object]:
+    """For `verification/_signoffs.html`."""
+    images = Prefetch("screenshots", Screenshot.objects.defer("data").order_by("pk"))
+    rows = signoffs.select_related("bug", "build", "scenario", "run__suite")
+    rows = rows.defer("run__details", "run__suite__scenarios").prefetch_related(images).order_by("-pk")
+    return {"signoffs": rows, "name_bugs": name_bugs}
+
+
+def recent_builds() -> list[str]:
+    """For `verification/_builds.html`."""
+    return list(Build.objects.order_by("-position").values_list("name", flat=True)[:20])
+
+
+def recent_runs(scenario: Scenario) -> QuerySet[Run]:
+    """For `verification/_scenario_panel.html`."""
+    latest = scenario.runs.order_by("-pk").values("pk")[:50]  # So that a long history is not sorted.
+    return Run.objects.filter(pk__in=latest).select_related("build").defer("details").order_by("-judged")[:5]
+
+
+def regression_of(bug: Bug) -> Run | None:
+    if bug.verification != Bug.Verification.REGRESSED:
+        return None
+    return regressing_run(bug, signoffs_of(bug))
