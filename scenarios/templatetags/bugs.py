@@ -10,7 +10,6 @@ from typing import Any
 from django import template
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
@@ -21,6 +20,7 @@ from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
 from scenarios.search import queues
 from scenarios.search.query import Term
 from scenarios.search.results import Marked
+from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import markdown
 
 register = template.Library()
@@ -54,7 +54,7 @@ def tone(word: str, field: str) -> str:
 def chip(word: str, field: str) -> SafeString:
     """`bug.status|chip:"status"`; also for severity and verification."""
     label = f"no {field}" if word == UNKNOWN else word
-    return format_html('<span class="chip {}" title="{}">{}</span>', tone(word, field), field, label)
+    return inline("field_chip", tone=tone(word, field), field=field, label=label)
 
 
 @register.filter
@@ -74,7 +74,7 @@ def record_date(text: str) -> str:
     has_a_time = ":" in text
     if has_a_time:
         exact, shown = moment.isoformat(), f"{shown} {moment:%H:%M} UTC"
-    return format_html('<time datetime="{}" title="{}">{}</time>', exact, text, shown)
+    return inline("time", exact=exact, on_hover=text, shown=shown)
 
 
 @register.filter
@@ -135,7 +135,7 @@ def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
     def link(found: re.Match[str]) -> str:
         bug = mentioned.get(ids.key_of(found[1] or ""))
         if bug:
-            return format_html('<a href="{}" title="{}">{}</a>', bug.get_absolute_url(), bug.title, found[1])
+            return inline("bug_link", bug=bug, label=found[1])
         return found[0]
 
     html = markdown(text)

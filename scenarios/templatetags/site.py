@@ -12,13 +12,14 @@ from django.http import HttpRequest
 from django.template import Context
 from django.templatetags.static import static as static_url
 from django.utils import timezone
-from django.utils.html import escape, format_html, format_html_join
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from scenarios.formatters.diff import Span
 from scenarios.models.quick import path_of
 from scenarios.services.forms.shown import stamp_of
+from scenarios.templatetags._inline import inline
 from scenarios.templatetags._sessions import session
 from scenarios.views.access import query_view
 from scenarios.views.forms import keys, uploads
@@ -37,7 +38,7 @@ _LONGEST_MARKDOWN = 200_000
 @register.filter
 def markdown(text: str) -> SafeString:
     if len(text) > _LONGEST_MARKDOWN:
-        return format_html("<pre>{}</pre>", text)
+        return inline("preformatted", text=text)
     return SafeString(_MARKDOWN.render(text))
 
 
@@ -47,8 +48,8 @@ def when(moment: datetime | None) -> str:
     if moment is None:
         return ""
     ago = humanize.naturaltime(timezone.now() - moment)
-    exact = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M UTC")
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, ago)
+    on_hover = timezone.localtime(moment).strftime("%Y-%m-%d %H:%M UTC")
+    return inline("time", exact=moment.isoformat(), on_hover=on_hover, shown=ago)
 
 
 # Django's `url` and `static` work their answer out anew each time, which the busiest pages cannot afford.
@@ -64,7 +65,7 @@ def static(path: str) -> str:
 @register.simple_tag
 @cache
 def icon(name: str) -> SafeString:
-    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+    return inline("icon", sheet=static("icons.svg"), name=name)
 
 
 @register.simple_tag(takes_context=True)
@@ -100,7 +101,7 @@ def carry(context: Context, *replaced: str) -> SafeString:
     for name, texts in context["request"].GET.lists():
         if name != "page" and name not in replaced:
             inputs += [(name, text) for text in texts]
-    return format_html_join("", '<input type="hidden" name="{}" value="{}">', inputs)
+    return inline("hidden_inputs", inputs=inputs)
 
 
 @register.simple_tag(takes_context=True)
@@ -109,15 +110,12 @@ def csrf_token(context: Context) -> SafeString:
     request = context.get("request")
     if request is None:
         return SafeString("")
-    mark = ""
-    if _returns_typed_text(request):
-        mark = " data-returned"
-    return format_html(
-        '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" name="{}" value="{}"{}>',
-        context.get("csrf_token", ""),
-        keys.FIELD,
-        keys.new_key(request),
-        mark,
+    return inline(
+        "form_tokens",
+        token=context.get("csrf_token", ""),
+        key_field=keys.FIELD,
+        key=keys.new_key(request),
+        is_returned=_returns_typed_text(request),
     )
 
 
@@ -137,4 +135,4 @@ def kept_uploads(context: Context, field: str) -> dict[str, list[uploads.Kept]]:
 @register.simple_tag
 def shown(*facts: object) -> SafeString:
     """The stamp of what a form's buttons act on, for `require_shown`."""
-    return format_html('<input type="hidden" name="shown" value="{}">', stamp_of(*facts))
+    return inline("hidden_inputs", inputs=[("shown", stamp_of(*facts))])

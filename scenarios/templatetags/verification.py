@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from django import template
-from django.utils.html import format_html
 
 from scenarios.cluster import Check, Document
 from scenarios.formatters.commands import View, find_command
@@ -15,6 +14,7 @@ from scenarios.readers.session import commands_of
 from scenarios.records import reproduction
 from scenarios.records.fields import Values
 from scenarios.services.overview.origins import source_of
+from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import icon
 from scenarios.verification.judge import view_of
 from scenarios.verification.results import Result, Verdict
@@ -69,7 +69,7 @@ def sign(word: str) -> str:
 @lru_cache(maxsize=64)  # The Builds page has 500 of them.
 def _chip(word: str) -> str:
     tone, name = _LOOKS.get(word, ("", "circle"))
-    return format_html('<span class="chip {}">{}{}</span>', tone, icon(name), word)
+    return inline("verdict_chip", tone=tone, icon_name=name, word=word)
 
 
 @register.inclusion_tag("verification/_commands.html")
