@@ -75,6 +75,13 @@ def quoted(text: str) -> str:
     return f"'{printable(text)}'"
 
 
+def counted(count: int, noun: str) -> str:
+    """As in "1 run" and "2,000 runs"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The likely mend for a word that is none of the choices, to follow a sentence; it may be empty."""
     known = {choice.casefold(): choice for choice in choices}

@@ -156,25 +156,22 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
     for bug in bugs:
         values = records[bug.pk]
         files = [path_and_note(entry) for entry in values.get("files", ())]
-        described.append(
-            {
-                name: getattr(bug, name)
-                for name in ("title", "status", "severity", "verification", "evidence", "bundled")
-            }
-            | values
-            | families[bug.pk]
-            | {
-                "id": bug.public_id,
-                "whole_title": bug.whole_title,
-                "kind": bug.kind,
-                "url": bug.get_absolute_url(),
-                "files": [path for path, _ in files],
-                "file_notes": {path: note for path, note in files if note},
-                "scenarios": slugs[bug.key],
-                "sections": with_prefix(values, SECTION),
-                "extra": with_prefix(values, EXTRA),
-            }
-        )
+        columns = {
+            name: getattr(bug, name) for name in ("title", "status", "severity", "verification", "evidence", "bundled")
+        }
+        derived = {
+            "id": bug.public_id,
+            "whole_title": bug.whole_title,
+            "kind": bug.kind,
+            "url": bug.get_absolute_url(),
+            "files": [path for path, _ in files],
+            "file_notes": {path: note for path, note in files if note},
+            "scenarios": slugs[bug.key],
+            "sections": with_prefix(values, SECTION),
+            "extra": with_prefix(values, EXTRA),
+        }
+        # A column stands in only where the record does not have that field.
+        described.append(columns | values | families[bug.pk] | derived)
     return described
 
 

@@ -14,7 +14,7 @@ from scenarios.records.markdown import BOM
 from scenarios.search.results import Search
 from scenarios.services import bug_export
 from scenarios.services.actor import Via
-from scenarios.services.bug_import import Report, import_sources, uploaded
+from scenarios.services.bug_import import TransferReport, import_sources, uploaded
 from scenarios.services.bugs import get_bug
 from scenarios.text import read_stream
 from scenarios.views.base import download
@@ -29,7 +29,7 @@ class UploadReport(Schema):
     stamp: str = Field(description="Names what was done, or what a dry run would do.")
 
 
-def _import(request: HttpRequest, name: str, dry_run: bool) -> Report:
+def _import(request: HttpRequest, name: str, dry_run: bool) -> TransferReport:
     sources = []
     if request.content_type == "multipart/form-data":
         for _, files in request.FILES.lists():
@@ -53,7 +53,7 @@ def upload_records(
     name: Annotated[str, Query(description="The name of the file in the body.")] = "",
     dry_run: bool = False,
     stamp: Annotated[str, Query(description="That of a dry run. If the result would differ: 409, and no change.")] = "",
-) -> Report:
+) -> TransferReport:
     """A file that is refused stops no other, so look at `counts`."""
     if stamp and _import(request, name, dry_run=True).stamp != stamp:
         raise StaleError("the bugs or the files have changed since the dry run; nothing was imported")

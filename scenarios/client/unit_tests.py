@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from scenarios.client.suites import origin_body
 from scenarios.git.provenance import Provenance
 from scenarios.readers.unit_cases import Case, State
+from scenarios.text import counted
 
 _NOUNS = {State.ERROR: "with an error"}
 
@@ -36,4 +37,4 @@ def summary_of(counts: Mapping[str, int]) -> str:
     """Such as `7 tests: 2 failed, 5 passed`."""
     total = sum(counts.values())
     parts = [f"{counts[state]:,} {_NOUNS.get(state, state)}" for state in State if counts.get(state)]
-    return f"{total:,} test{'s' * (total != 1)}: {', '.join(parts)}"
+    return f"{counted(total, 'test')}: {', '.join(parts)}"

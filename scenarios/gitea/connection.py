@@ -7,6 +7,7 @@ from typing import Literal
 from scenarios.gitea.client import Client
 from scenarios.gitea.config import Config
 from scenarios.gitea.errors import Cause, GiteaError
+from scenarios.text import counted
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def check_connection(config: Config, check_identity: Callable[[int | None], None
             passed[Cause.TOKEN] = "Gitea accepts it."
             if check_identity:
                 check_identity(overview.repository_id or client.repository_id())
-            issues = f"{client.repository} has {overview.count:,} issue{'s' * (overview.count != 1)}."
+            issues = f"{client.repository} has {counted(overview.count, 'issue')}."
             passed[Cause.REPOSITORY] = f"{issues} {rename_notice(config.repository, client.repository)}".strip()
             client.check_writable("labels")
             client.check_writable("issues")

@@ -19,7 +19,7 @@ from scenarios.models import Bug
 from scenarios.runner.project import FILE_NAME, find_project
 from scenarios.services.actor import Via
 from scenarios.services.bug_export import export_to
-from scenarios.services.bug_import import Report, find_sources, import_sources
+from scenarios.services.bug_import import TransferReport, find_sources, import_sources
 from scenarios.services.setup import ensure_database
 from scenarios.text import printable
 
@@ -64,7 +64,7 @@ class RecordsCommand(Command):
             raise InputError(f'give the folder of records, or put bugs = "DIR" in {FILE_NAME}')
         return folder
 
-    def read(self, paths: Sequence[Path], listed: Sequence[str], dry_run: bool = False) -> Report:
+    def read(self, paths: Sequence[Path], listed: Sequence[str], dry_run: bool = False) -> TransferReport:
         sources = find_sources(paths)
         with _progress("Importing", len(sources)) as update:
             advance = partial(update, advance=1)
@@ -75,7 +75,7 @@ class RecordsCommand(Command):
         self._tell(report, listed, "Dry run, nothing stored" if dry_run else "Import")
         return report
 
-    def write(self, folder: Path, listed: Sequence[str]) -> Report:
+    def write(self, folder: Path, listed: Sequence[str]) -> TransferReport:
         if self._remote:
             with _progress("Exporting", None) as update:
                 report = self._remote.export_to(folder, lambda done, total: update(completed=done, total=total))
@@ -85,19 +85,22 @@ class RecordsCommand(Command):
         self._tell(report, listed, "Export")
         return report
 
-    def _tell(self, report: Report, listed: Sequence[str], heading: str) -> None:
+    def _tell(self, report: TransferReport, listed: Sequence[str], heading: str) -> None:
         for outcome in report.outcomes:
-            place = outcome.source + (f" ({outcome.public_id})" if outcome.public_id else "")
+            place = outcome.source
+            if outcome.public_id:
+                place += f" ({outcome.public_id})"
             if outcome.result in listed:
-                self.say(
-                    printable(f"{outcome.result:<12}{place}{': ' * bool(outcome.changed)}{', '.join(outcome.changed)}")
-                )
+                line = f"{outcome.result:<12}{place}"
+                if outcome.changed:
+                    line += f": {', '.join(outcome.changed)}"
+                self.say(printable(line))
             level = outcome.result if outcome.result in (*_TROUBLES, "skipped", "deleted") else "warning"
             for note in outcome.notes:
                 self.warn(printable(f"{level}: {place}: {note}"))
         self.say(f"{heading}: {report.summary}")
 
-    def finish(self, *reports: Report) -> None:
+    def finish(self, *reports: TransferReport) -> None:
         counts = {result: sum(report.count(result) for report in reports) for result in _TROUBLES}
         if any(counts.values()):
             self.fail(", ".join(f"{count} {result}" for result, count in counts.items() if count) + "; see above")

@@ -91,7 +91,10 @@ def _short_name(name: str) -> str:
     name = " ".join(name.split())
     if len(name) <= MAX_NAME:
         return name
-    return f"{name[: MAX_NAME - 10]}…{hashlib.sha256(name.encode()).hexdigest()[:8]}" + "]" * ("[" in name)
+    short = f"{name[: MAX_NAME - 10]}…{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+    if "[" in name:
+        short += "]"
+    return short
 
 
 def _short_text(text: str) -> str:

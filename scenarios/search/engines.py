@@ -29,6 +29,11 @@ class Engine(Protocol):
     def ranked(self, phrases: Sequence[Phrase], any_of: bool) -> Query: ...
 
 
+def _joined(conditions: Iterable[str], any_of: bool) -> str:
+    operator = " OR " if any_of else " AND "
+    return operator.join(conditions)
+
+
 class _Sqlite:
     indexed = "SELECT rowid FROM bug_text"
     listed = "SELECT value FROM json_each(%s)"
@@ -48,10 +53,11 @@ class _Sqlite:
         for phrase in phrases:
             term = " + ".join(f'"{word}"' for word in phrase.words)
             terms.append(f"{term}*" if phrase.prefix else term)
-        return "SELECT rowid FROM bug_text WHERE bug_text MATCH %s", [(" OR " if any_of else " AND ").join(terms)]
+        return "SELECT rowid FROM bug_text WHERE bug_text MATCH %s", [_joined(terms, any_of)]
 
     def ranked(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         sql, parameters = self.matching(phrases, any_of)
+        # The numbers weigh a word in the title, in the keywords and in the body.
         return f"{sql} ORDER BY bm25(bug_text, 10, 4, 1), rowid DESC", parameters
 
 
@@ -89,11 +95,12 @@ class _Postgres:
                 text = " ".join(phrase.words)
                 parameters.append(f" {text}" if phrase.prefix else f" {text} ")
             conditions.append(f"({condition})")
-        return f"SELECT id FROM bug_text WHERE {(' OR ' if any_of else ' AND ').join(conditions)}", parameters
+        return f"SELECT id FROM bug_text WHERE {_joined(conditions, any_of)}", parameters
 
     def ranked(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         sql, parameters = self.matching(phrases, any_of)
-        query = (" | " if any_of else " & ").join(map(self._all_words, phrases))
+        operator = " | " if any_of else " & "
+        query = operator.join(map(self._all_words, phrases))
         return f"{sql} ORDER BY ts_rank(words, to_tsquery('simple', %s)) DESC, id DESC", [*parameters, query]
 
     def _all_words(self, phrase: Phrase) -> str:

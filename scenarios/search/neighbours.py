@@ -32,7 +32,10 @@ class Neighbour:
 
 def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
     """The other bugs whose ids stand in these texts, by key."""
-    named = (found for text in texts if re.search("[-_][0-9]", text) for found in re.findall(ids.IN_TEXT, text))
+    named = []
+    for text in texts:
+        if re.search("[-_][0-9]", text):  # Far quicker than the search for ids, and most texts have none.
+            named += re.findall(ids.IN_TEXT, text)
     keys = [key for key in dict.fromkeys(map(ids.key_of, named)) if key != bug.key]
     return reads.bugs_by_key(keys[:_MOST_MENTIONS])
 
@@ -41,12 +44,18 @@ def related(bug: Bug, named: list[str]) -> list[Neighbour]:
     """Those in its own `related`, then those that have it in theirs."""
     names = ids.split_names(named)
     numbered = bugs_named(name for name in names if number_in(name) is not None)
-    keys = {numbered[name].key if name in numbered else ids.key_of(name): name for name in names}
+    keys = {}
+    for name in names:
+        if name in numbered:
+            keys[numbered[name].key] = name
+        else:
+            keys[ids.key_of(name)] = name
     found = reads.bugs_by_key(list(keys), or_related_to=bug.key)
-    others = sorted((each for key, each in found.items() if key not in keys), key=lambda each: each.sort_key)
-    return [Neighbour(public_id, found.get(key)) for key, public_id in keys.items()] + [
-        Neighbour(each.public_id, each, ["names this bug"]) for each in others if each != bug
-    ]
+    neighbours = [Neighbour(public_id, found.get(key)) for key, public_id in keys.items()]
+    for other in sorted(found.values(), key=lambda each: each.sort_key):
+        if other.key not in keys and other != bug:
+            neighbours.append(Neighbour(other.public_id, other, ["names this bug"]))
+    return neighbours
 
 
 def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
@@ -59,9 +68,7 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
         if weight := weights.get((kind, value)):
             scores[pk] += weight
             reasons[pk].append(value.rpartition("/")[2] if kind == "file" else value)
-    words = [word for word in spaced(bug.title).split() if len(word) > 3 or not word.isascii()]
-    phrases = [Phrase((word,)) for word in dict.fromkeys(words) if word not in _FILLER][:10]
-    for place, pk in enumerate(index.ranked(phrases, any_of=True, limit=20) if phrases else []):
+    for place, pk in enumerate(_with_similar_words(bug.title)):
         scores[pk] += 1 / math.sqrt(place + 1)
         reasons[pk].append("similar words")
     listed = {bug.pk} | {each.bug.pk for each in related(bug, named) if each.bug}
@@ -76,7 +83,17 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
     return list(by_kind.values())[:_SHOWN]
 
 
+def _with_similar_words(title: str) -> list[int]:
+    """The bugs that share most with the title's first telling words, best first."""
+    words = [word for word in spaced(title).split() if len(word) > 3 or not word.isascii()]
+    phrases = [Phrase((word,)) for word in dict.fromkeys(words) if word not in _FILLER]
+    if not phrases:
+        return []
+    return index.ranked(phrases[:10], any_of=True, limit=20)
+
+
 def _rare_terms(bug: Bug) -> dict[tuple[str, str], float]:
+    """The weight of each of its files and tags, less the commonest, whose bugs would be too many to read."""
     own = set(bug.terms.filter(kind__in=_WEIGHTS).values_list("kind", "value"))
     shared = BugTerm.objects.filter(kind__in=_WEIGHTS, value__in=[value for _, value in own])
     weights, postings = {}, 0

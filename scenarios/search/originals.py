@@ -98,7 +98,8 @@ def found_by(text: str, except_for: Collection[int]) -> list[Likely]:
     """For an id or a search that a person typed."""
     found = [Likely(bug, ["this id"]) for bug in bugs_named([text.strip()]).values()]
     matches = Search(f"-status:duplicate {text}").page(0, SHOWN * 2)
-    return _best([each for each in found + [Likely(bug, []) for bug in matches] if each.bug.pk not in except_for])
+    candidates = found + [Likely(bug, []) for bug in matches]
+    return _best([each for each in candidates if each.bug.pk not in except_for])
 
 
 def _sameness(signature: str) -> str:
@@ -150,7 +151,9 @@ def _alike(values: Values, except_for: Collection[int]) -> list[Likely]:
         in_text = in_title | _stems(_telling_words(records[bug.pk].get(DESCRIPTION, "")))
         share = max(_share(_stems(words), in_title, in_text) for words in (title, description))
         files = sorted(_paths(values) & _paths(records[bug.pk]))
-        score = share + 0.2 * bool(files)
+        score = share
+        if files:
+            score += 0.2
         if share and score >= _LEAST_SHARE:
             scored.append((score, Likely(bug, ["similar words", *files[:1]])))
     scored.sort(key=lambda pair: pair[0], reverse=True)

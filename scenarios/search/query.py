@@ -28,8 +28,15 @@ class Term:
     quoted: bool = False
 
     def __str__(self) -> str:
-        value = '"{}"'.format(self.value.replace('"', '""')) if self.quoted else self.value
-        return f"{'-' * self.negated}{self.key}{':' * bool(self.key)}{value}"
+        text = self.value
+        if self.quoted:
+            doubled = text.replace('"', '""')
+            text = f'"{doubled}"'
+        if self.key:
+            text = f"{self.key}:{text}"
+        if self.negated:
+            text = f"-{text}"
+        return text
 
     @classmethod
     def filter(cls, key: str, value: str) -> "Term":
@@ -43,15 +50,18 @@ class Term:
     @property
     def values(self) -> list[str]:
         """`status:open,fixed` means either."""
-        return [self.value] if self.quoted else [part for part in self.value.split(",") if part][:MAX_TERMS]
+        if self.quoted:
+            return [self.value]
+        return [part for part in self.value.split(",") if part][:MAX_TERMS]
 
 
 def parse(text: str) -> list[Term]:
-    terms = (
-        Term(key.lower(), quoted.replace('""', '"') or curly or bare, bool(minus), bool(quoted or curly))
-        for minus, key, quoted, curly, bare in _TERM.findall(storable(text[:MAX_LENGTH]))
-    )
-    return list(dict.fromkeys(term for term in terms if term.key or term.value))
+    terms = []
+    for minus, key, quoted, curly, bare in _TERM.findall(storable(text[:MAX_LENGTH])):
+        value = quoted.replace('""', '"') or curly or bare
+        if key or value:
+            terms.append(Term(key.lower(), value, negated=bool(minus), quoted=bool(quoted or curly)))
+    return list(dict.fromkeys(terms))
 
 
 def unparse(terms: list[Term]) -> str:

@@ -22,12 +22,15 @@ from scenarios.text import quoted, suggest
 
 # Runs of text, each with whether it matched.
 Marked = list[tuple[str, bool]]
+# How many characters a snippet has on each side of its match.
+_SNIPPET_BEFORE = 60
+_SNIPPET_AFTER = 130
 
 
 def _by_rank(column: str, words: tuple[str, ...]) -> Case:
-    return Case(
-        *(When(Q((column, word)), then=Value(rank)) for rank, word in enumerate(words)), default=Value(len(words))
-    )
+    """Sorts in the order of `words`, with any other word last."""
+    ranks = [When(Q((column, word)), then=Value(rank)) for rank, word in enumerate(words)]
+    return Case(*ranks, default=Value(len(words)))
 
 
 _NEWEST = ("-reported", "-sort_key")
@@ -58,7 +61,8 @@ def _in_any_case(counts: Counter[str]) -> Counter[str]:
     spellings: dict[str, str] = {}
     together: Counter[str] = Counter()
     for word, count in counts.most_common():
-        together[spellings.setdefault(word.lower(), word)] += count
+        commonest = spellings.setdefault(word.lower(), word)
+        together[commonest] += count
     return together
 
 
@@ -103,11 +107,15 @@ class Search:
             except InputError as error:
                 self.hints.append(str(error))
                 continue
-            if term.key in COLUMNS and not term.negated:
-                either[term.key].append(wanted)
+            if term.negated:
+                condition &= ~wanted
+            elif term.key in COLUMNS:
+                either[term.key].append(wanted)  # A bug has one status, so `status:open status:fixed` means either.
             else:
-                condition &= ~wanted if term.negated else wanted
-        return Q(condition, *(reduce(or_, choices) for choices in either.values())) if either else condition
+                condition &= wanted
+        for choices in either.values():
+            condition &= reduce(or_, choices)
+        return condition
 
     def _read_value(self, term: Term, value: str) -> Q:
         if not term.means_me(value):
@@ -119,9 +127,11 @@ class Search:
 
     def _read_words(self, term: Term) -> Q:
         # "Error: no such file" is text, unless its first word is nearly a filter.
-        if term.key and ((mend := suggest(term.key, FILTERS)) or term.value):
-            mend = mend or f"; the filters are {', '.join(FILTERS)}"
-            self.hints.append(f"{quoted(term.key)} is not a filter, so it was searched for as text{mend}")
+        if term.key:
+            near_filter = suggest(term.key, FILTERS)
+            if near_filter or term.value:
+                advice = near_filter or f"; the filters are {', '.join(FILTERS)}"
+                self.hints.append(f"{quoted(term.key)} is not a filter, so it was searched for as text{advice}")
         phrase = Phrase.of(f"{term.key} {term.value}", exact=term.quoted)
         if not phrase.words:
             self.hints.append(f"{quoted(term.value)} was left out: only letters and digits are searched")
@@ -141,18 +151,22 @@ class Search:
         named = Q(key__in=[ids.key_of(word) for word in words])
         named |= Q(number__in=[int(word.lstrip("#")) for word in words if re.fullmatch("#?[0-9]{1,9}", word)])
         first = list(Bug.objects.filter(named).order_by("sort_key").values_list("pk", flat=True))
-        first = [pk for pk in first if len(self.phrases) == 1 or pk in found]
+        if len(self.phrases) != 1:
+            first = [pk for pk in first if pk in found]  # Among other words, a number may not mean a bug.
         return list(dict.fromkeys(first + found))
 
     @cached_property
     def bugs(self) -> QuerySet[Bug]:
         """Every match, in no order."""
         bugs = Bug.objects.filter(self.condition)
-        return bugs.filter(pk__in=index.listed(self.ranked)) if self.phrases else bugs
+        if self.phrases:
+            bugs = bugs.filter(pk__in=index.listed(self.ranked))
+        return bugs
 
     def pks(self, start: int = 0, stop: int | None = None) -> list[int]:
         if self.sort != "best":
-            return list(self.bugs.order_by(*SORTS[self.sort][1]).values_list("pk", flat=True)[start:stop])
+            _, order = SORTS[self.sort]
+            return list(self.bugs.order_by(*order).values_list("pk", flat=True)[start:stop])
         if not self.condition:
             return self.ranked[start:stop]
         allowed = set(self.bugs.values_list("pk", flat=True))
@@ -184,12 +198,16 @@ class Search:
         return re.compile(f"({'|'.join(phrase.pattern for phrase in self.phrases)})", re.IGNORECASE)
 
     def mark(self, text: str) -> Marked:
-        pieces = self._pattern.split(text) if self.phrases else [text]
-        return [(piece, bool(at % 2)) for at, piece in enumerate(pieces) if piece]
+        pieces = [text]
+        if self.phrases:
+            pieces = self._pattern.split(text)  # The pattern is one group, so every second piece is a match.
+        return [(piece, at % 2 == 1) for at, piece in enumerate(pieces) if piece]
 
     def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
         """For each bug, the text around the first match outside its title."""
-        records = reads.values_by_pk([bug.pk for bug in bugs]) if self.phrases else {}
+        if not self.phrases:
+            return {}
+        records = reads.values_by_pk([bug.pk for bug in bugs])
         snippets = {}
         for pk, values in records.items():
             snippet = self._snippet(index.prose_of(values)) or self._snippet(", ".join(values.get("files", ())))
@@ -202,10 +220,16 @@ class Search:
         # Plain searches skip ahead many times faster than the pattern can.
         lowered = text[: index.INDEXED_CHARACTERS].encode("ascii", "replace").lower()
         first = min(lowered.find(phrase.words[0].encode("ascii", "replace")) for phrase in self.phrases)
-        if not (found := self._pattern.search(text, max(first, 0), index.INDEXED_CHARACTERS)):
+        found = self._pattern.search(text, max(first, 0), index.INDEXED_CHARACTERS)
+        if not found:
             return []
-        start, end = max(found.start() - 60, 0), found.end() + 130
-        if start:
-            start = text.find(" ", start, found.start()) + 1 or start
+        start, end = max(found.start() - _SNIPPET_BEFORE, 0), found.end() + _SNIPPET_AFTER
+        space = text.find(" ", start, found.start())
+        if start > 0 and space >= 0:
+            start = space + 1  # Begin at a word.
         around = " ".join(text[start:end].split())
-        return self.mark(f"{'…' * (start > 0)}{around}{'…' * (end < len(text))}")
+        if start > 0:
+            around = f"…{around}"
+        if end < len(text):
+            around += "…"
+        return self.mark(around)

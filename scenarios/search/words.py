@@ -8,7 +8,8 @@ from dataclasses import dataclass
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _NOT_WORD = re.compile(r"[\W_]+")
-_ASCII = bytes(byte if chr(byte).isalnum() else 32 for byte in range(128)).lower().ljust(256)
+# For `bytes.translate`: letters to lower case, digits as they are, and all else to a space.
+_ASCII = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(128)).lower().ljust(256)
 # A shorter beginning would match much of the index, slowly.
 _SHORTEST_PREFIX = 3
 
@@ -38,6 +39,13 @@ class Phrase:
     def pattern(self) -> str:
         """A regular expression for the phrase as it stands in the original text."""
         letter = r"[0-9a-z\u00c0-\u052f]"
-        start = "" if _UNSPACED.match(self.words[0]) else f"(?<!{letter})"
-        end = "" if _UNSPACED.match(self.words[-1]) else f"{letter}*" if self.prefix else f"(?!{letter})"
+        start = f"(?<!{letter})"
+        if _UNSPACED.match(self.words[0]):
+            start = ""
+        if _UNSPACED.match(self.words[-1]):
+            end = ""
+        elif self.prefix:
+            end = f"{letter}*"
+        else:
+            end = f"(?!{letter})"
         return start + r"[\W_]{0,8}".join(map(re.escape, self.words)) + end

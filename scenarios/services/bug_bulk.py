@@ -61,16 +61,22 @@ def _known_word(name: str, word: str) -> str:
     words: list[str] = [*_WORDS[name], UNKNOWN, *in_use]
     if word in words:
         return word
-    if same := next((each for each in words if each.casefold() == word.casefold()), None):
-        return same
+    for each in words:
+        if each.casefold() == word.casefold():
+            return each
     raise InputError(f"there is no {name} {quoted(word)}{suggest(word, words)}")
 
 
 def _with_tags(values: Values, tags: list[str], add: bool) -> list[str]:
     had = values.get("tags", [])
-    dropped = {tag.casefold() for tag in (had if add else tags)}
-    kept = [tag for tag in (tags if add else had) if tag.casefold() not in dropped]
-    return had + kept if add else kept
+    if add:
+        return had + _without(tags, had)
+    return _without(had, tags)
+
+
+def _without(tags: list[str], others: list[str]) -> list[str]:
+    unwanted = {tag.casefold() for tag in others}
+    return [tag for tag in tags if tag.casefold() not in unwanted]
 
 
 @transaction.atomic

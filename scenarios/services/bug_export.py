@@ -18,7 +18,7 @@ from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.fields import as_text
 from scenarios.services import evidence
-from scenarios.services.bug_import import Report
+from scenarios.services.bug_import import TransferReport
 from scenarios.services.bug_merge import Outcome
 from scenarios.services.bug_store import drafts_of, insert_new
 from scenarios.services.record_sync import known as known_bugs
@@ -58,10 +58,10 @@ def export_batches() -> list[Sequence[int]]:
     return [*batches(renumbered), *batches(others)]
 
 
-def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> Report:
+def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> TransferReport:
     """`advance` is called once for each bug."""
     is_new = make_folder(folder)
-    report = Report(RESULTS)
+    report = TransferReport(RESULTS)
     with Checkouts() as checkouts:
         target = Target(folder, is_new, checkouts)
         for some in export_batches():

@@ -37,7 +37,9 @@ class Source:
 
 
 @dataclass
-class Report:
+class TransferReport:
+    """What an import or an export did with each record. `results` are the words that it counts."""
+
     results: tuple[str, ...] = RESULTS
     outcomes: list[Outcome] = field(default_factory=list)
 
@@ -55,13 +57,15 @@ class Report:
     @property
     def stamp(self) -> str:
         """The same for a dry run and an import only if they do the same."""
-        return ids.digest(
-            repr(sorted((each.source, each.public_id, each.result, each.stamp) for each in self.outcomes))
-        )
+        effects = sorted((each.source, each.public_id, each.result, each.stamp) for each in self.outcomes)
+        return ids.digest(repr(effects))
 
     @property
     def summary(self) -> str:
         return ", ".join(f"{count} {result}" for result, count in self.counts.items())
+
+
+Report = TransferReport  # Its name in 1.0.0.
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
@@ -86,7 +90,8 @@ def is_plain_name(name: str) -> bool:
 def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
     """An export may write under this name, so it must be a plain one."""
     name = storable(name)
-    return Source(Origin(BugFile.UPLOADED, name if is_plain_name(name) else ids.file_name(name), name), read)
+    plain_name = name if is_plain_name(name) else ids.file_name(name)
+    return Source(Origin(BugFile.UPLOADED, plain_name, name), read)
 
 
 def _walk(top: Path) -> Iterator[Source]:
@@ -124,9 +129,9 @@ def turned_down(source: Source, error: InputError) -> Outcome:
 @as_one_entry()
 def import_sources(
     sources: Sequence[Source], actor: Actor, *, dry_run: bool = False, advance: Callable[[], object] = lambda: None
-) -> Report:
+) -> TransferReport:
     """A file is imported whole or not at all. `advance` is called once for each."""
-    report = Report()
+    report = TransferReport()
     merger = Merger(actor, {source.origin for source in sources}, dry_run)
     with merger.checkouts:
         report.outcomes += take_sources(sources, merger, advance)
@@ -213,7 +218,7 @@ def _import_logs(sources: Sequence[Source], merger: Merger, advance: Callable[[]
     return outcomes + merger.take_logs(logs)
 
 
-def install_summaries(paths: Iterable[Path]) -> Report:
+def install_summaries(paths: Iterable[Path]) -> TransferReport:
     """Add the bundled summaries of bugs that are not there. A real record replaces one when it arrives."""
     sources = [Source(Origin(BugFile.BUNDLED, path.name, path.name), partial(read_file, path)) for path in paths]
     return import_sources(sources, Actor("xceweb", Via.IMPORT))

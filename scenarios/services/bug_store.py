@@ -110,8 +110,10 @@ def _fill_columns(draft: Draft) -> None:
     bug.number = ids.number_of(bug.public_id)
     title = values.get("title") or fields.headline(values.get(DESCRIPTION, "")) or bug.public_id
     bug.title = fields.headline(title, 300)
-    for name in ("status", "severity", "component", "assignee", "gitea_synced_status"):
-        setattr(bug, name, values.get(name, UNKNOWN if name in ("status", "severity") else "")[:WORD_LENGTH])
+    for name in ("status", "severity"):
+        setattr(bug, name, values.get(name, UNKNOWN)[:WORD_LENGTH])
+    for name in ("component", "assignee", "gitea_synced_status"):
+        setattr(bug, name, values.get(name, "")[:WORD_LENGTH])
     bug.tag_lines = "".join(f"{tag}\n" for tag in values.get("tags", ()))
     bug.reported = read_date(values.get("timestamp", "")) or UNDATED
     bug.last_seen = read_date(values.get("last_seen", "")) or bug.reported

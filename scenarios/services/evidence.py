@@ -27,6 +27,9 @@ from scenarios.verification.results import CheckResult, Result, State, Verdict
 # The first build that failed is sought among this many of the failures that arrived first.
 _FIRST_FAILURES = 10
 _FOLLOWING_BUILDS = 100
+# SQLite may take only 999 parameters. For more bugs than this, every sign-off is read.
+_MOST_BUGS_ASKED_FOR = 900
+_MOST_DIFF_ROWS = 20
 
 
 class LatestVerdict(NamedTuple):
@@ -51,21 +54,31 @@ def _plain(text: str) -> str:
     return re.sub(r"([\\`*_<>\[\]&])", r"\\\1", printable(" ".join(text.split())))
 
 
-def _signoff_line(signoff: SignOff) -> str:
-    against = f"scenario {_plain(signoff.scenario.slug)}" if signoff.scenario else ""
-    how = (
-        f"capture judged against {against}"
-        if signoff.run_id
-        else ", ".join(filter(None, ["visual, no capture", against]))
-    )
+def _how_it_was_judged(signoff: SignOff) -> str:
     if signoff.proof:
-        how = "; ".join(map(_plain, signoff.proof.split("\n")))
+        return "; ".join(map(_plain, signoff.proof.split("\n")))
+    scenario = ""
+    if signoff.scenario:
+        scenario = f"scenario {_plain(signoff.scenario.slug)}"
+    if signoff.run_id:
+        return f"capture judged against {scenario}"
+    if scenario:
+        return f"visual, no capture, {scenario}"
+    return "visual, no capture"
+
+
+def _signoff_line(signoff: SignOff) -> str:
     line = f"- {signoff.created:%Y-%m-%d}: **{signoff.verdict}** on build {_plain(signoff.build.name)}"
-    line += f" by {_plain(signoff.author)} ({how})."
-    line += " An old build, from before the fix." if signoff.old_build else ""
-    line += " Stale: the scenario has changed since." if signoff.stale else ""
-    line += f" Passed against the run's verdict: {_plain(signoff.reason)}" if signoff.reason else ""
-    return line + (f" Note: {_plain(signoff.note)}" if signoff.note else "")
+    line += f" by {_plain(signoff.author)} ({_how_it_was_judged(signoff)})."
+    if signoff.old_build:
+        line += " An old build, from before the fix."
+    if signoff.stale:
+        line += " Stale: the scenario has changed since."
+    if signoff.reason:
+        line += f" Passed against the run's verdict: {_plain(signoff.reason)}"
+    if signoff.note:
+        line += f" Note: {_plain(signoff.note)}"
+    return line
 
 
 def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
@@ -73,7 +86,9 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
     signed = {bug.pk: bug for bug in bugs}
     by_bug: dict[int, list[SignOff]] = {}
     signoffs = SignOff.objects.filter(pending=False).select_related("build", "scenario").order_by("pk")
-    for signoff in signoffs.filter(bug__in=signed) if len(signed) < 900 else signoffs:
+    if len(signed) < _MOST_BUGS_ASKED_FOR:
+        signoffs = signoffs.filter(bug__in=signed)
+    for signoff in signoffs:
         if signoff.bug_id in signed:
             by_bug.setdefault(signoff.bug_id, []).append(signoff)
     blocks = {}
@@ -119,9 +134,11 @@ def _checks_for(result: Result, bug: Bug) -> list[CheckResult]:
 
 
 def _diff(run: Run | None, bug: Bug) -> str:
-    checks = _checks_for(run.result, bug) if run else []
+    if run is None:
+        return ""
+    checks = _checks_for(run.result, bug)
     crashes = [f"@@ {check.summary} @@" for check in checks if check.match == "health" and not check.passed]
-    differences = diff_text([row for check in checks for row in check.rows if row.counts][:20])
+    differences = diff_text([row for check in checks for row in check.rows if row.counts][:_MOST_DIFF_ROWS])
     return "\n".join(filter(None, [differences, *crashes]))
 
 
@@ -150,12 +167,14 @@ def _follows_on_its_build(seen: Sighting, signoff: SignOff) -> bool:
 def _last_words(bug: Bug, evidence: Evidence) -> list[Sighting]:
     """Of each scenario and variant, earliest build first."""
     seen = list(heapq.merge(evidence.named, evidence.main, key=lambda each: each.position))
-    linked = set(bug.scenarios.values_list("pk", flat=True)) if seen else set()
+    if not seen:
+        return []
+    linked = set(bug.scenarios.values_list("pk", flat=True))
     newest: dict[tuple[int, str], Sighting] = {}
     for each in seen:
         # A scenario that only met the bug's crash never speaks of it again, so any later word overrules it.
         if each.scenario in linked or each is seen[-1]:
-            newest.pop((each.scenario, each.variant), None)
+            newest.pop((each.scenario, each.variant), None)  # So that it moves to the end.
             newest[each.scenario, each.variant] = each
     return list(newest.values())
 
@@ -177,12 +196,13 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     failures = runs.filter(SHOWS_A_FAILURE, expect_fail=False).exclude(suite__pr__gt=0).order_by("created")
     position = Subquery(Build.objects.filter(pk=OuterRef("build")).values("position"))  # A join would read them all.
     failed = _earliest_first(failures.values_list("pk", position, "judged")[:_FIRST_FAILURES])
-    agreeing = None
+    agreeing = None  # A stored "before" that passes is better than none: it shows that the scenario proves nothing.
     for run in map(_whole_run, [*stored.values_list("pk", flat=True)[:2], *failed[:2]]):
         result = current_result(run, scenario)
         if result.shows_a_failure:
             return run, result
-        agreeing = agreeing or ((run, result) if run.expect_fail else None)
+        if agreeing is None and run.expect_fail:
+            agreeing = run, result
     return agreeing
 
 
@@ -201,11 +221,14 @@ def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
     if not states:
         keys += _passes_after(failing, bug)
     passes = Run.objects.filter(pk__in=keys, expect_fail=False, flaky=False, withdrawn=False)
-    rows = list(passes.order_by("-judged").values_list("pk", "build__position", "judged")) if keys else []
+    rows = list(passes.order_by("-judged").values_list("pk", "build__position", "judged"))
     if not rows:
         return None
-    later = _earliest_first(row for row in rows if row[1] > failing.build.position)
-    return _whole_run(later[0] if later else rows[0][0])
+    later = [(pk, position, judged) for pk, position, judged in rows if position > failing.build.position]
+    if later:
+        return _whole_run(_earliest_first(later)[0])
+    newest, _, _ = rows[0]
+    return _whole_run(newest)
 
 
 def _passes_after(failing: Run, bug: Bug) -> list[int]:
@@ -220,23 +243,42 @@ def proves_nothing(run: Run) -> bool:
     if run.expect_fail or run.verdict != Verdict.PASSED:
         return False
     before = before_of(run.scenario)
-    return before is not None and not before[1].shows_a_failure
+    if before is None:
+        return False
+    _, result = before
+    return not result.shows_a_failure
 
 
 def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:
     """The before and after of a bug with no quirk; None until there is a capture that shows it."""
-    if not (before := before_of(scenario)) or not (checks := _checks_for(before[1], bug)):
+    before = before_of(scenario)
+    if before is None:
         return None
-    run = before[0]
+    run, result = before
+    checks = _checks_for(result, bug)
+    if not checks:
+        return None
     pair = CapturedPair(run, [], [])
     for check in checks:
-        worker = ""
-        for side in pair[1:]:
-            side.append(f"(sim) {check.command}")
-        for row in (row for row in check.rows if row.state is not State.MISSING):
-            heading = [f"worker {row.worker}:"] if row.worker not in ("", worker) else []
-            worker, indent = row.worker, "  " if row.worker else ""
-            after = row.observed if row.state is State.AGREES else row.expected
-            for side, text in ((pair.before, row.observed), (pair.after, after)):
-                side += heading + [indent + line for line in text.split("\n") if text]
+        pair.before.extend(_lines_of(check, is_mended=False))
+        pair.after.extend(_lines_of(check, is_mended=True))
     return pair
+
+
+def _lines_of(check: CheckResult, *, is_mended: bool) -> list[str]:
+    """The command and its output: as it was captured, or with what was expected in place of each wrong line."""
+    lines = [f"(sim) {check.command}"]
+    worker = ""
+    for row in check.rows:
+        if row.state is State.MISSING:
+            continue
+        if row.worker and row.worker != worker:
+            lines.append(f"worker {row.worker}:")
+        worker = row.worker
+        text = row.observed
+        if is_mended and row.state is not State.AGREES:
+            text = row.expected
+        indent = "  " if worker else ""
+        if text:
+            lines += [indent + line for line in text.split("\n")]
+    return lines

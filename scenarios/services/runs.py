@@ -28,22 +28,27 @@ from scenarios.services.snapshots import load_document
 from scenarios.verification.judge import judge, judge_transcript, view_of
 from scenarios.verification.results import Result, Status
 
-_SMALL = 10_000
+# What can be read whole, and judged, while a page waits.
+_FEW_VALUES = 10_000
+_FEW_STORED_BYTES = 50_000
+_FEW_CHARACTERS = 200_000
 
 
 def _document(version: ScenarioVersion) -> Document:
     """A large one with only those workers that its checks speak of."""
-    if version.value_count < _SMALL:
+    if version.value_count < _FEW_VALUES:
         return load_document(version)
     document = load_document(version, workers=())
     checks = [*document.checks, *(Check(step.run, step.match) for step in document.steps if step.match)]
-    views = [(check, view) for check in checks if (view := view_of(check))]
-    targets = {
-        ALL if view.view is View.RESOURCE else view.target
-        for check, view in views
-        if check.match is Match.VALUES or view.view is View.TRACE
-    }
-    return load_document(version, None if ALL in targets else list(targets))
+    workers = set()
+    for check in checks:
+        command = view_of(check)
+        if command is None or (check.match is not Match.VALUES and command.view is not View.TRACE):
+            continue
+        if command.view is View.RESOURCE or command.target == ALL:
+            return load_document(version)
+        workers.add(command.target)
+    return load_document(version, list(workers))
 
 
 def record_run(
@@ -61,7 +66,10 @@ def record_run(
     Without `rules`, a paste is read by those of the project that last ran the scenario.
     """
     _refuse_if_archived(scenario)
-    build = read_build_name(build) if isinstance(build, str) else build.checked()
+    if isinstance(build, str):
+        build = read_build_name(build)
+    else:
+        build = build.checked()
     version = scenario.current_version()
     rules = rules or project_rules(scenario)
     result = _judged(_document(version), text, layout_of_paste(rules), source)
@@ -102,16 +110,18 @@ def store_run(
     actor: Actor,
     expect_fail: bool,
 ) -> tuple[Run, bool]:
-    provenance = Provenance(read_build_name(build)) if isinstance(build, str) else build
-    return store_runs(provenance, [Judged(version, result, text, layout)], actor, expect_fail=expect_fail).runs[0]
+    if isinstance(build, str):
+        build = Provenance(read_build_name(build))
+    return store_runs(build, [Judged(version, result, text, layout)], actor, expect_fail=expect_fail).runs[0]
 
 
 def result_by(version: ScenarioVersion, run: Run) -> Result | None:
     """What a version makes of a run's capture. None if that is too large to judge while a page waits."""
     if run.version_id == version.pk:
         return run.result
-    small = CaptureText.objects.alias(size=Length("data")).filter(pk=run.capture_id, size__lt=5 * _SMALL).first()
-    if small and version.value_count < _SMALL and len(small.text) < 20 * _SMALL:
+    captures = CaptureText.objects.alias(size=Length("data"))
+    small = captures.filter(pk=run.capture_id, size__lt=_FEW_STORED_BYTES).first()
+    if small and version.value_count < _FEW_VALUES and len(small.text) < _FEW_CHARACTERS:
         with suppress(InputError):
             return judge_capture(_document(version), small)
     return None
@@ -154,18 +164,29 @@ def approve_baseline(run: Run, check: Check, actor: Actor, *, shown: str | None 
         require_shown(shown, old, otherwise="someone has changed this check meanwhile; look at the scenario first")
         places = [place for place, step in enumerate(document.steps) if same_command(step.run) == check.command]
         if places and not old:
-            steps = list(document.steps)
-            steps[places[-1]] = replace(steps[places[-1]], expect=check.baseline, masks=check.masks, bug=check.bug)
-            return replace(document, steps=tuple(steps))
-        checks = [
-            replace(check, known_open=each.known_open) if same_command(each.command) == check.command else each
-            for each in document.checks
-        ]
-        replaced = any(each.command == check.command for each in checks)
-        return replace(document, checks=tuple(dict.fromkeys(checks if replaced else [*checks, check])))
+            return _with_expect(document, places[-1], check)
+        return _with_check(document, check)
 
     amend(run.scenario, change, actor, f"Approved a baseline for {check.command} from build {run.build.name}")
     return judge_again(run, actor)
+
+
+def _with_expect(document: Document, place: int, check: Check) -> Document:
+    steps = list(document.steps)
+    steps[place] = replace(steps[place], expect=check.baseline, masks=check.masks, bug=check.bug)
+    return replace(document, steps=tuple(steps))
+
+
+def _with_check(document: Document, check: Check) -> Document:
+    checks = []
+    for each in document.checks:
+        if same_command(each.command) == check.command:
+            checks.append(replace(check, known_open=each.known_open))
+        else:
+            checks.append(each)
+    if all(each.command != check.command for each in checks):
+        checks.append(check)
+    return replace(document, checks=tuple(dict.fromkeys(checks)))  # Two for one command have become alike.
 
 
 def save_captured_scenario(

@@ -58,7 +58,10 @@ def load_workers(
     """The workers of `rows`, in that order, with all their values or only those of `resources`."""
     names = dict(rows.values_list("pk", "name"))
     resource_names = dict(models.Resource.objects.filter(scenario=version.scenario_id).values_list("pk", "name"))
-    stored = WorkerValue.objects.filter(worker__in=list(names) if rows.query.is_sliced else rows.values("pk"))
+    if rows.query.is_sliced:
+        stored = WorkerValue.objects.filter(worker__in=list(names))
+    else:
+        stored = WorkerValue.objects.filter(worker__in=rows.values("pk"))  # They may be too many to list.
     if resources is not None:
         wanted = set(resources)
         stored = stored.filter(resource__in=[pk for pk, name in resource_names.items() if name in wanted])

@@ -2,10 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 from xml.etree import ElementTree
 
 from scenarios.text import printable
 from scenarios.verification.results import CheckResult, Crash, Presence, Result, Row, State, Verdict
+
+_Witness = TypeVar("_Witness")
 
 
 def _note_with_place(row: Row) -> str:
@@ -49,6 +52,15 @@ def _notes(result: Result) -> Iterator[str]:
 
 def _indented(text: str) -> list[str]:
     return [f"    {line}" for line in text.split("\n") if line]
+
+
+def by_crash(met: Iterable[tuple[Crash, _Witness]]) -> list[tuple[Crash, list[_Witness]]]:
+    """Each crash once, with all the runs or scenarios that met it."""
+    groups: dict[str, tuple[Crash, list[_Witness]]] = {}
+    for crash, witness in met:
+        _, witnesses = groups.setdefault(crash.identity, (crash, []))
+        witnesses.append(witness)
+    return list(groups.values())
 
 
 def crash_lines(crash: Crash, most_frames: int = 8) -> list[str]:

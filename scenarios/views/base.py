@@ -1,5 +1,6 @@
 """What views have in common."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -67,6 +68,6 @@ def paginate(request: HttpRequest, items: "Sequence[T] | QuerySet[Any, T]", size
 
 
 def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
-    safe_name = "".join(c if c.isalnum() or c in "-_.~" else "_" for c in name).lstrip(".")
+    safe_name = re.sub(r"[^\w.~-]", "_", name).lstrip(".")
     disposition = content_disposition_header(True, safe_name)
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})

@@ -61,9 +61,8 @@ class Command(base.Command):
         for link in conflicts:
             sides = f"the bug is {link.bug.status} but #{link.issue_id} is {link.issue.state}"
             self.say(f"{link.bug.public_id}: conflict: {sides}; settle it on the Gitea page")
-        self.say(
-            f"{len(lines)} {'to do' if dry_run else 'done'}, {len(report.failed)} failed, {len(conflicts)} in conflict."
-        )
+        progress = "to do" if dry_run else "done"
+        self.say(f"{len(lines)} {progress}, {len(report.failed)} failed, {len(conflicts)} in conflict.")
         if report.failed or (conflicts and not dry_run):
             self.fail("not everything is in step")
 

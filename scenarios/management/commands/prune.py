@@ -2,11 +2,10 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from django.template.defaultfilters import pluralize
-
 from scenarios.management import base
 from scenarios.management.plain.console import Console
 from scenarios.services.pruning.dropping import KEEP_DAYS, Dropped, Pruner
+from scenarios.text import counted
 
 
 class Command(base.Command):
@@ -27,7 +26,7 @@ class Command(base.Command):
                 advance()
 
         if not pruner.dropped.builds:
-            self.say(f"Nothing that is older than {_counted(options['keep_days'], 'day')} can be dropped.")
+            self.say(f"Nothing that is older than {counted(options['keep_days'], 'day')} can be dropped.")
         elif options["dry_run"]:
             self.say(f"Would drop {_summary(pruner.dropped)}.")
         else:
@@ -35,9 +34,5 @@ class Command(base.Command):
 
 
 def _summary(dropped: Dropped) -> str:
-    runs, imports = _counted(dropped.runs, "run"), _counted(dropped.imports, "import")
-    return f"{runs} and {imports} of test results, from {_counted(len(dropped.builds), 'build')}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
+    runs, imports = counted(dropped.runs, "run"), counted(dropped.imports, "import")
+    return f"{runs} and {imports} of test results, from {counted(len(dropped.builds), 'build')}"

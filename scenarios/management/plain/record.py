@@ -25,7 +25,7 @@ from scenarios.records.finding import title_of
 from scenarios.runner.project import Project, find_project
 from scenarios.runner.proposals import fits, loosened
 from scenarios.runner.stage import Stage
-from scenarios.text import quoted
+from scenarios.text import counted, quoted
 from scenarios.verification.judge import judge_transcript
 
 HELP = "Type commands into a real program, and write them with its output as a scenario."
@@ -54,7 +54,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         has_crashed = judge_transcript(document, transcript, launch.rules).crash is not None
         document = _steadied(document, stage, console, has_crashed=has_crashed)
     _write(path, document, "w")
-    console.say(f"Wrote {len(document.steps):,} step{'s' * (len(document.steps) != 1)} to ", (str(path), "bold"), ".")
+    console.say(f"Wrote {counted(len(document.steps), 'step')} to ", (str(path), "bold"), ".")
     console.say(f"Correct what this build got wrong, and then: {_run_command(options)}")
     return 0
 
@@ -76,8 +76,10 @@ def _blank(path: Path, bug: str | None, project: Project) -> Document:
         raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
     if bug is None:
         return Document(slug_from(path.stem))
-    title = title_of(read_name(bug), project.bugs) if project.bugs else ""
-    return Document(slug_from(path.stem), title, bugs=(read_name(bug),))
+    bug, title = read_name(bug), ""
+    if project.bugs:
+        title = title_of(bug, project.bugs)
+    return Document(slug_from(path.stem), title, bugs=(bug,))
 
 
 def _write(path: Path, document: Document, mode: str) -> None:
@@ -118,7 +120,9 @@ def _with_steps(document: Document, transcript: Transcript, rules: Rules, consol
         # What it printed from there on is no guide to a build that works. The step must only be survived.
         fatal = replace(steps[crash.step - 1].unjudged(), bug="".join(document.bugs))
         steps[crash.step - 1 :] = [fatal, *(step.unjudged() for step in steps[crash.step :])]
-    signatures = (crash.signature,) if crash.signature and document.bugs else ()
+    signatures: tuple[str, ...] = ()
+    if crash.signature and document.bugs:
+        signatures = (crash.signature,)
     return replace(document, steps=tuple(steps), crashes=signatures)
 
 

@@ -66,7 +66,9 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     project = find_project()
     launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     entries, slugs = _chosen(options, project)
-    build = "" if options["build"] is None else read_build_name(options["build"])
+    build = ""
+    if options["build"] is not None:
+        build = read_build_name(options["build"])
     keeping = None
     if options["store"] or options["server"] is not None or slugs:
         keeping = _open_keeping(options, console, launch.rules, project)
@@ -89,8 +91,11 @@ def main(options: Mapping[str, Any], console: Console) -> int:
             if options["update"]:
                 played = _update(played, finished, launch.rules, crashes, console)
             report.show(finished)
-            for done in keeping.add(played, finished) if keeping else [finished]:
-                report.add(done)
+            if keeping is None:
+                report.add(finished)
+            else:
+                for done in keeping.add(played, finished):
+                    report.add(done)
             advance()
 
     if keeping is None:

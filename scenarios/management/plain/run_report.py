@@ -12,7 +12,7 @@ from scenarios.errors import InputError
 from scenarios.formatters.comparison import listing
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.management.plain.console import Console, Piece
-from scenarios.verification.report import crash_lines, junit_document, junit_suite
+from scenarios.verification.report import by_crash, crash_lines, junit_document, junit_suite
 from scenarios.verification.results import CheckResult, Crash, Result, Row, Verdict
 
 _STYLES = {"passed": "green", "failed": "bold red", "not verified": "bold yellow", "known open": "cyan"}
@@ -35,8 +35,9 @@ class Finished:
 
     @property
     def word(self) -> str:
-        result = self.result
-        return "known open" if result.verdict is Verdict.PASSED and result.known_open else result.verdict.value
+        if self.result.verdict is Verdict.PASSED and self.result.known_open:
+            return "known open"
+        return self.result.verdict.value
 
 
 class _Address(NamedTuple):
@@ -57,7 +58,7 @@ class RunReport:
         self.succeeded = True
         self._started = time.monotonic()
         self._totals: Counter[str] = Counter()
-        self._crashes: dict[str, tuple[Crash, list[str]]] = {}
+        self._crashes: list[tuple[Crash, str]] = []
         self._json: list[str] = []
         self._suites: list[Element] = []
         self._addresses: list[_Address] = []
@@ -71,7 +72,7 @@ class RunReport:
         self.succeeded &= result.succeeds(self.expect_fail)
         self._totals[finished.word] += 1
         if result.crash:
-            self._crashes.setdefault(result.crash.identity, (result.crash, []))[1].append(finished.slug)
+            self._crashes.append((result.crash, finished.slug))
         if self.junit:
             self._suites.append(junit_suite(result, finished.slug, self.build, self.expect_fail))
         if self.as_json:
@@ -96,14 +97,9 @@ class RunReport:
 
     def _say(self, finished: Finished) -> None:
         result, say = finished.result, self.console.say
-        remarks = [f"{bug}: {verdict}" for bug, verdict in result.bugs.items() if finished.word != "passed"]
-        remarks += ["a crash test"] if result.crash_test else []
-        remarks += [f"updated step {listing(map(str, finished.updated))}"] if finished.updated else []
-        if self.expect_fail:
-            remarks.append("as expected" if result.shows_a_failure else "but it was expected to fail")
-        if any(check.known_open and check.passed for check in result.checks) and not result.known_open:
-            remarks.append("it has started to pass, so known_open can go")
-        remark = f"  ({'; '.join(remarks)})" if remarks else ""
+        remark = "; ".join(self._remarks_on(finished))
+        if remark:
+            remark = f"  ({remark})"
         say((f"{finished.word:<13}", _STYLES[finished.word]), (finished.slug, "bold"), (remark, "dim"))
 
         failed = [check for check in result.checks if check.verdict is Verdict.FAILED]
@@ -114,17 +110,45 @@ class RunReport:
         if not failed and result.verdict is not Verdict.PASSED:
             say(_INDENT + result.summary)
 
+    def _remarks_on(self, finished: Finished) -> list[str]:
+        result = finished.result
+        remarks = []
+        if finished.word != "passed":
+            remarks += [f"{bug}: {verdict}" for bug, verdict in result.bugs.items()]
+        if result.crash_test:
+            remarks.append("a crash test")
+        if finished.updated:
+            remarks.append(f"updated step {listing(map(str, finished.updated))}")
+        if self.expect_fail:
+            remarks.append("as expected" if result.shows_a_failure else "but it was expected to fail")
+        if any(check.known_open and check.passed for check in result.checks) and not result.known_open:
+            remarks.append("it has started to pass, so known_open can go")
+        return remarks
+
     def _say_failure(self, check: CheckResult) -> None:
         rows = [row for row in check.rows if row.counts]
-        self.console.say(_INDENT + (f"{check.label}: {check.summary}" if rows else check.summary))
+        if not rows:
+            self.console.say(_INDENT + check.summary)
+            return
+        self.console.say(f"{_INDENT}{check.label}: {check.summary}")
         for row in rows[:_MOST_ROWS]:
-            for sign, spans, colour in zip("-+", _sides(row), ("red", "green"), strict=True):
-                self._say_side(sign, spans, colour)
+            self._say_row(row)
         if check.differences > _MOST_ROWS and len(rows) > _MOST_ROWS:
             self.console.say((f"{_INDENT}  and {check.differences - _MOST_ROWS:,} more lines", "dim"))
 
+    def _say_row(self, row: Row) -> None:
+        if row.expected and row.observed:
+            expected, observed = mark_words(row.expected, row.observed)
+            self._say_side("-", expected, "red")
+            self._say_side("+", observed, "green")
+        elif row.expected:
+            self._say_side("-", [Span(row.expected)], "red")
+        elif row.observed:
+            self._say_side("+", [Span(row.observed)], "green")
+
     def _say_side(self, sign: str, spans: list[Span], colour: str) -> None:
-        lines: list[list[Piece]] = [[]] if spans else []
+        """A span may hold line breaks, and each line gets the sign."""
+        lines: list[list[Piece]] = [[]]
         for span in spans:
             style = f"reverse {colour}" if span.changed else colour
             first, *others = span.text.split("\n")
@@ -135,7 +159,7 @@ class RunReport:
 
     def _say_crashes(self) -> None:
         """Each once, however many scenarios met it."""
-        for crash, slugs in self._crashes.values():
+        for crash, slugs in by_crash(self._crashes):
             if crash.frames or len(slugs) > 1:
                 named = f" ({', '.join(crash.bugs)})" if crash.bugs else ""
                 self.console.say()
@@ -187,14 +211,10 @@ class RunReport:
     def _say_json(self, build_url: str) -> None:
         crashes = [
             {"kind": crash.kind, "signature": crash.signature, "bugs": crash.bugs, "scenarios": slugs}
-            for crash, slugs in self._crashes.values()
+            for crash, slugs in by_crash(self._crashes)
         ]
         build = {"build": self.build or None, "url": build_url or None}
         head = json.dumps({"passed": self.succeeded, **build, "crashes": crashes})
-        self.console.out.write(f'{head[:-1]}, "scenarios": [\n' + ",\n".join(self._json) + "\n]}\n")
-
-
-def _sides(row: Row) -> tuple[list[Span], list[Span]]:
-    if row.expected and row.observed:
-        return mark_words(row.expected, row.observed)
-    return [Span(row.expected)] if row.expected else [], [Span(row.observed)] if row.observed else []
+        # The scenarios are JSON already, so they are put in before the closing brace, one a line.
+        scenarios = ",\n".join(self._json)
+        self.console.out.write(head.removesuffix("}") + f', "scenarios": [\n{scenarios}\n]}}\n')

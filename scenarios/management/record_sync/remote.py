@@ -17,7 +17,7 @@ from scenarios.management.record_sync.witness import Witness
 from scenarios.models.bulk import BATCH, batches
 from scenarios.services import bug_export, bug_import
 from scenarios.services.bug_files import folder_key, way_to, write_text
-from scenarios.services.bug_import import Report, Source
+from scenarios.services.bug_import import Source, TransferReport
 from scenarios.services.bug_merge import Outcome
 
 MACHINE_VARIABLE = "XCEWEB_MACHINE"
@@ -38,12 +38,12 @@ class RemoteRecords:
         self._machine = _machine()
         self._report_writes()  # An earlier export may have been cut off.
 
-    def import_sources(self, sources: Sequence[Source], dry_run: bool, advance: Callable[[], object]) -> Report:
+    def import_sources(self, sources: Sequence[Source], dry_run: bool, advance: Callable[[], object]) -> TransferReport:
         names = defaultdict(list)
         for source in sources:
             names[source.origin.folder].append(source.origin.name)
         roots = [source.origin.root or source.origin.folder for source in sources]
-        report = Report()
+        report = TransferReport()
         with closing(Witness(roots, names)) as witness:
             step = ImportStep(machine=self._machine, files=[], names=names, dry_run=dry_run, import_id=uuid4().hex)
             for some in _parts(sources, dry_run):
@@ -54,11 +54,11 @@ class RemoteRecords:
             report.outcomes += _outcomes(self._take("import", step, witness))
         return report
 
-    def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> Report:
+    def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> TransferReport:
         """`progress` is told how many of how many batches are done."""
         is_new = bug_export.make_folder(folder)
         key = folder_key(folder)
-        report = Report(bug_export.RESULTS)
+        report = TransferReport(bug_export.RESULTS)
         step = ExportStep(machine=self._machine, folder=key, is_new=is_new)
         with closing(Witness([key], [key])) as witness:
             while True:
@@ -137,7 +137,7 @@ def _size_of(source: Source) -> int:
         return 0  # Reading it will say why.
 
 
-def _read(sources: Sequence[Source], report: Report, advance: Callable[[], object]) -> list[SentFile]:
+def _read(sources: Sequence[Source], report: TransferReport, advance: Callable[[], object]) -> list[SentFile]:
     files = []
     for source in sources:
         origin = source.origin

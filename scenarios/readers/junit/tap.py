@@ -20,7 +20,9 @@ def is_tap(cases: Sequence[Case], suite: str) -> bool:
 def tap_cases(cases: Sequence[Case], suite: str, out: str, err: str) -> list[Case]:
     """The program, and then its cases without their numbers, which change whenever a test is added."""
     project, dot, name = suite.partition(".")
-    project, name = meson_program(suite) or (project * bool(dot), name or suite)
+    if not dot:
+        project = ""
+    project, name = meson_program(suite) or (project, name or suite)
     points: dict[str, list[str]] = {}
     for point in _POINT.finditer(out):
         points.setdefault(point[1], []).append(point[0])

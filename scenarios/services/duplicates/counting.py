@@ -182,7 +182,8 @@ def _tell_originals(before: Links, after: Links, actor: Actor) -> None:
         text = ", ".join(public_ids[:_IDS_IN_AN_EVENT])
         if len(public_ids) > _IDS_IN_AN_EVENT:
             text += f" and {len(public_ids) - _IDS_IN_AN_EVENT:,} more"
-        events.append(timeline.event(Bug(pk=original), actor, kind + "s" * (len(public_ids) > 1), new=text))
+        word = f"{kind}s" if len(public_ids) > 1 else kind
+        events.append(timeline.event(Bug(pk=original), actor, word, new=text))
     timeline.write(events)
 
 

@@ -59,11 +59,11 @@ def _together(tests: dict[str, dict[CheckName, Seen]], scenarios: Results) -> Re
     """A variant in which nothing came to a verdict has not run."""
     for variant, checks in scenarios.items():
         tests.setdefault(variant, {}).update(checks)
-    return {
-        variant: checks
-        for variant, checks in tests.items()
-        if any(seen.word is not Word.SKIPPED for seen in checks.values())
-    }
+    results = {}
+    for variant, checks in tests.items():
+        if any(seen.word is not Word.SKIPPED for seen in checks.values()):
+            results[variant] = checks
+    return results
 
 
 def _with_history(facts: Facts, ancestry: EarlierBuilds, tests: Mapping[int, CheckName]) -> Facts:
@@ -76,7 +76,10 @@ def _with_history(facts: Facts, ancestry: EarlierBuilds, tests: Mapping[int, Che
                 passing.add(check)
             elif seen.word in FAILING:
                 failing.add(check)
-    guards = {check for bug in facts.bugs for guard in bug.guards for check in guard.checks}
+    guards: set[CheckName] = set()
+    for bug in facts.bugs:
+        for guard in bug.guards:
+            guards.update(guard.checks)
     facts = replace(facts, ran_earlier=_earlier(guards - passing, ancestry, tests, passing=False))
     unreleased = {check for check in failing if not has_verdict(check, facts.release or {})}
     return replace(facts, passed_earlier=_earlier(unreleased, ancestry, tests, passing=True))

@@ -60,16 +60,20 @@ def _failures(facts: Facts, guarded: Mapping[CheckName, Mapping[str, BugFacts]])
     by_key = {bug.key: bug for bug in facts.bugs}
     failed_on_release = _failing(facts.release or {})
     for check, failures in sorted(_failing(facts.results).items()):
-        # A crash names its bug in whichever scenario meets it.
-        named = {key for seen in failures.values() for key in seen.bugs if key in by_key}
-        concerned = [by_key[key] for key in sorted({*guarded.get(check, ()), *named})]
-        bugs = [bug for bug in concerned if any(seen.word_for(bug.key) in FAILING for seen in failures.values())]
+        concerned = set(guarded.get(check, ()))
+        for seen in failures.values():
+            concerned.update(key for key in seen.bugs if key in by_key)  # A crash names its bug in any scenario.
+        bugs = [by_key[key] for key in sorted(concerned) if _fails_bug(failures, key)]
         kind, note = _weigh(check, failures, bugs, facts)
         shown = max(failures.values(), key=lambda seen: (seen.has_crashed, seen.word is Word.FAILED))
         finding = Listed(kind, check.type, check.name, bugs, list(failures), note, shown.detail, shown.url)
         yield finding
         if facts.release is not None and failures.keys() - failed_on_release.get(check, {}).keys():
             yield finding._replace(kind=kinds.NEWLY_FAILING, note="")
+
+
+def _fails_bug(failures: _ByVariant, key: str) -> bool:
+    return any(seen.word_for(key) in FAILING for seen in failures.values())
 
 
 def _weigh(check: CheckName, failures: _ByVariant, bugs: Sequence[BugFacts], facts: Facts) -> tuple[ListKind, str]:

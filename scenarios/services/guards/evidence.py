@@ -56,8 +56,10 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
     """By bug, its scenarios and then its tests. An archived scenario guards nothing."""
     guards = _scenario_guards(bugs)
     tests = guarding_tests(bugs)
+    if not tests:
+        return guards
     if series is None:
-        series = main_series() if tests else {}
+        series = main_series()
     for bug, fitting in tests.items():
         guards[bug] += [_test_guard(name, bits_of(keys), series) for name, keys in fitting.items()]
     return guards
@@ -95,15 +97,16 @@ def _scenario_guards(bugs: Collection[int]) -> dict[int, list[Guard]]:
 
 def _mark_gone(guards: Sequence[Guard]) -> None:
     """A scenario is gone once the main line has had its file, and its latest commit does not."""
-    roster = latest_roster() if guards else None
+    if not guards:
+        return
+    roster = latest_roster()
     if roster is None:
         return
     for guard in guards:
         if guard.name.casefold() in roster:
             continue
-        if Run.objects.filter(
-            scenario=guard.scenario, suite__branch__in=main_names(), suite__shards__isnull=False
-        ).exists():
+        on_main = Run.objects.filter(scenario=guard.scenario, suite__branch__in=main_names())
+        if on_main.filter(suite__shards__isnull=False).exists():
             guard.states = {key: worst([state, State.GONE]) for key, state in guard.states.items()}
 
 

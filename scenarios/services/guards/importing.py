@@ -119,7 +119,8 @@ def _texts(by_key: dict[int, Case]) -> dict[int, str]:
     if sum(map(len, texts.values())) <= MAX_TEXTS:
         return texts
     share = MAX_TEXTS // len(texts)
-    return {key: text[:share] + "…" * (len(text) > share) for key, text in texts.items()}
+    cut = {key: f"{text[:share]}…" for key, text in texts.items() if len(text) > share}
+    return texts | cut
 
 
 def _shared(data: bytes) -> Packed:

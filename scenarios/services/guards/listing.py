@@ -25,7 +25,7 @@ class Way(NamedTuple):
     is_dirty: bool
 
 
-class Entry(NamedTuple):
+class FoundTest(NamedTuple):
     test: int
     way: Way
     state: State
@@ -57,20 +57,25 @@ class BuildTests:
     @cached_property
     def results(self) -> dict[Way, Results]:
         runs = read_runs(self._runs)
-        return {
-            Way(variant, is_dirty): results
-            for is_dirty in (False, True)
-            for variant, results in by_variant(run for run in runs if run.is_dirty == is_dirty).items()
-        }
+        by_way = {}
+        for is_dirty in (False, True):
+            alike = [run for run in runs if run.is_dirty == is_dirty]
+            for variant, results in by_variant(alike).items():
+                by_way[Way(variant, is_dirty)] = results
+        return by_way
 
     def totals(self) -> dict[str, int]:
         """The counts of all ways together."""
-        totals = sum((Counter(_counts(each)) for each in self.results.values()), Counter())
+        totals: Counter[str] = Counter()
+        for results in self.results.values():
+            totals.update(_counts(results))
         return {state.value: totals[state] for state in WORST_FIRST if totals[state]}
 
-    def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[Entry]:
+    def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[FoundTest]:
         """The worst first. A failure that another explains is found only by its name."""
-        wanted = self._named(text.strip().casefold()) if text.strip() else None
+        wanted = None
+        if text.strip():
+            wanted = self._named(text.strip().casefold())
         entries = []
         for way, results in self.results.items():
             explained = set(keys_in(results.explained))
@@ -78,25 +83,29 @@ class BuildTests:
                 if state not in (None, own_state) or (only_failures and own_state in (State.PASSED, State.SKIPPED)):
                     continue
                 keys = set(keys_in(bits))
-                keys = keys - explained if wanted is None else keys & wanted
-                entries += [Entry(key, way, own_state, key in explained) for key in keys]
+                if wanted is None:
+                    keys -= explained
+                else:
+                    keys &= wanted
+                entries += [FoundTest(key, way, own_state, key in explained) for key in keys]
         return sorted(entries, key=lambda entry: (WORST_FIRST.index(entry.state), entry.test, entry.way))
 
     def _named(self, part: str) -> set[int]:
         tests = UnitTest.objects.values_list("pk", "group", "name")
         return {key for key, group, name in tests.iterator() if part in f"{group}::{name}".casefold()}
 
-    def entries_of(self, test: int) -> list[Entry]:
+    def entries_of(self, test: int) -> list[FoundTest]:
         entries = []
         for way, results in self.results.items():
             if state := results.state_of(1 << test):
-                entries.append(Entry(test, way, state, bool(results.explained >> test & 1)))
+                entries.append(FoundTest(test, way, state, bool(results.explained >> test & 1)))
         return sorted(entries, key=lambda entry: WORST_FIRST.index(entry.state))
 
-    def rows(self, entries: Sequence[Entry]) -> list[Row]:
+    def rows(self, entries: Sequence[FoundTest]) -> list[Row]:
         tests = unit_tests_by_key({entry.test for entry in entries})
         guarded = bugs_guarded_by(set(tests))
-        texts = {way: self._texts(way) for way in {entry.way for entry in entries if entry.state is not State.PASSED}}
+        ways_with_texts = {entry.way for entry in entries if entry.state is not State.PASSED}
+        texts = {way: self._texts(way) for way in ways_with_texts}
         rows = []
         for test, way, state, is_explained in entries:
             text = "" if state is State.PASSED else texts[way].get(test, "")
@@ -137,9 +146,12 @@ def counts_by_build(builds: Sequence[Build], lane: Lane, variant: str) -> list[t
 
 def bugs_guarded_by(tests: set[int]) -> dict[int, list[Bug]]:
     """By test."""
+    if not tests:
+        return {}
     pairs = set()
-    for bug, guards in guarding_tests().items() if tests else ():
-        pairs |= {(test, bug) for fitting in guards.values() for test in tests.intersection(fitting)}
+    for bug, guards in guarding_tests().items():
+        for fitting in guards.values():
+            pairs |= {(test, bug) for test in tests.intersection(fitting)}
     bugs = Bug.objects.in_bulk({bug for _, bug in pairs})
     guarded: dict[int, list[Bug]] = {}
     for test, bug in sorted(pairs):

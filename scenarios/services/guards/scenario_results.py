@@ -102,10 +102,12 @@ def with_new_results(place: Place, variant: str, said: Collection[tuple[int, int
 
 def _past_their_before(place: Place, unproven: set[tuple[int, int]]) -> set[int]:
     """A "before" that is later than every pass so far becomes a proof with the next one."""
+    if not unproven:
+        return set()
     columns = ("bug", "run__scenario", "fingerprint")
     befores = Outcome.objects.filter(run__in=Run.objects.filter(expect_fail=True), verdict=Verdict.FAILED)
     earlier = befores.filter(run__build__places__line=MAIN, run__build__places__rank__lt=place.rank)
-    waiting = {row for row in earlier.values_list(*columns) if row[:2] in unproven} if unproven else set()
+    waiting = {row for row in earlier.values_list(*columns) if row[:2] in unproven}
     if not waiting:
         return set()
     here = Outcome.objects.filter(run__build=place.build_id).values_list(*columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
 from scenarios.models import Bug
@@ -68,7 +69,9 @@ def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
     """Its scenarios, and then its `tests` as the record spells and orders them."""
     series = main_series() if tests else {}
     guards = guards_of([bug.pk], series)[bug.pk]
-    builds = recent_builds() if any(guard.states for guard in guards) else []
+    builds = []
+    if any(guard.states for guard in guards):
+        builds = recent_builds()
     shown = _scenario_guards(bug, [guard for guard in guards if guard.scenario], builds)
     by_term = {guard.name: guard for guard in guards if not guard.scenario}
     for name in tests:
@@ -113,8 +116,7 @@ def _mark(build: str, step: Step | None, tests: int) -> Mark:
 
 def _from_the_first(marks: list[Mark]) -> list[Mark]:
     """Builds from before a guard's first result say nothing about it."""
-    first = next((at for at, mark in enumerate(marks) if mark.state), len(marks))
-    return marks[first:]
+    return list(dropwhile(lambda mark: not mark.state, marks))
 
 
 def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> list[ShownGuard]:
@@ -132,7 +134,8 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
         for variant, state in sorted(guard.states.items()):
             own = [marks.get((guard.scenario, variant, build.build), Mark(build.name)) for build in builds]
             urls = [mark.url for mark in own if mark.url]
-            strips.append(Strip(variant, state, _from_the_first(own), *urls[-1:]))
+            latest_url = urls[-1] if urls else ""
+            strips.append(Strip(variant, state, _from_the_first(own), latest_url))
         shown.append(ShownGuard(guard.name, True, guard.state, strips=strips, proof=proofs.get(guard.scenario)))
     return shown
 

@@ -7,7 +7,6 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
-from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from scenarios.errors import NotFoundError
@@ -16,6 +15,7 @@ from scenarios.models.bulk import batches
 from scenarios.models.inbox import InboxEntry, InboxItem
 from scenarios.models.quick import fetch, path_of
 from scenarios.services.actor import Via
+from scenarios.text import counted
 
 _READ_KEPT_FOR = timedelta(days=90)
 _WAYS: dict[str, str] = {Via.IMPORT: "by import", Via.GITEA: "in Gitea", Via.AUTOMATIC: "automatically"}
@@ -49,7 +49,7 @@ class EntryView:
     @property
     def headline(self) -> str:
         """For an entry that no one bug's title can stand for."""
-        bugs = f"{self.bug_count:,} bug{pluralize(self.bug_count)}"
+        bugs = counted(self.bug_count, "bug")
         if len(self.counts) == 1:
             [reason] = self.counts
             return f"{bugs} {reason.label}"

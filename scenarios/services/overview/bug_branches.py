@@ -69,13 +69,19 @@ class BugEvidence:
 
 def evidence_for(bug: Bug, *, has_scenarios: bool = True) -> BugEvidence:
     """Most bugs have no evidence at all, and for them this is two small queries."""
-    latest = latest_outcomes(bug) if has_scenarios else []
-    signoffs = list(SignOff.objects.filter(bug=bug).values_list("pending", flat=True))
-    is_regressed = bug.verification == Bug.Verification.REGRESSED
-    has_setback = is_regressed or (signoffs and Setback.objects.filter(bug=bug).exists())
-    setback = setback_of(bug) if has_setback else None
+    latest = []
+    if has_scenarios:
+        latest = latest_outcomes(bug)
+    are_pending = list(SignOff.objects.filter(bug=bug).values_list("pending", flat=True))
+    has_signoffs = bool(are_pending)
+    pending = []
+    if any(are_pending):
+        pending = _pending(bug)
+    setback = None
+    if bug.verification == Bug.Verification.REGRESSED or (has_signoffs and Setback.objects.filter(bug=bug).exists()):
+        setback = setback_of(bug)
     branches = _branches(bug, {scenario.pk for scenario, _ in latest}, setback)
-    return BugEvidence(latest, branches, setback, _pending(bug) if any(signoffs) else [], bool(signoffs))
+    return BugEvidence(latest, branches, setback, pending, has_signoffs)
 
 
 def _pending(bug: Bug) -> list[tuple[str, str]]:
@@ -95,7 +101,9 @@ def _branches(bug: Bug, linked: set[int], setback: Setback | None) -> list[OnBra
         groups.setdefault((state.line, state.variant), []).append(state)
 
     lanes = {line: lane_of_line(line) for line in {line for line, _ in groups}}
-    came_back_in = setback.run_id if setback and not setback.mended_id else None
+    came_back_in = None
+    if setback and not setback.mended_id:
+        came_back_in = setback.run_id
     branches = []
     for line, variant in sorted(groups, key=lambda key: (key[0] != MAIN, key)):
         # A scenario that only met the bug's crash never speaks of it again, so the bug's own go before it.
@@ -114,7 +122,10 @@ def _branches(bug: Bug, linked: set[int], setback: Setback | None) -> list[OnBra
 
 def _deciding(states: list[BranchState]) -> BranchState:
     """Of several scenarios, earliest first: the first of those that fail, or else the last to have passed."""
-    return next((state for state in states if state.verdict == Verdict.FAILED), states[-1])
+    for state in states:
+        if state.verdict == Verdict.FAILED:
+            return state
+    return states[-1]
 
 
 def recent_outcomes(bug: Bug, scenario: Scenario) -> list[RecentOutcome]:
@@ -133,6 +144,7 @@ def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
 def _latest(outcomes: list[RecentOutcome]) -> int | None:
     if not outcomes:
         return None
+    # Old builds, and then runs that are not the main line's, speak only if there is nothing else.
     outcomes = [each for each in outcomes if not each.expect_fail] or outcomes
     outcomes = [each for each in outcomes if can_count_on(MAIN, each.branch, each.pr, each.is_dirty)] or outcomes
     latest = max(outcomes, key=lambda each: (each.position, each.judged))

@@ -17,6 +17,7 @@ from scenarios.services.overview.marks import (
     run_addresses,
 )
 from scenarios.services.overview.regressing import regressing_runs
+from scenarios.verification.report import by_crash
 from scenarios.verification.results import Crash, Verdict
 
 # In the order in which they are shown.
@@ -71,26 +72,29 @@ class BuildReport:
     @property
     def crashes(self) -> list[tuple[Crash, list[Run]]]:
         """Each once, with the runs that met it."""
-        crashes: dict[str, tuple[Crash, list[Run]]] = {}
-        for run in [*(run for run, word in self.findings if word != OUTDATED), *self.flaky]:
-            if crash := run.result.crash:
-                crashes.setdefault(crash.identity, (crash, []))[1].append(run)
-        return list(crashes.values())
+        runs = [run for run, word in self.findings if word != OUTDATED] + self.flaky
+        return by_crash((run.result.crash, run) for run in runs if run.result.crash)
 
 
 def report_of(build: Build) -> BuildReport:
     marks = read_marks(build.runs.all())
-    entries = entries_of(marks, lambda mark: (mark.suite, mark.scenario), () if build.commit else [build.pk])
+    named = []
+    if not build.commit:
+        named.append(build.pk)
+    entries = entries_of(marks, lambda mark: (mark.suite, mark.scenario), named)
     unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
     flaky = [mark.pk for mark in marks if mark.flaky]
     whole = Run.objects.select_related("scenario", "version", "judgement", "suite")
     runs = whole.in_bulk([*(entry.mark.pk for entry in unusual), *flaky])
     regressing = regressing_runs([entry.mark.pk for entry in unusual if entry.has_failed])
     unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.mark.pk].scenario.slug, entry.mark.pk))
+    findings = []
+    for mark, word in unusual:
+        findings.append((runs[mark.pk], REGRESSED if mark.pk in regressing else word))
     withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal")
     return BuildReport(
         _parts(build, list(entries.values())),
-        [(runs[mark.pk], REGRESSED if mark.pk in regressing else word) for mark, word in unusual],
+        findings,
         sorted((runs[pk] for pk in flaky), key=lambda run: (run.scenario.slug, run.pk)),
         list(withdrawn.order_by("pk")),
     )

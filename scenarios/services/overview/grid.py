@@ -28,6 +28,7 @@ BEGAN = "began to fail"
 
 # A build's key, and its segment.
 Slot = tuple[int, int]
+# By the keys of a scenario and a build.
 Entries = dict[tuple[int, int], StandingMark]
 
 
@@ -68,7 +69,9 @@ class Grid:
     def __init__(self, lane: Lane, variant: str, window: Sequence[Slot], offset: int) -> None:
         self.lane, self.variant, self.window = lane, variant, list(window)
         end = offset + len(self.window)
-        self._older = list(lane.builds(variant)[end : end + LOOK_BACK + 1]) if self.window else []
+        self._older: list[Slot] = []
+        if self.window:
+            self._older = list(lane.builds(variant)[end : end + LOOK_BACK + 1])  # One more tells if there are more.
         self._builds = Build.objects.in_bulk([build for build, _ in self.window])
         self._dirty: set[int] = set()
         self._entries = self._read(self.window)
@@ -152,7 +155,9 @@ class Grid:
                 note = "before the fix"
             elif mark.suite in self._dirty:
                 note = "changed files"
-            return Square(address_of(mark.pk), REGRESSED if mark.pk in regressing else entry.word, note)
+            if mark.pk in regressing:
+                return Square(address_of(mark.pk), REGRESSED, note)
+            return Square(address_of(mark.pk), entry.word, note)
 
         rows = []
         for scenario in scenarios:
@@ -160,7 +165,8 @@ class Grid:
             entries = [self._entries.get((scenario.pk, build)) for build, _ in self.window]
             squares = [square(entry, trend) if entry else None for entry in entries]
             may_be_older = trend.has_always_failed and len(self._older) > LOOK_BACK
-            rows.append(Row(scenario.slug, squares, names[trend.since] if trend.since else "", may_be_older))
+            failing_since = names[trend.since] if trend.since else ""
+            rows.append(Row(scenario.slug, squares, failing_since, may_be_older))
         return rows
 
     def _regressing(self, runs: list[int]) -> set[int]:
@@ -173,7 +179,7 @@ class Grid:
             return {scenario: Trend() for scenario in scenarios}
         trends = {scenario: _trend(scenario, self.window, self._entries) for scenario in scenarios}
         unexplained = [scenario for scenario, trend in trends.items() if trend.starts_failing and not trend.onset]
-        if unexplained and self._older:
+        if unexplained and self._older:  # They failed before the window began, so look further back.
             older = self._older[:LOOK_BACK]
             entries = self._entries | self._read(older, unexplained)
             trends |= {scenario: _trend(scenario, [*self.window, *older], entries) for scenario in unexplained}

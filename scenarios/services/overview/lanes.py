@@ -58,13 +58,17 @@ class Lane:
             return "No commit"
         if self.kind is Kind.ALL:
             return "All builds"
-        return f"Pull request #{self.pr}" if self.pr else self.branch
+        if self.pr:
+            return f"Pull request #{self.pr}"
+        return self.branch
 
     @property
     def query(self) -> dict[str, str]:
         if self.kind in (Kind.NAMED, Kind.ALL):
             return {"show": self.kind.name.lower()}
-        return {"pr": str(self.pr)} if self.pr else {"branch": self.branch}
+        if self.pr:
+            return {"pr": str(self.pr)}
+        return {"branch": self.branch}
 
     @property
     def url(self) -> str:
@@ -78,7 +82,9 @@ class Lane:
             return suite is None or can_count_on(self.line, suite.branch, suite.pr, suite.is_dirty)
         if suite is None or suite.is_dirty:
             return False
-        return suite.pr == self.pr and (bool(self.pr) or suite.branch == self.branch)
+        if self.pr:
+            return suite.pr == self.pr
+        return suite.pr == 0 and suite.branch == self.branch
 
     def builds(self, variant: str = "") -> "QuerySet[Any, tuple[int, int]]":
         """Each build's key and segment, newest first. With a `variant`, only those that were run as that."""
@@ -92,7 +98,9 @@ class Lane:
         if self.kind is Kind.NAMED:
             builds = builds.filter(commit="")
         elif self.kind is not Kind.ALL:
-            suites = Suite.objects.filter(pr=self.pr) if self.pr else Suite.objects.filter(branch=self.branch, pr=0)
+            suites = Suite.objects.filter(pr=self.pr)
+            if not self.pr:
+                suites = suites.filter(branch=self.branch)
             time = Subquery(Commit.objects.filter(sha=OuterRef("commit")).values("time"))
             builds = builds.filter(pk__in=suites.filter(is_dirty=False).values("build"))
             builds = builds.order_by(Coalesce(time, 0).desc(), "-position")

@@ -62,14 +62,24 @@ def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Colle
     groups: dict[Key, list[Mark]] = {}
     for mark in marks:
         groups.setdefault(key(mark), []).append(mark)
-    return {each: _entry(group, outdated if group[0].build in named else ()) for each, group in groups.items()}
+    entries = {}
+    for each, group in groups.items():
+        if group[0].build in named:
+            entries[each] = _entry(group, outdated)
+        else:
+            entries[each] = _entry(group, outdated=())
+    return entries
 
 
 def _entry(marks: list[Mark], outdated: Collection[int]) -> StandingMark:
-    current = [mark for mark in marks if mark.version not in outdated] if outdated else marks
+    current = marks
+    if outdated:
+        current = [mark for mark in marks if mark.version not in outdated]
     if not current:
         return StandingMark(standing_run(marks), OUTDATED)
-    mark = current[0] if len(current) == 1 else standing_run(current)
+    mark = current[0]
+    if len(current) > 1:  # Seldom so, and a page has thousands of these.
+        mark = standing_run(current)
     if mark.flaky:
         return StandingMark(mark, FLAKY)
     if mark.known_open and mark.verdict == Verdict.PASSED:

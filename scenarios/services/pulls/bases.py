@@ -13,18 +13,22 @@ from scenarios.services.history.graph import History, can_count_on, line_for, na
 
 def line_to_compare_with(report: SuiteReport) -> str:
     """A pull request's base, or the suite's own branch. For any that is not tracked, the main line."""
-    return line_for(report.pr_base if report.pr else report.suite.branch) or MAIN
+    branch = report.pr_base if report.pr else report.suite.branch
+    return line_for(branch) or MAIN
 
 
 def find_base(report: SuiteReport, history: History) -> None:
     """Set its `branch`, `is_own`, `fork` and `base`. It is not saved."""
     line = line_to_compare_with(report)
-    if report.pr and report.pr_base and line_for(report.pr_base) is None and _find_on_untracked(report, history):
+    has_untracked_base = report.pr and report.pr_base and line_for(report.pr_base) is None
+    if has_untracked_base and _find_on_untracked(report, history):
         return
     report.branch = name_of(line)
     report.is_own = _is_own(report, history)
     report.fork = fork_of(report, history)
-    report.base = _nearest_on_line(report, line, history) if report.fork else None
+    report.base = None
+    if report.fork:
+        report.base = _nearest_on_line(report, line, history)
 
 
 def fork_of(report: SuiteReport, history: History) -> str:
@@ -34,7 +38,9 @@ def fork_of(report: SuiteReport, history: History) -> str:
     """
     line = history.line(line_to_compare_with(report))
     commit = report.suite.build.commit
-    tips = history.parents.get(commit, ()) if _is_own(report, history) else [commit]
+    tips = [commit]
+    if _is_own(report, history):
+        tips = list(history.parents.get(commit, ()))
     met = ancestors(history.parents, tips, stop_at=line.own) & line.own
     return max(met, key=lambda each: line.spots[each], default="")
 

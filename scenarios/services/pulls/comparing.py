@@ -13,6 +13,8 @@ from scenarios.models.runs import Build, Run, Suite
 from scenarios.models.shared_details import Judgement
 from scenarios.services.currency import standing_run
 from scenarios.services.pulls.edits import expect_the_same
+from scenarios.text import counted
+from scenarios.verification.report import by_crash
 from scenarios.verification.results import CheckResult, Crash, Verdict
 
 State = Literal["failure", "pending", "warning", "success"]
@@ -68,7 +70,9 @@ class Comparison:
             return "failure"
         if not self.is_complete:
             return "pending"
-        return "warning" if self.flaky else "success"
+        if self.flaky:
+            return "warning"
+        return "success"
 
     @property
     def groups(self) -> list[tuple[str, list[ComparedScenario]]]:
@@ -101,8 +105,7 @@ class Comparison:
         ]
         parts = [", ".join(f"{count:,} {word}" for count, word in counts if count) or "No results"]
         if self.missing_shards:
-            count = len(self.missing_shards)
-            parts.append(f"waiting for {count} more shard{'s' * (count != 1)}")
+            parts.append(f"waiting for {counted(len(self.missing_shards), 'more shard')}")
         if not self.has_roster:
             parts.append("waiting for the rest of the suite")
         if not self.base:
@@ -130,7 +133,9 @@ def compare(suite: Suite) -> Comparison | None:
         return None
     quiet, others = _split_scenarios(report)
     runs = _standing_runs(report.suite, others)
-    base_runs = _standing_runs(report.base, others) if report.base else {}
+    base_runs = {}
+    if report.base:
+        base_runs = _standing_runs(report.base, others)
     _load_results(runs, base_runs)
     present = runs.keys() | quiet
     comparison = Comparison(report, passed=len(quiet), total=len(present))
@@ -228,8 +233,9 @@ def _is_worse(run: Run, before: Run) -> bool:
 def _what_failed(run: Run) -> str:
     if run.result.crash:
         return run.result.crash.summary
-    for check in failed_checks(run):
-        return f"{check.label}: {check.summary}"
+    failed = failed_checks(run)
+    if failed:
+        return f"{failed[0].label}: {failed[0].summary}"
     return f"{run.verdict}: {run.result.summary}".removesuffix(": ")
 
 
@@ -249,10 +255,9 @@ def _find_missing(comparison: Comparison, present: set[str]) -> None:
         arrived.setdefault(count, set()).add(number)
     comparison.has_roster = bool(arrived)
     # A suite may be sent again, split another way. Either way will do.
-    lacking = [
-        [f"{number} of {count}" for number in range(1, count + 1) if number not in numbers]
-        for count, numbers in sorted(arrived.items())
-    ]
+    lacking = []
+    for count, numbers in sorted(arrived.items()):
+        lacking.append([f"{number} of {count}" for number in range(1, count + 1) if number not in numbers])
     comparison.missing_shards = min(lacking, key=len, default=[])
 
 
@@ -273,10 +278,8 @@ def _find_edits(comparison: Comparison, runs: dict[str, Run], base_runs: dict[st
 
 
 def _crashes(entries: Sequence[ComparedScenario]) -> list[tuple[Crash, list[ComparedScenario]]]:
-    """Each once, with the scenarios that met it."""
-    crashes: dict[str, tuple[Crash, list[ComparedScenario]]] = {}
+    met = []
     for entry in entries:
         if entry.run and entry.run.verdict != Verdict.PASSED and entry.run.result.crash:
-            crash = entry.run.result.crash
-            crashes.setdefault(crash.identity, (crash, []))[1].append(entry)
-    return list(crashes.values())
+            met.append((entry.run.result.crash, entry))
+    return by_crash(met)

@@ -15,6 +15,7 @@ from scenarios.services.history.graph import current_history
 from scenarios.services.history.places import learn_commits
 from scenarios.services.pulls.bases import line_to_compare_with
 from scenarios.services.pulls.reports import note_commits
+from scenarios.text import counted
 
 # Each brings up to 50 commits.
 MOST_REQUESTS = 10
@@ -45,4 +46,4 @@ def fill_gaps(client: Client, report: SuiteReport) -> str:
     with transaction.atomic():
         learn_commits(learnt, Actor("Gitea", Via.GITEA))
         note_commits()
-    return f"read {len(learnt):,} commit{'s' * (len(learnt) != 1)} of its history"
+    return f"read {counted(len(learnt), 'commit')} of its history"

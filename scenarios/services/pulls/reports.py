@@ -64,7 +64,9 @@ def join_pull_request(report: SuiteReport, number: int, base: str) -> None:
 
 def _with_better_bases(history: History, arrived: Suite | None) -> list[SuiteReport]:
     """Search again for the recent reports whose merge base has moved, or for which the new suite may be the base."""
-    ranks = dict(Place.objects.filter(build=arrived.build_id).values_list("line", "rank")) if arrived else {}
+    ranks = {}
+    if arrived:
+        ranks = dict(Place.objects.filter(build=arrived.build_id).values_list("line", "rank"))
 
     def may_have_one(report: SuiteReport) -> bool:
         line = line_to_compare_with(report)

@@ -87,7 +87,9 @@ def send_comment(client: Client, report: SuiteReport) -> str:
     """Whichever suite cued it, the comment is about the pull request's latest commit."""
     of_pull = _speaking().filter(pr=report.pr)
     commits = list(dict.fromkeys(of_pull.order_by("pk").values_list("suite__build__commit", flat=True)))
-    issue = client.issue(report.pr) if commits else None
+    if not commits:
+        return ""
+    issue = client.issue(report.pr)
     if issue is None or not issue.is_pull_request:
         return ""
     commit = _latest_commit(client, report.pr, commits)

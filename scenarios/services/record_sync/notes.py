@@ -48,8 +48,10 @@ def note_edits(known: Known, place: Place | None, base: Values, theirs: Values, 
 def _is_on_main_line(known: Known, note: FileNote, place: Place) -> bool:
     checkout = place.checkout
     main = checkout.main_line(settings.MAIN_BRANCH)
+    if not main:
+        return False
     paths = {note.path, *(file.path for file in known.files.values())}
-    for tip in checkout.tips_of(main) if main else ():
+    for tip in checkout.tips_of(main):
         for path in paths & checkout.files(tip).keys():
             blob = checkout.files(tip)[path]
             if not note.field and any(checkout.is_blob(file.text.encode(), blob) for file in known.files.values()):

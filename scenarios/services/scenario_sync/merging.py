@@ -15,7 +15,7 @@ from scenarios.services.forms.merging import merge_items, merge_text
 from scenarios.text import quoted
 
 T = TypeVar("T")
-Entry = TypeVar("Entry", bound=Step | Check)
+StepOrCheck = TypeVar("StepOrCheck", bound=Step | Check)
 
 _SETS = ("bugs", "crashes", "masks", "ignore", "contains", "lacks")
 _KEYS_IN_THE_FILE = {"exit_code": "exit"}
@@ -155,11 +155,13 @@ class _Merger:
     def _worker(self, name: str, base: Worker, file: Worker, stored: Worker) -> Worker:
         return Worker(base.name, self._named(f"{name}'s ", base.values, file.values, stored.values))
 
-    def _entries(self, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]) -> tuple[Entry, ...]:
+    def _entries(
+        self, base: Sequence[StepOrCheck], file: Sequence[StepOrCheck], stored: Sequence[StepOrCheck]
+    ) -> tuple[StepOrCheck, ...]:
         """Whole entries are lined up first, since one command may be typed many times."""
         if _type_the_same(base, file, stored):
             return tuple(self._by_place("", base, file, stored))
-        merged: list[Entry] = []
+        merged: list[StepOrCheck] = []
         # Its annotations allow only text, though it takes whatever can be hashed.
         groups: Any = Merge3(base, file, stored).merge_groups()  # type: ignore[type-var]
         for kind, *sides in groups:
@@ -169,7 +171,9 @@ class _Merger:
                 merged += sides[0]
         return tuple(merged)
 
-    def _by_command(self, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]) -> Sequence[Entry]:
+    def _by_command(
+        self, base: Sequence[StepOrCheck], file: Sequence[StepOrCheck], stored: Sequence[StepOrCheck]
+    ) -> Sequence[StepOrCheck]:
         """For a stretch in which both sides changed something, though perhaps only neighbours."""
         if not base and not set(map(_label, file)) & set(map(_label, stored)):
             return [*file, *stored]
@@ -199,8 +203,8 @@ class _Merger:
         return merged
 
     def _by_place(
-        self, name: str, base: Sequence[Entry], file: Sequence[Entry], stored: Sequence[Entry]
-    ) -> Sequence[Entry]:
+        self, name: str, base: Sequence[StepOrCheck], file: Sequence[StepOrCheck], stored: Sequence[StepOrCheck]
+    ) -> Sequence[StepOrCheck]:
         if _type_the_same(base, file, stored):
             return [self._record(_label(sides[0]), *sides) for sides in zip(base, file, stored, strict=True)]
         return self._whole(name, tuple(base), tuple(file), tuple(stored))
@@ -210,7 +214,7 @@ def _files_by_name(document: Document) -> dict[str, Attachment]:
     return {each.name: each for each in document.files}
 
 
-def _by_label(entries: Sequence[Entry]) -> dict[str, Entry]:
+def _by_label(entries: Sequence[StepOrCheck]) -> dict[str, StepOrCheck]:
     return {_label(entry): entry for entry in entries}
 
 

@@ -74,7 +74,9 @@ def _pieces(text: str) -> list[str]:
 def _settle(request: Request) -> str:
     form, actor = request.POST, actor_of(request)
     pk, pick = form.get("conflict", ""), form.get("pick")
-    conflict = BugConflict.objects.filter(pk=int(pk)).first() if pk.isdecimal() and len(pk) < 18 else None
+    conflict = None
+    if pk.isdecimal() and len(pk) < 18:  # A longer number may not fit the column.
+        conflict = BugConflict.objects.filter(pk=int(pk)).first()
     if conflict is None:
         raise StaleError("this was settled meanwhile, or the file has changed again")
     old_id = conflict.bug.public_id

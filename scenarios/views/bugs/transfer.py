@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from scenarios.records.markdown import BOM
 from scenarios.services import bug_export
 from scenarios.services.actor import Via
-from scenarios.services.bug_import import Report, import_sources, uploaded
+from scenarios.services.bug_import import TransferReport, import_sources, uploaded
 from scenarios.services.bugs import get_bug
 from scenarios.text import read_stream
 from scenarios.views.access import editor_view, reader_view
@@ -49,7 +49,7 @@ def upload(request: Request) -> HttpResponse:
     return render_page(request, "bugs/import.html", context, partial="report", status=409 if is_outdated else 200)
 
 
-def _import(request: Request, dry_run: bool) -> Report:
+def _import(request: Request, dry_run: bool) -> TransferReport:
     sources = []
     for file in request.FILES.getlist("files"):
         file.seek(0)

@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
@@ -16,7 +15,7 @@ from scenarios.services.gate import retiring, waivers
 from scenarios.services.gate.answer import gate_of
 from scenarios.services.gate.facts import CheckName
 from scenarios.services.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven, stamp_facts
-from scenarios.text import storable
+from scenarios.text import counted, storable
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_form
 from scenarios.views.gate.page import asked_gate
@@ -119,7 +118,7 @@ def proven(request: Request, pk: int) -> HttpResponse:
         except UserError as error:
             form.add_error(None, error.sentence)
         else:
-            messages.success(request, f"Signed off {count:,} bug{pluralize(count)} as verified on {build}.")
+            messages.success(request, f"Signed off {counted(count, 'bug')} as verified on {build}.")
             return redirect(_gate_address(request, pk))
     found = proven_bugs(gate_of(build))
     return _form_page(request, "gate/proven.html", form, build, page=paginate(request, found), ready=stamp_facts(found))

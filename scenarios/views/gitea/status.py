@@ -21,6 +21,7 @@ from scenarios.services.gitea_poll import require_same_repository
 from scenarios.services.gitea_sync import POLL_SECONDS
 from scenarios.services.gitea_tracker import count_failures
 from scenarios.services.issues import links_back, posting
+from scenarios.text import counted
 from scenarios.views.access import admin_view, editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
@@ -113,7 +114,7 @@ def older_links(request: Request) -> HttpResponse:
     require_config()
     if request.method == "POST":
         count = len(links_back.queue_lacking(shown=request.POST.get("shown")))
-        messages.success(request, f"Queued {count:,} comment{'s' * (count != 1)}.")
+        messages.success(request, f"Queued {counted(count, 'comment')}.")
         return redirect("gitea")
     posts = links_back.lacking()
     context = {"page": paginate(request, posts), "facts": links_back.facts_of(posts)}
@@ -125,8 +126,10 @@ def older_links(request: Request) -> HttpResponse:
 def sync_now(request: Request) -> HttpResponse:
     gitea_tracker.sync_soon()
     tab = _OTHER_TABS.get(request.POST.get("tab", ""))
-    # The Sync tab follows the pass by itself.
-    messages.success(request, "The sync is queued." + " Reload this page in a moment to see what it found." * bool(tab))
+    if tab:
+        messages.success(request, "The sync is queued. Reload this page in a moment to see what it found.")
+    else:
+        messages.success(request, "The sync is queued.")  # The Sync tab follows the pass by itself.
     return redirect(reverse(tab or "gitea", query=QueryDict(request.POST.get("query", ""))))
 
 

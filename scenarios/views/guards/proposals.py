@@ -5,7 +5,6 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
 from scenarios.errors import StaleError
@@ -15,6 +14,7 @@ from scenarios.services.bugs import get_bug
 from scenarios.services.forms.shown import require_shown
 from scenarios.services.guards.proposals import add_tests, all_proposals, proposals_for, sure_names
 from scenarios.services.guards.strips import shown_guards
+from scenarios.text import counted
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, paginate, render_page
 
@@ -28,7 +28,7 @@ def guards_panel(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any
 
 def _say_added(request: Request, count: int) -> None:
     if count:
-        messages.success(request, f"Added {count:,} guard{pluralize(count)}.")
+        messages.success(request, f"Added {counted(count, 'guard')}.")
     else:
         messages.info(request, "No guard was added: none was chosen that is not there already.")
 

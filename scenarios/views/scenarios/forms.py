@@ -151,5 +151,7 @@ class CheckForm(forms.Form):
 
     def check(self) -> Check:
         data = self.cleaned_data
-        baseline = (data["baseline"] or None) if "baseline" in self.changed_data else self.initial.get("baseline")
+        baseline = self.initial.get("baseline")  # An empty box cannot tell an empty baseline from none.
+        if "baseline" in self.changed_data:
+            baseline = data["baseline"] or None
         return Check(**{**data, "match": Match(data["match"]), "units": Units(data["units"]), "baseline": baseline})

@@ -27,8 +27,13 @@ class ShownRow(NamedTuple):
 def _shown(row: Row) -> ShownRow:
     if row.expected and row.observed:
         return ShownRow(row.note, *mark_words(row.expected.strip("\n"), row.observed))
-    expected, observed = ([Span(text, True)] if text else [] for text in (row.expected, row.observed))
-    return ShownRow(row.note, expected, observed)
+    return ShownRow(row.note, _wholly_changed(row.expected), _wholly_changed(row.observed))
+
+
+def _wholly_changed(text: str) -> list[Span]:
+    if not text:
+        return []
+    return [Span(text, changed=True)]
 
 
 @reader_view
