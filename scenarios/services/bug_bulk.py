@@ -68,7 +68,7 @@ def _known_word(name: str, word: str) -> str:
 
 
 def _with_tags(values: Values, tags: list[str], add: bool) -> list[str]:
-    had = values.get("tags", [])
+    had: list[str] = values.get("tags", [])
     if add:
         return had + _without(tags, had)
     return _without(had, tags)

@@ -25,7 +25,8 @@ from scenarios.templatetags.site import markdown
 
 register = template.Library()
 
-_columns_of = attrgetter(*(field.attname for field in Bug._meta.concrete_fields))
+_COLUMNS = [field.attname for field in Bug._meta.concrete_fields]
+_columns_of = attrgetter(*_COLUMNS)
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TICKED = re.compile("`([^`]+)(?:`|(?<=…)$)")
@@ -117,7 +118,8 @@ def _draw_row(columns: tuple[Any, ...], **context: object) -> SafeString:
 
     A row is remembered by everything that its template is given, so it cannot go stale.
     """
-    return render_to_string("bugs/_row.html", {"bug": Bug(*columns), **context})
+    bug = Bug(**dict(zip(_COLUMNS, columns, strict=True)))
+    return render_to_string("bugs/_row.html", {"bug": bug, **context})
 
 
 @register.filter

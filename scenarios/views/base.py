@@ -47,7 +47,7 @@ def render_page(
     return response
 
 
-def form_data(request: HttpRequest) -> "tuple[QueryDict | None, MultiValueDict[str, UploadedFile[Any]] | None]":
+def form_data(request: HttpRequest) -> "tuple[QueryDict | None, MultiValueDict[str, UploadedFile] | None]":
     """A form's first two arguments. They bind it only if the request is a POST."""
     if request.method == "POST":
         return request.POST, request.FILES

@@ -85,9 +85,10 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
     result, printed = None, []
     if run:
         result = result_by(viewing.version, run)
-        printed = shown_steps(result)[: len(document.steps)]
         if run not in runs:
             runs.insert(0, run)
+    if result:  # There is none if the capture is too large to judge while the page waits.
+        printed = shown_steps(result)[: len(document.steps)]
     numbered = [(number, *pair) for number, pair in enumerate(zip_longest(document.steps, printed), 1)]
     failures = [each.step.number for each in printed if each.is_open][:_FAILURES_LINKED]
     context = {
