@@ -33,13 +33,19 @@ def test_the_readme_lists_every_page():
     assert [path.name for path in PAGES if f"(docs/{path.name})" not in PAGES[ROOT / "README.md"]] == ["README.md"]
 
 
+def anchors_of(page):
+    """A heading's anchor is in lower case, without punctuation."""
+    headings = re.findall(r"^#+ (.*)", page, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", PAGES[path]):
         linked = (path.parent / target).resolve() if target else path
         assert linked.exists(), target
         if anchor:
-            assert anchor in [each.lower().replace(" ", "-") for each in re.findall(r"^#+ (.*)", PAGES[linked], re.M)]
+            assert anchor in anchors_of(PAGES[linked]), f"{target}#{anchor}"
 
 
 def test_the_sample_output_is_what_is_printed(cli, bundled):
