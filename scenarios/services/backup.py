@@ -29,6 +29,7 @@ from pydantic import BaseModel
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.models.bulk import insert_rows
+from scenarios.models.quick import fields_of
 from scenarios.services.backup_drafts import draft_in
 from scenarios.services.bug_index import rebuild_index
 from scenarios.services.schema import all_or_nothing, explaining_rights, require_utf8
@@ -83,7 +84,7 @@ def _snapshot() -> Iterator[None]:
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> _Table:
-    fields = model._meta.local_concrete_fields
+    fields = fields_of(model)
     table = _Table(columns=[field.column for field in fields], rows=0)
     encode = json.JSONEncoder(default=_jsonable, ensure_ascii=False).encode
     with io.TextIOWrapper(archive.open(f"{name}.jsonl", "w", force_zip64=True), "utf-8") as stream:
@@ -151,7 +152,7 @@ def _refuse_unless_empty() -> None:
 
 
 def _load_table(archive: zipfile.ZipFile, name: str, table: _Table, model: type[Model]) -> None:
-    by_column = {field.column: field for field in model._meta.local_concrete_fields}
+    by_column = {field.column: field for field in fields_of(model)}
     fields = [by_column[column] for column in table.columns]
 
     def prepared(line: bytes) -> list[Any]:

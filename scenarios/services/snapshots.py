@@ -12,6 +12,7 @@ from scenarios.errors import NotFoundError
 from scenarios.formatters.commands import ALL, Command, View
 from scenarios.formatters.stages import Stages
 from scenarios.models import Scenario, ScenarioVersion, WorkerValue
+from scenarios.models.bulk import BATCH
 from scenarios.services.stored_steps import with_script
 from scenarios.text import quoted, storable, suggest
 
@@ -58,10 +59,10 @@ def load_workers(
     """The workers of `rows`, in that order, with all their values or only those of `resources`."""
     names = dict(rows.values_list("pk", "name"))
     resource_names = dict(models.Resource.objects.filter(scenario=version.scenario_id).values_list("pk", "name"))
-    if rows.query.is_sliced:
+    if len(names) <= BATCH:
         stored = WorkerValue.objects.filter(worker__in=list(names))
     else:
-        stored = WorkerValue.objects.filter(worker__in=rows.values("pk"))  # They may be too many to list.
+        stored = WorkerValue.objects.filter(worker__in=rows.values("pk"))  # They are too many to list.
     if resources is not None:
         wanted = set(resources)
         stored = stored.filter(resource__in=[pk for pk, name in resource_names.items() if name in wanted])

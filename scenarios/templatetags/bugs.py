@@ -14,6 +14,7 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
 from scenarios.models.bugs import Bug
+from scenarios.models.quick import fields_of
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
@@ -25,7 +26,7 @@ from scenarios.templatetags.site import markdown
 
 register = template.Library()
 
-_COLUMNS = [field.attname for field in Bug._meta.concrete_fields]
+_COLUMNS = [field.attname for field in fields_of(Bug)]
 _columns_of = attrgetter(*_COLUMNS)
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
