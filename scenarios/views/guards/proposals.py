@@ -22,7 +22,9 @@ from scenarios.views.base import Request, actor_of, paginate, render_page
 def guards_panel(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]:
     """What a bug's page shows. It costs no query for a bug that has no guard and names no test."""
     tests = values.get("tests", [])
-    guards = shown_guards(bug, tests) if tests or has_scenarios else []
+    guards = []
+    if tests or has_scenarios:
+        guards = shown_guards(bug, tests)
     return {"guards": guards, "proposals": proposals_for(bug, values)}
 
 

@@ -184,6 +184,14 @@ def test_a_long_scenario_comes_in_pages_and_each_change_leads_back_to_its_step(s
     assert edited.url == f"{TAB}?page=3#step-120"
 
 
+def test_the_steps_are_shown_without_outputs_if_their_run_is_too_large_to_judge_anew(press, editor):
+    long_output = ["queued behind another job"] * 10_000
+    judged(echoed(("submit 1", *long_output), ("kill 1",), ("info job 1",)), "b2", "sample")
+    press("Add", commands="reset")
+    page = editor.get(TAB)
+    assert (page.text.count('step-card"'), "queued behind" in page.text) == (4, False)
+
+
 def test_a_reader_sees_the_steps_but_cannot_change_them(client_as):
     reader = client_as("reader")
     page = reader.get(TAB).text
