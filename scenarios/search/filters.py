@@ -99,10 +99,18 @@ def _watcher(value: str) -> Q:
 
 
 def _moment(value: str) -> datetime:
-    if found := re.fullmatch(r"([0-9]{1,4})([dw])", value.lower()):
-        return timezone.now() - timedelta(days=int(found[1]) * (7 if found[2] == "w" else 1))
-    padded = value + "-01-01"[len(value) - 4 :] if re.fullmatch(r"\d{4}(-\d\d)?", value) else value
-    if moment := read_date(padded):
+    """An age in days or weeks, or a date. A year or a month stands for its first day."""
+    age = re.fullmatch(r"([0-9]{1,4})([dw])", value.lower())
+    if age:
+        days_each = 7 if age[2] == "w" else 1
+        return timezone.now() - timedelta(days=int(age[1]) * days_each)
+    date = value
+    if re.fullmatch(r"\d{4}", value):
+        date += "-01-01"
+    elif re.fullmatch(r"\d{4}-\d\d", value):
+        date += "-01"
+    moment = read_date(date)
+    if moment:
         return moment
     raise InputError(f"{quoted(value)} is not a date; write one like 2026-09-24, 2026-09, 30d or 2w")
 

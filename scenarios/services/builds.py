@@ -40,6 +40,7 @@ def find_build(name: str, *, by_commit: bool = True) -> Build | None:
     """By its name, a tag or other alias, or the start of its commit's id if no other commit starts so."""
     found = Build.objects.filter(name=name).first() or Build.objects.filter(aliases__name=name).first()
     if found is None and by_commit and re.fullmatch(r"[0-9a-fA-F]{7,64}", name):
+        # "g" sorts after every hex digit, so this range holds the ids that start so.
         alike = list(Build.objects.filter(commit__gte=name.lower(), commit__lt=name.lower() + "g")[:2])
         return alike[0] if len(alike) == 1 else None
     return found
@@ -59,9 +60,9 @@ def build_named(name: str, *, is_old: bool = False, by_commit: bool = True) -> B
     """
     name = read_build_name(name)
     known = find_build(name, by_commit=by_commit)
-    build, created = Build.objects.select_for_update(no_key=True).get_or_create(
-        name=known.name if known else name, defaults={"position": 0}
-    )
+    if known:
+        name = known.name
+    build, created = Build.objects.select_for_update(no_key=True).get_or_create(name=name, defaults={"position": 0})
     if created and not (is_old and build.name == UNRECORDED):
         # Its key is unique even among builds that arrive at once, and moves only ever exchange positions.
         last = Build.objects.aggregate(last=Max("position"))["last"]
@@ -77,7 +78,10 @@ def move_build(build: Build, before: Build | None, actor: Actor) -> None:
     positions = [each.position for each in builds]
     if build != before:
         moved = builds.pop(builds.index(build))
-        builds.insert(builds.index(before) if before else len(builds), moved)
+        if before:
+            builds.insert(builds.index(before), moved)
+        else:
+            builds.append(moved)
     changed = []
     for each, position in zip(builds, positions, strict=True):
         if each.position != position:

@@ -112,10 +112,19 @@ def _append(
     is_from_a_branch = run and run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, run.suite.is_dirty)
     if run and current != judged_by and not is_from_a_branch:
         raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
-    fields: dict[str, object] = {"scenario": scenario, "run": run, "build": build, "old_build": old_build}
-    fields |= {"verdict": statement.verdict, "fingerprint": judged_by or current}
-    fields["stale"] = fields["fingerprint"] != current
-    fields |= {"note": statement.note.strip(), "reason": statement.reason.strip(), "author": actor.name}
+    fingerprint = judged_by or current
+    fields: dict[str, object] = {
+        "scenario": scenario,
+        "run": run,
+        "build": build,
+        "old_build": old_build,
+        "verdict": statement.verdict,
+        "fingerprint": fingerprint,
+        "stale": fingerprint != current,
+        "note": statement.note.strip(),
+        "reason": statement.reason.strip(),
+        "author": actor.name,
+    }
     last = bug.signoffs.order_by("pk").last()
     if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):
         return last  # The form was sent twice.
@@ -123,7 +132,10 @@ def _append(
     for screenshot in screenshots:
         screenshot.signoff = signoff
         screenshot.save()
-    log_event(bug, actor, "signed off", new=f"{statement.verdict} on {build.name}{'' if run else ' (visual)'}")
+    told = f"{statement.verdict} on {build.name}"
+    if run is None:
+        told += " (visual)"
+    log_event(bug, actor, "signed off", new=told)
     before = bug.verification
     refresh_bugs([bug], None)
     # The line above tells of any other change of verification. This one is news to those who watch the bug.

@@ -68,7 +68,9 @@ def signoffs_of(bug: Bug) -> list[SignOff]:
 def evidence_of(bug: Bug, sightings: Sequence[Sighting] | None = None, history: History | None = None) -> Evidence:
     """It reads the bug's whole history. Pages go by what `refresh_bugs` has kept of it."""
     history, signoffs = history or current_history(), signoffs_of(bug)
-    sightings = _still_expected(bug, sightings_of(bug) if sightings is None else sightings, signoffs)
+    if sightings is None:
+        sightings = sightings_of(bug)
+    sightings = _still_expected(bug, sightings, signoffs)
     named, main = on_named_builds(sightings), on_line(sightings, history, MAIN)
     return Evidence(standing_of(signoffs, named, main, history), named, main)
 
@@ -80,7 +82,8 @@ def _still_expected(bug: Bug, sightings: Sequence[Sighting], signoffs: Sequence[
     """
     expected = {(seen.scenario, seen.fingerprint) for seen in sightings if seen.is_current}
     expected |= {(each.scenario_id, each.fingerprint) for each in signoffs if each.scenario_id and not each.stale}
-    if (last := ruling(signoffs)) and last.scenario_id:
+    last = ruling(signoffs)
+    if last and last.scenario_id:
         expected.add((last.scenario_id, last.fingerprint))
 
     def stands(seen: Sighting) -> bool:
@@ -111,8 +114,12 @@ def regression(bug: Bug, signoff: SignOff) -> Observation | None:
     """The first failure on a build later than a sign-off's."""
     evidence = evidence_of(bug)
     effect = effect_of(signoff, evidence.main, current_history())
-    failures = (seen for seen in (*evidence.main, *evidence.named) if seen.has_failed)
-    return next((_observation(seen) for seen in failures if effect and effect.is_before(seen)), None)
+    if effect is None:
+        return None
+    for seen in (*evidence.main, *evidence.named):
+        if seen.has_failed and effect.is_before(seen):
+            return _observation(seen)
+    return None
 
 
 def setback_of(bug: Bug) -> Setback | None:
@@ -126,7 +133,9 @@ def setback_of(bug: Bug) -> Setback | None:
 def regression_start(bug: Bug) -> Regression | None:
     """The first build to fail after the bug was last verified, whatever has been signed off as failed since."""
     setback = setback_of(bug)
-    return Regression(setback.build, setback.run) if setback and setback.build else None
+    if setback is None or setback.build is None:
+        return None
+    return Regression(setback.build, setback.run)
 
 
 @as_one_entry()

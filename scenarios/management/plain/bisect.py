@@ -56,7 +56,8 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         entry = stored_entries(keeper, [name])[0]
     else:
         # Read once, with its files, so that every commit meets the same scenario.
-        entry = SuiteScenario(SuiteScenario(read_scenario_file(Path(name)), Path(name)).loaded())
+        on_disk = SuiteScenario(read_scenario_file(Path(name)), Path(name))
+        entry = SuiteScenario(on_disk.loaded())
 
     try:
         good, bad = _ends(top, options["good"], options["bad"])
@@ -82,7 +83,7 @@ def _project(options: Mapping[str, Any]) -> Project:
         project = replace(project, folder=Path.cwd(), command=options["exec"])
     if not project.command:
         raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
-    split_words(project.command)
+    split_words(project.command)  # Only so that it refuses a command that cannot be split.
     if options["prompt"] is not None:
         project = replace(project, rules=replace(project.rules, prompt=read_prompt(options["prompt"])))
     if options["timeout"] is not None:

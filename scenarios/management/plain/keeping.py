@@ -51,7 +51,10 @@ def bring_bugs(
 
 def unsent_commits(keeper: Database | Server, provenance: Provenance) -> dict[str, CommitFacts]:
     commits = provenance.commits
-    return lacking(commits, keeper.holdings(landmarks(list(commits)))) if commits else {}
+    if not commits:
+        return {}
+    held = keeper.holdings(landmarks(list(commits)))
+    return lacking(commits, held)
 
 
 def send_commits(keeper: Database | Server, empty: Part, newest_first: list[tuple[str, CommitFacts]]) -> None:
@@ -108,8 +111,9 @@ class Keeping:
     def finish(self, entries: Sequence[SuiteScenario], shard: int, shards: int) -> list[Finished]:
         """`entries` are those of all shards. Returns the runs that `add` has not."""
         self.console.out.flush()  # The verdicts must not wait for a server that is away.
-        share = Share([entry.document.slug for entry in entries], shard, shards)
-        return self._send_waiting(None if self.expect_fail else share)
+        if self.expect_fail:
+            return self._send_waiting(None)  # Runs that were meant to fail are no part of the commit's suite.
+        return self._send_waiting(Share([entry.document.slug for entry in entries], shard, shards))
 
     def _send_waiting(self, share: Share | None) -> list[Finished]:
         waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
@@ -172,7 +176,12 @@ class Keeping:
         for note in dict.fromkeys(self._notes):
             self.console.warn(note)
         for reason, count in self._not_kept.items():
-            what = {0: "The suite was", 1: "1 run was"}.get(count, f"{count:,} runs were")
+            if count == 0:
+                what = "The suite was"
+            elif count == 1:
+                what = "1 run was"
+            else:
+                what = f"{count:,} runs were"
             self.console.warn(f"{what} not kept: {reason}")
 
 
@@ -186,4 +195,5 @@ def _to_send(played: Played) -> SentRun:
         source = path.read_bytes().decode()
     except (OSError, UnicodeDecodeError):
         return run
-    return run._replace(path=Path(os.path.relpath(path, top_of(path.parent) or Path.cwd())).as_posix(), source=source)
+    top = top_of(path.parent) or Path.cwd()
+    return run._replace(path=Path(os.path.relpath(path, top)).as_posix(), source=source)

@@ -138,7 +138,8 @@ class WorkerEditor(Editor[WorkerForm]):
 
     def save(self, form: WorkerForm | None, agreed: str, actor: Actor) -> None:
         workers = form.workers() if form else []
-        editing.save_workers(self.version, self.name, workers, actor, agreed=agreed if self.can_ask else None)
+        answer = agreed if self.can_ask else None
+        editing.save_workers(self.version, self.name, workers, actor, agreed=answer)
 
 
 class PoolEditor(Editor[ValuesForm]):
@@ -179,7 +180,8 @@ class DefinitionEditor(Editor[DefinitionForm]):
         return {"command": Command.about(View.RESOURCE, definition.name), "lines": list(lines), "effects": effects}
 
     def save(self, form: DefinitionForm | None, agreed: str, actor: Actor) -> None:
-        editing.save_definition(self.version, self.name, form.definition() if form else None, agreed, actor)
+        definition = form.definition() if form else None
+        editing.save_definition(self.version, self.name, definition, agreed, actor)
 
 
 class CheckEditor(Editor[CheckForm]):
