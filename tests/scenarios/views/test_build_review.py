@@ -14,7 +14,7 @@ from tests.support.reviews import CRASH, file_of, send_files
 
 
 def keys_on(page):
-    return re.findall(r'name="a" value="(\w+)"', page.text)
+    return re.findall(r'name="a"\s+value="(\w+)"', page.text)
 
 
 def test_accepting_a_group_gives_a_patch_that_git_takes_and_stores_nothing(editor, tmp_path):
