@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from scenarios.models.guards import UnitTest
 from scenarios.models.quick import path_of
 from scenarios.models.runs import Build
+from scenarios.readers.failure_lines import telling_line
 from scenarios.services.gate.ancestry import EarlierBuilds
 from scenarios.services.gate.facts import PASSED, SKIPPED, TEST, CheckName, Seen, Word
 from scenarios.services.guards.results import counting_runs, texts_of, unpack_states
@@ -30,8 +31,8 @@ def seen_tests(
     counting = ~results.explained | guards
     for word, tests in ((Word.FLAKY, results.flaky), (Word.FAILED, results.failed | results.errors)):
         for key in keys_in(tests & counting):
-            first_line = texts.get(key, "").strip().partition("\n")[0]
-            seen[checks[key]] = Seen(word, detail=first_line[:_LONGEST_DETAIL], url=f"{address}{key}/")
+            line = telling_line(texts.get(key, ""))
+            seen[checks[key]] = Seen(word, detail=line[:_LONGEST_DETAIL], url=f"{address}{key}/")
     return seen
 
 

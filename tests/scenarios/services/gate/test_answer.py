@@ -37,6 +37,14 @@ def test_a_fixed_bugs_test_blocks_while_it_fails_errs_or_is_flaky(commits):
     assert (blocker.note, blocker.detail) == ("it both passed and failed", "test_kill said no")
 
 
+def test_a_failed_test_is_listed_with_its_complaint(commits):
+    [failed] = cases(test_kill="failed")
+    failed.text = "time 1\ntests.c:57: 2 slots are taken"
+    import_cases(commits.origin("a"), [failed], CI)
+    [blocker] = gate_of(build_of("a")).blockers
+    assert blocker.detail == "tests.c:57: 2 slots are taken"
+
+
 def test_a_fixed_bugs_scenario_blocks_until_its_failure_is_withdrawn(commits):
     guarded_bug()
     commits.play("a", PASS)
