@@ -1,5 +1,10 @@
 """The errors that users are shown. Pages, the API and commands each turn them into their own kind of answer."""
 
+import re
+
+# No word of ours has a digit or an underscore.
+_NAME = re.compile(r"\S*[\d_]")
+
 
 class UserError(Exception):
     """Something a person can mend. Its message says what, and nothing was changed."""
@@ -8,9 +13,9 @@ class UserError(Exception):
 
     @property
     def sentence(self) -> str:
-        """For a page: with a capital, unless it starts with a file's name."""
+        """For a page: with a capital, unless it starts with a name such as a file's, `bug-7` or `v2.4`."""
         text = str(self)
-        if self.source:
+        if self.source or _NAME.match(text):
             return text
         return text[:1].upper() + text[1:]
 

@@ -208,7 +208,7 @@ def _lock_unchanged(seen: ScenarioVersion) -> None:
     lock(seen.scenario)
     current = seen.scenario.current_version()
     if current != seen:
-        raise StaleError(f"{current.author} has saved version {current.number} meanwhile; look at it, then try again")
+        raise StaleError(f"meanwhile {current.author} has saved version {current.number}; look at it, then try again")
 
 
 def _replace_whole(seen: ScenarioVersion, document: Document, actor: Actor, note: str) -> None:

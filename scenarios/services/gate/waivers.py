@@ -26,14 +26,14 @@ def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
     build, reason = gate.build, checked_reason(reason)
     finding = next((each for each in gate.findings if each.kind.blocks and each.id == blocker), None)
     if finding is None:
-        raise StaleError(f"{build} has no blocker {quoted(blocker)} now; look at its gate again")
+        raise StaleError(f"build {build} has no blocker {quoted(blocker)} now; look at its gate again")
     if finding.kind is PRUNED:
         raise RefusedError("nobody can tell what the pruned results said, so this cannot be waived")
     said = {"subject": f"{finding.kind.noun}: {finding.subject}", "reason": reason, "author": actor.name}
     with transaction.atomic():
         waiver, _ = Waiver.objects.get_or_create(build=build, blocker=blocker, withdrawn_by="", defaults=said)
         if (waiver.author, waiver.reason) != (actor.name, reason):
-            raise StaleError(f"{waiver.author} has waived this already: {waiver.reason}")
+            raise StaleError(f"it is waived already, by {waiver.author}: {waiver.reason}")
         announce(build)
     return waiver
 

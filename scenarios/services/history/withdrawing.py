@@ -21,7 +21,7 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
     if run.signoffs.exists():
         raise RefusedError("this run is a sign-off's evidence, so it cannot be withdrawn; add another sign-off")
     if run.withdrawn:
-        raise RefusedError(f"{run.withdrawal.author} has withdrawn this run already")
+        raise RefusedError(f"this run is withdrawn already, by {run.withdrawal.author}")
     Withdrawal.objects.create(run=run, reason=reason.strip(), author=actor.name)
     _mark(run, True, actor)
 

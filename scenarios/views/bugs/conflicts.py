@@ -6,7 +6,6 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.text import capfirst
 
 from scenarios.errors import InputError, StaleError, UserError
 from scenarios.formatters.diff import diff_rows, fold
@@ -28,7 +27,7 @@ def conflicts(request: Request) -> HttpResponse:
         try:
             messages.success(request, _settle(request))
         except UserError as error:
-            messages.error(request, capfirst(str(error)))
+            messages.error(request, error.sentence)
         return redirect(request.get_full_path())
     found = BugConflict.objects.select_related("bug__record").order_by("bug__sort_key", "pk")
     if key := ids.key_of(request.GET.get("bug", "")):

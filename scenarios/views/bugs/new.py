@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.utils.text import capfirst
 
 from scenarios.errors import InputError, UserError
 from scenarios.models import Scenario
@@ -67,7 +66,7 @@ def new_bug(request: Request) -> HttpResponse:
                 **{name: given[name] for name in ("severity", "component", "assignee", "tags", "files")},
             )
         except UserError as error:
-            form.add_error(None, capfirst(str(error)))
+            form.add_error(None, error.sentence)
         else:
             return redirect(bug)
     return render_form(request, "bugs/new.html", _context(form))

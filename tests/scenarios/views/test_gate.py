@@ -110,6 +110,23 @@ def test_a_form_left_open_waives_no_failure_that_has_spread_and_keeps_the_reason
     assert not Waiver.objects.exists()
 
 
+def test_the_second_to_waive_a_blocker_is_told_who_did_and_led_back(blocked, editor):
+    first, second = (Form(follow(editor.get(page_of(blocked)), "Waive"), "Waive it") for _ in range(2))
+    first.send({"reason": "Old kernel"})
+    page = second.send({"reason": "Rare"}).text
+    assert "It is waived already, by editor: Old kernel" in page
+    assert ("Waive it" in page, "Back to the gate" in page) == (False, True)
+
+
+def test_the_second_to_sign_off_what_is_proven_is_offered_no_button(commits, editor):
+    address = f"{page_of(commits.test('next', test_kill='passed'))}proven/"
+    first, second = (Form(editor.get(address), "Sign off 1 bug as verified") for _ in range(2))
+    first.send()
+    page = second.send().text
+    assert ("nothing is left for you to sign off" in page, "as verified" in page) == (True, False)
+    assert SignOff.objects.count() == 1
+
+
 def test_an_editor_replaces_a_guard_that_was_renamed(commits, editor):
     build = commits.test("renamed", test_cancel="passed")
     form = Form(follow(editor.get(page_of(build)), "Retire or replace"), "Retire it")

@@ -212,7 +212,7 @@ def test_a_waiver_needs_a_reason_and_a_blocker_that_nobody_else_has_waived(commi
     with pytest.raises(StaleError, match="no blocker"):
         waive(gate, "0" * 12, "Why not", EDITOR)
     assert waive(gate, blocker, "Known", EDITOR) == waive(gate, blocker, "Known", EDITOR)
-    with pytest.raises(StaleError, match="editor has waived this already: Known"):
+    with pytest.raises(StaleError, match="waived already, by editor: Known"):
         waive(gate, blocker, "Mine", Actor("qa", Via.PAGE))
 
 
