@@ -5,17 +5,34 @@ from django.db.models import Prefetch, QuerySet
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Build, Run, Screenshot, SignOff
 from scenarios.services.evidence import regressing_run
-from scenarios.services.overview.bug_branches import evidence_for
+from scenarios.services.overview.bug_branches import BugEvidence, evidence_for
 from scenarios.services.standing import signoffs_of
+from scenarios.verification.results import Verdict
 
 
 def evidence_panel(bug: Bug, has_scenarios: bool) -> dict[str, object]:
     """For `verification/_bug_panel.html`."""
     evidence = evidence_for(bug, has_scenarios=has_scenarios)
-    context: dict[str, object] = {"evidence": evidence}
+    context: dict[str, object] = {"evidence": evidence, "sign_off_url": _sign_off_url(bug, evidence)}
     if evidence.has_signoffs:
         context |= signoff_list(bug.signoffs.all())
     return context
+
+
+def _sign_off_url(bug: Bug, evidence: BugEvidence) -> str:
+    """Where to sign off, if all its scenarios pass and that is the next thing to do."""
+    if bug.verification == Bug.Verification.VERIFIED or (evidence.setback and evidence.setback.mended):
+        return ""
+    runs = []
+    for _, outcome in evidence.latest:
+        if outcome is None or outcome.verdict != Verdict.PASSED or outcome.run.expect_fail or outcome.run.flaky:
+            return ""
+        runs.append(outcome.run)
+    if not runs:
+        return ""
+    if len(runs) == 1:
+        return f"{runs[0].get_absolute_url()}#sign-off"
+    return "#verification"  # The evidence panel offers the choice.
 
 
 def signoff_list(signoffs: QuerySet[SignOff], name_bugs: bool = False) -> dict[str, object]:

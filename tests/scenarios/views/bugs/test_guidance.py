@@ -8,7 +8,9 @@ from django.utils.html import strip_tags
 from scenarios.models.bugs import Bug
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bugs import edit_bug, get_bug
+from tests.support.history import FAIL, PASS
 from tests.support.records import link_scenario
+from tests.support.releases import Commits, guarded_bug
 
 pytest_plugins = ["tests.support.records"]
 
@@ -91,6 +93,19 @@ def test_the_header_offers_to_verify_a_build_once_there_is_a_scenario(bug, clien
     assert target() == ["/scenarios/pager/verify/"]
     link_scenario("slots", bug)
     assert target() == ["#verification"]
+
+
+def test_the_header_offers_an_editor_the_sign_off_while_the_fix_passes_unverified(editor, client):
+    def targets(reader):
+        return re.findall(r'href="([^"]*)"><svg(?:(?!<a ).)*Sign off the fix', reader.get("/bugs/bug-7/").text)
+
+    commits, bug = Commits(), guarded_bug()
+    commits.play("broken", FAIL)
+    assert targets(editor) == []
+    run = commits.play("mended", PASS)
+    assert (targets(editor), targets(client)) == ([f"/runs/{run.pk}/#sign-off"], [])
+    Bug.objects.filter(pk=bug.pk).update(verification="verified")
+    assert targets(editor) == []
 
 
 def test_a_verified_bug_points_to_its_evidence(bug, client):
