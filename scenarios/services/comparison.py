@@ -12,6 +12,7 @@ from scenarios.readers.scenario_writer import write_scenario
 from scenarios.services.evidence import captured_pair
 from scenarios.services.running.before_after import compare_runs
 from scenarios.services.snapshots import load_document, load_for_command, worker_rows
+from scenarios.text import counted
 
 SHOWN_WORKERS = 50
 PANEL_WORKERS = 2
@@ -56,8 +57,13 @@ def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:
     old_workers = set(worker_rows(old).values_list("name", "digest"))
     new_workers = set(worker_rows(new).values_list("name", "digest"))
     names = sorted({name for name, _ in old_workers ^ new_workers})
-    before = write_scenario(load_document(old, names[:SHOWN_WORKERS])).splitlines()
-    after = write_scenario(load_document(new, names[:SHOWN_WORKERS])).splitlines()
+    same = old_workers & new_workers
+    shown = names[:SHOWN_WORKERS]
+    if names and same:
+        # One stays as context. Without it, a trim would seem to have removed the whole `workers` key.
+        shown.append(min(name for name, _ in same))
+    before = write_scenario(load_document(old, shown)).splitlines()
+    after = write_scenario(load_document(new, shown)).splitlines()
     rows = list(diff_rows(before, after))
     if before == after:
         sentence = "These versions hold the same."
@@ -65,4 +71,6 @@ def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:
         sentence = f"{count_changes(rows)}."
     if len(names) > SHOWN_WORKERS:
         sentence += f" {len(names):,} workers differ, of which the first {SHOWN_WORKERS} by name are shown."
+    if names and same:
+        sentence += f" Both have {counted(len(same), 'unchanged worker')}."
     return Comparison("", f"version {old.number}", f"version {new.number}", rows, sentence)

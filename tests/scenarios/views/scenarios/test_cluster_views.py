@@ -11,6 +11,7 @@ from scenarios.readers.scenario_file import read_scenario
 from scenarios.services.snapshots import load_document
 from scenarios.views.scenarios.cluster_map import NAMED_TILES
 from tests.scenarios.views.scenarios.test_browsing import text_of, workers_in
+from tests.support.html_forms import Form
 
 # `mem` is what is free. Shares in use: cn1 0%, cn2 50%, cn3 87.5%, cn4 200%, gpu1 25%; gpu2 is silent.
 RACKS = """\
@@ -193,6 +194,20 @@ def test_trim_takes_host_lists(client_as, racks, typed, kept):
     assert client_as("editor").post("/scenarios/racks/clone/", form).status_code == 302
     cut = load_document(Scenario.objects.get(slug="cut").current_version())
     assert list(cut.cluster.workers_by_name) == kept.split()
+
+
+def test_the_history_of_a_trim_shows_that_workers_are_left(editor, stored):
+    stored("slug: s\nresources: []\nworkers: [{name: a}, {name: b}, {name: c}]")
+    Form(editor.get("/scenarios/s/clone/"), "Trim this scenario itself").send({"workers": "b,c"})
+    page = editor.get("/scenarios/s/history/").text
+    assert "Both have 2 unchanged workers." in page
+    assert re.search(r'class="after">workers:', page)
+
+
+def test_an_overview_counts_no_cluster_where_there_are_only_steps(client, stored):
+    stored("format: 2\nslug: s\nsteps: [kill 1]")
+    page = client.get("/scenarios/s/").text
+    assert ("kill 1" in page, "<strong>0</strong>" in page) == (True, False)
 
 
 COLLIDING = """\
