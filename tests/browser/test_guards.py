@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.browser import serious_findings
+from tests.support.releases import guarded_bug
 from tests.support.unit_tests import guarded, junit, send_tests
 
 
@@ -37,3 +38,11 @@ def test_an_uploaded_failure_gets_a_bug(page, sign_in):
     page.get_by_role("link", name="Open a bug").click()
     page.get_by_role("button", name="Open the bug").click()
     expect(page.locator("#guards .guard")).to_contain_text("test_kill")
+
+
+def test_a_share_of_all_fixed_bugs_stays_on_one_line(page):
+    guarded_bug("test_kill")
+    page.goto("/")
+    share = page.locator(".shares strong").first
+    expect(share).to_have_text("100%")
+    assert share.bounding_box()["height"] < 26
