@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from django.apps import apps
 from django.apps.registry import Apps
@@ -174,22 +174,25 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest) -> None:
     with all_or_nothing():
         _refuse_unless_empty()  # Again, now that no one else can write to SQLite.
         executor.migrate(manifest.migrations)
+        # Rows point at tables that load after them, and a migration may have left the checks immediate.
+        _check_foreign_keys("DEFERRED")
         for name, table in manifest.tables.items():
             _load_table(archive, name, table, tables[name])
         with connection.cursor() as cursor:
             for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
                 cursor.execute(statement)
-        _migrate_loaded_rows()
+        # PostgreSQL alters no table whose rows still await their checks.
+        _check_foreign_keys("IMMEDIATE")
+        call_command("migrate", verbosity=0)
         rebuild_index()
         mend_evidence()
 
 
-def _migrate_loaded_rows() -> None:
+def _check_foreign_keys(when: Literal["DEFERRED", "IMMEDIATE"]) -> None:
+    """On SQLite, `all_or_nothing` has switched the checks off until its end."""
     if connection.vendor == "postgresql":
-        # It alters no table whose rows still await their checks, as they would until the transaction ends.
         with connection.cursor() as cursor:
-            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-    call_command("migrate", verbosity=0)
+            cursor.execute(f"SET CONSTRAINTS ALL {when}")
 
 
 def restore_backup(path: Path) -> int:
