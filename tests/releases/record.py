@@ -8,14 +8,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.support.site import Site
+from tests.support.team_work import add_team_work
 
 
 def main():
     (release := Path(__file__).resolve().parent / version("xceweb")).mkdir()
     with tempfile.TemporaryDirectory() as folder, Site(folder, postgres="") as site:
-        site.fill()
+        add_team_work(site, site.fill())
         site.ok("backup", release / "backup.zip")
         (release / "scenario.yaml").write_text(site.ok("export_scenario", "sample"))
+        (release / "steps.yaml").write_text(site.ok("export_scenario", "leak-on-kill"))
         with closing(sqlite3.connect(site.folder / "data" / "xceweb.sqlite3")) as database:
             database.execute("VACUUM INTO ?", [str(site.folder / "copy")])
         with zipfile.ZipFile(release / "database.zip", "w", zipfile.ZIP_DEFLATED) as archive:

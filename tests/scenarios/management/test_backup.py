@@ -12,6 +12,7 @@ import pytest
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
 from tests.support.site import ROOT, Site, signed_in
+from tests.support.team_work import add_team_work, assert_team_work_is_whole
 
 RELEASES = sorted((ROOT / "tests" / "releases").glob("*.*.*"))
 
@@ -29,15 +30,18 @@ def original(tmp_path_factory):
     """A SQLite installation with something of everything, and the backup that it made while serving."""
     with Site(tmp_path_factory.mktemp("original"), postgres="") as site:
         site.token = site.fill()
-        site.serve()
+        add_team_work(site, site.token)
         site.ok("backup", "backup.zip")
         site.backup = site.folder / "backup.zip"
         yield site
 
 
-def assert_whole(site):
-    """What `populate` stored is there, and the installation takes more."""
-    client = signed_in(site.serve())
+def assert_whole(site, *, with_team_work=True):
+    """What was stored is there, and the installation takes more."""
+    url = site.serve()
+    if with_team_work:
+        assert_team_work_is_whole(url)
+    client = signed_in(url)
     bug = client.get("/api/v1/bugs?q=队列").json()["items"][0]
     assert (bug["id"], bug["severity"], bug["verification"]) == ("bug-1800", "high", "verified")
     page = client.get("/bugs/bug-1800/").text
@@ -138,14 +142,16 @@ class TestWhatEachReleaseStoredStillOpens:
     def test_its_database(self, release, tmp_path):
         with Site(tmp_path, postgres="") as site:
             shutil.unpack_archive(release / "database.zip", tmp_path / "data")
-            assert_whole(site)
+            assert_whole(site, with_team_work=release.name != "1.0.0")
 
     def test_its_backup(self, release, site):
         site.ok("restore", release / "backup.zip")
-        assert_whole(site)
+        assert_whole(site, with_team_work=release.name != "1.0.0")
 
-    def test_its_scenario_file(self, release):
-        text = (release / "scenario.yaml").read_text()
-        # 1.0.0 wrote `inf`, which other YAML readers take for a string.
-        expected = text.replace(": inf\n", ": .inf\n")
-        assert write_scenario(read_scenario(text)).splitlines()[1:] == expected.splitlines()[1:]
+    def test_its_scenario_files(self, release):
+        texts = [path.read_text() for path in release.glob("*.yaml")]
+        assert texts
+        for text in texts:
+            # 1.0.0 wrote `inf`, which other YAML readers take for a string.
+            expected = text.replace(": inf\n", ": .inf\n")
+            assert write_scenario(read_scenario(text)).splitlines()[1:] == expected.splitlines()[1:]
