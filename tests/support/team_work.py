@@ -22,7 +22,6 @@ def _send_the_examples_history(site):
         assert result.returncode in exits, result.stdout + result.stderr
 
     run(*site.command, "sync_bugs", "bugs")
-    run(*site.command, "sync_scenarios", "scenarios")
     for tag in ("crash", "v0.3", "leak", "v0.4"):
         run("git", "checkout", tag)
         run("make", "sim", "test", exits=(0, 2))
@@ -30,6 +29,8 @@ def _send_the_examples_history(site):
         run(*site.command, "import_tests", "results.xml")
     ends = ["--good", "v0.3", "--bad", "leak"]
     run(*site.command, "bisect", "scenarios/leak-on-kill.yaml", *ends, "--make", "make", "--store")
+    # Last, since it writes the other scenarios into the folder, and those are not for this program.
+    run(*site.command, "sync_scenarios", "scenarios")
 
 
 def add_team_work(site, token):
