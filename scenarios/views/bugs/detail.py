@@ -169,11 +169,19 @@ def _entry(event: BugEvent) -> dict[str, Any]:
     }
     if event.field == "gitea_issue":
         entry |= _issue_wording(event)
+    if event.kind == "changed" and event.field == "duplicate_of":
+        entry |= _duplicate_wording(event)
     if event.kind == "changed" and event.field in LISTS:
         before, after = fields.coerce(event.field, event.old), fields.coerce(event.field, event.new)
         entry["removed"] = [item for item in before if item not in after]
         entry["added"] = [item for item in after if item not in before]
     return entry
+
+
+def _duplicate_wording(event: BugEvent) -> dict[str, str]:
+    if event.new:
+        return {"kind": "marked it as", "label": "a duplicate of", "old": ""}
+    return {"kind": "unmarked it as", "label": "a duplicate of", "old": "", "new": event.old}
 
 
 def _issue_wording(event: BugEvent) -> dict[str, str]:

@@ -64,7 +64,7 @@ def bug_list(request: Request) -> HttpResponse:
         try:
             context = bulk.change(request, search_of(request))
         except UserError as error:
-            context = {"error": str(error), "typed": request.POST}
+            context = {"error": error.sentence, "typed": request.POST}
             ticked, status = bulk.ticked(request), status_of(error)
     context["as_of"] = timezone.now().isoformat()
     search = search_of(request)

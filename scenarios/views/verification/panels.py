@@ -21,8 +21,10 @@ def evidence_panel(bug: Bug, has_scenarios: bool) -> dict[str, object]:
 
 def _sign_off_url(bug: Bug, evidence: BugEvidence) -> str:
     """Where to sign off, if all its scenarios pass and that is the next thing to do."""
-    if bug.verification == Bug.Verification.VERIFIED or (evidence.setback and evidence.setback.mended):
+    if bug.verification == Bug.Verification.VERIFIED:
         return ""
+    if evidence.setback and evidence.setback.mended:
+        return "#verification"  # One click there signs off the run that mended it.
     runs = []
     for _, outcome in evidence.latest:
         if outcome is None or outcome.verdict != Verdict.PASSED or outcome.run.expect_fail or outcome.run.flaky:

@@ -10,7 +10,7 @@ from scenarios.services.actor import Actor, Via
 from scenarios.services.bugs import edit_bug, get_bug
 from tests.support.history import FAIL, PASS
 from tests.support.records import link_scenario
-from tests.support.releases import Commits, guarded_bug
+from tests.support.releases import EDITOR, Commits, guarded_bug
 
 pytest_plugins = ["tests.support.records"]
 
@@ -106,6 +106,15 @@ def test_the_header_offers_an_editor_the_sign_off_while_the_fix_passes_unverifie
     assert (targets(editor), targets(client)) == ([f"/runs/{run.pk}/#sign-off"], [])
     Bug.objects.filter(pk=bug.pk).update(verification="verified")
     assert targets(editor) == []
+
+
+def test_the_timeline_says_in_words_that_a_bug_was_a_duplicate(bug, client):
+    copy = guarded_bug()
+    edit_bug(copy, {"duplicate_of": "bug-5"}, EDITOR)
+    edit_bug(get_bug("bug-7"), {"duplicate_of": ""}, EDITOR)
+    text = words(client.get("/bugs/bug-7/").text)
+    assert "editor marked it as a duplicate of bug-5" in text
+    assert "editor unmarked it as a duplicate of bug-5" in text
 
 
 def test_a_verified_bug_points_to_its_evidence(bug, client):

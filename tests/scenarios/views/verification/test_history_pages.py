@@ -10,6 +10,7 @@ from django.utils.html import strip_tags
 
 from scenarios.cluster import Document, Step
 from scenarios.git.provenance import CommitFacts, Provenance
+from scenarios.models import Bug
 from scenarios.models.runs import Build, Run
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
@@ -276,6 +277,15 @@ def test_a_bugs_only_sign_off_shows_as_verified_on_its_branch(client):
     assert "verified on fix/memory" in text
     assert "on build p1 by editor" in text
     assert "Not fixed on main" in text
+
+
+def test_a_bug_that_passes_again_asks_for_a_sign_off_and_not_to_be_reopened(editor):
+    good, *_ = line(PASS, FAIL, PASS)
+    sign(good)
+    Bug.objects.update(status="fixed")
+    text = read(editor, BUG)
+    assert "It regressed, and passes again since c3" in text
+    assert ("Sign off the fix" in text, "Reopen" in text) == (True, False)
 
 
 def test_one_click_signs_off_a_bug_that_passes_again(editor):
