@@ -86,7 +86,7 @@ def test_a_new_bug_is_offered_the_scenarios(editor):
 
 def test_the_header_offers_to_verify_a_build_once_there_is_a_scenario(bug, client):
     def target():
-        return re.findall('id="bug-verify"><a [^>]*href="(.*?)"', client.get("/bugs/bug-5/").text)
+        return re.findall(r'id="bug-verify">\s*<a [^>]*href="(.*?)"', client.get("/bugs/bug-5/").text)
 
     assert target() == []
     link_scenario("pager", bug)
