@@ -12,6 +12,7 @@ from django.test import Client
 from hypothesis import HealthCheck, settings
 
 from scenarios.readers.scenario_file import read_scenario
+from scenarios.search import index
 from scenarios.services.accounts import create_token
 from scenarios.services.actor import Actor, Via
 from scenarios.services.scenarios import save_scenario
@@ -34,6 +35,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_search_index_left_behind(request):
+    """After a test that commits, Django empties the models' tables, and the search index is not one of them."""
+    marker = request.node.get_closest_marker("django_db")
+    is_marked = marker is not None and marker.kwargs.get("transaction")
+    if is_marked or {"transactional_db", "live_server"} & set(request.fixturenames):
+        request.getfixturevalue("transactional_db")
+        request.addfinalizer(index.clear)
 
 
 @pytest.fixture(scope="session")
