@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from django.db.models import Exists, OuterRef
+
 from scenarios.models import Bug, ScenarioLink
 from scenarios.models.bugs import BugTerm
 from scenarios.models.bulk import batches
@@ -113,7 +115,9 @@ def _mark_gone(guards: Sequence[Guard]) -> None:
 def latest_roster() -> set[str] | None:
     """The slugs of the scenarios that the main line's latest commit has, of the commits that have said so."""
     suites = Suite.objects.filter(branch__in=main_names(), pr=0, is_dirty=False, shards__isnull=False)
-    latest = Place.objects.filter(line=MAIN, build__in=suites.values("build")).order_by("-rank").first()
+    # Asked of each place from the newest back, so that the database stops at the first, however long the history.
+    has_roster = Exists(suites.filter(build=OuterRef("build")))
+    latest = Place.objects.filter(has_roster, line=MAIN).order_by("-rank").first()
     if latest is None:
         return None
     rosters = suites.filter(build=latest.build_id).values_list("scenarios", flat=True)

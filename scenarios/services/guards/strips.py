@@ -9,7 +9,7 @@ from scenarios.models import Bug
 from scenarios.models.guards import LatestResult
 from scenarios.models.history import MAIN, Place
 from scenarios.models.quick import path_of
-from scenarios.models.runs import Build, Outcome
+from scenarios.models.runs import Build, Outcome, Run
 from scenarios.readers.unit_cases import State
 from scenarios.services.guards.evidence import Guard, guards_of
 from scenarios.services.guards.fitting import term_of
@@ -122,7 +122,7 @@ def _from_the_first(marks: list[Mark]) -> list[Mark]:
 def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> list[ShownGuard]:
     if not any(guard.states for guard in guards):
         return [ShownGuard(guard.name, True, None) for guard in guards]
-    marks = _scenario_marks(bug, builds)
+    marks = _scenario_marks(bug, guards, builds)
     proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
     proofs: dict[int | None, Mark] = {
         scenario: Mark(build, State.FAILED, path_of("run", run))
@@ -140,10 +140,14 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
     return shown
 
 
-def _scenario_marks(bug: Bug, builds: Sequence[RecentBuild]) -> dict[tuple[int | None, str, int], Mark]:
+def _scenario_marks(
+    bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]
+) -> dict[tuple[int | None, str, int], Mark]:
     """By scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""
     names = {build.build: build.name for build in builds}
-    outcomes = Outcome.objects.filter(bug=bug, run__build__in=names, run__withdrawn=False, run__expect_fail=False)
+    # The runs are picked first, or the database would read the bug's outcome on every build there has been.
+    runs = Run.objects.filter(build__in=names, scenario__in=[guard.scenario for guard in guards])
+    outcomes = Outcome.objects.filter(bug=bug, run__in=runs.filter(withdrawn=False, expect_fail=False))
     columns = ("run", "run__scenario", "run__build", "verdict", "run__flaky")
     origin = ("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_dirty")
     marks: dict[tuple[int | None, str, int], Mark] = {}
