@@ -108,10 +108,11 @@ class Run(models.Model):
             models.UniqueConstraint(name="one_run_a_suite", fields=["suite", "version", "capture", "expect_fail"]),
             models.CheckConstraint(name="run_verdict_known", condition=Q(verdict__in=_VERDICTS)),
         ]
-        # The last two find a scenario's "before" among thousands of passes, and cost a pass nothing.
         indexes = [
-            models.Index(name="run_build", fields=["build", "scenario"]),
+            # PostgreSQL stores a repeated key once, so this costs a run a sixth of what an index of two columns does.
+            models.Index(name="run_of_build", fields=["build"]),
             models.Index(name="run_first_build", fields=["scenario", "build"]),
+            # These two find a scenario's "before" among thousands of passes, and cost a pass nothing.
             models.Index(name="run_before", fields=["scenario", "judged"], condition=Q(expect_fail=True)),
             models.Index(name="run_failure", fields=["scenario", "created"], condition=SHOWS_A_FAILURE),
         ]
