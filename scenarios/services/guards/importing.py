@@ -72,8 +72,9 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
 
 def receipt_of(imported: Imported) -> KeptTests:
     build = imported.run.build
-    url = absolute_url(reverse("build-tests", args=[build.pk]))
-    return KeptTests(build.name, url, imported.is_new, imported.counts, imported.notes)
+    # With every route, a command would load the whole API for this one address, which takes longer than the import.
+    path = reverse("build-tests", args=[build.pk], urlconf="scenarios.views.guards.urls")
+    return KeptTests(build.name, absolute_url(path), imported.is_new, imported.counts, imported.notes)
 
 
 def _notes(run: UnitRun, provenance: Provenance) -> list[str]:
