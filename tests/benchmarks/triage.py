@@ -54,19 +54,21 @@ def signed_in(url, path, **form):
 
 def requests(size, labels, with_search):
     """For each kind: the speed-up wanted, and for each round our path, Gitea's, and text that both must show."""
-    chance, wanted = random.Random(size), 3 if size >= 20_000 else 2
+    chance = random.Random(size)
+    for_lists, for_searches = (5, 3) if size >= 20_000 else (2, 2)
     rounds = range(TURNS * (WARM_UPS + TIMED))
     tags = [LABELS[at % len(LABELS)] for at in rounds]
     numbers = [chance.randint(1, size) for _ in rounds]
     pages = {
-        "List with facets": (wanted, [("", "", LABELS[0]) for _ in rounds]),
+        "List with facets": (for_lists, [("", "", LABELS[0]) for _ in rounds]),
         # Gitea cannot group, so this stands against its plain list.
         GROUPED: (1, [("?group=kind", "", LABELS[0]) for _ in rounds]),
-        "Tag filter (10%)": (wanted, [(f"?q=tag:{tag}", f"?labels={labels.get(tag)}", tag) for tag in tags]),
+        "Tag filter (10%)": (for_lists, [(f"?q=tag:{tag}", f"?labels={labels.get(tag)}", tag) for tag in tags]),
     }
     if with_search:
-        pages["Rare word (2%)"] = (wanted, [(f"?q={RARE_WORD}", f"?q={RARE_WORD}", LABELS[0]) for _ in rounds])
-        pages["Common word (100%)"] = (wanted, [(f"?q={COMMON_WORD}", f"?q={COMMON_WORD}", "area-") for _ in rounds])
+        rare, common = f"?q={RARE_WORD}", f"?q={COMMON_WORD}"
+        pages["Rare word (2%)"] = (for_searches, [(rare, rare, LABELS[0]) for _ in rounds])
+        pages["Common word (100%)"] = (for_searches, [(common, common, "area-") for _ in rounds])
     pages["Bug page"] = (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers])
     return pages
 
