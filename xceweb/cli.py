@@ -55,6 +55,8 @@ def _run_plain(name: str, arguments: list[str]) -> None:
     from scenarios.management.plain.console import Console
 
     module = importlib.import_module(f"scenarios.management.plain.{name}")
+    # Modules last as long as the process. Frozen, neither its forks nor its exit scan them.
+    gc.freeze()
     parser = argparse.ArgumentParser(prog=f"xceweb {name}", description=module.HELP)
     module.add_arguments(parser)
     console = Console(sys.stdout, sys.stderr)
