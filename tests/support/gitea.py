@@ -240,8 +240,12 @@ class Repository:
         """With the admin's token in it."""
         return f"{self.server.url}/{self.full_name}.git".replace("://", f"://{ADMIN}:{self.server.token}@")
 
-    def open_pull(self, head, base="main"):
+    def wait_for_first_push(self):
+        """For a moment after git has finished, Gitea still answers as an empty repository does."""
         wait_until(lambda: not self.api("GET")["empty"], "Gitea to notice the first push", 30)
+
+    def open_pull(self, head, base="main"):
+        self.wait_for_first_push()
         return self.api("POST", "/pulls", json={"title": f"Merge {head}", "head": head, "base": base})["number"]
 
     def statuses(self, commit):

@@ -22,6 +22,7 @@ def commit(repository, settings, tmp_path):
     clone = Repository.create(tmp_path / "clone")
     commit = clone.commit()
     clone.git("push", repository.git_url, "main")
+    repository.wait_for_first_push()
     return commit
 
 
