@@ -39,7 +39,7 @@ ObjectId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 
 class GitQuestions(BaseModel):
     trees: list[str] = Field(default=[], description="Commits whose record files are to be listed")
-    blobs: list[str] = Field(default=[], description="Each a blob's id, or COMMIT:PATH")
+    blobs: list[str] = Field(default=[], description="Each a blob's id, COMMIT:PATH or COMMIT^:PATH")
     steps: list[str] = Field(
         default=[], description="Each BEFORE..AFTER: which record files differ between two commits?"
     )

@@ -127,7 +127,8 @@ def _answer_from_git(asked: GitQuestions, checkout: Checkout, told: GitAnswers) 
     if asked.blobs:
         listed = _listed_blobs(told)
         for name in set(asked.blobs):
-            commit, _, path = name.partition(":")
+            revision, _, path = name.partition(":")
+            commit = revision.removesuffix("^")  # The server is not told which commit a stash was made on.
             is_a_record = name in listed or (_COMMIT.fullmatch(commit) and path.lower().endswith(SUFFIXES))
             told.blobs[name] = checkout.read(name) if is_a_record else None
 

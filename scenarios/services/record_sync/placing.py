@@ -305,5 +305,13 @@ def fate_of_text(text: Text, place: Place) -> Fate:
 
 
 def _is_in_a_stash(text: Text, place: Place) -> bool:
-    stashed = (place.text_of(f"{stash}:{text.path or place.path}") or "" for stash in place.checkout.stashes)
-    return any(each.splitlines() == text.text.splitlines() for each in stashed)
+    """As it was, or edited first: a stash of this file that starts from the version which the text lay over."""
+    path = text.path or place.path
+    for stash in place.checkout.stashes:
+        stashed = place.text_of(f"{stash}:{path}") or ""
+        if stashed.splitlines() == text.text.splitlines():
+            return True
+        start = place.text_of(f"{stash}^:{path}") or ""
+        if text.commit and stashed != start and start == place.text_of(f"{text.commit}:{path}"):
+            return True
+    return False

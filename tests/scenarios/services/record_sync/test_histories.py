@@ -273,6 +273,31 @@ def test_an_edit_of_the_very_field_that_is_stashed_is_a_conflict(clone):
     assert (value("severity"), conflicts()) == ("high", [("severity", "low")])
 
 
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_so_is_one_made_while_an_edited_export_is_stashed(either_way, clone, is_committed):
+    triage(severity="high")
+    clone.sync()
+    clone.bugs.edit('"high"', '"medium"')
+    clone.git("stash")
+    clone.bugs.edit('"unknown"', '"low"')
+    if is_committed:
+        clone.commit()
+    clone.sync()
+    assert (value("severity"), conflicts()) == ("high", [("severity", "low")])
+
+
+def test_a_stash_of_other_files_leaves_an_edit_of_the_export_an_edit(either_way, clone):
+    (clone.path / "main.c").write_text("int main;\n")
+    clone.git("add", "main.c")
+    triage(severity="high")
+    clone.sync()
+    clone.git("stash", "push", "main.c")
+    clone.git("reset")
+    clone.bugs.edit('"high"', '"low"')
+    clone.sync()
+    assert (value("severity"), conflicts()) == ("low", [])
+
+
 def test_an_old_value_that_may_come_from_git_restore_is_a_conflict(clone):
     triage(severity="high")
     clone.sync()
