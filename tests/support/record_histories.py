@@ -310,6 +310,17 @@ class Team(RuleBasedStateMachine):
                 return True
         return False
 
+    def answer_to(self, name, ours, theirs):
+        """The other clone is asked too, and may have committed the same value over ours. To git, that is this edit."""
+        if theirs.saw_value(ours.value) and theirs not in ours.saw:
+            return theirs
+        for committed in self.commits.values():
+            write = committed[name]
+            if write.value == theirs.value and ours in write.saw:
+                self.received[name].add(write)
+                return write
+        return theirs
+
     def take_in(self, tree, action):
         before = set(BugConflict.objects.values_list("field", "theirs"))
         action()
@@ -320,6 +331,7 @@ class Team(RuleBasedStateMachine):
             self.received[name].add(theirs)
             if values[name] != ours.value:
                 assert values[name] == theirs.value
+                theirs = self.answer_to(name, ours, theirs)
                 assert theirs.saw_value(ours.value), f"{name} {ours.value} was replaced unseen by {theirs.value}"
                 assert theirs not in ours.saw, f"{name} went back to {theirs.value}"
                 self.ours[name] = theirs
@@ -339,3 +351,12 @@ class Team(RuleBasedStateMachine):
             doubtful = {name for name, _ in before | (disputed & self.taken_back)}
             assert {name for name, _ in disputed} <= doubtful, f"nobody edited at once, yet {disputed} conflict"
             TALLY["conflicts without a concurrent edit"] += len(disputed - before)
+
+
+class TeamOnTwoMachines(Team):
+    def write_over(self, name, old, goes_back=False):
+        """A value that is typed again may also be a copy of an export on the other machine, which cannot be asked."""
+        write = super().write_over(name, old, goes_back)
+        if write and old.saw_value(write.value):
+            self.taken_back.add((name, write.value))
+        return write

@@ -6,27 +6,27 @@ import time
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.support.record_histories import TALLY, Team
+from tests.support.record_histories import TALLY, Team, TeamOnTwoMachines
 
 pytest_plugins = ["tests.support.remote_records"]
 
 
 def test_no_history_loses_a_value_and_one_without_concurrent_edits_raises_no_conflict(db):
-    play_histories()
+    play_histories(Team)
 
 
 def test_the_same_holds_for_clones_on_two_machines(remote):
     remote.has_a_machine_for_each_folder = True
-    play_histories()
+    play_histories(TeamOnTwoMachines)
 
 
-def play_histories():
+def play_histories(team):
     TALLY.clear()
     deadline = time.monotonic() + 60 * float(os.environ.get("RECORD_MINUTES", 0))
     # Shrinking a history takes many minutes of git.
     seeded = settings(max_examples=8, stateful_step_count=10, phases=[Phase.generate])
-    run_state_machine_as_test(Team, settings=seeded)
+    run_state_machine_as_test(team, settings=seeded)
     while time.monotonic() < deadline:
-        run_state_machine_as_test(Team, settings=settings(seeded, stateful_step_count=20, derandomize=False))
+        run_state_machine_as_test(team, settings=settings(seeded, stateful_step_count=20, derandomize=False))
     print(dict(TALLY))
     assert TALLY["edits taken"] and TALLY["files written"]
