@@ -256,7 +256,7 @@ class _Placer:
             if sequel is None:
                 continue
             # A rebase gives the sequel other values in other fields, so it is known by these alone.
-            if differing(values, sequel.values) & (ahead | differing(state.values, sequel.values)):
+            if differing(values, sequel.values) & (ahead | renewed | differing(state.values, sequel.values)):
                 continue
             if sequel.was_stashed and ahead <= differing(state.values, values):
                 continue

@@ -298,6 +298,23 @@ def test_a_stash_of_other_files_leaves_an_edit_of_the_export_an_edit(either_way,
     assert (value("severity"), conflicts()) == ("low", [])
 
 
+def test_an_export_committed_on_another_branch_does_not_make_a_value_that_was_taken_back_an_edit(either_way, clone):
+    clone.git("branch", "side")
+    triage(severity="high")
+    clone.sync()
+    clone.commit()
+    clone.bugs.edit('"high"', '"low"')
+    clone.sync()
+    triage(severity="high")
+    clone.commit()
+    clone.git("switch", "side")
+    clone.sync()
+    clone.commit("Export")
+    clone.git("switch", "main")
+    clone.sync()
+    assert value("severity") == "high"
+
+
 def test_an_old_value_that_may_come_from_git_restore_is_a_conflict(clone):
     triage(severity="high")
     clone.sync()
