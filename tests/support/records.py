@@ -5,11 +5,12 @@ import json
 import pytest
 
 from scenarios.cluster import Document
+from scenarios.models.bugs import BugConflict
 from scenarios.services import bug_conflicts
 from scenarios.services.actor import Actor, Via
 from scenarios.services.bug_export import downloads, export_to
 from scenarios.services.bug_import import find_sources, import_sources, uploaded
-from scenarios.services.bugs import get_bug, values_of
+from scenarios.services.bugs import edit_bug, get_bug, values_of
 from scenarios.services.scenarios import save_scenario
 from tests.support.git import Repository
 
@@ -112,6 +113,22 @@ def download(public_id="bug-5"):
     return text
 
 
+def triage(**changes):
+    edit_bug(get_bug("bug-5"), changes, Actor("editor", Via.PAGE))
+
+
+def value(name):
+    return values_of(get_bug("bug-5")).get(name)
+
+
+def conflicts():
+    return list(BugConflict.objects.order_by("pk").values_list("field", "theirs"))
+
+
+def notes(outcomes):
+    return [note for outcome in outcomes for note in outcome.notes]
+
+
 def settle(conflict, take_theirs):
     stamp = bug_conflicts.stamp_of(conflict, values_of(get_bug(conflict.bug.public_id)).get(conflict.field))
     bug_conflicts.settle(conflict, take_theirs, IMPORTER, stamp)
@@ -123,6 +140,11 @@ def clones(db, tmp_path):
     first, second = two_clones(tmp_path)
     first.sync()
     return first, second
+
+
+@pytest.fixture
+def clone(clones):
+    return clones[0]
 
 
 @pytest.fixture

@@ -14,11 +14,6 @@ pytest_plugins = ["tests.support.records", "tests.support.remote_records"]
 pytestmark = pytest.mark.usefixtures("either_way")
 
 
-@pytest.fixture
-def clone(clones):
-    return clones[0]
-
-
 def notes_of(public_id="bug-5"):
     bug = get_bug(public_id)
     return file_notes(bug, values_of(bug))
