@@ -2,8 +2,6 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
-# Release 1.0.0, whose Python interface must keep working.
-RELEASE := 9f1b32f
 
 .PHONY: run test lint format
 
@@ -21,7 +19,6 @@ lint: $(UV)
 	! grep -rnE '^.{121}' templates
 	$(RUN) mypy
 	$(RUN) lint-imports
-	DJANGO_SETTINGS_MODULE=tests.settings $(RUN) python -m tests.releases.interface $(RELEASE) scenarios xceweb
 	$(RUN) python manage.py makemigrations --check --dry-run --settings tests.settings
 
 format: $(UV)

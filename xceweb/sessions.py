@@ -1,11 +1,6 @@
-"""Sessions and users load through Django's own code. These are the names by which 1.0.0 knew it."""
+"""The sign-in backend, under the path that stored sessions hold."""
 
 from allauth.account.auth_backends import AuthenticationBackend
-from django.contrib.sessions.backends import db
-
-
-class SessionStore(db.SessionStore):
-    """For settings that name this module as their SESSION_ENGINE."""
 
 
 class Backend(AuthenticationBackend):  # type: ignore[misc]

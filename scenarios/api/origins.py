@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from scenarios.errors import InputError
 from scenarios.git.provenance import CommitFacts, Provenance, read_commit
-from scenarios.services.builds import find_build, read_build_name
+from scenarios.readers.scalars import read_build_name
+from scenarios.services.builds import find_build
 from scenarios.text import quoted
 
 

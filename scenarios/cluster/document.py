@@ -6,8 +6,6 @@ from scenarios.cluster.modes import Match, Units
 from scenarios.cluster.snapshot import Cluster
 from scenarios.cluster.steps import Attachment, Step
 
-__all__ = ["Check", "Document", "Match", "Units"]
-
 
 @dataclass(frozen=True)
 class Check:

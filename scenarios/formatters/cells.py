@@ -80,9 +80,6 @@ class ValueCell(NamedTuple):
         return TableFigure(key, scaled, raw)
 
 
-Cell = ValueCell  # Its name in 1.0.0.
-
-
 def cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], stages: Stages) -> ValueCell:
     """`values` are one worker's, or `cluster.shared`."""
     findings = list(value_findings(cluster, definition, values))

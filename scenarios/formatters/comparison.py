@@ -6,7 +6,8 @@ from typing import NamedTuple
 from scenarios.cluster import Cluster, Units
 from scenarios.formatters.commands import Command, render
 from scenarios.formatters.diff import Row, diff_rows
-from scenarios.formatters.quirks import QUIRKS, Quirk, quirks_of, stages_for
+from scenarios.formatters.known_bugs import Quirk
+from scenarios.formatters.quirks import QUIRKS, quirks_of, stages_for
 
 
 class Comparison(NamedTuple):

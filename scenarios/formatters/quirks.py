@@ -8,7 +8,7 @@ from importlib import import_module
 from scenarios.cluster import Units
 from scenarios.errors import InputError
 from scenarios.formatters import known_bugs
-from scenarios.formatters.known_bugs import Quirk as Quirk
+from scenarios.formatters.known_bugs import Quirk
 from scenarios.formatters.stages import Stages
 from scenarios.text import quoted, suggest
 

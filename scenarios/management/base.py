@@ -9,13 +9,10 @@ from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError
 
 from scenarios.errors import InputError, UserError
-from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.console import Console
 from scenarios.services.actor import Actor, Via, local_actor
 from scenarios.services.setup import ensure_database
 from scenarios.text import printable
-
-__all__ = ["Command", "PlainCommand", "VerdictError", "names_a_file"]
 
 
 class VerdictError(CommandError):

@@ -5,39 +5,13 @@ from collections.abc import Collection
 from scenarios.cluster import Cluster
 from scenarios.errors import InputError
 from scenarios.readers.capture_end import LastLine
-from scenarios.readers.capture_output import MAX_PARTS, OutputReader
-from scenarios.readers.capture_parts import LEAVING, Block, Capture, Reading, fact_in, only_looks, same_command
+from scenarios.readers.capture_output import OutputReader
+from scenarios.readers.capture_parts import Block, Capture, fact_in
 from scenarios.readers.capture_prompts import PromptReader
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.terminal import shown_paste
-from scenarios.text import check_size
-
-__all__ = [
-    "LEAVING",
-    "MAX_LINES",
-    "MAX_PARTS",
-    "PROMPT",
-    "Block",
-    "Capture",
-    "Reading",
-    "lines_of",
-    "only_looks",
-    "read_blocks",
-    "read_capture",
-    "read_lines",
-    "same_command",
-]
 
 PROMPT = "(sim)"
 MAX_LINES = 3_000_000
-
-
-def read_capture(
-    text: str, source: str = "", cluster: Cluster | None = None, commands: Collection[str] = ()
-) -> Capture:
-    """A scenario's `cluster` and `commands` help to find headings and commands that have no prompt."""
-    check_size(len(text), source)
-    return read_lines(lines_of(shown_paste(text), source), source, cluster or Cluster(), commands)
 
 
 def lines_of(text: str, source: str) -> list[str]:

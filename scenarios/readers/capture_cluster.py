@@ -16,9 +16,9 @@ from scenarios.cluster import (
     Worker,
 )
 from scenarios.cluster.definitions import KNOWN_UNITS
-from scenarios.readers.capture import Capture, Reading
 from scenarios.readers.capture_entries import ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, Amount, Shown, read_shown
+from scenarios.readers.capture_parts import Capture, Reading
 from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
 

@@ -60,9 +60,6 @@ class ResourceEntry:
         return bool(self.fields.keys() - {"valtype"})
 
 
-Entry = ResourceEntry  # Its name in 1.0.0.
-
-
 def _is_known(name: str, cluster: Cluster) -> bool:
     return name in cluster.definitions_by_name or name in _HOST_BASED
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from scenarios.cluster import Definition, Number, Units, ValType
 from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
-from scenarios.readers.capture import Reading
 from scenarios.readers.capture_entries import ResourceEntry
+from scenarios.readers.capture_parts import Reading
 
 # All that is known of a cluster without a scenario. Each is host-based.
 BUILT_IN = {name: Definition(name, ValType.STRING) for name in ("type", "model")} | {

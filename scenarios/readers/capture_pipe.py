@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from scenarios.formatters.commands import find_command
-from scenarios.readers.capture import LEAVING, Block, same_command
 from scenarios.readers.capture_layout import without_prefix
+from scenarios.readers.capture_parts import LEAVING, Block, same_command
 
 # What people type starts with a plain word, and has no colon after a word as labels in output do.
 _COMMAND_LIKE = re.compile(r"[a-z.\\][\w.-]*(?: (?!.*\w:(?: |$)).*)?")

@@ -14,25 +14,14 @@ from scenarios.cluster import (
 )
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
-from scenarios.readers.capture import LEAVING, PROMPT, Block, Capture, same_command
-from scenarios.readers.capture_cluster import UNNAMED, Question, read_cluster, value_of
+from scenarios.readers.capture import PROMPT
+from scenarios.readers.capture_cluster import Question, read_cluster
 from scenarios.readers.capture_figures import units_of
+from scenarios.readers.capture_parts import LEAVING, Block, Capture, same_command
 from scenarios.readers.capture_steps import Typed, is_sequence, read_typing, text_step, typed_commands
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.scalars import read_name
 from scenarios.text import MEGABYTE, printable
-
-__all__ = [
-    "UNNAMED",
-    "Draft",
-    "Question",
-    "baseline_of",
-    "draft_scenario",
-    "looks_like_capture",
-    "other_blocks",
-    "read_capture_scenario",
-    "value_of",
-]
 
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)

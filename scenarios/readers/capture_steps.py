@@ -6,7 +6,8 @@ from typing import NamedTuple
 from scenarios.cluster import Cluster, Step
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
-from scenarios.readers.capture import LEAVING, Block, Capture, lines_of, only_looks, read_blocks, read_lines
+from scenarios.readers.capture import lines_of, read_blocks, read_lines
+from scenarios.readers.capture_parts import LEAVING, Block, Capture, only_looks
 from scenarios.readers.capture_pipe import echoes, is_mostly_output, piped_blocks, prompt_lines
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.rules import USUAL_RULES

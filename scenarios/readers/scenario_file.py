@@ -10,10 +10,8 @@ from scenarios.errors import InputError
 from scenarios.readers import scalars, steps, yaml_tree
 from scenarios.readers.masks import read_pattern
 from scenarios.readers.yaml_tree import Node, Pairs, Scalar
-from scenarios.readers.yaml_values import T, items_of, keys_of, optional, pairs_of, texts_of, value_of, words_of
+from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of, words_of
 from scenarios.text import quoted, suggest
-
-__all__ = ["FORMAT", "TOP_KEYS", "T", "read_command", "read_mask", "read_scenario"]
 
 FORMAT = 2
 _FORMAT_1_KEYS = ("format", "slug", "title", "description", "bugs", "resources", "workers", "shared", "checks")

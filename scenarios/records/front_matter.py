@@ -32,9 +32,6 @@ class FrontMatterField:
     end: int
 
 
-Entry = FrontMatterField  # Its name in 1.0.0.
-
-
 def read_entries(text: str) -> dict[str, FrontMatterField]:
     """Line numbers in errors count the opening `---` as line 1."""
     try:

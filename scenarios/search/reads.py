@@ -16,7 +16,6 @@ from scenarios.search.filters import COLUMNS
 
 # How many bugs have each combination of the COLUMNS, and how many have each tag.
 FacetCounts = tuple[list[tuple[list[str], int]], Counter[str]]
-Tally = FacetCounts  # Its name in release 1.0.0.
 _TAB = " || '\t' || "
 
 

@@ -18,7 +18,7 @@ from scenarios.models.bulk import batches
 from scenarios.records import ids
 from scenarios.records.fields import as_text
 from scenarios.services import evidence
-from scenarios.services.bug_import import Report, TransferReport  # noqa: F401 (Report is its name in 1.0.0)
+from scenarios.services.bug_import import TransferReport
 from scenarios.services.bug_merge import Outcome
 from scenarios.services.bug_store import drafts_of, insert_new
 from scenarios.services.record_sync import known as known_bugs

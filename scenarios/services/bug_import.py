@@ -65,9 +65,6 @@ class TransferReport:
         return ", ".join(f"{count} {result}" for result, count in self.counts.items())
 
 
-Report = TransferReport  # Its name in 1.0.0.
-
-
 def find_sources(paths: Iterable[Path]) -> list[Source]:
     """The files named, and those in the folders named and below, hidden ones aside."""
     sources: dict[Origin, Source] = {}

@@ -3,37 +3,18 @@
 import re
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Max, Q
 
 from scenarios.errors import NotFoundError
-from scenarios.models import Scenario
-from scenarios.models.runs import Build, Outcome, Run, SignOff
-from scenarios.readers.scalars import MAX_NAME, read_build_name
+from scenarios.models.runs import Build, Outcome, SignOff
+from scenarios.readers.scalars import read_build_name
 from scenarios.services.actor import Actor
-from scenarios.services.build_matrix import MatrixCell, MatrixRow, matrix
 from scenarios.services.guards.evidence import refresh_tested_bugs
 from scenarios.services.standing import lock_bugs, refresh_bugs
 from scenarios.text import quoted, storable
-from scenarios.verification.results import Verdict
-
-__all__ = [
-    "MAX_NAME",
-    "Cell",
-    "MatrixRow",
-    "build_named",
-    "find_build",
-    "get_build",
-    "matrix",
-    "move_build",
-    "read_build_name",
-    "with_history",
-]
 
 # The build of a capture that shows a bug, where nobody said which build it was.
 UNRECORDED = "unrecorded"
-
-Cell = MatrixCell  # Its name in 1.0.0.
 
 
 def find_build(name: str, *, by_commit: bool = True) -> Build | None:
@@ -91,16 +72,3 @@ def move_build(build: Build, before: Build | None, actor: Actor) -> None:
     refresh_tested_bugs()
     on_named_builds = Outcome.objects.filter(run__build__commit="").values("bug")
     refresh_bugs(lock_bugs(Q(pk__in=SignOff.objects.values("bug")) | Q(pk__in=on_named_builds)), actor)
-
-
-def with_history(first_position: int) -> QuerySet[Scenario]:
-    """Scenarios that have runs, each with its verdict before a window of builds and where its failing began."""
-    decided = Run.objects.filter(scenario=OuterRef("pk"), counts=True, expect_fail=False)
-    decided = decided.exclude(verdict=Verdict.NOT_VERIFIED).order_by("-build__position")
-    last_pass = decided.filter(verdict=Verdict.PASSED).values("build__position")[:1]
-    since = decided.filter(build__position__gt=OuterRef("last_pass")).reverse().values("build__name")[:1]
-    earlier = decided.filter(build__position__lt=first_position).values("verdict")[:1]
-    scenarios = Scenario.objects.filter(archived=False, pk__in=Run.objects.values("scenario")).order_by("slug")
-    return scenarios.annotate(
-        last_pass=Coalesce(Subquery(last_pass), 0, output_field=Build._meta.get_field("position"))
-    ).annotate(failing_since=Subquery(since), earlier=Subquery(earlier))

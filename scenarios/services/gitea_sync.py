@@ -14,7 +14,6 @@ from scenarios.gitea.client import Client
 from scenarios.gitea.config import Config
 from scenarios.gitea.errors import GiteaError
 from scenarios.gitea.report import PassReport
-from scenarios.gitea.report import PassReport as Report  # noqa: F401 (its name in release 1.0.0)
 from scenarios.models.gitea import OutboxEntry, Tracker
 from scenarios.models.issue_comments import IssuePost
 from scenarios.models.pulls import Delivery

@@ -55,13 +55,6 @@ def workers_with_words(version: ScenarioVersion, words: Sequence[str], doubtful:
     return rows
 
 
-def sort_workers(version: ScenarioVersion, rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
-    """By a resource's value, or else by `name` or `findings`."""
-    if key in _OWN_COLUMNS and not version.definitions.filter(resource__name=key).exists():
-        return sort_by_own_column(rows, key, descending)
-    return sort_by_value(version, rows, key, descending)
-
-
 def sort_by_own_column(rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
     """By `name` or `findings`."""
     return _sorted(rows, F(_OWN_COLUMNS[key]), descending)

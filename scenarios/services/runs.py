@@ -13,11 +13,11 @@ from scenarios.formatters.commands import ALL, View
 from scenarios.git.provenance import Provenance
 from scenarios.models import Bug, Scenario, ScenarioVersion
 from scenarios.models.runs import CaptureText, Run
-from scenarios.readers.capture import same_command
+from scenarios.readers.capture_parts import same_command
 from scenarios.readers.rules import Rules
+from scenarios.readers.scalars import read_build_name
 from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
-from scenarios.services.builds import read_build_name
 from scenarios.services.forms.shown import require_shown
 from scenarios.services.history.naming import provenance_of
 from scenarios.services.history.storing import Judged, store_runs
@@ -25,7 +25,8 @@ from scenarios.services.running.crashes import known_crashes
 from scenarios.services.running.editing import require_main_line
 from scenarios.services.scenarios import amend, create_scenario
 from scenarios.services.snapshots import load_document
-from scenarios.verification.judge import judge, judge_transcript, view_of
+from scenarios.verification.judge import judge, judge_transcript
+from scenarios.verification.kinds.view import view_of
 from scenarios.verification.results import Result, Status
 
 # What can be read whole, and judged, while a page waits.

@@ -28,9 +28,6 @@ class ScenarioImport:
     errors: list[InputError] = field(default_factory=list)
 
 
-Report = ScenarioImport  # Its name in 1.0.0.
-
-
 def import_readings(readings: Iterable[Reading | InputError], actor: Actor) -> ScenarioImport:
     done = ScenarioImport()
     for reading in readings:

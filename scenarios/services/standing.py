@@ -17,7 +17,7 @@ from scenarios.services.guards.evidence import refresh_evidence
 from scenarios.services.guards.scenario_results import keep_latest_results, latest_results
 from scenarios.services.history import states
 from scenarios.services.history.graph import History, current_history
-from scenarios.services.history.rules import Effect, Standing, effect_of, ruling_of, standing_of
+from scenarios.services.history.rules import Effect, Standing, ruling_of, standing_of
 from scenarios.services.history.sightings import Sighting, on_line, on_named_builds, sightings_of
 from scenarios.services.inbox.telling import as_one_entry
 from scenarios.services.outbox import note_changes
@@ -94,32 +94,10 @@ def _still_expected(bug: Bug, sightings: Sequence[Sighting], signoffs: Sequence[
     return [seen for seen in sightings if stands(seen)]
 
 
-def _observation(seen: Sighting) -> Observation:
-    return Observation(seen.position, seen.judged, seen.scenario, seen.run, seen.verdict)
-
-
-def observations(bug: Bug) -> list[Observation]:
-    """The last word of each scenario on each build that counts: those that name no commit, then the main line's."""
-    evidence = evidence_of(bug)
-    return [_observation(seen) for seen in (*evidence.named, *evidence.main)]
-
-
 def ruling(signoffs: Sequence[SignOff]) -> SignOff | None:
     """By the order of the Builds page alone. `evidence_of` also asks git."""
     effect = ruling_of([Effect(signoff) for signoff in signoffs if not signoff.pending])
     return effect.signoff if effect else None
-
-
-def regression(bug: Bug, signoff: SignOff) -> Observation | None:
-    """The first failure on a build later than a sign-off's."""
-    evidence = evidence_of(bug)
-    effect = effect_of(signoff, evidence.main, current_history())
-    if effect is None:
-        return None
-    for seen in (*evidence.main, *evidence.named):
-        if seen.has_failed and effect.is_before(seen):
-            return _observation(seen)
-    return None
 
 
 def setback_of(bug: Bug) -> Setback | None:

@@ -17,9 +17,7 @@ from scenarios.services.scenario_sync.digests import digest_with
 from scenarios.services.snapshots import load_document
 from scenarios.services.staging import Staged
 from scenarios.services.stored_steps import script_of, store_files
-from scenarios.services.stored_workers import NewWorkers, Row, in_steps, natural_key, plan_rows, summarise
-
-__all__ = ["natural_key", "promote", "write_aside", "write_version"]
+from scenarios.services.stored_workers import NewWorkers, Row, in_steps, plan_rows, summarise
 
 
 def write_version(

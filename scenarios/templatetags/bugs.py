@@ -168,8 +168,3 @@ def key_dialogs(user: object, page: str) -> SafeString:
 @register.simple_tag
 def triage_words() -> dict[str, tuple[str, ...]]:
     return {"status": STATUSES, "severity": SEVERITIES}
-
-
-def bug_queues() -> list[queues.Queue]:
-    """For programs written against 1.0.0. It is no tag: the home page's view asks for the queues."""
-    return queues.queues()

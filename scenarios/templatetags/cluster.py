@@ -13,9 +13,6 @@ from scenarios.cluster.findings import Finding
 from scenarios.formatters import diff, findings, log_sites
 from scenarios.formatters.cells import ValueCell
 from scenarios.formatters.lines import Line
-from scenarios.services.comparison import PANEL_SCENARIOS as PANEL_SCENARIOS
-from scenarios.services.comparison import PANEL_WORKERS as PANEL_WORKERS
-from scenarios.services.comparison import fixes_of as fixes_of
 from scenarios.views.scenarios.viewing import Viewing
 
 register = template.Library()

@@ -10,9 +10,6 @@ from scenarios.models.gitea import Issue, IssueLink
 from scenarios.services import gitea_plan
 from scenarios.services.issues import reopening
 
-# Release 1.0.0 had these here.
-from scenarios.views.gitea.panels import bug_sync, gitea_site, links_to_settle, scenario_issues  # noqa: F401
-
 register = template.Library()
 
 

@@ -1,11 +1,10 @@
 """Verdicts and evidence in templates."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from django import template
 
-from scenarios.cluster import Check, Document
+from scenarios.cluster import Document
 from scenarios.formatters.commands import View, find_command
 from scenarios.git.provenance import SHORT_ID
 from scenarios.gitea.config import current_config
@@ -16,12 +15,8 @@ from scenarios.records.fields import Values
 from scenarios.services.overview.origins import source_of
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import icon
-from scenarios.verification.judge import view_of
+from scenarios.verification.kinds.view import view_of
 from scenarios.verification.results import Result, Verdict
-
-# Release 1.0.0 had these here.
-from scenarios.services.overview.bug_branches import latest_outcomes  # noqa: F401  # isort: skip
-from scenarios.views.verification.panels import recent_builds, recent_runs, regression_of, signoff_list  # noqa: F401
 
 register = template.Library()
 
@@ -70,11 +65,6 @@ def sign(word: str) -> str:
 def _chip(word: str) -> str:
     tone, name = _LOOKS.get(word, ("", "circle"))
     return inline("verdict_chip", tone=tone, icon_name=name, word=word)
-
-
-@register.inclusion_tag("verification/_commands.html")
-def commands_to_run(checks: Sequence[Check]) -> dict[str, object]:
-    return commands_of_scenario(Document("", checks=tuple(checks)))
 
 
 @register.inclusion_tag("verification/_commands.html")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from scenarios.formatters.commands import View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture import Block
+from scenarios.readers.capture_parts import Block
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.results import CheckResult, Row, State, Verdict
 from scenarios.verification.tally import CheckEvidence

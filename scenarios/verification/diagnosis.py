@@ -8,8 +8,8 @@ from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.cluster.findings import Kind, worker_findings
 from scenarios.formatters.findings import explain
 from scenarios.formatters.quirks import QUIRKS
-from scenarios.readers.capture import Capture
 from scenarios.readers.capture_figures import read_shown
+from scenarios.readers.capture_parts import Capture
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.results import Doubt, Presence, QuirkResult, Unchecked
 from scenarios.verification.tally import CheckEvidence, clip

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from scenarios.cluster import Check, Cluster, Definition, Document, Match, Step
 from scenarios.formatters.commands import ALL, View
-from scenarios.readers.capture import same_command
+from scenarios.readers.capture_parts import same_command
 from scenarios.verification.claims import bugs_meant
-from scenarios.verification.judge import view_of
+from scenarios.verification.kinds.view import view_of
 
 # Given a worker's name or `all`: the name and the digest of the values of each worker that is meant.
 WorkerDigests = Callable[[str], Iterable[tuple[str, str]]]

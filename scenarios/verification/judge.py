@@ -7,12 +7,12 @@ from types import MappingProxyType
 from scenarios.cluster import Check, Cluster, Document, Match, Units
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture import lines_of, read_lines, same_command
+from scenarios.readers.capture import lines_of, read_lines
 from scenarios.readers.capture_end import LastLine
 from scenarios.readers.capture_scenario import other_blocks
 from scenarios.readers.logs import without_long_logs
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.session import REPORT_SHOWN, Session, commands_of, crash_in, read_paste, read_transcript
+from scenarios.readers.session import REPORT_SHOWN, Session, crash_in, read_paste, read_transcript
 from scenarios.readers.terminal import shown_paste
 from scenarios.readers.transcript import Transcript
 from scenarios.readers.wrapping import unwrapped
@@ -22,7 +22,6 @@ from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercis
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
-from scenarios.verification.kinds.view import view_of
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry
 from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
@@ -31,19 +30,12 @@ from scenarios.verification.summary import summary_of
 from scenarios.verification.tally import CheckEvidence
 from scenarios.verification.workers import judge_reading, judge_trace
 
-__all__ = ["bugs_of", "diagnose", "judge", "judge_transcript", "repl_commands", "view_of"]
-
 _NO_CRASHES: KnownCrashes = MappingProxyType({})
 
 
 def bugs_of(check: Check, bugs: Sequence[str]) -> list[str]:
     """The bugs that a check speaks for, spelled as the scenario's list spells them."""
     return bugs_meant(check.bug, bugs)
-
-
-def repl_commands(checks: Sequence[Check]) -> list[str]:
-    """What to type at the prompt. `trace` is our own name for the log, and no command."""
-    return [same_command(command) for command in commands_of(Document("", checks=tuple(checks)))]
 
 
 def judge(

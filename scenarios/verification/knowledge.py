@@ -5,10 +5,11 @@ from functools import cached_property
 
 from scenarios.cluster import Cluster, Definition, ValType
 from scenarios.cluster.definitions import KNOWN_UNITS
-from scenarios.formatters.quirks import QUIRKS, Quirk
-from scenarios.readers.capture import Capture
+from scenarios.formatters.known_bugs import Quirk
+from scenarios.formatters.quirks import QUIRKS
 from scenarios.readers.capture_entries import ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, read_shown
+from scenarios.readers.capture_parts import Capture
 
 
 @dataclass
@@ -50,6 +51,3 @@ class CaptureContext:
             if len(amounts) == 1 and amounts[0].raw and amounts[0].finite:
                 return amounts[0].raw.decimals
         return None
-
-
-Knowledge = CaptureContext  # Its name in 1.0.0.

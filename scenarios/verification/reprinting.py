@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from scenarios.formatters.quirks import Quirk
+from scenarios.formatters.known_bugs import Quirk
 from scenarios.verification.tally import LineJudgement
 
 # Given the names of a build's quirks: the text that it would print.

@@ -8,9 +8,9 @@ from functools import partial
 from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, ValType, Value
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import stages_for
-from scenarios.readers.capture import Block
 from scenarios.readers.capture_entries import POINTER, ResourceEntry
 from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
+from scenarios.readers.capture_parts import Block
 from scenarios.text import printable
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.reprinting import with_reprinted

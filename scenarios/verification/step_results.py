@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scenarios.cluster import Document
-from scenarios.readers.capture import Block, Capture, same_command
+from scenarios.readers.capture_parts import Block, Capture, same_command
 from scenarios.readers.session import Session, commands_of
 from scenarios.verification.alignment import Alignment
 from scenarios.verification.kinds.health import Trouble

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from scenarios.formatters.known_bugs import Signature as Signature
 from scenarios.formatters.quirks import QUIRKS, REVISIONS
 from scenarios.text import printable
 from scenarios.verification.results import Row, State
@@ -18,8 +17,6 @@ SILENT = "silent-boolean-trace"
 
 CUT_SHORT = "the capture may be cut short; copy the next prompt too"
 
-# For programs written against 1.0.0. Each quirk has its own `signature`.
-SIGNATURES: dict[str, Signature] = {name: quirk.signature for name, quirk in QUIRKS.items()}
 
 _FIRST_ROWS = {State.AGREES: 40, State.KNOWN: 40, State.NEW: 40, State.MISSING: 20}
 _MOST_ROWS = 100
@@ -40,9 +37,6 @@ class LineJudgement(NamedTuple):
         if self.shows:
             return State.KNOWN
         return State.AGREES
-
-
-Opinion = LineJudgement  # Its name in 1.0.0.
 
 
 def explain(name: str, quirk: str) -> str:
@@ -128,6 +122,3 @@ class CheckEvidence:
     def add_missing(self, note: str, expected: str = "", worker: str = "", name: str = "") -> None:
         row = Row(state=State.MISSING, worker=worker, resource=name, expected=clip(expected), note=clip(note))
         self.rows.append(row)
-
-
-Tally = CheckEvidence  # Its name in 1.0.0.

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from scenarios.cluster import Cluster, Order, Spacing, Step
 from scenarios.cluster.steps import ANY_LINES
-from scenarios.readers.capture import Block, Capture
 from scenarios.readers.capture_figures import read_shown
+from scenarios.readers.capture_parts import Block, Capture
 from scenarios.readers.capture_steps import as_expect
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.masking import MASKED, Masker, is_all_masked

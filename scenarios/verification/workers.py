@@ -8,8 +8,8 @@ from scenarios.cluster import Check, Definition, Match, Units, ValType, Value, W
 from scenarios.formatters.commands import ALL, trace_line
 from scenarios.formatters.lines import fields_text
 from scenarios.formatters.quirks import stages_for
-from scenarios.readers.capture import Block, Reading
 from scenarios.readers.capture_figures import Shown, read_shown
+from scenarios.readers.capture_parts import Block, Reading
 from scenarios.verification.figures import agrees
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.reprinting import with_reprinted

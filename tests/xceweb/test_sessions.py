@@ -2,11 +2,10 @@ from datetime import timedelta
 
 import pytest
 from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.core import signing
 from django.utils import timezone
-
-from xceweb.sessions import SessionStore
 
 KEY = "k" * 32
 

@@ -158,9 +158,6 @@ class Inventory:
         return None
 
 
-Report = Inventory  # Its name in 1.0.0.
-
-
 def _node_facts(entry: dict[str, Any]) -> Facts:
     """A node in JSON, as the text form would give it."""
     facts = {"NodeName": _text(entry.get("name"))}

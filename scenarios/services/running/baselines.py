@@ -3,7 +3,7 @@
 from scenarios.cluster import Check
 from scenarios.errors import NotFoundError
 from scenarios.models.runs import Run
-from scenarios.readers.capture import same_command
+from scenarios.readers.capture_parts import same_command
 from scenarios.readers.capture_scenario import baseline_of
 from scenarios.services.running.outputs import session_of
 from scenarios.services.snapshots import load_checks, load_document

@@ -11,7 +11,6 @@ from scenarios.git.provenance import Provenance
 from scenarios.models.history import MAIN, Shard
 from scenarios.models.runs import Build, Run, Suite
 from scenarios.readers.rules import Rules
-from scenarios.readers.scalars import read_build_name
 from scenarios.readers.transcript import Transcript
 from scenarios.services.actor import Actor
 from scenarios.services.guards.evidence import follow_roster
@@ -46,14 +45,6 @@ class KeptSuite(NamedTuple):
     suite: Suite | None
     runs: list[tuple[Run, bool]]
     notes: list[str]
-
-
-def keep_run(
-    document: Document, transcript: Transcript, rules: Rules, build: str, actor: Actor, *, expect_fail: bool = False
-) -> KeptRun:
-    provenance = Provenance(read_build_name(build))
-    kept = keep_suite(provenance, [(document, transcript)], rules, actor, expect_fail=expect_fail)
-    return KeptRun(*kept.runs[0], kept.notes)
 
 
 def keep_suite(

@@ -9,7 +9,7 @@ from scenarios.cluster import Check, Document, Step
 from scenarios.errors import RefusedError
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Run
-from scenarios.readers.capture import same_command
+from scenarios.readers.capture_parts import same_command
 from scenarios.readers.capture_steps import typed_commands
 from scenarios.readers.scalars import slug_from
 from scenarios.readers.session import commands_of

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scenarios.cluster import Check
-from scenarios.readers.capture import Block, Capture, same_command
+from scenarios.readers.capture_parts import Block, Capture, same_command
 from scenarios.verification.claims import Claim
 from scenarios.verification.masking import Masker
 from scenarios.verification.tally import CheckEvidence

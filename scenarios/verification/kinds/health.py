@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scenarios.cluster import Document
-from scenarios.readers.capture import LEAVING, MAX_LINES, Block
+from scenarios.readers.capture import MAX_LINES
+from scenarios.readers.capture_parts import LEAVING, Block
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.session import Session, commands_of
 from scenarios.readers.transcript import Fate, Transcript

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from scenarios.cluster import Document, Step
-from scenarios.readers.capture import LEAVING, Block, Capture
+from scenarios.readers.capture_parts import LEAVING, Block, Capture
 from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment, error_in
 from scenarios.verification.claims import Claim, bugs_meant

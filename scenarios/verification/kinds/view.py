@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from scenarios.cluster import Check, Document, Match, Step
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import quirk_for
-from scenarios.readers.capture import Block, Capture, same_command
 from scenarios.readers.capture_figures import units_of
+from scenarios.readers.capture_parts import Block, Capture, same_command
 from scenarios.verification.claims import Claim, bugs_named_by
 from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry, judge_resources

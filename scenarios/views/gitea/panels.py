@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpRequest
-from django.template import Context
 from django.utils.functional import SimpleLazyObject
 
 from scenarios.gitea.config import current_config
@@ -26,11 +25,6 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
     if config is None:
         return {"gitea": None}
     return {"gitea": {"config": config, "tracker": SimpleLazyObject(Tracker.current)}}
-
-
-def gitea_site(context: Context) -> dict[str, Any] | None:
-    site: dict[str, Any] | None = site_context(context["request"])["gitea"]
-    return site
 
 
 def bug_context(request: HttpRequest, bug: Bug) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from django.http import HttpResponse, QueryDict
 from django.views.decorators.http import require_safe
 
 from scenarios.formatters.commands import ALL, Command, View, parse_command
-from scenarios.formatters.quirks import EXPECTED, QUIRKS, Quirk, quirk_for
+from scenarios.formatters.known_bugs import Quirk
+from scenarios.formatters.quirks import EXPECTED, QUIRKS, quirk_for
 from scenarios.services.comparison import SHOWN_WORKERS, compare_fix, compare_revisions
 from scenarios.services.listings import LinkedBug, linked_bugs
 from scenarios.services.snapshots import worker_rows

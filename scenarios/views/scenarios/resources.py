@@ -32,9 +32,6 @@ class ListedResource(NamedTuple):
     printed: ValueCell | None
 
 
-Entry = ListedResource  # Its name in 1.0.0.
-
-
 def _listed(cluster: Cluster, definition: Definition, stages: Stages) -> ListedResource:
     if stages.describes_from_workers:
         fields = next(line.fields for line in stages.describe(stages, cluster, definition) if line.role is Role.VALUE)

@@ -9,7 +9,6 @@ from django.views.decorators.http import require_safe
 from scenarios.cluster import Document
 from scenarios.errors import InputError, UserError
 from scenarios.readers.formats import ACCEPTED, read_inputs
-from scenarios.readers.name_ranges import MAX_WILDCARDS as MAX_WILDCARDS
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.services.actor import Actor, Via
 from scenarios.services.scenario_import import PASTED, import_readings
@@ -19,8 +18,6 @@ from scenarios.text import read_stream
 from scenarios.views.access import editor_view, reader_view
 from scenarios.views.base import Request, actor_of, download, render_form
 from scenarios.views.scenarios.forms import LongText, NewScenarioForm, invalid, slug_field
-from scenarios.views.scenarios.trimming import CloneForm as CloneForm
-from scenarios.views.scenarios.trimming import clone as clone
 from scenarios.views.scenarios.viewing import Viewing
 
 

@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from scenarios.cluster import Cluster, Units, Worker
 from scenarios.errors import NotFoundError
-from scenarios.formatters.quirks import EXPECTED, QUIRKS, REVISIONS, Quirk, quirks_of, stages_for
+from scenarios.formatters.known_bugs import Quirk
+from scenarios.formatters.quirks import EXPECTED, QUIRKS, REVISIONS, quirks_of, stages_for
 from scenarios.formatters.stages import Stages
 from scenarios.models import Scenario, ScenarioVersion
 from scenarios.readers.scalars import read_choice

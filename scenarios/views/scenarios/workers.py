@@ -17,8 +17,6 @@ from scenarios.views.access import reader_view
 from scenarios.views.base import Request
 from scenarios.views.scenarios import grid
 from scenarios.views.scenarios.finding import page_of_workers, selection_of, ticked_names
-from scenarios.views.scenarios.grid import DEFAULT_COLUMNS as DEFAULT_COLUMNS
-from scenarios.views.scenarios.grid import Heading as Heading
 from scenarios.views.scenarios.viewing import Viewing
 
 TRACED_WORKERS = 10

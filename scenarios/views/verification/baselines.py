@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from scenarios.cluster import Check
-from scenarios.readers.capture import same_command
+from scenarios.readers.capture_parts import same_command
 from scenarios.readers.masks import compile_mask
 from scenarios.services.running.baselines import proposed_baseline
 from scenarios.services.runs import approve_baseline

@@ -23,7 +23,8 @@ from scenarios.cluster import (
 )
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
-from scenarios.readers.capture_scenario import UNNAMED, Draft, draft_scenario
+from scenarios.readers.capture_cluster import UNNAMED
+from scenarios.readers.capture_scenario import Draft, draft_scenario
 from scenarios.readers.scalars import read_name, read_slug, read_value
 from scenarios.views.verification.baselines import read_masks
 from scenarios.views.verification.draft_steps import Corrected, StepRow, way_of, ways_to_judge
@@ -43,18 +44,12 @@ class ValueInputs(NamedTuple):
     asked: str
 
 
-Cell = ValueInputs  # Its name in 1.0.0.
-
-
 class ValueGroup(NamedTuple):
     """A worker, or with no `field` the shared pool."""
 
     host: str
     field: BoundField | None
     cells: list[ValueInputs]
-
-
-Group = ValueGroup  # Its name in 1.0.0.
 
 
 def _choice(options: Any, initial: str) -> forms.ChoiceField:

@@ -8,7 +8,7 @@ from django import forms
 
 from scenarios.errors import UserError
 from scenarios.models.runs import Decision
-from scenarios.services.builds import MAX_NAME
+from scenarios.readers.scalars import MAX_NAME
 from scenarios.services.signoffs import MAX_SCREENSHOT_BYTES, MAX_SCREENSHOTS, Statement
 from scenarios.text import MEGABYTE, decode, read_stream
 from scenarios.views.base import Request

@@ -4,9 +4,7 @@ from django.db.models import Prefetch, QuerySet
 
 from scenarios.models import Bug, Scenario
 from scenarios.models.runs import Build, Run, Screenshot, SignOff
-from scenarios.services.evidence import regressing_run
 from scenarios.services.overview.bug_branches import BugEvidence, evidence_for
-from scenarios.services.standing import signoffs_of
 from scenarios.verification.results import Verdict
 
 
@@ -54,9 +52,3 @@ def recent_runs(scenario: Scenario) -> QuerySet[Run]:
     """For `verification/_scenario_panel.html`."""
     latest = scenario.runs.order_by("-pk").values("pk")[:50]  # So that a long history is not sorted.
     return Run.objects.filter(pk__in=latest).select_related("build").defer("details").order_by("-judged")[:5]
-
-
-def regression_of(bug: Bug) -> Run | None:
-    if bug.verification != Bug.Verification.REGRESSED:
-        return None
-    return regressing_run(bug, signoffs_of(bug))

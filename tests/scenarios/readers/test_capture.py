@@ -1,9 +1,10 @@
 import pytest
 
-from scenarios.cluster import snapshot
+from scenarios.cluster import Cluster, snapshot
 from scenarios.errors import InputError
 from scenarios.readers import capture as reader
-from scenarios.readers.capture import read_capture
+from scenarios.readers.capture_output import MAX_PARTS
+from scenarios.readers.terminal import shown_paste
 from tests.support.captures import CLUSTER, GOOD, SLOTS, TYPE
 
 FACTS = [
@@ -13,6 +14,10 @@ FACTS = [
     ("pc13v", "mem", "value=20684476416.000000 (19.26 GB) used=87960930222080.000000 (80.00 TB)"),
 ]
 ALL = GOOD.replace("info worker pc13v", "info worker all")
+
+
+def read_capture(text, source="", cluster=None, commands=()):
+    return reader.read_lines(reader.lines_of(shown_paste(text), source), source, cluster or Cluster(), commands)
 
 
 def facts(text, **keys):
@@ -105,7 +110,7 @@ def test_a_flood_of_lines_or_prompts_is_refused():
     with pytest.raises(InputError, match="more lines than the limit"):
         read_capture("\n" * (reader.MAX_LINES + 1))
     with pytest.raises(InputError, match="more commands and listed resources than the limit"):
-        read_capture("(sim) a\n" * (reader.MAX_PARTS + 1))
+        read_capture("(sim) a\n" * (MAX_PARTS + 1))
 
 
 @pytest.mark.parametrize("heading", ["Worker {}", "worker {}:", "=== {} ===", "name={} state=ok"])

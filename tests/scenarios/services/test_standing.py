@@ -5,7 +5,7 @@ import pytest
 from scenarios.cluster import Check, Units, Value, Worker
 from scenarios.models.runs import Build, Decision
 from scenarios.services.bugs import get_bug
-from scenarios.services.builds import matrix, move_build, with_history
+from scenarios.services.builds import move_build
 from scenarios.services.scenarios import save_scenario
 from scenarios.services.signoffs import Statement, sign_off_visually
 from scenarios.services.standing import regression_start
@@ -94,16 +94,15 @@ def test_a_sign_off_is_stale_exactly_while_what_it_judged_is_changed(actor, sign
     assert standing() == "verified"
 
 
-def test_the_matrix_shows_where_a_scenario_began_to_fail():
+def test_the_builds_page_shows_where_a_scenario_began_to_fail(client):
     for number, text in enumerate([UNSCALED, GOOD, UNSCALED, "", UNSCALED]):
         judged(text, f"b{number}")
-    builds = list(Build.objects.order_by("position"))
-    (row,) = matrix(with_history(0), builds)
-    assert [cell.began_to_fail for cell in row.cells] == [False, False, True, False, False]
-    (row,) = matrix(with_history(builds[3].position), builds[3:])
-    assert (row.failing_since, [cell.began_to_fail for cell in row.cells]) == ("b2", [False, False])
+    (row,) = client.get("/builds/").context["rows"]
+    assert row.failing_since == "b2"
+    assert [square.note == "began to fail" for square in row.squares] == [False, False, True, False, False]
     judged(GOOD, "b5")
-    assert matrix(with_history(0), builds)[0].failing_since == ""
+    (row,) = client.get("/builds/").context["rows"]
+    assert row.failing_since == ""
 
 
 def test_a_failure_that_is_sent_again_as_an_old_build_regresses_nothing():

@@ -1,17 +1,11 @@
 import pytest
 
-from scenarios.formatters.quirks import QUIRKS
 from scenarios.verification.judge import diagnose
-from scenarios.verification.tally import SIGNATURES
 from tests.support.captures import BARE_MEM, GOOD, SLOTS, TYPE, ZERO_TYPE, worker
 
 
 def presence(text):
     return {quirk.bug: quirk.presence for quirk in diagnose(text).quirks}
-
-
-def test_every_quirk_can_be_diagnosed():
-    assert SIGNATURES.keys() == QUIRKS.keys()
 
 
 @pytest.mark.parametrize(

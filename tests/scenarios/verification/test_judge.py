@@ -1,8 +1,10 @@
 import pytest
 
-from scenarios.cluster import Check, Cluster, Definition, Unit, Units, ValType, Value, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Unit, Units, ValType, Value, Worker
+from scenarios.readers.capture_parts import same_command
 from scenarios.readers.capture_scenario import draft_scenario
-from scenarios.verification.judge import diagnose, judge, repl_commands
+from scenarios.readers.session import commands_of
+from scenarios.verification.judge import diagnose, judge
 from tests.support.captures import (
     BARE_MEM,
     CONSUMABLE,
@@ -193,7 +195,7 @@ def test_every_kind_of_difference_is_listed_however_many_there_are():
 
 def test_trace_is_not_among_the_commands_to_type():
     checks = [Check("info  worker all"), Check("trace all"), Check("info job 7", baseline="x"), by_format()]
-    assert repl_commands(checks) == ["info worker all", "info job 7"]
+    assert list(map(same_command, commands_of(Document("", checks=tuple(checks))))) == ["info worker all", "info job 7"]
 
 
 def test_the_scenario_made_from_the_fixed_sample_passes_it_and_fails_the_unscaled_one(shared):

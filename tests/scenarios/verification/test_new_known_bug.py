@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from scenarios.formatters import known_bugs
-from scenarios.formatters.quirks import QUIRKS, REVISIONS, Quirk, register, register_known_bugs
+from scenarios.formatters.known_bugs import Quirk
+from scenarios.formatters.quirks import QUIRKS, REVISIONS, register, register_known_bugs
 from scenarios.models import Scenario
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.services import setup
