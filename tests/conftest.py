@@ -11,12 +11,12 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from hypothesis import HealthCheck, settings
 
+from scenarios.bugs.search import index
+from scenarios.core.accounts import create_token
+from scenarios.core.actor import Actor, Via
+from scenarios.library.saving import save_scenario
+from scenarios.ops.setup import install_bundled
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.search import index
-from scenarios.services.accounts import create_token
-from scenarios.services.actor import Actor, Via
-from scenarios.services.scenarios import save_scenario
-from scenarios.services.setup import install_bundled
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures", "tests.support.selection"]

@@ -15,10 +15,10 @@ from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
 
+from scenarios.core.models.accounts import User
 from scenarios.errors import RefusedError
 from scenarios.gitea.config import REPOSITORY
-from scenarios.models import User
-from scenarios.services.issues.connecting import move_connection
+from scenarios.gitea.issues.connecting import move_connection
 
 
 class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]

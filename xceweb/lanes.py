@@ -14,8 +14,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.urls import Resolver404, resolve
 
-from scenarios.views.access import SAFE_METHODS, query_view
-from scenarios.views.errors import BUSY
+from scenarios.core.views.access import SAFE_METHODS, query_view
+from scenarios.core.views.errors import BUSY
 from xceweb import intake
 from xceweb.wsgi import own_path
 

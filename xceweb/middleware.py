@@ -13,8 +13,8 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import resolve_url
 from django.utils.deprecation import MiddlewareMixin
 
+from scenarios.core.views.errors import error_response
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, printable, storable
-from scenarios.views.errors import error_response
 from xceweb.intake import refusal_of
 
 Handler = Callable[[HttpRequest], HttpResponse]

@@ -10,7 +10,7 @@ from django.db import connections
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
-from scenarios.services.gitea_worker import run_forever
+from scenarios.ops.worker import run_forever
 
 # Each process has this many threads that read, and this many that write. Every one keeps a database connection.
 THREADS = 8

@@ -54,7 +54,7 @@ if _url.scheme == "https":
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 SESSION_COOKIE_NAME = "xceweb_session"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_url.path}/"
-CSRF_FAILURE_VIEW = "scenarios.views.forms.holding.csrf_failure"
+CSRF_FAILURE_VIEW = "scenarios.core.views.forms.holding.csrf_failure"
 
 # The main line of the team's repository. Empty means main, or else master.
 MAIN_BRANCH = os.getenv("XCEWEB_MAIN_BRANCH", "").strip()
@@ -92,17 +92,17 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "xceweb.middleware.answer_refusals",
     "xceweb.middleware.shorten_sign_in_redirects",
-    "scenarios.views.forms.middleware.FormsMiddleware",
+    "scenarios.core.views.forms.middleware.FormsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.common.CommonMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "scenarios.views.access.AccessMiddleware",
+    "scenarios.core.views.access.AccessMiddleware",
     "xceweb.middleware.InputMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "scenarios.views.errors.UserErrorMiddleware",
+    "scenarios.core.views.errors.UserErrorMiddleware",
 ]
 ROOT_URLCONF = "xceweb.urls"
 WSGI_APPLICATION = "xceweb.wsgi.application"
@@ -116,8 +116,8 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "scenarios.views.gitea.panels.site_context",
-                "scenarios.views.inbox.header.unread",
+                "scenarios.gitea.views.panels.site_context",
+                "scenarios.inbox.views.header.unread",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",

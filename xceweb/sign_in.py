@@ -6,9 +6,9 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import path
 
-from scenarios.models import User
-from scenarios.services.accounts import withdraw_reset_links
-from scenarios.views.access import member_view, open_view
+from scenarios.core.accounts import withdraw_reset_links
+from scenarios.core.models.accounts import User
+from scenarios.core.views.access import member_view, open_view
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

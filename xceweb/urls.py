@@ -1,24 +1,24 @@
 from django.urls import include, path
 
 from scenarios import api
-from scenarios.views import home
+from scenarios.pages import home
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", home.healthz, name="healthz"),
     path("accounts/", include("xceweb.sign_in")),
-    path("accounts/", include("scenarios.views.accounts")),
+    path("accounts/", include("scenarios.core.views.accounts")),
     path("api/v1/", api.urls),
-    path("", include("scenarios.views.scenarios.urls")),
-    path("", include("scenarios.views.inbox.urls")),
-    path("", include("scenarios.views.bugs.urls")),
-    path("", include("scenarios.views.guards.urls")),
-    path("", include("scenarios.views.verification.urls")),
-    path("", include("scenarios.views.gate.urls")),
-    path("", include("scenarios.views.gitea.urls")),
+    path("", include("scenarios.pages.scenario_urls")),
+    path("", include("scenarios.inbox.views.urls")),
+    path("", include("scenarios.pages.bug_urls")),
+    path("", include("scenarios.guards.views.urls")),
+    path("", include("scenarios.pages.run_urls")),
+    path("", include("scenarios.gate.views.urls")),
+    path("", include("scenarios.gitea.views.urls")),
 ]
 
-handler400 = "scenarios.views.errors.bad_request"
-handler403 = "scenarios.views.errors.forbidden"
-handler404 = "scenarios.views.errors.not_found"
-handler500 = "scenarios.views.errors.server_error"
+handler400 = "scenarios.core.views.errors.bad_request"
+handler403 = "scenarios.core.views.errors.forbidden"
+handler404 = "scenarios.core.views.errors.not_found"
+handler500 = "scenarios.core.views.errors.server_error"

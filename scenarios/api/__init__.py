@@ -6,37 +6,19 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.api import (
-    bisections,
-    bugs,
-    builds,
-    bulk_edits,
-    cluster_edits,
-    conflicts,
-    gate,
-    guards,
-    inbox,
-    issue_links,
-    issues,
-    record_sync,
-    records,
-    run_reviews,
-    runs,
-    saved_searches,
-    scenario_history,
-    scenario_sync,
-    scenarios,
-    signoffs,
-    similar,
-    step_edits,
-    suites,
-    unit_tests,
-)
-from scenarios.api.base import StorableParser, TokenAuth
+from scenarios.bugs.api import bugs, bulk_edits, saved_searches, similar
+from scenarios.core.api import StorableParser, TokenAuth
+from scenarios.core.views.access import open_view, reader_view
+from scenarios.core.views.errors import status_of
+from scenarios.core.views.forms import once
 from scenarios.errors import UserError
-from scenarios.views.access import open_view, reader_view
-from scenarios.views.errors import status_of
-from scenarios.views.forms import once
+from scenarios.gate import api as gate
+from scenarios.gitea.api import comments, issue_links, issues
+from scenarios.guards.api import guards, unit_tests
+from scenarios.inbox import api as inbox
+from scenarios.library.api import cluster_edits, scenario_history, scenario_sync, scenarios
+from scenarios.record_sync.api import conflicts, record_sync, records
+from scenarios.runs.api import bisections, builds, run_reviews, runs, signoffs, step_edits, suites
 
 _KEY_PARAMETER = {
     "name": once.HEADER,
@@ -69,6 +51,7 @@ api = _API(
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])
+api.add_router("", comments.router, tags=["bugs"])
 api.add_router("", similar.router, tags=["bugs"])
 api.add_router("", bulk_edits.router, tags=["bugs"])
 api.add_router("", saved_searches.router, tags=["bugs"])

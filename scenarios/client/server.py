@@ -13,7 +13,7 @@ import httpx
 
 from scenarios.client.findings import Finding, Told
 from scenarios.client.gate import GateReport
-from scenarios.client.patience import Patience, allowed_seconds
+from scenarios.client.retries import Patience, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part, origin_query
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document

@@ -1,1 +1,1 @@
-"""Talking to Gitea, and the rules of the sync. Nothing here touches the database."""
+"""Gitea: the client, the issue sync, comments and commit statuses."""

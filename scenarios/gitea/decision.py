@@ -4,13 +4,8 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 
-_STATES = {
-    "open": "open",
-    "in-progress": "open",
-    "fixed": "closed",
-    "wontfix": "closed",
-    "duplicate": "closed",
-}
+from scenarios.bugs.statuses import state_for
+
 # From Gitea's own sets: wontfix, invalid, Reviewed/Won't Fix, Reviewed/Invalid and Status/Abandoned.
 _NOT_TO_BE_FIXED = {"wontfix", "invalid", "abandoned"}
 _SEVERITY_COLOURS = {"critical": "#b60205", "high": "#d93f0b", "medium": "#fbca04", "low": "#c5def5"}
@@ -32,11 +27,6 @@ class Move(StrEnum):
     PUSH = "push"
     PULL = "pull"
     CONFLICT = "conflict"
-
-
-def state_for(status: str) -> str | None:
-    """Gitea's word for a status of ours, if it has one."""
-    return _STATES.get(status)
 
 
 def decide(status: str, base: str, state: str) -> Move:

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from scenarios.core.markup import code, fenced, inert, inert_title
 from scenarios.errors import InputError
-from scenarios.gitea.decision import state_for
-from scenarios.gitea.markup import code, fenced, inert, inert_title
 
 MAX_TITLE = 255
 MAX_DIFF_LINES = 200
@@ -15,7 +14,6 @@ _ISSUE_MARKER = re.compile(r"\s*<!-- xceweb:(\S{1,255}) -->\s*")
 _VERDICT_MARKER = re.compile(r"<!-- xceweb-verdict:(\S+) (\S+) -->")
 _COMMENT_MARKER = re.compile(r"<!-- xceweb-(?P<marker>(?P<kind>verdict|link|comment):[^\n>]{1,5000}) -->\s*")
 _ATTACHMENT = re.compile(r'(\]\(|src=")/?(?=attachments/)')
-_STATUS_NOTE = re.compile(r"(Closed|Reopened) in Gitea \(#[0-9]+\)\.")
 
 
 class Signature(NamedTuple):
@@ -141,23 +139,6 @@ def read_comment(body: str, gitea_url: str) -> Written:
     if found is None:
         return Written(text.rstrip())
     return Written(text[found.end() :].rstrip(), found["marker"], is_notice=found["kind"] != "comment")
-
-
-def status_note(status: str, number: int) -> str:
-    """The sync's note on a status that it took from an issue."""
-    if state_for(status) == "open":
-        return f"Reopened in Gitea (#{number})."
-    return f"Closed in Gitea (#{number})."
-
-
-def is_status_note(note: str) -> bool:
-    """Whether it is the sync's, and not a person's."""
-    return bool(_STATUS_NOTE.fullmatch(note))
-
-
-def is_outdated_note(note: str, status: str) -> bool:
-    """Whether it is the sync's, and false of a bug with this status."""
-    return is_status_note(note) and note.startswith("Closed") != (state_for(status) == "closed")
 
 
 def last_verdict(key: str, comments: Iterable[str]) -> str:

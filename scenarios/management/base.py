@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError, InterfaceError
 
+from scenarios.core.actor import Actor, Via, local_actor
 from scenarios.errors import InputError, UserError
 from scenarios.management.plain.console import Console
-from scenarios.services.actor import Actor, Via, local_actor
-from scenarios.services.setup import ensure_database
+from scenarios.ops.setup import ensure_database
 from scenarios.text import printable
 
 

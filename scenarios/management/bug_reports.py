@@ -10,17 +10,17 @@ from typing import Any
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from scenarios.bugs.models import Bug
 from scenarios.client.server import Server
+from scenarios.core.actor import Via
 from scenarios.errors import InputError
 from scenarios.management.base import Command
 from scenarios.management.record_sync.journal import journal_for
 from scenarios.management.record_sync.remote import RemoteRecords
-from scenarios.models import Bug
+from scenarios.ops.setup import ensure_database
+from scenarios.record_sync.exporting import export_to
+from scenarios.record_sync.importing import TransferReport, find_sources, import_sources
 from scenarios.runner.project import FILE_NAME, find_project
-from scenarios.services.actor import Via
-from scenarios.services.bug_export import export_to
-from scenarios.services.bug_import import TransferReport, find_sources, import_sources
-from scenarios.services.setup import ensure_database
 from scenarios.text import printable
 
 _TROUBLES = ("conflicting", "refused", "held")

@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import scenarios.models.shared_details
+import scenarios.runs.models.shared_details
 
 
 class Migration(migrations.Migration):
@@ -79,7 +79,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="run",
             name="details",
-            field=scenarios.models.shared_details.DetailsField(),
+            field=scenarios.runs.models.shared_details.DetailsField(),
         ),
         migrations.AddIndex(
             model_name="build",

@@ -1,48 +1,25 @@
-"""The tables. Each module is also importable by its own name."""
+"""Django looks here for the app's tables. Each subject defines its own."""
 
-from scenarios.models import (
-    bisections,
-    bugs,
-    clones,
-    forms,
-    gate,
-    gitea,
-    guards,
-    history,
-    inbox,
-    issue_comments,
-    pulls,
-    runs,
+from importlib import import_module
+
+_MODULES = (
+    "core.models.accounts",
+    "core.models.anycase",
+    "core.models.forms",
+    "bugs.models",
+    "library.models.clusters",
+    "library.models.scenarios",
+    "runs.models.bisections",
+    "runs.models.history",
+    "runs.models.runs",
+    "record_sync.models",
+    "guards.models",
+    "gate.models",
+    "gitea.models.issue_comments",
+    "gitea.models.issues",
+    "gitea.models.pull_requests",
+    "inbox.models",
 )
-from scenarios.models.accounts import ApiToken, Invitation, Role, User
-from scenarios.models.bugs import Bug
-from scenarios.models.clusters import Resource, ResourceDefinition, SharedValue, Worker, WorkerValue
-from scenarios.models.scenarios import Scenario, ScenarioLink, ScenarioVersion
 
-__all__ = [
-    "ApiToken",
-    "Bug",
-    "Invitation",
-    "Resource",
-    "ResourceDefinition",
-    "Role",
-    "Scenario",
-    "ScenarioLink",
-    "ScenarioVersion",
-    "SharedValue",
-    "User",
-    "Worker",
-    "WorkerValue",
-    "bisections",
-    "bugs",
-    "clones",
-    "forms",
-    "gate",
-    "gitea",
-    "guards",
-    "history",
-    "inbox",
-    "issue_comments",
-    "pulls",
-    "runs",
-]
+for _module in _MODULES:
+    import_module(f"scenarios.{_module}")

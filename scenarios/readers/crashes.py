@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from scenarios.readers.capture_layout import without_prefix
+from scenarios.readers.capture.layout import without_prefix
 
 SIGNATURE_FRAMES = 3
 _MOST_FRAMES = 30

@@ -11,7 +11,7 @@ from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.readers import slurm
 from scenarios.readers.attachments import with_files_beside, with_files_from
-from scenarios.readers.capture_scenario import looks_like_capture, read_capture_scenario
+from scenarios.readers.capture.scenario import looks_like_capture, read_capture_scenario
 from scenarios.readers.scalars import read_slug, slug_from
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.text import decode

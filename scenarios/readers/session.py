@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from scenarios.cluster import Cluster, Document, Match, Units
 from scenarios.formatters.commands import View, find_command
-from scenarios.readers.capture import lines_of, read_blocks, read_lines
-from scenarios.readers.capture_end import LastLine
-from scenarios.readers.capture_parts import LEAVING, Block, Capture, same_command
-from scenarios.readers.capture_pipe import is_piped, piped_blocks, prompt_lines
+from scenarios.readers.capture.end import LastLine
+from scenarios.readers.capture.parts import LEAVING, Block, Capture, same_command
+from scenarios.readers.capture.pipe import is_piped, piped_blocks, prompt_lines
+from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport, find_crash
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Fate, Transcript

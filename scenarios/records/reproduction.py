@@ -4,7 +4,7 @@ from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-from scenarios.readers.capture import PROMPT
+from scenarios.readers.capture.reading import PROMPT
 from scenarios.records.fields import SECTION, Values
 
 REPRODUCTION = f"{SECTION}Reproduction"

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from scenarios.readers.capture import MAX_LINES
+from scenarios.readers.capture.reading import MAX_LINES
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, Exchange, Fate
 from scenarios.runner.output import End, Output

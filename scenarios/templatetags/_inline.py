@@ -1,4 +1,4 @@
-"""Drawing the small elements of `parts/inline.html`."""
+"""Drawing the small elements of `core/inline.html`."""
 
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
@@ -6,4 +6,4 @@ from django.utils.safestring import SafeString
 
 def inline(partial: str, /, **context: object) -> SafeString:
     """The space around it is dropped, since it would show in a line of text."""
-    return SafeString(render_to_string(f"parts/inline.html#{partial}", context).strip())
+    return SafeString(render_to_string(f"core/inline.html#{partial}", context).strip())

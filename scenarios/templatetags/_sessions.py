@@ -2,7 +2,7 @@
 
 from markdown_it.rules_block import StateBlock
 
-from scenarios.readers.capture import PROMPT
+from scenarios.readers.capture.reading import PROMPT
 
 
 def _line(state: StateBlock, number: int) -> str:

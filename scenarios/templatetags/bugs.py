@@ -13,14 +13,14 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
-from scenarios.models.bugs import Bug
-from scenarios.models.quick import fields_of
+from scenarios.bugs.models import Bug
+from scenarios.bugs.search import queues
+from scenarios.bugs.search.query import Term
+from scenarios.bugs.search.results import Marked
+from scenarios.core.models.quick import fields_of
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
-from scenarios.search import queues
-from scenarios.search.query import Term
-from scenarios.search.results import Marked
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import markdown
 

@@ -13,7 +13,7 @@ from scenarios.cluster.findings import Finding
 from scenarios.formatters import diff, findings, log_sites
 from scenarios.formatters.cells import ValueCell
 from scenarios.formatters.lines import Line
-from scenarios.views.scenarios.viewing import Viewing
+from scenarios.library.views.viewing import Viewing
 
 register = template.Library()
 
@@ -25,17 +25,17 @@ def terminal(lines: Iterable[Line]) -> str:
 
 @register.filter
 def figures(cell: ValueCell) -> str:
-    return render_to_string("scenarios/_cells.html#figures", {"cell": cell})
+    return render_to_string("library/_cells.html#figures", {"cell": cell})
 
 
 @register.filter
 def meter(cell: ValueCell) -> str:
-    return render_to_string("scenarios/_cells.html#meter", {"cell": cell})
+    return render_to_string("library/_cells.html#meter", {"cell": cell})
 
 
 @register.filter
 def findings_of(cell: ValueCell) -> str:
-    return render_to_string("scenarios/_cells.html#findings", {"cell": cell})
+    return render_to_string("library/_cells.html#findings", {"cell": cell})
 
 
 @register.simple_block_tag

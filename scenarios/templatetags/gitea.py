@@ -3,12 +3,12 @@
 from django import template
 from django.conf import settings
 
+from scenarios.bugs.models import Bug
+from scenarios.gitea import plan
 from scenarios.gitea.config import Config
 from scenarios.gitea.decision import Move, status_for
-from scenarios.models import Bug
-from scenarios.models.gitea import Issue, IssueLink
-from scenarios.services import gitea_plan
-from scenarios.services.issues import reopening
+from scenarios.gitea.issues import reopening
+from scenarios.gitea.models.issues import Issue, IssueLink
 
 register = template.Library()
 
@@ -30,7 +30,7 @@ def issue_url(config: Config, issue: Issue) -> str:
 
 @register.filter
 def in_conflict(link: IssueLink) -> bool:
-    return gitea_plan.move_for(link) == Move.CONFLICT
+    return plan.move_for(link) == Move.CONFLICT
 
 
 @register.filter

@@ -16,13 +16,13 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from scenarios.core.forms.shown import stamp_of
+from scenarios.core.models.quick import path_of
+from scenarios.core.views.access import query_view
+from scenarios.core.views.forms import keys, uploads
 from scenarios.formatters.diff import Span
-from scenarios.models.quick import path_of
-from scenarios.services.forms.shown import stamp_of
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags._sessions import session
-from scenarios.views.access import query_view
-from scenarios.views.forms import keys, uploads
 
 register = template.Library()
 
@@ -126,7 +126,7 @@ def _returns_typed_text(request: HttpRequest) -> bool:
     return getattr(request.resolver_match.func, "access", None) is not query_view
 
 
-@register.inclusion_tag("forms/_kept_uploads.html", takes_context=True)
+@register.inclusion_tag("core/_kept_uploads.html", takes_context=True)
 def kept_uploads(context: Context, field: str) -> dict[str, list[uploads.Kept]]:
     """Goes below a file box, which a browser empties whenever its form is drawn again."""
     return {"kept": uploads.pack_uploads(context["request"], field)}

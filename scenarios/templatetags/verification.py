@@ -8,11 +8,11 @@ from scenarios.cluster import Document
 from scenarios.formatters.commands import View, find_command
 from scenarios.git.provenance import SHORT_ID
 from scenarios.gitea.config import current_config
-from scenarios.models.runs import Run, Suite
 from scenarios.readers.session import commands_of
 from scenarios.records import reproduction
 from scenarios.records.fields import Values
-from scenarios.services.overview.origins import source_of
+from scenarios.runs.models.runs import Run, Suite
+from scenarios.runs.overview.origins import source_of
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import icon
 from scenarios.verification.kinds.view import view_of
@@ -67,7 +67,7 @@ def _chip(word: str) -> str:
     return inline("verdict_chip", tone=tone, icon_name=name, word=word)
 
 
-@register.inclusion_tag("verification/_commands.html")
+@register.inclusion_tag("runs/_commands.html")
 def commands_of_scenario(document: Document) -> dict[str, object]:
     commands = [(check.units, view_of(check)) for check in document.checks]
     commands += [(step.units, find_command(step.run)) for step in document.steps if step.match]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from scenarios.cluster import Step
 from scenarios.formatters.commands import View, find_command
-from scenarios.readers.capture_parts import LEAVING, Block, Capture, only_looks, same_command
+from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks, same_command
 from scenarios.readers.masks import any_matches
 from scenarios.text import quoted
 

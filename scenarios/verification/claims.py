@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from scenarios.formatters.commands import View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture_parts import Block
-from scenarios.verification.knowledge import CaptureContext
+from scenarios.readers.capture.parts import Block
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.results import CheckResult, Row, State, Verdict
-from scenarios.verification.tally import CheckEvidence
 
 
 @dataclass

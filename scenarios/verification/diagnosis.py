@@ -8,11 +8,11 @@ from scenarios.cluster.definitions import KNOWN_UNITS
 from scenarios.cluster.findings import Kind, worker_findings
 from scenarios.formatters.findings import explain
 from scenarios.formatters.quirks import QUIRKS
-from scenarios.readers.capture_figures import read_shown
-from scenarios.readers.capture_parts import Capture
-from scenarios.verification.knowledge import CaptureContext
+from scenarios.readers.capture.figures import read_shown
+from scenarios.readers.capture.parts import Capture
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CheckEvidence, clip
 from scenarios.verification.results import Doubt, Presence, QuirkResult, Unchecked
-from scenarios.verification.tally import CheckEvidence, clip
 from scenarios.verification.values import stand_in
 
 _MOST_LISTED = 50

@@ -6,10 +6,10 @@ from fractions import Fraction
 from scenarios.cluster import Definition, Number, Units, Value
 from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
 from scenarios.formatters.numbers import fixed, size
-from scenarios.readers.capture_figures import Amount, Figure
+from scenarios.readers.capture.figures import Amount, Figure
 from scenarios.text import MEGABYTE
-from scenarios.verification.knowledge import CaptureContext
-from scenarios.verification.tally import UNSCALED, LineJudgement
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import UNSCALED, LineJudgement
 
 _COUNTS = frozenset({"slots", "licenses", "gpu_licenses"})
 _KEYS = ("value", "used")

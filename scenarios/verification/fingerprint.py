@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scenarios.cluster import Check, Cluster, Definition, Document, Match, Step
 from scenarios.formatters.commands import ALL, View
-from scenarios.readers.capture_parts import same_command
+from scenarios.readers.capture.parts import same_command
 from scenarios.verification.claims import bugs_meant
 from scenarios.verification.kinds.view import view_of
 

@@ -7,9 +7,9 @@ from types import MappingProxyType
 from scenarios.cluster import Check, Cluster, Document, Match, Units
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture import lines_of, read_lines
-from scenarios.readers.capture_end import LastLine
-from scenarios.readers.capture_scenario import other_blocks
+from scenarios.readers.capture.end import LastLine
+from scenarios.readers.capture.reading import lines_of, read_lines
+from scenarios.readers.capture.scenario import other_blocks
 from scenarios.readers.logs import without_long_logs
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.session import REPORT_SHOWN, Session, crash_in, read_paste, read_transcript
@@ -18,16 +18,16 @@ from scenarios.readers.transcript import Transcript
 from scenarios.readers.wrapping import unwrapped
 from scenarios.text import check_size
 from scenarios.verification.alignment import Alignment, align
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercised
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
-from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry
 from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
 from scenarios.verification.step_results import step_results
 from scenarios.verification.summary import summary_of
-from scenarios.verification.tally import CheckEvidence
 from scenarios.verification.workers import judge_reading, judge_trace
 
 _NO_CRASHES: KnownCrashes = MappingProxyType({})

@@ -9,9 +9,9 @@ from scenarios.errors import InputError
 from scenarios.formatters.cells import ValueCell, cell
 from scenarios.formatters.commands import View, find_command
 from scenarios.formatters.stages import Stages
-from scenarios.readers.capture import read_blocks
-from scenarios.readers.capture_cluster import read_cluster
-from scenarios.readers.capture_parts import Block
+from scenarios.readers.capture.cluster import read_cluster
+from scenarios.readers.capture.parts import Block
+from scenarios.readers.capture.reading import read_blocks
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.verification.results import StepResult
 

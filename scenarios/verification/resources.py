@@ -8,13 +8,13 @@ from functools import partial
 from scenarios.cluster import Check, Cluster, Definition, Flag, Match, Units, ValType, Value
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import stages_for
-from scenarios.readers.capture_entries import POINTER, ResourceEntry
-from scenarios.readers.capture_figures import BUILT_IN, Shown, read_shown
-from scenarios.readers.capture_parts import Block
+from scenarios.readers.capture.entries import POINTER, ResourceEntry
+from scenarios.readers.capture.figures import BUILT_IN, Shown, read_shown
+from scenarios.readers.capture.parts import Block
 from scenarios.text import printable
-from scenarios.verification.knowledge import CaptureContext
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CUT_SHORT, SUMMED, UNTYPED, CheckEvidence, LineJudgement
 from scenarios.verification.reprinting import with_reprinted
-from scenarios.verification.tally import CUT_SHORT, SUMMED, UNTYPED, CheckEvidence, LineJudgement
 from scenarios.verification.values import WORDS, judge_totals, judge_value, same_text, stand_in
 
 _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")

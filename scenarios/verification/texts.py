@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from scenarios.cluster import Cluster, Order, Spacing, Step
 from scenarios.cluster.steps import ANY_LINES
-from scenarios.readers.capture_figures import read_shown
-from scenarios.readers.capture_parts import Block, Capture
-from scenarios.readers.capture_steps import as_expect
-from scenarios.verification.knowledge import CaptureContext
+from scenarios.readers.capture.figures import read_shown
+from scenarios.readers.capture.parts import Block, Capture
+from scenarios.readers.capture.steps import as_expect
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.masking import MASKED, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
-from scenarios.verification.tally import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.values import judge_worker_value, stand_in
 
 Numbered = Sequence[tuple[int, str]]

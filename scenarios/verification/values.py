@@ -10,12 +10,12 @@ from scenarios.formatters.lines import fields_text
 from scenarios.formatters.numbers import fixed
 from scenarios.formatters.quirks import stages_for
 from scenarios.formatters.stages import word
-from scenarios.readers.capture_cluster import value_of
-from scenarios.readers.capture_figures import Shown, read_shown
+from scenarios.readers.capture.cluster import value_of
+from scenarios.readers.capture.figures import Shown, read_shown
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import TOTALS, UNTYPED, LineJudgement
 from scenarios.verification.figures import agrees, judge_amounts
-from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.reprinting import with_reprinted
-from scenarios.verification.tally import TOTALS, UNTYPED, LineJudgement
 
 WORDS = (ValType.STRING, ValType.BOOLEAN)
 _ZERO = re.compile(r"0\.00(0000)?( \(.*\))?")

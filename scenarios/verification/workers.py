@@ -8,12 +8,12 @@ from scenarios.cluster import Check, Definition, Match, Units, ValType, Value, W
 from scenarios.formatters.commands import ALL, trace_line
 from scenarios.formatters.lines import fields_text
 from scenarios.formatters.quirks import stages_for
-from scenarios.readers.capture_figures import Shown, read_shown
-from scenarios.readers.capture_parts import Block, Reading
+from scenarios.readers.capture.figures import Shown, read_shown
+from scenarios.readers.capture.parts import Block, Reading
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import SILENT, CheckEvidence, LineJudgement
 from scenarios.verification.figures import agrees
-from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.reprinting import with_reprinted
-from scenarios.verification.tally import SILENT, CheckEvidence, LineJudgement
 from scenarios.verification.values import WORDS, judge_word, judge_worker_value, model_of, stand_in, valtype_of
 
 

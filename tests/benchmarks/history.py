@@ -44,7 +44,7 @@ def measure(size, figures_file):
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
-    from scenarios.models import User
+    from scenarios.core.models.accounts import User
     from tests.benchmarks import history_corpus as corpus
 
     call_command("migrate", verbosity=0)

@@ -8,20 +8,20 @@ import hashlib
 from django.db import connection, transaction
 from django.db.models import Max
 
+from scenarios.bugs.editing import create_bug
 from scenarios.cluster import Document, Step
+from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
-from scenarios.models import ScenarioVersion
-from scenarios.models.history import Commit, Shard
-from scenarios.models.runs import Build, CaptureText, Decision, Outcome, Run, Suite
-from scenarios.models.shared_details import Judgement
+from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import create_bug
-from scenarios.services.history import graph
-from scenarios.services.history.places import place_builds
-from scenarios.services.running.keeping import Roster, keep_suite
-from scenarios.services.signoffs import Statement, sign_off_run
+from scenarios.runs.history import graph
+from scenarios.runs.history.places import place_builds
+from scenarios.runs.models.history import Commit, Shard
+from scenarios.runs.models.runs import Build, CaptureText, Decision, Outcome, Run, Suite
+from scenarios.runs.models.shared_details import Judgement
+from scenarios.runs.running.keeping import Roster, keep_suite
+from scenarios.runs.signoffs import Statement, sign_off_run
 from tests.benchmarks.running import conversation
 
 SCENARIOS, COMMITS = 200, 50_000

@@ -15,15 +15,15 @@ from tests.support.site import PASSWORD, Site, signed_in
 
 PEOPLE = 10
 ACCOUNTS = f"""
-from scenarios.models import User
+from scenarios.core.models.accounts import User
 for number in range({PEOPLE}):
     User.objects.create_user(f"person{{number}}", f"person{{number}}@example.org", {PASSWORD!r}, role="editor")
 """
 COUNT = """
 import timeit
-from scenarios.models import User
-from scenarios.models.inbox import InboxEntry, InboxItem
-from scenarios.services.inbox.reading import unread_count
+from scenarios.core.models.accounts import User
+from scenarios.inbox.models import InboxEntry, InboxItem
+from scenarios.inbox.reading import unread_count
 user = User.objects.get(username="person0")
 print(f"{InboxEntry.objects.count()} entries of {InboxItem.objects.count():,} items")
 InboxEntry.objects.bulk_create(InboxEntry(user=user, is_read=number >= 100) for number in range(5000))

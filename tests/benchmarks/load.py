@@ -88,7 +88,9 @@ def keep_importing(site, until):
 
 def stored(site):
     counts = site.python(
-        "import json; from scenarios.models import Bug, Scenario; bug = Bug.objects.get(key='bug-1800')\n"
+        "import json; from scenarios.bugs.models import Bug\n"
+        "from scenarios.library.models.scenarios import Scenario\n"
+        "bug = Bug.objects.get(key='bug-1800')\n"
         "scenario = Scenario.objects.get(slug='bug-1800')\n"
         "print(json.dumps(dict(tags=len(bug.tags), seen=bug.occurrences, runs=scenario.runs.count(),"
         " comments=bug.events.filter(kind='commented').count(), workers=scenario.current_version().worker_count)))"

@@ -4,15 +4,15 @@ import hashlib
 
 from django.db import connection, transaction
 
+from scenarios.bugs.editing import create_bug
+from scenarios.bugs.models import Bug
+from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
-from scenarios.models import Bug
-from scenarios.models.guards import Packed, UnitRun
+from scenarios.guards.evidence import refresh_tested_bugs
+from scenarios.guards.importing import import_cases
+from scenarios.guards.models import Packed, UnitRun
 from scenarios.readers.junit import read_junit
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import create_bug
-from scenarios.services.guards.evidence import refresh_tested_bugs
-from scenarios.services.guards.importing import import_cases
-from scenarios.services.history.storing import enter_build
+from scenarios.runs.history.storing import enter_build
 from scenarios.verification.unit_results import Results, keys_in
 from tests.benchmarks.release import BUGS, name_of, report
 

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.views.scenarios.resources import SPREAD_AT_ONCE
+from scenarios.library.views.resources import SPREAD_AT_ONCE
 from tests.support.browser import serious_findings
 from tests.support.clusters import large_scenario
 

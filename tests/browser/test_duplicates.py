@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.models.bugs import Bug
-from scenarios.services.bugs import get_bug
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.models import Bug
 from tests.support.browser import answers_withheld, serious_findings
 from tests.support.morning import KINDS, morning
 

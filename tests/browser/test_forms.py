@@ -4,11 +4,12 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from scenarios.models import ApiToken, Bug, User
-from scenarios.models.runs import Screenshot
-from scenarios.services.bugs import edit_bug, get_bug, sections_of, values_of
-from scenarios.services.editing import save_details
-from scenarios.services.snapshots import get_scenario
+from scenarios.bugs.editing import edit_bug, get_bug, sections_of, values_of
+from scenarios.bugs.models import Bug
+from scenarios.core.models.accounts import ApiToken, User
+from scenarios.library.editing import save_details
+from scenarios.library.snapshots import get_scenario
+from scenarios.runs.models.runs import Screenshot
 from tests.support.browser import answers_withheld, serious_findings
 from tests.support.clusters import SAMPLE
 from tests.support.populate import png

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.services.bugs import add_comment, create_bug, edit_bug
+from scenarios.bugs.editing import add_comment, create_bug, edit_bug
 from tests.support.browser import serious_findings
 from tests.support.inbox import ADA, BOB, told
 

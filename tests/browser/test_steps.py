@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.services.snapshots import get_scenario, load_document
+from scenarios.library.snapshots import get_scenario, load_document
 from tests.support.browser import serious_findings
 from tests.support.captures import judged
 from tests.support.pastes import LEAK, echoed, leak, script

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.models.bugs import Bug
-from scenarios.services.bugs import edit_bug, get_bug, sections_of
+from scenarios.bugs.editing import edit_bug, get_bug, sections_of
+from scenarios.bugs.models import Bug
 from tests.support.browser import answers_withheld, serious_findings
 from tests.support.records import record
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from scenarios.services.bugs import create_bug
+from scenarios.bugs.editing import create_bug
 from tests.support.browser import serious_findings
 from tests.support.captures import GOOD, UNSCALED, ZERO_TYPE, image, judged, sign, worker
 

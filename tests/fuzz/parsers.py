@@ -14,7 +14,7 @@ import atheris
 
 with atheris.instrument_imports(include=["scenarios"]):
     from scenarios.errors import UserError
-    from scenarios.readers.capture_steps import as_expect
+    from scenarios.readers.capture.steps import as_expect
     from scenarios.readers.crashes import find_crash
     from scenarios.readers.formats import read_inputs
     from scenarios.readers.rules import Rules

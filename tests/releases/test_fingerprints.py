@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from scenarios.bugs.editing import create_bug, get_bug
+from scenarios.library.snapshots import get_scenario
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.services.bugs import create_bug, get_bug
-from scenarios.services.snapshots import get_scenario
-from scenarios.services.standing import fingerprints
+from scenarios.runs.verification_state import fingerprints
 from scenarios.verification.fingerprint import fingerprint
 from tests.support.site import Site
 
@@ -132,9 +132,10 @@ def test_a_sign_off_in_the_first_release_s_database_still_matches_its_scenario_a
         with closing(sqlite3.connect(tmp_path / "data" / "xceweb.sqlite3")) as database:
             [(signed,)] = database.execute("SELECT fingerprint FROM scenarios_signoff")
         today = site.python(
-            "from scenarios.services import bugs, setup, snapshots, standing\n"
+            "from scenarios.bugs.editing import get_bug; from scenarios.library import snapshots\n"
+            "from scenarios.ops import setup; from scenarios.runs.verification_state import fingerprints\n"
             "setup.initialise()\n"
             "version = snapshots.get_scenario('bug-1800').current_version()\n"
-            "print(*standing.fingerprints(version, [bugs.get_bug('bug-1800')]).values())"
+            "print(*fingerprints(version, [get_bug('bug-1800')]).values())"
         )
     assert today.strip() == signed

@@ -4,13 +4,13 @@ import io
 
 from PIL import Image
 
+from scenarios.bugs.editing import get_bug
 from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Match, ValType, Value, Worker
-from scenarios.models.runs import Decision
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import get_bug
-from scenarios.services.runs import record_run
-from scenarios.services.signoffs import Statement, sign_off_run
-from scenarios.services.snapshots import get_scenario
+from scenarios.core.actor import Actor, Via
+from scenarios.library.snapshots import get_scenario
+from scenarios.runs.models.runs import Decision
+from scenarios.runs.pastes import record_run
+from scenarios.runs.signoffs import Statement, sign_off_run
 
 TYPE = "resource type: value=X86_64"
 MAXMEM = "resource maxmem: value=33182072832.000000 (30.90 GB)"

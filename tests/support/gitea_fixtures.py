@@ -2,10 +2,10 @@
 
 import pytest
 
+from scenarios.bugs.editing import create_bug
 from scenarios.gitea.config import require_config
-from scenarios.services.bugs import create_bug
-from scenarios.services.gitea_tracker import sync_soon
-from scenarios.services.gitea_worker import run_if_due
+from scenarios.gitea.tracker import sync_soon
+from scenarios.ops.worker import run_if_due
 from tests.support.gitea import find_gitea, running_gitea
 from tests.support.gitea_relay import Relay
 

@@ -1,11 +1,11 @@
 """Suites for any commit, kept without running a program."""
 
+from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import Provenance
 from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
-from scenarios.services.actor import Actor, Via
-from scenarios.services.running.keeping import Roster, keep_suite
+from scenarios.runs.running.keeping import Roster, keep_suite
 
 CI = Actor("ci", Via.API)
 CRASH = "crash"

@@ -1,16 +1,16 @@
 """Runs of one small scenario on the commits of a real repository, without starting a program."""
 
+from scenarios.bugs.editing import get_bug
 from scenarios.cluster import Document, Step
+from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
-from scenarios.models.history import BranchState
-from scenarios.models.runs import Decision
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import get_bug
-from scenarios.services.running.keeping import keep_suite
-from scenarios.services.signoffs import Statement, sign_off_run
-from scenarios.services.standing import setback_of
+from scenarios.runs.models.history import BranchState
+from scenarios.runs.models.runs import Decision
+from scenarios.runs.running.keeping import keep_suite
+from scenarios.runs.signoffs import Statement, sign_off_run
+from scenarios.runs.verification_state import setback_of
 
 CI = Actor("ci", Via.API)
 LEAK = Document("leak", bugs=("bug-7",), steps=(Step("info slots", "used=0\n"),))

@@ -1,8 +1,8 @@
 """People who act on bugs, and what their inboxes then say."""
 
-from scenarios.models import User
-from scenarios.services.actor import Actor, Via
-from scenarios.services.inbox.reading import entries_of, views_of
+from scenarios.core.actor import Actor, Via
+from scenarios.core.models.accounts import User
+from scenarios.inbox.reading import entries_of, views_of
 
 ADA, BOB, CLEO = (Actor(name, Via.PAGE) for name in ("ada", "bob", "cleo"))
 

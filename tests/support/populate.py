@@ -4,12 +4,12 @@ import io
 
 from PIL import Image
 
-from scenarios.models.runs import Decision
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import add_comment, edit_bug, get_bug
-from scenarios.services.runs import record_run
-from scenarios.services.signoffs import Statement, sign_off_run
-from scenarios.services.snapshots import get_scenario
+from scenarios.bugs.editing import add_comment, edit_bug, get_bug
+from scenarios.core.actor import Actor, Via
+from scenarios.library.snapshots import get_scenario
+from scenarios.runs.models.runs import Decision
+from scenarios.runs.pastes import record_run
+from scenarios.runs.signoffs import Statement, sign_off_run
 
 PASSING = "(sim) info worker w\nresource mem: value=2048.000000 (2.00 KB) used=1024.000000 (1.00 KB)\n"
 FAILING = "(sim) info worker w\nresource mem: value=2048.00 used=1024.00\n"

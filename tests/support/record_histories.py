@@ -15,8 +15,8 @@ from pathlib import Path
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from scenarios.models.bugs import Bug, BugConflict
-from scenarios.services.bugs import edit_bug, get_bug, values_of
+from scenarios.bugs.editing import edit_bug, get_bug, values_of
+from scenarios.bugs.models import Bug, BugConflict
 from tests.support.records import IMPORTER, download, settle, two_clones, upload
 
 FIELDS = ("status", "component", "section:Fix")

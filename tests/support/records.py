@@ -4,14 +4,14 @@ import json
 
 import pytest
 
+from scenarios.bugs.editing import edit_bug, get_bug, values_of
+from scenarios.bugs.models import BugConflict
 from scenarios.cluster import Document
-from scenarios.models.bugs import BugConflict
-from scenarios.services import bug_conflicts
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bug_export import downloads, export_to
-from scenarios.services.bug_import import find_sources, import_sources, uploaded
-from scenarios.services.bugs import edit_bug, get_bug, values_of
-from scenarios.services.scenarios import save_scenario
+from scenarios.core.actor import Actor, Via
+from scenarios.library.saving import save_scenario
+from scenarios.record_sync import conflicts as bug_conflicts
+from scenarios.record_sync.exporting import downloads, export_to
+from scenarios.record_sync.importing import find_sources, import_sources, uploaded
 from tests.support.git import Repository
 
 IMPORTER = Actor("importer", Via.IMPORT)

@@ -2,15 +2,15 @@
 
 import hashlib
 
+from scenarios.bugs.editing import create_bug
+from scenarios.core.actor import Actor, Via
+from scenarios.gate.answer import gate_of
 from scenarios.git.provenance import CommitFacts, Provenance
-from scenarios.models.runs import Build
+from scenarios.guards.importing import import_cases
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.unit_cases import Case, State
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import create_bug
-from scenarios.services.gate.answer import gate_of
-from scenarios.services.guards.importing import import_cases
-from scenarios.services.running.keeping import keep_suite
+from scenarios.runs.models.runs import Build
+from scenarios.runs.running.keeping import keep_suite
 from tests.support.history import CI, LEAK, transcript
 
 EDITOR = Actor("editor", Via.PAGE)

@@ -12,10 +12,10 @@ import pytest
 from django.test import Client
 
 from scenarios.client.server import Server
+from scenarios.core.accounts import create_token
 from scenarios.management.record_sync.journal import journal_for
 from scenarios.management.record_sync.remote import RemoteRecords
-from scenarios.services.accounts import create_token
-from scenarios.services.bug_import import find_sources
+from scenarios.record_sync.importing import find_sources
 from tests.support.records import Folder
 
 URL = "http://testserver"

@@ -6,8 +6,8 @@ from scenarios.git.provenance import Provenance
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.transcript import Ending, Fate
-from scenarios.services.review.sources import Source, keep_sources
-from scenarios.services.running.keeping import keep_suite
+from scenarios.runs.review.sources import Source, keep_sources
+from scenarios.runs.running.keeping import keep_suite
 from tests.support.history import CI, transcript
 
 CRASH = "crash"

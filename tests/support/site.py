@@ -72,7 +72,7 @@ def _template(postgres, stage):
         site.ok("init", "--empty")
     elif stage == "bundled":
         site.install(empty=True)
-        site.python("from scenarios.services.setup import install_bundled; install_bundled()")
+        site.python("from scenarios.ops.setup import install_bundled; install_bundled()")
     else:
         site.token = site._store_everything()
     return site
@@ -175,7 +175,7 @@ class Site:
         if not self.has_tables():
             self.install()
         return self.python(
-            "from scenarios.models import User; from scenarios.services.accounts import create_token\n"
+            "from scenarios.core.models.accounts import User; from scenarios.core.accounts import create_token\n"
             f"print(create_token(User.objects.create_user({name!r}, password={password!r}, role={role!r}), 'tests'))"
         ).strip()
 

@@ -2,12 +2,12 @@
 
 from xml.sax.saxutils import escape, quoteattr
 
+from scenarios.bugs.editing import create_bug, get_bug
+from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import Provenance
-from scenarios.models.guards import UnitTest
+from scenarios.guards.importing import import_cases
+from scenarios.guards.models import UnitTest
 from scenarios.readers.unit_cases import Case, State
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import create_bug, get_bug
-from scenarios.services.guards.importing import import_cases
 
 CI = Actor("ci", Via.API)
 _ELEMENTS = {"passed": "", "failed": "<failure>{}</failure>", "error": "<error>{}</error>", "skipped": "<skipped/>"}

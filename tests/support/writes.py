@@ -23,10 +23,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from scenarios.models import User
-from scenarios.services.accounts import create_token
-from scenarios.services.actor import Actor, Via
-from scenarios.services.bugs import create_bug
+from scenarios.bugs.editing import create_bug
+from scenarios.core.accounts import create_token
+from scenarios.core.actor import Actor, Via
+from scenarios.core.models.accounts import User
 from tests.support.clusters import SAMPLE
 from tests.support.site import PASSWORD, free_port
 

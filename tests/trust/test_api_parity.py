@@ -4,6 +4,7 @@ Every route that writes has a recipe, or test_second_click.py fails. Here each s
 """
 
 import inspect
+import sys
 import traceback
 from collections import Counter
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 from django.db import connection, transaction
 from pydantic import BaseModel
 
-from scenarios import api, services
+import scenarios
 from tests.support.writes import RECIPES, load_recipes, sender
 
 pytest_plugins = ["tests.support.writes"]
@@ -97,7 +98,9 @@ WITHOUT_A_TWIN = {
     "An admin manages people": "people person invitation-withdraw",
     "An admin decides, having read the dry run, whether the sync may write": "gitea-accept gitea-pause gitea-adopt",
 }
-SERVICES = Path(services.__file__).parent
+SOURCE = Path(scenarios.__file__).parent
+# What calls a service, and is none itself.
+CALLERS = {"views", "api", "api.py", "pages", "templatetags"}
 
 
 def test_every_page_that_writes_has_a_twin_or_a_reason():
@@ -108,8 +111,8 @@ def test_every_page_that_writes_has_a_twin_or_a_reason():
 def outermost_service():
     for frame, _ in reversed(list(traceback.walk_stack(None))):
         path = Path(frame.f_code.co_filename)
-        if path.is_relative_to(SERVICES):
-            return f"{path.relative_to(SERVICES)}: {frame.f_code.co_name}"
+        if path.is_relative_to(SOURCE) and not CALLERS.intersection(path.relative_to(SOURCE).parts):
+            return f"{path.relative_to(SOURCE)}: {frame.f_code.co_name}"
     return "no service"
 
 
@@ -132,7 +135,7 @@ def writing_services(route, request):
                 assert send().status_code < 400
             transaction.set_rollback(True)
     # Every write leaves a receipt.
-    return {service for service in found if not service.startswith("forms/")}
+    return {service for service in found if not service.startswith("core/forms/")}
 
 
 @pytest.mark.parametrize("page", TWINS)
@@ -146,6 +149,6 @@ def test_a_pages_twins_write_through_the_same_services(admin, page, request):
 
 def test_no_two_bodies_share_a_name_which_the_schema_would_give_to_only_one():
     bodies = set()
-    for _, module in inspect.getmembers(api, inspect.ismodule):
+    for module in [each for name, each in sys.modules.items() if name.startswith("scenarios.") and ".api" in name]:
         bodies |= {each for _, each in inspect.getmembers(module, inspect.isclass) if issubclass(each, BaseModel)}
     assert [name for name, count in Counter(body.__name__ for body in bodies).items() if count > 1] == []

@@ -66,8 +66,8 @@ def test_a_killed_bug_import_leaves_no_half_record(site, folder):
 def test_a_killed_export_leaves_whole_files_and_the_next_one_finishes(site, folder):
     site.ok("import_bugs", folder)
     site.python(
-        "from scenarios.models import Bug; from scenarios.services.bugs import edit_bug\n"
-        "from scenarios.services.actor import Actor\n"
+        "from scenarios.bugs.models import Bug; from scenarios.bugs.editing import edit_bug\n"
+        "from scenarios.core.actor import Actor\n"
         "for bug in Bug.objects.all(): edit_bug(bug, {'severity': 'low'}, Actor('editor', 'page'))"
     )
     killed(site, KILL_AT_RENAME, "call_command('export_bugs', 'bugs')")

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from django.urls import get_resolver
 
-from scenarios.services.accounts import create_token
+from scenarios.core.accounts import create_token
 from tests.support.populate import populate
 
 ROLES = ["anonymous", "reader", "editor", "admin"]

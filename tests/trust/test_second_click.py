@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from django.urls import get_resolver
 
 from scenarios.api import api
-from scenarios.models.forms import Receipt
+from scenarios.core.models.forms import Receipt
 from tests.support.writes import RECIPES, STORES_NOTHING, load_recipes, sender
 
 pytest_plugins = ["tests.support.writes"]

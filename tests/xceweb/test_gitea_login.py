@@ -170,7 +170,7 @@ def test_a_member_connects_and_a_namesake_gets_only_a_reader_with_a_scope_that_c
 def test_a_known_email_signs_in_and_the_second_account_can_be_given_up(gitea_server, served, browser, site):
     url, name = served.url, served.admin
     served.repository.grant(name, "read")
-    site.python(f"from scenarios.models import User; User.objects.update(email='{name}@example.invalid')")
+    site.python(f"from scenarios.core.models.accounts import User; User.objects.update(email='{name}@example.invalid')")
 
     with browser.new_context() as context:
         page = context.new_page()

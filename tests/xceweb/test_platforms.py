@@ -43,7 +43,7 @@ def test_everything_can_be_stored_on_sqlite_3_34(tmp_path, old_sqlite):
 
 
 def test_a_first_init_that_fails_is_not_taken_for_a_finished_one(site):
-    failing = "import scenarios.services.setup as setup; setup.save_scenario = None; setup.initialise()"
+    failing = "import scenarios.ops.setup as setup; setup.save_scenario = None; setup.initialise()"
     assert "TypeError" in site.run("shell", "--no-imports", "--command", failing).stderr
     assert "with the bundled scenarios" in site.ok("init")
 

@@ -5,8 +5,8 @@ from django.core.management import CommandParser
 
 from scenarios.errors import InputError
 from scenarios.management import base
-from scenarios.services.backup import write_backup
-from scenarios.services.setup import ensure_database, has_database
+from scenarios.ops.backup import write_backup
+from scenarios.ops.setup import ensure_database, has_database
 
 
 class Command(base.Command):

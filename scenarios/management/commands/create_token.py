@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from scenarios.core.accounts import create_token, find_user
 from scenarios.management import base
-from scenarios.services.accounts import create_token, find_user
 
 
 class Command(base.Command):

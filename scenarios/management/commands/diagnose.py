@@ -6,8 +6,8 @@ from django.db import DatabaseError
 
 from scenarios.errors import UserError
 from scenarios.management import base, captures
-from scenarios.services.running.crashes import known_crashes
-from scenarios.services.setup import ensure_database, has_database
+from scenarios.ops.setup import ensure_database, has_database
+from scenarios.runs.running.crashes import known_crashes
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_report
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from scenarios.library.snapshots import get_scenario, get_version, load_document
 from scenarios.management import base
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.services.snapshots import get_scenario, get_version, load_document
 
 
 class Command(base.Command):

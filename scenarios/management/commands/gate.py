@@ -5,12 +5,12 @@ from typing import Any
 from scenarios.client.gate import GateReport
 from scenarios.client.server import Server
 from scenarios.errors import NotFoundError, RefusedError
+from scenarios.gate.answer import gate_named
+from scenarios.gate.report import report_of
+from scenarios.gate.texts import as_markdown, as_text
 from scenarios.git.origin import resolve
 from scenarios.management import base
-from scenarios.services.gate.answer import gate_named
-from scenarios.services.gate.report import report_of
-from scenarios.services.gate.texts import as_markdown, as_text
-from scenarios.services.setup import ensure_database
+from scenarios.ops.setup import ensure_database
 
 
 class Command(base.Command):

@@ -3,20 +3,20 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.models import Bug
 from scenarios.errors import RefusedError
+from scenarios.gitea import plan as gitea_plan
 from scenarios.gitea.config import Config, require_config
 from scenarios.gitea.connection import rename_notice
+from scenarios.gitea.issues import links_back, posting
+from scenarios.gitea.issues.opening import request_issue
+from scenarios.gitea.lease import LEASE_SECONDS, Lease
+from scenarios.gitea.models.issues import IssueLink, OutboxEntry, Tracker
+from scenarios.gitea.pull_requests.previews import waiting_steps
+from scenarios.gitea.sync import run_pass
 from scenarios.gitea.texts import suggested_title
 from scenarios.management import base
-from scenarios.models import Bug
-from scenarios.models.gitea import IssueLink, OutboxEntry, Tracker
-from scenarios.services import gitea_plan
-from scenarios.services.bugs import get_bug
-from scenarios.services.gitea_issues import request_issue
-from scenarios.services.gitea_lease import LEASE_SECONDS, Lease
-from scenarios.services.gitea_sync import run_pass
-from scenarios.services.issues import links_back, posting
-from scenarios.services.pulls.previews import waiting_steps
 
 
 class Command(base.Command):

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from scenarios.core.actor import Via
 from scenarios.errors import InputError
+from scenarios.library.scenario_import import import_readings
 from scenarios.management import base
 from scenarios.readers.formats import read_inputs
 from scenarios.readers.steps import read_typed_line
 from scenarios.runner.suite import read_entries
-from scenarios.services.actor import Via
-from scenarios.services.scenario_import import import_readings
 from scenarios.text import read_file
 
 

@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from django.db import connection
 
 from scenarios.management import base
-from scenarios.services.setup import initialise
+from scenarios.ops.setup import initialise
 
 
 class Command(base.Command):

@@ -3,10 +3,10 @@ from typing import Any
 from django.core.management import CommandParser
 from django.urls import reverse
 
+from scenarios.core.accounts import find_user, invite
+from scenarios.core.addresses import absolute_url
+from scenarios.core.models.accounts import Role
 from scenarios.management import base
-from scenarios.models import Role
-from scenarios.services.accounts import find_user, invite
-from scenarios.services.addresses import absolute_url
 
 
 class Command(base.Command):

@@ -4,7 +4,7 @@ from typing import Any
 
 from scenarios.management import base
 from scenarios.management.plain.console import Console
-from scenarios.services.pruning.dropping import KEEP_DAYS, Dropped, Pruner
+from scenarios.ops.pruning.dropping import KEEP_DAYS, Dropped, Pruner
 from scenarios.text import counted
 
 

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.models import Bug
 from scenarios.management import base
-from scenarios.models import Bug
+from scenarios.record_sync.conflicts import renumber_bug
 from scenarios.records import ids
-from scenarios.services.bug_conflicts import renumber_bug
-from scenarios.services.bugs import get_bug
 
 
 class Command(base.Command):

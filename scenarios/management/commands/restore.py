@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import CommandParser
 
 from scenarios.management import base
-from scenarios.services.backup import restore_backup
+from scenarios.ops.backup import restore_backup
 
 
 class Command(base.Command):

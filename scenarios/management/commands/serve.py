@@ -9,12 +9,12 @@ from django.conf import settings
 from django.core.management import CommandParser
 from django.urls import reverse
 
+from scenarios.core.accounts import admins, invite
+from scenarios.core.addresses import absolute_url, remember_local_url
+from scenarios.core.models.accounts import Role
 from scenarios.errors import InputError, RefusedError
 from scenarios.management import base
-from scenarios.models import Role
-from scenarios.services.accounts import admins, invite
-from scenarios.services.addresses import absolute_url, remember_local_url
-from scenarios.services.setup import initialise
+from scenarios.ops.setup import initialise
 from scenarios.text import quoted
 
 

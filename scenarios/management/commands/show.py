@@ -7,10 +7,11 @@ from django.core.management import CommandParser
 from scenarios.cluster import Units
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import EXPECTED, REVISIONS, quirks_of, stages_for
+from scenarios.library.snapshots import get_scenario, get_version, load_for_command
 from scenarios.management import base
+from scenarios.management.arguments import names_a_file
+from scenarios.ops.setup import ensure_database
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.services.setup import ensure_database
-from scenarios.services.snapshots import get_scenario, get_version, load_for_command
 from scenarios.text import decode, read_file
 
 
@@ -29,7 +30,7 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         command = parse_command(" ".join(options["command"]))
         stages = stages_for(quirks_of(options["revision"]), Units(options["units"]))
-        if base.names_a_file(name := options["scenario"]):
+        if names_a_file(name := options["scenario"]):
             cluster = read_scenario(decode(read_file(Path(name)), name), name).cluster
         else:
             ensure_database()

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from scenarios.client.server import Server
+from scenarios.core.actor import Via
 from scenarios.errors import InputError
+from scenarios.library.scenario_sync.merging import Side
 from scenarios.management import base
+from scenarios.management.scenario_sync.git_history import describe
 from scenarios.management.scenario_sync.partners import Local, Remote
-from scenarios.management.scenario_sync.pasts import describe
 from scenarios.management.scenario_sync.syncing import Sync
+from scenarios.ops.setup import ensure_database
 from scenarios.runner.project import FILE_NAME, find_project
-from scenarios.services.actor import Via
-from scenarios.services.scenario_sync.merging import Side
-from scenarios.services.setup import ensure_database
 
 
 class Command(base.Command):

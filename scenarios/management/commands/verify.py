@@ -3,19 +3,20 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError
 from scenarios.git.origin import read_provenance
 from scenarios.git.provenance import Provenance
-from scenarios.management import base, captures
+from scenarios.library.snapshots import get_scenario
+from scenarios.management import base
+from scenarios.management.arguments import captures, names_a_file
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
+from scenarios.ops.setup import ensure_database
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.runner.project import find_project
-from scenarios.services.addresses import absolute_url
-from scenarios.services.running.order_notes import order_notes
-from scenarios.services.runs import record_run
-from scenarios.services.setup import ensure_database
-from scenarios.services.snapshots import get_scenario
+from scenarios.runs.pastes import record_run
+from scenarios.runs.running.order_notes import order_notes
 from scenarios.verification.judge import judge
 from scenarios.verification.report import junit, verify_report
 
@@ -47,7 +48,7 @@ class Command(base.Command):
         provenance = _provenance(options)
         build = provenance.build_name
         rules = find_project().rules
-        if base.names_a_file(name):
+        if names_a_file(name):
             document = read_scenario_file(Path(name))
             text, source = captures.read_capture_argument(options["capture"])
             slug, result = document.slug, judge(document, text, source, rules)

@@ -9,7 +9,7 @@ from scenarios.cluster import Document
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
 from scenarios.management.plain.console import Console
-from scenarios.readers.capture_parts import LEAVING
+from scenarios.readers.capture.parts import LEAVING
 from scenarios.readers.steps import read_typed_line
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
 from scenarios.runner.stage import Stage

@@ -20,26 +20,26 @@ class Database:
 
         with _database_errors():
             django.setup()
-            from scenarios.services.setup import ensure_database
+            from scenarios.ops.setup import ensure_database
 
             ensure_database()
 
     def scenario(self, slug: str) -> Document:
-        from scenarios.services.snapshots import get_scenario, load_document
-        from scenarios.services.stored_steps import with_contents
+        from scenarios.library.snapshots import get_scenario, load_document
+        from scenarios.library.stored_steps import with_contents
 
         return with_contents(load_document(get_scenario(slug).current_version()))
 
     def holdings(self, commits: Sequence[str]) -> Holdings:
-        from scenarios.services.history.graph import current_history
+        from scenarios.runs.history.graph import current_history
 
         with _database_errors():
             return holdings_of(current_history().parents, commits)
 
     def keep(self, part: Part) -> Kept:
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.addresses import absolute_url
-        from scenarios.services.running.receiving import receive_part
+        from scenarios.core.actor import Via, local_actor
+        from scenarios.core.addresses import absolute_url
+        from scenarios.runs.running.receiving import receive_part
 
         with _database_errors():
             received = receive_part(part, local_actor(Via.COMMAND))
@@ -47,23 +47,23 @@ class Database:
         return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes)
 
     def keep_tests(self, sent: SentTests) -> KeptTests:
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.guards.importing import import_cases, receipt_of
+        from scenarios.core.actor import Via, local_actor
+        from scenarios.guards.importing import import_cases, receipt_of
 
         with _database_errors():
             return receipt_of(import_cases(sent.provenance, sent.cases, local_actor(Via.COMMAND), sent.source))
 
     def keep_finding(self, finding: Finding) -> Told:
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.running.bisections import keep_finding
+        from scenarios.core.actor import Via, local_actor
+        from scenarios.runs.running.bisections import keep_finding
 
         with _database_errors():
             return keep_finding(finding, local_actor(Via.COMMAND))
 
     def bring_bugs(self, ids: Sequence[str], folder: Path) -> list[str]:
         """Import the records of those bugs that are not here yet, so that their runs can be signed off."""
-        from scenarios.services.actor import Via, local_actor
-        from scenarios.services.running.missing_bugs import import_missing_bugs
+        from scenarios.core.actor import Via, local_actor
+        from scenarios.record_sync.missing_bugs import import_missing_bugs
 
         with _database_errors():
             return import_missing_bugs(ids, folder, local_actor(Via.IMPORT))

@@ -15,7 +15,7 @@ from scenarios.errors import InputError
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.conversation import QUESTIONS, converse, open_commands
-from scenarios.readers.capture_steps import as_expect
+from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_name, slug_from

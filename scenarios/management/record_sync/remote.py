@@ -11,14 +11,14 @@ from uuid import uuid4
 
 from scenarios.client.records import ExportStep, FileText, ImportStep, Reply, SentFile, Write
 from scenarios.client.server import BadRequestError, Server, UnreachableError
+from scenarios.core.models.bulk import BATCH, batches
 from scenarios.errors import InputError, RefusedError
 from scenarios.management.record_sync.journal import Journal
-from scenarios.management.record_sync.witness import Witness
-from scenarios.models.bulk import BATCH, batches
-from scenarios.services import bug_export, bug_import
-from scenarios.services.bug_files import folder_key, way_to, write_text
-from scenarios.services.bug_import import Source, TransferReport
-from scenarios.services.bug_merge import Outcome
+from scenarios.management.record_sync.local_files import Witness
+from scenarios.record_sync import exporting, importing
+from scenarios.record_sync.files import folder_key, way_to, write_text
+from scenarios.record_sync.importing import Source, TransferReport
+from scenarios.record_sync.merge import Outcome
 
 MACHINE_VARIABLE = "XCEWEB_MACHINE"
 # Each round finds all the questions that the answers so far lead to, so a few are the rule.
@@ -56,9 +56,9 @@ class RemoteRecords:
 
     def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> TransferReport:
         """`progress` is told how many of how many batches are done."""
-        is_new = bug_export.make_folder(folder)
+        is_new = exporting.make_folder(folder)
         key = folder_key(folder)
-        report = TransferReport(bug_export.RESULTS)
+        report = TransferReport(exporting.RESULTS)
         step = ExportStep(machine=self._machine, folder=key, is_new=is_new)
         with closing(Witness([key], [key])) as witness:
             while True:
@@ -119,15 +119,15 @@ def _parts(sources: Sequence[Source], dry_run: bool) -> Iterator[Sequence[Source
     part: list[Source] = []
     size = 0
     for source in sources:
-        if bug_import.is_log(source.origin.name):
+        if importing.is_log(source.origin.name):
             continue
         part.append(source)
         size += _size_of(source)
-        if len(part) >= BATCH or size > bug_import.BATCH_CHARACTERS:
+        if len(part) >= BATCH or size > importing.BATCH_CHARACTERS:
             yield part
             part, size = [], 0
     yield part
-    yield [source for source in sources if bug_import.is_log(source.origin.name)]
+    yield [source for source in sources if importing.is_log(source.origin.name)]
 
 
 def _size_of(source: Source) -> int:
@@ -142,9 +142,9 @@ def _read(sources: Sequence[Source], report: TransferReport, advance: Callable[[
     for source in sources:
         origin = source.origin
         try:
-            text = bug_import.text_of(source)
+            text = importing.text_of(source)
         except InputError as error:
-            report.outcomes.append(bug_import.turned_down(source, error))
+            report.outcomes.append(importing.turned_down(source, error))
         else:
             root = origin.root or None
             files.append(SentFile(folder=origin.folder, name=origin.name, root=root, shown=origin.shown, text=text))

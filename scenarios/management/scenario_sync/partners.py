@@ -6,13 +6,13 @@ from urllib.parse import quote
 
 from scenarios.client.server import Server
 from scenarios.cluster import Attachment, Document
+from scenarios.core.actor import Actor
+from scenarios.library.scenario_sync import exchange
+from scenarios.library.scenario_sync.exchange import Answer, Folder, Holding, Past
+from scenarios.library.scenario_sync.merging import Side
+from scenarios.library.snapshots import get_scenario, get_version, load_document
+from scenarios.library.stored_steps import contents_of
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.services.actor import Actor
-from scenarios.services.scenario_sync import exchange
-from scenarios.services.scenario_sync.exchange import Answer, Folder, Holding, Past
-from scenarios.services.scenario_sync.merging import Side
-from scenarios.services.snapshots import get_scenario, get_version, load_document
-from scenarios.services.stored_steps import contents_of
 
 _PATH = "/scenario-sync"
 

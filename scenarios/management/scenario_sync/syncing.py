@@ -8,14 +8,14 @@ from typing import NamedTuple
 from scenarios.client.server import TokenError, UnreachableError
 from scenarios.cluster import Document
 from scenarios.errors import UserError
+from scenarios.library.scenario_sync.digests import digest_of
+from scenarios.library.scenario_sync.exchange import Answer, Holding
+from scenarios.library.scenario_sync.merging import Side
 from scenarios.management.scenario_sync import writing
+from scenarios.management.scenario_sync.git_history import past_of
 from scenarios.management.scenario_sync.partners import Local, Remote
-from scenarios.management.scenario_sync.pasts import past_of
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.runner.suite import check_slugs, read_entries
-from scenarios.services.scenario_sync.digests import digest_of
-from scenarios.services.scenario_sync.exchange import Answer, Holding
-from scenarios.services.scenario_sync.merging import Side
 
 
 class Outcome(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from scenarios.cluster import Check
-from scenarios.readers.capture_parts import Block, Capture, same_command
+from scenarios.readers.capture.parts import Block, Capture, same_command
+from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.claims import Claim
 from scenarios.verification.masking import Masker
-from scenarios.verification.tally import CheckEvidence
 from scenarios.verification.texts import Comparison, judge_text
 
 _FAULTS = ("differs from the baseline", "is not in the baseline", "is gone")

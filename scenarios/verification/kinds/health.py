@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scenarios.cluster import Document
-from scenarios.readers.capture import MAX_LINES
-from scenarios.readers.capture_parts import LEAVING, Block
+from scenarios.readers.capture.parts import LEAVING, Block
+from scenarios.readers.capture.reading import MAX_LINES
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.session import Session, commands_of
 from scenarios.readers.transcript import Fate, Transcript
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
 from scenarios.verification.alignment import Alignment
+from scenarios.verification.check_findings import CUT_SHORT, clip
 from scenarios.verification.claims import Claim, bugs_meant, bugs_named_by
 from scenarios.verification.results import CheckResult, Crash, CrashFrame, Verdict
-from scenarios.verification.tally import CUT_SHORT, clip
 
 KIND = "health"
 SUBJECT = "the program's health"

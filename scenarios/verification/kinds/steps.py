@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from scenarios.cluster import Document, Step
-from scenarios.readers.capture_parts import LEAVING, Block, Capture
+from scenarios.readers.capture.parts import LEAVING, Block, Capture
 from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment, error_in
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.claims import Claim, bugs_meant
 from scenarios.verification.kinds import view
-from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.masking import Masker, is_all_masked
 from scenarios.verification.pairing import closest
 from scenarios.verification.results import Row
-from scenarios.verification.tally import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.texts import UNSURE, Comparison, counted_lines, explained, judge_text, masker_for
 
 SET_UP = "set-up"

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from scenarios.cluster import Check, Document, Match, Step
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import quirk_for
-from scenarios.readers.capture_figures import units_of
-from scenarios.readers.capture_parts import Block, Capture, same_command
+from scenarios.readers.capture.figures import units_of
+from scenarios.readers.capture.parts import Block, Capture, same_command
+from scenarios.verification.capture_context import CaptureContext
+from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence
 from scenarios.verification.claims import Claim, bugs_named_by
-from scenarios.verification.knowledge import CaptureContext
 from scenarios.verification.resources import judge_entry, judge_resources
-from scenarios.verification.tally import CUT_SHORT, CheckEvidence
 from scenarios.verification.values import judge_worker_value
 from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
 

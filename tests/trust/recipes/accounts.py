@@ -1,6 +1,6 @@
-from scenarios.models import ApiToken, Invitation, User
-from scenarios.services.accounts import create_token, invite
-from scenarios.services.forms.held import hold
+from scenarios.core.accounts import create_token, invite
+from scenarios.core.forms.held import hold
+from scenarios.core.models.accounts import ApiToken, Invitation, User
 from tests.support.site import PASSWORD
 from tests.support.writes import Write, recipe, stores_nothing
 

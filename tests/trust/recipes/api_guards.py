@@ -1,5 +1,5 @@
-from scenarios.models.guards import UnitTest
-from scenarios.services.guards.importing import withdraw_results
+from scenarios.guards.importing import withdraw_results
+from scenarios.guards.models import UnitTest
 from tests.support.unit_tests import guarded, send_tests
 from tests.support.writes import ACTOR, Write, recipe
 

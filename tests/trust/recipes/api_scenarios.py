@@ -2,12 +2,12 @@ from dataclasses import replace
 
 from scenarios.cluster import Step
 from scenarios.git.provenance import Provenance
-from scenarios.services.editing import save_details
-from scenarios.services.history.withdrawing import withdraw_run
-from scenarios.services.running.editing import add_steps, save_file
-from scenarios.services.running.sent_versions import versions_for
-from scenarios.services.scenarios import set_archived
-from scenarios.services.snapshots import get_scenario, load_document
+from scenarios.library.editing import save_details
+from scenarios.library.saving import set_archived
+from scenarios.library.snapshots import get_scenario, load_document
+from scenarios.runs.history.withdrawing import withdraw_run
+from scenarios.runs.running.editing import add_steps, save_file
+from scenarios.runs.running.sent_versions import versions_for
 from tests.support.writes import ACTOR, STORES_NOTHING, Write, recipe
 from tests.trust.recipes.verification import CAPTURE, run, with_a_step
 

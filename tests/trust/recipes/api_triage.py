@@ -1,12 +1,13 @@
-from scenarios.models import User
-from scenarios.models.bugs import BugConflict
-from scenarios.models.gitea import Issue
-from scenarios.services import gitea_issues, gitea_links
-from scenarios.services.bug_bulk import edit_many
-from scenarios.services.bug_conflicts import stamp_of
-from scenarios.services.bugs import create_bug, get_bug
-from scenarios.services.saved_searches import save_search
-from scenarios.services.snapshots import get_scenario
+from scenarios.bugs.bulk import edit_many
+from scenarios.bugs.editing import create_bug, get_bug
+from scenarios.bugs.models import BugConflict
+from scenarios.bugs.saved_searches import save_search
+from scenarios.core.models.accounts import User
+from scenarios.gitea import links
+from scenarios.gitea.issues import opening
+from scenarios.gitea.models.issues import Issue
+from scenarios.library.snapshots import get_scenario
+from scenarios.record_sync.conflicts import stamp_of
 from tests.support.records import record, upload
 from tests.support.writes import ACTOR, Write, recipe
 
@@ -53,7 +54,7 @@ def renumber():
 
 def link(state="open"):
     Issue.objects.create(number=7, title="mem is unscaled", state=state)
-    gitea_links.link_bug(get_bug("bug-1800"), 7, ACTOR)
+    links.link_bug(get_bug("bug-1800"), 7, ACTOR)
 
 
 @recipe("PUT /api/v1/bugs/{id}/issue")
@@ -70,7 +71,7 @@ def unlink_a_bug():
 @recipe("POST /api/v1/bugs/{id}/issue/drive")
 def drive():
     link()
-    gitea_links.link_bug(create_bug(ACTOR, title="The same", public_id="bug-2"), 7, ACTOR)
+    links.link_bug(create_bug(ACTOR, title="The same", public_id="bug-2"), 7, ACTOR)
     return Write("/api/v1/bugs/bug-2/issue/drive")
 
 
@@ -87,7 +88,7 @@ def open_an_issue():
 
 @recipe("DELETE /api/v1/bugs/{id}/issue/request")
 def cancel():
-    gitea_issues.request_issue(get_bug("bug-1800"), ACTOR)
+    opening.request_issue(get_bug("bug-1800"), ACTOR)
     return Write(f"{BUG}/issue/request")
 
 
@@ -98,7 +99,7 @@ def link_a_scenario():
 
 @recipe("DELETE /api/v1/scenarios/{slug}/issues/{number}")
 def unlink_a_scenario():
-    gitea_links.link_scenario(get_scenario("sample"), 7)
+    links.link_scenario(get_scenario("sample"), 7)
     return Write("/api/v1/scenarios/sample/issues/7")
 
 

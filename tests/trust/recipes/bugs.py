@@ -1,7 +1,7 @@
-from scenarios.models.bugs import BugConflict
-from scenarios.services.bug_bulk import edit_many
-from scenarios.services.bug_conflicts import stamp_of
-from scenarios.services.bugs import get_bug
+from scenarios.bugs.bulk import edit_many
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.models import BugConflict
+from scenarios.record_sync.conflicts import stamp_of
 from tests.support.records import record
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 

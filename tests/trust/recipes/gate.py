@@ -1,5 +1,5 @@
-from scenarios.services.gate.answer import gate_of
-from scenarios.services.gate.waivers import waive
+from scenarios.gate.answer import gate_of
+from scenarios.gate.waivers import waive
 from tests.support.releases import Commits, guarded_bug
 from tests.support.writes import ACTOR, Write, recipe
 

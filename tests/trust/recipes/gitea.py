@@ -1,11 +1,12 @@
 from django.utils import timezone
 
-from scenarios.models import Bug
-from scenarios.models.gitea import Issue, IssueLink, Tracker
-from scenarios.services import gitea_issues, gitea_links, gitea_plan
-from scenarios.services.bugs import add_comment, create_bug, edit_bug, get_bug
-from scenarios.services.issues.comments import send_comment
-from scenarios.services.snapshots import get_scenario
+from scenarios.bugs.editing import add_comment, create_bug, edit_bug, get_bug
+from scenarios.bugs.models import Bug
+from scenarios.gitea import links, plan
+from scenarios.gitea.issues import opening
+from scenarios.gitea.issues.comments import send_comment
+from scenarios.gitea.models.issues import Issue, IssueLink, Tracker
+from scenarios.library.snapshots import get_scenario
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 
 stores_nothing("gitea-settings")
@@ -14,7 +15,7 @@ BUG = "/gitea/bugs/bug-1800"
 
 def link(state="open"):
     Issue.objects.create(number=7, title="mem is unscaled", state=state)
-    gitea_links.link_bug(get_bug("bug-1800"), 7, ACTOR)
+    links.link_bug(get_bug("bug-1800"), 7, ACTOR)
 
 
 @recipe("gitea-sync")
@@ -25,7 +26,7 @@ def sync_now():
 @recipe("gitea-accept")
 def accept():
     Tracker.change(read_at=timezone.now())
-    return Write("/gitea/accept/", {"digest": gitea_plan.digest(gitea_plan.dry_run())})
+    return Write("/gitea/accept/", {"digest": plan.digest(plan.dry_run())})
 
 
 @recipe("gitea-pause")
@@ -59,7 +60,7 @@ def unlink_a_bug():
 @recipe("gitea-bug-drive")
 def drive():
     link()
-    gitea_links.link_bug(create_bug(ACTOR, title="The same", public_id="bug-2"), 7, ACTOR)
+    links.link_bug(create_bug(ACTOR, title="The same", public_id="bug-2"), 7, ACTOR)
     assert not IssueLink.objects.get(bug__key="bug-2").drives
     return Write("/gitea/bugs/bug-2/drive/")
 
@@ -77,7 +78,7 @@ def open_an_issue():
 
 @recipe("gitea-bug-cancel")
 def cancel():
-    gitea_issues.request_issue(get_bug("bug-1800"), ACTOR, "mem is unscaled")
+    opening.request_issue(get_bug("bug-1800"), ACTOR, "mem is unscaled")
     return Write(f"{BUG}/cancel/")
 
 
@@ -88,7 +89,7 @@ def link_a_scenario():
 
 @recipe("gitea-scenario-unlink")
 def unlink_a_scenario():
-    gitea_links.link_scenario(get_scenario("sample"), 7)
+    links.link_scenario(get_scenario("sample"), 7)
     return Write("/gitea/scenarios/sample/unlink/7/")
 
 

@@ -1,4 +1,4 @@
-from scenarios.services.guards.importing import withdraw_results
+from scenarios.guards.importing import withdraw_results
 from tests.support.unit_tests import guarded, junit, result_url, send_tests
 from tests.support.writes import ACTOR, Write, recipe
 

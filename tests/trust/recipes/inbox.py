@@ -1,6 +1,6 @@
-from scenarios.models import User
-from scenarios.models.inbox import InboxEntry
-from scenarios.services.bugs import add_comment, get_bug
+from scenarios.bugs.editing import add_comment, get_bug
+from scenarios.core.models.accounts import User
+from scenarios.inbox.models import InboxEntry
 from tests.support.inbox import BOB
 from tests.support.writes import Write, recipe
 

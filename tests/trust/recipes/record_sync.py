@@ -1,5 +1,5 @@
 from scenarios.client.records import Answers, ExportStep, FileText
-from scenarios.services.bug_remote import export_step, note_written
+from scenarios.record_sync.remote import export_step, note_written
 from tests.support.records import record
 from tests.support.writes import ACTOR, Write, recipe
 

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 from scenarios.git.provenance import Provenance
-from scenarios.services.editing import save_details
-from scenarios.services.running.sent_versions import versions_for
-from scenarios.services.snapshots import get_scenario, load_document
+from scenarios.library.editing import save_details
+from scenarios.library.snapshots import get_scenario, load_document
+from scenarios.runs.running.sent_versions import versions_for
 from tests.support.clusters import SAMPLE
 from tests.support.writes import ACTOR, Write, recipe
 

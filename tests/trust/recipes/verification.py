@@ -1,13 +1,13 @@
 from django.test import Client
 
 from scenarios.cluster import Step
-from scenarios.models import User
+from scenarios.core.models.accounts import User
+from scenarios.library.editing import save_details
+from scenarios.library.snapshots import get_scenario
 from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
-from scenarios.services.editing import save_details
-from scenarios.services.history.withdrawing import withdraw_run
-from scenarios.services.running.editing import add_steps
-from scenarios.services.runs import record_run
-from scenarios.services.snapshots import get_scenario
+from scenarios.runs.history.withdrawing import withdraw_run
+from scenarios.runs.pastes import record_run
+from scenarios.runs.running.editing import add_steps
 from tests.support.populate import png
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 

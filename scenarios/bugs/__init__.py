@@ -1,0 +1,1 @@
+"""Bug records in the database: editing, bulk edits, the timeline, duplicates and search."""

@@ -1,0 +1,1 @@
+"""The API for reading, searching and editing bugs."""

@@ -1,0 +1,17 @@
+"""What other subjects may want to hear of bugs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from scenarios.bugs.models import Bug, BugEvent
+from scenarios.core.actor import Actor
+from scenarios.core.events import Event
+
+# Records were stored. Each bug comes with the names of its changed fields.
+records_changed: Event[[Mapping[Bug, set[str]]]] = Event()
+# A bug's links to the scenarios with these slugs may be about to change. The bug is not locked yet.
+before_relinking: Event[[Iterable[str]]] = Event()
+# Someone wants a bug linked to exactly the scenarios with these slugs.
+scenarios_chosen: Event[[Bug, Iterable[str], Actor]] = Event()
+timeline_written: Event[[Sequence[BugEvent]]] = Event()
+# The action of this name, which someone waits for, will write no more to any timeline.
+action_ended: Event[[str]] = Event()

@@ -1,0 +1,54 @@
+"""What is derived from a record in order to find it: its terms and its full text."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from scenarios.bugs.duplicates.counting import mend_links
+from scenarios.bugs.models import TERM_LENGTH, Bug, BugRecord, BugTerm
+from scenarios.bugs.search import index
+from scenarios.core.models.bulk import batches, insert_rows
+from scenarios.records import ids
+from scenarios.records.fields import Values
+from scenarios.records.paths import path_and_note
+
+
+def terms_of(values: Values) -> set[tuple[str, str]]:
+    related = ids.split_names(values.get("related", ()))
+    kinds = {
+        "tag": values.get("tags", ()),
+        "file": [path_and_note(entry)[0] for entry in values.get("files", ())],
+        "related": {*related, *map(ids.spelled_out, related)},
+        "test": values.get("tests", ()),
+    }
+    return {(kind, word.casefold()[:TERM_LENGTH]) for kind, words in kinds.items() for word in words}
+
+
+def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
+    if not bugs:
+        return
+    BugTerm.objects.filter(bug__in=index.listed([bug.pk for bug, _ in bugs])).delete()
+    terms = [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)]
+    insert_rows(BugTerm._meta.db_table, ("bug_id", "kind", "value"), terms)
+    index.put((bug.pk, bug.public_id, values) for bug, values in bugs)
+
+
+@transaction.atomic
+def rebuild_index() -> None:
+    """Index every bug anew, as after a restore."""
+    index.clear()
+    mend_index()
+
+
+def mend_index() -> int:
+    """Index the bugs that a search cannot find, and return their number."""
+    missing = list(Bug.objects.exclude(pk__in=index.indexed()).values_list("pk", flat=True))
+    for pks in batches(missing):
+        with transaction.atomic():
+            # Locked first, so that an edit cannot come between reading a record and indexing it.
+            bugs = list(Bug.objects.filter(pk__in=pks).select_for_update(no_key=True).order_by("pk"))
+            records = BugRecord.objects.in_bulk(pks)
+            index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
+    with transaction.atomic():
+        mend_links()
+    return len(missing)

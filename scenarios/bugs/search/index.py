@@ -1,0 +1,68 @@
+"""The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. It can always be rebuilt from the records."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+from scenarios.bugs.search.engines import ENGINES, Engine, IndexedBug
+from scenarios.bugs.search.words import Phrase, spaced
+from scenarios.core.models.quick import fetch
+from scenarios.records.fields import EXTRA, SECTION, Values, as_text
+
+# A tsvector holds 1 MB at most.
+INDEXED_CHARACTERS = 200_000
+_KEYWORDS = ("tags", "files", "component", "assignee", "related", "duplicate_of")
+
+
+def _engine() -> Engine:
+    return ENGINES[connection.vendor]
+
+
+def prose_of(values: Values) -> str:
+    return "\n".join(
+        value for name, value in values.items() if name.startswith((SECTION, EXTRA)) or name == "status_note"
+    )
+
+
+def put(bugs: Iterable[tuple[int, str, Values]]) -> None:
+    """Index each (primary key, public id, values), replacing what was there."""
+    entries = [
+        IndexedBug(
+            pk,
+            title=spaced(f"{public_id} {values.get('title', '')}"[:2000]),
+            keywords=spaced(" ".join(as_text(name, values.get(name)) for name in _KEYWORDS)[:10_000]),
+            body=spaced(prose_of(values)[:INDEXED_CHARACTERS])[: INDEXED_CHARACTERS * 2],
+        )
+        for pk, public_id, values in bugs
+    ]
+    _engine().put(entries)
+
+
+def clear() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM bug_text")
+
+
+def ranked(phrases: Sequence[Phrase], any_of: bool = False, limit: int | None = None) -> list[int]:
+    """Primary keys, best match first."""
+    sql, parameters = _engine().ranked(phrases, any_of)
+    if limit:
+        sql += f" LIMIT {limit:d}"
+    return [pk for (pk,) in fetch(sql, parameters)]
+
+
+def matching(phrases: Sequence[Phrase], any_of: bool = False) -> RawSQL:
+    """A subquery for `pk__in`."""
+    return RawSQL(*_engine().matching(phrases, any_of))
+
+
+def indexed() -> RawSQL:
+    """A subquery for `pk__in`, of every bug in the index."""
+    return RawSQL(_engine().indexed, [])
+
+
+def listed(pks: Sequence[int]) -> RawSQL:
+    """A subquery for `pk__in` that takes any number of keys as one parameter."""
+    return RawSQL(_engine().listed, [json.dumps(pks)])

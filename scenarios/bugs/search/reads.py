@@ -1,0 +1,119 @@
+"""The queries of the list and the bug page, as SQL: the ORM takes longer to build one than it takes to run."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Aggregate, Func, QuerySet, TextField, Value
+
+from scenarios.bugs.models import Bug, BugEvent, SavedSearch
+from scenarios.bugs.search.filters import COLUMNS
+from scenarios.core.models.bulk import batches
+from scenarios.core.models.quick import columns_of, fetch, instance, select
+from scenarios.records.fields import Values
+
+# How many bugs have each combination of the COLUMNS, and how many have each tag.
+FacetCounts = tuple[list[tuple[list[str], int]], Counter[str]]
+_TAB = " || '\t' || "
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join(["%s"] * len(values)) or "NULL"
+
+
+def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
+    """In the order given."""
+    found = {}
+    for some in batches(pks):
+        for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some):
+            found[bug.pk] = bug
+    return [found[pk] for pk in pks if pk in found]
+
+
+def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
+    if not keys and not or_related_to:
+        return {}
+    sql = (
+        f'WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
+        " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
+    )
+    return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])}
+
+
+def tally(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
+    """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
+    join = _joining_function()
+    line = _TAB.join(COLUMNS)
+    [(lines, tags)] = fetch(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
+    return _count_lines(lines, tags)
+
+
+def tally_of(bugs: QuerySet[Bug]) -> FacetCounts:
+    """The same, for bugs that the ORM picks."""
+    join = _joining_function()
+    line = Func(*COLUMNS, template="%(expressions)s", arg_joiner=_TAB, output_field=TextField())
+    joined = bugs.aggregate(
+        lines=Aggregate(line, Value("\n"), function=join, output_field=TextField()),
+        tags=Aggregate("tag_lines", Value(""), function=join, output_field=TextField()),
+    )
+    return _count_lines(joined["lines"], joined["tags"])
+
+
+def _joining_function() -> str:
+    if connection.vendor == "postgresql":
+        return "string_agg"
+    return "group_concat"
+
+
+def _count_lines(lines: str | None, tags: str | None) -> FacetCounts:
+    """`lines` has a line of words for each bug, and `tags` one for each tag. Both are None if there is no bug."""
+    if lines is None or tags is None:
+        return [], Counter()
+    combinations = [(line.split("\t"), count) for line, count in Counter(lines.split("\n")).items()]
+    return combinations, Counter(tags.casefold().split("\n"))
+
+
+def tally_all() -> FacetCounts:
+    """For the whole log, two indexes hold the answer in order."""
+    columns = ", ".join(COLUMNS)
+    groups = fetch(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
+    tags = fetch("SELECT value, COUNT(*) FROM scenarios_bugterm WHERE kind = 'tag' GROUP BY value", [])
+    return [(words, count) for *words, count in groups], Counter(dict(tags))
+
+
+def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
+    rows = fetch(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_marks(pks)})", pks)
+    return {pk: dict(json.loads(fields)) for pk, fields in rows}
+
+
+def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
+    """A bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
+    sql = f"""
+        SELECT {columns_of(Bug, "bug")}, record.fields,
+            EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key"),
+            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id)
+        FROM scenarios_bug bug JOIN scenarios_bugrecord record ON record.bug_id = bug.id WHERE bug."key" = %s
+    """
+    rows = fetch(sql, [key])
+    if not rows:
+        return None
+    *row, pairs, has_scenarios, has_conflicts = rows[0]
+    return instance(Bug, row), dict(json.loads(pairs)), bool(has_scenarios), bool(has_conflicts)
+
+
+def latest_events(bug: Bug, count: int) -> list[BugEvent]:
+    """Oldest first. The date that a change of status sets is left out, since the change shows its own."""
+    sql = "WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import') ORDER BY at DESC, id DESC LIMIT %s"
+    return select(BugEvent, sql, [bug.pk, count])[::-1]
+
+
+def searches_of(owner: object) -> list[SavedSearch]:
+    """For a user's primary key."""
+    return select(SavedSearch, "WHERE owner_id = %s ORDER BY name", [owner])
+
+
+def saved_searches(owner: object) -> list[tuple[Any, ...]]:
+    """(name, query) of each."""
+    return [(saved.name, saved.query) for saved in searches_of(owner)]

@@ -1,0 +1,1 @@
+"""The bug list, and the forms that edit bugs."""

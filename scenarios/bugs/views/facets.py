@@ -1,0 +1,71 @@
+"""The links of the list, each of which is the present search with one thing changed."""
+
+from dataclasses import dataclass
+from html import escape
+from urllib.parse import quote_plus
+
+from django.utils.safestring import SafeString
+
+from scenarios.bugs.search.filters import COLUMNS
+from scenarios.bugs.search.query import Term, unparse
+from scenarios.bugs.search.results import SORTS, Facets
+from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
+
+_SHOWN = 8
+_ORDER = {word: rank for rank, word in enumerate((*STATUSES, *SEVERITIES, UNKNOWN))}
+
+
+def suffix_for(sort: str, is_grouped: bool) -> str:
+    """The part of a list's address that follows its query."""
+    suffix = ""
+    if sort in SORTS:
+        suffix += f"&sort={sort}"
+    if is_grouped:
+        suffix += "&group=kind"
+    return suffix
+
+
+def address_of(query: str, suffix: str) -> str:
+    return f"?q={quote_plus(query, safe=':')}{suffix}"
+
+
+@dataclass
+class Links:
+    terms: list[Term]
+    # From `suffix_for`. Every link keeps the order and the grouping that were asked for.
+    suffix: str
+
+    def _to(self, terms: list[Term]) -> str:
+        return address_of(unparse(terms), self.suffix)
+
+    def removals(self) -> list[tuple[str, str]]:
+        return [(str(term), self._to([each for each in self.terms if each != term])) for term in self.terms]
+
+    def facets(self, facets: Facets) -> dict[str, list[SafeString]]:
+        groups = {}
+        for key in ("status", "severity", "verification", "component", "assignee", "tag"):
+            counts = facets.counts[key].most_common(_SHOWN)
+            if key in ("status", "severity"):
+                counts.sort(key=lambda item: _ORDER.get(item[0], len(_ORDER)))
+            if counts:
+                groups[key] = [self._toggle(Term.filter(key, word), count) for word, count in counts]
+        return groups
+
+    def _toggle(self, term: Term, count: int) -> SafeString:
+        """A link to just the bugs that were counted; or, if the list is those already, to the list without it."""
+        text = str(term).casefold()
+        if term.key in COLUMNS:
+            # Beside another value of the same key, it would widen the list.
+            replaced = [each for each in self.terms if each.key == term.key and not each.negated]
+        else:
+            replaced = [each for each in self.terms if str(each).casefold() == text]
+        others = [each for each in self.terms if each not in replaced]
+        is_active = {str(each).casefold() for each in replaced} == {text}
+        if is_active:
+            href, current = self._to(others), ' aria-current="true"'
+        else:
+            href, current = self._to([*others, term]), ""
+        return SafeString(
+            f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(term.value)}</span>'
+            f"<span>{count:,}</span></a>"
+        )

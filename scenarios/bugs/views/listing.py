@@ -1,0 +1,178 @@
+"""The triage list, and the bulk edits made from it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.paginator import Page
+from django.db.models import prefetch_related_objects
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_POST
+
+from scenarios.bugs import bulk as bug_bulk
+from scenarios.bugs.models import Bug
+from scenarios.bugs.saved_searches import NameTakenError, forget_search, save_search
+from scenarios.bugs.search import reads
+from scenarios.bugs.search.groups import Group, groups_of, kinds_of
+from scenarios.bugs.search.query import Term, unparse
+from scenarios.bugs.search.queues import CONFLICTS, QUEUES
+from scenarios.bugs.search.results import LARGEST, SORTS, Marked, Search
+from scenarios.bugs.views import bulk
+from scenarios.bugs.views.duplicates import choose_original
+from scenarios.bugs.views.facets import Links, address_of, suffix_for
+from scenarios.core.views.access import member_view, reader_view
+from scenarios.core.views.base import Request, paginate, render_page, user_of
+from scenarios.core.views.errors import status_of
+from scenarios.errors import InputError, UserError
+
+ROWS = 20
+_QUEUE_LINKS = [(name, query, f"?{urlencode({'q': query})}") for name, query in QUEUES.items()]
+_QUEUE_NAMES = {query: name for name, query in QUEUES.items()}
+
+
+@dataclass
+class _Row:
+    dom_id: str
+    group: Group
+    title: Marked
+    snippet: Marked
+    is_ticked: bool
+    # Of several reports: the address that lists them one by one.
+    members: str
+
+
+def search_of(request: Request) -> Search:
+    asked = request.GET
+    return Search(asked.get("q", ""), asked.get("sort", ""), bool(asked.get("group")), me=request.user.get_username())
+
+
+@reader_view
+@cache_control(no_store=True)  # or Back shows the list as it was
+def bug_list(request: Request) -> HttpResponse:
+    context: dict[str, Any] = {}
+    ticked = []
+    status = 200
+    if request.method == "POST":
+        if not request.htmx and bulk.needs_an_original(request.POST):
+            return choose_original(request)
+        try:
+            context = bulk.change(request, search_of(request))
+        except UserError as error:
+            context = {"error": error.sentence, "typed": request.POST}
+            ticked, status = bulk.ticked(request), status_of(error)
+    context["as_of"] = timezone.now().isoformat()
+    search = search_of(request)
+    facets = search.facets()
+    page, groups = _page_of(request, search, facets.total)
+    rows = _rows(search, groups, set(ticked))
+    if "undone" in context:
+        restored = [row.dom_id for row in rows if context["result"].bugs.keys() & row.group.pks]
+        context["restored"] = next(iter(restored), "")
+
+    # The order that was asked for, as opposed to the default, is kept by every link.
+    sort = ""
+    if request.GET.get("sort") == search.sort:
+        sort = search.sort
+    links = Links(search.terms, suffix_for(sort, search.is_grouped))
+    # The home page opens a queue with or without its legacy bugs.
+    queue = unparse([term for term in search.terms if term.key != "legacy"])
+    context |= _ways_on(request, search, sort) | {
+        "queue": queue,
+        "queue_name": _QUEUE_NAMES.get(queue),
+        "lists_conflicts": rows and queue == CONFLICTS,
+        "search": search,
+        "hints": search.all_hints(facets.total),
+        "total": facets.total,
+        "page": page,
+        # As a tuple, since a template takes several times as long to look up an attribute.
+        "rows": [
+            (row.dom_id, row.group.first, row.title, row.snippet, row.is_ticked, row.members, row) for row in rows
+        ],
+        "filters": links.removals(),
+        "facets": links.facets(facets),
+        "actions": bug_bulk.ACTIONS,
+        "is_empty": not rows and not Bug.objects.exists(),
+    }
+    return render_page(request, "bugs/list.html", context, partial="results", status=status)
+
+
+def _page_of(request: Request, search: Search, total: int) -> tuple["Page[Any]", list[Group]]:
+    """In a plain list, each bug is a group of one."""
+    if search.is_grouped:
+        kinds = paginate(request, kinds_of(search), ROWS)
+        return kinds, groups_of(search, list(kinds))
+    page = paginate(request, range(total), ROWS)
+    bugs = search.page((page.number - 1) * ROWS, page.number * ROWS)
+    return page, [Group([bug.pk], bug) for bug in bugs]
+
+
+def _rows(search: Search, groups: list[Group], ticked: Collection[int]) -> list[_Row]:
+    alone = [group.first for group in groups if len(group.pks) == 1]
+    prefetch_related_objects([bug for bug in alone if bug.gitea_issue], "issue_link__issue")
+    snippets = search.snippets(alone)
+    rows = []
+    for group in groups:
+        bug, members = group.first, ""
+        if len(group.pks) > 1:
+            members = address_of(unparse([*search.terms, Term.filter("kind", bug.public_id)]), "")
+        dom_id = f"row-{bug.pk}"
+        if search.is_grouped:
+            # A kind keeps its row's id, and so the cursor, whichever of its reports are left.
+            dom_id = f"row-kind-{bug.kind}"
+        title, snippet = search.mark(bug.whole_title), snippets.get(bug.pk, [])
+        rows.append(_Row(dom_id, group, title, snippet, bug.pk in ticked, members))
+    return rows
+
+
+def _ways_on(request: Request, search: Search, sort: str) -> dict[str, Any]:
+    """The links to the same search in another form, and to the queues and saved searches."""
+    query = request.GET.get("q", "")
+    grouping = suffix_for("", search.is_grouped)
+    here = address_of(" ".join(query.split()), suffix_for(sort, search.is_grouped))
+    saved = [
+        (each.name, address_of(" ".join(each.query.split()), suffix_for(each.sort, each.is_grouped)))
+        for each in reads.searches_of(request.user.pk)
+    ]
+    regrouped_sort = sort
+    if sort == LARGEST:
+        regrouped_sort = ""  # Only kinds have a size.
+    return {
+        "query": query,
+        "sort": sort,
+        "here": here,
+        "grouping": grouping,
+        "regrouped": address_of(query, suffix_for(regrouped_sort, not search.is_grouped)),
+        "sort_label": SORTS[search.sort][0],
+        "sorts": [(SORTS[name][0], address_of(query, suffix_for(name, search.is_grouped))) for name in search.sorts],
+        "queues": [(name, each, href + grouping) for name, each, href in _QUEUE_LINKS],
+        "saved": saved,
+        "can_save": here != address_of("", "") and all(href != here for _, href in saved),
+        "taken_name": request.GET.get("taken", ""),
+    }
+
+
+@member_view
+@require_POST
+def saved_searches(request: Request) -> HttpResponse:
+    form, owner = request.POST, user_of(request)
+    query, sort, is_grouped = form.get("q", ""), form.get("sort", ""), bool(form.get("group"))
+    back = reverse("bug-list") + address_of(query, suffix_for(sort, is_grouped))
+    if "forget" in form:
+        forget_search(owner, form["forget"])
+        return redirect(back)
+
+    name = form.get("name", "")
+    try:
+        # The question was about one name. If another has been typed since, it is asked again.
+        save_search(owner, name, query, sort=sort, is_grouped=is_grouped, may_replace=form.get("replace") == name)
+    except NameTakenError:
+        back += "&" + urlencode({"taken": name})
+    except InputError as error:
+        messages.error(request, f"{error.sentence}.")
+    return redirect(back)

@@ -1,0 +1,121 @@
+"""What the API's routers share: who is asking, and how a body is read."""
+
+import json
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Query, Schema
+from ninja.errors import HttpError
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+from pydantic import BaseModel
+
+from scenarios.core.accounts import token_owner
+from scenarios.core.actor import Actor, Via
+from scenarios.core.models.accounts import User
+from scenarios.core.views.access import SAFE_METHODS, Level, level_of
+from scenarios.text import MAX_NESTING, storable
+
+Limit = Annotated[int, Query(ge=1, le=500)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+class Problem(Schema):
+    detail: str
+
+
+class StrictBody(BaseModel):
+    """A key that is misspelt is refused, since it would otherwise be passed over."""
+
+    model_config = {"extra": "forbid"}
+
+
+PROBLEMS = {frozenset({400, 401, 403, 404, 409}): Problem}
+
+
+def text_body(description: str) -> dict[str, Any]:
+    """For the docs of an operation that reads its body as plain text."""
+    content = {"text/plain": {"schema": {"type": "string"}}}
+    return {"requestBody": {"required": True, "content": content, "description": description}}
+
+
+class TokenAuth(HttpBearer):
+    """Reading follows the pages' rule. Writing takes an editor's token, never a cookie, so it cannot be forged."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" in request.headers:
+            return super().__call__(request)
+        return request.method in SAFE_METHODS and level_of(request.user) >= Level.VISITOR
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and request.method not in SAFE_METHODS and not user.can_edit:
+            raise HttpError(403, "This needs the editor role.")
+        return user
+
+
+class EditorAuth(HttpBearer):
+    """For what only an editor's pages show."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and not user.can_edit:
+            raise HttpError(403, "This needs the editor role.")
+        return user
+
+
+class AdminAuth(HttpBearer):
+    """For what only an admin's pages show or do."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        user = token_owner(token)
+        if user and not user.is_admin:
+            raise HttpError(403, "This needs the admin role.")
+        return user
+
+
+class MemberAuth(HttpBearer):
+    """For what is a person's own, such as their inbox. It takes an account, and a reader's will do."""
+
+    def __call__(self, request: HttpRequest) -> Any:
+        if "Authorization" in request.headers:
+            return super().__call__(request)
+        if request.method in SAFE_METHODS and request.user.is_authenticated:
+            return request.user
+        return None
+
+    def authenticate(self, request: HttpRequest, token: str) -> Any:
+        return token_owner(token)
+
+
+def name_of(request: HttpRequest) -> str:
+    """The account that asks, by token or by cookie, or "" for a visitor."""
+    owner = getattr(request, "auth", None)
+    if isinstance(owner, User):
+        return owner.username
+    return request.user.get_username()
+
+
+def owner_of(request: HttpRequest) -> User:
+    """Of the token."""
+    owner: User = request.auth  # type: ignore[attr-defined]
+    return owner
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    return Actor(owner_of(request).get_username(), Via.API)
+
+
+def _storable(node: Any, depth: int = 0) -> Any:
+    if depth > MAX_NESTING:
+        raise HttpError(400, f"The body is nested deeper than the limit of {MAX_NESTING}.")
+    if isinstance(node, dict):
+        return {storable(key): _storable(value, depth + 1) for key, value in node.items()}
+    if isinstance(node, list):
+        return [_storable(value, depth + 1) for value in node]
+    return storable(node) if isinstance(node, str) else node
+
+
+class StorableParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return _storable(json.loads(request.body))

@@ -1,0 +1,23 @@
+"""Events, by which a subject tells those that it may not import that something has changed."""
+
+from collections.abc import Callable
+from typing import Generic, ParamSpec
+
+Arguments = ParamSpec("Arguments")
+
+
+class Event(Generic[Arguments]):
+    """Like Django's `Signal`, but mypy checks each sender and receiver against the event's arguments.
+
+    Receivers run inside the sender's transaction, in the order in which `scenarios/receivers.py` connects them.
+    """
+
+    def __init__(self) -> None:
+        self._receivers: tuple[Callable[Arguments, object], ...] = ()
+
+    def connect(self, *receivers: Callable[Arguments, object]) -> None:
+        self._receivers += receivers
+
+    def send(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
+        for receiver in self._receivers:
+            receiver(*args, **kwargs)

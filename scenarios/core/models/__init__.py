@@ -1,0 +1,1 @@
+"""The tables of accounts and forms, and helpers for all tables."""

@@ -1,0 +1,91 @@
+"""Many rows at once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import AutoField, Field, Model
+
+from scenarios.core.models.quick import fields_of
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+BATCH = 500
+_SQLITE_PARAMETERS = 999
+
+
+def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
+
+
+def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
+    """`bulk_create` for new rows whose primary keys are needed. SQLite returns those only from version 3.35."""
+    manager = model._default_manager
+    with transaction.atomic(savepoint=False):
+        created = manager.bulk_create(objects)
+        if created and created[0].pk is None:
+            # Keys rise, and SQLite has one writer at a time, so the highest are those of these rows.
+            highest = manager.order_by("-pk").values_list("pk", flat=True)[: len(created)]
+            for row, key in zip(created, sorted(highest), strict=True):
+                row.pk = key
+    return created
+
+
+def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Model instances would take several times as long, and several times the memory.
+
+    The rows hold values as the database takes them, and producing them must not query it.
+    """
+    quote = connection.ops.quote_name
+    target = f"{quote(table)} ({', '.join(map(quote, columns))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            # Not `executemany`: it lets other threads run after each row, and in a busy server waits long for its turn.
+            marks = f"({', '.join(['%s'] * len(columns))})"
+            remaining = iter(rows)
+            while some := list(islice(remaining, _SQLITE_PARAMETERS // len(columns))):
+                values = ", ".join([marks] * len(some))
+                cursor.execute(f"INSERT INTO {target} VALUES {values}", list(chain.from_iterable(some)))
+
+
+@cache
+def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
+    """All but a key that the database hands out."""
+    return [field for field in fields_of(model) if not isinstance(field, AutoField)]
+
+
+class ReadyRow:
+    """A new object's values as the database takes them. It can be made before the transaction that inserts it."""
+
+    def __init__(self, new: Model) -> None:
+        self.model = type(new)
+        self._values = []
+        # By column, the objects that it refers to and that have no key yet.
+        self._awaited: dict[int, Model] = {}
+        database = connections[DEFAULT_DB_ALIAS]  # Looked up once: `connection` does so at each use.
+        for column, field in enumerate(_given_fields(self.model)):
+            value = getattr(new, field.attname)
+            if field.is_relation and value is None and (other := getattr(new, field.name)):
+                self._awaited[column] = other
+            elif field.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField"):
+                value = field.get_db_prep_save(value, database)
+            self._values.append(value)
+
+    def values(self) -> list[Any]:
+        for column, other in self._awaited.items():
+            self._values[column] = other.pk
+        return self._values
+
+
+def insert_ready(rows: Sequence[ReadyRow]) -> None:
+    """They are all of one model."""
+    if rows:
+        model = rows[0].model
+        columns = [field.attname for field in _given_fields(model)]
+        insert_rows(model._meta.db_table, columns, [row.values() for row in rows])

@@ -1,0 +1,1 @@
+"""Access rules, error pages, accounts, and what every page and form gets."""

@@ -1,0 +1,84 @@
+"""Who may use a view. Every view says so with one of these decorators, and one that does not is refused."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.http import HttpResponseClientRedirect
+
+from scenarios.core.models.accounts import User
+from scenarios.core.views.errors import error_response
+from scenarios.core.views.forms.holding import TurnedAway, hold_form
+
+View = TypeVar("View", bound=Callable[..., Any])
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+
+
+class Level(IntEnum):
+    ANYONE = 0
+    VISITOR = 1  # Anyone where reading is open, and otherwise any account.
+    MEMBER = 2
+    EDITOR = 3
+    ADMIN = 4
+
+
+@dataclass(frozen=True)
+class Access:
+    read: Level
+    write: Level
+
+    def __call__(self, view: View) -> View:
+        view.access = self  # type: ignore[attr-defined]
+        return view
+
+
+open_view = Access(Level.ANYONE, Level.ANYONE)
+"""It needs no account, or checks credentials of its own."""
+query_view = Access(Level.VISITOR, Level.VISITOR)
+"""Its POST stores nothing."""
+reader_view = Access(Level.VISITOR, Level.EDITOR)
+member_view = Access(Level.MEMBER, Level.MEMBER)
+editor_view = Access(Level.EDITOR, Level.EDITOR)
+admin_view = Access(Level.ADMIN, Level.ADMIN)
+
+
+def level_of(user: object) -> Level:
+    if not isinstance(user, User):
+        return Level.VISITOR if settings.PUBLIC_READ else Level.ANYONE
+    if user.is_admin:
+        return Level.ADMIN
+    if user.can_edit:
+        return Level.EDITOR
+    return Level.MEMBER
+
+
+class AccessMiddleware(MiddlewareMixin):
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
+        access: Access | None = getattr(view, "access", None)
+        if access is None:
+            return error_response(request, 403, "This page does not say who may use it, so nobody may.")
+        needed = access.read if request.method in SAFE_METHODS else access.write
+        if needed is Level.ANYONE or level_of(request.user) >= needed:
+            return None
+        if request.user.is_authenticated:
+            reason = f"This needs the {needed.name.lower()} role. An admin can give it to you."
+            return error_response(request, 403, reason)
+        return _ask_to_sign_in(request)
+
+
+def _ask_to_sign_in(request: HttpRequest) -> HttpResponse:
+    from_htmx = bool(request.headers.get("HX-Request"))
+    if request.method in SAFE_METHODS:
+        sign_in = redirect_to_login(request.get_full_path())
+        if from_htmx:
+            return HttpResponseClientRedirect(sign_in.url)
+        return sign_in
+    if from_htmx:
+        # Leaving the page would lose what was typed.
+        return error_response(request, 403, "You are signed out. Sign in from another tab, then try again.")
+    return hold_form(request) or TurnedAway(redirect_to_login("").url)

@@ -1,0 +1,75 @@
+"""What every write passes through."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from scenarios.core.forms.locks import turn
+from scenarios.core.views.access import SAFE_METHODS, query_view
+from scenarios.core.views.errors import error_response
+from scenarios.core.views.forms import holding, once, uploads
+
+# How long a repeat waits for the first request's answer.
+PATIENCE_SECONDS = 30
+
+
+@dataclass
+class _Progress:
+    """What `process_view` found out about one request."""
+
+    locks: ExitStack = field(default_factory=ExitStack)
+    is_form: bool = False
+    first: once.Write | None = None
+    repeat: once.Write | None = None
+
+
+class FormsMiddleware:
+    """It stands before the session's middleware, to see an answer with all its cookies.
+
+    So it also answers a repeat before access and CSRF are checked, as it must: if the first click created an account or
+    changed a password, the second comes with a session and a token that are no longer good.
+    """
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.method in SAFE_METHODS:
+            return self.get_response(request)
+        progress = request.META["xceweb.forms"] = _Progress()
+        with progress.locks:
+            response = self.get_response(request)
+            if progress.first:
+                progress.first.remember(response)
+        if progress.repeat:
+            response.cookies.update(progress.repeat.cookies_to_repeat)
+        if progress.is_form:
+            holding.forget_if_sent(request, response)
+        return response
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
+        if request.method in SAFE_METHODS:
+            return None
+        progress: _Progress = request.META["xceweb.forms"]
+        if getattr(view, "csrf_exempt", False):
+            write = once.api_write(request)
+        else:
+            uploads.restore_uploads(request)
+            write = once.form_write(request)
+            progress.is_form = True
+        if write is None or getattr(view, "access", None) is query_view:
+            return None
+
+        if not progress.locks.enter_context(turn(write.slot.digest, PATIENCE_SECONDS)):
+            busy = error_response(request, 503, "This has been sent already, and is still being worked on.")
+            busy["Retry-After"] = "10"
+            return busy
+        response = write.repeat_answer()
+        if response is None:
+            progress.first = write
+        else:
+            progress.repeat = write
+        return response

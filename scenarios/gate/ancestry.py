@@ -1,0 +1,155 @@
+"""Which builds come before one, and which of them is its last release."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from scenarios.core.branches import MAIN, main_names
+from scenarios.core.models.bulk import batches
+from scenarios.git.lines import ancestors
+from scenarios.runs.history.graph import History, newest_of
+from scenarios.runs.models.history import BuildAlias
+from scenarios.runs.models.runs import Build, Suite
+
+_NEAREST = 10
+_VERSION = re.compile(r"[0-9]+\.[0-9]")
+_CANDIDATE = re.compile(r"(?<![a-z])(alpha|beta|rc|pre|preview|dev|nightly|snapshot|test)(?![a-z])", re.IGNORECASE)
+
+
+def names_a_release(name: str) -> bool:
+    """`v2.4` does, and `v2.4-rc1` and `nightly` do not. A failure in one candidate must not excuse it in the next."""
+    return bool(_VERSION.search(name)) and not _CANDIDATE.search(name)
+
+
+def tag_of(build: Build) -> str:
+    """What people know it by, if it has a tag. A commit's build mostly got its name before that."""
+    tags = build.aliases.filter(is_tag=True).order_by("-pk").values_list("name", flat=True)
+    return max(tags, key=names_a_release, default="")
+
+
+class _Past(NamedTuple):
+    """A commit's ancestors: these `commits`, and all of the main line up to a `rank`, which is -1 for none of it."""
+
+    commits: set[str]
+    rank: int
+
+
+class EarlierBuilds:
+    """Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard.
+
+    Builds go by their keys. Only `builds` and the end of `nearest_first` read them all.
+    """
+
+    def __init__(self, build: Build, history: History) -> None:
+        self._build = build
+        self._history = history
+
+    @cached_property
+    def builds(self) -> set[int]:
+        return self._earlier(Build.objects.all())
+
+    def among(self, keys: Collection[int]) -> set[int]:
+        earlier = set()
+        for batch in batches(list(keys)):
+            earlier |= self._earlier(Build.objects.filter(pk__in=batch))
+        return earlier
+
+    def arrived_after(self, key: int) -> set[int]:
+        return self._earlier(Build.objects.filter(pk__gt=key))
+
+    def nearest_first(self) -> Iterator[Collection[int]]:
+        """All earlier builds, in batches. The first has the few that mostly settle a question."""
+        before = Build.objects.filter(position__lt=self._build.position).order_by("-position")
+        nearest = self.among(list(before.values_list("pk", flat=True)[:_NEAREST]))
+        yield nearest
+        yield from batches(sorted(self.builds - nearest, reverse=True))
+
+    def _earlier(self, builds: QuerySet[Build]) -> set[int]:
+        """Where either build names no commit, the order of the Builds page decides."""
+        builds = builds.exclude(pk=self._build.pk)
+        if not self._build.commit:
+            return self._by_position(builds)
+        commits = dict(builds.values_list("pk", "commit"))
+        earlier = {pk for pk, commit in commits.items() if self._contains(commit)}
+        if "" in commits.values():
+            earlier |= self._by_position(builds.filter(commit=""))
+        return earlier
+
+    def _by_position(self, builds: QuerySet[Build]) -> set[int]:
+        return set(builds.filter(self._comparable, position__lt=self._build.position).values_list("pk", flat=True))
+
+    def last_release(self, has_results: Callable[[Build], bool]) -> Build | None:
+        return next((build for build in self._releases() if has_results(build)), None)
+
+    def _releases(self) -> Iterator[Build]:
+        """The best first: tagged versions, then typed ones, then any other tag."""
+        tags = list(BuildAlias.objects.filter(is_tag=True).values_list("name", "build"))
+        yield from self._newest_first(self.among({build for name, build in tags if names_a_release(name)}))
+        named = Build.objects.filter(commit="", position__lt=self._build.position, name__contains=".")
+        versions = [key for key, name in named.values_list("pk", "name") if names_a_release(name)]
+        yield from self._newest_first(self.among(versions))
+        yield from self._newest_first(self.among({build for _, build in tags}))
+
+    def _newest_first(self, keys: Collection[int]) -> Iterator[Build]:
+        builds = sorted(Build.objects.in_bulk(keys).values(), key=lambda build: build.position)
+        by_commit = {build.commit: build for build in builds if build.commit}
+        while by_commit:
+            yield by_commit.pop(self._newest(by_commit))
+        yield from (build for build in reversed(builds) if not build.commit)
+
+    def _newest(self, commits: Collection[str]) -> str:
+        spots = self._history.line(MAIN).spots
+        if all(commit in spots for commit in commits):
+            return max(commits, key=lambda commit: spots[commit])
+        return newest_of(commits, self._history)
+
+    @cached_property
+    def _comparable(self) -> Q:
+        """Builds of the main line or of this one's own branch, and those that do not say."""
+        branches = [*main_names(), "", *self._build.suites.values_list("branch", flat=True)]
+        suites = Suite.objects.filter(build=OuterRef("pk"))
+        return Q(Exists(suites.filter(pr=0, is_dirty=False, branch__in=branches))) | Q(~Exists(suites))
+
+    def _contains(self, commit: str) -> bool:
+        if commit in self._past.commits:
+            return True
+        spot = self._history.line(MAIN).spots.get(commit)
+        return spot is not None and spot.rank <= self._past.rank
+
+    @cached_property
+    def _past(self) -> _Past:
+        """The walk ends at the main line, whose ranks tell the rest."""
+        history, main = self._history, self._history.line(MAIN)
+        commits = ancestors(history.parents, [self._build.commit], stop_at=main.own)
+        if any(commit not in history.parents for commit in commits - main.own):
+            self._bridge_gaps(commits)
+        return _Past(commits, max((main.spots[commit].rank for commit in commits & main.own), default=-1))
+
+    def _bridge_gaps(self, commits: set[str]) -> None:
+        """Add what may lie behind the commits whose parents are not known."""
+        history = self._history
+        # The main line comes last, since another may lead to it.
+        for key in reversed(history.line_keys):
+            spots = history.line(key).spots
+            last = max((spots[commit].segment for commit in commits if commit in spots), default=0)
+            if last:
+                commits.update(commit for commit, spot in spots.items() if spot.segment < last)
+        if not any(commit in history.line(MAIN).spots for commit in commits):
+            commits |= ancestors(history.parents, self._older_by_the_clock(commits))
+
+    def _older_by_the_clock(self, commits: Collection[str]) -> list[str]:
+        """For a history that ends in a gap before it meets the main line. Without clocks, the order of arrival."""
+        times = self._history.times
+        start = min(filter(None, map(times.get, commits)), default=0)
+        older = []
+        for commit, position in Build.objects.filter(self._comparable).values_list("commit", "position"):
+            time = times.get(commit, 0)
+            is_older = position < self._build.position
+            if start and time and time != start:
+                is_older = time < start
+            if commit and is_older:
+                older.append(commit)
+        return older

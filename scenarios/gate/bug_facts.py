@@ -1,0 +1,88 @@
+"""The bugs that the gate is about, each with its guards."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from django.db.models import F, Q
+
+from scenarios.bugs.models import Bug, BugEvent
+from scenarios.core.models.bulk import batches
+from scenarios.gate.facts import OPEN_STATUSES, PASSED, SCENARIO, TEST, BugFacts, CheckName, GuardFacts, Results
+from scenarios.library.models.scenarios import BUNDLED_NOTE, ScenarioLink, ScenarioVersion
+from scenarios.runs.models.runs import Decision, SignOff
+
+
+def bug_facts(
+    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, CheckName], results: Results
+) -> list[BugFacts]:
+    """Those that are fixed, critical or guarded, or that a result names. `tests` are from `guarding_tests`."""
+    troubled, named = _not_passing(results)
+    guards = _scenario_guards()
+    for bug, fitting in tests.items():
+        guards[bug] += [_test_guard(term, [checks[key] for key in keys]) for term, keys in fitting.items()]
+
+    columns = ("pk", "key", "public_id", "title", "status", "severity", "bundled")
+    listed = Q(status="fixed") | Q(status__in=OPEN_STATUSES, severity="critical")
+    bugs = Bug.objects.values_list(*columns, "sort_key")
+    rows = {row[0]: row for row in bugs.filter(listed)}
+    for batch in batches(list(guards.keys() - rows.keys())):
+        rows.update((row[0], row) for row in bugs.filter(pk__in=batch))
+    for keys in batches(list(named)):
+        rows.update((row[0], row) for row in bugs.filter(key__in=keys))
+
+    # The policy asks for a bug's past only to weigh what did not pass.
+    concerned = [pk for pk, key, *_ in rows.values() if key in named or _has_any(guards.get(pk, ()), troubled)]
+    past = _past_statuses(concerned)
+    newest_first = sorted(rows.values(), key=lambda row: row[-1], reverse=True)
+    return [
+        BugFacts(key, public_id, title, status, severity, guards.get(pk, ()), past.get(pk, ()), is_bundled)
+        for pk, key, public_id, title, status, severity, is_bundled, _ in newest_first
+    ]
+
+
+def _not_passing(results: Results) -> tuple[set[CheckName], set[str]]:
+    """The checks that did not plainly pass in some variant, and the keys of the bugs that their results name."""
+    troubled, named = set(), set[str]()
+    for checks in results.values():
+        for check, seen in checks.items():
+            if seen != PASSED:
+                troubled.add(check)
+                named.update(seen.bugs)
+    return troubled, named
+
+
+def _has_any(guards: Sequence[GuardFacts], checks: set[CheckName]) -> bool:
+    return any(not checks.isdisjoint(guard.checks) for guard in guards)
+
+
+def _scenario_guards() -> dict[int, list[GuardFacts]]:
+    """By bug. A bundled scenario stays an example after a real record has replaced its bug's summary."""
+    untouched = ScenarioVersion.objects.filter(note=BUNDLED_NOTE, number=1, scenario__version_number=F("number"))
+    bundled = set(untouched.values_list("scenario", flat=True))
+    links = ScenarioLink.objects.filter(scenario__archived=False).order_by("scenario__slug")
+    guards: dict[int, list[GuardFacts]] = defaultdict(list)
+    for bug, scenario, slug in links.values_list("bug__id", "scenario", "scenario__slug"):
+        guards[bug].append(GuardFacts(SCENARIO, slug, [CheckName(SCENARIO, slug)], scenario in bundled))
+    return guards
+
+
+def _test_guard(term: str, checks: Sequence[CheckName]) -> GuardFacts:
+    """A term has lost its capitals, which the test that it fits still has."""
+    for check in checks:
+        start = check.name.lower().rfind(term)
+        written = check.name[start : start + len(term)]
+        if written.casefold() == term:
+            return GuardFacts(TEST, written, checks)
+    return GuardFacts(TEST, term, checks)
+
+
+def _past_statuses(bugs: Sequence[int]) -> dict[int, set[str]]:
+    """From their timelines. One that someone has verified had been fixed, whatever its status said."""
+    past: dict[int, set[str]] = defaultdict(set)
+    for batch in batches(bugs):
+        for bug, status in BugEvent.objects.filter(bug__in=batch, field="status").values_list("bug", "old"):
+            past[bug].add(status)
+        verified = SignOff.objects.filter(bug__in=batch, verdict=Decision.VERIFIED, pending=False)
+        for bug in verified.values_list("bug", flat=True):
+            past[bug].add("fixed")
+    return past

@@ -1,0 +1,160 @@
+"""The bugs that a build proves fixed, and signing them all off at once."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Q
+
+from scenarios.bugs import timeline
+from scenarios.bugs.models import Bug
+from scenarios.core.actor import Actor
+from scenarios.core.forms.shown import require_shown
+from scenarios.core.models.bulk import batches, create_with_keys
+from scenarios.errors import StaleError
+from scenarios.gate.answer import Gate, gate_of
+from scenarios.gate.facts import BugFacts
+from scenarios.gate.policy import all_pass
+from scenarios.gate.scenario_results import counting_runs
+from scenarios.guards.evidence import guards_of
+from scenarios.guards.series import Series, main_series
+from scenarios.records import ids
+from scenarios.runs.models.history import LatestResult
+from scenarios.runs.models.runs import Build, Decision, Outcome, SignOff
+from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.text import quoted
+from scenarios.verification.results import Verdict
+
+MAX_NOTE = 2000
+
+
+@dataclass
+class Proven:
+    """`lines` say how each guard fared. `outcome` is that of a scenario here, which the sign-off then rests on too.
+
+    With an `obstacle`, it cannot be signed off on this build.
+    """
+
+    bug: Bug
+    lines: list[str] = field(default_factory=list)
+    outcome: Outcome | None = None
+    obstacle: str = ""
+
+
+def awaiting_sign_off(gate: Gate) -> list[BugFacts]:
+    """The proven bugs whose guards all pass on this build, and that nobody has verified."""
+    bugs = Bug.objects.filter(evidence=Bug.Evidence.PROVEN).exclude(verification=Bug.Verification.VERIFIED)
+    signed = SignOff.objects.filter(build=gate.build).filter(Q(stale=False) | Q(pending=True))
+    keys = set(bugs.exclude(pk__in=signed.values("bug")).values_list("key", flat=True))
+    return [bug for bug in gate.facts.bugs if bug.key in keys and all_pass(bug, gate.facts.results)]
+
+
+def proven_bugs(gate: Gate) -> list[Proven]:
+    """Each with its evidence. A pass from before the failure is no fix, so the failure must be on an earlier build."""
+    facts = awaiting_sign_off(gate)
+    if not facts:
+        return []
+    bugs = Bug.objects.in_bulk([bug.key for bug in facts], field_name="key")
+    keys = [bug.pk for bug in bugs.values()]
+    series = main_series()
+    guards = guards_of(keys, series)
+    scenario_failures, outcomes = _scenario_failures(keys, gate), _outcomes(keys, gate.build)
+    names = dict(Build.objects.values_list("pk", "name"))
+
+    found = []
+    for each in facts:
+        proven = Proven(bugs[each.key], obstacle="its guards have failed only on builds that are not before this one")
+        written = {guard.name.casefold(): guard.name for guard in each.guards}
+        for guard in guards[proven.bug.pk]:
+            name = written.get(guard.name, guard.name)
+            if guard.scenario:
+                line = f"scenario {name} "
+                failure = scenario_failures.get((proven.bug.pk, guard.scenario))
+                if failure or not proven.outcome:
+                    proven.outcome = outcomes.get((proven.bug.pk, guard.scenario), proven.outcome)
+            else:
+                line = f"test {name} "
+                failure = _test_failure(guard.tests, series, gate)
+            if failure:
+                proven.obstacle = ""
+                line += f"failed on {names[failure]} and "
+            proven.lines.append(f"{line}passes on {gate.build.name}")
+        if proven.outcome and _is_outdated(proven.outcome, proven.bug):
+            proven.obstacle = "its scenario has expected something else since this build ran it"
+        found.append(proven)
+    return found
+
+
+def _test_failure(tests: int, series: dict[str, Series], gate: Gate) -> int | None:
+    """The build on which they last failed, if all of their failures came before this one."""
+    steps = [own.last_failure(tests) for own in series.values() if own.has_failed(tests)]
+    builds = [step.build for step in steps if step]
+    if builds and gate.ancestry.builds.issuperset(builds):
+        return builds[0]
+    return None
+
+
+def _scenario_failures(bugs: Sequence[int], gate: Gate) -> dict[tuple[int, int], int]:
+    """By bug and scenario, the build. A run that was sent as the "before" is that, wherever its build stands."""
+    failures = {}
+    for batch in batches(bugs):
+        proofs = LatestResult.objects.filter(bug__in=batch).exclude(proof=None)
+        for bug, scenario, build, is_before in proofs.values_list(
+            "bug", "scenario", "proof__build", "proof__expect_fail"
+        ):
+            if is_before or build in gate.ancestry.builds:
+                failures[bug, scenario] = build
+    return failures
+
+
+def _outcomes(bugs: Collection[int], build: Build) -> dict[tuple[int, int], Outcome]:
+    """By bug and scenario, the newest pass on the build."""
+    passes = Outcome.objects.filter(run__in=counting_runs().filter(build=build, flaky=False), verdict=Verdict.PASSED)
+    passes = passes.select_related("run__scenario").defer("run__details").order_by("run__judged")
+    wanted = set(bugs)
+    return {(each.bug_id, each.run.scenario_id): each for each in passes if each.bug_id in wanted}
+
+
+def _is_outdated(outcome: Outcome, bug: Bug) -> bool:
+    current = outcome.run.scenario.current_version()
+    return current.pk != outcome.run.version_id and fingerprints(current, [bug])[bug.pk] != outcome.fingerprint
+
+
+def stamp_facts(proven: Sequence[Proven]) -> list[str]:
+    return [each.bug.key for each in proven if not each.obstacle]
+
+
+@transaction.atomic
+def sign_off_proven(
+    build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None, shown: str | None = None
+) -> list[SignOff]:
+    """All or nothing. `only` has the ids of those to sign off, and `shown` the stamp of the list that was seen."""
+    Build.objects.select_for_update(no_key=True).get(pk=build.pk)
+    locked = {bug.pk for bug in lock_bugs(Q(evidence=Bug.Evidence.PROVEN))}
+    proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle and each.bug.pk in locked]
+    changed = f"the list has changed, and now has {len(proven):,}; nothing was signed off, so look at it again"
+    require_shown(shown, stamp_facts(proven), otherwise=changed)
+    if only is not None:
+        proven = _chosen(proven, only, build)
+
+    signoffs = []
+    for each in proven:
+        signoff = SignOff(bug=each.bug, build=build, verdict=Decision.VERIFIED, author=actor.name)
+        signoff.note, signoff.proof = note.strip(), "\n".join(each.lines)
+        if each.outcome:
+            signoff.run, signoff.scenario = each.outcome.run, each.outcome.run.scenario
+            signoff.fingerprint = each.outcome.fingerprint
+        signoffs.append(signoff)
+    create_with_keys(SignOff, signoffs)
+    said = f"{Decision.VERIFIED} on {build.name}"
+    timeline.write([timeline.event(each.bug, actor, "signed off", new=said) for each in proven])
+    refresh_bugs([each.bug for each in proven], None)
+    return signoffs
+
+
+def _chosen(proven: Sequence[Proven], names: Sequence[str], build: Build) -> list[Proven]:
+    by_key = {each.bug.key: each for each in proven}
+    for name in names:
+        if ids.key_of(name) not in by_key:
+            raise StaleError(f"{quoted(name)} is not among the proven bugs of {build} that await a sign-off")
+    return [by_key[key] for key in dict.fromkeys(map(ids.key_of, names))]

@@ -1,0 +1,143 @@
+"""A report in words: for a terminal, and as Markdown to serve as release notes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from scenarios.client.gate import GateEntry, GateReport, GateWaiver, RetiredGuard
+from scenarios.core.markup import code, inert_title
+from scenarios.gate.findings import BUG, BUILD, UNGUARDED
+from scenarios.text import printable
+
+_MOST_IN_A_TERMINAL = 10
+
+
+class _Style(NamedTuple):
+    """How to set a name or a program's output, and how a person's words."""
+
+    name: Callable[[str], str]
+    words: Callable[[str], str]
+
+
+class _Section(NamedTuple):
+    heading: str
+    lines: list[str]
+    is_cut: bool = False
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _as_code(text: str) -> str:
+    return code(_one_line(text))
+
+
+def _as_prose(text: str) -> str:
+    """Markdown that shows the text as it is, and in which Gitea notifies nobody. What stands in backticks is code."""
+    pieces = []
+    for place, piece in enumerate(re.split(r"`([^`]+)`", _one_line(text))):
+        if place % 2:
+            pieces.append(code(piece))
+        elif inert_title(piece) != piece.strip() or "`" in piece:
+            return _as_code(text)
+        else:
+            pieces.append(re.sub(r"([\\*_<>\[\]&~$])", r"\\\1", piece))
+    return "".join(pieces)
+
+
+_PLAIN, _MARKDOWN = _Style(_one_line, _one_line), _Style(_as_code, _as_prose)
+
+
+def as_text(report: GateReport) -> str:
+    """The answer comes last, where the end of a CI log has it. Every blocker is listed, and the first of the rest."""
+    lines = []
+    for section in [*_notes(report, _PLAIN), *_decisions(report, _PLAIN), *_blockers(report, _PLAIN)]:
+        shown = section.lines
+        if section.is_cut:
+            shown = shown[:_MOST_IN_A_TERMINAL]
+        lines += [f"{section.heading} ({len(section.lines):,})", *(f"  {line}" for line in shown)]
+        if len(shown) < len(section.lines):
+            lines.append(f"  and {len(section.lines) - len(shown):,} more")
+        lines.append("")
+    return "\n".join([*lines, _basis(report, _PLAIN), report.url, f"{_verdict(report, _PLAIN)}. {report.summary}."])
+
+
+def as_markdown(report: GateReport) -> str:
+    parts = [f"# {_verdict(report, _MARKDOWN)}", f"{report.summary}. {_basis(report, _MARKDOWN)}"]
+    if report.commit:
+        parts.append(f"Commit {report.commit}")
+    for section in [*_blockers(report, _MARKDOWN), *_decisions(report, _MARKDOWN), *_notes(report, _MARKDOWN)]:
+        # Thousands of old bugs would bury the release notes.
+        if section.heading == UNGUARDED.heading and len(section.lines) > _MOST_IN_A_TERMINAL:
+            parts += [f"## {section.heading}", f"There are {len(section.lines):,}."]
+        else:
+            parts += [f"## {section.heading}", "\n".join(f"- {line}" for line in section.lines)]
+    return "\n\n".join([*parts, f"[The gate in xceweb](<{report.url}>)"]) + "\n"
+
+
+def _verdict(report: GateReport, style: _Style) -> str:
+    if report.ship:
+        return f"{style.name(report.tag or report.build)} can ship"
+    return f"{style.name(report.tag or report.build)} cannot ship"
+
+
+def _basis(report: GateReport, style: _Style) -> str:
+    counts = ", ".join(f"{count:,} {word}" for word, count in report.counts.items() if count) or "none"
+    basis = f"Scenarios and tests: {counts}."
+    if len(report.variants) > 1:
+        basis += f" Variants: {', '.join(map(style.name, report.variants))}."
+    if report.against is None:
+        return f"{basis} No earlier release has results to compare with."
+    return f"{basis} Compared with {style.name(report.against_tag or report.against)}."
+
+
+def _blockers(report: GateReport, style: _Style) -> Iterator[_Section]:
+    for heading, lines in _grouped(report.blockers, style):
+        yield _Section(f"Blocks: {heading[:1].lower()}{heading[1:]}", lines)
+
+
+def _notes(report: GateReport, style: _Style) -> Iterator[_Section]:
+    for heading, lines in _grouped(report.notes, style):
+        yield _Section(heading, lines, is_cut=True)
+
+
+def _decisions(report: GateReport, style: _Style) -> Iterator[_Section]:
+    if report.waivers:
+        yield _Section("Waivers", [_waiver(waiver, style) for waiver in report.waivers])
+    if report.retired:
+        yield _Section("Retired guards", [_retired(guard, style) for guard in report.retired])
+
+
+def _grouped(entries: Sequence[GateEntry], style: _Style) -> Iterator[tuple[str, list[str]]]:
+    for heading, group in groupby(entries, key=lambda entry: entry.heading):
+        yield heading, [_entry(entry, style) for entry in group]
+
+
+def _entry(entry: GateEntry, style: _Style) -> str:
+    if entry.type == BUG:
+        return f"{style.name(entry.name)} {style.words(entry.bugs[0].title)}"
+    line = entry.name
+    if entry.type != BUILD:
+        line = f"{entry.type} {style.name(entry.name)}"
+    if entry.variants:
+        line += f" in {', '.join(map(style.name, entry.variants))}"
+    if entry.bugs:
+        line += f" ({', '.join(style.name(bug.id) for bug in entry.bugs)})"
+    said = [entry.note, entry.detail and style.name(entry.detail)]
+    return ": ".join(filter(None, [line, *said]))
+
+
+def _waiver(waiver: GateWaiver, style: _Style) -> str:
+    line = f"{style.name(waiver.subject)}, by {style.words(waiver.author)} on {waiver.created:%Y-%m-%d}"
+    if waiver.withdrawn_by:
+        line += f", withdrawn by {style.words(waiver.withdrawn_by)}"
+    return f"{line}: {style.words(waiver.reason)}"
+
+
+def _retired(guard: RetiredGuard, style: _Style) -> str:
+    line = f"{guard.type} {style.name(guard.name)} ({', '.join(map(style.name, guard.bug_ids))})"
+    if guard.replacement:
+        line += f", replaced with {style.name(guard.replacement)}"
+    return f"{line}, by {style.words(guard.author)} on {guard.created:%Y-%m-%d}: {style.words(guard.reason)}"

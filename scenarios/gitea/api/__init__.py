@@ -1,0 +1,1 @@
+"""The API for issues and their links."""

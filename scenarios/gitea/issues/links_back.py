@@ -1,0 +1,59 @@
+"""The one comment on a linked issue that leads back to its bug or scenario."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef
+
+from scenarios.bugs.models import Bug
+from scenarios.core.forms.shown import require_shown
+from scenarios.gitea.decision import Move
+from scenarios.gitea.models.issue_comments import IssuePost
+from scenarios.gitea.models.issues import Issue, ScenarioIssue
+from scenarios.gitea.plan import links, move_for
+from scenarios.gitea.texts import link_marker
+from scenarios.library.models.scenarios import Scenario
+
+
+def to_bug(bug: Bug, issue: Issue) -> IssuePost:
+    return IssuePost(issue=issue, bug=bug, marker=link_marker("bug", bug.key))
+
+
+def to_scenario(scenario: Scenario, issue: Issue) -> IssuePost:
+    return IssuePost(issue=issue, scenario=scenario, marker=link_marker("scenario", scenario.slug))
+
+
+def queue(posts: Sequence[IssuePost]) -> None:
+    """Less those that were ever queued before, as when an issue is unlinked and linked again."""
+    IssuePost.objects.bulk_create(posts, ignore_conflicts=True)
+
+
+def lacking() -> list[IssuePost]:
+    """What it would take for every linked issue to lead back. A link in conflict may be to the wrong issue."""
+    of_issue = IssuePost.objects.filter(issue=OuterRef("issue"), event=None)
+    bug_links = links().filter(~Exists(of_issue.filter(bug=OuterRef("bug"))), issue__state__in=Issue.LIVE)
+    # One that was opened from its bug has the link in its text.
+    bug_links = bug_links.exclude(issue__opened_from=F("bug__key"))
+    posts = [to_bug(link.bug, link.issue) for link in bug_links if move_for(link) != Move.CONFLICT]
+
+    scenario_links = ScenarioIssue.objects.filter(
+        ~Exists(of_issue.filter(scenario=OuterRef("scenario"))), issue__state__in=Issue.LIVE
+    )
+    for link in scenario_links.select_related("issue", "scenario").order_by("issue", "scenario"):
+        posts.append(to_scenario(link.scenario, link.issue))
+    return posts
+
+
+def facts_of(posts: Sequence[IssuePost]) -> str:
+    """For the stamp of a page that lists them."""
+    return " ".join(f"{post.issue_id} {post.marker}" for post in posts)
+
+
+@transaction.atomic
+def queue_lacking(*, shown: str | None = None) -> list[IssuePost]:
+    """For imported and older links, when an admin asks."""
+    posts = lacking()
+    changed = "The links have changed since you opened the page, so nothing was queued. Look at them again."
+    require_shown(shown, facts_of(posts), otherwise=changed)
+    queue(posts)
+    return posts

@@ -1,0 +1,50 @@
+"""Reopening a bug that has regressed. Its issue then follows, as after any change of status."""
+
+from django.db import transaction
+
+from scenarios.bugs.editing import edit_bug
+from scenarios.bugs.models import Bug
+from scenarios.bugs.statuses import state_for
+from scenarios.bugs.timeline import log_event
+from scenarios.core.actor import Actor, Via
+from scenarios.errors import StaleError
+from scenarios.gitea.models.issues import Tracker
+from scenarios.runs.history.rules import Relapse
+from scenarios.runs.models.runs import Build
+
+_AUTOMATIC = Actor("xceweb", Via.AUTOMATIC)
+_REOPENED_FOR = "reopened it for the regression on"
+
+
+def can_reopen(bug: Bug) -> bool:
+    return bug.verification == Bug.Verification.REGRESSED and state_for(bug.status) == "closed"
+
+
+@transaction.atomic
+def reopen(bug: Bug, actor: Actor) -> None:
+    """It leaves alone a bug that someone has reopened already, and perhaps taken in hand."""
+    if state_for(bug.status) != "open":
+        edit_bug(bug, {"status": "open"}, actor, seen={"status": bug.status})
+    # Asked last, when the edit has locked the bug and read it afresh.
+    if bug.verification != Bug.Verification.REGRESSED:
+        raise StaleError(f"{bug.public_id} is {bug.verification}, not regressed, so it was not reopened.")
+
+
+def set_automatic(is_on: bool) -> None:
+    """It holds for what regresses from now on."""
+    Tracker.change(reopens_regressed=is_on)
+
+
+def reopen_if_automatic(bug: Bug, relapse: Relapse) -> None:
+    """For a bug that has just turned regressed. The caller holds its lock.
+
+    Wontfix and duplicate are someone's decision, which a failure does not overturn.
+    """
+    if bug.status != "fixed" or relapse.mended or not Tracker.current().reopens_regressed:
+        return
+    build = Build.objects.get(pk=relapse.build).name
+    # A run that is withdrawn and reinstated is no news to whoever closed the bug again.
+    if bug.events.filter(kind=_REOPENED_FOR, new=build).exists():
+        return
+    log_event(bug, _AUTOMATIC, _REOPENED_FOR, new=build)
+    edit_bug(bug, {"status": "open"}, _AUTOMATIC)

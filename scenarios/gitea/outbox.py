@@ -1,0 +1,78 @@
+"""Noting, in the transaction that changed a bug, that its issue may need attention."""
+
+from collections.abc import Iterable, Mapping
+
+from django.db import transaction
+from django.db.models import Q
+
+from scenarios.bugs.models import Bug, BugEvent
+from scenarios.gitea.models.issue_comments import IssuePost
+from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry
+
+_BATCH = 900
+
+
+def note_changes(bugs: Iterable[Bug]) -> None:
+    """Make each saved bug's link follow its `gitea_issue`, and queue those that drive an issue.
+
+    This does not ask whether Gitea is configured: the process that syncs may be another one, or a later one.
+    """
+    keys = [bug.pk for bug in bugs]
+    for start in range(0, len(keys), _BATCH):
+        concerned = Bug.objects.filter(
+            Q(gitea_issue__gt=0) | Q(issue_link__isnull=False), pk__in=keys[start : start + _BATCH]
+        )
+        rows = concerned.order_by("pk").values_list(
+            *("pk", "gitea_issue", "issue_link__issue", "issue_link__drives"),
+            *("gitea_synced_status", "status", "bundled"),
+        )
+        driving, outdated, wanted = [], [], {}
+        # Where several records name one issue, a duplicate is the last to drive it.
+        for key, number, linked, drives, seed, _, bundled in sorted(rows, key=lambda row: row[5] == "duplicate"):
+            if linked == number:
+                driving += [key] if drives else []
+                continue
+            if linked:
+                outdated.append(key)
+            # An example's own number is someone else's issue. One that a person gave it counts.
+            if number and (not bundled or BugEvent.objects.filter(bug=key, field="gitea_issue").exists()):
+                wanted[key] = (number, "" if linked or bundled else seed)
+        _drop_links(outdated)
+        enqueue(driving)
+        add_links(wanted)
+
+
+def _drop_links(bugs: list[int]) -> None:
+    """The link may have been a mistake, so the issue's comments go with it, and nothing more is sent there."""
+    if not bugs:
+        return
+    IssueLink.objects.filter(bug__in=bugs).delete()
+    BugEvent.objects.filter(shown_comment__bug__in=bugs).delete()
+    IssuePost.objects.filter(bug__in=bugs, sent_as=None).delete()
+
+
+def add_links(wanted: Mapping[int, tuple[int, str]]) -> None:
+    """Link bugs, given as {key: (issue number, base)}. The first to name an issue drives it."""
+    if not wanted:
+        return
+    numbers = sorted({number for number, _ in wanted.values()})
+    with transaction.atomic():
+        Issue.objects.bulk_create([Issue(number=n, cued=True) for n in numbers], ignore_conflicts=True)
+        list(Issue.objects.select_for_update(no_key=True).filter(pk__in=numbers).order_by("pk").values_list("pk"))
+        driven = set(IssueLink.objects.filter(issue__in=numbers, drives=True).values_list("issue", flat=True))
+        links = []
+        for key, (number, base) in wanted.items():
+            links.append(IssueLink(bug_id=key, issue_id=number, base=base, drives=number not in driven))
+            driven.add(number)
+        IssueLink.objects.bulk_create(links)
+        enqueue(link.bug_id for link in links if link.drives)
+
+
+def enqueue(keys: Iterable[int]) -> None:
+    """A bug that is waiting out a back-off is due again at once, since its change may be the mend."""
+    OutboxEntry.objects.bulk_create(
+        [OutboxEntry(bug_id=key) for key in sorted(keys)],
+        update_conflicts=True,
+        unique_fields=["bug", "kind"],
+        update_fields=["due_at"],
+    )

@@ -1,0 +1,86 @@
+"""Sending a comment to the bug's issue, and what the timeline says of comments that came or went."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, OuterRef
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.models import Bug, BugEvent
+from scenarios.core.actor import Via
+from scenarios.core.views.access import editor_view
+from scenarios.core.views.base import Request
+from scenarios.gitea.config import current_config
+from scenarios.gitea.issues import comments
+from scenarios.gitea.models.issue_comments import IssueComment, IssuePost, ShownComment
+from scenarios.gitea.models.issues import IssueLink
+
+
+class Standing(NamedTuple):
+    """`state` is theirs, edited, waiting, failed, sent or deleted. `url` is that of the comment in Gitea."""
+
+    state: str
+    number: int
+    url: str = ""
+    error: str = ""
+
+
+def timeline_context(bug: Bug, entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Give each comment among the entries its standing with Gitea. A bug with no issue costs no query."""
+    config = current_config()
+    if config is None or not bug.gitea_issue:
+        return {}
+    link = IssueLink.objects.select_related("issue").filter(bug=bug).first()
+    if link is None:
+        return {}
+    events = [entry["event"] for entry in entries if entry["is_comment"]]
+    standings = _standings(link, events, config.issue_url(link.issue_id))
+    for entry in entries:
+        entry["in_gitea"] = standings.get(entry["event"].pk)
+    if link.issue.problem:
+        return {}
+    return {"sends_to": link.issue_id}
+
+
+def _standings(link: IssueLink, events: Sequence[BugEvent], issue_url: str) -> dict[int, Standing]:
+    standings = {}
+    if any(event.via == Via.GITEA for event in events):
+        shown = ShownComment.objects.filter(bug=link.bug_id).values_list("event", "comment", "comment__is_edited")
+        for event, comment, is_edited in shown:
+            state = "edited" if is_edited else "theirs"
+            standings[event] = Standing(state, link.issue_id, f"{issue_url}#issuecomment-{comment}")
+    if any(event.via != Via.GITEA for event in events):
+        posts = IssuePost.objects.filter(bug=link.bug_id, issue=link.issue_id, event__isnull=False)
+        for post in posts.annotate(is_there=Exists(IssueComment.objects.filter(pk=OuterRef("sent_as")))):
+            assert post.event_id
+            standings[post.event_id] = _of_post(post, issue_url, is_there=post.is_there)
+    return standings
+
+
+def _of_post(post: IssuePost, issue_url: str, *, is_there: bool) -> Standing:
+    if is_there:
+        return Standing("sent", post.issue_id, f"{issue_url}#issuecomment-{post.sent_as}")
+    if post.sent_as:
+        return Standing("deleted", post.issue_id)
+    if post.error:
+        return Standing("failed", post.issue_id, error=post.error)
+    return Standing("waiting", post.issue_id)
+
+
+@editor_view
+@require_POST
+def send(request: Request, bug_id: str, key: int) -> HttpResponse:
+    bug = get_bug(bug_id)
+    comments.send_comment(comments.get_comment(bug, key), shown=request.POST.get("shown"))
+    return redirect(f"{bug.get_absolute_url()}#comment-{key}")
+
+
+@editor_view
+@require_POST
+def cancel(request: Request, bug_id: str, key: int) -> HttpResponse:
+    bug = get_bug(bug_id)
+    comments.cancel_sending(comments.get_comment(bug, key))
+    return redirect(f"{bug.get_absolute_url()}#comment-{key}")

@@ -1,0 +1,1 @@
+"""The API for unit tests' results and bugs' guards."""

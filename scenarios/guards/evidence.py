@@ -1,0 +1,178 @@
+"""What a bug's guards add up to. Nothing else writes `Bug.evidence`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.db.models import Exists, OuterRef, Q
+
+from scenarios.bugs.models import Bug, BugTerm
+from scenarios.core.branches import MAIN, main_names
+from scenarios.core.models.bulk import batches
+from scenarios.guards.fitting import guarding_tests
+from scenarios.guards.models import UnitRun
+from scenarios.guards.series import Series, main_series
+from scenarios.library.models.scenarios import Scenario, ScenarioLink
+from scenarios.readers.unit_cases import State, worst
+from scenarios.runs.models.history import LatestResult, Place
+from scenarios.runs.models.runs import Run, Suite
+from scenarios.runs.verification_state import lock_bugs
+from scenarios.verification.unit_results import bits_of
+
+Evidence = Bug.Evidence
+_NOT_FAILING = (Evidence.INCOMPLETE, Evidence.PASSING, Evidence.PROVEN)
+
+
+@dataclass
+class Guard:
+    """A scenario by its slug, or one of a record's `tests` as a term, with the set of `tests` that it fits.
+
+    `states` has its latest result for each variant that it ran in. It `has_failed` if it can tell the bug from its fix.
+    """
+
+    name: str
+    scenario: int | None = None
+    tests: int = 0
+    states: dict[str, State] = field(default_factory=dict)
+    has_failed: bool = False
+
+    @property
+    def state(self) -> State | None:
+        return worst(self.states.values()) if self.states else None
+
+
+def evidence_from(guards: Sequence[Guard]) -> Evidence:
+    """The whole policy."""
+    states = [guard.state for guard in guards]
+    if not any(states):
+        return Evidence.NONE
+    if any(state and state.is_failure for state in states):
+        return Evidence.FAILING
+    if any(state is not State.PASSED for state in states):
+        return Evidence.INCOMPLETE
+    if any(guard.has_failed for guard in guards):
+        return Evidence.PROVEN
+    return Evidence.PASSING
+
+
+def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) -> dict[int, list[Guard]]:
+    """By bug, its scenarios and then its tests. An archived scenario guards nothing."""
+    guards = _scenario_guards(bugs)
+    tests = guarding_tests(bugs)
+    if not tests:
+        return guards
+    if series is None:
+        series = main_series()
+    for bug, fitting in tests.items():
+        guards[bug] += [_test_guard(name, bits_of(keys), series) for name, keys in fitting.items()]
+    return guards
+
+
+def _test_guard(name: str, tests: int, series: dict[str, Series]) -> Guard:
+    guard = Guard(name, tests=tests)
+    for variant, own in series.items():
+        if state := own.latest(tests):
+            guard.states[variant] = state
+            guard.has_failed |= own.has_failed(tests)
+    return guard
+
+
+def _scenario_guards(bugs: Collection[int]) -> dict[int, list[Guard]]:
+    by_link: dict[tuple[int, int], Guard] = {}
+    for batch in batches(list(bugs)):
+        links = ScenarioLink.objects.filter(bug__id__in=batch, scenario__archived=False).order_by("scenario__slug")
+        rows = list(links.values_list("bug__id", "scenario", "scenario__slug"))
+        by_link.update(((bug, scenario), Guard(slug, scenario)) for bug, scenario, slug in rows)
+        if not rows:
+            continue
+        results = LatestResult.objects.filter(bug__in=batch).values_list("bug", "scenario", "variant", "state", "proof")
+        for bug, scenario, variant, state, proof in results:
+            if guard := by_link.get((bug, scenario)):
+                guard.states[variant] = State(state)
+                guard.has_failed |= proof is not None
+    _mark_gone([guard for guard in by_link.values() if guard.states])
+
+    guards: dict[int, list[Guard]] = defaultdict(list)
+    for (bug, _), guard in by_link.items():
+        guards[bug].append(guard)
+    return guards
+
+
+def _mark_gone(guards: Sequence[Guard]) -> None:
+    """A scenario is gone once the main line has had its file, and its latest commit does not."""
+    if not guards:
+        return
+    roster = latest_roster()
+    if roster is None:
+        return
+    for guard in guards:
+        if guard.name.casefold() in roster:
+            continue
+        on_main = Run.objects.filter(scenario=guard.scenario, suite__branch__in=main_names())
+        if on_main.filter(suite__shards__isnull=False).exists():
+            guard.states = {key: worst([state, State.GONE]) for key, state in guard.states.items()}
+
+
+def latest_roster() -> set[str] | None:
+    """The slugs of the scenarios that the main line's latest commit has, of the commits that have said so."""
+    suites = Suite.objects.filter(branch__in=main_names(), pr=0, is_dirty=False, shards__isnull=False)
+    # Asked of each place from the newest back, so that the database stops at the first, however long the history.
+    has_roster = Exists(suites.filter(build=OuterRef("build")))
+    latest = Place.objects.filter(has_roster, line=MAIN).order_by("-rank").first()
+    if latest is None:
+        return None
+    rosters = suites.filter(build=latest.build_id).values_list("scenarios", flat=True)
+    return {slug.casefold() for roster in rosters for slug in roster}
+
+
+def refresh_evidence(bugs: Collection[int]) -> None:
+    """The caller holds their locks."""
+    guards = guards_of(bugs)
+    for batch in batches(list(bugs)):
+        changed: dict[Evidence, list[int]] = defaultdict(list)
+        for bug, stored in Bug.objects.filter(pk__in=batch).values_list("pk", "evidence"):
+            evidence = evidence_from(guards[bug])
+            if evidence != stored:
+                changed[evidence].append(bug)
+        for evidence, keys in changed.items():
+            Bug.objects.filter(pk__in=keys).update(evidence=evidence)
+
+
+def refresh_tested_bugs() -> None:
+    """After unit tests' results, or the order of their builds, have changed."""
+    # Every bug is locked, since someone may be giving its first test to any of them.
+    list(Bug.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    refresh_evidence(set(BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values_list("bug", flat=True)))
+
+
+def follow_roster() -> None:
+    """After a main-line commit has said which scenarios it has: some may be gone, and some back."""
+    roster = latest_roster() or set()
+    links = ScenarioLink.objects.filter(scenario__archived=False, bug__evidence__in=_NOT_FAILING)
+    concerned = set()
+    for bug, evidence, slug in links.values_list("bug__id", "bug__evidence", "scenario__slug"):
+        if evidence == Evidence.INCOMPLETE or slug.casefold() not in roster:
+            concerned.add(bug)
+    for batch in batches(sorted(concerned)):
+        list(Bug.objects.select_for_update(no_key=True).filter(pk__in=batch).order_by("pk").values_list("pk"))
+    refresh_evidence(concerned)
+
+
+def follow_records(changed: Mapping[Bug, set[str]]) -> None:
+    """Refresh the bugs whose `tests` have changed. A new bug has no runs yet, but its tests may have results."""
+    refresh_evidence([bug.pk for bug, fields in changed.items() if "tests" in fields])
+
+
+def follow_bugs(bugs: Sequence[Bug]) -> None:
+    refresh_evidence([bug.pk for bug in bugs])
+
+
+def follow_archiving(scenario: Scenario) -> None:
+    follow_bugs(lock_bugs(Q(key__in=scenario.links.values("bug"))))
+
+
+def follow_places(builds: Collection[int] | None) -> None:
+    """Refresh the bugs that have tests, if any of the builds that have moved has results of unit tests."""
+    tested = UnitRun.objects.all() if builds is None else UnitRun.objects.filter(build__in=builds)
+    if tested.exists():
+        refresh_tested_bugs()

@@ -1,0 +1,66 @@
+"""An inbox's entry as a mail. It is plain text, so nothing that a user wrote is ever markup."""
+
+from email.header import Header
+from email.message import Message
+from email.mime.text import MIMEText
+from email.utils import format_datetime
+
+from scenarios.core.addresses import absolute_url
+from scenarios.core.models.quick import path_of
+from scenarios.inbox.reading import EntryView
+from scenarios.text import printable
+
+_LONGEST_SUBJECT = 200
+_LONGEST_COMMENT = 5_000
+
+
+def letter_for(view: EntryView, sender: str, recipient: str) -> Message:
+    entry, domain = view.entry, sender.partition("@")[2]
+    letter = MIMEText(_body(view), "plain", "utf-8")
+    # Always encoded. Left as it is, a title that looks like an encoded word would be decoded by the reader's program.
+    letter["Subject"] = Header(_subject(view), "utf-8", header_name="Subject").encode()
+    letter["From"] = f"xceweb <{sender}>"
+    letter["To"] = recipient
+    letter["Date"] = format_datetime(entry.at)
+    # The same at each try, so that a mail which is sent twice is known for one.
+    letter["Message-ID"] = f"<xceweb.{entry.pk}.{entry.version}.{entry.at:%Y%m%d%H%M%S}@{domain}>"
+    if view.bug_count == 1:
+        letter["References"] = f"<xceweb.bug.{view.bugs[0].bug.pk}@{domain}>"
+    letter["Auto-Submitted"] = "auto-generated"  # No out-of-office answers.
+    return letter
+
+
+def _one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def _subject(view: EntryView) -> str:
+    if view.bug_count == 1:
+        bug = view.bugs[0].bug
+        subject = _one_line(f"[{bug.public_id}] {view.summary}: {bug.whole_title}")
+    else:
+        subject = f"[xceweb] {view.headline}"
+    if len(subject) > _LONGEST_SUBJECT:
+        return subject[: _LONGEST_SUBJECT - 1] + "…"
+    return subject
+
+
+def _body(view: EntryView) -> str:
+    lines = [_one_line(f"{view.entry.actor} {view.way}") + f": {_one_line(view.summary)}", ""]
+    for news in view.bugs:
+        lines.append(_one_line(f"{news.bug.public_id}: {news.bug.whole_title}"))
+        if view.bug_count > 1:
+            lines.append(_one_line(", ".join(item.phrase for item in news.items)))
+        lines += [absolute_url(news.bug.get_absolute_url()), ""]
+    if view.more:
+        lines += [f"And {view.more:,} more: {absolute_url(view.url)}", ""]
+    if view.entry.comment:
+        lines += [*_quotation(view.entry.comment.new), ""]
+    lines += ["-- ", f"Your inbox, where you can turn this mail off: {absolute_url(path_of('inbox'))}", ""]
+    return "\n".join(lines)
+
+
+def _quotation(comment: str) -> list[str]:
+    if len(comment) > _LONGEST_COMMENT:
+        comment = comment[:_LONGEST_COMMENT] + "…"
+    return ["> " + printable(line, keep="\t") for line in comment.splitlines()]

@@ -1,0 +1,103 @@
+"""Putting news into inboxes, in the transaction that wrote the timeline."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import F
+from django.utils import timezone
+
+from scenarios.bugs.models import BugEvent
+from scenarios.bugs.timeline import current_action
+from scenarios.core.models.bulk import insert_rows
+from scenarios.gitea import deliveries
+from scenarios.inbox import rules
+from scenarios.inbox.audience import People, Tiding, active_people, may_concern_anyone, tidings_of
+from scenarios.inbox.mail_choices import mail_addresses
+from scenarios.inbox.models import InboxEntry, InboxItem, Watch
+from scenarios.inbox.rules import Reason
+from scenarios.inbox.watching import start_watching
+from scenarios.records.fields import UNKNOWN
+
+# An import's mail waits for its end. If its process dies, the mail goes out this long after the last news.
+_LONGEST_HOLD = timedelta(minutes=10)
+
+
+class _Heading(NamedTuple):
+    """What the news of one entry has in common."""
+
+    user_id: int
+    actor: str
+    via: str
+    comment_id: int | None
+
+
+def notify(events: Sequence[BugEvent]) -> None:
+    """Put new lines of the timeline into the inboxes of those whom they concern."""
+    events = [event for event in events if may_concern_anyone(event)]
+    if not events:
+        return
+    people = active_people()
+    start_watching(_new_watches(events, people))
+
+    by_heading = defaultdict(list)
+    for tiding in tidings_of(events, people):
+        by_heading[_heading_of(tiding)].append(tiding)
+    if not by_heading:
+        return
+
+    entries = {heading: _entry_for(heading) for heading in by_heading}
+    _add_items({entries[heading]: tidings for heading, tidings in by_heading.items()})
+    _queue_mail(entries)
+
+
+def _new_watches(events: Sequence[BugEvent], people: People) -> list[Watch]:
+    watches = []
+    for event in events:
+        cause, user = rules.watch_cause(event), people.get(rules.account_key(event.actor))
+        if cause and user:
+            watches.append(Watch(bug_id=event.bug.pk, user_id=user, cause=cause))
+    return watches
+
+
+def _heading_of(tiding: Tiding) -> _Heading:
+    comment = None
+    if tiding.reason == Reason.MENTIONED:
+        comment = tiding.event.pk
+    return _Heading(tiding.user, tiding.event.actor, tiding.event.via, comment)
+
+
+def _entry_for(heading: _Heading) -> int:
+    """The key of a new entry, or of the one that this action has begun, which is then unread again."""
+    action = current_action()
+    if action is None:
+        return InboxEntry.objects.create(**heading._asdict()).pk
+    entry, is_new = InboxEntry.objects.get_or_create(action=action.name, **heading._asdict())
+    if not is_new:
+        InboxEntry.objects.filter(pk=entry.pk).update(version=F("version") + 1, is_read=False, at=timezone.now())
+    return entry.pk
+
+
+def _add_items(by_entry: dict[int, list[Tiding]]) -> None:
+    rows = []
+    for entry, tidings in by_entry.items():
+        for tiding in sorted(tidings, key=lambda tiding: tiding.bug):
+            old = new = ""
+            if tiding.reason == Reason.STATUS:
+                old, new = tiding.event.old or UNKNOWN, tiding.event.new or UNKNOWN
+            rows.append((entry, tiding.bug, tiding.reason.value, old, new))
+    # One sighting changes both `occurrences` and `last_seen`.
+    distinct = dict.fromkeys(rows)
+    insert_rows(InboxItem._meta.db_table, ["entry_id", "bug_id", "reason", "old", "new"], distinct)
+
+
+def _queue_mail(entries: dict[_Heading, int]) -> None:
+    addresses = mail_addresses({heading.user_id for heading in entries})
+    to_mail = [entry for heading, entry in entries.items() if heading.user_id in addresses]
+    action = current_action()
+    if action and to_mail:
+        action.is_awaited = True
+        deliveries.queue_mail(to_mail, _LONGEST_HOLD)
+    else:
+        deliveries.queue_mail(to_mail, timedelta())

@@ -1,0 +1,1 @@
+"""Stored scenarios: saving, editing, versions, snapshots, and syncing with their files."""

@@ -1,0 +1,1 @@
+"""Operating an installation: set-up, backups, pruning and the background worker."""

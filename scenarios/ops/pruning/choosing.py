@@ -1,0 +1,123 @@
+"""What `prune` may drop. A scenario's runs on one build go or stay together, and so do a build's unit tests."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.db.models import ForeignObjectRel, Model, Q, QuerySet
+
+from scenarios.bugs.models import Bug
+from scenarios.gate.ancestry import names_a_release
+from scenarios.gate.models import Waiver
+from scenarios.git.lines import Spot
+from scenarios.gitea.models.pull_requests import SuiteReport
+from scenarios.guards.models import UnitRun
+from scenarios.ops.pruning.transitions import ORIGIN, Said, Spots, turning_builds
+from scenarios.runs.history.graph import current_history
+from scenarios.runs.history.rules import grounds_of
+from scenarios.runs.models.history import BuildAlias, Place, Shard
+from scenarios.runs.models.runs import Build, Outcome, Run, SignOff
+from scenarios.runs.verification_state import evidence_of, signoffs_of
+
+
+class Spare(NamedTuple):
+    """The keys of runs that can go, and of their builds."""
+
+    runs: list[int]
+    builds: set[int]
+
+
+def references_to(model: type[Model]) -> Iterator[tuple[type[Model], str]]:
+    """Each table and field that refers to a model, so that one which is added later is respected too."""
+    for relation in model._meta.get_fields(include_hidden=True):
+        if isinstance(relation, ForeignObjectRel):
+            yield relation.field.model, relation.field.name
+
+
+def _keys(rows: QuerySet[Any], column: str) -> set[int]:
+    return set(rows.values_list(column, flat=True))
+
+
+class Chooser:
+    """It spares nothing that was sent after `cutoff`. Ask it under the locks, and it sees what came meanwhile."""
+
+    def __init__(self, cutoff: datetime) -> None:
+        self._cutoff = cutoff
+
+    def among_runs_of(self, scenario: int) -> Spare:
+        runs = Run.objects.filter(scenario=scenario)
+        outcomes = defaultdict(set)
+        rows = Outcome.objects.filter(run__scenario=scenario).values_list("run", "bug", "verdict", "fingerprint")
+        bugs = set()
+        for run, bug, verdict, fingerprint in rows:
+            outcomes[run].add((bug, verdict, fingerprint))
+            bugs.add(bug)
+
+        said = {}
+        columns = ("pk", "suite", "version", "verdict", "known_open", "flaky", "withdrawn", "expect_fail")
+        for row in runs.order_by("judged", "pk").values_list(*columns, *ORIGIN):
+            key, suite, *words = row[: len(columns)]
+            said[key] = Said((*words, suite in self._whole_suites, frozenset(outcomes[key])), *row[len(columns) :])
+
+        needed = _keys(runs.filter(Q(expect_fail=True) | Q(judged__gte=self._cutoff)), "pk") | _grounds(bugs)
+        for model, field in references_to(Run):
+            if model is not Outcome:
+                needed |= _keys(model._base_manager.exclude(**{field: None}), field)
+        return self._spare(said, needed)
+
+    def among_unit_runs(self) -> Spare:
+        rows = UnitRun.objects.order_by("sent", "pk").values_list("pk", "states", "withdrawn_by", *ORIGIN)
+        said = {key: Said((states, withdrawn_by), *origin) for key, states, withdrawn_by, *origin in rows}
+        needed = _keys(UnitRun.objects.filter(~Q(withdrawn_by="") | Q(sent__gte=self._cutoff)), "pk")
+        return self._spare(said, needed)
+
+    def _spare(self, said: dict[int, Said], needed: set[int]) -> Spare:
+        kept = self._recent_builds | _marked_builds() | turning_builds(said.values(), _spots())
+        kept |= {run.build for key, run in said.items() if key in needed}
+        runs = [key for key, run in said.items() if run.build not in kept]
+        return Spare(runs, {said[key].build for key in runs})
+
+    @cached_property
+    def _whole_suites(self) -> set[int]:
+        """A scenario can be gone from the main line only once one of these has had it."""
+        return _keys(Shard.objects.all(), "suite")
+
+    @cached_property
+    def _recent_builds(self) -> set[int]:
+        """With those that a recent suite is compared with, and the latest of each line, which the next will be."""
+        builds = _keys(Build.objects.filter(first_seen__gte=self._cutoff), "pk")
+        builds |= _keys(Run.objects.filter(judged__gte=self._cutoff).distinct(), "build")
+        builds |= _keys(UnitRun.objects.filter(sent__gte=self._cutoff), "build")
+        compared = SuiteReport.objects.exclude(base=None).values_list("suite__build", "base__build")
+        builds |= {base for build, base in compared if build in builds}
+        latest = dict(Place.objects.order_by("rank").values_list("line", "build"))
+        return builds | set(latest.values())
+
+
+def _marked_builds() -> set[int]:
+    """Releases, and those on which someone has signed off or waived."""
+    named = Build.objects.filter(commit="").values_list("pk", "name")
+    builds = {key for key, name in named if names_a_release(name)}
+    for marks in (BuildAlias.objects.filter(is_tag=True), SignOff.objects.all(), Waiver.objects.all()):
+        builds |= _keys(marks, "build")
+    return builds
+
+
+def _spots() -> Spots:
+    spots: dict[int, dict[str, Spot]] = defaultdict(dict)
+    for build, line, rank, segment in Place.objects.values_list("build", "line", "rank", "segment"):
+        spots[build][line] = Spot(rank, segment)
+    return spots
+
+
+def _grounds(bugs: set[int]) -> set[int]:
+    """The runs that say where these bugs' sign-offs take effect, which may be in the middle of a stretch."""
+    runs = set()
+    history = current_history()
+    for bug in Bug.objects.in_bulk(bugs & _keys(SignOff.objects.all(), "bug")).values():
+        evidence = evidence_of(bug, history=history)
+        for signoff in signoffs_of(bug):
+            runs |= grounds_of(signoff, evidence.named, evidence.main, history)
+    return runs

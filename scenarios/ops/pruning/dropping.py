@@ -1,0 +1,116 @@
+"""Dropping old results a scenario at a time, so that a server goes on working and an interruption harms nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
+
+from django.db import connection, transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from scenarios.core.models.bulk import batches
+from scenarios.errors import InputError
+from scenarios.gate.models import Pruning
+from scenarios.guards.models import Packed, UnitRun
+from scenarios.library.models.scenarios import Scenario
+from scenarios.ops.pruning.choosing import Chooser, Spare, references_to
+from scenarios.runs.history.graph import lock_history
+from scenarios.runs.models.runs import Build, CaptureText, Run
+from scenarios.runs.models.shared_details import Judgement
+
+KEEP_DAYS = 90
+_MOST_DAYS = 36_500
+# What runs share, and so outlives any one of them.
+_SHARED = (CaptureText, Judgement, Packed)
+
+
+@dataclass
+class Dropped:
+    runs: int = 0
+    imports: int = 0
+    builds: set[int] = field(default_factory=set)
+
+
+class Pruner:
+    """Call each of its `steps` in turn. `dropped` then has what went, or in a dry run what would."""
+
+    def __init__(self, keep_days: int = KEEP_DAYS, *, dry_run: bool = False) -> None:
+        if not 0 <= keep_days <= _MOST_DAYS:
+            raise InputError(f"the days to keep must be from 0 to {_MOST_DAYS:,}")
+        self._cutoff = timezone.now() - timedelta(days=keep_days)
+        self._chooser = Chooser(self._cutoff)
+        self._dry_run = dry_run
+        self.dropped = Dropped()
+
+    def steps(self) -> list[Callable[[], None]]:
+        scenarios = Scenario.objects.order_by("pk").values_list("pk", flat=True)
+        steps: list[Callable[[], None]] = [partial(self._prune_scenario, scenario) for scenario in scenarios]
+        steps.append(self._prune_unit_runs)
+        if not self._dry_run:
+            steps += [partial(_drop_unused, model) for model in _SHARED]
+        return steps
+
+    def _prune_scenario(self, scenario: int) -> None:
+        self.dropped.runs += self._prune(Run, partial(self._chooser.among_runs_of, scenario))
+
+    def _prune_unit_runs(self) -> None:
+        self.dropped.imports += self._prune(UnitRun, self._chooser.among_unit_runs)
+
+    def _prune(self, model: type[Model], choose: Callable[[], Spare]) -> int:
+        if self._dry_run:
+            spare = choose()
+        else:
+            with transaction.atomic():
+                # Whoever sends, withdraws or signs off an old build's results holds one of these.
+                lock_history()
+                old = Build.objects.filter(first_seen__lt=self._cutoff).select_for_update(no_key=True)
+                list(old.order_by("pk").values_list("pk"))
+                spare = choose()
+                _drop(model, spare)
+        self.dropped.builds |= spare.builds
+        return len(spare.runs)
+
+
+def _drop(model: type[Model], spare: Spare) -> None:
+    for batch in batches(spare.runs):
+        model._base_manager.filter(pk__in=batch).only("pk").delete()
+    for builds in batches(sorted(spare.builds)):
+        marks = Pruning.objects.filter(build__in=builds)
+        if marks.update(created=timezone.now()) < len(builds):
+            Pruning.objects.bulk_create([Pruning(build_id=build) for build in builds], ignore_conflicts=True)
+
+
+def _drop_unused(model: type[Model]) -> None:
+    references = list(references_to(model))
+    unused = set(model._base_manager.values_list("pk", flat=True))
+    for user, name in references:
+        unused -= set(user._base_manager.values_list(name, flat=True).distinct())
+    if not unused:
+        return
+    with _indexed(references):
+        for batch in batches(sorted(unused)):
+            with transaction.atomic():
+                lock_history()
+                rows = model._base_manager.filter(pk__in=batch)
+                for user, name in references:  # A new run may have come to share one.
+                    rows = rows.exclude(pk__in=user._base_manager.filter(**{f"{name}__in": batch}).values(name))
+                rows.only("pk").delete()
+
+
+@contextmanager
+def _indexed(references: list[tuple[type[Model], str]]) -> Iterator[None]:
+    """Either engine would read all runs for each row that goes. To keep these indexes would cost every run bytes."""
+    indexes = {}
+    for user, name in references:
+        table = user._meta.db_table
+        indexes[f"pruning_{table}_{name}"] = f"{table} ({name}_id)"
+    with connection.cursor() as cursor:
+        for index, column in indexes.items():
+            cursor.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {column}")
+        try:
+            yield
+        finally:
+            for index in indexes:
+                cursor.execute(f"DROP INDEX IF EXISTS {index}")

@@ -1,0 +1,60 @@
+"""Which builds mark a change in what a scenario, or the unit tests, said. It has no query in it."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from scenarios.core.branches import MAIN, can_count_on
+from scenarios.git.lines import Spot
+
+# By build, its spot on each tracked line that it lies on.
+Spots = Mapping[int, Mapping[str, Spot]]
+# No branch can be called so.
+_NAMED_BUILDS, _ELSEWHERE = "*named", "*elsewhere"
+# The columns of a run that follow `words` in `Said`.
+ORIGIN = (
+    *("build", "build__position", "build__commit"),
+    *("suite__branch", "suite__pr", "suite__variant", "suite__is_dirty"),
+)
+
+
+class Said(NamedTuple):
+    """Where a run comes from. Two runs say the same if their `words` are equal."""
+
+    words: Hashable
+    build: int
+    position: int
+    commit: str
+    branch: str | None
+    pr: int | None
+    variant: str | None
+    is_dirty: bool | None
+
+
+def turning_builds(runs: Iterable[Said], spots: Spots) -> set[int]:
+    """The first and the last of each stretch of builds that say the same. `runs` are in the order sent."""
+    series: dict[tuple[str, str], dict[tuple[Spot, int], list[Hashable]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        for track, spot in _tracks(run, spots):
+            # A gap in the history ends a stretch too.
+            series[track, run.variant or ""][spot, run.build].append((spot.segment, run.words))
+
+    turning = set()
+    for steps in series.values():
+        for _, stretch in groupby(sorted(steps), key=steps.get):
+            builds = [build for _, build in stretch]
+            turning |= {builds[0], builds[-1]}
+    return turning
+
+
+def _tracks(run: Said, spots: Spots) -> Iterator[tuple[str, Spot]]:
+    """Each history that a run is part of, with its place in that."""
+    sent = run.branch or "", run.pr, bool(run.is_dirty)
+    lines = {line: spot for line, spot in spots.get(run.build, {}).items() if can_count_on(line, *sent)}
+    if lines:
+        yield from lines.items()
+    elif not run.commit and can_count_on(MAIN, *sent):
+        yield _NAMED_BUILDS, Spot(run.position, 0)
+    else:
+        yield _ELSEWHERE, Spot(run.position, 0)

@@ -1,0 +1,1 @@
+"""Reading a capture: the text that a build printed at its prompt."""

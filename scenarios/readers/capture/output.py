@@ -1,0 +1,192 @@
+"""The values, definitions and headings in what a command printed."""
+
+import re
+import sys
+
+from scenarios.cluster import Cluster
+from scenarios.cluster.snapshot import check_count
+from scenarios.errors import InputError
+from scenarios.formatters.commands import View
+from scenarios.readers.capture.end import LastLine
+from scenarios.readers.capture.entries import ResourceEntry, read_resource_line
+from scenarios.readers.capture.layout import Heading, read_heading, without_prefix
+from scenarios.readers.capture.parts import TRACE, Block, Capture, Reading
+
+MAX_PARTS = 100_000
+
+_STARTS_A_FACT = re.compile(r"^\s*(?:resource |resval |(?:re?|res[a-z]{0,5})$)")
+_SUMMED = re.compile(r"valtype\s*[=:]")
+_DEFINED = re.compile(r" (?:valtype=|flags=\W?[A-Z])")
+
+
+class OutputReader:
+    """Reads the values, definitions and headings in each command's output."""
+
+    def __init__(self, capture: Capture, source: str, cluster: Cluster, last_line: LastLine | None) -> None:
+        self.capture = capture
+        self.source = source
+        self.cluster = cluster
+        self.last_line = last_line
+        self.last_number = len(capture.lines)
+        while self.last_number and not capture.lines[self.last_number - 1].strip():
+            self.last_number -= 1
+        self.workers: set[str] = set()
+        self.names: set[str] = set()
+        self.values = self.parts = self.heading_at = 0
+        self.lead = self.last_lead = ""  # What stands before the name, in `heading` and in `last_heading`.
+
+    def enter(self, block: Block) -> None:
+        self.block = block
+        self.capture.blocks.append(block)
+        self.count_part(block.start)
+        self.has_command = bool(block.command) and block.sure
+        view = block.view
+        # The one worker that the command asked for, if it did.
+        self.named = ""
+        if view and view.view is View.WORKER and view.target != "all":
+            self.named = view.target
+        if " " in self.named and self.named not in self.cluster.workers_by_name:
+            self.named = ""  # More than a name, such as an option: the headings will tell.
+        self.worker = self.named
+        self.heading: Heading | None = None
+        self.last_heading: Heading | None = None
+        self.seen: set[str] = set()
+        self.entry: ResourceEntry | None = None
+
+    def read_line(self, number: int, line: str, fact: re.Match[str] | None) -> None:
+        if number == self.last_number and not self.block.whole and self.is_cut(line, fact):
+            self.capture.cut_short = True
+        elif fact and fact.re is TRACE:
+            self.keep(self.capture.traces, number, fact[1], fact[2], line[fact.end() :])
+        elif self.capture.rules.ignore and self.capture.rules.ignores(self.capture.lines[number - 1]):
+            return
+        elif not self.read_view_line(number, line, fact):
+            self.capture.unread.append(number)
+
+    def read_view_line(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
+        """Read it as a part of a definition, a worker's value or a heading. False if it is none of them."""
+        view = self.block.view and self.block.view.view
+        if view is View.RESOURCE or (not self.has_command and not self.of_worker(number, line, fact)):
+            if self.read_entry(number, line, by_command=view is View.RESOURCE):
+                return True
+        elif fact:
+            self.read_value(number, fact[1], line[fact.end() :])
+            return True
+        return (view is View.WORKER or not self.has_command) and self.read_heading(line)
+
+    def is_cut(self, line: str, fact: re.Match[str] | None) -> bool:
+        """Whether the capture's last line is only the start of something that would be judged."""
+        if self.last_line is None:
+            return False
+        if not fact and not self.last_line.wants_own_values and self.starts_another_worker(line):
+            return True
+        is_logged = bool(fact and fact.re is TRACE)
+        if not self.capture.open_line:
+            # An editor adds a line end to whatever it is given.
+            return bool(fact and not is_logged and self.last_line.lacks_used(fact[1], line[fact.end() :]))
+        if fact and is_logged:
+            return not self.last_line.is_whole_value(fact[2], line[fact.end() :], logged=True)
+        if fact:
+            return not self.last_line.is_whole_value(fact[1], line[fact.end() :])
+        if self.entry or (self.block.view and self.block.view.view is View.RESOURCE):
+            return self.is_cut_definition(line, self.last_line)
+        return bool(_STARTS_A_FACT.search(without_prefix(line)))
+
+    def is_cut_definition(self, line: str, last_line: LastLine) -> bool:
+        name = ""
+        has_value = "value=" in line or "total=" in line
+        named = re.search(r"resource (\S+):", line)
+        if named:
+            name = named[1]
+        elif self.entry:
+            name = self.entry.name
+            has_value = has_value or bool(self.entry.body)
+        if name in self.cluster.shared and not has_value:
+            return True  # Its pool value is still to come.
+        return not last_line.is_whole_definition(name, line)
+
+    def starts_another_worker(self, line: str) -> bool:
+        """Whether the line starts as the last worker's heading did. Its values are then still to come."""
+        if not (self.last_heading and self.last_lead) or self.entry:
+            return False
+        return line.startswith(self.last_lead) or bool(self.capture.open_line and self.last_lead.startswith(line))
+
+    def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
+        """With no command to go by, a value is a worker's unless a part of a definition comes with it."""
+        if not fact or _DEFINED.search(line):
+            return False
+        following = "".join(self.capture.lines[number : number + 1])
+        return not (_SUMMED.search(following) and "resource " not in following) and "reported by" not in line
+
+    def read_entry(self, number: int, line: str, by_command: bool) -> bool:
+        target = None
+        if by_command and self.block.view:
+            target = self.block.view.target
+        entry = read_resource_line(number, line, self.entry, self.cluster, target)
+        if entry and entry is not self.entry:
+            self.block.entries.append(entry)
+            self.entry = entry
+            self.count_part(number)
+            self.count_name(entry.name, number)
+        return entry is not None
+
+    def read_heading(self, line: str) -> bool:
+        """A line that may name a worker is understood only once a value follows it, so it is left as unread."""
+        if without_prefix(line).strip().lower() == "load metrics:":
+            return True
+        heading = read_heading(line, self.cluster.workers_by_name)
+        if heading is None or self.named:
+            return heading is not None and heading.name == self.named
+        # Once headings have had a keyword, another one counts only before a known name.
+        keyword = self.last_heading and self.last_heading.keyword
+        if keyword and heading.keyword != keyword and not (heading.keyword and heading.known):
+            return False
+        if heading.only_mentions(self.last_heading) or heading.only_mentions(self.heading):
+            return False
+        if self.heading and not heading.outranks(self.heading):
+            return False
+        self.heading = heading
+        self.heading_at = len(self.capture.unread)
+        self.entry = None
+        self.lead = line.partition(heading.name)[0]
+        return False
+
+    def read_value(self, number: int, name: str, body: str) -> None:
+        if self.heading:
+            del self.capture.unread[self.heading_at]
+            self.last_lead = self.lead
+            self.worker = self.heading.name
+            self.last_heading = self.heading
+            self.heading = None
+            self.seen.clear()
+        elif name in self.seen and not self.named and self.has_unread_since_last_value():
+            # A line above was a heading after all, of a worker whose name we cannot find in it.
+            self.worker = ""
+            self.seen.clear()
+        self.entry = None
+        self.seen.add(name)
+        self.keep(self.block.readings, number, self.worker, name, body)
+
+    def has_unread_since_last_value(self) -> bool:
+        unread = self.capture.unread
+        return bool(unread) and unread[-1] > self.block.readings[-1].line
+
+    def keep(self, readings: list[Reading], number: int, worker: str, name: str, body: str) -> None:
+        if worker and worker not in self.workers:
+            self.workers.add(worker)
+            check_count("workers", len(self.workers), self.source, number)
+        self.count_name(name, number)
+        self.values += 1
+        check_count("values", self.values, self.source, number)
+        readings.append(Reading(number, sys.intern(worker), sys.intern(name), body))
+
+    def count_name(self, name: str, number: int) -> None:
+        if name not in self.names:
+            self.names.add(name)
+            check_count("definitions", len(self.names), self.source, number)
+
+    def count_part(self, number: int) -> None:
+        self.parts += 1
+        if self.parts > MAX_PARTS:
+            reason = f"there are more commands and listed resources than the limit of {MAX_PARTS:,}"
+            raise InputError(reason, source=self.source, line=number)

@@ -1,0 +1,118 @@
+"""What a capture is made of: its commands, their outputs, and the values in them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from scenarios.formatters.commands import Command, find_command
+from scenarios.readers.capture.entries import ResourceEntry
+from scenarios.readers.capture.layout import shape_of, without_shape
+from scenarios.readers.rules import USUAL_RULES, Rules
+
+LEAVING = ("quit", "exit")
+PREFIX_WIDTH = 1000
+
+# A name may hold spaces only at the start of a line: further on, that is more likely a sentence.
+_VALUE = re.compile(r"resource[ \t]+(\S{1,300}|(?<=^resource )[^=:]{1,299}[^\s=:]):[ \t]+(?=(?:value|total)=)")
+TRACE = re.compile(r"resval applied\s+host=([^=]{0,299}[^\s=])\s+resource=(\S{1,300}|[^=]{1,299}[^\s=])\s+(?=value=)")
+
+
+class Reading(NamedTuple):
+    """One value of one worker. `worker` is empty where the capture does not name it."""
+
+    line: int
+    worker: str
+    name: str
+    body: str
+
+
+@dataclass
+class Block:
+    """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture.
+
+    `prefix` is what stood before its prompt. It is `whole` if its end is known, as when a prompt follows, and `sure`
+    unless its command had to be guessed from its place. Only the runner knows which `prompt` ended it.
+    """
+
+    command: str
+    start: int
+    end: int = 0
+    prefix: str = ""
+    view: Command | None = None
+    readings: list[Reading] = field(default_factory=list)
+    entries: list[ResourceEntry] = field(default_factory=list)
+    whole: bool = False
+    sure: bool = True
+    prompt: str = ""
+    typed: str = ""  # The command with its own spacing.
+    last_words: str = ""  # The end of its output, if that had no line end and so stands before the next prompt.
+
+
+@dataclass
+class Capture:
+    """`unread` holds the numbers of the lines that were not understood.
+
+    It is `cut_short` if its last line is the mere start of a value or a definition, which is then not read.
+    """
+
+    lines: list[str]
+    blocks: list[Block] = field(default_factory=list)
+    traces: list[Reading] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
+    rules: Rules = USUAL_RULES
+    cut_short: bool = False
+
+    @property
+    def open_line(self) -> int | None:
+        """The number of the last line, if it has no line end."""
+        if self.lines[-1].strip():
+            return len(self.lines)
+        return None
+
+    def readings(self) -> Iterator[Reading]:
+        for block in self.blocks:
+            yield from block.readings
+
+    def entries(self) -> Iterator[ResourceEntry]:
+        for block in self.blocks:
+            yield from block.entries
+
+    def starts_again(self, first_command: str) -> bool:
+        """Whether it is typed both before and after a `quit`, perhaps into two builds."""
+        commands = [block.command for block in self.blocks]
+        end = next((place for place, command in enumerate(commands) if command in LEAVING), len(commands))
+        first = same_command(first_command)
+        return bool(first) and first in commands[:end] and first in commands[end + 1 :]
+
+    def printed(self, block: Block) -> list[tuple[int, str]]:
+        """What a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
+        numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
+        if block.last_words:
+            numbered.append((block.end + 1, block.last_words))
+        shape = shape_of(block.prefix)
+        if shape:
+            numbered = [(number, without_shape(line, shape)) for number, line in numbered]
+        if self.rules.ignore:
+            numbered = [(number, line) for number, line in numbered if not self.rules.ignores(line)]
+        return [(number, line.rstrip()) for number, line in numbered]
+
+    def output(self, block: Block) -> list[tuple[int, str]]:
+        """As a baseline takes it: also less blank lines and trace lines."""
+        printed = self.printed(block)
+        return [(number, line) for number, line in printed if line and not TRACE.search(line, 0, PREFIX_WIDTH)]
+
+
+def same_command(text: str) -> str:
+    """One spelling for a command, however it was spaced."""
+    return str(find_command(text) or " ".join(text.split()))
+
+
+def only_looks(command: str) -> bool:
+    """Whether a command is known to change nothing in the program."""
+    return command.partition(" ")[0].lower() in ("info", "help", "trace")
+
+
+def fact_in(line: str) -> re.Match[str] | None:
+    """The start of a `resource` value or a `resval applied` line, the two shapes that are on record."""
+    return _VALUE.search(line, 0, PREFIX_WIDTH) or TRACE.search(line, 0, PREFIX_WIDTH)

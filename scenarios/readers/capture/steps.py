@@ -1,0 +1,90 @@
+"""A capture's commands as steps, in their order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scenarios.cluster import Cluster, Step
+from scenarios.cluster.steps import MAX_STEPS
+from scenarios.errors import InputError
+from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks
+from scenarios.readers.capture.pipe import echoes, is_mostly_output, piped_blocks, prompt_lines
+from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
+from scenarios.readers.crashes import CrashReport
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.session import until_crash
+from scenarios.readers.terminal import shown_paste
+from scenarios.text import check_size, printable, quoted
+
+
+class CommandsNeededError(InputError):
+    """The capture comes from a pipe, which does not show what was typed."""
+
+
+class Typed(NamedTuple):
+    """A command of the capture, and what it printed as a step's `expect` would have it."""
+
+    block: Block
+    command: str
+    printed: str
+
+
+def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[Capture, CrashReport | None]:
+    """The capture up to any crash. `commands` are those that were sent down a pipe."""
+    check_size(len(text), source)
+    lines, crash, _ = until_crash(lines_of(shown_paste(text), source), USUAL_RULES)
+    prompts = list(prompt_lines(lines, USUAL_RULES.prompt))
+    commands = [command for command in commands if command not in LEAVING]
+    if commands and not echoes(prompts, commands):
+        blocks = piped_blocks(lines, prompts, commands)
+        if not blocks or not blocks[-1].sure:
+            count = sum(each.prompts for each in prompts)
+            raise CommandsNeededError(
+                f"its {count} prompts do not fit {len(commands)} commands; give all that were sent", source=source
+            )
+        return read_blocks(lines, blocks, source, Cluster(), USUAL_RULES, None), crash
+
+    capture = read_lines(lines, source, Cluster(), commands)
+    mistaken = next((block.typed for block in capture.blocks if block.command), None)
+    if mistaken and not commands and is_mostly_output(prompts):
+        raise CommandsNeededError(
+            f"it seems to come from a pipe, since {quoted(mistaken)} stands where a command would; "
+            "give the commands that were sent (on the command line, with --command)",
+            source=source,
+        )
+    return capture, crash
+
+
+def typed_commands(capture: Capture) -> list[Typed]:
+    """Up to `quit`, or to a command that could not be typed again."""
+    found = []
+    for block in capture.blocks:
+        if block.command in LEAVING or not block.command.isprintable():
+            break
+        if block.command:
+            command = block.command
+            if block.typed and block.typed.isprintable():
+                command = block.typed
+            found.append(Typed(block, command, as_expect([line for _, line in capture.printed(block)])))
+    if len(found) > MAX_STEPS and is_sequence(found):
+        raise InputError(f"there are more commands than the limit of {MAX_STEPS:,} steps")
+    return found
+
+
+def is_sequence(typed: Sequence[Typed]) -> bool:
+    """Whether their order can matter: one of them may change something, or looks at the same thing again."""
+    commands = [each.block.command for each in typed]
+    return len(set(commands)) < len(commands) or not all(map(only_looks, commands))
+
+
+def text_step(typed: Typed) -> Step:
+    """Silence is expected only where a prompt shows that nothing more was to come."""
+    if typed.printed or typed.block.whole:
+        return Step(typed.command, typed.printed)
+    return Step(typed.command)
+
+
+def as_expect(lines: Sequence[str]) -> str:
+    text = "\n".join(printable(line.rstrip(), keep="\t") for line in lines).strip("\n")
+    if not text:
+        return ""
+    return f"{text}\n"

@@ -1,0 +1,56 @@
+"""Where a sync finds its files and checkouts. No other module of the plan touches them."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from scenarios.git.checkout import Checkout, top_of
+from scenarios.git.graph import Parents, read_parents
+from scenarios.record_sync.clone_commits import remembered_parents
+from scenarios.record_sync.files import SUFFIXES, files_below, folder_key, read_text, text_on_disk
+
+
+def is_here(folder: str | Path) -> bool:
+    """A folder of another machine has that machine's name before its path."""
+    return Path(folder).is_absolute()
+
+
+class Disk:
+    """This machine's."""
+
+    def key_of(self, folder: Path) -> str:
+        return folder_key(folder)
+
+    def read(self, path: Path) -> str | None:
+        """None if there is no such file. Raises OSError."""
+        return read_text(path)
+
+    def text(self, folder: str, name: str) -> str | None:
+        """None if it cannot be read."""
+        if not is_here(folder):
+            return None
+        return text_on_disk(folder, name)
+
+    def exists(self, path: Path) -> bool:
+        return os.path.lexists(path)
+
+    def files_below(self, folder: Path) -> list[str]:
+        return files_below(folder)
+
+    def top_of(self, folder: str) -> Path | None:
+        if not is_here(folder):
+            return None
+        return top_of(Path(folder))
+
+    def open(self, top: Path) -> Checkout | None:
+        """Raises GitError."""
+        return Checkout(top, SUFFIXES)
+
+    def parents(self, folder: Path, tips: Iterable[str]) -> Parents:
+        """The history of commits that were seen in a folder."""
+        if is_here(folder):
+            return read_parents(folder, tips)
+        return remembered_parents(tips)
+
+    def require_answers(self) -> None:
+        """Called before a plan is stored. See `remote_disk`, whose answers may be stand-ins."""

@@ -1,0 +1,147 @@
+"""Which bug an incoming record is. An id alone does not say: two people can give out the same one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from scenarios.bugs.models import BugFile
+from scenarios.errors import InputError
+from scenarios.record_sync.disk import Disk
+from scenarios.record_sync.files import Origin, way_to
+from scenarios.record_sync.stored_bugs import Known
+from scenarios.records import ids
+from scenarios.records.dates import read_date
+from scenarios.records.fields import DESCRIPTION, Record, Values
+from scenarios.records.markdown import read_stored
+
+_SAME_TIMESTAMP_AND_TITLE = 2
+
+
+def _moment(values: Values) -> datetime | str | None:
+    return read_date(values.get("timestamp", "")) or values.get("timestamp")
+
+
+def likeness(known: Known, record: Record) -> int:
+    """How many of its timestamp and title a record shares with the bug, now or in any of its texts: 0, 1 or 2.
+
+    It is 0 for a record with an id that the bug never had.
+    """
+    records = [known.read(text) for text in known.texts()]
+    keys = {known.bug.key, known.bug.family, *(ids.key_of(each.id) for each in records)}
+    if ids.key_of(record.id) not in keys:
+        return 0
+    versions = [known.draft.values, *(each.values for each in records)]
+    has_timestamp = any(_moment(values) == _moment(record.values) for values in versions)
+    has_title = "title" in record.values and any(values.get("title") == record.values["title"] for values in versions)
+    return has_timestamp + has_title
+
+
+def as_record_of(known: Known, text: str | None, name: str) -> Record | None:
+    """The text as a record, unless it is unreadable or another bug's."""
+    if text is None:
+        return None
+    try:
+        record = read_stored(text, name)
+    except InputError:
+        return None
+    return record if likeness(known, record) else None
+
+
+def files_nearby(known: Known, origin: Origin) -> list[BugFile]:
+    """The bug's other files in the folder that is being read, or below it."""
+    if not origin.is_on_disk:
+        return []
+    below = [file for file in known.files.values() if way_to(file.folder, origin.root or origin.folder) is not None]
+    return [file for file in below if Origin(file.folder, file.name) != origin]
+
+
+def is_still_there(known: Known, file: BugFile, disk: Disk) -> bool:
+    text = disk.text(file.folder, file.name)
+    return text == file.text or as_record_of(known, text, file.name) is not None
+
+
+def _is_its_place(known: Known, origin: Origin) -> bool:
+    file = known.files.get(origin.folder)
+    return file is not None and file.name == origin.name
+
+
+class Match(NamedTuple):
+    known: Known
+    # The bug's own file, if the record is a second file of the same bug beside it.
+    original: BugFile | None = None
+
+
+def match_file(
+    origin: Origin, record: Record, family: Iterable[Known], origins: set[Origin], disk: Disk
+) -> Match | None:
+    """The bug that a Markdown record is, out of those that share its id. `origins` are all the files being read."""
+    key = ids.key_of(record.id)
+
+    def rank(known: Known) -> tuple[int, bool, bool]:
+        return likeness(known, record), _is_its_place(known, origin), known.bug.key == key
+
+    for known in sorted(family, key=rank, reverse=True):
+        if known.bug.bundled and known.bug.key == key:
+            return Match(known)  # A summary stands in for whichever record has its id.
+        shared = likeness(known, record)
+        if _is_its_place(known, origin) and (shared or "title" not in record.values):
+            return Match(known)  # What is left of a file that lost its title is no other bug.
+        if not shared:
+            continue
+        beside = [file for file in files_nearby(known, origin) if Origin(file.folder, file.name) in origins]
+        original = next((file for file in beside if is_still_there(known, file, disk)), None)
+        if original is None:
+            return Match(known)
+        if shared == _SAME_TIMESTAMP_AND_TITLE or record.text == original.text:
+            return Match(known, original)
+        # Otherwise someone copied that file to start another bug, and left the id as it was.
+    return None
+
+
+class EntryKey(NamedTuple):
+    """What a log entry is known by. Logs reuse ids, so it takes all three."""
+
+    family: str
+    moment: datetime | str | None
+    message: str | None
+
+    @classmethod
+    def of(cls, public_id: str, values: Values) -> "EntryKey":
+        return cls(ids.family_of(public_id), _moment(values), values.get(DESCRIPTION))
+
+    @property
+    def without_message(self) -> "EntryKey":
+        return self._replace(message=None)
+
+
+def match_entries(entries: Sequence[EntryKey], bugs: Iterable[Known], messages: Counter[EntryKey]) -> dict[int, Known]:
+    """The bug that each entry of a log is, by its position. A bug is matched once at most.
+
+    `messages` counts the different messages of each id and timestamp, in all the logs that are being read.
+    """
+    unmatched = {known: EntryKey.of(known.bug.family, known.logged() or known.draft.values) for known in bugs}
+    ours = Counter(key.without_message for key in unmatched.values())
+    theirs = Counter(key.without_message for key in entries)
+    matches: dict[int, Known] = {}
+
+    def pair_off(candidates: Iterable[Known], view: Callable[[EntryKey], object]) -> None:
+        waiting = defaultdict(list)
+        for known in candidates:
+            waiting[view(unmatched[known])].append(known)
+        for position, key in enumerate(entries):
+            if position not in matches and waiting.get(view(key)):
+                matches[position] = waiting[view(key)].pop(0)
+                del unmatched[matches[position]]
+
+    def may_be_reworded(known: Known) -> bool:
+        key = unmatched[known].without_message
+        return isinstance(key.moment, datetime) and ours[key] == theirs[key] == messages[key] == 1
+
+    # The same id, timestamp and message.
+    pair_off(unmatched, lambda key: key)
+    # The same id and timestamp, where no other bug or entry has them: the message was reworded.
+    pair_off(filter(may_be_reworded, unmatched), lambda key: key.without_message)
+    # A summary stands in for whichever entry has its id.
+    pair_off((known for known in unmatched if known.bug.bundled), lambda key: key.family)
+    return matches

@@ -1,0 +1,196 @@
+"""All that xceweb holds on a bug. Plans are made on it without a lock, and stored only if it is still current."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from scenarios.bugs import timeline
+from scenarios.bugs.models import Bug, BugConflict, BugFile, FileNote, FormerText
+from scenarios.bugs.store import Draft, drafts_of, insert_new, store
+from scenarios.core.models.bulk import batches
+from scenarios.record_sync.checkouts import Place
+from scenarios.record_sync.files import Origin, former, store_files
+from scenarios.records.ancestry import Stamps, State
+from scenarios.records.buglog import read_entry
+from scenarios.records.fields import Record, Values
+from scenarios.records.markdown import read_stored
+
+Text = BugFile | FormerText
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+def stamp_at(moment: datetime) -> int:
+    return (moment - _EPOCH) // _TICK
+
+
+def stamps_of(text: Text) -> Stamps:
+    return Stamps(text.stamps or {"": stamp_at(text.at)})
+
+
+def digest_of(public_id: str, values: Values) -> str:
+    return hashlib.sha256(json.dumps([public_id, values], sort_keys=True).encode()).hexdigest()
+
+
+def file_of(origin: Origin, record: Record, stamps: Stamps, place: Place | None) -> BugFile:
+    """The row for a text that was just read or written."""
+    file = BugFile(folder=origin.folder, subfolder=origin.subfolder, name=origin.name, text=record.text)
+    file.stamps = stamps.compact()
+    file.at = _EPOCH + max(stamps.values(), default=0) * _TICK
+    file.digest = digest_of(record.id, record.values)
+    if place is not None:
+        place.mark(file)
+    return file
+
+
+@dataclass(eq=False)
+class Known:
+    draft: Draft
+    # By folder.
+    files: dict[str, BugFile] = field(default_factory=dict)
+    conflicts: list[BugConflict] = field(default_factory=list)
+    notes: list[FileNote] = field(default_factory=list)
+    # None until they are needed.
+    formers: list[FormerText] | None = None
+    # How it stood when it was loaded.
+    signature: object = None
+    _records: dict[str, Record] = field(default_factory=dict)
+    _changed_folders: set[str] = field(default_factory=set)
+    _dropped: list[BugFile | BugConflict | FileNote] = field(default_factory=list)
+
+    @property
+    def bug(self) -> Bug:
+        return self.draft.bug
+
+    @property
+    def latest_file(self) -> BugFile | None:
+        return max(reversed(self.files.values()), key=lambda file: file.at, default=None)
+
+    @property
+    def disputed(self) -> list[str]:
+        return list(dict.fromkeys(conflict.field for conflict in self.conflicts if conflict.field != "id"))
+
+    def logged(self) -> Values | None:
+        return read_entry(json.loads(self.draft.log_entry)).values if self.draft.log_entry else None
+
+    def _formers(self) -> list[FormerText]:
+        if self.formers is None:
+            self.formers = list(self.bug.former_texts.order_by("pk")) if self.bug.pk else []
+        return self.formers
+
+    def texts(self) -> list[Text]:
+        """Every text that its files have had, the latest last. A summary counts only until it is replaced."""
+        files = [file for file in self.files.values() if self.bug.bundled or file.folder != BugFile.BUNDLED]
+        texts: list[Text] = [*self._formers(), *files]
+        return sorted(texts, key=lambda text: text.at)
+
+    def read(self, text: Text) -> Record:
+        if text.text not in self._records:
+            self._records[text.text] = read_stored(text.text, text.name)
+        return self._records[text.text]
+
+    def state_of(self, text: Text) -> State:
+        return State(self.read(text).values, stamps_of(text))
+
+    def next_stamp(self) -> int:
+        """Now; but later than all that is known, even if a clock was put back."""
+        stamps = [stamp for text in self.texts() for stamp in stamps_of(text).values()]
+        return max(stamp_at(timezone.now()), max(stamps, default=0) + 1)
+
+    def put_file(self, file: BugFile) -> None:
+        """Make it the bug's file in its folder."""
+        file.bug = self.bug
+        if previous := self.files.get(file.folder):
+            file.pk = previous.pk
+            if previous.text != file.text:
+                self._keep_as_former(previous, file.moves)
+        self.files[file.folder] = file
+        self._changed_folders.add(file.folder)
+
+    def drop_file(self, file: BugFile, moves: int) -> None:
+        """It has moved. Its text stays known."""
+        self._keep_as_former(file, moves)
+        self.forget_file(file)
+
+    def forget_file(self, file: BugFile) -> None:
+        self._dropped.append(self.files.pop(file.folder))
+        self._changed_folders.discard(file.folder)
+
+    def _keep_as_former(self, file: BugFile, moves: int) -> None:
+        file.bug = self.bug
+        text = former(file)
+        text.moves_when_gone = moves
+        self._formers().append(text)
+
+    def drop_conflict(self, conflict: BugConflict) -> None:
+        self.conflicts = [each for each in self.conflicts if each is not conflict]
+        self._dropped.append(conflict)
+
+    def drop_note(self, note: FileNote) -> None:
+        self.notes = [each for each in self.notes if each is not note]
+        self._dropped.append(note)
+
+    @property
+    def is_changed(self) -> bool:
+        has_new_rows = any(not each.pk for each in self.conflicts) or any(not each.pk for each in self.notes)
+        return bool(self.draft.changed or self.draft.events or self._changed_folders or self._dropped or has_new_rows)
+
+
+def load(bugs: QuerySet[Bug], *, lock: bool = False, with_formers: bool = False) -> list[Known]:
+    found = {draft.bug.pk: Known(draft) for draft in drafts_of(bugs, lock)}
+    for file in BugFile.objects.filter(bug__in=list(found)).order_by("at", "pk"):
+        found[file.bug_id].files[file.folder] = file
+    for conflict in BugConflict.objects.filter(bug__in=list(found)).order_by("pk"):
+        found[conflict.bug_id].conflicts.append(conflict)
+    for note in FileNote.objects.filter(bug__in=list(found)).order_by("pk"):
+        found[note.bug_id].notes.append(note)
+    if with_formers:
+        formers = defaultdict(list)
+        for text in FormerText.objects.filter(bug__in=list(found)).order_by("pk"):
+            formers[text.bug_id].append(text)
+        for pk, known in found.items():
+            known.formers = formers[pk]
+    for known in found.values():
+        known.signature = _signature(known)
+    return list(found.values())
+
+
+def _signature(known: Known) -> object:
+    bug, draft = known.bug, known.draft
+    return (
+        (bug.pk, bug.public_id, bug.family, bug.bundled, bug.seen_again, dict(draft.values), draft.log_entry),
+        (bug.own_seen_again, bug.duplicate_count, bug.kind),
+        [(file.pk, file.name, file.text, file.stamps) for file in known.files.values()],
+        [conflict.pk for conflict in known.conflicts],
+        [note.pk for note in known.notes],
+    )
+
+
+def save(bugs: Iterable[Known]) -> None:
+    """In the caller's transaction. What was saved must be loaded again before it is used."""
+    for some in batches([known for known in bugs if known.is_changed]):
+        _delete([row for known in some for row in known._dropped])
+        store([known.draft for known in some])
+        timeline.write([event for known in some for event in known.draft.events])
+        store_files(
+            [known.files[folder] for known in some for folder in known._changed_folders],
+            [text for known in some for text in known.formers or () if not text.pk],
+        )
+        _insert_conflicts(some)
+        insert_new([note for known in some for note in known.notes if not note.pk])
+
+
+def _delete(rows: Collection[BugFile | BugConflict | FileNote]) -> None:
+    for model in (BugFile, BugConflict, FileNote):
+        for pks in batches([row.pk for row in rows if isinstance(row, model) and row.pk]):
+            model.objects.filter(pk__in=pks).delete()
+
+
+def _insert_conflicts(bugs: Sequence[Known]) -> None:
+    BugConflict.objects.bulk_create(conflict for known in bugs for conflict in known.conflicts if not conflict.pk)

@@ -1,0 +1,1 @@
+"""The pages that import and download records, and settle their conflicts."""

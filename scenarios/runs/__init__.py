@@ -1,0 +1,1 @@
+"""Runs, builds, branches, sign-offs and reviews."""

@@ -1,0 +1,1 @@
+"""The API for runs, builds and sign-offs."""

@@ -1,0 +1,74 @@
+"""The query parameters that say which build a run is of."""
+
+import re
+from dataclasses import replace
+
+from ninja import Schema
+from ninja.errors import HttpError
+from pydantic import BaseModel, Field
+
+from scenarios.errors import InputError
+from scenarios.git.provenance import CommitFacts, Provenance, read_commit
+from scenarios.readers.scalars import read_build_name
+from scenarios.runs.builds import find_build
+from scenarios.text import quoted
+
+
+class Origin(Schema):
+    """An empty value is the same as none, since a CI job fills in the same address for every event."""
+
+    commit: str = Field("", description="The commit's full id. Give this, a name as `build`, or both")
+    parent: list[str] = Field([], description="The full ids of all its parents, in order: repeated, or with commas")
+    branch: str = ""
+    pr: str = Field("", description="The number of the pull request")
+    base: str = Field("", description="The branch that the pull request is for")
+    variant: str = Field("", description="How it was built, such as asan")
+
+    def provenance(self, build: str | None) -> Provenance:
+        if build is None and not self.commit:  # The status that any other missing parameter gets.
+            raise HttpError(422, "say which build this is: give `build`, `commit`, or both")
+        name = read_build_name(build) if build else ""
+        provenance = Provenance(name, self._commit(), self.branch, self._pr(), self.base, self.variant)
+        parents = tuple(" ".join(self.parent).replace(",", " ").split())
+        if parents and not provenance.commit:
+            raise InputError("`parent` needs the `commit` whose parent it is")
+        if parents:
+            provenance = replace(provenance, commits={provenance.commit: CommitFacts(parents)})
+        return provenance.checked()
+
+    def _commit(self) -> str:
+        """A short id will do for a commit that has a build already."""
+        given = self.commit.strip().lower()
+        if not given:
+            return ""
+        known = find_build(given) if re.fullmatch(r"[0-9a-f]{7,39}", given) else None
+        if known and known.commit.startswith(given):
+            return known.commit
+        return read_commit(given)
+
+    def _pr(self) -> int | None:
+        given = self.pr.strip()
+        if not given:
+            return None
+        if not re.fullmatch(r"[0-9]{1,10}", given):
+            raise InputError(f"{quoted(given)} is not the number of a pull request")
+        return int(given)
+
+
+NO_ORIGIN = Origin.model_validate({})
+
+
+class CheckoutIn(BaseModel):
+    """What a checkout can tell, and a query cannot hold."""
+
+    tags: list[str] = Field([], description="The commit's tags, the best name first")
+    dirty: bool = Field(False, description="Whether the checkout had changed tracked files")
+    commits: dict[str, tuple[list[str], int, str]] = Field(
+        {}, description="The commit and its ancestors by id, each as [parents, seconds since 1970, subject]"
+    )
+
+    def added_to(self, provenance: Provenance) -> Provenance:
+        commits = dict(provenance.commits)
+        for commit, (parents, time, subject) in self.commits.items():
+            commits[commit] = CommitFacts(tuple(parents), time, subject)
+        return replace(provenance, tags=tuple(self.tags), is_dirty=self.dirty, commits=commits)

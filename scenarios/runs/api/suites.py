@@ -1,0 +1,84 @@
+"""All of a commit's runs at once, and the commits that xceweb has."""
+
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Query, Router, Schema, Status
+from pydantic import BaseModel, Field
+
+from scenarios.client.suites import Part, Share
+from scenarios.core.addresses import absolute_url
+from scenarios.core.api import PROBLEMS, actor_of
+from scenarios.git.exchange import holdings_of
+from scenarios.git.provenance import read_commit
+from scenarios.readers.rules import Rules
+from scenarios.readers.scalars import read_slug
+from scenarios.runs.api.origins import CheckoutIn, Origin
+from scenarios.runs.api.runs import PlayedIn, RunFacts, facts_of
+from scenarios.runs.history.graph import current_history
+from scenarios.runs.models.runs import Run
+from scenarios.runs.running.receiving import receive_part
+from scenarios.verification.results import Result, Verdict
+
+router = Router()
+
+
+class RosterIn(BaseModel):
+    scenarios: list[str] = Field(description="The slugs of all the commit's scenarios, in whichever shard")
+    shard: int = 1
+    shards: int = 1
+
+
+class SuiteIn(CheckoutIn):
+    runs: list[PlayedIn] = []
+    rules: dict[str, Any] = Field({}, description="The project's prompt, masks, ignore and errors")
+    roster: RosterIn | None = Field(None, description="Give it with the part that completes a shard")
+
+
+class SuiteRun(RunFacts):
+    verdict: Verdict
+    result: Result | None = Field(description="Only of a run that did not pass")
+
+
+class SuiteOut(Schema):
+    build: str
+    url: str
+    runs: list[SuiteRun]
+    notes: list[str]
+
+
+class HoldingsOut(Schema):
+    known: list[str]
+    gaps: list[str]
+
+
+@router.post("/suites", response={200: SuiteOut, 201: SuiteOut, **PROBLEMS})
+def create_suite(
+    request: HttpRequest, sent: SuiteIn, origin: Query[Origin], build: str | None = None, expect_fail: bool = False
+) -> Status[dict[str, object]]:
+    """Keep a commit's runs together. It may come in any number of parts, and again; 200 says that no run was new."""
+    provenance = sent.added_to(origin.provenance(build))
+    share = None
+    if sent.roster:
+        share = Share(list(map(read_slug, sent.roster.scenarios)), sent.roster.shard, sent.roster.shards)
+    part = Part(provenance, Rules.from_json(sent.rules), [each.read() for each in sent.runs], share, expect_fail)
+
+    received = receive_part(part, actor_of(request))
+    answer: dict[str, object] = {
+        "build": received.build.name,
+        "url": absolute_url(received.build.get_absolute_url()),
+        "runs": [_suite_run(run) for run in received.runs],
+        "notes": received.notes,
+    }
+    return Status(201 if received.has_new_runs else 200, answer)
+
+
+def _suite_run(run: Run) -> dict[str, object]:
+    result = None if run.verdict == Verdict.PASSED else run.result
+    return facts_of(run) | {"verdict": run.verdict, "result": result}
+
+
+@router.get("/commits/known", response={200: HoldingsOut, **PROBLEMS})
+def known_commits(request: HttpRequest, commit: Annotated[list[str], Query(...)]) -> dict[str, list[str]]:
+    """Which of these commits xceweb has. It has their ancestors too, down to the `gaps`, so those need not be sent."""
+    return holdings_of(current_history().parents, list(map(read_commit, commit)))._asdict()

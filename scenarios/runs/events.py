@@ -1,0 +1,21 @@
+"""What other subjects may want to hear of runs and builds."""
+
+from collections.abc import Collection, Sequence
+
+from scenarios.bugs.models import Bug
+from scenarios.core.events import Event
+from scenarios.runs.history.rules import Relapse
+from scenarios.runs.models.runs import Suite
+
+# Results of a suite were stored or withdrawn, or it said which scenarios its commit has.
+suite_changed: Event[[Suite | None]] = Event()
+# A commit of the main line said which scenarios it has.
+roster_changed: Event[[]] = Event()
+# The builds with these keys got a place on a line. With None, any build may have moved.
+builds_placed: Event[[Collection[int] | None]] = Event()
+builds_reordered: Event[[]] = Event()
+# The verification of these bugs, whose locks are held, was worked out again.
+bugs_refreshed: Event[[Sequence[Bug]]] = Event()
+# These bugs, whose locks are held, have other guards or results, and the same verification.
+results_changed: Event[[Sequence[Bug]]] = Event()
+bug_regressed: Event[[Bug, Relapse]] = Event()

@@ -1,0 +1,150 @@
+"""The commits that xceweb knows, and the one answer to "is this build later than that one?"."""
+
+import secrets
+from collections.abc import Collection, Mapping
+from functools import cached_property
+
+from django.conf import settings
+
+from scenarios.core.branches import MAIN, line_for, main_names
+from scenarios.core.models.bulk import batches, insert_rows
+from scenarios.git import lines
+from scenarios.git.lines import Line, Spot, ancestors
+from scenarios.git.provenance import CommitFacts
+from scenarios.runs.models.history import Commit, HistoryMark
+from scenarios.runs.models.runs import Build, Suite
+from scenarios.text import printable
+
+
+def name_of(line: str) -> str:
+    """What people call it."""
+    if line != MAIN:
+        return line
+    reported = Suite.objects.filter(branch__in=main_names()).values_list("branch", flat=True)[:1]
+    return next(iter(reported), main_names()[0])
+
+
+class History:
+    """As it was when it was loaded. Get it from `current_history`."""
+
+    def __init__(self) -> None:
+        self._lines: dict[str, Line] = {}
+
+    @cached_property
+    def _commits(self) -> tuple[dict[str, list[str]], dict[str, int]]:
+        rows = list(Commit.objects.exclude(parents=None).values_list("sha", "parents", "time"))
+        return {sha: (parents or "").split() for sha, parents, _ in rows}, {sha: time for sha, _, time in rows}
+
+    @property
+    def parents(self) -> Mapping[str, list[str]]:
+        return self._commits[0]
+
+    @property
+    def times(self) -> Mapping[str, int]:
+        return self._commits[1]
+
+    @cached_property
+    def _reported(self) -> dict[str, list[str]]:
+        suites = Suite.objects.filter(pr=0, is_dirty=False).exclude(build__commit="").exclude(branch="")
+        by_branch: dict[str, list[tuple[int, str]]] = {}
+        for pk, branch, commit in suites.values_list("pk", "branch", "build__commit"):
+            by_branch.setdefault(branch, []).append((pk, commit))
+        reported: dict[str, list[tuple[int, str]]] = {}
+        for branch, commits in by_branch.items():
+            line = line_for(branch)
+            if line:
+                reported.setdefault(line, []).extend(commits)
+        in_order = {}
+        for line, commits in reported.items():
+            in_order[line] = list(dict.fromkeys(commit for _, commit in sorted(commits)))
+        return in_order
+
+    @property
+    def line_keys(self) -> list[str]:
+        """The tracked lines that have builds, the main line first."""
+        return sorted(self._reported, key=lambda line: (line != MAIN, line))
+
+    def line(self, key: str) -> Line:
+        if key not in self._lines:
+            reported = self._reported.get(key)
+            if reported:
+                self._lines[key] = lines.line_of(self.parents, self.times, reported)
+            else:
+                self._lines[key] = Line()
+        return self._lines[key]
+
+    def forks_of(self, commit: str, key: str) -> dict[int, Spot]:
+        """By segment, the latest commit of a line that this commit contains. With one segment, the merge base."""
+        spots = self.line(key).spots
+        forks: dict[int, Spot] = {}
+        for met in lines.ancestors(self.parents, [commit], stop_at=spots):
+            spot = spots.get(met)
+            if spot:
+                forks[spot.segment] = max(spot, forks.get(spot.segment, spot))
+        return forks
+
+    def is_later(self, one: Build, other: Build) -> bool | None:
+        """Git says so for two commits, or nobody can tell (None). Otherwise the order of the Builds page does."""
+        if not (one.commit and other.commit):
+            return one.position > other.position
+        return lines.is_later(self.parents, one.commit, other.commit)
+
+
+# Loading 50,000 commits takes longer than most requests, so each process keeps them until they change.
+_loaded: dict[object, History] = {}
+
+
+def current_history() -> History:
+    token = HistoryMark.objects.values_list("token", flat=True).first()
+    key = token, settings.MAIN_BRANCH, tuple(settings.BRANCHES)
+    history = _loaded.get(key)
+    if history is None:
+        history = History()
+        _loaded.clear()
+        if token:
+            _loaded[key] = history
+    return history
+
+
+def lock_history() -> None:
+    """Take this before any build's or bug's lock."""
+    HistoryMark.objects.bulk_create([HistoryMark(pk=1)], ignore_conflicts=True)
+    HistoryMark.objects.select_for_update().get(pk=1)
+
+
+def mark_history_changed() -> None:
+    HistoryMark.objects.update(token=secrets.token_hex(16))
+
+
+def add_commits(commits: Mapping[str, CommitFacts], tip: str = "") -> bool:
+    """Returns whether this can change the order of builds that are here already. The caller holds the lock."""
+    named = set(commits)
+    for facts in commits.values():
+        named.update(facts.parents)
+    if tip:
+        named.add(tip)
+    known: dict[str, bool] = {}  # Whether each is stored with its parents, or by name alone.
+    for batch in batches(list(named)):
+        rows = Commit.objects.filter(sha__in=batch).values_list("sha", "parents")
+        known.update((sha, parents is not None) for sha, parents in rows)
+    filled = [sha for sha in commits if known.get(sha) is False]
+    for batch in batches(filled):
+        Commit.objects.filter(sha__in=batch).delete()
+
+    def row(sha: str) -> tuple[str, str | None, int, str]:
+        if sha not in commits:
+            return sha, None, 0, ""
+        facts = commits[sha]
+        return sha, " ".join(facts.parents), min(max(facts.time, 0), 2**40), printable(facts.subject)[:200]
+
+    new = [*(sha for sha in named if sha not in known), *filled]
+    insert_rows(Commit._meta.db_table, ("sha", "parents", "time", "subject"), map(row, new))
+    return bool(filled) or tip in known
+
+
+def newest_of(commits: Collection[str], history: History) -> str:
+    """One that no other descends from. Of several such, as after a force push, the last by its clock, then as given."""
+    parents = [parent for commit in commits for parent in history.parents.get(commit, ())]
+    superseded = ancestors(history.parents, parents)
+    tips = [commit for commit in commits if commit not in superseded] or list(commits)
+    return max(reversed(tips), key=lambda commit: history.times.get(commit, 0))

@@ -1,0 +1,47 @@
+"""Withdrawing a run. It is kept, and counts no more."""
+
+from django.db import transaction
+from django.db.models import Q
+
+from scenarios.core.actor import Actor
+from scenarios.errors import InputError, RefusedError
+from scenarios.runs.events import suite_changed
+from scenarios.runs.history.graph import lock_history
+from scenarios.runs.history.storing import settle_build
+from scenarios.runs.models.history import Withdrawal
+from scenarios.runs.models.runs import Build, Outcome, Run
+from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+
+
+@transaction.atomic
+def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
+    if not reason.strip():
+        raise InputError("say why the run is withdrawn")
+    _lock(run)
+    if run.signoffs.exists():
+        raise RefusedError("this run is a sign-off's evidence, so it cannot be withdrawn; add another sign-off")
+    if run.withdrawn:
+        raise RefusedError(f"this run is withdrawn already, by {run.withdrawal.author}")
+    Withdrawal.objects.create(run=run, reason=reason.strip(), author=actor.name)
+    _mark(run, True, actor)
+
+
+@transaction.atomic
+def reinstate_run(run: Run, actor: Actor) -> None:
+    _lock(run)
+    Withdrawal.objects.filter(run=run).delete()
+    _mark(run, False, actor)
+
+
+def _lock(run: Run) -> None:
+    lock_history()
+    Build.objects.select_for_update(no_key=True).get(pk=run.build_id)
+    run.refresh_from_db(fields=["withdrawn"])
+
+
+def _mark(run: Run, withdrawn: bool, actor: Actor) -> None:
+    run.withdrawn = withdrawn
+    run.save(update_fields=["withdrawn"])
+    changed = settle_build(run.build, {run.scenario_id})
+    refresh_bugs(lock_bugs(Q(pk__in=Outcome.objects.filter(run__in=[run.pk, *changed]).values("bug"))), actor)
+    suite_changed.send(run.suite)

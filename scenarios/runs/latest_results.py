@@ -1,0 +1,115 @@
+"""What each scenario last said of a bug, and whether it has shown that it can tell the bug from its fix."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from scenarios.bugs.models import Bug
+from scenarios.core.branches import MAIN
+from scenarios.library.models.scenarios import Scenario
+from scenarios.library.snapshots import load_document
+from scenarios.readers.unit_cases import State
+from scenarios.runs.freshness import worker_digests
+from scenarios.runs.history.graph import History
+from scenarios.runs.history.observations import FLAKY, Sighting, by_series, on_line, on_named_builds, undecided_of
+from scenarios.runs.history.order import in_order
+from scenarios.runs.models.history import LatestResult, Place
+from scenarios.runs.models.runs import Outcome, Run
+from scenarios.verification.fingerprint import fingerprint
+from scenarios.verification.kinds import health
+from scenarios.verification.results import Result, Verdict
+
+STATES: dict[str, State] = {
+    Verdict.PASSED: State.PASSED,
+    Verdict.FAILED: State.FAILED,
+    Verdict.NOT_VERIFIED: State.SKIPPED,
+    FLAKY: State.FLAKY,
+}
+
+
+def latest_results(bug: Bug, sightings: Sequence[Sighting], history: History) -> list[LatestResult]:
+    # What passed or failed comes last, so that it replaces an empty paste on the same build.
+    seen = [*undecided_of(bug), *sightings]
+    on_main = on_line(seen, history, MAIN)
+    ranks = {each.build: each.spot.rank for each in on_main if each.spot}
+    results = []
+    for (scenario, variant), unordered in by_series([*on_named_builds(seen), *on_main]).items():
+        *earlier, latest = in_order(unordered, ranks)
+        result = LatestResult(bug=bug, scenario_id=scenario, variant=variant, state=STATES[latest.verdict])
+        if result.state == State.PASSED:
+            befores = [each for each in sightings if each.is_before and _is_earlier(each, latest, history)]
+            failures = [each for each in [*earlier, *befores] if each.has_failed and each.scenario == scenario]
+            result.proof_id = next(_proofs(bug, failures), None)
+        results.append(result)
+    return results
+
+
+def _is_earlier(before: Sighting, latest: Sighting, history: History) -> bool:
+    """Whoever sent it said that its build is an old one. That is believed unless git can be asked."""
+    if not (before.commit and latest.spot):
+        return before.build != latest.build
+    spot = history.line(MAIN).spots.get(before.commit)
+    return spot is not None and spot.rank < latest.spot.rank
+
+
+def _proofs(bug: Bug, failures: Sequence[Sighting]) -> Iterator[int]:
+    """Of one scenario's failures, the runs that prove it: its "before" first, and then the latest."""
+    if not failures:
+        return
+    today = next((each.fingerprint for each in failures if each.is_current), None)
+    if today is None:
+        version = Scenario.objects.get(pk=failures[0].scenario).current_version()
+        today = fingerprint(load_document(version, workers=()), bug.key, worker_digests(version))
+    for failure in reversed(failures):
+        if failure.fingerprint == today and _is_its_own(Run.objects.get(pk=failure.run).result, bug):
+            yield failure.run
+
+
+def _is_its_own(result: Result, bug: Bug) -> bool:
+    """A time-out or someone else's crash proves nothing, but a difference that was seen before either does."""
+    crash = result.crash
+    if crash is None:
+        return True
+    for check in result.checks:
+        verdicts = {name.casefold(): verdict for name, verdict in check.bugs.items()}
+        if check.match != health.KIND and verdicts.get(bug.key) is Verdict.FAILED:
+            return True
+    if crash.kind in ("time-out", "flood"):
+        return False
+    if crash.bugs:
+        return bug.key in map(str.casefold, crash.bugs)
+    if crash.signature:
+        return bug.crashes.filter(signature=crash.signature).exists()
+    return result.crash_test  # Nothing tells one such crash from another, and the scenario looks for no other fault.
+
+
+def keep_latest_results(bugs: Sequence[Bug], results: Sequence[LatestResult]) -> None:
+    """For a batch of bugs, whose locks the caller holds."""
+    LatestResult.objects.filter(bug__in=bugs).delete()
+    LatestResult.objects.bulk_create(results)
+
+
+def with_new_results(place: Place, variant: str, said: Collection[tuple[int, int, str]]) -> set[int]:
+    """Of (bug, scenario, verdict) on a main-line commit, the bugs whose latest results may be others now."""
+    rows = LatestResult.objects.filter(variant=variant).values_list("bug", "scenario", "state", "proof")
+    known = {(bug, scenario): (state, proof) for bug, scenario, state, proof in rows}
+    news, unproven = set(), set()
+    for bug, scenario, verdict in said:
+        state, proof = known.get((bug, scenario), ("", None))
+        if state != STATES[verdict]:
+            news.add(bug)
+        elif state == State.PASSED and proof is None:
+            unproven.add((bug, scenario))
+    return news | _past_their_before(place, unproven)
+
+
+def _past_their_before(place: Place, unproven: set[tuple[int, int]]) -> set[int]:
+    """A "before" that is later than every pass so far becomes a proof with the next one."""
+    if not unproven:
+        return set()
+    columns = ("bug", "run__scenario", "fingerprint")
+    befores = Outcome.objects.filter(run__in=Run.objects.filter(expect_fail=True), verdict=Verdict.FAILED)
+    earlier = befores.filter(run__build__places__line=MAIN, run__build__places__rank__lt=place.rank)
+    waiting = {row for row in earlier.values_list(*columns) if row[:2] in unproven}
+    if not waiting:
+        return set()
+    here = Outcome.objects.filter(run__build=place.build_id).values_list(*columns)
+    return {bug for bug, _, _ in waiting.intersection(here)}

@@ -1,0 +1,74 @@
+"""Whether a build's scenario files are the newest that the main line has sent."""
+
+from functools import cached_property
+
+from scenarios.core.branches import MAIN, can_count_on
+from scenarios.git import lines
+from scenarios.git.provenance import Provenance
+from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.history.graph import current_history
+from scenarios.runs.models.history import Commit
+
+
+class Sender:
+    """A build whose commits may not have been stored yet."""
+
+    def __init__(self, provenance: Provenance, expect_fail: bool) -> None:
+        self.provenance = provenance
+        self.commit = provenance.commit
+        self._expect_fail = expect_fail
+        self._is_behind: dict[str, bool] = {}
+
+    @cached_property
+    def is_main_line(self) -> bool:
+        sent = self.provenance
+        if not can_count_on(MAIN, sent.branch, sent.pr, sent.is_dirty):
+            return False
+        if sent.commit and not sent.branch:
+            return current_history().line(MAIN).spot_of(sent.commit) is not None
+        return True
+
+    @cached_property
+    def time(self) -> int:
+        facts = self.provenance.commits.get(self.commit)
+        if facts:
+            return min(max(facts.time, 0), 2**40)
+        return Commit.objects.filter(sha=self.commit).values_list("time", flat=True).first() or 0
+
+    @property
+    def origin(self) -> str:
+        sent = self.provenance
+        words = f"build {sent.build_name}"
+        if sent.pr:
+            words += f", from pull request #{sent.pr}"
+        elif sent.branch:
+            words += f", from {sent.branch}"
+        if sent.is_dirty:
+            words += ", with changed files"
+        return words
+
+    def moves(self, scenario: Scenario) -> bool:
+        """Whether its file of this scenario is to become the current version."""
+        if not self.is_main_line:
+            return False
+        if not self.commit or not scenario.version_number or scenario.is_proposed:
+            return True
+        if self._expect_fail:
+            return False  # It is said to be an old build.
+        if scenario.sent_commit in ("", self.commit):
+            return True
+        if scenario.sent_commit not in self._is_behind:
+            self._is_behind[scenario.sent_commit] = self._is_older_than(scenario.sent_commit, scenario.sent_time)
+        return not self._is_behind[scenario.sent_commit]
+
+    def _is_older_than(self, other: str, other_time: int) -> bool:
+        own = {sha: facts.parents for sha, facts in self.provenance.commits.items()}
+        if other in lines.ancestors(own, [self.commit]):
+            return False  # The usual case, for which the whole history need not be loaded.
+        parents = {**current_history().parents, **own}
+        if lines.is_later(parents, self.commit, other):
+            return False
+        if lines.is_later(parents, other, self.commit):
+            return True
+        # After a force push, or across a gap, only the clocks are left. The main line is ranked by them too.
+        return 0 < self.time < other_time

@@ -1,0 +1,1 @@
+"""The tables of runs, builds and commits."""

@@ -1,0 +1,143 @@
+"""All that was run on one build. Only the results of what did not pass are read."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.models.history import Shard
+from scenarios.runs.models.runs import Build, Outcome, Run, Suite
+from scenarios.runs.overview.regressing import regressing_runs
+from scenarios.runs.overview.summaries import (
+    FLAKY,
+    KNOWN_OPEN,
+    OUTDATED,
+    REGRESSED,
+    StandingMark,
+    entries_of,
+    read_marks,
+    run_addresses,
+)
+from scenarios.verification.report import by_crash
+from scenarios.verification.results import Crash, Verdict
+
+# In the order in which they are shown.
+_WORDS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OUTDATED, Verdict.PASSED]
+
+
+@dataclass
+class Pass:
+    """`note` names the bugs that it speaks for."""
+
+    url: str
+    slug: str
+    title: str
+    note: str
+
+
+@dataclass
+class Part:
+    """A suite, or with none the runs that gave only the build's name."""
+
+    suite: Suite | None
+    counts: Counter[str] = field(default_factory=Counter)
+    passes: list[Pass] = field(default_factory=list)
+    shards: int = 0
+    missing_shards: list[int] = field(default_factory=list)
+    missing_scenarios: list[str] = field(default_factory=list)
+
+    @property
+    def totals(self) -> list[tuple[str, int]]:
+        return [(word, self.counts[word]) for word in _WORDS if self.counts[word]]
+
+
+@dataclass
+class BuildReport:
+    """`findings` are the runs that did not plainly pass, worst first, each with its word."""
+
+    parts: list[Part]
+    findings: list[tuple[Run, str]]
+    flaky: list[Run]
+    withdrawn: list[Run]
+
+    @property
+    def totals(self) -> list[tuple[str, int]]:
+        counts = sum((part.counts for part in self.parts), Counter[str]())
+        always = (Verdict.FAILED, Verdict.NOT_VERIFIED, Verdict.PASSED)
+        return [(word, counts[word]) for word in _WORDS if counts[word] or word in always]
+
+    @property
+    def is_incomplete(self) -> bool:
+        return any(part.missing_shards or part.missing_scenarios for part in self.parts)
+
+    @property
+    def crashes(self) -> list[tuple[Crash, list[Run]]]:
+        """Each once, with the runs that met it."""
+        runs = [run for run, word in self.findings if word != OUTDATED] + self.flaky
+        return by_crash((run.result.crash, run) for run in runs if run.result.crash)
+
+
+def report_of(build: Build) -> BuildReport:
+    marks = read_marks(build.runs.all())
+    named = []
+    if not build.commit:
+        named.append(build.pk)
+    entries = entries_of(marks, lambda mark: (mark.suite, mark.scenario), named)
+    unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
+    flaky = [mark.pk for mark in marks if mark.flaky]
+    whole = Run.objects.select_related("scenario", "version", "judgement", "suite")
+    runs = whole.in_bulk([*(entry.mark.pk for entry in unusual), *flaky])
+    regressing = regressing_runs([entry.mark.pk for entry in unusual if entry.has_failed])
+    unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.mark.pk].scenario.slug, entry.mark.pk))
+    findings = []
+    for mark, word in unusual:
+        findings.append((runs[mark.pk], REGRESSED if mark.pk in regressing else word))
+    withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal")
+    return BuildReport(
+        _parts(build, list(entries.values())),
+        findings,
+        sorted((runs[pk] for pk in flaky), key=lambda run: (run.scenario.slug, run.pk)),
+        list(withdrawn.order_by("pk")),
+    )
+
+
+def _parts(build: Build, entries: list[StandingMark]) -> list[Part]:
+    suites = build.suites.order_by("is_dirty", "pr", "branch", "variant")
+    parts: dict[int | None, Part] = {suite.pk: Part(suite) for suite in suites}
+    scenarios = Scenario.objects.filter(pk__in={entry.mark.scenario for entry in entries})
+    names = {pk: (slug, title) for pk, slug, title in scenarios.values_list("pk", "slug", "title")}
+    bugs: dict[int, list[str]] = {}
+    for run, bug in Outcome.objects.filter(run__build=build).values_list("run", "bug__public_id"):
+        bugs.setdefault(run, []).append(bug)
+
+    address_of = run_addresses()
+    arrived: dict[int | None, set[str]] = {}
+    for mark, word in sorted(entries, key=lambda entry: names[entry.mark.scenario]):
+        if mark.suite not in parts:
+            parts[mark.suite] = Part(None)
+        part, (slug, title) = parts[mark.suite], names[mark.scenario]
+        part.counts[word] += 1
+        arrived.setdefault(mark.suite, set()).add(slug.casefold())
+        if word == Verdict.PASSED:
+            notes = sorted(bugs.get(mark.pk, ()))
+            if mark.expect_fail:
+                notes.append("expected to fail")
+            part.passes.append(Pass(address_of(mark.pk), slug, title, ", ".join(notes)))
+
+    shards = list(Shard.objects.filter(suite__in=[key for key in parts if key]).order_by("pk"))
+    for key, part in parts.items():
+        if part.suite:
+            here = arrived.get(key, set())
+            part.missing_scenarios = [slug for slug in part.suite.scenarios if slug.casefold() not in here]
+            part.shards, part.missing_shards = _missing_shards([shard for shard in shards if shard.suite_id == key])
+    return list(parts.values())
+
+
+def _missing_shards(shards: list[Shard]) -> tuple[int, list[int]]:
+    """A suite may have been sent again, split another way. The split that lacks the fewest counts."""
+    lacking = {shard.count: set(range(1, shard.count + 1)) for shard in shards}
+    for shard in shards:
+        lacking[shard.count].discard(shard.number)
+    if not lacking:
+        return 0, []
+    count = min(lacking, key=lambda count: len(lacking[count]))
+    return count, sorted(lacking[count])

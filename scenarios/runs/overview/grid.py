@@ -1,0 +1,192 @@
+"""How each scenario fared on a window of a lane's builds."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from scenarios.core.branches import MAIN
+from scenarios.library.models.scenarios import Scenario, ScenarioVersion
+from scenarios.runs.models.history import Commit
+from scenarios.runs.models.runs import Build, Run
+from scenarios.runs.overview.lanes import Kind, Lane, suites_of
+from scenarios.runs.overview.regressing import regressing_runs
+from scenarios.runs.overview.summaries import (
+    FLAKY,
+    OUTDATED,
+    REGRESSED,
+    StandingMark,
+    Trend,
+    entries_of,
+    read_marks,
+    run_addresses,
+    trend_of,
+)
+from scenarios.verification.results import Verdict
+
+# How many builds before the window are searched for the start of a failure.
+LOOK_BACK = 100
+BEGAN = "began to fail"
+
+# A build's key, and its segment.
+Slot = tuple[int, int]
+# By the keys of a scenario and a build.
+Entries = dict[tuple[int, int], StandingMark]
+
+
+@dataclass
+class Column:
+    """It `follows_gap` if nobody can tell whether the next older build is really older."""
+
+    build: Build
+    subject: str
+    follows_gap: bool
+
+
+@dataclass
+class Square:
+    url: str
+    word: str
+    note: str
+
+
+@dataclass
+class Row:
+    """A square is None where the scenario was not run. It `may_be_older` if the search ended on a failure."""
+
+    slug: str
+    squares: list[Square | None]
+    failing_since: str
+    may_be_older: bool
+
+
+class Subject(NamedTuple):
+    pk: int
+    slug: str
+
+
+class Grid:
+    """`window` is newest first, and starts at `offset` among the lane's builds."""
+
+    def __init__(self, lane: Lane, variant: str, window: Sequence[Slot], offset: int) -> None:
+        self.lane, self.variant, self.window = lane, variant, list(window)
+        end = offset + len(self.window)
+        self._older: list[Slot] = []
+        if self.window:
+            self._older = list(lane.builds(variant)[end : end + LOOK_BACK + 1])  # One more tells if there are more.
+        self._builds = Build.objects.in_bulk([build for build, _ in self.window])
+        self._dirty: set[int] = set()
+        self._entries = self._read(self.window)
+        scenarios = Scenario.objects.filter(archived=False, pk__in={scenario for scenario, _ in self._entries})
+        self._scenarios = list(map(Subject._make, scenarios.order_by("slug").values_list("pk", "slug")))
+
+    def _read(self, slots: Sequence[Slot], scenarios: Collection[int] | None = None) -> Entries:
+        builds = [build for build, _ in slots]
+        suites = suites_of(builds)
+        taken = {suite.pk: suite for suite in suites if suite.variant == self.variant and self.lane.takes(suite)}
+        takes_pastes = not self.variant and self.lane.takes(None)
+        runs = Run.objects.filter(build__in=builds)
+        if scenarios is not None:
+            runs = runs.filter(scenario__in=scenarios)
+        marks = [mark for mark in read_marks(runs) if mark.suite in taken or (takes_pastes and mark.suite is None)]
+
+        # What changed files did is no word on the commit, where that has been run as it is.
+        dirty = {suite.pk for suite in taken.values() if suite.is_dirty}
+        if dirty:
+            clean = {(mark.scenario, mark.build) for mark in marks if mark.suite not in dirty}
+            marks = [mark for mark in marks if mark.suite not in dirty or (mark.scenario, mark.build) not in clean]
+        self._dirty |= dirty
+        named: set[int] = set()
+        if self.lane.kind is not Kind.LINE:
+            named.update(Build.objects.filter(pk__in=builds, commit="").values_list("pk", flat=True))
+        return entries_of(marks, lambda mark: (mark.scenario, mark.build), named)
+
+    def columns(self) -> list[Column]:
+        commits = Commit.objects.filter(sha__in=[build.commit for build in self._builds.values()])
+        subjects = dict(commits.values_list("sha", "subject"))
+        segments = [segment for _, segment in [*self.window, *self._older[:1]]]
+        columns = []
+        for index, (key, segment) in enumerate(self.window):
+            build = self._builds[key]
+            follows_gap = index + 1 < len(segments) and segments[index + 1] != segment
+            columns.append(Column(build, subjects.get(build.commit, ""), follows_gap))
+        return columns
+
+    def scenarios(self) -> list[Subject]:
+        """Those whose latest word is a failure come first, and then the flaky ones."""
+        flaky = {scenario for (scenario, _), entry in self._entries.items() if entry.word == FLAKY}
+
+        def urgency(scenario: Subject) -> int:
+            for build, _ in self.window:
+                entry = self._entries.get((scenario.pk, build))
+                if entry and entry.has_failed:
+                    return 0
+                if entry and entry.word == Verdict.PASSED:
+                    break
+            return 1 if scenario.pk in flaky else 2
+
+        return sorted(self._scenarios, key=urgency)
+
+    def flaky(self) -> list[tuple[str, list[tuple[Build, int]]]]:
+        """Each flaky scenario's slug, with the builds and runs that show it."""
+        found: dict[int, list[tuple[Build, int]]] = {}
+        order = {build: index for index, (build, _) in enumerate(self.window)}
+        marks = [entry.mark for entry in self._entries.values() if entry.word == FLAKY]
+        for mark in sorted(marks, key=lambda mark: order[mark.build]):
+            found.setdefault(mark.scenario, []).append((self._builds[mark.build], mark.pk))
+        return [(scenario.slug, found[scenario.pk]) for scenario in self._scenarios if scenario.pk in found]
+
+    def rows(self, scenarios: Sequence[Subject]) -> list[Row]:
+        trends = self._trends([scenario.pk for scenario in scenarios])
+        starts = Build.objects.filter(pk__in=[trend.since for trend in trends.values() if trend.since])
+        names = dict(starts.values_list("pk", "name"))
+        shown = [entry for (scenario, _), entry in self._entries.items() if scenario in trends]
+        regressing = self._regressing([entry.mark.pk for entry in shown if entry.has_failed])
+        outdated = ScenarioVersion.objects.filter(pk__in={each.mark.version for each in shown if each.word == OUTDATED})
+        numbers = dict(outdated.values_list("pk", "number"))
+
+        address_of = run_addresses()
+
+        def square(entry: StandingMark, trend: Trend) -> Square:
+            mark, note = entry.mark, ""
+            if entry.word == OUTDATED:
+                note = f"by version {numbers[mark.version]}"
+            elif mark.pk == trend.onset:
+                note = BEGAN
+            elif mark.expect_fail:
+                note = "before the fix"
+            elif mark.suite in self._dirty:
+                note = "changed files"
+            if mark.pk in regressing:
+                return Square(address_of(mark.pk), REGRESSED, note)
+            return Square(address_of(mark.pk), entry.word, note)
+
+        rows = []
+        for scenario in scenarios:
+            trend = trends[scenario.pk]
+            entries = [self._entries.get((scenario.pk, build)) for build, _ in self.window]
+            squares = [square(entry, trend) if entry else None for entry in entries]
+            may_be_older = trend.has_always_failed and len(self._older) > LOOK_BACK
+            failing_since = names[trend.since] if trend.since else ""
+            rows.append(Row(scenario.slug, squares, failing_since, may_be_older))
+        return rows
+
+    def _regressing(self, runs: list[int]) -> set[int]:
+        if self.lane.kind in (Kind.BRANCH, Kind.PULL_REQUEST):
+            return set()
+        return regressing_runs(runs, self.lane.line or MAIN)
+
+    def _trends(self, scenarios: list[int]) -> dict[int, Trend]:
+        if self.lane.kind is Kind.ALL:  # One branch's build does not follow from another's.
+            return {scenario: Trend() for scenario in scenarios}
+        trends = {scenario: _trend(scenario, self.window, self._entries) for scenario in scenarios}
+        unexplained = [scenario for scenario, trend in trends.items() if trend.starts_failing and not trend.onset]
+        if unexplained and self._older:  # They failed before the window began, so look further back.
+            older = self._older[:LOOK_BACK]
+            entries = self._entries | self._read(older, unexplained)
+            trends |= {scenario: _trend(scenario, [*self.window, *older], entries) for scenario in unexplained}
+        return trends
+
+
+def _trend(scenario: int, slots: Sequence[Slot], entries: Entries) -> Trend:
+    known = [(entries[scenario, build], segment) for build, segment in slots if (scenario, build) in entries]
+    return trend_of(reversed(known))

@@ -1,0 +1,86 @@
+"""Accepted differences as a patch for the scenario files. Nothing that is stored changes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from difflib import unified_diff
+
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.library.snapshots import load_document
+from scenarios.readers.scenario_edits import with_expects
+from scenarios.readers.scenario_file import read_scenario
+from scenarios.runs.models.runs import Run
+from scenarios.runs.review.differences import Group, Occurrence
+from scenarios.runs.review.sources import Source, source_of
+from scenarios.runs.running.outputs import printed_by_steps
+from scenarios.verification.texts import accepted_text
+
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+def patch_for_groups(groups: list[Group], keys: set[str]) -> str:
+    if not keys:
+        raise InputError("accept at least one difference first")
+    chosen = [group for group in groups if group.key in keys and group.acceptable]
+    if len(chosen) < len(keys):
+        raise StaleError("this build's runs have changed meanwhile; look at them again")
+    return patch_for(occurrence for group in chosen for occurrence in group.acceptable)
+
+
+def patch_for(accepted: Iterable[Occurrence]) -> str:
+    """For `git apply`, in the checkout that the runs came from."""
+    places: dict[Run, list[int]] = {}
+    for occurrence in accepted:
+        if occurrence.step:
+            places.setdefault(occurrence.run, []).append(occurrence.step - 1)
+
+    files: dict[str, tuple[Source, dict[int, str]]] = {}
+    for run, steps in places.items():
+        source, expects = _accepted_in(run, steps)
+        first, together = files.setdefault(source.path, (source, {}))
+        if first != source or any(together.get(place, text) != text for place, text in expects.items()):
+            raise RefusedError(f"two runs would change {source.path} in different ways; accept only one's differences")
+        together.update(expects)
+
+    lines: list[str] = []
+    for path in sorted(files):
+        lines += _diff(*files[path])
+    return "".join(lines)
+
+
+def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, str]]:
+    source, document = source_of(run), load_document(run.version, workers=())
+    if source is None or read_scenario(source.text.removeprefix(_BYTE_ORDER_MARK)).steps != document.steps:
+        raise RefusedError(f"the file that came with the run of {document.slug} is not the one that judged it")
+    outputs, masks = printed_by_steps(document, run.capture)
+    if max(places) >= len(outputs):
+        raise RefusedError(f"the run of {document.slug} has no whole output for step {max(places) + 1}")
+    return source, {place: accepted_text(document.steps[place], outputs[place], masks) for place in places}
+
+
+def _diff(source: Source, expects: dict[int, str]) -> Iterator[str]:
+    mark = ""
+    if source.text.startswith(_BYTE_ORDER_MARK):
+        mark = _BYTE_ORDER_MARK
+    try:
+        edited = mark + with_expects(source.text.removeprefix(mark), expects)
+    except RefusedError as error:
+        raise RefusedError(f"{source.path} cannot be patched: {error}") from None
+    if edited == source.text:
+        return
+    old, new = _name(f"a/{source.path}"), _name(f"b/{source.path}")
+    yield f"diff --git {old} {new}\n"
+    for line in unified_diff(_lines(source.text), _lines(edited), old, new):
+        yield line
+        if not line.endswith("\n"):
+            yield "\n\\ No newline at end of file\n"
+
+
+def _lines(text: str) -> list[str]:
+    """Git ends a line only at a line feed."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
+
+
+def _name(path: str) -> str:
+    if not re.search(r'[ "\\]', path):
+        return path
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", path) + '"'

@@ -1,0 +1,104 @@
+"""A bug's failing run beside its passing one, step against step."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+
+from scenarios.bugs.models import Bug
+from scenarios.formatters.comparison import Comparison
+from scenarios.formatters.diff import HeadingRow, Row, Span, diff_rows
+from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.pastes import current_result, project_rules
+from scenarios.runs.signoff_texts import after_of, before_of
+from scenarios.verification.results import Result, Status, StepResult
+
+
+def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
+    """Until a build passes, the other side is what the steps expect. None without a failing run that has steps."""
+    before = before_of(scenario)
+    if before is None or not before[1].steps:
+        return None
+    failing_run, failing = before
+    passing_run = after_of(scenario, bug, failing_run)
+    passing, after = None, "expected"
+    if passing_run:
+        passing, after = current_result(passing_run, scenario), f"build {passing_run.build.name}"
+    passing_steps: Sequence[StepResult] = ()
+    if passing:
+        passing_steps = passing.steps
+    prompt = project_rules(scenario).prompt
+
+    rows: list[Row] = []
+    differing = []
+    for old, new in zip_longest(failing.steps, passing_steps):
+        own = list(_step_rows(old, failing, new, passing))
+        if any(row.changed for row in own):
+            differing.append((old or new).number)
+        heading = [Span(prompt + (old or new).command)]
+        rows += [HeadingRow(heading, heading, changed=False), *own]
+    if failing.crash and not any(step.status is Status.CRASHED for step in failing.steps):
+        rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
+
+    return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing))
+
+
+def _step_rows(
+    old: StepResult | None, failing: Result, new: StepResult | None, passing: Result | None
+) -> Iterator[Row]:
+    before = []
+    if old:
+        before = _printed(old, failing)
+    after: list[str] = []
+    if new and passing:
+        after = _printed(new, passing)
+    elif old:
+        after = _as_expected(old, failing)
+    # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
+    both_pass = old and new and old.status is new.status is Status.PASSED
+    for row in diff_rows(before, after):
+        if both_pass:
+            yield Row(_unmarked(row.before), _unmarked(row.after), changed=False)
+        else:
+            yield row
+
+
+def _unmarked(spans: list[Span] | None) -> list[Span] | None:
+    if spans is None:
+        return None
+    return [Span("".join(span.text for span in spans))]
+
+
+def _printed(step: StepResult, result: Result) -> list[str]:
+    lines = [text for _, text in step.lines]
+    if step.status is Status.CRASHED and result.crash:
+        lines += [f"✗ {result.crash.kind}", *(f"  in {frame.function}" for frame in result.crash.frames[:3])]
+    elif step.status in (Status.NOT_REACHED, Status.ABSENT):
+        lines.append(f"({step.status})")
+    return lines
+
+
+def _as_expected(step: StepResult, result: Result) -> list[str]:
+    """What the step printed, with each line that is held against it mended."""
+    rows = []
+    for check in result.checks_of(step):
+        rows += [row for row in check.rows if row.counts]
+    mended = {row.line: row for row in rows if row.line}
+    missing = [row for row in rows if not row.line and row.expected]
+    lines = [row.expected for row in missing if row.after is None and not row.rule]
+    for number, text in step.lines:
+        if number not in mended:
+            lines.append(text)
+        elif mended[number].expected:
+            indent = text[: len(text) - len(text.lstrip())]
+            lines.append(indent + mended[number].expected.lstrip())
+        lines += [row.expected for row in missing if row.after == number]
+    return lines + [row.expected for row in missing if row.rule]
+
+
+def _sentence(failing: Result, differing: list[int]) -> str:
+    if failing.crash:
+        return f"Before the fix, the program failed {failing.crash.summary}."
+    if not differing:
+        return "Both sides are the same, so these steps cannot tell the bug from its fix yet."
+    if len(differing) == 1:
+        return f"Step {differing[0]} of {len(failing.steps):,} differs."
+    return f"{len(differing):,} of {len(failing.steps):,} steps differ, from step {differing[0]} on."

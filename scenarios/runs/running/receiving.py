@@ -1,0 +1,36 @@
+"""Taking in a part of a suite, the same from the API and from `run --store`."""
+
+from typing import NamedTuple
+
+from scenarios.client.suites import Part
+from scenarios.core.actor import Actor
+from scenarios.runs.models.runs import Build, Run
+from scenarios.runs.review.sources import Source, keep_sources
+from scenarios.runs.running.keeping import Roster, keep_suite
+from scenarios.runs.running.order_notes import order_notes
+
+
+class Received(NamedTuple):
+    """`runs` are in the order given."""
+
+    build: Build
+    runs: list[Run]
+    has_new_runs: bool
+    notes: list[str]
+
+
+def receive_part(part: Part, actor: Actor) -> Received:
+    played = [(run.document, run.transcript) for run in part.runs]
+    roster = None
+    if part.share:
+        roster = Roster(*part.share)
+    kept = keep_suite(part.provenance, played, part.rules, actor, roster=roster, expect_fail=part.expect_fail)
+
+    # Read afresh, since a run is found to be flaky only once it is stored.
+    whole = Run.objects.select_related("scenario", "version", "build", "suite", "judgement")
+    stored = whole.in_bulk([run.pk for run, _ in kept.runs])
+    runs = [stored[run.pk] for run, _ in kept.runs]
+    sources = [(run, Source(sent.path, sent.source)) for run, sent in zip(runs, part.runs, strict=True) if sent.source]
+    keep_sources(sources)
+    notes = kept.notes + order_notes(kept.build, part.provenance)
+    return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes)

@@ -1,0 +1,144 @@
+"""Signing a bug off as verified or failed."""
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Q
+from PIL import Image
+
+from scenarios.bugs.models import Bug
+from scenarios.bugs.timeline import log_event
+from scenarios.core.actor import Actor
+from scenarios.core.branches import MAIN, can_count_on
+from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.builds import build_named
+from scenarios.runs.models.runs import Decision, Run, Screenshot, SignOff
+from scenarios.runs.signoff_texts import proves_nothing
+from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.text import MEGABYTE, check_size, printable
+from scenarios.verification.results import Verdict
+
+MAX_SCREENSHOTS = 6
+MAX_SCREENSHOT_BYTES = 10 * MEGABYTE
+_MAX_PIXELS = 50_000_000
+
+
+class Statement(NamedTuple):
+    """What a person says of a bug. `reason` is for passing a run that did not pass, or proves nothing."""
+
+    verdict: Decision
+    note: str = ""
+    reason: str = ""
+    screenshots: Sequence[tuple[str, bytes]] = ()
+
+
+def _screenshot(name: str, data: bytes) -> Screenshot:
+    """The content decides the type, never the name."""
+    check_size(len(data), name, MAX_SCREENSHOT_BYTES)
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+            if image.width * image.height > _MAX_PIXELS:
+                raise InputError(f"it has more pixels than the limit of {_MAX_PIXELS:,}", source=name)
+            if image.format == "PNG":
+                image.verify()
+            else:
+                image.load()  # A JPEG has no checksums, so only decoding it shows that it is all there.
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        raise InputError("a screenshot must be a whole PNG or JPEG image", source=name) from None
+    content_type = "image/png" if image.format == "PNG" else "image/jpeg"
+    return Screenshot(name=printable(name)[:200], content_type=content_type, data=data)
+
+
+def standing_signoffs(scenario: Scenario) -> list[SignOff]:
+    """For each bug, the newest of those that a change of the scenario could turn stale."""
+    signoffs = scenario.signoffs.filter(stale=False).select_related("bug", "build").order_by("pk")
+    return list({signoff.bug_id: signoff for signoff in signoffs}.values())
+
+
+def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> SignOff:
+    outcome = run.outcomes.filter(bug=bug).first()
+    if outcome is None:
+        raise InputError(f"this run says nothing of {bug.public_id}")
+    if run.withdrawn:
+        raise RefusedError("this run has been withdrawn, so it is no evidence")
+    if run.expect_fail:
+        raise RefusedError("this run shows the bug before its fix, so there is nothing to sign off")
+    if run.flaky and statement.verdict == Decision.VERIFIED and not statement.reason.strip():
+        raise InputError("this scenario has both passed and failed on this commit, so verifying needs a reason")
+    overrules = statement.verdict == Decision.VERIFIED and (outcome.verdict != Verdict.PASSED or run.flaky)
+    if overrules and not statement.reason.strip():
+        raise InputError(f"this run has {bug.public_id} as {outcome.verdict}, so passing it needs a reason")
+    is_unproven = statement.verdict == Decision.VERIFIED and proves_nothing(run)
+    if is_unproven and not statement.reason.strip():
+        raise InputError("the capture that shows the bug passes this scenario too, so verifying needs a reason")
+    if not (overrules or is_unproven):
+        statement = statement._replace(reason="")
+    return _append(bug, run.build.name, statement, actor, run.scenario, run, outcome.fingerprint)
+
+
+def sign_off_visually(
+    bug: Bug, build: str, statement: Statement, actor: Actor, scenario: Scenario | None, *, old_build: bool = False
+) -> SignOff:
+    """With no capture. Given the scenario that was compared with, it turns stale like any other."""
+    if old_build and statement.verdict != Decision.FAILED:
+        raise InputError("an old build is one that has the bug, so it cannot be signed off as verified")
+    return _append(bug, build, statement._replace(reason=""), actor, scenario, old_build=old_build)
+
+
+@transaction.atomic
+def _append(
+    bug: Bug,
+    build_name: str,
+    statement: Statement,
+    actor: Actor,
+    scenario: Scenario | None,
+    run: Run | None = None,
+    judged_by: str = "",
+    old_build: bool = False,
+) -> SignOff:
+    if len(statement.screenshots) > MAX_SCREENSHOTS:
+        raise InputError(f"a sign-off takes up to {MAX_SCREENSHOTS} screenshots")
+    screenshots = [_screenshot(*each) for each in statement.screenshots]
+    build = build_named(build_name)
+    (bug,) = lock_bugs(Q(pk=bug.pk))
+    current = ""
+    if scenario:
+        scenario.refresh_from_db()
+        current = fingerprints(scenario.current_version(), [bug])[bug.pk]
+    # Another branch has scenario files of its own, which the main line gets when it is merged.
+    is_from_a_branch = run and run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, run.suite.is_dirty)
+    if run and current != judged_by and not is_from_a_branch:
+        raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
+    fingerprint = judged_by or current
+    fields: dict[str, object] = {
+        "scenario": scenario,
+        "run": run,
+        "build": build,
+        "old_build": old_build,
+        "verdict": statement.verdict,
+        "fingerprint": fingerprint,
+        "stale": fingerprint != current,
+        "note": statement.note.strip(),
+        "reason": statement.reason.strip(),
+        "author": actor.name,
+    }
+    last = bug.signoffs.order_by("pk").last()
+    if last and not screenshots and all(getattr(last, name) == value for name, value in fields.items()):
+        return last  # The form was sent twice.
+    signoff = bug.signoffs.create(**fields)
+    for screenshot in screenshots:
+        screenshot.signoff = signoff
+        screenshot.save()
+    told = f"{statement.verdict} on {build.name}"
+    if run is None:
+        told += " (visual)"
+    log_event(bug, actor, "signed off", new=told)
+    before = bug.verification
+    refresh_bugs([bug], None)
+    # The line above tells of any other change of verification. This one is news to those who watch the bug.
+    if bug.verification == Bug.Verification.REGRESSED and before != bug.verification:
+        log_event(bug, actor, "changed", field="verification", old=before, new=bug.verification)
+    return signoff

@@ -1,0 +1,187 @@
+"""A run: what differed, and the sign-off."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from scenarios.bugs.models import Bug
+from scenarios.cluster import Document
+from scenarios.core.branches import MAIN
+from scenarios.core.views.access import editor_view, reader_view
+from scenarios.core.views.base import Request, actor_of, download, form_data, render_form
+from scenarios.formatters.quirks import quirk_for
+from scenarios.library.snapshots import load_document
+from scenarios.runs.models.history import Setback
+from scenarios.runs.models.runs import Decision, Outcome, Run, SignOff
+from scenarios.runs.overview.origins import reach_of, speaks_for
+from scenarios.runs.pastes import judge_again
+from scenarios.runs.signoff_texts import before_of, contradicted_by, proves_nothing
+from scenarios.runs.signoffs import sign_off_run
+from scenarios.runs.verification_state import fingerprints
+from scenarios.runs.views.banner import banner_of
+from scenarios.runs.views.forms import SignOffForm, errors_on
+from scenarios.runs.views.panels import signoff_list
+from scenarios.runs.views.rows import shown_checks
+from scenarios.runs.views.transcript import shown_steps
+from scenarios.verification.report import junit
+from scenarios.verification.results import Presence, Result, Status, Verdict
+
+_PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAILED: Decision.FAILED}
+
+
+class RunSignOffForm(SignOffForm):
+    bug = forms.ChoiceField(widget=forms.RadioSelect)
+    reason = forms.CharField(
+        required=False,
+        max_length=2000,
+        label="Reason for passing it",
+        help_text="Needed to sign off as verified what this run did not pass, or does not prove.",
+    )
+    field_order = ["bug", "verdict", "reason"]
+
+    def __init__(self, outcomes: list[Outcome], *args: Any, unproven: bool = False) -> None:
+        first = outcomes[0]
+        super().__init__(*args)
+        self.initial = {"bug": first.bug.key, "verdict": None}
+        if not unproven:
+            self.initial["verdict"] = _PROPOSED.get(first.verdict)
+        self.bugs = {each.bug.key: each.bug for each in outcomes}
+        choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
+        self.fields["bug"].choices = choices  # type: ignore[attr-defined]
+        if len(outcomes) == 1:
+            self.fields["bug"].widget = forms.HiddenInput()
+        if not unproven and all(each.verdict == Verdict.PASSED for each in outcomes):
+            del self.fields["reason"]
+
+
+def get_run(pk: int) -> Run:
+    return get_object_or_404(Run.objects.select_related("scenario", "version", "build", "judgement", "suite"), pk=pk)
+
+
+def _outdated(run: Run, outcomes: list[Outcome]) -> bool:
+    # Another branch is judged by its own scenario files, whatever the main line's say.
+    if run.version.number == run.scenario.version_number or not speaks_for(MAIN, run.suite):
+        return False
+    current = fingerprints(run.scenario.current_version(), [each.bug for each in outcomes])
+    return not outcomes or any(each.fingerprint != current[each.bug_id] for each in outcomes)
+
+
+def _bugs(run: Run, outcomes: list[Outcome]) -> list[tuple[str, Bug | None, Verdict]]:
+    by_key = {each.bug.key: each.bug for each in outcomes}
+    return [(name, by_key.get(name.casefold()), verdict) for name, verdict in run.result.bugs.items()]
+
+
+def _other_verdicts(run: Run) -> list[Run]:
+    """The runs that make this one flaky."""
+    if not run.flaky:
+        return []
+    alike = run.build.runs.filter(scenario=run.scenario, version=run.version, flaky=True).select_related("suite")
+    others = alike.exclude(verdict=run.verdict, known_open=run.known_open).defer("details").order_by("pk")
+    return [other for other in others if _variant(other) == _variant(run)]
+
+
+def _variant(run: Run) -> str:
+    if run.suite is None:
+        return ""
+    return run.suite.variant
+
+
+def _stored_before(run: Run, document: Document) -> Result | None:
+    """A known bug's "before" is worked out from its quirk. Any other's is a stored run."""
+    all_are_known = bool(run.result.bugs) and all(quirk_for(name) for name in run.result.bugs)
+    if all_are_known or not document.checks:
+        return None
+    before = before_of(run.scenario)
+    if before is None:
+        return None
+    return before[1]
+
+
+def _setbacks(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]:
+    """Each bug whose sign-off this run contradicts."""
+    setbacks = []
+    for outcome in outcomes:
+        verified = contradicted_by(run, outcome)
+        if verified:
+            setbacks.append((outcome.bug, verified))
+    return setbacks
+
+
+def _evidence(run: Run) -> dict[str, Any]:
+    """What the run showed."""
+    result, scenario = run.result, run.scenario
+    document = load_document(run.version, workers=())
+    checks = shown_checks(result, run, _stored_before(run, document))
+    version_url = scenario.get_absolute_url()
+    if run.version.number != scenario.version_number:
+        version_url += f"?version={run.version.number}"
+    correct_url = f"{scenario.get_absolute_url()}#checks"
+    if document.steps:
+        correct_url = f"{reverse('steps', args=[scenario.slug])}?run={run.pk}"
+    return {
+        "run": run,
+        "result": result,
+        "document": document,
+        "banner": banner_of(run),
+        "steps": shown_steps(result, document.cluster.definitions_by_name),
+        "crash_is_in_a_step": any(step.status is Status.CRASHED for step in result.steps),
+        "checks": checks,
+        "differences": sum(len(each.check.mismatches) for each in checks),
+        "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in result.quirks),
+        "version_url": version_url,
+        "correct_url": correct_url,
+    }
+
+
+@reader_view
+def run_page(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
+    unproven = proves_nothing(run)
+    form = None
+    if outcomes:
+        form = RunSignOffForm(outcomes, *form_data(request), unproven=unproven or run.flaky)
+    if form and form.is_valid():
+        with errors_on(form):
+            bug = form.bugs[form.cleaned_data["bug"]]
+            signoff = sign_off_run(bug, run, form.statement(request), actor_of(request))
+            messages.success(request, f"{bug.public_id} is signed off as {signoff.verdict} on build {run.build}.")
+            if len(outcomes) > 1:
+                return redirect(run)  # Its other bugs are signed off here too.
+            return redirect(bug)
+    context = _evidence(run) | {
+        "bugs": _bugs(run, outcomes),
+        "setbacks": _setbacks(run, outcomes),
+        "unordered": Setback.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
+        "reach": reach_of(run),
+        "other_verdicts": _other_verdicts(run),
+        "proves_nothing": unproven,
+        "outdated": _outdated(run, outcomes),
+        "form": form,
+        **signoff_list(run.signoffs.all(), name_bugs=True),
+    }
+    return render_form(request, "runs/run.html", context)
+
+
+@editor_view
+@require_POST
+def again(request: Request, pk: int) -> HttpResponse:
+    return redirect(judge_again(get_run(pk), actor_of(request)))
+
+
+@reader_view
+def capture_file(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    return download(run.capture.text, f"{run.scenario.slug}-run-{pk}.txt", "text/plain; charset=utf-8")
+
+
+@reader_view
+def junit_file(request: Request, pk: int) -> HttpResponse:
+    run = get_run(pk)
+    document = junit(run.result, run.scenario.slug, run.build.name, run.expect_fail)
+    return download(document, f"{run.scenario.slug}-run-{pk}.xml", "application/xml")

@@ -1,1 +1,0 @@
-"""Every state change, one function each, and the reads that they share."""

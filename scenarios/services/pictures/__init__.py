@@ -1,1 +1,0 @@
-"""The figures behind the home page's pictures."""

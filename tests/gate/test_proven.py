@@ -1,0 +1,61 @@
+"""Signing off all that a build proves."""
+
+import pytest
+
+from scenarios.bugs.editing import get_bug
+from scenarios.errors import StaleError
+from scenarios.gate.answer import gate_of
+from scenarios.gate.proven import proven_bugs, sign_off_proven
+from scenarios.runs.models.runs import SignOff
+from scenarios.runs.signoff_texts import signoff_blocks
+from tests.support.history import FAIL, PASS
+from tests.support.releases import EDITOR, build_of, guarded_bug
+
+
+def verifications(*numbers):
+    return [get_bug(f"bug-{number}").verification for number in numbers]
+
+
+@pytest.fixture
+def fixed(commits):
+    """A build on which bug-1 and bug-7 are proven, bug-2 only passes, and bug-3 has only timed out before."""
+    guarded_bug()
+    for number, test in enumerate(["test_kill", "test_sort", "test_wait"], 1):
+        guarded_bug(test, public_id=f"bug-{number}")
+    commits.test("before", test_kill="passed", test_sort="passed", test_wait="passed")
+    commits.test("broken", test_kill="failed", test_sort="passed", test_wait="error")
+    commits.play("broken", FAIL)
+    commits.play("fixed", PASS)
+    return commits.test("fixed", test_kill="passed", test_sort="passed", test_wait="passed")
+
+
+def test_each_proven_bug_gets_a_sign_off_with_its_own_evidence_once(fixed):
+    signoffs = sign_off_proven(fixed, EDITOR, "For 2.0")
+    assert {each.bug.public_id: (each.proof, bool(each.run), each.note) for each in signoffs} == {
+        "bug-1": ("test test_kill failed on broken and passes on fixed", False, "For 2.0"),
+        "bug-7": ("scenario leak failed on broken and passes on fixed", True, "For 2.0"),
+    }
+    assert verifications(1, 2, 3, 7) == ["verified", "unverified", "unverified", "verified"]
+    bug = get_bug("bug-1")
+    assert r"(test test\_kill failed on broken and passes on fixed)" in signoff_blocks([bug])[bug.pk]
+    assert sign_off_proven(fixed, EDITOR) == []
+
+
+def test_a_pass_from_before_the_failure_is_no_fix(fixed):
+    [proven] = proven_bugs(gate_of(build_of("before")))
+    assert "not before this one" in proven.obstacle
+    assert sign_off_proven(build_of("before"), EDITOR) == sign_off_proven(build_of("broken"), EDITOR) == []
+
+
+def test_naming_a_bug_that_is_not_proven_signs_off_none(fixed):
+    with pytest.raises(StaleError, match="bug-2"):
+        sign_off_proven(fixed, EDITOR, only=["bug-1", "bug-2"])
+    assert not SignOff.objects.exists()
+    sign_off_proven(fixed, EDITOR, only=["BUG-1", "bug-1"])
+    assert verifications(1, 7) == ["verified", "unverified"]
+
+
+def test_a_bug_that_was_signed_off_by_its_scenario_regresses_with_it(fixed, commits):
+    sign_off_proven(fixed, EDITOR)
+    commits.play("again", FAIL)
+    assert verifications(7) == ["regressed"]

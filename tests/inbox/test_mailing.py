@@ -1,0 +1,234 @@
+"""Mail, sent to a real SMTP server on loopback."""
+
+import email
+import email.policy
+import ssl
+import subprocess
+from contextlib import ExitStack
+
+import httpx
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
+
+from scenarios.bugs import bulk
+from scenarios.bugs.editing import add_comment, create_bug, edit_bug
+from scenarios.bugs.timeline import as_one_entry
+from scenarios.core.models.accounts import User
+from scenarios.gitea.lease import Lease
+from scenarios.gitea.models.pull_requests import Delivery
+from scenarios.inbox import reading
+from scenarios.inbox.mail_choices import choose_mail, last_mail_error
+from scenarios.inbox.mailing import send_if_due
+from tests.support.inbox import ADA, BOB, CLEO, user
+from tests.support.site import free_port, wait_until
+from xceweb.environment import mail_server
+
+
+class PostOffice:
+    """It keeps what it is sent, and knows no nobody@."""
+
+    def __init__(self, running):
+        self.running, self.port, self.recipients, self.letters = running, free_port(), [], []
+
+    def open(self, **options):
+        controller = Controller(self, "127.0.0.1", self.port, server_hostname="test", ready_timeout=60, **options)
+        controller.start()
+        self.running.callback(controller.stop)
+
+    def url(self, start="smtp://"):
+        return f"{start}127.0.0.1:{self.port}?from=xceweb@example.org"
+
+    def send(self, start="smtp://"):
+        send_if_due(mail_server(self.url(start)))
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("nobody@"):
+            return "550 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        self.recipients += envelope.rcpt_tos
+        self.letters.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        return "250 OK"
+
+
+@pytest.fixture
+def closed_office():
+    with ExitStack() as running:
+        yield PostOffice(running)
+
+
+@pytest.fixture
+def office(closed_office):
+    closed_office.open()
+    return closed_office
+
+
+@pytest.fixture
+def bug(bug):
+    choose_mail(user(ADA), "ada@example.org", True)
+    return bug
+
+
+def end_the_wait():
+    Delivery.objects.update(due_at=timezone.now())
+
+
+def test_a_mention_is_mailed_once_with_its_comment_and_a_link(office, bug, settings):
+    settings.BASE_URL = "https://bugs.example.org"
+    add_comment(bug, "@ada and @cleo: 队列?\n.\nThe end", BOB)
+    office.send()
+    office.send()
+    assert office.recipients == ["ada@example.org"]
+    [letter] = office.letters
+    assert letter["Subject"] == "[bug-1] mentioned you: The pager hangs"
+    assert letter["From"] == "xceweb <xceweb@example.org>"
+    lines = letter.get_content().splitlines()
+    assert lines[2:4] == ["bug-1: The pager hangs", "https://bugs.example.org/bugs/bug-1/"]
+    assert lines[5:8] == ["> @ada and @cleo: 队列?", "> .", "> The end"]
+
+
+@pytest.mark.parametrize(
+    "title", ["x\r\nBcc: eve@example.org", "=?utf-8?q?x=0D=0ABcc:_eve@example.org?=", "队列 <b> \u2028 " * 12]
+)
+def test_a_title_stays_text_in_the_subject(office, bug, title):
+    edit_bug(bug, {"status": "fixed"}, BOB)
+    type(bug).objects.update(title=title)
+    office.send()
+    [letter] = office.letters
+    assert letter["Subject"] == "[bug-1] open → fixed: " + " ".join(title.split())
+    assert (letter["Bcc"], office.recipients) == (None, ["ada@example.org"])
+
+
+def test_a_bulk_edit_is_one_mail(office, bug):
+    keys = [create_bug(BOB, title=f"Report {number}").pk for number in range(22)]
+    bulk.edit_many(keys, "assignee", "ada", BOB)
+    office.send()
+    [letter] = office.letters
+    assert letter["Subject"] == "[xceweb] 22 bugs assigned to you"
+    assert "And 2 more: " in letter.get_content()
+
+
+def test_an_action_of_several_requests_is_mailed_at_its_end(office, bug):
+    for step in range(2):
+        with as_one_entry("an-import", is_last=False):
+            create_bug(BOB, title=f"Report {step}", assignee="ada")
+        office.send()
+    assert office.letters == []
+    with as_one_entry("an-import"):
+        pass
+    office.send()
+    assert [letter["Subject"] for letter in office.letters] == ["[xceweb] 2 bugs assigned to you"]
+
+
+def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_left(office, bug):
+    User.objects.filter(username="bob").update(email="bob@example.org")
+    User.objects.filter(username="cleo").update(email="cleo@example.org")
+    add_comment(bug, "@ada @bob @cleo", ADA._replace(name="dan"))
+    assert Delivery.objects.count() == 3
+    reading.mark_read(user(ADA), reading.unread_versions(user(ADA)))
+    choose_mail(user(BOB), "bob@example.org", False)
+    User.objects.filter(username="cleo").update(is_active=False)
+    add_comment(bug, "@bob, again", ADA)
+    office.send()
+    assert (office.letters, Delivery.objects.count()) == ([], 0)
+
+
+def test_mail_waits_for_a_server_that_is_down(closed_office, bug):
+    edit_bug(bug, {"status": "fixed"}, BOB)
+    closed_office.send()
+    assert "Connection refused" in last_mail_error(user(ADA))
+    assert Delivery.objects.get().due_at > Delivery.objects.get().queued_at
+    closed_office.open()
+    end_the_wait()
+    closed_office.send()
+    assert (closed_office.recipients, last_mail_error(user(ADA))) == (["ada@example.org"], "")
+
+
+def test_a_refused_address_holds_up_nobody_else_and_mending_it_sends_the_mail(office, bug):
+    choose_mail(user(CLEO), "nobody@example.org", True)
+    add_comment(bug, "@cleo", BOB)
+    add_comment(bug, "@ada", BOB)
+    office.send()
+    assert last_mail_error(user(CLEO)) == "the mail server refused it (550 No such user)"
+    choose_mail(user(CLEO), "cleo@example.org", True)
+    office.send()
+    assert office.recipients == ["ada@example.org", "cleo@example.org"]
+
+
+def test_only_the_holder_of_the_lease_sends(office, bug):
+    edit_bug(bug, {"status": "fixed"}, BOB)
+    with Lease() as other:
+        assert other.take()
+        office.send()
+    assert office.letters == []
+    office.send()
+    assert len(office.letters) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+@pytest.mark.parametrize("scheme", ["smtp+tls", "smtps"])
+def test_a_password_goes_only_to_a_server_whose_certificate_is_trusted(
+    closed_office, bug, tmp_path, monkeypatch, scheme
+):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    logins = []
+
+    def authenticate(server, session, envelope, mechanism, given):
+        logins.append((given.login, given.password))
+        return AuthResult(success=True)
+
+    encryption = {"smtp+tls": {"tls_context": context}, "smtps": {"ssl_context": context, "auth_require_tls": False}}
+    closed_office.open(authenticator=authenticate, **encryption[scheme])
+    edit_bug(bug, {"status": "fixed"}, BOB)
+    closed_office.send(f"{scheme}://robot:p%2Fw@")
+    assert "certificate" in last_mail_error(user(ADA))
+    assert logins == []
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    end_the_wait()
+    closed_office.send(f"{scheme}://robot:p%2Fw@")
+    assert (logins, closed_office.recipients) == ([(b"robot", b"p/w")], ["ada@example.org"])
+
+
+@pytest.mark.parametrize(
+    ("url", "words"),
+    [
+        ("mail.example.org", "must look like"),
+        ("smtps://u:secret/x@host?from=a@b.org", "%2F"),
+        ("smtps://u:secret@host", "from="),
+        ("smtps://u:secret@host?from=a@b.org%0ABcc:c@d.org", "from="),
+        ("smtp://u:secret@host?from=a@b.org", "unencrypted"),
+    ],
+)
+def test_a_wrong_setting_is_explained_without_its_password(url, words):
+    with pytest.raises(ImproperlyConfigured, match=words) as refusal:
+        mail_server(url)
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_restored_site_without_gitea_keeps_its_inboxes_and_sends_the_mail_that_waited(site, office, tmp_path):
+    tokens = {name: {"Authorization": f"Bearer {site.account(name)}"} for name in ("ada", "bob")}
+    with httpx.Client(base_url=f"{site.serve('--workers', 1)}/api/v1", trust_env=False, timeout=90) as api:
+        api.put("/inbox/mail", json={"is_on": True, "address": "ada@example.org"}, headers=tokens["ada"])
+        api.put("/bugs/bug-1800/watch", headers=tokens["ada"])
+        api.patch("/bugs/bug-1800", json={"status": "open"}, headers=tokens["bob"])
+    site.ok("backup", tmp_path / "backup")
+
+    with type(site)(tmp_path / "restored", XCEWEB_SMTP_URL=office.url()) as restored:
+        restored.ok("restore", tmp_path / "backup")
+        with httpx.Client(base_url=f"{restored.serve('--workers', 2)}/api/v1", trust_env=False, timeout=90) as api:
+            wait_until(lambda: office.letters, "the mail that waited")
+            api.patch("/bugs/bug-1800", json={"status": "fixed"}, headers=tokens["bob"])
+            wait_until(lambda: len(office.letters) > 1, "the new mail")
+            assert api.get("/inbox", headers=tokens["ada"]).json()["unread"] == 2
+    subjects = [letter["Subject"].split(":")[0] for letter in office.letters]
+    assert subjects == ["[bug-1800] fixed → open", "[bug-1800] open → fixed"]
