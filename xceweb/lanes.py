@@ -20,7 +20,7 @@ from xceweb import intake
 from xceweb.wsgi import own_path
 
 # A writer waits this long for a thread, and as long again for the database, before it is told to come back.
-PATIENCE_SECONDS = 20
+WAIT_SECONDS = 20
 # Requests that are sending a body, waiting or writing, in one process.
 PLACES = 64
 _WRITER = "xceweb-writer"
@@ -58,11 +58,11 @@ class Lanes:
     def _write(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def write() -> Iterable[bytes]:
             if connection.vendor == "sqlite":
-                connection.patience = PATIENCE_SECONDS  # type: ignore[attr-defined]
+                connection.lock_timeout = WAIT_SECONDS  # type: ignore[attr-defined]
             return self._application(environ, start_response)
 
         answer = self._writers.submit(write)
-        wait([answer], PATIENCE_SECONDS)
+        wait([answer], WAIT_SECONDS)
         if answer.cancel():  # Only what has not begun can be cancelled.
             return self._turn_away(environ, start_response)
         return answer.result()
@@ -87,4 +87,4 @@ def _limit_lock_waits(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """PostgreSQL would wait for a locked row for ever."""
     if connection.vendor == "postgresql" and threading.current_thread().name.startswith(_WRITER):
         with connection.cursor() as cursor:
-            cursor.execute("SELECT set_config('lock_timeout', %s, false)", [f"{PATIENCE_SECONDS}s"])
+            cursor.execute("SELECT set_config('lock_timeout', %s, false)", [f"{WAIT_SECONDS}s"])

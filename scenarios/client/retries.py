@@ -20,7 +20,7 @@ def allowed_seconds() -> int:
     return int(given)
 
 
-class Patience:
+class Backoff:
     """For one request. Its time starts at the first failure."""
 
     def __init__(self, seconds: int) -> None:

@@ -13,7 +13,7 @@ import httpx
 
 from scenarios.client.findings import Finding, Told
 from scenarios.client.gate import GateReport
-from scenarios.client.retries import Patience, allowed_seconds
+from scenarios.client.retries import Backoff, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part, origin_query
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
@@ -80,19 +80,19 @@ class Server:
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
 
     def _patiently(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
-        patience, has_warned = Patience(self._retry_seconds), False
+        backoff, has_warned = Backoff(self._retry_seconds), False
         while True:
             try:
                 response = self._http.request(method, path, **options)
             except httpx.HTTPError as error:
-                trouble, pause = f"{self.url} cannot be reached: {error}", patience.next_pause()
+                trouble, pause = f"{self.url} cannot be reached: {error}", backoff.next_pause()
                 if pause is None:
                     raise UnreachableError(trouble) from None
             else:
                 if response.status_code not in _TRY_AGAIN:
                     return response
                 trouble = f"{self.url} answered {response.status_code}"
-                pause = patience.next_pause(response.headers.get("Retry-After", ""))
+                pause = backoff.next_pause(response.headers.get("Retry-After", ""))
                 if pause is None:
                     return response
             if self._warn and not has_warned:

@@ -30,7 +30,7 @@ def tag_of(build: Build) -> str:
     return max(tags, key=names_a_release, default="")
 
 
-class _Past(NamedTuple):
+class _Ancestors(NamedTuple):
     """A commit's ancestors: these `commits`, and all of the main line up to a `rank`, which is -1 for none of it."""
 
     commits: set[str]
@@ -101,9 +101,9 @@ class EarlierBuilds:
         yield from (build for build in reversed(builds) if not build.commit)
 
     def _newest(self, commits: Collection[str]) -> str:
-        spots = self._history.line(MAIN).spots
-        if all(commit in spots for commit in commits):
-            return max(commits, key=lambda commit: spots[commit])
+        placements = self._history.line(MAIN).placements
+        if all(commit in placements for commit in commits):
+            return max(commits, key=lambda commit: placements[commit])
         return newest_of(commits, self._history)
 
     @cached_property
@@ -114,30 +114,30 @@ class EarlierBuilds:
         return Q(Exists(suites.filter(pr=0, is_dirty=False, branch__in=branches))) | Q(~Exists(suites))
 
     def _contains(self, commit: str) -> bool:
-        if commit in self._past.commits:
+        if commit in self._ancestors.commits:
             return True
-        spot = self._history.line(MAIN).spots.get(commit)
-        return spot is not None and spot.rank <= self._past.rank
+        placement = self._history.line(MAIN).placements.get(commit)
+        return placement is not None and placement.rank <= self._ancestors.rank
 
     @cached_property
-    def _past(self) -> _Past:
+    def _ancestors(self) -> _Ancestors:
         """The walk ends at the main line, whose ranks tell the rest."""
         history, main = self._history, self._history.line(MAIN)
         commits = ancestors(history.parents, [self._build.commit], stop_at=main.own)
         if any(commit not in history.parents for commit in commits - main.own):
             self._bridge_gaps(commits)
-        return _Past(commits, max((main.spots[commit].rank for commit in commits & main.own), default=-1))
+        return _Ancestors(commits, max((main.placements[commit].rank for commit in commits & main.own), default=-1))
 
     def _bridge_gaps(self, commits: set[str]) -> None:
         """Add what may lie behind the commits whose parents are not known."""
         history = self._history
         # The main line comes last, since another may lead to it.
         for key in reversed(history.line_keys):
-            spots = history.line(key).spots
-            last = max((spots[commit].segment for commit in commits if commit in spots), default=0)
+            placements = history.line(key).placements
+            last = max((placements[commit].segment for commit in commits if commit in placements), default=0)
             if last:
-                commits.update(commit for commit, spot in spots.items() if spot.segment < last)
-        if not any(commit in history.line(MAIN).spots for commit in commits):
+                commits.update(commit for commit, placement in placements.items() if placement.segment < last)
+        if not any(commit in history.line(MAIN).placements for commit in commits):
             commits |= ancestors(history.parents, self._older_by_the_clock(commits))
 
     def _older_by_the_clock(self, commits: Collection[str]) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from scenarios.core.models.quick import path_of
 from scenarios.errors import InputError, RefusedError
 from scenarios.gate.ancestry import EarlierBuilds, tag_of
-from scenarios.gate.facts import FAILING, CheckName, Facts, Word
+from scenarios.gate.facts import FAILING, CheckName, CheckState, Facts
 from scenarios.gate.findings import KINDS, NO_RESULTS, Listed, ListKind, name_of_variant
 from scenarios.gate.gathering import facts_of, has_results, is_pruned
 from scenarios.gate.models import Retirement, Waiver
@@ -83,14 +83,14 @@ class Gate:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of scenarios and tests, each once however many variants ran it."""
-        words: dict[CheckName, Word] = {}
+        words: dict[CheckName, CheckState] = {}
         for checks in self.facts.results.values():
             for check, seen in checks.items():
-                earlier = words.get(check, Word.SKIPPED)
-                if earlier is Word.SKIPPED or (seen.word in FAILING and earlier is not Word.FAILED):
+                earlier = words.get(check, CheckState.SKIPPED)
+                if earlier is CheckState.SKIPPED or (seen.word in FAILING and earlier is not CheckState.FAILED):
                     words[check] = seen.word
         counts = Counter(words.values())
-        return {word.value: counts[word] for word in Word}
+        return {word.value: counts[word] for word in CheckState}
 
     @cached_property
     def retirements(self) -> list[Retirement]:

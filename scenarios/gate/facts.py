@@ -17,7 +17,7 @@ class CheckName(NamedTuple):
     name: str
 
 
-class Word(StrEnum):
+class CheckState(StrEnum):
     """`SKIPPED` is anything that a build has and that came to no verdict."""
 
     PASSED = "passed"
@@ -26,7 +26,7 @@ class Word(StrEnum):
     SKIPPED = "skipped"
 
 
-FAILING = (Word.FAILED, Word.FLAKY)
+FAILING = (CheckState.FAILED, CheckState.FLAKY)
 
 
 class Seen(NamedTuple):
@@ -35,18 +35,18 @@ class Seen(NamedTuple):
     A scenario judges each of its `bugs` apart, by their keys. It is `known_open` only if all that failed in it is.
     """
 
-    word: Word
-    bugs: Mapping[str, Word] = {}
+    word: CheckState
+    bugs: Mapping[str, CheckState] = {}
     known_open: bool = False
     has_crashed: bool = False
     detail: str = ""
     url: str = ""
 
-    def word_for(self, bug: str) -> Word:
+    def word_for(self, bug: str) -> CheckState:
         return self.bugs.get(bug, self.word)
 
 
-PASSED, SKIPPED = Seen(Word.PASSED), Seen(Word.SKIPPED)
+PASSED, SKIPPED = Seen(CheckState.PASSED), Seen(CheckState.SKIPPED)
 # By variant. One that has no results is left out.
 Results = Mapping[str, Mapping[CheckName, Seen]]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from scenarios.gate import scenario_results, unit_results
 from scenarios.gate.ancestry import EarlierBuilds
 from scenarios.gate.bug_facts import bug_facts
-from scenarios.gate.facts import FAILING, CheckName, Facts, Results, Seen, Word
+from scenarios.gate.facts import FAILING, CheckName, CheckState, Facts, Results, Seen
 from scenarios.gate.models import Pruning
 from scenarios.gate.policy import has_verdict
 from scenarios.gate.scenario_results import ScenarioResults
@@ -61,7 +61,7 @@ def _together(tests: dict[str, dict[CheckName, Seen]], scenarios: Results) -> Re
         tests.setdefault(variant, {}).update(checks)
     results = {}
     for variant, checks in tests.items():
-        if any(seen.word is not Word.SKIPPED for seen in checks.values()):
+        if any(seen.word is not CheckState.SKIPPED for seen in checks.values()):
             results[variant] = checks
     return results
 
@@ -72,7 +72,7 @@ def _with_history(facts: Facts, ancestry: EarlierBuilds, tests: Mapping[int, Che
     failing: set[CheckName] = set()
     for checks in facts.results.values():
         for check, seen in checks.items():
-            if seen.word is Word.PASSED:
+            if seen.word is CheckState.PASSED:
                 passing.add(check)
             elif seen.word in FAILING:
                 failing.add(check)

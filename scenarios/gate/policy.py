@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from scenarios.gate import findings as kinds
-from scenarios.gate.facts import FAILING, BugFacts, CheckName, Facts, GuardFacts, Results, Seen, Word
+from scenarios.gate.facts import FAILING, BugFacts, CheckName, CheckState, Facts, GuardFacts, Results, Seen
 from scenarios.gate.findings import Listed, ListKind
 
 # One check's results, by variant.
@@ -65,7 +65,7 @@ def _failures(facts: Facts, guarded: Mapping[CheckName, Mapping[str, BugFacts]])
             concerned.update(key for key in seen.bugs if key in by_key)  # A crash names its bug in any scenario.
         bugs = [by_key[key] for key in sorted(concerned) if _fails_bug(failures, key)]
         kind, note = _weigh(check, failures, bugs, facts)
-        shown = max(failures.values(), key=lambda seen: (seen.has_crashed, seen.word is Word.FAILED))
+        shown = max(failures.values(), key=lambda seen: (seen.has_crashed, seen.word is CheckState.FAILED))
         finding = Listed(kind, check.type, check.name, bugs, list(failures), note, shown.detail, shown.url)
         yield finding
         if facts.release is not None and failures.keys() - failed_on_release.get(check, {}).keys():
@@ -78,7 +78,7 @@ def _fails_bug(failures: _ByVariant, key: str) -> bool:
 
 def _weigh(check: CheckName, failures: _ByVariant, bugs: Sequence[BugFacts], facts: Facts) -> tuple[ListKind, str]:
     """Which list a failure belongs on, and why. `bugs` are those that it fails."""
-    is_flaky = all(seen.word is Word.FLAKY for seen in failures.values())
+    is_flaky = all(seen.word is CheckState.FLAKY for seen in failures.values())
     has_crashed = any(seen.has_crashed for seen in failures.values())
     if any(bug.was_fixed for bug in bugs):
         if is_flaky:
@@ -104,7 +104,7 @@ def _weigh(check: CheckName, failures: _ByVariant, bugs: Sequence[BugFacts], fac
 
 
 def has_verdict(check: CheckName, results: Results) -> bool:
-    return any(checks[check].word is not Word.SKIPPED for checks in results.values() if check in checks)
+    return any(checks[check].word is not CheckState.SKIPPED for checks in results.values() if check in checks)
 
 
 def _is_expected(seen: Seen, bugs: Sequence[BugFacts]) -> bool:
@@ -117,22 +117,22 @@ def _is_expected(seen: Seen, bugs: Sequence[BugFacts]) -> bool:
 def _passed(check: CheckName, variant: str, results: Results) -> bool:
     """In that variant, or if that has no verdict of it, in any."""
     own = results.get(variant, {}).get(check)
-    if own and own.word is not Word.SKIPPED:
-        return own.word is Word.PASSED
-    return any(checks[check].word is Word.PASSED for checks in results.values() if check in checks)
+    if own and own.word is not CheckState.SKIPPED:
+        return own.word is CheckState.PASSED
+    return any(checks[check].word is CheckState.PASSED for checks in results.values() if check in checks)
 
 
-def _word_of(guard: GuardFacts, bug: BugFacts, variants: Collection[Mapping[CheckName, Seen]]) -> Word | None:
+def _word_of(guard: GuardFacts, bug: BugFacts, variants: Collection[Mapping[CheckName, Seen]]) -> CheckState | None:
     """Variants count together, and each test that the name fits has to pass in one. None if it is absent."""
     found = None
     for check in guard.checks:
         words = [checks[check].word_for(bug.key) for checks in variants if check in checks]
-        if Word.FAILED in words or Word.FLAKY in words:
-            return Word.FAILED
-        if Word.PASSED in words:
-            found = found or Word.PASSED
+        if CheckState.FAILED in words or CheckState.FLAKY in words:
+            return CheckState.FAILED
+        if CheckState.PASSED in words:
+            found = found or CheckState.PASSED
         elif words:
-            found = Word.SKIPPED
+            found = CheckState.SKIPPED
     return found
 
 
@@ -163,7 +163,7 @@ def _as_missing(guard: GuardFacts, bug: BugFacts, facts: Facts) -> Listed | None
         if _has_run_earlier(guard, facts):
             return missing("it has no result")
         return None
-    if word is Word.SKIPPED:
+    if word is CheckState.SKIPPED:
         # This build has it, so it did not come later.
         if bug.was_fixed or _has_run_earlier(guard, facts):
             return missing("it was skipped, or came to no verdict")
@@ -182,7 +182,7 @@ def _left_out_of(guard: GuardFacts, bug: BugFacts, facts: Facts) -> list[str]:
     """The variants that have dropped it since the last release. A pass in another must not hide what they would say."""
     if not facts.release or len(facts.results) < 2:
         return []
-    no_verdict = (None, Word.SKIPPED)
+    no_verdict = (None, CheckState.SKIPPED)
     variants = []
     for variant, checks in facts.results.items():
         if _word_of(guard, bug, [checks]) not in no_verdict:
@@ -194,12 +194,12 @@ def _left_out_of(guard: GuardFacts, bug: BugFacts, facts: Facts) -> list[str]:
 
 def all_pass(bug: BugFacts, results: Results) -> bool:
     """Whether it has guards, and each of them passes."""
-    return {_word_of(guard, bug, results.values()) for guard in bug.guards} == {Word.PASSED}
+    return {_word_of(guard, bug, results.values()) for guard in bug.guards} == {CheckState.PASSED}
 
 
 def _passes(bug: BugFacts, results: Results) -> bool:
     """Whether one of its guards is there, and all that are there pass."""
-    return {_word_of(guard, bug, results.values()) for guard in bug.guards} - {None} == {Word.PASSED}
+    return {_word_of(guard, bug, results.values()) for guard in bug.guards} - {None} == {CheckState.PASSED}
 
 
 def _bugs(facts: Facts) -> Iterator[Listed]:
@@ -215,7 +215,7 @@ def _bugs(facts: Facts) -> Iterator[Listed]:
 
 def _list_for(bug: BugFacts, facts: Facts) -> ListKind | None:
     words = [_word_of(guard, bug, facts.results.values()) for guard in bug.guards]
-    if bug.is_open and set(words) == {Word.PASSED}:
+    if bug.is_open and set(words) == {CheckState.PASSED}:
         return kinds.NOW_PASSING
     if bug.status != "fixed":
         return None
@@ -223,7 +223,7 @@ def _list_for(bug: BugFacts, facts: Facts) -> ListKind | None:
         return kinds.UNGUARDED
     if not any(words) and not any(_has_run_earlier(guard, facts) for guard in bug.guards):
         return kinds.NOT_FIXED_HERE
-    if facts.release is not None and set(words) - {None} == {Word.PASSED} and not _passes(bug, facts.release):
+    if facts.release is not None and set(words) - {None} == {CheckState.PASSED} and not _passes(bug, facts.release):
         return kinds.NEWLY_FIXED
     return None
 
@@ -233,5 +233,5 @@ def _mended_checks(facts: Facts, guarded: Mapping[CheckName, Mapping[str, BugFac
     for check in sorted(_failing(facts.release or {})):
         bugs = list(guarded.get(check, {}).values())
         words = {checks[check].word for checks in facts.results.values() if check in checks}
-        if words - {Word.SKIPPED} == {Word.PASSED} and all(bug.status != "fixed" for bug in bugs):
+        if words - {CheckState.SKIPPED} == {CheckState.PASSED} and all(bug.status != "fixed" for bug in bugs):
             yield Listed(kinds.NEWLY_FIXED, check.type, check.name, bugs)

@@ -6,15 +6,19 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from scenarios.core.models.bulk import batches
 from scenarios.gate.ancestry import EarlierBuilds
-from scenarios.gate.facts import PASSED, SCENARIO, SKIPPED, CheckName, Seen, Word
+from scenarios.gate.facts import PASSED, SCENARIO, SKIPPED, CheckName, CheckState, Seen
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.freshness import outdated_among, standing_run
+from scenarios.runs.freshness import counted_run, outdated_among
 from scenarios.runs.models.history import Shard
 from scenarios.runs.models.runs import Build, Run
-from scenarios.runs.overview.summaries import Mark, read_marks
+from scenarios.runs.overview.summaries import RunSummary, read_summaries
 from scenarios.verification.results import Result, Verdict
 
-_WORDS = {Verdict.PASSED: Word.PASSED, Verdict.FAILED: Word.FAILED, Verdict.NOT_VERIFIED: Word.SKIPPED}
+_WORDS = {
+    Verdict.PASSED: CheckState.PASSED,
+    Verdict.FAILED: CheckState.FAILED,
+    Verdict.NOT_VERIFIED: CheckState.SKIPPED,
+}
 
 
 def counting_runs() -> QuerySet[Run]:
@@ -28,40 +32,42 @@ class ScenarioResults:
     def __init__(self, build: Build, *, as_it_was: bool = False) -> None:
         self._suites = list(build.suites.filter(is_dirty=False))
         variants = {suite.pk: suite.variant for suite in self._suites}
-        marks = read_marks(counting_runs().filter(build=build))
+        summaries = read_summaries(counting_runs().filter(build=build))
         slugs = dict(Scenario.objects.values_list("pk", "slug"))
         self._outdated: set[int] = set()
         if not (build.commit or as_it_was):
-            self._outdated = outdated_among({mark.version for mark in marks})
+            self._outdated = outdated_among({summary.version for summary in summaries})
 
-        groups: dict[tuple[str, int], list[Mark]] = {}
-        for mark in marks:
-            groups.setdefault((variants.get(mark.suite or 0, ""), mark.scenario), []).append(mark)
-        standing = {place: self._standing(group) for place, group in groups.items()}
-        unusual = [mark.pk for mark in standing.values() if not _passes_plainly(mark)]
+        groups: dict[tuple[str, int], list[RunSummary]] = {}
+        for summary in summaries:
+            groups.setdefault((variants.get(summary.suite or 0, ""), summary.scenario), []).append(summary)
+        counted = {place: self._counted(group) for place, group in groups.items()}
+        unusual = [summary.pk for summary in counted.values() if not _passes_plainly(summary)]
         runs = Run.objects.select_related("judgement").in_bulk(unusual)
 
         self.by_variant: dict[str, dict[CheckName, Seen]] = {}
-        for (variant, scenario), mark in standing.items():
+        for (variant, scenario), summary in counted.items():
             seen = PASSED
-            if mark.pk in runs:
-                seen = _seen(runs[mark.pk])
+            if summary.pk in runs:
+                seen = _seen(runs[summary.pk])
             # A failure stands until the scenario is run again, or editing it would be a way through the gate.
-            if seen.word is Word.PASSED and mark.version in self._outdated:
+            if seen.word is CheckState.PASSED and summary.version in self._outdated:
                 seen = SKIPPED
             self.by_variant.setdefault(variant, {})[CheckName(SCENARIO, slugs[scenario])] = seen
         self._absent = self._add_absent(slugs)
 
-    def _standing(self, marks: list[Mark]) -> Mark:
-        if len(marks) == 1:
-            return marks[0]
-        marks = [mark for mark in marks if mark.version not in self._outdated] or marks
-        mark = standing_run(marks)
-        if mark.flaky:
+    def _counted(self, summaries: list[RunSummary]) -> RunSummary:
+        if len(summaries) == 1:
+            return summaries[0]
+        summaries = [summary for summary in summaries if summary.version not in self._outdated] or summaries
+        summary = counted_run(summaries)
+        if summary.flaky:
             # The failure is what there is to look at.
-            failures = [each for each in marks if each.flaky and (each.known_open or each.verdict == Verdict.FAILED)]
-            return standing_run(failures or [mark])
-        return mark
+            failures = [
+                each for each in summaries if each.flaky and (each.known_open or each.verdict == Verdict.FAILED)
+            ]
+            return counted_run(failures or [summary])
+        return summary
 
     def _add_absent(self, slugs: Mapping[int, str]) -> set[str]:
         """What a suite said that it has, and did not send, counts as skipped. Returns the variants that lack any."""
@@ -96,19 +102,19 @@ def _lacking(count: int, arrived: Collection[int]) -> list[str]:
     return [f"{number} of {count}" for number in range(1, count + 1) if number not in arrived]
 
 
-def _passes_plainly(mark: Mark) -> bool:
-    return mark.verdict == Verdict.PASSED and not (mark.flaky or mark.known_open)
+def _passes_plainly(summary: RunSummary) -> bool:
+    return summary.verdict == Verdict.PASSED and not (summary.flaky or summary.known_open)
 
 
 def _seen(run: Run) -> Seen:
     result = run.result
     word = _WORDS[result.verdict]
     if run.known_open:
-        word = Word.FAILED
+        word = CheckState.FAILED
     bugs = {bug.casefold(): _WORDS[verdict] for bug, verdict in result.bugs.items()}
     if run.flaky:
-        word = Word.FLAKY
-        bugs = dict.fromkeys(bugs, Word.FLAKY)
+        word = CheckState.FLAKY
+        bugs = dict.fromkeys(bugs, CheckState.FLAKY)
     is_excused = run.known_open and result.verdict is not Verdict.FAILED
     return Seen(word, bugs, is_excused, result.crash is not None, _what_failed(result), run.get_absolute_url())
 

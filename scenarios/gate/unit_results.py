@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from scenarios.core.models.quick import path_of
 from scenarios.gate.ancestry import EarlierBuilds
-from scenarios.gate.facts import PASSED, SKIPPED, TEST, CheckName, Seen, Word
+from scenarios.gate.facts import PASSED, SKIPPED, TEST, CheckName, CheckState, Seen
 from scenarios.guards.models import UnitTest
 from scenarios.guards.results import counting_runs, texts_of, unpack_states
 from scenarios.readers.failure_lines import telling_line
@@ -29,7 +29,7 @@ def seen_tests(
     seen = {checks[key]: PASSED for key in keys_in(results.passed)}
     seen.update((checks[key], SKIPPED) for key in keys_in(results.skipped))
     counting = ~results.explained | guards
-    for word, tests in ((Word.FLAKY, results.flaky), (Word.FAILED, results.failed | results.errors)):
+    for word, tests in ((CheckState.FLAKY, results.flaky), (CheckState.FAILED, results.failed | results.errors)):
         for key in keys_in(tests & counting):
             line = telling_line(texts.get(key, ""))
             seen[checks[key]] = Seen(word, detail=line[:_LONGEST_DETAIL], url=f"{address}{key}/")

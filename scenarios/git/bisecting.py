@@ -13,7 +13,7 @@ from scenarios.git.program import GitError, ask, ask_lines
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
-class Mark(StrEnum):
+class BisectTerm(StrEnum):
     GOOD = "good"
     BAD = "bad"
     SKIP = "skip"
@@ -52,7 +52,7 @@ class Search:
 
     def __init__(self, tree: Path, good: str, bad: str) -> None:
         self._tree = tree
-        self._marks = {good: Mark.GOOD, bad: Mark.BAD}
+        self._marks = {good: BisectTerm.GOOD, bad: BisectTerm.BAD}
         self._earliest_bad = bad
         ask(tree, *_NO_HOOKS, "bisect", "start", "--no-checkout", bad, good, "--")
 
@@ -62,9 +62,9 @@ class Search:
             return None
         return commit
 
-    def mark(self, commit: str, mark: Mark) -> None:
+    def mark(self, commit: str, mark: BisectTerm) -> None:
         self._marks[commit] = mark
-        if mark is Mark.BAD:
+        if mark is BisectTerm.BAD:
             self._earliest_bad = commit
         try:
             ask(self._tree, *_NO_HOOKS, "bisect", mark, commit)
@@ -75,5 +75,5 @@ class Search:
 
     def suspects(self) -> list[str]:
         """At the end: the first bad commit, with any skipped ones that could be it. None if a good one contains it."""
-        goods = [commit for commit, mark in self._marks.items() if mark is Mark.GOOD]
+        goods = [commit for commit, mark in self._marks.items() if mark is BisectTerm.GOOD]
         return commits_between(self._tree, goods, self._earliest_bad)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 KnownParents = Mapping[str, Sequence[str]]
 
 
-class Spot(NamedTuple):
+class Placement(NamedTuple):
     """A commit's place on a line. Within a `segment`, a higher `rank` is later.
 
     Between two segments lies a gap in what is known. They are ranked by their commits' clocks, which prove nothing.
@@ -20,18 +20,18 @@ class Spot(NamedTuple):
 
 @dataclass
 class Line:
-    """`spots` has every ancestor, and a commit of the line contains all of its segment that rank no higher.
+    """`placements` has every ancestor, and a commit of the line contains all of its segment that rank no higher.
 
     `own` are the commits at which the branch itself has stood; the others were merged into it.
     """
 
-    spots: dict[str, Spot] = field(default_factory=dict)
+    placements: dict[str, Placement] = field(default_factory=dict)
     own: set[str] = field(default_factory=set)
 
-    def spot_of(self, commit: str) -> Spot | None:
+    def placement_of(self, commit: str) -> Placement | None:
         if commit not in self.own:
             return None
-        return self.spots[commit]
+        return self.placements[commit]
 
 
 def ancestors(parents: KnownParents, tips: Iterable[str], stop_at: Collection[str] = ()) -> set[str]:
@@ -92,10 +92,10 @@ def line_of(parents: KnownParents, times: Mapping[str, int], reported: Sequence[
 
     line = Line()
     for tip, commits in reversed(segments):
-        start = len(line.spots)
-        line.spots.update((commit, Spot(rank, start)) for rank, commit in enumerate(commits, start))
+        start = len(line.placements)
+        line.placements.update((commit, Placement(rank, start)) for rank, commit in enumerate(commits, start))
         line.own.update(_first_parents(parents, tip, set(commits)))
-    line.own.update(commit for commit in reported if commit in line.spots)
+    line.own.update(commit for commit in reported if commit in line.placements)
     return line
 
 

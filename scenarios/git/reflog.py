@@ -12,7 +12,7 @@ _MOST_MOVES = 500
 
 
 @dataclass(frozen=True)
-class Fate:
+class FileOutcome:
     # No commit, pull or switch has touched its path: only a person, or a stash, can have changed it.
     is_in_place: bool = False
     # The blob that was committed from its place, if that was the first thing to happen to it.
@@ -21,34 +21,34 @@ class Fate:
     was_reset: bool = False
 
 
-def fate_of(checkout: Checkout, path: str, head: str, since: int, until: int | None = None) -> Fate:
+def outcome_of(checkout: Checkout, path: str, head: str, since: int, until: int | None = None) -> FileOutcome:
     """The file lay there when HEAD was `head` and had moved `since` times. It was gone after `until` moves."""
     if not checkout.moves:
-        return Fate(is_in_place=head == checkout.head)
+        return FileOutcome(is_in_place=head == checkout.head)
     moves = checkout.moves[max(since - 1, 0) : until]
     if not moves or moves[0].commit != head or len(moves) > _MOST_MOVES:
-        return Fate()  # The reflog has expired, or this is another clone in the same place.
+        return FileOutcome()  # The reflog has expired, or this is another clone in the same place.
     try:
         changes = checkout.changes(Step(before.commit, after.commit) for before, after in pairwise(moves))
     except GitError:
-        return Fate()
+        return FileOutcome()
     # The reflog has no line for a stash that is made on a detached HEAD.
     was_reset = checkout.branch is None and bool(checkout.stashes)
     for move, changed in zip(moves[1:], changes, strict=True):
         if path in changed and move.action in _COMMITS:
-            return Fate(committed_as=changed[path].after or _moved_blob(path, changed), was_reset=was_reset)
+            return FileOutcome(committed_as=changed[path].after or _moved_blob(path, changed), was_reset=was_reset)
         if path in changed:
-            return Fate()
+            return FileOutcome()
         was_reset = was_reset or move.action == "reset"
-    return Fate(is_in_place=True, was_reset=was_reset)
+    return FileOutcome(is_in_place=True, was_reset=was_reset)
 
 
-def fate_since(checkout: Checkout, path: str, time: float) -> Fate:
+def outcome_since(checkout: Checkout, path: str, time: float) -> FileOutcome:
     """The same, where only the time is known at which the file lay there."""
     earlier = [move for move in checkout.moves if move.time <= time]
     if not earlier:
-        return Fate()
-    return fate_of(checkout, path, earlier[-1].commit, len(earlier))
+        return FileOutcome()
+    return outcome_of(checkout, path, earlier[-1].commit, len(earlier))
 
 
 def _moved_blob(path: str, changes: dict[str, Change]) -> str | None:

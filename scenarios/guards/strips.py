@@ -28,7 +28,7 @@ class RecentBuild(NamedTuple):
     name: str
 
 
-class Mark(NamedTuple):
+class StripCell(NamedTuple):
     """One guard on one build. It has no `state` where the guard did not run."""
 
     build: str
@@ -37,11 +37,11 @@ class Mark(NamedTuple):
 
 
 class Strip(NamedTuple):
-    """`marks` has the earliest first. `state` is the latest result, however long ago, and `url` is its page."""
+    """`cells` has the earliest first. `state` is the latest result, however long ago, and `url` is its page."""
 
     variant: str
     state: State
-    marks: list[Mark]
+    cells: list[StripCell]
     url: str = ""
 
 
@@ -54,7 +54,7 @@ class ShownGuard:
     state: State | None
     fits: int = 0
     strips: list[Strip] = field(default_factory=list)
-    proof: Mark | None = None
+    proof: StripCell | None = None
 
 
 def recent_builds() -> list[RecentBuild]:
@@ -99,41 +99,41 @@ def strips_of(tests: int, series: dict[str, Series], builds: Sequence[RecentBuil
         if state is None:
             continue
         steps = {step.build: step for step in own.steps}
-        marks = [_mark(build.name, steps.get(build.build), tests) for build in builds]
+        cells = [_mark(build.name, steps.get(build.build), tests) for build in builds]
         last = next(step for step in reversed(own.steps) if step.results.state_of(tests))
-        strips.append(Strip(variant, state, _from_the_first(marks), _mark("", last, tests).url))
+        strips.append(Strip(variant, state, _from_the_first(cells), _mark("", last, tests).url))
     return strips
 
 
-def _mark(build: str, step: Step | None, tests: int) -> Mark:
+def _mark(build: str, step: Step | None, tests: int) -> StripCell:
     """It leads to the test that did worst."""
     state = step and step.results.state_of(tests)
     if not (step and state):
-        return Mark(build)
+        return StripCell(build)
     worst = keys_in(step.results.by_state[state] & tests)[0]
-    return Mark(build, state, path_of("unit_result", step.build, worst))
+    return StripCell(build, state, path_of("unit_result", step.build, worst))
 
 
-def _from_the_first(marks: list[Mark]) -> list[Mark]:
+def _from_the_first(cells: list[StripCell]) -> list[StripCell]:
     """Builds from before a guard's first result say nothing about it."""
-    return list(dropwhile(lambda mark: not mark.state, marks))
+    return list(dropwhile(lambda cell: not cell.state, cells))
 
 
 def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> list[ShownGuard]:
     if not any(guard.states for guard in guards):
         return [ShownGuard(guard.name, True, None) for guard in guards]
-    marks = _scenario_marks(bug, guards, builds)
+    cells = _scenario_marks(bug, guards, builds)
     proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
-    proofs: dict[int | None, Mark] = {
-        scenario: Mark(build, State.FAILED, path_of("run", run))
+    proofs: dict[int | None, StripCell] = {
+        scenario: StripCell(build, State.FAILED, path_of("run", run))
         for scenario, run, build in proven.values_list("scenario", "proof", "proof__build__name")
     }
     shown = []
     for guard in guards:
         strips = []
         for variant, state in sorted(guard.states.items()):
-            own = [marks.get((guard.scenario, variant, build.build), Mark(build.name)) for build in builds]
-            urls = [mark.url for mark in own if mark.url]
+            own = [cells.get((guard.scenario, variant, build.build), StripCell(build.name)) for build in builds]
+            urls = [cell.url for cell in own if cell.url]
             latest_url = urls[-1] if urls else ""
             strips.append(Strip(variant, state, _from_the_first(own), latest_url))
         shown.append(ShownGuard(guard.name, True, guard.state, strips=strips, proof=proofs.get(guard.scenario)))
@@ -142,7 +142,7 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
 
 def _scenario_marks(
     bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]
-) -> dict[tuple[int | None, str, int], Mark]:
+) -> dict[tuple[int | None, str, int], StripCell]:
     """By scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""
     names = {build.build: build.name for build in builds}
     # The runs are picked first, or the database would read the bug's outcome on every build there has been.
@@ -150,11 +150,11 @@ def _scenario_marks(
     outcomes = Outcome.objects.filter(bug=bug, run__in=runs.filter(withdrawn=False, expect_fail=False))
     columns = ("run", "run__scenario", "run__build", "verdict", "run__flaky")
     origin = ("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_dirty")
-    marks: dict[tuple[int | None, str, int], Mark] = {}
+    cells: dict[tuple[int | None, str, int], StripCell] = {}
     for row in outcomes.order_by("run__judged", "run").values_list(*columns, *origin):
         run, scenario, build, verdict, is_flaky, variant, branch, pr, is_dirty = row
         state = State.FLAKY if is_flaky else STATES[verdict]
         place = scenario, variant or "", build
-        if can_count_on(MAIN, branch or "", pr, bool(is_dirty)) and not (state is State.SKIPPED and place in marks):
-            marks[place] = Mark(names[build], state, path_of("run", run))
-    return marks
+        if can_count_on(MAIN, branch or "", pr, bool(is_dirty)) and not (state is State.SKIPPED and place in cells):
+            cells[place] = StripCell(names[build], state, path_of("run", run))
+    return cells

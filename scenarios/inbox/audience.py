@@ -17,7 +17,7 @@ from scenarios.inbox.watching import watchers_of
 People = Mapping[str, int]
 
 
-class Tiding(NamedTuple):
+class Notification(NamedTuple):
     """What an event means to one user."""
 
     user: int
@@ -43,20 +43,20 @@ def active_people() -> People:
     return {account_key(name): key for name, key in User.objects.filter(is_active=True).values_list("username", "pk")}
 
 
-def tidings_of(events: Sequence[BugEvent], people: People) -> list[Tiding]:
+def notifications_of(events: Sequence[BugEvent], people: People) -> list[Notification]:
     """Nobody is told what they did themselves."""
-    tidings = [*_mentions(events, people), *_assignments(events, people), *_for_watchers(events, people)]
-    return [each for each in tidings if each.user != people.get(account_key(each.event.actor))]
+    notifications = [*_mentions(events, people), *_assignments(events, people), *_for_watchers(events, people)]
+    return [each for each in notifications if each.user != people.get(account_key(each.event.actor))]
 
 
-def _mentions(events: Sequence[BugEvent], people: People) -> Iterator[Tiding]:
+def _mentions(events: Sequence[BugEvent], people: People) -> Iterator[Notification]:
     accounts = Accounts()
     for event in filter(rules.may_mention, events):
         named = people
         if event.via == Via.GITEA:
             named = _by_gitea_login(people, accounts)
         for name in mentioned_in(event.new, named):
-            yield Tiding(named[name], event.bug_id, Reason.MENTIONED, event)
+            yield Notification(named[name], event.bug_id, Reason.MENTIONED, event)
 
 
 def _by_gitea_login(people: People, accounts: Accounts) -> People:
@@ -69,14 +69,14 @@ def _by_gitea_login(people: People, accounts: Accounts) -> People:
     return logins
 
 
-def _assignments(events: Sequence[BugEvent], people: People) -> Iterator[Tiding]:
+def _assignments(events: Sequence[BugEvent], people: People) -> Iterator[Notification]:
     for event in events:
         user = people.get(rules.new_assignee(event))
         if user:
-            yield Tiding(user, event.bug.pk, Reason.ASSIGNED, event)
+            yield Notification(user, event.bug.pk, Reason.ASSIGNED, event)
 
 
-def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Tiding]:
+def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Notification]:
     happenings = []
     for event in events:
         reason = rules.reason_for_watchers(event)
@@ -88,7 +88,7 @@ def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Tiding
     watchers = watchers_of({each.bug for each in happenings}, people)
     for bug, reason, event in happenings:
         for user in watchers.get(bug, ()):
-            yield Tiding(user, bug, reason, event)
+            yield Notification(user, bug, reason, event)
 
 
 def _sightings_of_originals(happenings: Sequence[_Happening]) -> list[_Happening]:

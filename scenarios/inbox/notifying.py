@@ -13,7 +13,7 @@ from scenarios.bugs.timeline import current_action
 from scenarios.core.models.bulk import insert_rows
 from scenarios.gitea import deliveries
 from scenarios.inbox import rules
-from scenarios.inbox.audience import People, Tiding, active_people, may_concern_anyone, tidings_of
+from scenarios.inbox.audience import Notification, People, active_people, may_concern_anyone, notifications_of
 from scenarios.inbox.mail_choices import mail_addresses
 from scenarios.inbox.models import InboxEntry, InboxItem, Watch
 from scenarios.inbox.rules import Reason
@@ -42,13 +42,13 @@ def notify(events: Sequence[BugEvent]) -> None:
     start_watching(_new_watches(events, people))
 
     by_heading = defaultdict(list)
-    for tiding in tidings_of(events, people):
-        by_heading[_heading_of(tiding)].append(tiding)
+    for notification in notifications_of(events, people):
+        by_heading[_heading_of(notification)].append(notification)
     if not by_heading:
         return
 
     entries = {heading: _entry_for(heading) for heading in by_heading}
-    _add_items({entries[heading]: tidings for heading, tidings in by_heading.items()})
+    _add_items({entries[heading]: notifications for heading, notifications in by_heading.items()})
     _queue_mail(entries)
 
 
@@ -61,11 +61,11 @@ def _new_watches(events: Sequence[BugEvent], people: People) -> list[Watch]:
     return watches
 
 
-def _heading_of(tiding: Tiding) -> _Heading:
+def _heading_of(notification: Notification) -> _Heading:
     comment = None
-    if tiding.reason == Reason.MENTIONED:
-        comment = tiding.event.pk
-    return _Heading(tiding.user, tiding.event.actor, tiding.event.via, comment)
+    if notification.reason == Reason.MENTIONED:
+        comment = notification.event.pk
+    return _Heading(notification.user, notification.event.actor, notification.event.via, comment)
 
 
 def _entry_for(heading: _Heading) -> int:
@@ -79,14 +79,14 @@ def _entry_for(heading: _Heading) -> int:
     return entry.pk
 
 
-def _add_items(by_entry: dict[int, list[Tiding]]) -> None:
+def _add_items(by_entry: dict[int, list[Notification]]) -> None:
     rows = []
-    for entry, tidings in by_entry.items():
-        for tiding in sorted(tidings, key=lambda tiding: tiding.bug):
+    for entry, notifications in by_entry.items():
+        for notification in sorted(notifications, key=lambda notification: notification.bug):
             old = new = ""
-            if tiding.reason == Reason.STATUS:
-                old, new = tiding.event.old or UNKNOWN, tiding.event.new or UNKNOWN
-            rows.append((entry, tiding.bug, tiding.reason.value, old, new))
+            if notification.reason == Reason.STATUS:
+                old, new = notification.event.old or UNKNOWN, notification.event.new or UNKNOWN
+            rows.append((entry, notification.bug, notification.reason.value, old, new))
     # One sighting changes both `occurrences` and `last_seen`.
     distinct = dict.fromkeys(rows)
     insert_rows(InboxItem._meta.db_table, ["entry_id", "bug_id", "reason", "old", "new"], distinct)

@@ -28,7 +28,7 @@ from scenarios.records import fields, ids
 from scenarios.records.fields import DATES, DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
 from scenarios.runs.comparison import fixes_of
-from scenarios.runs.views.panels import evidence_panel
+from scenarios.runs.views.panels import verification_panel
 from scenarios.text import storable
 
 _EVENTS = 100
@@ -72,7 +72,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context |= bug_context(request, bug)
     context |= timeline_context(bug, context["timeline"])
     context |= guards_panel(bug, values, has_scenarios)
-    context |= evidence_panel(bug, has_scenarios)
+    context |= verification_panel(bug, has_scenarios)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
 

@@ -17,8 +17,8 @@ from scenarios.library.listings import current_versions, linked_bugs
 from scenarios.library.models.scenarios import Scenario
 from scenarios.pages.charts.bugs import by_component, over_time
 from scenarios.pages.charts.health import main_line_health
-from scenarios.runs.models.history import Setback
-from scenarios.runs.verification_state import setback_of
+from scenarios.runs.models.history import Regression
+from scenarios.runs.verification_state import regression_of
 
 SHOWN_SCENARIOS = 8
 _SHOWN_REGRESSIONS = 5
@@ -33,15 +33,15 @@ def _is_newcomer(request: Request) -> bool:
     )
 
 
-def _regressions() -> list[tuple[Bug, Setback]]:
+def _regressions() -> list[tuple[Bug, Regression]]:
     bugs = Bug.objects.filter(verification=Bug.Verification.REGRESSED).order_by("-pk")[:_SHOWN_REGRESSIONS]
-    kept = Setback.objects.filter(bug__in=[bug.pk for bug in bugs]).select_related("build", "run", "mended__build")
-    by_bug = {setback.bug_id: setback for setback in kept}
-    setbacks = [(bug, by_bug.get(bug.pk) or setback_of(bug)) for bug in bugs]
-    return [(bug, setback) for bug, setback in setbacks if setback and setback.build]
+    kept = Regression.objects.filter(bug__in=[bug.pk for bug in bugs]).select_related("build", "run", "mended__build")
+    by_bug = {regression.bug_id: regression for regression in kept}
+    regressions = [(bug, by_bug.get(bug.pk) or regression_of(bug)) for bug in bugs]
+    return [(bug, regression) for bug, regression in regressions if regression and regression.build]
 
 
-def _pictures(request: Request) -> dict[str, object]:
+def _charts(request: Request) -> dict[str, object]:
     components = by_component()
     component = request.GET.get("component", "")
     if component not in components.names:
@@ -68,7 +68,7 @@ def home(request: Request) -> HttpResponse:
         "mine": mine_of(request),
         "has_admin": admins().exists(),
         "gitea_attention": attention(),
-        **_pictures(request),
+        **_charts(request),
     }
     return render_page(request, "pages/home.html", context)
 

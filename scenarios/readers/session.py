@@ -12,7 +12,7 @@ from scenarios.readers.capture.pipe import is_piped, piped_blocks, prompt_lines
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport, find_crash
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Fate, Transcript
+from scenarios.readers.transcript import EndingKind, Transcript
 
 REPORT_SHOWN = 60
 
@@ -139,7 +139,7 @@ def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rule
         if exchange is not transcript.farewell:
             command = same_command(exchange.command)
         block = Block(command, start, start + len(exchange.lines), view=find_command(command), prompt=exchange.prompt)
-        block.whole = bool(exchange.prompt) or transcript.ending.fate is Fate.EXITED
+        block.whole = bool(exchange.prompt) or transcript.ending.kind is EndingKind.EXITED
         if crash and block.end > end:
             block.end, block.whole = end, False
         blocks.append(block)

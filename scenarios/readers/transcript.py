@@ -12,7 +12,7 @@ from typing import Any
 from scenarios.errors import InputError
 
 
-class Fate(StrEnum):
+class EndingKind(StrEnum):
     EXITED = "exited"
     SIGNALLED = "signalled"
     TIMED_OUT = "timed out"
@@ -23,7 +23,7 @@ class Fate(StrEnum):
 class Ending:
     """`detail` is the exit code, the signal's name, or the seconds that were waited."""
 
-    fate: Fate
+    kind: EndingKind
     detail: str = ""
 
 
@@ -70,7 +70,7 @@ class Transcript:
         return {
             "outputs": [[each.command, len(each.lines), each.prompt] for each in self.exchanges],
             "quit": self.farewell is not None,
-            "ending": [self.ending.fate.value, self.ending.detail],
+            "ending": [self.ending.kind.value, self.ending.detail],
         }
 
     @classmethod
@@ -95,5 +95,5 @@ class Transcript:
         farewell = None
         if layout["quit"]:
             farewell = exchanges.pop()
-        fate, detail = layout["ending"]
-        return cls(exchanges[0], tuple(exchanges[1:]), farewell, Ending(Fate(fate), str(detail)[:40]))
+        kind, detail = layout["ending"]
+        return cls(exchanges[0], tuple(exchanges[1:]), farewell, Ending(EndingKind(kind), str(detail)[:40]))

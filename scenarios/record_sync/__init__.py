@@ -2,7 +2,7 @@
 
 | Module | Question |
 |---|---|
-| `known` | What does xceweb hold on a bug, and is that still so when a plan is stored? |
+| `stored_bugs` | What does xceweb hold on a bug, and is that still so when a plan is stored? |
 | `unchanged` | Which files need not even be parsed? |
 | `identity` | Which bug is this record? |
 | `checkouts`, `placing` | What had its author seen? |

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from scenarios.bugs import timeline
 from scenarios.bugs.models import BugConflict
 from scenarios.core.actor import Actor
-from scenarios.record_sync.stored_bugs import Known
+from scenarios.record_sync.stored_bugs import StoredBug
 from scenarios.records.fields import LISTS, Values, as_text
 from scenarios.records.merge import merge, one_of
 
@@ -14,34 +14,34 @@ Seen = Collection[tuple[str, object]]
 _GOES_WITH = {"status": "status_updated", "gitea_issue": "gitea_synced_status"}
 
 
-def merge_into(known: Known, base: Values, theirs: Values, seen: Seen, source: str, actor: Actor) -> Values:
+def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, source: str, actor: Actor) -> Values:
     """Gives the changes that were taken. `seen` holds the fields and values that the author saw and changed."""
     # Whoever changes a value that waits in a conflict has answered it: the new value takes its place.
     answered = [
         conflict
-        for conflict in known.conflicts
+        for conflict in stored.conflicts
         if (conflict.field, conflict.theirs) in seen and conflict.theirs != theirs.get(conflict.field)
     ]
     still_disputed = [conflict.field for conflict in answered if conflict.theirs == base.get(conflict.field)]
-    changes, conflicts = merge(base, known.draft.values, theirs, still_disputed)
-    known.draft.apply(changes, actor)
-    for conflict in known.conflicts:
-        is_agreed = conflict.field != "id" and conflict.theirs == known.draft.values.get(conflict.field)
+    changes, conflicts = merge(base, stored.draft.values, theirs, still_disputed)
+    stored.draft.apply(changes, actor)
+    for conflict in stored.conflicts:
+        is_agreed = conflict.field != "id" and conflict.theirs == stored.draft.values.get(conflict.field)
         if is_agreed or any(conflict is each for each in answered):
-            known.drop_conflict(conflict)
+            stored.drop_conflict(conflict)
     for name, value in conflicts.items():
-        _dispute(known, name, value, theirs, source, actor)
+        _dispute(stored, name, value, theirs, source, actor)
     return changes
 
 
-def _dispute(known: Known, name: str, value: object, theirs: Values, source: str, actor: Actor) -> None:
-    if any((conflict.field, conflict.theirs) == (name, value) for conflict in known.conflicts):
+def _dispute(stored: StoredBug, name: str, value: object, theirs: Values, source: str, actor: Actor) -> None:
+    if any((conflict.field, conflict.theirs) == (name, value) for conflict in stored.conflicts):
         return
     along = {_GOES_WITH[name]: theirs.get(_GOES_WITH[name])} if name in _GOES_WITH else {}
-    known.conflicts.append(BugConflict(bug=known.bug, field=name, theirs=value, source=source, along=along))
-    ours = as_text(name, known.draft.values.get(name))
-    proposal = timeline.event(known.bug, actor, "proposed changing", field=name, old=ours, new=as_text(name, value))
-    known.draft.events.append(proposal)
+    stored.conflicts.append(BugConflict(bug=stored.bug, field=name, theirs=value, source=source, along=along))
+    ours = as_text(name, stored.draft.values.get(name))
+    proposal = timeline.event(stored.bug, actor, "proposed changing", field=name, old=ours, new=as_text(name, value))
+    stored.draft.events.append(proposal)
 
 
 def base_under_summary(summary: Values, ours: Values, real: Values) -> Values:

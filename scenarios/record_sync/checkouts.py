@@ -47,11 +47,11 @@ class Place:
         """Note in a file's row where its text stands now."""
         file.commit, file.path, file.moves = self.checkout.head, self.path, len(self.checkout.moves)
         if self.blob is None:
-            file.standing = KnownText.Standing.UNTRACKED
+            file.standing = KnownText.VerificationState.UNTRACKED
         elif self.checkout.is_blob(file.text.encode(), self.blob):
-            file.standing = KnownText.Standing.COMMITTED
+            file.standing = KnownText.VerificationState.COMMITTED
         else:
-            file.standing = KnownText.Standing.MODIFIED
+            file.standing = KnownText.VerificationState.MODIFIED
 
 
 class Checkouts:

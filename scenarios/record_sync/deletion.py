@@ -3,17 +3,17 @@
 from scenarios.bugs.models import BugFile, FileNote, KnownText
 from scenarios.record_sync.checkouts import Place
 from scenarios.record_sync.files import way_to
-from scenarios.record_sync.placing import TrackedFile, fate_of_text
-from scenarios.record_sync.stored_bugs import Known
+from scenarios.record_sync.placing import TrackedFile, outcome_of_text
+from scenarios.record_sync.stored_bugs import StoredBug
 
 
-def was_deleted(known: Known, own: BugFile | None, place: Place | None) -> bool:
+def was_deleted(stored: StoredBug, own: BugFile | None, place: Place | None) -> bool:
     """The file is missing at `place`. `own` is what it was when it was last seen there, if it ever was."""
     if place is None:
         return own is not None
-    file = TrackedFile(known, place, own)
+    file = TrackedFile(stored, place, own)
     head = place.checkout.head
-    for note in _deletions(known):
+    for note in _deletions(stored):
         if note.commit and note.path == place.path and place.history.is_ancestor(note.commit, head):
             return True
 
@@ -31,31 +31,31 @@ def was_deleted(known: Known, own: BugFile | None, place: Place | None) -> bool:
     if not any(version.is_known for version in versions):
         # The history is cut off or unknown. It was deleted, unless it lives on another branch.
         return not any(file.read(f"{tip}:{place.path}") for tip in place.checkout.refs.values())
-    if own.standing != KnownText.Standing.UNTRACKED:
+    if own.standing != KnownText.VerificationState.UNTRACKED:
         return False
     # It was never committed here. If no commit, switch or stash took it away, a person did.
-    fate = fate_of_text(own, place)
-    return fate.is_in_place and not fate.was_reset
+    outcome = outcome_of_text(own, place)
+    return outcome.is_in_place and not outcome.was_reset
 
 
-def _deletions(known: Known) -> list[FileNote]:
-    return [note for note in known.notes if note.kind == FileNote.Kind.DELETED]
+def _deletions(stored: StoredBug) -> list[FileNote]:
+    return [note for note in stored.notes if note.kind == FileNote.Kind.DELETED]
 
 
-def note_deletion(known: Known, folder: str, name: str, place: Place | None) -> None:
-    note = FileNote(bug=known.bug, kind=FileNote.Kind.DELETED, place=folder, path=place.path if place else name)
+def note_deletion(stored: StoredBug, folder: str, name: str, place: Place | None) -> None:
+    note = FileNote(bug=stored.bug, kind=FileNote.Kind.DELETED, place=folder, path=place.path if place else name)
     if place is not None and place.blob is None:
         note.commit = place.checkout.head
-    for earlier in _deletions(known):
+    for earlier in _deletions(stored):
         if earlier.place == folder:
             if earlier.commit or not note.commit:
                 return
-            known.drop_note(earlier)  # The deletion has been committed since.
-    known.notes.append(note)
+            stored.drop_note(earlier)  # The deletion has been committed since.
+    stored.notes.append(note)
 
 
-def forget_deletions(known: Known, root: str) -> None:
+def forget_deletions(stored: StoredBug, root: str) -> None:
     """The bug has a file in the folder `root`, or below it, again."""
-    for note in _deletions(known):
+    for note in _deletions(stored):
         if way_to(note.place, root) is not None or way_to(root, note.place) is not None:
-            known.drop_note(note)
+            stored.drop_note(note)

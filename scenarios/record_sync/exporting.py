@@ -36,8 +36,8 @@ _FILES_A_TRANSACTION = 50
 
 def _load(pks: Sequence[int], lock: bool = False, with_formers: bool = False) -> list[Export]:
     bugs = stored_bugs.load(Bug.objects.filter(pk__in=pks), lock=lock, with_formers=with_formers)
-    blocks = signoff_texts.signoff_blocks([known.bug for known in bugs])
-    return [Export(known, blocks.get(known.bug.pk, "")) for known in bugs]
+    blocks = signoff_texts.signoff_blocks([stored.bug for stored in bugs])
+    return [Export(stored, blocks.get(stored.bug.pk, "")) for stored in bugs]
 
 
 def make_folder(folder: Path) -> bool:
@@ -75,8 +75,8 @@ def export_batch(pks: Sequence[int], target: Target, advance: Callable[[], objec
     plans: dict[int, list[Plan]] = {}
     busy = []
     for export in _load(pks):
-        planned = plans[export.known.bug.pk] = target.plan(export)
-        if export.known.is_changed or any(plan.outcome.result in ("written", "held") for plan in planned):
+        planned = plans[export.stored.bug.pk] = target.plan(export)
+        if export.stored.is_changed or any(plan.outcome.result in ("written", "held") for plan in planned):
             busy.append(export)
         advance()
     target.checkouts.disk.require_answers()
@@ -88,19 +88,19 @@ def export_batch(pks: Sequence[int], target: Target, advance: Callable[[], objec
 @transaction.atomic
 def _carry_out(exports: Sequence[Export], plans: dict[int, list[Plan]], target: Target) -> None:
     """A file and its row change under the bug's lock, so that no import can take the one without the other."""
-    locked = {export.known.bug.pk: export for export in _load([each.known.bug.pk for each in exports], lock=True)}
+    locked = {export.stored.bug.pk: export for export in _load([each.stored.bug.pk for each in exports], lock=True)}
     target.checkouts.refresh()
     done = []
     for export in exports:
-        pk = export.known.bug.pk
-        is_current = export.known.signature == locked[pk].known.signature
+        pk = export.stored.bug.pk
+        is_current = export.stored.signature == locked[pk].stored.signature
         if not is_current or not all(target.is_current(plan) for plan in plans[pk]):
             export = locked[pk]
             plans[pk] = target.plan(export)
             target.checkouts.disk.require_answers()
         for plan in plans[pk]:
-            target.carry_out(export.known, plan)
-        done.append(export.known)
+            target.carry_out(export.stored, plan)
+        done.append(export.stored)
     stored_bugs.save(done)
 
 
@@ -113,13 +113,13 @@ def downloads(pks: Sequence[int]) -> Iterator[tuple[str, str]]:
     for some in batches(pks):
         files, new_texts = [], []
         for export in _load(some, with_formers=True):
-            known, bug = export.known, export.known.bug
-            name, text = export.name(known.latest_file), export.text(known.latest_file, may_lay_out=True)
+            stored, bug = export.stored, export.stored.bug
+            name, text = export.name(stored.latest_file), export.text(stored.latest_file, may_lay_out=True)
             if name.casefold() in names:
                 name = ids.file_name(f"{bug.public_id}~{bug.pk}")
             names.add(name.casefold())
             files.append((name, text))
-            if text not in [latest.text for latest in known.texts()[-1:]]:
+            if text not in [latest.text for latest in stored.texts()[-1:]]:
                 new_texts.append(
                     FormerText(bug=bug, folder=BugFile.DOWNLOADED, name=name, text=text, at=timezone.now())
                 )

@@ -27,7 +27,7 @@ from scenarios.record_sync.identity import EntryKey, match_entries, match_file
 from scenarios.record_sync.logs import note_reading, old_entries
 from scenarios.record_sync.notes import note_edits, side_branch
 from scenarios.record_sync.placing import ancestry_of, place_text, vacated_files
-from scenarios.record_sync.stored_bugs import Known, file_of, stamp_at
+from scenarios.record_sync.stored_bugs import StoredBug, file_of, stamp_at
 from scenarios.records import ids
 from scenarios.records.ancestry import Stamps
 from scenarios.records.fields import Record, Values, label_of
@@ -57,20 +57,20 @@ class Merger:
         self.actor, self.origins, self.dry_run = actor, origins, dry_run
         self.checkouts = Checkouts(disk)
         self._disk = self.checkouts.disk
-        self.by_key: dict[str, Known] = {}
-        self.families: defaultdict[str, list[Known]] = defaultdict(list)
+        self.by_key: dict[str, StoredBug] = {}
+        self.families: defaultdict[str, list[StoredBug]] = defaultdict(list)
         self.links: list[tuple[Bug, list[str], list[str]]] = []
         self._began = timezone.now()
 
     @property
     def files(self) -> dict[tuple[str, str], BugFile]:
         """Of the batch in hand, by key and folder."""
-        return {(key, file.folder): file for key, known in self.by_key.items() for file in known.files.values()}
+        return {(key, file.folder): file for key, stored in self.by_key.items() for file in stored.files.values()}
 
     @property
     def conflicts(self) -> dict[tuple[str, str], BugConflict]:
         """Of the batch in hand, by key and field."""
-        return {(key, each.field): each for key, known in self.by_key.items() for each in known.conflicts}
+        return {(key, each.field): each for key, stored in self.by_key.items() for each in stored.conflicts}
 
     def take_markdown(self, found: Sequence[tuple[Origin, Record]]) -> list[Outcome]:
         records = [record for _, record in found]
@@ -94,9 +94,9 @@ class Merger:
             if self.dry_run:
                 return outcomes
             self._disk.require_answers()
-            if not any(known.is_changed for known in self.by_key.values()):
+            if not any(stored.is_changed for stored in self.by_key.values()):
                 return outcomes
-            prepare(known.draft for known in self.by_key.values())
+            prepare(stored.draft for stored in self.by_key.values())
             with transaction.atomic():
                 if self._is_current(families):
                     self._save()
@@ -112,26 +112,26 @@ class Merger:
         self.checkouts.refresh()
         if not self.dry_run:
             self.by_key, self.families, self.links = {}, defaultdict(list), []
-        for known in _load(families, lock=lock, with_formers=True):
-            if known.bug.key not in self.by_key:
-                self._add(known)
+        for stored in _load(families, lock=lock, with_formers=True):
+            if stored.bug.key not in self.by_key:
+                self._add(stored)
 
     def _is_current(self, families: Sequence[str]) -> bool:
         """Lock the bugs that the plan rests on, and see whether anyone has changed them or the checkout."""
-        stored = {known.bug.pk: known.signature for known in _load(families, lock=True)}
-        planned = {known.bug.pk: known.signature for known in self.by_key.values() if known.bug.pk}
-        return stored == planned and not self.checkouts.have_moved()
+        current = {stored.bug.pk: stored.signature for stored in _load(families, lock=True)}
+        planned = {stored.bug.pk: stored.signature for stored in self.by_key.values() if stored.bug.pk}
+        return current == planned and not self.checkouts.have_moved()
 
     def _save(self) -> None:
         stored_bugs.save(self.by_key.values())
         for bug, before, after in self.links:
             follow_scenarios(bug, before, after, self.actor)
 
-    def _add(self, known: Known) -> Known:
-        self.by_key[known.bug.key] = known
-        for family in {known.bug.family, ids.family_of(known.bug.key)}:
-            self.families[family].append(known)
-        return known
+    def _add(self, stored: StoredBug) -> StoredBug:
+        self.by_key[stored.bug.key] = stored
+        for family in {stored.bug.family, ids.family_of(stored.bug.key)}:
+            self.families[family].append(stored)
+        return stored
 
     def _take_file(self, origin: Origin, record: Record) -> Outcome:
         family = self.families[ids.family_of(record.id)]
@@ -146,53 +146,53 @@ class Merger:
         if match is None:
             return self._create_from_file(origin, record)
         if match.original:
-            return _second_file(match.known, origin, record, match.original)
+            return _second_file(match.stored, origin, record, match.original)
         if origin.folder == BugFile.UPLOADED:
-            origin = _file_behind_upload(match.known, origin, record, self._disk)
-        return self._merge_file(match.known, origin, record)
+            origin = _file_behind_upload(match.stored, origin, record, self._disk)
+        return self._merge_file(match.stored, origin, record)
 
     def _create_from_file(self, origin: Origin, record: Record) -> Outcome:
         holder = self.by_key.get(ids.key_of(record.id))
-        known, outcome = self._create(origin, record)
+        stored, outcome = self._create(origin, record)
         if holder:
-            clash = BugConflict(bug=holder.bug, field="id", theirs=known.bug.public_id, source=origin.name)
+            clash = BugConflict(bug=holder.bug, field="id", theirs=stored.bug.public_id, source=origin.name)
             holder.conflicts.append(clash)
             outcome.notes.append("to give it the id, renumber the other on the conflicts page, or with renumber_bug")
         place = self.checkouts.place(origin.folder, origin.name)
-        known.put_file(file_of(origin, record, Stamps({"": stamp_at(timezone.now())}), place))
-        note_edits(known, place, {}, {}, [""])
+        stored.put_file(file_of(origin, record, Stamps({"": stamp_at(timezone.now())}), place))
+        note_edits(stored, place, {}, {}, [""])
         return outcome
 
-    def _merge_file(self, known: Known, origin: Origin, record: Record) -> Outcome:
+    def _merge_file(self, stored: StoredBug, origin: Origin, record: Record) -> Outcome:
         place = self.checkouts.place(origin.folder, origin.name)
-        own = known.files.get(origin.folder)
+        own = stored.files.get(origin.folder)
         is_as_it_was = own is not None and (own.name, own.text) == (origin.name, record.text) and origin.is_on_disk
         if own and is_as_it_was and (place is None or place.is_untouched_since(own.commit)):
-            forget_deletions(known, origin.root or origin.folder)
-            return _outcome(known, origin)
-        if _is_cut_short(known, origin, record):
+            forget_deletions(stored, origin.root or origin.folder)
+            return _outcome(stored, origin)
+        if _is_cut_short(stored, origin, record):
             note = "it has been cut short since it was last read; restore the rest"
-            return Outcome(origin.shown, known.bug.public_id, "refused", [note])
+            return Outcome(origin.shown, stored.bug.public_id, "refused", [note])
 
-        ancestry = ancestry_of(known)
-        if _replaces_summary(known, record):
-            outcome = self._replace_summary(known, origin, record)
+        ancestry = ancestry_of(stored)
+        if _replaces_summary(stored, record):
+            outcome = self._replace_summary(stored, origin, record)
             stamps = Stamps({"": ancestry.now})
         else:
-            lineage = place_text(known, ancestry, origin, record, self.checkouts)
+            lineage = place_text(stored, ancestry, origin, record, self.checkouts)
             behind = ancestry.left_behind(lineage)
-            outcome = self._merge(known, origin, record, lineage.base, ancestry.answered(lineage))
+            outcome = self._merge(stored, origin, record, lineage.base, ancestry.answered(lineage))
             if behind and not is_as_it_was:
                 outcome.notes.append(_old_copy_note(behind, is_edited=bool(lineage.edits())))
             stamps = ancestry.stamps_once_read(lineage)
 
         file = file_of(origin, record, stamps, place)
-        for vacated in vacated_files(known, origin, self._disk):
+        for vacated in vacated_files(stored, origin, self._disk):
             if vacated.folder != origin.folder:
-                known.drop_file(vacated, file.moves)
-        known.put_file(file)
+                stored.drop_file(vacated, file.moves)
+        stored.put_file(file)
         if origin.is_on_disk:
-            forget_deletions(known, origin.root or origin.folder)
+            forget_deletions(stored, origin.root or origin.folder)
         return outcome
 
     def _take_log(self, origin: Origin, records: Sequence[Record], last_log: dict[EntryKey, Origin]) -> list[Outcome]:
@@ -200,37 +200,37 @@ class Merger:
         messages = Counter(key.without_message for key in last_log)
         matches = match_entries(keys, self.by_key.values(), messages)
         differing = [
-            records[at].text for at, known in matches.items() if known.draft.log_entry not in ("", records[at].text)
+            records[at].text for at, stored in matches.items() if stored.draft.log_entry not in ("", records[at].text)
         ]
         old = old_entries(self.checkouts.place(origin.folder, origin.name), differing)
         outcomes = []
         for position, record in enumerate(records):
-            known = matches.get(position)
-            if known and last_log[keys[position]] != origin:
-                outcomes.append(_outcome(known, origin))
-            elif known and record.text in old:
-                outcomes.append(_outcome(known, origin))
+            stored = matches.get(position)
+            if stored and last_log[keys[position]] != origin:
+                outcomes.append(_outcome(stored, origin))
+            elif stored and record.text in old:
+                outcomes.append(_outcome(stored, origin))
                 outcomes[-1].notes.append("it is an old copy, so it changes nothing")
             else:
-                outcomes.append(self._take_entry(origin, record, known))
+                outcomes.append(self._take_entry(origin, record, stored))
         return outcomes
 
-    def _take_entry(self, origin: Origin, record: Record, known: Known | None) -> Outcome:
-        if known is None:
-            known, outcome = self._create(origin, record)
-        elif known.draft.log_entry == record.text:
-            return _outcome(known, origin)
-        elif (base := known.logged()) is not None:
-            outcome = self._merge(known, origin, record, base, list(base.items()))
-        elif known.bug.bundled:
-            outcome = self._replace_summary(known, origin, record)
+    def _take_entry(self, origin: Origin, record: Record, stored: StoredBug | None) -> Outcome:
+        if stored is None:
+            stored, outcome = self._create(origin, record)
+        elif stored.draft.log_entry == record.text:
+            return _outcome(stored, origin)
+        elif (base := stored.logged()) is not None:
+            outcome = self._merge(stored, origin, record, base, list(base.items()))
+        elif stored.bug.bundled:
+            outcome = self._replace_summary(stored, origin, record)
         else:
-            outcome = _outcome(known, origin)  # It has a Markdown record, made from this entry.
-        known.draft.log_entry = record.text
-        known.draft.changed.add("log_entry")
+            outcome = _outcome(stored, origin)  # It has a Markdown record, made from this entry.
+        stored.draft.log_entry = record.text
+        stored.draft.changed.add("log_entry")
         return outcome
 
-    def _create(self, origin: Origin, record: Record) -> tuple[Known, Outcome]:
+    def _create(self, origin: Origin, record: Record) -> tuple[StoredBug, Outcome]:
         public_id, notes = record.id, list(record.warnings)
         if ids.key_of(public_id) in self.by_key:
             public_id = self._free_id(ids.without_suffix(record.id))
@@ -241,34 +241,34 @@ class Merger:
         if "scenarios" in record.values:
             self.links.append((draft.bug, [], record.values["scenarios"]))
         outcome = Outcome(origin.shown, public_id, "created", notes, stamp=ids.digest(record.text))
-        return self._add(Known(draft)), outcome
+        return self._add(StoredBug(draft)), outcome
 
     def _free_id(self, stem: str) -> str:
         first = max(2, len(self.families[ids.family_of(stem)]))
         candidates = (f"{stem}~{number}" for number in count(first))
         return next(each for each in candidates if ids.key_of(each) not in self.by_key)
 
-    def _merge(self, known: Known, origin: Origin, record: Record, base: Values, seen: Seen = ()) -> Outcome:
-        before = dict(known.draft.values)
+    def _merge(self, stored: StoredBug, origin: Origin, record: Record, base: Values, seen: Seen = ()) -> Outcome:
+        before = dict(stored.draft.values)
         place = self.checkouts.place(origin.folder, origin.name)
         branch = side_branch(place)
         source = f"{origin.name} on {branch}" if branch else origin.name
-        changes = merge_into(known, base, record.values, seen, source, self.actor)
+        changes = merge_into(stored, base, record.values, seen, source, self.actor)
         if place and not origin.name.lower().endswith(".json"):
-            note_edits(known, place, base, record.values, changes)
+            note_edits(stored, place, base, record.values, changes)
         if "scenarios" in changes:
-            self.links.append((known.bug, before.get("scenarios", []), changes["scenarios"] or []))
-        outcome = _outcome(known, origin, [label_of(name) for name in changes])
+            self.links.append((stored.bug, before.get("scenarios", []), changes["scenarios"] or []))
+        outcome = _outcome(stored, origin, [label_of(name) for name in changes])
         outcome.notes += record.warnings
-        at_stake = sorted([*changes, *known.disputed])
+        at_stake = sorted([*changes, *stored.disputed])
         outcome.stamp = ids.digest(repr([(name, before.get(name), record.values.get(name)) for name in at_stake]))
         return outcome
 
-    def _replace_summary(self, known: Known, origin: Origin, record: Record) -> Outcome:
-        draft = known.draft
-        file = known.files.get(BugFile.BUNDLED)
-        summary = known.read(file).values if file else {}
-        outcome = self._merge(known, origin, record, base_under_summary(summary, draft.values, record.values))
+    def _replace_summary(self, stored: StoredBug, origin: Origin, record: Record) -> Outcome:
+        draft = stored.draft
+        file = stored.files.get(BugFile.BUNDLED)
+        summary = stored.read(file).values if file else {}
+        outcome = self._merge(stored, origin, record, base_under_summary(summary, draft.values, record.values))
         # How the summary differed is not the bug's history.
         proposals = [event for event in draft.events if event.kind != "changed"]
         draft.events = [timeline.event(draft.bug, self.actor, "imported", new=origin.name), *proposals]
@@ -276,14 +276,14 @@ class Merger:
         draft.changed.add("id")
         draft.values = {name: draft.values[name] for name in record.values | draft.values if name in draft.values}
         if file:
-            known.forget_file(file)
+            stored.forget_file(file)
         outcome.public_id, outcome.changed = record.id, ["replaces the bundled summary"]
         if outcome.result == "unchanged":
             outcome.result = "updated"
         return outcome
 
 
-def _load(families: Sequence[str], lock: bool, with_formers: bool = False) -> list[Known]:
+def _load(families: Sequence[str], lock: bool, with_formers: bool = False) -> list[StoredBug]:
     if lock:
         lock_ids()
     found = []
@@ -304,38 +304,38 @@ def _as_it_is_now(origin: Origin, record: Record, disk: Disk) -> Record:
     return current
 
 
-def _file_behind_upload(known: Known, origin: Origin, record: Record, disk: Disk) -> Origin:
+def _file_behind_upload(stored: StoredBug, origin: Origin, record: Record, disk: Disk) -> Origin:
     """An upload cannot be placed, unless it is the very text that someone has just saved in one of the bug's files."""
-    if all(text.text != record.text for text in known.texts()):
-        for file in known.files.values():
+    if all(text.text != record.text for text in stored.texts()):
+        for file in stored.files.values():
             if disk.text(file.folder, file.name) == record.text:
                 root = file.folder.removesuffix("/" + file.subfolder.rstrip("/"))
                 return Origin(file.folder, file.name, origin.shown, root)
     return origin
 
 
-def _is_cut_short(known: Known, origin: Origin, record: Record) -> bool:
-    own = known.files.get(origin.folder)
-    texts = known.texts()
+def _is_cut_short(stored: StoredBug, origin: Origin, record: Record) -> bool:
+    own = stored.files.get(origin.folder)
+    texts = stored.texts()
     if any(text.text == record.text for text in texts):
         return False
     earlier = [own] if own and origin.is_on_disk else texts
-    return any(is_cut_short(record.text, record.values, text.text, known.read(text).values) for text in earlier)
+    return any(is_cut_short(record.text, record.values, text.text, stored.read(text).values) for text in earlier)
 
 
-def _replaces_summary(known: Known, record: Record) -> bool:
+def _replaces_summary(stored: StoredBug, record: Record) -> bool:
     """A summary that comes back from our own export or download, under its own title, is still a summary."""
-    if not known.bug.bundled:
+    if not stored.bug.bundled:
         return False
-    ours = [text for text in known.texts() if text.folder != BugFile.BUNDLED or text.text == record.text]
-    return all(known.read(text).values.get("title") != record.values.get("title") for text in ours)
+    ours = [text for text in stored.texts() if text.folder != BugFile.BUNDLED or text.text == record.text]
+    return all(stored.read(text).values.get("title") != record.values.get("title") for text in ours)
 
 
-def _second_file(known: Known, origin: Origin, record: Record, original: BugFile) -> Outcome:
-    if any(text.text == record.text for text in known.texts()):
-        return _outcome(known, origin)
+def _second_file(stored: StoredBug, origin: Origin, record: Record, original: BugFile) -> Outcome:
+    if any(text.text == record.text for text in stored.texts()):
+        return _outcome(stored, origin)
     note = f"{original.subfolder}{original.name} holds the same bug; keep one of the two files"
-    return Outcome(origin.shown, known.bug.public_id, "refused", [note])
+    return Outcome(origin.shown, stored.bug.public_id, "refused", [note])
 
 
 def _old_copy_note(names: set[str], is_edited: bool) -> str:
@@ -345,10 +345,10 @@ def _old_copy_note(names: set[str], is_edited: bool) -> str:
     return f"it is {what}, so it does not change {', '.join(sorted(map(label_of, names)))}"
 
 
-def _outcome(known: Known, origin: Origin, changed: Sequence[str] = ()) -> Outcome:
-    outcome = Outcome(origin.shown, known.bug.public_id, "updated" if changed else "unchanged", [], list(changed))
-    if known.disputed:
+def _outcome(stored: StoredBug, origin: Origin, changed: Sequence[str] = ()) -> Outcome:
+    outcome = Outcome(origin.shown, stored.bug.public_id, "updated" if changed else "unchanged", [], list(changed))
+    if stored.disputed:
         outcome.result = "conflicting"
-        labels = ", ".join(map(label_of, known.disputed))
+        labels = ", ".join(map(label_of, stored.disputed))
         outcome.notes.append(f"{labels} changed on both sides; pick one on the conflicts page")
     return outcome

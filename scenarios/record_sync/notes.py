@@ -11,7 +11,7 @@ from scenarios.core.models.bulk import batches
 from scenarios.core.models.quick import select
 from scenarios.record_sync.checkouts import Checkouts, Place
 from scenarios.record_sync.identity import as_record_of
-from scenarios.record_sync.stored_bugs import Known, load
+from scenarios.record_sync.stored_bugs import StoredBug, load
 from scenarios.records.fields import Values, label_of
 from scenarios.records.merge import merge, possible
 from scenarios.text import storable
@@ -30,33 +30,37 @@ def side_branch(place: Place | None) -> str | None:
     return None if checkout.head in checkout.tips_of(main) else f"commit {checkout.head[:7]}"
 
 
-def note_edits(known: Known, place: Place | None, base: Values, theirs: Values, names: Iterable[str]) -> None:
+def note_edits(stored: StoredBug, place: Place | None, base: Values, theirs: Values, names: Iterable[str]) -> None:
     """`names` are the fields that were just taken from the file; the empty name stands for a new record."""
     branch = side_branch(place)
     for name in names:
-        for note in known.notes:
+        for note in stored.notes:
             if note.kind == FileNote.Kind.BRANCH and note.field == name:
-                known.drop_note(note)
+                stored.drop_note(note)
         if place is None or branch is None or name == "status_updated":
             continue
-        edit = {"before": possible(base.get(name))[0], "file": theirs.get(name), "merged": known.draft.values.get(name)}
-        note = FileNote(bug=known.bug, kind=FileNote.Kind.BRANCH, place=branch, path=place.path, field=name, edit=edit)
-        if not _is_on_main_line(known, note, place):
-            known.notes.append(note)
+        edit = {
+            "before": possible(base.get(name))[0],
+            "file": theirs.get(name),
+            "merged": stored.draft.values.get(name),
+        }
+        note = FileNote(bug=stored.bug, kind=FileNote.Kind.BRANCH, place=branch, path=place.path, field=name, edit=edit)
+        if not _is_on_main_line(stored, note, place):
+            stored.notes.append(note)
 
 
-def _is_on_main_line(known: Known, note: FileNote, place: Place) -> bool:
+def _is_on_main_line(stored: StoredBug, note: FileNote, place: Place) -> bool:
     checkout = place.checkout
     main = checkout.main_line(settings.MAIN_BRANCH)
     if not main:
         return False
-    paths = {note.path, *(file.path for file in known.files.values())}
+    paths = {note.path, *(file.path for file in stored.files.values())}
     for tip in checkout.tips_of(main):
         for path in paths & checkout.files(tip).keys():
             blob = checkout.files(tip)[path]
-            if not note.field and any(checkout.is_blob(file.text.encode(), blob) for file in known.files.values()):
+            if not note.field and any(checkout.is_blob(file.text.encode(), blob) for file in stored.files.values()):
                 return True
-            record = as_record_of(known, place.text_of(blob), path.rpartition("/")[2])
+            record = as_record_of(stored, place.text_of(blob), path.rpartition("/")[2])
             if record and _has_edit(record.values, note):
                 return True
     return False
@@ -80,11 +84,11 @@ def clear_arrived_edits(checkouts: Checkouts) -> None:
     noted = FileNote.objects.filter(kind=FileNote.Kind.BRANCH).values_list("bug", flat=True)
     done = []
     for pks in batches(sorted(set(noted))):
-        for known in load(Bug.objects.filter(pk__in=pks), with_formers=True):
-            for note in known.notes:
+        for stored in load(Bug.objects.filter(pk__in=pks), with_formers=True):
+            for note in stored.notes:
                 if note.kind != FileNote.Kind.BRANCH:
                     continue
-                if _is_overtaken(note, known.draft.values) or any(_is_on_main_line(known, note, at) for at in places):
+                if _is_overtaken(note, stored.draft.values) or any(_is_on_main_line(stored, note, at) for at in places):
                     done.append(note.pk)
     checkouts.disk.require_answers()
     for pks in batches(done):

@@ -7,45 +7,45 @@ from functools import cached_property
 from scenarios.bugs.models import BugFile, FormerText, KnownText
 from scenarios.git.checkout import Change
 from scenarios.git.history import Version
-from scenarios.git.reflog import Fate, fate_of, fate_since
+from scenarios.git.reflog import FileOutcome, outcome_of, outcome_since
 from scenarios.record_sync.checkouts import Checkouts, Place
 from scenarios.record_sync.disk import Disk, is_here
 from scenarios.record_sync.files import Origin, base_for
 from scenarios.record_sync.identity import as_record_of, files_nearby, is_still_there
-from scenarios.record_sync.stored_bugs import Known, Text
+from scenarios.record_sync.stored_bugs import StoredBug, Text
 from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differing
 from scenarios.records.fields import Record, Values
 from scenarios.records.merge import one_of
 
-_TRACKED = (KnownText.Standing.COMMITTED, KnownText.Standing.MODIFIED)
+_TRACKED = (KnownText.VerificationState.COMMITTED, KnownText.VerificationState.MODIFIED)
 # Finding which of a commit's deleted files was renamed means reading each.
 _MOST_RENAMES = 200
 
 
-def ancestry_of(known: Known) -> Ancestry:
-    states = [known.state_of(text) for text in known.texts()]
-    if not states and (logged := known.logged()):
+def ancestry_of(stored: StoredBug) -> Ancestry:
+    states = [stored.state_of(text) for text in stored.texts()]
+    if not states and (logged := stored.logged()):
         states = [State(logged, Stamps())]  # The record was made from its log entry, by some other tool.
-    return Ancestry(states, known.draft.values, known.next_stamp())
+    return Ancestry(states, stored.draft.values, stored.next_stamp())
 
 
-def vacated_files(known: Known, origin: Origin, disk: Disk) -> list[BugFile]:
+def vacated_files(stored: StoredBug, origin: Origin, disk: Disk) -> list[BugFile]:
     """The bug's files nearby that are gone, now that it has turned up at `origin`."""
-    return [file for file in files_nearby(known, origin) if not is_still_there(known, file, disk)]
+    return [file for file in files_nearby(stored, origin) if not is_still_there(stored, file, disk)]
 
 
-def place_text(known: Known, ancestry: Ancestry, origin: Origin, record: Record, checkouts: Checkouts) -> Lineage:
+def place_text(stored: StoredBug, ancestry: Ancestry, origin: Origin, record: Record, checkouts: Checkouts) -> Lineage:
     if not origin.is_on_disk:
         return ancestry.unplaced(record.values)
-    candidates = vacated_files(known, origin, checkouts.disk)
-    if origin.folder in known.files:
-        candidates.append(known.files[origin.folder])
+    candidates = vacated_files(stored, origin, checkouts.disk)
+    if origin.folder in stored.files:
+        candidates.append(stored.files[origin.folder])
     # What the file was when it was last read or written, perhaps under another name or in another subfolder.
     previous = max(candidates, key=lambda file: file.at, default=None)
 
     place = checkouts.place(origin.folder, origin.name)
     if place is not None:
-        file = TrackedFile(known, place, previous)
+        file = TrackedFile(stored, place, previous)
         if file.is_in_head:
             return _Placer(file, ancestry, checkouts).place(record) or ancestry.unplaced(record.values)
     elif previous and previous.commit:
@@ -53,16 +53,16 @@ def place_text(known: Known, ancestry: Ancestry, origin: Origin, record: Record,
     if previous is None:
         return ancestry.unplaced(record.values)
     # Without git, a file is an edit of what it was before, unless it is a copy of a later file.
-    files = sorted(known.files.values(), key=lambda each: each.at)
+    files = sorted(stored.files.values(), key=lambda each: each.at)
     base = base_for(files, previous, record.text) or previous
-    return ancestry.edited(Lineage.of(known.state_of(base)), record.values)
+    return ancestry.edited(Lineage.of(stored.state_of(base)), record.values)
 
 
 class TrackedFile:
     """A bug's file in a checkout, and its versions there."""
 
-    def __init__(self, known: Known, place: Place, previous: BugFile | None) -> None:
-        self.known, self.place, self.previous = known, place, previous
+    def __init__(self, stored: StoredBug, place: Place, previous: BugFile | None) -> None:
+        self.stored, self.place, self.previous = stored, place, previous
         self._records: dict[str | None, Record | None] = {}
         self._in_head = place.checkout.files(place.checkout.head)
 
@@ -70,14 +70,14 @@ class TrackedFile:
         """None if the blob is no readable record of this bug."""
         if blob not in self._records:
             name = self.place.path.rpartition("/")[2]
-            self._records[blob] = as_record_of(self.known, self.place.text_of(blob), name)
+            self._records[blob] = as_record_of(self.stored, self.place.text_of(blob), name)
         return self._records[blob]
 
     @cached_property
     def path(self) -> str:
         """Its path in HEAD, which is another if it was moved and that is not committed yet."""
         if self.place.path not in self._in_head:
-            for text in reversed(self.known.texts()):
+            for text in reversed(self.stored.texts()):
                 if text.path in self._in_head and not self.place.has_file(text.path):
                     return text.path
         return self.place.path
@@ -88,7 +88,7 @@ class TrackedFile:
 
     def anchored_texts(self) -> list[Text]:
         """The texts that were read from this file, in any clone: xceweb is past their commits."""
-        texts = [text for text in self.known.texts() if text.standing in _TRACKED]
+        texts = [text for text in self.stored.texts() if text.standing in _TRACKED]
         # A second file of the bug in the same repository has a history of its own.
         return [text for text in texts if text.path in (self.path, self.place.path) or not self._is_twin(text.path)]
 
@@ -101,7 +101,7 @@ class TrackedFile:
     def _earlier_path(self, path: str, changes: dict[str, Change]) -> str | None:
         """A moved record is known by what it is, not by how much of its text is the same."""
         name = path.rpartition("/")[2]
-        likely = [text.path for text in self.known.texts() if text.path in changes]
+        likely = [text.path for text in self.stored.texts() if text.path in changes]
         if not any(self.read(changes[other].before) for other in likely):
             deleted = [other for other, change in changes.items() if change.after is None]
             likely = sorted(deleted, key=lambda other: not other.endswith(name))[:_MOST_RENAMES]
@@ -122,26 +122,26 @@ class _Placer:
 
     def __init__(self, file: TrackedFile, ancestry: Ancestry, checkouts: Checkouts) -> None:
         self.file, self.checkouts = file, checkouts
-        self.known, self.history = file.known, file.place.history
-        self.texts = [(text, self.known.state_of(text)) for text in self.known.texts() if not self._is_stranded(text)]
+        self.stored, self.history = file.stored, file.place.history
+        self.texts = [(text, self.stored.state_of(text)) for text in self.stored.texts() if not self._is_stranded(text)]
         self.ancestry = replace(ancestry, states=[state for _, state in self.texts])
         self.anchored = file.anchored_texts()
         self.anchors = [text.commit for text in self.anchored]
         # The states that are in git, each with a commit that has it.
         self.committed = [
-            (text.commit, self.known.state_of(text))
+            (text.commit, self.stored.state_of(text))
             for text in self.anchored
-            if text.standing == KnownText.Standing.COMMITTED
+            if text.standing == KnownText.VerificationState.COMMITTED
         ]
 
     def _is_stranded(self, text: Text) -> bool:
         """It lay in another clone that has not committed the file since, so git cannot have brought it here."""
-        if text.standing != KnownText.Standing.MODIFIED:
+        if text.standing != KnownText.VerificationState.MODIFIED:
             return False
         place = self.checkouts.place(text.folder, text.name)
         if place is None or place.checkout is self.file.place.checkout:
             return False
-        return fate_of(place.checkout, text.path, text.commit, text.moves).is_in_place
+        return outcome_of(place.checkout, text.path, text.commit, text.moves).is_in_place
 
     def place(self, record: Record) -> Lineage | None:
         """None if nothing in its history is known."""
@@ -164,7 +164,7 @@ class _Placer:
         if head is None:
             return None
         if previous and self._was_moved_on_by_hand(previous, head):
-            moved = self.known.state_of(previous)
+            moved = self.stored.state_of(previous)
             head = head.with_values_of(moved, head.lacks(moved))
         if not differing(head.values, record.values):
             return head
@@ -183,7 +183,7 @@ class _Placer:
         return bool(holders) and all(map(self._is_out_of_reach, holders))
 
     def _is_out_of_reach(self, text: Text) -> bool:
-        if text.standing != KnownText.Standing.MODIFIED or is_here(text.folder):
+        if text.standing != KnownText.VerificationState.MODIFIED or is_here(text.folder):
             return False
         return self.checkouts.place(text.folder, text.name) is None
 
@@ -192,11 +192,11 @@ class _Placer:
 
         That is believed only if it cannot cost anyone else's work: all that the file had over HEAD was theirs.
         """
-        if previous.standing != KnownText.Standing.UNTRACKED or previous.path == self.file.place.path:
+        if previous.standing != KnownText.VerificationState.UNTRACKED or previous.path == self.file.place.path:
             return False
-        fate = fate_of_text(previous, self.file.place)
+        outcome = outcome_of_text(previous, self.file.place)
         others_work = any(head.lacks(state) for text, state in self.texts if text is not previous)
-        return fate.is_in_place and not fate.was_reset and not others_work
+        return outcome.is_in_place and not outcome.was_reset and not others_work
 
     def _find_anchors_by_text(self, versions: Sequence[Version]) -> None:
         """Texts that were stored without a commit, or with one that was rewritten, may be found in the history."""
@@ -230,7 +230,7 @@ class _Placer:
         if version.is_known:
             earlier = [state for commit, state in self.committed if self.history.is_ancestor(commit, version.commit)]
             descendants = [text for text in self.anchored if self.history.is_ancestor(version.commit, text.commit)]
-            return self.ancestry.passed(record.values, earlier, [self.known.state_of(text) for text in descendants])
+            return self.ancestry.passed(record.values, earlier, [self.stored.state_of(text) for text in descendants])
         if not parents:
             return self._first(record.values)
         if len(parents) > 1:
@@ -240,7 +240,7 @@ class _Placer:
     def _first(self, values: Values) -> Lineage:
         """The commit that adds the file, most often from an export."""
         for text, state in reversed(self.texts):
-            if text.standing == KnownText.Standing.UNTRACKED:
+            if text.standing == KnownText.VerificationState.UNTRACKED:
                 sequel = self._committed_sequel(text)
                 if sequel and sequel.values == values:
                     return self.ancestry.edited(Lineage.of(state), values)
@@ -270,7 +270,7 @@ class _Placer:
         rivals = []
         for other, state in self.texts:
             was_overwritten = isinstance(other, FormerText) and other.moves == other.moves_when_gone
-            is_gone = was_overwritten and other.standing == KnownText.Standing.MODIFIED
+            is_gone = was_overwritten and other.standing == KnownText.VerificationState.MODIFIED
             if other is not text and not is_gone and parent.lacks(state):
                 rivals.append(state)
         return rivals
@@ -280,28 +280,28 @@ class _Placer:
             return None
         if not text.commit:
             return _Sequel(values, was_stashed=False)  # Stored before git was asked: it is all that we have.
-        fate = fate_of_text(text, self.file.place)
-        if not fate.is_in_place:
+        outcome = outcome_of_text(text, self.file.place)
+        if not outcome.is_in_place:
             return None
-        return _Sequel(values, fate.was_reset and _is_in_a_stash(text, self.file.place))
+        return _Sequel(values, outcome.was_reset and _is_in_a_stash(text, self.file.place))
 
     def _committed_sequel(self, text: Text) -> _Sequel | None:
         """It may have been committed in another clone, which is then the one to ask."""
         place = self.checkouts.place(text.folder, text.name)
         if place is None or (isinstance(text, FormerText) and not text.commit):
             return None
-        fate = fate_of_text(text, place)
-        record = as_record_of(self.known, place.text_of(fate.committed_as), text.name)
+        outcome = outcome_of_text(text, place)
+        record = as_record_of(self.stored, place.text_of(outcome.committed_as), text.name)
         if record is None:
             return None
-        return _Sequel(record.values, fate.was_reset and _is_in_a_stash(text, place))
+        return _Sequel(record.values, outcome.was_reset and _is_in_a_stash(text, place))
 
 
-def fate_of_text(text: Text, place: Place) -> Fate:
+def outcome_of_text(text: Text, place: Place) -> FileOutcome:
     if not text.commit:
-        return fate_since(place.checkout, place.path, text.at.timestamp())
+        return outcome_since(place.checkout, place.path, text.at.timestamp())
     until = text.moves_when_gone if isinstance(text, FormerText) else None
-    return fate_of(place.checkout, text.path, text.commit, text.moves, until)
+    return outcome_of(place.checkout, text.path, text.commit, text.moves, until)
 
 
 def _is_in_a_stash(text: Text, place: Place) -> bool:

@@ -24,7 +24,7 @@ from scenarios.record_sync.importing import Source
 from scenarios.record_sync.merge import Merger, Outcome
 from scenarios.record_sync.notes import clear_arrived_edits
 from scenarios.record_sync.remote_disk import RemoteDisk, UnansweredError
-from scenarios.record_sync.stored_bugs import Known
+from scenarios.record_sync.stored_bugs import StoredBug
 from scenarios.record_sync.target import Plan, Target
 from scenarios.records import ids
 from scenarios.text import check_size
@@ -118,11 +118,11 @@ class _ClientsFolder(Target):
 
     writes: list[Write] = field(default_factory=list)
 
-    def carry_out(self, known: Known, plan: Plan) -> None:
+    def carry_out(self, stored: StoredBug, plan: Plan) -> None:
         if plan.file is None:
             return
         renamed = self.name_of(plan.renamed) if plan.renamed else None
-        receipt = _receipt(known, plan.file)
+        receipt = _receipt(stored, plan.file)
         self.writes.append(Write(name=self.name_of(plan.path), text=plan.file.text, renamed=renamed, receipt=receipt))
 
     def name_of(self, path: str | Path) -> str:
@@ -162,11 +162,11 @@ def _state_of(file: BugFile | None) -> str:
     return ids.digest(repr(file and (file.name, file.text, sorted(file.stamps.items()))))
 
 
-def _receipt(known: Known, file: BugFile) -> str:
+def _receipt(stored: StoredBug, file: BugFile) -> str:
     """The row for the written file. It is signed, so the server keeps nothing while the client writes."""
     contents = {
-        "bug": known.bug.pk,
-        "replaces": _state_of(known.files.get(file.folder)),
+        "bug": stored.bug.pk,
+        "replaces": _state_of(stored.files.get(file.folder)),
         "at": file.at.isoformat(),
         "row": {column: getattr(file, column) for column in _COLUMNS},
     }
@@ -182,10 +182,10 @@ def note_written(receipts: Sequence[str]) -> None:
     for some in batches(written):
         with transaction.atomic():
             locked = stored_bugs.load(Bug.objects.filter(pk__in=[each["bug"] for each in some]), lock=True)
-            bugs = {known.bug.pk: known for known in locked}
+            bugs = {stored.bug.pk: stored for stored in locked}
             for each in some:
                 file = BugFile(**each["row"], at=datetime.fromisoformat(each["at"]))
-                known = bugs.get(each["bug"])
-                if known and _state_of(known.files.get(file.folder)) == each["replaces"]:
-                    known.put_file(file)
+                stored = bugs.get(each["bug"])
+                if stored and _state_of(stored.files.get(file.folder)) == each["replaces"]:
+                    stored.put_file(file)
             stored_bugs.save(locked)

@@ -50,7 +50,7 @@ def file_of(origin: Origin, record: Record, stamps: Stamps, place: Place | None)
 
 
 @dataclass(eq=False)
-class Known:
+class StoredBug:
     draft: Draft
     # By folder.
     files: dict[str, BugFile] = field(default_factory=dict)
@@ -142,8 +142,8 @@ class Known:
         return bool(self.draft.changed or self.draft.events or self._changed_folders or self._dropped or has_new_rows)
 
 
-def load(bugs: QuerySet[Bug], *, lock: bool = False, with_formers: bool = False) -> list[Known]:
-    found = {draft.bug.pk: Known(draft) for draft in drafts_of(bugs, lock)}
+def load(bugs: QuerySet[Bug], *, lock: bool = False, with_formers: bool = False) -> list[StoredBug]:
+    found = {draft.bug.pk: StoredBug(draft) for draft in drafts_of(bugs, lock)}
     for file in BugFile.objects.filter(bug__in=list(found)).order_by("at", "pk"):
         found[file.bug_id].files[file.folder] = file
     for conflict in BugConflict.objects.filter(bug__in=list(found)).order_by("pk"):
@@ -154,36 +154,36 @@ def load(bugs: QuerySet[Bug], *, lock: bool = False, with_formers: bool = False)
         formers = defaultdict(list)
         for text in FormerText.objects.filter(bug__in=list(found)).order_by("pk"):
             formers[text.bug_id].append(text)
-        for pk, known in found.items():
-            known.formers = formers[pk]
-    for known in found.values():
-        known.signature = _signature(known)
+        for pk, stored in found.items():
+            stored.formers = formers[pk]
+    for stored in found.values():
+        stored.signature = _signature(stored)
     return list(found.values())
 
 
-def _signature(known: Known) -> object:
-    bug, draft = known.bug, known.draft
+def _signature(stored: StoredBug) -> object:
+    bug, draft = stored.bug, stored.draft
     return (
         (bug.pk, bug.public_id, bug.family, bug.bundled, bug.seen_again, dict(draft.values), draft.log_entry),
         (bug.own_seen_again, bug.duplicate_count, bug.kind),
-        [(file.pk, file.name, file.text, file.stamps) for file in known.files.values()],
-        [conflict.pk for conflict in known.conflicts],
-        [note.pk for note in known.notes],
+        [(file.pk, file.name, file.text, file.stamps) for file in stored.files.values()],
+        [conflict.pk for conflict in stored.conflicts],
+        [note.pk for note in stored.notes],
     )
 
 
-def save(bugs: Iterable[Known]) -> None:
+def save(bugs: Iterable[StoredBug]) -> None:
     """In the caller's transaction. What was saved must be loaded again before it is used."""
-    for some in batches([known for known in bugs if known.is_changed]):
-        _delete([row for known in some for row in known._dropped])
-        store([known.draft for known in some])
-        timeline.write([event for known in some for event in known.draft.events])
+    for some in batches([stored for stored in bugs if stored.is_changed]):
+        _delete([row for stored in some for row in stored._dropped])
+        store([stored.draft for stored in some])
+        timeline.write([event for stored in some for event in stored.draft.events])
         store_files(
-            [known.files[folder] for known in some for folder in known._changed_folders],
-            [text for known in some for text in known.formers or () if not text.pk],
+            [stored.files[folder] for stored in some for folder in stored._changed_folders],
+            [text for stored in some for text in stored.formers or () if not text.pk],
         )
         _insert_conflicts(some)
-        insert_new([note for known in some for note in known.notes if not note.pk])
+        insert_new([note for stored in some for note in stored.notes if not note.pk])
 
 
 def _delete(rows: Collection[BugFile | BugConflict | FileNote]) -> None:
@@ -192,5 +192,5 @@ def _delete(rows: Collection[BugFile | BugConflict | FileNote]) -> None:
             model.objects.filter(pk__in=pks).delete()
 
 
-def _insert_conflicts(bugs: Sequence[Known]) -> None:
-    BugConflict.objects.bulk_create(conflict for known in bugs for conflict in known.conflicts if not conflict.pk)
+def _insert_conflicts(bugs: Sequence[StoredBug]) -> None:
+    BugConflict.objects.bulk_create(conflict for stored in bugs for conflict in stored.conflicts if not conflict.pk)

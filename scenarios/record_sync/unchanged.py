@@ -41,6 +41,6 @@ def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: b
 
 def _lags(place: Place, commit: str, standing: str, moves: int) -> bool:
     """Whether it is worth a write to note that the file is still there."""
-    if standing != KnownText.Standing.COMMITTED:
+    if standing != KnownText.VerificationState.COMMITTED:
         return moves != len(place.checkout.moves)  # It has outlived whatever the reflog tells of.
     return len(place.history.commits_since([commit])) > _MOST_COMMITS_BEHIND

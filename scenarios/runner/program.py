@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from scenarios.readers.capture.reading import MAX_LINES
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Ending, Exchange, Fate
+from scenarios.readers.transcript import Ending, EndingKind, Exchange
 from scenarios.runner.output import End, Output
 from scenarios.runner.terminal import END_OF_INPUT, Terminal
 from scenarios.text import MAX_FILE_BYTES
@@ -64,8 +64,8 @@ class Program:
             if self.ending is None and self._has_exited(left):
                 self._finish(output)
             elif self.ending is None and left <= 0:
-                self.ending = Ending(Fate.TIMED_OUT, f"{seconds:g}")
-        if self.ending.fate is Fate.FLOODED:
+                self.ending = Ending(EndingKind.TIMED_OUT, f"{seconds:g}")
+        if self.ending.kind is EndingKind.FLOODED:
             output.keep_only_the_start()
         return output.exchange(None)
 
@@ -75,13 +75,13 @@ class Program:
         self._bytes += len(data)
         self._lines += data.count(b"\n")
         if self._bytes > MAX_FILE_BYTES or self._lines > MAX_LINES:
-            self.ending = Ending(Fate.FLOODED)
+            self.ending = Ending(EndingKind.FLOODED)
         return bool(data)
 
     def _settled_end(self, output: Output, deadline: float) -> End | None:
         """Text that looks like the prompt may be the start of a longer line, if the program is still writing."""
         end = output.end()
-        patience = min(time.monotonic() + _GRACE, deadline)
+        grace_ends = min(time.monotonic() + _GRACE, deadline)
         pause = 0.0
         while end and self.ending is None:
             is_at_work = self._rests_at_prompts and self.terminal.is_at_work()
@@ -93,7 +93,7 @@ class Program:
                 end = output.end()
             elif not is_at_work:
                 return end
-            if time.monotonic() > patience:
+            if time.monotonic() > grace_ends:
                 # It polls for input, or never stops logging, so that asking it would only cost time at every step.
                 self._rests_at_prompts = False
                 return end
@@ -117,8 +117,8 @@ class Program:
 
 def _ending_of(code: int) -> Ending:
     if code >= 0:
-        return Ending(Fate.EXITED, str(code))
+        return Ending(EndingKind.EXITED, str(code))
     name = f"signal {-code}"
     with suppress(ValueError):
         name = signal.Signals(-code).name
-    return Ending(Fate.SIGNALLED, name)
+    return Ending(EndingKind.SIGNALLED, name)

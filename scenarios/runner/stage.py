@@ -11,7 +11,7 @@ from scenarios.cluster import Document, Step
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scenario_json import cluster_as_json
 from scenarios.readers.session import commands_of
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runner.program import Program
 from scenarios.runner.strays import SCENARIO_VARIABLE, adopt_orphans, end_children, end_strays
 from scenarios.runner.terminal import StartError, Terminal
@@ -19,7 +19,7 @@ from scenarios.text import quoted
 
 USUAL_SECONDS = 30.0
 # What a shell, `env` or the dynamic loader exits with when there is no program to run.
-_NOT_STARTED = (Ending(Fate.EXITED, "126"), Ending(Fate.EXITED, "127"))
+_NOT_STARTED = (Ending(EndingKind.EXITED, "126"), Ending(EndingKind.EXITED, "127"))
 
 
 @dataclass(frozen=True)

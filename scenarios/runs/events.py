@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from scenarios.bugs.models import Bug
 from scenarios.core.events import Event
-from scenarios.runs.history.rules import Relapse
+from scenarios.runs.history.rules import FoundRegression
 from scenarios.runs.models.runs import Suite
 
 # Results of a suite were stored or withdrawn, or it said which scenarios its commit has.
@@ -18,4 +18,4 @@ builds_reordered: Event[[]] = Event()
 bugs_refreshed: Event[[Sequence[Bug]]] = Event()
 # These bugs, whose locks are held, have other guards or results, and the same verification.
 results_changed: Event[[Sequence[Bug]]] = Event()
-bug_regressed: Event[[Bug, Relapse]] = Event()
+bug_regressed: Event[[Bug, FoundRegression]] = Event()

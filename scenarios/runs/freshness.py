@@ -77,7 +77,7 @@ def outdated_among(versions: Collection[int]) -> set[int]:
     return {pk for scenario, pk, created in others if _fingerprint(pk, created) != expected[scenario]}
 
 
-def standing_run(runs: Sequence[AnyRun]) -> AnyRun:
+def counted_run(runs: Sequence[AnyRun]) -> AnyRun:
     """Of one scenario's runs on one build, the newest that came to a verdict, so that an empty paste hides nothing."""
     decided = [run for run in runs if run.verdict != Verdict.NOT_VERIFIED] or runs
     newest = max(decided, key=lambda run: run.judged)

@@ -9,7 +9,7 @@ from scenarios.library.snapshots import load_document
 from scenarios.readers.unit_cases import State
 from scenarios.runs.freshness import worker_digests
 from scenarios.runs.history.graph import History
-from scenarios.runs.history.observations import FLAKY, Sighting, by_series, on_line, on_named_builds, undecided_of
+from scenarios.runs.history.observations import FLAKY, Observation, by_series, on_line, on_named_builds, undecided_of
 from scenarios.runs.history.order import in_order
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Outcome, Run
@@ -25,32 +25,32 @@ STATES: dict[str, State] = {
 }
 
 
-def latest_results(bug: Bug, sightings: Sequence[Sighting], history: History) -> list[LatestResult]:
+def latest_results(bug: Bug, observations: Sequence[Observation], history: History) -> list[LatestResult]:
     # What passed or failed comes last, so that it replaces an empty paste on the same build.
-    seen = [*undecided_of(bug), *sightings]
+    seen = [*undecided_of(bug), *observations]
     on_main = on_line(seen, history, MAIN)
-    ranks = {each.build: each.spot.rank for each in on_main if each.spot}
+    ranks = {each.build: each.placement.rank for each in on_main if each.placement}
     results = []
     for (scenario, variant), unordered in by_series([*on_named_builds(seen), *on_main]).items():
         *earlier, latest = in_order(unordered, ranks)
         result = LatestResult(bug=bug, scenario_id=scenario, variant=variant, state=STATES[latest.verdict])
         if result.state == State.PASSED:
-            befores = [each for each in sightings if each.is_before and _is_earlier(each, latest, history)]
+            befores = [each for each in observations if each.is_before and _is_earlier(each, latest, history)]
             failures = [each for each in [*earlier, *befores] if each.has_failed and each.scenario == scenario]
             result.proof_id = next(_proofs(bug, failures), None)
         results.append(result)
     return results
 
 
-def _is_earlier(before: Sighting, latest: Sighting, history: History) -> bool:
+def _is_earlier(before: Observation, latest: Observation, history: History) -> bool:
     """Whoever sent it said that its build is an old one. That is believed unless git can be asked."""
-    if not (before.commit and latest.spot):
+    if not (before.commit and latest.placement):
         return before.build != latest.build
-    spot = history.line(MAIN).spots.get(before.commit)
-    return spot is not None and spot.rank < latest.spot.rank
+    placement = history.line(MAIN).placements.get(before.commit)
+    return placement is not None and placement.rank < latest.placement.rank
 
 
-def _proofs(bug: Bug, failures: Sequence[Sighting]) -> Iterator[int]:
+def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
     """Of one scenario's failures, the runs that prove it: its "before" first, and then the latest."""
     if not failures:
         return

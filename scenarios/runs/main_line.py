@@ -25,7 +25,7 @@ class Sender:
         if not can_count_on(MAIN, sent.branch, sent.pr, sent.is_dirty):
             return False
         if sent.commit and not sent.branch:
-            return current_history().line(MAIN).spot_of(sent.commit) is not None
+            return current_history().line(MAIN).placement_of(sent.commit) is not None
         return True
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Verification evidence as the rest of the app needs it: for records, for Gitea, and as a before and after."""
+"""A bug's sign-offs in words: for its record, for Gitea, and as a before and after."""
 
 import heapq
 import re
@@ -11,9 +11,9 @@ from django.db.models import OuterRef, Subquery
 
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN
-from scenarios.git.lines import Spot
+from scenarios.git.lines import Placement
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.history.observations import Sighting
+from scenarios.runs.history.observations import Observation
 from scenarios.runs.history.rules import Effect, ruling_of
 from scenarios.runs.models.history import BranchState, Place
 from scenarios.runs.models.runs import SHOWS_A_FAILURE, Build, Decision, Outcome, Run, SignOff
@@ -21,7 +21,7 @@ from scenarios.runs.overview.bug_branches import recent_outcomes
 from scenarios.runs.overview.origins import speaks_for
 from scenarios.runs.overview.regressing import regressed_on_main
 from scenarios.runs.pastes import current_result
-from scenarios.runs.verification_state import Evidence, evidence_of, regression_start, signoffs_of
+from scenarios.runs.verification_state import BugHistory, bug_history, regression_of, signoffs_of
 from scenarios.text import printable
 from scenarios.verification.report import diff_text
 from scenarios.verification.results import CheckResult, Result, State, Verdict
@@ -103,7 +103,7 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
 
 
 def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
-    start = regression_start(bug)
+    start = regression_of(bug)
     return start.run if start else None
 
 
@@ -126,8 +126,8 @@ def _ruling(bug: Bug) -> SignOff | None:
     """By the places that are kept, so that no history is read."""
     signoffs = [signoff for signoff in signoffs_of(bug) if not signoff.pending]
     places = Place.objects.filter(line=MAIN, build__in=[signoff.build_id for signoff in signoffs])
-    spots = {place.build_id: Spot(place.rank, place.segment) for place in places}
-    effect = ruling_of([Effect(signoff, spots.get(signoff.build_id)) for signoff in signoffs])
+    placements = {place.build_id: Placement(place.rank, place.segment) for place in places}
+    effect = ruling_of([Effect(signoff, placements.get(signoff.build_id)) for signoff in signoffs])
     return effect.signoff if effect else None
 
 
@@ -146,9 +146,9 @@ def _diff(run: Run | None, bug: Bug) -> str:
 
 def latest_verdict(bug: Bug) -> LatestVerdict | None:
     """The ruling sign-off, unless a scenario has had something else to say since."""
-    evidence = evidence_of(bug)
-    effect = evidence.standing.ruling
-    since = _last_words(bug, evidence)
+    history = bug_history(bug)
+    effect = history.state.ruling
+    since = _last_words(bug, history)
     if effect:
         since = [each for each in since if effect.is_before(each) or _follows_on_its_build(each, effect.signoff)]
     failures = [each for each in since if each.has_failed]
@@ -162,17 +162,17 @@ def latest_verdict(bug: Bug) -> LatestVerdict | None:
     return LatestVerdict(last.verdict, run.build.name, _diff(run, bug))
 
 
-def _follows_on_its_build(seen: Sighting, signoff: SignOff) -> bool:
+def _follows_on_its_build(seen: Observation, signoff: SignOff) -> bool:
     return seen.build == signoff.build_id and seen.judged > signoff.created
 
 
-def _last_words(bug: Bug, evidence: Evidence) -> list[Sighting]:
+def _last_words(bug: Bug, history: BugHistory) -> list[Observation]:
     """Of each scenario and variant, earliest build first."""
-    seen = list(heapq.merge(evidence.named, evidence.main, key=lambda each: each.position))
+    seen = list(heapq.merge(history.named, history.main, key=lambda each: each.position))
     if not seen:
         return []
     linked = set(bug.scenarios.values_list("pk", flat=True))
-    newest: dict[tuple[int, str], Sighting] = {}
+    newest: dict[tuple[int, str], Observation] = {}
     for each in seen:
         # A scenario that only met the bug's crash never speaks of it again, so any later word overrules it.
         if each.scenario in linked or each is seen[-1]:

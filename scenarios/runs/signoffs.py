@@ -52,7 +52,7 @@ def _screenshot(name: str, data: bytes) -> Screenshot:
     return Screenshot(name=printable(name)[:200], content_type=content_type, data=data)
 
 
-def standing_signoffs(scenario: Scenario) -> list[SignOff]:
+def current_signoffs(scenario: Scenario) -> list[SignOff]:
     """For each bug, the newest of those that a change of the scenario could turn stale."""
     signoffs = scenario.signoffs.filter(stale=False).select_related("bug", "build").order_by("pk")
     return list({signoff.bug_id: signoff for signoff in signoffs}.values())

@@ -7,8 +7,8 @@ from scenarios.formatters.commands import View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture.parts import Block
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.results import CheckResult, Row, State, Verdict
+from scenarios.verification.scorecard import Scorecard
 
 
 @dataclass
@@ -27,10 +27,10 @@ class Claim:
     view: View | None = None
     by_text: bool = False
     blocks: list[Block] = field(default_factory=list)
-    tally: CheckEvidence = field(default_factory=CheckEvidence)
+    scorecard: Scorecard = field(default_factory=Scorecard)
 
     def __post_init__(self) -> None:
-        self.tally.own = tuple(quirk.name for quirk in map(quirk_for, self.bugs) if quirk)
+        self.scorecard.own = tuple(quirk.name for quirk in map(quirk_for, self.bugs) if quirk)
 
 
 def bugs_meant(named: str, bugs: Sequence[str]) -> list[str]:
@@ -46,7 +46,7 @@ def unexercised(claims: Sequence[Claim]) -> dict[str, str]:
     for claim in claims:
         if claim.view:
             for bug in claim.bugs:
-                decided.setdefault(bug, set()).update(claim.tally.cleared, claim.tally.shown)
+                decided.setdefault(bug, set()).update(claim.scorecard.cleared, claim.scorecard.shown)
     needs = {}
     for bug, quirks in decided.items():
         quirk = quirk_for(bug)
@@ -62,18 +62,18 @@ def bugs_named_by(claims: Iterable[Claim]) -> list[str]:
     return bugs
 
 
-def conclude(claim: Claim, needs: Mapping[str, str], known: CaptureContext) -> CheckResult:
-    tally = claim.tally
-    gaps = _gaps(tally)
+def conclude(claim: Claim, needs: Mapping[str, str], context: CaptureContext) -> CheckResult:
+    scorecard = claim.scorecard
+    gaps = _gaps(scorecard)
     unmet = {}
     if not claim.by_text:
         unmet = {bug: needs[bug] for bug in claim.bugs if bug in needs}
-    bugs = {bug: _verdict_of(bug, claim, bool(gaps) or bug in unmet, known) for bug in claim.bugs}
-    for row in tally.rows:
+    bugs = {bug: _verdict_of(bug, claim, bool(gaps) or bug in unmet, context) for bug in claim.bugs}
+    for row in scorecard.rows:
         row.counts = _is_held_against(claim, row)
 
-    failures = [row.note for row in tally.rows if row.counts]
-    if not gaps or known.capture.cut_short:
+    failures = [row.note for row in scorecard.rows if row.counts]
+    if not gaps or context.capture.cut_short:
         gaps += [f"no line exercises {bug}, which takes {what}" for bug, what in unmet.items()]
     if failures:
         verdict, summary = Verdict.FAILED, _listed(failures)
@@ -91,39 +91,39 @@ def conclude(claim: Claim, needs: Mapping[str, str], known: CaptureContext) -> C
         passed=verdict is Verdict.PASSED,
         summary=summary,
         bugs=bugs,
-        checked=tally.counts.total() - tally.counts[State.MISSING],
-        differences=tally.counts[State.KNOWN] + tally.counts[State.NEW],
-        missing=tally.counts[State.MISSING],
-        rows=tally.rows,
+        checked=scorecard.counts.total() - scorecard.counts[State.MISSING],
+        differences=scorecard.counts[State.KNOWN] + scorecard.counts[State.NEW],
+        missing=scorecard.counts[State.MISSING],
+        rows=scorecard.rows,
     )
 
 
-def _gaps(tally: CheckEvidence) -> list[str]:
+def _gaps(scorecard: Scorecard) -> list[str]:
     """Why the evidence is not enough, whichever bug it is for."""
-    if tally.lacks:
-        return [tally.lacks]
-    if tally.counts[State.MISSING]:
-        return [row.note for row in tally.rows if row.state is State.MISSING]
-    if not tally.counts.total():
+    if scorecard.lacks:
+        return [scorecard.lacks]
+    if scorecard.counts[State.MISSING]:
+        return [row.note for row in scorecard.rows if row.state is State.MISSING]
+    if not scorecard.counts.total():
         return ["the scenario has no values for this command"]
     return []
 
 
-def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, known: CaptureContext) -> Verdict:
-    tally, quirk = claim.tally, quirk_for(bug)
+def _verdict_of(bug: str, claim: Claim, lacks_evidence: bool, context: CaptureContext) -> Verdict:
+    scorecard, quirk = claim.scorecard, quirk_for(bug)
     if quirk is None:
-        if tally.faulted:
+        if scorecard.faulted:
             return Verdict.FAILED
-        if lacks_evidence or tally.shown:  # Another bug's quirk may hide this one.
+        if lacks_evidence or scorecard.shown:  # Another bug's quirk may hide this one.
             return Verdict.NOT_VERIFIED
         return Verdict.PASSED
 
     # A bug whose symptom is known fails only by a line that could be its symptom. Text has no resource's name.
     concerns = quirk.signature.concerns
-    is_its_fault = any(not name or concerns(claim.view, known.definitions.get(name)) for name in tally.faulted)
-    if quirk.name in tally.shown or is_its_fault:
+    is_its_fault = any(not name or concerns(claim.view, context.definitions.get(name)) for name in scorecard.faulted)
+    if quirk.name in scorecard.shown or is_its_fault:
         return Verdict.FAILED
-    if lacks_evidence or tally.faulted:
+    if lacks_evidence or scorecard.faulted:
         return Verdict.NOT_VERIFIED
     return Verdict.PASSED
 
@@ -132,9 +132,9 @@ def _is_held_against(claim: Claim, row: Row) -> bool:
     if row.state is not State.KNOWN:
         return row.state is State.NEW
     # With no quirk of its own to look for, a claim is about every line.
-    if not claim.bugs or len(claim.tally.own) < len(claim.bugs):
+    if not claim.bugs or len(claim.scorecard.own) < len(claim.bugs):
         return True
-    return any(QUIRKS[name].bug in row.bugs for name in claim.tally.own)
+    return any(QUIRKS[name].bug in row.bugs for name in claim.scorecard.own)
 
 
 def _listed(notes: list[str]) -> str:
@@ -145,14 +145,14 @@ def _listed(notes: list[str]) -> str:
 
 
 def _passed(claim: Claim) -> str:
-    agreeing = claim.tally.counts[State.AGREES]
-    if claim.tally.outcome:
-        summary = claim.tally.outcome
+    agreeing = claim.scorecard.counts[State.AGREES]
+    if claim.scorecard.outcome:
+        summary = claim.scorecard.outcome
     elif agreeing == 1:
         summary = "1 line agrees"
     else:
         summary = f"{agreeing:,} lines agree"
-    if claim.tally.shown:
-        others = ", ".join(QUIRKS[name].bug or "the older layout" for name in claim.tally.shown)
+    if claim.scorecard.shown:
+        others = ", ".join(QUIRKS[name].bug or "the older layout" for name in claim.scorecard.shown)
         summary += f"; what differs is down to {others}"
     return summary

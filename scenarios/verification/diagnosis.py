@@ -11,8 +11,8 @@ from scenarios.formatters.quirks import QUIRKS
 from scenarios.readers.capture.figures import read_shown
 from scenarios.readers.capture.parts import Capture
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CheckEvidence, clip
 from scenarios.verification.results import Doubt, Presence, QuirkResult, Unchecked
+from scenarios.verification.scorecard import Scorecard, clip
 from scenarios.verification.values import stand_in
 
 _MOST_LISTED = 50
@@ -20,16 +20,16 @@ _WORKERS_EXAMINED = 500
 _OF_FIGURES = (Kind.OVER_CAPACITY, Kind.NOT_FINITE, Kind.NEGATIVE)
 
 
-def quirks_seen(tallies: Sequence[CheckEvidence]) -> list[QuirkResult]:
+def quirks_seen(scorecards: Sequence[Scorecard]) -> list[QuirkResult]:
     """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
     results = []
     for quirk in QUIRKS.values():
         names: dict[str, None] = {}
-        for tally in tallies:
-            names |= dict.fromkeys(tally.shown.get(quirk.name, ()))
+        for scorecard in scorecards:
+            names |= dict.fromkeys(scorecard.shown.get(quirk.name, ()))
         if names:
             presence = Presence.PRESENT
-        elif any(quirk.name in tally.cleared for tally in tallies):
+        elif any(quirk.name in scorecard.cleared for scorecard in scorecards):
             presence = Presence.ABSENT
         else:
             presence = Presence.UNDETERMINED
@@ -40,15 +40,15 @@ def quirks_seen(tallies: Sequence[CheckEvidence]) -> list[QuirkResult]:
     return results
 
 
-def doubts(known: CaptureContext) -> list[Doubt]:
+def doubts(context: CaptureContext) -> list[Doubt]:
     """Findings about the figures of the capture's first workers."""
     found: dict[tuple[str, str, str], None] = {}
-    for host, readings in islice(groupby(known.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
+    for host, readings in islice(groupby(context.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
         shown = {
             each.name: read_shown(each.body) for each in readings if each.name in KNOWN_UNITS or "used=" in each.body
         }
         models = [
-            stand_in(name, each, known)
+            stand_in(name, each, context)
             for name, each in shown.items()
             if len(each.amounts) == 2 or (each.amounts and name in KNOWN_UNITS)
         ]
@@ -61,7 +61,7 @@ def doubts(known: CaptureContext) -> list[Doubt]:
     return [Doubt(worker=host, resource=name, text=text) for host, name, text in islice(found, _MOST_LISTED)]
 
 
-def not_checked(capture: Capture, tallies: Sequence[CheckEvidence]) -> tuple[list[Unchecked], int]:
+def not_checked(capture: Capture, scorecards: Sequence[Scorecard]) -> tuple[list[Unchecked], int]:
     """The first lines that were not understood or that no check speaks of, and how many there are."""
     numbers = {
         *capture.unread,
@@ -69,7 +69,7 @@ def not_checked(capture: Capture, tallies: Sequence[CheckEvidence]) -> tuple[lis
         *(each.line for each in capture.entries()),
     }
     numbers.update(reading.line for reading in capture.readings())
-    for tally in tallies:
-        numbers -= tally.judged
+    for scorecard in scorecards:
+        numbers -= scorecard.judged
     first = sorted(numbers)[:_MOST_LISTED]
     return [Unchecked(line=number, text=clip(capture.lines[number - 1].strip())) for number in first], len(numbers)

@@ -9,7 +9,7 @@ from scenarios.formatters.numbers import fixed, size
 from scenarios.readers.capture.figures import Amount, Figure
 from scenarios.text import MEGABYTE
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import UNSCALED, LineJudgement
+from scenarios.verification.scorecard import UNSCALED, LineJudgement
 
 _COUNTS = frozenset({"slots", "licenses", "gpu_licenses"})
 _KEYS = ("value", "used")
@@ -81,7 +81,7 @@ def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...]
     return ""
 
 
-def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: CaptureContext) -> bool | None:
+def _unscaled(amounts: tuple[Amount, ...], units: Units | None, context: CaptureContext) -> bool | None:
     """Whether either amount of a consumable size has the bare `%.2f` of bug-1800; None where nothing can tell."""
     finite = [amount for amount in amounts if amount.finite]
     if not finite:
@@ -90,9 +90,9 @@ def _unscaled(amounts: tuple[Amount, ...], units: Units | None, known: CaptureCo
     if not two_decimals or any(amount.scaled for amount in two_decimals):
         return False
     # Two decimals might be how this build prints every raw figure.
-    if units is Units.RAW and known.raw_decimals is None and len(two_decimals) == len(finite):
+    if units is Units.RAW and context.raw_decimals is None and len(two_decimals) == len(finite):
         return None
-    if units in (Units.RAW, None) and known.raw_decimals == 2:
+    if units in (Units.RAW, None) and context.raw_decimals == 2:
         return None
     return True
 
@@ -120,17 +120,17 @@ def _decimals_fault(amounts: tuple[Amount, ...], value: Value | None) -> str:
 
 
 def judge_amounts(
-    name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, known: CaptureContext
+    name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
     """`value` is the scenario's, where the figures must be its own; `units` is None if any mode will do."""
-    definition = known.definitions.get(name)
+    definition = context.definitions.get(name)
     scales = _scales(name, definition)
     is_size = bool(definition and definition.scale)
     on_record = is_size and name in KNOWN_UNITS
     consumable = len(amounts) == 2
     unscaled = None
     if consumable:
-        unscaled = _unscaled(amounts, units, known)
+        unscaled = _unscaled(amounts, units, context)
     shows_the_bug = unscaled and is_size
 
     fault = _scaling_fault(name, amounts, scales, own=value is not None)

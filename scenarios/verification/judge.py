@@ -19,13 +19,13 @@ from scenarios.readers.wrapping import unwrapped
 from scenarios.text import check_size
 from scenarios.verification.alignment import Alignment, align
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercised
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.resources import judge_entry
 from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
+from scenarios.verification.scorecard import Scorecard
 from scenarios.verification.step_results import step_results
 from scenarios.verification.summary import summary_of
 from scenarios.verification.workers import judge_reading, judge_trace
@@ -83,32 +83,32 @@ def judge_transcript(
 
 
 def _judge_session(document: Document, session: Session, crashes: KnownCrashes) -> Result:
-    known = CaptureContext(session.capture, document.cluster)
+    context = CaptureContext(session.capture, document.cluster)
     alignment = align(document.steps, session.capture)
     trouble = health.find_trouble(document, session, alignment, crashes)
     crashed_in = None
     if trouble:
         crashed_in = trouble.block
-    of_steps = steps.claims_of(document, alignment, crashed_in, known)
+    of_steps = steps.claims_of(document, alignment, crashed_in, context)
 
     claims = of_steps.claims
-    claims += [_claim_of(check, document, alignment, of_steps.obstacle, known) for check in document.checks]
+    claims += [_claim_of(check, document, alignment, of_steps.obstacle, context) for check in document.checks]
     for claim in claims:
         claim.known_open |= document.known_open
-    anywhere = view.claim_anywhere(claims, document, known)
+    anywhere = view.claim_anywhere(claims, document, context)
     if anywhere:
         claims.append(anywhere)
 
     needs = unexercised(claims)
-    checks = [conclude(claim, needs, known) for claim in claims]
+    checks = [conclude(claim, needs, context) for claim in claims]
     if trouble:
         checks.append(health.result_of(trouble, document, claims))
     elif document.is_crash_test:
         checks.append(health.crash_test_result(document, session, alignment, of_steps.obstacle))
 
-    tallies = [claim.tally for claim in claims]
-    verdict, bugs = _add_up(document, checks, tallies)
-    result = _result(verdict, bugs, checks, [*tallies, _shown_with_steps(session, alignment)], known)
+    scorecards = [claim.scorecard for claim in claims]
+    verdict, bugs = _add_up(document, checks, scorecards)
+    result = _result(verdict, bugs, checks, [*scorecards, _shown_with_steps(session, alignment)], context)
     result.steps = step_results(document, session, alignment, checks, trouble)
     if trouble:
         result.crash = trouble.crash
@@ -120,38 +120,38 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
     return result
 
 
-def _shown_with_steps(session: Session, alignment: Alignment) -> CheckEvidence:
+def _shown_with_steps(session: Session, alignment: Alignment) -> Scorecard:
     """The steps' outputs, and what a program printed as it started, are not to be listed as not checked."""
     blocks = list(alignment.blocks)
     if session.transcript:
         blocks.append(session.capture.blocks[0])
-    evidence = CheckEvidence()
+    evidence = Scorecard()
     for block in blocks:
         evidence.judged.update(range(block.start + 1, block.end + 1))
     return evidence
 
 
-def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, known: CaptureContext) -> Claim:
+def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, context: CaptureContext) -> Claim:
     """Checks come after the steps, and so are judged by what follows the last one."""
     bugs = bugs_of(check, document.bugs)
     blocks = alignment.rest
     if obstacle:
         blocks = []
     if check.baseline is None:
-        claim = view.claim_of(check, bugs, blocks, document, known)
+        claim = view.claim_of(check, bugs, blocks, document, context)
     else:
-        claim = baseline.claim_of(check, bugs, blocks, known.capture)
-    claim.tally.lacks = obstacle or claim.tally.lacks
+        claim = baseline.claim_of(check, bugs, blocks, context.capture)
+    claim.scorecard.lacks = obstacle or claim.scorecard.lacks
     return claim
 
 
 def _add_up(
-    document: Document, checks: list[CheckResult], tallies: list[CheckEvidence]
+    document: Document, checks: list[CheckResult], scorecards: list[Scorecard]
 ) -> tuple[Verdict, dict[str, Verdict]]:
     """The verdict of the run, and that of each bug."""
     present = set()
-    for tally in tallies:
-        present |= {QUIRKS[name].bug for name in tally.shown}
+    for scorecard in scorecards:
+        present |= {QUIRKS[name].bug for name in scorecard.shown}
     named = list(document.bugs)
     for check in checks:
         named += check.bugs
@@ -204,22 +204,22 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     text, passed_over = without_long_logs(shown_paste(text))
     lines = lines_of(text, source)
     last_line = LastLine(Cluster(), frozenset({Units.RAW}), any_word=True)
-    known = CaptureContext(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
+    context = CaptureContext(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
     claim = Claim("any output", Match.FORMAT, [], units=Units.BOTH)
-    for block in known.capture.blocks:
+    for block in context.capture.blocks:
         for reading in block.readings:
-            judge_reading(reading, None, None, known, claim.tally)
+            judge_reading(reading, None, None, context, claim.scorecard)
         for entry in block.entries:
-            judge_entry(entry, block.view == (View.RESOURCE, ALL), False, None, known, claim.tally)
-    judge_trace(Check(claim.command, Match.FORMAT), ALL, known, claim.tally)
-    claim.tally.lacks = ""
-    if not claim.tally.judged:
-        claim.tally.lacks = "the capture has no 'resource' or 'resval applied' lines"
+            judge_entry(entry, block.view == (View.RESOURCE, ALL), False, None, context, claim.scorecard)
+    judge_trace(Check(claim.command, Match.FORMAT), ALL, context, claim.scorecard)
+    claim.scorecard.lacks = ""
+    if not claim.scorecard.judged:
+        claim.scorecard.lacks = "the capture has no 'resource' or 'resval applied' lines"
 
-    check = conclude(claim, {}, known)
-    result = _result(check.verdict, {}, [check], [claim.tally], known)
+    check = conclude(claim, {}, context)
+    result = _result(check.verdict, {}, [check], [claim.scorecard], context)
     result.not_checked_count += passed_over
-    result.other_commands = list(islice(other_blocks(known.capture), 20))
+    result.other_commands = list(islice(other_blocks(context.capture), 20))
     report = crash_in(lines, USUAL_RULES)
     if report:
         result.crash = health.crash_of(report, lines[report.position : report.position + REPORT_SHOWN], crashes)
@@ -232,16 +232,16 @@ def _result(
     verdict: Verdict,
     bugs: dict[str, Verdict],
     checks: list[CheckResult],
-    tallies: list[CheckEvidence],
-    known: CaptureContext,
+    scorecards: list[Scorecard],
+    context: CaptureContext,
 ) -> Result:
-    lines, count = not_checked(known.capture, tallies)
+    lines, count = not_checked(context.capture, scorecards)
     return Result(
         verdict=verdict,
         bugs=bugs,
         checks=checks,
-        quirks=quirks_seen(tallies),
-        findings=doubts(known),
+        quirks=quirks_seen(scorecards),
+        findings=doubts(context),
         not_checked=lines,
         not_checked_count=count,
     )

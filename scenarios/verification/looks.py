@@ -20,7 +20,7 @@ _MOST_LOOKS = 200
 _MOST_WORKERS = 6
 
 
-class Sighting(NamedTuple):
+class ShownValue(NamedTuple):
     """One value. `was` is the same value at the last look, if it has changed since."""
 
     now: ValueCell
@@ -31,12 +31,12 @@ class Look(NamedTuple):
     """One worker, or the `POOL`. `since` is the number of the last step that saw it."""
 
     owner: str
-    sightings: list[Sighting]
+    values: list[ShownValue]
     since: int | None
 
     @property
     def changes(self) -> int:
-        return sum(each.was is not None for each in self.sightings)
+        return sum(each.was is not None for each in self.values)
 
 
 def looks_of(steps: Sequence[StepResult], known: Mapping[str, Definition]) -> dict[int, list[Look]]:
@@ -74,7 +74,7 @@ def _look(
     values: Mapping[str, Value],
     last_seen: dict[tuple[str, str], tuple[int, ValueCell]],
 ) -> Look:
-    sightings, earlier_steps = [], []
+    shown, earlier_steps = [], []
     for name in values:
         now = cell(cluster, cluster.definitions_by_name[name], values, Stages(Units.HUMAN))
         was = None
@@ -84,5 +84,5 @@ def _look(
             if earlier.value != now.value:
                 was = earlier
         last_seen[owner, name] = number, now
-        sightings.append(Sighting(now, was))
-    return Look(owner, sightings, max(earlier_steps, default=None))
+        shown.append(ShownValue(now, was))
+    return Look(owner, shown, max(earlier_steps, default=None))

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from scenarios.text import printable
 from scenarios.verification.results import CheckResult, Crash, Presence, Result, Row, State, Verdict
 
-_Witness = TypeVar("_Witness")
+_Source = TypeVar("_Source")
 
 
 def _note_with_place(row: Row) -> str:
@@ -54,12 +54,12 @@ def _indented(text: str) -> list[str]:
     return [f"    {line}" for line in text.split("\n") if line]
 
 
-def by_crash(met: Iterable[tuple[Crash, _Witness]]) -> list[tuple[Crash, list[_Witness]]]:
+def by_crash(met: Iterable[tuple[Crash, _Source]]) -> list[tuple[Crash, list[_Source]]]:
     """Each crash once, with all the runs or scenarios that met it."""
-    groups: dict[str, tuple[Crash, list[_Witness]]] = {}
-    for crash, witness in met:
-        _, witnesses = groups.setdefault(crash.identity, (crash, []))
-        witnesses.append(witness)
+    groups: dict[str, tuple[Crash, list[_Source]]] = {}
+    for crash, source in met:
+        _, sources = groups.setdefault(crash.identity, (crash, []))
+        sources.append(source)
     return list(groups.values())
 
 

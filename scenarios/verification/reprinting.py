@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from scenarios.formatters.known_bugs import Quirk
-from scenarios.verification.check_findings import LineJudgement
+from scenarios.verification.scorecard import LineJudgement
 
 # Given the names of a build's quirks: the text that it would print.
 Reprint = Callable[[Sequence[str]], str]

@@ -13,16 +13,16 @@ from scenarios.readers.capture.figures import BUILT_IN, Shown, read_shown
 from scenarios.readers.capture.parts import Block
 from scenarios.text import printable
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CUT_SHORT, SUMMED, UNTYPED, CheckEvidence, LineJudgement
 from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.scorecard import CUT_SHORT, SUMMED, UNTYPED, LineJudgement, Scorecard
 from scenarios.verification.values import WORDS, judge_totals, judge_value, same_text, stand_in
 
 _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
 
 
-def _host_based(entry: ResourceEntry, known: CaptureContext) -> bool | None:
+def _host_based(entry: ResourceEntry, context: CaptureContext) -> bool | None:
     """None where neither the scenario, XCE's own names nor the entry's flags tell."""
-    definition = known.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name)
+    definition = context.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name)
     if definition:
         return not definition.cluster_wide
     if entry.flags is not None:
@@ -72,71 +72,71 @@ def _definition_fault(entry: ResourceEntry, definition: Definition | None, own: 
     return ""
 
 
-def _judge_summed(entry: ResourceEntry, shown: Shown, known: CaptureContext) -> LineJudgement:
+def _judge_summed(entry: ResourceEntry, shown: Shown, context: CaptureContext) -> LineJudgement:
     if shown.first_of_many:
         return LineJudgement(shows=(SUMMED,), clears=(UNTYPED,))
-    if shown.zero_totals and known.valtype(entry.name) in WORDS:
+    if shown.zero_totals and context.valtype(entry.name) in WORDS:
         return LineJudgement(shows=(UNTYPED, SUMMED))  # The word was destroyed before it was summed.
     return LineJudgement(shows=(SUMMED,))
 
 
 def _judge_host_based(
-    entry: ResourceEntry, shown: Shown | None, listed: bool, known: CaptureContext
+    entry: ResourceEntry, shown: Shown | None, listed: bool, context: CaptureContext
 ) -> LineJudgement | None:
     if listed:
         return LineJudgement(fault="is host-based, but 'info resource all' lists it")
-    if shown and (shown.amounts or (known.valtype(entry.name) in WORDS and POINTER not in (shown.text or ""))):
+    if shown and (shown.amounts or (context.valtype(entry.name) in WORDS and POINTER not in (shown.text or ""))):
         return LineJudgement(fault="is host-based, but has a cluster-wide value")
     if entry.points_to_workers:
         return LineJudgement(clears=(SUMMED,))
-    if known.may_go_on(entry) or not (entry.fields or shown):
+    if context.may_go_on(entry) or not (entry.fields or shown):
         return None
     return LineJudgement(fault="is host-based, but does not point to 'info worker'")
 
 
 def _judge_pool(
-    name: str, shown: Shown, value: Value | None, units: Units | None, known: CaptureContext
+    name: str, shown: Shown, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
     """Its layout is on record only for a consumable, and is held against it only where the figures must be ours."""
     if shown.totals:
-        judgement = judge_totals(name, shown, value, known)
+        judgement = judge_totals(name, shown, value, context)
         if UNTYPED in judgement.shows:
             return judgement
-        if value and known.definitions[name].consumable:
+        if value and context.definitions[name].consumable:
             return LineJudgement(fault="has total= in place of its pool value")
         return LineJudgement(fault=judgement.fault)
-    if not (value or shown.amounts or known.valtype(name) in WORDS):
+    if not (value or shown.amounts or context.valtype(name) in WORDS):
         return LineJudgement()
-    return judge_value(name, shown, value, units, known)
+    return judge_value(name, shown, value, units, context)
 
 
 def _judge(
-    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, known: CaptureContext
+    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, context: CaptureContext
 ) -> LineJudgement | None:
     """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
-    name, host_based = entry.name, _host_based(entry, known)
+    name, host_based = entry.name, _host_based(entry, context)
     value = None
     if own:
-        value = known.cluster.shared.get(name)
+        value = context.cluster.shared.get(name)
     shown = _shown(entry, value)
     bare_totals = entry.body.startswith("total=") and not entry.described
     if bare_totals or (host_based and entry.has_total) or (shown and shown.first_of_many):
-        return _judge_summed(entry, shown or Shown(), known)
-    fault = _definition_fault(entry, known.definitions.get(name), own)
+        return _judge_summed(entry, shown or Shown(), context)
+    fault = _definition_fault(entry, context.definitions.get(name), own)
     if host_based:
-        judgement = _judge_host_based(entry, shown, listed, known)
+        judgement = _judge_host_based(entry, shown, listed, context)
         if judgement is None:
             return None
         return judgement._replace(fault=judgement.fault or fault)
     if not shown and _points_away(entry) and not listed:
         fault = "is cluster-wide, but is described as host-based"
     # With nothing below it, `resource list of the cluster:` is a title.
-    named = listed and (" " not in name or name in known.definitions)
+    named = listed and (" " not in name or name in context.definitions)
     if not (entry.body or entry.fields or named or fault):
         return None
     judgement = LineJudgement()
     if shown:
-        judgement = _judge_pool(name, shown, value, units, known)
+        judgement = _judge_pool(name, shown, value, units, context)
     return LineJudgement(judgement.shows, (*judgement.clears, SUMMED), fault or judgement.fault)
 
 
@@ -150,41 +150,41 @@ def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None
     return "\n".join(line for line in lines if definition.flags or not line.endswith(("desc=", "flags=", "interval=0")))
 
 
-def _model(entry: ResourceEntry, own: bool, known: CaptureContext) -> tuple[Cluster, Definition]:
+def _model(entry: ResourceEntry, own: bool, context: CaptureContext) -> tuple[Cluster, Definition]:
     """The scenario's resource, with the build's own figures where any figures will do."""
     if own:
-        return known.cluster, known.definitions[entry.name]
-    definition, value = stand_in(entry.name, read_shown(entry.body), known)
-    if entry.name not in known.cluster.definitions_by_name:
+        return context.cluster, context.definitions[entry.name]
+    definition, value = stand_in(entry.name, read_shown(entry.body), context)
+    if entry.name not in context.cluster.definitions_by_name:
         definition = replace(definition, desc=entry.fields.get("desc", ""))
-        if not _host_based(entry, known):
+        if not _host_based(entry, context):
             definition = replace(definition, flags=definition.flags | {Flag.SHARED})
     if read_shown(entry.body).totals and definition.valtype is ValType.NUMERIC:
         value = Value.of("<its pool value>")
     pool = {}
     if entry.body:
         pool[entry.name] = value
-    return Cluster([definition], known.cluster.workers, pool), definition
+    return Cluster([definition], context.cluster.workers, pool), definition
 
 
 def judge_entry(
-    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, known: CaptureContext, tally: CheckEvidence
+    entry: ResourceEntry, listed: bool, own: bool, units: Units | None, context: CaptureContext, scorecard: Scorecard
 ) -> bool:
-    judgement = _judge(entry, listed, own, units, known)
+    judgement = _judge(entry, listed, own, units, context)
     if judgement is None:
         return False
-    if known.quirks_to_reprint:
-        reprint = partial(_text, *_model(entry, own, known), units=units or Units.BOTH, listed=listed)
-        judgement = with_reprinted(judgement, "\n".join(entry.lines), reprint, known.quirks_to_reprint)
-    tally.judged.add(entry.line)
-    if tally.count(entry.name, judgement):
-        model, mode = _model(entry, own, known), units or Units.BOTH
+    if context.quirks_to_reprint:
+        reprint = partial(_text, *_model(entry, own, context), units=units or Units.BOTH, listed=listed)
+        judgement = with_reprinted(judgement, "\n".join(entry.lines), reprint, context.quirks_to_reprint)
+    scorecard.judged.add(entry.line)
+    if scorecard.count(entry.name, judgement):
+        model, mode = _model(entry, own, context), units or Units.BOTH
         expected, observed = _text(*model, (), mode, listed), "\n  ".join(entry.lines)
         if SUMMED in judgement.shows and not own:
             before = observed  # The figures that were summed are not known, so the sum cannot be printed again.
         else:
-            before = _text(*model, tally.before(judgement), mode, listed)
-        tally.add_row(judgement, entry.name, line=entry.line, texts=(before, expected, observed))
+            before = _text(*model, scorecard.before(judgement), mode, listed)
+        scorecard.add_row(judgement, entry.name, line=entry.line, texts=(before, expected, observed))
     return True
 
 
@@ -193,8 +193,8 @@ def judge_resources(
     target: str,
     blocks: list[Block],
     asked_alone: Collection[str],
-    known: CaptureContext,
-    tally: CheckEvidence,
+    context: CaptureContext,
+    scorecard: Scorecard,
 ) -> None:
     """`asked_alone` are the resources that other checks name, which explains them in a capture with no commands."""
     own = check.match is Match.VALUES
@@ -204,26 +204,26 @@ def judge_resources(
         if block.view and block.view.view is View.RESOURCE:
             asked = block.view.target
         for entry in block.entries:
-            host_based = _host_based(entry, known)
+            host_based = _host_based(entry, context)
             if target != ALL:
                 wanted = entry.name == target and not (asked == ALL and host_based)
             elif asked is None and host_based and not entry.body:
                 wanted = False
                 if entry.name not in asked_alone:
-                    tally.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
+                    scorecard.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
             else:
                 wanted = asked in (ALL, None)
-            mine = own and entry.name in known.cluster.definitions_by_name
-            if wanted and judge_entry(entry, target == ALL, mine, check.units, known, tally):
+            mine = own and entry.name in context.cluster.definitions_by_name
+            if wanted and judge_entry(entry, target == ALL, mine, check.units, context, scorecard):
                 seen[entry.name] = entry
     if not seen:
-        tally.lacks = _why_none_was_seen(check, target, blocks, known)
+        scorecard.lacks = _why_none_was_seen(check, target, blocks, context)
     elif own:
-        _count_missing(check, target, seen, known, tally)
+        _count_missing(check, target, seen, context, scorecard)
 
 
-def _why_none_was_seen(check: Check, target: str, blocks: list[Block], known: CaptureContext) -> str:
-    if any(block.entries and known.may_go_on(block.entries[-1]) for block in blocks):
+def _why_none_was_seen(check: Check, target: str, blocks: list[Block], context: CaptureContext) -> str:
+    if any(block.entries and context.may_go_on(block.entries[-1]) for block in blocks):
         return CUT_SHORT
     if not any(block.view == (View.RESOURCE, target) for block in blocks):
         return f"the capture has no '{check.command}' output"
@@ -233,19 +233,19 @@ def _why_none_was_seen(check: Check, target: str, blocks: list[Block], known: Ca
 
 
 def _count_missing(
-    check: Check, target: str, seen: dict[str, ResourceEntry], known: CaptureContext, tally: CheckEvidence
+    check: Check, target: str, seen: dict[str, ResourceEntry], context: CaptureContext, scorecard: Scorecard
 ) -> None:
     """Each resource that the command should have described, and each pool value that it should have shown."""
-    for definition in known.cluster.definitions:
+    for definition in context.cluster.definitions:
         name = definition.name
         if name != target and not (target == ALL and definition.cluster_wide):
             continue
-        pool = known.cluster.shared.get(name)
+        pool = context.cluster.shared.get(name)
         if name not in seen:
             note = f"{name} is missing"
         elif definition.cluster_wide and pool and pool.valtype and not _shown(seen[name], pool):
             note = f"{name}’s pool value is missing"
         else:
             continue
-        if tally.count_missing(name):
-            tally.add_missing(note, _text(known.cluster, definition, (), check.units, listed=False), name=name)
+        if scorecard.count_missing(name):
+            scorecard.add_missing(note, _text(context.cluster, definition, (), check.units, listed=False), name=name)

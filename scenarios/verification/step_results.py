@@ -6,9 +6,9 @@ from scenarios.cluster import Document
 from scenarios.readers.capture.parts import Block, Capture, same_command
 from scenarios.readers.session import Session, commands_of
 from scenarios.verification.alignment import Alignment
-from scenarios.verification.check_findings import clip
 from scenarios.verification.kinds.health import Trouble
 from scenarios.verification.results import CheckResult, Status, StepResult, Verdict, worst
+from scenarios.verification.scorecard import clip
 
 _LINES_A_STEP = 200
 _LINES_A_RUN = 10_000

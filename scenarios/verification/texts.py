@@ -10,9 +10,9 @@ from scenarios.readers.capture.figures import read_shown
 from scenarios.readers.capture.parts import Block, Capture
 from scenarios.readers.capture.steps import as_expect
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.masking import MASKED, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
+from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.values import judge_worker_value, stand_in
 
 Numbered = Sequence[tuple[int, str]]
@@ -74,27 +74,27 @@ def judge_text(
     comparison: Comparison,
     block: Block,
     capture: Capture,
-    tally: CheckEvidence,
+    scorecard: Scorecard,
     faults: tuple[str, str, str],
     rows: bool,
 ) -> None:
     """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
     if is_all_masked([line for line in comparison.wanted if line is not None]):
-        tally.lacks = "the masks hide all that is expected"
+        scorecard.lacks = "the masks hide all that is expected"
     pairs = comparison.pairs()
     agrees = all(pair.agrees for pair in pairs)
     if not block.whole and not (agrees and comparison.got):
         comparison = _less_a_cut_line(comparison, capture)
         if could_go_on(comparison.wanted, comparison.got, comparison.in_order):
-            tally.lacks = CUT_SHORT
+            scorecard.lacks = CUT_SHORT
             return
         pairs = _less_the_missing_end(comparison.pairs())
     if not agrees and not block.sure:
-        tally.lacks = UNSURE
+        scorecard.lacks = UNSURE
         return
     if not pairs:
-        tally.count("", LineJudgement())
-    _count_pairs(comparison, pairs, capture, tally, faults, rows)
+        scorecard.count("", LineJudgement())
+    _count_pairs(comparison, pairs, capture, scorecard, faults, rows)
 
 
 def _less_a_cut_line(comparison: Comparison, capture: Capture) -> Comparison:
@@ -124,7 +124,7 @@ def _count_pairs(
     comparison: Comparison,
     pairs: list[Pair],
     capture: Capture,
-    tally: CheckEvidence,
+    scorecard: Scorecard,
     faults: tuple[str, str, str],
     rows: bool,
 ) -> None:
@@ -146,8 +146,8 @@ def _count_pairs(
             judgement = LineJudgement(fault=missing)
         else:
             name, judgement = explained(expected, observed, capture) or ("", LineJudgement(fault=differs))
-        if tally.count(name, judgement) and (rows or not pair.agrees):
-            row = tally.add_row(judgement, name or "a line", line=number, texts=("", expected, observed))
+        if scorecard.count(name, judgement) and (rows or not pair.agrees):
+            row = scorecard.add_row(judgement, name or "a line", line=number, texts=("", expected, observed))
             row.resource, row.after = name, above
         above = number or above
 
@@ -159,10 +159,10 @@ def explained(expected: str, observed: str, capture: Capture) -> tuple[str, Line
         return None
     name = right[1]
     definition, value = stand_in(name, read_shown(right[2]), CaptureContext(capture, Cluster()))
-    known = CaptureContext(capture, Cluster([definition]))
-    if judge_worker_value(name, right[2], value, None, known).shows:
+    context = CaptureContext(capture, Cluster([definition]))
+    if judge_worker_value(name, right[2], value, None, context).shows:
         return None
-    judgement = judge_worker_value(name, wrong[2], value, None, known)
+    judgement = judge_worker_value(name, wrong[2], value, None, context)
     if judgement.shows and not judgement.fault:
         return name, LineJudgement(judgement.shows)
     return None

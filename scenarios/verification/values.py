@@ -13,9 +13,9 @@ from scenarios.formatters.stages import word
 from scenarios.readers.capture.cluster import value_of
 from scenarios.readers.capture.figures import Shown, read_shown
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import TOTALS, UNTYPED, LineJudgement
 from scenarios.verification.figures import agrees, judge_amounts
 from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.scorecard import TOTALS, UNTYPED, LineJudgement
 
 WORDS = (ValType.STRING, ValType.BOOLEAN)
 _ZERO = re.compile(r"0\.00(0000)?( \(.*\))?")
@@ -28,17 +28,17 @@ def same_text(printed: str, value: Value) -> bool:
     return printed.strip() in (text.replace("\xa0", " ").strip() for text in (word(value), value.text))
 
 
-def valtype_of(name: str, value: Value | None, known: CaptureContext) -> ValType | None:
+def valtype_of(name: str, value: Value | None, context: CaptureContext) -> ValType | None:
     """The scenario's value may be of another type than its definition says, or of none that we know."""
     if value:
         return value.valtype
-    return known.valtype(name)
+    return context.valtype(name)
 
 
-def judge_totals(name: str, shown: Shown, value: Value | None, known: CaptureContext) -> LineJudgement:
+def judge_totals(name: str, shown: Shown, value: Value | None, context: CaptureContext) -> LineJudgement:
     """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
     number = None
-    is_no_number = known.valtype(name) in WORDS
+    is_no_number = context.valtype(name) in WORDS
     if value:
         number = value.number
         is_no_number = number is None
@@ -80,12 +80,12 @@ def _is_unknown_tag(text: str) -> bool:
 
 
 def judge_value(
-    name: str, shown: Shown, value: Value | None, units: Units | None, known: CaptureContext
+    name: str, shown: Shown, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
     """A `value=` line. `value` is the scenario's, where the build must print that very one."""
     if shown.text is None:
         return LineJudgement(fault="has totals that are no numbers")
-    valtype = valtype_of(name, value, known)
+    valtype = valtype_of(name, value, context)
     if valtype in WORDS:
         return judge_word(shown, valtype, value)
     if value and valtype is None:
@@ -98,7 +98,7 @@ def judge_value(
         if not value and _is_unknown_tag(shown.text):
             return LineJudgement()
         return LineJudgement(fault="is numeric, but its figures cannot be read")
-    return judge_amounts(name, shown.amounts, value, units, known)
+    return judge_amounts(name, shown.amounts, value, units, context)
 
 
 def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
@@ -108,47 +108,47 @@ def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
 
 
 def judge_worker_value(
-    name: str, body: str, value: Value | None, units: Units | None, known: CaptureContext
+    name: str, body: str, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
-    judgement = _judge_by_rules(name, body, value, units, known)
-    if not known.quirks_to_reprint:
+    judgement = _judge_by_rules(name, body, value, units, context)
+    if not context.quirks_to_reprint:
         return judgement
-    model = model_of(name, body, value, known)
+    model = model_of(name, body, value, context)
 
     def reprint(quirks: Sequence[str]) -> str:
         return fields_text(stages_for(quirks, units or Units.BOTH).worker_fields(*model))
 
-    return with_reprinted(judgement, body, reprint, known.quirks_to_reprint)
+    return with_reprinted(judgement, body, reprint, context.quirks_to_reprint)
 
 
 def _judge_by_rules(
-    name: str, body: str, value: Value | None, units: Units | None, known: CaptureContext
+    name: str, body: str, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
-    if value and _is_verbatim(body, value, known.definitions[name]):
+    if value and _is_verbatim(body, value, context.definitions[name]):
         return _A_FIGURE
     shown = read_shown(body)
     if shown.totals:
-        return judge_totals(name, shown, value, known)
-    judgement = judge_value(name, shown, value, units, known)
-    valtype = valtype_of(name, value, known)
+        return judge_totals(name, shown, value, context)
+    judgement = judge_value(name, shown, value, units, context)
+    valtype = valtype_of(name, value, context)
     if shown.amounts and (valtype is ValType.NUMERIC or (valtype is None and len(shown.amounts) == 2)):
         return LineJudgement(judgement.shows, (*judgement.clears, TOTALS), judgement.fault)
     return judgement
 
 
 def model_of(
-    name: str, body: str, value: Value | None, known: CaptureContext, worker: str = ""
+    name: str, body: str, value: Value | None, context: CaptureContext, worker: str = ""
 ) -> tuple[Definition, Value]:
     """What to give the formatters for a line: the scenario's own value, or else a stand-in."""
     if value:
-        return known.definitions[name], value
-    return stand_in(name, read_shown(body), known, worker)
+        return context.definitions[name], value
+    return stand_in(name, read_shown(body), context, worker)
 
 
-def stand_in(name: str, shown: Shown, known: CaptureContext, worker: str = "") -> tuple[Definition, Value]:
+def stand_in(name: str, shown: Shown, context: CaptureContext, worker: str = "") -> tuple[Definition, Value]:
     """The value that a line stands for, so that the formatters can say how it should have been printed."""
-    if name in known.definitions:
-        definition = known.definitions[name]
+    if name in context.definitions:
+        definition = context.definitions[name]
     elif shown.amounts or shown.totals:
         definition = Definition(name, ValType.NUMERIC)
     else:
@@ -159,8 +159,8 @@ def stand_in(name: str, shown: Shown, known: CaptureContext, worker: str = "") -
     elif shown.amounts:
         definition = replace(definition, flags=definition.flags - {Flag.CONSUMABLE})
     value = value_of(shown, definition)
-    if value is None and worker in known.cluster.workers_by_name:
-        value = known.cluster.workers_by_name[worker].values.get(name)
+    if value is None and worker in context.cluster.workers_by_name:
+        value = context.cluster.workers_by_name[worker].values.get(name)
     if value is None and shown.totals and definition.valtype is ValType.NUMERIC:
         value = Value.of(shown.totals[-1].number)
     return definition, value or Value.of(f"<a {definition.valtype} value>")

@@ -11,9 +11,9 @@ from scenarios.formatters.quirks import stages_for
 from scenarios.readers.capture.figures import Shown, read_shown
 from scenarios.readers.capture.parts import Block, Reading
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import SILENT, CheckEvidence, LineJudgement
 from scenarios.verification.figures import agrees
 from scenarios.verification.reprinting import with_reprinted
+from scenarios.verification.scorecard import SILENT, LineJudgement, Scorecard
 from scenarios.verification.values import WORDS, judge_word, judge_worker_value, model_of, stand_in, valtype_of
 
 
@@ -23,40 +23,42 @@ def _line(definition: Definition, value: Value, quirks: Iterable[str] | None, un
     return f"resource {definition.name}: {fields_text(stages_for(quirks, units).worker_fields(definition, value))}"
 
 
-def _wanted(known: CaptureContext, target: str) -> Sequence[Worker]:
+def _wanted(context: CaptureContext, target: str) -> Sequence[Worker]:
     if target == ALL:
-        return known.cluster.workers
-    if target in known.cluster.workers_by_name:
-        return [known.cluster.workers_by_name[target]]
+        return context.cluster.workers
+    if target in context.cluster.workers_by_name:
+        return [context.cluster.workers_by_name[target]]
     return []
 
 
 def judge_reading(
-    reading: Reading, value: Value | None, units: Units | None, known: CaptureContext, tally: CheckEvidence
+    reading: Reading, value: Value | None, units: Units | None, context: CaptureContext, scorecard: Scorecard
 ) -> None:
     line, worker, name, body = reading
-    judgement = judge_worker_value(name, body, value, units, known)
-    tally.judged.add(line)
-    if tally.count(name, judgement):
-        model = model_of(name, body, value, known, worker)
+    judgement = judge_worker_value(name, body, value, units, context)
+    scorecard.judged.add(line)
+    if scorecard.count(name, judgement):
+        model = model_of(name, body, value, context, worker)
         mode = units or Units.BOTH
         texts = (
-            _line(*model, tally.before(judgement), mode),
+            _line(*model, scorecard.before(judgement), mode),
             _line(*model, (), mode),
             f"resource {name}: {body}",
         )
-        tally.add_row(judgement, name, line=line, worker=worker, texts=texts)
+        scorecard.add_row(judgement, name, line=line, worker=worker, texts=texts)
 
 
-def judge_workers(check: Check, target: str, blocks: list[Block], known: CaptureContext, tally: CheckEvidence) -> None:
+def judge_workers(
+    check: Check, target: str, blocks: list[Block], context: CaptureContext, scorecard: Scorecard
+) -> None:
     readings = chain.from_iterable(block.readings for block in blocks)
     if check.match is Match.FORMAT:
         for reading in readings:
-            judge_reading(reading, None, check.units, known, tally)
-        if not tally.judged:
-            tally.lacks = "the capture has no 'info worker' output"
+            judge_reading(reading, None, check.units, context, scorecard)
+        if not scorecard.judged:
+            scorecard.lacks = "the capture has no 'info worker' output"
         return
-    workers = {worker.name: worker for worker in _wanted(known, target)}
+    workers = {worker.name: worker for worker in _wanted(context, target)}
     seen: dict[str, set[str]] = {}
     for reading in readings:
         if reading.worker not in workers:
@@ -64,13 +66,13 @@ def judge_workers(check: Check, target: str, blocks: list[Block], known: Capture
         value = workers[reading.worker].values.get(reading.name)
         if value:
             seen.setdefault(reading.worker, set()).add(reading.name)
-            judge_reading(reading, value, check.units, known, tally)
+            judge_reading(reading, value, check.units, context, scorecard)
     for worker in workers.values():
         for name, value in _absent(worker, seen):
-            if tally.count_missing(name):
-                expected = _line(known.definitions[name], value, (), check.units)
-                tally.add_missing(f"{name} is missing", expected, worker.name, name)
-    _name_missing_workers(workers.values(), seen, tally)
+            if scorecard.count_missing(name):
+                expected = _line(context.definitions[name], value, (), check.units)
+                scorecard.add_missing(f"{name} is missing", expected, worker.name, name)
+    _name_missing_workers(workers.values(), seen, scorecard)
 
 
 def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]]:
@@ -81,12 +83,12 @@ def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]
     return [(name, value) for name, value in worker.values.items() if name not in names and value.valtype]
 
 
-def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> None:
+def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], scorecard: Scorecard) -> None:
     absent = [worker.name for worker in workers if worker.name not in seen and _absent(worker, seen)]
     if absent:
-        tally.lacks = f"the capture has no values of worker {', '.join(absent[:3])}"
+        scorecard.lacks = f"the capture has no values of worker {', '.join(absent[:3])}"
     if len(absent) > 3:
-        tally.lacks += f" and {len(absent) - 3:,} more"
+        scorecard.lacks += f" and {len(absent) - 3:,} more"
 
 
 def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
@@ -121,10 +123,10 @@ def _logged(body: str, value: Value, quirks: Iterable[str]) -> str:
     return ""
 
 
-def judge_trace(check: Check, target: str, known: CaptureContext, tally: CheckEvidence) -> None:
+def judge_trace(check: Check, target: str, context: CaptureContext, scorecard: Scorecard) -> None:
     """A log holds every update, so the scenario's figures are compared with the last one of each."""
-    workers = {worker.name: worker for worker in _wanted(known, target)}
-    logged: Iterable[Reading] = known.capture.traces
+    workers = {worker.name: worker for worker in _wanted(context, target)}
+    logged: Iterable[Reading] = context.capture.traces
     own = check.match is Match.VALUES
     if own:
         ours = (each for each in logged if each.worker in workers and each.name in workers[each.worker].values)
@@ -135,60 +137,62 @@ def judge_trace(check: Check, target: str, known: CaptureContext, tally: CheckEv
         value = None
         if own:
             value = workers[reading.worker].values[reading.name]
-        _judge_trace_line(reading, value, known, tally)
+        _judge_trace_line(reading, value, context, scorecard)
 
     if not seen:
-        tally.lacks = "the capture has no 'resval applied' lines"
+        scorecard.lacks = "the capture has no 'resval applied' lines"
         if own:
-            tally.lacks += " of the scenario's workers"
-    elif known.capture.cut_short:
+            scorecard.lacks += " of the scenario's workers"
+    elif context.capture.cut_short:
         return  # The rest of the log may have what is missing here.
     elif own:
-        _count_unlogged(workers.values(), seen, tally)
+        _count_unlogged(workers.values(), seen, scorecard)
     else:
-        _silent_booleans([*workers.values(), *_workers_with_booleans(known)], seen, tally)
+        _silent_booleans([*workers.values(), *_workers_with_booleans(context)], seen, scorecard)
 
 
-def _judge_trace_line(reading: Reading, value: Value | None, known: CaptureContext, tally: CheckEvidence) -> None:
+def _judge_trace_line(reading: Reading, value: Value | None, context: CaptureContext, scorecard: Scorecard) -> None:
     line, host, name, body = reading
     shown = read_shown(body)
-    judgement = _judge_logged(shown, valtype_of(name, value, known), value)
-    if known.quirks_to_reprint:
-        reprint = partial(_logged, body, value or stand_in(name, shown, known)[1])
-        judgement = with_reprinted(judgement, body, reprint, known.quirks_to_reprint)
-    tally.judged.add(line)
-    if tally.count(name, judgement):
-        value = value or stand_in(name, shown, known)[1]
+    judgement = _judge_logged(shown, valtype_of(name, value, context), value)
+    if context.quirks_to_reprint:
+        reprint = partial(_logged, body, value or stand_in(name, shown, context)[1])
+        judgement = with_reprinted(judgement, body, reprint, context.quirks_to_reprint)
+    scorecard.judged.add(line)
+    if scorecard.count(name, judgement):
+        value = value or stand_in(name, shown, context)[1]
         expected = trace_line(host, name, value).text
         before = ""
-        if tally.own and value.wire != "bvalue":
+        if scorecard.own and value.wire != "bvalue":
             before = expected
         texts = before, expected, f"resval applied host={host} resource={name} {body}"
-        tally.add_row(judgement, name, line=line, worker=host, texts=texts)
+        scorecard.add_row(judgement, name, line=line, worker=host, texts=texts)
 
 
-def _count_unlogged(workers: Collection[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> None:
-    is_silent = _silent_booleans(workers, seen, tally)
+def _count_unlogged(workers: Collection[Worker], seen: dict[str, set[str]], scorecard: Scorecard) -> None:
+    is_silent = _silent_booleans(workers, seen, scorecard)
     for worker in workers:
         for name, value in _absent(worker, seen):
             if is_silent and value.wire == "bvalue":
                 continue  # It has been counted as the known bug.
-            if tally.count_missing(name):
-                tally.add_missing(f"{name} is missing", trace_line(worker.name, name, value).text, worker.name, name)
+            if scorecard.count_missing(name):
+                scorecard.add_missing(
+                    f"{name} is missing", trace_line(worker.name, name, value).text, worker.name, name
+                )
 
 
-def _workers_with_booleans(known: CaptureContext) -> list[Worker]:
+def _workers_with_booleans(context: CaptureContext) -> list[Worker]:
     """Booleans that the capture's own `info worker` output shows."""
     found: dict[str, dict[str, Value]] = {}
-    for _, worker, name, body in known.capture.readings():
-        if body in ("value=true", "value=false") and known.valtype(name) in (ValType.BOOLEAN, None):
+    for _, worker, name, body in context.capture.readings():
+        if body in ("value=true", "value=false") and context.valtype(name) in (ValType.BOOLEAN, None):
             found.setdefault(worker, {})[name] = Value.of(body == "value=true")
     return [Worker(name, values) for name, values in found.items()]
 
 
-def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally: CheckEvidence) -> bool:
+def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], scorecard: Scorecard) -> bool:
     """Whether the log leaves booleans out: n1 has `ssd: true`, say, and it logs n1's other values but no boolean."""
-    if SILENT in tally.cleared:
+    if SILENT in scorecard.cleared:
         return False
     absent = {}
     for worker in workers:
@@ -199,6 +203,8 @@ def _silent_booleans(workers: Iterable[Worker], seen: dict[str, set[str]], tally
                 absent[worker.name, name] = value
     judgement = LineJudgement((SILENT,))
     for (host, name), value in absent.items():
-        if tally.count(name, judgement):
-            tally.add_row(judgement, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, ""))
+        if scorecard.count(name, judgement):
+            scorecard.add_row(
+                judgement, name, line=None, worker=host, texts=("", trace_line(host, name, value).text, "")
+            )
     return bool(absent)

@@ -19,10 +19,10 @@ function move(by) {
   groups[position].scrollIntoView({ block: "nearest" });
 }
 
-function tally() {
+function countAccepted() {
   if (!boxes.length) return;
   const count = boxes.filter((box) => box.checked).length;
-  document.querySelector("[data-tally]").textContent = `${count} of ${boxes.length} accepted`;
+  document.querySelector("[data-accepted]").textContent = `${count} of ${boxes.length} accepted`;
   acceptAll.textContent = count === boxes.length ? "Accept none" : "Accept all";
 }
 
@@ -40,11 +40,11 @@ for (const button of document.querySelectorAll("[data-move]")) {
 acceptAll?.addEventListener("click", () => {
   const wanted = boxes.some((box) => !box.checked);
   for (const box of boxes) box.checked = wanted;
-  tally();
+  countAccepted();
 });
-document.addEventListener("change", tally);
+document.addEventListener("change", countAccepted);
 // By now a browser has put back the ticks of a page that was gone back to.
-window.addEventListener("pageshow", tally);
+window.addEventListener("pageshow", countAccepted);
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input:not([type=checkbox]), textarea, select");

@@ -14,7 +14,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runs.history import graph
 from scenarios.runs.history.places import place_builds
 from scenarios.runs.models.history import Commit, Shard
@@ -48,7 +48,7 @@ def played(number, fails):
     typed = [Exchange(command, tuple(lines), "(sim) ") for command, lines in talk]
     if fails:
         typed[-1] = Exchange(typed[-1].command, ("count=0",), "(sim) ")
-    transcript = Transcript(Exchange("", (), "(sim) "), tuple(typed), None, Ending(Fate.EXITED, "0"))
+    transcript = Transcript(Exchange("", (), "(sim) "), tuple(typed), None, Ending(EndingKind.EXITED, "0"))
     return Document(f"scenario-{number}", bugs=(f"bug-{number + 1}",), steps=steps), transcript
 
 

@@ -10,10 +10,10 @@ def test_a_build_is_reviewed_by_keyboard_alone(page, sign_in):
     sign_in("editor")
     page.goto(address.removesuffix("review/"))
     page.get_by_role("link", name="Review the differences").click()
-    expect(page.locator("[data-tally]")).to_have_text("0 of 2 accepted")
+    expect(page.locator("[data-accepted]")).to_have_text("0 of 2 accepted")
     for key in "jajaaka":  # The crash cannot be accepted, and the first of the other two is taken back.
         page.keyboard.press(key)
-    expect(page.locator("[data-tally]")).to_have_text("1 of 2 accepted")
+    expect(page.locator("[data-accepted]")).to_have_text("1 of 2 accepted")
     with page.expect_download() as download:
         page.keyboard.press("p")
     patch = download.value.path().read_text()

@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from scenarios.bugs.models import Bug
 from scenarios.core.accounts import create_token, invite
-from scenarios.core.forms.locks import turn
+from scenarios.core.forms.locks import key_lock
 from scenarios.core.models.accounts import ApiToken, User
 from scenarios.core.models.forms import Receipt
 from scenarios.core.views.forms import middleware, once
@@ -128,7 +128,7 @@ def test_a_repeat_that_outwaits_its_patience_gets_503_and_later_the_answer(api, 
             connection.close()
 
     monkeypatch.setattr(once.Write, "remember", slowly)
-    monkeypatch.setattr(middleware, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(middleware, "WAIT_SECONDS", 0.1)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(first_call)
         assert started.wait(60)
@@ -143,8 +143,8 @@ def test_a_killed_process_leaves_its_key_free(db, settings):
     digest = "ab" * 32
     code = (
         "import sys, django; django.setup()\n"
-        "from scenarios.core.forms.locks import turn\n"
-        f"with turn({digest!r}, 0): print('held', flush=True); sys.stdin.read()"
+        "from scenarios.core.forms.locks import key_lock\n"
+        f"with key_lock({digest!r}, 0): print('held', flush=True); sys.stdin.read()"
     )
     env = {"DJANGO_SETTINGS_MODULE": "xceweb.settings", "XCEWEB_DATA_DIR": str(settings.DATA_DIR)}
     if connection.vendor == "postgresql":
@@ -154,10 +154,10 @@ def test_a_killed_process_leaves_its_key_free(db, settings):
         [sys.executable, "-c", code], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as other:
         assert other.stdout.readline() == b"held\n"
-        with turn(digest, 0) as is_ours:
+        with key_lock(digest, 0) as is_ours:
             assert not is_ours
         other.kill()
-    with turn(digest, 30) as is_ours:
+    with key_lock(digest, 30) as is_ours:
         assert is_ours
     assert list(settings.DATA_DIR.glob("turns/*")) == []
 

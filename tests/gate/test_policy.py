@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenarios.gate.facts import PASSED, SKIPPED, BugFacts, CheckName, Facts, GuardFacts, Seen, Word
+from scenarios.gate.facts import PASSED, SKIPPED, BugFacts, CheckName, CheckState, Facts, GuardFacts, Seen
 from scenarios.gate.policy import can_ship, findings_of
 
 KILL, OTHER, LEAK = CheckName("test", "test_kill"), CheckName("test", "test_other"), CheckName("scenario", "leak")
-FAILED, FLAKY = Seen(Word.FAILED), Seen(Word.FLAKY)
-KNOWN_OPEN = Seen(Word.FAILED, known_open=True)
-CRASHED = Seen(Word.FAILED, has_crashed=True)
+FAILED, FLAKY = Seen(CheckState.FAILED), Seen(CheckState.FLAKY)
+KNOWN_OPEN = Seen(CheckState.FAILED, known_open=True)
+CRASHED = Seen(CheckState.FAILED, has_crashed=True)
 
 
 def bug(status, *checks, key="bug-1", **facts):
@@ -38,7 +38,7 @@ def test_any_other_failure_or_crash_blocks_and_a_flaky_one_is_only_listed():
     assert listed({KILL: FAILED}) == (False, [("failure", "test_kill")])
     assert listed({LEAK: CRASHED}) == (False, [("crash", "leak")])
     assert listed({KILL: FLAKY}) == (True, [("flaky", "test_kill")])
-    assert listed({LEAK: Seen(Word.FLAKY, has_crashed=True)}) == (False, [("crash", "leak")])
+    assert listed({LEAK: Seen(CheckState.FLAKY, has_crashed=True)}) == (False, [("crash", "leak")])
 
 
 def test_a_failure_is_known_if_it_is_marked_so_or_guards_an_open_bug():
@@ -65,9 +65,9 @@ def test_a_known_failure_of_one_variant_does_not_excuse_another():
 
 def test_a_scenario_answers_for_each_of_its_bugs_apart():
     bugs = bug("fixed", LEAK), bug("open", LEAK, key="bug-2")
-    only_the_open_one = Seen(Word.FAILED, {"bug-1": Word.PASSED, "bug-2": Word.FAILED})
+    only_the_open_one = Seen(CheckState.FAILED, {"bug-1": CheckState.PASSED, "bug-2": CheckState.FAILED})
     assert listed({LEAK: only_the_open_one}, *bugs) == (True, [("known_failure", "leak")])
-    neither = Seen(Word.FAILED, {"bug-1": Word.SKIPPED, "bug-2": Word.SKIPPED}, has_crashed=True)
+    neither = Seen(CheckState.FAILED, {"bug-1": CheckState.SKIPPED, "bug-2": CheckState.SKIPPED}, has_crashed=True)
     assert listed({LEAK: neither}, *bugs) == (False, [("crash", "leak"), ("missing_guard", "leak")])
 
 
@@ -121,7 +121,7 @@ KEYS = ["bug-1", "bug-2"]
 STATUSES = st.sampled_from(["fixed", "open", "wontfix", "duplicate"])
 # Passes are common, so that one failure is often all that blocks.
 SEEN = st.sampled_from([PASSED] * 6 + [SKIPPED, FAILED, FLAKY, KNOWN_OPEN, CRASHED]) | st.builds(
-    Seen, st.just(Word.FAILED), st.dictionaries(st.sampled_from(KEYS), st.sampled_from(Word)), st.booleans()
+    Seen, st.just(CheckState.FAILED), st.dictionaries(st.sampled_from(KEYS), st.sampled_from(CheckState)), st.booleans()
 )
 RESULTS = st.dictionaries(st.sampled_from(["", "asan"]), st.dictionaries(CHECKS, SEEN, min_size=1), min_size=1)
 

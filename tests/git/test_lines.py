@@ -7,7 +7,7 @@ def graph(text):
 
 
 def order(line):
-    return "".join(sorted(line.own, key=line.spots.get))
+    return "".join(sorted(line.own, key=line.placements.get))
 
 
 def test_a_line_is_in_the_order_of_its_ancestry_whenever_its_commits_were_reported():
@@ -17,7 +17,7 @@ def test_a_line_is_in_the_order_of_its_ancestry_whenever_its_commits_were_report
 def test_a_merged_commit_is_contained_from_its_merge_on_but_is_not_the_lines_own():
     line = line_of(graph("a: b:a x:a m:bx c:m"), {}, "c")
     assert order(line) == "abmc"
-    assert line.spots["b"] < line.spots["x"] < line.spots["m"]
+    assert line.placements["b"] < line.placements["x"] < line.placements["m"]
 
 
 def test_what_a_force_push_replaced_is_no_longer_on_the_line():
@@ -28,7 +28,7 @@ def test_what_a_force_push_replaced_is_no_longer_on_the_line():
 def test_commits_with_a_gap_between_them_are_in_segments_of_their_own():
     line = line_of(graph("b:a e:d"), {"b": 1, "e": 2}, "eb")
     assert order(line) == "abde"
-    assert line.spots["a"].segment == line.spots["b"].segment != line.spots["e"].segment
+    assert line.placements["a"].segment == line.placements["b"].segment != line.placements["e"].segment
 
 
 def test_a_gap_that_could_hide_a_commit_is_not_taken_for_a_force_push():

@@ -13,7 +13,7 @@ from scenarios.gate.answer import gate_of
 from scenarios.gate.waivers import waive
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.runs.history.withdrawing import withdraw_run
-from scenarios.runs.models.history import BranchState, LatestResult, Setback
+from scenarios.runs.models.history import BranchState, LatestResult, Regression
 from scenarios.runs.models.runs import Build, CaptureText, Run
 from scenarios.runs.verification_state import lock_bugs, refresh_bugs
 from tests.support.history import FAIL, PASS, send_name, sign, verification
@@ -115,7 +115,7 @@ def test_a_pruned_build_cannot_ship_until_its_results_are_sent_again(commits, pr
 def conclusions():
     """Worked out anew from the runs that there are."""
     refresh_bugs(lock_bugs(Q()), None)
-    tables = [sorted(map(str, (row[1:] for row in model.objects.values_list()))) for model in (BranchState, Setback)]
+    tables = [sorted(map(str, (row[1:] for row in model.objects.values_list()))) for model in (BranchState, Regression)]
     latest = set(LatestResult.objects.values_list("variant", "state", "proof"))
     return set(Bug.objects.values_list("key", "verification", "evidence")), tables, latest
 

@@ -1,4 +1,4 @@
-"""The home page's pictures: each figure is right, and is the count of the search that it leads to."""
+"""The home page's charts: each figure is right, and is the count of the search that it leads to."""
 
 from urllib.parse import parse_qs, urlsplit
 
@@ -32,9 +32,9 @@ def figures(bars):
 
 
 def test_bugs_are_counted_by_the_month_of_their_report(bugs):
-    picture = over_time()
+    chart = over_time()
     months = {"april 2025": [0, 0, 1], "february 2026": [1, 0, 0], "march 2026": [1, 1, 1]}
-    assert (figures(picture.columns.bars), picture.earlier) == (months, 1)
+    assert (figures(chart.columns.bars), chart.earlier) == (months, 1)
 
 
 def test_a_short_history_is_counted_by_the_week(bugs):

@@ -6,7 +6,7 @@ import time
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from tests.support.record_histories import TALLY, Team, TeamOnTwoMachines
+from tests.support.record_histories import COUNTS, Team, TeamOnTwoMachines
 
 pytest_plugins = ["tests.support.remote_records"]
 
@@ -21,12 +21,12 @@ def test_the_same_holds_for_clones_on_two_machines(remote):
 
 
 def play_histories(team):
-    TALLY.clear()
+    COUNTS.clear()
     deadline = time.monotonic() + 60 * float(os.environ.get("RECORD_MINUTES", 0))
     # Shrinking a history takes many minutes of git.
     seeded = settings(max_examples=8, stateful_step_count=10, phases=[Phase.generate])
     run_state_machine_as_test(team, settings=seeded)
     while time.monotonic() < deadline:
         run_state_machine_as_test(team, settings=settings(seeded, stateful_step_count=20, derandomize=False))
-    print(dict(TALLY))
-    assert TALLY["edits taken"] and TALLY["files written"]
+    print(dict(COUNTS))
+    assert COUNTS["edits taken"] and COUNTS["files written"]

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from scenarios.cluster import Document, Step
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Ending, Fate
+from scenarios.readers.transcript import Ending, EndingKind
 from scenarios.runner.output import Output
 from scenarios.runner.stage import Launch, Stage
 from tests.support.programs import installed, repl
 
-CLEAN_EXIT = Ending(Fate.EXITED, "0")
+CLEAN_EXIT = Ending(EndingKind.EXITED, "0")
 
 
 def play(*steps, words=None, quit="", **rules):
@@ -36,7 +36,7 @@ def test_a_program_that_never_flushes_is_heard_step_by_step():
 def test_what_was_printed_just_before_a_crash_is_kept():
     transcript = play("count", "segv", "count")
     assert outputs(transcript) == [["count=1"], ["last words"]]
-    assert transcript.ending == Ending(Fate.SIGNALLED, "SIGSEGV")
+    assert transcript.ending == Ending(EndingKind.SIGNALLED, "SIGSEGV")
 
 
 @pytest.mark.parametrize(

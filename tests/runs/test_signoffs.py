@@ -8,7 +8,7 @@ from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.library.saving import save_scenario
 from scenarios.runs.models.runs import SignOff
 from scenarios.runs.pastes import judge_again
-from tests.support.captures import GOOD, UNSCALED, by_format, image, judged, scenario, sign, standing
+from tests.support.captures import GOOD, UNSCALED, by_format, image, judged, scenario, sign, verification
 
 
 @pytest.mark.parametrize("text", [UNSCALED, ""])
@@ -17,7 +17,7 @@ def test_passing_a_run_that_did_not_pass_needs_a_reason(bundled, text):
     with pytest.raises(InputError, match="needs a reason"):
         sign(run, reason="  ")
     assert sign(run, reason="The capture is of another host.").reason == "The capture is of another host."
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_sign_off_keeps_the_very_text_and_cannot_be_changed(bundled):

@@ -8,8 +8,8 @@ from scenarios.library.saving import save_scenario
 from scenarios.runs.builds import move_build
 from scenarios.runs.models.runs import Build, Decision
 from scenarios.runs.signoffs import Statement, sign_off_visually
-from scenarios.runs.verification_state import regression_start
-from tests.support.captures import CLUSTER, GOOD, UNSCALED, by_format, judged, scenario, sign, standing
+from scenarios.runs.verification_state import regression_of
+from tests.support.captures import CLUSTER, GOOD, UNSCALED, by_format, judged, scenario, sign, verification
 
 pytestmark = pytest.mark.usefixtures("bundled")
 EXACT = scenario(Check("info worker pc13v"), bugs=["bug-1800"])
@@ -22,28 +22,28 @@ def with_value(document, host, name, value):
 
 def test_only_a_sign_off_verifies_and_it_leaves_the_status_alone():
     run = judged(UNSCALED, "b1")
-    assert standing() == "unverified"
+    assert verification() == "unverified"
     sign(run, "failed")
-    assert (standing(), get_bug("bug-1800").status) == ("failed", "fixed")
+    assert (verification(), get_bug("bug-1800").status) == ("failed", "fixed")
     sign(judged(GOOD, "b2"))
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_failure_on_a_later_build_regresses_until_the_next_sign_off():
     sign(judged(GOOD, "b1"))
     judged(UNSCALED, "b2")
     judged("", "b2")
-    assert standing() == "regressed"
+    assert verification() == "regressed"
     mended = judged(GOOD, "b3")
-    assert standing() == "regressed"
+    assert verification() == "regressed"
     sign(mended)
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_signing_off_a_regression_as_failed_keeps_it_a_regression():
     sign(judged(GOOD, "b1"))
     sign(judged(UNSCALED, "b2"), "failed")
-    assert standing() == "regressed"
+    assert verification() == "regressed"
 
 
 def test_an_earlier_build_an_old_build_or_a_corrected_paste_regresses_nothing():
@@ -53,16 +53,16 @@ def test_an_earlier_build_an_old_build_or_a_corrected_paste_regresses_nothing():
     judged(UNSCALED, "ancient", expect_fail=True)
     judged(UNSCALED, "b3")
     judged(GOOD, "b3")
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_reordering_the_builds_settles_what_is_later(actor):
     sign(judged(GOOD, "new"))
     old, new = judged(UNSCALED, "old").build, Build.objects.get(name="new")
     move_build(old, new, actor)
-    assert standing() == "verified"
+    assert verification() == "verified"
     move_build(old, None, actor)
-    assert standing() == "regressed"
+    assert verification() == "regressed"
     assert judged(GOOD, "newest").build.position > Build.objects.get(name="old").position
 
 
@@ -88,10 +88,10 @@ def test_a_sign_off_is_stale_exactly_while_what_it_judged_is_changed(actor, sign
     run = judged(GOOD, "b1", "sample")
     sign(run)
     save_scenario(edited, actor)
-    assert standing() == expected
+    assert verification() == expected
     assert run.version.number == 1
     save_scenario(signed, actor)
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_the_builds_page_shows_where_a_scenario_began_to_fail(client):
@@ -109,22 +109,22 @@ def test_a_failure_that_is_sent_again_as_an_old_build_regresses_nothing():
     sign(judged(GOOD, "b1"))
     judged(UNSCALED, "b0")
     judged(UNSCALED, "b0", expect_fail=True)
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_failed_sign_off_by_eye_can_be_of_an_old_build(actor):
     sign(judged(GOOD, "b1"))
     sign_off_visually(get_bug("bug-1800"), "b0", Statement(Decision.FAILED), actor, None, old_build=True)
-    assert standing() == "verified"
+    assert verification() == "verified"
     sign_off_visually(get_bug("bug-1800"), "b2", Statement(Decision.FAILED), actor, None)
-    assert (standing(), regression_start(get_bug("bug-1800")).build.name) == ("regressed", "b2")
+    assert (verification(), regression_of(get_bug("bug-1800")).build.name) == ("regressed", "b2")
 
 
 def test_a_bug_remembers_where_its_regression_began_after_a_later_build_is_signed_off_as_failed():
     sign(judged(GOOD, "b1"))
     first = judged(UNSCALED, "b2")
     sign(judged(UNSCALED, "b3"), "failed")
-    assert regression_start(get_bug("bug-1800")).run == first
+    assert regression_of(get_bug("bug-1800")).run == first
 
 
 def test_a_failure_by_an_expectation_that_has_been_undone_regresses_nothing(actor):
@@ -132,9 +132,9 @@ def test_a_failure_by_an_expectation_that_has_been_undone_regresses_nothing(acto
     sign(judged(GOOD, "b1", "sample"))
     save_scenario(with_value(EXACT, "pc13v", "mem", Value.of(1, 2)), actor)
     judged(GOOD, "b2", "sample")
-    assert standing() == "regressed"
+    assert verification() == "regressed"
     save_scenario(EXACT, actor)
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_before_from_a_build_that_nobody_named_is_the_oldest_build():

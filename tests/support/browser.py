@@ -14,9 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Chromium logs a form that was rightly refused, and htmx a request that a newer one has replaced.
 HARMLESS = re.compile(r"status of (400|409|422)|^htmx:(sendAbort|afterRequest)\b")
-PATIENCE_MS = 20_000
+TIMEOUT_MS = 20_000
 
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def chromium_path():
@@ -72,7 +72,7 @@ def browser():
 def page(browser, live_server, transactional_db):
     """A page on the live server: `page.goto("/bugs/")`."""
     context = browser.new_context(base_url=live_server.url, viewport={"width": 1440, "height": 900})
-    context.set_default_timeout(PATIENCE_MS)
+    context.set_default_timeout(TIMEOUT_MS)
     page = context.new_page()
     errors = []
     page.on("pageerror", lambda error: errors.append(str(error)))

@@ -77,5 +77,5 @@ def sign(run, verdict="verified", bug="bug-1800", **said):
     return sign_off_run(get_bug(bug), run, Statement(Decision(verdict), **said), Actor("editor", Via.PAGE))
 
 
-def standing(bug="bug-1800"):
+def verification(bug="bug-1800"):
     return get_bug(bug).verification

@@ -4,7 +4,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import Provenance
 from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_file import read_scenario
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runs.running.keeping import Roster, keep_suite
 
 CI = Actor("ci", Via.API)
@@ -16,9 +16,9 @@ def played(slug, printed, expected="ok", title="A scenario"):
     document = read_scenario(f"format: 2\nslug: {slug}\ntitle: {title}\nsteps:\n  - run: ask\n    expect: {expected}\n")
     start = Exchange("", (), "> ")
     if printed == CRASH:
-        return document, Transcript(start, (Exchange("ask", ()),), None, Ending(Fate.SIGNALLED, "SIGSEGV"))
+        return document, Transcript(start, (Exchange("ask", ()),), None, Ending(EndingKind.SIGNALLED, "SIGSEGV"))
     typed = (Exchange("ask", (printed,), "> "),)
-    return document, Transcript(start, typed, Exchange("quit", ()), Ending(Fate.EXITED, "0"))
+    return document, Transcript(start, typed, Exchange("quit", ()), Ending(EndingKind.EXITED, "0"))
 
 
 def keep(commit, said, *, roster=None, **origin):

@@ -5,12 +5,12 @@ from scenarios.cluster import Document, Step
 from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.readers.rules import USUAL_RULES
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runs.models.history import BranchState
 from scenarios.runs.models.runs import Decision
 from scenarios.runs.running.keeping import keep_suite
 from scenarios.runs.signoffs import Statement, sign_off_run
-from scenarios.runs.verification_state import setback_of
+from scenarios.runs.verification_state import regression_of
 
 CI = Actor("ci", Via.API)
 LEAK = Document("leak", bugs=("bug-7",), steps=(Step("info slots", "used=0\n"),))
@@ -19,7 +19,7 @@ PASS, FAIL = "used=0", "used=2"
 
 def transcript(printed):
     typed = Exchange("info slots", (printed,), "(sim) ")
-    return Transcript(Exchange("", (), "(sim) "), (typed,), Exchange("", ()), Ending(Fate.EXITED, "0"))
+    return Transcript(Exchange("", (), "(sim) "), (typed,), Exchange("", ()), Ending(EndingKind.EXITED, "0"))
 
 
 def facts_in(repository, commit, depth=None):
@@ -45,8 +45,8 @@ def verification():
 
 
 def came_back_on():
-    setback = setback_of(get_bug("bug-7"))
-    return setback and setback.build and (setback.build.commit or setback.build.name)
+    regression = regression_of(get_bug("bug-7"))
+    return regression and regression.build and (regression.build.commit or regression.build.name)
 
 
 def state_on(line, variant=""):

@@ -40,7 +40,7 @@ FIELD, CLONE, CHANCE = st.sampled_from(FIELDS), st.sampled_from([0, 1]), st.bool
 # Hypothesis leaves most rules out of any one history. So each is followed by some everyday work, on one busy field.
 EVERYDAY = ["type and sync", "triage and sync", "share", "triage", "type", "take back", "type back", "commit", "sync"]
 THEN = st.lists(st.sampled_from(EVERYDAY), min_size=1, max_size=3)
-TALLY = Counter()
+COUNTS = Counter()
 
 
 @dataclass(eq=False)
@@ -66,8 +66,8 @@ class Team(RuleBasedStateMachine):
     @initialize(takes_turns=CHANCE, busy=FIELD)
     def begin(self, takes_turns, busy):
         """A team that takes turns edits only a field's latest value, and moves records through git alone."""
-        TALLY["histories"] += 1
-        TALLY["histories without a concurrent edit"] += takes_turns
+        COUNTS["histories"] += 1
+        COUNTS["histories without a concurrent edit"] += takes_turns
         Bug.objects.all().delete()
         self.takes_turns, self.busy, self.numbers = takes_turns, busy, count()
         self.root = Path(tempfile.mkdtemp())
@@ -91,7 +91,7 @@ class Team(RuleBasedStateMachine):
             shutil.rmtree(self.root)
 
     def check_invariants(self, *arguments, **options):
-        TALLY["steps"] += 1
+        COUNTS["steps"] += 1
         return super().check_invariants(*arguments, **options)
 
     def head(self, at):
@@ -121,7 +121,7 @@ class Team(RuleBasedStateMachine):
 
     def then(self, at, steps):
         for step in steps:
-            TALLY["everyday steps"] += 1
+            COUNTS["everyday steps"] += 1
             if step.startswith("type"):
                 self.edit_file(at, self.busy, step == "type back", ())
             if step.startswith(("triage", "take")):
@@ -300,7 +300,7 @@ class Team(RuleBasedStateMachine):
                 self.trees[at][name], is_written = self.ours[name], True
             elif value == self.ours[name].value and theirs in self.ours[name].saw:
                 self.trees[at][name] = self.ours[name]
-        TALLY["files written"] += is_written
+        COUNTS["files written"] += is_written
         self.then(at, then)
 
     def may_give_way(self, name, write):
@@ -335,7 +335,7 @@ class Team(RuleBasedStateMachine):
                 assert theirs.saw_value(ours.value), f"{name} {ours.value} was replaced unseen by {theirs.value}"
                 assert theirs not in ours.saw, f"{name} went back to {theirs.value}"
                 self.ours[name] = theirs
-                TALLY["edits taken"] += 1
+                COUNTS["edits taken"] += 1
             elif theirs.value == ours.value:
                 if ours in theirs.saw:
                     self.ours[name] = theirs
@@ -346,11 +346,11 @@ class Team(RuleBasedStateMachine):
             writes = [*self.received[name], *(committed[name] for committed in self.commits.values())]
             is_answered = value == values[name] or any(write.saw_value(value) for write in writes)
             assert is_answered, f"the conflict over {name} {value} ended unseen"
-        TALLY["conflicts"] += len(disputed - before)
+        COUNTS["conflicts"] += len(disputed - before)
         if self.takes_turns:
             doubtful = {name for name, _ in before | (disputed & self.taken_back)}
             assert {name for name, _ in disputed} <= doubtful, f"nobody edited at once, yet {disputed} conflict"
-            TALLY["conflicts without a concurrent edit"] += len(disputed - before)
+            COUNTS["conflicts without a concurrent edit"] += len(disputed - before)
 
 
 class TeamOnTwoMachines(Team):

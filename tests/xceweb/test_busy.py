@@ -20,7 +20,7 @@ RUNS = "/api/v1/scenarios/bug-1800/runs"
 IMPATIENT_SERVER = """
 from django.core.management import call_command
 from xceweb import intake, lanes
-lanes.PATIENCE_SECONDS, lanes.PLACES, intake.SILENCE_SECONDS = 1, 16, 1
+lanes.WAIT_SECONDS, lanes.PLACES, intake.SILENCE_SECONDS = 1, 16, 1
 call_command("serve", port={port}, workers=1)
 """
 

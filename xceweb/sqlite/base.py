@@ -51,7 +51,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         # How long the next write waits. The server lowers it for the first write of each request.
-        self.patience: float = SQLITE_BUSY_SECONDS
+        self.lock_timeout: float = SQLITE_BUSY_SECONDS
         self._transaction_ended = threading.Event()
         self.execute_wrappers.append(self._execute)
 
@@ -75,13 +75,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if self.connection.in_transaction:
             self._transaction_ended = _right_of_way.take()
         # Giving up on a later write would leave the work half done.
-        self.patience = SQLITE_BUSY_SECONDS
+        self.lock_timeout = SQLITE_BUSY_SECONDS
         return result
 
     def _in_turn(self, statement: Callable[[], Any]) -> Any:
-        deadline = time.monotonic() + self.patience
+        deadline = time.monotonic() + self.lock_timeout
         # Whoever does not reach the front in time still tries once, and fails with SQLite's own error.
-        is_first = _first_in_line.acquire(timeout=self.patience)
+        is_first = _first_in_line.acquire(timeout=self.lock_timeout)
         try:
             self._set_busy_timeout(0)
             return _keep_trying(statement, deadline)

@@ -42,7 +42,7 @@ def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
     return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])}
 
 
-def tally(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
+def count_facets(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
     """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
     join = _joining_function()
     line = _TAB.join(COLUMNS)
@@ -50,7 +50,7 @@ def tally(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
     return _count_lines(lines, tags)
 
 
-def tally_of(bugs: QuerySet[Bug]) -> FacetCounts:
+def count_facets_of(bugs: QuerySet[Bug]) -> FacetCounts:
     """The same, for bugs that the ORM picks."""
     join = _joining_function()
     line = Func(*COLUMNS, template="%(expressions)s", arg_joiner=_TAB, output_field=TextField())
@@ -75,7 +75,7 @@ def _count_lines(lines: str | None, tags: str | None) -> FacetCounts:
     return combinations, Counter(tags.casefold().split("\n"))
 
 
-def tally_all() -> FacetCounts:
+def count_all_facets() -> FacetCounts:
     """For the whole log, two indexes hold the answer in order."""
     columns = ", ".join(COLUMNS)
     groups = fetch(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])

@@ -177,12 +177,12 @@ class Search:
 
     def facets(self) -> Facets:
         if self.condition:
-            groups, tags = reads.tally_of(self.bugs)
+            groups, tags = reads.count_facets_of(self.bugs)
         elif self.phrases:
             listed = index.listed(self.ranked)
-            groups, tags = reads.tally(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)
+            groups, tags = reads.count_facets(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)
         else:
-            groups, tags = reads.tally_all()
+            groups, tags = reads.count_all_facets()
         counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS} | {"tag": tags}
         for words, count in groups:
             for name, word in zip(COLUMNS, words, strict=True):

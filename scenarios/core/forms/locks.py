@@ -17,12 +17,12 @@ _POLL_SECONDS = 0.03
 
 
 @contextmanager
-def turn(digest: str, patience: float) -> Iterator[bool]:
-    """Hold the lock of this hex digest. Gives False if another request still had it after `patience` seconds."""
+def key_lock(digest: str, timeout: float) -> Iterator[bool]:
+    """Hold the lock of this hex digest. Gives False if another request still had it after `timeout` seconds."""
     try_lock = _try_file_lock
     if connection.vendor == "postgresql":
         try_lock = _try_advisory_lock
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         with ExitStack() as release:
             if try_lock(digest, release):

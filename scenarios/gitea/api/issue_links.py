@@ -76,14 +76,14 @@ def _linked(link: IssueLink) -> BugIssueOut:
     )
 
 
-def _standing(bug: Bug) -> BugIssueOut:
-    standing = BugIssueOut(bug=bug.public_id, status=bug.status)
+def _link_state(bug: Bug) -> BugIssueOut:
+    state = BugIssueOut(bug=bug.public_id, status=bug.status)
     if link := plan.links().filter(bug=bug).first():
-        standing = _linked(link)
+        state = _linked(link)
     for entry in OutboxEntry.objects.filter(bug=bug):
-        standing.requested |= entry.kind == OutboxEntry.Kind.CREATE
-        standing.error = standing.error or entry.error
-    return standing
+        state.requested |= entry.kind == OutboxEntry.Kind.CREATE
+        state.error = state.error or entry.error
+    return state
 
 
 def _stamp(issue: int | None) -> str | None:
@@ -95,7 +95,7 @@ def _stamp(issue: int | None) -> str | None:
 @router.get("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
 def read_link(request: HttpRequest, id: str) -> BugIssueOut:
     """As of the sync's last pass."""
-    return _standing(editing.get_bug(id))
+    return _link_state(editing.get_bug(id))
 
 
 @router.put("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
@@ -103,7 +103,7 @@ def link_bug(request: HttpRequest, id: str, body: IssueIn) -> BugIssueOut:
     """A bug that has another issue gets 409."""
     bug = editing.get_bug(id)
     gitea_links.link_bug(bug, gitea_links.linkable(str(body.issue)), actor_of(request))
-    return _standing(bug)
+    return _link_state(bug)
 
 
 @router.delete("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
@@ -112,7 +112,7 @@ def unlink_bug(request: HttpRequest, id: str, issue: SeenIssue = None) -> BugIss
     bug = editing.get_bug(id)
     with gitea_links.link_as_shown(bug, _stamp(issue)):
         gitea_links.unlink_bug(bug, actor_of(request))
-    return _standing(bug)
+    return _link_state(bug)
 
 
 @router.post("/bugs/{bug_id:id}/issue/drive", response={200: BugIssueOut, **PROBLEMS})
@@ -121,7 +121,7 @@ def drive_issue(request: HttpRequest, id: str, issue: SeenIssue = None) -> BugIs
     bug = editing.get_bug(id)
     with gitea_links.link_as_shown(bug, _stamp(issue)):
         gitea_links.drive_issue(bug, actor_of(request))
-    return _standing(bug)
+    return _link_state(bug)
 
 
 @router.post("/bugs/{bug_id:id}/issue/settle", response={200: BugIssueOut, **PROBLEMS})
@@ -130,7 +130,7 @@ def settle_link(request: HttpRequest, id: str, body: SideIn, issue: SeenIssue = 
     bug, keep_ours = editing.get_bug(id), body.keep == "ours"
     with gitea_links.link_as_shown(bug, _stamp(issue)):
         gitea_links.settle(bug, actor_of(request), keep_ours=keep_ours, seen_status=body.status, seen_state=body.state)
-    return _standing(bug)
+    return _link_state(bug)
 
 
 @router.post("/bugs/{bug_id:id}/issue/request", response={202: BugIssueOut, **PROBLEMS}, url_name="issue_request")
@@ -139,14 +139,14 @@ def request_issue(request: HttpRequest, id: str, body: IssueRequestIn) -> Status
     bug = editing.get_bug(id)
     require_config()
     opening.request_issue(bug, actor_of(request), body.title)
-    return Status(202, _standing(bug))
+    return Status(202, _link_state(bug))
 
 
 @router.delete("/bugs/{bug_id:id}/issue/request", response={200: BugIssueOut, **PROBLEMS}, url_name="issue_request")
 def cancel_request(request: HttpRequest, id: str) -> BugIssueOut:
     bug = editing.get_bug(id)
     opening.cancel_request(bug)
-    return _standing(bug)
+    return _link_state(bug)
 
 
 @router.get("/scenarios/{slug}/issues", response={200: IssueList, **PROBLEMS}, url_name="scenario_issues")

@@ -9,7 +9,7 @@ from scenarios.bugs.timeline import log_event
 from scenarios.core.actor import Actor, Via
 from scenarios.errors import StaleError
 from scenarios.gitea.models.issues import Tracker
-from scenarios.runs.history.rules import Relapse
+from scenarios.runs.history.rules import FoundRegression
 from scenarios.runs.models.runs import Build
 
 _AUTOMATIC = Actor("xceweb", Via.AUTOMATIC)
@@ -35,14 +35,14 @@ def set_automatic(is_on: bool) -> None:
     Tracker.change(reopens_regressed=is_on)
 
 
-def reopen_if_automatic(bug: Bug, relapse: Relapse) -> None:
+def reopen_if_automatic(bug: Bug, regression: FoundRegression) -> None:
     """For a bug that has just turned regressed. The caller holds its lock.
 
     Wontfix and duplicate are someone's decision, which a failure does not overturn.
     """
-    if bug.status != "fixed" or relapse.mended or not Tracker.current().reopens_regressed:
+    if bug.status != "fixed" or regression.mended or not Tracker.current().reopens_regressed:
         return
-    build = Build.objects.get(pk=relapse.build).name
+    build = Build.objects.get(pk=regression.build).name
     # A run that is withdrawn and reinstated is no news to whoever closed the bug again.
     if bug.events.filter(kind=_REOPENED_FOR, new=build).exists():
         return

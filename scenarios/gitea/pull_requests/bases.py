@@ -41,7 +41,7 @@ def fork_of(report: SuiteReport, history: History) -> str:
     if _is_own(report, history):
         tips = list(history.parents.get(commit, ()))
     met = ancestors(history.parents, tips, stop_at=line.own) & line.own
-    return max(met, key=lambda each: line.spots[each], default="")
+    return max(met, key=lambda each: line.placements[each], default="")
 
 
 def _is_own(report: SuiteReport, history: History) -> bool:
@@ -60,7 +60,7 @@ def _candidates(report: SuiteReport) -> QuerySet[Suite]:
 
 
 def _nearest_on_line(report: SuiteReport, line: str, history: History) -> Suite | None:
-    fork = history.line(line).spots[report.fork]
+    fork = history.line(line).placements[report.fork]
     earlier = Q(build__places__line=line, build__places__segment=fork.segment, build__places__rank__lte=fork.rank)
     # Given `pr=0`, SQLite takes that column's index, and reads every suite for each build.
     suites = _candidates(report).filter(earlier).exclude(pr__gt=0).order_by("-build__places__rank", "-branch")

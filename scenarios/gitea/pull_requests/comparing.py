@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from scenarios.gitea.models.pull_requests import SuiteReport
 from scenarios.gitea.pull_requests.edits import expect_the_same
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.freshness import standing_run
+from scenarios.runs.freshness import counted_run
 from scenarios.runs.models.history import Shard
 from scenarios.runs.models.runs import Build, Run, Suite
 from scenarios.runs.models.shared_details import Judgement
@@ -132,10 +132,10 @@ def compare(suite: Suite) -> Comparison | None:
     if report is None:
         return None
     quiet, others = _split_scenarios(report)
-    runs = _standing_runs(report.suite, others)
+    runs = _counted_runs(report.suite, others)
     base_runs = {}
     if report.base:
-        base_runs = _standing_runs(report.base, others)
+        base_runs = _counted_runs(report.base, others)
     _load_results(runs, base_runs)
     present = runs.keys() | quiet
     comparison = Comparison(report, passed=len(quiet), total=len(present))
@@ -183,12 +183,12 @@ def _split_scenarios(report: SuiteReport) -> tuple[set[str], set[int]]:
     return {slugs[scenario] for scenario in quiet}, slugs.keys() - quiet
 
 
-def _standing_runs(suite: Suite, scenarios: Collection[int]) -> dict[str, Run]:
+def _counted_runs(suite: Suite, scenarios: Collection[int]) -> dict[str, Run]:
     """By their scenarios' slugs in lower case."""
     by_scenario: dict[str, list[Run]] = {}
     for run in _counting_runs(suite).filter(build=suite.build_id, scenario__in=scenarios).select_related("scenario"):
         by_scenario.setdefault(run.scenario.slug.casefold(), []).append(run)
-    return {key: standing_run(runs) for key, runs in by_scenario.items()}
+    return {key: counted_run(runs) for key, runs in by_scenario.items()}
 
 
 def _load_results(runs: dict[str, Run], base_runs: dict[str, Run]) -> None:

@@ -22,6 +22,6 @@ def _expectations(key: int, created: datetime) -> tuple[object, ...]:
     """A version never changes. `created` tells it from one that had its key before a backup was restored."""
     version = ScenarioVersion.objects.get(pk=key)
     document = load_document(version, workers=())
-    marks = [check.known_open for check in document.checks] + [step.known_open for step in document.steps]
-    excused = [position for position, is_marked in enumerate(marks) if is_marked]
+    summaries = [check.known_open for check in document.checks] + [step.known_open for step in document.steps]
+    excused = [position for position, is_marked in enumerate(summaries) if is_marked]
     return scenario_fingerprint(document, worker_digests(version)), document.known_open, *excused

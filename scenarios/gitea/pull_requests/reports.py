@@ -77,7 +77,7 @@ def _with_better_bases(history: History, arrived: Suite | None) -> list[SuiteRep
             return True
         if not (arrived and fork and arrived.variant == report.suite.variant):
             return False
-        return ranks[line] <= history.line(line).spots[fork].rank
+        return ranks[line] <= history.line(line).placements[fork].rank
 
     if arrived and not ranks:
         # It lies on no tracked line, so only a pull request that is stacked on its branch can be compared with it.

@@ -19,7 +19,7 @@ from scenarios.gitea.models.issue_comments import IssueComment, IssuePost, Shown
 from scenarios.gitea.models.issues import IssueLink
 
 
-class Standing(NamedTuple):
+class CommentState(NamedTuple):
     """`state` is theirs, edited, waiting, failed, sent or deleted. `url` is that of the comment in Gitea."""
 
     state: str
@@ -29,7 +29,7 @@ class Standing(NamedTuple):
 
 
 def timeline_context(bug: Bug, entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Give each comment among the entries its standing with Gitea. A bug with no issue costs no query."""
+    """Give each comment among the entries its state in Gitea. A bug with no issue costs no query."""
     config = current_config()
     if config is None or not bug.gitea_issue:
         return {}
@@ -37,37 +37,37 @@ def timeline_context(bug: Bug, entries: Sequence[dict[str, Any]]) -> dict[str, A
     if link is None:
         return {}
     events = [entry["event"] for entry in entries if entry["is_comment"]]
-    standings = _standings(link, events, config.issue_url(link.issue_id))
+    states = _states(link, events, config.issue_url(link.issue_id))
     for entry in entries:
-        entry["in_gitea"] = standings.get(entry["event"].pk)
+        entry["in_gitea"] = states.get(entry["event"].pk)
     if link.issue.problem:
         return {}
     return {"sends_to": link.issue_id}
 
 
-def _standings(link: IssueLink, events: Sequence[BugEvent], issue_url: str) -> dict[int, Standing]:
-    standings = {}
+def _states(link: IssueLink, events: Sequence[BugEvent], issue_url: str) -> dict[int, CommentState]:
+    states = {}
     if any(event.via == Via.GITEA for event in events):
         shown = ShownComment.objects.filter(bug=link.bug_id).values_list("event", "comment", "comment__is_edited")
         for event, comment, is_edited in shown:
             state = "edited" if is_edited else "theirs"
-            standings[event] = Standing(state, link.issue_id, f"{issue_url}#issuecomment-{comment}")
+            states[event] = CommentState(state, link.issue_id, f"{issue_url}#issuecomment-{comment}")
     if any(event.via != Via.GITEA for event in events):
         posts = IssuePost.objects.filter(bug=link.bug_id, issue=link.issue_id, event__isnull=False)
         for post in posts.annotate(is_there=Exists(IssueComment.objects.filter(pk=OuterRef("sent_as")))):
             assert post.event_id
-            standings[post.event_id] = _of_post(post, issue_url, is_there=post.is_there)
-    return standings
+            states[post.event_id] = _of_post(post, issue_url, is_there=post.is_there)
+    return states
 
 
-def _of_post(post: IssuePost, issue_url: str, *, is_there: bool) -> Standing:
+def _of_post(post: IssuePost, issue_url: str, *, is_there: bool) -> CommentState:
     if is_there:
-        return Standing("sent", post.issue_id, f"{issue_url}#issuecomment-{post.sent_as}")
+        return CommentState("sent", post.issue_id, f"{issue_url}#issuecomment-{post.sent_as}")
     if post.sent_as:
-        return Standing("deleted", post.issue_id)
+        return CommentState("deleted", post.issue_id)
     if post.error:
-        return Standing("failed", post.issue_id, error=post.error)
-    return Standing("waiting", post.issue_id)
+        return CommentState("failed", post.issue_id, error=post.error)
+    return CommentState("waiting", post.issue_id)
 
 
 @editor_view

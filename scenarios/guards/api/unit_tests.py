@@ -158,7 +158,7 @@ def get_guards(request: HttpRequest, id: str) -> dict[str, Any]:
 def _described(guard: ShownGuard) -> dict[str, Any]:
     recent = []
     for strip in guard.strips:
-        marks = [mark for mark in strip.marks if mark.state]
+        marks = [mark for mark in strip.cells if mark.state]
         recent += [{"build": mark.build, "variant": strip.variant, "state": mark.state} for mark in marks]
     return {
         "name": guard.name,

@@ -8,7 +8,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from scenarios.core.api import PROBLEMS, actor_of
 from scenarios.library.scenario_sync import exchange
-from scenarios.library.scenario_sync.exchange import Answer, Folder, Holding, Past
+from scenarios.library.scenario_sync.exchange import Answer, FileHistory, Folder, Holding
 from scenarios.library.scenario_sync.merging import Side
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario
@@ -20,7 +20,7 @@ class FileIn(BaseModel):
     folder: Folder
     scenario: str = Field(description="The text of the scenario file")
     files: dict[str, Base64Bytes] = Field({}, description="The contents of its files by name, in base64")
-    past: Past = Past()
+    past: FileHistory = FileHistory()
     prefer: Side | None = Field(None, description="The side to take where both changed one thing")
 
 

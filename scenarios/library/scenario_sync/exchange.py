@@ -41,7 +41,7 @@ class Holding(BaseModel):
     is_missed: bool = Field(description="It has had a file, which the folder may lack on purpose")
 
 
-class Past(BaseModel):
+class FileHistory(BaseModel):
     """What git knows of a file."""
 
     digests: list[str] = Field(default=[], description="Of the scenario in each commit that changed it, oldest first")
@@ -82,7 +82,7 @@ def holdings(folder: Folder) -> list[Holding]:
     return found
 
 
-def sync_file(folder: Folder, document: Document, past: Past, prefer: Side | None, actor: Actor) -> Answer:
+def sync_file(folder: Folder, document: Document, past: FileHistory, prefer: Side | None, actor: Actor) -> Answer:
     """Merge a file with its scenario. In a conflict neither changes, unless one side is preferred."""
     is_main_line = can_count_on(MAIN, folder.branch, None, False)
     known = Scenario.objects.filter(slug__iexact=document.slug).first()
@@ -124,7 +124,7 @@ def _remember_what_git_has(scenario: Scenario) -> None:
         scenario.save(update_fields=["sent_number", "taken_number"])
 
 
-def _possible_bases(scenario: Scenario, folder: Folder, document: Document, past: Past) -> list[ScenarioVersion]:
+def _possible_bases(scenario: Scenario, folder: Folder, document: Document, past: FileHistory) -> list[ScenarioVersion]:
     """The states that the file may have been edited from. Where git or an earlier sync tells, there is one."""
     versions = scenario.versions.defer("checks", "script", "description").order_by("number")
     states = sorted((version for version in versions if version.taken_at), key=lambda version: version.taken_at)

@@ -8,8 +8,8 @@ from scenarios.errors import InputError
 from scenarios.git.origin import read_provenance
 from scenarios.git.provenance import Provenance
 from scenarios.library.snapshots import get_scenario
-from scenarios.management import base
-from scenarios.management.arguments import captures, names_a_file
+from scenarios.management import base, captures
+from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
 from scenarios.ops.setup import ensure_database
 from scenarios.readers.attachments import read_scenario_file

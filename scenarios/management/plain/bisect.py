@@ -9,7 +9,7 @@ from typing import Any
 from scenarios.client.findings import Finding
 from scenarios.client.server import Server
 from scenarios.errors import InputError, RefusedError, UserError
-from scenarios.git.bisecting import Mark, Search, commits_between, spare_work_tree, subject_of
+from scenarios.git.bisecting import BisectTerm, Search, commits_between, spare_work_tree, subject_of
 from scenarios.git.checkout import top_of
 from scenarios.git.origin import resolve
 from scenarios.git.program import GitError
@@ -28,7 +28,7 @@ from scenarios.text import quoted
 from scenarios.verification.results import Verdict
 
 HELP = "Find the commit that made a scenario fail."
-_STYLES = {Mark.GOOD: "green", Mark.BAD: "bold red", Mark.SKIP: "yellow"}
+_STYLES = {BisectTerm.GOOD: "green", BisectTerm.BAD: "bold red", BisectTerm.SKIP: "yellow"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -116,8 +116,8 @@ def _search(bench: Bench, good: str, bad: str, console: Console) -> Finding:
         console.out.flush()
         return trial
 
-    _check_end(attempt(bad), Mark.BAD, bad)
-    _check_end(attempt(good), Mark.GOOD, good)
+    _check_end(attempt(bad), BisectTerm.BAD, bad)
+    _check_end(attempt(good), BisectTerm.GOOD, good)
     search = Search(bench.tree, good, bad)
     while commit := search.next_commit():
         search.mark(commit, attempt(commit).mark)
@@ -135,13 +135,13 @@ def _search(bench: Bench, good: str, bad: str, console: Console) -> Finding:
     return Finding(document.slug, bugs, first_bad, subject_of(bench.top, first_bad), good, bad)
 
 
-def _check_end(trial: Trial, wanted: Mark, commit: str) -> None:
+def _check_end(trial: Trial, wanted: BisectTerm, commit: str) -> None:
     end = f"the {wanted} commit, {commit[:SHORT_ID]}"
-    if trial.mark is Mark.SKIP:
+    if trial.mark is BisectTerm.SKIP:
         raise InputError(f"{end}, cannot be judged: {trial.remark}\n{trial.build_output}".rstrip())
-    if trial.mark is Mark.GOOD and wanted is Mark.BAD:
+    if trial.mark is BisectTerm.GOOD and wanted is BisectTerm.BAD:
         raise InputError(f"the scenario passes on {end}; give a --bad on which it fails")
-    if trial.mark is Mark.BAD and wanted is Mark.GOOD:
+    if trial.mark is BisectTerm.BAD and wanted is BisectTerm.GOOD:
         raise InputError(f"the scenario fails on {end}; give an earlier --good")
 
 

@@ -11,7 +11,7 @@ from scenarios.errors import InputError
 from scenarios.management.plain.console import Console
 from scenarios.readers.capture.parts import LEAVING
 from scenarios.readers.steps import read_typed_line
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runner.stage import Stage
 from scenarios.text import decode, quoted, read_stream
 
@@ -98,7 +98,7 @@ def converse(stage: Stage, document: Document, commands: Commands) -> Transcript
                     raise
                 # Giving up on one slow command must not lose those before it.
                 commands.console.warn(f"\n{quoted(command)} was interrupted, and is left out.")
-                return Transcript(start, tuple(typed), None, Ending(Fate.EXITED, "0"))
+                return Transcript(start, tuple(typed), None, Ending(EndingKind.EXITED, "0"))
             commands.show(last)
             typed.append(last)
         commands.close()

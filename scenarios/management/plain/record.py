@@ -20,7 +20,7 @@ from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_name, slug_from
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.readers.transcript import Exchange, Fate, Transcript
+from scenarios.readers.transcript import EndingKind, Exchange, Transcript
 from scenarios.records.finding import title_of
 from scenarios.runner.project import Project, find_project
 from scenarios.runner.proposals import fits, loosened
@@ -112,7 +112,7 @@ def _with_steps(document: Document, transcript: Transcript, rules: Rules, consol
     crash = judge_transcript(document, transcript, rules).crash
     if crash is None:
         return document
-    if crash.kind == "exit code" and transcript.farewell and transcript.ending.fate is Fate.EXITED:
+    if crash.kind == "exit code" and transcript.farewell and transcript.ending.kind is EndingKind.EXITED:
         console.warn(f"The program exited with code {transcript.ending.detail}, which the scenario now expects.")
         return replace(document, exit_code=int(transcript.ending.detail))
     console.warn(f"The program failed {crash.summary}. The scenario fails until that is mended.")

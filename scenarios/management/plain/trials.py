@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scenarios.errors import InputError
-from scenarios.git.bisecting import Mark, check_out
+from scenarios.git.bisecting import BisectTerm, check_out
 from scenarios.git.program import without_redirections
 from scenarios.runner.project import Project, split_words
 from scenarios.runner.stage import Launch, without_secrets
@@ -24,7 +24,7 @@ _LAST_LINES = 15
 class Trial(NamedTuple):
     """`remark` says why it is not good. Only a commit whose program ran has a `result`."""
 
-    mark: Mark
+    mark: BisectTerm
     remark: str = ""
     result: Result | None = None
     build_output: str = ""
@@ -44,18 +44,18 @@ class Bench:
         check_out(self.tree, commit)
         code, output = self._build()
         if code != 0:
-            return Trial(Mark.SKIP, f"does not build (exit {code})", build_output=output)
+            return Trial(BisectTerm.SKIP, f"does not build (exit {code})", build_output=output)
         try:
             with play_all(self._launch(), [self.entry], declared_crashes([self.entry]), jobs=1) as all_played:
                 result = next(all_played).result
         except InputError as error:
-            return Trial(Mark.SKIP, str(error))
+            return Trial(BisectTerm.SKIP, str(error))
         # A scenario is often marked known_open just because its bug is still there.
         if result.shows_a_failure or result.known_open:
-            return Trial(Mark.BAD, result.summary, result)
+            return Trial(BisectTerm.BAD, result.summary, result)
         if result.verdict is Verdict.PASSED:
-            return Trial(Mark.GOOD, result=result)
-        return Trial(Mark.SKIP, result.summary, result)
+            return Trial(BisectTerm.GOOD, result=result)
+        return Trial(BisectTerm.SKIP, result.summary, result)
 
     def _twin(self, path: Path) -> Path:
         return self.tree / path.relative_to(self.top) if path.is_relative_to(self.top) else path

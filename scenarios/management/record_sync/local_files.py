@@ -20,7 +20,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _NOT_A_RECORD = "it is no record file, or lies outside the folder"
 
 
-class Witness:
+class LocalFiles:
     """All its answers are of one moment, unless `has_moved`."""
 
     def __init__(self, roots: Iterable[str], folders: Iterable[str]) -> None:

@@ -14,7 +14,7 @@ from scenarios.client.server import BadRequestError, Server, UnreachableError
 from scenarios.core.models.bulk import BATCH, batches
 from scenarios.errors import InputError, RefusedError
 from scenarios.management.record_sync.journal import Journal
-from scenarios.management.record_sync.local_files import Witness
+from scenarios.management.record_sync.local_files import LocalFiles
 from scenarios.record_sync import exporting, importing
 from scenarios.record_sync.files import folder_key, way_to, write_text
 from scenarios.record_sync.importing import Source, TransferReport
@@ -44,14 +44,14 @@ class RemoteRecords:
             names[source.origin.folder].append(source.origin.name)
         roots = [source.origin.root or source.origin.folder for source in sources]
         report = TransferReport()
-        with closing(Witness(roots, names)) as witness:
+        with closing(LocalFiles(roots, names)) as local_files:
             step = ImportStep(machine=self._machine, files=[], names=names, dry_run=dry_run, import_id=uuid4().hex)
             for some in _parts(sources, dry_run):
                 step.files = _read(some, report, advance)
                 if step.files:
-                    report.outcomes += _outcomes(self._take("import", step, witness))
+                    report.outcomes += _outcomes(self._take("import", step, local_files))
             step.files, step.is_last = [], True
-            report.outcomes += _outcomes(self._take("import", step, witness))
+            report.outcomes += _outcomes(self._take("import", step, local_files))
         return report
 
     def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> TransferReport:
@@ -60,20 +60,20 @@ class RemoteRecords:
         key = folder_key(folder)
         report = TransferReport(exporting.RESULTS)
         step = ExportStep(machine=self._machine, folder=key, is_new=is_new)
-        with closing(Witness([key], [key])) as witness:
+        with closing(LocalFiles([key], [key])) as local_files:
             while True:
-                reply = self._take("export", step, witness)
-                report.outcomes += self._carry_out(reply, folder, witness)
+                reply = self._take("export", step, local_files)
+                report.outcomes += self._carry_out(reply, folder, local_files)
                 progress(step.batch + 1, reply.batches)
                 if reply.next_batch is None:
                     return report
                 step.batch = reply.next_batch
 
-    def _take(self, kind: str, step: ImportStep | ExportStep, witness: Witness) -> Reply:
-        witness.forget_contents()
-        step.answers = witness.answers
+    def _take(self, kind: str, step: ImportStep | ExportStep, local_files: LocalFiles) -> Reply:
+        local_files.forget_contents()
+        step.answers = local_files.answers
         for _ in range(_MOST_ROUNDS):
-            if witness.has_moved():
+            if local_files.has_moved():
                 raise RefusedError(_MOVED)
             # An export's step stores nothing that it would not store again, and its answer is too large to keep.
             response = self._server.request(
@@ -83,14 +83,14 @@ class RemoteRecords:
                 reply = Reply.model_validate(response.json())
             if reply.questions is None:
                 return reply
-            witness.answer(reply.questions)
+            local_files.answer(reply.questions)
         raise UnreachableError(f"{self._server.url} does not stop asking about the records")
 
-    def _carry_out(self, reply: Reply, folder: Path, witness: Witness) -> list[Outcome]:
+    def _carry_out(self, reply: Reply, folder: Path, local_files: LocalFiles) -> list[Outcome]:
         outcomes = _outcomes(reply)
         refusals = {}
         for write in reply.writes:
-            if refusal := _write(write, folder, witness):
+            if refusal := _write(write, folder, local_files):
                 refusals[write.renamed or write.name] = refusal
             else:
                 self._journal.add(write.receipt)
@@ -156,18 +156,18 @@ def _outcomes(reply: Reply) -> list[Outcome]:
     return [Outcome(**outcome.model_dump()) for outcome in reply.outcomes]
 
 
-def _write(write: Write, folder: Path, witness: Witness) -> str:
+def _write(write: Write, folder: Path, local_files: LocalFiles) -> str:
     """Gives the reason if it was not written. The file must still be as the server was told."""
     key = folder_key(folder)
     path = f"{key.rstrip('/')}/{write.name}"
-    found = witness.text_of(path)
+    found = local_files.text_of(path)
     if found.error:
         return f"cannot be written: {found.error}"
     if way_to(os.path.realpath(path), key) is None:
         return "it is a link to a file outside the folder, which a server may not write"
-    if found != witness.answers.texts.get(path) or witness.has_moved():
+    if found != local_files.answers.texts.get(path) or local_files.has_moved():
         return _CHANGED
-    if write.renamed and witness.text_of(f"{key.rstrip('/')}/{write.renamed}") != FileText():
+    if write.renamed and local_files.text_of(f"{key.rstrip('/')}/{write.renamed}") != FileText():
         return _CHANGED
     try:
         write_text(folder / write.name, write.text, replace=found.data is not None)

@@ -11,7 +11,7 @@ from scenarios.cluster import Attachment, Document
 from scenarios.errors import InputError
 from scenarios.git.program import BlobReader, GitError, ask, ask_lines
 from scenarios.library.scenario_sync.digests import digest_of
-from scenarios.library.scenario_sync.exchange import Folder, Past
+from scenarios.library.scenario_sync.exchange import FileHistory, Folder
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.text import decode
 
@@ -27,17 +27,17 @@ def describe(folder: Path) -> Folder:
     return Folder(key=key, commit=commit, branch="" if ref == "HEAD" else ref.removeprefix("refs/heads/"))
 
 
-def past_of(path: Path, document: Document) -> Past:
+def history_of(path: Path, document: Document) -> FileHistory:
     """A change to one of the scenario's `files` is a change to it."""
     path = path.resolve()
     names = [f":(literal){name}" for name in (path.name, *(each.name for each in document.files))]
     try:
         listed = ask(path.parent, "rev-list", "--topo-order", f"--max-count={_MOST_COMMITS}", "HEAD", "--", *names)
     except GitError:
-        return Past()
+        return FileHistory()
     with closing(BlobReader(path.parent)) as blobs:
         digests = [_digest_at(commit, path.name, blobs) for commit in reversed(listed.decode().split())]
-    return Past(digests=list(filter(None, digests)), is_committed=digests[-1:] == [digest_of(document)])
+    return FileHistory(digests=list(filter(None, digests)), is_committed=digests[-1:] == [digest_of(document)])
 
 
 def _digest_at(commit: str, name: str, blobs: BlobReader) -> str:

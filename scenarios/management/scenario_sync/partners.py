@@ -8,7 +8,7 @@ from scenarios.client.server import Server
 from scenarios.cluster import Attachment, Document
 from scenarios.core.actor import Actor
 from scenarios.library.scenario_sync import exchange
-from scenarios.library.scenario_sync.exchange import Answer, Folder, Holding, Past
+from scenarios.library.scenario_sync.exchange import Answer, FileHistory, Folder, Holding
 from scenarios.library.scenario_sync.merging import Side
 from scenarios.library.snapshots import get_scenario, get_version, load_document
 from scenarios.library.stored_steps import contents_of
@@ -25,7 +25,7 @@ class Local:
     def holdings(self) -> list[Holding]:
         return exchange.holdings(self.folder)
 
-    def sync_file(self, document: Document, past: Past, prefer: Side | None) -> Answer:
+    def sync_file(self, document: Document, past: FileHistory, prefer: Side | None) -> Answer:
         return exchange.sync_file(self.folder, document, past, prefer, self.actor)
 
     def text(self, slug: str, number: int) -> str:
@@ -49,7 +49,7 @@ class Remote:
         with self.server.reading_the_answer():
             return [Holding.model_validate(each) for each in response.json()]
 
-    def sync_file(self, document: Document, past: Past, prefer: Side | None) -> Answer:
+    def sync_file(self, document: Document, past: FileHistory, prefer: Side | None) -> Answer:
         body = {
             "folder": self.folder,
             "scenario": write_scenario(document),

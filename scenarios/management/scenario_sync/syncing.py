@@ -12,7 +12,7 @@ from scenarios.library.scenario_sync.digests import digest_of
 from scenarios.library.scenario_sync.exchange import Answer, Holding
 from scenarios.library.scenario_sync.merging import Side
 from scenarios.management.scenario_sync import writing
-from scenarios.management.scenario_sync.git_history import past_of
+from scenarios.management.scenario_sync.git_history import history_of
 from scenarios.management.scenario_sync.partners import Local, Remote
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.runner.suite import check_slugs, read_entries
@@ -58,7 +58,7 @@ class Sync:
             self.synced[holding.slug] = holding.number
             yield Outcome("unchanged", str(path))
             return
-        answer = self.partner.sync_file(document, past_of(path, document), self.prefer)
+        answer = self.partner.sync_file(document, history_of(path, document), self.prefer)
         if answer.outcome != "unchanged":
             yield Outcome(answer.outcome, str(path), answer.notes)
         if answer.scenario and self._update(path, document, answer):

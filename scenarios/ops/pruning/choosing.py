@@ -11,15 +11,15 @@ from django.db.models import ForeignObjectRel, Model, Q, QuerySet
 from scenarios.bugs.models import Bug
 from scenarios.gate.ancestry import names_a_release
 from scenarios.gate.models import Waiver
-from scenarios.git.lines import Spot
+from scenarios.git.lines import Placement
 from scenarios.gitea.models.pull_requests import SuiteReport
 from scenarios.guards.models import UnitRun
-from scenarios.ops.pruning.transitions import ORIGIN, Said, Spots, turning_builds
+from scenarios.ops.pruning.transitions import ORIGIN, Placements, Said, turning_builds
 from scenarios.runs.history.graph import current_history
 from scenarios.runs.history.rules import grounds_of
 from scenarios.runs.models.history import BuildAlias, Place, Shard
 from scenarios.runs.models.runs import Build, Outcome, Run, SignOff
-from scenarios.runs.verification_state import evidence_of, signoffs_of
+from scenarios.runs.verification_state import bug_history, signoffs_of
 
 
 class Spare(NamedTuple):
@@ -74,7 +74,7 @@ class Chooser:
         return self._spare(said, needed)
 
     def _spare(self, said: dict[int, Said], needed: set[int]) -> Spare:
-        kept = self._recent_builds | _marked_builds() | turning_builds(said.values(), _spots())
+        kept = self._recent_builds | _marked_builds() | turning_builds(said.values(), _placements())
         kept |= {run.build for key, run in said.items() if key in needed}
         runs = [key for key, run in said.items() if run.build not in kept]
         return Spare(runs, {said[key].build for key in runs})
@@ -100,16 +100,16 @@ def _marked_builds() -> set[int]:
     """Releases, and those on which someone has signed off or waived."""
     named = Build.objects.filter(commit="").values_list("pk", "name")
     builds = {key for key, name in named if names_a_release(name)}
-    for marks in (BuildAlias.objects.filter(is_tag=True), SignOff.objects.all(), Waiver.objects.all()):
-        builds |= _keys(marks, "build")
+    for summaries in (BuildAlias.objects.filter(is_tag=True), SignOff.objects.all(), Waiver.objects.all()):
+        builds |= _keys(summaries, "build")
     return builds
 
 
-def _spots() -> Spots:
-    spots: dict[int, dict[str, Spot]] = defaultdict(dict)
+def _placements() -> Placements:
+    placements: dict[int, dict[str, Placement]] = defaultdict(dict)
     for build, line, rank, segment in Place.objects.values_list("build", "line", "rank", "segment"):
-        spots[build][line] = Spot(rank, segment)
-    return spots
+        placements[build][line] = Placement(rank, segment)
+    return placements
 
 
 def _grounds(bugs: set[int]) -> set[int]:
@@ -117,7 +117,7 @@ def _grounds(bugs: set[int]) -> set[int]:
     runs = set()
     history = current_history()
     for bug in Bug.objects.in_bulk(bugs & _keys(SignOff.objects.all(), "bug")).values():
-        evidence = evidence_of(bug, history=history)
+        observed = bug_history(bug, history=history)
         for signoff in signoffs_of(bug):
-            runs |= grounds_of(signoff, evidence.named, evidence.main, history)
+            runs |= grounds_of(signoff, observed.named, observed.main, history)
     return runs

@@ -77,8 +77,8 @@ def _drop(model: type[Model], spare: Spare) -> None:
     for batch in batches(spare.runs):
         model._base_manager.filter(pk__in=batch).only("pk").delete()
     for builds in batches(sorted(spare.builds)):
-        marks = Pruning.objects.filter(build__in=builds)
-        if marks.update(created=timezone.now()) < len(builds):
+        summaries = Pruning.objects.filter(build__in=builds)
+        if summaries.update(created=timezone.now()) < len(builds):
             Pruning.objects.bulk_create([Pruning(build_id=build) for build in builds], ignore_conflicts=True)
 
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 from scenarios.core.branches import MAIN, can_count_on
-from scenarios.git.lines import Spot
+from scenarios.git.lines import Placement
 
 # By build, its spot on each tracked line that it lies on.
-Spots = Mapping[int, Mapping[str, Spot]]
+Placements = Mapping[int, Mapping[str, Placement]]
 # No branch can be called so.
 _NAMED_BUILDS, _ELSEWHERE = "*named", "*elsewhere"
 # The columns of a run that follow `words` in `Said`.
@@ -32,13 +32,13 @@ class Said(NamedTuple):
     is_dirty: bool | None
 
 
-def turning_builds(runs: Iterable[Said], spots: Spots) -> set[int]:
+def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
     """The first and the last of each stretch of builds that say the same. `runs` are in the order sent."""
-    series: dict[tuple[str, str], dict[tuple[Spot, int], list[Hashable]]] = defaultdict(lambda: defaultdict(list))
+    series: dict[tuple[str, str], dict[tuple[Placement, int], list[Hashable]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        for track, spot in _tracks(run, spots):
+        for track, placement in _tracks(run, placements):
             # A gap in the history ends a stretch too.
-            series[track, run.variant or ""][spot, run.build].append((spot.segment, run.words))
+            series[track, run.variant or ""][placement, run.build].append((placement.segment, run.words))
 
     turning = set()
     for steps in series.values():
@@ -48,13 +48,13 @@ def turning_builds(runs: Iterable[Said], spots: Spots) -> set[int]:
     return turning
 
 
-def _tracks(run: Said, spots: Spots) -> Iterator[tuple[str, Spot]]:
+def _tracks(run: Said, placements: Placements) -> Iterator[tuple[str, Placement]]:
     """Each history that a run is part of, with its place in that."""
     sent = run.branch or "", run.pr, bool(run.is_dirty)
-    lines = {line: spot for line, spot in spots.get(run.build, {}).items() if can_count_on(line, *sent)}
+    lines = {line: placement for line, placement in placements.get(run.build, {}).items() if can_count_on(line, *sent)}
     if lines:
         yield from lines.items()
     elif not run.commit and can_count_on(MAIN, *sent):
-        yield _NAMED_BUILDS, Spot(run.position, 0)
+        yield _NAMED_BUILDS, Placement(run.position, 0)
     else:
-        yield _ELSEWHERE, Spot(run.position, 0)
+        yield _ELSEWHERE, Placement(run.position, 0)

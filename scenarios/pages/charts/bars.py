@@ -1,4 +1,4 @@
-"""Stacked bars, measured in per cent of a picture so that a template can draw them at any size."""
+"""Stacked bars, measured in per cent of a chart so that a template can draw them at any size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -66,7 +66,7 @@ def over_time(component: str = "") -> OverTime:
     """By when they were reported, up to the newest, and as they stand today."""
     term = _term_for(component)
     bugs = _open_or_fixed(term)
-    # A mistyped year must not push every real bug out of the picture.
+    # A mistyped year must not push every real bug out of the chart.
     dated = Q(reported__gt=UNDATED, reported__lt=timezone.now() + timedelta(days=366))
     # Of any status, so that both ends come straight from the index of dates.
     dates = Bug.objects.filter(dated, Search(term).condition).order_by("reported").values_list("reported", flat=True)

@@ -9,7 +9,7 @@ from django.conf import settings
 from scenarios.core.branches import MAIN, line_for, main_names
 from scenarios.core.models.bulk import batches, insert_rows
 from scenarios.git import lines
-from scenarios.git.lines import Line, Spot, ancestors
+from scenarios.git.lines import Line, Placement, ancestors
 from scenarios.git.provenance import CommitFacts
 from scenarios.runs.models.history import Commit, HistoryMark
 from scenarios.runs.models.runs import Build, Suite
@@ -73,14 +73,14 @@ class History:
                 self._lines[key] = Line()
         return self._lines[key]
 
-    def forks_of(self, commit: str, key: str) -> dict[int, Spot]:
+    def forks_of(self, commit: str, key: str) -> dict[int, Placement]:
         """By segment, the latest commit of a line that this commit contains. With one segment, the merge base."""
-        spots = self.line(key).spots
-        forks: dict[int, Spot] = {}
-        for met in lines.ancestors(self.parents, [commit], stop_at=spots):
-            spot = spots.get(met)
-            if spot:
-                forks[spot.segment] = max(spot, forks.get(spot.segment, spot))
+        placements = self.line(key).placements
+        forks: dict[int, Placement] = {}
+        for met in lines.ancestors(self.parents, [commit], stop_at=placements):
+            placement = placements.get(met)
+            if placement:
+                forks[placement.segment] = max(placement, forks.get(placement.segment, placement))
         return forks
 
     def is_later(self, one: Build, other: Build) -> bool | None:

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
-from scenarios.git.lines import Spot
+from scenarios.git.lines import Placement
 from scenarios.runs.history.graph import History
 from scenarios.runs.models.runs import Outcome
 from scenarios.verification.results import Verdict
@@ -16,8 +16,8 @@ from scenarios.verification.results import Verdict
 FLAKY = "flaky"
 
 
-class Sighting(NamedTuple):
-    """A run that passed or failed a bug. It has a `spot` once it has been placed on a line."""
+class Observation(NamedTuple):
+    """A run that passed or failed a bug. It has a `placement` once it has been placed on a line."""
 
     run: int
     scenario: int
@@ -34,7 +34,7 @@ class Sighting(NamedTuple):
     pr: int
     variant: str
     is_dirty: bool
-    spot: Spot | None = None
+    placement: Placement | None = None
 
     @property
     def has_failed(self) -> bool:
@@ -49,33 +49,35 @@ _COLUMNS = (
 )
 
 
-def sightings_of(bug: Bug) -> list[Sighting]:
+def observations_of(bug: Bug) -> list[Observation]:
     """Earliest judged first. A run that is flaky or withdrawn says nothing."""
     outcomes = Outcome.objects.filter(bug=bug, run__flaky=False, run__withdrawn=False)
     return _read(outcomes.exclude(verdict=Verdict.NOT_VERIFIED))
 
 
-def undecided_of(bug: Bug) -> list[Sighting]:
+def undecided_of(bug: Bug) -> list[Observation]:
     """The runs that neither passed nor failed it, but for withdrawn ones. Those that are `FLAKY` come last."""
     outcomes = Outcome.objects.filter(Q(verdict=Verdict.NOT_VERIFIED) | Q(run__flaky=True), bug=bug)
-    sightings = _read(outcomes.filter(run__withdrawn=False))
-    unverified = [seen for seen in sightings if seen.verdict == Verdict.NOT_VERIFIED]
-    return unverified + [seen._replace(verdict=FLAKY) for seen in sightings if seen.verdict != Verdict.NOT_VERIFIED]
+    observations = _read(outcomes.filter(run__withdrawn=False))
+    unverified = [seen for seen in observations if seen.verdict == Verdict.NOT_VERIFIED]
+    return unverified + [seen._replace(verdict=FLAKY) for seen in observations if seen.verdict != Verdict.NOT_VERIFIED]
 
 
-def _read(outcomes: QuerySet[Outcome]) -> list[Sighting]:
+def _read(outcomes: QuerySet[Outcome]) -> list[Observation]:
     rows = outcomes.order_by("run__judged", "run").values_list(*_COLUMNS)
-    sightings = []
+    observations = []
     for run, scenario, verdict, judged_by, is_before, version, current, *middle, branch, pr, variant, dirty in rows:
         sent = (branch or "", pr or 0, variant or "", bool(dirty))
-        sightings.append(Sighting(run, scenario, verdict, judged_by, is_before, version == current, *middle, *sent))  # type: ignore[call-arg]
-    return sightings
+        observations.append(
+            Observation._make((run, scenario, verdict, judged_by, is_before, version == current, *middle, *sent, None))
+        )
+    return observations
 
 
-def on_named_builds(sightings: Sequence[Sighting]) -> list[Sighting]:
+def on_named_builds(observations: Sequence[Observation]) -> list[Observation]:
     """The last word of each scenario on each build that names no commit, earliest build first."""
-    latest: dict[tuple[int, int, str], Sighting] = {}
-    for seen in sightings:
+    latest: dict[tuple[int, int, str], Observation] = {}
+    for seen in observations:
         if seen.commit or not can_count_on(MAIN, seen.branch, seen.pr, seen.is_dirty):
             continue
         place = seen.position, seen.scenario, seen.variant
@@ -86,32 +88,32 @@ def on_named_builds(sightings: Sequence[Sighting]) -> list[Sighting]:
     return sorted(latest.values(), key=lambda seen: (seen.position, seen.judged))
 
 
-def on_line(sightings: Sequence[Sighting], history: History, key: str) -> list[Sighting]:
+def on_line(observations: Sequence[Observation], history: History, key: str) -> list[Observation]:
     """The last word of each scenario and variant on each of a line's commits, earliest commit first."""
-    if not any(seen.commit for seen in sightings):
+    if not any(seen.commit for seen in observations):
         return []
     line = history.line(key)
     counts: dict[tuple[str, int, bool], bool] = {}
-    latest: dict[tuple[Spot, int, str], Sighting] = {}
-    for seen in sightings:
+    latest: dict[tuple[Placement, int, str], Observation] = {}
+    for seen in observations:
         sent = seen.branch, seen.pr, seen.is_dirty
         if sent not in counts:
             counts[sent] = can_count_on(key, *sent)
-        spot = line.spot_of(seen.commit)
-        if spot and counts[sent] and not seen.is_before:
-            latest[spot, seen.scenario, seen.variant] = seen._replace(spot=spot)
+        placement = line.placement_of(seen.commit)
+        if placement and counts[sent] and not seen.is_before:
+            latest[placement, seen.scenario, seen.variant] = seen._replace(placement=placement)
     return [latest[place] for place in sorted(latest)]
 
 
-def by_series(sightings: Sequence[Sighting]) -> dict[tuple[int, str], list[Sighting]]:
+def by_series(observations: Sequence[Observation]) -> dict[tuple[int, str], list[Observation]]:
     """Each scenario and variant has a history of its own."""
-    series: dict[tuple[int, str], list[Sighting]] = {}
-    for seen in sightings:
+    series: dict[tuple[int, str], list[Observation]] = {}
+    for seen in observations:
         series.setdefault((seen.scenario, seen.variant), []).append(seen)
     return series
 
 
-def last_turn(series: Sequence[Sighting]) -> tuple[Sighting | None, Sighting]:
+def last_turn(series: Sequence[Observation]) -> tuple[Observation | None, Observation]:
     """The last sighting to say otherwise than the latest does, if any, and the one that follows it."""
     start = len(series) - 1
     while start and series[start - 1].verdict == series[-1].verdict:

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from scenarios.core.actor import Actor
 from scenarios.core.models.bulk import batches, insert_rows
-from scenarios.git.lines import Spot
+from scenarios.git.lines import Placement
 from scenarios.git.provenance import CommitFacts
 from scenarios.runs.events import builds_placed
 from scenarios.runs.history.graph import History, add_commits, current_history, lock_history, mark_history_changed
@@ -39,15 +39,15 @@ def place_builds(history: History, lines: Iterable[str] | None = None) -> Moves:
         line = history.line(key)
         wanted = {}
         for build, commit in builds.items():
-            spot = line.spot_of(commit)
-            if spot:
-                wanted[build] = spot
+            placement = line.placement_of(commit)
+            if placement:
+                wanted[build] = placement
         rows = Place.objects.filter(line=key).values_list("build", "rank", "segment")
-        stored = {build: Spot(rank, segment) for build, rank, segment in rows}
-        wrong = [build for build, spot in stored.items() if wanted.get(build) != spot]
+        stored = {build: Placement(rank, segment) for build, rank, segment in rows}
+        wrong = [build for build, placement in stored.items() if wanted.get(build) != placement]
         for batch in batches(wrong):
             Place.objects.filter(line=key, build__in=batch).delete()
-        new = [(key, build, *spot) for build, spot in wanted.items() if stored.get(build) != spot]
+        new = [(key, build, *placement) for build, placement in wanted.items() if stored.get(build) != placement]
         insert_rows(Place._meta.db_table, ("line", "build_id", "rank", "segment"), new)
         moves.added |= wanted.keys() - stored.keys()
         moves.is_rewritten |= bool(wrong)
@@ -55,7 +55,7 @@ def place_builds(history: History, lines: Iterable[str] | None = None) -> Moves:
 
 
 def concerned_by(moves: Moves, besides: Build | None = None) -> Q:
-    """The bugs whose standing may have changed with these moves, but for what the runs of one build say."""
+    """The bugs whose verification may have changed with these moves, but for what the runs of one build say."""
     added = [build for build in moves.added if besides is None or build != besides.pk]
     if moves.is_rewritten or len(added) > 500:
         return Q(pk__in=Outcome.objects.exclude(run__build__commit="").values("bug")) | _with_derived_rows()

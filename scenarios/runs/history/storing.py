@@ -21,7 +21,7 @@ from scenarios.core.models.bulk import batches, create_with_keys
 from scenarios.git.provenance import Provenance
 from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.runs.events import suite_changed
-from scenarios.runs.freshness import digests_of, standing_run
+from scenarios.runs.freshness import counted_run, digests_of
 from scenarios.runs.history import graph
 from scenarios.runs.history.naming import build_of, suite_of
 from scenarios.runs.history.places import Moves, concerned_by, follow_moves, place_builds
@@ -149,9 +149,9 @@ def _write_runs(
     judgements = _shared(Judgement, [each.judgement() for each in judged])
     siblings = Run.objects.filter(build=build, suite=suite, expect_fail=expect_fail)
     known = {(run.version_id, run.capture_id): run for run in siblings.defer("details")}
-    evidence = set()
+    signed = set()
     if known:
-        evidence = set(SignOff.objects.filter(build=build).values_list("run", flat=True))
+        signed = set(SignOff.objects.filter(build=build).values_list("run", flat=True))
 
     runs, new, outdated = [], [], []
     for each, capture, judgement in zip(judged, captures, judgements, strict=True):
@@ -163,7 +163,7 @@ def _write_runs(
             known[each.version.pk, capture] = run
             new.append(run)
         # A run that is sent again takes the new result, unless it is a sign-off's evidence.
-        if run.judgement_id != judgement and (is_new or run.pk not in evidence):
+        if run.judgement_id != judgement and (is_new or run.pk not in signed):
             run.judgement_id, run.verdict, run.known_open = judgement, each.result.verdict, each.result.known_open
             if not is_new:
                 outdated.append(run)
@@ -200,7 +200,7 @@ def settle_build(build: Build, scenarios: set[int]) -> list[int]:
         runs += own
         kept = [run for run in own if not run.withdrawn]
         if kept:
-            counting.add(standing_run(kept).pk)
+            counting.add(counted_run(kept).pk)
             if build.commit:
                 flaky |= _flaky(kept)
     changed = [run.pk for run in runs if run.flaky != (run.pk in flaky)]

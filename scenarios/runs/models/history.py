@@ -50,7 +50,7 @@ class Withdrawal(models.Model):
 
 
 class Place(models.Model):
-    """Where a build stands on a tracked `line`: see git.lines.Spot. It is derived, and kept for pages to sort by."""
+    """A build's `git.lines.Placement` on a tracked `line`. It is derived, and kept for pages to sort by."""
 
     line = models.CharField(max_length=200)
     build = models.ForeignKey(Build, models.CASCADE, related_name="places")
@@ -83,14 +83,14 @@ class BranchState(models.Model):
         ]
 
 
-class Setback(models.Model):
+class Regression(models.Model):
     """How a verified bug has failed since. It is derived, as `BranchState` is.
 
     It came back on `build`, after `last_good`, and passes again since `mended`. With no `build`, all that is known is
     the failure `unordered`, of which nobody can tell whether it is later than the sign-off.
     """
 
-    bug = models.OneToOneField(Bug, models.CASCADE, related_name="setback")
+    bug = models.OneToOneField(Bug, models.CASCADE, related_name="regression")
     build = models.ForeignKey(Build, models.CASCADE, null=True, related_name="+")
     run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="+")
     last_good = models.ForeignKey(Build, models.CASCADE, null=True, related_name="+")

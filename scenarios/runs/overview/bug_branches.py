@@ -10,11 +10,11 @@ from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
 from scenarios.core.models.quick import fetch
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.models.history import BranchState, Place, Setback
+from scenarios.runs.models.history import BranchState, Place, Regression
 from scenarios.runs.models.runs import Outcome, Run, SignOff
 from scenarios.runs.overview.lanes import Lane, lane_of_line
 from scenarios.runs.overview.origins import source_of
-from scenarios.runs.verification_state import setback_of
+from scenarios.runs.verification_state import regression_of
 from scenarios.verification.results import Verdict
 
 _RECENT_OUTCOMES = """
@@ -58,17 +58,17 @@ class OnBranch:
 
 
 @dataclass
-class BugEvidence:
+class VerificationOverview:
     """`pending` has the verdict and the branch of each sign-off that waits for the main line."""
 
     latest: list[tuple[Scenario, Outcome | None]]
     branches: list[OnBranch]
-    setback: Setback | None
+    regression: Regression | None
     pending: list[tuple[str, str]]
     has_signoffs: bool
 
 
-def evidence_for(bug: Bug, *, has_scenarios: bool = True) -> BugEvidence:
+def verification_overview(bug: Bug, *, has_scenarios: bool = True) -> VerificationOverview:
     """Most bugs have no evidence at all, and for them this is two small queries."""
     latest = []
     if has_scenarios:
@@ -78,11 +78,11 @@ def evidence_for(bug: Bug, *, has_scenarios: bool = True) -> BugEvidence:
     pending = []
     if any(are_pending):
         pending = _pending(bug)
-    setback = None
-    if bug.verification == Bug.Verification.REGRESSED or (has_signoffs and Setback.objects.filter(bug=bug).exists()):
-        setback = setback_of(bug)
-    branches = _branches(bug, {scenario.pk for scenario, _ in latest}, setback)
-    return BugEvidence(latest, branches, setback, pending, has_signoffs)
+    regression = None
+    if bug.verification == Bug.Verification.REGRESSED or (has_signoffs and Regression.objects.filter(bug=bug).exists()):
+        regression = regression_of(bug)
+    branches = _branches(bug, {scenario.pk for scenario, _ in latest}, regression)
+    return VerificationOverview(latest, branches, regression, pending, has_signoffs)
 
 
 def _pending(bug: Bug) -> list[tuple[str, str]]:
@@ -91,7 +91,7 @@ def _pending(bug: Bug) -> list[tuple[str, str]]:
     return [(verdict, source) for source, verdict in last_words.items()]
 
 
-def _branches(bug: Bug, linked: set[int], setback: Setback | None) -> list[OnBranch]:
+def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list[OnBranch]:
     states = BranchState.objects.filter(bug=bug)
     if not states.exists():
         return []
@@ -103,8 +103,8 @@ def _branches(bug: Bug, linked: set[int], setback: Setback | None) -> list[OnBra
 
     lanes = {line: lane_of_line(line) for line in {line for line, _ in groups}}
     came_back_in = None
-    if setback and not setback.mended_id:
-        came_back_in = setback.run_id
+    if regression and not regression.mended_id:
+        came_back_in = regression.run_id
     branches = []
     for line, variant in sorted(groups, key=lambda key: (key[0] != MAIN, key)):
         # A scenario that only met the bug's crash never speaks of it again, so the bug's own go before it.

@@ -12,9 +12,9 @@ from scenarios.runs.overview.summaries import (
     KNOWN_OPEN,
     OUTDATED,
     REGRESSED,
-    StandingMark,
+    CountedRun,
     entries_of,
-    read_marks,
+    read_summaries,
     run_addresses,
 )
 from scenarios.verification.report import by_crash
@@ -77,20 +77,20 @@ class BuildReport:
 
 
 def report_of(build: Build) -> BuildReport:
-    marks = read_marks(build.runs.all())
+    summaries = read_summaries(build.runs.all())
     named = []
     if not build.commit:
         named.append(build.pk)
-    entries = entries_of(marks, lambda mark: (mark.suite, mark.scenario), named)
+    entries = entries_of(summaries, lambda summary: (summary.suite, summary.scenario), named)
     unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
-    flaky = [mark.pk for mark in marks if mark.flaky]
+    flaky = [summary.pk for summary in summaries if summary.flaky]
     whole = Run.objects.select_related("scenario", "version", "judgement", "suite")
-    runs = whole.in_bulk([*(entry.mark.pk for entry in unusual), *flaky])
-    regressing = regressing_runs([entry.mark.pk for entry in unusual if entry.has_failed])
-    unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.mark.pk].scenario.slug, entry.mark.pk))
+    runs = whole.in_bulk([*(entry.summary.pk for entry in unusual), *flaky])
+    regressing = regressing_runs([entry.summary.pk for entry in unusual if entry.has_failed])
+    unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.summary.pk].scenario.slug, entry.summary.pk))
     findings = []
-    for mark, word in unusual:
-        findings.append((runs[mark.pk], REGRESSED if mark.pk in regressing else word))
+    for summary, word in unusual:
+        findings.append((runs[summary.pk], REGRESSED if summary.pk in regressing else word))
     withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal")
     return BuildReport(
         _parts(build, list(entries.values())),
@@ -100,10 +100,10 @@ def report_of(build: Build) -> BuildReport:
     )
 
 
-def _parts(build: Build, entries: list[StandingMark]) -> list[Part]:
+def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
     suites = build.suites.order_by("is_dirty", "pr", "branch", "variant")
     parts: dict[int | None, Part] = {suite.pk: Part(suite) for suite in suites}
-    scenarios = Scenario.objects.filter(pk__in={entry.mark.scenario for entry in entries})
+    scenarios = Scenario.objects.filter(pk__in={entry.summary.scenario for entry in entries})
     names = {pk: (slug, title) for pk, slug, title in scenarios.values_list("pk", "slug", "title")}
     bugs: dict[int, list[str]] = {}
     for run, bug in Outcome.objects.filter(run__build=build).values_list("run", "bug__public_id"):
@@ -111,17 +111,17 @@ def _parts(build: Build, entries: list[StandingMark]) -> list[Part]:
 
     address_of = run_addresses()
     arrived: dict[int | None, set[str]] = {}
-    for mark, word in sorted(entries, key=lambda entry: names[entry.mark.scenario]):
-        if mark.suite not in parts:
-            parts[mark.suite] = Part(None)
-        part, (slug, title) = parts[mark.suite], names[mark.scenario]
+    for summary, word in sorted(entries, key=lambda entry: names[entry.summary.scenario]):
+        if summary.suite not in parts:
+            parts[summary.suite] = Part(None)
+        part, (slug, title) = parts[summary.suite], names[summary.scenario]
         part.counts[word] += 1
-        arrived.setdefault(mark.suite, set()).add(slug.casefold())
+        arrived.setdefault(summary.suite, set()).add(slug.casefold())
         if word == Verdict.PASSED:
-            notes = sorted(bugs.get(mark.pk, ()))
-            if mark.expect_fail:
+            notes = sorted(bugs.get(summary.pk, ()))
+            if summary.expect_fail:
                 notes.append("expected to fail")
-            part.passes.append(Pass(address_of(mark.pk), slug, title, ", ".join(notes)))
+            part.passes.append(Pass(address_of(summary.pk), slug, title, ", ".join(notes)))
 
     shards = list(Shard.objects.filter(suite__in=[key for key in parts if key]).order_by("pk"))
     for key, part in parts.items():

@@ -14,10 +14,10 @@ from scenarios.runs.overview.summaries import (
     FLAKY,
     OUTDATED,
     REGRESSED,
-    StandingMark,
+    CountedRun,
     Trend,
     entries_of,
-    read_marks,
+    read_summaries,
     run_addresses,
     trend_of,
 )
@@ -30,7 +30,7 @@ BEGAN = "began to fail"
 # A build's key, and its segment.
 Slot = tuple[int, int]
 # By the keys of a scenario and a build.
-Entries = dict[tuple[int, int], StandingMark]
+Entries = dict[tuple[int, int], CountedRun]
 
 
 @dataclass
@@ -87,18 +87,26 @@ class Grid:
         runs = Run.objects.filter(build__in=builds)
         if scenarios is not None:
             runs = runs.filter(scenario__in=scenarios)
-        marks = [mark for mark in read_marks(runs) if mark.suite in taken or (takes_pastes and mark.suite is None)]
+        summaries = [
+            summary
+            for summary in read_summaries(runs)
+            if summary.suite in taken or (takes_pastes and summary.suite is None)
+        ]
 
         # What changed files did is no word on the commit, where that has been run as it is.
         dirty = {suite.pk for suite in taken.values() if suite.is_dirty}
         if dirty:
-            clean = {(mark.scenario, mark.build) for mark in marks if mark.suite not in dirty}
-            marks = [mark for mark in marks if mark.suite not in dirty or (mark.scenario, mark.build) not in clean]
+            clean = {(summary.scenario, summary.build) for summary in summaries if summary.suite not in dirty}
+            summaries = [
+                summary
+                for summary in summaries
+                if summary.suite not in dirty or (summary.scenario, summary.build) not in clean
+            ]
         self._dirty |= dirty
         named: set[int] = set()
         if self.lane.kind is not Kind.LINE:
             named.update(Build.objects.filter(pk__in=builds, commit="").values_list("pk", flat=True))
-        return entries_of(marks, lambda mark: (mark.scenario, mark.build), named)
+        return entries_of(summaries, lambda summary: (summary.scenario, summary.build), named)
 
     def columns(self) -> list[Column]:
         commits = Commit.objects.filter(sha__in=[build.commit for build in self._builds.values()])
@@ -130,9 +138,9 @@ class Grid:
         """Each flaky scenario's slug, with the builds and runs that show it."""
         found: dict[int, list[tuple[Build, int]]] = {}
         order = {build: index for index, (build, _) in enumerate(self.window)}
-        marks = [entry.mark for entry in self._entries.values() if entry.word == FLAKY]
-        for mark in sorted(marks, key=lambda mark: order[mark.build]):
-            found.setdefault(mark.scenario, []).append((self._builds[mark.build], mark.pk))
+        summaries = [entry.summary for entry in self._entries.values() if entry.word == FLAKY]
+        for summary in sorted(summaries, key=lambda summary: order[summary.build]):
+            found.setdefault(summary.scenario, []).append((self._builds[summary.build], summary.pk))
         return [(scenario.slug, found[scenario.pk]) for scenario in self._scenarios if scenario.pk in found]
 
     def rows(self, scenarios: Sequence[Subject]) -> list[Row]:
@@ -140,25 +148,27 @@ class Grid:
         starts = Build.objects.filter(pk__in=[trend.since for trend in trends.values() if trend.since])
         names = dict(starts.values_list("pk", "name"))
         shown = [entry for (scenario, _), entry in self._entries.items() if scenario in trends]
-        regressing = self._regressing([entry.mark.pk for entry in shown if entry.has_failed])
-        outdated = ScenarioVersion.objects.filter(pk__in={each.mark.version for each in shown if each.word == OUTDATED})
+        regressing = self._regressing([entry.summary.pk for entry in shown if entry.has_failed])
+        outdated = ScenarioVersion.objects.filter(
+            pk__in={each.summary.version for each in shown if each.word == OUTDATED}
+        )
         numbers = dict(outdated.values_list("pk", "number"))
 
         address_of = run_addresses()
 
-        def square(entry: StandingMark, trend: Trend) -> Square:
-            mark, note = entry.mark, ""
+        def square(entry: CountedRun, trend: Trend) -> Square:
+            summary, note = entry.summary, ""
             if entry.word == OUTDATED:
-                note = f"by version {numbers[mark.version]}"
-            elif mark.pk == trend.onset:
+                note = f"by version {numbers[summary.version]}"
+            elif summary.pk == trend.onset:
                 note = BEGAN
-            elif mark.expect_fail:
+            elif summary.expect_fail:
                 note = "before the fix"
-            elif mark.suite in self._dirty:
+            elif summary.suite in self._dirty:
                 note = "changed files"
-            if mark.pk in regressing:
-                return Square(address_of(mark.pk), REGRESSED, note)
-            return Square(address_of(mark.pk), entry.word, note)
+            if summary.pk in regressing:
+                return Square(address_of(summary.pk), REGRESSED, note)
+            return Square(address_of(summary.pk), entry.word, note)
 
         rows = []
         for scenario in scenarios:

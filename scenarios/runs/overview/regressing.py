@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
-from scenarios.runs.models.history import BranchState, Place, Setback
+from scenarios.runs.models.history import BranchState, Place, Regression
 from scenarios.runs.models.runs import Outcome
-from scenarios.runs.verification_state import regression_start
+from scenarios.runs.verification_state import regression_of
 from scenarios.verification.results import Verdict
 
 
@@ -49,11 +49,11 @@ def _ranks(line: str, builds: Collection[int]) -> dict[int, int]:
 
 def _starts(bugs: set[int]) -> dict[int, tuple[int, int]]:
     """The key and position of the build on which each of these regressed bugs came back."""
-    rows = Setback.objects.filter(bug__in=bugs, build__isnull=False).values_list("bug", "build", "build__position")
+    rows = Regression.objects.filter(bug__in=bugs, build__isnull=False).values_list("bug", "build", "build__position")
     starts = {bug: (build, position) for bug, build, position in rows}
     # One that regressed under release 1.0.0 has no such row yet.
     for bug in Bug.objects.in_bulk(bugs - starts.keys()).values():
-        if start := regression_start(bug):
+        if (start := regression_of(bug)) and start.build:
             starts[bug.pk] = start.build.pk, start.build.position
     return starts
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from django.db.models import QuerySet
 
 from scenarios.core.models.quick import path_of, unconverted
-from scenarios.runs.freshness import outdated_among, standing_run
+from scenarios.runs.freshness import counted_run, outdated_among
 from scenarios.runs.models.runs import Run
 from scenarios.verification.results import Verdict
 
@@ -17,7 +17,7 @@ Key = TypeVar("Key", bound=Hashable)
 FLAKY, OUTDATED, KNOWN_OPEN, REGRESSED = "flaky", "outdated", "known open", "regressed"
 
 
-class Mark(NamedTuple):
+class RunSummary(NamedTuple):
     """What a list needs of a run. All but its own facts are keys."""
 
     pk: int
@@ -32,22 +32,22 @@ class Mark(NamedTuple):
     judged: datetime
 
 
-class StandingMark(NamedTuple):
+class CountedRun(NamedTuple):
     """The run that stands for a scenario, and the `word` for it: its verdict, or why that says nothing."""
 
-    mark: Mark
+    summary: RunSummary
     word: str
 
     @property
     def has_failed(self) -> bool:
-        return self.word == Verdict.FAILED and not self.mark.expect_fail
+        return self.word == Verdict.FAILED and not self.summary.expect_fail
 
 
-def read_marks(runs: QuerySet[Run]) -> list[Mark]:
+def read_summaries(runs: QuerySet[Run]) -> list[RunSummary]:
     keys = ("pk", "scenario", "build", "suite", "version", "verdict")
     # Django's conversion of thousands of dates and booleans would take longer than the rest of the page.
     facts = [unconverted(name) for name in ("known_open", "expect_fail", "flaky", "judged")]
-    return [Mark(*row) for row in runs.filter(withdrawn=False).values_list(*keys, *facts)]
+    return [RunSummary(*row) for row in runs.filter(withdrawn=False).values_list(*keys, *facts)]
 
 
 def run_addresses() -> Callable[[int], str]:
@@ -56,12 +56,14 @@ def run_addresses() -> Callable[[int], str]:
     return lambda pk: f"{start}{pk}/"
 
 
-def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Collection[int]) -> dict[Key, StandingMark]:
+def entries_of(
+    summaries: Collection[RunSummary], key: Callable[[RunSummary], Key], named: Collection[int]
+) -> dict[Key, CountedRun]:
     """`named` are the builds that name no commit. Only their runs go out of date: a commit has its own files."""
-    outdated = outdated_among({mark.version for mark in marks if mark.build in named})
-    groups: dict[Key, list[Mark]] = {}
-    for mark in marks:
-        groups.setdefault(key(mark), []).append(mark)
+    outdated = outdated_among({summary.version for summary in summaries if summary.build in named})
+    groups: dict[Key, list[RunSummary]] = {}
+    for summary in summaries:
+        groups.setdefault(key(summary), []).append(summary)
     entries = {}
     for each, group in groups.items():
         if group[0].build in named:
@@ -71,20 +73,20 @@ def entries_of(marks: Collection[Mark], key: Callable[[Mark], Key], named: Colle
     return entries
 
 
-def _entry(marks: list[Mark], outdated: Collection[int]) -> StandingMark:
-    current = marks
+def _entry(summaries: list[RunSummary], outdated: Collection[int]) -> CountedRun:
+    current = summaries
     if outdated:
-        current = [mark for mark in marks if mark.version not in outdated]
+        current = [summary for summary in summaries if summary.version not in outdated]
     if not current:
-        return StandingMark(standing_run(marks), OUTDATED)
-    mark = current[0]
+        return CountedRun(counted_run(summaries), OUTDATED)
+    summary = current[0]
     if len(current) > 1:  # Seldom so, and a page has thousands of these.
-        mark = standing_run(current)
-    if mark.flaky:
-        return StandingMark(mark, FLAKY)
-    if mark.known_open and mark.verdict == Verdict.PASSED:
-        return StandingMark(mark, KNOWN_OPEN)
-    return StandingMark(mark, mark.verdict)
+        summary = counted_run(current)
+    if summary.flaky:
+        return CountedRun(summary, FLAKY)
+    if summary.known_open and summary.verdict == Verdict.PASSED:
+        return CountedRun(summary, KNOWN_OPEN)
+    return CountedRun(summary, summary.verdict)
 
 
 @dataclass
@@ -100,19 +102,19 @@ class Trend:
     has_always_failed: bool = False
 
 
-def trend_of(history: Iterable[tuple[StandingMark, int]]) -> Trend:
+def trend_of(history: Iterable[tuple[CountedRun, int]]) -> Trend:
     """`history` is oldest first, each with its segment. Across two segments, nobody knows which came first."""
     trend, previous, previous_segment = Trend(), None, 0
     for entry, segment in history:
-        if entry.mark.expect_fail or entry.word in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):
+        if entry.summary.expect_fail or entry.word in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):
             continue
         if not entry.has_failed:
             trend.since, trend.has_always_failed = None, False
         elif previous != Verdict.FAILED:
-            trend.since = entry.mark.build
+            trend.since = entry.summary.build
             if previous is None:
                 trend.starts_failing = trend.has_always_failed = True
             elif previous == Verdict.PASSED and segment == previous_segment:
-                trend.onset = entry.mark.pk
+                trend.onset = entry.summary.pk
         previous, previous_segment = entry.word, segment
     return trend

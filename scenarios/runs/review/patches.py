@@ -58,11 +58,11 @@ def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, str]]:
 
 
 def _diff(source: Source, expects: dict[int, str]) -> Iterator[str]:
-    mark = ""
+    summary = ""
     if source.text.startswith(_BYTE_ORDER_MARK):
-        mark = _BYTE_ORDER_MARK
+        summary = _BYTE_ORDER_MARK
     try:
-        edited = mark + with_expects(source.text.removeprefix(mark), expects)
+        edited = summary + with_expects(source.text.removeprefix(summary), expects)
     except RefusedError as error:
         raise RefusedError(f"{source.path} cannot be patched: {error}") from None
     if edited == source.text:

@@ -14,7 +14,7 @@ from scenarios.readers.capture.parts import same_command
 from scenarios.readers.masks import compile_mask
 from scenarios.runs.pastes import approve_baseline
 from scenarios.runs.running.baselines import proposed_baseline
-from scenarios.runs.signoffs import standing_signoffs
+from scenarios.runs.signoffs import current_signoffs
 from scenarios.runs.views.forms import code_field, errors_on
 from scenarios.runs.views.review import get_run
 
@@ -61,6 +61,6 @@ def approve(request: Request, pk: int) -> HttpResponse:
         "form": form,
         "replaces": any(each.baseline is not None for each in old_checks),
         "old_checks": old_checks,
-        "signoffs": standing_signoffs(run.scenario),
+        "signoffs": current_signoffs(run.scenario),
     }
     return render_form(request, "runs/baseline.html", context)

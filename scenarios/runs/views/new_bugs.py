@@ -50,14 +50,14 @@ def proposed_bug(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[s
     seen = f"Seen in [run {run.pk}]({absolute_url(run.get_absolute_url())})."
     if difference:
         check, row = difference
-        evidence = fenced("diff", f"@@ {check.label} @@\n{diff_text([row])}")
-        description = f"{seen} `-` is expected, and `+` is what the build printed.\n\n{evidence}"
+        excerpt = fenced("diff", f"@@ {check.label} @@\n{diff_text([row])}")
+        description = f"{seen} `-` is expected, and `+` is what the build printed.\n\n{excerpt}"
         return {"title": f"{check.command}: {row.note}"[:150], "description": description}
     crash = run.result.crash
     assert crash
     title = f"{crash.command or run.scenario.slug}: {crash.signature or crash.message}"
-    evidence = fenced("", "\n".join(crash_lines(crash)))
-    return {"title": title[:150], "description": f"{seen}\n\n{evidence}"}
+    excerpt = fenced("", "\n".join(crash_lines(crash)))
+    return {"title": title[:150], "description": f"{seen}\n\n{excerpt}"}
 
 
 @editor_view

@@ -16,7 +16,7 @@ from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, download, form_data, render_form
 from scenarios.formatters.quirks import quirk_for
 from scenarios.library.snapshots import load_document
-from scenarios.runs.models.history import Setback
+from scenarios.runs.models.history import Regression
 from scenarios.runs.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.origins import reach_of, speaks_for
 from scenarios.runs.pastes import judge_again
@@ -102,14 +102,14 @@ def _stored_before(run: Run, document: Document) -> Result | None:
     return before[1]
 
 
-def _setbacks(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]:
+def _regressions(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]:
     """Each bug whose sign-off this run contradicts."""
-    setbacks = []
+    regressions = []
     for outcome in outcomes:
         verified = contradicted_by(run, outcome)
         if verified:
-            setbacks.append((outcome.bug, verified))
-    return setbacks
+            regressions.append((outcome.bug, verified))
+    return regressions
 
 
 def _evidence(run: Run) -> dict[str, Any]:
@@ -156,8 +156,8 @@ def run_page(request: Request, pk: int) -> HttpResponse:
             return redirect(bug)
     context = _evidence(run) | {
         "bugs": _bugs(run, outcomes),
-        "setbacks": _setbacks(run, outcomes),
-        "unordered": Setback.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
+        "regressions": _regressions(run, outcomes),
+        "unordered": Regression.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
         "reach": reach_of(run),
         "other_verdicts": _other_verdicts(run),
         "proves_nothing": unproven,

@@ -33,13 +33,13 @@ class ShownCheck(NamedTuple):
 def _new_bug_address(row: Row) -> str:
     """For a diagnosis, which stores nothing that a scenario could be made of."""
     query = {"title": row.note[:150]}
-    evidence = diff_text([row])
+    excerpt = diff_text([row])
     while True:
-        query["description"] = f"`-` is expected, and `+` is what a build printed.\n\n```diff\n{evidence}\n```\n"
+        query["description"] = f"`-` is expected, and `+` is what a build printed.\n\n```diff\n{excerpt}\n```\n"
         address = f"{reverse('bug-new')}?{urlencode(query)}"
-        if len(address) <= _MAX_ADDRESS or not evidence:
+        if len(address) <= _MAX_ADDRESS or not excerpt:
             return address
-        evidence = evidence[: len(evidence) * 2 // 3]
+        excerpt = excerpt[: len(excerpt) * 2 // 3]
 
 
 def _key(check: CheckResult, row: Row) -> tuple[str, str, str]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from scenarios.cluster import Check
 from scenarios.readers.capture.parts import Block, Capture, same_command
-from scenarios.verification.check_findings import CheckEvidence
 from scenarios.verification.claims import Claim
 from scenarios.verification.masking import Masker
+from scenarios.verification.scorecard import Scorecard
 from scenarios.verification.texts import Comparison, judge_text
 
 _FAULTS = ("differs from the baseline", "is not in the baseline", "is gone")
@@ -15,11 +15,11 @@ _FAULTS = ("differs from the baseline", "is not in the baseline", "is gone")
 def claim_of(check: Check, bugs: list[str], blocks: Sequence[Block], capture: Capture) -> Claim:
     claim = Claim(same_command(check.command), "baseline", bugs, check.known_open, by_text=True)
     claim.blocks = [block for block in blocks if block.command == claim.command]
-    judge_baseline(check, capture, claim.tally, blocks)
+    judge_baseline(check, capture, claim.scorecard, blocks)
     return claim
 
 
-def judge_baseline(check: Check, capture: Capture, tally: CheckEvidence, blocks: Sequence[Block] | None = None) -> None:
+def judge_baseline(check: Check, capture: Capture, scorecard: Scorecard, blocks: Sequence[Block] | None = None) -> None:
     if blocks is None:
         blocks = capture.blocks
     mask = Masker([*check.masks, *capture.rules.masks])
@@ -34,7 +34,7 @@ def judge_baseline(check: Check, capture: Capture, tally: CheckEvidence, blocks:
         nameless = [(block, compared(block)) for block in blocks if not block.command]
         outputs = [(block, each) for block, each in nameless if each.got and each.got == each.wanted]
     if not outputs:
-        tally.lacks = f"the capture has no '{command}' command"
+        scorecard.lacks = f"the capture has no '{command}' command"
     for block, comparison in outputs:
-        tally.judged.update(number for number, _ in comparison.printed)
-        judge_text(comparison, block, capture, tally, _FAULTS, rows=True)
+        scorecard.judged.update(number for number, _ in comparison.printed)
+        judge_text(comparison, block, capture, scorecard, _FAULTS, rows=True)

@@ -8,12 +8,12 @@ from scenarios.readers.capture.parts import LEAVING, Block
 from scenarios.readers.capture.reading import MAX_LINES
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.session import Session, commands_of
-from scenarios.readers.transcript import Fate, Transcript
+from scenarios.readers.transcript import EndingKind, Transcript
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
 from scenarios.verification.alignment import Alignment
-from scenarios.verification.check_findings import CUT_SHORT, clip
 from scenarios.verification.claims import Claim, bugs_meant, bugs_named_by
 from scenarios.verification.results import CheckResult, Crash, CrashFrame, Verdict
+from scenarios.verification.scorecard import CUT_SHORT, clip
 
 KIND = "health"
 SUBJECT = "the program's health"
@@ -66,13 +66,13 @@ def find_trouble(document: Document, session: Session, alignment: Alignment, kno
 
 
 def _bad_ending(document: Document, transcript: Transcript) -> Crash | None:
-    fate, detail = transcript.ending.fate, transcript.ending.detail
-    if fate is Fate.SIGNALLED:
+    kind, detail = transcript.ending.kind, transcript.ending.detail
+    if kind is EndingKind.SIGNALLED:
         return Crash(kind=clip(detail), message=clip(f"it was killed by {detail}"))
-    if fate is Fate.FLOODED:
+    if kind is EndingKind.FLOODED:
         limit = f"{MAX_FILE_BYTES // MEGABYTE} MB or {MAX_LINES:,} lines"
         return Crash(kind="flood", message=f"it printed more than the limit of {limit}, and was stopped")
-    if fate is Fate.TIMED_OUT:
+    if kind is EndingKind.TIMED_OUT:
         return Crash(kind="time-out", message=clip(_time_out(transcript)))
     if transcript.farewell is None and len(transcript.typed) < len(commands_of(document)):
         return Crash(kind="early exit", message=clip(f"it exited with code {detail} before the last step"))

@@ -8,12 +8,12 @@ from scenarios.readers.capture.parts import LEAVING, Block, Capture
 from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment, error_in
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence, LineJudgement
 from scenarios.verification.claims import Claim, bugs_meant
 from scenarios.verification.kinds import view
 from scenarios.verification.masking import Masker, is_all_masked
 from scenarios.verification.pairing import closest
 from scenarios.verification.results import Row
+from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.texts import UNSURE, Comparison, counted_lines, explained, judge_text, masker_for
 
 SET_UP = "set-up"
@@ -29,7 +29,7 @@ class StepClaims:
     obstacle: str = ""
 
 
-def claims_of(document: Document, alignment: Alignment, crashed: Block | None, known: CaptureContext) -> StepClaims:
+def claims_of(document: Document, alignment: Alignment, crashed: Block | None, context: CaptureContext) -> StepClaims:
     """`crashed` is the output during which the program failed, if it did."""
     found = StepClaims()
     for number, step in enumerate(document.steps, 1):
@@ -45,21 +45,21 @@ def claims_of(document: Document, alignment: Alignment, crashed: Block | None, k
             found.obstacle = found.obstacle or alignment.gap
 
         if block is None or found.obstacle:
-            claim.tally.lacks = found.obstacle
+            claim.scorecard.lacks = found.obstacle
         elif crashed and block.start == crashed.start:
-            claim.tally.lacks = "the program did not get through this step"
+            claim.scorecard.lacks = "the program did not get through this step"
         elif step.is_judged:
-            _gather(claim, step, block, known)
-        elif error := error_in(block, known.capture):
+            _gather(claim, step, block, context)
+        elif error := error_in(block, context.capture):
             found.obstacle = f"its set-up did not happen: step {number} printed {quoted(error.strip())}"
             claim = Claim(step.run, SET_UP, list(document.bugs), step=number, by_text=True)
-            claim.tally.lacks = found.obstacle
+            claim.scorecard.lacks = found.obstacle
         elif not _ended_as_expected(claim, step, block):
             found.obstacle = f"its set-up did not happen: step {number} did not ask {quoted(step.prompt)}"
         else:
-            _survived(claim.tally, block)
+            _survived(claim.scorecard, block)
 
-        if step.is_judged or step.bug or claim.kind == SET_UP or claim.tally.faulted:
+        if step.is_judged or step.bug or claim.kind == SET_UP or claim.scorecard.faulted:
             found.claims.append(claim)
     return found
 
@@ -69,36 +69,36 @@ def _kind(step: Step) -> str:
     return ", ".join(str(kind) for kind, is_used in kinds.items() if is_used) or "no crash"
 
 
-def _survived(tally: CheckEvidence, block: Block) -> None:
+def _survived(scorecard: Scorecard, block: Block) -> None:
     if block.whole or block.command in LEAVING:
-        tally.count("", LineJudgement())
-        tally.outcome = "the program got through it"
+        scorecard.count("", LineJudgement())
+        scorecard.outcome = "the program got through it"
     else:
-        tally.lacks = CUT_SHORT
+        scorecard.lacks = CUT_SHORT
 
 
 def _ended_as_expected(claim: Claim, step: Step, block: Block) -> bool:
     if not step.prompt or not block.prompt or block.prompt == step.prompt:
         return True
-    _hold(claim.tally, f"the program did not ask {quoted(step.prompt)}", "prompt", step.prompt, None, "")
+    _hold(claim.scorecard, f"the program did not ask {quoted(step.prompt)}", "prompt", step.prompt, None, "")
     return False
 
 
-def _gather(claim: Claim, step: Step, block: Block, known: CaptureContext) -> None:
-    capture, tally = known.capture, claim.tally
+def _gather(claim: Claim, step: Step, block: Block, context: CaptureContext) -> None:
+    capture, scorecard = context.capture, claim.scorecard
     _ended_as_expected(claim, step, block)
-    view.gather_step(claim, step, block, known)
+    view.gather_step(claim, step, block, context)
     if not step.judges_text:
         return
     mask, printed = masker_for(step, capture.rules.masks), capture.printed(block)
     if step.expect is not None:
-        judge_text(Comparison.of_step(step, printed, mask), block, capture, tally, _FAULTS, rows=False)
+        judge_text(Comparison.of_step(step, printed, mask), block, capture, scorecard, _FAULTS, rows=False)
     if step.contains or step.lacks:
         output = _Output(counted_lines(_less_a_cut_log_line(printed, step, capture), mask), mask)
-        _judge_contains(step, output, block, capture, tally)
-        _judge_lacks(step, output, block, capture, tally)
+        _judge_contains(step, output, block, capture, scorecard)
+        _judge_lacks(step, output, block, capture, scorecard)
         if step.expect is None and not step.match:
-            tally.outcome = _texts_outcome(step)
+            scorecard.outcome = _texts_outcome(step)
 
 
 def _less_a_cut_log_line(printed: list[tuple[int, str]], step: Step, capture: Capture) -> list[tuple[int, str]]:
@@ -126,14 +126,14 @@ class _Output:
                 yield line
 
 
-def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, tally: CheckEvidence) -> None:
+def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, scorecard: Scorecard) -> None:
     for text in step.contains:
         if any(output.having(text)):
-            tally.count("", LineJudgement())
+            scorecard.count("", LineJudgement())
         elif not block.whole:
-            tally.lacks = CUT_SHORT
+            scorecard.lacks = CUT_SHORT
         elif not block.sure:
-            tally.lacks = UNSURE
+            scorecard.lacks = UNSURE
         else:
             nearest = closest(output.mask.unmasked(text), output.plain, range(len(output.lines)))
             number, line = None, ""
@@ -142,31 +142,31 @@ def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture,
             quirk = explained(text, line, capture)
             if quirk:
                 name, judgement = quirk
-                tally.count(name, judgement)
-                tally.add_row(judgement, name, line=number, texts=("", text, line)).rule = "contains"
+                scorecard.count(name, judgement)
+                scorecard.add_row(judgement, name, line=number, texts=("", text, line)).rule = "contains"
             else:
-                _hold(tally, f"no line has {quoted(text)}", "contains", text, number, line)
+                _hold(scorecard, f"no line has {quoted(text)}", "contains", text, number, line)
 
 
-def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, tally: CheckEvidence) -> None:
+def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, scorecard: Scorecard) -> None:
     for text in step.lacks:
         found = next(output.having(text), None)
         if not block.sure:
-            tally.lacks = UNSURE
+            scorecard.lacks = UNSURE
         elif found:
-            _hold(tally, f"a line has {quoted(text)}, which none may", "lacks", "", *found).sought = text
+            _hold(scorecard, f"a line has {quoted(text)}, which none may", "lacks", "", *found).sought = text
         elif not block.whole:
-            tally.lacks = CUT_SHORT
+            scorecard.lacks = CUT_SHORT
         elif not output.lines and step.expect is None:
-            tally.lacks = "it printed nothing, so `lacks` has nothing to judge"
+            scorecard.lacks = "it printed nothing, so `lacks` has nothing to judge"
         else:
-            tally.count("", LineJudgement())
+            scorecard.count("", LineJudgement())
 
 
-def _hold(tally: CheckEvidence, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
+def _hold(scorecard: Scorecard, note: str, rule: str, expected: str, number: int | None, observed: str) -> Row:
     judgement = LineJudgement(fault=note)
-    tally.count("", judgement)
-    row = tally.add_row(judgement, "", line=number, texts=("", expected, observed))
+    scorecard.count("", judgement)
+    row = scorecard.add_row(judgement, "", line=number, texts=("", expected, observed))
     row.rule = rule
     return row
 

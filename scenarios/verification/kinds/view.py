@@ -8,9 +8,9 @@ from scenarios.formatters.quirks import quirk_for
 from scenarios.readers.capture.figures import units_of
 from scenarios.readers.capture.parts import Block, Capture, same_command
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.check_findings import CUT_SHORT, CheckEvidence
 from scenarios.verification.claims import Claim, bugs_named_by
 from scenarios.verification.resources import judge_entry, judge_resources
+from scenarios.verification.scorecard import CUT_SHORT, Scorecard
 from scenarios.verification.values import judge_worker_value
 from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
 
@@ -24,12 +24,12 @@ def view_of(check: Check) -> Command | None:
 
 
 def claim_of(
-    check: Check, bugs: list[str], blocks: Sequence[Block], document: Document, known: CaptureContext
+    check: Check, bugs: list[str], blocks: Sequence[Block], document: Document, context: CaptureContext
 ) -> Claim:
     claim = Claim(same_command(check.command), check.match, bugs, check.known_open, check.units)
     command = view_of(check)
     if command is None:
-        claim.tally.lacks = "the check has no approved baseline yet"
+        claim.scorecard.lacks = "the check has no approved baseline yet"
         return claim
     other_modes, asked_alone = set(), set()
     for other in document.checks:
@@ -41,36 +41,41 @@ def claim_of(
     # A session may switch units mode. Output in a mode that another check asks for is left to that check.
     if other_modes:
         blocks = [each for each in blocks if units_of([*each.readings, *each.entries]) not in other_modes]
-    _gather(claim, check, command, blocks, asked_alone, known)
+    _gather(claim, check, command, blocks, asked_alone, context)
     return claim
 
 
-def gather_step(claim: Claim, step: Step, block: Block, known: CaptureContext) -> None:
+def gather_step(claim: Claim, step: Step, block: Block, context: CaptureContext) -> None:
     command = find_command(step.run)
     if step.match and command:
         claim.units = step.units
-        _gather(claim, Check(step.run, step.match, step.units), command, [block], (), known)
+        _gather(claim, Check(step.run, step.match, step.units), command, [block], (), context)
 
 
 def _gather(
-    claim: Claim, check: Check, command: Command, blocks: Sequence[Block], alone: Collection[str], known: CaptureContext
+    claim: Claim,
+    check: Check,
+    command: Command,
+    blocks: Sequence[Block],
+    alone: Collection[str],
+    context: CaptureContext,
 ) -> None:
     claim.view = command.view
     if command.view is View.TRACE:
-        judge_trace(check, command.target, known, claim.tally)
+        judge_trace(check, command.target, context, claim.scorecard)
     elif command.view is View.WORKER:
-        judge_workers(check, command.target, list(blocks), known, claim.tally)
+        judge_workers(check, command.target, list(blocks), context, claim.scorecard)
     else:
-        judge_resources(check, command.target, list(blocks), alone, known, claim.tally)
+        judge_resources(check, command.target, list(blocks), alone, context, claim.scorecard)
 
     claim.blocks += [block for block in blocks if _answers(block, check, command)]
-    last = known.capture.blocks[-1]
+    last = context.capture.blocks[-1]
     is_about_the_end = command.view is View.TRACE or last.view is None or last.view.view is command.view
-    is_cut = known.capture.cut_short
+    is_cut = context.capture.cut_short
     if check.match is Match.FORMAT and command.view is not View.TRACE and _answers(last, check, command):
-        is_cut |= _has_yet_to_print(last, known.capture)
+        is_cut |= _has_yet_to_print(last, context.capture)
     if is_cut and is_about_the_end and any(block.start == last.start for block in blocks):
-        claim.tally.lacks = CUT_SHORT
+        claim.scorecard.lacks = CUT_SHORT
 
 
 def _has_yet_to_print(last: Block, capture: Capture) -> bool:
@@ -86,33 +91,33 @@ def _answers(block: Block, check: Check, command: Command) -> bool:
     return any_worker_serves or block.view.target == command.target
 
 
-def claim_anywhere(claims: Sequence[Claim], document: Document, known: CaptureContext) -> Claim | None:
+def claim_anywhere(claims: Sequence[Claim], document: Document, context: CaptureContext) -> Claim | None:
     """A bug that the capture shows in lines that no expectation reads cannot pass either."""
     sought = {}  # The bugs that no claim has shown yet, by their quirk's name.
     for bug in dict.fromkeys([*document.bugs, *bugs_named_by(claims)]):
         quirk = quirk_for(bug)
-        if quirk and not any(quirk.name in claim.tally.shown for claim in claims):
+        if quirk and not any(quirk.name in claim.scorecard.shown for claim in claims):
             sought[quirk.name] = bug
     if not sought:
         return None
-    read = set().union(*(claim.tally.judged for claim in claims if claim.view))
-    tally = CheckEvidence()
-    for block in known.capture.blocks:
+    read = set().union(*(claim.scorecard.judged for claim in claims if claim.view))
+    scorecard = Scorecard()
+    for block in context.capture.blocks:
         for reading in block.readings:
             if reading.line in read:
                 continue
-            if sought.keys() & judge_worker_value(reading.name, reading.body, None, None, known).shows:
-                judge_reading(reading, None, None, known, tally)
+            if sought.keys() & judge_worker_value(reading.name, reading.body, None, None, context).shows:
+                judge_reading(reading, None, None, context, scorecard)
         for entry in block.entries:
-            trial, listed = CheckEvidence(), block.view == (View.RESOURCE, ALL)
+            trial, listed = Scorecard(), block.view == (View.RESOURCE, ALL)
             if entry.line not in read:
-                judge_entry(entry, listed, False, None, known, trial)
+                judge_entry(entry, listed, False, None, context, trial)
             if sought.keys() & trial.shown:
-                judge_entry(entry, listed, False, None, known, tally)
+                judge_entry(entry, listed, False, None, context, scorecard)
 
-    shown = [bug for name, bug in sought.items() if name in tally.shown]
+    shown = [bug for name, bug in sought.items() if name in scorecard.shown]
     if not shown:
         return None
     own = [claim for claim in claims if set(shown) & set(claim.bugs)]
     known_open = bool(own) and all(claim.known_open for claim in own)
-    return Claim(ANYWHERE, Match.FORMAT, shown, known_open, tally=tally)
+    return Claim(ANYWHERE, Match.FORMAT, shown, known_open, scorecard=scorecard)

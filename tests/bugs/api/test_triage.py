@@ -115,8 +115,8 @@ def test_issues_are_opened_linked_and_made_into_bugs_in_the_real_gitea(repositor
     assert call("POST /bugs/bug-1/issue/request", {"title": "From a script"}, 202)["requested"]
     cli("gitea_sync")
     assert [issue["title"] for issue in repository.issues()] == ["From a script"]
-    standing = call("GET /bugs/bug-1/issue")
-    assert (standing["issue"]["number"], standing["drives"], standing["requested"]) == (1, True, False)
+    verification = call("GET /bugs/bug-1/issue")
+    assert (verification["issue"]["number"], verification["drives"], verification["requested"]) == (1, True, False)
 
     assert not call("PUT /bugs/bug-2/issue", {"issue": repository.issue(1)["html_url"]})["drives"]
     call("PUT /bugs/bug-2/issue", {"issue": 2}, 409)

@@ -17,11 +17,11 @@ from scenarios.runs.builds import find_build
 from scenarios.runs.history.graph import current_history
 from scenarios.runs.history.places import learn_commits
 from scenarios.runs.history.withdrawing import reinstate_run, withdraw_run
-from scenarios.runs.models.history import BranchState, Setback
+from scenarios.runs.models.history import BranchState, Regression
 from scenarios.runs.models.runs import Build, Run, SignOff
 from scenarios.runs.models.shared_details import Judgement
 from scenarios.runs.signoff_texts import latest_verdict, signoff_blocks
-from scenarios.runs.verification_state import refresh_bugs, setback_of
+from scenarios.runs.verification_state import refresh_bugs, regression_of
 from tests.support.git import Repository
 from tests.support.history import (
     CI,
@@ -69,7 +69,7 @@ def test_the_main_line_regresses_since_its_earliest_failing_commit_whichever_run
     assert (verification(), came_back_on()) == ("regressed", worse)
     ran(bad, FAIL)
     ran(good, PASS)
-    assert (came_back_on(), setback_of(get_bug("bug-7")).last_good.commit) == (bad, good)
+    assert (came_back_on(), regression_of(get_bug("bug-7")).last_good.commit) == (bad, good)
     assert state_on(MAIN) == ("failed", bad, good)
 
 
@@ -180,7 +180,7 @@ def test_a_shallow_clone_is_placed_by_its_parent_and_across_a_gap_the_order_is_u
     sign(ran(fix, PASS, depth=1))
     ran(following, PASS, depth=1)
     run = ran(far, FAIL, depth=1)
-    assert (verification(), setback_of(get_bug("bug-7")).unordered) == ("verified", run)
+    assert (verification(), regression_of(get_bug("bug-7")).unordered) == ("verified", run)
     assert current_history().is_later(run.build, find_build(fix)) is None
     learn_commits(facts_in(git, far), CI)
     assert (verification(), came_back_on()) == ("regressed", far)
@@ -204,7 +204,7 @@ def test_a_regressed_bug_says_since_when_it_passes_again_and_a_sign_off_there_en
     ran(slip, FAIL)
     ran(later, PASS)
     ran(mend, PASS)
-    mended = setback_of(get_bug("bug-7")).mended
+    mended = regression_of(get_bug("bug-7")).mended
     assert (verification(), mended.build.commit) == ("regressed", mend)
     sign(mended)
     assert (verification(), came_back_on()) == ("verified", None)
@@ -305,8 +305,10 @@ def answers():
         return run and run.build.commit
 
     states = {(s.line, s.variant, s.verdict, commit(s.since), commit(s.before)) for s in BranchState.objects.all()}
-    setbacks = [(s.build and s.build.commit, commit(s.mended), commit(s.unordered)) for s in Setback.objects.all()]
-    return verification(), states, setbacks, SignOff.objects.get().pending
+    regressions = [
+        (s.build and s.build.commit, commit(s.mended), commit(s.unordered)) for s in Regression.objects.all()
+    ]
+    return verification(), states, regressions, SignOff.objects.get().pending
 
 
 RUNS = st.tuples(st.sampled_from(list(PARENTS)), st.booleans(), st.sampled_from(["", "", "asan"]), st.booleans())

@@ -15,14 +15,14 @@ from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.library.saving import save_scenario
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runs.builds import find_build
 from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.models.runs import Build, Run
 from scenarios.runs.overview import grid
 from scenarios.runs.running.keeping import Roster, keep_suite
 from scenarios.runs.signoff_texts import after_of, before_of
-from tests.support.captures import sign, standing
+from tests.support.captures import sign, verification
 
 pytestmark = pytest.mark.usefixtures("bundled")
 CI = Actor("ci", Via.API)
@@ -44,7 +44,7 @@ def sha(name):
 
 def played(document, printed, ending=None):
     typed = (Exchange("info job 7", (printed,), "" if ending else "(sim) "),)
-    return document, Transcript(Exchange("", (), "(sim) "), typed, None, ending or Ending(Fate.EXITED, "0"))
+    return document, Transcript(Exchange("", (), "(sim) "), typed, None, ending or Ending(EndingKind.EXITED, "0"))
 
 
 def commit(name, parent=None, branch="main", time=0, **more):
@@ -211,12 +211,12 @@ def test_a_flaky_pass_is_signed_off_with_a_reason(editor):
     signing = {"bug": "bug-1800", "verdict": "verified"}
     assert editor.post(passed.get_absolute_url(), signing).status_code == 400
     editor.post(passed.get_absolute_url(), signing | {"reason": "The other runner is broken"})
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_builds_page_says_where_it_comes_from_and_what_is_missing(client):
     origin = commit("c1", tags=("v2.3",), variant="asan")
-    crash = Ending(Fate.SIGNALLED, "SIGSEGV")
+    crash = Ending(EndingKind.SIGNALLED, "SIGSEGV")
     third = replace(OTHER, slug="third")
     runs = [played(JOB, PASS), played(OTHER, FAIL, crash), played(third, FAIL, crash)]
     kept = keep_suite(origin, runs, Rules(), CI, roster=Roster(["job", "other", "third", "late"], 2, 3))
@@ -267,7 +267,7 @@ def test_a_bug_says_how_it_stands_on_each_tracked_branch(client):
     assert "Regressed on release/2.3 It came back between r1 and r2" in text
     assert f"https://git.example/team/sim/compare/{sha('r1')}...{sha('r2')}" in client.get(BUG).text
     assert table(client, "?branch=release/2.3")[1]["job failing since r2"][0] == "regressed began to fail"
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_a_bugs_only_sign_off_shows_as_verified_on_its_branch(client):
@@ -297,7 +297,7 @@ def test_one_click_signs_off_a_bug_that_passes_again(editor):
         r'<form class="notice ok[^>]*action="(.*?)">(.*?)</form>', editor.get(BUG).text, re.DOTALL
     ).groups()
     editor.post(action, dict(re.findall(r'name="(.*?)" value="(.*?)"', inside)))
-    assert standing() == "verified"
+    assert verification() == "verified"
     assert Run.objects.get(pk=mended.pk).signoffs.count() == 1
 
 

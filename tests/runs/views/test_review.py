@@ -11,7 +11,19 @@ from scenarios.cluster import Check
 from scenarios.library.saving import save_scenario
 from scenarios.library.snapshots import get_scenario, load_checks
 from scenarios.runs.models.runs import Build, Run, Screenshot
-from tests.support.captures import GOOD, JOB, MEM, UNSCALED, by_format, image, judged, scenario, sign, standing, worker
+from tests.support.captures import (
+    GOOD,
+    JOB,
+    MEM,
+    UNSCALED,
+    by_format,
+    image,
+    judged,
+    scenario,
+    sign,
+    verification,
+    worker,
+)
 
 pytestmark = pytest.mark.usefixtures("bundled")
 VERIFY = "/scenarios/bug-1800/verify/"
@@ -70,7 +82,7 @@ def test_a_run_made_before_its_bug_arrived_can_be_signed_off_once_judged_again(e
 def test_a_visual_sign_off_is_labelled_so(editor):
     signing = {"build": "b1", "verdict": "verified", "scenario": "bug-1800"}
     assert "visual, no capture" in editor.post("/signoffs/new/?bug=bug-1800", signing, follow=True).text
-    assert standing() == "verified"
+    assert verification() == "verified"
 
 
 def test_an_approved_output_becomes_a_baseline_in_the_scenario_file(editor, cli):
@@ -106,7 +118,7 @@ def test_a_build_is_moved_from_its_report(editor):
     old = judged(UNSCALED, "old").build
     assert "failing since old" in editor.get("/builds/").text
     page = editor.post(old.get_absolute_url(), {"before": Build.objects.get(name="new").pk}, follow=True)
-    assert ("failing since" in page.text, standing()) == (False, "verified")
+    assert ("failing since" in page.text, verification()) == (False, "verified")
 
 
 def test_query_counts_do_not_grow_with_the_evidence(editor):

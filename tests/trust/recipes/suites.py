@@ -1,4 +1,4 @@
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from tests.support.writes import Write, recipe
 from tests.trust.recipes.verification import run
 
@@ -6,7 +6,7 @@ from tests.trust.recipes.verification import run
 @recipe("POST /api/v1/suites")
 def keep_a_suite():
     typed = (Exchange("info job 7", ("job 7: running",), "(sim) "),)
-    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(Fate.EXITED, "0"))
+    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(EndingKind.EXITED, "0"))
     scenario = "format: 2\nslug: typed\nsteps:\n  - {run: info job 7, expect: 'job 7: running'}\n"
     played = {"scenario": scenario, "capture": transcript.text, "layout": transcript.layout}
     body = {"runs": [played], "roster": {"scenarios": ["typed"]}}

@@ -4,7 +4,7 @@ from scenarios.cluster import Step
 from scenarios.core.models.accounts import User
 from scenarios.library.editing import save_details
 from scenarios.library.snapshots import get_scenario
-from scenarios.readers.transcript import Ending, Exchange, Fate, Transcript
+from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
 from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.pastes import record_run
 from scenarios.runs.running.editing import add_steps
@@ -82,7 +82,7 @@ def post_a_run():
 @recipe("POST /api/v1/runs")
 def keep_a_programs_run():
     typed = (Exchange("info job 7", ("job 7: running",), "(sim) "),)
-    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(Fate.EXITED, "0"))
+    transcript = Transcript(Exchange("", (), "(sim) "), typed, None, Ending(EndingKind.EXITED, "0"))
     scenario = "format: 2\nslug: typed\nsteps:\n  - {run: info job 7, expect: 'job 7: running'}\n"
     body = {"scenario": scenario, "capture": transcript.text, "layout": transcript.layout}
     return Write("/api/v1/runs?build=build-1", body)

@@ -7,13 +7,13 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 
-from scenarios.core.forms.locks import turn
+from scenarios.core.forms.locks import key_lock
 from scenarios.core.views.access import SAFE_METHODS, query_view
 from scenarios.core.views.errors import error_response
 from scenarios.core.views.forms import holding, once, uploads
 
 # How long a repeat waits for the first request's answer.
-PATIENCE_SECONDS = 30
+WAIT_SECONDS = 30
 
 
 @dataclass
@@ -63,7 +63,7 @@ class FormsMiddleware:
         if write is None or getattr(view, "access", None) is query_view:
             return None
 
-        if not progress.locks.enter_context(turn(write.slot.digest, PATIENCE_SECONDS)):
+        if not progress.locks.enter_context(key_lock(write.slot.digest, WAIT_SECONDS)):
             busy = error_response(request, 503, "This has been sent already, and is still being worked on.")
             busy["Retry-After"] = "10"
             return busy

@@ -17,7 +17,7 @@ from scenarios.library.snapshots import get_version, load_document
 from scenarios.library.views.viewing import Viewing
 from scenarios.runs.models.runs import Run
 from scenarios.runs.pastes import result_by
-from scenarios.runs.signoffs import standing_signoffs
+from scenarios.runs.signoffs import current_signoffs
 from scenarios.runs.views.steps.actions import act
 from scenarios.runs.views.transcript import shown_steps
 from scenarios.verification.results import Status
@@ -103,7 +103,7 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
         "lacks_output": any(each.step.status is Status.ABSENT for each in printed),
     }
     if viewing.editable:
-        context["signoffs"] = standing_signoffs(viewing.scenario)
+        context["signoffs"] = current_signoffs(viewing.scenario)
     if refusal:
         context |= {"refusal": refusal, "typed": viewing.request.POST}
         return viewing.render("runs/steps/steps.html", context, status=status_of(refusal))

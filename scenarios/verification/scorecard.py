@@ -1,4 +1,4 @@
-"""The evidence that one check gathers, line by line."""
+"""What one check finds, line by line."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -54,7 +54,7 @@ def clip(text: str) -> str:
 
 
 @dataclass
-class CheckEvidence:
+class Scorecard:
     """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers.
 
     `faulted` names the resources with a new difference. `outcome` words a pass, where a count of lines would not.
@@ -72,14 +72,14 @@ class CheckEvidence:
     faulted: set[str] = field(default_factory=set)
     outcome: str = ""
 
-    def count(self, name: str, opinion: LineJudgement) -> bool:
+    def count(self, name: str, judgement: LineJudgement) -> bool:
         """Take in what a line proves, and say whether it is worth a row."""
-        self.cleared.update(opinion.clears)
-        if opinion.fault:
+        self.cleared.update(judgement.clears)
+        if judgement.fault:
             self.faulted.add(name)
-        for quirk in opinion.shows:
+        for quirk in judgement.shows:
             self.shown.setdefault(quirk, {})[name] = None
-        return self._worth_a_row(opinion.state, name, opinion.shows)
+        return self._worth_a_row(judgement.state, name, judgement.shows)
 
     def count_missing(self, name: str) -> bool:
         return self._worth_a_row(State.MISSING, name, ())
@@ -97,24 +97,24 @@ class CheckEvidence:
         self._kept[state] += 1
         return True
 
-    def before(self, opinion: LineJudgement) -> Iterable[str] | None:
+    def before(self, judgement: LineJudgement) -> Iterable[str] | None:
         """The quirks of the build that a row's "before the fix" stands for."""
-        for name in (*opinion.shows, *self.own):
+        for name in (*judgement.shows, *self.own):
             if QUIRKS[name].before:
                 return REVISIONS.get(QUIRKS[name].before, {name})
         return None
 
     def add_row(
-        self, opinion: LineJudgement, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
+        self, judgement: LineJudgement, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
     ) -> Row:
         """`texts` are before, expected and observed."""
-        notes = [explain(name, quirk) for quirk in opinion.shows]
-        if opinion.fault:
-            notes.append(f"{name} {opinion.fault}".strip())
+        notes = [explain(name, quirk) for quirk in judgement.shows]
+        if judgement.fault:
+            notes.append(f"{name} {judgement.fault}".strip())
         before, expected, observed = map(clip, texts)
-        row = Row(state=opinion.state, line=line, before=before, expected=expected, observed=observed)
+        row = Row(state=judgement.state, line=line, before=before, expected=expected, observed=observed)
         row.worker, row.resource, row.note = clip(worker), clip(name), clip("; ".join(notes))
-        bugs = [QUIRKS[quirk].bug for quirk in opinion.shows]
+        bugs = [QUIRKS[quirk].bug for quirk in judgement.shows]
         row.bugs = [bug for bug in bugs if bug]
         self.rows.append(row)
         return row
