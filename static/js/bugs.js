@@ -119,7 +119,12 @@
       // An original has no part of its own, and sets the status.
       const part = one(`#part-${field}`) ?? one("#part-status");
       const values = { field, value, seen: one("#bug-state").dataset[field] };
-      return { values, target: "#key-requests", swap: "none", selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}` };
+      return {
+        values,
+        target: "#key-requests",
+        swap: "none",
+        selectOOB: `#${part.id},${part.getAttribute("hx-select-oob")}`,
+      };
     });
   }
 
@@ -165,7 +170,9 @@
   function loadOriginals() {
     clearTimeout(findTimer);
     const values = { ...selection(), find: one("#pick-original input").value };
-    return load("POST", one("#pick-original").dataset.url + location.search, one("#pick-original .originals"), { values });
+    return load("POST", one("#pick-original").dataset.url + location.search, one("#pick-original .originals"), {
+      values,
+    });
   }
 
   // A whole id is taken at once. After words, the digits pick among what they found.
@@ -182,7 +189,8 @@
     const dialog = one("dialog[open]");
     if (key === "Escape") return dialog.close();
     const numbered = dialog.querySelectorAll(".picker button, [data-numbered]");
-    const button = numbered[key - 1] ?? [...dialog.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+    const button = numbered[key - 1] ??
+      [...dialog.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
     button?.click();
   }
 
@@ -255,7 +263,9 @@
       return form?.requestSubmit();
     }
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (key === "Escape" && target.closest(".editor")) return target.closest(".editor").querySelector("[data-cancel]").click();
+    if (key === "Escape" && target.closest(".editor")) {
+      return target.closest(".editor").querySelector("[data-cancel]").click();
+    }
     if (key === "Escape" && target.closest(".bulk-bar")) return clearSelection();
     if (key === "Escape" && target.closest(".menu")) return;
     if (target.matches(TEXT_BOXES)) {
@@ -323,13 +333,17 @@
   });
 
   document.addEventListener("focusin", ({ target }) => {
-    if (!target.closest("dialog, .bulk-bar, .outcome, #tick-page")) cursor = target.closest(".bug-rows > li")?.id ?? null;
+    if (!target.closest("dialog, .bulk-bar, .outcome, #tick-page")) {
+      cursor = target.closest(".bug-rows > li")?.id ?? null;
+    }
   });
 
   document.addEventListener("change", ({ target }) => {
-    if (target.id === "tick-page") for (const box of all("[name=bug]")) box.checked = target.checked;
+    if (target.id === "tick-page") { for (const box of all("[name=bug]")) box.checked = target.checked; }
     // Taking a row out of the selection must not leave it in by way of "all that match".
-    if (target.matches("[name=bug], #tick-page") && !target.checked && one("[name=all]")) one("[name=all]").checked = false;
+    if (target.matches("[name=bug], #tick-page") && !target.checked && one("[name=all]")) {
+      one("[name=all]").checked = false;
+    }
     if (target.name === "action") one("#bulk [name=value]").setAttribute("list", `words-${target.value}`);
     if (target.name === "action" && target.value === "assignee") htmx.trigger("#words-assignee", "wanted");
     countTicked();
@@ -386,7 +400,10 @@
   // Back draws the list afresh, and finds the cursor, the selection and Undo where they were left.
   if (one("#results")) {
     const key = () => `place:${location.pathname}${location.search}`;
-    addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify([heirs(), ticked().map((box) => box.value)])));
+    addEventListener(
+      "pagehide",
+      () => sessionStorage.setItem(key(), JSON.stringify([heirs(), ticked().map((box) => box.value)])),
+    );
     addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
     const cameBack = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
     if (cameBack) restoreOutcome();

@@ -48,5 +48,11 @@ document.addEventListener("keydown", (event) => {
 // A new try makes word of the last one's failure out of date.
 document.addEventListener("submit", () => document.getElementById("toasts").replaceChildren(), true);
 
-document.addEventListener("htmx:sendError", () => toast("The server did not answer. What you typed is still here: try again."));
-document.addEventListener("htmx:responseError", ({ detail }) => toast(`The server is not available (${detail.xhr.status}). Try again.`));
+document.addEventListener(
+  "htmx:sendError",
+  () => toast("The server did not answer. What you typed is still here: try again."),
+);
+document.addEventListener(
+  "htmx:responseError",
+  ({ detail }) => toast(`The server is not available (${detail.xhr.status}). Try again.`),
+);
