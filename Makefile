@@ -2,8 +2,9 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
+export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: run test lint format
+.PHONY: run test test-slow lint format
 
 run: $(UV)
 	$(RUN) --no-dev xceweb serve $(ARGS)
@@ -17,6 +18,8 @@ lint: $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) djhtml --check --tabwidth 2 templates
 	! grep -rnE '^.{121}' templates
+	$(RUN) deno fmt --check
+	$(RUN) deno lint
 	$(RUN) mypy
 	$(RUN) lint-imports
 	$(RUN) python manage.py makemigrations --check --dry-run --settings tests.settings
@@ -24,6 +27,7 @@ lint: $(UV)
 format: $(UV)
 	$(RUN) ruff format .
 	$(RUN) djhtml --tabwidth 2 templates
+	$(RUN) deno fmt
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from merge3 import Merge3
-
+from scenarios.merging import diff3, merge_items
 from scenarios.records.dates import is_after, read_date
 from scenarios.records.fields import DATES, LISTS, MAX_ITEMS, SECTION, Values, coerce
 
@@ -99,11 +98,10 @@ def _without_asking(name: str, mine: Any, new: Any) -> Any:
 
 
 def _merge_items(was: list[str], mine: list[str], new: list[str]) -> Any:
-    kept = [item for item in mine if item in new or item not in was]
-    added = [item for item in new if item not in was and item not in mine]
-    if len(kept) + len(added) > MAX_ITEMS:
+    items = merge_items(was, new, mine)
+    if len(items) > MAX_ITEMS:
         return _CONFLICT
-    return kept + added or None
+    return items or None
 
 
 def _merge_lines(name: str, was: str, mine: str, new: str) -> Any:
@@ -111,9 +109,9 @@ def _merge_lines(name: str, was: str, mine: str, new: str) -> Any:
     if any(len(lines) > _MOST_LINES for lines in texts):
         return _CONFLICT
     merged: list[str] = []
-    for group in Merge3(texts[0], texts[1], texts[2]).merge_groups():
-        if group[0] == "conflict":
+    for hunk in diff3(*texts):
+        if hunk.merged is None:
             return _CONFLICT
-        merged += group[1]
+        merged += hunk.merged
     # Two sound edits can add up to a fence that is never closed.
     return coerce(name, "\n".join(merged)) or None

@@ -5,11 +5,9 @@ from dataclasses import fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
 
-from merge3 import Merge3
-
 from scenarios.cluster import Attachment, Check, Cluster, Document, Step, Worker
 from scenarios.errors import InputError
-from scenarios.library.form_merging import merge_items, merge_text
+from scenarios.merging import diff3, merge_items, merge_text
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.text import quoted
@@ -162,13 +160,11 @@ class _Merger:
         if _type_the_same(base, file, stored):
             return tuple(self._by_place("", base, file, stored))
         merged: list[StepOrCheck] = []
-        # Its annotations allow only text, though it takes whatever can be hashed.
-        groups: Any = Merge3(base, file, stored).merge_groups()  # type: ignore[type-var]
-        for kind, *sides in groups:
-            if kind == "conflict":
-                merged += self._by_command(*sides)
+        for hunk in diff3(base, file, stored):
+            if hunk.merged is None:
+                merged += self._by_command(*hunk)
             else:
-                merged += sides[0]
+                merged += hunk.merged
         return tuple(merged)
 
     def _by_command(
@@ -184,13 +180,13 @@ class _Merger:
             return self._by_place(name, base, file, stored)
 
         order: list[str] = []
-        for kind, *labels in Merge3(list(in_base), list(in_file), list(in_stored)).merge_groups():
-            if kind != "conflict":
-                order += labels[0]
-            elif labels[0]:
+        for labels in diff3(list(in_base), list(in_file), list(in_stored)):
+            if labels.merged is not None:
+                order += labels.merged
+            elif labels.base:
                 return self._whole(name, tuple(base), tuple(file), tuple(stored))
             else:
-                order += [*labels[1], *labels[2]]  # Both sides only added something here.
+                order += [*labels.yours, *labels.theirs]  # Both sides only added something here.
         merged = []
         # Those that one side removed come last, and stay only if the other side's change to them is preferred.
         for label in dict.fromkeys([*order, *in_base]):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from django import forms
 from django.http import QueryDict
 
-from scenarios.library.form_merging import merge_items, merge_text
 from scenarios.library.views.forms import WordList
+from scenarios.merging import merge_items, merge_text
 from scenarios.text import quoted
 
 # Theirs is in the form itself; a note only has to point at it.

@@ -12,13 +12,13 @@ from scenarios.core.views.base import Request, actor_of
 from scenarios.errors import InputError, StaleError, UserError
 from scenarios.formatters.comparison import listing
 from scenarios.library.editing import clone_scenario, trim_scenario
-from scenarios.library.form_merging import merge_items
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.snapshots import get_version, load_document, worker_rows
 from scenarios.library.views.finding import selection_of, ticked_names
 from scenarios.library.views.forms import LongText, invalid, slug_field
 from scenarios.library.views.pinning import pinned_address, redirect_to_pinned, seen_number
 from scenarios.library.views.viewing import Viewing
+from scenarios.merging import merge_items
 from scenarios.readers.name_ranges import read_host_list, write_host_list
 from scenarios.readers.references import dangling
 
