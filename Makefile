@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := $(shell command -v uv || echo .tools/bin/uv)
 RUN := $(UV) run --frozen
+# Hundreds of processes import the project, and each would compile it anew.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) pytest -n auto --maxprocesses 4
 export DENO_NO_UPDATE_CHECK := 1
 
 .PHONY: run test test-slow lint format
@@ -9,9 +11,12 @@ export DENO_NO_UPDATE_CHECK := 1
 run: $(UV)
 	$(RUN) --no-dev xceweb serve $(ARGS)
 
-# Hundreds of processes import the project, and each would compile it anew.
 test: $(UV)
-	PYTHONDONTWRITEBYTECODE= $(RUN) pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
+
+# Chromium, Gitea, whole installations and fuzzing.
+test-slow: $(UV)
+	$(PYTEST) --dist worksteal -m slow $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

@@ -17,6 +17,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.library.saving import save_scenario
 from scenarios.ops.setup import install_bundled
 from scenarios.readers.scenario_file import read_scenario
+from tests.support.database import django_db_keepdb  # noqa: F401  # It overrides pytest-django's.
 from tests.support.site import Site
 
 pytest_plugins = ["tests.support.browser", "tests.support.gitea_fixtures", "tests.support.selection"]

@@ -19,6 +19,10 @@ def editor(db): ...
 def gitea():
     pytest.skip("there is no Gitea")
 
+@pytest.fixture
+def browser(): ...
+
+def test_click(browser): ...
 def test_page(editor): ...
 def test_plain(): ...
 def test_poll(gitea): ...
@@ -47,10 +51,16 @@ def test_each_reason_to_skip_is_printed_once_with_its_count(run_suite):
 
 
 def test_in_ci_a_skipped_test_fails(run_suite):
-    assert "2 passed, 3 errors" in run_suite(ci="true")
+    assert "3 passed, 3 errors" in run_suite(ci="true")
 
 
 def test_a_second_engine_gets_only_the_tests_that_reach_a_database(run_suite):
     output = run_suite("--database-only", "--verbose")
     assert "test_page PASSED" in output
-    assert "1 passed, 4 deselected" in output
+    assert "1 passed, 5 deselected" in output
+
+
+def test_a_test_with_a_slow_fixture_is_slow(run_suite):
+    output = run_suite("-m", "slow", "--verbose")
+    assert "test_click PASSED" in output
+    assert "1 passed, 5 deselected" in output

@@ -3,10 +3,13 @@
 import os
 import time
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
 from tests.support.record_histories import COUNTS, Team, TeamOnTwoMachines
+
+pytestmark = pytest.mark.slow
 
 pytest_plugins = ["tests.support.remote_records"]
 

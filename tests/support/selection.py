@@ -7,6 +7,8 @@ import pytest
 
 # A test that reaches the engine under test in another way says so with `pytest.mark.django_db`.
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site"}
+# A test with one of these is slow by nature. Any other that is says so with `pytest.mark.slow`.
+SLOW_FIXTURES = {"browser", "gitea_server", "live_server", "postgres_url", "site"}
 
 
 def pytest_addoption(parser):
@@ -17,6 +19,15 @@ def pytest_addoption(parser):
 
 def uses_a_database(test):
     return bool(DATABASE_FIXTURES.intersection(test.fixturenames) or test.get_closest_marker("django_db"))
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: runs in `make test-slow`, and not in `make test`")
+
+
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("slow")
 
 
 def pytest_collection_modifyitems(config, items):

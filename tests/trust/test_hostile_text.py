@@ -12,6 +12,8 @@ import pytest
 
 from tests.support.populate import populate
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "<x-evil a='\"'>"
 HOSTILE = f"={MARKUP}{{{{7*7007}}}}{{%now%}}../../x"
 WITH_CONTROLS = f"{HOSTILE}\0\x1b[2J\r\nSet-Cookie: evil=1"
