@@ -42,6 +42,10 @@ class NotFoundError(InputError):
     """A name that nothing answers to: exit 2, or HTTP 404."""
 
 
+class ForbiddenError(UserError):
+    """Something that this account may not do: exit 1, or HTTP 403."""
+
+
 class RefusedError(UserError):
     """A well-formed request that cannot be granted as things stand: exit 1, or HTTP 409."""
 

@@ -56,7 +56,9 @@ class Server:
         if not _is_address(self.url):
             raise InputError(f"{quoted(url)} is no server's address; give one such as https://xceweb.example.org")
         if not (token and token.isascii() and token.isprintable()):
-            raise InputError(f"--server needs an editor's token in {TOKEN_VARIABLE}; `xceweb create_token` makes one")
+            raise InputError(
+                f"--server needs a bot's or an editor's token in {TOKEN_VARIABLE}; `xceweb create_token` makes one"
+            )
         headers = {"Authorization": f"Bearer {token}"}
         try:
             self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=_SECONDS)
@@ -74,7 +76,7 @@ class Server:
         if response.is_server_error or response.status_code in _TRY_AGAIN:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
         if response.status_code == 401:
-            raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}")
+            raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}: {_detail(response)}")
         refusals = {400: BadRequestError, 404: NotFoundError, 409: RefusedError, 413: TooLargeError}
         refusal = refusals.get(response.status_code, InputError)
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -13,10 +14,11 @@ from django.utils import timezone
 from scenarios.core.forms.shown import require_shown
 from scenarios.core.models.accounts import ApiToken, Invitation, Role, User
 from scenarios.core.models.bulk import batches
-from scenarios.errors import NotFoundError, RefusedError
+from scenarios.errors import InputError, NotFoundError, RefusedError
 from scenarios.text import quoted
 
 INVITATION_LIFE = timedelta(days=7)
+MAX_TOKEN_DAYS = 3650
 
 
 def _digest(secret: str) -> str:
@@ -130,10 +132,33 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
         user.save(update_fields=["password"])  # An admin may have changed the rest since it was read.
 
 
-def create_token(user: User, name: str) -> str:
+@transaction.atomic
+def find_or_create_bot(name: str) -> User:
+    """Return the bot of this name. A person's account is never turned into one."""
+    user = User.objects.filter(username__iexact=name).first()
+    if user is None:
+        try:
+            User._meta.get_field("username").clean(name, None)
+        except ValidationError:
+            raise InputError(
+                f"{quoted(name)} cannot name an account; use up to 150 letters, digits and @.+-_"
+            ) from None
+        return User.objects.create_user(name, role=Role.BOT)
+    if not user.is_bot:
+        raise RefusedError(f"{user.username} is not a bot. Choose another name, or change its role under People.")
+    return user
+
+
+def create_token(user: User, name: str, days: int | None = None) -> str:
+    """Store a new token and return its secret. It expires after `days`, or never."""
     _require_active(user)
+    expires = None
+    if days is not None:
+        if not 1 <= days <= MAX_TOKEN_DAYS:
+            raise InputError(f"a token can expire after 1 to {MAX_TOKEN_DAYS:,} days")
+        expires = timezone.now() + timedelta(days=days)
     secret = f"xce_{secrets.token_urlsafe(32)}"
-    ApiToken.objects.create(user=user, name=name[:100], digest=_digest(secret))
+    ApiToken.objects.create(user=user, name=name[:100], digest=_digest(secret), expires=expires)
     return secret
 
 
@@ -141,11 +166,12 @@ def revoke_token(user: User, pk: int) -> None:
     user.tokens.filter(pk=pk).delete()
 
 
-def token_owner(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+def find_token(secret: str) -> ApiToken | None:
+    """Return the token with this secret, which may have expired, unless its account is switched off."""
+    return ApiToken.objects.filter(digest=_digest(secret), user__is_active=True).select_related("user").first()
 
 
 def assignable_names() -> list[str]:
     """What the assignee's box offers. It takes any other text too."""
-    names = User.objects.filter(is_active=True).values_list("username", flat=True)
+    names = User.objects.filter(is_active=True).exclude(role=Role.BOT).values_list("username", flat=True)
     return sorted(names, key=str.casefold)

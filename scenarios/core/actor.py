@@ -5,6 +5,8 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
 
+from scenarios.errors import ForbiddenError
+
 
 class Via(StrEnum):
     PAGE = "page"
@@ -19,6 +21,15 @@ class Via(StrEnum):
 class Actor(NamedTuple):
     name: str
     via: Via
+    is_bot: bool = False
+
+    def require_person(self, action: str) -> None:
+        """Refuse a bot. Call it first in each change that vouches for a result or sets one aside.
+
+        `action` completes "a bot may not", as "sign off" does.
+        """
+        if self.is_bot:
+            raise ForbiddenError(f"{self.name} is a bot, and a bot may not {action}. Ask an editor to do it.")
 
 
 def local_actor(via: Via) -> Actor:

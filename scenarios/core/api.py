@@ -10,7 +10,7 @@ from ninja.parser import Parser
 from ninja.security import HttpBearer
 from pydantic import BaseModel
 
-from scenarios.core.accounts import token_owner
+from scenarios.core.accounts import find_token
 from scenarios.core.actor import Actor, Via
 from scenarios.core.models.accounts import User
 from scenarios.core.views.access import SAFE_METHODS, Level, level_of
@@ -39,8 +39,17 @@ def text_body(description: str) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content, "description": description}}
 
 
+def _token_owner(secret: str) -> User | None:
+    token = find_token(secret)
+    if token is None:
+        return None
+    if token.has_expired:
+        raise HttpError(401, f"This token expired on {token.expires:%Y-%m-%d at %H:%M} UTC. Make a new one.")
+    return token.user
+
+
 class TokenAuth(HttpBearer):
-    """Reading follows the pages' rule. Writing takes an editor's token, never a cookie, so it cannot be forged."""
+    """Reading follows the pages' rule. Writing takes a token, never a cookie, so it cannot be forged."""
 
     def __call__(self, request: HttpRequest) -> Any:
         if "Authorization" in request.headers:
@@ -48,7 +57,7 @@ class TokenAuth(HttpBearer):
         return request.method in SAFE_METHODS and level_of(request.user) >= Level.VISITOR
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        user = token_owner(token)
+        user = _token_owner(token)
         if user and request.method not in SAFE_METHODS and not user.can_edit:
             raise HttpError(403, "This needs the editor role.")
         return user
@@ -58,7 +67,7 @@ class EditorAuth(HttpBearer):
     """For what only an editor's pages show."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        user = token_owner(token)
+        user = _token_owner(token)
         if user and not user.can_edit:
             raise HttpError(403, "This needs the editor role.")
         return user
@@ -68,7 +77,7 @@ class AdminAuth(HttpBearer):
     """For what only an admin's pages show or do."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        user = token_owner(token)
+        user = _token_owner(token)
         if user and not user.is_admin:
             raise HttpError(403, "This needs the admin role.")
         return user
@@ -85,7 +94,7 @@ class MemberAuth(HttpBearer):
         return None
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
-        return token_owner(token)
+        return _token_owner(token)
 
 
 def name_of(request: HttpRequest) -> str:
@@ -103,7 +112,7 @@ def owner_of(request: HttpRequest) -> User:
 
 
 def actor_of(request: HttpRequest) -> Actor:
-    return Actor(owner_of(request).get_username(), Via.API)
+    return owner_of(request).as_actor(Via.API)
 
 
 def _storable(node: Any, depth: int = 0) -> Any:

@@ -129,6 +129,7 @@ def sign_off_proven(
     build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None, shown: str | None = None
 ) -> list[SignOff]:
     """All or nothing. `only` has the ids of those to sign off, and `shown` the stamp of the list that was seen."""
+    actor.require_person("sign off")
     Build.objects.select_for_update(no_key=True).get(pk=build.pk)
     locked = {bug.pk for bug in lock_bugs(Q(evidence=Bug.Evidence.PROVEN))}
     proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle and each.bug.pk in locked]

@@ -32,6 +32,7 @@ def bugs_guarded_by(guard: CheckName) -> list[Bug]:
 @transaction.atomic
 def retire(guard: CheckName, reason: str, actor: Actor, replacement: str = "") -> Retirement:
     """A test leaves its bugs' records, and a scenario is archived. If it still runs and fails, it still blocks."""
+    actor.require_person("retire a guard")
     reason = checked_reason(reason)
     successor = _successor(replacement.strip(), guard)
     # Scenarios before bugs, as everywhere.

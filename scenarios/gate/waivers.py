@@ -23,6 +23,7 @@ def checked_reason(reason: str) -> str:
 
 def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
     """`blocker` is an id from the gate's answer."""
+    actor.require_person("waive a blocker")
     build, reason = gate.build, checked_reason(reason)
     finding = next((each for each in gate.findings if each.kind.blocks and each.id == blocker), None)
     if finding is None:
@@ -40,6 +41,7 @@ def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
 
 @transaction.atomic
 def withdraw_waiver(build: Build, key: int, actor: Actor) -> Waiver:
+    actor.require_person("withdraw a waiver")
     waiver = build.waivers.select_for_update().filter(pk=key).first()
     if waiver is None:
         raise NotFoundError(f"{build} has no waiver {key}")

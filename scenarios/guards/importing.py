@@ -132,6 +132,7 @@ def _shared(data: bytes) -> Packed:
 @transaction.atomic
 def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
     """They are kept, and count no more."""
+    actor.require_person("withdraw results")
     if not reason.strip():
         raise InputError("say why the results are withdrawn")
     graph.lock_history()
@@ -142,7 +143,8 @@ def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
 
 
 @transaction.atomic
-def reinstate_results(run: UnitRun) -> None:
+def reinstate_results(run: UnitRun, actor: Actor) -> None:
+    actor.require_person("reinstate results")
     graph.lock_history()
     _mark(run, "", "")
 

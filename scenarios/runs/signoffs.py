@@ -99,6 +99,7 @@ def _append(
     judged_by: str = "",
     old_build: bool = False,
 ) -> SignOff:
+    actor.require_person("sign off")
     if len(statement.screenshots) > MAX_SCREENSHOTS:
         raise InputError(f"a sign-off takes up to {MAX_SCREENSHOTS} screenshots")
     screenshots = [_screenshot(*each) for each in statement.screenshots]

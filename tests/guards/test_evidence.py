@@ -117,7 +117,7 @@ def test_withdrawn_results_count_no_more_until_they_are_reinstated():
     run = send_tests("b2", test_kill="failed")
     withdraw_results(run, "The disk was full", CI)
     assert evidence() == "passing"
-    reinstate_results(run)
+    reinstate_results(run, CI)
     assert evidence() == "failing"
 
 

@@ -4,11 +4,18 @@ from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
+from scenarios.core.actor import Actor, Via
+
 
 class Role(models.TextChoices):
     READER = "reader"
+    BOT = "bot"
     EDITOR = "editor"
     ADMIN = "admin"
+
+
+# A bot has no password, so no link invites one.
+INVITED_ROLES = [Role.READER.value, Role.EDITOR.value, Role.ADMIN.value]
 
 
 class User(AbstractUser):
@@ -24,11 +31,18 @@ class User(AbstractUser):
     @property
     def awaits_approval(self) -> bool:
         """A newcomer from Gitea starts switched off, with no password, unless they can read the repository."""
-        return not self.is_active and self.last_login is None and not self.has_usable_password()
+        return not (self.is_active or self.is_bot or self.last_login or self.has_usable_password())
 
     @property
     def can_edit(self) -> bool:
-        return self.is_admin or self.role == Role.EDITOR
+        return self.is_admin or self.role in (Role.EDITOR, Role.BOT)
+
+    @property
+    def is_bot(self) -> bool:
+        return self.role == Role.BOT
+
+    def as_actor(self, via: Via) -> Actor:
+        return Actor(self.username, via, self.is_bot)
 
 
 class ApiToken(models.Model):
@@ -36,6 +50,11 @@ class ApiToken(models.Model):
     name = models.CharField(max_length=100)
     digest = models.CharField(max_length=64, unique=True)
     created = models.DateTimeField(default=timezone.now)
+    expires = models.DateTimeField(null=True, blank=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires is not None and self.expires <= timezone.now()
 
 
 class Invitation(models.Model):

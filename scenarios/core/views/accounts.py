@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from scenarios.core import accounts
 from scenarios.core.addresses import absolute_url
 from scenarios.core.forms.held import held_for
-from scenarios.core.models.accounts import Role, User
+from scenarios.core.models.accounts import INVITED_ROLES, Role, User
 from scenarios.core.views.access import admin_view, member_view, open_view
 from scenarios.core.views.base import Request, paginate, render_form, render_page, user_of
 from scenarios.core.views.forms.resume import held_form
@@ -26,11 +26,19 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
         field_classes = {"username": UsernameField}
 
 
-def _role(request: Request) -> Role:
+def _role(request: Request, allowed: list[str]) -> Role:
     text = request.POST.get("role", "")
-    if text not in Role.values:
-        raise InputError("choose reader, editor or admin")
+    if text not in allowed:
+        raise InputError(f"choose one of these roles: {', '.join(allowed)}")
     return Role(text)
+
+
+def _days(request: Request) -> int | None:
+    text = request.POST.get("days", "").strip()
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise InputError("give the token's life as a number of days") from None
 
 
 @open_view
@@ -58,7 +66,7 @@ def account(request: Request) -> HttpResponse:
     user = user_of(request)
     secret = ""
     if request.POST:
-        secret = accounts.create_token(user, request.POST.get("name", "").strip() or "unnamed")
+        secret = accounts.create_token(user, request.POST.get("name", "").strip() or "unnamed", _days(request))
     context = {"secret": secret, "tokens": user.tokens.order_by("-created"), "held_forms": held_for(user)}
     return render_page(request, "account/account.html", context)
 
@@ -77,7 +85,7 @@ def _invite(request: Request) -> str:
     if "reset" in request.POST:
         user = accounts.find_user(request.POST["reset"])
         return accounts.invite(Role(user.role), inviter, user=user)
-    return accounts.invite(_role(request), inviter)
+    return accounts.invite(_role(request, INVITED_ROLES), inviter)
 
 
 @admin_view
@@ -91,6 +99,7 @@ def people(request: Request) -> HttpResponse:
         "page": paginate(request, User.objects.order_by("username"), 100),
         "invitations": accounts.open_invitations().select_related("user").order_by("expires"),
         "roles": Role.values,
+        "invited_roles": INVITED_ROLES,
     }
     return render_page(request, "account/people.html", context)
 
@@ -100,7 +109,8 @@ def people(request: Request) -> HttpResponse:
 def change_account(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
     try:
-        accounts.change_account(user, _role(request), active="active" in request.POST, shown=request.POST.get("shown"))
+        role = _role(request, Role.values)
+        accounts.change_account(user, role, active="active" in request.POST, shown=request.POST.get("shown"))
         messages.success(request, f"Saved the account of {user.username}.")
     except RefusedError as error:
         messages.error(request, str(error))

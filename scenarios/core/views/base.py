@@ -32,7 +32,9 @@ def user_of(request: HttpRequest) -> User:
 
 
 def actor_of(request: HttpRequest) -> Actor:
-    return Actor(request.user.get_username(), Via.PAGE)
+    if isinstance(request.user, User):
+        return request.user.as_actor(Via.PAGE)
+    return Actor("", Via.PAGE)
 
 
 def render_page(

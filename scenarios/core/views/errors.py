@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from scenarios.errors import NotFoundError, RefusedError, UserError
+from scenarios.errors import ForbiddenError, NotFoundError, RefusedError, UserError
 
 BUSY = "The server is too busy to take this change. Send it again in a few seconds."
 _DOWN = "The database does not answer. The server's log has the details. Try again in a moment."
@@ -31,6 +31,8 @@ _logger = logging.getLogger(__name__)
 
 
 def status_of(error: UserError) -> int:
+    if isinstance(error, ForbiddenError):
+        return 403
     if isinstance(error, NotFoundError):
         return 404
     if isinstance(error, RefusedError):

@@ -100,7 +100,7 @@ def withdraw(request: HttpRequest, number: int, body: WithdrawalIn) -> UnitRun:
 
 @router.delete("/test-imports/{int:number}/withdrawal", response={200: UnitImport, **PROBLEMS}, url_name="test_import")
 def reinstate(request: HttpRequest, number: int) -> UnitRun:
-    reinstate_results(_import(number))
+    reinstate_results(_import(number), actor_of(request))
     return _import(number)
 
 

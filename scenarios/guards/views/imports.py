@@ -78,6 +78,6 @@ def withdraw(request: Request, pk: int) -> HttpResponse:
 @require_POST
 def reinstate(request: Request, pk: int) -> HttpResponse:
     run = get_object_or_404(UnitRun, pk=pk)
-    reinstate_results(run)
+    reinstate_results(run, actor_of(request))
     messages.success(request, "The results count again.")
     return redirect("build-tests", run.build_id)

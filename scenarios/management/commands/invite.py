@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from scenarios.core.accounts import find_user, invite
 from scenarios.core.addresses import absolute_url
-from scenarios.core.models.accounts import Role
+from scenarios.core.models.accounts import INVITED_ROLES, Role
 from scenarios.management import base
 
 
@@ -14,7 +14,7 @@ class Command(base.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         purpose = parser.add_mutually_exclusive_group()
-        purpose.add_argument("--role", choices=Role.values, default=Role.READER, help="the new account's role")
+        purpose.add_argument("--role", choices=INVITED_ROLES, default=Role.READER, help="the new account's role")
         purpose.add_argument("--reset", metavar="USER", help="let this user choose a new password")
 
     def run(self, **options: Any) -> None:

@@ -15,6 +15,7 @@ from scenarios.runs.verification_state import lock_bugs, refresh_bugs
 
 @transaction.atomic
 def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
+    actor.require_person("withdraw results")
     if not reason.strip():
         raise InputError("say why the run is withdrawn")
     _lock(run)
@@ -28,6 +29,7 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
 
 @transaction.atomic
 def reinstate_run(run: Run, actor: Actor) -> None:
+    actor.require_person("reinstate results")
     _lock(run)
     Withdrawal.objects.filter(run=run).delete()
     _mark(run, False, actor)

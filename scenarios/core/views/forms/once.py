@@ -17,7 +17,7 @@ from django.contrib.messages.storage.cookie import CookieStorage
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
-from scenarios.core.accounts import token_owner
+from scenarios.core.accounts import find_token
 from scenarios.core.forms.receipts import Slot
 from scenarios.core.views.errors import error_response
 from scenarios.core.views.forms import holding, keys
@@ -119,8 +119,9 @@ def form_write(request: HttpRequest) -> Write | None:
 def api_write(request: HttpRequest) -> Write | None:
     key = request.headers.get(HEADER, "").strip()
     token = request.headers.get("Authorization", "").partition(" ")[2]
-    if not key or not token_owner(token):
-        return None  # The API itself refuses a token that is wrong or revoked.
+    known = key and find_token(token)
+    if not known or known.has_expired:
+        return None  # The API itself refuses a token that is wrong, revoked or expired.
     content: object = hashlib.sha256(request.body).hexdigest()
     if request.method == "POST" and request.content_type == "multipart/form-data":
         content = _form_content(request)  # Its boundary differs each time.
