@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
-from scenarios.core.models.quick import path_of
 from scenarios.records.fields import UNKNOWN
 
 UNDATED = datetime(1900, 1, 1, tzinfo=UTC)
@@ -81,7 +81,7 @@ class Bug(models.Model):
         return self.public_id
 
     def get_absolute_url(self) -> str:
-        return path_of("bug", self.public_id)
+        return reverse("bug", args=[self.public_id])
 
     @property
     def whole_title(self) -> str:

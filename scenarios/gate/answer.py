@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from scenarios.core.models.quick import path_of
+from django.urls import reverse
+
 from scenarios.errors import InputError, RefusedError
 from scenarios.gate.ancestry import EarlierBuilds, tag_of
 from scenarios.gate.facts import FAILING, CheckName, CheckState, Facts
@@ -66,7 +67,7 @@ class Gate:
 
     @property
     def url(self) -> str:
-        return path_of("gate", self.build.pk)
+        return reverse("gate", args=[self.build.pk])
 
     @cached_property
     def summary(self) -> str:

@@ -1,8 +1,9 @@
 """The gate's answer as data that can leave the site."""
 
+from django.urls import reverse
+
 from scenarios.client.gate import GateBug, GateEntry, GateReport, GateWaiver, RetiredGuard
 from scenarios.core.addresses import absolute_url
-from scenarios.core.models.quick import path_of
 from scenarios.gate.answer import Gate
 from scenarios.gate.findings import BUG, Listed
 
@@ -10,7 +11,7 @@ from scenarios.gate.findings import BUG, Listed
 def report_of(gate: Gate) -> GateReport:
     notes = [finding for kind, findings in gate.lists if not kind.blocks for finding in findings]
     # Worked out once, since it may read a file.
-    home = path_of("home")
+    home = reverse("home")
     site = absolute_url(home).removesuffix(home)
     return GateReport(
         build=gate.build.name,
@@ -33,7 +34,7 @@ def report_of(gate: Gate) -> GateReport:
 def _entry(finding: Listed, site: str) -> GateEntry:
     path = finding.url
     if finding.type == BUG:
-        path = path_of("bug", finding.name)
+        path = reverse("bug", args=[finding.name])
     return GateEntry(
         id=finding.id,
         kind=finding.kind.name,

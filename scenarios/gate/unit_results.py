@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from scenarios.core.models.quick import path_of
+from django.urls import reverse
+
 from scenarios.gate.ancestry import EarlierBuilds
 from scenarios.gate.facts import PASSED, SKIPPED, TEST, CheckName, CheckState, Seen
 from scenarios.guards.models import UnitTest
@@ -42,7 +43,7 @@ def failure_texts(build: Build) -> dict[int, str]:
 
 def address_of_tests(build: Build) -> str:
     """What the address of each test's result starts with. `reverse` would work it out anew for thousands."""
-    return path_of("unit_result", build.pk, 0).removesuffix("0/")
+    return reverse("unit_result", args=[build.pk, 0]).removesuffix("0/")
 
 
 def tests_that_ran(tests: int, ancestry: EarlierBuilds, *, passing: bool = False) -> int:

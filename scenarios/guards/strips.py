@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import NamedTuple
 
+from django.urls import reverse
+
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
-from scenarios.core.models.quick import path_of
 from scenarios.guards.evidence import Guard, guards_of
 from scenarios.guards.fitting import term_of
 from scenarios.guards.series import Series, Step, main_series
@@ -111,7 +112,7 @@ def _mark(build: str, step: Step | None, tests: int) -> StripCell:
     if not (step and state):
         return StripCell(build)
     worst = keys_in(step.results.by_state[state] & tests)[0]
-    return StripCell(build, state, path_of("unit_result", step.build, worst))
+    return StripCell(build, state, reverse("unit_result", args=[step.build, worst]))
 
 
 def _from_the_first(cells: list[StripCell]) -> list[StripCell]:
@@ -125,7 +126,7 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
     cells = _scenario_marks(bug, guards, builds)
     proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
     proofs: dict[int | None, StripCell] = {
-        scenario: StripCell(build, State.FAILED, path_of("run", run))
+        scenario: StripCell(build, State.FAILED, reverse("run", args=[run]))
         for scenario, run, build in proven.values_list("scenario", "proof", "proof__build__name")
     }
     shown = []
@@ -156,5 +157,5 @@ def _scenario_marks(
         state = State.FLAKY if is_flaky else STATES[verdict]
         place = scenario, variant or "", build
         if can_count_on(MAIN, branch or "", pr, bool(is_dirty)) and not (state is State.SKIPPED and place in cells):
-            cells[place] = StripCell(names[build], state, path_of("run", run))
+            cells[place] = StripCell(names[build], state, reverse("run", args=[run]))
     return cells

@@ -5,8 +5,9 @@ from email.message import Message
 from email.mime.text import MIMEText
 from email.utils import format_datetime
 
+from django.urls import reverse
+
 from scenarios.core.addresses import absolute_url
-from scenarios.core.models.quick import path_of
 from scenarios.inbox.reading import EntryView
 from scenarios.text import printable
 
@@ -56,7 +57,7 @@ def _body(view: EntryView) -> str:
         lines += [f"And {view.more:,} more: {absolute_url(view.url)}", ""]
     if view.entry.comment:
         lines += [*_quotation(view.entry.comment.new), ""]
-    lines += ["-- ", f"Your inbox, where you can turn this mail off: {absolute_url(path_of('inbox'))}", ""]
+    lines += ["-- ", f"Your inbox, where you can turn this mail off: {absolute_url(reverse('inbox'))}", ""]
     return "\n".join(lines)
 
 

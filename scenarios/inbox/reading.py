@@ -7,13 +7,14 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from scenarios.bugs.models import Bug
 from scenarios.core.actor import Via
 from scenarios.core.models.accounts import User
 from scenarios.core.models.bulk import batches
-from scenarios.core.models.quick import fetch, path_of
+from scenarios.core.models.quick import fetch
 from scenarios.errors import NotFoundError
 from scenarios.inbox.models import InboxEntry, InboxItem
 from scenarios.text import counted
@@ -66,7 +67,7 @@ class EntryView:
     @property
     def url(self) -> str:
         if self.bug_count != 1 or not self.bugs:
-            return path_of("inbox-entry", self.entry.pk)
+            return reverse("inbox-entry", args=[self.entry.pk])
         if self.entry.comment_id:
             return f"{self.bugs[0].bug.get_absolute_url()}#timeline"
         return self.bugs[0].bug.get_absolute_url()

@@ -17,7 +17,6 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from scenarios.core.forms.shown import stamp_of
-from scenarios.core.models.quick import path_of
 from scenarios.core.views.access import query_view
 from scenarios.core.views.forms import keys, uploads
 from scenarios.formatters.diff import Span
@@ -53,7 +52,6 @@ def when(moment: datetime | None) -> str:
 
 
 # Django's `url` and `static` work their answer out anew each time, which the busiest pages cannot afford.
-register.simple_tag(path_of)
 
 
 @register.simple_tag

@@ -1,25 +1,14 @@
-"""Short cuts for the busiest pages, where Django's general machinery costs more than the work itself."""
+"""Hand-written SQL for the busiest pages, where the ORM takes longer to build a query than the database to run it."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import ExpressionWrapper, F, Field, Model
-from django.urls import get_script_prefix, reverse
 
 M = TypeVar("M", bound=Model)
-
-
-@lru_cache(maxsize=4096)
-def _reversed(prefix: str, route: str, arguments: tuple[object, ...]) -> str:
-    return reverse(route, args=arguments)
-
-
-def path_of(route: str, *arguments: object) -> str:
-    """`reverse`, remembered."""
-    return _reversed(get_script_prefix(), route, arguments)
 
 
 def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from scenarios.core.models.quick import path_of
+from django.urls import reverse
 
 # One failure among 5,000 passes must still be seen, and be hit with a pointer.
 _LEAST_SIZE = 4
@@ -87,4 +87,4 @@ def side_by_side(bars: Sequence[Bar], places: int) -> Columns | None:
 
 
 def search_url(*terms: str) -> str:
-    return f"{path_of('bug-list')}?{urlencode({'q': ' '.join(filter(None, terms))})}"
+    return f"{reverse('bug-list')}?{urlencode({'q': ' '.join(filter(None, terms))})}"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Q
+from django.urls import reverse
 
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, main_names
-from scenarios.core.models.quick import path_of
 from scenarios.gate import scenario_results
 from scenarios.guards import results as test_results
 from scenarios.pages.charts.bars import Bar, Columns, Piece, search_url, side_by_side
@@ -49,7 +49,7 @@ def _bars(builds: Sequence[Build]) -> list[Bar]:
     scenarios, tests = _scenario_counts(on_main & Q(build__in=builds)), _test_counts(on_main & Q(build__in=builds))
     bars = []
     for build in builds:
-        url = path_of("gate", build.pk)
+        url = reverse("gate", args=[build.pk])
         counts = zip(_TONES.items(), scenarios[build.pk], tests[build.pk], strict=True)
         bars.append(Bar(build.name, url, [Piece(word, tone, one + other, url) for (word, tone), one, other in counts]))
     return [bar for bar in bars if bar.total]

@@ -8,9 +8,9 @@ from urllib.parse import urlencode
 
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
+from django.urls import reverse
 
 from scenarios.core.branches import MAIN, can_count_on, line_for
-from scenarios.core.models.quick import path_of
 from scenarios.runs.history.graph import name_of
 from scenarios.runs.models.history import Commit, Place
 from scenarios.runs.models.runs import Build, Suite
@@ -73,7 +73,7 @@ class Lane:
 
     @property
     def url(self) -> str:
-        return f"{path_of('builds')}?{urlencode(self.query)}"
+        return f"{reverse('builds')}?{urlencode(self.query)}"
 
     def takes(self, suite: Sent | None) -> bool:
         """Whether the runs of one of its builds belong here."""

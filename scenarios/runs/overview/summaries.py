@@ -6,8 +6,9 @@ from datetime import datetime
 from typing import NamedTuple, TypeVar
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
-from scenarios.core.models.quick import path_of, unconverted
+from scenarios.core.models.quick import unconverted
 from scenarios.runs.freshness import counted_run, outdated_among
 from scenarios.runs.models.runs import Run
 from scenarios.verification.results import Verdict
@@ -52,7 +53,7 @@ def read_summaries(runs: QuerySet[Run]) -> list[RunSummary]:
 
 def run_addresses() -> Callable[[int], str]:
     """For hundreds of links, each of which `reverse` would work out anew."""
-    start = path_of("run", 0).removesuffix("0/")
+    start = reverse("run", args=[0]).removesuffix("0/")
     return lambda pk: f"{start}{pk}/"
 
 
