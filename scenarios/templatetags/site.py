@@ -51,9 +51,7 @@ def when(moment: datetime | None) -> str:
     return inline("time", exact=moment.isoformat(), on_hover=on_hover, shown=ago)
 
 
-# Django's `url` and `static` work their answer out anew each time, which the busiest pages cannot afford.
-
-
+# Django's own `static` works its answer out anew each time, which the busiest pages cannot afford.
 @register.simple_tag
 @cache
 def static(path: str) -> str:

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.django_db
 
 def marks(response):
     """By what each says, where it leads."""
-    found = re.findall(r'class="mark [^"]*"(?: href="([^"]*)"| role="img") title="([^"]*)"', response.text)
+    found = re.findall(r'class="strip-cell [^"]*"(?: href="([^"]*)"| role="img") title="([^"]*)"', response.text)
     return {title: address for address, title in found}
 
 
