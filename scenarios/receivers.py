@@ -2,21 +2,21 @@
 
 from scenarios.bugs import events as bugs
 from scenarios.gate import events as gate
-from scenarios.gitea import deliveries, gate_queue, outbox
+from scenarios.gitea import bug_changes, gate_queue
 from scenarios.gitea.issues import reopening
 from scenarios.gitea.pull_requests import reports
 from scenarios.guards import evidence
-from scenarios.inbox import notifying
+from scenarios.inbox import mail_queue, notifying
 from scenarios.library import events as library
 from scenarios.library import saving
 from scenarios.runs import events as runs
 from scenarios.runs import verification_state
 
-bugs.records_changed.connect(evidence.follow_records, outbox.note_changes, gate_queue.follow_records)
+bugs.records_changed.connect(evidence.follow_records, bug_changes.note_changes, gate_queue.follow_records)
 bugs.before_relinking.connect(saving.lock_scenarios)
 bugs.scenarios_chosen.connect(saving.set_bug_scenarios)
 bugs.timeline_written.connect(notifying.notify)
-bugs.action_ended.connect(deliveries.release_mail)
+bugs.action_ended.connect(mail_queue.release_mail)
 
 library.scenario_saved.connect(verification_state.refresh_scenario)
 library.archive_changed.connect(evidence.follow_archiving)
@@ -25,7 +25,7 @@ runs.suite_changed.connect(reports.note_runs)
 runs.roster_changed.connect(evidence.follow_roster)
 runs.builds_placed.connect(evidence.follow_places)
 runs.builds_reordered.connect(evidence.refresh_tested_bugs)
-runs.bugs_refreshed.connect(evidence.follow_bugs, outbox.note_changes)
+runs.bugs_refreshed.connect(evidence.follow_bugs, bug_changes.note_changes)
 runs.results_changed.connect(evidence.follow_bugs)
 runs.bug_regressed.connect(reopening.reopen_if_automatic)
 

@@ -10,14 +10,16 @@ from scenarios.bugs.editing import edit_bug, lock_bug, values_of
 from scenarios.bugs.models import Bug
 from scenarios.bugs.statuses import is_status_note, status_note
 from scenarios.bugs.timeline import log_event
+from scenarios.core import outbox
 from scenarios.core.actor import Actor, Via
 from scenarios.core.forms.shown import require_shown
 from scenarios.errors import InputError, RefusedError, StaleError
+from scenarios.gitea import kinds
+from scenarios.gitea.bug_changes import add_links
 from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import Move, status_for
 from scenarios.gitea.issues import links_back
 from scenarios.gitea.models.issues import Issue, IssueLink, ScenarioIssue, Tracker
-from scenarios.gitea.outbox import add_links, enqueue
 from scenarios.gitea.plan import links, move_for
 from scenarios.gitea.references import parse_reference
 from scenarios.library.models.scenarios import Scenario
@@ -69,7 +71,7 @@ def lock_link(bug: Bug) -> IssueLink | None:
 
 @transaction.atomic
 def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
-    """As a person does it, so the issue gets a link back. Records bring theirs through `outbox.note_changes`."""
+    """As a person does it, so the issue gets a link back. Records bring theirs through `note_changes`."""
     link = lock_link(bug)
     if link:
         if link.issue_id != number:
@@ -112,7 +114,7 @@ def drive_issue(bug: Bug, actor: Actor) -> None:
     IssueLink.objects.filter(issue=link.issue_id).update(drives=False)
     IssueLink.objects.filter(pk=link.pk).update(drives=True, **AS_NEW)
     log_event(bug, actor, "let this bug drive", new=f"issue #{link.issue_id}")
-    enqueue([bug.pk])
+    outbox.queue(kinds.RECONCILE, [bug.pk])
 
 
 def set_base(link: IssueLink, base: str) -> None:
@@ -150,7 +152,7 @@ def settle(bug: Bug, actor: Actor, *, keep_ours: bool, seen_status: str, seen_st
         log_event(bug, actor, "kept this status over", new=f"issue #{link.issue_id}")
     else:
         pull(link, actor)
-    enqueue([bug.pk])
+    outbox.queue(kinds.RECONCILE, [bug.pk])
 
 
 @transaction.atomic

@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from scenarios.bugs.models import Bug
 from scenarios.bugs.statuses import state_for
+from scenarios.core import outbox
+from scenarios.core.models.outbox import OutboxItem
+from scenarios.gitea import kinds
 from scenarios.gitea.assignees import Reassignment
 from scenarios.gitea.decision import Move, decide, label_changes, labels_for, status_for
 from scenarios.gitea.issues.accounts import Accounts
 from scenarios.gitea.issues.assignees import reassignment_for
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry
+from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest
 from scenarios.runs.models.runs import Outcome
 from scenarios.runs.signoff_texts import LatestVerdict, latest_verdict
 
@@ -134,7 +138,7 @@ def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
 
 def dry_run() -> list[Plan]:
     """What the next pass would do. New links that agree come last: they too may be to the wrong issue."""
-    queued = links().filter(bug__outbox__kind=OutboxEntry.Kind.RECONCILE)
+    queued = links().filter(bug__in=outbox.waiting(kinds.RECONCILE).values("key"))
     plans = [plan for plan in plans_for(queued) if plan.link.is_synced and plan.move != Move.CONFLICT]
     return sorted(plans, key=lambda plan: not plan.steps)
 
@@ -161,14 +165,10 @@ def to_settle() -> list[IssueLink]:
     return [*conflicts(), *broken_links()]
 
 
-def with_steps(entries: Sequence[OutboxEntry]) -> list[tuple[OutboxEntry, list[str]]]:
-    """What each entry of the outbox comes to at present."""
-    plans = plans_for(links().filter(bug__in=[entry.bug_id for entry in entries]))
-    steps = {plan.link.bug_id: plan.steps for plan in plans}
-    rows = []
-    for entry in entries:
-        if entry.title:
-            rows.append((entry, [f"open an issue: {entry.title}"]))
-        else:
-            rows.append((entry, steps.get(entry.bug_id, [])))
-    return rows
+def with_steps(items: Sequence[OutboxItem]) -> list[tuple[OutboxItem, Bug, list[str]]]:
+    """Return each of the outbox's items about bugs with its bug, and the steps that it comes to at present."""
+    bugs = Bug.objects.in_bulk([item.key for item in items])
+    steps = {(kinds.RECONCILE.name, plan.link.bug_id): plan.steps for plan in plans_for(links().filter(bug__in=bugs))}
+    for request in IssueRequest.objects.filter(bug__in=bugs):
+        steps[kinds.CREATE.name, request.pk] = [f"open an issue: {request.title}"]
+    return [(item, bugs[item.key], steps.get((item.kind, item.key), [])) for item in items]

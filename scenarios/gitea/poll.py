@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from scenarios.core import outbox
+from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, Overview, RemoteIssue
 from scenarios.gitea.decision import status_for
 from scenarios.gitea.errors import Cause, GiteaError
 from scenarios.gitea.models.issues import Issue, IssueLink, Tracker
-from scenarios.gitea.outbox import enqueue
 from scenarios.gitea.texts import split_marker
 
 # Gitea stamps a change in whole seconds, and a moment before it commits it.
@@ -105,7 +106,8 @@ def store(remotes: Sequence[RemoteIssue]) -> None:
     driving.filter(issue__in=relabelled).update(relabelled=True)
     never_compared = Q(issue__in=known, seen_assignees__isnull=True)
     # Queued first: a crash between the two then costs a needless look, not a missed one.
-    enqueue(driving.filter(Q(issue__in=moved + relabelled) | never_compared).values_list("bug", flat=True))
+    to_compare = driving.filter(Q(issue__in=moved + relabelled) | never_compared)
+    outbox.queue(kinds.RECONCILE, to_compare.values_list("bug", flat=True))
     Issue.objects.bulk_create(changed, update_conflicts=True, unique_fields=["number"], update_fields=_FIELDS)
 
 

@@ -9,9 +9,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from scenarios.bugs.models import Bug
+from scenarios.core import outbox
 from scenarios.core.actor import Actor
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.errors import UserError
-from scenarios.gitea import deliveries
+from scenarios.gitea import kinds
 from scenarios.gitea.client import Client
 from scenarios.gitea.config import Config
 from scenarios.gitea.errors import GiteaError
@@ -21,8 +24,7 @@ from scenarios.gitea.issues.reading import poll_comments
 from scenarios.gitea.issues.showing import show_new_comments
 from scenarios.gitea.lease import Lease
 from scenarios.gitea.models.issue_comments import IssuePost
-from scenarios.gitea.models.issues import OutboxEntry, Tracker
-from scenarios.gitea.models.pull_requests import Delivery
+from scenarios.gitea.models.issues import Tracker
 from scenarios.gitea.plan import links, plan_for
 from scenarios.gitea.poll import poll
 from scenarios.gitea.pull_requests.reports import reports
@@ -34,8 +36,7 @@ from scenarios.gitea.tracker import accept
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 30
-_LONGEST_PASS_WAIT = 120
-_LONGEST_ENTRY_WAIT = 3600
+_LONGEST_PASS_WAIT = timedelta(minutes=2)
 # So that a backlog of suites keeps neither bugs nor newer suites waiting.
 _DELIVERIES_A_TURN = 50
 _POSTS_A_TURN = 50
@@ -63,39 +64,30 @@ def run_pass(
         except GiteaError as error:
             report.error = str(error)
             failures = Tracker.current().failures + 1
-            due_at = timezone.now() + back_off(failures, _LONGEST_PASS_WAIT)
+            due_at = timezone.now() + outbox.back_off(failures, _LONGEST_PASS_WAIT)
             Tracker.change(error=report.error, failures=failures, due_at=due_at)
         else:
             Tracker.change(error="", failures=0)
     return report
 
 
-def due_entries(*, at_once: bool = False) -> QuerySet[OutboxEntry]:
-    """Until the sync is accepted, only an issue that a person asked for is written."""
-    entries = OutboxEntry.objects.select_related("bug").order_by("kind", "due_at", "pk")
-    if not _is_accepted():
-        entries = entries.filter(kind=OutboxEntry.Kind.CREATE)
-    if not at_once:
-        entries = entries.filter(due_at__lte=timezone.now())
-    return entries
+def due_bugs(*, at_once: bool = False) -> QuerySet[OutboxItem]:
+    """Return the items about bugs, new issues first. Until the sync is accepted, only new issues are written."""
+    allowed = kinds.OF_BUGS if _is_accepted() else (kinds.CREATE,)
+    return outbox.due(*allowed, at_once=at_once).order_by("kind", "due_at", "pk")
 
 
-def due_posts(*, at_once: bool = False) -> list[IssuePost]:
+def due_posts(*, at_once: bool = False) -> list[posting.Queued]:
     if not _is_accepted():
         return []
     return posting.waiting(at_once=at_once)
 
 
-def due_deliveries(*, at_once: bool = False) -> QuerySet[Delivery]:
+def due_deliveries(*, at_once: bool = False) -> QuerySet[OutboxItem]:
+    """Return the items about commits. The newest comes first, since someone is waiting for it."""
     if not _is_accepted():
-        return Delivery.objects.none()
-    return deliveries.waiting(at_once=at_once)
-
-
-def back_off(failures: int, longest: int) -> timedelta:
-    """Five seconds after the first failure, and twice as long after each further one."""
-    doublings = min(failures - 1, 20)
-    return timedelta(seconds=min(5 * 2**doublings, longest))
+        return OutboxItem.objects.none()
+    return outbox.due(*kinds.OF_COMMITS, at_once=at_once).order_by("-key", "pk")
 
 
 def _is_accepted() -> bool:
@@ -136,90 +128,88 @@ class _Turn:
         return message
 
     def _sync_bugs(self) -> None:
-        for entry in list(due_entries(at_once=self.is_by_hand)):
+        for item in list(due_bugs(at_once=self.is_by_hand)):
             if self._is_told_to_stop():
                 return
             self.lease.keep()
+            bug = Bug.objects.get(pk=item.key)
+            # Opening an issue queues the bug under the other kind, so the outcome is noted on both.
+            of_bug = outbox.waiting(*kinds.OF_BUGS).filter(key=bug.pk)
             try:
-                self._sync_bug(entry)
+                self._sync_bug(item, bug)
             except Exception as error:
-                message = self._note_failure(entry.bug.public_id, error)
-                attempts = entry.attempts + 1
-                due_at = timezone.now() + back_off(attempts, _LONGEST_ENTRY_WAIT)
-                OutboxEntry.objects.filter(bug=entry.bug).update(attempts=attempts, error=message, due_at=due_at)
+                outbox.postpone_together(of_bug, self._note_failure(bug.public_id, error), item.attempts + 1)
+            else:
+                of_bug.filter(attempts__gt=0).update(attempts=0, error="")
 
-    def _sync_bug(self, entry: OutboxEntry) -> None:
+    def _sync_bug(self, item: OutboxItem, bug: Bug) -> None:
         def done(step: str) -> None:
-            self.report.done.append((entry.bug.public_id, step))
+            self.report.done.append((bug.public_id, step))
 
-        if entry.kind == OutboxEntry.Kind.CREATE:
+        if item.kind == kinds.CREATE.name:
             # A new issue gets its labels in the same pass.
-            has_work_left = create_issue(self.client, entry, done)
+            has_work_left = create_issue(self.client, bug, done)
         else:
-            has_work_left = not _retire(entry)
+            has_work_left = not _retire(bug)
         if has_work_left:
-            reconcile(self.client, entry.bug, done)
-            _retire(entry)
-            OutboxEntry.objects.filter(bug=entry.bug).update(attempts=0, error="")
+            reconcile(self.client, bug, done)
+            _retire(bug)
 
     def _exchange_comments(self) -> None:
         posts = due_posts(at_once=self.is_by_hand)
         if not self.is_by_hand:
             posts = posts[:_POSTS_A_TURN]
-        for post in posts:
+        for post, item in posts:
             if self._is_told_to_stop() or not _is_accepted():
                 return
-            self._post(post)
+            self._post(post, item)
         try:
             poll_comments(self.client)
             show_new_comments()
         except Exception as error:
             self._note_failure("comments", error)
 
-    def _post(self, post: IssuePost) -> None:
+    def _post(self, post: IssuePost, item: OutboxItem) -> None:
         try:
             if posting.send(self.client, post):
                 self.report.done.append((post.subject, post.step))
         except Exception as error:
-            message = self._note_failure(post.subject, error)
-            posting.postpone(post, message, back_off(post.attempts + 1, _LONGEST_ENTRY_WAIT))
+            outbox.postpone(item, self._note_failure(post.subject, error))
 
     def _report_on_suites(self) -> None:
         try:
             find_pull_requests(self.client, is_thorough=self.is_by_hand or due_deliveries().exists())
         except Exception as error:
             self._note_failure("pull requests", error)
-        # A channel at a time, history first: it may change what the others say.
-        for channel in Delivery.Channel:
-            due = due_deliveries(at_once=self.is_by_hand).filter(channel=channel)
+        for kind in kinds.OF_COMMITS:
+            due = due_deliveries(at_once=self.is_by_hand).filter(kind=kind.name)
             if not self.is_by_hand:
                 due = due[:_DELIVERIES_A_TURN]
-            for delivery in due:
+            for item in due:
                 if self._is_told_to_stop() or not _is_accepted():
                     return
                 self.lease.keep()
-                self._deliver(delivery)
+                self._deliver(item)
 
-    def _deliver(self, delivery: Delivery) -> None:
-        subject = reports().get(pk=delivery.report_id)
+    def _deliver(self, item: OutboxItem) -> None:
+        subject = reports().get(pk=item.key)
         name = f"build {subject.suite.build}"
         try:
-            step = SENDERS[delivery.channel](self.client, subject)
+            step = SENDERS[item.kind](self.client, subject)
         except Exception as error:
-            message = self._note_failure(name, error)
-            deliveries.postpone(delivery, message, back_off(delivery.attempts + 1, _LONGEST_ENTRY_WAIT))
+            outbox.postpone(item, self._note_failure(name, error))
             return
-        deliveries.retire(delivery)
+        outbox.retire(item)
         if step:
             self.report.done.append((name, step))
 
 
 @transaction.atomic
-def _retire(entry: OutboxEntry) -> bool:
-    """Drop the bug's entry if nothing is left to do. An edit that races this waits, and queues it again."""
-    queued = OutboxEntry.objects.filter(bug=entry.bug, kind=OutboxEntry.Kind.RECONCILE)
+def _retire(bug: Bug) -> bool:
+    """Drop the bug's item if nothing is left to do. An edit that races this waits, and queues it again."""
+    queued = OutboxItem.objects.filter(kind=kinds.RECONCILE.name, key=bug.pk)
     list(queued.select_for_update(no_key=True).values_list("pk"))
-    link = links().filter(bug=entry.bug).first()
+    link = links().filter(bug=bug).first()
     if link and not plan_for(link).is_done:
         return False
     queued.delete()

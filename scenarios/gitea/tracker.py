@@ -3,15 +3,15 @@
 from django.db import transaction
 from django.utils import timezone
 
+from scenarios.core import outbox
 from scenarios.core.actor import Actor
 from scenarios.errors import RefusedError, StaleError
-from scenarios.gitea import deliveries
+from scenarios.gitea import kinds
 from scenarios.gitea.issues.reading import forget_comments
 from scenarios.gitea.lease import Lease
 from scenarios.gitea.links import AS_NEW
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry, Tracker
-from scenarios.gitea.models.pull_requests import Delivery
+from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest, Tracker
 from scenarios.gitea.plan import digest, dry_run
 
 
@@ -45,9 +45,9 @@ def adopt_repository() -> None:
             IssuePost.objects.all().delete()
             Issue.objects.filter(bug_links=None, scenario_links=None).delete()
             Issue.objects.update(state=Issue.State.UNREAD, title="", labels=[], assignees=[], opened_from="")
-            OutboxEntry.objects.update(sent_after=None, sent_status="")
+            IssueRequest.objects.update(sent_after=None, sent_status="")
             # The numbers of these pull requests were the old repository's.
-            Delivery.objects.filter(channel=Delivery.Channel.COMMENT).delete()
+            outbox.waiting(kinds.COMMENT).delete()
             Tracker.change(repository_id=None, replaced=False, read_at=None, error="", failures=0)
             Tracker.change(cursor=None, comment_cursor=None)
             pause()
@@ -56,16 +56,13 @@ def adopt_repository() -> None:
 
 def sync_soon() -> None:
     """Have the next free process run a pass, and try again whatever failed."""
-    OutboxEntry.objects.filter(attempts__gt=0).update(due_at=timezone.now())
-    IssuePost.objects.filter(attempts__gt=0).update(due_at=timezone.now())
-    Delivery.objects.filter(attempts__gt=0).update(due_at=timezone.now())
+    outbox.retry_failed()
     Tracker.change(due_at=timezone.now())
 
 
 def count_failures() -> int:
     """How many things wait because their last try failed."""
-    queues = (OutboxEntry.objects.all(), IssuePost.objects.filter(sent_as=None), deliveries.waiting(at_once=True))
-    return sum(queue.filter(attempts__gt=0).count() for queue in queues)
+    return outbox.waiting(*kinds.ALL).filter(attempts__gt=0).count()
 
 
 def cue(number: int) -> None:

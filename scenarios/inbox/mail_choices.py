@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scenarios.core.models.accounts import User
 from scenarios.errors import InputError
-from scenarios.gitea.models.pull_requests import Delivery
+from scenarios.inbox.mail_queue import mail_to
 from scenarios.inbox.models import MailChoice
 from scenarios.text import quoted
 
@@ -43,7 +43,7 @@ def choose_mail(user: User, address: str, is_on: bool) -> MailChoice:
         raise InputError("give an address to send mail to, or turn mail off")
     choice, _ = MailChoice.objects.update_or_create(user=user, defaults={"address": address, "is_on": is_on})
 
-    waiting = Delivery.objects.filter(entry__user=user)
+    waiting = mail_to(user)
     if is_on:
         waiting.exclude(error="").update(due_at=timezone.now(), attempts=0, error="")  # This may be the mend.
     else:
@@ -64,5 +64,5 @@ def check_address(address: str) -> None:
 
 def last_mail_error(user: User) -> str:
     """Why mail to this person is still waiting, or ""."""
-    failed = Delivery.objects.filter(entry__user=user).exclude(error="").order_by("-pk")
+    failed = mail_to(user).exclude(error="").order_by("-pk")
     return failed.values_list("error", flat=True).first() or ""

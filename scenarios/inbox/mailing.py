@@ -1,4 +1,4 @@
-"""Sending the outbox's mail. It shares the worker and the lease with the Gitea sync, and needs no Gitea."""
+"""Sending the outbox's mail. Each mail is claimed by itself, so a slow server holds no lease and no lock."""
 
 import logging
 import smtplib
@@ -6,51 +6,49 @@ import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import timedelta
 from email.message import Message
 
+from django.db.models import Q
+
+from scenarios.core import outbox
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.errors import UserError
-from scenarios.gitea import deliveries
-from scenarios.gitea.lease import Lease
-from scenarios.gitea.models.pull_requests import Delivery
-from scenarios.gitea.sync import back_off
 from scenarios.inbox.emails import letter_for
 from scenarios.inbox.mail_choices import check_address, mail_addresses
+from scenarios.inbox.mail_queue import MAIL
+from scenarios.inbox.models import InboxEntry
 from scenarios.inbox.reading import views_of
 from scenarios.smtp import STARTTLS, TLS, MailServer
 from scenarios.text import printable, storable
 
 logger = logging.getLogger(__name__)
 
-UNEXPECTED = "something unexpected went wrong; the server's log has the details"
-# For each answer of the server. It is well within the lease.
-TIMEOUT_SECONDS = 10
-# So that a backlog of mail does not keep Gitea waiting.
-_MAILS_A_TURN = 50
+_UNEXPECTED = "something unexpected went wrong; the server's log has the details"
+_CONNECT_SECONDS = 30
+# RFC 5321 gives a server ten minutes to accept a mail. To hang up sooner is to send it twice.
+_ANSWER_SECONDS = 600
+# One mail takes four answers.
+_CLAIM = timedelta(seconds=5 * _ANSWER_SECONDS)
+_MAILS_A_SESSION = 50
 _BUGS_A_MAIL = 20
-_LONGEST_WAIT = 3600
 # These are about one mail. Any other failure is the server's, and the next mail would meet it too.
 _REFUSALS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError)
 
 
 def send_if_due(server: MailServer, stop: threading.Event | None = None) -> None:
-    if not deliveries.due_mail().exists():
+    due = list(outbox.due(MAIL)[:_MAILS_A_SESSION])
+    if not due:
         return
-    with Lease() as lease:
-        if not lease.take():
-            return
-        # Read under the lease, since another process may have just sent the same.
-        due = list(deliveries.due_mail().select_related("entry__comment")[:_MAILS_A_TURN])
-        if not due:
-            return
-        try:
-            with _connected(server) as session:
-                for delivery in due:
-                    if stop and stop.is_set():
-                        break
-                    lease.keep()
-                    _attempt(session, server, delivery)
-        except OSError as error:  # The errors of smtplib and ssl are among these.
-            _postpone_all(f"the mail server cannot be used ({_reason(error)})")
+    try:
+        with _connected(server) as session:
+            for item in due:
+                if stop and stop.is_set():
+                    break
+                if outbox.claim(item, _CLAIM):
+                    _attempt(session, server, item)
+    except OSError as error:  # The errors of smtplib and ssl are among these.
+        _postpone_all(f"the mail server cannot be used ({_reason(error)})")
 
 
 @contextmanager
@@ -60,41 +58,43 @@ def _connected(server: MailServer) -> Iterator[smtplib.SMTP]:
     session: smtplib.SMTP
     if server.scheme == TLS:
         context = ssl.create_default_context()
-        session = smtplib.SMTP_SSL(server.host, server.port, domain, timeout=TIMEOUT_SECONDS, context=context)
+        session = smtplib.SMTP_SSL(server.host, server.port, domain, timeout=_CONNECT_SECONDS, context=context)
     else:
-        session = smtplib.SMTP(server.host, server.port, domain, timeout=TIMEOUT_SECONDS)
+        session = smtplib.SMTP(server.host, server.port, domain, timeout=_CONNECT_SECONDS)
     with closing(session):
         if server.scheme == STARTTLS:
             session.starttls(context=ssl.create_default_context())
         if server.user:
             session.login(server.user, server.password)
+        assert session.sock
+        session.sock.settimeout(_ANSWER_SECONDS)
         yield session
         with suppress(OSError):  # All has been delivered by now.
             session.quit()
 
 
-def _attempt(session: smtplib.SMTP, server: MailServer, delivery: Delivery) -> None:
+def _attempt(session: smtplib.SMTP, server: MailServer, item: OutboxItem) -> None:
     try:
-        letter = _letter_of(delivery, server)
-    except UserError as error:
-        _postpone(delivery, str(error))
-        return
-    except Exception:  # One mail that cannot be written must not hold up the rest.
-        logger.exception("A mail could not be written")
-        _postpone(delivery, UNEXPECTED)
-        return
-    try:
+        letter = _letter_of(item, server)
         if letter:
             session.send_message(letter, server.sender, [letter["To"]])
+    except UserError as error:
+        _postpone(item, str(error))
     except _REFUSALS as error:
-        _postpone(delivery, f"the mail server refused it ({_reason(error)})")
+        _postpone(item, f"the mail server refused it ({_reason(error)})")
+    except OSError:
+        outbox.release(item)
+        raise
+    except Exception:  # One mail that cannot be written must not hold up the rest.
+        logger.exception("A mail could not be sent")
+        _postpone(item, _UNEXPECTED)
     else:
-        deliveries.retire(delivery)
+        outbox.retire(item)
 
 
-def _letter_of(delivery: Delivery, server: MailServer) -> Message | None:
+def _letter_of(item: OutboxItem, server: MailServer) -> Message | None:
     """None if it is no longer wanted: the person has read the entry, turned mail off or left."""
-    entry = delivery.entry
+    entry = InboxEntry.objects.select_related("comment").filter(pk=item.key).first()
     if entry is None or entry.is_read:
         return None
     address = mail_addresses([entry.user_id]).get(entry.user_id)
@@ -105,17 +105,19 @@ def _letter_of(delivery: Delivery, server: MailServer) -> Message | None:
     return letter_for(view, server.sender, address)
 
 
-def _postpone(delivery: Delivery, error: str) -> None:
-    if error != delivery.error:
+def _postpone(item: OutboxItem, error: str) -> None:
+    if error != item.error:
         logger.warning("A mail is waiting: %s", error)
-    deliveries.postpone(delivery, error, back_off(delivery.attempts + 1, _LONGEST_WAIT))
+    outbox.postpone(item, error)
 
 
 def _postpone_all(error: str) -> None:
+    """Have all mail that is due, or has failed before, wait for one next try, so that a dead server is asked once."""
     logger.warning("Mail is waiting: %s", error)
-    # They wait together, or each in turn would hold the lease for a timeout of its own.
-    attempts = min(deliveries.due_mail().values_list("attempts", flat=True), default=0)
-    deliveries.postpone_mail(error, back_off(attempts + 1, _LONGEST_WAIT))
+    due = outbox.due(MAIL)
+    failures = min(due.values_list("attempts", flat=True), default=0) + 1
+    stuck = outbox.due(MAIL, at_once=True).filter(Q(pk__in=due.values("pk")) | Q(attempts__gt=0))
+    outbox.postpone_together(stuck, error, failures)
 
 
 def _reason(error: OSError) -> str:

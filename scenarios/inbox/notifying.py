@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from scenarios.bugs.models import BugEvent
 from scenarios.bugs.timeline import current_action
+from scenarios.core import outbox
 from scenarios.core.models.bulk import insert_rows
-from scenarios.gitea import deliveries
 from scenarios.inbox import rules
 from scenarios.inbox.audience import Notification, People, active_people, may_concern_anyone, notifications_of
 from scenarios.inbox.mail_choices import mail_addresses
+from scenarios.inbox.mail_queue import MAIL
 from scenarios.inbox.models import InboxEntry, InboxItem, Watch
 from scenarios.inbox.rules import Reason
 from scenarios.inbox.watching import start_watching
@@ -98,6 +99,6 @@ def _queue_mail(entries: dict[_Heading, int]) -> None:
     action = current_action()
     if action and to_mail:
         action.is_awaited = True
-        deliveries.queue_mail(to_mail, _LONGEST_HOLD)
+        outbox.queue(MAIL, to_mail, wait=_LONGEST_HOLD)
     else:
-        deliveries.queue_mail(to_mail, timedelta())
+        outbox.queue(MAIL, to_mail)

@@ -6,6 +6,7 @@ _MODULES = (
     "core.models.accounts",
     "core.models.anycase",
     "core.models.forms",
+    "core.models.outbox",
     "bugs.models",
     "library.models.clusters",
     "library.models.scenarios",

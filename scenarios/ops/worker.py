@@ -1,22 +1,23 @@
-"""The loop that every serving process runs. The lease lets one of them at a time do the work."""
+"""The loops that every serving process runs: one for Gitea and tidying, and one for mail, which may be slow."""
 
 import logging
 import threading
 import time
-from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, close_old_connections, connection
+from django.db import close_old_connections, connection
 from django.urls import set_script_prefix
 from django.utils import timezone
 
-from scenarios.gitea import deliveries
+from scenarios.core import outbox
+from scenarios.gitea import kinds
 from scenarios.gitea.config import Config, current_config
 from scenarios.gitea.lease import Lease
 from scenarios.gitea.models.issues import Issue, Tracker
-from scenarios.gitea.sync import POLL_SECONDS, due_deliveries, due_entries, due_posts, run_pass
+from scenarios.gitea.sync import POLL_SECONDS, due_bugs, due_deliveries, due_posts, run_pass
 from scenarios.gitea.tracker import sync_soon
-from scenarios.inbox.mailing import UNEXPECTED, send_if_due
+from scenarios.inbox.mail_queue import MAIL
+from scenarios.inbox.mailing import send_if_due
 from scenarios.inbox.reading import drop_old_entries
 from scenarios.smtp import MailServer
 from scenarios.text import printable
@@ -25,31 +26,34 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 1
 _TIDY_SECONDS = 3600
-_MAIL_PAUSE = timedelta(minutes=5)
 
 
 def run_forever(stop: threading.Event) -> None:
-    """Without Gitea or a mail server, all there is to do is to drop what nobody will send or read."""
-    config = current_config()
+    """Work until told to stop, and then let a mail that is under way finish."""
+    mailer = threading.Thread(target=_mail_forever, args=[settings.SMTP, stop], name="mail", daemon=True)
+    mailer.start()
+    _sync_forever(current_config(), stop)
+    mailer.join()
+
+
+def _sync_forever(config: Config | None, stop: threading.Event) -> None:
+    """Run each pass that is due. Without Gitea, only drop what nobody will send or read."""
     set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
     pause = 0
     tidy_at = time.monotonic()
     while not stop.wait(pause):
         try:
             if time.monotonic() >= tidy_at:
-                deliveries.drop_expired()
+                outbox.drop_unwanted(*kinds.ALL, MAIL)
                 drop_old_entries()
                 tidy_at = time.monotonic() + _TIDY_SECONDS
-            if config is None and settings.SMTP is None:
+            if config is None:
                 connection.close()
                 pause = _TIDY_SECONDS
                 continue
-            if config and not pause:
+            if not pause:
                 sync_soon()  # The restart may have mended the settings, so wait out no back-off.
-            if settings.SMTP:
-                _send_mail(settings.SMTP, stop)
-            if config:
-                run_if_due(config, stop)
+            run_if_due(config, stop)
             pause = TICK_SECONDS
         except Exception:
             logger.exception("The work in the background failed, and will try again")
@@ -58,15 +62,22 @@ def run_forever(stop: threading.Event) -> None:
     connection.close()
 
 
-def _send_mail(server: MailServer, stop: threading.Event) -> None:
-    """Whatever goes wrong with mail, Gitea still gets its turn."""
-    try:
-        send_if_due(server, stop)
-    except DatabaseError:
-        raise
-    except Exception:
-        logger.exception("Sending mail failed, and will be tried again")
-        deliveries.postpone_mail(UNEXPECTED, _MAIL_PAUSE)
+def _mail_forever(server: MailServer | None, stop: threading.Event) -> None:
+    if server is None:
+        return
+    set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
+    pause = 0
+    while not stop.wait(pause):
+        try:
+            if not pause:
+                outbox.retry_failed()  # The restart may have mended the setting.
+            send_if_due(server, stop)
+            pause = TICK_SECONDS
+        except Exception:
+            logger.exception("Sending mail failed, and will be tried again")
+            close_old_connections()
+            pause = POLL_SECONDS
+    connection.close()
 
 
 def run_if_due(config: Config, stop: threading.Event | None = None) -> None:
@@ -93,4 +104,4 @@ def _is_due() -> bool:
         return False
     if due_posts():
         return True
-    return Issue.objects.filter(cued=True).exists() or due_entries().exists() or due_deliveries().exists()
+    return Issue.objects.filter(cued=True).exists() or due_bugs().exists() or due_deliveries().exists()

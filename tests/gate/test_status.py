@@ -3,11 +3,12 @@
 import pytest
 
 from scenarios.bugs.editing import create_bug, edit_bug
+from scenarios.core import outbox
 from scenarios.gate.answer import gate_of
 from scenarios.gate.waivers import waive
 from scenarios.git.provenance import Provenance
+from scenarios.gitea import kinds
 from scenarios.gitea.models.issues import Tracker
-from scenarios.gitea.models.pull_requests import Delivery
 from scenarios.gitea.tracker import accept
 from scenarios.guards.importing import import_cases
 from tests.support.git import Repository
@@ -29,7 +30,10 @@ def commit(repository, settings, tmp_path):
 def test_a_tagged_commits_status_follows_results_waivers_and_bugs(repository, commit, automatic_pass):
     def statuses():
         automatic_pass()
-        assert (Tracker.current().error, list(Delivery.objects.values_list("channel", "error"))) == ("", [])
+        assert (Tracker.current().error, list(outbox.waiting(*kinds.OF_COMMITS).values_list("kind", "error"))) == (
+            "",
+            [],
+        )
         own = [status for status in repository.statuses(commit) if status["context"] == "xceweb/gate"]
         return sorted(own, key=lambda status: status["id"])
 

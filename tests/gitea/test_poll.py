@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from scenarios.bugs.editing import create_bug, edit_bug, get_bug
 from scenarios.bugs.models import Bug
-from scenarios.gitea import links, outbox, tracker
+from scenarios.gitea import bug_changes, links, tracker
 from scenarios.gitea.models.issues import Issue, IssueLink, Tracker
 
 
@@ -26,7 +26,7 @@ def test_a_quiet_pass_over_2000_linked_issues_makes_four_requests_and_no_write(r
     repository.insert_issues((f"Issue {n}", "") for n in range(2000))
     agreed = {"status": "open", "gitea_synced_status": "open"}
     bugs = [Bug(key=f"bug-{n}", public_id=f"bug-{n}", gitea_issue=n, **agreed) for n in range(1, 2001)]
-    outbox.note_changes(Bug.objects.bulk_create(bugs))
+    bug_changes.note_changes(Bug.objects.bulk_create(bugs))
     assert cli("gitea_sync").code == 0
     assert IssueLink.objects.filter(drives=True, issue__state="open").count() == 2000
     assert relay.writes == []

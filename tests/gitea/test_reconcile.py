@@ -3,9 +3,9 @@
 import pytest
 
 from scenarios.bugs.editing import create_bug, edit_bug, get_bug, values_of
+from scenarios.core import outbox
 from scenarios.errors import StaleError
-from scenarios.gitea import links
-from scenarios.gitea.models.issues import OutboxEntry
+from scenarios.gitea import kinds, links
 
 
 def status(bug):
@@ -17,7 +17,7 @@ def test_closing_a_bug_closes_its_issue_and_our_word_stays(repository, linked, c
     bug = edit_bug(linked(), {"status": word}, actor)
     assert cli("gitea_sync").out == f"bug-1: close #1, as the bug is {word}\n1 done, 0 failed, 0 in conflict.\n"
     assert repository.issue(1)["state"] == "closed"
-    assert not OutboxEntry.objects.exists()
+    assert not outbox.waiting(*kinds.OF_BUGS).exists()
     assert cli("gitea_sync").out == "0 done, 0 failed, 0 in conflict.\n"
     assert status(bug) == get_bug("bug-1").gitea_synced_status == word
 

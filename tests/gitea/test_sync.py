@@ -6,13 +6,14 @@ import pytest
 from django.utils import timezone
 
 from scenarios.bugs.editing import create_bug, edit_bug, get_bug
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.errors import StaleError
 from scenarios.gitea import lease, plan, tracker
 from scenarios.gitea.config import require_config
 from scenarios.gitea.errors import GiteaError
 from scenarios.gitea.issues import opening
 from scenarios.gitea.lease import Lease
-from scenarios.gitea.models.issues import Issue, OutboxEntry, Tracker
+from scenarios.gitea.models.issues import Issue, Tracker
 from scenarios.ops.worker import run_if_due
 
 
@@ -65,7 +66,7 @@ def test_a_failing_entry_backs_off_further_each_time(repository, relay, cli, act
     waits = []
     for _ in range(3):
         cli("gitea_sync", "--create", "bug-1")
-        waits.append(OutboxEntry.objects.get().due_at - timezone.now())
+        waits.append(OutboxItem.objects.get().due_at - timezone.now())
     assert timedelta(0) < waits[0] <= timedelta(seconds=5) < waits[1] <= timedelta(seconds=10) < waits[2]
     relay.requests.clear()
     run_if_due(require_config())

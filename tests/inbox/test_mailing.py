@@ -5,6 +5,7 @@ import email.policy
 import ssl
 import subprocess
 from contextlib import ExitStack
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -16,9 +17,9 @@ from django.utils import timezone
 from scenarios.bugs import bulk
 from scenarios.bugs.editing import add_comment, create_bug, edit_bug
 from scenarios.bugs.timeline import as_one_entry
+from scenarios.core import outbox
 from scenarios.core.models.accounts import User
-from scenarios.gitea.lease import Lease
-from scenarios.gitea.models.pull_requests import Delivery
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.inbox import reading
 from scenarios.inbox.mail_choices import choose_mail, last_mail_error
 from scenarios.inbox.mailing import send_if_due
@@ -75,7 +76,7 @@ def bug(bug):
 
 
 def end_the_wait():
-    Delivery.objects.update(due_at=timezone.now())
+    OutboxItem.objects.update(due_at=timezone.now())
 
 
 def test_a_mention_is_mailed_once_with_its_comment_and_a_link(office, bug, settings):
@@ -129,20 +130,20 @@ def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_le
     User.objects.filter(username="bob").update(email="bob@example.org")
     User.objects.filter(username="cleo").update(email="cleo@example.org")
     add_comment(bug, "@ada @bob @cleo", ADA._replace(name="dan"))
-    assert Delivery.objects.count() == 3
+    assert OutboxItem.objects.count() == 3
     reading.mark_read(user(ADA), reading.unread_versions(user(ADA)))
     choose_mail(user(BOB), "bob@example.org", False)
     User.objects.filter(username="cleo").update(is_active=False)
     add_comment(bug, "@bob, again", ADA)
     office.send()
-    assert (office.letters, Delivery.objects.count()) == ([], 0)
+    assert (office.letters, OutboxItem.objects.count()) == ([], 0)
 
 
 def test_mail_waits_for_a_server_that_is_down(closed_office, bug):
     edit_bug(bug, {"status": "fixed"}, BOB)
     closed_office.send()
     assert "Connection refused" in last_mail_error(user(ADA))
-    assert Delivery.objects.get().due_at > Delivery.objects.get().queued_at
+    assert OutboxItem.objects.get().due_at > OutboxItem.objects.get().queued_at
     closed_office.open()
     end_the_wait()
     closed_office.send()
@@ -160,12 +161,12 @@ def test_a_refused_address_holds_up_nobody_else_and_mending_it_sends_the_mail(of
     assert office.recipients == ["ada@example.org", "cleo@example.org"]
 
 
-def test_only_the_holder_of_the_lease_sends(office, bug):
+def test_a_mail_that_another_process_has_claimed_waits_until_the_claim_ends(office, bug):
     edit_bug(bug, {"status": "fixed"}, BOB)
-    with Lease() as other:
-        assert other.take()
-        office.send()
+    assert outbox.claim(OutboxItem.objects.get(), timedelta(minutes=1))
+    office.send()
     assert office.letters == []
+    OutboxItem.objects.update(claimed_until=timezone.now())
     office.send()
     assert len(office.letters) == 1
 

@@ -13,8 +13,9 @@ END_LEASE = "from scenarios.gitea.models.issues import Tracker; Tracker.change(h
 PUT_OFF_POLLING = """
 from datetime import timedelta
 from django.utils import timezone
-from scenarios.gitea.models.issues import Issue, OutboxEntry, Tracker
-waiting = Issue.objects.filter(cued=True).exists() or OutboxEntry.objects.exists()
+from scenarios.core.models.outbox import OutboxItem
+from scenarios.gitea.models.issues import Issue, Tracker
+waiting = Issue.objects.filter(cued=True).exists() or OutboxItem.objects.filter(kind="reconcile").exists()
 idle = Tracker.objects.filter(held_until=None, due_at__gt=timezone.now())
 print("put off" if not waiting and idle.update(due_at=timezone.now() + timedelta(days=1)) else "busy")
 """

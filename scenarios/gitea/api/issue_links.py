@@ -8,14 +8,15 @@ from ninja import Field, Query, Router, Schema, Status
 from scenarios.bugs import editing
 from scenarios.bugs.api.bugs import BugOut, get_bug
 from scenarios.bugs.models import Bug
+from scenarios.core import outbox
 from scenarios.core.api import PROBLEMS, EditorAuth, Limit, Offset, StrictBody, actor_of
 from scenarios.core.forms.shown import stamp_of
+from scenarios.gitea import kinds, plan, tracker
 from scenarios.gitea import links as gitea_links
-from scenarios.gitea import plan, tracker
 from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import Move
 from scenarios.gitea.issues import opening
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry
+from scenarios.gitea.models.issues import Issue, IssueLink
 from scenarios.gitea.references import MAX_NUMBER
 from scenarios.library.snapshots import get_scenario
 from scenarios.text import storable
@@ -80,9 +81,9 @@ def _link_state(bug: Bug) -> BugIssueOut:
     state = BugIssueOut(bug=bug.public_id, status=bug.status)
     if link := plan.links().filter(bug=bug).first():
         state = _linked(link)
-    for entry in OutboxEntry.objects.filter(bug=bug):
-        state.requested |= entry.kind == OutboxEntry.Kind.CREATE
-        state.error = state.error or entry.error
+    for item in outbox.waiting(*kinds.OF_BUGS).filter(key=bug.pk):
+        state.requested |= item.kind == kinds.CREATE.name
+        state.error = state.error or item.error
     return state
 
 

@@ -9,7 +9,7 @@ from scenarios.bugs import editing
 from scenarios.bugs.api.bugs import BugOut, get_bug
 from scenarios.core.api import PROBLEMS, AdminAuth, actor_of
 from scenarios.gitea.config import require_config
-from scenarios.gitea.issues import comments, links_back, reopening
+from scenarios.gitea.issues import comments, links_back, posting, reopening
 from scenarios.gitea.models.issue_comments import IssuePost
 from scenarios.gitea.models.issues import Tracker
 
@@ -17,7 +17,7 @@ router = Router()
 
 
 class Sending(Schema):
-    issue: int = Field(validation_alias="issue_id")
+    issue: int
     sent_as: int | None = Field(description="Gitea's id of the comment, or null while it waits.")
     error: str = Field(description="Why the last try failed.")
 
@@ -40,7 +40,9 @@ class LinksBack(Schema):
 @router.post("/bugs/{bug_id:id}/comments/{int:comment}/send", response={202: Sending, **PROBLEMS})
 def send_comment(request: HttpRequest, id: str, comment: int) -> Status[object]:
     """Queue a comment for the bug's issue. Asking again sends nothing twice, and tells how it stands."""
-    return Status(202, comments.send_comment(comments.get_comment(editing.get_bug(id), comment)))
+    post = comments.send_comment(comments.get_comment(editing.get_bug(id), comment))
+    error = posting.errors_of(IssuePost.objects.filter(pk=post.pk)).get(post.pk, "")
+    return Status(202, Sending(issue=post.issue_id, sent_as=post.sent_as, error=error))
 
 
 @router.delete("/bugs/{bug_id:id}/comments/{int:comment}/send", response={204: None, **PROBLEMS})

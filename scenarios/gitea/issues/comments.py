@@ -6,8 +6,10 @@ from django.db import transaction
 
 from scenarios.bugs.editing import add_comment
 from scenarios.bugs.models import Bug, BugEvent
+from scenarios.core import outbox
 from scenarios.core.actor import Actor, Via
 from scenarios.errors import NotFoundError, RefusedError
+from scenarios.gitea import kinds
 from scenarios.gitea.config import require_config
 from scenarios.gitea.links import link_as_shown, lock_link
 from scenarios.gitea.models.issue_comments import IssuePost
@@ -33,7 +35,10 @@ def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
         if link.issue.problem:
             raise RefusedError(f"{link.issue.problem}, so it takes no comments.")
         defaults = {"bug": comment.bug, "marker": comment_marker(secrets.token_hex(16))}
-        return IssuePost.objects.get_or_create(issue=link.issue, event=comment, defaults=defaults)[0]
+        post, is_new = IssuePost.objects.get_or_create(issue=link.issue, event=comment, defaults=defaults)
+        if is_new:
+            outbox.queue(kinds.POST, [post.pk])
+        return post
 
 
 @transaction.atomic

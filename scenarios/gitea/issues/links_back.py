@@ -6,7 +6,9 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 
 from scenarios.bugs.models import Bug
+from scenarios.core import outbox
 from scenarios.core.forms.shown import require_shown
+from scenarios.gitea import kinds
 from scenarios.gitea.decision import Move
 from scenarios.gitea.models.issue_comments import IssuePost
 from scenarios.gitea.models.issues import Issue, ScenarioIssue
@@ -23,9 +25,13 @@ def to_scenario(scenario: Scenario, issue: Issue) -> IssuePost:
     return IssuePost(issue=issue, scenario=scenario, marker=link_marker("scenario", scenario.slug))
 
 
+@transaction.atomic
 def queue(posts: Sequence[IssuePost]) -> None:
-    """Less those that were ever queued before, as when an issue is unlinked and linked again."""
+    """Queue a link-back comment for each issue, unless one was queued for it before (say, before an unlink)."""
     IssuePost.objects.bulk_create(posts, ignore_conflicts=True)
+    unsent = IssuePost.objects.filter(issue__in={post.issue_id for post in posts}, sent_as=None)
+    new = unsent.exclude(pk__in=outbox.waiting(kinds.POST).values("key"))
+    outbox.queue(kinds.POST, new.values_list("pk", flat=True))
 
 
 def lacking() -> list[IssuePost]:

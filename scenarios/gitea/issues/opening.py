@@ -8,22 +8,22 @@ from django.db.models import Max, Q, QuerySet
 from scenarios.bugs.editing import create_bug, sections_of
 from scenarios.bugs.models import Bug
 from scenarios.bugs.statuses import state_for
+from scenarios.core import outbox
 from scenarios.core.actor import Actor, Via
 from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.diff import unified
-from scenarios.gitea import texts
+from scenarios.gitea import kinds, texts
 from scenarios.gitea.client import Client
 from scenarios.gitea.config import require_config
 from scenarios.gitea.decision import severity_from, status_for
 from scenarios.gitea.issues import links_back
 from scenarios.gitea.links import link_bug, lock_link
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry
+from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest
 from scenarios.gitea.poll import read_issue, store
 from scenarios.records.markdown import read_sections
 from scenarios.runs.comparison import compare_fix
 
-CREATE = OutboxEntry.Kind.CREATE
 _SHOWN_WORKERS = 3
 
 
@@ -55,63 +55,69 @@ def request_issue(bug: Bug, actor: Actor, title: str | None = None) -> None:
     link = lock_link(bug)
     if link:
         raise RefusedError(f"{bug.public_id} is already linked to #{link.issue_id}.")
-    OutboxEntry.objects.get_or_create(bug=bug, kind=CREATE, defaults={"title": title, "requested_by": actor.name})
+    _, is_new = IssueRequest.objects.get_or_create(bug=bug, defaults={"title": title, "requested_by": actor.name})
+    if is_new:
+        outbox.queue(kinds.CREATE, [bug.pk])
 
 
+@transaction.atomic
 def cancel_request(bug: Bug) -> None:
-    OutboxEntry.objects.filter(bug=bug, kind=CREATE).delete()
+    outbox.waiting(kinds.CREATE).filter(key=bug.pk).delete()
+    IssueRequest.objects.filter(bug=bug).delete()
 
 
-def create_issue(client: Client, entry: OutboxEntry, done: Callable[[str], None]) -> bool:
-    """Whether the bug got its issue. The pass has just polled, so one from an attempt that died is known."""
-    request = OutboxEntry.objects.filter(pk=entry.pk)
-    bug = Bug.objects.get(pk=entry.bug_id)
-    if not request.exists() or IssueLink.objects.filter(bug=bug).exists():
-        request.delete()
+def create_issue(client: Client, bug: Bug, done: Callable[[str], None]) -> bool:
+    """Open the issue that was requested, and return whether the bug got it.
+
+    The pass has just polled, so an issue from an attempt that died is known.
+    """
+    request = IssueRequest.objects.filter(bug=bug).first()
+    if request is None or IssueLink.objects.filter(bug=bug).exists():
+        cancel_request(bug)
         return False
-    earlier = _earlier_issue(entry)
+    earlier = _earlier_issue(request)
     if earlier:
-        number, base = earlier.number, _base_of_earlier(earlier, entry)
+        number, base = earlier.number, _base_of_earlier(earlier, request)
         step = f"link #{number}, which was already opened for it"
     else:
-        number, base = _open_issue(client, bug, entry)
+        number, base = _open_issue(client, bug, request)
         step = f"open #{number}"
     with transaction.atomic():
         # Someone may have linked another issue while Gitea was answering.
         is_still_wanted = lock_link(bug) is None
         if is_still_wanted:
-            link_bug(bug, number, Actor(entry.requested_by, Via.TO_GITEA), base=base)
-        request.delete()
+            link_bug(bug, number, Actor(request.requested_by, Via.TO_GITEA), base=base)
+        cancel_request(bug)
     done(step)
     return is_still_wanted
 
 
-def _open_issue(client: Client, bug: Bug, entry: OutboxEntry) -> tuple[int, str]:
+def _open_issue(client: Client, bug: Bug, request: IssueRequest) -> tuple[int, str]:
     """Gives its number, and the status that it was opened with."""
     status = bug.status
     if state_for(status) is None:
         status = "open"
     # Noted first, so that the issue can be recognised if Gitea's answer is lost.
     newest = Issue.objects.filter(state__in=Issue.LIVE).aggregate(number=Max("pk", default=0))["number"]
-    OutboxEntry.objects.filter(pk=entry.pk).update(sent_status=status, sent_after=newest)
-    remote = client.create_issue(entry.title, issue_body(bug), closed=state_for(status) == "closed")
+    IssueRequest.objects.filter(pk=request.pk).update(sent_status=status, sent_after=newest)
+    remote = client.create_issue(request.title, issue_body(bug), closed=state_for(status) == "closed")
     store([remote])
     return remote.number, status
 
 
-def _base_of_earlier(issue: Issue, entry: OutboxEntry) -> str:
+def _base_of_earlier(issue: Issue, request: IssueRequest) -> str:
     """The status that it was opened with is known only if this very request opened it."""
-    if entry.sent_after is not None and issue.number > entry.sent_after:
-        return entry.sent_status
+    if request.sent_after is not None and issue.number > request.sent_after:
+        return request.sent_status
     return ""
 
 
-def _earlier_issue(entry: OutboxEntry) -> Issue | None:
-    ours = Q(opened_from=entry.bug.key)
-    if entry.sent_after is not None:
+def _earlier_issue(request: IssueRequest) -> Issue | None:
+    ours = Q(opened_from=request.bug.key)
+    if request.sent_after is not None:
         # Anyone who edits the issue can remove its marker.
-        ours |= Q(number__gt=entry.sent_after, title=entry.title, opened_from="")
-    return _free_for(entry.bug).filter(ours).first()
+        ours |= Q(number__gt=request.sent_after, title=request.title, opened_from="")
+    return _free_for(request.bug).filter(ours).first()
 
 
 def unclaimed_issue(bug: Bug) -> Issue | None:

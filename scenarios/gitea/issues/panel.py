@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from django.utils import timezone
 
 from scenarios.bugs.models import Bug
-from scenarios.gitea import plan
+from scenarios.core import outbox
+from scenarios.core.models.outbox import OutboxItem
+from scenarios.gitea import kinds, plan
 from scenarios.gitea.decision import Move
 from scenarios.gitea.issues import posting
 from scenarios.gitea.models.issue_comments import IssuePost
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry, Tracker
+from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest, Tracker
 
 
 @dataclass
@@ -18,7 +20,7 @@ class Panel:
 
     link: IssueLink | None
     driver: Bug | None = None
-    request: OutboxEntry | None = None
+    request: IssueRequest | None = None
     steps: list[str] = field(default_factory=list)
     error: str = ""
     under_way: bool = False
@@ -26,16 +28,16 @@ class Panel:
 
 def panel_of(bug: Bug, tracker: Tracker) -> Panel:
     link = plan.links().filter(bug=bug).first()
-    entry = OutboxEntry.objects.filter(bug=bug).order_by("kind").first()
+    item = outbox.waiting(*kinds.OF_BUGS).filter(key=bug.pk).order_by("kind").first()
     panel = Panel(link)
-    queued: list[OutboxEntry | IssuePost] = []
+    queued: list[OutboxItem] = []
     if link:
-        queued = _describe_link(panel, link, entry)
-    elif entry and entry.kind == OutboxEntry.Kind.CREATE:
-        panel.request, queued = entry, [entry]
+        queued = _describe_link(panel, link, item)
+    elif item and item.kind == kinds.CREATE.name:
+        panel.request, queued = IssueRequest.objects.filter(bug=bug).first(), [item]
     panel.error = next((each.error for each in queued if each.error), "")
 
-    # An entry with no step counts too: the pass may yet find that the issue has changed.
+    # An item with no step counts too: the pass may yet find that the issue has changed.
     is_due = any(each.due_at <= timezone.now() for each in queued)
     is_unread = link is not None and link.issue.state == Issue.State.UNREAD
     may_write = bool(tracker.accepted_at or panel.request)
@@ -43,25 +45,25 @@ def panel_of(bug: Bug, tracker: Tracker) -> Panel:
     return panel
 
 
-def _describe_link(panel: Panel, link: IssueLink, entry: OutboxEntry | None) -> list[OutboxEntry | IssuePost]:
+def _describe_link(panel: Panel, link: IssueLink, item: OutboxItem | None) -> list[OutboxItem]:
     """Gives what is queued for it."""
-    queued: list[OutboxEntry | IssuePost] = []
+    queued: list[OutboxItem] = []
     if not link.drives:
         panel.driver = Bug.objects.filter(issue_link__drives=True, issue_link__issue=link.issue_id).first()
-    if entry:
-        queued.append(entry)
+    if item:
+        queued.append(item)
         panel.steps = plan.plan_for(link).steps
-    posts = list(posting.unsent().filter(bug=link.bug_id))
-    for post in posts:
+    posts = posting.queued(IssuePost.objects.filter(bug=link.bug_id))
+    for post, of_post in posts:
         if post.event is None and plan.move_for(link) != Move.CONFLICT:
-            queued.append(post)
+            queued.append(of_post)
             panel.steps.append(post.step)
 
-    comments = [post for post in posts if post.event]
+    comments = [each for each in posts if each.post.event]
     # The others wait behind the first, so it alone says whether anything is about to happen.
-    queued += comments[:1]
+    queued += [each.item for each in comments[:1]]
     if len(comments) == 1:
-        panel.steps.append(comments[0].step)
+        panel.steps.append(comments[0].post.step)
     elif comments:
         panel.steps.append(f"send {len(comments)} comments to #{link.issue_id}")
     return queued

@@ -1,13 +1,14 @@
 """The outbox's part for comments on issues: which wait, and posting one."""
 
-from datetime import timedelta
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
 
+from scenarios.core import outbox
 from scenarios.core.addresses import absolute_url
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.errors import RefusedError
-from scenarios.gitea import texts
+from scenarios.gitea import kinds, texts
 from scenarios.gitea.client import Client
 from scenarios.gitea.decision import Move
 from scenarios.gitea.issues.reading import read_comments, store_comments
@@ -17,29 +18,42 @@ from scenarios.gitea.plan import links, move_for
 from scenarios.gitea.poll import read_issue
 
 
-def unsent() -> QuerySet[IssuePost]:
-    return IssuePost.objects.filter(sent_as=None).select_related("bug", "scenario", "event").order_by("pk")
+class Queued(NamedTuple):
+    post: IssuePost
+    item: OutboxItem
 
 
-def waiting(*, at_once: bool = False) -> list[IssuePost]:
-    """Those that are due, or `at_once` all.
+def queued(posts: QuerySet[IssuePost]) -> list[Queued]:
+    """Return those of the posts that wait in the outbox, the oldest first."""
+    waiting = outbox.waiting(kinds.POST).filter(key__in=posts.values("pk"))
+    items = {item.key: item for item in waiting}
+    found = IssuePost.objects.select_related("bug", "scenario", "event").in_bulk(items)
+    return [Queued(found[key], items[key]) for key in sorted(found)]
+
+
+def errors_of(posts: QuerySet[IssuePost]) -> dict[int, str]:
+    """Return why the last try failed, by the key of each post that is still waiting."""
+    return dict(outbox.waiting(kinds.POST).filter(key__in=posts.values("pk")).values_list("key", "error"))
+
+
+def waiting(*, at_once: bool = False) -> list[Queued]:
+    """Return the posts that are due, or `at_once` all that wait.
 
     A comment is held behind one for its issue that has failed, and a link back while its bug is in conflict.
     """
-    posts = unsent()
-    if not at_once:
-        now = timezone.now()
-        postponed = _waiting_comments().filter(issue=OuterRef("issue"), pk__lt=OuterRef("pk"), due_at__gt=now)
-        posts = posts.filter(Q(event=None) | ~Exists(postponed), due_at__lte=now)
-    if not posts:
+    due = outbox.due(kinds.POST, at_once=at_once).values("key")
+    postponed = _waiting_comments().filter(issue=OuterRef("issue"), pk__lt=OuterRef("pk")).exclude(pk__in=due)
+    posts = IssuePost.objects.filter(Q(event=None) | ~Exists(postponed), pk__in=due)
+    candidates = queued(posts)
+    if not candidates:
         return []
     in_conflict = set()
     for link in links().filter(bug__in=posts.filter(event=None).values("bug")):
         if move_for(link) == Move.CONFLICT:
             in_conflict.add(link.bug_id)
-    ready = [post for post in posts if post.event or post.bug_id not in in_conflict]
+    ready = [each for each in candidates if each.post.event or each.post.bug_id not in in_conflict]
     # Someone is waiting for their comment, and it must not queue behind a thousand links back.
-    return sorted(ready, key=lambda post: post.event is None)
+    return sorted(ready, key=lambda each: each.post.event is None)
 
 
 def send(client: Client, post: IssuePost) -> bool:
@@ -62,10 +76,6 @@ def send(client: Client, post: IssuePost) -> bool:
     comment = client.post_comment(issue.number, _body(post))
     store_comments([comment], client.config.url)
     return True
-
-
-def postpone(post: IssuePost, error: str, wait: timedelta) -> None:
-    IssuePost.objects.filter(pk=post.pk).update(attempts=post.attempts + 1, error=error, due_at=timezone.now() + wait)
 
 
 def _waiting_comments() -> QuerySet[IssuePost]:

@@ -10,7 +10,9 @@ from django.db import transaction
 
 from scenarios.bugs.editing import MAX_COMMENT
 from scenarios.bugs.models import BugEvent
+from scenarios.core import outbox
 from scenarios.core.models.bulk import batches
+from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, RemoteComment
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost
 from scenarios.gitea.models.issues import IssueLink, Tracker
@@ -97,7 +99,8 @@ def _recognise_ours(comments: Sequence[IssueComment]) -> None:
     for post in IssuePost.objects.filter(sent_as=None, issue__in={number for number, _ in marked}):
         key = marked.get((post.issue_id, post.marker))
         if key:
-            IssuePost.objects.filter(pk=post.pk).update(sent_as=key, attempts=0, error="")
+            IssuePost.objects.filter(pk=post.pk).update(sent_as=key)
+            outbox.waiting(kinds.POST).filter(key=post.pk).delete()
 
 
 def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:

@@ -1,7 +1,6 @@
 """Comments on Gitea's issues: those that we have read, where each is shown, and those that we post."""
 
 from django.db import models
-from django.utils import timezone
 
 from scenarios.gitea.models.issues import Issue
 
@@ -48,13 +47,8 @@ class IssuePost(models.Model):
     event = models.ForeignKey("BugEvent", models.CASCADE, null=True, related_name="posts")
     # By this it is found among the issue's comments, should Gitea's answer be lost.
     marker = models.TextField()
-    # Gitea's id of the comment. It waits until it has one.
+    # Gitea's id of the comment. It waits in the outbox until it has one.
     sent_as = models.BigIntegerField(null=True, db_index=True)
-
-    queued_at = models.DateTimeField(default=timezone.now)
-    due_at = models.DateTimeField(default=timezone.now)
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
 
     class Meta:
         constraints = [

@@ -1,4 +1,4 @@
-"""What we know of Gitea, what is linked to it, and what is still to be sent. The token is never stored."""
+"""What we know of Gitea, what is linked to it, and which issues are still to be opened. The token is never stored."""
 
 from datetime import timedelta
 
@@ -132,25 +132,12 @@ class ScenarioIssue(models.Model):
         constraints = [models.UniqueConstraint(fields=["scenario", "issue"], name="one_link_a_scenario_issue")]
 
 
-class OutboxEntry(models.Model):
-    """A bug to bring in step with Gitea. What that takes is worked out when its turn comes."""
+class IssueRequest(models.Model):
+    """A new issue that someone asked for, until it is opened."""
 
-    class Kind(models.TextChoices):
-        RECONCILE = "reconcile"
-        CREATE = "create"
-
-    bug = models.ForeignKey("Bug", models.CASCADE, related_name="outbox")
-    kind = models.CharField(max_length=16, choices=Kind, default=Kind.RECONCILE)
-    queued_at = models.DateTimeField(default=timezone.now)
-    due_at = models.DateTimeField(default=timezone.now, db_index=True)
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
-
-    # For a new issue: the request, and then the status and newest issue at the time that it was sent.
-    title = models.TextField(blank=True)
-    requested_by = models.TextField(blank=True)
+    bug = models.OneToOneField("Bug", models.CASCADE, primary_key=True, related_name="issue_request")
+    title = models.TextField()
+    requested_by = models.TextField()
+    # The bug's status and the newest issue when it was sent, by which it is recognised if Gitea's answer is lost.
     sent_status = models.TextField(blank=True)
     sent_after = models.PositiveIntegerField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["bug", "kind"], name="one_outbox_entry_a_bug")]

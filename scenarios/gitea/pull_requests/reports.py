@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from scenarios.gitea import deliveries
+from scenarios.core import outbox
+from scenarios.gitea import kinds
 from scenarios.gitea.gate_queue import announce
-from scenarios.gitea.models.pull_requests import Delivery, SuiteReport
+from scenarios.gitea.models.pull_requests import SuiteReport
 from scenarios.gitea.pull_requests.bases import find_base, fork_of, line_to_compare_with
 from scenarios.runs.history.graph import History, current_history, lock_history
 from scenarios.runs.models.history import Place
@@ -31,7 +32,7 @@ def note_runs(suite: Suite | None) -> None:
     if suite.is_dirty:
         return
     if is_new:
-        deliveries.queue([report.pk], Delivery.Channel.HISTORY)
+        outbox.queue(kinds.HISTORY, [report.pk])
 
     # A run can make the commit's other suites flaky, and so it concerns whatever is compared with those too.
     siblings = Suite.objects.filter(build=suite.build_id, variant=suite.variant)
@@ -58,7 +59,7 @@ def join_pull_request(report: SuiteReport, number: int, base: str) -> None:
     report.pr, report.pr_base = number, base
     report.save(update_fields=["pr", "pr_base"])
     _find_again(report, current_history())
-    deliveries.queue([report.pk], Delivery.Channel.HISTORY)
+    outbox.queue(kinds.HISTORY, [report.pk])
     _announce([report])
 
 
@@ -102,5 +103,5 @@ def _find_again(report: SuiteReport, history: History) -> bool:
 def _announce(changed: Iterable[SuiteReport]) -> None:
     # What ran with changed files says nothing of its commit.
     clean = [report for report in changed if not report.suite.is_dirty]
-    deliveries.queue([report.pk for report in clean], Delivery.Channel.STATUS)
-    deliveries.queue([report.pk for report in clean if report.pr], Delivery.Channel.COMMENT)
+    outbox.queue(kinds.STATUS, [report.pk for report in clean])
+    outbox.queue(kinds.COMMENT, [report.pk for report in clean if report.pr])

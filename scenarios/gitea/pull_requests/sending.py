@@ -8,11 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from scenarios.core.branches import line_for
+from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, RemoteComment
-from scenarios.gitea.deliveries import KEPT_FOR
 from scenarios.gitea.errors import if_allowed
 from scenarios.gitea.gate_status import send_gate
-from scenarios.gitea.models.pull_requests import Delivery, PullComment, SuiteReport
+from scenarios.gitea.models.pull_requests import PullComment, SuiteReport
 from scenarios.gitea.pull_requests import texts
 from scenarios.gitea.pull_requests.comparing import SPEAKS, Comparison, compare
 from scenarios.gitea.pull_requests.gaps import fill_gaps
@@ -38,7 +38,8 @@ class CommitStatus(NamedTuple):
 
 def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
     """A push names no pull request, and one is often opened only after its suite has run."""
-    recent = reports().filter(pr=0, is_own=False, suite__is_dirty=False, suite__created__gt=timezone.now() - KEPT_FOR)
+    since = timezone.now() - kinds.KEPT_FOR
+    recent = reports().filter(pr=0, is_own=False, suite__is_dirty=False, suite__created__gt=since)
     pushed = [report for report in recent if line_for(report.suite.branch) is None]
     if not pushed:
         return
@@ -147,8 +148,8 @@ def _find_comment(client: Client, ours: PullComment) -> RemoteComment | None:
 
 
 SENDERS: dict[str, Callable[[Client, SuiteReport], str]] = {
-    Delivery.Channel.HISTORY: fill_gaps,
-    Delivery.Channel.STATUS: send_status,
-    Delivery.Channel.COMMENT: send_comment,
-    Delivery.Channel.GATE: send_gate,
+    kinds.HISTORY.name: fill_gaps,
+    kinds.STATUS.name: send_status,
+    kinds.COMMENT.name: send_comment,
+    kinds.GATE.name: send_gate,
 }

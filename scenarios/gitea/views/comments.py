@@ -14,7 +14,7 @@ from scenarios.core.actor import Via
 from scenarios.core.views.access import editor_view
 from scenarios.core.views.base import Request
 from scenarios.gitea.config import current_config
-from scenarios.gitea.issues import comments
+from scenarios.gitea.issues import comments, posting
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost, ShownComment
 from scenarios.gitea.models.issues import IssueLink
 
@@ -54,19 +54,20 @@ def _states(link: IssueLink, events: Sequence[BugEvent], issue_url: str) -> dict
             states[event] = CommentState(state, link.issue_id, f"{issue_url}#issuecomment-{comment}")
     if any(event.via != Via.GITEA for event in events):
         posts = IssuePost.objects.filter(bug=link.bug_id, issue=link.issue_id, event__isnull=False)
+        errors = posting.errors_of(posts)
         for post in posts.annotate(is_there=Exists(IssueComment.objects.filter(pk=OuterRef("sent_as")))):
             assert post.event_id
-            states[post.event_id] = _of_post(post, issue_url, is_there=post.is_there)
+            states[post.event_id] = _of_post(post, issue_url, errors.get(post.pk, ""), is_there=post.is_there)
     return states
 
 
-def _of_post(post: IssuePost, issue_url: str, *, is_there: bool) -> CommentState:
+def _of_post(post: IssuePost, issue_url: str, error: str, *, is_there: bool) -> CommentState:
     if is_there:
         return CommentState("sent", post.issue_id, f"{issue_url}#issuecomment-{post.sent_as}")
     if post.sent_as:
         return CommentState("deleted", post.issue_id)
-    if post.error:
-        return CommentState("failed", post.issue_id, error=post.error)
+    if error:
+        return CommentState("failed", post.issue_id, error=error)
     return CommentState("waiting", post.issue_id)
 
 

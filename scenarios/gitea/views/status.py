@@ -11,18 +11,20 @@ from django.urls import get_script_prefix, reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from scenarios.core import outbox
 from scenarios.core.addresses import absolute_url
 from scenarios.core.views.access import admin_view, editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_page
 from scenarios.errors import InputError, StaleError
-from scenarios.gitea import deliveries
+from scenarios.gitea import kinds
 from scenarios.gitea import plan as gitea_plan
 from scenarios.gitea import tracker as gitea_tracker
 from scenarios.gitea.config import current_config, require_config
 from scenarios.gitea.connection import check_connection, rename_notice
 from scenarios.gitea.issues import links_back, posting
-from scenarios.gitea.models.issues import IssueLink, OutboxEntry, Tracker
+from scenarios.gitea.models.issues import IssueLink, Tracker
 from scenarios.gitea.poll import require_same_repository
+from scenarios.gitea.pull_requests.reports import reports
 from scenarios.gitea.sync import POLL_SECONDS
 from scenarios.gitea.tracker import count_failures
 from scenarios.text import counted
@@ -55,18 +57,18 @@ def render_tab(request: Request, tab: str, context: dict[str, Any], **options: A
 @require_safe
 def overview(request: Request) -> HttpResponse:
     tracker = Tracker.current()
-    entries = OutboxEntry.objects.select_related("bug").order_by("-attempts", "due_at", "pk")
+    items = outbox.waiting(*kinds.OF_BUGS).order_by("-attempts", "due_at", "pk")
     context: dict[str, Any] = {"linked": IssueLink.objects.count()}
     if tracker.accepted_at:
-        page = context["page"] = paginate(request, entries)
+        page = context["page"] = paginate(request, items)
         held = 0
     else:
         plans = gitea_plan.dry_run()
         context |= {"plans": paginate(request, plans), "digest": gitea_plan.digest(plans)}
-        page = paginate(request, entries.filter(kind=OutboxEntry.Kind.CREATE))
+        page = paginate(request, items.filter(kind=kinds.CREATE.name))
         held = sum(1 for plan in plans if plan.steps)
     context["outbox"] = gitea_plan.with_steps(list(page))
-    posts = sorted(posting.waiting(at_once=True), key=attrgetter("attempts"), reverse=True)
+    posts = sorted(posting.waiting(at_once=True), key=attrgetter("item.attempts"), reverse=True)
     context |= {"posts": posts[:_DELIVERIES_SHOWN], "post_count": len(posts)} | _deliveries()
 
     queued = page.paginator.count + held + len(posts) + context["delivery_count"]
@@ -79,10 +81,12 @@ def overview(request: Request) -> HttpResponse:
 
 
 def _deliveries() -> dict[str, Any]:
-    """Those that failed come first."""
-    waiting = deliveries.waiting(at_once=True).select_related("report__suite__build")
-    shown = waiting.order_by("-attempts", "-report_id", "pk")[:_DELIVERIES_SHOWN]
-    return {"deliveries": list(shown), "delivery_count": waiting.count()}
+    """List what waits to be said of commits. Those that failed come first."""
+    waiting = outbox.waiting(*kinds.OF_COMMITS)
+    shown = list(waiting.order_by("-attempts", "-key", "pk")[:_DELIVERIES_SHOWN])
+    found = reports().in_bulk([item.key for item in shown])
+    rows = [(item, found[item.key].suite, kinds.LABELS[item.kind]) for item in shown if item.key in found]
+    return {"deliveries": rows, "delivery_count": waiting.count()}
 
 
 @reader_view

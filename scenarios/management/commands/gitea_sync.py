@@ -12,7 +12,7 @@ from scenarios.gitea.connection import rename_notice
 from scenarios.gitea.issues import links_back, posting
 from scenarios.gitea.issues.opening import request_issue
 from scenarios.gitea.lease import LEASE_SECONDS, Lease
-from scenarios.gitea.models.issues import IssueLink, OutboxEntry, Tracker
+from scenarios.gitea.models.issues import IssueLink, IssueRequest, Tracker
 from scenarios.gitea.pull_requests.previews import waiting_steps
 from scenarios.gitea.sync import run_pass
 from scenarios.gitea.texts import suggested_title
@@ -102,11 +102,11 @@ class Command(base.Command):
 
     def _planned(self, wanted: list[Bug], *, link_back: bool) -> list[tuple[str, str]]:
         titles = {bug.public_id: suggested_title(bug.public_id, bug.title) for bug in wanted}
-        titles |= OutboxEntry.objects.filter(kind=OutboxEntry.Kind.CREATE).values_list("bug__public_id", "title")
+        titles |= IssueRequest.objects.values_list("bug__public_id", "title")
         steps = [(bug_id, f"open an issue: {title}") for bug_id, title in titles.items()]
         for plan in gitea_plan.dry_run():
             steps += [(plan.link.bug.public_id, step) for step in plan.steps]
-        posts = posting.waiting(at_once=True)
+        posts = [each.post for each in posting.waiting(at_once=True)]
         if link_back:
             posts += links_back.lacking()
         steps += [(post.subject, post.step) for post in posts]

@@ -8,9 +8,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from scenarios.bugs.editing import create_bug
+from scenarios.core import outbox
+from scenarios.core.models.outbox import OutboxItem
 from scenarios.git.provenance import CommitFacts
+from scenarios.gitea import kinds
 from scenarios.gitea.models.issues import Tracker
-from scenarios.gitea.models.pull_requests import Delivery
 from scenarios.gitea.pull_requests import gaps
 from scenarios.gitea.tracker import accept, pause
 from scenarios.ops import worker
@@ -62,7 +64,10 @@ def sync(relay, automatic_pass, actor):
 
     def run():
         automatic_pass()
-        assert (Tracker.current().error, list(Delivery.objects.values_list("channel", "error"))) == ("", [])
+        assert (Tracker.current().error, list(outbox.waiting(*kinds.OF_COMMITS).values_list("kind", "error"))) == (
+            "",
+            [],
+        )
 
     return run
 
@@ -148,7 +153,7 @@ def test_a_lost_answer_makes_no_second_comment(repository, pull, on_pull, sync, 
     on_pull({"a": "ok"})
     relay.after("POST", "/comments", answer=False)
     automatic_pass()
-    assert Delivery.objects.filter(channel="comment").exists()
+    assert outbox.waiting(kinds.COMMENT).exists()
     sync()
     assert len(repository.comments(pull)) == 1
 
@@ -220,13 +225,13 @@ def test_a_record_s_file_links_to_gitea(repository, actor, editor):
 
 def test_without_gitea_the_worker_drops_what_has_waited_a_week(db, monkeypatch):
     keep("a" * 40, {"a": "ok"}, branch="topic")
-    Delivery.objects.update(queued_at=timezone.now() - timedelta(days=8))
+    OutboxItem.objects.update(queued_at=timezone.now() - timedelta(days=8))
     recent = keep("b" * 40, {"a": "ok"}, variant="asan").suite
     stop = threading.Event()
     # The worker lets go of the database when it has nothing more to do.
     monkeypatch.setattr(worker, "connection", SimpleNamespace(close=stop.set))
     worker.run_forever(stop)
-    assert set(Delivery.objects.values_list("report", flat=True)) == {recent.pk}
+    assert set(OutboxItem.objects.values_list("key", flat=True)) == {recent.pk}
 
 
 def test_a_dry_run_lists_the_status_and_the_comment_that_wait(repository, pushed, pull, on_pull, sync, relay, cli):

@@ -1,14 +1,12 @@
 """Sending comments and links back, from pages and through the API."""
 
-from datetime import timedelta
-
 from django.test import Client
 
 from scenarios.bugs.editing import add_comment, create_bug
+from scenarios.core import outbox
 from scenarios.core.accounts import create_token
-from scenarios.gitea import links
+from scenarios.gitea import kinds, links
 from scenarios.gitea.issues.comments import add_and_send
-from scenarios.gitea.issues.posting import postpone
 from scenarios.gitea.models.issue_comments import IssuePost
 from tests.support.html_forms import Form
 
@@ -88,5 +86,6 @@ def test_the_panel_stops_asking_while_comments_wait_behind_one_that_failed(linke
     add_and_send(bug, "Second.", actor)
     page = editor.get(PAGE).text
     assert ("send 2 comments to #1" in page, 'hx-get="/gitea/bugs/bug-1/"' in page) == (True, True)
-    postpone(first.posts.get(), "Gitea answered 500", timedelta(hours=1))
+    item = outbox.waiting(kinds.POST).filter(key=first.posts.get().pk)
+    outbox.postpone_together(item, "Gitea answered 500", failures=10)
     assert 'hx-get="/gitea/bugs/bug-1/"' not in editor.get(PAGE).text

@@ -6,8 +6,10 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.bugs.models import Bug, BugEvent
+from scenarios.core import outbox
+from scenarios.gitea import kinds
 from scenarios.gitea.models.issue_comments import IssuePost
-from scenarios.gitea.models.issues import Issue, IssueLink, OutboxEntry
+from scenarios.gitea.models.issues import Issue, IssueLink
 
 _BATCH = 900
 
@@ -38,7 +40,7 @@ def note_changes(bugs: Iterable[Bug]) -> None:
             if number and (not bundled or BugEvent.objects.filter(bug=key, field="gitea_issue").exists()):
                 wanted[key] = (number, "" if linked or bundled else seed)
         _drop_links(outdated)
-        enqueue(driving)
+        outbox.queue(kinds.RECONCILE, driving)
         add_links(wanted)
 
 
@@ -65,14 +67,4 @@ def add_links(wanted: Mapping[int, tuple[int, str]]) -> None:
             links.append(IssueLink(bug_id=key, issue_id=number, base=base, drives=number not in driven))
             driven.add(number)
         IssueLink.objects.bulk_create(links)
-        enqueue(link.bug_id for link in links if link.drives)
-
-
-def enqueue(keys: Iterable[int]) -> None:
-    """A bug that is waiting out a back-off is due again at once, since its change may be the mend."""
-    OutboxEntry.objects.bulk_create(
-        [OutboxEntry(bug_id=key) for key in sorted(keys)],
-        update_conflicts=True,
-        unique_fields=["bug", "kind"],
-        update_fields=["due_at"],
-    )
+        outbox.queue(kinds.RECONCILE, [link.bug_id for link in links if link.drives])
