@@ -1,7 +1,6 @@
 """Unit tests' results on their way to being kept, and what comes back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from scenarios.client.suites import origin_body
@@ -9,6 +8,7 @@ from scenarios.git.provenance import Provenance
 from scenarios.readers.unit_cases import Case, State
 from scenarios.text import counted
 
+_SENT_FIELDS = ("group", "name", "state", "text", "is_explained")
 _NOUNS = {State.ERROR: "with an error"}
 
 
@@ -20,7 +20,8 @@ class SentTests(NamedTuple):
     source: str
 
     def body(self) -> dict[str, Any]:
-        return {"cases": [asdict(case) for case in self.cases], "source": self.source, **origin_body(self.provenance)}
+        cases = [{name: getattr(case, name) for name in _SENT_FIELDS} for case in self.cases]
+        return {"cases": cases, "source": self.source, **origin_body(self.provenance)}
 
 
 class KeptTests(NamedTuple):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -41,6 +42,22 @@ class Move(NamedTuple):
 def top_of(folder: Path) -> Path | None:
     """The root of the work tree that a folder lies in, found without asking git."""
     return next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+
+
+def tracked_file_newer_than(folder: Path, other: Path) -> str | None:
+    """Name a tracked file of the checkout around `folder` that was written after `other`."""
+    top = top_of(folder)
+    if top is None:
+        return None
+    written = other.stat().st_mtime_ns
+    with suppress(GitError):
+        for name in os.fsdecode(ask(top, "ls-files", "-z")).split("\0")[:-1]:
+            with suppress(OSError):
+                status = (top / name).lstat()
+                # A submodule is a folder, whose time moves whenever something is built in it.
+                if status.st_mtime_ns > written and not stat.S_ISDIR(status.st_mode):
+                    return name
+    return None
 
 
 class Checkout:

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from scenarios.errors import InputError
+from scenarios.readers.redaction import redact
 
 MAX_CASES = 100_000
 MAX_NAME = 250
@@ -19,7 +20,6 @@ _ENVIRONMENT = re.compile(r"(Inherited environment: |environ\(|^>>> (?=[A-Z_]+=)
 _ASSIGNMENTS = re.compile(r"(?:^\w+=.*\n?){3,}", re.M)
 _VARIABLE = re.compile(r"^[A-Z_][A-Z0-9_]*=", re.M)
 _LEFT_OUT = "[the environment is left out]\n"
-_SECRET = re.compile(r"""\b([A-Z0-9_]{0,60}(?:TOKEN|SECRET|PASSWORD|_KEY)[A-Z0-9_]{0,60}(?:=|['"]: ))\S+""")
 
 
 class State(StrEnum):
@@ -44,7 +44,7 @@ WORST_FIRST = tuple(State)
 class Case:
     """`group` is its program, module, class or package. `text` says why it did not pass.
 
-    A failure `is_explained` if it only repeats that of a case within it.
+    A failure `is_explained` if it only repeats that of a case within it. `suites` are meson's, and are not kept.
     """
 
     group: str
@@ -52,6 +52,7 @@ class Case:
     state: State
     text: str = ""
     is_explained: bool = False
+    suites: str = ""
 
 
 def worst(states: Iterable[State]) -> State:
@@ -66,13 +67,13 @@ def without_colours(text: str) -> str:
     return _COLOUR.sub("", text)
 
 
-def merged(cases: Iterable[Case]) -> list[Case]:
-    """Within the limits, and each test once. Where a name repeats, all of them have to pass."""
+def merged(cases: Iterable[Case], secrets: Sequence[str] = ()) -> list[Case]:
+    """Keep each test once, with its worst result, within the limits and without the `secrets`."""
     by_name: dict[tuple[str, str], Case] = {}
     for given in cases:
         case = Case(_short_name(given.group), _short_name(given.name), given.state)
         if given.state is not State.PASSED:
-            case.text, case.is_explained = _short_text(given.text), given.is_explained
+            case.text, case.is_explained = _short_text(given.text, secrets), given.is_explained
         known = by_name.setdefault((case.group, case.name), case)
         if _weight(case) < _weight(known):
             by_name[case.group, case.name] = case
@@ -97,14 +98,14 @@ def _short_name(name: str) -> str:
     return short
 
 
-def _short_text(text: str) -> str:
-    """Its start and its end, without the values of environment variables."""
+def _short_text(text: str, secrets: Sequence[str]) -> str:
+    """Keep a text's start and its end, without secrets or a printed environment."""
     if len(text) > 4 * MAX_TEXT:  # Cut before it is searched, since one long output may serve a thousand functions.
         end = text[-2 * MAX_TEXT :].partition("\n")[2]
         text = f"{text[: 2 * MAX_TEXT]}\n{end}"
     text = _ENVIRONMENT.sub(rf"\1{_LEFT_OUT}", without_colours(text))
     text = _ASSIGNMENTS.sub(_unless_an_environment, text)
-    text = _SECRET.sub(r"\1[left out]", text).strip("\n").rstrip()
+    text = redact(text, secrets).strip("\n").rstrip()
     if len(text) <= MAX_TEXT:
         return text
     half = MAX_TEXT // 2 - 20

@@ -2,20 +2,35 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 TAP_NUMBER = re.compile(r"\d+(?: - | |$)")
 # After the project and a dot: `suite - project:name`, or in an older meson `project:suite / name`.
 _MESON = re.compile(
-    r"(?P<project>[^:/]{1,100}?)\.(?:(?P=project)(?::[^/]+)? / |(?:[^:]+ - )?(?P=project):)(?P<name>.+)"
+    r"(?P<project>[^:/]{1,100}?)\."
+    r"(?:(?P=project)(?::(?P<old_suites>[^/]+))? / |(?:(?P<suites>[^:]+) - )?(?P=project):)(?P<name>.+)"
 )
 _MESON_SUITES = re.compile(r"^[^\s:]+ - (?=[^\s:]+:)|:[^\s:/]+(?= / )")
 _SEPARATOR = re.compile(r"(?:\.(?:py|c|cc|cpp|go))?::?| / |[./]")
 
 
-def meson_program(label: str) -> tuple[str, str] | None:
-    """The project and the name in `sched.scheduler - sched:test_queue`."""
+class MesonName(NamedTuple):
+    project: str
+    program: str
+    suites: str = ""
+
+
+def meson_name(label: str) -> MesonName | None:
+    """Split a label that follows its project and a dot, as in `sched.scheduler - sched:test_queue`."""
     found = _MESON.fullmatch(label)
-    return (found["project"], found["name"]) if found else None
+    if found is None:
+        return None
+    return MesonName(found["project"], found["name"], found["suites"] or found["old_suites"] or "")
+
+
+def project_in(label: str) -> str:
+    """Find `sched` in `scheduler - sched:test_queue`, `sched:scheduler / test_queue` or `sched / test_queue`."""
+    return label.partition(" / ")[0].partition(":")[0].rpartition(" - ")[2]
 
 
 def spelling_of(written: str) -> str:

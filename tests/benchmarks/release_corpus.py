@@ -11,7 +11,7 @@ from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.guards.evidence import refresh_tested_bugs
 from scenarios.guards.importing import import_cases
 from scenarios.guards.models import Packed, UnitRun
-from scenarios.readers.junit import read_junit
+from scenarios.readers.unit_reports import Report, read_reports
 from scenarios.runs.history.storing import enter_build
 from scenarios.verification.unit_results import Results, keys_in
 from tests.benchmarks.release import BUGS, name_of, report
@@ -33,7 +33,7 @@ def fill(commits):
     """One build for each commit. No two have the same results, so none shares its packed states with another."""
     for number in range(BUGS):
         create_bug(CI, title=f"Slots leak in case {number}", status="fixed", tests=[name_of(number)])
-    first = import_cases(_provenance(commits, 0), read_junit(report().encode(), "report"), CI).run
+    first = import_cases(_provenance(commits, 0), read_reports([Report("report", report().encode())]), CI).run
     passed = Results.unpack(bytes(Packed.objects.get(pk=first.states_id).data)).passed
     keys = keys_in(passed)
     for number in range(1, len(commits)):

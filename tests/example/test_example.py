@@ -10,7 +10,7 @@ import pytest
 from scenarios.bugs.editing import get_bug
 from scenarios.errors import InputError
 from scenarios.example import write_example
-from scenarios.readers.junit import read_junit
+from scenarios.readers.unit_reports import Report, read_reports
 from scenarios.runs.models.runs import Outcome
 from tests.support.site import ROOT
 
@@ -95,7 +95,7 @@ def test_make_test_fails_the_unit_test_of_a_tags_symptom_and_says_why(example, t
     git(example, "checkout", tag)
     made = subprocess.run(["make", "test", *settings], cwd=example, capture_output=True, text=True)
     assert (made.returncode != 0, "warning" in made.stderr) == (bool(failures), False)
-    cases = read_junit((example / "results.xml").read_bytes(), "results.xml")
+    cases = read_reports([Report("results.xml", (example / "results.xml").read_bytes())])
     texts = {case.name: case.text for case in cases if case.state != "passed"}
     assert texts.keys() == failures.keys()
     for name, cause in failures.items():

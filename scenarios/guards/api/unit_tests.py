@@ -13,8 +13,8 @@ from scenarios.guards import listing
 from scenarios.guards.importing import import_cases, receipt_of
 from scenarios.guards.proposals import proposals_for
 from scenarios.guards.strips import ShownGuard, shown_guards
-from scenarios.readers.junit import read_junit, read_uploads
 from scenarios.readers.unit_cases import Case, State
+from scenarios.readers.unit_reports import Report, read_reports, read_uploads
 from scenarios.runs.api.origins import NO_ORIGIN, CheckoutIn, Origin
 from scenarios.runs.builds import get_build
 
@@ -24,7 +24,7 @@ _XML_BODY = {
     "requestBody": {
         "required": True,
         "content": {"application/xml": {"schema": {"type": "string"}}},
-        "description": "A JUnit XML file. A multipart form may bring several.",
+        "description": "JUnit XML, or meson's testlog.json. A multipart form may bring several.",
     }
 }
 
@@ -32,7 +32,7 @@ _XML_BODY = {
 class CaseIn(BaseModel):
     group: str = Field("", description="Its program, module, class or package")
     name: str = Field(pattern=r"\S")
-    state: Literal["passed", "failed", "error", "skipped"]
+    state: Literal["passed", "failed", "error", "flaky", "skipped"]
     text: str = Field("", description="Why it did not pass")
     is_explained: bool = Field(False, description="Whether its failure only repeats that of a case within it")
 
@@ -104,7 +104,7 @@ def import_tests(
     if request.content_type == "multipart/form-data":
         uploads = [upload for _, several in request.FILES.lists() for upload in several]
         return _keep(request, provenance, *read_uploads(uploads))
-    return _keep(request, provenance, read_junit(request.body, "the body"), "")
+    return _keep(request, provenance, read_reports([Report("the body", request.body)]), "")
 
 
 @router.post("/tests/cases", response={200: KeptTestsOut, 201: KeptTestsOut, **PROBLEMS})

@@ -1,4 +1,4 @@
-"""Uploading JUnit files, and withdrawing what was imported."""
+"""Uploading unit tests' reports, and withdrawing what was imported."""
 
 from django import forms
 from django.contrib import messages
@@ -13,8 +13,8 @@ from scenarios.errors import InputError
 from scenarios.git.provenance import Provenance
 from scenarios.guards.importing import Imported, import_cases, reinstate_results, withdraw_results
 from scenarios.guards.models import UnitRun
-from scenarios.readers.junit import read_uploads
 from scenarios.readers.scalars import MAX_NAME, read_build_name
+from scenarios.readers.unit_reports import read_uploads
 from scenarios.runs.views.forms import ManyFiles, errors_on
 from scenarios.runs.views.withdrawals import WithdrawalForm
 
@@ -26,9 +26,9 @@ def _optional(help_text: str) -> forms.CharField:
 class ResultsForm(forms.Form):
     reports = forms.Field(
         required=False,
-        label="JUnit XML",
+        label="Reports",
         widget=ManyFiles({"multiple": True}),
-        help_text="One or more files, such as meson-logs/testlog.junit.xml.",
+        help_text="JUnit XML. From meson, choose testlog.json too: only it has every time-out and expected failure.",
     )
     build = _optional("Its name, such as v2.1-rc1. Give this, the commit, or both.")
     commit = _optional("The full id, as git rev-parse HEAD prints it.")

@@ -9,17 +9,18 @@ from typing import Any
 from scenarios.client.server import Server, TooLargeError
 from scenarios.client.suites import Part
 from scenarios.client.unit_tests import KeptTests, SentTests, summary_of
+from scenarios.errors import InputError
+from scenarios.git.checkout import tracked_file_newer_than
 from scenarios.git.origin import read_provenance
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.keeping import open_keeper, send_commits, unsent_commits
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
-from scenarios.readers.junit import read_junit
 from scenarios.readers.rules import USUAL_RULES
-from scenarios.readers.unit_cases import Case, merged
-from scenarios.text import read_file
+from scenarios.readers.unit_cases import Case
+from scenarios.runner.unit_results import read_report_files
 
-HELP = "Keep the results of a build's unit tests, from JUnit XML."
+HELP = "Keep the results of a build's unit tests, from meson's testlog.json or JUnit XML."
 _LISTED = 10
 
 
@@ -31,9 +32,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Mapping[str, Any], console: Console) -> int:
-    """Failed tests are no failure of the import: whether the build can ship is for `gate` to say."""
+    """Keep the results. Failed tests are no failure of the import: whether the build can ship is for `gate` to say."""
     files: list[Path] = options["files"]
-    cases = merged(case for path in files for case in read_junit(read_file(path), str(path)))
+    cases = read_report_files(files)
+    if not (options["commit"] or options["build"]):
+        _refuse_if_stale(min(files, key=lambda path: path.stat().st_mtime_ns))
     provenance = read_provenance(Path.cwd(), typed_provenance(options))
     source = ", ".join(dict.fromkeys(path.name for path in files))
     kept = _keep(open_keeper(options, console), SentTests(provenance, cases, source))
@@ -45,6 +48,13 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     for note in kept.notes:
         console.warn(note)
     return 0
+
+
+def _refuse_if_stale(report: Path) -> None:
+    """Refuse a report that was written before the checkout last changed, since it is some other commit's."""
+    if newer := tracked_file_newer_than(Path.cwd(), report):
+        mend = "run the tests again, or say what it is a report of with --commit or --build"
+        raise InputError(f"it is older than {newer}, so it is not this commit's; {mend}", source=str(report))
 
 
 def _keep(keeper: Database | Server, sent: SentTests) -> KeptTests:

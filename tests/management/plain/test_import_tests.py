@@ -1,5 +1,6 @@
 """`import_tests`: into this machine's database, to a real server, and through the API."""
 
+import os
 from unittest.mock import ANY
 
 import httpx
@@ -35,6 +36,7 @@ def test_the_checkout_names_and_orders_the_builds(cli, folder):
     repository = Repository.create(folder)
     broken, _ = repository.commit(), repository.commit("Fix")
     repository.git("tag", "v2")
+    (folder / "green.xml").touch()
     cli("import_tests", "green.xml")
     cli("import_tests", "red.xml", "--commit", broken, "--branch", "main")
     assert set(Build.objects.values_list("name", flat=True)) == {"v2", broken[:7]}
@@ -47,6 +49,23 @@ def test_one_bad_file_among_good_ones_exits_2_and_stores_nothing(cli, folder, na
     refused = cli("import_tests", "green.xml", name, "--build", "rc1")
     assert (refused.code, cause in refused.err) == (2, True)
     assert (Build.objects.count(), UnitTest.objects.count()) == (0, 0)
+
+
+def test_a_report_that_is_older_than_a_tracked_file_is_refused_unless_it_says_what_it_is_of(cli, folder):
+    (folder / "queue.c").write_text("")
+    commit = Repository.create(folder).commit()
+    os.utime(folder / "red.xml", (1, 1))
+    os.utime(folder / "green.xml", (1, 1))
+    refused = cli("import_tests", "green.xml")
+    assert (refused.code, "older than queue.c" in refused.err, UnitRun.objects.count()) == (2, True, 0)
+    assert cli("import_tests", "green.xml", "--commit", commit).code == 0
+
+
+def test_the_value_of_a_secret_variable_is_not_kept(cli, folder, api, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "correct-horse")
+    (folder / "red.xml").write_text(junit({"test_kill": "failed"}, "cannot log in with correct-horse"))
+    cli("import_tests", "red.xml", "--build", "rc1")
+    assert api.get("/api/v1/builds/rc1/tests").json()["items"][0]["text"] == "cannot log in with [secret]"
 
 
 def test_outside_a_checkout_it_asks_for_the_builds_name(cli, folder):
