@@ -1,4 +1,4 @@
-"""xceweb.toml: a project's defaults for `run` and `record`."""
+"""xceweb.toml: how a project is built, run and tested."""
 
 import os
 import shlex
@@ -11,17 +11,23 @@ from scenarios.errors import InputError
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.steps import read_prompt, read_seconds, read_typed_line
 from scenarios.runner.stage import USUAL_SECONDS, Launch
+from scenarios.runner.variants import DEFAULT_VARIANT, UnitTests, read_tests, variant_key, variant_tables
 from scenarios.text import MEGABYTE, decode, quoted, read_file, suggest
 
 FILE_NAME = "xceweb.toml"
 _KEYS = ("exec", "prompt", "quit", "timeout", "masks", "ignore", "errors", "scenarios", "bugs")
+_BUILD_KEYS = ("make", "make_timeout", "tests", "variants", "pull_requests")
+_USUAL_MAKE_SECONDS = 3600.0
 # A file that anyone can commit must not make a laptop's stale binary judge main, nor say where a token goes.
 _NOT_FOR_THE_FILE = ("store", "server", "token", "build", "url")
 
 
 @dataclass(frozen=True)
 class Project:
-    """`folder` holds the file, and paths in the file start there."""
+    """`folder` holds the file, and paths in the file start there.
+
+    The project as it is read has the default variant's settings, and the `other_variants` have theirs.
+    """
 
     folder: Path
     command: str = ""
@@ -30,6 +36,25 @@ class Project:
     timeout: float = USUAL_SECONDS
     scenarios: tuple[Path, ...] = ()
     bugs: Path | None = None
+    make: str = ""
+    make_timeout: float = _USUAL_MAKE_SECONDS
+    tests: UnitTests | None = None
+    variant: str = ""
+    pull_requests: bool = True
+    other_variants: tuple["Project", ...] = ()
+
+    @property
+    def variants(self) -> tuple["Project", ...]:
+        return (self, *self.other_variants)
+
+    def as_variant(self, name: str | None) -> "Project":
+        """Return the settings of a variant that the file declares."""
+        by_name = {each.variant: each for each in self.variants}
+        key = variant_key(name or "")
+        if key not in by_name:
+            mend = suggest(key, [known or DEFAULT_VARIANT for known in by_name])
+            raise InputError(f"{FILE_NAME} has no [variants.{key}]{mend}")
+        return by_name[key]
 
     def launch(self, command: str | None = None, prompt: str | None = None, timeout: str | None = None) -> Launch:
         """What is given on the command line comes first, and its paths start at the current folder."""
@@ -90,9 +115,32 @@ def read_project(path: Path) -> Project:
         mend = "put text in quotes, and a pattern with backslashes in 'single quotes'"
         raise InputError(f"this is not valid TOML: {error}; {mend}", source=str(path)) from None
     try:
-        return _project(path.parent, table)
+        return _with_variants(path.parent, table)
     except InputError as error:
         raise InputError(error.reason, source=str(path)) from None
+
+
+def _with_variants(folder: Path, table: dict[str, Any]) -> Project:
+    default, *others = (
+        _with_build_keys(_project(folder, own), name, own) for name, own in variant_tables(_by_known_key(table)).items()
+    )
+    return replace(default, other_variants=tuple(others))
+
+
+def _with_build_keys(project: Project, variant: str, given: dict[str, Any]) -> Project:
+    pull_requests = given.get("pull_requests", True)
+    if not isinstance(pull_requests, bool):
+        raise InputError("`pull_requests` must be true or false, without quotes")
+    if not (variant or pull_requests):
+        raise InputError("every commit owes the default variant; put `pull_requests` in another's table")
+    return replace(
+        project,
+        make=_text("make", given.get("make", "")).strip(),
+        make_timeout=read_seconds(str(given.get("make_timeout", _USUAL_MAKE_SECONDS))),
+        tests=read_tests(given.get("tests", False)),
+        variant=variant,
+        pull_requests=pull_requests,
+    )
 
 
 def _project(folder: Path, table: dict[str, Any]) -> Project:
@@ -119,8 +167,8 @@ def _by_known_key(table: dict[str, Any]) -> dict[str, Any]:
         name = key.lower()
         if name in _NOT_FOR_THE_FILE:
             raise InputError(f"`{name}` cannot be set here; whether and where a run is kept is for the command line")
-        if name not in _KEYS:
-            raise InputError(f"there is no key {quoted(key)}{suggest(key, _KEYS)}")
+        if name not in _KEYS + _BUILD_KEYS:
+            raise InputError(f"there is no key {quoted(key)}{suggest(key, _KEYS + _BUILD_KEYS)}")
         if name in given:
             raise InputError(f"`{name}` is given twice; remove one")
         given[name] = value

@@ -39,6 +39,15 @@ def test_the_file_cannot_make_a_run_count_or_say_where_a_token_goes(tmp_path, li
         ("ignore = [1]", "list of regular expressions"),
         ("timeout = 0", "not a time-out"),
         ("scenarios = 7", "must be text"),
+        ("[tests]\ncommand = 'make test'", "needs the `command`"),
+        ("[tests]\nexec = 'sim'", "above the first table"),
+        ("tests = 'make test'", "must be a table"),
+        ("variants = ['asan']", "must be a table"),
+        ("[variants.asan]\nmak = 'make'", "did you mean 'make'"),
+        ("[variants.asan]\nscenarios = 'few'", "cannot be set for one variant"),
+        ("[variants.asan]\n[variants.ASan]", "twice"),
+        ("[variants.asan]\npull_requests = 'no'", "true or false"),
+        ("pull_requests = false", "every commit owes the default"),
         ('quit = "a"\nQuit = "b"', "twice"),
         ("timeout = " + "9" * 5000, "not valid TOML"),
         ("masks = " + "[" * 5000, "not valid TOML"),
@@ -48,3 +57,31 @@ def test_the_file_cannot_make_a_run_count_or_say_where_a_token_goes(tmp_path, li
 def test_a_mistake_is_named_with_its_file(tmp_path, text, said):
     with pytest.raises(InputError, match=f"xceweb.toml: .*{said}"):
         read(tmp_path, text)
+
+
+def test_a_variants_keys_replace_those_above_it(tmp_path):
+    text = """
+        make = "make"
+        exec = "sim"
+        [tests]
+        command = "make test"
+        results = "results.xml"
+        [variants.ASan]
+        Make = "make ASAN=1"
+        tests.command = "make test ASAN=1"
+        [variants.valgrind]
+        exec = "valgrind sim"
+        tests = false
+        pull_requests = false
+    """
+    project = read(tmp_path, text)
+    assert [(each.variant, each.make, each.command, each.pull_requests) for each in project.variants] == [
+        ("", "make", "sim", True),
+        ("asan", "make ASAN=1", "sim", True),
+        ("valgrind", "make", "valgrind sim", False),
+    ]
+    tests = project.as_variant("asan").tests
+    assert (tests.command, tests.results) == ("make test ASAN=1", ("results.xml",))
+    assert (project.as_variant("valgrind").tests, project.as_variant("Default")) == (None, project)
+    with pytest.raises(InputError, match=r"no \[variants.asn\]; did you mean 'asan'"):
+        project.as_variant("asn")

@@ -61,3 +61,19 @@ class Console:
         with Progress(*columns, console=self._rich, transient=True) as bar:
             task = bar.add_task(what, total=total)
             yield lambda: bar.advance(task)
+
+    @contextmanager
+    def status(self, what: str) -> Iterator[Callable[[str], None]]:
+        """Show a spinner where a person is watching. Yields what to call with the latest line of the work."""
+        if not self.is_watched:
+            self.out.flush()
+            yield lambda line: None
+            return
+        from rich.text import Text
+
+        def text(line: str = "") -> Text:
+            room = max(self._rich.width - len(what) - 6, 0)
+            return Text.assemble(printable(what), "  ", (printable(line)[:room], "dim"))
+
+        with self._rich.status(text()) as spinner:
+            yield lambda line: spinner.update(text(line))

@@ -1,4 +1,4 @@
-"""Keeping a suite, in this machine's database or on a server. A run that is not kept still has its verdict."""
+"""Keeping a suite, in this machine's database or on a server. A run that is not kept is still shown."""
 
 import os
 from collections import Counter
@@ -81,7 +81,6 @@ class Keeping:
         self.provenance = provenance
         self.expect_fail = expect_fail
         self.build_url = ""
-        self.was_called_wrongly = False
         self._waiting: list[Waiting] = []
         self._waiting_bytes = 0
         self._unsent_commits: dict[str, CommitFacts] | None = None
@@ -167,8 +166,10 @@ class Keeping:
 
     def _note_refusal(self, error: UserError, count: int) -> None:
         self._not_kept[str(error)] += count
-        if isinstance(error, InputError):
-            self.was_called_wrongly = True
+
+    @property
+    def kept_everything(self) -> bool:
+        return not self._not_kept
 
     def say_how_it_went(self) -> None:
         if self.build_url and self.provenance.is_dirty:

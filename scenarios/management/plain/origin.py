@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from scenarios.readers.scalars import read_build_name
+from scenarios.runner.variants import variant_key
 
 if TYPE_CHECKING:
     from scenarios.git.provenance import Provenance
@@ -34,4 +35,5 @@ def typed_provenance(options: Mapping[str, Any]) -> "Provenance":
 
     name = "" if options["build"] is None else read_build_name(options["build"])
     texts = {key: (options[key] or "").strip() for key in ("commit", "branch", "base", "variant")}
-    return Provenance(name, texts["commit"], texts["branch"], options["pr"], texts["base"], texts["variant"])
+    variant = variant_key(texts["variant"])
+    return Provenance(name, texts["commit"], texts["branch"], options["pr"], texts["base"], variant)

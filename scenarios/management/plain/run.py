@@ -11,6 +11,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
+from scenarios.management.plain.making import built_project
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
 from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.readers.rules import Rules
@@ -47,6 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "scenarios", nargs="*", metavar="SCENARIO", help=f"a file, a folder or a slug; by default, as {FILE_NAME} says"
     )
     add_program_arguments(parser)
+    parser.add_argument("--no-make", action="store_true", help=f"do not first build, as `make` in {FILE_NAME} says")
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="how many to run at once; by default one a processor")
     parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run only part I of N equal parts")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
@@ -64,8 +66,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(options: Mapping[str, Any], console: Console) -> int:
     """Returns the exit code."""
     project = find_project()
-    launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     entries, slugs = _chosen(options, project)
+    project = built_project(project, options, console)
+    launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     build = ""
     if options["build"] is not None:
         build = read_build_name(options["build"])
@@ -105,7 +108,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
             report.add(done)
         report.close(keeping.build_url)
         keeping.say_how_it_went()
-        if keeping.was_called_wrongly:
+        if not keeping.kept_everything:
             return 2
     return 0 if report.succeeded else 1
 

@@ -131,7 +131,7 @@ def test_runs_are_sent_to_a_real_server_which_starts_nothing(checkout, site, mon
 
     site.kill(site.server)
     ran = checkout.run("scenarios/one.yaml", "--server", url, "--build", "b3")
-    assert (ran.code, ran.out.split()[:2]) == (0, ["passed", "one"])
+    assert (ran.code, ran.out.split()[:2]) == (2, ["passed", "one"])
     assert "1 run was not kept" in ran.err
     assert checkout.run("one", "--server", url, "--build", "b3").code == 2
 

@@ -96,7 +96,7 @@ def test_a_busy_server_is_given_the_time_that_it_asks_for_within_bounds(checkout
 
     proxy.faults = [httpx.Response(503, headers={"Retry-After": "3600"})]
     ran = checkout.run(*SERVER)
-    assert (ran.code, "3 passed" in ran.out, "3 runs were not kept" in ran.err) == (0, True, True)
+    assert (ran.code, "3 passed" in ran.out, "3 runs were not kept" in ran.err) == (2, True, True)
     assert len(proxy.pauses) == 3
 
 
