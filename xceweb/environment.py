@@ -33,13 +33,12 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
             "CONN_MAX_AGE": None,
             "OPTIONS": {
                 "timeout": SQLITE_BUSY_SECONDS,
-                "transaction_mode": "IMMEDIATE",
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY",
             },
         }
     with suppress(ValueError):
         if urlsplit(url).scheme in ("postgres", "postgresql"):
-            config = environ.Env.db_url_config(url)
+            config = environ.Env.db_url_config(url, engine="xceweb.postgresql")
             # A host that does not answer at all would hold each request for minutes.
             options = {"connect_timeout": 10, **config.get("OPTIONS", {})}
             return {**config, "OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}

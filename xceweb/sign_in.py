@@ -3,6 +3,7 @@
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
 from django.conf import settings
+from django.db.transaction import non_atomic_requests
 from django.http import HttpRequest
 from django.urls import path
 
@@ -20,13 +21,14 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         withdraw_reset_links(user)
 
 
+# Those that count an attempt and then hash a password must not hold the write lock meanwhile.
 urlpatterns = [
-    path("login/", open_view(views.login), name="account_login"),
+    path("login/", open_view(non_atomic_requests(views.login)), name="account_login"),
     path("logout/", open_view(views.logout), name="account_logout"),
     path("signup/", open_view(views.signup), name="account_signup"),
     path("inactive/", open_view(views.account_inactive), name="account_inactive"),
-    path("password/", member_view(views.password_change), name="account_change_password"),
-    path("password/set/", member_view(views.password_set), name="account_set_password"),
+    path("password/", member_view(non_atomic_requests(views.password_change)), name="account_change_password"),
+    path("password/set/", member_view(non_atomic_requests(views.password_set)), name="account_set_password"),
 ]
 
 if settings.SOCIALACCOUNT_PROVIDERS:

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import httpx
 
+from scenarios.core.transactions import commit_so_far
 from scenarios.git.provenance import CommitFacts, read_commit
 from scenarios.gitea.config import REPOSITORY, Config
 from scenarios.gitea.errors import Cause, GiteaError, not_gitea, refusal, unreachable
@@ -342,6 +343,7 @@ class Client:
 
     def _send(self, method: str, path: str, **options: Any) -> httpx.Response:
         self._before_request()
+        commit_so_far()
         try:
             return self._http.request(method, f"{self.config.url}/api/v1{path}", **options)
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from scenarios.cluster import Document
 from scenarios.core.models.bulk import batches, create_with_keys
+from scenarios.core.transactions import commit_so_far
 from scenarios.errors import RefusedError
 from scenarios.library.models.clusters import Resource, Worker
 from scenarios.library.models.scenarios import Scenario
@@ -54,6 +55,7 @@ class Staged:
 @contextmanager
 def staging(document: Document, *, aside: bool = False) -> Iterator[Staged]:
     """Enter it before the transaction that stores the document. What that does not adopt is removed afterwards."""
+    commit_so_far()
     staged = Staged(summarise(document.cluster))
     try:
         _write_ahead(document, staged, aside)
@@ -83,6 +85,7 @@ def _write_ahead(document: Document, staged: Staged, aside: bool) -> None:
         ready = NewWorkers(workers, staged.rows, staged.resources, added=0, staged=timezone.now())
         with transaction.atomic():
             staged.keys |= ready.write()
+        commit_so_far()
 
 
 def clear_abandoned() -> None:
@@ -94,7 +97,5 @@ def clear_abandoned() -> None:
 def _remove(keys: Sequence[int]) -> None:
     for start in range(0, len(keys), _REMOVED_AT_ONCE):
         with transaction.atomic():
-            workers = Worker.objects.filter(pk__in=keys[start : start + _REMOVED_AT_ONCE], staged__isnull=False)
-            # Locked first, so that none is adopted between being chosen and being removed.
-            chosen = list(workers.select_for_update().values_list("pk", flat=True))
-            Worker.objects.filter(pk__in=chosen).delete()
+            Worker.objects.filter(pk__in=keys[start : start + _REMOVED_AT_ONCE], staged__isnull=False).delete()
+        commit_so_far()

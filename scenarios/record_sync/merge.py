@@ -15,6 +15,7 @@ from scenarios.bugs.models import Bug, BugConflict, BugFile
 from scenarios.bugs.store import Draft, lock_ids, prepare
 from scenarios.core.actor import Actor
 from scenarios.core.models.bulk import batches
+from scenarios.core.transactions import commit_so_far
 from scenarios.errors import InputError
 from scenarios.library.saving import follow_scenarios
 from scenarios.record_sync import stored_bugs
@@ -88,6 +89,7 @@ class Merger:
 
     def _take_batch(self, records: Sequence[Record], plan: Callable[[], list[Outcome]]) -> list[Outcome]:
         families = sorted({ids.family_of(record.id) for record in records})
+        commit_so_far()
         for _ in range(_ATTEMPTS):
             self._start(families, lock=False)
             outcomes = plan()

@@ -103,11 +103,14 @@ def test_a_request_that_met_a_busy_database_can_be_sent_again(editor, form, monk
     assert (editor.post(NEW, form).status_code, Bug.objects.count()) == (302, 1)
 
 
-def test_a_change_is_reported_as_made_even_if_its_answer_cannot_be_kept(editor, form, monkeypatch):
+def test_a_change_whose_receipt_cannot_be_kept_is_not_made(editor, form, monkeypatch):
     def locked(*_, **__):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr(Receipt.objects, "create", locked)
+    editor.raise_request_exception = False
+    with monkeypatch.context() as patch:
+        patch.setattr(Receipt.objects, "create", locked)
+        assert (editor.post(NEW, form).status_code, Bug.objects.count()) == (503, 0)
     assert editor.post(NEW, form).url == "/bugs/bug-1/"
 
 

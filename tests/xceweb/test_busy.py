@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.clusters import large_scenario
 from tests.support.site import Site, answers, free_port, signed_in, wait_until
+from xceweb.postgresql.base import WRITE_LOCK
 
 CAPTURE = b"(sim) info worker w\nresource mem: value=2048.00 used=1024.00\n"
 RUNS = "/api/v1/scenarios/bug-1800/runs"
@@ -58,7 +59,7 @@ def count(site, table):
 @contextmanager
 def write_lock_held(site):
     with connect(site) as database:
-        database.execute("LOCK scenarios_run, scenarios_bug IN EXCLUSIVE MODE" if site.postgres else "BEGIN IMMEDIATE")
+        database.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})" if site.postgres else "BEGIN IMMEDIATE")
         yield
 
 

@@ -1,6 +1,6 @@
 """Dropping old results a scenario at a time, so that a server goes on working and an interruption harms nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -16,8 +16,7 @@ from scenarios.gate.models import Pruning
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.library.models.scenarios import Scenario
 from scenarios.ops.pruning.choosing import Chooser, Spare, references_to
-from scenarios.runs.history.graph import lock_history
-from scenarios.runs.models.runs import Build, CaptureText, Run
+from scenarios.runs.models.runs import CaptureText, Run
 from scenarios.runs.models.shared_details import Judgement
 
 KEEP_DAYS = 90
@@ -63,10 +62,6 @@ class Pruner:
             spare = choose()
         else:
             with transaction.atomic():
-                # Whoever sends, withdraws or signs off an old build's results holds one of these.
-                lock_history()
-                old = Build.objects.filter(first_seen__lt=self._cutoff).select_for_update(no_key=True)
-                list(old.order_by("pk").values_list("pk"))
                 spare = choose()
                 _drop(model, spare)
         self.dropped.builds |= spare.builds
@@ -92,7 +87,6 @@ def _drop_unused(model: type[Model]) -> None:
     with _indexed(references):
         for batch in batches(sorted(unused)):
             with transaction.atomic():
-                lock_history()
                 rows = model._base_manager.filter(pk__in=batch)
                 for user, name in references:  # A new run may have come to share one.
                     rows = rows.exclude(pk__in=user._base_manager.filter(**{f"{name}__in": batch}).values(name))
@@ -101,16 +95,27 @@ def _drop_unused(model: type[Model]) -> None:
 
 @contextmanager
 def _indexed(references: list[tuple[type[Model], str]]) -> Iterator[None]:
-    """Either engine would read all runs for each row that goes. To keep these indexes would cost every run bytes."""
+    """Index the referring columns for a while, since either engine would read all runs for each row that goes.
+
+    To keep these indexes would cost every run bytes.
+    """
     indexes = {}
     for user, name in references:
         table = user._meta.db_table
         indexes[f"pruning_{table}_{name}"] = f"{table} ({name}_id)"
-    with connection.cursor() as cursor:
+    _drop_indexes(indexes)  # An interrupted prune may have left one half dropped, and so of no use.
+    try:
         for index, column in indexes.items():
-            cursor.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {column}")
-        try:
-            yield
-        finally:
-            for index in indexes:
-                cursor.execute(f"DROP INDEX IF EXISTS {index}")
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(f"CREATE INDEX IF NOT EXISTS {index} ON {column}")
+        yield
+    finally:
+        _drop_indexes(indexes)
+
+
+def _drop_indexes(names: Iterable[str]) -> None:
+    # On PostgreSQL a plain DROP waits for a running backup, and every reader of the table then waits for the DROP.
+    manner = "CONCURRENTLY" if connection.vendor == "postgresql" and not connection.in_atomic_block else ""
+    with connection.cursor() as cursor:
+        for name in names:
+            cursor.execute(f"DROP INDEX {manner} IF EXISTS {name}")

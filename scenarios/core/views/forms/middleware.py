@@ -5,9 +5,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
 from scenarios.core.forms.locks import key_lock
+from scenarios.core.transactions import atomic_from_first_write
 from scenarios.core.views.access import SAFE_METHODS, query_view
 from scenarios.core.views.errors import error_response
 from scenarios.core.views.forms import holding, once, uploads
@@ -20,7 +22,9 @@ WAIT_SECONDS = 30
 class _Progress:
     """What `process_view` found out about one request."""
 
-    locks: ExitStack = field(default_factory=ExitStack)
+    # The key's lock and the request's transaction, which both last until the receipt is written.
+    held: ExitStack = field(default_factory=ExitStack)
+    is_atomic: bool = False
     is_form: bool = False
     first: once.Write | None = None
     repeat: once.Write | None = None
@@ -40,9 +44,11 @@ class FormsMiddleware:
         if request.method in SAFE_METHODS:
             return self.get_response(request)
         progress = request.META["xceweb.forms"] = _Progress()
-        with progress.locks:
+        with progress.held:
             response = self.get_response(request)
-            if progress.first:
+            if progress.is_atomic and response.status_code >= 500:
+                transaction.set_rollback(True)
+            elif progress.first:
                 progress.first.remember(response)
         if progress.repeat:
             response.cookies.update(progress.repeat.cookies_to_repeat)
@@ -63,13 +69,16 @@ class FormsMiddleware:
         if write is None or getattr(view, "access", None) is query_view:
             return None
 
-        if not progress.locks.enter_context(key_lock(write.slot.digest, WAIT_SECONDS)):
+        if not progress.held.enter_context(key_lock(write.slot.digest, WAIT_SECONDS)):
             busy = error_response(request, 503, "This has been sent already, and is still being worked on.")
             busy["Retry-After"] = "10"
             return busy
         response = write.repeat_answer()
-        if response is None:
-            progress.first = write
-        else:
+        if response is not None:
             progress.repeat = write
-        return response
+            return response
+        progress.first = write
+        if not hasattr(view, "_non_atomic_requests"):  # Set by Django's `transaction.non_atomic_requests`.
+            progress.held.enter_context(atomic_from_first_write())
+            progress.is_atomic = True
+        return None

@@ -6,7 +6,6 @@ request. An API call is known by its token and `Idempotency-Key`. A write with n
 
 import hashlib
 import json
-import logging
 import time
 from dataclasses import asdict, dataclass
 from http.cookies import SimpleCookie
@@ -14,7 +13,6 @@ from http.cookies import SimpleCookie
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.messages.storage.cookie import CookieStorage
-from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from scenarios.core.accounts import find_token
@@ -25,7 +23,6 @@ from scenarios.core.views.forms import holding, keys
 HEADER = "Idempotency-Key"
 # Later than this, a repeat is no double click, and the person may think that it has been done again.
 _LATE_SECONDS = 15
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -95,11 +92,7 @@ class Write:
             browsers=browsers,
             at=time.time(),
         )
-        try:
-            self.slot.write(json.dumps(asdict(answer)).encode())
-        except DatabaseError:
-            # The change is made. An error now would have it sent again, which is the very thing to avoid.
-            logger.exception("The answer to %s could not be kept for a repeat.", self.request.resolver_match)
+        self.slot.write(json.dumps(asdict(answer)).encode())
 
     def _is_final(self, response: HttpResponse) -> bool:
         """A refusal changed nothing, so it may be tried again. But a form's 400 may tell of files that it stored."""

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL engine, with one writer at a time."""
