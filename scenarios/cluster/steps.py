@@ -8,6 +8,7 @@ from scenarios.cluster.modes import Match, Units
 
 ANY_LINES = "..."
 MAX_STEPS = 10_000
+MAX_REPEAT = 10_000
 
 
 class Spacing(StrEnum):
@@ -22,7 +23,10 @@ class Order(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """One line to type, and what it should print. `prompt` is the one that follows its output, if not the usual."""
+    """One line to type, or a command's arguments, and what it should print.
+
+    `prompt` is the one that follows its output, if not the usual. `stdin`, `stderr` and `exit_code` are a command's.
+    """
 
     run: str
     expect: str | None = None
@@ -37,6 +41,12 @@ class Step:
     known_open: bool = False
     timeout: float | None = None
     prompt: str = ""
+    program: str = ""
+    stdin: str = ""
+    stderr: str | None = None
+    exit_code: int | None = None
+    within: float | None = None
+    logs: tuple[str, ...] = ()
 
     @property
     def judges_text(self) -> bool:
@@ -44,11 +54,27 @@ class Step:
 
     @property
     def is_judged(self) -> bool:
-        return self.judges_text or self.match is not None
+        of_a_command = self.stderr is not None or self.exit_code is not None
+        return self.judges_text or self.match is not None or bool(self.logs) or of_a_command
+
+    @property
+    def command_keys(self) -> list[str]:
+        """Name the keys in use that only a command's step can have."""
+        used = {"stdin": self.stdin, "stderr": self.stderr is not None, "exit": self.exit_code is not None}
+        return [key for key, is_used in used.items() if is_used]
+
+    @property
+    def indent(self) -> str:
+        return self.run[: len(self.run) - len(self.run.lstrip(" "))]
+
+    @property
+    def format_3_keys(self) -> list[str]:
+        used = {"program": self.program, "within": self.within, "logs": self.logs}
+        return [key for key, is_used in used.items() if is_used] + self.command_keys
 
     def unjudged(self) -> "Step":
         """The same typing, with nothing expected of it."""
-        return Step(self.run, timeout=self.timeout, prompt=self.prompt)
+        return Step(self.run, timeout=self.timeout, prompt=self.prompt, program=self.program, stdin=self.stdin)
 
 
 @dataclass(frozen=True, slots=True)

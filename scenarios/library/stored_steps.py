@@ -1,4 +1,4 @@
-"""What format 2 adds to a scenario, as a version's `script` holds it. Keys that say nothing are left out."""
+"""What formats 2 and 3 add to a scenario, as a version's `script` holds it. Keys that say nothing are left out."""
 
 import zlib
 from dataclasses import fields, replace
@@ -7,9 +7,10 @@ from typing import Any
 from scenarios.cluster import Attachment, Document, Match, Order, Spacing, Step, Units
 from scenarios.errors import InputError
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion, StoredFile
+from scenarios.readers.steps import FORMAT_3_KEYS
 from scenarios.text import quoted
 
-_PLAIN_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes")
+_PLAIN_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes", *FORMAT_3_KEYS)
 _CHOICES = {"spacing": Spacing, "order": Order, "match": Match, "units": Units}
 
 

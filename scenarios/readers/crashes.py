@@ -1,20 +1,17 @@
-"""Reports of a crash among a program's lines: from sanitizers, assertions, Go, the C library, gdb and the shell."""
+"""Reports of a crash among a program's lines: from sanitizers, valgrind, assertions, Go, glibc, gdb and the shell."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from scenarios.readers.capture.layout import without_prefix
+from scenarios.readers.stacks import Frame, c_stack, go_stack, is_c_frame, reporting_frames
 
 SIGNATURE_FRAMES = 3
-_MOST_FRAMES = 30
+# The kind of a report which says that the checking tool could not do its work. It says nothing of the program.
+TOOL_FAILURE = "tool failure"
 _REPORT_LINES = 200
 _WIDTH = 1000
-
-
-class Frame(NamedTuple):
-    function: str
-    place: str = ""
 
 
 class CrashReport(NamedTuple):
@@ -27,11 +24,19 @@ class CrashReport(NamedTuple):
 
     @property
     def signature(self) -> str:
-        """The kind and the first frames. It is empty with no frames, since many bugs end in the same signal."""
-        functions = [frame.function for frame in self.frames[:SIGNATURE_FRAMES]]
+        return self.signatures()[0]
+
+    def signatures(self, skip_frames: tuple[str, ...] = ()) -> list[str]:
+        """Return its signature, and then the forms that it had while fewer frames were skipped.
+
+        A signature is the kind and the first frames after those that only report the error. It is empty with no
+        frames, since many bugs end in the same signal.
+        """
+        functions = [frame.function for frame in self.frames]
         if not functions:
-            return ""
-        return f"{self.kind} in {' < '.join(functions)}"[:500]
+            return [""]
+        starts = range(reporting_frames(self.frames, skip_frames), -1, -1)
+        return [f"{self.kind} in {' < '.join(functions[start : start + SIGNATURE_FRAMES])}"[:500] for start in starts]
 
 
 # One of these words is in the first line of every report, and looking for them is quick.
@@ -51,10 +56,29 @@ CLUES = (
     "loating point exception",
     "llegal ",
     "Abort",
+    "DATA RACE",
+    "==    at 0x",
+    "algrind: ",
+    "ASan ",
+    "hadowMemory",
 )
 _SANITIZER = re.compile(r"(?:==\d+== ?ERROR|WARNING): (\w+Sanitizer): (.+)")
 _PREAMBLE = re.compile(r"(?:\w+Sanitizer:DEADLYSIGNAL|={10,})$")
-_UNDEFINED = re.compile(r"(\S+:\d+(?::\d+)?): runtime error: (.+)")
+_UNDEFINED = re.compile(r"(\S+:\d+(?::\d+)?|<unknown>): runtime error: (.+)")
+_IN_C_SOURCE = re.compile(r"\.(?:[chmly]|cc|hh|mm|[ch]pp|[ch]xx|tcc|inc):\d|<unknown>", re.IGNORECASE)
+_TOOL_GAVE_UP = re.compile(
+    r"==\d+== ?(?:LeakSanitizer has encountered a fatal error|ASan runtime does not come first"
+    r"|Shadow memory range interleaves|ReserveShadowMemoryRange failed|Your application is linked against"
+    r"|(?:ERROR: )?\w+Sanitizer(?: failed to|:? CHECK failed))"
+    r"|^(?:==\d+== ?)?FATAL: \w+Sanitizer|^\w+Sanitizer: (?:CHECK failed|failed to (?:read|parse))"
+    r"|^(?:==\d+== +)?[Vv]algrind: +(?:Fatal error|FATAL|the 'impossible'|Unrecognised instruction|failed to start"
+    r"|mmap\(|Bad option|Unknown option|debuginfo reader|Possibly corrupted|m_\S+:\d+ |.*memory management: out of)"
+)
+_VALGRIND_LINE = re.compile(r"==\d+== (\S.*)")
+_VALGRIND_STACK = re.compile(r"==\d+== +at 0x")
+_VALGRIND_SIGNAL = re.compile(r"Process terminating with default action of signal \d+ \((\w+)\)")
+_VALGRIND_REMARK = re.compile(r"are (?:still reachable|(?:possibly|indirectly) lost)|^Thread #\d+ was created|^Open ")
+_LEAK = re.compile(r"(Direct|Indirect) leak of \d+ byte.*?(?= allocated from|$)")
 _ASSERTIONS = (
     re.compile(r"(?P<place>[^\s:]+:\d+): (?P<function>.+?): Assertion [`'‘](?P<claim>.*)['’] failed\.$"),
     re.compile(r"^Assertion failed: \((?P<claim>.*)\), function (?P<function>\S+), file (?P<place>.+), line \d+"),
@@ -63,7 +87,6 @@ _ASSERTIONS = (
 _GO = re.compile(r"(?:panic|fatal error): (.+)")
 _GOROUTINE = re.compile(r"goroutine \d+ .*\[.*\]:$")
 _GO_STACK = re.compile(rf"{_GOROUTINE.pattern}|runtime stack:$")
-_GO_CALL = re.compile(r"([\w./*()\[\]-]+)\([^()]*\)$")
 _C_LIBRARY = re.compile(
     r"\*\*\* ((?:stack smashing|buffer overflow) detected) \*\*\*.*"
     r"|((?:free|malloc|realloc|munmap_chunk)\(\): (?:invalid|double free|corrupted|unaligned).*)"
@@ -87,25 +110,41 @@ _SHELL = re.compile(
     r"(?P<core> +\(core dumped\))?(?(lead)(?: .*)?|(?(core)(?: .*)?))",
     re.IGNORECASE,
 )
-_FRAME = re.compile(r"#\d+ +(?:0x[0-9a-f]+ +)?(?:in +)?(?P<function>[^\s(]+)?(?P<rest>.*)")
-_PLACE = re.compile(r"(\S+:\d+)(?::\d+)?(?= |$)")
-_NOT_OURS = re.compile(
-    r"(?:__(?:[almt]san|ubsan|sanitizer|interceptor|libc|GI|pthread_kill|assert|restore_rt)|___interceptor)"
-    r"|(?:_start|raise|abort|gsignal|panic|<null>|\?\?|0x\w+)$|runtime\."
-)
-_SANITIZER_PLACE = re.compile(r"libsanitizer|compiler-rt|lib[almt]san|libubsan")
 
 
 def find_crash(lines: Sequence[str], *, from_shell: bool = True) -> CrashReport | None:
-    """The first report. A shell's word counts only in a paste, since the runner asks the program how it ended."""
+    """Return the first report of a crash, if there is one."""
+    return next((each for each in find_reports(lines, from_shell=from_shell) if each.kind != TOOL_FAILURE), None)
+
+
+def find_reports(lines: Sequence[str], *, from_shell: bool = True) -> Iterator[CrashReport]:
+    """Yield every report in its order: each error, each leak, and each failure of a checking tool.
+
+    A shell's word counts only in a paste, since the runner asks the program how it ended.
+    """
     for index in _suspects(lines):
         line = without_prefix(lines[index][:_WIDTH]).strip()
         report = _read_report(index, line, lines)
         if report is None and from_shell:
             report = _read_shell_notice(index, line, lines)
-        if report:
-            return report._replace(position=_start_of(report, lines))
-    return None
+        if report is None:
+            continue
+        report = report._replace(position=_start_of(report, lines))
+        if report.message.startswith("LeakSanitizer: detected"):
+            yield from _each_leak(report, index, lines)
+        else:
+            yield report
+
+
+def _each_leak(report: CrashReport, heading: int, lines: Sequence[str]) -> list[CrashReport]:
+    """Split LeakSanitizer's report. Memory that only other lost memory points to is no leak of its own."""
+    leaks: dict[str, list[CrashReport]] = {"Direct": [], "Indirect": []}
+    for index in range(heading + 1, len(lines)):
+        if "Sanitizer: " in lines[index]:
+            break
+        if found := _LEAK.search(lines[index], 0, _WIDTH):
+            leaks[found[1]].append(report._replace(position=index, frames=c_stack(_following(index, lines))))
+    return [report, *(leaks["Direct"] or leaks["Indirect"])[1:]]
 
 
 def _suspects(lines: Sequence[str]) -> Iterable[int]:
@@ -129,15 +168,19 @@ def _start_of(report: CrashReport, lines: Sequence[str]) -> int:
     return index
 
 
-def _following(index: int, lines: Sequence[str]) -> list[str]:
-    return [without_prefix(each[:_WIDTH]).strip() for each in lines[index + 1 : index + _REPORT_LINES]]
+def _following(index: int, lines: Sequence[str]) -> Iterator[str]:
+    return (without_prefix(each[:_WIDTH]).strip() for each in lines[index + 1 : index + _REPORT_LINES])
 
 
 def _read_report(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
     """`line` is less its log prefix, which `file.c:12:` and `WARNING:` resemble."""
     whole_line = lines[index][:_WIDTH].strip()
+    if _TOOL_GAVE_UP.search(whole_line):
+        return _tool_failure(index, lines)
     return (
         _sanitizer_report(index, whole_line, lines)
+        or _valgrind_report(index, whole_line, lines)
+        or _go_race(index, whole_line, lines)
         or _undefined_behaviour(index, whole_line, lines)
         or _failed_assertion(index, whole_line, line)
         or _go_panic(index, line, lines)
@@ -145,12 +188,54 @@ def _read_report(index: int, line: str, lines: Sequence[str]) -> CrashReport | N
     )
 
 
+def _tool_failure(index: int, lines: Sequence[str]) -> CrashReport:
+    """Quote the tool, with the hints that it gives on the next lines."""
+    hints = [line for line in lines[index + 1 : index + 3] if "HINT: " in line]
+    said = [re.sub(r"^.*?==\d+== ?", "", line[:_WIDTH]).strip() for line in (lines[index], *hints)]
+    return CrashReport(index, TOOL_FAILURE, " ".join(said))
+
+
+def _valgrind_report(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
+    """Read an error from the first line of its stack. Its heading is above that, and has no indent."""
+    if not _VALGRIND_STACK.search(whole_line):
+        return None
+    # Below a fatal signal's heading, an indented line may say more of it.
+    for position in range(index - 1, max(index - 3, -1), -1):
+        heading = _VALGRIND_LINE.search(lines[position], 0, _WIDTH)
+        if heading:
+            break
+    else:
+        return None
+    problem = heading[1].strip()
+    signal = _VALGRIND_SIGNAL.match(problem)
+    if signal and signal[1] in _SIGNALS.values():
+        kind = signal[1]
+    elif signal or position < index - 1 or _VALGRIND_REMARK.search(problem) or _TOOL_GAVE_UP.search(heading[0]):
+        return None
+    elif "definitely lost" in problem:
+        kind = "memory leak"
+    else:
+        kind = _general(re.split(r" of size | in \w+\(0x", problem)[0])
+    stack = c_stack(line[:_WIDTH] for line in lines[index : index + _REPORT_LINES])
+    return CrashReport(position, kind, f"valgrind: {problem}", stack)
+
+
+def _go_race(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
+    if not whole_line.endswith("WARNING: DATA RACE"):
+        return None
+    # Either access may come first, so the one whose stack sorts first names the race.
+    following = list(_following(index, lines))
+    accesses = [place for place, line in enumerate(following) if re.search(r"(?i:read|write) at 0x\w+ by ", line)]
+    stacks = [go_stack(following[place + 1 :]) for place in accesses[:2]]
+    return CrashReport(index, "data race", "Go's race detector: data race", min(filter(None, stacks), default=()))
+
+
 def _sanitizer_report(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
     found = _SANITIZER.search(whole_line)
     if not found:
         return None
     sanitizer, problem = found.groups()
-    return CrashReport(index, _sanitizer_kind(problem), f"{sanitizer}: {problem}", _stack(_following(index, lines)))
+    return CrashReport(index, _sanitizer_kind(problem), f"{sanitizer}: {problem}", c_stack(_following(index, lines)))
 
 
 def _undefined_behaviour(index: int, whole_line: str, lines: Sequence[str]) -> CrashReport | None:
@@ -158,11 +243,12 @@ def _undefined_behaviour(index: int, whole_line: str, lines: Sequence[str]) -> C
     if not found:
         return None
     place, problem = found.groups()
-    following = _following(index, lines)
     # Its stack is optional, and one further down would be another report's.
     frames: tuple[Frame, ...] = ()
-    if following and _FRAME.match(following[0]):
-        frames = _stack(following)
+    if is_c_frame(next(_following(index, lines), "")):
+        frames = c_stack(_following(index, lines))
+    elif not _IN_C_SOURCE.search(place):
+        return None  # A script's interpreter words its errors the same way.
     return CrashReport(index, _general(problem.partition(": ")[0]), f"{place}: {problem}", frames)
 
 
@@ -181,7 +267,9 @@ def _go_panic(index: int, line: str, lines: Sequence[str]) -> CrashReport | None
     # Any program may print those words. Only Go follows them with a stack.
     if found and any(_GO_STACK.search(each[:_WIDTH].rstrip()) for each in lines[index + 1 : index + 9]):
         kind = f"panic: {_general(found[1].partition(' [')[0])}"
-        return CrashReport(index, kind, line, _go_stack(_following(index, lines)))
+        following = list(_following(index, lines))
+        start = next((place + 1 for place, each in enumerate(following) if _GOROUTINE.match(each)), len(following))
+        return CrashReport(index, kind, line, go_stack(following[start:]))
     return None
 
 
@@ -196,7 +284,7 @@ def _read_shell_notice(index: int, line: str, lines: Sequence[str]) -> CrashRepo
     found = _GDB.fullmatch(line)
     if found:
         following = [each.strip() for each in lines[index + 1 : index + _REPORT_LINES]]
-        return CrashReport(index, found[1], line, _stack(following))
+        return CrashReport(index, found[1], line, c_stack(following))
     # The notice lands on the prompt's line if the program dies while it waits there.
     found = _SHELL.fullmatch(line) or _SHELL.fullmatch(re.sub(r"^(?:\(\w+\) )+", "", line))
     if found is None:
@@ -222,37 +310,3 @@ def _sanitizer_kind(text: str) -> str:
 def _general(text: str) -> str:
     """Less what changes from one run to the next."""
     return re.sub(r"(?<!\w)(?:0x[0-9a-f]+|-?\d+)\b", "N", text.strip())[:120]
-
-
-def _stack(lines: Sequence[str]) -> tuple[Frame, ...]:
-    """The first stack among the lines, less the frames of the sanitizer and of the C library's way in and out."""
-    frames = []
-    started = False
-    for line in lines:
-        found = _FRAME.match(line)
-        if found is None:
-            if started or line.startswith("SUMMARY: "):
-                break
-            continue
-        started = True
-        function = found["function"]
-        if function and not _NOT_OURS.match(function) and not _SANITIZER_PLACE.search(found["rest"]):
-            place = _PLACE.search(found["rest"])
-            if place:
-                frames.append(Frame(function, place[1]))
-            else:
-                frames.append(Frame(function))
-    return tuple(frames[:_MOST_FRAMES])
-
-
-def _go_stack(lines: Sequence[str]) -> tuple[Frame, ...]:
-    """Go gives each call a line, and its place the next."""
-    start = next((index + 1 for index, line in enumerate(lines) if _GOROUTINE.match(line)), len(lines))
-    frames = []
-    for call, place in zip(lines[start::2], lines[start + 1 :: 2], strict=False):
-        found = _GO_CALL.fullmatch(call)
-        if found is None:
-            break
-        if not _NOT_OURS.match(found[1]):
-            frames.append(Frame(found[1], place.partition(" ")[0]))
-    return tuple(frames[:_MOST_FRAMES])

@@ -13,7 +13,7 @@ from scenarios.readers.yaml_tree import Node, Pairs, Scalar
 from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of, words_of
 from scenarios.text import quoted, suggest
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_1_KEYS = ("format", "slug", "title", "description", "bugs", "resources", "workers", "shared", "checks")
 TOP_KEYS = (*_FORMAT_1_KEYS, *steps.SCENARIO_KEYS)
 _DEFINITION_KEYS = ("name", "valtype", "flags", "desc", "interval", "unit", "capacity")
@@ -73,7 +73,11 @@ def _format(text: str) -> int:
     mend = f"write `format: {FORMAT}`"
     if text.isdecimal():
         mend = "a newer file needs a newer xceweb"
-    raise InputError(f"this xceweb reads format 1 and {FORMAT}, not {quoted(text)}; {mend}")
+    raise InputError(f"this xceweb reads formats 1 to {FORMAT}, not {quoted(text)}; {mend}")
+
+
+def _too_old(key: str, needed: int, keys: dict[str, Node]) -> InputError:
+    return InputError(f"`{key}` came with format {needed}; write `format: {needed}`", line=keys["format"].line)
 
 
 def _top_keys(root: Node) -> dict[str, Node]:
@@ -82,9 +86,9 @@ def _top_keys(root: Node) -> dict[str, Node]:
     declared = optional(given.get("format"), _format, None)
     newer = [key for key in steps.SCENARIO_KEYS if key in given]
     if declared == 1 and newer:
-        raise InputError(f"`{newer[0]}` came with format 2; write `format: 2`", line=given["format"].line)
+        raise _too_old(newer[-1], 3, given) if newer[-1] in steps.FORMAT_3_KEYS else _too_old(newer[0], 2, given)
     required = ["slug", "resources"]
-    if declared == 2 or newer:
+    if declared in (2, 3) or newer:
         required = ["slug"]  # A scenario of steps needs no cluster.
     return keys_of(root, "a scenario", TOP_KEYS, required)
 
@@ -196,4 +200,8 @@ def _document(text: str) -> Document:
         cluster=reader.cluster(keys.get("shared")),
         checks=tuple(_check(item) for item in items_of(keys.get("checks"), "checks")),
     )
-    return steps.with_steps(document, keys)
+    declared = optional(keys.get("format"), _format, None)
+    document = steps.with_steps(document, keys, keeps_indents=declared == 3)
+    if declared in (1, 2) and document.format_3_keys:
+        raise _too_old(document.format_3_keys[0], 3, keys)
+    return document

@@ -60,7 +60,10 @@ def _step(step: Step) -> Iterator[str]:
         return
     yield f"  - run: {typed_line(step.run)}"
     parts = {
+        "program": step.program and one_line(step.program),
+        "stdin": step.stdin and output_block(step.stdin, "      "),
         "prompt": step.prompt and one_line(step.prompt),
+        "within": step.within and _number(number_text(step.within)),
         "timeout": step.timeout and _number(number_text(step.timeout)),
         "bug": step.bug and one_line(step.bug),
         "known_open": step.known_open and "true",
@@ -71,6 +74,9 @@ def _step(step: Step) -> Iterator[str]:
         "masks": step.masks and pattern_list(step.masks),
         "contains": step.contains and flow_list(step.contains),
         "lacks": step.lacks and flow_list(step.lacks),
+        "logs": step.logs and flow_list(step.logs),
+        "exit": step.exit_code is not None and str(step.exit_code),
+        "stderr": step.stderr is not None and output_block(step.stderr, "      "),
         "expect": step.expect is not None and output_block(step.expect, "      "),
     }
     yield from _block(parts, "    ")
@@ -80,6 +86,10 @@ def _running(document: Document) -> Iterator[str]:
     parts = {
         "known_open": document.known_open and "true",
         "crashes": document.crashes and flow_list(document.crashes),
+        "variants": document.variants and flow_list(document.variants),
+        "repeat": document.repeat > 1 and document.repeat,
+        "services": document.services and flow_list(document.services),
+        "program": document.program and one_line(document.program),
         "files": document.files and flow_list([each.name for each in document.files]),
         "args": document.args and flow_list(document.args),
         "exit": document.exit_code,
@@ -111,10 +121,7 @@ def _lines(document: Document) -> Iterator[str]:
         return [f"{indent}{key}: {_value(each, values[each.name])}" for each, key in keyed if each.name in values]
 
     # Older releases can read whatever needs nothing new.
-    if document.is_still:
-        yield "format: 1"
-    else:
-        yield "format: 2"
+    yield f"format: {document.format}"
     yield f"slug: {one_line(document.slug)}"
     if document.title:
         yield f"title: {one_line(document.title)}"

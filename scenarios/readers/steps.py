@@ -1,22 +1,25 @@
-"""Reading the keys that format 2 adds to the scenario file: see docs/steps.md."""
+"""Reading the keys that formats 2 and 3 add to the scenario file: see docs/steps.md."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from scenarios.cluster import Attachment, Document, Match, Order, Spacing, Step, Units
-from scenarios.cluster.steps import MAX_STEPS
+from scenarios.cluster.steps import MAX_REPEAT, MAX_STEPS
 from scenarios.errors import InputError
 from scenarios.formatters.commands import find_command
 from scenarios.readers import scalars
 from scenarios.readers.masks import read_pattern
 from scenarios.readers.yaml_tree import Node, Scalar, is_null
-from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of
+from scenarios.readers.yaml_values import items_of, keys_of, optional, pairs_of, texts_of, value_of, words_of
 from scenarios.text import printable, quoted
 
-SCENARIO_KEYS = ("steps", "files", "args", "exit", "known_open", "masks", "ignore", "errors", "crashes")
+_FORMAT_2_KEYS = ("steps", "files", "args", "exit", "known_open", "masks", "ignore", "errors", "crashes")
+FORMAT_3_KEYS = ("program", "services", "variants", "repeat")
+SCENARIO_KEYS = (*_FORMAT_2_KEYS, *FORMAT_3_KEYS)
 MAX_FILES = 100
 MAX_SECONDS = 24 * 3600
 _STEP_KEYS = (
@@ -33,6 +36,12 @@ _STEP_KEYS = (
     "known_open",
     "timeout",
     "prompt",
+    "program",
+    "stdin",
+    "stderr",
+    "exit",
+    "within",
+    "logs",
 )
 
 
@@ -44,12 +53,33 @@ def read_typed_line(text: str) -> str:
     return line
 
 
+def read_indented_line(text: str) -> str:
+    """Read a line to type, and keep the spaces before it, which count in a language such as Python."""
+    line, spaced = read_typed_line(text), text.replace("\xa0", " ")
+    return line and " " * (len(spaced) - len(spaced.lstrip(" "))) + line
+
+
+def read_program_name(text: str) -> str:
+    """Read the name of a program of xceweb.toml, in which letter case does not count."""
+    name = text.strip().lower()
+    if not re.fullmatch(r"[a-z0-9_][a-z0-9_.-]{0,59}", name):
+        raise InputError(f"{quoted(text)} is not a program's name; give one from xceweb.toml, as in [programs.cli]")
+    return name
+
+
+def read_repeat(text: str) -> int:
+    digits = text.strip().removesuffix(".0")
+    if not (re.fullmatch(r"[0-9]{1,6}", digits) and 0 < int(digits) <= MAX_REPEAT):
+        raise InputError(f"{quoted(text)} is not a number of plays; give a whole number from 1 to {MAX_REPEAT:,}")
+    return int(digits)
+
+
 def read_sought_text(text: str) -> str:
     sought = text.rstrip("\r\n")
     if not sought.strip():
         raise InputError("an empty text is in every line; give the text to look for, or remove it")
     if "\n" in sought:
-        raise InputError("`contains` and `lacks` look in one line at a time; give each line as a text of its own")
+        raise InputError("a text is looked for in one line at a time; give each line as a text of its own")
     return sought
 
 
@@ -82,6 +112,8 @@ def check_step(step: Step) -> Step:
             f"`match` judges 'info worker', 'info resource' and 'trace', not {quoted(step.run)}; "
             "use `expect` or `contains`"
         )
+    if step.within and not step.is_judged:
+        raise InputError("`within` tries a step again until it holds, so the step needs an expectation, or `exit: 0`")
     return step
 
 
@@ -100,20 +132,24 @@ def _read_exit_code(text: str) -> int:
     return int(text)
 
 
-def _expect(node: Node | None) -> str | None:
+def _output(node: Node | None, key: str) -> str | None:
     """`null` and `~` are what a program may print, so only a missing value is no text."""
     if node is None:
         return None
     if isinstance(node, Scalar) and node.plain and not node.text:
-        raise InputError('`expect` has no value; write "" if nothing is printed, or remove it', line=node.line)
+        raise InputError(f'`{key}` has no value; write "" if nothing is printed, or remove it', line=node.line)
     return value_of(node, str)
 
 
-def _step(node: Node) -> Step:
+def _input(node: Node | None) -> str:
+    return "" if node is None else value_of(node, str)
+
+
+def _step(node: Node, read_line: Callable[[str], str]) -> Step:
     if isinstance(node, Scalar):
         if node.plain and not node.text:
             raise InputError('this step is empty; remove it, or write "" to press Enter', line=node.line)
-        return Step(value_of(node, read_typed_line))
+        return Step(value_of(node, read_line))
     given = list(pairs_of(node, "a step"))
     if len(given) == 1 and " " in given[0]:
         raise InputError("this step holds ': ', which YAML takes for a key; put quotes around it", line=node.line)
@@ -124,8 +160,8 @@ def _step(node: Node) -> Step:
     if "units" in keys:
         usual_match = Match.VALUES
     step = Step(
-        run=value_of(keys["run"], read_typed_line),
-        expect=_expect(keys.get("expect")),
+        run=value_of(keys["run"], read_line),
+        expect=_output(keys.get("expect"), "expect"),
         contains=texts_of(keys.get("contains"), "contains", read_sought_text),
         lacks=texts_of(keys.get("lacks"), "lacks", read_sought_text),
         spacing=optional(keys.get("spacing"), lambda text: scalars.read_choice(text, Spacing, "spacing"), Spacing.ANY),
@@ -137,6 +173,12 @@ def _step(node: Node) -> Step:
         known_open=optional(keys.get("known_open"), scalars.read_boolean, False),
         timeout=optional(keys.get("timeout"), read_seconds, None),
         prompt=optional(keys.get("prompt"), read_prompt, ""),
+        program=optional(keys.get("program"), read_program_name, ""),
+        stdin=_input(keys.get("stdin")),
+        stderr=_output(keys.get("stderr"), "stderr"),
+        exit_code=optional(keys.get("exit"), _read_exit_code, None),
+        within=optional(keys.get("within"), read_seconds, None),
+        logs=texts_of(keys.get("logs"), "logs", read_sought_text),
     )
     try:
         return check_step(step)
@@ -144,11 +186,11 @@ def _step(node: Node) -> Step:
         raise InputError(error.reason, line=node.line) from None
 
 
-def _steps(node: Node | None) -> tuple[Step, ...]:
+def _steps(node: Node | None, read_line: Callable[[str], str]) -> tuple[Step, ...]:
     items = items_of(node, "steps")
     if len(items) > MAX_STEPS:
         raise InputError(f"there are more steps than the limit of {MAX_STEPS:,}", line=items[MAX_STEPS].line)
-    return tuple(_step(item) for item in items)
+    return tuple(_step(item, read_line) for item in items)
 
 
 def _files(node: Node | None) -> tuple[Attachment, ...]:
@@ -168,14 +210,18 @@ def _args(node: Node | None) -> tuple[str, ...]:
     return texts_of(node, "args", str)
 
 
-def with_steps(document: Document, keys: Mapping[str, Node]) -> Document:
-    """The document with what `keys`, the top level of its file, say of running it."""
+def _names(node: Node | None, key: str, read: Callable[[str], str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(words_of(node, key, read)))
+
+
+def with_steps(document: Document, keys: Mapping[str, Node], *, keeps_indents: bool) -> Document:
+    """Return the document with what `keys`, the top level of its file, say of running it."""
     errors = None
     if "errors" in keys and not is_null(keys["errors"]):
         errors = texts_of(keys["errors"], "errors", read_pattern)
     return replace(
         document,
-        steps=_steps(keys.get("steps")),
+        steps=_steps(keys.get("steps"), read_indented_line if keeps_indents else read_typed_line),
         files=_files(keys.get("files")),
         args=_args(keys.get("args")),
         exit_code=optional(keys.get("exit"), _read_exit_code, 0),
@@ -184,4 +230,8 @@ def with_steps(document: Document, keys: Mapping[str, Node]) -> Document:
         ignore=texts_of(keys.get("ignore"), "ignore", read_pattern),
         errors=errors,
         crashes=texts_of(keys.get("crashes"), "crashes", read_sought_text),
+        program=optional(keys.get("program"), read_program_name, ""),
+        services=_names(keys.get("services"), "services", read_program_name),
+        variants=_names(keys.get("variants"), "variants", lambda text: scalars.read_name(text).lower()),
+        repeat=optional(keys.get("repeat"), read_repeat, 1),
     )

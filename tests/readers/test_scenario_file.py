@@ -98,7 +98,7 @@ def test_a_bad_value_is_refused_with_file_line_and_mend(line, message):
         ("```yaml\nslug: s\n```", "remove the ``` lines"),
         ("slug: s", "needs `resources`"),
         ("slug: ../s\nresources: []", "cannot be a slug"),
-        ("format: 3\nslug: s\nfuture: 1", "a newer file needs a newer xceweb"),
+        ("format: 4\nslug: s\nfuture: 1", "a newer file needs a newer xceweb"),
         ("slug: s\nresources:\n\t- name: x", "line 3: this is not valid YAML"),
         ("slug: s\nresources: [{name: a, valtype: numeric, flags: [SHARD]}]", "did you mean 'SHARED'?"),
         ("slug: s\nresources: [{name: a, valtype: numeric, capacity: b}]", "'b' is not defined"),

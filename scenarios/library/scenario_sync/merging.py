@@ -15,7 +15,7 @@ from scenarios.text import quoted
 T = TypeVar("T")
 StepOrCheck = TypeVar("StepOrCheck", bound=Step | Check)
 
-_SETS = ("bugs", "crashes", "masks", "ignore", "contains", "lacks")
+_SETS = ("bugs", "crashes", "masks", "ignore", "contains", "lacks", "logs", "services", "variants")
 _KEYS_IN_THE_FILE = {"exit_code": "exit"}
 
 
