@@ -10,8 +10,8 @@ from scenarios.readers.scenario_file import read_scenario
 from tests.support.site import ROOT
 from xceweb.cli import COMMANDS
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-REFERENCE = PAGES[ROOT / "docs" / "reference.md"]
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]}
+REFERENCE = PAGES[ROOT / "docs" / "reference/commands.md"]
 OURS = sorted(name for name, app in get_commands().items() if app == "scenarios")
 
 
@@ -30,7 +30,8 @@ def test_every_setting_is_in_the_reference_and_no_other():
 
 
 def test_the_readme_lists_every_page():
-    assert [path.name for path in PAGES if f"(docs/{path.name})" not in PAGES[ROOT / "README.md"]] == ["README.md"]
+    unlisted = [path.name for path in PAGES if f"({path.relative_to(ROOT)})" not in PAGES[ROOT / "README.md"]]
+    assert unlisted == ["README.md"]
 
 
 def anchors_of(page):
@@ -49,12 +50,12 @@ def test_links_lead_somewhere(path):
 
 
 def test_the_sample_output_is_what_is_printed(cli, bundled):
-    samples = re.findall(r"```\n\$ xceweb (.*?)\n(.*?)```", PAGES[ROOT / "docs" / "rendering.md"], re.DOTALL)
+    samples = re.findall(r"```\n\$ xceweb (.*?)\n(.*?)```", PAGES[ROOT / "docs" / "reference/rendering.md"], re.DOTALL)
     assert len(samples) == 2
     for command, output in samples:
         assert cli(*shlex.split(command)).out == output
 
 
 def test_the_sample_scenario_file_is_read():
-    text = re.search(r"```yaml\n(.*?)```", PAGES[ROOT / "docs" / "scenario-file.md"], re.DOTALL)[1]
+    text = re.search(r"```yaml\n(.*?)```", PAGES[ROOT / "docs" / "reference/scenario-file.md"], re.DOTALL)[1]
     assert read_scenario(text).cluster.worker("io01").values["rack"].text == "0042"

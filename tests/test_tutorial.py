@@ -1,4 +1,4 @@
-"""docs/tutorial.md, followed from top to bottom against a real server.
+"""docs/guide/tutorial.md, followed from top to bottom against a real server.
 
 In a `console` block, `$ ` starts a command, `# exit N` gives an exit code other than 0, and `...` stands for any text.
 In the prose, an address is followed by "and press **BUTTON**", "says **TEXT**" or "lists **TEXT**".
@@ -18,7 +18,7 @@ from tests.support.html_forms import Form
 from tests.support.programs import installed
 from tests.support.site import ROOT, signed_in
 
-TUTORIAL = (ROOT / "docs" / "tutorial.md").read_text()
+TUTORIAL = (ROOT / "docs" / "guide/tutorial.md").read_text()
 ADDRESS = "http://127.0.0.1:8000"
 ACTION = re.compile(
     r"```console\n(?P<console>.*?)```"

@@ -1,4 +1,4 @@
-"""Settings. All that an operator may change comes from XCEWEB_* variables: see docs/reference.md."""
+"""Settings. All that an operator may change comes from XCEWEB_* variables: see docs/reference/commands.md."""
 
 import os
 from contextlib import suppress

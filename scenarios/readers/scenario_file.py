@@ -1,4 +1,4 @@
-"""Reading the scenario file: see docs/scenario-file.md."""
+"""Reading the scenario file: see docs/reference/scenario-file.md."""
 
 import sys
 from functools import lru_cache

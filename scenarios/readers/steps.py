@@ -1,4 +1,4 @@
-"""Reading the keys that formats 2 and 3 add to the scenario file: see docs/steps.md."""
+"""Reading the keys that formats 2 and 3 add to the scenario file: see docs/reference/steps.md."""
 
 import math
 import re

@@ -15,7 +15,7 @@ from scenarios.ops import setup
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.verification.judge import diagnose, judge
 
-MANUAL = Path(__file__).parents[2] / "docs" / "rendering.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference/rendering.md"
 SCENARIO = """\
 slug: bug-2000
 bugs: [bug-2000]

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from tests.support.site import PASSWORD, ROOT, answers, free_port, wait_until
 
-MANUAL = (ROOT / "docs" / "operating.md").read_text()
+MANUAL = (ROOT / "docs" / "reference/operating.md").read_text()
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """One module for each way in which a past build printed differently.
 
-Each has a `QUIRK`, and `formatters/quirks.py` finds it by itself. docs/rendering.md has an example.
+Each has a `QUIRK`, and `formatters/quirks.py` finds it by itself. docs/reference/rendering.md has an example.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Slurm's nodes and licences as a cluster: see docs/slurm.md. Nothing outside this package knows of Slurm."""
+"""Slurm's nodes and licences as a cluster: see docs/reference/slurm.md. Nothing outside this package knows of Slurm."""
 
 from scenarios.readers.slurm.cluster import build_cluster
 from scenarios.readers.slurm.output import Inventory, looks_like_slurm

@@ -1,4 +1,4 @@
-"""The very steps in docs/ci.md, under `bash -e`, with a runner's variables, on a shallow, detached clone."""
+"""The very steps in docs/reference/ci.md, under `bash -e`, with a runner's variables, on a shallow, detached clone."""
 
 import os
 import re
@@ -14,7 +14,9 @@ from tests.support.git import Repository
 from tests.support.programs import installed
 from tests.support.site import ROOT, free_port, wait_until
 
-RUN_JOB, GATE_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "ci.md").read_text(), re.DOTALL)
+RUN_JOB, GATE_JOB, PASTE_JOB = re.findall(
+    r"```yaml\n(.*?)```", (ROOT / "docs" / "reference/ci.md").read_text(), re.DOTALL
+)
 
 
 class Runner:
