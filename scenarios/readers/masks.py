@@ -14,6 +14,10 @@ MAX_REPEATS = 20_000
 MAX_SECONDS_A_LINE = 2.0
 
 
+class SlowPatternError(InputError):
+    """A user's regular expression ran out of time."""
+
+
 @lru_cache(maxsize=1024)
 def compile_mask(mask: str) -> regex.Pattern[str]:
     """Compiling unrolls counted repeats, and no timeout covers that."""
@@ -42,5 +46,5 @@ def any_matches(patterns: tuple[str, ...], line: str) -> bool:
             if compile_mask(pattern).search(line, timeout=MAX_SECONDS_A_LINE):
                 return True
         except (TimeoutError, MemoryError):
-            raise InputError(f"the pattern {quoted(pattern)} takes too long; make it simpler") from None
+            raise SlowPatternError(f"the pattern {quoted(pattern)} takes too long; make it simpler") from None
     return False

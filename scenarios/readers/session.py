@@ -4,15 +4,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scenarios.cluster import Cluster, Document, Match, Units
+from scenarios.cluster import Cluster, Document
 from scenarios.formatters.commands import View, find_command
-from scenarios.readers.capture.end import LastLine
+from scenarios.readers.capture.ending import read_ending
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, same_command
 from scenarios.readers.capture.pipe import is_piped, piped_blocks, prompt_lines
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
+from scenarios.readers.capture.type_ahead import with_commands_at_their_prompts
 from scenarios.readers.crashes import CrashReport, find_crash
+from scenarios.readers.redaction import redact
 from scenarios.readers.rules import Rules
+from scenarios.readers.terminal import shown_paste
 from scenarios.readers.transcript import EndingKind, Transcript
+from scenarios.text import check_size
 
 REPORT_SHOWN = 60
 
@@ -25,6 +29,8 @@ class Session:
     crash: CrashReport | None = None
     report: Sequence[str] = ()
     transcript: Transcript | None = None
+    is_piped: bool = False
+    has_exit_line: bool = False
 
 
 def commands_of(document: Document) -> list[str]:
@@ -40,19 +46,38 @@ def commands_of(document: Document) -> list[str]:
     return [step.run for step in document.steps] + list(distinct.values())
 
 
+def without_secrets(text: str, source: str = "", values: Sequence[str] = ()) -> str:
+    """Return a paste as it may be stored. A colour can hide a secret's key, so it is sought in what was shown."""
+    check_size(len(text), source)
+    shown = shown_paste(text)
+    redacted = redact(shown, values)
+    return redact(text, values) if redacted == shown else redacted
+
+
 def read_paste(text: str, source: str, document: Document, rules: Rules) -> Session:
-    """`text` is what the terminal showed."""
-    lines, crash, report = until_crash(lines_of(_with_questions_as_prompts(text, document, rules), source), rules)
+    """Read what a terminal showed, or what a program printed into a pipe."""
+    typed = commands_of(document)
+    lines = lines_of(_with_questions_as_prompts(text, document, rules), source)
+    lines = with_commands_at_their_prompts(lines, rules.prompt, typed)
+    ending = read_ending(lines, rules.prompt, typed, document.exit_code)
+    lines, crash, report = until_crash(lines, rules, ending.crash)
     if rules.ignore:
-        _move_prompts_past_logs(lines, commands_of(document), rules)
-    last_line = _last_line(document)
+        _move_prompts_past_logs(lines, typed, rules)
     blocks = _blocks_by_position(lines, document, rules)
     if blocks:
-        capture = read_blocks(lines, blocks, source, document.cluster, rules, last_line)
+        capture = read_blocks(lines, blocks, source, document.cluster, rules)
     else:
-        commands = [*commands_of(document), *(check.command for check in document.checks)]
-        capture = read_lines(lines, source, document.cluster, commands, rules, last_line)
-    return Session(capture, crash, report)
+        commands = [*typed, *(check.command for check in document.checks)]
+        capture = read_lines(lines, source, document.cluster, commands, rules)
+    if ending.output_end is not None and not crash:
+        _end_output_at(ending.output_end, capture)
+    return Session(capture, crash, report, is_piped=bool(blocks), has_exit_line=ending.has_exit_line)
+
+
+def _end_output_at(position: int, capture: Capture) -> None:
+    """Close the output that the shell's own lines follow. No prompt comes after a command that ends the program."""
+    block = next(each for each in reversed(capture.blocks) if each.start <= position + 1)
+    block.end, block.whole = max(block.start, min(block.end, position)), True
 
 
 def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
@@ -66,9 +91,13 @@ def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
     return find_crash(without_prompts)
 
 
-def until_crash(lines: list[str], rules: Rules) -> tuple[list[str], CrashReport | None, Sequence[str]]:
-    """A paste's lines before the first report of a crash, that report, and its lines."""
+def until_crash(
+    lines: list[str], rules: Rules, bad_ending: CrashReport | None = None
+) -> tuple[list[str], CrashReport | None, Sequence[str]]:
+    """Return a paste's lines before the first report of a crash, that report, and its lines."""
     crash = crash_in(lines, rules)
+    if bad_ending and (crash is None or bad_ending.position < crash.position):
+        crash = bad_ending
     if crash is None:
         return lines, None, ()
     report = lines[crash.position : crash.position + REPORT_SHOWN]
@@ -97,13 +126,6 @@ def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> s
     for question in {step.prompt.strip() for step in document.steps} - {"", rules.prompt.strip()}:
         text = re.sub(rf"\n?{re.escape(question)} ?", lambda _: f"\n{rules.prompt.strip()} ", text)
     return text
-
-
-def _last_line(document: Document) -> LastLine:
-    views: list[tuple[Match, Units]] = [(each.match, each.units) for each in document.checks if each.baseline is None]
-    views += [(step.match, step.units) for step in document.steps if step.match]
-    modes = frozenset(units for _, units in views)
-    return LastLine(document.cluster, modes, any(match is Match.VALUES for match, _ in views))
 
 
 def _blocks_by_position(lines: list[str], document: Document, rules: Rules) -> list[Block] | None:
@@ -150,5 +172,5 @@ def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rule
     last = blocks[-1]
     if last.whole or last.end <= last.start:
         lines.append("")
-    capture = read_blocks(lines, blocks, "", cluster, rules, LastLine(cluster or Cluster()))
+    capture = read_blocks(lines, blocks, "", cluster, rules)
     return Session(capture, crash, report, transcript)

@@ -18,8 +18,10 @@ from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.saving import amend, create_scenario
 from scenarios.library.snapshots import load_document
 from scenarios.readers.capture.parts import same_command
+from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
+from scenarios.readers.session import without_secrets
 from scenarios.readers.transcript import Transcript
 from scenarios.runs.history.naming import provenance_of
 from scenarios.runs.history.storing import Judged, store_runs
@@ -28,7 +30,7 @@ from scenarios.runs.running.crashes import known_crashes
 from scenarios.runs.running.editing import require_main_line
 from scenarios.verification.judge import judge, judge_transcript
 from scenarios.verification.kinds.view import view_of
-from scenarios.verification.results import Result, Status
+from scenarios.verification.results import NoVerdict, Result
 
 # What can be read whole, and judged, while a page waits.
 _FEW_VALUES = 10_000
@@ -74,6 +76,7 @@ def record_run(
         build = build.checked()
     version = scenario.current_version()
     rules = rules or project_rules(scenario)
+    text = without_secrets(text, source)
     result = _judged(_document(version), text, layout_of_paste(rules), source)
     return store_run(version, result, text, layout_of_paste(rules), build, actor, expect_fail)
 
@@ -135,7 +138,7 @@ def current_result(run: Run, scenario: Scenario) -> Result:
         return run.result
     result = result_by(scenario.current_version(), run)
     # Where the steps are others now, the capture has nothing to say to them.
-    if result is None or any(step.status is Status.ABSENT for step in result.steps):
+    if result is None or any(step.status is NoVerdict.ABSENT for step in result.steps):
         return run.result
     return result
 
@@ -175,7 +178,8 @@ def approve_baseline(run: Run, check: Check, actor: Actor, *, shown: str | None 
 
 def _with_expect(document: Document, place: int, check: Check) -> Document:
     steps = list(document.steps)
-    steps[place] = replace(steps[place], expect=check.baseline, masks=check.masks, bug=check.bug)
+    expect = as_expect((check.baseline or "").split("\n"))
+    steps[place] = replace(steps[place], expect=expect, masks=check.masks, bug=check.bug)
     return replace(document, steps=tuple(steps))
 
 
@@ -196,6 +200,7 @@ def save_captured_scenario(
 ) -> tuple[Scenario, Run | None]:
     """A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before"."""
     document = replace(document, bugs=(bug.public_id,) if bug else ())
+    text = without_secrets(text)
     result = _judged(document, text, {})
     with transaction.atomic():
         scenario = create_scenario(document, actor, "Made from a capture")

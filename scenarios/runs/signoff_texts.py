@@ -198,12 +198,12 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
     failures = runs.filter(SHOWS_A_FAILURE, expect_fail=False).exclude(suite__pr__gt=0).order_by("created")
     position = Subquery(Build.objects.filter(pk=OuterRef("build")).values("position"))  # A join would read them all.
     failed = _earliest_first(failures.values_list("pk", position, "judged")[:_FIRST_FAILURES])
-    agreeing = None  # A stored "before" that passes is better than none: it shows that the scenario proves nothing.
+    agreeing = None  # A "before" that no longer fails is better than none: it shows that the scenario proves nothing.
     for run in map(_whole_run, [*stored.values_list("pk", flat=True)[:2], *failed[:2]]):
         result = current_result(run, scenario)
         if result.shows_a_failure:
             return run, result
-        if agreeing is None and run.expect_fail:
+        if agreeing is None:
             agreeing = run, result
     return agreeing
 

@@ -1,13 +1,16 @@
 """Verdicts and evidence in templates."""
 
+import shlex
 from functools import lru_cache
 
 from django import template
 
-from scenarios.cluster import Document
+from scenarios.cluster import Document, Match
 from scenarios.formatters.commands import View, find_command
 from scenarios.git.provenance import SHORT_ID
 from scenarios.gitea.config import current_config
+from scenarios.readers.capture.ending import ECHO_EXIT, ECHO_EXIT_IN_FISH
+from scenarios.readers.capture.parts import LEAVING
 from scenarios.readers.session import commands_of
 from scenarios.records import reproduction
 from scenarios.records.fields import Values
@@ -72,11 +75,19 @@ def commands_of_scenario(document: Document) -> dict[str, object]:
     commands = [(check.units, view_of(check)) for check in document.checks]
     commands += [(step.units, find_command(step.run)) for step in document.steps if step.match]
     views = [(units, command.view) for units, command in commands if command]
+    typed = commands_of(document)
+    if not typed or typed[-1] not in LEAVING:
+        typed.append("quit")
+    takes_any_cluster = not document.steps and all(check.match is Match.FORMAT for check in document.checks)
     return {
-        "slug": "" if document.is_still else document.slug,
-        "args": document.args,
-        "has_files": bool(document.files),
-        "commands": "".join(f"{command}\n" for command in commands_of(document)),
+        "types_anything": bool(commands_of(document)) or document.is_crash_test,
+        "slug": document.slug,
+        "can_be_run": not document.is_still,
+        "args": shlex.join(document.args),
+        "files": [each.name for each in document.files],
+        "needs_cluster": bool(document.cluster.definitions) and not takes_any_cluster,
+        "commands": "".join(f"{command}\n" for command in [*typed, ECHO_EXIT]),
+        "echo_in_fish": ECHO_EXIT_IN_FISH,
         "needs_log": any(view is View.TRACE for _, view in views),
         "modes": sorted({units for units, view in views if view is not View.TRACE}),
     }

@@ -9,6 +9,8 @@ from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks,
 from scenarios.readers.masks import any_matches
 from scenarios.text import quoted
 
+_TYPE_THEM = "type every step in its order, and copy all of the session"
+
 
 @dataclass
 class Alignment:
@@ -34,10 +36,11 @@ def align(steps: Sequence[Step], capture: Capture) -> Alignment:
         command = same_command(step.run)
         block = next((each for each in waiting if each.command == command or _has_effect(each, capture)), None)
         if block is None or (block.command in LEAVING and block.command != command):
-            alignment.gap = f"the capture ends before step {number}, {quoted(step.run)}"
+            alignment.gap = f"the capture ends before step {number}, {quoted(step.run)}; {_TYPE_THEM}"
             return alignment
         if block.command != command:
-            alignment.gap = f"the capture has {quoted(block.command)} where step {number} is {quoted(step.run)}"
+            found = quoted(block.command)
+            alignment.gap = f"the capture has {found} where step {number} is {quoted(step.run)}; {_TYPE_THEM}"
             return alignment
         alignment.blocks.append(block)
     alignment.rest = list(waiting)
@@ -58,7 +61,7 @@ def _without_commands(step: Step, capture: Capture) -> Alignment:
     """Output with no command above it is surely a view's if it has that view's lines."""
     filled = [block for block in capture.blocks if capture.output(block)]
     if len(filled) != 1:
-        return Alignment(gap=f"the capture has no {quoted(step.run)} command")
+        return Alignment(gap=f"the capture has no {quoted(step.run)} command; {_TYPE_THEM}")
     block, view = filled[0], find_command(step.run)
     facts: Sequence[object] = block.readings
     if view and view.view is View.RESOURCE:

@@ -10,22 +10,49 @@ from scenarios.formatters.quirks import QUIRKS
 from scenarios.readers.capture.entries import ResourceEntry
 from scenarios.readers.capture.figures import BUILT_IN, read_shown
 from scenarios.readers.capture.parts import Capture
+from scenarios.verification.masking import MaskBudget
 
 
 @dataclass
-class CaptureContext:
+class CaptureFacts:
+    """What takes a pass over the whole capture to learn, and so is learnt once."""
+
     capture: Capture
-    cluster: Cluster
 
     @cached_property
-    def definitions(self) -> dict[str, Definition]:
-        """The scenario's word, then XCE's own names, then the types that the capture itself declares."""
-        declared = {
+    def declared(self) -> dict[str, Definition]:
+        return {
             entry.name: Definition(entry.name, entry.valtype, entry.flags or frozenset())
             for entry in self.capture.entries()
             if entry.valtype
         }
-        return declared | BUILT_IN | self.cluster.definitions_by_name
+
+    @cached_property
+    def raw_decimals(self) -> int | None:
+        """How many decimals this build gives a size that is no consumable, if the capture shows one."""
+        for reading in self.capture.readings():
+            if reading.name not in KNOWN_UNITS:
+                continue
+            amounts = read_shown(reading.body).amounts
+            if len(amounts) == 1 and amounts[0].raw and amounts[0].finite:
+                return amounts[0].raw.decimals
+        return None
+
+
+class CaptureContext:
+    def __init__(self, capture: Capture, cluster: Cluster, facts: CaptureFacts | None = None) -> None:
+        self.capture = capture
+        self.cluster = cluster
+        self.facts = facts or CaptureFacts(capture)
+        self.mask_budget = MaskBudget()
+
+    def with_cluster(self, cluster: Cluster) -> "CaptureContext":
+        return CaptureContext(self.capture, cluster, self.facts)
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        """The scenario's word, then XCE's own names, then the types that the capture itself declares."""
+        return self.facts.declared | BUILT_IN | self.cluster.definitions_by_name
 
     @cached_property
     def quirks_to_reprint(self) -> list[Quirk]:
@@ -40,14 +67,3 @@ class CaptureContext:
         """Whether the capture ends in this entry, so that more of it may have been printed."""
         last = self.capture.blocks[-1]
         return not last.whole and bool(last.entries) and last.entries[-1] is entry
-
-    @cached_property
-    def raw_decimals(self) -> int | None:
-        """How many decimals this build gives a size that is no consumable, if the capture shows one."""
-        for reading in self.capture.readings():
-            if reading.name not in KNOWN_UNITS:
-                continue
-            amounts = read_shown(reading.body).amounts
-            if len(amounts) == 1 and amounts[0].raw and amounts[0].finite:
-                return amounts[0].raw.decimals
-        return None

@@ -8,7 +8,7 @@ from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture.parts import Block
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.results import CheckResult, Row, State, Verdict
-from scenarios.verification.scorecard import Scorecard
+from scenarios.verification.scorecard import LOAD_THE_CLUSTER, Scorecard
 
 
 @dataclass
@@ -74,7 +74,7 @@ def conclude(claim: Claim, needs: Mapping[str, str], context: CaptureContext) ->
 
     failures = [row.note for row in scorecard.rows if row.counts]
     if not gaps or context.capture.cut_short:
-        gaps += [f"no line exercises {bug}, which takes {what}" for bug, what in unmet.items()]
+        gaps += [f"no line exercises {bug}; add {what}" for bug, what in unmet.items()]
     if failures:
         verdict, summary = Verdict.FAILED, _listed(failures)
     elif gaps:
@@ -103,9 +103,10 @@ def _gaps(scorecard: Scorecard) -> list[str]:
     if scorecard.lacks:
         return [scorecard.lacks]
     if scorecard.counts[State.MISSING]:
-        return [row.note for row in scorecard.rows if row.state is State.MISSING]
+        missing = _listed([row.note for row in scorecard.rows if row.state is State.MISSING])
+        return [f"{missing}; {LOAD_THE_CLUSTER}"]
     if not scorecard.counts.total():
-        return ["the scenario has no values for this command"]
+        return ["the scenario has no values for this command; add them, or use `match: format`"]
     return []
 
 

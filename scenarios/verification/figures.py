@@ -90,9 +90,9 @@ def _unscaled(amounts: tuple[Amount, ...], units: Units | None, context: Capture
     if not two_decimals or any(amount.scaled for amount in two_decimals):
         return False
     # Two decimals might be how this build prints every raw figure.
-    if units is Units.RAW and context.raw_decimals is None and len(two_decimals) == len(finite):
+    if units is Units.RAW and context.facts.raw_decimals is None and len(two_decimals) == len(finite):
         return None
-    if units in (Units.RAW, None) and context.raw_decimals == 2:
+    if units in (Units.RAW, None) and context.facts.raw_decimals == 2:
         return None
     return True
 

@@ -1,16 +1,17 @@
 """Judge a paste or a transcript: a verdict for each expectation, and from them one for each bug and for the run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from types import MappingProxyType
 
 from scenarios.cluster import Check, Cluster, Document, Match, Units
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
-from scenarios.readers.capture.end import LastLine
+from scenarios.readers.capture.parts import Capture, fact_in
 from scenarios.readers.capture.reading import lines_of, read_lines
 from scenarios.readers.capture.scenario import other_blocks
 from scenarios.readers.logs import without_long_logs
+from scenarios.readers.masks import SlowPatternError
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.session import REPORT_SHOWN, Session, crash_in, read_paste, read_transcript
 from scenarios.readers.terminal import shown_paste
@@ -20,12 +21,13 @@ from scenarios.text import check_size
 from scenarios.verification.alignment import Alignment, align
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercised
+from scenarios.verification.completeness import END_NOT_SEEN, missing_evidence
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.resources import judge_entry
-from scenarios.verification.results import CheckResult, Result, Status, Verdict, worst
-from scenarios.verification.scorecard import Scorecard
+from scenarios.verification.results import CheckResult, NoVerdict, Result, Verdict, worst
+from scenarios.verification.scorecard import LAST_LINE_UNREAD, Scorecard
 from scenarios.verification.step_results import step_results
 from scenarios.verification.summary import summary_of
 from scenarios.verification.workers import judge_reading, judge_trace
@@ -51,14 +53,14 @@ def judge(
         other = _judge_session(document, read_paste(joined, source, document, rules), crashes)
         hid_a_pass = result.shows_a_failure and other.verdict is Verdict.PASSED and not other.shows_a_failure
         hid_a_bug = other.shows_a_failure and not result.shows_a_failure and _has_a_telling_line(other)
-        hid_a_step = _lacks_a_step(result) and all(step.status is not Status.ABSENT for step in other.steps)
+        hid_a_step = _lacks_a_step(result) and all(step.status is not NoVerdict.ABSENT for step in other.steps)
         if hid_a_pass or hid_a_bug or hid_a_step:
             return _undecided(result, f"the capture seems wrapped at {width} columns; copy it from a wider window")
     return result
 
 
 def _lacks_a_step(result: Result) -> bool:
-    return result.verdict is Verdict.NOT_VERIFIED and any(step.status is Status.ABSENT for step in result.steps)
+    return result.verdict is Verdict.NOT_VERIFIED and any(step.status is NoVerdict.ABSENT for step in result.steps)
 
 
 def _has_a_telling_line(result: Result) -> bool:
@@ -78,8 +80,15 @@ def judge_transcript(
     cluster = None  # Without one, values are not read, which saves most of the time.
     if reads_values:
         cluster = document.cluster
-    session = read_transcript(transcript, cluster, rules.with_scenario(document))
-    return _judge_session(document, session, crashes)
+    try:
+        session = read_transcript(transcript, cluster, rules.with_scenario(document))
+        return _judge_session(document, session, crashes)
+    except SlowPatternError as error:  # It costs this scenario its verdict, and not the whole suite.
+        check = _unverified(str(error), document.bugs)
+        nothing = CaptureContext(Capture([""]), Cluster())
+        result = _result(check.verdict, check.bugs, [check], [], nothing)
+        result.summary = check.summary
+        return result
 
 
 def _judge_session(document: Document, session: Session, crashes: KnownCrashes) -> Result:
@@ -101,13 +110,18 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
 
     needs = unexercised(claims)
     checks = [conclude(claim, needs, context) for claim in claims]
+    missing = "" if trouble else missing_evidence(document, session, alignment)
     if trouble:
         checks.append(health.result_of(trouble, document, claims))
     elif document.is_crash_test:
-        checks.append(health.crash_test_result(document, session, alignment, of_steps.obstacle))
+        checks.append(health.crash_test_result(document, session, alignment, of_steps.obstacle or missing))
 
     scorecards = [claim.scorecard for claim in claims]
     verdict, bugs = _add_up(document, checks, scorecards)
+    if missing and Verdict.PASSED in (verdict, *bugs.values()):
+        checks.append(_unverified(missing, bugs))
+        verdict = worst([verdict, Verdict.NOT_VERIFIED])
+        bugs = {bug: worst([own, Verdict.NOT_VERIFIED]) for bug, own in bugs.items()}
     result = _result(verdict, bugs, checks, [*scorecards, _shown_with_steps(session, alignment)], context)
     result.steps = step_results(document, session, alignment, checks, trouble)
     if trouble:
@@ -117,7 +131,15 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
         result.other_commands = list(islice(other_blocks(session.capture), 20))
     _say_what_has_started_to_pass(document, result)
     result.summary = summary_of(result)
+    if verdict is Verdict.PASSED and not (session.transcript or session.has_exit_line or trouble):
+        result.summary += f"; {END_NOT_SEEN}"
     return result
+
+
+def _unverified(reason: str, bugs: Iterable[str]) -> CheckResult:
+    """Make the check that keeps a run from passing for a reason that belongs to no one step."""
+    verdicts = dict.fromkeys(bugs, Verdict.NOT_VERIFIED)
+    return CheckResult(command="the capture", match=health.KIND, summary=reason, bugs=verdicts)
 
 
 def _shown_with_steps(session: Session, alignment: Alignment) -> Scorecard:
@@ -140,7 +162,7 @@ def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: 
     if check.baseline is None:
         claim = view.claim_of(check, bugs, blocks, document, context)
     else:
-        claim = baseline.claim_of(check, bugs, blocks, context.capture)
+        claim = baseline.claim_of(check, bugs, blocks, context)
     claim.scorecard.lacks = obstacle or claim.scorecard.lacks
     return claim
 
@@ -152,14 +174,14 @@ def _add_up(
     present = set()
     for scorecard in scorecards:
         present |= {QUIRKS[name].bug for name in scorecard.shown}
-    named = list(document.bugs)
+    checks_by_bug: dict[str, list[CheckResult]] = {bug: [] for bug in document.bugs}
     for check in checks:
-        named += check.bugs
+        for bug in check.bugs:
+            checks_by_bug.setdefault(bug, []).append(check)
 
     decisive = [check.verdict for check in checks if not check.excused]
     bugs: dict[str, Verdict] = {}
-    for bug in dict.fromkeys(named):
-        own = [check for check in checks if bug in check.bugs]
+    for bug, own in checks_by_bug.items():
         # A known open failure holds nothing against a bug that has other checks.
         has_others = not all(check.known_open for check in own)
         bugs[bug] = worst(check.bugs[bug] for check in own if not (check.excused and has_others))
@@ -193,8 +215,8 @@ def _undecided(result: Result, reason: str) -> Result:
         check.bugs = dict.fromkeys(check.bugs, Verdict.NOT_VERIFIED)
         check.rows, check.differences, check.missing = [], 0, 0
     for step in result.steps:
-        if step.status in (Status.PASSED, Status.FAILED):
-            step.status = Status.NOT_VERIFIED
+        if isinstance(step.status, Verdict):
+            step.status = Verdict.NOT_VERIFIED
     return result
 
 
@@ -203,8 +225,7 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     check_size(len(text), source)
     text, passed_over = without_long_logs(shown_paste(text))
     lines = lines_of(text, source)
-    last_line = LastLine(Cluster(), frozenset({Units.RAW}), any_word=True)
-    context = CaptureContext(read_lines(lines, source, Cluster(), last_line=last_line), Cluster())
+    context = CaptureContext(read_lines(lines, source, Cluster()), Cluster())
     claim = Claim("any output", Match.FORMAT, [], units=Units.BOTH)
     for block in context.capture.blocks:
         for reading in block.readings:
@@ -214,7 +235,9 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     judge_trace(Check(claim.command, Match.FORMAT), ALL, context, claim.scorecard)
     claim.scorecard.lacks = ""
     if not claim.scorecard.judged:
-        claim.scorecard.lacks = "the capture has no 'resource' or 'resval applied' lines"
+        claim.scorecard.lacks = "the capture has no 'resource' or 'resval applied' lines; paste some"
+    if context.capture.cut_short and fact_in(lines[-1]):
+        claim.scorecard.lacks = LAST_LINE_UNREAD
 
     check = conclude(claim, {}, context)
     result = _result(check.verdict, {}, [check], [claim.scorecard], context)

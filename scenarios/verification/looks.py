@@ -63,7 +63,7 @@ def _cluster_in(step: StepResult, known: Mapping[str, Definition]) -> Cluster | 
     lines = [text for _, text in step.lines]
     block = Block(str(view), 0, len(lines), view=view, whole=True)
     with suppress(InputError):  # Such as a name that no resource can have. The text is shown all the same.
-        return read_cluster(read_blocks(lines, [block], "", Cluster(), USUAL_RULES, None), known).cluster
+        return read_cluster(read_blocks(lines, [block], "", Cluster(), USUAL_RULES), known).cluster
     return None
 
 

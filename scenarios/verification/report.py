@@ -6,7 +6,9 @@ from typing import TypeVar
 from xml.etree import ElementTree
 
 from scenarios.text import printable
+from scenarios.verification.completeness import END_NOT_SEEN
 from scenarios.verification.results import CheckResult, Crash, Presence, Result, Row, State, Verdict
+from scenarios.verification.scorecard import LAST_LINE_UNREAD
 
 _Source = TypeVar("_Source")
 
@@ -80,6 +82,8 @@ def verify_report(result: Result) -> list[str]:
         lines += _indented(check_diff(check))
     if result.crash and result.crash.frames:
         lines += _indented("\n".join(crash_lines(result.crash)))
+    if result.summary.endswith(END_NOT_SEEN):
+        lines.append(f"note: {END_NOT_SEEN}")
     lines += [*_notes(result), "", *(f"{bug}: {verdict}" for bug, verdict in result.bugs.items())]
     return [printable(line, keep="\t") for line in lines]
 
@@ -107,6 +111,8 @@ def diagnosis_summary(result: Result) -> str:
         return summary
     if result.bugs_present:
         return f"This build has {', '.join(result.bugs_present)}."
+    if result.checks[0].summary == LAST_LINE_UNREAD:
+        return f"No known bug shows so far, but {LAST_LINE_UNREAD}."
     if not result.checks[0].checked:
         return f"Nothing to diagnose: {result.checks[0].summary}."
     if any(row.state is State.NEW for row in result.checks[0].rows):

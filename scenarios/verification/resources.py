@@ -210,7 +210,7 @@ def judge_resources(
             elif asked is None and host_based and not entry.body:
                 wanted = False
                 if entry.name not in asked_alone:
-                    scorecard.lacks = f"with no commands in the capture, {entry.name} may come from 'info resource all'"
+                    scorecard.lacks = f"{entry.name} may come from 'info resource all'; copy the commands too"
             else:
                 wanted = asked in (ALL, None)
             mine = own and entry.name in context.cluster.definitions_by_name
@@ -226,10 +226,10 @@ def _why_none_was_seen(check: Check, target: str, blocks: list[Block], context: 
     if any(block.entries and context.may_go_on(block.entries[-1]) for block in blocks):
         return CUT_SHORT
     if not any(block.view == (View.RESOURCE, target) for block in blocks):
-        return f"the capture has no '{check.command}' output"
+        return f"the capture has no '{check.command}' output; type it, and copy its output"
     if target == ALL:
-        return f"'{check.command}' names no resource"
-    return f"'{check.command}' does not describe {target}"
+        return f"'{check.command}' names no resource; start the program with a cluster-wide one"
+    return f"'{check.command}' does not describe {target}; start the program with a cluster that has it"
 
 
 def _count_missing(

@@ -119,12 +119,9 @@ class Unchecked(BaseModel):
     text: str
 
 
-class Status(StrEnum):
-    """How a step fared."""
+class NoVerdict(StrEnum):
+    """Why a step has no verdict of its own."""
 
-    PASSED = "passed"
-    FAILED = "failed"
-    NOT_VERIFIED = "not verified"
     NOT_JUDGED = "not judged"
     CRASHED = "crashed"
     NOT_REACHED = "not reached"
@@ -132,14 +129,18 @@ class Status(StrEnum):
 
 
 class StepResult(BaseModel):
-    """`lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`."""
+    """`lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`.
+
+    Its output `may_be_cut` if no prompt follows it.
+    """
 
     number: int
     command: str
     is_check: bool = False
-    status: Status = Status.NOT_JUDGED
+    status: Verdict | NoVerdict = NoVerdict.NOT_JUDGED
     lines: list[tuple[int, str]] = []
     more_lines: int = 0
+    may_be_cut: bool = False
 
 
 class CrashFrame(BaseModel):

@@ -16,6 +16,8 @@ UNSCALED = "unscaled-consumables"
 SILENT = "silent-boolean-trace"
 
 CUT_SHORT = "the capture may be cut short; copy the next prompt too"
+LAST_LINE_UNREAD = "the last line has no line end, so it may be cut and was not read; end it, or copy the next prompt"
+LOAD_THE_CLUSTER = "load the scenario's cluster, and copy all of the output"
 
 
 _FIRST_ROWS = {State.AGREES: 40, State.KNOWN: 40, State.NEW: 40, State.MISSING: 20}

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from scenarios.cluster import Step
+from scenarios.cluster.steps import ANY_LINES
 from scenarios.errors import InputError
 from scenarios.readers.masks import read_pattern
 from scenarios.readers.steps import read_sought_text
@@ -17,11 +18,13 @@ def requiring(step: Step, text: str) -> Step:
 
 
 def forbidding(step: Step, text: str) -> Step:
-    """A line of `expect` that is this very text goes, or no output could pass."""
+    """Forbid the text. A line of `expect` that has it becomes `...`, since the fixed build may print another there."""
     text = _sought(step, text)
     expect = step.expect
     if expect:
-        expect = "".join(line for line in expect.splitlines(keepends=True) if line.split() != text.split())
+        words = " ".join(text.split())
+        lines = expect.splitlines(keepends=True)
+        expect = "".join(f"{ANY_LINES}\n" if words in " ".join(line.split()) else line for line in lines)
     return replace(step, expect=expect, contains=_without(step.contains, text), lacks=_with(step.lacks, text))
 
 

@@ -7,7 +7,7 @@ from scenarios.readers.capture.parts import Block, Capture, same_command
 from scenarios.readers.session import Session, commands_of
 from scenarios.verification.alignment import Alignment
 from scenarios.verification.kinds.health import Trouble
-from scenarios.verification.results import CheckResult, Status, StepResult, Verdict, worst
+from scenarios.verification.results import CheckResult, NoVerdict, StepResult, Verdict, worst
 from scenarios.verification.scorecard import clip
 
 _LINES_A_STEP = 200
@@ -43,20 +43,19 @@ def step_results(
             result.status = _status(blocks[number - 1], own, trouble)
             _add_lines(result, blocks[number - 1], session.capture, room)
         elif trouble:
-            result.status = Status.NOT_REACHED
+            result.status = NoVerdict.NOT_REACHED
         else:
-            result.status = Status.ABSENT
+            result.status = NoVerdict.ABSENT
         results.append(result)
     return results
 
 
-def _status(block: Block, checks: Sequence[CheckResult], trouble: Trouble | None) -> Status:
+def _status(block: Block, checks: Sequence[CheckResult], trouble: Trouble | None) -> Verdict | NoVerdict:
     if trouble and trouble.block.start == block.start:
-        return Status.CRASHED
+        return NoVerdict.CRASHED
     if not checks:
-        return Status.NOT_JUDGED
-    verdict: Verdict = worst(check.verdict for check in checks)
-    return Status(verdict.value)
+        return NoVerdict.NOT_JUDGED
+    return worst(check.verdict for check in checks)
 
 
 def _add_lines(result: StepResult, block: Block, capture: Capture, room: int) -> None:
@@ -64,4 +63,5 @@ def _add_lines(result: StepResult, block: Block, capture: Capture, room: int) ->
     while lines and not lines[-1][1]:
         lines.pop()
     result.lines = [(number, clip(line)) for number, line in lines[:room]]
+    result.may_be_cut = not block.whole
     result.more_lines = max(len(lines) - room, 0)

@@ -2,7 +2,7 @@
 
 from scenarios.verification.results import CheckResult, Result, Verdict
 
-NOTHING_TO_JUDGE = "the scenario has no steps or checks, so nothing can pass"
+NOTHING_TO_JUDGE = "the scenario has no steps or checks, so nothing can pass; add one"
 
 
 def summary_of(result: Result) -> str:

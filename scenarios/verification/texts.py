@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from scenarios.cluster import Cluster, Order, Spacing, Step
 from scenarios.cluster.steps import ANY_LINES
 from scenarios.readers.capture.figures import read_shown
-from scenarios.readers.capture.parts import Block, Capture
-from scenarios.readers.capture.steps import as_expect
+from scenarios.readers.capture.parts import Block
+from scenarios.readers.capture.steps import as_expect, escaped, expect_text, unescaped
 from scenarios.verification.capture_context import CaptureContext
-from scenarios.verification.masking import MASKED, Masker, is_all_masked
+from scenarios.verification.masking import MaskBudget, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
 from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.values import judge_worker_value, stand_in
 
 Numbered = Sequence[tuple[int, str]]
 
-UNSURE = "the capture does not show its commands, nor a prompt for each of them, so this output may be another's"
+UNSURE = "the capture shows neither its commands nor a prompt for each; send just the scenario's, and copy it all"
 _VALUE_LINE = re.compile(r"\s*resource (\S+): +((?:value|total)=.*)")
 
 
@@ -39,7 +39,7 @@ class Comparison:
             if wildcards and line.strip() == ANY_LINES:
                 wanted.append(None)
             else:
-                wanted.append(mask(line))
+                wanted.append(mask(unescaped(line) if wildcards else line))
         lines = counted_lines(printed, mask)
         return cls(expected, wanted, lines, [mask(line) for _, line in lines], in_order)
 
@@ -58,8 +58,8 @@ class Comparison:
         return all(pair.agrees for pair in self.pairs())
 
 
-def masker_for(step: Step, other_masks: Sequence[str]) -> Masker:
-    return Masker([*step.masks, *other_masks], keep_spacing=step.spacing is Spacing.EXACT)
+def masker_for(step: Step, other_masks: Sequence[str], budget: MaskBudget) -> Masker:
+    return Masker([*step.masks, *other_masks], budget, keep_spacing=step.spacing is Spacing.EXACT)
 
 
 def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
@@ -73,41 +73,27 @@ def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
 def judge_text(
     comparison: Comparison,
     block: Block,
-    capture: Capture,
+    context: CaptureContext,
     scorecard: Scorecard,
     faults: tuple[str, str, str],
     rows: bool,
 ) -> None:
     """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
     if is_all_masked([line for line in comparison.wanted if line is not None]):
-        scorecard.lacks = "the masks hide all that is expected"
+        scorecard.lacks = "the masks hide all that is expected; narrow them"
     pairs = comparison.pairs()
     agrees = all(pair.agrees for pair in pairs)
-    if not block.whole and not (agrees and comparison.got):
-        comparison = _less_a_cut_line(comparison, capture)
+    if not block.whole:
         if could_go_on(comparison.wanted, comparison.got, comparison.in_order):
             scorecard.lacks = CUT_SHORT
             return
-        pairs = _less_the_missing_end(comparison.pairs())
+        pairs = _less_the_missing_end(pairs)
     if not agrees and not block.sure:
         scorecard.lacks = UNSURE
         return
     if not pairs:
         scorecard.count("", LineJudgement())
-    _count_pairs(comparison, pairs, capture, scorecard, faults, rows)
-
-
-def _less_a_cut_line(comparison: Comparison, capture: Capture) -> Comparison:
-    """A last line with no line end is held against a build only if no ending could have made it right."""
-    if not comparison.printed or comparison.printed[-1][0] != capture.open_line:
-        return comparison
-    line = comparison.got[-1]
-    first_word, space, _ = line.partition(" ")
-    candidates = [each for each in comparison.wanted if each is not None and each.startswith(first_word + " ")]
-    might_become = [each for each in candidates if each.startswith(line) or MASKED in each]
-    if space and candidates and not might_become and not capture.rules.ignore and MASKED not in line:
-        return comparison
-    return replace(comparison, printed=comparison.printed[:-1], got=comparison.got[:-1])
+    _count_pairs(comparison, pairs, context, scorecard, faults, rows)
 
 
 def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
@@ -123,7 +109,7 @@ def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
 def _count_pairs(
     comparison: Comparison,
     pairs: list[Pair],
-    capture: Capture,
+    context: CaptureContext,
     scorecard: Scorecard,
     faults: tuple[str, str, str],
     rows: bool,
@@ -145,21 +131,21 @@ def _count_pairs(
         elif pair.printed is None:
             judgement = LineJudgement(fault=missing)
         else:
-            name, judgement = explained(expected, observed, capture) or ("", LineJudgement(fault=differs))
+            name, judgement = explained(expected, observed, context) or ("", LineJudgement(fault=differs))
         if scorecard.count(name, judgement) and (rows or not pair.agrees):
             row = scorecard.add_row(judgement, name or "a line", line=number, texts=("", expected, observed))
             row.resource, row.after = name, above
         above = number or above
 
 
-def explained(expected: str, observed: str, capture: Capture) -> tuple[str, LineJudgement] | None:
+def explained(expected: str, observed: str, context: CaptureContext) -> tuple[str, LineJudgement] | None:
     """The resource and the quirks, where a known bug would print the expected value just as it was printed."""
     right, wrong = _VALUE_LINE.fullmatch(expected), _VALUE_LINE.fullmatch(observed)
     if not (right and wrong and right[1] == wrong[1]):
         return None
     name = right[1]
-    definition, value = stand_in(name, read_shown(right[2]), CaptureContext(capture, Cluster()))
-    context = CaptureContext(capture, Cluster([definition]))
+    definition, value = stand_in(name, read_shown(right[2]), context.with_cluster(Cluster()))
+    context = context.with_cluster(Cluster([definition]))
     if judge_worker_value(name, right[2], value, None, context).shows:
         return None
     judgement = judge_worker_value(name, wrong[2], value, None, context)
@@ -170,14 +156,15 @@ def explained(expected: str, observed: str, capture: Capture) -> tuple[str, Line
 
 def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:
     """The step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
-    comparison = Comparison.of_step(step, printed, masker_for(step, other_masks))
+    mask = masker_for(step, other_masks, MaskBudget())
+    comparison = Comparison.of_step(step, printed, mask)
     lines = []
     for pair in comparison.pairs():
         if pair.agrees and pair.wanted is not None:
             lines.append(comparison.expected[pair.wanted])
         elif pair.printed is not None:
-            lines.append(comparison.printed[pair.printed][1])
-    mended = as_expect(lines)
-    if Comparison.of_step(replace(step, expect=mended), printed, masker_for(step, other_masks)).agrees():
+            lines.append(escaped(comparison.printed[pair.printed][1]))
+    mended = expect_text(lines)
+    if Comparison.of_step(replace(step, expect=mended), printed, mask).agrees():
         return mended
     return as_expect([line for _, line in comparison.printed])

@@ -13,7 +13,7 @@ from scenarios.readers.capture.parts import Block, Reading
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.figures import agrees
 from scenarios.verification.reprinting import with_reprinted
-from scenarios.verification.scorecard import SILENT, LineJudgement, Scorecard
+from scenarios.verification.scorecard import LOAD_THE_CLUSTER, SILENT, LineJudgement, Scorecard
 from scenarios.verification.values import WORDS, judge_word, judge_worker_value, model_of, stand_in, valtype_of
 
 
@@ -56,7 +56,7 @@ def judge_workers(
         for reading in readings:
             judge_reading(reading, None, check.units, context, scorecard)
         if not scorecard.judged:
-            scorecard.lacks = "the capture has no 'info worker' output"
+            scorecard.lacks = "the capture has no 'info worker' output; type it, and copy its output"
         return
     workers = {worker.name: worker for worker in _wanted(context, target)}
     seen: dict[str, set[str]] = {}
@@ -89,6 +89,8 @@ def _name_missing_workers(workers: Iterable[Worker], seen: dict[str, set[str]], 
         scorecard.lacks = f"the capture has no values of worker {', '.join(absent[:3])}"
     if len(absent) > 3:
         scorecard.lacks += f" and {len(absent) - 3:,} more"
+    if absent:
+        scorecard.lacks += f"; {LOAD_THE_CLUSTER}"
 
 
 def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
@@ -143,6 +145,7 @@ def judge_trace(check: Check, target: str, context: CaptureContext, scorecard: S
         scorecard.lacks = "the capture has no 'resval applied' lines"
         if own:
             scorecard.lacks += " of the scenario's workers"
+        scorecard.lacks += "; add the scheduler's log"
     elif context.capture.cut_short:
         return  # The rest of the log may have what is missing here.
     elif own:

@@ -21,7 +21,8 @@ ZERO_TYPE = "resource type: total=0.00 available=0.00"
 
 
 def worker(*lines, name="pc13v"):
-    return f"(sim) info worker {name}\nWorker {name} [ok]\n" + "".join(f"    {line}\n" for line in lines)
+    values = "".join(f"    {line}\n" for line in lines)
+    return f"(sim) info worker {name}\nWorker {name} [ok]\n{values}(sim)\n"
 
 
 GOOD = worker(TYPE, MAXMEM, SLOTS, MEM)

@@ -5,6 +5,7 @@ import json
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.verification.judge import judge
 
+QUIT = 'quit\n$ echo "exit=$?"\nexit=0\n$ '
 SEGFAULT = "Segmentation fault (core dumped)\n"
 ASAN = """\
 =================================================================

@@ -3,7 +3,7 @@ import pytest
 from scenarios.cluster import Check
 from scenarios.errors import InputError
 from scenarios.readers.capture.scenario import draft_scenario
-from scenarios.verification import baseline
+from scenarios.verification import masking
 from scenarios.verification.judge import judge
 from tests.support.captures import GOOD, JOB, scenario
 
@@ -20,8 +20,8 @@ def check(text, approved=APPROVED, masks=(TIME,)):
     [
         JOB,
         GOOD + JOB.replace("\n", "\r\n\r\n"),
-        JOB.replace("(sim) ", "").replace("(sim)", ""),
-        "job 7:   state=running\n\tstarted=23:59:59 host=pc13v",
+        JOB.replace("(sim) info job 7\n", ""),
+        "(sim) info job 7\njob 7:   state=running\n\tstarted=23:59:59 host=pc13v\n(sim) ",
         "".join(f"[12:00:01] {line}\n" for line in JOB.splitlines()),
     ],
 )
@@ -44,16 +44,16 @@ def test_a_line_added_to_a_long_output_is_one_difference():
 
 
 def test_a_missing_command_or_output_or_an_all_hiding_mask_is_not_verified():
-    assert check(GOOD).summary == "the capture has no 'info job 7' command"
+    assert check(GOOD).summary == "the capture has no 'info job 7' command; type it, and copy its output"
     assert check("something else\n").verdict == "not verified"
     assert check("(sim) info job 7\n").verdict == "not verified"
     assert check(JOB, masks=(".*",)).verdict == "not verified"
 
 
 def test_a_mask_that_backtracks_without_end_is_stopped(monkeypatch):
-    monkeypatch.setattr(baseline, "MASK_SECONDS", 0.05)
+    monkeypatch.setattr(masking, "MASK_SECONDS", 0.05)
     with pytest.raises(InputError, match="takes too long"):
-        check("(sim) info job 7\n" + "a" * 80 + "!", masks=(r"(a|aa)+$",))
+        check("(sim) info job 7\n" + "a" * 80 + "!\n(sim) ", masks=(r"(a|aa)+$",))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,6 @@ def test_a_mask_that_cannot_be_compiled_safely_is_refused(mask, reason):
         check(JOB, masks=(mask,))
 
 
-@pytest.mark.parametrize("prompt", ["(sim) ", ""])
 @pytest.mark.parametrize(
     ("first", "later"),
     [
@@ -83,14 +82,14 @@ def test_a_mask_that_cannot_be_compiled_safely_is_refused(mask, reason):
         ("scheduler-1  | ", "scheduler-1  | "),
     ],
 )
-def test_only_a_prefix_like_the_commands_own_is_left_out(first, later, prompt):
-    text = f"{first}{prompt}info job 7\n{later}[0] task a\n{later}state | RUNNING\n"
+def test_only_a_prefix_like_the_commands_own_is_left_out(first, later):
+    text = f"{first}(sim) info job 7\n{later}[0] task a\n{later}state | RUNNING\n{later}(sim) "
     assert check(text, "[0] task a\nstate | RUNNING\n", ()).verdict == "passed"
     assert check(text, "task a\nRUNNING\n", ()).differences == 2
 
 
 def test_a_baseline_made_from_a_timestamped_capture_keeps_all_that_was_printed():
-    text = "12:00:01 (sim) info job 7\n12:00:01 [RUNNING] job 7\n"
+    text = "12:00:01 (sim) info job 7\n12:00:01 [RUNNING] job 7\n12:00:01 (sim) "
     document = draft_scenario(text, "", "job").document
     assert document.checks[0].baseline == "[RUNNING] job 7\n"
     assert judge(document, text.replace("12:00:01", "13:14:15")).verdict == "passed"

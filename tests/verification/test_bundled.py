@@ -36,7 +36,7 @@ def test_a_bundled_bug_gets_the_verdict_that_its_revision_deserves(bug, revision
         lines += [f"(sim) {check.command}"] if prompts else []
         printed = render(document.cluster, parse_command(check.command), stages_for(quirks_of(revision)))
         lines += [line.text for line in printed]
-    result = judge(document, "\n".join(lines))
+    result = judge(document, "\n".join([*lines, "(sim) "]))
     assert result.bugs == {bug: verdict}
     if bug == "bug-1590-logs":
         assert result.verdict == "passed"

@@ -1,13 +1,15 @@
-"""A scenario made from a capture passes it, and cutting a capture never turns its verdict round."""
+"""A scenario made from a capture passes it, and no cut or change makes a capture pass that should not."""
 
-from hypothesis import Phase, given, note, settings
+import re
+
+from hypothesis import Phase, assume, example, given, note, settings
 from hypothesis import strategies as st
 
 from scenarios.cluster import Check, Document, Match, Step
 from scenarios.readers.capture.scenario import read_capture_scenario
 from scenarios.verification.judge import judge
-from tests.support.captures import BARE_MEM, CLUSTER, GOOD, MAXMEM, MEM, SLOTS, TYPE, ZERO_TYPE
-from tests.support.pastes import echoed, of_steps, piped
+from tests.support.captures import BARE_MEM, CLUSTER, MAXMEM, MEM, SLOTS, TYPE, ZERO_TYPE
+from tests.support.pastes import ASAN, SEGFAULT, echoed, of_steps, piped
 
 EXAMPLES = 20
 few = settings(max_examples=EXAMPLES, phases=[Phase.generate])
@@ -51,7 +53,7 @@ def cuts_judged(document, text, verdict):
 @st.composite
 def expectations(draw):
     """A session, and a scenario of steps or of baselines that expects all of it."""
-    session = draw(SESSIONS)
+    session = [*draw(SESSIONS), ("info job 99", "job 99: up")]
     if draw(st.booleans()):
         session = list({command: (command, *lines) for command, *lines in session}.values())
         checks = [Check(command, baseline="\n".join(lines)) for command, *lines in session]
@@ -60,14 +62,10 @@ def expectations(draw):
 
 
 @settings(max_examples=EXAMPLES * 8, phases=[Phase.generate])
-@given(
-    st.lists(st.tuples(ODD_COMMANDS, st.lists(ODD_LINES, max_size=3)), min_size=1, max_size=4), PASTES, st.booleans()
-)
-def test_a_scenario_made_from_a_capture_passes_it(outputs, paste, has_last_prompt):
+@given(st.lists(st.tuples(ODD_COMMANDS, st.lists(ODD_LINES, max_size=3)), min_size=1, max_size=4), PASTES)
+def test_a_scenario_made_from_a_capture_passes_it(outputs, paste):
     session = [("info job 99", "job 99: up"), *((command, *lines) for command, lines in outputs)]
     text = paste(*session)
-    if not has_last_prompt and "".join(outputs[-1][1]):
-        text = text.removesuffix("(sim) ")
     note(repr(text))
     commands = [command for command, *_ in session] if paste is piped else []
     result = judge(read_capture_scenario(text, "", "made", commands)[0], text)
@@ -84,7 +82,7 @@ def test_no_cut_of_a_passing_capture_fails(expected, paste):
 
 @few
 @given(expectations(), PASTES, st.data())
-def test_no_cut_of_a_capture_with_a_wrong_line_passes_unless_it_leaves_just_the_expected_text(expected, paste, data):
+def test_no_cut_and_no_removal_of_a_step_passes_a_capture_with_a_wrong_line(expected, paste, data):
     session, document = expected
     place = data.draw(st.integers(0, len(session) - 1))
     command, *lines = session[place]
@@ -95,8 +93,34 @@ def test_no_cut_of_a_capture_with_a_wrong_line_passes_unless_it_leaves_just_the_
     text = paste(*session[:place], (command, *data.draw(st.sampled_from(changes))), *session[place + 1 :])
 
     assert judge(document, text).verdict == "failed"
-    right = paste(*session).removesuffix("(sim) ").rstrip()
-    assert {cut.rstrip() for cut in cuts_judged(document, text, "passed")} <= {right}
+    assert cuts_judged(document, text, "passed") == []
+    for gone in range(len(session)):
+        exchanges = re.split(r"(?=\(sim\) )", text)[1:]
+        assert judge(document, "".join([*exchanges[:gone], *exchanges[gone + 1 :]])).verdict != "passed"
+
+
+@settings(max_examples=EXAMPLES * 5, phases=[Phase.generate])
+@given(expectations(), PASTES, st.data())
+def test_any_change_to_one_judged_character_fails(expected, paste, data):
+    session, document = expected
+    places = [(n, k) for n, (_, *lines) in enumerate(session) for k in range(1, len(lines) + 1)]
+    assume(places)
+    n, k = data.draw(st.sampled_from(places))
+    line = session[n][k]
+    at = data.draw(st.sampled_from([at for at, character in enumerate(line) if character != " "]))
+    new = data.draw(st.sampled_from(["", line[at] * 2, *"x0#é"]).filter(lambda new: new != line[at]))
+    changed = (*session[n][:k], line[:at] + new + line[at + 1 :], *session[n][k + 1 :])
+    assert judge(document, paste(*session[:n], changed, *session[n + 1 :])).verdict == "failed"
+
+
+@few
+@given(SESSIONS, st.integers(0, 3), st.sampled_from(["Killed\n$ ", SEGFAULT, ASAN]), st.sampled_from([0, 1, 13]))
+def test_no_cut_of_a_crash_test_passes_if_its_program_died(session, steps_got_through, notice, code):
+    document = Document("sample", steps=tuple(Step(command) for command, *_ in session), exit_code=code)
+    fatal = next((command for command, *_ in session[steps_got_through:]), "quit")
+    text = echoed(*session[:steps_got_through]) + f'{fatal}\n{notice}$ echo "exit=$?"\nexit=139\n$ '
+    assert judge(document, text).verdict == "failed"
+    assert cuts_judged(document, text, "passed") == []
 
 
 @few
@@ -105,7 +129,7 @@ def test_no_cut_fails_a_step_of_any_other_kind(paste, lines):
     steps = [
         {"expect": "ok\njob 12: up since 09:00\njob 1: up", "order": "any", "masks": [r"\d\d:\d\d"]},
         {"expect": "...\nok\n..."},
-        {"contains": ["job 12: up"], "lacks": ["lost"]},
+        {"contains": ["job 12: up"], "lacks": ["job 3"]},
     ]
     document = of_steps(*({"run": "look", **step} for step in steps), ignore=[r"^\[gc\] .* pages$"])
     text = paste(*[("look", *lines)] * 3)
@@ -132,24 +156,15 @@ def test_no_cut_of_a_passing_view_fails(document, paste):
 
 @settings(max_examples=8, phases=[Phase.generate])
 @given(st.sampled_from(Match), st.booleans(), PASTES, st.sampled_from(SYMPTOMS))
-def test_no_cut_of_a_wrong_view_passes_unless_it_falls_on_a_line_end_before_the_wrong_line(
-    match, as_step, paste, symptom
-):
+@example(Match.FORMAT, False, piped, SYMPTOMS[-1])
+def test_no_cut_of_a_wrong_view_passes(match, as_step, paste, symptom):
     command = next(command for command, lines in VIEWS.items() if symptom[0] in "\n".join(lines))
     document = Document("sample", cluster=CLUSTER, checks=(Check(command, match),))
     if as_step:
         document = Document("sample", cluster=CLUSTER, steps=(Step(command, match=match),))
     right = paste((command, *VIEWS[command]))
     text = right.replace(*symptom)
+    note(f"{match}: {text}")
 
     assert judge(document, text).verdict == "failed"
-    last_lines = {cut.rstrip().rpartition("\n")[2] for cut in cuts_judged(document, text, "passed")}
-    assert last_lines <= {line for line in right.splitlines() if line in text.splitlines() and "Worker" not in line}
-
-
-def test_a_capture_that_ends_at_the_command_or_heading_of_another_worker_is_not_verified():
-    document = Document("sample", checks=(Check("info worker all", Match.FORMAT),))
-    for end in ("(sim) info worker n2", "(sim) info worker n2\n", "(sim) info worker n2\nWorker n2 [ok]\n"):
-        assert judge(document, GOOD + end).verdict == "not verified"
-    assert judge(document, GOOD + "(sim) info worker n2\nunknown worker\n").verdict == "passed"
-    assert judge(document, GOOD.replace("worker pc13v", "worker all") + "1 worker listed").verdict == "passed"
+    assert cuts_judged(document, text, "passed") == []

@@ -1,6 +1,7 @@
 import pytest
 
 from scenarios.verification.judge import diagnose
+from scenarios.verification.report import diagnosis_summary
 from tests.support.captures import BARE_MEM, GOOD, SLOTS, TYPE, ZERO_TYPE, worker
 
 
@@ -33,7 +34,7 @@ def presence(text):
     ],
 )
 def test_a_quirk_is_present_absent_or_undetermined_by_what_would_print_the_lines(text, bug, expected):
-    assert presence(text)[bug] == expected
+    assert presence(f"{text}\n")[bug] == expected
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,9 @@ def test_a_finding_is_reported_beside_a_line_that_is_printed_rightly():
     (finding,) = diagnose(GOOD).findings
     assert (finding.worker, finding.resource) == ("pc13v", "mem")
     assert "used (80.00 TB) exceeds maxmem (30.90 GB)" in finding.text
+
+
+def test_a_last_line_that_may_be_cut_shows_no_bug_and_is_said_to_be_unread():
+    result = diagnose("resource type: value=X86_64\nresource mem: value=20684476416.00")
+    assert (result.bugs_present, result.verdict) == ([], "not verified")
+    assert "may be cut and was not read" in diagnosis_summary(result)

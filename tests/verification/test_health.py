@@ -3,7 +3,7 @@
 import pytest
 
 from scenarios.verification.judge import diagnose, judge
-from tests.support.pastes import ASAN, ASAN_SIGNATURE, SEGFAULT, echoed, of_steps, piped
+from tests.support.pastes import ASAN, ASAN_SIGNATURE, QUIT, SEGFAULT, echoed, of_steps, piped
 
 TYPED = [("submit 1", "job 1: queued"), ("kill 1", "job 1: killed"), ("info job 1", "job 1: gone")]
 STEPS = [
@@ -61,7 +61,7 @@ def test_a_crash_in_a_pipe_fails_the_run_but_is_laid_to_no_step():
 
 def test_a_scenario_with_no_expectation_is_a_crash_test_and_says_so():
     document = of_steps("submit 1", "kill 1", bugs=["bug-7"])
-    healthy = judge(document, echoed(*TYPED[:2]))
+    healthy = judge(document, echoed(*TYPED[:2]) + QUIT)
     assert (healthy.bugs, "crash test" in healthy.summary) == ({"bug-7": "passed"}, True)
     assert judge(document, crashing_at(1, SEGFAULT)).bugs == {"bug-7": "failed"}
 
@@ -100,4 +100,4 @@ def test_no_pattern_of_ignore_hides_a_crash():
 
 @pytest.mark.parametrize("line", ["job 1: Segmentation fault", "panic: 0 jobs", "Aborted", "last error: core dumped"])
 def test_output_that_merely_speaks_of_a_crash_is_none(line):
-    assert judge(of_steps("info job 1"), echoed(("info job 1", line))).verdict == "passed"
+    assert judge(of_steps("info job 1"), echoed(("info job 1", line)) + QUIT).verdict == "passed"

@@ -61,7 +61,7 @@ def test_a_check_speaks_for_the_bug_it_names():
         "not verified",
         {"bug-1800": "passed", "bug-1593": "not verified"},
     )
-    assert result.checks[1].summary == "the capture has no 'info resource cpus' output"
+    assert result.checks[1].summary == "the capture has no 'info resource cpus' output; type it, and copy its output"
 
 
 @pytest.mark.parametrize(
@@ -87,16 +87,17 @@ def test_a_capture_with_no_line_that_exercises_the_bug_is_not_verified(document,
 
 
 def test_under_values_a_missing_worker_or_value_is_named():
-    assert judge(EXACT, worker(TYPE, MAXMEM, MEM)).checks[0].summary == "slots is missing"
+    advice = "load the scenario's cluster, and copy all of the output"
+    assert judge(EXACT, worker(TYPE, MAXMEM, MEM)).checks[0].summary == f"slots is missing; {advice}"
     result = judge(scenario(Check("info worker all")), GOOD)
     assert (result.verdict, result.checks[0].summary) == (
         "not verified",
-        "the capture has no values of worker pc14v",
+        f"the capture has no values of worker pc14v; {advice}",
     )
 
 
 def test_under_values_what_the_scenario_lacks_is_not_checked():
-    result = judge(EXACT, GOOD + "  resource extra: value=1.000000\n")
+    result = judge(EXACT, worker(TYPE, MAXMEM, SLOTS, MEM, "resource extra: value=1.000000"))
     assert result.verdict == "passed"
     assert [line.text for line in result.not_checked] == ["resource extra: value=1.000000"]
 

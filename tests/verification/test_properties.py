@@ -74,6 +74,7 @@ def session(cluster, quirks, units, random):
                 random.choice(["", "\t", "   "]) + each.text.lstrip()
                 for each in [first, *random.sample(rest, len(rest))]
             ]
+    text.append("(sim)\n")
     note("\n".join(text))
     return "\n".join(text)
 
@@ -110,9 +111,10 @@ def test_any_one_visibly_corrupted_value_fails_under_values(cluster, units, data
     places = [index for index, line in enumerate(lines) if line.role is Role.VALUE]
     assume(places)
     document = scenario(Check(command, units=units), cluster=cluster)
-    texts = [f"(sim) {command}", *(line.text for line in lines)]
+    texts = [f"(sim) {command}", *(line.text for line in lines), "(sim)\n"]
     note("\n".join(texts))
-    assert judge(document, "\n".join(texts)).verdict == "passed"
+    result = judge(document, "\n".join(texts))
+    assert result.verdict == "passed", result.summary
 
     index = data.draw(st.sampled_from(places)) + 1
     lead, _, value = texts[index].partition("value=")

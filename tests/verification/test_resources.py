@@ -18,7 +18,7 @@ def session(cpus=CPUS, listing=POOL):
     "text",
     [
         session(),
-        CPUS + POOL,
+        f"(sim) {CPUS}(sim) {POOL}(sim) ",
         session("Name: cpus\nType: numeric\nPer host; try info worker NAME\n", "Name: matlab\ntype: numeric\n"),
         session("cpus is host-based: use info worker\n", "NAME VALTYPE FLAGS\nmatlab numeric SHARED\n"),
         session('Resource "cpus"\n  info worker <name> has its values\n', "licenses\n  desc: Seats for all cpus\n"),
@@ -27,7 +27,7 @@ def session(cpus=CPUS, listing=POOL):
         session("resource cpus: valtype=numeric\n  value=n/a (host-based; use info worker <name>)\n"),
         session("error: cpus is host-based, so its value is not defined; try info worker\n"),
         session(listing="resource licenses: value=10.00 used=3.00 flags=SHARED,CONSUMABLE interval=0\n"),
-        CPUS + "resource licenses: value=10.00 used=3.00 flags=SHARED,CONSUMABLE interval=0\n",
+        CPUS + "resource licenses: value=10.00 used=3.00 flags=SHARED,CONSUMABLE interval=0\n(sim) ",
         session(listing=LICENSES + "  value=10.00 (cluster-wide)\n"),
         session(listing=LICENSES + "  value=(unset)\n"),
         session(listing=LICENSES + "  total=10.00 available=7.00\n"),

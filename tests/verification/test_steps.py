@@ -161,7 +161,7 @@ def test_the_projects_prompt_is_the_one_that_is_looked_for(paste):
 
 
 def test_ignored_lines_are_dropped_for_a_scenario_or_a_project():
-    step, lines = {"expect": "a\nb", "lacks": ["tick"]}, ["a", "[gc] tick 1", "b"]
+    step, lines = {"expect": "a\nb"}, ["a", "[gc] tick 1", "b"]
     assert verdict_of(step, *lines) == "failed"
     assert verdict_of(step, *lines, ignore=[r"^\[gc\]"]) == "passed"
     by_project = judge(of_steps({"run": "look", **step}), echoed(("look", *lines)), rules=Rules(ignore=(r"^\[gc\]",)))

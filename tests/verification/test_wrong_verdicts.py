@@ -15,7 +15,7 @@ from scenarios.readers.capture.steps import CommandsNeededError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.verification.judge import diagnose, judge
 from scenarios.verification.report import junit
-from tests.support.captures import GOOD, MEM, TYPE, by_format, scenario, worker
+from tests.support.captures import GOOD, MAXMEM, MEM, TYPE, by_format, scenario, worker
 from tests.support.pastes import ASAN, SEGFAULT
 
 SWP = "resource swp: value=4096.000000 (4.00 GB) used=1024.000000 (1.00 GB)"
@@ -42,7 +42,7 @@ def cut_after(text, end):
 @pytest.fixture(params=["our own", "the samples"])
 def fixed(request):
     """What a build with all three fixes prints, by the bug that it shows to be fixed."""
-    workers, resources = GOOD + f"    {SWP}\n(sim) quit\n", POOL
+    workers, resources = worker(TYPE, MAXMEM, MEM, SWP).removesuffix("\n") + " quit\n", POOL
     if request.param == "the samples":
         folder = request.getfixturevalue("shared") / "transcripts"
         workers, resources = (folder / "fixed.txt").read_text(), (folder / "fixed-resources.txt").read_text()
@@ -60,17 +60,18 @@ def test_a_capture_that_is_cut_inside_a_line_is_not_verified_and_says_what_to_co
     assert "copy the next prompt too" in result.summary
 
 
-def test_a_last_line_with_no_line_end_counts_if_it_is_plainly_whole_or_just_what_is_expected(fixed):
-    assert judge(bundled("bug-1800"), cut_after(fixed["bug-1800"], "(80.00 TB)")).verdict == "passed"
-    assert judge(BASELINE, "(sim) info job 7\njob 7: state=running").verdict == "passed"
-
-
 @pytest.mark.parametrize("line_end", ["", "\n"])
-def test_a_consumable_with_no_used_proves_nothing(line_end):
-    half_fixed = worker(TYPE, MEM, "resource swp: value=2048.000000 (2.00 GB) used=512.00")
+def test_nothing_passes_without_the_last_prompt_however_whole_the_last_line_looks(fixed, line_end):
+    assert judge(bundled("bug-1800"), cut_after(fixed["bug-1800"], "(80.00 TB)") + line_end).verdict == "not verified"
+    assert judge(BASELINE, "(sim) info job 7\njob 7: state=running" + line_end).verdict == "not verified"
+
+
+def test_a_paste_that_is_cut_above_its_wrong_line_is_not_verified(fixed):
+    half_fixed = re.sub(r"resource swp: [^\r\n]*", "resource swp: value=2048.00 used=512.00", fixed["bug-1800"])
     assert judge(bundled("bug-1800"), half_fixed).verdict == "failed"
-    result = judge(bundled("bug-1800"), cut_after(half_fixed, "(2.00 GB)") + line_end)
-    assert (result.verdict, "copy the next prompt too" in result.summary) == ("not verified", True)
+    above = half_fixed[: half_fixed.rindex("\n", 0, half_fixed.index("resource swp")) + 1]
+    result = judge(bundled("bug-1800"), above)
+    assert (result.bugs, "copy the next prompt too" in result.summary) == ({"bug-1800": "not verified"}, True)
 
 
 def test_a_consumable_with_no_used_does_not_pass_where_a_prompt_follows_either():
@@ -104,7 +105,7 @@ def test_a_bug_that_the_capture_shows_anywhere_cannot_pass(fixed, bug, more):
 
 
 def test_a_command_that_is_repeated_passes_the_capture_that_it_was_imported_from():
-    text = "(sim) step\nt=1\n(sim) step\nt=2\n"
+    text = "(sim) step\nt=1\n(sim) step\nt=2\n(sim) "
     document, _ = read_capture_scenario(text, "", "clock")
     assert judge(document, text).verdict == "passed"
     assert judge(document, text.replace("t=2", "t=1")).verdict == "failed"
@@ -163,14 +164,13 @@ def test_an_unrelated_difference_fails_the_run_but_not_bug_1590(fixed):
 @pytest.mark.parametrize(
     "text",
     [
-        "(sim) info jbo\b\b\x1b[Kob 7\njob 7: state=running\n",
-        "(sim) info job 7\nloading 10%\r\x1b[Kjob 7: state=running\n",
+        "(sim) info jbo\b\b\x1b[Kob 7\njob 7: state=running\n(sim) ",
+        "(sim) info job 7\nloading 10%\r\x1b[Kjob 7: state=running\n(sim) ",
         'Script started on 2026-01-05 10:00:00+00:00 [TERM="xterm"]\n(sim) info job 7\r\njob 7: state=running\r\n'
-        '\nScript done on 2026-01-05 10:00:09+00:00 [COMMAND_EXIT_CODE="0"]\n',
+        '(sim) \nScript done on 2026-01-05 10:00:09+00:00 [COMMAND_EXIT_CODE="0"]\n',
         "(sim) job 7: state=running\n(sim) ",
-        "(sim) job 7: state=running\n",
     ],
-    ids=["a correction", "a progress line", "script(1)", "a pipe", "a pipe with no last prompt"],
+    ids=["a correction", "a progress line", "script(1)", "a pipe"],
 )
 def test_a_baseline_is_judged_by_what_the_terminal_showed(text):
     assert judge(BASELINE, text).bugs == {"bug-7": "passed"}

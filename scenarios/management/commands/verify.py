@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Any
 
@@ -13,22 +14,32 @@ from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
 from scenarios.ops.setup import ensure_database
 from scenarios.readers.attachments import read_scenario_file
+from scenarios.readers.redaction import secret_values
 from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.session import without_secrets
 from scenarios.runner.project import find_project
+from scenarios.runs.builds import UNRECORDED
 from scenarios.runs.pastes import record_run
 from scenarios.runs.running.order_notes import order_notes
 from scenarios.verification.judge import judge
 from scenarios.verification.report import junit, verify_report
 
 
-def _provenance(options: dict[str, Any]) -> Provenance:
-    """A capture may come from anywhere, so the checkout is read only if a commit is named."""
+def _provenance(options: dict[str, Any], is_stored: bool) -> Provenance:
+    """Say which build printed the capture. It may come from anywhere, so only --commit reads the checkout."""
     typed = typed_provenance(options)
     if typed.commit:
         return read_provenance(Path.cwd(), typed)
+    if not typed.name and not is_stored:
+        return Provenance(UNRECORDED)
     if not typed.name:
         raise InputError("say which build printed this: give --build, --commit, or both")
     return typed.checked()
+
+
+def _read_capture(argument: str) -> tuple[str, str]:
+    text, source = captures.read_capture_argument(argument)
+    return without_secrets(text, source, secret_values(os.environ)), source
 
 
 class Command(base.Command):
@@ -38,24 +49,27 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("scenario", help="a slug, or a scenario file; with a file, nothing is stored")
         parser.add_argument("capture", help=captures.HELP)
-        parser.add_argument("--build", help="the build's name, such as a version; give this, --commit, or both")
+        parser.add_argument(
+            "--build", help="the build's name, such as a version; a stored scenario needs this or --commit"
+        )
         add_origin_arguments(parser)
         parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the result as JUnit XML")
         parser.add_argument("--expect-fail", action="store_true", help="an old build: succeed only if it fails")
 
     def run(self, **options: Any) -> None:
         name, expect_fail = options["scenario"], options["expect_fail"]
-        provenance = _provenance(options)
+        is_stored = not names_a_file(name)
+        provenance = _provenance(options, is_stored)
         build = provenance.build_name
         rules = find_project().rules
-        if names_a_file(name):
+        if not is_stored:
             document = read_scenario_file(Path(name))
-            text, source = captures.read_capture_argument(options["capture"])
+            text, source = _read_capture(options["capture"])
             slug, result = document.slug, judge(document, text, source, rules)
         else:
             ensure_database()
             scenario = get_scenario(name)
-            text, source = captures.read_capture_argument(options["capture"])
+            text, source = _read_capture(options["capture"])
             run, _ = record_run(
                 scenario,
                 text,

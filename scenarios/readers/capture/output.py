@@ -7,14 +7,12 @@ from scenarios.cluster import Cluster
 from scenarios.cluster.snapshot import check_count
 from scenarios.errors import InputError
 from scenarios.formatters.commands import View
-from scenarios.readers.capture.end import LastLine
 from scenarios.readers.capture.entries import ResourceEntry, read_resource_line
 from scenarios.readers.capture.layout import Heading, read_heading, without_prefix
 from scenarios.readers.capture.parts import TRACE, Block, Capture, Reading
 
 MAX_PARTS = 100_000
 
-_STARTS_A_FACT = re.compile(r"^\s*(?:resource |resval |(?:re?|res[a-z]{0,5})$)")
 _SUMMED = re.compile(r"valtype\s*[=:]")
 _DEFINED = re.compile(r" (?:valtype=|flags=\W?[A-Z])")
 
@@ -22,18 +20,14 @@ _DEFINED = re.compile(r" (?:valtype=|flags=\W?[A-Z])")
 class OutputReader:
     """Reads the values, definitions and headings in each command's output."""
 
-    def __init__(self, capture: Capture, source: str, cluster: Cluster, last_line: LastLine | None) -> None:
+    def __init__(self, capture: Capture, source: str, cluster: Cluster) -> None:
         self.capture = capture
         self.source = source
         self.cluster = cluster
-        self.last_line = last_line
-        self.last_number = len(capture.lines)
-        while self.last_number and not capture.lines[self.last_number - 1].strip():
-            self.last_number -= 1
+        self.open_line = capture.open_line
         self.workers: set[str] = set()
         self.names: set[str] = set()
         self.values = self.parts = self.heading_at = 0
-        self.lead = self.last_lead = ""  # What stands before the name, in `heading` and in `last_heading`.
 
     def enter(self, block: Block) -> None:
         self.block = block
@@ -54,7 +48,7 @@ class OutputReader:
         self.entry: ResourceEntry | None = None
 
     def read_line(self, number: int, line: str, fact: re.Match[str] | None) -> None:
-        if number == self.last_number and not self.block.whole and self.is_cut(line, fact):
+        if number == self.open_line and not self.block.whole:
             self.capture.cut_short = True
         elif fact and fact.re is TRACE:
             self.keep(self.capture.traces, number, fact[1], fact[2], line[fact.end() :])
@@ -74,47 +68,12 @@ class OutputReader:
             return True
         return (view is View.WORKER or not self.has_command) and self.read_heading(line)
 
-    def is_cut(self, line: str, fact: re.Match[str] | None) -> bool:
-        """Whether the capture's last line is only the start of something that would be judged."""
-        if self.last_line is None:
-            return False
-        if not fact and not self.last_line.wants_own_values and self.starts_another_worker(line):
-            return True
-        is_logged = bool(fact and fact.re is TRACE)
-        if not self.capture.open_line:
-            # An editor adds a line end to whatever it is given.
-            return bool(fact and not is_logged and self.last_line.lacks_used(fact[1], line[fact.end() :]))
-        if fact and is_logged:
-            return not self.last_line.is_whole_value(fact[2], line[fact.end() :], logged=True)
-        if fact:
-            return not self.last_line.is_whole_value(fact[1], line[fact.end() :])
-        if self.entry or (self.block.view and self.block.view.view is View.RESOURCE):
-            return self.is_cut_definition(line, self.last_line)
-        return bool(_STARTS_A_FACT.search(without_prefix(line)))
-
-    def is_cut_definition(self, line: str, last_line: LastLine) -> bool:
-        name = ""
-        has_value = "value=" in line or "total=" in line
-        named = re.search(r"resource (\S+):", line)
-        if named:
-            name = named[1]
-        elif self.entry:
-            name = self.entry.name
-            has_value = has_value or bool(self.entry.body)
-        if name in self.cluster.shared and not has_value:
-            return True  # Its pool value is still to come.
-        return not last_line.is_whole_definition(name, line)
-
-    def starts_another_worker(self, line: str) -> bool:
-        """Whether the line starts as the last worker's heading did. Its values are then still to come."""
-        if not (self.last_heading and self.last_lead) or self.entry:
-            return False
-        return line.startswith(self.last_lead) or bool(self.capture.open_line and self.last_lead.startswith(line))
-
     def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
         """With no command to go by, a value is a worker's unless a part of a definition comes with it."""
         if not fact or _DEFINED.search(line):
             return False
+        if self.block.start and self.entry and not self.block.readings:
+            return False  # What follows one prompt is one command's output, and this began as a list of resources.
         following = "".join(self.capture.lines[number : number + 1])
         return not (_SUMMED.search(following) and "resource " not in following) and "reported by" not in line
 
@@ -148,13 +107,11 @@ class OutputReader:
         self.heading = heading
         self.heading_at = len(self.capture.unread)
         self.entry = None
-        self.lead = line.partition(heading.name)[0]
         return False
 
     def read_value(self, number: int, name: str, body: str) -> None:
         if self.heading:
             del self.capture.unread[self.heading_at]
-            self.last_lead = self.lead
             self.worker = self.heading.name
             self.last_heading = self.heading
             self.heading = None

@@ -53,7 +53,7 @@ class Block:
 class Capture:
     """`unread` holds the numbers of the lines that were not understood.
 
-    It is `cut_short` if its last line is the mere start of a value or a definition, which is then not read.
+    It is `cut_short` if its last line has no line end. More of that line may have been printed, so it is not read.
     """
 
     lines: list[str]
@@ -85,7 +85,7 @@ class Capture:
         first = same_command(first_command)
         return bool(first) and first in commands[:end] and first in commands[end + 1 :]
 
-    def printed(self, block: Block) -> list[tuple[int, str]]:
+    def printed(self, block: Block, *, with_ignored: bool = False) -> list[tuple[int, str]]:
         """What a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
         if block.last_words:
@@ -93,9 +93,15 @@ class Capture:
         shape = shape_of(block.prefix)
         if shape:
             numbered = [(number, without_shape(line, shape)) for number, line in numbered]
-        if self.rules.ignore:
+        if self.rules.ignore and not with_ignored:
             numbered = [(number, line) for number, line in numbered if not self.rules.ignores(line)]
         return [(number, line.rstrip()) for number, line in numbered]
+
+    def whole_lines(self, block: Block, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        """Return those of the block's lines that cannot have been cut: all but a last one with no line end."""
+        if lines and not block.whole and lines[-1][0] == self.open_line:
+            return lines[:-1]
+        return lines
 
     def output(self, block: Block) -> list[tuple[int, str]]:
         """As a baseline takes it: also less blank lines and trace lines."""

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from scenarios.cluster import Cluster
 from scenarios.errors import InputError
-from scenarios.readers.capture.end import LastLine
 from scenarios.readers.capture.output import OutputReader
 from scenarios.readers.capture.parts import Block, Capture, fact_in
 from scenarios.readers.capture.prompts import PromptReader
@@ -26,11 +25,10 @@ def read_lines(
     cluster: Cluster,
     commands: Collection[str] = (),
     rules: Rules = USUAL_RULES,
-    last_line: LastLine | None = None,
 ) -> Capture:
-    """Find the commands by their prompts. Without `last_line`, a line with no line end is taken as it stands."""
+    """Find the commands by their prompts."""
     capture = Capture(lines, rules=rules)
-    PromptReader(OutputReader(capture, source, cluster, last_line), commands).read()
+    PromptReader(OutputReader(capture, source, cluster), commands).read()
     return capture
 
 
@@ -40,13 +38,12 @@ def read_blocks(
     source: str,
     cluster: Cluster | None,
     rules: Rules,
-    last_line: LastLine | None,
 ) -> Capture:
     """For outputs whose places are known. With no `cluster`, the values in them are not read."""
     if cluster is None:
         return Capture(lines, blocks, rules=rules)
     capture = Capture(lines, rules=rules)
-    reader = OutputReader(capture, source, cluster, last_line)
+    reader = OutputReader(capture, source, cluster)
     for block in blocks:
         reader.enter(block)
         for number, line in enumerate(lines[block.start : block.end], block.start + 1):

@@ -26,6 +26,7 @@ from scenarios.text import MEGABYTE, printable
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
 _WORKER_CHECKS = 10
+_MAY_BE_CUT = "No prompt follows the last output, so what may be cut is not expected. Copy the next prompt too."
 
 
 @dataclass
@@ -95,12 +96,12 @@ def _commands(block: Block) -> Iterator[str]:
 
 
 def other_blocks(capture: Capture) -> dict[str, Block]:
-    """The commands that only a baseline can judge, each with the last output that it had."""
+    """The commands that only a baseline can judge, each with the last whole output that it had."""
     blocks = {}
     for block in capture.blocks:
         if block.command in ("", *LEAVING) or not block.command.isprintable():
             continue
-        if not block.view and not block.readings and capture.output(block):
+        if block.whole and not block.view and not block.readings and capture.output(block):
             blocks[block.command] = block
     return blocks
 
@@ -165,13 +166,26 @@ def draft_scenario(
 ) -> Draft:
     """`corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe."""
     capture, crash = read_typing(text, source, commands)
+    may_be_cut = _drop_what_may_be_cut(capture)
     try:
         draft = _draft(capture, crash, slug, corrected or {})
     except InputError as error:
         raise InputError(error.reason, source=source) from None
     if draft.steps and draft.with_steps(draft.steps).steps and capture.starts_again(draft.steps[0].run):
         raise InputError("it holds more than one session; give just one, up to its `quit`", source=source)
+    if may_be_cut and not crash:
+        draft.guesses.setdefault("", []).append(_MAY_BE_CUT)
     return draft
+
+
+def _drop_what_may_be_cut(capture: Capture) -> bool:
+    """Drop a definition that the capture ends in, and say whether any output is left out for want of a prompt."""
+    last = capture.blocks[-1]
+    if last.entries:
+        last.entries.pop()
+        return True
+    is_text = last.command not in ("", *LEAVING) and not last.readings and bool(capture.output(last))
+    return is_text or (capture.cut_short and bool(last.readings))
 
 
 def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Mapping[str, Definition]) -> Draft:
@@ -200,7 +214,9 @@ def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Ma
     elif steps:
         document = replace(still, steps=steps)
     else:
-        raise InputError("there is nothing to make a scenario of; paste '(sim)' commands with their output")
+        raise InputError(
+            "there is nothing to make a scenario of; paste '(sim)' commands with their output and the prompt after it"
+        )
     if not steps:
         return Draft(document, read.guesses, read.questions)
     return Draft(document, read.guesses, read.questions, steps, printed)

@@ -1,19 +1,25 @@
 """A capture's commands as steps, in their order."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from scenarios.cluster import Cluster, Step
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
+from scenarios.readers.capture.ending import read_ending
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks
 from scenarios.readers.capture.pipe import echoes, is_mostly_output, piped_blocks, prompt_lines
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport
+from scenarios.readers.redaction import redact
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.session import until_crash
 from scenarios.readers.terminal import shown_paste
 from scenarios.text import check_size, printable, quoted
+
+_DOTS = re.compile(r"^(\s*)(\\*\.\.\.\s*)$")
+_ESCAPED_DOTS = re.compile(r"^(\s*)\\(\\*\.\.\.\s*)$")
 
 
 class CommandsNeededError(InputError):
@@ -21,7 +27,7 @@ class CommandsNeededError(InputError):
 
 
 class Typed(NamedTuple):
-    """A command of the capture, and what it printed as a step's `expect` would have it."""
+    """A command of the capture, and what it printed as a step's `expect` would have it, unless that may be cut."""
 
     block: Block
     command: str
@@ -31,7 +37,9 @@ class Typed(NamedTuple):
 def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[Capture, CrashReport | None]:
     """The capture up to any crash. `commands` are those that were sent down a pipe."""
     check_size(len(text), source)
-    lines, crash, _ = until_crash(lines_of(shown_paste(text), source), USUAL_RULES)
+    lines = lines_of(redact(shown_paste(text)), source)
+    ending = read_ending(lines, USUAL_RULES.prompt, commands, expected_code=0)
+    lines, crash, _ = until_crash(lines, USUAL_RULES, ending.crash)
     prompts = list(prompt_lines(lines, USUAL_RULES.prompt))
     commands = [command for command in commands if command not in LEAVING]
     if commands and not echoes(prompts, commands):
@@ -41,7 +49,7 @@ def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[C
             raise CommandsNeededError(
                 f"its {count} prompts do not fit {len(commands)} commands; give all that were sent", source=source
             )
-        return read_blocks(lines, blocks, source, Cluster(), USUAL_RULES, None), crash
+        return read_blocks(lines, blocks, source, Cluster(), USUAL_RULES), crash
 
     capture = read_lines(lines, source, Cluster(), commands)
     mistaken = next((block.typed for block in capture.blocks if block.command), None)
@@ -64,7 +72,8 @@ def typed_commands(capture: Capture) -> list[Typed]:
             command = block.command
             if block.typed and block.typed.isprintable():
                 command = block.typed
-            found.append(Typed(block, command, as_expect([line for _, line in capture.printed(block)])))
+            lines = [line for _, line in capture.printed(block)] if block.whole else []
+            found.append(Typed(block, command, as_expect(lines)))
     if len(found) > MAX_STEPS and is_sequence(found):
         raise InputError(f"there are more commands than the limit of {MAX_STEPS:,} steps")
     return found
@@ -77,13 +86,28 @@ def is_sequence(typed: Sequence[Typed]) -> bool:
 
 
 def text_step(typed: Typed) -> Step:
-    """Silence is expected only where a prompt shows that nothing more was to come."""
-    if typed.printed or typed.block.whole:
+    """Make a step that expects what was printed, if a prompt shows that nothing more was to come."""
+    if typed.block.whole:
         return Step(typed.command, typed.printed)
     return Step(typed.command)
 
 
 def as_expect(lines: Sequence[str]) -> str:
+    """Return the `expect` that printed lines match, and no others."""
+    return expect_text([escaped(line) for line in lines])
+
+
+def escaped(line: str) -> str:
+    r"""Write a printed line `...` as `\...`, which is no wildcard. One that has backslashes already gets one more."""
+    return _DOTS.sub(r"\1\\\2", line)
+
+
+def unescaped(line: str) -> str:
+    return _ESCAPED_DOTS.sub(r"\1\2", line)
+
+
+def expect_text(lines: Sequence[str]) -> str:
+    """Join lines that are already written as an `expect` has them."""
     text = "\n".join(printable(line.rstrip(), keep="\t") for line in lines).strip("\n")
     if not text:
         return ""

@@ -9,7 +9,7 @@ from scenarios.formatters.diff import HeadingRow, Row, Span, diff_rows
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.pastes import current_result, project_rules
 from scenarios.runs.signoff_texts import after_of, before_of
-from scenarios.verification.results import Result, Status, StepResult
+from scenarios.verification.results import NoVerdict, Result, StepResult, Verdict
 
 
 def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
@@ -35,7 +35,7 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
             differing.append((old or new).number)
         heading = [Span(prompt + (old or new).command)]
         rows += [HeadingRow(heading, heading, changed=False), *own]
-    if failing.crash and not any(step.status is Status.CRASHED for step in failing.steps):
+    if failing.crash and not any(step.status is NoVerdict.CRASHED for step in failing.steps):
         rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
 
     return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing))
@@ -53,7 +53,7 @@ def _step_rows(
     elif old:
         after = _as_expected(old, failing)
     # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
-    both_pass = old and new and old.status is new.status is Status.PASSED
+    both_pass = old and new and old.status is new.status is Verdict.PASSED
     for row in diff_rows(before, after):
         if both_pass:
             yield Row(_unmarked(row.before), _unmarked(row.after), changed=False)
@@ -69,9 +69,9 @@ def _unmarked(spans: list[Span] | None) -> list[Span] | None:
 
 def _printed(step: StepResult, result: Result) -> list[str]:
     lines = [text for _, text in step.lines]
-    if step.status is Status.CRASHED and result.crash:
+    if step.status is NoVerdict.CRASHED and result.crash:
         lines += [f"✗ {result.crash.kind}", *(f"  in {frame.function}" for frame in result.crash.frames[:3])]
-    elif step.status in (Status.NOT_REACHED, Status.ABSENT):
+    elif step.status in (NoVerdict.NOT_REACHED, NoVerdict.ABSENT):
         lines.append(f"({step.status})")
     return lines
 

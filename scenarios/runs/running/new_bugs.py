@@ -14,7 +14,7 @@ from scenarios.library.models.scenarios import Scenario
 from scenarios.library.saving import create_scenario
 from scenarios.library.snapshots import load_document
 from scenarios.readers.capture.parts import same_command
-from scenarios.readers.capture.steps import typed_commands
+from scenarios.readers.capture.steps import as_expect, typed_commands
 from scenarios.readers.scalars import slug_from
 from scenarios.readers.session import commands_of
 from scenarios.runs.models.runs import Run
@@ -45,6 +45,8 @@ def open_bug(
         assert run.result.crash
         document = _for_crash(source, run, run.result.crash)
     with transaction.atomic():
+        if difference is None and (first := bug_opened_for_crash(run)):
+            raise RefusedError(f"{first.public_id} was already opened for this crash")
         sections = {"Description": fields["description"]}
         bug = create_bug(actor, title=title, sections=sections, severity=fields["severity"])
         document = replace(document, slug=free_slug(bug.public_id), bugs=(bug.public_id,))
@@ -52,6 +54,18 @@ def open_bug(
         result, capture = judge_capture(document, run.capture), run.capture
         store_run(scenario.current_version(), result, capture.text, capture.layout, run.build.name, actor, True)
     return bug
+
+
+def bug_opened_for_crash(run: Run) -> Bug | None:
+    """Return the bug whose crash test has this run's capture as its "before". A crash may have no signature to tell."""
+    if run.result.crash is None:
+        return None
+    befores = Run.objects.filter(expect_fail=True, capture=run.capture_id, withdrawn=False).order_by("pk")
+    for before in befores.select_related("judgement"):
+        outcome = before.outcomes.filter(verdict=Verdict.FAILED).select_related("bug").first()
+        if outcome and before.result.crash_test:
+            return outcome.bug
+    return None
 
 
 def _all_steps(source: Document) -> list[Step]:
@@ -124,7 +138,8 @@ def _steps_up_to(source: Document, run: Run, check: CheckResult, row: Row) -> li
         if is_it:
             baselines = (each for each in source.checks if same_command(each.command) == check.command)
             own = next(baselines, Check(check.command))
-            return [*steps, Step(block.command or check.command, own.baseline, masks=own.masks)]
+            expect = own.baseline and as_expect(own.baseline.split("\n"))
+            return [*steps, Step(block.command or check.command, expect, masks=own.masks)]
         if block.command and block.command.isprintable() and error_in(block, capture) is None:
             steps.append(Step(block.command))
     return [Step(check.command)]

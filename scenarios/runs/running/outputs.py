@@ -18,9 +18,10 @@ def session_of(document: Document, capture: CaptureText) -> Session:
 
 
 def printed_by_steps(document: Document, capture: CaptureText) -> tuple[list[list[tuple[int, str]]], tuple[str, ...]]:
-    """The lines of each step that the program got through, and the masks that hold for all of them."""
+    """The lines of each step whose output is known to be whole, and the masks that hold for all of them."""
     session = session_of(document, capture)
     alignment = align(document.steps, session.capture)
     trouble = find_trouble(document, session, alignment, {})
-    blocks = [block for block in alignment.blocks if not (trouble and trouble.block.start == block.start)]
+    crashed_at = trouble.block.start if trouble else None
+    blocks = [block for block in alignment.blocks if block.whole and block.start != crashed_at]
     return [session.capture.printed(block) for block in blocks], session.capture.rules.masks

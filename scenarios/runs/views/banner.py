@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.utils.text import capfirst
 
 from scenarios.runs.models.runs import Run
+from scenarios.verification.completeness import END_NOT_SEEN
 from scenarios.verification.results import Result, Verdict
 
 _LOOKS = {Verdict.PASSED: ("ok", "check"), Verdict.FAILED: ("bad", "cross"), Verdict.NOT_VERIFIED: ("warn", "alert")}
@@ -36,15 +37,14 @@ def banner_of(run: Run) -> Banner:
 
 def _text(result: Result) -> str:
     if not result.checks:
-        return "The scenario has no steps or checks, so nothing can pass."
+        return "The scenario has no steps or checks, so nothing can pass. Add one."
     if result.verdict is Verdict.PASSED and result.known_open:
         return "What is known open does not pass yet, which spoils no run."
     if result.crash:
         return f"The program failed {result.crash.summary}."
-    if result.steps or result.crash_test:
+    if result.steps or result.crash_test or result.verdict is Verdict.NOT_VERIFIED:
         return f"{capfirst(result.summary)}."
     if result.verdict is Verdict.PASSED:
-        return "Every check passes."
-    if result.verdict is Verdict.FAILED:
-        return "This build does not print what it should."
-    return "The capture does not hold enough to tell."
+        unseen = f" {capfirst(END_NOT_SEEN)}." if result.summary.endswith(END_NOT_SEEN) else ""
+        return f"Every check passes.{unseen}"
+    return "This build does not print what it should."

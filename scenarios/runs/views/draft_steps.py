@@ -8,7 +8,7 @@ from django.forms import BoundField
 from scenarios.cluster import Match, Step, Units
 from scenarios.errors import InputError
 from scenarios.formatters.commands import ALL, View, find_command
-from scenarios.readers.capture.steps import as_expect
+from scenarios.readers.capture.steps import expect_text
 
 BY_TEXT = "text"
 NOT_JUDGED = "not judged"
@@ -49,7 +49,7 @@ class StepRow:
         way = given[self.way.name]
         text, has_new_text = "", False
         if self.text:
-            text = as_expect(given[self.text.name].splitlines())
+            text = expect_text(given[self.text.name].splitlines())
             has_new_text = text != self.text.initial
         has_new_values = self.step.match is not None and self._shows_any(corrected)
         if has_new_text and has_new_values:

@@ -13,7 +13,7 @@ from scenarios.core.views.base import Request, actor_of, form_data, render_form
 from scenarios.errors import NotFoundError
 from scenarios.records.fields import SEVERITIES, UNKNOWN
 from scenarios.runs.models.runs import Run
-from scenarios.runs.running.new_bugs import open_bug
+from scenarios.runs.running.new_bugs import bug_opened_for_crash, open_bug
 from scenarios.runs.views.forms import errors_on
 from scenarios.runs.views.review import get_run
 from scenarios.verification.report import crash_lines, diff_text
@@ -64,6 +64,9 @@ def proposed_bug(run: Run, difference: tuple[CheckResult, Row] | None) -> dict[s
 def bug_from_run(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     difference = difference_at(run, request.GET.get("difference", ""))
+    if difference is None and (first := bug_opened_for_crash(run)):
+        messages.info(request, f"{first.public_id} was already opened for this crash.")
+        return redirect(first)
     form = RunBugForm(*form_data(request), initial=proposed_bug(run, difference))
     if form.is_valid():
         with errors_on(form):

@@ -20,6 +20,7 @@ from scenarios.runs.models.history import Regression
 from scenarios.runs.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.origins import reach_of, speaks_for
 from scenarios.runs.pastes import judge_again
+from scenarios.runs.running.new_bugs import bug_opened_for_crash
 from scenarios.runs.signoff_texts import before_of, contradicted_by, proves_nothing
 from scenarios.runs.signoffs import sign_off_run
 from scenarios.runs.verification_state import fingerprints
@@ -29,7 +30,7 @@ from scenarios.runs.views.panels import signoff_list
 from scenarios.runs.views.rows import shown_checks
 from scenarios.runs.views.transcript import shown_steps
 from scenarios.verification.report import junit
-from scenarios.verification.results import Presence, Result, Status, Verdict
+from scenarios.verification.results import NoVerdict, Presence, Result, Verdict
 
 _PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAILED: Decision.FAILED}
 
@@ -129,7 +130,8 @@ def _evidence(run: Run) -> dict[str, Any]:
         "document": document,
         "banner": banner_of(run),
         "steps": shown_steps(result, document.cluster.definitions_by_name),
-        "crash_is_in_a_step": any(step.status is Status.CRASHED for step in result.steps),
+        "crash_is_in_a_step": any(step.status is NoVerdict.CRASHED for step in result.steps),
+        "crash_bug": bug_opened_for_crash(run),
         "checks": checks,
         "differences": sum(len(each.check.mismatches) for each in checks),
         "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in result.quirks),

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from scenarios.cluster import Definition
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.verification.looks import Look, looks_of
-from scenarios.verification.results import CheckResult, Result, Row, Status, StepResult
+from scenarios.verification.results import CheckResult, NoVerdict, Result, Row, StepResult, Verdict
 
-_NEEDS_A_LOOK = (Status.FAILED, Status.CRASHED)
+_NEEDS_A_LOOK = (Verdict.FAILED, NoVerdict.CRASHED)
 
 
 class Difference(NamedTuple):
@@ -39,18 +39,19 @@ class ShownStep(NamedTuple):
 
     @property
     def has_run(self) -> bool:
-        return self.step.status not in (Status.NOT_REACHED, Status.ABSENT)
+        return self.step.status not in (NoVerdict.NOT_REACHED, NoVerdict.ABSENT)
 
     @property
     def can_be_accepted(self) -> bool:
         """Whether accepting its output would change what the step expects."""
-        is_expected = self.step.status is Status.PASSED and any("expect" in check.match for check in self.checks)
-        return self.has_run and self.step.status is not Status.CRASHED and not is_expected
+        is_expected = self.step.status is Verdict.PASSED and any("expect" in check.match for check in self.checks)
+        is_whole = self.has_run and self.step.status is not NoVerdict.CRASHED and not self.step.may_be_cut
+        return is_whole and not is_expected
 
     @property
     def gist(self) -> str:
         """For the folded step."""
-        if not self.has_run or self.step.status is Status.CRASHED:
+        if not self.has_run or self.step.status is NoVerdict.CRASHED:
             return ""
         if self.checks:
             return "; ".join(check.summary for check in self.checks)

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from scenarios.cluster import Document, Step
-from scenarios.readers.capture.parts import LEAVING, Block, Capture
+from scenarios.readers.capture.parts import LEAVING, Block
 from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment, error_in
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.claims import Claim, bugs_meant
 from scenarios.verification.kinds import view
+from scenarios.verification.lookalikes import LineIndex
 from scenarios.verification.masking import Masker, is_all_masked
-from scenarios.verification.pairing import closest
 from scenarios.verification.results import Row
 from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.texts import UNSURE, Comparison, counted_lines, explained, judge_text, masker_for
 
 SET_UP = "set-up"
-NOT_REACHED = "not reached"
+NOT_REACHED = "not reached; mend the crash first"
+_MEND = "correct that step"
 _FAULTS = ("differs from what is expected", "is not expected", "is missing")
 
 
@@ -47,15 +49,15 @@ def claims_of(document: Document, alignment: Alignment, crashed: Block | None, c
         if block is None or found.obstacle:
             claim.scorecard.lacks = found.obstacle
         elif crashed and block.start == crashed.start:
-            claim.scorecard.lacks = "the program did not get through this step"
+            claim.scorecard.lacks = "the program did not get through this step; mend the crash first"
         elif step.is_judged:
             _gather(claim, step, block, context)
         elif error := error_in(block, context.capture):
-            found.obstacle = f"its set-up did not happen: step {number} printed {quoted(error.strip())}"
+            found.obstacle = f"its set-up did not happen: step {number} printed {quoted(error.strip())}; {_MEND}"
             claim = Claim(step.run, SET_UP, list(document.bugs), step=number, by_text=True)
             claim.scorecard.lacks = found.obstacle
         elif not _ended_as_expected(claim, step, block):
-            found.obstacle = f"its set-up did not happen: step {number} did not ask {quoted(step.prompt)}"
+            found.obstacle = f"its set-up did not happen: step {number} did not ask {quoted(step.prompt)}; {_MEND}"
         else:
             _survived(claim.scorecard, block)
 
@@ -90,22 +92,18 @@ def _gather(claim: Claim, step: Step, block: Block, context: CaptureContext) -> 
     view.gather_step(claim, step, block, context)
     if not step.judges_text:
         return
-    mask, printed = masker_for(step, capture.rules.masks), capture.printed(block)
+    mask = masker_for(step, capture.rules.masks, context.mask_budget)
+    printed = capture.whole_lines(block, capture.printed(block))
     if step.expect is not None:
-        judge_text(Comparison.of_step(step, printed, mask), block, capture, scorecard, _FAULTS, rows=False)
-    if step.contains or step.lacks:
-        output = _Output(counted_lines(_less_a_cut_log_line(printed, step, capture), mask), mask)
-        _judge_contains(step, output, block, capture, scorecard)
-        _judge_lacks(step, output, block, capture, scorecard)
-        if step.expect is None and not step.match:
-            scorecard.outcome = _texts_outcome(step)
-
-
-def _less_a_cut_log_line(printed: list[tuple[int, str]], step: Step, capture: Capture) -> list[tuple[int, str]]:
-    """A last line with no line end may be the start of one that `ignore` would drop."""
-    if not capture.rules.ignore:
-        return printed
-    return [(number, line) for number, line in printed if number != capture.open_line or line.strip() in step.contains]
+        judge_text(Comparison.of_step(step, printed, mask), block, context, scorecard, _FAULTS, rows=False)
+    if step.contains:
+        _judge_contains(step, _Output(counted_lines(printed, mask), mask), block, context, scorecard)
+    if step.lacks:
+        # A forbidden text is forbidden in a log line too.
+        everything = capture.whole_lines(block, capture.printed(block, with_ignored=True))
+        _judge_lacks(step, _Output(counted_lines(everything, mask), mask), block, scorecard)
+    if step.expect is None and not step.match:
+        scorecard.outcome = _texts_outcome(step)
 
 
 class _Output:
@@ -117,6 +115,10 @@ class _Output:
         if mask.patterns:
             self.masked = [mask(line) for _, line in lines]
 
+    @cached_property
+    def index(self) -> LineIndex:
+        return LineIndex(self.plain)
+
     def having(self, text: str) -> Iterator[tuple[int, str]]:
         """A mask that covers all of the text would let any line serve, so then the text itself must be there."""
         plain, masked = self.mask.unmasked(text), self.mask(text)
@@ -126,20 +128,20 @@ class _Output:
                 yield line
 
 
-def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture, scorecard: Scorecard) -> None:
+def _judge_contains(step: Step, output: _Output, block: Block, context: CaptureContext, scorecard: Scorecard) -> None:
     for text in step.contains:
-        if any(output.having(text)):
-            scorecard.count("", LineJudgement())
-        elif not block.whole:
+        if not block.whole:
             scorecard.lacks = CUT_SHORT
+        elif any(output.having(text)):
+            scorecard.count("", LineJudgement())
         elif not block.sure:
             scorecard.lacks = UNSURE
         else:
-            nearest = closest(output.mask.unmasked(text), output.plain, range(len(output.lines)))
+            nearest = output.index.closest(output.mask.unmasked(text))
             number, line = None, ""
             if nearest is not None:
                 number, line = output.lines[nearest]
-            quirk = explained(text, line, capture)
+            quirk = explained(text, line, context)
             if quirk:
                 name, judgement = quirk
                 scorecard.count(name, judgement)
@@ -148,7 +150,7 @@ def _judge_contains(step: Step, output: _Output, block: Block, capture: Capture,
                 _hold(scorecard, f"no line has {quoted(text)}", "contains", text, number, line)
 
 
-def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, scorecard: Scorecard) -> None:
+def _judge_lacks(step: Step, output: _Output, block: Block, scorecard: Scorecard) -> None:
     for text in step.lacks:
         found = next(output.having(text), None)
         if not block.sure:
@@ -158,7 +160,7 @@ def _judge_lacks(step: Step, output: _Output, block: Block, capture: Capture, sc
         elif not block.whole:
             scorecard.lacks = CUT_SHORT
         elif not output.lines and step.expect is None:
-            scorecard.lacks = "it printed nothing, so `lacks` has nothing to judge"
+            scorecard.lacks = 'it printed nothing, so `lacks` has nothing to judge; add `expect: ""` if that is right'
         else:
             scorecard.count("", LineJudgement())
 

@@ -6,7 +6,7 @@ from scenarios.cluster import Check, Document, Match, Step
 from scenarios.formatters.commands import ALL, Command, View, find_command
 from scenarios.formatters.quirks import quirk_for
 from scenarios.readers.capture.figures import units_of
-from scenarios.readers.capture.parts import Block, Capture, same_command
+from scenarios.readers.capture.parts import Block, same_command
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.claims import Claim, bugs_named_by
 from scenarios.verification.resources import judge_entry, judge_resources
@@ -29,7 +29,7 @@ def claim_of(
     claim = Claim(same_command(check.command), check.match, bugs, check.known_open, check.units)
     command = view_of(check)
     if command is None:
-        claim.scorecard.lacks = "the check has no approved baseline yet"
+        claim.scorecard.lacks = "the check has no approved baseline yet; choose Approve as baseline on this run"
         return claim
     other_modes, asked_alone = set(), set()
     for other in document.checks:
@@ -69,19 +69,13 @@ def _gather(
         judge_resources(check, command.target, list(blocks), alone, context, claim.scorecard)
 
     claim.blocks += [block for block in blocks if _answers(block, check, command)]
-    last = context.capture.blocks[-1]
-    is_about_the_end = command.view is View.TRACE or last.view is None or last.view.view is command.view
-    is_cut = context.capture.cut_short
-    if check.match is Match.FORMAT and command.view is not View.TRACE and _answers(last, check, command):
-        is_cut |= _has_yet_to_print(last, context.capture)
-    if is_cut and is_about_the_end and any(block.start == last.start for block in blocks):
+    if command.view is View.TRACE:
+        is_cut = context.capture.cut_short  # A log has no prompt to end it.
+    else:
+        last = [block for block in blocks[-1:] if not block.whole]
+        is_cut = any(block.readings or block.entries or _answers(block, check, command) for block in last)
+    if is_cut:
         claim.scorecard.lacks = CUT_SHORT
-
-
-def _has_yet_to_print(last: Block, capture: Capture) -> bool:
-    """Whether the capture ends at a view's command, or at the heading below it."""
-    has_other_lines = bool(capture.unread) and capture.unread[-1] > last.start
-    return not (last.whole or last.readings or last.entries or has_other_lines)
 
 
 def _answers(block: Block, check: Check, command: Command) -> bool:

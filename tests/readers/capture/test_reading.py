@@ -88,7 +88,7 @@ def test_trace_lines_are_read_wherever_they_stand_and_are_no_commands_output():
 
 
 def test_lines_that_are_not_understood_are_listed():
-    assert read_capture(f"replay paused\n{GOOD}  jobs waiting: 3\n").unread == [1, 8]
+    assert read_capture(f"replay paused\n{GOOD}  jobs waiting: 3\n").unread == [1, 9]
     assert read_capture(f"Aborted\nworker a1:\n{TYPE}\nKilled\n").unread == [1, 4]
 
 
@@ -126,7 +126,7 @@ def test_a_flood_of_lines_or_prompts_is_refused():
 @pytest.mark.parametrize("place", range(4))
 def test_a_line_that_only_mentions_a_worker_takes_no_values(heading, mention, place):
     lines = [heading.format("pc13v"), TYPE, SLOTS, heading.format("pc14v"), TYPE]
-    text = "\n".join(["(sim) info worker all", *lines[:place], mention, *lines[place:]])
+    text = "\n".join(["(sim) info worker all", *lines[:place], mention, *lines[place:], "(sim) "])
     assert [fact[0] for fact in facts(text, cluster=CLUSTER)] == ["pc13v", "pc13v", "pc14v"]
 
 

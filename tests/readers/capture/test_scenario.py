@@ -26,7 +26,7 @@ def test_a_destroyed_value_is_asked_for_and_never_stored_as_a_number():
 
 
 def test_a_summed_value_is_asked_for():
-    text = "(sim) info resource all\nresource cpus: total=24.00 available=24.00\nresource seats: total=20.00\n"
+    text = "(sim) info resource all\nresource cpus: total=24.00 available=24.00\nresource seats: total=20.00\n(sim) "
     found = draft(text)
     assert [question[:2] for question in found.questions] == [("worker1", "cpus"), ("", "seats")]
     assert not found.document.cluster.shared
@@ -35,7 +35,9 @@ def test_a_summed_value_is_asked_for():
 
 def test_definitions_and_the_pool_come_from_info_resource():
     text = '(sim) info resource all\nresource licenses: desc="Solver seats" valtype=numeric '
-    cluster = draft(text + "flags=[XCE_RESF_SHARED, consumable] interval=30\n value=10.00 used=3.00").document.cluster
+    cluster = draft(
+        text + "flags=[XCE_RESF_SHARED, consumable] interval=30\n value=10.00 used=3.00\n(sim) "
+    ).document.cluster
     assert cluster.definitions == CLUSTER.definitions[-1:]
     assert cluster.shared == CLUSTER.shared
 
@@ -77,7 +79,7 @@ def test_any_other_command_becomes_a_baseline():
 
 
 def test_the_importer_is_told_what_was_guessed_and_left_out():
-    _, notes = read_capture_scenario(ZERO_TYPE, "paste", "new")
+    _, notes = read_capture_scenario(f"{ZERO_TYPE}\n", "paste", "new")
     assert notes == [
         "No heading names the worker, so it is called worker1.",
         "type: the build printed total=0.00 available=0.00, so it was left out; give it in the editor",

@@ -20,7 +20,7 @@ from scenarios.runs.pastes import result_by
 from scenarios.runs.signoffs import current_signoffs
 from scenarios.runs.views.steps.actions import act
 from scenarios.runs.views.transcript import shown_steps
-from scenarios.verification.results import Status
+from scenarios.verification.results import NoVerdict
 
 _RUNS_OFFERED = 12
 _STEPS_A_PAGE = 50
@@ -100,7 +100,7 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
         "run": run,
         "result": result,
         "is_judged_anew": run and run.version_id != viewing.version.pk,
-        "lacks_output": any(each.step.status is Status.ABSENT for each in printed),
+        "lacks_output": any(each.step.status is NoVerdict.ABSENT for each in printed),
     }
     if viewing.editable:
         context["signoffs"] = current_signoffs(viewing.scenario)

@@ -1,0 +1,119 @@
+"""How the program ended, as far as a paste shows it: by the line `exit=N`, or else by the shell's notice of a crash."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scenarios.readers.capture.parts import LEAVING, same_command
+from scenarios.readers.crashes import CrashReport
+
+ECHO_EXIT = 'echo "exit=$?"'
+ECHO_EXIT_IN_FISH = 'echo "exit=$status"'
+ECHO_EXIT_TYPED = re.compile(r"""echo +["']?exit=\$""")
+
+_EXIT_LINE = re.compile(r"exit=([0-9]{1,3})")
+_HIGHEST_CODE = 255
+_WIDTH = 1000
+_SIGNALS = {
+    "segmentation fault": "SIGSEGV",
+    "bus error": "SIGBUS",
+    "floating point exception": "SIGFPE",
+    "illegal instruction": "SIGILL",
+    "illegal hardware instruction": "SIGILL",
+    "trace/breakpoint trap": "SIGTRAP",
+    "trace trap": "SIGTRAP",
+    "bad system call": "SIGSYS",
+    "iot instruction": "SIGABRT",
+    "terminate called": "SIGABRT",
+    "abort": "SIGABRT",
+    "killed": "SIGKILL",
+    "terminated": "SIGTERM",
+    "hangup": "SIGHUP",
+}
+_NAMED_SIGNAL = re.compile(rf"(?-i:\bSIG[A-Z]+\b)|{'|'.join(_SIGNALS)}", re.IGNORECASE)
+# Wordings that only a shell, make or the C++ runtime uses.
+_CERTAIN = re.compile(
+    r"Segmentation fault|Bus error|Floating point exception|Illegal instruction|Trace/breakpoint trap|Bad system call"
+    r"|Abort trap|\(core dumped\)|terminate called (?:after|without|recursively)"
+    r"|fish: .* terminated by signal SIG"
+    rf"|(?:zsh: |\[\d+\][ +-]+\d+ +)(?i:{'|'.join(_SIGNALS)})"
+    r"|make(?:\[\d+\])?: \*\*\* \[.*\] (?!Error )"
+)
+# A program may print these words too, as in "Killed 3 jobs". A shell ends the line, or leaves a gap before the command.
+_LIKELY = re.compile(r"(?:Aborted|Killed|Terminated|Hangup)(?:: \d+)?(?:$|  )|make(?:\[\d+\])?: \*\*\* \[.*\] Error \d")
+
+
+class PasteEnding(NamedTuple):
+    """`output_end` is where the shell took over, if an exit line shows that the last output is complete."""
+
+    has_exit_line: bool = False
+    crash: CrashReport | None = None
+    output_end: int | None = None
+
+
+def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected_code: int) -> PasteEnding:
+    """Find the exit line or a notice after the last prompt. A good exit line and its `echo` are taken from `lines`."""
+    mark = prompt.strip()
+    prompts = re.compile(rf"^.*{re.escape(mark)} ?")
+    start = _last_prompt(lines, mark)
+    texts = {position: lines[position][:_WIDTH].strip() for position in range(start, len(lines)) if lines[position]}
+    typed = ""
+    if mark in lines[start]:
+        typed = texts[start] = prompts.sub("", texts[start]).strip()
+    prompt_count = sum(line.count(mark) for line in lines[: start + 1])
+    is_last_step = same_command(typed) in map(same_command, commands)
+    after_the_steps = typed in LEAVING or (prompt_count > len(commands) and not is_last_step)
+
+    codes = _exit_codes(texts, len(lines) - 1, expected_code)
+    wrong = next((position for position, code in codes.items() if code != expected_code), None)
+    trusts_plain_words = not codes or wrong is not None
+    for position, text in texts.items():
+        likely = _LIKELY.search(text) if after_the_steps else _LIKELY.match(text)
+        if _CERTAIN.search(text) or (likely and trusts_plain_words):
+            return PasteEnding(crash=CrashReport(position, _kind_of_notice(text), text))
+    if wrong is not None:
+        message = f"it exited with code {codes[wrong]}, not {expected_code}"
+        return PasteEnding(crash=CrashReport(wrong, "exit code", message))
+
+    echo = next((position for position, text in texts.items() if ECHO_EXIT_TYPED.search(text)), None)
+    # Inside a step's output, a line `exit=0` may be the program's own.
+    answers = [position for position in codes if after_the_steps or (echo is not None and echo < position)]
+    if not answers:
+        return PasteEnding()
+    shell_lines = [position for position in (echo, *answers) if position is not None]
+    for position in shell_lines:
+        own_prompt = prompts.match(lines[position])
+        lines[position] = own_prompt[0] if own_prompt else ""
+    return PasteEnding(has_exit_line=True, output_end=min(shell_lines))
+
+
+def _last_prompt(lines: Sequence[str], mark: str) -> int:
+    """Return the position of the last prompt before the shell was asked for the exit code, or 0 if there is none."""
+    last = None
+    for position, line in enumerate(lines):
+        if mark in line:
+            last = position
+        if last is not None and "exit=$" in line and ECHO_EXIT_TYPED.search(line):
+            break
+    return last or 0
+
+
+def _exit_codes(texts: dict[int, str], open_line: int, expected: int) -> dict[int, int]:
+    """Return the code of each exit line, by position. `exit=1` with no line end may be the start of `exit=139`."""
+    codes = {}
+    for position, text in texts.items():
+        found = _EXIT_LINE.fullmatch(text)
+        if found is None:
+            continue
+        code = int(found[1])
+        may_go_on = position == open_line and 0 < code * 10 <= _HIGHEST_CODE
+        if not (may_go_on and str(expected).startswith(found[1])):
+            codes[position] = code
+    return codes
+
+
+def _kind_of_notice(text: str) -> str:
+    named = _NAMED_SIGNAL.search(text.rpartition("terminated by signal")[2])
+    if named is None:
+        return "exit code"
+    return _SIGNALS.get(named[0].lower(), named[0])
