@@ -13,7 +13,7 @@ from scenarios.core.views.errors import status_of
 from scenarios.core.views.forms import once
 from scenarios.errors import UserError
 from scenarios.gate import api as gate
-from scenarios.gitea.api import comments, issue_links, issues
+from scenarios.gitea.api import comments, issue_links, issues, proposing
 from scenarios.guards.api import guards, unit_tests
 from scenarios.inbox import api as inbox
 from scenarios.library.api import cluster_edits, scenario_history, scenario_sync, scenarios
@@ -62,6 +62,7 @@ api.add_router("", record_sync.router, tags=["records"])
 api.add_router("", inbox.router, tags=["inbox"])
 api.add_router("", issues.router, tags=["gitea"])
 api.add_router("", issue_links.router, tags=["gitea"])
+api.add_router("", proposing.router, tags=["gitea"])
 api.add_router("", scenarios.router, tags=["scenarios"])
 api.add_router("", cluster_edits.router, tags=["scenarios"])
 api.add_router("", step_edits.router, tags=["scenarios"])

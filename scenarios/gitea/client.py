@@ -107,15 +107,17 @@ class RemoteComment:
 
 @dataclass(frozen=True)
 class RemotePull:
-    """`head` is a commit, and `base` a branch."""
+    """`head` is a commit, and `base` a branch. `state` is open, merged or closed."""
 
     number: int
     head: str
     base: str
+    state: str
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        return cls(data["number"], data["head"]["sha"], data["base"]["ref"])
+        state = "merged" if data["merged"] else data["state"]
+        return cls(data["number"], data["head"]["sha"], data["base"]["ref"], state)
 
 
 class Client:

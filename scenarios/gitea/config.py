@@ -22,6 +22,9 @@ class Config:
     def issue_url(self, number: int) -> str:
         return f"{self.url}/{self.repository}/issues/{number}"
 
+    def pull_url(self, number: int) -> str:
+        return self.page_url(f"pulls/{number}")
+
     def page_url(self, path: str) -> str:
         return f"{self.url}/{self.repository}/{quote(path)}"
 

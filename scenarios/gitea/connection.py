@@ -60,7 +60,7 @@ def _proved_by(error: GiteaError, passed: dict[Cause, str]) -> dict[Cause, str]:
 def _what_more_scope_adds(client: Client) -> str:
     refused = _refusal(client.check_statuses_writable)
     if refused is None:
-        return "It also has write:repository, so commits get their statuses."
+        return "It also has write:repository, so commits get their statuses, and scenarios can be proposed to git."
     if refused.cause != Cause.SCOPE:
         return "Commits get no statuses, since its account may not write to the repository's code."
     statuses = "With write:repository, commits would get statuses, which a protected branch can require."

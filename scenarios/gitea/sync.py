@@ -27,6 +27,7 @@ from scenarios.gitea.models.issue_comments import IssuePost
 from scenarios.gitea.models.issues import Tracker
 from scenarios.gitea.plan import links, plan_for
 from scenarios.gitea.poll import poll
+from scenarios.gitea.proposing.pulls import follow_pulls
 from scenarios.gitea.pull_requests.reports import reports
 from scenarios.gitea.pull_requests.sending import SENDERS, find_pull_requests
 from scenarios.gitea.reconcile import reconcile
@@ -107,6 +108,10 @@ class _Turn:
 
     def work_through_the_outbox(self) -> None:
         self._sync_bugs()
+        try:
+            follow_pulls(self.client)
+        except Exception as error:
+            self._note_failure("proposed scenarios", error)
         if _is_accepted():
             self._exchange_comments()
         if _is_accepted():

@@ -132,6 +132,21 @@ def sent_comment(marker: str, author: str, text: str, bug_id: str, url: str) -> 
     return f"<!-- xceweb-{marker} -->\n\n{code(author)} wrote on {_link_back(bug_id, url)}:\n\n{inert(text)}"
 
 
+def commit_message(slug: str, author: str) -> str:
+    """It has no free text, in which "closes #1" would close that issue."""
+    return f"Propose the scenario {slug}\n\nProposed by {code(author)} in xceweb."
+
+
+def scenario_pull(slug: str, title: str, bug_ids: Iterable[str], author: str, url: str) -> tuple[str, str]:
+    """Return the title and the body of a scenario's pull request."""
+    parts = [f"{code(author)} proposes the scenario {_link_back(slug, url)}. CI runs it once this is merged."]
+    if title:
+        parts.append(f"Title: {code(title)}")
+    if bugs := ", ".join(map(code, bug_ids)):
+        parts.append(f"Bugs: {bugs}")
+    return f"Scenario {slug}", "\n\n".join(parts)
+
+
 def read_comment(body: str, gitea_url: str) -> Written:
     """The addresses of its attachments are made whole, since it will be shown on another site."""
     text = _ATTACHMENT.sub(lambda found: f"{found[1]}{gitea_url}/", body)

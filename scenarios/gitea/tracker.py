@@ -13,6 +13,7 @@ from scenarios.gitea.links import AS_NEW
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost
 from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest, Tracker
 from scenarios.gitea.plan import digest, dry_run
+from scenarios.library.models.pulls import ScenarioPull
 
 
 def accept(actor: Actor, seen: str | None = None) -> None:
@@ -48,6 +49,7 @@ def adopt_repository() -> None:
             IssueRequest.objects.update(sent_after=None, sent_status="")
             # The numbers of these pull requests were the old repository's.
             outbox.waiting(kinds.COMMENT).delete()
+            ScenarioPull.objects.all().delete()
             Tracker.change(repository_id=None, replaced=False, read_at=None, error="", failures=0)
             Tracker.change(cursor=None, comment_cursor=None)
             pause()

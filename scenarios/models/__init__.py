@@ -9,6 +9,7 @@ _MODULES = (
     "core.models.outbox",
     "bugs.models",
     "library.models.clusters",
+    "library.models.pulls",
     "library.models.scenarios",
     "runs.models.bisections",
     "runs.models.history",

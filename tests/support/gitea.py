@@ -5,6 +5,7 @@ with running_gitea() as server:
     number = repository.open_issue("A title")
 """
 
+import base64
 import itertools
 import os
 import pwd
@@ -243,6 +244,21 @@ class Repository:
     def wait_for_first_push(self):
         """For a moment after git has finished, Gitea still answers as an empty repository does."""
         wait_until(lambda: not self.api("GET")["empty"], "Gitea to notice the first push", 30)
+
+    def file(self, path, branch="main"):
+        """Its bytes, or None."""
+        address = f"/repos/{self.full_name}/raw/{path}"
+        answer = self.server.http.get(address, params={"ref": branch}, headers=self.server.admin)
+        return answer.content if answer.is_success else None
+
+    def commit_files(self, texts, branch="main"):
+        """Write each text to its path, in one commit."""
+        files = [
+            {"operation": "upload", "path": path, "content": base64.b64encode(text.encode()).decode()}
+            for path, text in texts.items()
+        ]
+        self.api("POST", "/contents", json={"branch": branch, "files": files})
+        self.wait_for_first_push()
 
     def open_pull(self, head, base="main"):
         self.wait_for_first_push()

@@ -44,6 +44,7 @@ TWINS = {
     "gitea-comment-cancel": ["DELETE /bugs/{id}/comments/{comment}/send"],
     "gitea-scenario-link": [f"POST {SCENARIO}/issues"],
     "gitea-scenario-unlink": [f"DELETE {SCENARIO}/issues/{{number}}"],
+    "gitea-scenario-propose": [f"POST {SCENARIO}/pull-request"],
     "gitea-reopening": ["PUT /gitea/reopening"],
     "gitea-links-back": ["POST /gitea/links-back"],
     # Scenarios

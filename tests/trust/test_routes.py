@@ -32,7 +32,7 @@ TABLE = {
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync
         gitea-issues gitea-make-bug gitea-bug-link gitea-bug-unlink gitea-bug-drive gitea-bug-settle gitea-bug-open
-        gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink
+        gitea-bug-cancel gitea-scenario-link gitea-scenario-unlink gitea-scenario-propose
         gitea-comment-send gitea-comment-cancel bug-reopen""",
     ("admin", "admin"): """
         people person invitation-withdraw gitea-accept gitea-pause gitea-adopt gitea-settings

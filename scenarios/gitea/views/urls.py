@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scenarios.gitea.views import comments, issues, links, reopening, status, webhook
+from scenarios.gitea.views import comments, issues, links, proposing, reopening, status, webhook
 
 _bug = [
     path("", links.bug_panel, name="gitea-bug"),
@@ -15,6 +15,7 @@ _bug = [
     path("reopen/", reopening.reopen, name="bug-reopen"),
 ]
 _scenario = [
+    path("propose/", proposing.propose, name="gitea-scenario-propose"),
     path("link/", links.link_scenario, name="gitea-scenario-link"),
     path("unlink/<int:number>/", links.unlink_scenario, name="gitea-scenario-unlink"),
 ]

@@ -93,6 +93,23 @@ def unlink_a_scenario():
     return Write("/gitea/scenarios/sample/unlink/7/")
 
 
+def say_where_scenarios_go(repository, settings):
+    settings.GITEA_TOKEN = repository.server.code_token
+    repository.commit_files({"xceweb.toml": 'scenarios = "scenarios"'})
+
+
+@recipe("gitea-scenario-propose")
+def propose(repository, settings):
+    say_where_scenarios_go(repository, settings)
+    return Write("/gitea/scenarios/sample/propose/")
+
+
+@recipe("POST /api/v1/scenarios/{slug}/pull-request")
+def propose_by_api(repository, settings):
+    say_where_scenarios_go(repository, settings)
+    return Write("/api/v1/scenarios/sample/pull-request")
+
+
 def comment():
     link()
     return add_comment(get_bug("bug-1800"), "Seen on pc13v too.", ACTOR)
