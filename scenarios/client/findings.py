@@ -1,17 +1,6 @@
-"""What `bisect` found, on its way to the bugs."""
+"""What the bugs made of the answer of `bisect` or `prove`."""
 
 from typing import NamedTuple
-
-
-class Finding(NamedTuple):
-    """`commit` is the first between `good` and `bad` on which the `scenario` fails."""
-
-    scenario: str
-    bugs: list[str]
-    commit: str
-    subject: str
-    good: str
-    bad: str
 
 
 class Told(NamedTuple):

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
-from scenarios.client.findings import Finding, Told
+from scenarios.client.findings import Told
 from scenarios.client.gate import GateReport
 from scenarios.client.retries import Backoff, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part, origin_query
@@ -19,6 +19,7 @@ from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError, NotFoundError, RefusedError
 from scenarios.git.exchange import Holdings
+from scenarios.proving.bisection import Finding
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.text import MAX_FILE_BYTES, printable, quoted

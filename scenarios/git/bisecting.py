@@ -1,40 +1,17 @@
 """`git bisect` in a work tree of its own, so that the user's files, index, branch and any bisect of theirs stay put."""
 
-import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 
 from scenarios.git.origin import resolve
 from scenarios.git.program import GitError, ask, ask_lines
-
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+from scenarios.git.work_trees import NO_HOOKS
 
 
 class BisectTerm(StrEnum):
     GOOD = "good"
     BAD = "bad"
     SKIP = "skip"
-
-
-@contextmanager
-def spare_work_tree(top: Path, commit: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="xceweb-bisect-", ignore_cleanup_errors=True) as folder:
-        tree = Path(folder).resolve() / (top.name or "checkout")
-        try:
-            ask(top, *_NO_HOOKS, "worktree", "add", "--detach", str(tree), commit)
-            yield tree
-        finally:
-            with suppress(GitError):
-                ask(top, "worktree", "remove", "--force", "--force", str(tree))
-
-
-def check_out(tree: Path, commit: str) -> None:
-    """Nothing of the last build is left, lest its program be taken for this commit's."""
-    ask(tree, *_NO_HOOKS, "checkout", "--force", "--detach", commit, "--")
-    ask(tree, "clean", "-ffdx")
 
 
 def subject_of(folder: Path, commit: str) -> str:
@@ -54,7 +31,7 @@ class Search:
         self._tree = tree
         self._marks = {good: BisectTerm.GOOD, bad: BisectTerm.BAD}
         self._earliest_bad = bad
-        ask(tree, *_NO_HOOKS, "bisect", "start", "--no-checkout", bad, good, "--")
+        ask(tree, *NO_HOOKS, "bisect", "start", "--no-checkout", bad, good, "--")
 
     def next_commit(self) -> str | None:
         commit = resolve(self._tree, "BISECT_HEAD")
@@ -67,7 +44,7 @@ class Search:
         if mark is BisectTerm.BAD:
             self._earliest_bad = commit
         try:
-            ask(self._tree, *_NO_HOOKS, "bisect", mark, commit)
+            ask(self._tree, *NO_HOOKS, "bisect", mark, commit)
         except GitError:
             # Git also fails when it has ended without an answer, which leaves no suspect untried.
             if not self._marks.keys() >= set(self.suspects()):

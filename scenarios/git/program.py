@@ -1,4 +1,4 @@
-"""Running the `git` program: fixed arguments, no shell and no network."""
+"""Running the `git` program: fixed arguments, no shell, and no network but to fill in a partial clone."""
 
 import os
 import subprocess
@@ -11,10 +11,12 @@ _REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GI
 _SETTINGS = {
     "GIT_OPTIONAL_LOCKS": "0",  # Do not even refresh the index.
     "GIT_LITERAL_PATHSPECS": "0",
-    "GIT_NO_LAZY_FETCH": "1",  # A partial clone answers from what it has.
-    "GIT_ALLOW_PROTOCOL": "none",  # The same, for a git too old to know the setting above.
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
+}
+_OFFLINE = {
+    "GIT_NO_LAZY_FETCH": "1",  # A partial clone answers from what it has.
+    "GIT_ALLOW_PROTOCOL": "none",  # The same, for a git too old to know the setting above.
 }
 
 
@@ -26,16 +28,18 @@ def without_redirections(variables: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in variables.items() if name not in _REDIRECTIONS}
 
 
-def _environment() -> dict[str, str]:
-    return without_redirections(os.environ) | _SETTINGS
+def _environment(may_fetch: bool = False) -> dict[str, str]:
+    return without_redirections(os.environ) | _SETTINGS | ({} if may_fetch else _OFFLINE)
 
 
-def ask(folder: Path, *arguments: str, lines: bytes = b"") -> bytes:
-    """What git prints when it is run in `folder`, with `lines` as its input."""
+def ask(folder: Path, *arguments: str, lines: bytes = b"", may_fetch: bool = False) -> bytes:
+    """Run git in `folder` with `lines` as its input, and return what it prints.
+
+    If it `may_fetch`, a partial clone gets the objects that it lacks from its remote.
+    """
+    command = ["git", "-C", str(folder), *arguments]
     try:
-        done = subprocess.run(
-            ["git", "-C", folder, *arguments], input=lines, capture_output=True, env=_environment(), check=False
-        )
+        done = subprocess.run(command, input=lines, capture_output=True, env=_environment(may_fetch), check=False)
     except OSError as error:
         raise GitError(f"git cannot be run: {error.strerror}") from None
     if done.returncode != 0:

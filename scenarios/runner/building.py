@@ -45,13 +45,6 @@ class Outcome(NamedTuple):
         return "\n".join(self.log.splitlines()[-lines:])
 
 
-def make(project: Project, on_line: OnLine | None = None) -> Outcome:
-    """Run the project's `make` command. A project without one has nothing to build."""
-    if not project.make:
-        return Outcome(0)
-    return run_shell(project.make, project, on_line)
-
-
 def run_shell(command: str, project: Project, on_line: OnLine | None = None) -> Outcome:
     """Run a command in the project's folder, and hand each line of its output to `on_line` as it comes."""
     marker, secrets = uuid.uuid4().hex, secret_values(os.environ)
@@ -74,6 +67,17 @@ def run_shell(command: str, project: Project, on_line: OnLine | None = None) -> 
         finally:
             _end_all(shell.pid, marker)
     return Outcome(code, "\n".join(log), project.make_timeout)
+
+
+# `run_shell`, or something that does the same in a sandbox.
+Shell = Callable[[str, Project, OnLine | None], Outcome]
+
+
+def make(project: Project, on_line: OnLine | None = None, shell: Shell = run_shell) -> Outcome:
+    """Run the project's `make` command. A project without one has nothing to build."""
+    if not project.make:
+        return Outcome(0)
+    return shell(project.make, project, on_line)
 
 
 def _environment(folder: Path) -> dict[str, str]:

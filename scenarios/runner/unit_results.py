@@ -1,20 +1,74 @@
-"""Reading unit tests' reports from disk, together with what lies beside them and says more."""
+"""Running unit tests, and reading their reports together with what lies beside them and says more."""
 
+import glob
 import os
 import subprocess
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from scenarios.errors import InputError
 from scenarios.readers.redaction import secret_values
-from scenarios.readers.unit_cases import Case
+from scenarios.readers.unit_cases import Case, State, paragraphs
 from scenarios.readers.unit_reports import Report, read_reports
 from scenarios.readers.unit_reports.ctest import build_folder_in, complete_ctest_report, is_from_ctest
 from scenarios.readers.unit_reports.reports import is_meson_log, other_meson_log
+from scenarios.runner.building import OnLine, Outcome, Shell, run_shell
+from scenarios.runner.project import Project
 from scenarios.text import read_file
 
 _SECONDS_TO_LIST = 120
+# The name of the error that stands for whatever went wrong outside of any one test.
+TEST_COMMAND = "the test command"
+
+
+class UnitTestRun(NamedTuple):
+    """`reports` are the files that the command wrote."""
+
+    cases: list[Case]
+    reports: list[Path]
+
+
+def run_unit_tests(project: Project, on_line: OnLine | None = None, shell: Shell = run_shell) -> UnitTestRun:
+    """Run the project's `[tests]`. Trouble that no test answers for, such as a missing report, is one more error."""
+    assert project.tests
+    patterns = project.tests.results
+    earlier = {report for pattern in patterns for report in _reports(project.folder, pattern)}
+    outcome = shell(project.tests.command, project, on_line)
+    written = {pattern: _reports(project.folder, pattern) - earlier for pattern in patterns}
+    paths = sorted({report.path for reports in written.values() for report in reports})
+    cases, trouble = [], ""
+    try:
+        if paths:
+            cases = read_report_files(paths, outcome.log)
+    except InputError as error:
+        trouble = f"its report cannot be read: {error}"
+    if missing := [pattern for pattern, reports in written.items() if not reports]:
+        trouble = f"it wrote no new report at {missing[0]}"
+    if trouble := trouble or _unexplained(outcome, cases):
+        text = paragraphs(f"{project.tests.command} ({outcome.ending}): {trouble}", outcome.tail(40))
+        cases.append(Case("", TEST_COMMAND, State.ERROR, text))
+    return UnitTestRun(cases, paths)
+
+
+class _ReportFile(NamedTuple):
+    path: Path
+    changed: int
+
+
+def _reports(folder: Path, pattern: str) -> set[_ReportFile]:
+    paths = (folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    return {_ReportFile(path, path.stat().st_ctime_ns) for path in paths if path.is_file()}
+
+
+def _unexplained(outcome: Outcome, cases: Sequence[Case]) -> str:
+    if outcome.code is None:
+        return "it was stopped, so tests may be missing"
+    if not outcome.succeeded and not any(case.state.is_failure for case in cases):
+        return "it failed, though its report shows no failure"
+    return ""
 
 
 def read_report_files(paths: Sequence[Path], printed: str = "") -> list[Case]:

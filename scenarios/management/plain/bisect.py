@@ -6,26 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scenarios.client.findings import Finding
 from scenarios.client.server import Server
-from scenarios.errors import InputError, RefusedError, UserError
-from scenarios.git.bisecting import BisectTerm, Search, commits_between, spare_work_tree, subject_of
+from scenarios.errors import InputError, UserError
+from scenarios.git.bisecting import BisectTerm
 from scenarios.git.checkout import top_of
-from scenarios.git.origin import resolve
-from scenarios.git.program import GitError
 from scenarios.git.provenance import SHORT_ID
 from scenarios.management.arguments import names_a_file
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.keeping import bring_bugs, open_keeper, stored_entries
-from scenarios.management.plain.trials import Bench, Trial
+from scenarios.management.plain.making import watched_hooks
+from scenarios.proving.bench import open_bench
+from scenarios.proving.bisection import Attempt, Finding, bisect
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.steps import read_prompt, read_seconds
 from scenarios.runner.project import FILE_NAME, Project, find_project, split_words
 from scenarios.runner.suite import SuiteScenario
-from scenarios.text import quoted
-from scenarios.verification.results import Verdict
 
 HELP = "Find the commit that made a scenario fail."
 _STYLES = {BisectTerm.GOOD: "green", BisectTerm.BAD: "bold red", BisectTerm.SKIP: "yellow"}
@@ -35,7 +32,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("scenario", metavar="SCENARIO", help="a scenario file, or a stored scenario's slug")
     parser.add_argument("--good", required=True, metavar="REF", help="a commit on which it passes")
     parser.add_argument("--bad", default="HEAD", metavar="REF", help="a commit on which it fails; HEAD if unset")
-    parser.add_argument("--make", required=True, metavar="CMD", help="the shell command that builds the program")
+    parser.add_argument("--make", metavar="CMD", help=f"the shell command that builds it; by default {FILE_NAME}'s")
+    parser.add_argument("--variant", metavar="NAME", help=f"build and run it as this variant of {FILE_NAME}")
     add_program_arguments(parser)
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--store", action="store_true", help="tell the scenario's bugs in this machine's database")
@@ -59,12 +57,13 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         on_disk = SuiteScenario(read_scenario_file(Path(name)), Path(name))
         entry = SuiteScenario(on_disk.loaded())
 
-    try:
-        good, bad = _ends(top, options["good"], options["bad"])
-        with ending_tidily(), spare_work_tree(top, bad) as tree:
-            finding = _search(Bench(top, tree, options["make"], project, entry), good, bad, console)
-    except GitError as error:
-        raise InputError(f"git cannot bisect here: {error}") from None
+    with ending_tidily(), watched_hooks(console) as hooks, open_bench(top, project, hooks) as bench:
+        # What is typed on the command line starts at the current folder.
+        if options["make"] is not None:
+            bench = replace(bench, project=replace(project, make=options["make"]), make_in=Path.cwd())
+        if options["exec"] is not None:
+            bench = replace(bench, exec_in=Path.cwd())
+        finding = bisect(bench, entry, options["good"], options["bad"], lambda attempt: _say(attempt, console))
 
     console.say()
     console.say((finding.commit[:SHORT_ID], "bold"), f" {finding.subject}")
@@ -78,9 +77,11 @@ def main(options: Mapping[str, Any], console: Console) -> int:
 
 def _project(options: Mapping[str, Any]) -> Project:
     """With the flags in it, checked before anything is built."""
-    project = find_project()
+    project = find_project().as_variant(options["variant"])
+    if options["make"] is None and not project.make:
+        raise InputError(f'nothing says how to build; give --make make, or put make = "make" in {FILE_NAME}')
     if options["exec"] is not None:
-        project = replace(project, folder=Path.cwd(), command=options["exec"])
+        project = replace(project, command=options["exec"])
     if not project.command:
         raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
     split_words(project.command)  # Only so that it refuses a command that cannot be split.
@@ -91,58 +92,11 @@ def _project(options: Mapping[str, Any]) -> Project:
     return project
 
 
-def _ends(top: Path, good_name: str, bad_name: str) -> tuple[str, str]:
-    good, bad = _commit(top, good_name), _commit(top, bad_name)
-    if not commits_between(top, [good], bad):
-        raise InputError(f"{quoted(good_name)} already contains {quoted(bad_name)}; --good must be the earlier one")
-    return good, bad
-
-
-def _commit(top: Path, name: str) -> str:
-    commit = resolve(top, name)
-    if commit is None:
-        raise InputError(f"this checkout has no commit {quoted(name)}; a shallow one needs `git fetch --unshallow`")
-    return commit
-
-
-def _search(bench: Bench, good: str, bad: str, console: Console) -> Finding:
-    trials: dict[str, Trial] = {}
-
-    def attempt(commit: str) -> Trial:
-        trial = trials[commit] = bench.attempt(commit)
-        label = f"{commit[:SHORT_ID]} {subject_of(bench.top, commit)}"
-        remark = f"  ({trial.remark})" if trial.remark else ""
-        console.say((f"{trial.mark:<6}", _STYLES[trial.mark]), label, (remark, "dim"))
-        console.out.flush()
-        return trial
-
-    _check_end(attempt(bad), BisectTerm.BAD, bad)
-    _check_end(attempt(good), BisectTerm.GOOD, good)
-    search = Search(bench.tree, good, bad)
-    while commit := search.next_commit():
-        search.mark(commit, attempt(commit).mark)
-
-    suspects = search.suspects()
-    if not suspects:
-        raise RefusedError("it fails already where --good and --bad part, so give a --good from before that")
-    if len(suspects) > 1:
-        listed = "".join(f"\n  {commit} {subject_of(bench.top, commit)}" for commit in suspects)
-        raise RefusedError(f"some commits had to be skipped, so the first bad one is any of these:{listed}")
-    first_bad, document = suspects[0], bench.entry.document
-    result = trials[first_bad].result
-    assert result
-    bugs = [bug for bug, verdict in result.bugs.items() if verdict is Verdict.FAILED] or list(document.bugs)
-    return Finding(document.slug, bugs, first_bad, subject_of(bench.top, first_bad), good, bad)
-
-
-def _check_end(trial: Trial, wanted: BisectTerm, commit: str) -> None:
-    end = f"the {wanted} commit, {commit[:SHORT_ID]}"
-    if trial.mark is BisectTerm.SKIP:
-        raise InputError(f"{end}, cannot be judged: {trial.remark}\n{trial.build_output}".rstrip())
-    if trial.mark is BisectTerm.GOOD and wanted is BisectTerm.BAD:
-        raise InputError(f"the scenario passes on {end}; give a --bad on which it fails")
-    if trial.mark is BisectTerm.BAD and wanted is BisectTerm.GOOD:
-        raise InputError(f"the scenario fails on {end}; give an earlier --good")
+def _say(attempt: Attempt, console: Console) -> None:
+    remark = f"  ({attempt.remark})" if attempt.remark else ""
+    label = f"{attempt.commit[:SHORT_ID]} {attempt.subject}"
+    console.say((f"{attempt.mark:<6}", _STYLES[attempt.mark]), label, (remark, "dim"))
+    console.out.flush()
 
 
 def _keep(keeper: Database | Server, finding: Finding, console: Console) -> int:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from scenarios.client.findings import Finding, Told
+from scenarios.client.findings import Told
 from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.git.exchange import Holdings, holdings_of
+from scenarios.proving.bisection import Finding
 
 
 class Database:

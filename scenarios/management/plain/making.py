@@ -1,13 +1,17 @@
-"""Building the checkout itself, before `run` types into its program."""
+"""Building, as a person at a terminal sees it."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from scenarios.errors import RefusedError
 from scenarios.management.plain.common import ending_tidily
 from scenarios.management.plain.console import Console
 from scenarios.runner.project import Project
 from scenarios.runner.variants import variant_key
+
+if TYPE_CHECKING:
+    from scenarios.proving.bench import Hooks
 
 
 def built_project(project: Project, options: Mapping[str, Any], console: Console) -> Project:
@@ -28,3 +32,19 @@ def built_project(project: Project, options: Mapping[str, Any], console: Console
         console.warn(outcome.tail(40))
         raise RefusedError(f"the build failed ({outcome.ending}), so nothing was run: {project.make}")
     return project
+
+
+@contextmanager
+def watched_hooks(console: Console) -> Iterator["Hooks"]:
+    """Yield hooks that show a bench's current step, and the last line of its output, beside a spinner."""
+    from scenarios.proving.bench import Hooks
+
+    current = ""
+
+    def on_step(step: str) -> None:
+        nonlocal current
+        current = step
+        show(step)
+
+    with console.status("") as show:
+        yield Hooks(on_step=on_step, on_line=lambda line: show(f"{current}: {line}"))

@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from ninja import Router, Schema
 from pydantic import Field
 
-from scenarios.client.findings import Finding
 from scenarios.core.api import PROBLEMS, actor_of
+from scenarios.proving.bisection import Finding
 from scenarios.runs.running.bisections import keep_finding
 
 router = Router()

@@ -4,11 +4,12 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.bugs.timeline import log_event
-from scenarios.client.findings import Finding, Told
+from scenarios.client.findings import Told
 from scenarios.core.actor import Actor
 from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError
 from scenarios.git.provenance import SHORT_ID, read_commit
+from scenarios.proving.bisection import Finding
 from scenarios.readers.scalars import read_slug
 from scenarios.runs.models.bisections import Bisection
 from scenarios.runs.verification_state import lock_bugs

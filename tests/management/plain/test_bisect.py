@@ -143,3 +143,21 @@ def test_a_server_keeps_the_answer_once(checkout, history, live_server, account,
         assert "not kept on 'nobody-1'" in ran.err.replace('"', "'")
     assert list(bug.bisections.values_list("commit", flat=True)) == [commits[1]]
     assert bug.events.filter(kind="found the first bad commit").count() == 1
+
+
+def test_a_partial_clone_is_built_as_its_xceweb_toml_says(checkout, history, tmp_path, monkeypatch):
+    checkout.configure(make="cp sim.sh built.sh", exec="sh built.sh")
+    commits = history("right muddled right wrong wronger wrongest")[2:]
+    origin = Repository(checkout.folder)
+    origin.git("config", "uploadpack.allowFilter", "true")
+    clone = origin.clone(tmp_path / "clone", "--filter=blob:none")
+    assert "?" in clone.git("rev-list", "--objects", "--missing=print", "HEAD")
+    monkeypatch.chdir(clone.path)
+    ran = checkout.xceweb("bisect", checkout.folder / "scenarios/one.yaml", "--good", commits[0])
+    assert (ran.code, ran.out.splitlines()[-1]) == (0, f"first bad commit: {commits[1]}"), ran.err
+
+
+def test_a_build_that_hangs_is_ended(checkout, history):
+    checkout.configure(make="sleep 100", make_timeout=0.2, exec="sh sim.sh")
+    ran = checkout.xceweb("bisect", "scenarios/one.yaml", "--good", history("right wrong")[0])
+    assert (ran.code, "does not build (no end within 0.2 s)" in ran.err) == (2, True), ran.err
