@@ -15,6 +15,8 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 from xceweb.settings import *  # noqa: E402, F403
 from xceweb.settings import DATA_DIR, DATABASES  # noqa: E402
 
+# Most tests read pages without signing in. Those in xceweb/test_visitors.py and trust/ switch this off.
+PUBLIC_READ = True
 # Look for a static file when it is asked for. Otherwise each new test client lists them all.
 WHITENOISE_AUTOREFRESH = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -35,7 +35,7 @@ CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", 
 # The public address.
 _url = environment.base_url(os.getenv("XCEWEB_BASE_URL", ""))
 BASE_URL = _url.geturl()
-PUBLIC_READ = not BASE_URL or env.bool("XCEWEB_PUBLIC_READ", False)
+PUBLIC_READ = env.bool("XCEWEB_PUBLIC_READ", False)
 FORCE_SCRIPT_NAME = _url.path or None
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]"]
 if _url.hostname:
@@ -99,6 +99,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.common.CommonMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "xceweb.visitors.admit_visitors",
     "scenarios.core.views.access.AccessMiddleware",
     "xceweb.middleware.InputMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

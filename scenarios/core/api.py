@@ -54,7 +54,7 @@ class TokenAuth(HttpBearer):
     def __call__(self, request: HttpRequest) -> Any:
         if "Authorization" in request.headers:
             return super().__call__(request)
-        return request.method in SAFE_METHODS and level_of(request.user) >= Level.VISITOR
+        return request.method in SAFE_METHODS and level_of(request) >= Level.VISITOR
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
         user = _token_owner(token)

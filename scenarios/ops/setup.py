@@ -75,6 +75,7 @@ def has_database() -> bool:
 def _copy_aside() -> Path:
     source = Path(connection.settings_dict["NAME"])
     copy = source.with_name(f"{source.stem}.before-{timezone.now():%Y%m%d-%H%M%S}{source.suffix}")
+    copy.touch(mode=0o600)
     with closing(sqlite3.connect(copy)) as target:
         connection.connection.backup(target)
     return copy

@@ -16,7 +16,7 @@ from scenarios.readers.redaction import is_secret_name, redact, secret_values
 from scenarios.runner.project import Project
 
 # Every process of a command inherits this, so that one that has left its process group can still be found.
-_MARKER = "XCEWEB_COMMAND_ID"
+_MARKER = "STARTED_BY_XCEWEB"
 # In a git hook these are set, and would turn a build's own git commands to the hook's repository.
 _GIT_REDIRECTIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _MOST_LINES = 20_000

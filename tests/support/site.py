@@ -146,11 +146,11 @@ class Site:
     def python(self, code):
         return self.ok("shell", "--no-imports", "--command", code)
 
-    def start(self, *arguments):
+    def start(self, *arguments, **default_env):
         with self.log.open("a") as log:
             command = [*self.command, *map(str, arguments)]
             process = subprocess.Popen(
-                command, env=self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
+                command, env=default_env | self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
             )
         self.processes.append(process)
         return process
@@ -162,9 +162,13 @@ class Site:
             process.wait()
 
     def serve(self, *arguments, port=None):
-        """Start `xceweb serve` and return its address once it answers."""
+        """Start `xceweb serve` and return its address once it answers.
+
+        Anyone may read a local one, unless the test sets XCEWEB_PUBLIC_READ to 0.
+        """
         port = port or free_port()
-        self.server = self.start("serve", "--port", port, *arguments)
+        defaults = {} if self.env.get("XCEWEB_BASE_URL") else {"XCEWEB_PUBLIC_READ": "1"}
+        self.server = self.start("serve", "--port", port, *arguments, **defaults)
         url = f"http://127.0.0.1:{port}"
         wait_until(lambda: self.server.poll() is not None or answers(f"{url}/healthz"), "xceweb serve")
         assert self.server.poll() is None, self.log.read_text()

@@ -23,6 +23,7 @@ def assert_works(url):
 
 
 def test_a_first_start_serves_the_bundled_scenarios_and_prints_the_admin_link(site):
+    site.env["XCEWEB_PUBLIC_READ"] = "0"
     url = site.serve()
     assert_works(url)
     assert f"xceweb is at {url}/" in site.log.read_text()
@@ -34,6 +35,27 @@ def test_a_first_start_serves_the_bundled_scenarios_and_prints_the_admin_link(si
     assert "GET /nothing/ 404" in log
     assert log.count(link[1]) == 1
     assert site.ok("invite").startswith(f"{url}/accounts/join/")
+
+
+def test_imported_bugs_are_shown_only_to_whoever_has_the_printed_link(site):
+    site.env["XCEWEB_PUBLIC_READ"] = "0"
+    site.install()
+    url = site.serve()
+    (site.folder / "bug-7.md").write_text("---\nid: bug-7\ntitle: The team's own\n---\n")
+    site.ok("import_bugs", "bug-7.md")
+    link = re.search(r"xceweb is at (\S+)", site.log.read_text())[1]
+    with httpx.Client(base_url=url, trust_env=False, follow_redirects=True) as browser:
+        assert browser.get("/bugs/bug-7/").url.path == "/accounts/login/"
+        assert str(browser.get(link).url) == f"{url}/"
+        assert browser.get("/bugs/bug-7/").url.path == "/bugs/bug-7/"
+    assert site.log.read_text().count(link.partition("=")[2]) == 1
+
+
+def test_a_new_database_is_its_owners_alone_even_in_a_folder_that_all_can_read(tmp_path):
+    with Site(tmp_path, postgres="") as site:
+        (tmp_path / "data").mkdir(mode=0o755)
+        site.ok("shell", "--command", "from django.db import connection; connection.cursor()", umask=0o022)
+        assert (tmp_path / "data" / "xceweb.sqlite3").stat().st_mode & 0o077 == 0
 
 
 def test_it_stops_cleanly_and_a_session_survives_the_restart(site):

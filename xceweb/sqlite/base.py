@@ -8,6 +8,8 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.db import OperationalError
@@ -23,6 +25,12 @@ _first_in_line = threading.Lock()
 class DatabaseWrapper(OneWriter, base.DatabaseWrapper):
     # How long the next write waits. The server lowers it for the first write of each request.
     lock_timeout: float = SQLITE_BUSY_SECONDS
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        # SQLite would let every user of the machine read a new file. Its log takes the same mode.
+        with suppress(OSError):
+            Path(conn_params["database"]).touch(mode=0o600, exist_ok=False)
+        return super().get_new_connection(conn_params)
 
     def is_in_transaction(self) -> bool:
         return bool(self.connection.in_transaction)

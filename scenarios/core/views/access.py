@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
@@ -17,6 +16,8 @@ from scenarios.core.views.forms.holding import TurnedAway, hold_form
 
 View = TypeVar("View", bound=Callable[..., Any])
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+# Under this name `xceweb.visitors` puts a function in `request.META`: may this request read without an account?
+MAY_VISIT = "xceweb.may_visit"
 
 
 class Level(IntEnum):
@@ -47,9 +48,10 @@ editor_view = Access(Level.EDITOR, Level.EDITOR)
 admin_view = Access(Level.ADMIN, Level.ADMIN)
 
 
-def level_of(user: object) -> Level:
+def level_of(request: HttpRequest) -> Level:
+    user = request.user
     if not isinstance(user, User):
-        return Level.VISITOR if settings.PUBLIC_READ else Level.ANYONE
+        return Level.VISITOR if request.META[MAY_VISIT]() else Level.ANYONE
     if user.is_admin:
         return Level.ADMIN
     if user.can_edit:
@@ -63,7 +65,7 @@ class AccessMiddleware(MiddlewareMixin):
         if access is None:
             return error_response(request, 403, "This page does not say who may use it, so nobody may.")
         needed = access.read if request.method in SAFE_METHODS else access.write
-        if needed is Level.ANYONE or level_of(request.user) >= needed:
+        if needed is Level.ANYONE or level_of(request) >= needed:
             return None
         if request.user.is_authenticated:
             reason = f"This needs the {needed.name.lower()} role. An admin can give it to you."

@@ -16,6 +16,7 @@ from scenarios.errors import InputError, RefusedError
 from scenarios.management import base
 from scenarios.ops.setup import initialise
 from scenarios.text import quoted
+from xceweb.visitors import reading_link
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -27,8 +28,8 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"{quoted(host)} is not a known host name or address") from None
     if not settings.BASE_URL and not ipaddress.ip_address(address[0]).is_loopback:
         raise InputError(
-            f"{host} is not a loopback address. Without XCEWEB_BASE_URL anyone who can connect may read everything, "
-            "so xceweb serves this machine only. Set XCEWEB_BASE_URL to the address that people will use"
+            f"{host} is not a loopback address. Without XCEWEB_BASE_URL, xceweb serves this machine only. "
+            "Set XCEWEB_BASE_URL to the address that people will use"
         )
     try:
         return socket.create_server(address, family=family)
@@ -67,7 +68,7 @@ class Command(base.Command):
             self.say(f"xceweb is at {settings.BASE_URL}/ (listening on {host}:{port})")
         else:
             remember_local_url(f"http://{host}:{port}")
-            self.say(f"xceweb is at {absolute_url('/')}")
+            self.say(f"xceweb is at {reading_link()}")
         if not admins().exists():
             link = absolute_url(reverse("join", args=[invite(Role.ADMIN, "serve", first_admin=True)]))
             self.say(f"To make changes, first create the admin account with this one-time link:\n  {link}")
