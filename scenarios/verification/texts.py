@@ -58,8 +58,8 @@ class Comparison:
         return all(pair.agrees for pair in self.pairs())
 
 
-def masker_for(step: Step, other_masks: Sequence[str], budget: MaskBudget) -> Masker:
-    return Masker([*step.masks, *other_masks], budget, keep_spacing=step.spacing is Spacing.EXACT)
+def masker_for(step: Step, other_masks: Sequence[str], budget: MaskBudget | None = None) -> Masker:
+    return Masker([*step.masks, *other_masks], budget or MaskBudget(), keep_spacing=step.spacing is Spacing.EXACT)
 
 
 def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
@@ -156,7 +156,7 @@ def explained(expected: str, observed: str, context: CaptureContext) -> tuple[st
 
 def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:
     """The step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
-    mask = masker_for(step, other_masks, MaskBudget())
+    mask = masker_for(step, other_masks)
     comparison = Comparison.of_step(step, printed, mask)
     lines = []
     for pair in comparison.pairs():

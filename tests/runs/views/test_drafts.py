@@ -78,7 +78,7 @@ def test_a_corrected_baseline_is_the_after_and_the_paste_the_before(save, bug):
 
 def test_approving_a_fixed_builds_output_turns_the_first_paste_into_the_before(save, editor, bug):
     save(JOB)
-    run = judged("(sim) info job 7\njob 7: state=done\n", "fixed", "bug-7")
+    run = judged("(sim) info job 7\njob 7: state=done\n(sim) ", "fixed", "bug-7")
     editor.post(f"/runs/{run.pk}/baseline/?command=info job 7", {"baseline": "job 7: state=done\n"})
     pair = captured_pair(Scenario.objects.get(), bug)
     assert (pair.run.build.name, pair.before[1], pair.after[1]) == (
@@ -104,7 +104,7 @@ def test_a_line_that_the_fix_removed_stands_in_the_before_column(stored, editor)
     stored(
         "{slug: bug-7, bugs: [bug-7], resources: [], checks: [{command: info queue all, baseline: 'queue a: open'}]}"
     )
-    judged(f"{fixed}queue old: deleted\n", "b0", "bug-7", expect_fail=True)
-    page = editor.get(judged(fixed, "b1", "bug-7").get_absolute_url()).text
+    judged(f"{fixed}queue old: deleted\n(sim) ", "b0", "bug-7", expect_fail=True)
+    page = editor.get(judged(f"{fixed}(sim) ", "b1", "bug-7").get_absolute_url()).text
     assert 'data-label="Before the fix"><del>queue old: deleted</del>' in page
     assert "cannot tell" not in page

@@ -86,8 +86,8 @@ def test_a_corrected_value_is_judged_even_where_any_figures_would_have_done(prev
     ids=["a line that should be absent", "a wrong heading", "a missing used="],
 )
 def test_a_correction_of_a_views_text_is_judged(preview, wrong, right):
-    save(preview(wrong), {"What it should print": right.partition("\n")[2]})
-    assert verdicts(wrong + "(sim) ", right + "(sim) ") == ["failed", "passed"]
+    save(preview(wrong), {"What it should print": right.partition("\n")[2].removesuffix("(sim)\n")})
+    assert verdicts(wrong, right) == ["failed", "passed"]
 
 
 def test_a_capture_that_shows_a_known_bug_fails_the_scenario_made_of_it(preview):

@@ -98,10 +98,10 @@ def test_a_bug_opened_on_a_difference_gets_a_step_for_it_and_the_run_as_its_befo
 
 
 def test_a_bug_opened_on_a_checks_difference_is_not_passed_by_a_capture_that_lacks_the_line(bundled, open_bug):
-    swp = "    resource swp: value=2048.000000 (2.00 {}) used=1024.000000 (1.00 GB)\n(sim) "
-    _, document = open_bug(judged(GOOD + swp.format("KB"), "b1", "bug-1590"))
-    assert judged(GOOD + "(sim) ", "b2", document.slug).verdict != "passed"
-    assert judged(GOOD + swp.format("GB"), "b3", document.slug).verdict == "passed"
+    swp = GOOD.replace("(sim)\n", "    resource swp: value=2048.000000 (2.00 {}) used=1024.000000 (1.00 GB)\n(sim) ")
+    _, document = open_bug(judged(swp.format("KB"), "b1", "bug-1590"))
+    assert judged(GOOD, "b2", document.slug).verdict != "passed"
+    assert judged(swp.format("GB"), "b3", document.slug).verdict == "passed"
 
 
 @pytest.mark.parametrize(

@@ -201,7 +201,7 @@ def test_a_reader_sees_the_steps_but_cannot_change_them(client_as):
 
 def test_a_change_that_turns_a_sign_off_stale_is_announced_before_and_after(stored, bundled, editor, press):
     stored(script("submit 1", "kill 1", {"run": "info job 1", "contains": ["done"]}, bugs=["bug-1800"]))
-    sign(judged(PRINTED, "b2", "sample"))
+    sign(judged(PRINTED, "b2", "sample"), reason="b1 failed only by an expectation that was wrong")
     assert "bug-1800 is signed off on b2" in editor.get(TAB).text
     assert "stale" in str(list(editor.get(press("Remove step 2").url).context["messages"]))
 
