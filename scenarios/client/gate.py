@@ -1,6 +1,7 @@
 """The gate's answer as JSON. The API sends it, and the command's text and the Markdown report are made from it."""
 
 from datetime import datetime
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -47,6 +48,7 @@ class GateReport(BaseModel):
     build: str
     tag: str
     commit: str
+    state: Literal["success", "pending", "failure"]
     ship: bool
     summary: str
     against: str | None = Field(description="The release that it was compared with")

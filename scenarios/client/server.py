@@ -127,7 +127,7 @@ class Server:
         response = self._send_whole("/suites", part.query(), part.body())
         with self.reading_the_answer():
             answer = response.json()
-            return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"])
+            return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"], answer["trial"])
 
     def keep_tests(self, sent: SentTests) -> KeptTests:
         response = self._send_whole("/tests/cases", origin_query(sent.provenance), sent.body())

@@ -13,12 +13,16 @@ from scenarios.verification.results import Result
 
 
 class SentRun(NamedTuple):
-    """`path` and `source` are its scenario file's place in the repository and very text, from which a patch is made."""
+    """`path` and `source` are its scenario file's place in the repository and very text, from which a patch is made.
+
+    A scenario that `is_stored` was fetched from xceweb, so its run says nothing of any file.
+    """
 
     document: Document
     transcript: Transcript
     path: str = ""
     source: str = ""
+    is_stored: bool = False
 
 
 class Share(NamedTuple):
@@ -31,13 +35,17 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class Part:
-    """Some or all of a suite. The part that completes a shard has its `share`."""
+    """Some or all of a suite. The part that completes a shard has its `share`.
+
+    `build_failure` is the end of what a build printed that failed.
+    """
 
     provenance: Provenance
     rules: Rules
     runs: list[SentRun]
     share: Share | None = None
     expect_fail: bool = False
+    build_failure: str = ""
 
     def query(self) -> dict[str, Any]:
         query = origin_query(self.provenance)
@@ -52,6 +60,7 @@ class Part:
             "rules": self.rules.as_json(),
             **origin_body(self.provenance),
             "roster": roster,
+            "build_failure": self.build_failure,
         }
 
 
@@ -69,7 +78,14 @@ def origin_query(origin: Provenance) -> dict[str, Any]:
 
 def origin_body(origin: Provenance) -> dict[str, Any]:
     """What a checkout can tell, and a query cannot hold."""
-    return {"tags": origin.tags, "dirty": origin.is_dirty, "commits": dict(origin.commits)}
+    return {
+        "tags": origin.tags,
+        "dirty": origin.is_dirty,
+        "commits": dict(origin.commits),
+        "sent_from": origin.source,
+        "trial": origin.is_trial,
+        "declaration": origin.declaration.model_dump() if origin.declaration else None,
+    }
 
 
 def _run_as_json(run: SentRun) -> dict[str, Any]:
@@ -80,11 +96,12 @@ def _run_as_json(run: SentRun) -> dict[str, Any]:
         "layout": run.transcript.layout,
         "path": run.path,
         "source": run.source,
+        "stored": run.is_stored,
     }
 
 
 class KeptRun(NamedTuple):
-    """One that did not pass has a `result`, which may say more than ours, since xceweb knows other bugs' crashes."""
+    """One that did not pass may have a `result`, which can say more than ours: xceweb knows more crashes."""
 
     url: str
     result: Result | None
@@ -97,3 +114,4 @@ class Kept(NamedTuple):
     url: str
     runs: list[KeptRun]
     notes: list[str]
+    is_trial: bool = False

@@ -17,6 +17,7 @@ def report_of(gate: Gate) -> GateReport:
         build=gate.build.name,
         tag=gate.tag,
         commit=gate.build.commit,
+        state="success" if gate.ship else "failure",
         ship=gate.ship,
         summary=gate.summary,
         against=gate.release.name if gate.release else None,

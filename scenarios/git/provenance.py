@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 from scenarios.errors import InputError
+from scenarios.git.declaration import Declaration
 from scenarios.text import quoted
 
 SHORT_ID = 7
@@ -21,11 +23,21 @@ class CommitFacts(NamedTuple):
     subject: str = ""
 
 
+class Source(StrEnum):
+    """Where results were sent from. The server decides by it whether they are official."""
+
+    CI = "ci"  # Its commit variable names the checkout.
+    STATED = "stated"  # Someone said what they are for: a branch, a pull request, a name, a paste or an upload.
+    PUSHED = "pushed"  # A checkout whose commit is on a remote branch, or that has no remote.
+    LOCAL = "local"  # Any other checkout.
+
+
 @dataclass(frozen=True)
 class Provenance:
     """`name` is one that was typed. `commits` are the commit and as many of its ancestors as could be told.
 
     `base` is the branch that a pull request is for. A checkout `is_dirty` if it has changed tracked files.
+    Results that the sender marks as `is_trial` never count, whatever their `source`.
     """
 
     name: str = ""
@@ -37,6 +49,9 @@ class Provenance:
     is_dirty: bool = False
     tags: tuple[str, ...] = ()
     commits: Mapping[str, CommitFacts] = field(default_factory=dict)
+    source: Source = Source.STATED
+    is_trial: bool = False
+    declaration: Declaration | None = None
 
     @property
     def build_name(self) -> str:
@@ -45,7 +60,7 @@ class Provenance:
 
     @property
     def is_only_a_name(self) -> bool:
-        return not (self.commit or self.branch or self.pr or self.variant or self.is_dirty)
+        return not (self.commit or self.branch or self.pr or self.variant or self.is_dirty or self.is_trial)
 
     def checked(self) -> "Provenance":
         """In its one spelling, or refused with the cause."""

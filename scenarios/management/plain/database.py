@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scenarios.client.findings import Told
+from scenarios.client.gate import GateReport
 from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
@@ -45,7 +46,7 @@ class Database:
         with _database_errors():
             received = receive_part(part, local_actor(Via.COMMAND))
             runs = [KeptRun(absolute_url(run.get_absolute_url()), run.result, run.flaky) for run in received.runs]
-        return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes)
+        return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes, received.is_trial)
 
     def keep_tests(self, sent: SentTests) -> KeptTests:
         from scenarios.core.actor import Via, local_actor
@@ -53,6 +54,13 @@ class Database:
 
         with _database_errors():
             return receipt_of(import_cases(sent.provenance, sent.cases, local_actor(Via.COMMAND), sent.source))
+
+    def gate(self, build: str, against: str = "") -> GateReport:
+        from scenarios.gate.answer import gate_named
+        from scenarios.gate.report import report_of
+
+        with _database_errors():
+            return report_of(gate_named(build, against))
 
     def keep_finding(self, finding: Finding) -> Told:
         from scenarios.core.actor import Via, local_actor

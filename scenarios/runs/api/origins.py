@@ -8,7 +8,8 @@ from ninja.errors import HttpError
 from pydantic import BaseModel, Field
 
 from scenarios.errors import InputError
-from scenarios.git.provenance import CommitFacts, Provenance, read_commit
+from scenarios.git.declaration import Declaration
+from scenarios.git.provenance import CommitFacts, Provenance, Source, read_commit
 from scenarios.readers.scalars import read_build_name
 from scenarios.runs.builds import find_build
 from scenarios.text import quoted
@@ -66,9 +67,13 @@ class CheckoutIn(BaseModel):
     commits: dict[str, tuple[list[str], int, str]] = Field(
         {}, description="The commit and its ancestors by id, each as [parents, seconds since 1970, subject]"
     )
+    sent_from: Source = Field(Source.STATED, description="It decides whether the results are official")
+    trial: bool = Field(False, description="Keep the results as a trial, which changes no answer")
+    declaration: Declaration | None = Field(None, description="What the commit's xceweb.toml says that it owes")
 
     def added_to(self, provenance: Provenance) -> Provenance:
         commits = dict(provenance.commits)
         for commit, (parents, time, subject) in self.commits.items():
             commits[commit] = CommitFacts(tuple(parents), time, subject)
-        return replace(provenance, tags=tuple(self.tags), is_dirty=self.dirty, commits=commits)
+        provenance = replace(provenance, tags=tuple(self.tags), commits=commits, declaration=self.declaration)
+        return replace(provenance, is_dirty=self.dirty, source=self.sent_from, is_trial=self.trial)

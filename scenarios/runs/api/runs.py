@@ -68,11 +68,13 @@ class PlayedIn(BaseModel):
     layout: dict[str, Any] = Field(description="Where each output stands in the text, and how the program ended")
     path: str = Field("", description="Where the scenario file lies in its repository")
     source: str = Field("", description="That file's very text. With `path`, it lets a review give a patch")
+    stored: bool = Field(False, description="Whether the scenario was fetched from xceweb, and not read from a file")
 
     def read(self) -> SentRun:
         document = with_files_from(read_scenario(self.scenario, "the scenario"), self.files)
         lines_of(self.capture, "the capture")
-        return SentRun(document, Transcript.from_layout(self.capture, self.layout), self.path, self.source)
+        transcript = Transcript.from_layout(self.capture, self.layout)
+        return SentRun(document, transcript, self.path, self.source, self.stored)
 
 
 class ProgramRunIn(PlayedIn):

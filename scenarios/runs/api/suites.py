@@ -33,6 +33,7 @@ class SuiteIn(CheckoutIn):
     runs: list[PlayedIn] = []
     rules: dict[str, Any] = Field({}, description="The project's prompt, masks, ignore and errors")
     roster: RosterIn | None = Field(None, description="Give it with the part that completes a shard")
+    build_failure: str = Field("", description="If the build failed, the end of what it printed")
 
 
 class SuiteRun(RunFacts):
@@ -45,6 +46,7 @@ class SuiteOut(Schema):
     url: str
     runs: list[SuiteRun]
     notes: list[str]
+    trial: bool = Field(description="Whether it was kept as a trial, which changes no answer")
 
 
 class HoldingsOut(Schema):
@@ -61,7 +63,8 @@ def create_suite(
     share = None
     if sent.roster:
         share = Share(list(map(read_slug, sent.roster.scenarios)), sent.roster.shard, sent.roster.shards)
-    part = Part(provenance, Rules.from_json(sent.rules), [each.read() for each in sent.runs], share, expect_fail)
+    runs = [each.read() for each in sent.runs]
+    part = Part(provenance, Rules.from_json(sent.rules), runs, share, expect_fail, sent.build_failure)
 
     received = receive_part(part, actor_of(request))
     answer: dict[str, object] = {
@@ -69,6 +72,7 @@ def create_suite(
         "url": absolute_url(received.build.get_absolute_url()),
         "runs": [_suite_run(run) for run in received.runs],
         "notes": received.notes,
+        "trial": received.is_trial,
     }
     return Status(201 if received.has_new_runs else 200, answer)
 

@@ -17,6 +17,7 @@ class Received(NamedTuple):
     runs: list[Run]
     has_new_runs: bool
     notes: list[str]
+    is_trial: bool
 
 
 def receive_part(part: Part, actor: Actor) -> Received:
@@ -33,4 +34,4 @@ def receive_part(part: Part, actor: Actor) -> Received:
     sources = [(run, Source(sent.path, sent.source)) for run, sent in zip(runs, part.runs, strict=True) if sent.source]
     keep_sources(sources)
     notes = kept.notes + order_notes(kept.build, part.provenance)
-    return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes)
+    return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes, part.provenance.is_dirty)
