@@ -1,4 +1,4 @@
-"""Changing a step's `expect` in the text of a scenario file, by the parser's own marks."""
+"""Changing a step's `expect`, `stderr` and `exit` in the text of a scenario file, by the parser's own marks."""
 
 import json
 import re
@@ -8,10 +8,12 @@ from typing import Any
 
 import yaml
 
+from scenarios.cluster import Step
 from scenarios.errors import InputError, RefusedError
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.yaml_text import in_quotes, output_block
 
+_FIELDS = {"expect": "expect", "stderr": "stderr", "exit": "exit_code"}
 _LINE_END = re.compile(r"\r\n?|\n")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S*\s+)*")
@@ -19,14 +21,19 @@ _OPENING = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
 _CLOSING = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
-def with_expects(text: str, expects: Mapping[int, str]) -> str:
-    """`expects` are by the position of a step that has the key. The result is read back, so it is never wrong."""
+def with_updated_steps(text: str, updated: Mapping[int, Step]) -> str:
+    """Write new values for keys that the steps at these positions have. The result is read back, so is never wrong."""
     before = read_scenario(text)
-    steps = [replace(step, expect=expects.get(position, step.expect)) for position, step in enumerate(before.steps)]
-    wanted = replace(before, steps=tuple(steps))
+    wanted = replace(before, steps=tuple(updated.get(position, step) for position, step in enumerate(before.steps)))
+    values = {
+        (position, key): getattr(step, name)
+        for position, step in updated.items()
+        for key, name in _FIELDS.items()
+        if getattr(step, name) != getattr(before.steps[position], name)
+    }
     # A block is easier to read, but would swallow a comment below it that is indented as deeply.
     for as_blocks in (True, False):
-        edited = _edited(text, expects, as_blocks)
+        edited = _edited(text, values, as_blocks)
         try:
             if read_scenario(edited) == wanted:
                 return edited
@@ -35,24 +42,27 @@ def with_expects(text: str, expects: Mapping[int, str]) -> str:
     raise RefusedError("a step that differs shares its text with another, through an alias or a merge")
 
 
-def _edited(text: str, expects: Mapping[int, str], as_blocks: bool) -> str:
+def _edited(text: str, values: Mapping[tuple[int, str], str | int], as_blocks: bool) -> str:
     # From the end, so that the marks further up stay true.
-    for position, step, key, value in reversed(list(_expects_in(text))):
-        if position not in expects:
+    for position, step, key, value in reversed(list(_step_keys_in(text))):
+        new = values.get((position, key.value.lower()))
+        if new is None:
             continue
         start, end = _span(text, value)
-        if as_blocks and not step.flow_style:
-            end, spelled = _as_block(text, key, value, expects[position])
+        if isinstance(new, int):
+            spelled = str(new)
+        elif as_blocks and not step.flow_style:
+            end, spelled = _as_block(text, key, value, new)
         else:
-            spelled = _quoted(expects[position], is_json=text.lstrip().startswith("{"))
+            spelled = _quoted(new, is_json=text.lstrip().startswith("{"))
             if _is_block(value):
                 spelled += _header_comment(text[start:end])
         text = text[:start] + spelled + text[end:]
     return text
 
 
-def _expects_in(text: str) -> Iterator[tuple[int, Any, Any, Any]]:
-    """For each `expect`: its step's position, and the events of the step, the key and the value."""
+def _step_keys_in(text: str) -> Iterator[tuple[int, Any, Any, Any]]:
+    """Yield each key that can be updated: its step's position, and the events of the step, the key and the value."""
     # JSON spells an emoji as two escapes, which YAML does not allow. Only their length matters here.
     events = yaml.parse(_SURROGATE.sub(r"\\u00", text), yaml.CBaseLoader)
     # Each collection that has not ended, with the events that begin its parts.
@@ -63,7 +73,7 @@ def _expects_in(text: str) -> Iterator[tuple[int, Any, Any, Any]]:
         elif isinstance(event, yaml.NodeEvent):
             if len(opened) == 3:  # The scenario, its list of steps, and one step.
                 (_, top), (_, steps), (step, parts) = opened
-                if _is_key(top[:-1], "steps") and _is_key(parts, "expect"):
+                if _is_key(top[:-1], "steps") and any(_is_key(parts, key) for key in _FIELDS):
                     yield len(steps) - 1, step, parts[-1], event
             if opened:
                 opened[-1][1].append(event)

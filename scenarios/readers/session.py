@@ -11,23 +11,20 @@ from scenarios.readers.capture.parts import LEAVING, Block, Capture, same_comman
 from scenarios.readers.capture.pipe import is_piped, piped_blocks, prompt_lines
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.capture.type_ahead import with_commands_at_their_prompts
-from scenarios.readers.crashes import CrashReport, find_crash
 from scenarios.readers.redaction import redact
+from scenarios.readers.reports import Reports, reports_in_paste, reports_in_transcript
 from scenarios.readers.rules import Rules
 from scenarios.readers.terminal import shown_paste
-from scenarios.readers.transcript import EndingKind, Transcript
+from scenarios.readers.transcript import Channel, Ending, EndingKind, Exchange, Transcript
 from scenarios.text import check_size
-
-REPORT_SHOWN = 60
 
 
 @dataclass
 class Session:
-    """`capture` stops where a `crash` is reported; `report` has the lines from there on. A paste has no transcript."""
+    """`capture` stops at the first of the `reports`. A paste has no transcript."""
 
     capture: Capture
-    crash: CrashReport | None = None
-    report: Sequence[str] = ()
+    reports: Reports
     transcript: Transcript | None = None
     is_piped: bool = False
     has_exit_line: bool = False
@@ -60,7 +57,8 @@ def read_paste(text: str, source: str, document: Document, rules: Rules) -> Sess
     lines = lines_of(_with_questions_as_prompts(text, document, rules), source)
     lines = with_commands_at_their_prompts(lines, rules.prompt, typed)
     ending = read_ending(lines, rules.prompt, typed, document.exit_code)
-    lines, crash, report = until_crash(lines, rules, ending.crash)
+    reports = reports_in_paste(lines, rules.prompt, ending.crash)
+    lines = before_the_reports(lines, reports, rules.prompt)
     if rules.ignore:
         _move_prompts_past_logs(lines, typed, rules)
     blocks = _blocks_by_position(lines, document, rules)
@@ -69,9 +67,9 @@ def read_paste(text: str, source: str, document: Document, rules: Rules) -> Sess
     else:
         commands = [*typed, *(check.command for check in document.checks)]
         capture = read_lines(lines, source, document.cluster, commands, rules)
-    if ending.output_end is not None and not crash:
+    if ending.output_end is not None and not reports.first:
         _end_output_at(ending.output_end, capture)
-    return Session(capture, crash, report, is_piped=bool(blocks), has_exit_line=ending.has_exit_line)
+    return Session(capture, reports, is_piped=bool(blocks), has_exit_line=ending.has_exit_line)
 
 
 def _end_output_at(position: int, capture: Capture) -> None:
@@ -80,33 +78,14 @@ def _end_output_at(position: int, capture: Capture) -> None:
     block.end, block.whole = max(block.start, min(block.end, position)), True
 
 
-def crash_in(lines: Sequence[str], rules: Rules) -> CrashReport | None:
-    """The first report in a paste. It starts on a prompt's line if the program dies there, or reads a pipe."""
-    mark = rules.prompt.strip()
-    prompts = re.compile(rf"^(?:{re.escape(mark)} ?)+")
-    without_prompts = list(lines)
-    for position, line in enumerate(lines):
-        if line and line.startswith(mark):
-            without_prompts[position] = prompts.sub("", line)
-    return find_crash(without_prompts)
-
-
-def until_crash(
-    lines: list[str], rules: Rules, bad_ending: CrashReport | None = None
-) -> tuple[list[str], CrashReport | None, Sequence[str]]:
-    """Return a paste's lines before the first report of a crash, that report, and its lines."""
-    crash = crash_in(lines, rules)
-    if bad_ending and (crash is None or bad_ending.position < crash.position):
-        crash = bad_ending
-    if crash is None:
-        return lines, None, ()
-    report = lines[crash.position : crash.position + REPORT_SHOWN]
+def before_the_reports(lines: list[str], reports: Reports, prompt: str) -> list[str]:
+    """Return a paste's lines up to its first report."""
+    if reports.first is None:
+        return lines
+    position = reports.first.position
     # In a pipe, the report may start on the line of the prompt that took the fatal command.
-    prompt = next(prompt_lines(report[:1], rules.prompt), None)
-    last = ""
-    if prompt:
-        last = prompt.prefix + rules.prompt * prompt.prompts
-    return [*lines[: crash.position], last], crash, report
+    found = next(prompt_lines([lines[position]], prompt), None)
+    return [*lines[:position], found.prefix + prompt * found.prompts if found else ""]
 
 
 def _move_prompts_past_logs(lines: list[str], commands: Sequence[str], rules: Rules) -> None:
@@ -122,7 +101,9 @@ def _move_prompts_past_logs(lines: list[str], commands: Sequence[str], rules: Ru
 
 
 def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> str:
-    """A step's own prompt, such as `(y or n) `, ends an output as the usual one does."""
+    """Put the usual prompt for the program's others, and for a step's own, such as `(y or n) `."""
+    for other in rules.other_prompts:
+        text = re.sub(rf"(?m)^{re.escape(other.strip())}(?: |$)", lambda _: f"{rules.prompt.strip()} ", text)
     for question in {step.prompt.strip() for step in document.steps} - {"", rules.prompt.strip()}:
         text = re.sub(rf"\n?{re.escape(question)} ?", lambda _: f"\n{rules.prompt.strip()} ", text)
     return text
@@ -143,34 +124,57 @@ def _blocks_by_position(lines: list[str], document: Document, rules: Rules) -> l
 
 
 def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rules) -> Session:
-    """With no `cluster`, only where each output stands is read, and not the values in it."""
-    lines = [*transcript.lines(), ""]
-    crash = find_crash(lines, from_shell=False)
-    report = []
-    end = len(lines) - 1
-    if crash:
-        report = lines[crash.position : crash.position + REPORT_SHOWN]
-        end = crash.position
+    """Read what the runner saw. With no `cluster`, only where each output stands is read, and not the values in it."""
+    lines = list(transcript.lines())
+    reports = reports_in_transcript(transcript)
+    end = reports.first.position if reports.first else len(lines)
 
-    blocks = []
+    blocks: list[Block] = []
+    logs_of_loading = []
     start = 0
-    for exchange in transcript.exchanges:
+    for position, exchange in enumerate(transcript.exchanges):
         if start > end:
             break
-        command = ""
-        if exchange is not transcript.farewell:
-            command = same_command(exchange.command)
-        block = Block(command, start, start + len(exchange.lines), view=find_command(command), prompt=exchange.prompt)
-        block.whole = bool(exchange.prompt) or transcript.ending.kind is EndingKind.EXITED
-        if crash and block.end > end:
-            block.end, block.whole = end, False
+        block, start = _block_of(exchange, start, transcript)
+        if reports.first and start > end + 1:
+            block.end, block.whole = min(block.end, end), False
+        if 0 < position <= len(transcript.loading):
+            # Loading the cluster is no step, and belongs to the program's start.
+            logs_of_loading += Capture(lines, rules=rules).logged(block)
+            continue
         blocks.append(block)
-        start += len(exchange.lines) + 1
+        if exchange.ending and exchange.ending.kind is not EndingKind.EXITED and not reports.first:
+            break
+    blocks[0].service_logs = [*blocks[0].service_logs, *logs_of_loading]
 
     lines = lines[:end]
     # What the program was printing when it was stopped may lack its end. Any other last line has one.
     last = blocks[-1]
     if last.whole or last.end <= last.start:
         lines.append("")
-    capture = read_blocks(lines, blocks, "", cluster, rules)
-    return Session(capture, crash, report, transcript)
+    return Session(read_blocks(lines, blocks, "", cluster, rules), reports, transcript)
+
+
+def _block_of(exchange: Exchange, start: int, transcript: Transcript) -> tuple[Block, int]:
+    """Return the block of an exchange whose output is at `start`, and where the next one's output starts."""
+    command = "" if exchange is transcript.farewell else same_command(exchange.command)
+    block = Block(command, start, start + len(exchange.lines), view=find_command(command), prompt=exchange.prompt)
+    block.program = exchange.program
+    block.whole = bool(exchange.prompt) or _ending_of(exchange, transcript).kind is EndingKind.EXITED
+    if exchange.ending and exchange.ending.kind is EndingKind.EXITED:
+        block.exit_code = exchange.ending.detail
+    end = block.end
+    for aside in exchange.asides:
+        numbered = enumerate(aside.lines, end + 1)
+        if aside.channel is Channel.STDERR:
+            block.stderr = [*block.stderr, *numbered]
+        elif aside.channel is Channel.LOG:
+            block.service_logs = [*block.service_logs, *numbered]
+        end += len(aside.lines)
+    return block, end + 1
+
+
+def _ending_of(exchange: Exchange, transcript: Transcript) -> Ending:
+    """Return how the program that an exchange went to ended."""
+    others = (end.ending for end in transcript.others if end.program == exchange.program)
+    return exchange.ending or next(others, transcript.ending)

@@ -1,4 +1,4 @@
-"""--update: accepting what a build printed as the `expect` of the steps that differ."""
+"""--update: accepting what a build printed as the `expect`, `stderr` and `exit` of the steps that differ."""
 
 import os
 import shutil
@@ -6,39 +6,41 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from scenarios.cluster import Document
+from scenarios.cluster import Document, Step
 from scenarios.errors import InputError, RefusedError
 from scenarios.readers.rules import Rules
-from scenarios.readers.scenario_edits import with_expects
+from scenarios.readers.scenario_edits import with_updated_steps
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.session import read_transcript
 from scenarios.readers.transcript import Transcript
 from scenarios.text import decode, read_file
+from scenarios.verification.accepting import updated_step
+from scenarios.verification.alignment import align
 from scenarios.verification.results import Result, Verdict
-from scenarios.verification.texts import accepted_text
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
-def accepted_expects(document: Document, transcript: Transcript, result: Result, rules: Rules) -> dict[int, str]:
-    """By the step's position. Never after a crash, nor for what is known open, whose `expect` is the fix to come."""
-    if result.crash:
+def accepted_expects(document: Document, transcript: Transcript, result: Result, rules: Rules) -> dict[int, Step]:
+    """Return the steps that change, by position.
+
+    Nothing is accepted after a crash or from plays that disagree, nor for what is known open, which expects the fix.
+    """
+    if result.crash or 0 < result.failed_plays < result.plays:
         return {}
-    rules = rules.with_scenario(document)
-    capture = read_transcript(transcript, None, rules).capture
-    expects = {}
-    for check in result.checks:
-        if check.step is None or check.verdict is not Verdict.FAILED or check.known_open:
-            continue
-        step = document.steps[check.step - 1]
-        if step.expect is not None and any(row.counts and not row.rule for row in check.rows):
-            expects[check.step - 1] = accepted_text(step, capture.printed(capture.blocks[check.step]), rules.masks)
-    return {position: text for position, text in expects.items() if text != document.steps[position].expect}
+    capture = read_transcript(transcript, None, rules.with_scenario(document)).capture
+    blocks = align(document, capture).blocks
+    updated = {
+        check.step - 1: updated_step(document.steps[check.step - 1], blocks[check.step - 1], capture)
+        for check in result.checks
+        if check.step and check.verdict is Verdict.FAILED and not check.known_open
+    }
+    return {position: step for position, step in updated.items() if step != document.steps[position]}
 
 
-def update_file(path: Path, document: Document, expects: dict[int, str]) -> Document:
-    """Nothing else in the file changes, down to its line ends. Returns the document as it now is."""
-    steps = tuple(replace(step, expect=expects.get(n, step.expect)) for n, step in enumerate(document.steps))
+def update_file(path: Path, document: Document, updated: dict[int, Step]) -> Document:
+    """Write the steps and return the new document. Nothing else in the file changes, down to its line ends."""
+    steps = tuple(updated.get(position, step) for position, step in enumerate(document.steps))
     try:
         data = read_file(path)
         text = decode(data, str(path))
@@ -48,7 +50,7 @@ def update_file(path: Path, document: Document, expects: dict[int, str]) -> Docu
     if not is_as_it_was:
         raise RefusedError(f"{path} was changed while it ran, so it was not updated")
     try:
-        text = with_expects(text, expects)
+        text = with_updated_steps(text, updated)
     except RefusedError as error:
         raise RefusedError(f"{path} was not updated: {error}") from None
     edited = text.encode()

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from scenarios.cluster import Step
+from scenarios.cluster import Document, Step
 from scenarios.formatters.commands import View, find_command
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks, same_command
 from scenarios.readers.masks import any_matches
 from scenarios.text import quoted
 
+RUN_AGAIN = "run the scenario again"
 _TYPE_THEM = "type every step in its order, and copy all of the session"
 
 
@@ -21,13 +22,15 @@ class Alignment:
     rest: list[Block] = field(default_factory=list)
 
 
-def align(steps: Sequence[Step], capture: Capture) -> Alignment:
+def align(document: Document, capture: Capture) -> Alignment:
+    steps, is_paste = document.steps, capture.blocks[0].program is None
+    advice = _TYPE_THEM if is_paste else RUN_AGAIN
     if not steps:
         return Alignment(rest=capture.blocks)
-    if len(steps) == 1 and not any(block.command for block in capture.blocks):
+    if is_paste and len(steps) == 1 and not any(block.command for block in capture.blocks):
         return _without_commands(steps[0], capture)
 
-    if capture.starts_again(steps[0].run):
+    if is_paste and capture.starts_again(steps[0].run):
         return Alignment(gap="the capture holds more than one session; paste just that of this build")
 
     alignment = Alignment()
@@ -36,11 +39,14 @@ def align(steps: Sequence[Step], capture: Capture) -> Alignment:
         command = same_command(step.run)
         block = next((each for each in waiting if each.command == command or _has_effect(each, capture)), None)
         if block is None or (block.command in LEAVING and block.command != command):
-            alignment.gap = f"the capture ends before step {number}, {quoted(step.run)}; {_TYPE_THEM}"
+            alignment.gap = f"the capture ends before step {number}, {quoted(step.run)}; {advice}"
             return alignment
         if block.command != command:
             found = quoted(block.command)
-            alignment.gap = f"the capture has {found} where step {number} is {quoted(step.run)}; {_TYPE_THEM}"
+            alignment.gap = f"the capture has {found} where step {number} is {quoted(step.run)}; {advice}"
+            return alignment
+        if block.program not in (None, document.program_of(step)):
+            alignment.gap = f"step {number}, {quoted(step.run)}, went to another program; {advice}"
             return alignment
         alignment.blocks.append(block)
     alignment.rest = list(waiting)
@@ -49,7 +55,8 @@ def align(steps: Sequence[Step], capture: Capture) -> Alignment:
 
 def error_in(block: Block, capture: Capture) -> str | None:
     """The first line that says that the command was not carried out."""
-    return next((line for _, line in capture.printed(block) if any_matches(capture.rules.errors, line)), None)
+    lines = [*capture.printed(block), *capture.stderr(block)]
+    return next((line for _, line in lines if any_matches(capture.rules.errors, line)), None)
 
 
 def _has_effect(block: Block, capture: Capture) -> bool:

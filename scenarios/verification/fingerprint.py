@@ -58,7 +58,17 @@ def _step_facts(step: Step, cluster: Cluster, workers: WorkerDigests) -> list[ob
     facts: list[object] = [expect, sorted(step.contains), sorted(step.lacks), step.spacing, step.order, step.masks]
     if step.match:
         facts.append(_facts(Check(step.run, step.match, step.units), cluster, workers))
-    return facts
+    return facts + _in_use(stderr=step.stderr, exit=step.exit_code, logs=sorted(step.logs) or None)
+
+
+def _in_use(**keys: object) -> list[object]:
+    """List the keys of format 3 that are set. With none it is empty, so older scenarios keep their digests."""
+    return [[key, value] for key, value in keys.items() if value is not None]
+
+
+def _typing_facts(step: Step, document: Document) -> list[object]:
+    more = _in_use(program=document.program_of(step) or None, stdin=step.stdin or None, indent=step.indent or None)
+    return [same_command(step.run), step.prompt, *more]
 
 
 def _running_facts(document: Document, own: list[int], with_checks: bool, workers: WorkerDigests) -> list[object]:
@@ -67,10 +77,11 @@ def _running_facts(document: Document, own: list[int], with_checks: bool, worker
     if own and not with_checks:
         typed = typed[: own[-1] + 1]
     return [
-        [[same_command(step.run), step.prompt] for step in typed],
+        [_typing_facts(step, document) for step in typed],
         [[position, _step_facts(document.steps[position], document.cluster, workers)] for position in own],
         sorted([each.name, each.digest] for each in document.files),
         [document.args, document.exit_code, document.masks, document.ignore, document.errors, document.crashes],
+        *_in_use(services=document.services or None, repeat=document.repeat if document.repeat > 1 else None),
     ]
 
 
@@ -78,7 +89,7 @@ def _digest(document: Document, speaks_for: Callable[[str], bool], workers: Work
     checks = [check for check in document.checks if speaks_for(check.bug)]
     steps = [n for n, step in enumerate(document.steps) if (step.is_judged or step.bug) and speaks_for(step.bug)]
     running = []
-    if not replace(document, known_open=False).is_still:
+    if not replace(document, known_open=False, variants=()).is_still:
         running = [json.dumps(_running_facts(document, steps, bool(checks), workers))]
     if not (checks or steps or document.is_crash_test):
         # With nothing to judge the bug by, the whole cluster is what was looked at.

@@ -1,10 +1,11 @@
 """Judge a paste or a transcript: a verdict for each expectation, and from them one for each bug and for the run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from types import MappingProxyType
 
-from scenarios.cluster import Check, Cluster, Document, Match, Units
+from scenarios.cluster import Check, Cluster, Document, Match, Step, Units
 from scenarios.formatters.commands import ALL, View
 from scenarios.formatters.quirks import QUIRKS, quirk_for
 from scenarios.readers.capture.parts import Capture, fact_in
@@ -12,24 +13,26 @@ from scenarios.readers.capture.reading import lines_of, read_lines
 from scenarios.readers.capture.scenario import other_blocks
 from scenarios.readers.logs import without_long_logs
 from scenarios.readers.masks import SlowPatternError
+from scenarios.readers.reports import reports_in_paste
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.session import REPORT_SHOWN, Session, crash_in, read_paste, read_transcript
+from scenarios.readers.session import Session, read_paste, read_transcript
 from scenarios.readers.terminal import shown_paste
-from scenarios.readers.transcript import Transcript
+from scenarios.readers.transcript import CLEAN_EXIT, ONE_PLAY, Exchange, Transcript
 from scenarios.readers.wrapping import unwrapped
 from scenarios.text import check_size
 from scenarios.verification.alignment import Alignment, align
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.claims import Claim, bugs_meant, conclude, unexercised
-from scenarios.verification.completeness import END_NOT_SEEN, missing_evidence
+from scenarios.verification.completeness import END_NOT_SEEN, beyond_a_paste, missing_evidence, tool_gave_up
 from scenarios.verification.diagnosis import doubts, not_checked, quirks_seen
 from scenarios.verification.kinds import baseline, health, steps, view
 from scenarios.verification.kinds.health import KnownCrashes
+from scenarios.verification.plays import with_plays
 from scenarios.verification.resources import judge_entry
 from scenarios.verification.results import CheckResult, NoVerdict, Result, Verdict, worst
 from scenarios.verification.scorecard import LAST_LINE_UNREAD, Scorecard
 from scenarios.verification.step_results import step_results
-from scenarios.verification.summary import summary_of
+from scenarios.verification.summary import summary_of, unverified, withhold_pass
 from scenarios.verification.workers import judge_reading, judge_trace
 
 _NO_CRASHES: KnownCrashes = MappingProxyType({})
@@ -45,7 +48,14 @@ def judge(
 ) -> Result:
     """Judge a paste. `rules` are the project's."""
     check_size(len(text), source)
-    text, rules = shown_paste(text), rules.with_scenario(document)
+    if reason := beyond_a_paste(document):
+        return _not_judged(document, reason)
+    result = _judge_paste(document, shown_paste(text), source, rules.with_scenario(document), crashes)
+    return with_plays(result, document, ONE_PLAY)
+
+
+def _judge_paste(document: Document, text: str, source: str, rules: Rules, crashes: KnownCrashes) -> Result:
+    """Judge a paste as it stands, unless it would be judged otherwise with its wrapped lines joined."""
     result = _judge_session(document, read_paste(text, source, document, rules), crashes)
     if result.crash or (result.verdict is Verdict.NOT_VERIFIED and not _lacks_a_step(result)):
         return result
@@ -74,7 +84,14 @@ def _has_a_telling_line(result: Result) -> bool:
 def judge_transcript(
     document: Document, transcript: Transcript, rules: Rules = USUAL_RULES, crashes: KnownCrashes = _NO_CRASHES
 ) -> Result:
-    """Judge what the runner saw. `rules` are the project's."""
+    """Judge what the runner saw, with the count of its plays. `rules` are the project's."""
+    return with_plays(judge_play(document, transcript, rules, crashes), document, transcript.plays)
+
+
+def judge_play(
+    document: Document, transcript: Transcript, rules: Rules = USUAL_RULES, crashes: KnownCrashes = _NO_CRASHES
+) -> Result:
+    """Judge one play by itself, however many the scenario asks for."""
     named_bugs = [*document.bugs, *(step.bug for step in document.steps)]
     reads_values = document.checks or any(step.match for step in document.steps) or any(map(quirk_for, named_bugs))
     cluster = None  # Without one, values are not read, which saves most of the time.
@@ -84,21 +101,33 @@ def judge_transcript(
         session = read_transcript(transcript, cluster, rules.with_scenario(document))
         return _judge_session(document, session, crashes)
     except SlowPatternError as error:  # It costs this scenario its verdict, and not the whole suite.
-        check = _unverified(str(error), document.bugs)
-        nothing = CaptureContext(Capture([""]), Cluster())
-        result = _result(check.verdict, check.bugs, [check], [], nothing)
-        result.summary = check.summary
-        return result
+        return _not_judged(document, str(error))
+
+
+def step_holds(document: Document, step: Step, exchanges: Sequence[Exchange], rules: Rules = USUAL_RULES) -> bool:
+    """Say whether the last of a play's exchanges so far is what the step expects. The others supply log lines."""
+    *earlier, attempt = exchanges
+    start = Exchange("", ())
+    if step.logs:
+        lines = tuple(line for exchange in earlier for line in exchange.lines)
+        start = Exchange("", lines, asides=tuple(aside for exchange in earlier for aside in exchange.asides))
+    alone = replace(document, steps=(step,), checks=(), exit_code=0)
+    result = judge_play(alone, Transcript(start, (attempt,), Exchange("", ()), CLEAN_EXIT), rules)
+    return [each.status for each in result.steps] in ([Verdict.PASSED], [NoVerdict.NOT_JUDGED])
+
+
+def _not_judged(document: Document, reason: str) -> Result:
+    check = unverified(reason, document.bugs)
+    result = _result(check.verdict, check.bugs, [check], [], CaptureContext(Capture([""]), Cluster()))
+    result.summary = reason
+    return result
 
 
 def _judge_session(document: Document, session: Session, crashes: KnownCrashes) -> Result:
     context = CaptureContext(session.capture, document.cluster)
-    alignment = align(document.steps, session.capture)
+    alignment = align(document, session.capture)
     trouble = health.find_trouble(document, session, alignment, crashes)
-    crashed_in = None
-    if trouble:
-        crashed_in = trouble.block
-    of_steps = steps.claims_of(document, alignment, crashed_in, context)
+    of_steps = steps.claims_of(document, session, alignment, trouble, context)
 
     claims = of_steps.claims
     claims += [_claim_of(check, document, alignment, of_steps.obstacle, context) for check in document.checks]
@@ -118,28 +147,22 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
 
     scorecards = [claim.scorecard for claim in claims]
     verdict, bugs = _add_up(document, checks, scorecards)
-    if missing and Verdict.PASSED in (verdict, *bugs.values()):
-        checks.append(_unverified(missing, bugs))
-        verdict = worst([verdict, Verdict.NOT_VERIFIED])
-        bugs = {bug: worst([own, Verdict.NOT_VERIFIED]) for bug, own in bugs.items()}
     result = _result(verdict, bugs, checks, [*scorecards, _shown_with_steps(session, alignment)], context)
     result.steps = step_results(document, session, alignment, checks, trouble)
     if trouble:
-        result.crash = trouble.crash
+        result.crash, result.other_crashes = trouble.crash, list(trouble.others)
     result.crash_test = document.is_crash_test
     if not document.steps and not session.transcript:
         result.other_commands = list(islice(other_blocks(session.capture), 20))
     _say_what_has_started_to_pass(document, result)
     result.summary = summary_of(result)
-    if verdict is Verdict.PASSED and not (session.transcript or session.has_exit_line or trouble):
+    if missing:
+        withhold_pass(result, missing)
+    if result.verdict is Verdict.NOT_VERIFIED:
+        result.summary = tool_gave_up(session) or result.summary
+    if result.verdict is Verdict.PASSED and not (session.transcript or session.has_exit_line or trouble):
         result.summary += f"; {END_NOT_SEEN}"
     return result
-
-
-def _unverified(reason: str, bugs: Iterable[str]) -> CheckResult:
-    """Make the check that keeps a run from passing for a reason that belongs to no one step."""
-    verdicts = dict.fromkeys(bugs, Verdict.NOT_VERIFIED)
-    return CheckResult(command="the capture", match=health.KIND, summary=reason, bugs=verdicts)
 
 
 def _shown_with_steps(session: Session, alignment: Alignment) -> Scorecard:
@@ -243,9 +266,8 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     result = _result(check.verdict, {}, [check], [claim.scorecard], context)
     result.not_checked_count += passed_over
     result.other_commands = list(islice(other_blocks(context.capture), 20))
-    report = crash_in(lines, USUAL_RULES)
-    if report:
-        result.crash = health.crash_of(report, lines[report.position : report.position + REPORT_SHOWN], crashes)
+    if reported := reports_in_paste(lines, USUAL_RULES.prompt).crashes:
+        result.crash, *result.other_crashes = (health.crash_of(each, crashes) for each in reported)
         result.verdict = Verdict.FAILED
     result.summary = summary_of(result)
     return result

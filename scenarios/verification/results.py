@@ -131,7 +131,8 @@ class NoVerdict(StrEnum):
 class StepResult(BaseModel):
     """`lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`.
 
-    Its output `may_be_cut` if no prompt follows it.
+    Its output `may_be_cut` if no prompt follows it. Only a command has an `exit_code` and `stderr`. `logs` are the
+    first of the `log_count` log lines that came during it.
     """
 
     number: int
@@ -141,6 +142,11 @@ class StepResult(BaseModel):
     lines: list[tuple[int, str]] = []
     more_lines: int = 0
     may_be_cut: bool = False
+    program: str = ""
+    exit_code: str | None = None
+    stderr: list[tuple[int, str]] = []
+    logs: list[tuple[int, str]] = []
+    log_count: int = 0
 
 
 class CrashFrame(BaseModel):
@@ -183,6 +189,8 @@ class Crash(BaseModel):
 
 
 class Result(BaseModel):
+    """`crash` is the first of the run's crashes. It `is_flaky` if it failed, and then passed when it was retried."""
+
     verdict: Verdict
     bugs: dict[str, Verdict]
     checks: list[CheckResult]
@@ -194,7 +202,20 @@ class Result(BaseModel):
     summary: str = ""
     steps: list[StepResult] = []
     crash: Crash | None = None
+    other_crashes: list[Crash] = []
     crash_test: bool = False
+    plays: int = 1
+    failed_plays: int = 0
+    is_flaky: bool = False
+
+    @property
+    def crashes(self) -> list[Crash]:
+        return [self.crash, *self.other_crashes] if self.crash else []
+
+    @property
+    def new_crash(self) -> Crash | None:
+        """Return the first crash that names no bug."""
+        return next((crash for crash in self.crashes if not crash.bugs), None)
 
     @property
     def known_open(self) -> bool:

@@ -65,3 +65,10 @@ def _add_lines(result: StepResult, block: Block, capture: Capture, room: int) ->
     result.lines = [(number, clip(line)) for number, line in lines[:room]]
     result.may_be_cut = not block.whole
     result.more_lines = max(len(lines) - room, 0)
+    if block.program:
+        result.program = block.program
+    if block.exit_code is not None:
+        result.exit_code = clip(block.exit_code)
+        result.stderr = [(number, clip(line)) for number, line in capture.stderr(block)[:room]]
+    if logs := capture.logged(block):
+        result.logs, result.log_count = [(number, clip(line)) for number, line in logs[:room]], len(logs)

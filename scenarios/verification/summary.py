@@ -1,6 +1,9 @@
-"""A whole result in one sentence."""
+"""A whole result in one sentence, and the reasons that belong to no one step."""
 
-from scenarios.verification.results import CheckResult, Result, Verdict
+from collections.abc import Iterable
+
+from scenarios.verification.kinds import health
+from scenarios.verification.results import CheckResult, Result, Verdict, worst
 
 NOTHING_TO_JUDGE = "the scenario has no steps or checks, so nothing can pass; add one"
 
@@ -19,9 +22,26 @@ def summary_of(result: Result) -> str:
     return _passed(result)
 
 
+def unverified(reason: str, bugs: Iterable[str]) -> CheckResult:
+    """Make the check that keeps a run from passing for a reason that belongs to no one step."""
+    verdicts = dict.fromkeys(bugs, Verdict.NOT_VERIFIED)
+    return CheckResult(command="the capture", match=health.KIND, summary=reason, bugs=verdicts)
+
+
+def withhold_pass(result: Result, reason: str) -> None:
+    """Make the run, and each bug that it passes, not verified. What has failed stays failed."""
+    if Verdict.PASSED not in (result.verdict, *result.bugs.values()):
+        return
+    result.checks.append(unverified(reason, result.bugs))
+    result.bugs = {bug: worst([own, Verdict.NOT_VERIFIED]) for bug, own in result.bugs.items()}
+    if result.verdict is Verdict.PASSED:
+        result.verdict, result.summary = Verdict.NOT_VERIFIED, reason
+
+
 def _first_trouble(result: Result, failed: list[CheckResult]) -> str:
     if result.crash:
-        return result.crash.summary
+        more = len(result.other_crashes)
+        return result.crash.summary + (f" (and {more} more)" if more else "")
     if not failed:
         return f"it shows {', '.join(result.bugs_present)}"
     if len(failed) > 1:
@@ -30,7 +50,7 @@ def _first_trouble(result: Result, failed: list[CheckResult]) -> str:
 
 
 def _about(check: CheckResult) -> str:
-    if check.match == "health":
+    if check.match == health.KIND:
         return check.summary
     return f"{check.label}: {check.summary}"
 

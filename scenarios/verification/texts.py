@@ -1,21 +1,19 @@
 """Comparing what a command printed with expected text, for baselines and steps alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from scenarios.cluster import Cluster, Order, Spacing, Step
 from scenarios.cluster.steps import ANY_LINES
 from scenarios.readers.capture.figures import read_shown
-from scenarios.readers.capture.parts import Block
+from scenarios.readers.capture.parts import Block, Numbered
 from scenarios.readers.capture.steps import as_expect, escaped, expect_text, unescaped
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.masking import MaskBudget, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
 from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.values import judge_worker_value, stand_in
-
-Numbered = Sequence[tuple[int, str]]
 
 UNSURE = "the capture shows neither its commands nor a prompt for each; send just the scenario's, and copy it all"
 _VALUE_LINE = re.compile(r"\s*resource (\S+): +((?:value|total)=.*)")
@@ -68,6 +66,14 @@ def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
     if mask.keep_spacing and filled:
         filled = list(range(filled[0], filled[-1] + 1))
     return [(lines[position][0], lines[position][1].rstrip()) for position in filled]
+
+
+def line_with(text: str, lines: Iterable[tuple[int, str]], mask: Masker) -> tuple[int, str] | None:
+    """Find the text. A mask that covers all of it would let any line serve, so then the text itself must be there."""
+    plain, masked = mask.unmasked(text), mask(text)
+    by_mask = mask.patterns and not is_all_masked([masked])
+    having = (each for each in lines if plain in mask.unmasked(each[1]) or (by_mask and masked in mask(each[1])))
+    return next(having, None)
 
 
 def judge_text(
@@ -158,8 +164,11 @@ def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> 
     """The step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
     mask = masker_for(step, other_masks)
     comparison = Comparison.of_step(step, printed, mask)
+    pairs = comparison.pairs()
+    if all(pair.agrees for pair in pairs):
+        return step.expect or ""
     lines = []
-    for pair in comparison.pairs():
+    for pair in pairs:
         if pair.agrees and pair.wanted is not None:
             lines.append(comparison.expected[pair.wanted])
         elif pair.printed is not None:

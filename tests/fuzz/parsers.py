@@ -8,6 +8,7 @@ import json
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import atheris
@@ -18,7 +19,7 @@ with atheris.instrument_imports(include=["scenarios"]):
     from scenarios.readers.crashes import find_crash
     from scenarios.readers.formats import read_inputs
     from scenarios.readers.rules import Rules
-    from scenarios.readers.scenario_edits import with_expects
+    from scenarios.readers.scenario_edits import with_updated_steps
     from scenarios.readers.scenario_file import read_scenario
     from scenarios.readers.scenario_json import cluster_as_json
     from scenarios.readers.scenario_writer import write_scenario
@@ -91,9 +92,10 @@ def scenario_files(text):
 def edits(text):
     text, _, printed = text.partition("\n=====\n")
     steps = read_scenario(text).steps
-    expects = {n: as_expect(printed.split("\n")) for n, step in enumerate(steps) if step.expect is not None}
+    expect = as_expect(printed.split("\n"))
+    updated = {n: replace(step, expect=expect) for n, step in enumerate(steps) if step.expect is not None}
     try:
-        with_expects(text, expects)
+        with_updated_steps(text, updated)
     except UserError:
         assert "*" in text or "<<" in text, "only an alias or a merge is a reason to refuse"
 

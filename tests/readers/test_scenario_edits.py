@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -6,8 +7,14 @@ from hypothesis import strategies as st
 
 from scenarios.errors import RefusedError
 from scenarios.readers.capture.steps import as_expect
-from scenarios.readers.scenario_edits import with_expects
+from scenarios.readers.scenario_edits import with_updated_steps
 from scenarios.readers.scenario_file import read_scenario
+
+
+def with_expects(text, expects):
+    steps = read_scenario(text).steps
+    return with_updated_steps(text, {place: replace(steps[place], expect=new) for place, new in expects.items()})
+
 
 HEAD = "slug: one  # größe 🙂\nsteps:\n"
 EDITS = {

@@ -1,7 +1,7 @@
 """What a capture is made of: its commands, their outputs, and the values in them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from scenarios.readers.rules import USUAL_RULES, Rules
 
 LEAVING = ("quit", "exit")
 PREFIX_WIDTH = 1000
+
+# Lines, each with its number in the capture.
+Numbered = Sequence[tuple[int, str]]
 
 # A name may hold spaces only at the start of a line: further on, that is more likely a sentence.
 _VALUE = re.compile(r"resource[ \t]+(\S{1,300}|(?<=^resource )[^=:]{1,299}[^\s=:]):[ \t]+(?=(?:value|total)=)")
@@ -32,7 +35,8 @@ class Block:
     """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture.
 
     `prefix` is what stood before its prompt. It is `whole` if its end is known, as when a prompt follows, and `sure`
-    unless its command had to be guessed from its place. Only the runner knows which `prompt` ended it.
+    unless its command had to be guessed from its place. Only the runner knows which `prompt` ended it, which
+    `program` it went to, a command's `exit_code` and `stderr`, and what services printed meanwhile.
     """
 
     command: str
@@ -47,6 +51,10 @@ class Block:
     prompt: str = ""
     typed: str = ""  # The command with its own spacing.
     last_words: str = ""  # The end of its output, if that had no line end and so stands before the next prompt.
+    program: str | None = None
+    exit_code: str | None = None
+    stderr: Numbered = ()
+    service_logs: Numbered = ()
 
 
 @dataclass
@@ -96,6 +104,18 @@ class Capture:
         if self.rules.ignore and not with_ignored:
             numbered = [(number, line) for number, line in numbered if not self.rules.ignores(line)]
         return [(number, line.rstrip()) for number, line in numbered]
+
+    def stderr(self, block: Block) -> list[tuple[int, str]]:
+        """Return what a command wrote to its standard error, less ignored lines."""
+        return [(number, line.rstrip()) for number, line in block.stderr if not self.rules.ignores(line)]
+
+    def logged(self, block: Block) -> list[tuple[int, str]]:
+        """Return the log lines that came during a command: the ignored ones, and what services printed."""
+        ignored = []
+        if self.rules.ignore:
+            own = [*self.whole_lines(block, self.printed(block, with_ignored=True)), *block.stderr]
+            ignored = [(number, line) for number, line in own if self.rules.ignores(line)]
+        return [*ignored, *block.service_logs]
 
     def whole_lines(self, block: Block, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
         """Return those of the block's lines that cannot have been cut: all but a last one with no line end."""

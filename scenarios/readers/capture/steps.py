@@ -13,8 +13,9 @@ from scenarios.readers.capture.pipe import echoes, is_mostly_output, piped_block
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.redaction import redact
+from scenarios.readers.reports import reports_in_paste
 from scenarios.readers.rules import USUAL_RULES
-from scenarios.readers.session import until_crash
+from scenarios.readers.session import before_the_reports
 from scenarios.readers.terminal import shown_paste
 from scenarios.text import check_size, printable, quoted
 
@@ -39,7 +40,9 @@ def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[C
     check_size(len(text), source)
     lines = lines_of(redact(shown_paste(text)), source)
     ending = read_ending(lines, USUAL_RULES.prompt, commands, expected_code=0)
-    lines, crash, _ = until_crash(lines, USUAL_RULES, ending.crash)
+    reports = reports_in_paste(lines, USUAL_RULES.prompt, ending.crash)
+    lines = before_the_reports(lines, reports, USUAL_RULES.prompt)
+    crash = reports.crashes[0].report if reports.crashes else None
     prompts = list(prompt_lines(lines, USUAL_RULES.prompt))
     commands = [command for command in commands if command not in LEAVING]
     if commands and not echoes(prompts, commands):

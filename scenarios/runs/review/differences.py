@@ -9,6 +9,7 @@ from scenarios.core.models.bulk import batches
 from scenarios.library.models.scenarios import RunSource
 from scenarios.library.stored_steps import load_steps
 from scenarios.runs.models.runs import Build, Run, Suite
+from scenarios.verification.accepting import can_be_updated
 from scenarios.verification.kinds import health
 from scenarios.verification.results import CheckResult, Crash, Row, Verdict
 
@@ -88,9 +89,9 @@ def _differences_in(run: Run, has_source: bool) -> Iterator[tuple[object, list[R
 def _obstacle(run: Run, check: CheckResult, rows: list[Row], has_source: bool) -> str:
     if run.result.crash:
         return "The program crashed in this run, so none of its output is accepted."
-    if run.flaky:
+    if run.flaky or run.result.is_flaky:
         return "It is flaky: this commit has passed it too."
-    if check.step is None or load_steps(run.version)[check.step - 1].expect is None or all(row.rule for row in rows):
+    if check.step is None or not any(can_be_updated(load_steps(run.version)[check.step - 1], row) for row in rows):
         return "Only a step's expected text can be accepted, so change the scenario by hand."
     if not has_source:
         return "Its scenario file did not come with the run, so there is nothing to patch."

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 
+from scenarios.cluster import Step
 from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.library.snapshots import load_document
-from scenarios.readers.scenario_edits import with_expects
+from scenarios.readers.scenario_edits import with_updated_steps
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.runs.models.runs import Run
 from scenarios.runs.review.differences import Group, Occurrence
 from scenarios.runs.review.sources import Source, source_of
-from scenarios.runs.running.outputs import printed_by_steps
-from scenarios.verification.texts import accepted_text
+from scenarios.runs.running.outputs import outputs_of_steps
+from scenarios.verification.accepting import updated_step
 
 _BYTE_ORDER_MARK = "\ufeff"
 
@@ -33,13 +34,13 @@ def patch_for(accepted: Iterable[Occurrence]) -> str:
         if occurrence.step:
             places.setdefault(occurrence.run, []).append(occurrence.step - 1)
 
-    files: dict[str, tuple[Source, dict[int, str]]] = {}
+    files: dict[str, tuple[Source, dict[int, Step]]] = {}
     for run, steps in places.items():
-        source, expects = _accepted_in(run, steps)
+        source, updated = _accepted_in(run, steps)
         first, together = files.setdefault(source.path, (source, {}))
-        if first != source or any(together.get(place, text) != text for place, text in expects.items()):
+        if first != source or any(together.get(place, step) != step for place, step in updated.items()):
             raise RefusedError(f"two runs would change {source.path} in different ways; accept only one's differences")
-        together.update(expects)
+        together.update(updated)
 
     lines: list[str] = []
     for path in sorted(files):
@@ -47,22 +48,22 @@ def patch_for(accepted: Iterable[Occurrence]) -> str:
     return "".join(lines)
 
 
-def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, str]]:
+def _accepted_in(run: Run, places: list[int]) -> tuple[Source, dict[int, Step]]:
     source, document = source_of(run), load_document(run.version, workers=())
     if source is None or read_scenario(source.text.removeprefix(_BYTE_ORDER_MARK)).steps != document.steps:
         raise RefusedError(f"the file that came with the run of {document.slug} is not the one that judged it")
-    outputs, masks = printed_by_steps(document, run.capture)
+    outputs, capture = outputs_of_steps(document, run.capture)
     if max(places) >= len(outputs):
         raise RefusedError(f"the run of {document.slug} has no whole output for step {max(places) + 1}")
-    return source, {place: accepted_text(document.steps[place], outputs[place], masks) for place in places}
+    return source, {place: updated_step(document.steps[place], outputs[place], capture) for place in places}
 
 
-def _diff(source: Source, expects: dict[int, str]) -> Iterator[str]:
+def _diff(source: Source, updated: dict[int, Step]) -> Iterator[str]:
     summary = ""
     if source.text.startswith(_BYTE_ORDER_MARK):
         summary = _BYTE_ORDER_MARK
     try:
-        edited = summary + with_expects(source.text.removeprefix(summary), expects)
+        edited = summary + with_updated_steps(source.text.removeprefix(summary), updated)
     except RefusedError as error:
         raise RefusedError(f"{source.path} cannot be patched: {error}") from None
     if edited == source.text:

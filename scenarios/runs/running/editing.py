@@ -17,9 +17,9 @@ from scenarios.library.snapshots import load_document
 from scenarios.library.stored_steps import load_steps
 from scenarios.readers.steps import check_file_names, check_step, read_file_name
 from scenarios.runs.models.runs import Run
-from scenarios.runs.running.outputs import printed_by_steps
+from scenarios.runs.running.outputs import outputs_of_steps
 from scenarios.text import quoted
-from scenarios.verification.texts import accepted_text
+from scenarios.verification.accepting import accepted_step
 
 RUNNING_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes")
 
@@ -130,22 +130,10 @@ def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> 
     """Expect what the run printed for the step. Returns its place."""
     require_main_line(run)
     step = _step_in(seen, index)
-    outputs, masks = printed_by_steps(load_document(seen, workers=()), run.capture)
+    outputs, capture = outputs_of_steps(load_document(seen, workers=()), run.capture)
     if index >= len(outputs):
         raise RefusedError(f"build {run.build} has no whole output for {quoted(step.run)}; a crash is never accepted")
-    lines = [" ".join(line.split()) for _, line in outputs[index]]
-
-    def was_printed(text: str) -> bool:
-        return any(" ".join(text.split()) in line for line in lines)
-
-    # What the build did not print is no longer asked for, nor what it did print forbidden.
-    accepted = replace(
-        step,
-        expect=accepted_text(step, outputs[index], masks),
-        contains=tuple(text for text in step.contains if was_printed(text)),
-        lacks=tuple(text for text in step.lacks if not was_printed(text)),
-    )
-    return replace_step(seen, index, accepted, actor)
+    return replace_step(seen, index, accepted_step(step, outputs[index], capture), actor)
 
 
 @transaction.atomic

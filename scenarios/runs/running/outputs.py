@@ -1,6 +1,9 @@
 """A stored capture, read again for what each command printed."""
 
+from itertools import takewhile
+
 from scenarios.cluster import Document
+from scenarios.readers.capture.parts import Block, Capture
 from scenarios.readers.rules import Rules
 from scenarios.readers.session import Session, read_paste, read_transcript
 from scenarios.readers.terminal import shown_paste
@@ -17,11 +20,10 @@ def session_of(document: Document, capture: CaptureText) -> Session:
     return read_paste(shown_paste(capture.text), "", document, rules)
 
 
-def printed_by_steps(document: Document, capture: CaptureText) -> tuple[list[list[tuple[int, str]]], tuple[str, ...]]:
-    """The lines of each step whose output is known to be whole, and the masks that hold for all of them."""
+def outputs_of_steps(document: Document, capture: CaptureText) -> tuple[list[Block], Capture]:
+    """Return the output of each step up to the first that is not known to be whole, and the capture that holds them."""
     session = session_of(document, capture)
-    alignment = align(document.steps, session.capture)
+    alignment = align(document, session.capture)
     trouble = find_trouble(document, session, alignment, {})
     crashed_at = trouble.block.start if trouble else None
-    blocks = [block for block in alignment.blocks if block.whole and block.start != crashed_at]
-    return [session.capture.printed(block) for block in blocks], session.capture.rules.masks
+    return list(takewhile(lambda block: block.whole and block.start != crashed_at, alignment.blocks)), session.capture

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from scenarios.cluster import Document
 from scenarios.readers.capture.parts import LEAVING, Block
-from scenarios.readers.capture.reading import MAX_LINES
-from scenarios.readers.crashes import CrashReport
-from scenarios.readers.session import Session, commands_of
-from scenarios.readers.transcript import EndingKind, Transcript
-from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
+from scenarios.readers.reports import QuotedReport
+from scenarios.readers.session import Session
+from scenarios.text import quoted
 from scenarios.verification.alignment import Alignment
 from scenarios.verification.claims import Claim, bugs_meant, bugs_named_by
+from scenarios.verification.endings import bad_ending
 from scenarios.verification.results import CheckResult, Crash, CrashFrame, Verdict
 from scenarios.verification.scorecard import CUT_SHORT, clip
 
@@ -23,73 +22,44 @@ KnownCrashes = Mapping[str, Sequence[str]]
 
 
 class Trouble(NamedTuple):
-    """`block` is the output during which it happened."""
+    """`block` is the output during which the first `crash` happened."""
 
     crash: Crash
     block: Block
+    others: Sequence[Crash] = ()
 
 
-def crash_of(report: CrashReport, lines: Sequence[str], known: KnownCrashes) -> Crash:
-    bugs = []
-    if report.signature:
-        bugs = list(known.get(report.signature, ()))
+def crash_of(quoted_report: QuotedReport, known: KnownCrashes, skip_frames: tuple[str, ...] = ()) -> Crash:
+    """Make a crash of a report. A signature that was stored while fewer frames were skipped still names its bugs."""
+    report, lines = quoted_report
+    signatures = report.signatures(skip_frames)
     return Crash(
         kind=clip(report.kind),
         message=clip(report.message),
-        signature=clip(report.signature),
+        signature=clip(signatures[0]),
         frames=[CrashFrame(function=clip(each.function), place=clip(each.place)) for each in report.frames],
         report=[clip(line) for line in lines],
         line=report.position + 1,
-        bugs=bugs,
+        bugs=next((list(known[signature]) for signature in signatures if signature and known.get(signature)), []),
     )
 
 
 def find_trouble(document: Document, session: Session, alignment: Alignment, known: KnownCrashes) -> Trouble | None:
-    capture = session.capture
-    if session.crash:
+    """Return how the programs went wrong. How one ended after its checking tool gave up says nothing of it."""
+    capture, reports = session.capture, session.reports
+    if reports.crashes:
+        first = reports.crashes[0].report
         # A shell's word alone does not say which program died.
-        is_only_a_notice = session.crash.kind.startswith("SIG") and not any(line.strip() for line in capture.lines)
-        if is_only_a_notice and not session.crash.frames:
+        if first.kind.startswith("SIG") and not first.frames and not any(line.strip() for line in capture.lines):
             return None
-        crash = crash_of(session.crash, session.report, known)
-        if crash.signature in document.crashes:
-            crash.bugs = list(dict.fromkeys([*document.bugs, *crash.bugs]))
-    elif session.transcript:
-        ending = _bad_ending(document, session.transcript)
-        if not ending:
-            return None
-        crash = ending
+        own = {each: list(dict.fromkeys([*document.bugs, *known.get(each, ())])) for each in document.crashes}
+        crash, *others = (crash_of(each, {**known, **own}, capture.rules.skip_frames) for each in reports.crashes)
+    elif session.transcript and not reports.tool_failure and (ending := bad_ending(document, session.transcript)):
+        crash, others = ending, []
     else:
         return None
     _locate(crash, capture.blocks, alignment)
-    return Trouble(crash, capture.blocks[-1])
-
-
-def _bad_ending(document: Document, transcript: Transcript) -> Crash | None:
-    kind, detail = transcript.ending.kind, transcript.ending.detail
-    if kind is EndingKind.SIGNALLED:
-        return Crash(kind=clip(detail), message=clip(f"it was killed by {detail}"))
-    if kind is EndingKind.FLOODED:
-        limit = f"{MAX_FILE_BYTES // MEGABYTE} MB or {MAX_LINES:,} lines"
-        return Crash(kind="flood", message=f"it printed more than the limit of {limit}, and was stopped")
-    if kind is EndingKind.TIMED_OUT:
-        return Crash(kind="time-out", message=clip(_time_out(transcript)))
-    if transcript.farewell is None and len(transcript.typed) < len(commands_of(document)):
-        return Crash(kind="early exit", message=clip(f"it exited with code {detail} before the last step"))
-    if detail != str(document.exit_code):
-        return Crash(kind="exit code", message=clip(f"it exited with code {detail}, not {document.exit_code}"))
-    return None
-
-
-def _time_out(transcript: Transcript) -> str:
-    seconds = transcript.ending.detail
-    if transcript.farewell:
-        return f"it timed out: it was still running {seconds} s after it was asked to quit"
-    message = f"it timed out: no prompt came within {seconds} s"
-    lines = transcript.exchanges[-1].lines
-    if lines and lines[-1].strip():
-        message += f"; if it was waiting at {quoted(lines[-1][-60:])}, name that as the prompt"
-    return message
+    return Trouble(crash, capture.blocks[-1], others)
 
 
 def _locate(crash: Crash, blocks: Sequence[Block], alignment: Alignment) -> None:
@@ -101,7 +71,7 @@ def _locate(crash: Crash, blocks: Sequence[Block], alignment: Alignment) -> None
         crash.step, crash.command = numbers[0], clip(last.command)
         crash.where = f"at step {crash.step}, {quoted(last.command)}"
     elif len(blocks) == 1:
-        crash.where = "before its first prompt"
+        crash.where = "before the first step" if last.prompt or last.service_logs else "before its first prompt"
     elif last.command in ("", *LEAVING):
         crash.where = "after the last step"
     else:
@@ -121,6 +91,7 @@ def result_of(trouble: Trouble, document: Document, claims: Sequence[Claim]) -> 
         blamed = bugs_named_by(here)
     else:
         blamed = []
+    blamed += [bugs_meant(bug, document.bugs)[0] for other in trouble.others for bug in other.bugs]
     involved = [*document.bugs, *bugs_named_by(claims)]
     bugs = dict.fromkeys(involved, Verdict.NOT_VERIFIED) | dict.fromkeys(blamed, Verdict.FAILED)
     return CheckResult(
