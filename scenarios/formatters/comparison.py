@@ -11,11 +11,14 @@ from scenarios.formatters.quirks import QUIRKS, quirks_of, stages_for
 
 
 class Comparison(NamedTuple):
+    """Two texts, row by row. It `is_real` if a build printed the first; otherwise both were computed."""
+
     command: str
     before: str
     after: str
     rows: list[Row]
     sentence: str
+    is_real: bool = False
 
     @property
     def excerpt(self) -> list[Row]:

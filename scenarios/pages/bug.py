@@ -4,7 +4,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 
 from scenarios.bugs import editing
 from scenarios.bugs.duplicates.counting import last_seen_of
@@ -19,16 +18,14 @@ from scenarios.errors import InputError, StaleError, UserError
 from scenarios.gitea.issues.comments import add_and_send
 from scenarios.gitea.views.comments import timeline_context
 from scenarios.gitea.views.panels import bug_context, with_file_urls
-from scenarios.guards.views.proposals import guards_panel
 from scenarios.inbox.views.watching import watch_cause_for
-from scenarios.library.models.scenarios import Scenario
 from scenarios.pages.bug_fields import FACTS, FOLLOWERS, Part, parts_of
+from scenarios.pages.is_it_fixed import is_it_fixed
 from scenarios.record_sync.notes import file_notes
 from scenarios.records import fields, ids
 from scenarios.records.fields import DATES, DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
 from scenarios.runs.comparison import fixes_of
-from scenarios.runs.views.panels import verification_panel
 from scenarios.text import storable
 
 _EVENTS = 100
@@ -68,11 +65,10 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     parts["scenarios"].shown = scenarios
 
     context = _context(request, bug, values, parts)
-    context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts, "verify_url": _verify_url(scenarios)}
+    context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     context |= bug_context(request, bug)
     context |= timeline_context(bug, context["timeline"])
-    context |= guards_panel(bug, values, has_scenarios)
-    context |= verification_panel(bug, has_scenarios)
+    context |= is_it_fixed(bug, values, has_scenarios)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
 
@@ -94,15 +90,6 @@ def _show_refusal(request: Request, refusal: UserError, parts: dict[str, Part], 
         parts[name].open(request.POST.getlist("value"), str(refusal), isinstance(refusal, StaleError))
     else:
         raise refusal
-
-
-def _verify_url(scenarios: list[Scenario]) -> str:
-    slugs = [scenario.slug for scenario in scenarios if not scenario.archived]
-    if not slugs:
-        return ""
-    if len(slugs) == 1:
-        return reverse("verify", args=slugs)
-    return "#verification"  # The evidence panel offers the choice.
 
 
 def _change(request: Request, bug: Bug) -> None:

@@ -14,7 +14,7 @@ from scenarios.records import ids, sections
 from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Values, as_text, label_of
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
-FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#bug-guards,#gitea-panel,#timeline"
+FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#fix-answer,#guards,#gitea-panel,#timeline"
 _LABELS = {"status_note": "Note"}
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES}
 _HELP = {
@@ -46,7 +46,7 @@ class Part:
         """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
         others = FOLLOWERS
         if self.name == "scenarios":
-            others += ",#bug-scenarios,#bug-verify"
+            others += ",#bug-scenarios"
         elif self.name == "assignee":
             others += ",#bug-watch"
         return SafeString(

@@ -1,7 +1,5 @@
 """Before and after, of a bug's fix."""
 
-from typing import Any
-
 from scenarios.bugs.models import Bug
 from scenarios.cluster import Units
 from scenarios.formatters.commands import Command, parse_command
@@ -27,25 +25,29 @@ def compare_revisions(
 
 
 def compare_fix(version: ScenarioVersion, bug: Bug, workers: int = SHOWN_WORKERS) -> Comparison | None:
-    """None for a bug that has neither a quirk nor a stored capture of its failure."""
+    """Compare a real failure with its fix, or else compute both sides for a known bug. None if neither can be done."""
+    real = compare_runs(version.scenario, bug) or _compare_capture(version, bug)
+    if real:
+        return real
     quirk = quirk_for(bug.key)
-    if version.script or not quirk:
-        of_runs = compare_runs(version.scenario, bug)
-        if of_runs:
-            return of_runs
     if quirk and (version.worker_count or not version.script):
         return compare_revisions(version, parse_command(quirk.command), Units.BOTH, quirk.before, quirk.after, workers)
+    return None
+
+
+def _compare_capture(version: ScenarioVersion, bug: Bug) -> Comparison | None:
     pair = captured_pair(version.scenario, bug)
     if not pair:
         return None
     rows = list(diff_rows(pair.before, pair.after))
-    return Comparison("", f"build {pair.run.build.name}", "expected", rows, f"{count_changes(rows)}.")
+    return Comparison("", f"build {pair.run.build.name}", "expected", rows, f"{count_changes(rows)}.", is_real=True)
 
 
-def fixes_of(bug: Bug) -> list[dict[str, Any]]:
-    """The bug's first few scenarios, each with a short before and after."""
+def fixes_of(bug: Bug) -> list[tuple[ScenarioVersion, Comparison]]:
+    """List a short before and after for each of the bug's first few scenarios that has one, real output first."""
     fixes = []
     for scenario in bug.scenarios.filter(archived=False).order_by("slug")[:PANEL_SCENARIOS]:
         version = scenario.current_version()
-        fixes.append({"version": version, "comparison": compare_fix(version, bug, PANEL_WORKERS)})
-    return fixes
+        if comparison := compare_fix(version, bug, PANEL_WORKERS):
+            fixes.append((version, comparison))
+    return sorted(fixes, key=lambda fix: not fix[1].is_real)

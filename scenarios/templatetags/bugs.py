@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
+from scenarios.bugs.fix_state import FixState, fix_state
 from scenarios.bugs.models import Bug
 from scenarios.bugs.search import queues
 from scenarios.bugs.search.query import Term
@@ -42,7 +43,12 @@ _TONES = {
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
     "severity": {"critical": "bad strong", "high": "bad", "medium": "warn", UNKNOWN: "outline"},
-    "verification": {"verified": "ok", "failed": "bad", "regressed": "bad", "stale": "warn", "unverified": "outline"},
+    "state": {
+        **dict.fromkeys([FixState.REGRESSED, FixState.FAILING, FixState.FAILED], "bad"),
+        **dict.fromkeys([FixState.STALE, FixState.INCOMPLETE], "warn"),
+        **dict.fromkeys([FixState.VERIFIED, FixState.PROVEN], "ok"),
+        FixState.UNVERIFIED: "outline",
+    },
 }
 
 
@@ -54,7 +60,7 @@ def tone(word: str, field: str) -> str:
 @register.filter
 @lru_cache(maxsize=256)
 def chip(word: str, field: str) -> SafeString:
-    """`bug.status|chip:"status"`; also for severity and verification."""
+    """`bug.status|chip:"status"`; also for severity, and for the state of its fix."""
     label = f"no {field}" if word == UNKNOWN else word
     return inline("field_chip", tone=tone(word, field), field=field, label=label)
 
@@ -126,8 +132,9 @@ def _draw_row(columns: tuple[Any, ...], **context: object) -> SafeString:
 @register.filter
 def row_chips(bug: Bug) -> SafeString:
     chips = [chip(bug.severity, "severity"), chip(bug.status, "status")]
-    if bug.verification != Bug.Verification.UNVERIFIED:
-        chips.insert(0, chip(bug.verification, "verification"))
+    state = fix_state(bug)
+    if state is not FixState.UNVERIFIED:
+        chips.insert(0, chip(state.value, "state"))
     return mark_safe("".join(chips))
 
 

@@ -3,19 +3,12 @@
 from django import template
 from django.conf import settings
 
-from scenarios.bugs.models import Bug
 from scenarios.gitea import plan
 from scenarios.gitea.config import Config
 from scenarios.gitea.decision import Move, status_for
-from scenarios.gitea.issues import reopening
 from scenarios.gitea.models.issues import Issue, IssueLink
 
 register = template.Library()
-
-
-@register.filter
-def can_reopen(bug: Bug) -> bool:
-    return reopening.can_reopen(bug)
 
 
 @register.simple_tag

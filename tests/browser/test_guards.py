@@ -12,13 +12,13 @@ def test_proposals_become_guards_whose_failure_is_a_click_away(page, sign_in):
     sign_in("editor")
     page.goto("/bugs/bug-7/")
     page.get_by_role("button", name="Add as guards").click()
-    expect(page.locator("#bug-state")).to_contain_text("proven")
+    expect(page.locator("#fix-answer")).to_contain_text("proven")
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Edit tests").click()
     page.get_by_role("textbox", name="Tests").fill("test_kill\ntest_other")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator("#bug-state")).to_contain_text("failing")
+    expect(page.locator("#fix-answer")).to_contain_text("a guard fails")
     page.get_by_role("link", name="b2: failed").click()
     expect(page.locator("pre")).to_have_text("test_other said why")
 
@@ -28,7 +28,7 @@ def test_an_uploaded_failure_gets_a_bug(page, sign_in):
     page.goto("/builds/")
     page.get_by_role("link", name="Upload test results").click()
     report = {"name": "log.xml", "mimeType": "text/xml", "buffer": junit({"test_kill": "failed"}).encode()}
-    page.get_by_label("JUnit XML").set_input_files(report)
+    page.get_by_label("Reports").set_input_files(report)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_role("alert")).to_contain_text("which build")
     page.get_by_label("Build", exact=True).fill("rc1")  # The file is still there.

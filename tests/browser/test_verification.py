@@ -41,7 +41,7 @@ def test_a_fixed_bug_goes_through_a_failing_and_a_passing_paste_to_an_exported_r
     page.goto("/")
     page.get_by_role("region", name="Fixed but not verified").get_by_role("link", name="bug-1800").click()
     page.locator("#verification").get_by_role("link", name="Verify a build").click()
-    expect(page.locator("[data-copy-text]")).to_have_text("info worker all")
+    expect(page.locator("[data-copy-text]")).to_have_text('info worker all quit echo "exit=$?"')
 
     paste(page, UNSCALED + "    resource swp: value=2048.00 used=512.00\n", "4.1")
     expect(page.get_by_role("heading", name="Failed")).to_be_visible()
@@ -71,11 +71,12 @@ def test_a_fixed_bug_goes_through_a_failing_and_a_passing_paste_to_an_exported_r
     assert 'status: "fixed"' in record.read_text()
 
 
-def test_one_paste_and_two_clicks_give_a_bug_its_before_and_after(page, sign_in, actor):
+def test_one_paste_gives_a_bug_its_before_and_after(page, sign_in, actor):
     bug = create_bug(actor, title="The type of a worker is lost")
     sign_in("editor")
     page.goto(bug.get_absolute_url())
-    page.get_by_label("Paste REPL output").fill(worker(ZERO_TYPE, "resource cpus: value=16.000000"))
+    page.get_by_role("link", name="Add a scenario").click()
+    page.locator("textarea[name=text]").fill(worker(ZERO_TYPE, "resource cpus: value=16.000000"))
     page.get_by_role("button", name="Preview the scenario").click()
     page.get_by_label("type of pc13v", exact=True).fill("X86_64")
     assert serious_findings(page) == []

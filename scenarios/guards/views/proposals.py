@@ -1,31 +1,17 @@
 """Accepting the tests that records name as guards: for one bug, or for all."""
 
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from scenarios.bugs.editing import get_bug
-from scenarios.bugs.models import Bug
 from scenarios.core.forms.shown import require_shown
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_page
 from scenarios.errors import StaleError
-from scenarios.guards.proposals import add_tests, all_proposals, proposals_for, sure_names
-from scenarios.guards.strips import shown_guards
-from scenarios.records.fields import Values
+from scenarios.guards.proposals import add_tests, all_proposals, sure_names
 from scenarios.text import counted
-
-
-def guards_panel(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]:
-    """What a bug's page shows. It costs no query for a bug that has no guard and names no test."""
-    tests = values.get("tests", [])
-    guards = []
-    if tests or has_scenarios:
-        guards = shown_guards(bug, tests)
-    return {"guards": guards, "proposals": proposals_for(bug, values)}
 
 
 def _say_added(request: Request, count: int) -> None:

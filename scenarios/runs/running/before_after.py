@@ -38,7 +38,7 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
     if failing.crash and not any(step.status is NoVerdict.CRASHED for step in failing.steps):
         rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
 
-    return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing))
+    return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing), is_real=True)
 
 
 def _step_rows(

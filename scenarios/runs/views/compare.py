@@ -61,12 +61,12 @@ def compare(request: Request, slug: str) -> HttpResponse:
     quirk = quirk_for(linked.name) if linked else None
     command, before, after = _asked_for(query, quirk)
 
-    # A real failure is shown where there is one, unless revisions were asked for or are all that the scenario has.
-    by_revisions = any(name in query for name in ("command", "before", "after")) or bool(quirk and not version.script)
+    # A real failure is shown where there is one, unless revisions were asked for.
+    by_revisions = any(name in query for name in ("command", "before", "after"))
     captured = None
     if linked and linked.bug and not by_revisions:
         captured = compare_fix(version, linked.bug)
-    if captured and captured.command:
+    if captured and not captured.is_real:
         captured, by_revisions = None, True  # No run has failed, so a known bug is shown by its revisions.
 
     lists_workers = command.target == ALL and command.view is not View.RESOURCE

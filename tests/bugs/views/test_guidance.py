@@ -8,9 +8,8 @@ from django.utils.html import strip_tags
 from scenarios.bugs.editing import edit_bug, get_bug
 from scenarios.bugs.models import Bug
 from scenarios.core.actor import Actor, Via
-from tests.support.history import FAIL, PASS
 from tests.support.records import link_scenario
-from tests.support.releases import EDITOR, Commits, guarded_bug
+from tests.support.releases import EDITOR, guarded_bug
 
 pytest_plugins = ["tests.support.records"]
 
@@ -84,30 +83,6 @@ def test_a_new_bug_is_offered_the_scenarios(editor):
     assert 'list="scenario-slugs"' in page and '<datalist id="scenario-slugs"><option value="pager">' in page
 
 
-def test_the_header_offers_to_verify_a_build_once_there_is_a_scenario(bug, client):
-    def target():
-        return re.findall(r'id="bug-verify">\s*<a [^>]*href="(.*?)"', client.get("/bugs/bug-5/").text)
-
-    assert target() == []
-    link_scenario("pager", bug)
-    assert target() == ["/scenarios/pager/verify/"]
-    link_scenario("slots", bug)
-    assert target() == ["#verification"]
-
-
-def test_the_header_offers_an_editor_the_sign_off_while_the_fix_passes_unverified(editor, client):
-    def targets(reader):
-        return re.findall(r'href="([^"]*)"><svg(?:(?!<a ).)*Sign off the fix', reader.get("/bugs/bug-7/").text)
-
-    commits, bug = Commits(), guarded_bug()
-    commits.play("broken", FAIL)
-    assert targets(editor) == []
-    run = commits.play("mended", PASS)
-    assert (targets(editor), targets(client)) == ([f"/runs/{run.pk}/#sign-off"], [])
-    Bug.objects.filter(pk=bug.pk).update(verification="verified")
-    assert targets(editor) == []
-
-
 def test_the_timeline_says_in_words_that_a_bug_was_a_duplicate(bug, client):
     copy = guarded_bug()
     edit_bug(copy, {"duplicate_of": "bug-5"}, EDITOR)
@@ -121,8 +96,8 @@ def test_a_verified_bug_points_to_its_evidence(bug, client):
     assert "Verification Not recorded" in words(client.get("/bugs/bug-5/").text.replace("</h2>", " "))
     Bug.objects.filter(pk=bug.pk).update(verification="verified")
     page = client.get("/bugs/bug-5/").text
-    assert "Verification See the evidence" in words(page.replace("</h2>", " "))
-    for place in ("part-status", "part-severity", "verification"):
+    assert "Verification See the sign-offs" in words(page.replace("</h2>", " "))
+    for place in ("part-status", "part-severity"):
         assert f'href="#{place}"><span class="chip' in page and f'id="{place}"' in page
 
 

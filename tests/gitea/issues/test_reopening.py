@@ -26,7 +26,7 @@ def test_only_a_regressed_bug_offers_reopen_and_a_second_press_undoes_nothing(ve
     assert "/reopen/" not in editor.get(PAGE).text
     send_name("b2", FAIL)
     seen_by_a_reader = client_as("reader").get(PAGE).text
-    assert ("its status is still fixed" in seen_by_a_reader, "/reopen/" in seen_by_a_reader) == (True, False)
+    assert ("Its status is still fixed" in seen_by_a_reader, "/reopen/" in seen_by_a_reader) == (True, False)
     first, second = Form(editor.get(PAGE), "Reopen"), Form(editor.get(PAGE), "Reopen")
     first.send()
     assert status() == "open"

@@ -159,7 +159,7 @@ def test_a_regression_keeps_its_start_after_it_is_signed_off_as_failed(client, b
     sign(keep(third, FAIL), "failed")
     assert table(client)[1] == {"job failing since c2": ["regressed", "regressed began to fail", "passed"]}
     assert "bug-1800 fails again since build c2" in read(client, "/")
-    assert ("came back between c1 and c2" if by_commit else "since the later build c2") in read(client, BUG)
+    assert ("came back between c1 and c2" if by_commit else "Back since c2") in read(client, BUG)
 
 
 def test_a_corrected_scenario_outdates_the_verdicts_of_named_builds_only(client, actor):
@@ -284,17 +284,17 @@ def test_a_bug_that_passes_again_asks_for_a_sign_off_and_not_to_be_reopened(edit
     sign(good)
     Bug.objects.update(status="fixed")
     text = read(editor, BUG)
-    assert "It regressed, and passes again since c3" in text
-    assert ("Sign off the fix" in text, "Reopen" in text) == (True, False)
+    assert "It came back on c2, and passes again since c3" in text
+    assert ("Sign off as verified" in text, "Reopen" in text) == (True, False)
 
 
 def test_one_click_signs_off_a_bug_that_passes_again(editor):
     good, _, mended, _ = line(PASS, FAIL, PASS, PASS)
     sign(good)
-    assert "It passes again since c3" in read(editor, BUG)
+    assert "passes again since c3" in read(editor, BUG)
     assert "passes again since c3" in read(editor, "/")
     action, inside = re.search(
-        r'<form class="notice ok[^>]*action="(.*?)">(.*?)</form>', editor.get(BUG).text, re.DOTALL
+        r'id="fix-answer".*?<form [^>]*action="(.*?)">(.*?)</form>', editor.get(BUG).text, re.DOTALL
     ).groups()
     editor.post(action, dict(re.findall(r'name="(.*?)" value="(.*?)"', inside)))
     assert verification() == "verified"
@@ -317,4 +317,4 @@ def test_a_bug_shows_the_main_lines_latest_commit_and_not_the_run_that_arrived_l
     keep(commit("c2", "c1"), PASS)
     keep(commit("c1"), FAIL)
     keep(commit("f1", "c2", "feature"), FAIL)
-    assert "passed on c2 of main" in read(client, BUG)
+    assert "Last run on c2 of main" in read(client, BUG)

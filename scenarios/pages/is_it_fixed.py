@@ -1,0 +1,158 @@
+"""The panel at the top of a bug's page: one answer, one next step, and a row for each guard."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from scenarios.bugs.fix_state import FixState, fix_state
+from scenarios.bugs.models import Bug
+from scenarios.core.branches import MAIN
+from scenarios.gitea.issues.reopening import can_reopen
+from scenarios.guards.proposals import proposals_for
+from scenarios.guards.strips import ShownGuard, StripCell, shown_guards
+from scenarios.library.models.scenarios import Scenario
+from scenarios.records.fields import Values
+from scenarios.records.reproduction import has_capture
+from scenarios.runs.models.runs import Decision, Outcome, Run
+from scenarios.runs.overview.bug_branches import OnBranch, VerificationOverview, verification_overview
+from scenarios.runs.views.panels import signoff_list
+from scenarios.verification.results import Verdict
+
+_NOT_TO_BE_FIXED = ("duplicate", "wontfix")
+_GOOD_NEWS = (FixState.VERIFIED, FixState.PROVEN, FixState.PASSING)
+
+
+class NextStep(NamedTuple):
+    """A link, or with `fields` a form that posts them. Readers are offered only a step that changes nothing."""
+
+    label: str
+    icon: str
+    url: str
+    fields: dict[str, str] | None = None
+    is_for_editors: bool = True
+
+
+class GuardRow(NamedTuple):
+    """`outcome` is what a scenario said last. A unit test has neither it nor a `scenario`."""
+
+    guard: ShownGuard
+    scenario: Scenario | None
+    outcome: Outcome | None
+
+
+def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]:
+    """Build the context of `pages/_is_it_fixed.html`."""
+    overview = verification_overview(bug, has_scenarios=has_scenarios)
+    rows = _guard_rows(bug, values.get("tests", []), overview)
+    state, failure = fix_state(bug), _latest_failure(rows)
+    context = {
+        "fix_state": state,
+        "verification": overview,
+        "guard_rows": rows,
+        "failure": failure,
+        "next_step": _next_step(bug, values, state, overview, rows, failure),
+        "branches": [branch for branch in overview.branches if not _contradicts(branch, state)],
+        "proposals": proposals_for(bug, values),
+    }
+    if overview.has_signoffs:
+        context |= signoff_list(bug.signoffs.all())
+    return context
+
+
+def _contradicts(branch: OnBranch, state: FixState) -> bool:
+    """Tell whether a row would call the main line fixed, by its scenarios alone, when the whole answer does not."""
+    return branch.lane.line == MAIN and branch.is_fixed and state not in _GOOD_NEWS
+
+
+def _guard_rows(bug: Bug, tests: Sequence[str], overview: VerificationOverview) -> list[GuardRow]:
+    if not tests and not overview.latest:
+        return []
+    latest = {scenario.slug: (scenario, outcome) for scenario, outcome in overview.latest}
+    rows = []
+    for guard in shown_guards(bug, tests):
+        if guard.is_scenario and guard.name in latest:
+            rows.append(GuardRow(guard, *latest[guard.name]))
+        else:
+            rows.append(GuardRow(guard, None, None))
+    return rows
+
+
+def _latest_failure(rows: Sequence[GuardRow]) -> StripCell | None:
+    """Find the latest result of the first guard that fails now."""
+    for row in rows:
+        for strip in row.guard.strips:
+            if not strip.state.is_failure:
+                continue
+            failures = [cell for cell in strip.cells if cell.state and cell.state.is_failure]
+            if failures:
+                return failures[-1]
+            if row.outcome:
+                return StripCell(row.outcome.run.build.name, strip.state, row.outcome.run.get_absolute_url())
+    return None
+
+
+def _next_step(
+    bug: Bug,
+    values: Values,
+    state: FixState,
+    overview: VerificationOverview,
+    rows: Sequence[GuardRow],
+    failure: StripCell | None,
+) -> NextStep | None:
+    regression = overview.regression
+    is_mended = regression is not None and regression.mended is not None
+    if can_reopen(bug) and not is_mended:
+        return NextStep("Reopen", "sync", reverse("bug-reopen", args=[bug.public_id]), {})
+    if state is FixState.REGRESSED and regression and regression.mended and not failure:
+        fields = {"bug": bug.key, "verdict": Decision.VERIFIED.value}
+        return NextStep("Sign off as verified", "check", regression.mended.get_absolute_url(), fields)
+    if state is FixState.REGRESSED and regression and regression.run and not is_mended:
+        return _see_the_failure(regression.run.get_absolute_url())
+    if failure:
+        return _see_the_failure(failure.url)
+    if bug.status in _NOT_TO_BE_FIXED:
+        return None
+    if state is FixState.VERIFIED and bug.status != "fixed":
+        fields = {"field": "status", "value": "fixed", "seen": bug.status}
+        return NextStep("Mark it as fixed", "check", bug.get_absolute_url(), fields)
+    if not rows:
+        return _add_a_guard(bug, values)
+    if state is FixState.VERIFIED:
+        return None
+    return _sign_off_or_verify(bug, state, rows)
+
+
+def _see_the_failure(url: str) -> NextStep:
+    return NextStep("See the failure", "arrow", url, is_for_editors=False)
+
+
+def _add_a_guard(bug: Bug, values: Values) -> NextStep:
+    url = f"{reverse('capture-new')}?{urlencode({'bug': bug.public_id})}"
+    if has_capture(values):
+        return NextStep("Steps from the Reproduction", "terminal", f"{url}&from=reproduction")
+    return NextStep("Add a scenario", "plus", url)
+
+
+def _sign_off_or_verify(bug: Bug, state: FixState, rows: Sequence[GuardRow]) -> NextStep | None:
+    """Lead to the first scenario that has yet to pass, or to the sign-off once they all have."""
+    passes = []
+    for row in rows:
+        if row.scenario is None:
+            continue
+        run = _passing_run(row.outcome)
+        if run is None:
+            return NextStep("Verify a build", "terminal", reverse("verify", args=[row.scenario.slug]), None, False)
+        passes.append(run)
+    if passes:
+        return NextStep("Review and sign off", "check", f"{passes[0].get_absolute_url()}#sign-off")
+    if state is FixState.INCOMPLETE or not any(row.guard.state for row in rows):
+        return None  # Only CI can send a unit test's result.
+    return NextStep("Sign off", "check", f"{reverse('signoff-new')}?{urlencode({'bug': bug.public_id})}")
+
+
+def _passing_run(outcome: Outcome | None) -> Run | None:
+    if outcome is None or outcome.verdict != Verdict.PASSED or outcome.run.expect_fail or outcome.run.flaky:
+        return None
+    return outcome.run

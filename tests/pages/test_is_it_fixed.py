@@ -1,0 +1,101 @@
+"""The one answer and the one next step at the top of a bug's page."""
+
+import html
+import re
+
+import pytest
+from django.utils.html import strip_tags
+
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.fix_state import fix_state
+from scenarios.bugs.models import Bug
+from tests.support.captures import GOOD, UNSCALED, judged
+from tests.support.history import FAIL, PASS, send_name, sign
+from tests.support.html_forms import Form
+from tests.support.unit_tests import guarded, send_tests
+
+pytestmark = pytest.mark.django_db
+PAGE = "/bugs/bug-7/"
+
+
+def words(markup):
+    return " ".join(html.unescape(strip_tags(markup)).split()).replace(" .", ".").replace(" ,", ",")
+
+
+def panel(client):
+    """The sentence, and the label of each prominent button on the whole page."""
+    page = client.get(PAGE).text
+    sentence = re.search(r'<p class="answer">(.*?)</p>', page, re.DOTALL)[1]
+    buttons = re.findall(r'class="btn primary"[^>]*>(.*?)</(?:a|button)>', page, re.DOTALL)
+    return words(sentence), [words(button) for button in buttons]
+
+
+@pytest.mark.parametrize(
+    ("verification", "evidence", "state"),
+    [
+        ("regressed", "proven", "regressed"),
+        ("verified", "failing", "failing"),
+        ("failed", "proven", "failed"),
+        ("stale", "proven", "stale"),
+        ("verified", "none", "verified"),
+        ("unverified", "proven", "proven"),
+        ("unverified", "incomplete", "incomplete"),
+        ("unverified", "none", "unverified"),
+    ],
+)
+def test_bad_news_outweighs_good(verification, evidence, state):
+    assert fix_state(Bug(verification=verification, evidence=evidence)) == state
+
+
+def test_the_answer_and_the_next_step_follow_a_bug_from_its_report_to_its_return(editor):
+    guarded(status="open")
+    assert panel(editor) == ("Not yet.", ["Add a scenario"])
+    send_name("b1", FAIL)
+    assert panel(editor) == ("Not fixed: a guard fails on b1.", ["See the failure"])
+    passing = send_name("b2", PASS)
+    assert panel(editor) == ("Fixed and proven; nobody has signed it off.", ["Review and sign off"])
+    assert f'href="/runs/{passing.pk}/#sign-off"' in editor.get(PAGE).text
+    sign(passing)
+    assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
+    Form(editor.get(PAGE), "Mark it as fixed").send()
+    assert (get_bug("bug-7").status, panel(editor)[1]) == ("fixed", [])
+    send_name("b3", FAIL)
+    assert panel(editor) == ("Back since b3.", ["Reopen"])
+    send_name("b4", PASS)
+    assert panel(editor) == ("It came back on b3, and passes again since b4.", ["Sign off as verified"])
+
+
+def test_a_reader_is_offered_only_what_changes_nothing(client_as):
+    reader = client_as("reader")
+    guarded()
+    assert panel(reader) == ("Marked as fixed, but no build has shown it.", [])
+    send_name("b1", FAIL)
+    assert panel(reader) == ("Marked as fixed, but a guard fails on b1.", ["See the failure"])
+    send_name("b2", PASS)
+    assert panel(reader)[1] == []
+
+
+def test_a_failing_unit_test_outweighs_a_sign_off_on_the_page_and_in_the_list(editor):
+    guarded("test_kill")
+    sign(send_name("b1", PASS))
+    send_tests("b2", test_kill="failed")
+    assert panel(editor) == ("Marked as fixed, but a guard fails on b2.", ["See the failure"])
+    row = words(re.search(r'id="row-.*?</li>', editor.get("/bugs/").text, re.DOTALL)[0])
+    assert ("failing" in row, "verified" in row) == (True, False)
+
+
+def test_each_guard_has_one_row(editor):
+    guarded("test_kill")
+    send_name("b1", PASS)
+    assert re.findall(r'class="mono test-name"[^>]*>(.*?)<', editor.get(PAGE).text) == ["leak", "test_kill"]
+
+
+def test_a_before_and_after_is_computed_only_until_a_build_has_shown_the_bug(editor, bundled):
+    def sources():
+        pages = "/bugs/bug-1800/", "/scenarios/bug-1800/compare/"
+        return [re.findall("Real output|Computed from the record", editor.get(page).text) for page in pages]
+
+    judged(GOOD, "4.1")
+    assert sources() == [["Computed from the record"]] * 2
+    judged(UNSCALED, "4.2")
+    assert sources() == [["Real output"]] * 2
