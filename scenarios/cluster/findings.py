@@ -35,7 +35,9 @@ class Usage(NamedTuple):
 
     @property
     def excess_scalings(self) -> int:
-        """How many divisions by 1024 bring `used` within capacity; 0 if none does."""
+        """How many divisions by 1024 bring `used` within capacity; 0 if none does, or if it is only a little over."""
+        if self.used < 2 * self.capacity:
+            return 0
         for times in range(1, 7):
             if self.used / 1024**times <= self.capacity:
                 return times

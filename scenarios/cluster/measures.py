@@ -61,7 +61,9 @@ class Measure:
         return [self.definition.name]
 
     def take(self, cluster: Cluster, values: Mapping[str, Value]) -> Measurement:
-        """`values` are one worker's."""
+        """Measure one worker's `values`. Without a replica of a cluster-wide resource, it has the pool's value."""
+        if self.definition.cluster_wide and self.definition.name not in values:
+            values = cluster.shared
         value = values.get(self.definition.name)
         if value is None:
             return Gap.NOT_REPORTED

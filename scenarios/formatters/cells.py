@@ -45,6 +45,7 @@ class ValueCell(NamedTuple):
     meter: Meter | None
     findings: list[Finding]
     is_quirky: bool = False
+    is_from_pool: bool = False
 
     @property
     def figures(self) -> list[TableFigure]:
@@ -97,3 +98,10 @@ def cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], 
     if usage and usage.share is not None:
         meter = Meter(usage.share * 100)
     return ValueCell(definition, value, fields, meter, findings, is_quirky)
+
+
+def worker_cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], stages: Stages) -> ValueCell:
+    """Make a worker's cell. Without a replica of a cluster-wide resource, it shows the pool's value."""
+    if definition.name in cluster.shared and definition.name not in values:
+        return cell(cluster, definition, cluster.shared, stages)._replace(findings=[], is_from_pool=True)
+    return cell(cluster, definition, values, stages)

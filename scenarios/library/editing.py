@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Value, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, ValType, Value, Worker
 from scenarios.cluster.trimming import trim
 from scenarios.core.actor import Actor
 from scenarios.errors import InputError, RefusedError, StaleError
@@ -17,7 +17,7 @@ from scenarios.library.saving import commit, create_scenario, lock
 from scenarios.library.snapshots import load_checks, load_document, load_workers, worker_rows
 from scenarios.library.staging import staging
 from scenarios.readers.redefinition import Redefined, redefine
-from scenarios.readers.references import OF_WORKERS, retarget
+from scenarios.readers.references import OF_WORKERS, dangling, retarget
 
 
 class UnconfirmedError(RefusedError):
@@ -127,7 +127,9 @@ def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | N
     if new and new.name != old_name and new.name in frame.definitions_by_name:
         raise InputError(f"there is already a resource called {new.name}")
     if new and new.capacity not in ("", new.name):
-        frame.definition(new.capacity)  # Refuses a capacity that names no resource.
+        bound = frame.definition(new.capacity)
+        if bound.valtype is not ValType.NUMERIC:
+            raise InputError(f"{bound.name} is a {bound.valtype}, so it cannot be a capacity; choose a numeric one")
     if new and not old_name:
         return Redefined(_with(document, definitions=[*frame.definitions, new]), [])
     old = frame.definition(old_name)
@@ -152,6 +154,16 @@ def save_definition(seen: ScenarioVersion, old_name: str, new: Definition | None
         name = new.name
     verb = _verb(was_there=bool(old_name), stays=new is not None)
     _commit_partly(seen.scenario, document, actor, f"{verb} resource {name}")
+
+
+def dangling_in(version: ScenarioVersion) -> list[str]:
+    """Warn of checks and steps that name a missing worker or resource. Only the named workers are loaded."""
+    frame = load_document(version, workers=())
+    texts = [check.command for check in frame.checks] + [step.run for step in frame.steps]
+    named = [command.target for command in map(find_command, texts) if command and command.target != ALL]
+    if not named:
+        return []
+    return dangling(load_document(version, named))
 
 
 def follow_check(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:

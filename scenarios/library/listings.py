@@ -7,9 +7,11 @@ from django.db.models import Count, Exists, F, FilteredRelation, OuterRef, Q, Qu
 from django.db.models.functions import Lower
 
 from scenarios.bugs.models import Bug
+from scenarios.bugs.search.index import listed
 from scenarios.library.models.clusters import Worker, WorkerValue
 from scenarios.library.models.scenarios import Scenario, ScenarioLink, ScenarioVersion
 from scenarios.library.snapshots import worker_rows
+from scenarios.readers.name_ranges import find_hosts, is_host_list
 
 _OWN_COLUMNS = {"name": "sort_name", "findings": "finding_count"}
 
@@ -53,7 +55,11 @@ def workers_with_words(version: ScenarioVersion, words: Sequence[str], doubtful:
     strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
     for word in words[:10]:
         matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__contains_anycase=word)
-        rows = rows.filter(Q(name__contains_anycase=word) | Exists(matching))
+        found = Q(name__contains_anycase=word) | Exists(matching)
+        if is_host_list(word):
+            keys = dict(worker_rows(version).values_list("name", "pk"))
+            found |= Q(pk__in=listed([keys[name] for name in find_hosts(word, keys)]))
+        rows = rows.filter(found)
     return rows
 
 

@@ -7,6 +7,7 @@ from scenarios.cluster.findings import pool_findings, worker_findings
 from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request, paginate, render_page
 from scenarios.gitea.views.panels import scenario_issues
+from scenarios.library.editing import dangling_in
 from scenarios.library.listings import current_versions, find_workers, linked_bugs
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.snapshots import load_checks, load_workers
@@ -45,6 +46,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
         "issues": scenario_issues(version.scenario),
         "steps": load_steps(version),
         "checks": load_checks(version),
+        "dangling": dangling_in(version),
         "runs": recent_runs(viewing.scenario),
         "findings": findings[:SHOWN_FINDINGS],
         "shared_count": sum(definition.cluster_wide for definition in frame.definitions),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import product
 from math import prod
@@ -12,6 +13,7 @@ from scenarios.readers.scalars import read_name
 from scenarios.text import quoted, suggest
 
 MAX_WILDCARDS = 50
+_LONGEST_SEARCH = 500
 
 # A lone `[0]` is part of a name.
 _RANGE = re.compile(r"\[([0-9]{1,9}(?:[-,][0-9]{1,9})+)\]")
@@ -33,8 +35,20 @@ def _numbers(text: str) -> list[str]:
     return numbers
 
 
+def is_host_list(text: str) -> bool:
+    """Tell a list, a range or a pattern from a plain name."""
+    return "," in text or "*" in text or bool(_RANGE.search(text) or _LONE_NUMBER.search(text))
+
+
 def expand_name(pattern: str) -> list[str]:
-    return _expand(read_name(pattern))
+    """List the names of new workers. Text with no comma and no range is one name, whatever else it holds."""
+    if "," not in pattern and not _RANGE.search(pattern):
+        return [read_name(pattern)]
+    names: dict[str, None] = {}
+    for item in _items(pattern, ()):
+        names |= dict.fromkeys(map(read_name, _expand(_LONE_NUMBER.sub(r"\1", item))))
+        check_count("workers", len(names))
+    return list(names) or [read_name("")]
 
 
 def _expand(pattern: str) -> list[str]:
@@ -58,6 +72,15 @@ def read_host_list(text: str, names: Collection[str]) -> set[str]:
         if not matching:
             raise InputError(f"no worker matches {quoted(item)}{suggest(item, names)}")
         found.update(matching)
+    return found
+
+
+def find_hosts(text: str, names: Collection[str]) -> set[str]:
+    """Read a list as `read_host_list` does, but pass over its mistakes, since it may be half typed."""
+    found: set[str] = set()
+    for item in _items(text[:_LONGEST_SEARCH], names):
+        with suppress(InputError):
+            found.update(_matching(item, names))
     return found
 
 

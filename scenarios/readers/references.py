@@ -97,4 +97,4 @@ def dangling(document: Document) -> list[str]:
             lost.append(quoted(str(command)))
     if not lost:
         return []
-    return [f"{document.slug} no longer has what these checks or steps name: {listing(lost)}."]
+    return [f"{document.slug} does not have what these checks or steps name: {listing(lost)}."]

@@ -12,7 +12,7 @@ from scenarios.cluster.measures import Aspect, Gap, Measure, Measurement, find_m
 from scenarios.cluster.spread import Band
 from scenarios.cluster.values import number_text
 from scenarios.errors import InputError
-from scenarios.formatters.measures import edge_text
+from scenarios.formatters.measures import edge_text, measurement_text
 from scenarios.readers.scalars import read_boolean, read_number, typeable
 from scenarios.text import quoted, suggest
 
@@ -20,8 +20,6 @@ MAX_CONDITIONS = 10
 _NOT_REPORTED = "no:"
 
 _TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "=": operator.eq,
-    "!=": operator.ne,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -46,15 +44,25 @@ class Condition:
     measure: Measure
     sign: str
     wanted: Measurement
+    # What was typed, unless it was in quotes. `=` also takes it for a figure as shown, or for one item of a list.
+    typed: str = field(default="", compare=False)
 
     def holds(self, cluster: Cluster, values: Mapping[str, Value]) -> bool:
         """What a worker does not report is neither more nor less than anything."""
         found = self.measure.take(cluster, values)
         if isinstance(found, Gap) or isinstance(self.wanted, Gap):
             return found is self.wanted
-        if isinstance(found, str):
-            return _TESTS[self.sign](found.casefold(), str(self.wanted).casefold())
+        if self.sign in ("=", "!="):
+            return self._equals(found) == (self.sign == "=")
         return _TESTS[self.sign](found, self.wanted)
+
+    def _equals(self, found: Number | str) -> bool:
+        if isinstance(found, str):
+            items = found.casefold().split(",") if self.typed else []
+            return str(self.wanted).casefold() in (found.casefold(), *map(str.strip, items))
+        if found == self.wanted:
+            return True
+        return "." in self.typed and _squeezed(measurement_text(self.measure, found)) == _squeezed(self.typed)
 
     @property
     def in_words(self) -> str:
@@ -69,6 +77,8 @@ class Condition:
         if measure.aspect is not Aspect.VALUE or "." in name:
             name = measure.key
 
+        if isinstance(wanted, str) and measure.definition.valtype is ValType.STRING and not self.typed:
+            return _in_quotes_if_needed(name) + self.sign + _in_quotes(wanted)
         if isinstance(wanted, str):
             text = wanted
         elif measure.aspect is Aspect.SHARE:
@@ -109,6 +119,8 @@ def _add_word(search: WorkerSearch, word: str, cluster: Cluster) -> None:
     name = _without_quotes(word.removeprefix(_NOT_REPORTED))
     if word.startswith(_NOT_REPORTED) and name in cluster.definitions_by_name:
         search.conditions.append(Condition(Measure(cluster.definition(name)), "=", Gap.NOT_REPORTED))
+    elif search.words and search.words[-1].endswith(",") and search.words[-1] != ",":
+        search.words[-1] += word  # A list of hosts may have spaces after its commas.
     else:
         search.words.append(_without_quotes(word))
 
@@ -149,20 +161,22 @@ def _read_condition(cluster: Cluster, measure: Measure, sign: str, typed: str) -
     definition = measure.definition
     if not typed:
         raise InputError(f"something must follow the {sign}")
-    text = _without_quotes(typed.removesuffix(","))
+    typed = typed.removesuffix(",")
+    text = _without_quotes(typed)
+    bare = text if text == typed else ""
 
     if not measure.is_numeric:
         if sign not in ("=", "!="):
             raise InputError(f"{definition.name} is a {definition.valtype}, so it takes = or !=")
         if definition.valtype is ValType.BOOLEAN:
             text = Value.of(read_boolean(text)).text
-        return Condition(measure, sign, text)
+        return Condition(measure, sign, text, bare)
 
     if text.endswith("%") or measure.aspect is Aspect.SHARE:
         if not (definition.consumable and cluster.bound_of(definition)):
             raise _no_share(definition.name)
         return Condition(Measure(definition, Aspect.SHARE), sign, _read_percent(text))
-    return Condition(measure, sign, read_number(definition, text))
+    return Condition(measure, sign, read_number(definition, text), bare)
 
 
 def _read_percent(text: str) -> Number:
@@ -184,7 +198,15 @@ def _without_quotes(text: str) -> str:
 def _in_quotes_if_needed(text: str) -> str:
     if re.fullmatch(r'[^\s<>=!",]+', text):
         return text
+    return _in_quotes(text)
+
+
+def _in_quotes(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
+
+
+def _squeezed(figure: str) -> str:
+    return figure.replace(" ", "").casefold()
 
 
 def search_for(measure: Measure, band: Band) -> str:

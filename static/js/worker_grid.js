@@ -1,56 +1,60 @@
-// The ticks of the worker grid: they are counted, and they stay through sorting, searching and paging.
+// The ticks of the worker grid: they are counted, and they stay through sorting, searching, paging and Back.
+// They are kept in the tab and not in the address, which has no room for hundreds of names.
 
+const storageKey = `ticks:${location.pathname}`;
 const rowBoxes = () => [...document.querySelectorAll("input[form=ticks][name=worker]")];
-const tickedNames = () => new FormData(document.getElementById("ticks")).getAll("worker");
+const ticks = new Set(ticksAtFirst());
 
-function showTicks() {
-  const everyRow = document.getElementById("tick-all");
-  if (!everyRow) return;
-  const boxes = rowBoxes();
-  everyRow.checked = boxes.every((box) => box.checked);
-  everyRow.indeterminate = !everyRow.checked && boxes.some((box) => box.checked);
+function ticksAtFirst() {
+  const cameBack = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const left = cameBack && sessionStorage.getItem(storageKey);
+  return left ? JSON.parse(left) : new URLSearchParams(location.search).getAll("worker");
+}
 
-  const count = tickedNames().length;
-  document.getElementById("tick-count").textContent = count ? `${count} ticked` : "";
-  document.getElementById("untick").hidden = !count;
-  for (const button of document.querySelectorAll("[data-needs-ticks]")) {
-    button.disabled = count < Number(button.dataset.needsTicks);
+function holdTicksOutOfSight(boxes) {
+  const form = document.getElementById("ticks");
+  const inSight = new Set(boxes.map((box) => box.value));
+  for (const input of form.querySelectorAll("[name=worker]")) input.remove();
+  for (const value of ticks) {
+    if (inSight.has(value)) continue;
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "worker", value }));
   }
 }
 
-function keepTicksInAddress() {
-  const address = new URL(location.href);
-  address.searchParams.delete("worker");
-  for (const name of tickedNames()) address.searchParams.append("worker", name);
-  history.replaceState(history.state, "", address);
+function showTicks() {
+  sessionStorage.setItem(storageKey, JSON.stringify([...ticks]));
+  const everyRow = document.getElementById("tick-all");
+  if (!everyRow) return;
+  const boxes = rowBoxes();
+  for (const box of boxes) box.checked = ticks.has(box.value);
+  holdTicksOutOfSight(boxes);
+  everyRow.checked = boxes.every((box) => box.checked);
+  everyRow.indeterminate = !everyRow.checked && boxes.some((box) => box.checked);
+
+  document.getElementById("tick-count").textContent = ticks.size ? `${ticks.size} ticked` : "";
+  document.getElementById("untick").hidden = !ticks.size;
+  for (const button of document.querySelectorAll("[data-needs-ticks]")) {
+    const { needsTicks, mostTicks = Infinity } = button.dataset;
+    button.disabled = ticks.size < Number(needsTicks) || ticks.size > Number(mostTicks);
+  }
 }
 
 document.addEventListener("change", ({ target }) => {
   if (!target.closest(".worker-grid .tick")) return;
-  if (target.id === "tick-all") {
-    for (const box of rowBoxes()) box.checked = target.checked;
+  for (const box of target.id === "tick-all" ? rowBoxes() : [target]) {
+    if (target.checked) ticks.add(box.value);
+    else ticks.delete(box.value);
   }
   showTicks();
-  keepTicksInAddress();
 });
 
 document.addEventListener("click", ({ target }) => {
   if (target.id !== "untick") return;
-  for (const box of rowBoxes()) box.checked = false;
-  for (const outOfSight of document.querySelectorAll("#ticks [name=worker]")) outOfSight.remove();
+  ticks.clear();
   document.getElementById("tick-all").focus();
   showTicks();
-  keepTicksInAddress();
-});
-
-// Links and forms were drawn with the ticks of that moment, which the present ones replace.
-document.addEventListener("htmx:configRequest", ({ detail }) => {
-  const address = new URL(detail.path, location.href);
-  address.searchParams.delete("worker");
-  detail.path = address.pathname + address.search;
-  detail.formData.delete("worker");
-  for (const name of tickedNames()) detail.formData.append("worker", name);
 });
 
 document.addEventListener("htmx:afterSwap", showTicks);
-window.addEventListener("pageshow", showTicks);
+document.addEventListener("htmx:historyRestore", showTicks);
+addEventListener("pageshow", showTicks);

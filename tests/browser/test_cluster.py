@@ -12,7 +12,7 @@ TOO_WIDE = "[...document.querySelectorAll('html, .scroll')].some((each) => each.
 
 def test_every_bundled_grid_fits_the_window(page, sign_in, bundled):
     sign_in("editor")
-    page.set_viewport_size({"width": 1360, "height": 900})
+    page.set_viewport_size({"width": 1280, "height": 900})
     for slug in ("bug-1590", "bug-1590-logs", "bug-1593", "bug-1800"):
         for view in ("workers", "resources"):
             page.goto(f"/scenarios/{slug}/{view}/")
@@ -90,3 +90,29 @@ def test_every_shade_can_be_read(page, stored, bundled, scheme, width):
         page.goto(f"/scenarios/{path}")
         assert serious_findings(page) == [], path
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_hundreds_of_ticks_stay_out_of_the_address_and_reach_trim(page, sign_in, stored):
+    names = [f"a-worker-with-quite-a-long-name-{number}" for number in range(150)]
+    stored("slug: s\nworkers:\n" + "".join(f"  - {{name: {name}}}\n" for name in names))
+    sign_in("editor")
+    page.goto("/scenarios/s/workers/")
+    for first in (50, 100):
+        page.get_by_label("Tick every worker").check()
+        page.get_by_role("link", name="Next").click()
+        expect(page.get_by_label(f"Tick {names[first]}", exact=True)).to_be_visible()
+    expect(page).to_have_url("/scenarios/s/workers/?page=3")
+    page.get_by_role("button", name="Trim to ticked").click()
+    expect(page.get_by_label("Workers to keep")).to_have_value(", ".join(names[:100]))
+    page.get_by_role("button", name="Trim this scenario itself").click()
+    expect(page.get_by_role("link", name="Workers 100")).to_be_visible()
+
+
+def test_two_versions_can_be_typed_into_history(page, stored):
+    for number in range(12):
+        stored(f"slug: s\ntitle: t{number}\n")
+    page.goto("/scenarios/s/history/")
+    page.get_by_label("From version").fill("2")
+    page.keyboard.press("Tab")
+    page.keyboard.type("10\n", delay=150)
+    expect(page).to_have_url(re.compile(r"from=2&to=10$"))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from scenarios.cluster import Cluster, Definition, Worker
 from scenarios.cluster.measures import Aspect, Measure, measures_of
-from scenarios.formatters.cells import ValueCell, cell
+from scenarios.formatters.cells import ValueCell, worker_cell
 from scenarios.library.snapshots import worker_rows
 from scenarios.library.surveys import Ordering
 from scenarios.library.views.viewing import Viewing
@@ -94,6 +94,6 @@ def rows_for(viewing: Viewing, workers: Sequence[Worker], columns: Sequence[Colu
     finding_counts = dict(stored.values_list("name", "finding_count"))
     rows = []
     for worker in workers:
-        cells = [(each, cell(viewing.frame, each.definition, worker.values, viewing.stages)) for each in columns]
+        cells = [(each, worker_cell(viewing.frame, each.definition, worker.values, viewing.stages)) for each in columns]
         rows.append(GridRow(worker, cells, finding_counts[worker.name], viewing.worker_url(worker.name)))
     return rows

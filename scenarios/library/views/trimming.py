@@ -60,7 +60,8 @@ def clone(request: Request, slug: str) -> HttpResponse:
     if pinned := redirect_to_pinned(request, asked.version):
         return pinned
     seen = replace(asked, version=get_version(asked.scenario, seen_number(request) or asked.version.number))
-    form = CloneForm(seen, request.POST or None)
+    # The grid posts its ticks, since hundreds of names do not fit in an address.
+    form = CloneForm(seen, None if "worker" in request.POST else request.POST or None)
     context: dict[str, object] = {"can_trim": not asked.is_past}
     if not form.is_bound:
         form.initial["workers"] = write_host_list(_chosen_in_the_grid(seen))
@@ -98,7 +99,10 @@ def _save(seen: Viewing, form: CloneForm) -> Scenario:
     if "trim" not in request.POST:
         return clone_scenario(seen.version, form.cleaned_data["slug"], workers, resources, actor_of(request))
     trim_scenario(seen.version, workers, resources, actor_of(request))
-    messages.success(request, "Trimmed. The whole scenario stays in the history.")
+    if seen.scenario.version_number == seen.version.number:
+        messages.success(request, "Nothing changed: every worker and resource was kept.")
+    else:
+        messages.success(request, "Trimmed. The whole scenario stays in the history.")
     return seen.scenario
 
 

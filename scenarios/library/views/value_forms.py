@@ -94,7 +94,7 @@ class ValuesForm(forms.Form):
                     self.values[definition.name] = stored
                 elif text or wire:
                     self.values[definition.name] = read_value(definition, text, used, wire)
-                elif used and not stored:
+                elif used and used_field in changed:
                     raise InputError("a used figure needs a value beside it")
             except InputError as error:
                 if used and used_field in changed and value_field not in changed:
@@ -106,7 +106,7 @@ class ValuesForm(forms.Form):
 class WorkerForm(ValuesForm):
     name = forms.CharField(
         widget=forms.TextInput({"class": "mono"}),
-        help_text="A range such as node[001-128] makes one worker for each name, all with these values.",
+        help_text="A list such as node[001-128],gpu1 makes one worker for each name, all with these values.",
     )
 
     def clean_name(self) -> list[str]:

@@ -13,11 +13,13 @@ from django.urls import reverse
 from scenarios.cluster import Cluster, Units, Worker
 from scenarios.core.views.base import Request, render_page
 from scenarios.errors import NotFoundError
+from scenarios.formatters.commands import View, find_command
 from scenarios.formatters.known_bugs import Quirk
-from scenarios.formatters.quirks import EXPECTED, QUIRKS, REVISIONS, quirks_of, stages_for
+from scenarios.formatters.quirks import EXPECTED, QUIRKS, REVISIONS, quirk_for, quirks_of, stages_for
 from scenarios.formatters.stages import Stages
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
-from scenarios.library.snapshots import get_scenario, get_version, load_frame, load_workers, worker_rows
+from scenarios.library.snapshots import get_scenario, get_version, load_checks, load_frame, load_workers, worker_rows
+from scenarios.library.stored_steps import load_steps
 from scenarios.readers.scalars import read_choice
 from scenarios.text import quoted
 
@@ -50,8 +52,23 @@ class Viewing:
     @cached_property
     def switches(self) -> dict[str, str]:
         """What links between the scenario's views carry along."""
-        names = ("units", "revision", "form", "version")
-        return {name: text for name in names if (text := self.request.GET.get(name))}
+        query = self.request.GET
+        names = ("units", "revision", "form", "version", "shade", "group")
+        # An empty `group` asks the map for no groups.
+        return {name: query.get(name, "") for name in names if query.get(name) or (name == "group" and name in query)}
+
+    @cached_property
+    def has_revisions(self) -> bool:
+        """Whether past revisions bear on this scenario: we can draw the fault of one of its bugs."""
+        return self.revision != EXPECTED or any(map(quirk_for, self.version.bug_ids))
+
+    @cached_property
+    def has_trace(self) -> bool:
+        """Whether one of its checks, steps or bugs is about the trace."""
+        texts = [check.command for check in load_checks(self.version)]
+        texts += [step.run for step in load_steps(self.version) if step.match]
+        texts += [quirk.command for quirk in map(quirk_for, self.version.bug_ids) if quirk]
+        return any(command and command.view is View.TRACE for command in map(find_command, texts))
 
     @property
     def as_terminal(self) -> bool:

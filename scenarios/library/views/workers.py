@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from scenarios.cluster import Definition, Value, Worker
 from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request
-from scenarios.formatters.cells import ValueCell, cell
+from scenarios.formatters.cells import ValueCell, worker_cell
 from scenarios.formatters.commands import Command, View, render, trace_line, worker_lines
 from scenarios.formatters.comparison import listing
 from scenarios.formatters.lines import Line
@@ -56,6 +56,7 @@ def worker_list(request: Request, slug: str) -> HttpResponse:
         "by_findings": grid.heading_for(ordering, BY_FINDINGS, "Findings", "Sort by findings", highest_first=True),
         "rows": grid.rows_for(viewing, workers, columns),
         "ticked": ticked,
+        "most_compared": COMPARED_WORKERS,
         "ticked_elsewhere": [name for name in ticked if name not in on_this_page],
     }
     return viewing.render("library/worker_list.html", context)
@@ -66,7 +67,7 @@ def worker_list(request: Request, slug: str) -> HttpResponse:
 def worker_detail(request: Request, slug: str, name: str) -> HttpResponse:
     viewing = Viewing.of(request, slug)
     frame, worker = viewing.frame, viewing.worker(viewing.item_name(name))
-    cells = [cell(frame, definition, worker.values, viewing.stages) for definition in frame.definitions]
+    cells = [worker_cell(frame, definition, worker.values, viewing.stages) for definition in frame.definitions]
     context = {
         "worker": worker,
         "command": str(Command.about(View.WORKER, worker.name)),
@@ -116,7 +117,7 @@ def side_by_side(request: Request, slug: str) -> HttpResponse:
     resources = []
     for definition in frame.definitions:
         if any(definition.name in worker.values for worker in workers):
-            cells = [cell(frame, definition, worker.values, viewing.stages) for worker in workers]
+            cells = [worker_cell(frame, definition, worker.values, viewing.stages) for worker in workers]
             resources.append(ComparedResource(definition, cells))
     differing = [each for each in resources if each.differs]
     context = {

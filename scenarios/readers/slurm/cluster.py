@@ -1,6 +1,7 @@
 """What Slurm reported, in XCE's terms."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from scenarios.cluster import Cluster, Definition, Flag, Number, Unit, ValType, Value, Worker
 from scenarios.cluster.definitions import BYTES_IN, KNOWN_UNITS
@@ -129,7 +130,11 @@ def build_cluster(report: Inventory) -> Cluster:
         definition = definitions.get("licence", name, ValType.NUMERIC, Flag.SHARED, Flag.CONSUMABLE)
         total = _number(facts, "Total")
         if total is not None:
-            pool[definition.name] = Value.of(total, _licences_in_use(facts, total))
+            in_use = _licences_in_use(facts, total)
+            pool[definition.name] = Value.of(total, in_use)
+            if "Used" in facts and in_use != _number(facts, "Used"):
+                desc = f"{definition.desc}; used is Total less Free, of which this cluster's jobs hold {facts['Used']}"
+                definitions.found["licence", name] = replace(definition, desc=desc)
     reported: set[str] = set()
     for values in nodes.values():
         reported.update(values)

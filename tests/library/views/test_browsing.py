@@ -54,8 +54,9 @@ def test_compare_takes_any_two_revisions_and_any_view(client, sample):
 
 def test_a_workers_table_has_its_values_findings_and_gaps(client, sample):
     page = text_of(client.get("/scenarios/sample/workers/pc13v/"))
-    for text in ("30.90 GB 33182072832 B", "It may be 80.00 MB", "not reported", "<unknown wire tag xvalue>"):
+    for text in ("30.90 GB 33182072832 B", "It may be 80.00 MB", "in the pool", "<unknown wire tag xvalue>"):
         assert text in page
+    assert "not reported" in text_of(client.get("/scenarios/sample/workers/pc9v/"))
 
 
 def test_the_switches_are_read_from_the_url_and_carried_by_links(client, sample):

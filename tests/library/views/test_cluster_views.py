@@ -225,7 +225,7 @@ def test_a_resource_called_name_sorts_apart_from_the_workers_names(client, store
 
 
 def test_a_worker_called_all_has_a_before_and_after_of_its_own(client, stored):
-    stored(COLLIDING)
+    stored(f"bugs: [bug-1800]\n{COLLIDING}")
     link = re.search(r'href="([^"]+command=[^"]+)"', client.get("/scenarios/s/workers/all/").text)[1]
     page = text_of(client.get(html.unescape(link)))
     assert "zebra" in page

@@ -160,7 +160,7 @@ def test_new_slurm_output_replaces_the_cluster_alone_and_names_checks_left_witho
     page = editor.post("/scenarios/-/upload/", {"text": NODES.format("pc13v"), "slug": "sample"}, follow=True)
     assert (current().title, current().bugs, commands()) == ("Sample", ("bug-1800",), CHECKS)
     assert list(current().cluster.workers_by_name) == ["pc13v"]
-    assert "no longer has what these checks or steps name: &#x27;trace pc9v&#x27;" in page.text
+    assert "does not have what these checks or steps name: &#x27;trace pc9v&#x27;" in page.text
 
 
 def test_a_capture_of_steps_alone_replaces_the_steps_and_their_baselines_and_leaves_the_cluster(other, actor):
