@@ -16,6 +16,7 @@ bugs.records_changed.connect(evidence.follow_records, bug_changes.note_changes, 
 bugs.before_relinking.connect(saving.lock_scenarios)
 bugs.scenarios_chosen.connect(saving.set_bug_scenarios)
 bugs.timeline_written.connect(notifying.notify)
+bugs.edit_undone.connect(notifying.retract)
 bugs.action_ended.connect(mail_queue.release_mail)
 
 library.scenario_saved.connect(verification_state.refresh_scenario)

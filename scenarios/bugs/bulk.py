@@ -8,9 +8,11 @@ from functools import cache
 from uuid import UUID, uuid4
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from scenarios.bugs.duplicates import marking
-from scenarios.bugs.editing import checked, stamp_status
+from scenarios.bugs.duplicates import counting, marking
+from scenarios.bugs.editing import assignee_meant, checked, stamp_status
+from scenarios.bugs.events import edit_undone
 from scenarios.bugs.models import Bug, BugEvent, Duplicate
 from scenarios.bugs.search import index
 from scenarios.bugs.search.originals import merges_of
@@ -32,9 +34,12 @@ ACTIONS = {
     "remove-tags": "Remove tags",
     "duplicate-of": "Duplicate of",
     "merge-kinds": "Merge each kind",
+    "dismiss": "Dismiss from Seen again",
 }
 _WORDS = {"status": STATUSES, "severity": SEVERITIES}
+# These two events let an undo put a bug back in Seen again, which the record's dates cannot.
 _ANSWERED_SIGHTING = "took it out of Seen again"
+_ANSWERED_DUPLICATES = "answered the report in"
 # What an edit makes of one bug's field.
 _NewValue = Callable[[Draft], object]
 
@@ -79,25 +84,39 @@ def _without(tags: list[str], others: list[str]) -> list[str]:
 
 
 @transaction.atomic
-@as_one_entry()
 def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None = None) -> BulkResult:
-    """`as_of` is when the person's list was drawn."""
+    """Make one of the `ACTIONS` on these bugs. `as_of` is when the person's list was drawn."""
     if action not in ACTIONS:
         raise InputError(f"there is no bulk edit {quoted(action)}{suggest(action, ACTIONS)}")
     if not pks:
         raise InputError("select some bugs first")
-    if action == "duplicate-of":
-        name, new_value = "duplicate_of", _one_original(pks, text)
-    elif action == "merge-kinds":
-        name, new_value = "duplicate_of", _original_of_each_kind(pks)
-    elif action in ("add-tags", "remove-tags"):
-        name, new_value = "tags", _changed_tags(action, text)
-    elif action == "status":
-        name, new_value = "status", _status_of_originals(pks, text)
-    else:
-        name, new_value = action, _one_word(action, text)
-
     result = BulkResult(uuid4(), {}, [])
+    # The inbox entries are named after the edit, so that its undo can find them.
+    with as_one_entry(result.batch.hex):
+        if action == "dismiss":
+            _dismiss_sightings(pks, actor, as_of, result)
+        else:
+            _set_field(pks, *_field_and_value(pks, action, text, actor), actor, as_of, result)
+    return result
+
+
+def _field_and_value(pks: Sequence[int], action: str, text: str, actor: Actor) -> tuple[str, _NewValue]:
+    if action == "duplicate-of":
+        return "duplicate_of", _one_original(pks, text)
+    if action == "merge-kinds":
+        return "duplicate_of", _original_of_each_kind(pks)
+    if action in ("add-tags", "remove-tags"):
+        return "tags", _changed_tags(action, text)
+    if action == "status":
+        return "status", _status_of_originals(pks, text)
+    if action == "assignee":
+        text = assignee_meant(coerce("assignee", text), actor)
+    return action, _one_word(action, text)
+
+
+def _set_field(
+    pks: Sequence[int], name: str, new_value: _NewValue, actor: Actor, as_of: datetime | None, result: BulkResult
+) -> None:
     look_up = cache(marking.original_named)
     marking.lock_for_marking(pks)
     for some in batches(sorted(pks)):
@@ -109,13 +128,56 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
                 result.passed_over.append(draft.bug.public_id)
                 continue
             draft.apply(stamp_status(draft, {name: new}, look_up), actor, result.batch)
-            if draft.bug.seen_again and draft.seen_again is False:
-                # The record's dates cannot tell an undo this, if both fall on one day.
-                draft.events.append(event(draft.bug, actor, _ANSWERED_SIGHTING, batch=result.batch))
+            if draft.seen_again is False:
+                _note_answered_sightings(draft, actor, result.batch)
             if draft.changed:
                 result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
-    return result
+
+
+def _dismiss_sightings(pks: Sequence[int], actor: Actor, as_of: datetime | None, result: BulkResult) -> None:
+    """Take bugs out of Seen again, and leave their records as they are."""
+    marking.lock_for_marking(pks)
+    for some in batches(sorted(pks)):
+        drafts = drafts_of(Bug.objects.filter(pk__in=some, seen_again=True))
+        seen_meanwhile = _seen_since(some, as_of, actor)
+        for draft in drafts:
+            if draft.bug.pk in seen_meanwhile:
+                result.passed_over.append(draft.bug.public_id)
+                continue
+            draft.seen_again = False
+            draft.changed.add("seen_again")
+            _note_answered_sightings(draft, actor, result.batch)
+            result.bugs[draft.bug.pk] = draft.bug.public_id
+        store(drafts)
+
+
+def _seen_since(pks: Sequence[int], as_of: datetime | None, actor: Actor) -> set[int]:
+    """Find the bugs of which others have reported a sighting since `as_of`, directly or through a duplicate."""
+    if as_of is None:
+        return set()
+    listed = index.listed(pks)
+    sightings = BugEvent.objects.filter(
+        Q(bug__in=listed) | Q(bug__duplicate_link__original__in=listed),
+        Q(field__in=["last_seen", "occurrences"]) | Q(kind__startswith=counting.ADDED),
+        at__gt=as_of,
+    )
+    pairs = sightings.exclude(actor=actor.name).values_list("bug", "bug__duplicate_link__original")
+    return {original or pk for pk, original in pairs}
+
+
+def _note_answered_sightings(draft: Draft, actor: Actor, batch: UUID) -> None:
+    bug = draft.bug
+    if bug.own_seen_again:
+        draft.events.append(event(bug, actor, _ANSWERED_SIGHTING, batch=batch))
+    if bug.seen_again and (news := bug.duplicates.filter(is_news=True).values_list("bug__public_id", flat=True)):
+        draft.events.append(event(bug, actor, _ANSWERED_DUPLICATES, new="\n".join(news), batch=batch))
+
+
+def stray_duplicates(pks: Sequence[int]) -> QuerySet[Duplicate]:
+    """Find the duplicates among these bugs whose original is not among them. A new status would unmark those."""
+    selected = index.listed(pks)
+    return Duplicate.objects.filter(bug__in=selected, original__isnull=False).exclude(original__in=selected)
 
 
 def _one_word(name: str, text: str) -> _NewValue:
@@ -186,12 +248,14 @@ def _changed_by_others(pks: Sequence[int], name: str, as_of: datetime | None, ac
     return set(since.values_list("bug", flat=True))
 
 
-def edit_matches(
-    pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None, shown: str | None
-) -> BulkResult:
-    """Edit "all that match", of which the person saw only the count. `shown` is the stamp of that count."""
-    now_match = f"the list has changed, and now has {len(pks):,} matches; nothing was changed, so look and try again"
-    require_shown(shown, len(pks), otherwise=now_match)
+def require_count(count: int, shown: str | None) -> None:
+    """Refuse an edit of "all that match" unless as many match as the person saw. `shown` is the stamp of that count."""
+    now_match = f"the list has changed, and now has {count:,} matches; nothing was changed, so look and try again"
+    require_shown(shown, count, otherwise=now_match)
+
+
+def edit_matches(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: datetime | None) -> BulkResult:
+    """Edit "all that match", of which the person saw only the count, except for those changed since `as_of`."""
     # The count is also the same if as many have left as have come. Any bug that has changed may be one that came.
     changed: dict[int, str] = {}
     if as_of:
@@ -223,16 +287,27 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
             else:
                 result.passed_over.append(draft.bug.public_id)
         store(drafts)
+        for draft in drafts:
+            for entry in events[draft.bug.pk]:
+                if entry.kind == _ANSWERED_DUPLICATES and draft.bug.pk in result.bugs:
+                    counting.restore_news(draft.bug, entry.new.split("\n"))
+    edit_undone.send(batch.hex, list(result.bugs))
     return result
 
 
 def _undo_one(draft: Draft, events: list[BugEvent], actor: Actor) -> bool:
-    changes = [entry for entry in events if entry.kind != _ANSWERED_SIGHTING]
+    """Put one bug's fields back, and say whether that was still possible."""
+    changes = [entry for entry in events if entry.kind == "changed"]
     if any(as_text(entry.field, draft.values.get(entry.field)) != entry.new for entry in changes):
         return False
     if any(entry.field == "duplicate_of" and marking.closes_circle(draft.bug, entry.old) for entry in changes):
         return False
     draft.apply({entry.field: coerce(entry.field, entry.old) for entry in changes}, actor)
-    was_seen_again = len(changes) < len(events)
-    draft.seen_again = was_seen_again or draft.bug.own_seen_again
+    draft.seen_again = draft.bug.own_seen_again
+    if any(entry.kind == _ANSWERED_SIGHTING for entry in events):
+        draft.seen_again = True
+        draft.changed.add("seen_again")
+    if not changes:
+        draft.changed.add("seen_again")
+        draft.events.append(event(draft.bug, actor, "put it back in Seen again"))
     return True

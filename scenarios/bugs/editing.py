@@ -11,7 +11,8 @@ from scenarios.bugs.models import WORD_LENGTH, Bug, BugEvent
 from scenarios.bugs.search.names import bugs_named
 from scenarios.bugs.store import Draft, claim_id, drafts_of, store
 from scenarios.bugs.timeline import log_event
-from scenarios.core.actor import Actor
+from scenarios.core.actor import Actor, Via
+from scenarios.core.models.accounts import User
 from scenarios.errors import InputError, NotFoundError, StaleError
 from scenarios.records import fields as record_fields
 from scenarios.records import ids
@@ -104,6 +105,26 @@ def checked(changes: Mapping[str, object], values: Values) -> Values:
     return result
 
 
+def assignee_meant(typed: str, actor: Actor) -> str:
+    """Turn `me`, `@bob` or `Bob` into the account's name. Any other text stays, since an assignee needs no account."""
+    if actor.via not in (Via.PAGE, Via.API):
+        return typed
+    name = typed.removeprefix("@")
+    if account := User.objects.filter(username__anycase=name).first():
+        return account.username
+    return actor.name if name.casefold() == "me" else name
+
+
+def _resolved(changes: Values, values: Values, public_id: str, actor: Actor) -> Values:
+    """Resolve a new assignee, and refuse to relate a bug to itself."""
+    added = set(changes.get("related", ())) - set(values.get("related", ()))
+    if ids.key_of(public_id) in map(ids.key_of, added):
+        raise InputError(f"{public_id} cannot be related to itself")
+    if changes.get("assignee") and changes["assignee"] != values.get("assignee"):
+        return changes | {"assignee": assignee_meant(changes["assignee"], actor)}
+    return changes
+
+
 @transaction.atomic
 def create_bug(
     actor: Actor,
@@ -125,10 +146,12 @@ def create_bug(
         **fields,
         **{SECTION + heading: text for heading, text in (sections or {}).items()},
     }
-    values = {name: value for name, value in checked(given, {}).items() if value}
+    values = checked(given, {})
+    public_id = claim_id(public_id)
+    values = {name: value for name, value in _resolved(values, {}, public_id, actor).items() if value}
     if "duplicate_of" in values:
         values |= {"duplicate_of": marking.original_named(values["duplicate_of"]).public_id, "status": "duplicate"}
-    draft = Draft.new(claim_id(public_id), values, actor, "created")
+    draft = Draft.new(public_id, values, actor, "created")
     store([draft])
     if "scenarios" in values:
         scenarios_chosen.send(draft.bug, values["scenarios"], actor)
@@ -160,7 +183,7 @@ def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Map
         before_relinking.send(slugs)
     marking.lock_for_marking([bug.pk], coerce("duplicate_of", changes.get("duplicate_of")))
     draft = lock_bug(bug)
-    wanted = checked(changes, draft.values)
+    wanted = _resolved(checked(changes, draft.values), draft.values, draft.bug.public_id, actor)
     current = draft.values
     if "scenarios" in wanted:
         current = current | {"scenarios": scenario_slugs(draft.bug)}

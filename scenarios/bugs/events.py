@@ -15,3 +15,5 @@ scenarios_chosen: Event[[Bug, Iterable[str], Actor]] = Event()
 timeline_written: Event[[Sequence[BugEvent]]] = Event()
 # The action of this name, which someone waits for, will write no more to any timeline.
 action_ended: Event[[str]] = Event()
+# The bulk edit whose action had this name was undone on the bugs with these keys.
+edit_undone: Event[[str, Sequence[int]]] = Event()

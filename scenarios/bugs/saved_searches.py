@@ -27,5 +27,9 @@ def save_search(
         raise NameTakenError(f"you already have a search named {quoted(name)}")
 
 
-def forget_search(owner: User, name: str) -> None:
-    SavedSearch.objects.filter(owner=owner, name=storable(name)).delete()
+def forget_search(owner: User, name: str) -> SavedSearch | None:
+    """Delete a saved search, and return what it was."""
+    saved = SavedSearch.objects.filter(owner=owner, name=storable(name)).first()
+    if saved:
+        saved.delete()
+    return saved

@@ -13,6 +13,7 @@ from scenarios.bugs.duplicates import counting
 from scenarios.bugs.events import records_changed
 from scenarios.bugs.index import index_bugs
 from scenarios.bugs.models import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
+from scenarios.bugs.sightings import status_times
 from scenarios.bugs.statuses import is_outdated_note
 from scenarios.bugs.timeline import as_one_entry
 from scenarios.core.actor import Actor, Via
@@ -28,7 +29,8 @@ from scenarios.text import quoted
 
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
-_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status"}
+_UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "seen_again"}
+_SIGHTING_DATES = {"last_seen", "status_updated"}
 # The columns that follow from runs and sign-offs, and not from the record.
 _DERIVED = ("verification", "evidence")
 
@@ -87,9 +89,9 @@ def next_id() -> str:
 
 
 def claim_id(wanted: str | None) -> str:
-    """The id asked for, or else the next. It stays free until the transaction ends."""
+    """Reserve the id asked for, or else the next, until the transaction ends. `1800` is short for `bug-1800`."""
     lock_ids()
-    public_id = ids.checked(wanted or next_id())
+    public_id = ids.spelled_out(ids.checked(wanted or next_id()))
     if Bug.objects.filter(key=ids.key_of(public_id)).exists():
         raise RefusedError(f"the id {quoted(public_id)} is taken; the next free one is {next_id()}")
     return public_id
@@ -102,7 +104,8 @@ def drafts_of(bugs: QuerySet[Bug], lock: bool = True) -> list[Draft]:
     return [Draft(bug, dict(records[bug.pk].fields), records[bug.pk].log_entry) for bug in found]
 
 
-def _fill_columns(draft: Draft) -> None:
+def _fill_columns(draft: Draft, status_time: str = "") -> None:
+    """Set the bug's columns from its record. `status_time` is a more exact `status_updated`, if one is known."""
     bug, values = draft.bug, draft.values
     bug.key, bug.sort_key = ids.key_of(bug.public_id), ids.sort_key(bug.public_id)
     bug.number = ids.number_of(bug.public_id)
@@ -121,8 +124,8 @@ def _fill_columns(draft: Draft) -> None:
     bug.contradictory = bool(fields.contradiction(values))
     if draft.seen_again is not None:
         bug.own_seen_again = draft.seen_again
-    elif draft.changed & {"last_seen", "status_updated"}:
-        bug.own_seen_again = is_after(values.get("last_seen", ""), values.get("status_updated", ""))
+    elif draft.changed & _SIGHTING_DATES:
+        bug.own_seen_again = is_after(values.get("last_seen", ""), status_time or values.get("status_updated", ""))
     bug.duplicate_of = values.get("duplicate_of", "")[:120]
     bug.seen_again = bug.own_seen_again and not bug.duplicate_of  # A duplicate's sightings are its original's.
     if draft.changed - _UNINDEXED:
@@ -189,8 +192,10 @@ def store(drafts: Sequence[Draft]) -> None:
         return
     known = [draft for draft in drafts if draft.bug.pk]
     _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
+    by_dates = [draft for draft in known if draft.seen_again is None and draft.changed & _SIGHTING_DATES]
+    times = status_times({draft.bug.pk: draft.values for draft in by_dates})
     for draft in known:
-        _fill_columns(draft)
+        _fill_columns(draft, times.get(draft.bug.pk, ""))
     columns = [column.name for column in fields_of(Bug) if column.name not in ("id", *_DERIVED)]
     Bug.objects.bulk_create(
         [draft.bug for draft in known], update_conflicts=True, unique_fields=["id"], update_fields=columns

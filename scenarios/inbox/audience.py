@@ -11,7 +11,7 @@ from scenarios.gitea.issues.accounts import Accounts
 from scenarios.inbox import rules
 from scenarios.inbox.mentions import mentioned_in
 from scenarios.inbox.rules import Reason, account_key
-from scenarios.inbox.watching import watchers_of
+from scenarios.inbox.watching import watchers_of, watchers_of_duplicates
 
 # The keys of the active accounts, by `account_key`.
 People = Mapping[str, int]
@@ -86,8 +86,12 @@ def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Notifi
     happenings += _back_through_a_duplicate(events)
 
     watchers = watchers_of({each.bug for each in happenings}, people)
+    reporters = watchers_of_duplicates({each.bug for each in happenings if each.reason == Reason.STATUS}, people)
     for bug, reason, event in happenings:
-        for user in watchers.get(bug, ()):
+        users = watchers.get(bug, set())
+        if reason == Reason.STATUS:
+            users = users | reporters.get(bug, set())
+        for user in users:
             yield Notification(user, bug, reason, event)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from scenarios.bugs.models import BugEvent
+from scenarios.bugs.search.index import listed
 from scenarios.bugs.timeline import current_action
 from scenarios.core import outbox
 from scenarios.core.models.bulk import insert_rows
@@ -51,6 +52,14 @@ def notify(events: Sequence[BugEvent]) -> None:
     entries = {heading: _entry_for(heading) for heading in by_heading}
     _add_items({entries[heading]: notifications for heading, notifications in by_heading.items()})
     _queue_mail(entries)
+
+
+def retract(action: str, bugs: Sequence[int]) -> None:
+    """Take back what an undone edit of these bugs told people. A status stays, since its undo is news of its own."""
+    entries = InboxEntry.objects.filter(action=action)
+    untrue = Q(reason=Reason.ASSIGNED, bug__in=listed(bugs)) | Q(reason=Reason.RECURRED, bug__seen_again=False)
+    InboxItem.objects.filter(untrue, entry__in=entries).delete()
+    entries.filter(items=None).delete()
 
 
 def _new_watches(events: Sequence[BugEvent], people: People) -> list[Watch]:

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from scenarios.bugs.models import Bug
+from scenarios.bugs.models import Bug, Duplicate
+from scenarios.bugs.search.index import listed
 from scenarios.core.models.accounts import User
 from scenarios.core.models.bulk import batches
 from scenarios.core.models.quick import fetch
@@ -50,4 +51,17 @@ def watchers_of(bugs: Collection[int], people: Mapping[str, int]) -> dict[int, s
                 watchers[bug].add(user)
             else:
                 watchers[bug].discard(user)
+    return watchers
+
+
+def watchers_of_duplicates(bugs: Collection[int], people: Mapping[str, int]) -> dict[int, set[int]]:
+    """Find who watches a duplicate of each of these bugs, less those who have chosen not to watch the bug itself."""
+    originals = dict(Duplicate.objects.filter(original__in=listed(list(bugs))).values_list("bug", "original"))
+    if not originals:
+        return {}
+    watchers = defaultdict(set)
+    for duplicate, users in watchers_of(originals, people).items():
+        watchers[originals[duplicate]] |= users
+    for bug, user in Watch.objects.filter(bug__in=listed(list(watchers)), is_on=False).values_list("bug", "user"):
+        watchers[bug].discard(user)
     return watchers

@@ -7,11 +7,11 @@ from scenarios.bugs.models import BugConflict
 from scenarios.core.actor import Actor
 from scenarios.record_sync.stored_bugs import StoredBug
 from scenarios.records.fields import LISTS, Values, as_text
-from scenarios.records.merge import merge, one_of
+from scenarios.records.merge import WITH_STATUS, merge, one_of, possible
 
 Seen = Collection[tuple[str, object]]
-# A value that makes sense only beside another.
-_GOES_WITH = {"status": "status_updated", "gitea_issue": "gitea_synced_status"}
+# The values that make sense only beside another.
+_GOES_WITH = {"status": WITH_STATUS, "gitea_issue": ("gitea_synced_status",)}
 
 
 def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, source: str, actor: Actor) -> Values:
@@ -24,6 +24,11 @@ def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, sour
     ]
     still_disputed = [conflict.field for conflict in answered if conflict.theirs == base.get(conflict.field)]
     changes, conflicts = merge(base, stored.draft.values, theirs, still_disputed)
+    if total := _occurrences_of_both(stored, base, theirs):
+        conflicts.pop("occurrences", None)
+        changes.pop("occurrences", None)
+        if total != stored.draft.values["occurrences"]:
+            changes["occurrences"] = total
     stored.draft.apply(changes, actor)
     for conflict in stored.conflicts:
         is_agreed = conflict.field != "id" and conflict.theirs == stored.draft.values.get(conflict.field)
@@ -34,10 +39,29 @@ def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, sour
     return changes
 
 
+def _occurrences_of_both(stored: StoredBug, base: Values, theirs: Values) -> int | None:
+    """Add up the sightings, if both sides have raised `occurrences`.
+
+    The file adds only what it has beyond every text that was seen before, so a copy never counts a sighting twice.
+    """
+    ours = stored.draft.values
+    mine, new = ours.get("occurrences", 1), theirs.get("occurrences", 1)
+    was = min(count or 1 for count in possible(base.get("occurrences")))
+    is_our_own = (mine, ours.get("last_seen")) == (new, theirs.get("last_seen"))
+    if min(mine, new) <= was or is_our_own:
+        return None
+    earlier = [stored.logged() or {}, *(stored.read(text).values for text in stored.texts())]
+    counted = max(values.get("occurrences", 1) for values in earlier)
+    return int(max(mine + max(new - counted, 0), new))
+
+
 def _dispute(stored: StoredBug, name: str, value: object, theirs: Values, source: str, actor: Actor) -> None:
-    if any((conflict.field, conflict.theirs) == (name, value) for conflict in stored.conflicts):
-        return
-    along = {_GOES_WITH[name]: theirs.get(_GOES_WITH[name])} if name in _GOES_WITH else {}
+    along = {other: theirs.get(other) for other in _GOES_WITH.get(name, ())}
+    for conflict in stored.conflicts:
+        if (conflict.field, conflict.theirs) == (name, value):
+            if conflict.along.get("duplicate_of") == along.get("duplicate_of"):
+                return
+            stored.drop_conflict(conflict)
     stored.conflicts.append(BugConflict(bug=stored.bug, field=name, theirs=value, source=source, along=along))
     ours = as_text(name, stored.draft.values.get(name))
     proposal = timeline.event(stored.bug, actor, "proposed changing", field=name, old=ours, new=as_text(name, value))

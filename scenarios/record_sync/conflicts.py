@@ -20,7 +20,7 @@ def stamp_of(conflict: BugConflict, ours: object) -> str:
 
 
 def _lock(conflict: BugConflict) -> tuple[Draft, BugConflict]:
-    named = conflict.theirs if conflict.field == "duplicate_of" else ""
+    named = conflict.theirs if conflict.field == "duplicate_of" else conflict.along.get("duplicate_of")
     marking.lock_for_marking([conflict.bug_id], named or "")
     draft = lock_bug(conflict.bug)
     if not (current := BugConflict.objects.filter(pk=conflict.pk).first()):
@@ -37,7 +37,10 @@ def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -
     if name == "id" and take_theirs:
         raise InputError("to give the id to the other bug, renumber this one")
     if take_theirs:
-        draft.apply(stamp_status(draft, {name: conflict.theirs, **conflict.along}), actor)
+        along = dict(conflict.along)
+        # As in an import, the file may name an original that has not arrived yet.
+        original = {"duplicate_of": along.pop("duplicate_of")} if "duplicate_of" in along else {}
+        draft.apply(stamp_status(draft, {name: conflict.theirs, **along}) | original, actor)
         store([draft])
         if name == "scenarios":
             follow_scenarios(draft.bug, ours or [], conflict.theirs or [], actor)

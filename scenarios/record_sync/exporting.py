@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from scenarios.bugs.duplicates.counting import last_seen_of
 from scenarios.bugs.models import Bug, BugFile, FormerText
 from scenarios.bugs.store import drafts_of, insert_new
 from scenarios.core.models.bulk import batches
@@ -28,7 +29,7 @@ from scenarios.runs import signoff_texts
 RESULTS = ("written", "unchanged", "held", "deleted")
 _CSV_COLUMNS = (
     *("id", "title", "status", "severity", "verification", "component", "assignee", "timestamp"),
-    *("last_seen", "occurrences", "tags", "files", "related", "legacy", "gitea_issue"),
+    *("last_seen", "occurrences", "tags", "files", "related", "legacy", "gitea_issue", "duplicate_of"),
 )
 # Each file is flushed to the disk while the database's writers wait.
 _FILES_A_TRANSACTION = 50
@@ -147,7 +148,9 @@ def as_csv(pks: Sequence[int]) -> str:
     for some in batches(pks):
         drafts = {draft.bug.pk: draft for draft in drafts_of(Bug.objects.filter(pk__in=some), lock=False)}
         for bug, values in ((drafts[pk].bug, drafts[pk].values) for pk in some):
-            columns = ("title", "status", "severity", "verification", "legacy")
-            row = values | {name: getattr(bug, name) for name in columns} | {"id": bug.public_id}
+            row = values | {name: getattr(bug, name) for name in ("status", "severity", "verification", "legacy")}
+            row |= {"id": bug.public_id, "title": bug.whole_title, "last_seen": last_seen_of(bug, values)}
+            if bug.duplicate_count:
+                row["occurrences"] = bug.occurrences
             writer.writerow(_cell(as_text(name, row.get(name))) for name in _CSV_COLUMNS)
     return output.getvalue()

@@ -11,6 +11,8 @@ from scenarios.records.fields import DATES, LISTS, MAX_ITEMS, SECTION, Values, c
 # Comparing lines takes quadratic time at worst.
 _MOST_LINES = 5000
 _CONFLICT = object()
+# These go with whichever status is picked.
+WITH_STATUS = ("status_updated", "duplicate_of")
 
 
 @dataclass(frozen=True)
@@ -58,8 +60,13 @@ def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] 
             conflicts[name] = new
         elif result != mine:
             changes[name] = result
+    if "duplicate_of" in conflicts and theirs.get("status") != ours.get("status"):
+        conflicts["status"] = theirs.get("status")
     if "status" in conflicts:
-        changes.pop("status_updated", None)  # The date goes with whichever status is picked.
+        for name in WITH_STATUS:
+            changes.pop(name, None)
+            conflicts.pop(name, None)
+        changes.pop("status", None)
     return changes, conflicts
 
 

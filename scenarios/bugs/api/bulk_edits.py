@@ -59,11 +59,10 @@ def edit_many(request: HttpRequest, body: BulkEditIn) -> BulkEditOut:
     if body.q is None:
         pks = list({get_bug(name).pk for name in body.bugs or ()})
         return _told(bulk.edit_many(pks, body.action, body.value, actor, as_of))
-    shown = None
-    if body.count is not None:
-        shown = stamp_of(body.count)
     matches = _matches(body.q, name_of(request))
-    return _told(bulk.edit_matches(matches, body.action, body.value, actor, as_of, shown))
+    if body.count is not None:
+        bulk.require_count(len(matches), stamp_of(body.count))
+    return _told(bulk.edit_matches(matches, body.action, body.value, actor, as_of))
 
 
 @router.post("/bulk-edits/{batch}/undo", response={200: BulkEditOut, **PROBLEMS})

@@ -15,6 +15,7 @@ from scenarios.bugs import timeline
 from scenarios.bugs.duplicates import chains
 from scenarios.bugs.models import Bug, Duplicate
 from scenarios.bugs.search import index, reads
+from scenarios.bugs.sightings import status_times
 from scenarios.core.actor import Actor, Via
 from scenarios.core.models.bulk import batches
 from scenarios.records.dates import is_after, read_date, write_date
@@ -33,8 +34,14 @@ class Change(NamedTuple):
     bug: Bug
     fields: Collection[str]
     actor: Actor
-    # True for a press of Seen again, and False for a new status. None leaves it to the dates.
+    # True for a press of Seen again, and False for a new status or a dismissal. None leaves it to the dates.
     seen_again: bool | None = None
+
+    @property
+    def may_answer_sightings(self) -> bool:
+        if "seen_again" in self.fields and self.seen_again is False:
+            return True
+        return "status" in self.fields or "status_updated" in self.fields
 
 
 def recount(changes: Sequence[Change]) -> None:
@@ -105,23 +112,22 @@ def _judge_news(before: Links, after: Links, changed: dict[int, Change], actor: 
         own, originals = changed.get(pk), changed.get(link.original_id)
         if link.original_id != _original_of(pk, before) or (own and "last_seen" in own.fields):
             undecided.append((link, link.original_id))
-        elif not originals or not {"status", "status_updated"}.intersection(originals.fields):
+        elif not originals or not originals.may_answer_sightings:
             link.is_news = before[pk].is_news
         elif originals.seen_again is None:
             undecided.append((link, link.original_id))
-        # Otherwise a person has given the original a new status, which answers every earlier sighting.
+        # Otherwise a person has set the original's status or dismissed it, which answers every earlier sighting.
 
     values = _values_of({pk for link, original in undecided for pk in (link.bug_id, original)})
+    fix_times = status_times({pk: values[pk] for _, pk in undecided if values[pk].get("status") == "fixed"})
     for link, original in undecided:
-        link.is_news = _is_news(values[link.bug_id], values[original], is_from_a_file=actor.via == Via.IMPORT)
+        if original in fix_times:
+            link.is_news = _is_news(values[link.bug_id], fix_times[original], is_from_a_file=actor.via == Via.IMPORT)
 
 
-def _is_news(duplicate: Values, original: Values, is_from_a_file: bool) -> bool:
-    """A report of a fixed bug is news, unless it is known to come from before the fix."""
-    if original.get("status") != "fixed":
-        return False
+def _is_news(duplicate: Values, fixed: str, is_from_a_file: bool) -> bool:
+    """Tell whether a report of a fixed bug is news. It is, unless it is known to come from before the fix."""
     seen = duplicate.get("last_seen") or duplicate.get("timestamp", "")
-    fixed = original.get("status_updated", "")
     if is_from_a_file and read_date(seen) and read_date(fixed):
         return is_after(seen, fixed)  # As for a record's own dates: the same day does not count.
     return not is_after(fixed, seen)
@@ -161,6 +167,12 @@ def _add_up(pks: set[int]) -> None:
         bug.last_seen = max(bug.last_seen, family["last_seen"])
         bug.seen_again = bug.own_seen_again or family["news"] > 0
         _save_figures(bug)
+
+
+def restore_news(original: Bug, public_ids: Collection[str]) -> None:
+    """Let these duplicates put their original in Seen again once more, as they did before an edit that is undone."""
+    Duplicate.objects.filter(original=original, bug__public_id__in=public_ids).update(is_news=True)
+    _add_up({original.pk})
 
 
 def _save_figures(bug: Bug) -> None:

@@ -17,6 +17,8 @@ from scenarios.records.paths import path_and_note
 from scenarios.records.titles import title_of, whole_sentence
 
 SHOWN = 5
+# Someone has decided about a bug with one of these statuses, and a merge must not undo that. The lower rank wins.
+_SETTLED = {"fixed": 0, "wontfix": 1}
 # The index ranks by rare words. Its best matches are then read, one of each kind, to see how much they share.
 _RANKED = 300
 _READ = 40
@@ -40,23 +42,25 @@ class Likely:
 def originals_by_kind(
     wanted: "Collection[str] | QuerySet[Bug, str]", except_for: Collection[int] = ()
 ) -> dict[str, Bug]:
-    """For each kind, the bug that most of its duplicates lead to, or else its oldest report that is no duplicate."""
-    best = {}
-    candidates = Bug.objects.filter(kind__in=wanted, duplicate_of="").exclude(status="duplicate")
-    for kind, pk in candidates.order_by("-reported", "-sort_key").values_list("kind", "pk"):
+    """Choose each kind's original: a fixed bug, else the one that most of its duplicates lead to, else its oldest."""
+    links = Duplicate.objects.filter(bug__kind__in=wanted, original__isnull=False)
+    followed = links.values_list("bug__kind", "original", "original__status").annotate(count=Count("*"))
+    unmarked = Bug.objects.filter(kind__in=wanted, duplicate_of="").exclude(status="duplicate")
+    candidates = [
+        *(row[:3] for row in followed.order_by("-count", "original")),
+        *unmarked.order_by("reported", "sort_key").values_list("kind", "pk", "status"),
+    ]
+    best: dict[str, int] = {}
+    for kind, pk, _ in sorted(candidates, key=lambda row: _SETTLED.get(row[2], len(_SETTLED))):
         if pk not in except_for:
-            best[kind] = pk  # The oldest comes last.
-    links = Duplicate.objects.filter(bug__kind__in=wanted, original__isnull=False).values_list("bug__kind", "original")
-    for kind, pk, _ in links.annotate(count=Count("*")).order_by("count", "-original"):
-        if pk not in except_for:
-            best[kind] = pk
+            best.setdefault(kind, pk)
     bugs = Bug.objects.in_bulk(best.values())
     return {kind: bugs[pk] for kind, pk in best.items()}
 
 
 def merges_of(pks: Sequence[int]) -> dict[int, Bug]:
-    """The original that each of these bugs gets if every kind is merged. Originals and duplicates stay as they are."""
-    unmarked = Bug.objects.filter(pk__in=index.listed(pks), duplicate_of="")
+    """Give the original that each of these bugs gets if every kind is merged. Closed bugs stay as they are."""
+    unmarked = Bug.objects.filter(pk__in=index.listed(pks), duplicate_of="").exclude(status__in=_SETTLED)
     originals = originals_by_kind(unmarked.values_list("kind", flat=True))
     staying = {bug.pk for bug in originals.values()}
     merges = {}

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import QueryDict
 
 from scenarios.bugs import bulk
+from scenarios.bugs.search import reads
 from scenarios.bugs.search.results import Search
 from scenarios.core.views.base import Request, actor_of
 from scenarios.errors import InputError
@@ -46,11 +47,31 @@ def change(request: Request, search: Search) -> dict[str, Any]:
     action, value, as_of = form.get("action", ""), form.get("value", ""), read_date(form.get("as_of", ""))
     if "choice" in form:  # A button has only one value in which to say both.
         action, _, value = form["choice"].partition(":")
+    pks = search.pks() if form.get("all") else ticked(request)
+    reached = pks
+    if action == "status" and coerce("status", value) not in ("", "duplicate"):
+        originals = list(bulk.stray_duplicates(pks).values_list("original", flat=True))
+        if originals and "duplicates" not in form:
+            return {"question": _question(form, value, originals)}
+        if form.get("duplicates") == "originals":
+            reached = list({*pks, *originals})
     if form.get("all"):
-        result = bulk.edit_matches(search.pks(), action, value, actor, as_of, form.get("shown"))
+        bulk.require_count(len(pks), form.get("shown"))
+        result = bulk.edit_matches(reached, action, value, actor, as_of)
     else:
-        result = bulk.edit_many(ticked(request), action, value, actor, as_of)
-    done = bulk.ACTIONS[action]
-    if action != "merge-kinds":
-        done += f": {value.strip() or 'none'}"
-    return {"result": result, "done": done}
+        result = bulk.edit_many(reached, action, value, actor, as_of)
+    if action == "merge-kinds":
+        return {"result": result, "done": bulk.ACTIONS[action], "if_unchanged": "Nothing to merge."}
+    if action == "dismiss":
+        return {"result": result, "done": bulk.ACTIONS[action]}
+    return {"result": result, "done": f"{bulk.ACTIONS[action]}: {value.strip() or 'none'}"}
+
+
+def _question(form: QueryDict, status: str, originals: list[int]) -> dict[str, Any]:
+    """Ask whether a status is meant for some duplicates or for their originals. `originals` has one for each."""
+    return {
+        "status": status,
+        "count": len(originals),
+        "originals": reads.bugs_by_pk(sorted(set(originals))),
+        "carried": [(name, value) for name in ("bug", "all", "shown", "as_of") for value in form.getlist(name)],
+    }

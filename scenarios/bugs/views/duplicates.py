@@ -34,11 +34,11 @@ def choose_original(request: Request) -> HttpResponse:
 
     wanted = storable(form.get("find", "")).strip()
     selection = Bug.objects.filter(pk__in=index.listed(pks))
-    merges = {}
+    # The first answer has the key 1, so whether it is offered must not depend on what there is to merge.
+    offers_merge = not wanted and (len(pks) > 1 or bool(request.GET.get("group")))
+    merges = originals.merges_of(pks) if offers_merge else {}
     if not wanted:
         found = originals.likely_for(bugs)
-        if selection.exclude(kind=bugs[0].kind).exists():
-            merges = originals.merges_of(pks)
     elif len(pks) == 1:
         found = originals.found_by(wanted, except_for=pks)
     else:
@@ -52,6 +52,7 @@ def choose_original(request: Request) -> HttpResponse:
         "count": len(pks),
         "choices": [(likely, likely.bug.pk in pks) for likely in found],
         "find": wanted,
+        "offers_merge": offers_merge,
         "merged": len(merges),
         "merged_into": len(set(merges.values())),
         "can_take_back": selection.exclude(duplicate_of="").exists(),

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.core.paginator import Page
 from django.db.models import prefetch_related_objects
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils import timezone
@@ -66,6 +66,8 @@ def bug_list(request: Request) -> HttpResponse:
         except UserError as error:
             context = {"error": error.sentence, "typed": request.POST}
             ticked, status = bulk.ticked(request), status_of(error)
+        if "question" in context:
+            ticked, status = bulk.ticked(request), 409
     context["as_of"] = timezone.now().isoformat()
     search = search_of(request)
     facets = search.facets()
@@ -154,6 +156,7 @@ def _ways_on(request: Request, search: Search, sort: str) -> dict[str, Any]:
         "saved": saved,
         "can_save": here != address_of("", "") and all(href != here for _, href in saved),
         "taken_name": request.GET.get("taken", ""),
+        "forgotten": QueryDict(request.GET.get("forgotten", "")),
     }
 
 
@@ -164,7 +167,9 @@ def saved_searches(request: Request) -> HttpResponse:
     query, sort, is_grouped = form.get("q", ""), form.get("sort", ""), bool(form.get("group"))
     back = reverse("bug-list") + address_of(query, suffix_for(sort, is_grouped))
     if "forget" in form:
-        forget_search(owner, form["forget"])
+        if gone := forget_search(owner, form["forget"]):
+            undo = {"name": gone.name, "q": gone.query, "sort": gone.sort, "group": "kind" * gone.is_grouped}
+            back += "&" + urlencode({"forgotten": urlencode(undo)})
         return redirect(back)
 
     name = form.get("name", "")

@@ -52,6 +52,9 @@ def _row(conflict: BugConflict, others: dict[str, Bug]) -> dict[str, Any]:
     if name == "id":
         row["newcomer"] = others.get(ids.key_of(conflict.theirs))
     elif name == "status":
+        for side, original in (("ours", values.get("duplicate_of")), ("theirs", conflict.along.get("duplicate_of"))):
+            if original:
+                row[side] = f"{row[side]} of {original}"
         row["our_date"] = values.get("status_updated")
         row["their_date"] = conflict.along.get("status_updated")
     elif name.startswith(SECTION) or name in ("title", "status_note", "files"):

@@ -103,12 +103,14 @@ def test_another_original_is_found_by_id_or_words(log, editor, find):
     assert choices(page)[0] == "duplicate-of:bug-4"
 
 
-def test_merging_each_kind_is_offered_if_a_mixed_selection_has_something_to_merge(log, editor):
-    def first_choice(*numbers):
-        return choices(editor.post("/bugs/-/originals/", {"bug": pks(*numbers)}).text)[0]
+def test_the_first_answer_for_several_bugs_or_a_group_is_always_to_merge_each_kind(log, editor):
+    def first_choice(*numbers, query=""):
+        return choices(editor.post(f"/bugs/-/originals/{query}", {"bug": pks(*numbers)}).text)[0]
 
-    assert first_choice(3, 4) == "merge-kinds:"
-    assert first_choice(1, 4) == first_choice(1, 2, 3) == "duplicate-of:bug-1"
+    assert first_choice(3, 4) == first_choice(1, 4) == first_choice(1, 2, 3) == "merge-kinds:"
+    assert first_choice(4, query="?group=kind") == "merge-kinds:"
+    assert "Nothing to merge." in editor.post("/bugs/", {"bug": pks(1, 4), "choice": "merge-kinds:"}).text
+    assert not Bug.objects.filter(status="duplicate").exists()
 
 
 def test_a_new_bug_is_compared_before_it_is_stored(log, editor):
@@ -120,5 +122,5 @@ def test_a_new_bug_is_compared_before_it_is_stored(log, editor):
 
 def test_the_real_records_show_their_whole_sentence(cli, shared, client):
     cli("import_bugs", *(shared / "records").glob("bug-*.md"))
-    titles = re.findall(r'class="bug-title sentence"\s+href=".*?">(.*?)</a>', client.get("/bugs/").text)
+    titles = re.findall(r'class="bug-title sentence" title="[^"]*"\s+href=".*?">(.*?)</a>', client.get("/bugs/").text)
     assert [title[-1] for title in titles] == ["."] * 3
