@@ -24,7 +24,7 @@ def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, sour
     ]
     still_disputed = [conflict.field for conflict in answered if conflict.theirs == base.get(conflict.field)]
     changes, conflicts = merge(base, stored.draft.values, theirs, still_disputed)
-    if total := _occurrences_of_both(stored, base, theirs):
+    if total := _occurrences_of_both(stored, base, theirs, seen):
         conflicts.pop("occurrences", None)
         changes.pop("occurrences", None)
         if total != stored.draft.values["occurrences"]:
@@ -39,14 +39,16 @@ def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, sour
     return changes
 
 
-def _occurrences_of_both(stored: StoredBug, base: Values, theirs: Values) -> int | None:
+def _occurrences_of_both(stored: StoredBug, base: Values, theirs: Values, seen: Seen) -> int | None:
     """Add up the sightings, if both sides have raised `occurrences`.
 
     The file adds only what it has beyond every text that was seen before, so a copy never counts a sighting twice.
     """
     ours = stored.draft.values
     mine, new = ours.get("occurrences", 1), theirs.get("occurrences", 1)
-    was = min(count or 1 for count in possible(base.get("occurrences")))
+    # Where the file has come to our figure, the base has moved along, and only `seen` knows what it was.
+    before = [*possible(base.get("occurrences")), *(count for name, count in seen if name == "occurrences")]
+    was = min(count or 1 for count in before)
     is_our_own = (mine, ours.get("last_seen")) == (new, theirs.get("last_seen"))
     if min(mine, new) <= was or is_our_own:
         return None

@@ -94,7 +94,7 @@ def test_every_shade_can_be_read(page, stored, bundled, scheme, width):
 
 def test_hundreds_of_ticks_stay_out_of_the_address_and_reach_trim(page, sign_in, stored):
     names = [f"a-worker-with-quite-a-long-name-{number}" for number in range(150)]
-    stored("slug: s\nworkers:\n" + "".join(f"  - {{name: {name}}}\n" for name in names))
+    stored("slug: s\nresources: []\nworkers:\n" + "".join(f"  - {{name: {name}}}\n" for name in names))
     sign_in("editor")
     page.goto("/scenarios/s/workers/")
     for first in (50, 100):
@@ -110,7 +110,7 @@ def test_hundreds_of_ticks_stay_out_of_the_address_and_reach_trim(page, sign_in,
 
 def test_two_versions_can_be_typed_into_history(page, stored):
     for number in range(12):
-        stored(f"slug: s\ntitle: t{number}\n")
+        stored(f"slug: s\ntitle: t{number}\nresources: []\n")
     page.goto("/scenarios/s/history/")
     page.get_by_label("From version").fill("2")
     page.keyboard.press("Tab")

@@ -10,7 +10,7 @@ from django.utils import timezone
 from scenarios.bugs import bulk
 from scenarios.bugs.editing import edit_bug, get_bug, mark_seen
 from scenarios.core.actor import Actor, Via
-from tests.support.records import conflicts, download, upload, value
+from tests.support.records import conflicts, download, value
 
 pytest_plugins = ["tests.support.records"]
 
@@ -122,7 +122,6 @@ def test_a_sighting_that_comes_back_in_a_download_is_not_counted_again(folder, a
     mark_seen(get_bug("bug-5"), actor)
     folder.put("bug-5.md", text.replace("doubles", "triples"))
     folder.load()
-    upload(text)
     assert (value("occurrences"), conflicts()) == (3, [])
 
 

@@ -8,6 +8,7 @@ from django.test import Client
 from scenarios.bugs import bulk
 from scenarios.bugs.editing import add_comment, create_bug, edit_bug
 from scenarios.core.accounts import create_token
+from scenarios.core.actor import Via
 from scenarios.core.models.accounts import User
 from scenarios.inbox.models import InboxEntry
 from tests.support.inbox import ADA, BOB, told, user
@@ -118,7 +119,7 @@ def test_watch_and_unwatch_do_what_the_button_said_however_often_it_is_pressed(a
 
 def test_me_is_whoever_asks(ada, adas_api, client):
     for number, assignee in enumerate(["ada", "@Ada", "bob", "me"], 1):
-        create_bug(BOB, title=f"Report {number}", assignee=assignee)
+        create_bug(BOB._replace(via=Via.IMPORT), title=f"Report {number}", assignee=assignee)
     assert listed(ada, "assignee:me") == ["bug-1", "bug-2"]
     assert listed(ada, "-assignee:@ME") == ["bug-3", "bug-4"]
     assert listed(ada, "assignee:me,bob") == ["bug-1", "bug-2", "bug-3"]

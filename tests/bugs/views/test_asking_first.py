@@ -35,7 +35,7 @@ def test_a_status_for_duplicates_without_their_original_is_asked_about(editor, a
 
 @pytest.mark.parametrize(("typed", "meant"), [("me", "ed"), ("@me", "ed"), ("@BOB", "bob"), ("Night shift",) * 2])
 def test_an_assignee_is_resolved_on_every_page(client_as, account, actor, typed, meant):
-    account("viewer", "bob")
+    account("reader", "bob")
     client = client_as("editor", "ed")
     first, _ = create_bug(actor, title="One"), create_bug(actor, title="Two")
     client.post("/bugs/", {"bug": first.pk, "action": "assignee", "value": typed})

@@ -105,7 +105,8 @@ def test_a_saved_search_is_its_owners(bug, client_as, editor):
     reader.post("/bugs/-/searches/", {"name": "My queue", "q": "status:open"})
     editor.post("/bugs/-/searches/", {"forget": "My queue"})
     assert "My queue" in reader.get("/bugs/").text and "My queue" not in editor.get("/bugs/").text
-    assert "My queue" not in reader.post("/bugs/-/searches/", {"forget": "My queue"}, follow=True).text
+    reader.post("/bugs/-/searches/", {"forget": "My queue"})
+    assert "My queue" not in reader.get("/bugs/").text
 
 
 def test_an_upload_is_previewed_before_it_is_imported(editor):
