@@ -11,6 +11,8 @@ _EDIT = re.compile(r"\x1b\[[0-?]*[ -/]*[@CDGKPX]")
 _MOVE = re.compile(r"[\r\x08]|\x1b\[[0-9]*[@CDGPX]|\x1b\[[12]K")
 _CODE = re.compile(r"\x1b\[\??(?P<count>[0-9]*)[0-?]*[ -/]*(?P<letter>[@CDGKPX])|[\x0b\x0c\x1b\x9b\x9d]")
 _SCRIPT_FRAME = re.compile(r"^Script (?:started|done) on \S.*", re.MULTILINE)
+# zsh and fish end an unfinished line with a mark and a window's width of spaces, which wrap to the next line.
+_LINE_FILLER = re.compile(r"[%#⏎](?:\x1b\[[0-9;]*m|\x1b\(B){0,9} {20,1000}\r⏎? \r")
 # Emulating a terminal is slow, and a progress bar can fill a whole capture.
 _MOST_EMULATED = 500_000
 _MOST_COLUMNS = 10_000
@@ -66,6 +68,8 @@ def shown_paste(text: str) -> str:
     """A capture as someone saved it: perhaps with old Mac line ends, no-break spaces or the frame of script(1)."""
     if "\r" in text and "\n" not in text.rstrip("\n") and "\x1b[K" not in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\r" in text:
+        text = _LINE_FILLER.sub("\n", text)
     text = shown_text(text).replace("\xa0", " ")
     if "Script " in text:
         text = _SCRIPT_FRAME.sub("", text)

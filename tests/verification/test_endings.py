@@ -34,7 +34,10 @@ def test_a_scenario_with_exit_needs_that_very_code(end, verdict):
     assert judge(document, echoed(TYPED[0]) + f"quit\n{ECHO}{end}").verdict == verdict
 
 
-@pytest.mark.parametrize("text", [echoed(*TYPED) + f"quit\n{ECHO}exit=139\n", piped(*TYPED) + "exit=139\n"])
+@pytest.mark.parametrize(
+    "text",
+    [echoed(*TYPED) + f"quit\n{ECHO}exit=139\n", piped(*TYPED) + "exit=139\n", piped(*TYPED) + "saving...exit=139\n"],
+)
 @pytest.mark.parametrize("document", [CRASH_TEST, JUDGED])
 def test_an_unexpected_code_fails_any_scenario(document, text):
     result = judge(document, text)

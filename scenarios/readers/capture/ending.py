@@ -11,7 +11,10 @@ ECHO_EXIT = 'echo "exit=$?"'
 ECHO_EXIT_IN_FISH = 'echo "exit=$status"'
 ECHO_EXIT_TYPED = re.compile(r"""echo +["']?exit=\$""")
 
-_EXIT_LINE = re.compile(r"exit=([0-9]{1,3})")
+# A shell with no line editor shows a command that was typed ahead before its prompt, and so the answer after it.
+_EXIT_LINE = re.compile(r"(?:^|[$#%>] )exit=([0-9]{1,3})$")
+# In a pipe, the program's last words may have no line end.
+_AFTER_LAST_WORDS = re.compile(r"\Sexit=([0-9]{1,3})$")
 _HIGHEST_CODE = 255
 _WIDTH = 1000
 _SIGNALS = {
@@ -64,7 +67,7 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
     is_last_step = same_command(typed) in map(same_command, commands)
     after_the_steps = typed in LEAVING or (prompt_count > len(commands) and not is_last_step)
 
-    codes = _exit_codes(texts, len(lines) - 1, expected_code)
+    codes = _exit_codes(texts, len(lines) - 1, expected_code, after_the_steps)
     wrong = next((position for position, code in codes.items() if code != expected_code), None)
     trusts_plain_words = not codes or wrong is not None
     for position, text in texts.items():
@@ -98,11 +101,14 @@ def _last_prompt(lines: Sequence[str], mark: str) -> int:
     return last or 0
 
 
-def _exit_codes(texts: dict[int, str], open_line: int, expected: int) -> dict[int, int]:
+def _exit_codes(texts: dict[int, str], open_line: int, expected: int, after_the_steps: bool) -> dict[int, int]:
     """Return the code of each exit line, by position. `exit=1` with no line end may be the start of `exit=139`."""
     codes = {}
+    last = max(texts, default=None)
     for position, text in texts.items():
-        found = _EXIT_LINE.fullmatch(text)
+        found = _EXIT_LINE.search(text) if after_the_steps else _EXIT_LINE.match(text)
+        if found is None and after_the_steps and position == last and not text.endswith(f"exit={expected}"):
+            found = _AFTER_LAST_WORDS.search(text)
         if found is None:
             continue
         code = int(found[1])
