@@ -13,7 +13,7 @@ SCENARIO = """
     checks: [{command: info worker pc13v}]
 """
 UNSCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.00 used=0.00\n"
-SCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.000000 (19.26 GB) used=0.000000 (0 B)\n"
+SCALED = "(sim) info worker pc13v\nresource mem: value=20684476416.000000 (19.26 GB) used=0.000000 (0 B)\n(sim) "
 
 
 @pytest.fixture

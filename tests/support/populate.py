@@ -11,7 +11,7 @@ from scenarios.runs.models.runs import Decision
 from scenarios.runs.pastes import record_run
 from scenarios.runs.signoffs import Statement, sign_off_run
 
-PASSING = "(sim) info worker w\nresource mem: value=2048.000000 (2.00 KB) used=1024.000000 (1.00 KB)\n"
+PASSING = "(sim) info worker w\nresource mem: value=2048.000000 (2.00 KB) used=1024.000000 (1.00 KB)\n(sim) "
 FAILING = "(sim) info worker w\nresource mem: value=2048.00 used=1024.00\n"
 
 

@@ -12,7 +12,7 @@ from tests.support.populate import png
 from tests.support.writes import ACTOR, Write, recipe, stores_nothing
 
 stores_nothing("diagnose run-capture run-junit screenshot builds")
-CAPTURE = "(sim) info worker pc13v\nresource cpus: value=16.000000\n(sim) info job 7\njob 7: running\n"
+CAPTURE = "(sim) info worker pc13v\nresource cpus: value=16.000000\n(sim) info job 7\njob 7: running\n(sim) "
 
 
 def run(build="build-1"):
