@@ -12,8 +12,9 @@ from scenarios.git.provenance import SHORT_ID
 from scenarios.git.work_trees import check_out, spare_work_tree, take_files
 from scenarios.readers.unit_cases import Case
 from scenarios.runner.building import OnLine, Outcome, Shell, make, run_shell
-from scenarios.runner.project import Project, split_words
-from scenarios.runner.stage import Launch
+from scenarios.runner.launch import Launch
+from scenarios.runner.programs import split_words
+from scenarios.runner.project import Project
 from scenarios.runner.suite import Played, SuiteScenario, play_all
 from scenarios.runner.unit_results import run_unit_tests
 from scenarios.verification.kinds.health import KnownCrashes
@@ -66,12 +67,13 @@ class Bench:
         project = self._project_in(self.exec_in)
         if project.command:
             project = replace(project, command=self._in_tree(project.command))
-        return self.hooks.confine(project.launch(), self.tree)
+        programs = {name: replace(each, command=self._in_tree(each.command)) for name, each in project.programs.items()}
+        return self.hooks.confine(replace(project, programs=programs).launch(), self.tree)
 
     def plays(self, entry: SuiteScenario, crashes: KnownCrashes, times: int = 1) -> Generator[Played, None, None]:
         """Play a scenario on the tree's program, one time after another."""
         self.hooks.on_step(f"Playing {entry.document.slug}")
-        with play_all(self.launch(), [entry] * times, crashes, jobs=1) as all_played:
+        with play_all(self.launch(), [entry] * times, crashes, jobs=1, retry=False) as all_played:
             yield from all_played
 
     def run_tests(self) -> list[Case]:

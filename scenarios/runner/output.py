@@ -6,29 +6,33 @@ from typing import NamedTuple
 from scenarios.readers.rules import Rules
 from scenarios.readers.terminal import shown_text
 from scenarios.readers.transcript import Exchange
-from scenarios.text import storable
 
 _LONGEST_PROMPT_LINE = 8192
 _SURE_TO_BE_ECHOED = 40
-_KEPT_OF_A_FLOOD = 1 << 16
 
 
 class End(NamedTuple):
-    """The `prompt` is on the line that starts at byte `start`."""
+    """The `prompt` is on the line that starts at byte `start`. One that `follows_text` there may be output."""
 
     prompt: str
     start: int
+    follows_text: bool = False
 
 
-def _shown(data: bytes | bytearray) -> str:
-    text = data.decode(errors="replace")
+def shown(data: bytes | bytearray) -> str:
+    """Return what a terminal would show, with each byte that is no text spelled out."""
+    text = data.decode(errors="backslashreplace")
     if text.replace("\n", "").isprintable():  # Nearly all output is, and this is called several times a step.
         return text
-    return storable(shown_text(text))
+    return shown_text(text.replace("\0", r"\x00"))
+
+
+def split_lines(text: str) -> tuple[str, ...]:
+    return tuple(text.removesuffix("\n").split("\n")) if text else ()
 
 
 class Output:
-    """`questions` are other prompts that may end it. Unlike the usual one, they may follow text on their line."""
+    """`questions` are prompts that may end it besides the program's usual ones."""
 
     def __init__(self, command: str, rules: Rules, questions: Sequence[str] = (), *, is_echoed: bool = False) -> None:
         self.command = command
@@ -36,23 +40,31 @@ class Output:
         self.questions = questions
         self.is_echoed = is_echoed
         self.data = bytearray()
-        self._mark = rules.prompt.strip()
+        self._prompts = {prompt.strip(): prompt for prompt in rules.prompts}
         self._scanned = 0
         self._logged_after: End | None = None
 
     def end(self) -> End | None:
-        """A prompt that starts a line, and has nothing after it but ignored lines."""
+        """Find the prompt that has nothing after it but ignored lines."""
         start = self.data.rfind(b"\n", -_LONGEST_PROMPT_LINE) + 1
         if len(self.data) - start < _LONGEST_PROMPT_LINE and not self._is_redrawing(start):
-            last_line = _shown(self.data[start:]).rstrip()
-            for question in self.questions:
-                if last_line.endswith(question.strip()):
-                    return End(question, start)
-            if last_line.lstrip(" ") == self._mark:
-                return End(self.rules.prompt, start)
+            end = self._end_on(shown(self.data[start:]), start)
+            if end:
+                return end
         if self.rules.ignore:
             return self._end_before_log_lines()
         return None
+
+    def _end_on(self, last_line: str, start: int) -> End | None:
+        for question in self.questions:
+            if last_line.rstrip().endswith(question.strip()):
+                return End(question, start)
+        if prompt := self._prompts.get(last_line.rstrip().lstrip(" ")):
+            return End(prompt, start)
+        if self.is_echoed and start == 0:
+            return None  # This is the command itself.
+        endings = [prompt for prompt in self.rules.prompts if last_line.endswith(prompt)]
+        return End(max(endings, key=len), start, follows_text=True) if endings else None
 
     def _is_redrawing(self, start: int) -> bool:
         """A line editor may write the old prompt again while it takes the command."""
@@ -65,46 +77,43 @@ class Output:
         fresh = self.data[start : self._scanned]
         if self._logged_after or any(prompt.encode() in fresh for prompt in self._marks()):
             for line in fresh.split(b"\n")[:-1]:
-                self._take_line(_shown(line).rstrip("\r"), start)
+                self._take_line(shown(line).rstrip("\r"), start)
                 start += len(line) + 1
         if self._scanned < len(self.data):
             return None  # A line is still being written.
         return self._logged_after
 
     def _marks(self) -> list[str]:
-        return [self._mark, *(question.strip() for question in self.questions)]
+        return [*self._prompts, *(question.strip() for question in self.questions)]
 
     def _take_line(self, line: str, start: int) -> None:
         """A prompt has no line end of its own, so the first log line after it shares its line."""
-        for prompt in (self.rules.prompt, *self.questions):
+        for prompt in (*self.questions, *self.rules.prompts):
             before, mark, after = line.partition(prompt.strip())
-            is_in_place = prompt in self.questions or not before.strip()
-            if mark and is_in_place and after.strip() and self.rules.ignores(after.removeprefix(" ")):
-                self._logged_after = End(prompt, start)
+            follows_text = bool(before.strip()) and prompt not in self.questions
+            if follows_text and self.rules.ignores(before):
+                continue  # A log line speaks of the prompt.
+            if mark and after.strip() and self.rules.ignores(after.removeprefix(" ")):
+                self._logged_after = End(prompt, start, follows_text)
                 return
         if line.strip() and not self.rules.ignores(line):
             self._logged_after = None
 
-    def keep_only_the_start(self) -> None:
-        del self.data[_KEPT_OF_A_FLOOD:]
-
     def exchange(self, end: End | None) -> Exchange:
         if end:
-            text = _shown(self.data[: end.start]) + self._around_the_prompt(end)
+            text = shown(self.data[: end.start]) + self._around_the_prompt(end)
             prompt = end.prompt
         else:
-            text = _shown(self.data)
+            text = shown(self.data)
             prompt = ""
-        lines = []
-        if text:
-            lines = text.removesuffix("\n").split("\n")
+        lines = list(split_lines(text))
         if self.is_echoed:
             self._drop_the_echo(lines)
         return Exchange(self.command, tuple(lines), prompt)
 
     def _around_the_prompt(self, end: End) -> str:
-        """The text of a question, and the log lines that followed."""
-        text, mark = _shown(self.data[end.start :]), end.prompt.strip()
+        """Return the text before the prompt on its line, and the log lines that followed."""
+        text, mark = shown(self.data[end.start :]), end.prompt.strip()
         if "\n" in text:
             before, _, after = text.partition(mark)
         else:
@@ -124,4 +133,4 @@ class Output:
         """A line editor may draw the prompt again. It scrolls a long command, so only its end is sure to be there."""
         if len(self.command) > _SURE_TO_BE_ECHOED:
             return line.rstrip().endswith(self.command[-_SURE_TO_BE_ECHOED:])
-        return line.strip().removeprefix(self._mark).lstrip() == self.command
+        return any(line.strip().removeprefix(mark).lstrip() == self.command.strip() for mark in self._prompts)

@@ -1,23 +1,26 @@
 """xceweb.toml: how a project is built, run and tested."""
 
-import os
-import shlex
 import tomllib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from scenarios.errors import InputError
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.steps import read_prompt, read_seconds, read_typed_line
-from scenarios.runner.stage import USUAL_SECONDS, Launch
+from scenarios.readers.steps import read_seconds, read_typed_line
+from scenarios.runner.launch import NO_PROGRAM, USUAL_SECONDS, Kind, Launch
+from scenarios.runner.programs import Program, read_pass_env, read_program, read_programs, read_text, split_command
 from scenarios.runner.variants import DEFAULT_VARIANT, UnitTests, read_tests, variant_key, variant_tables
 from scenarios.text import MEGABYTE, decode, quoted, read_file, suggest
 
 FILE_NAME = "xceweb.toml"
-_KEYS = ("exec", "prompt", "quit", "timeout", "masks", "ignore", "errors", "scenarios", "bugs")
+_PROGRAM_KEYS = ("exec", "kind", "prompt", "quit", "timeout", "env", "pass_env", "load_cluster", "programs")
+_KEYS = (*_PROGRAM_KEYS, "masks", "ignore", "errors", "skip_frames", "scenarios", "bugs")
+_SANDBOX_KEYS = ("sandbox_paths", "sandbox_memory")
 _BUILD_KEYS = ("make", "make_timeout", "tests", "variants", "pull_requests")
 _USUAL_MAKE_SECONDS = 3600.0
+_USUAL_SANDBOX_MEGABYTES = 4096
 # A file that anyone can commit must not make a laptop's stale binary judge main, nor say where a token goes.
 _NOT_FOR_THE_FILE = ("store", "server", "token", "build", "url")
 
@@ -42,6 +45,13 @@ class Project:
     variant: str = ""
     pull_requests: bool = True
     other_variants: tuple["Project", ...] = ()
+    kind: Kind = Kind.REPL
+    env: Mapping[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+    load_cluster: str = ""
+    programs: Mapping[str, Program] = field(default_factory=dict)
+    sandbox_paths: tuple[Path, ...] = ()
+    sandbox_memory: int = _USUAL_SANDBOX_MEGABYTES
 
     @property
     def variants(self) -> tuple["Project", ...]:
@@ -57,45 +67,20 @@ class Project:
         return by_name[key]
 
     def launch(self, command: str | None = None, prompt: str | None = None, timeout: str | None = None) -> Launch:
-        """What is given on the command line comes first, and its paths start at the current folder."""
+        """Say how to start the programs. The flags' values come first, and their paths start at the current folder."""
+        if not (command is not None or self.command or self.programs):
+            raise InputError(NO_PROGRAM)
+        rules = self.rules if prompt is None else self.rules.with_prompts(prompt)
+        seconds = self.timeout if timeout is None else read_seconds(timeout)
+        default = Program(self.command, self.kind, self.env, load_cluster=self.load_cluster)
+        launch = default.launch(self.folder, Launch((), rules, self.quit, seconds, pass_env=self.pass_env))
         if command is not None:
-            words = split_command(command, Path.cwd())
-        elif self.command:
-            words = split_command(self.command, self.folder)
-        else:
-            raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
-        rules, seconds = self.rules, self.timeout
-        if prompt is not None:
-            rules = replace(rules, prompt=read_prompt(prompt))
-        if timeout is not None:
-            seconds = read_seconds(timeout)
-        return Launch(words, rules, self.quit, seconds)
-
-
-def split_words(command: str) -> list[str]:
-    try:
-        words = shlex.split(command)
-    except ValueError as error:
-        raise InputError(f"the command {quoted(command)} cannot be split into words: {str(error).lower()}") from None
-    if not words:
-        raise InputError("the command to run is empty")
-    return words
-
-
-def split_command(command: str, folder: Path) -> tuple[str, ...]:
-    """The program runs in a folder of its own, so a word that names a file in `folder` is made absolute."""
-    words = split_words(command)
-    absolute = [_made_absolute(word, folder) for word in words]
-    if os.sep in absolute[0] and not os.path.isfile(absolute[0]):  # noqa: PTH113
-        raise InputError(f"the program {quoted(words[0])} will not start: there is no such file; has it been built?")
-    return tuple(absolute)
-
-
-def _made_absolute(word: str, folder: Path) -> str:
-    """A link is not followed, since a program may go by the name that it was started with."""
-    if os.path.isfile(folder / word):  # noqa: PTH113  # Path.is_file raises on a word that is too long.
-        return str((folder / word).absolute())
-    return word
+            launch = replace(launch, words=split_command(command, Path.cwd()))
+        if not self.programs:
+            launch.program("")  # Every scenario needs it, so its absence is told at once.
+        return replace(
+            launch, programs={name: each.launch(self.folder, launch) for name, each in self.programs.items()}
+        )
 
 
 def find_project() -> Project:
@@ -135,7 +120,7 @@ def _with_build_keys(project: Project, variant: str, given: dict[str, Any]) -> P
         raise InputError("every commit owes the default variant; put `pull_requests` in another's table")
     return replace(
         project,
-        make=_text("make", given.get("make", "")).strip(),
+        make=read_text("make", given.get("make", "")).strip(),
         make_timeout=read_seconds(str(given.get("make_timeout", _USUAL_MAKE_SECONDS))),
         tests=read_tests(given.get("tests", False)),
         variant=variant,
@@ -145,19 +130,26 @@ def _with_build_keys(project: Project, variant: str, given: dict[str, Any]) -> P
 
 def _project(folder: Path, table: dict[str, Any]) -> Project:
     given = _by_known_key(table)
-    names = given.get("scenarios", [])
-    if not isinstance(names, list):
-        names = [names]
+    default = read_program(given)
+    if default.kind is Kind.SERVICE:
+        raise InputError("the default program cannot be a service; give it a table, such as [programs.controller]")
     project = Project(
         folder=folder,
-        command=_command(given.get("exec", "")),
+        command=default.command,
+        kind=default.kind,
+        env=default.env,
+        load_cluster=default.load_cluster,
+        pass_env=read_pass_env(given.get("pass_env", [])),
+        programs=read_programs(given.get("programs", {})),
         rules=Rules.from_json(given),
-        quit=read_typed_line(_text("quit", given.get("quit", ""))),
+        quit=read_typed_line(read_text("quit", given.get("quit", ""))),
         timeout=read_seconds(str(given.get("timeout", USUAL_SECONDS))),
-        scenarios=tuple(folder / _text("scenarios", name) for name in names),
+        scenarios=tuple(folder / name for name in _texts("scenarios", given.get("scenarios", []))),
+        sandbox_paths=tuple(folder / name for name in _texts("sandbox_paths", given.get("sandbox_paths", []))),
+        sandbox_memory=_megabytes(given.get("sandbox_memory", _USUAL_SANDBOX_MEGABYTES)),
     )
     if "bugs" in given:
-        return replace(project, bugs=folder / _text("bugs", given["bugs"]))
+        return replace(project, bugs=folder / read_text("bugs", given["bugs"]))
     return project
 
 
@@ -167,21 +159,19 @@ def _by_known_key(table: dict[str, Any]) -> dict[str, Any]:
         name = key.lower()
         if name in _NOT_FOR_THE_FILE:
             raise InputError(f"`{name}` cannot be set here; whether and where a run is kept is for the command line")
-        if name not in _KEYS + _BUILD_KEYS:
-            raise InputError(f"there is no key {quoted(key)}{suggest(key, _KEYS + _BUILD_KEYS)}")
+        if name not in _KEYS + _BUILD_KEYS + _SANDBOX_KEYS:
+            raise InputError(f"there is no key {quoted(key)}{suggest(key, _KEYS + _BUILD_KEYS + _SANDBOX_KEYS)}")
         if name in given:
             raise InputError(f"`{name}` is given twice; remove one")
         given[name] = value
     return given
 
 
-def _command(given: object) -> str:
-    if isinstance(given, list):
-        return shlex.join(_text("exec", word) for word in given)
-    return _text("exec", given)
+def _texts(key: str, given: object) -> list[str]:
+    return [read_text(key, each) for each in (given if isinstance(given, list) else [given])]
 
 
-def _text(key: str, given: object) -> str:
-    if not isinstance(given, str) or "\0" in given:
-        raise InputError(f"`{key}` must be text in quotes")
+def _megabytes(given: object) -> int:
+    if type(given) is not int or given < 1:
+        raise InputError("`sandbox_memory` must be a whole number of megabytes, such as 4096, without quotes")
     return given

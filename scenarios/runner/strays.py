@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Collection
 from contextlib import suppress
 
 SCENARIO_VARIABLE = "XCEWEB_SCENARIO_FILE"
@@ -33,12 +34,12 @@ def end_children() -> None:
             psutil.wait_procs(descendants, timeout=0.1)
 
 
-def end_strays(folder: str, session: int | None = None) -> None:
-    """They are known by their `session`, or by having inherited the name of a scenario's file under `folder`."""
+def end_strays(folder: str, sessions: Collection[int] = ()) -> None:
+    """End the processes of these `sessions`, and those that inherited the name of a scenario's file under `folder`."""
     import psutil
 
     def is_ours(process: psutil.Process) -> bool:
-        if session is not None and os.getsid(process.pid) == session:
+        if os.getsid(process.pid) in sessions:
             return process.status() != psutil.STATUS_ZOMBIE
         return process.environ().get(SCENARIO_VARIABLE, "").startswith(folder + os.sep)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -12,9 +12,10 @@ from scenarios.cluster import Attachment, Document
 from scenarios.errors import InputError
 from scenarios.readers.attachments import read_scenario_file, with_files_beside
 from scenarios.readers.transcript import Transcript
-from scenarios.runner.stage import Launch, Stage
+from scenarios.runner.launch import Launch
+from scenarios.runner.plays import play_and_judge
+from scenarios.runner.stage import Stage
 from scenarios.runner.workers import side_by_side
-from scenarios.verification.judge import judge_transcript
 from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.results import Result
 
@@ -52,6 +53,13 @@ def read_entries(places: Iterable[Path]) -> list[SuiteScenario]:
     if errors:
         raise InputError("\n".join(map(str, errors.values())))
     return list(entries.values())
+
+
+def readable_scenarios(places: Iterable[Path]) -> Iterator[tuple[Path, Document]]:
+    """Yield the scenarios in these files and folders for a search, passing over a file that cannot be read."""
+    for path in chain.from_iterable(map(_files_in, places)):
+        with suppress(InputError):
+            yield path, read_scenario_file(path)
 
 
 def _files_in(place: Path) -> list[Path]:
@@ -98,14 +106,26 @@ _Answer = tuple[tuple[Attachment, ...], Transcript, Result]
 
 @contextmanager
 def play_all(
-    launch: Launch, entries: Sequence[SuiteScenario], crashes: KnownCrashes, jobs: int
+    launch: Launch,
+    entries: Sequence[SuiteScenario],
+    crashes: KnownCrashes,
+    jobs: int,
+    *,
+    repeat: int = 1,
+    retry: bool = True,
 ) -> Iterator[Iterator[Played]]:
-    """In the order given. Leaving the block early ends every program that is still running."""
+    """Yield the plays in the order given. Leaving the block early ends every program that is still running."""
+    check_programs(launch, entries)
+
+    def play(stage: Stage, entry: SuiteScenario) -> _Answer:
+        document = entry.loaded()
+        with naming(entry):
+            return document.files, *play_and_judge(stage, document, crashes, repeat, retry=retry)
 
     @contextmanager
     def shift(should_stop: Callable[[], bool]) -> Iterator[Callable[[int], _Answer]]:
         with Stage(launch, should_stop, owns_process=True) as stage:
-            yield lambda number: _play(stage, entries[number], crashes)
+            yield lambda number: play(stage, entries[number])
 
     with side_by_side(shift, len(entries), jobs) as answers:
         yield (
@@ -114,10 +134,17 @@ def play_all(
         )
 
 
-def _play(stage: Stage, entry: SuiteScenario, crashes: KnownCrashes) -> _Answer:
-    document = entry.loaded()
-    transcript = stage.play(document)
+def check_programs(launch: Launch, entries: Iterable[SuiteScenario]) -> None:
+    """Refuse them all if one needs a program that cannot be started."""
+    for entry in entries:
+        with naming(entry):
+            launch.check(entry.document)
+
+
+@contextmanager
+def naming(entry: SuiteScenario) -> Iterator[None]:
+    """Put the scenario's name before an error in the block."""
     try:
-        return document.files, transcript, judge_transcript(document, transcript, stage.launch.rules, crashes)
+        yield
     except InputError as error:
-        raise InputError(error.reason, source=str(entry.path or document.slug)) from None
+        raise InputError(error.reason, source=str(entry.path or entry.document.slug)) from None

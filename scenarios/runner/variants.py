@@ -34,24 +34,30 @@ def variant_tables(top: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Return the keys of each variant, with those of the `top` level that it does not replace. The default is first."""
     shared = {key: value for key, value in top.items() if key != "variants"}
     tables = {"": shared}
-    for name, table in _table("variants", top.get("variants", {})).items():
+    for name, table in read_table("variants", top.get("variants", {}), "variants.asan").items():
         if not _NAME.fullmatch(name):
             raise InputError(f"{quoted(name)} cannot name a variant; use letters, digits, dots and dashes")
-        own = _table(f"variants.{name}", table)
+        own = read_table(f"variants.{name}", table)
         for key in _NOT_FOR_A_VARIANT:
             if key in own:
                 raise InputError(f"`{key}` cannot be set for one variant; put it above the first table")
-        if isinstance(own.get("tests"), dict) and shared.get("tests"):
-            own["tests"] = _table("tests", shared["tests"]) | _table("tests", own["tests"])
-        tables[variant_key(name)] = shared | own
+        tables[variant_key(name)] = _merged("variants", shared, own)
     return tables
+
+
+def _merged(name: str, shared: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the `shared` keys with a variant's `own` in their place. A table in both is merged key by key."""
+    if name != "env":  # Letter case counts in a variable's name.
+        shared, own = read_table(name, shared), read_table(name, own)
+    tables = [key for key in own if isinstance(own[key], dict) and isinstance(shared.get(key), dict)]
+    return {**shared, **own} | {key: _merged(key, shared[key], own[key]) for key in tables}
 
 
 def read_tests(given: object) -> UnitTests | None:
     """Read `[tests]`. A variant turns them off with `tests = false`."""
     if given is False:
         return None
-    table = _table("tests", given)
+    table = read_table("tests", given)
     for key in table:
         if key not in _TEST_KEYS:
             mend = suggest(key, _TEST_KEYS)
@@ -62,11 +68,10 @@ def read_tests(given: object) -> UnitTests | None:
     return UnitTests(commands[0], results, _texts("files", table.get("files", [])))
 
 
-def _table(name: str, given: object) -> dict[str, Any]:
+def read_table(name: str, given: object, example: str = "") -> dict[str, Any]:
     """Return a table with its keys in lower case."""
     if not isinstance(given, dict):
-        example = "variants.asan" if name == "variants" else name
-        raise InputError(f"`{name}` must be a table, which starts with a line such as [{example}]")
+        raise InputError(f"`{name}` must be a table, which starts with a line such as [{example or name}]")
     table = {key.lower(): value for key, value in given.items()}
     if len(table) < len(given):
         raise InputError(f"[{name}] has a key twice; remove one")

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from scenarios.errors import InputError, UserError
-from scenarios.runner.program import StoppedError
+from scenarios.runner.streams import StoppedError
 from scenarios.text import MEGABYTE
 
 T = TypeVar("T")

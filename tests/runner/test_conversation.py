@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scenarios.cluster import Document, Step
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, EndingKind
+from scenarios.runner.launch import Launch
 from scenarios.runner.output import Output
-from scenarios.runner.stage import Launch, Stage
+from scenarios.runner.stage import Stage
 from tests.support.programs import installed, repl
 
 CLEAN_EXIT = Ending(EndingKind.EXITED, "0")
@@ -58,7 +59,7 @@ def test_a_long_line_reaches_fgets_whole(length):
 
 
 def test_colours_backspaces_and_bytes_that_are_no_text_become_what_a_terminal_shows():
-    assert outputs(play("bytes", "say größe ✓")) == [["ab\ufffd red 99%"], ["größe ✓"]]
+    assert outputs(play("bytes", "say größe ✓")) == [[r"a\x00b\xff red 99%"], ["größe ✓"]]
 
 
 def test_a_question_ends_an_output_and_the_next_step_answers_it():

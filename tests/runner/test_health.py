@@ -5,7 +5,8 @@ import tracemalloc
 import pytest
 
 from scenarios.cluster import Document, Step
-from scenarios.runner.stage import Launch, Stage
+from scenarios.runner.launch import Launch
+from scenarios.runner.stage import Stage
 from scenarios.text import MAX_FILE_BYTES
 from scenarios.verification.judge import judge_transcript
 from tests.support.programs import repl

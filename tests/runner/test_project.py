@@ -16,9 +16,9 @@ def test_an_empty_file_gives_the_usual_defaults(tmp_path):
 
 
 def test_a_file_as_windows_saves_it_reads_like_a_clean_one(tmp_path):
-    clean = 'exec = ["sim", "a b"]\ntimeout = 5\nscenarios = ["one", "two"]\nignore = \'^\\[log\'\n'
+    clean = 'exec = ["sh", "a b"]\ntimeout = 5\nscenarios = ["one", "two"]\nignore = \'^\\[log\'\n'
     project = read(tmp_path, clean)
-    assert (project.launch().words, project.timeout, project.rules.ignore) == (("sim", "a b"), 5, (r"^\[log",))
+    assert (project.launch().words, project.timeout, project.rules.ignore) == (("sh", "a b"), 5, (r"^\[log",))
     assert project.scenarios == (tmp_path / "one", tmp_path / "two")
     assert read(tmp_path, "\ufeff" + clean.replace("exec", "Exec").replace("\n", "\r\n")) == project
 

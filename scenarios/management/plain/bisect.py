@@ -21,7 +21,8 @@ from scenarios.proving.bench import open_bench
 from scenarios.proving.bisection import Attempt, Finding, bisect
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.steps import read_prompt, read_seconds
-from scenarios.runner.project import FILE_NAME, Project, find_project, split_words
+from scenarios.runner.launch import NO_PROGRAM, arguments_of
+from scenarios.runner.project import FILE_NAME, Project, find_project
 from scenarios.runner.suite import SuiteScenario
 
 HELP = "Find the commit that made a scenario fail."
@@ -82,9 +83,9 @@ def _project(options: Mapping[str, Any]) -> Project:
         raise InputError(f'nothing says how to build; give --make make, or put make = "make" in {FILE_NAME}')
     if options["exec"] is not None:
         project = replace(project, command=options["exec"])
-    if not project.command:
-        raise InputError(f'there is no program to run; give --exec ./sim, or put exec = "./sim" in {FILE_NAME}')
-    split_words(project.command)  # Only so that it refuses a command that cannot be split.
+    if not (project.command or project.programs):
+        raise InputError(NO_PROGRAM)
+    arguments_of(project.command)  # Only so that it refuses a command that cannot be split.
     if options["prompt"] is not None:
         project = replace(project, rules=replace(project.rules, prompt=read_prompt(options["prompt"])))
     if options["timeout"] is not None:

@@ -5,13 +5,13 @@ import sys
 from collections import deque
 from contextlib import suppress
 
-from scenarios.cluster import Document
+from scenarios.cluster import Document, Step
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
 from scenarios.management.plain.console import Console
 from scenarios.readers.capture.parts import LEAVING
 from scenarios.readers.steps import read_typed_line
-from scenarios.readers.transcript import Ending, EndingKind, Exchange, Transcript
+from scenarios.readers.transcript import Exchange, Transcript
 from scenarios.runner.stage import Stage
 from scenarios.text import decode, quoted, read_stream
 
@@ -81,25 +81,23 @@ def open_commands(console: Console) -> Commands:
 
 
 def converse(stage: Stage, document: Document, commands: Commands) -> Transcript:
-    with stage.program(document) as program:
-        start = last = stage.begin(program)
-        commands.show(start)
-        typed: list[Exchange] = []
-        while program.ending is None and len(typed) < MAX_STEPS:
-            command = commands.line(last.prompt)
-            if command == "" and last.prompt == stage.launch.rules.prompt:
+    with stage.session(document) as session:
+        commands.show(session.start)
+        steps = 0
+        while session.is_running and steps < MAX_STEPS:
+            command = commands.line(session.prompt)
+            if command == "" and session.prompt == stage.launch.rules.prompt:
                 continue  # Enter alone is a step only where it answers a question.
             if command is None or (command and command in (*LEAVING, stage.launch.quit)):
                 break
             try:
-                last = program.ask(command, stage.launch.timeout, QUESTIONS)
+                commands.show(session.carry_out(Step(command), QUESTIONS))
             except KeyboardInterrupt:
                 if isinstance(commands, _Script):
                     raise
                 # Giving up on one slow command must not lose those before it.
                 commands.console.warn(f"\n{quoted(command)} was interrupted, and is left out.")
-                return Transcript(start, tuple(typed), None, Ending(EndingKind.EXITED, "0"))
-            commands.show(last)
-            typed.append(last)
+                return session.transcript()
+            steps += 1
         commands.close()
-        return stage.finish(program, start, typed)
+        return session.finish()

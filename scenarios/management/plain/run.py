@@ -4,6 +4,7 @@ import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,21 @@ from scenarios.management.plain.origin import add_origin_arguments, typed_proven
 from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
+from scenarios.readers.steps import read_repeat
+from scenarios.readers.transcript import ONE_PLAY
 from scenarios.runner.project import FILE_NAME, Project, find_project
-from scenarios.runner.suite import Played, SuiteScenario, check_slugs, declared_crashes, play_all, read_entries
+from scenarios.runner.suite import (
+    Played,
+    SuiteScenario,
+    check_programs,
+    check_slugs,
+    declared_crashes,
+    naming,
+    play_all,
+    read_entries,
+    readable_scenarios,
+)
+from scenarios.runner.variants import DEFAULT_VARIANT, variant_key
 from scenarios.verification.judge import judge_transcript
 from scenarios.verification.kinds.health import KnownCrashes
 
@@ -36,6 +50,13 @@ def _jobs(text: str) -> int:
     return int(text)
 
 
+def _repeat(text: str) -> int:
+    try:
+        return read_repeat(text)
+    except InputError as error:
+        raise ArgumentTypeError(error.reason) from None
+
+
 def _shard(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text.strip())
     if not (match and 0 < int(match[1]) <= int(match[2]) <= _MOST_SHARDS):
@@ -45,11 +66,12 @@ def _shard(text: str) -> tuple[int, int]:
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "scenarios", nargs="*", metavar="SCENARIO", help=f"a file, a folder or a slug; by default, as {FILE_NAME} says"
+        "scenarios", nargs="*", metavar="SCENARIO", help=f"a file, folder, bug or slug; by default, as {FILE_NAME} says"
     )
     add_program_arguments(parser)
     parser.add_argument("--no-make", action="store_true", help=f"do not first build, as `make` in {FILE_NAME} says")
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="how many to run at once; by default one a processor")
+    parser.add_argument("--repeat", type=_repeat, default=1, metavar="N", help="play each N times; all must pass")
     parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run only part I of N equal parts")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
@@ -59,6 +81,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--store", action="store_true", help="keep the runs in this machine's database")
     where.add_argument("--server", metavar="URL", help="keep the runs there, with the token in XCEWEB_TOKEN")
+    parser.add_argument("--no-store", action="store_true", help="keep no run, even of a stored scenario")
     parser.add_argument("--build", metavar="B", help="the build's name; by default the checkout's tag or short commit")
     add_origin_arguments(parser)
 
@@ -73,24 +96,29 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     if options["build"] is not None:
         build = read_build_name(options["build"])
     keeping = None
-    if options["store"] or options["server"] is not None or slugs:
+    if options["no_store"]:
+        entries += _fetched(slugs, options, console)
+    elif options["store"] or options["server"] is not None or slugs:
         keeping = _open_keeping(options, console, launch.rules, project)
         build = keeping.provenance.build_name
         entries = keeping.prepare(entries, slugs, project.bugs)
     check_slugs(entries)
 
     crashes = declared_crashes(entries)
+    entries = _of_variant(entries, project, options["variant"] or "", console)
+    check_programs(launch, entries)  # Those of every shard, so that all parts refuse the same.
+    jobs = options["jobs"] or os.cpu_count() or 1
     own_entries = _of_shard(entries, *options["shard"])
     report = RunReport(
         console, build, expect_fail=options["expect_fail"], as_json=options["json"], junit=options["junit"]
     )
     with (
         ending_tidily(),
-        play_all(launch, own_entries, crashes, options["jobs"] or os.cpu_count() or 1) as all_played,
+        play_all(launch, own_entries, crashes, jobs, repeat=options["repeat"]) as all_played,
         console.progress(len(own_entries), "Running") as advance,
     ):
         for played in all_played:
-            finished = Finished(played.document.slug, played.path, played.result)
+            finished = Finished.of(played)
             if options["update"]:
                 played = _update(played, finished, launch.rules, crashes, console)
             report.show(finished)
@@ -113,6 +141,23 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     return 0 if report.succeeded else 1
 
 
+def _of_variant(entries: list[SuiteScenario], project: Project, variant: str, console: Console) -> list[SuiteScenario]:
+    """Leave out the scenarios that are for other variants, and say which. One that is for none is a mistake."""
+    declared = [each.variant for each in project.variants]
+    for entry in entries:
+        document = entry.document
+        if document.runs_in(variant):
+            continue
+        if project.other_variants and not any(variant_key(name) in declared for name in document.variants):
+            with naming(entry):
+                project.as_variant(document.variants[0])
+        console.warn(f"{document.slug} is not run: it is for --variant {' or '.join(document.variants)}.")
+    own = [entry for entry in entries if entry.document.runs_in(variant)]
+    if not own:
+        raise InputError(f"there is nothing to run in the variant {variant or DEFAULT_VARIANT}; give --variant")
+    return own
+
+
 def _of_shard(entries: list[SuiteScenario], shard: int, shards: int) -> list[SuiteScenario]:
     """Dealt out by slug, so that every machine comes to the same parts."""
     own = set(sorted(entry.document.slug for entry in entries)[shard - 1 :: shards])
@@ -129,6 +174,11 @@ def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[SuiteSce
             places.append(Path(name))
         else:
             slugs.append(name)
+    of_bugs = _of_bugs(slugs, project)
+    places += [path for paths in of_bugs.values() for path in paths]
+    slugs = [slug for slug in slugs if slug not in of_bugs]
+    if options["store"] and options["no_store"]:
+        raise InputError("give --store or --no-store, not both")
     if slugs and options["update"]:
         raise InputError(f"--update rewrites files, and {slugs[0]} is none; accept its output in the browser")
     if not options["scenarios"]:
@@ -139,6 +189,30 @@ def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[SuiteSce
         found = f"there is no scenario in {', '.join(map(str, places))}" if places else "no scenario is named"
         raise InputError(f"there is nothing to run: {found}; give a file, or set `scenarios` in {FILE_NAME}")
     return entries, slugs
+
+
+def _of_bugs(names: list[str], project: Project) -> dict[str, list[Path]]:
+    """Return the files of the project's scenarios that speak for each of the names that is a bug's id."""
+    if not names:
+        return {}
+    found: dict[str, list[Path]] = {}
+    slugs = set()
+    for path, document in readable_scenarios(Path(os.path.relpath(place)) for place in project.scenarios):
+        slugs.add(document.slug.casefold())
+        bugs = {bug.casefold() for bug in (*document.bugs, *(step.bug for step in document.steps))}
+        for name in names:
+            if name.casefold() in bugs:
+                found.setdefault(name, []).append(path)
+    # Where a scenario is named after its bug, the name is its slug.
+    return {name: paths for name, paths in found.items() if name.casefold() not in slugs}
+
+
+def _fetched(slugs: list[str], options: Mapping[str, Any], console: Console) -> list[SuiteScenario]:
+    if not slugs:
+        return []
+    from scenarios.management.plain.keeping import open_keeper, stored_entries
+
+    return stored_entries(open_keeper(options, console), slugs)
 
 
 def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, project: Project) -> "Keeping":
@@ -159,6 +233,9 @@ def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCras
     assert played.path
     if played.result.crash:
         console.warn(f"{played.path} was not updated, since a crash is never accepted.")
+    elif 0 < played.transcript.plays.failed < played.transcript.plays.total:
+        console.warn(f"{played.path} was not updated, since some of its plays passed as it is.")
+        return played
     expects = accepted_expects(played.document, played.transcript, played.result, rules)
     if not expects:
         return played
@@ -168,5 +245,7 @@ def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCras
         console.warn(f"{error}.")
         return played
     finished.updated = [position + 1 for position in expects]
-    finished.result = judge_transcript(document, played.transcript, rules, crashes)
-    return played._replace(document=document, result=finished.result)
+    # The other plays were judged by the old text, so only this one counts.
+    transcript = replace(played.transcript, plays=ONE_PLAY)
+    finished.result = judge_transcript(document, transcript, rules, crashes)
+    return played._replace(document=document, transcript=transcript, result=finished.result)

@@ -12,10 +12,18 @@ from scenarios.errors import InputError
 from scenarios.formatters.comparison import listing
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.management.plain.console import Console, Piece
+from scenarios.runner.launch import PASS_ENV_HINT
+from scenarios.runner.suite import Played
 from scenarios.verification.report import by_crash, crash_lines, junit_document, junit_suite
 from scenarios.verification.results import CheckResult, Crash, Result, Row, Verdict
 
-_STYLES = {"passed": "green", "failed": "bold red", "not verified": "bold yellow", "known open": "cyan"}
+_STYLES = {
+    "passed": "green",
+    "failed": "bold red",
+    "flaky": "bold red",
+    "not verified": "bold yellow",
+    "known open": "cyan",
+}
 _MOST_CHECKS = 3
 _MOST_ROWS = 6
 _MOST_PASSING_ADDRESSES = 10
@@ -24,7 +32,10 @@ _INDENT = " " * 4
 
 @dataclass
 class Finished:
-    """One scenario's run. `updated` are the numbers of the steps whose `expect` was rewritten."""
+    """One scenario's run. `updated` are the numbers of the steps whose `expect` was rewritten.
+
+    `last_lines` are what the programs printed, if they failed before the first step.
+    """
 
     slug: str
     path: Path | None
@@ -32,9 +43,21 @@ class Finished:
     url: str = ""
     is_flaky: bool = False
     updated: list[int] = field(default_factory=list)
+    last_lines: list[str] | None = None
+    was_retried: bool = False
+
+    @classmethod
+    def of(cls, played: Played) -> "Finished":
+        crash, transcript = played.result.crash, played.transcript
+        finished = cls(played.document.slug, played.path, played.result, was_retried=transcript.plays.retries)
+        if crash and not crash.frames and not (transcript.typed or transcript.start.prompt):
+            finished.last_lines = [line for line in transcript.lines() if line.strip()][-_MOST_ROWS:]
+        return finished
 
     @property
     def word(self) -> str:
+        if self.result.is_flaky:
+            return "flaky"
         if self.result.verdict is Verdict.PASSED and self.result.known_open:
             return "known open"
         return self.result.verdict.value
@@ -71,8 +94,7 @@ class RunReport:
         result = finished.result
         self.succeeded &= result.succeeds(self.expect_fail)
         self._totals[finished.word] += 1
-        if result.crash:
-            self._crashes.append((result.crash, finished.slug))
+        self._crashes += [(crash, finished.slug) for crash in result.crashes]
         if self.junit:
             self._suites.append(junit_suite(result, finished.slug, self.build, self.expect_fail))
         if self.as_json:
@@ -109,12 +131,22 @@ class RunReport:
             say(f"{_INDENT}and {len(failed) - _MOST_CHECKS:,} more")
         if not failed and result.verdict is not Verdict.PASSED:
             say(_INDENT + result.summary)
+        if finished.last_lines is not None:
+            for line in finished.last_lines:
+                say((f"{_INDENT}  {line}", "dim"))
+            say(f"{_INDENT}{PASS_ENV_HINT}")
+        elif result.crash and not result.crash.frames:
+            for line in result.crash.report[-_MOST_ROWS:]:
+                say((f"{_INDENT}  {line}", "dim"))
 
     def _remarks_on(self, finished: Finished) -> list[str]:
         result = finished.result
         remarks = []
         if finished.word != "passed":
             remarks += [f"{bug}: {verdict}" for bug, verdict in result.bugs.items()]
+        if result.plays > 1 and (result.is_flaky or not finished.was_retried):
+            verb, count = ("failed", result.failed_plays) if result.failed_plays else ("passed", result.plays)
+            remarks.append(f"{verb} {count:,} of {result.plays:,}")
         if result.crash_test:
             remarks.append("a crash test")
         if finished.updated:
@@ -201,7 +233,9 @@ class RunReport:
             "bugs": result.bugs,
             "file": finished.path and str(finished.path),
             "url": finished.url or None,
-            "flaky": finished.is_flaky,
+            "flaky": finished.is_flaky or result.is_flaky,
+            "plays": result.plays,
+            "failed_plays": result.failed_plays,
             "updated": finished.updated,
             "steps": [{"number": each.number, "run": each.command, "status": each.status} for each in result.steps],
             "problems": [check.model_dump(mode="json") for check in result.checks if not check.passed],

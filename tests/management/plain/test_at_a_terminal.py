@@ -1,49 +1,10 @@
 """What a person sees and types: xceweb itself on a pseudo-terminal."""
 
-import os
 import signal
-import sys
-import termios
-from contextlib import contextmanager
-
-import pyte
 
 from scenarios.readers.attachments import read_scenario_file
-from scenarios.runner.terminal import Terminal
 from tests.support.site import wait_until
-
-
-class Window:
-    def __init__(self, terminal):
-        self.terminal = terminal
-        self.screen = pyte.Screen(100, 30)
-        self.screen.set_mode(pyte.modes.LNM)
-        self.stream = pyte.ByteStream(self.screen)
-
-    def text(self):
-        while data := self.terminal.read(0):
-            self.stream.feed(data)
-        return "\n".join(line.rstrip() for line in self.screen.display).rstrip()
-
-    def wait_for(self, text):
-        wait_until(lambda: text in self.text(), repr(text))
-
-    def cell_at(self, text):
-        row = next(number for number, line in enumerate(self.screen.display) if text in line)
-        return self.screen.buffer[row][self.screen.display[row].index(text)]
-
-
-@contextmanager
-def window(checkout, *arguments):
-    environment = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "CI")}
-    environment |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
-    terminal = Terminal([sys.executable, "-m", "xceweb", *arguments], checkout.folder, environment)
-    termios.tcsetwinsize(terminal._fd, (30, 100))
-    try:
-        yield Window(terminal)
-    finally:
-        terminal.kill()
-        terminal.close()
+from tests.support.window import window
 
 
 def test_a_run_shows_a_progress_bar_that_goes_and_a_diff_with_the_changed_word_marked(checkout):
@@ -61,9 +22,9 @@ def test_a_run_shows_a_progress_bar_that_goes_and_a_diff_with_the_changed_word_m
 def test_record_shows_the_real_output_of_what_is_typed_and_ends_at_ctrl_d(checkout):
     with window(checkout, "record", "new.yaml") as shown:
         shown.wait_for("a test's REPL\n(sim)")
-        shown.terminal.send(b"counx\x7ft\n")
+        shown.process.send(b"counx\x7ft\n")
         shown.wait_for("(sim) count\ncount=1\n(sim)")
-        shown.terminal.send(b"\x04")
+        shown.process.send(b"\x04")
         shown.wait_for("Wrote 1 step to new.yaml")
     assert [step.expect for step in read_scenario_file(checkout.folder / "new.yaml").steps] == ["count=1\n"]
 
@@ -72,9 +33,9 @@ def test_ctrl_c_at_a_command_that_hangs_keeps_the_steps_before_it(checkout):
     signed = checkout.folder / "signed"
     with window(checkout, "record", "new.yaml") as shown:
         shown.wait_for("(sim)")
-        shown.terminal.send(b"count\n")
+        shown.process.send(b"count\n")
         shown.wait_for("count=1\n(sim)")
-        shown.terminal.send(f"stall {signed}\n".encode())
+        shown.process.send(f"stall {signed}\n".encode())
         wait_until(signed.exists, "the program to hang")
-        shown.terminal.process.send_signal(signal.SIGINT)
+        shown.process.send_signal(signal.SIGINT)
         shown.wait_for("Wrote 1 step to new.yaml")

@@ -38,7 +38,8 @@ def everyone(signed):
 def test_nothing_is_left_however_the_program_ends(checkout, signed, scratch, last):
     checkout.scenario("one", *everyone(signed), last)
     checkout.run()
-    assert [is_running(pid) for pid in signers(signed)] == [False] * 4
+    plays = 3 if last == "segv" else 1
+    assert [is_running(pid) for pid in signers(signed)] == [False] * 4 * plays
     assert list(scratch.iterdir()) == []
 
 

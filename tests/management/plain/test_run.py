@@ -80,7 +80,7 @@ def test_a_wrong_call_exits_2_and_says_why(checkout, arguments, said):
 
 def test_with_no_program_or_no_scenario_the_message_says_what_to_give(checkout):
     checkout.write("xceweb.toml", "")
-    assert "give --exec" in checkout.run().err
+    assert "give --exec" in checkout.run(checkout.scenario("one", RIGHT)).err
     assert "no scenario is named" in checkout.run("--exec", repl()).err
 
 
@@ -170,7 +170,7 @@ def test_a_signature_that_one_scenario_declares_names_its_bug_in_another(checkou
 
 
 def test_options_come_before_the_projects_defaults(checkout, monkeypatch):
-    checkout.configure(exec="./absent", prompt="wrong> ", timeout=0.001)
+    checkout.configure(exec="./absent", prompt="wrong> ", timeout=0.001, pass_env=["REPL_PROMPT"])
     checkout.scenario("one", RIGHT)
     monkeypatch.setenv("REPL_PROMPT", "xce> ")
     assert checkout.run("--exec", repl(), "--prompt", "xce> ", "--timeout", 30).code == 0
@@ -195,6 +195,7 @@ def test_no_shell_runs_the_command_and_only_words_that_name_files_are_made_absol
 
 
 def test_tokens_and_our_settings_are_not_passed_on(checkout, monkeypatch):
+    checkout.configure(pass_env=["SIM_*", "XCEWEB_*"])
     secrets = ["XCEWEB_TOKEN", "XCEWEB_GITEA_WEBHOOK_SECRET", "GITEA_TOKEN", "ci_job_token"]
     for name in [*secrets, "SIM_SEED"]:
         monkeypatch.setenv(name, "given")

@@ -1,0 +1,137 @@
+"""The programs that a project's scenarios may start, and how each is started and ended."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from scenarios.cluster import Document, Step
+from scenarios.errors import InputError
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.session import commands_of
+from scenarios.text import quoted, suggest
+
+USUAL_SECONDS = 30.0
+NO_PROGRAM = 'there is no program to run; give --exec ./sim, or put exec = "./sim" in xceweb.toml'
+PASS_ENV_HINT = "if it needs one of your environment variables, list that under `pass_env` in xceweb.toml"
+
+
+class StartError(InputError):
+    """A program cannot be started at all."""
+
+
+class Kind(StrEnum):
+    REPL = "repl"
+    COMMAND = "command"
+    SERVICE = "service"
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start and end the default program. The other `programs` are by name.
+
+    An empty `quit` is the end of input. `ready` is the pattern that a service prints once it serves. `loader` is the
+    command that turns a scenario's cluster into lines for this program.
+    """
+
+    words: tuple[str, ...]
+    rules: Rules = USUAL_RULES
+    quit: str = ""
+    timeout: float = USUAL_SECONDS
+    kind: Kind = Kind.REPL
+    env: Mapping[str, str] = field(default_factory=dict)
+    pass_env: tuple[str, ...] = ()
+    ready: str = ""
+    loader: tuple[str, ...] = ()
+    programs: Mapping[str, "Launch"] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if os.name != "posix":
+            raise StartError("running a program needs a pseudo-terminal; on Windows, use WSL")
+
+    def program(self, name: str) -> "Launch":
+        """Return the settings of a program that can be started. The default one's name is empty."""
+        if name and name not in self.programs:
+            raise InputError(f"xceweb.toml has no [programs.{name}]{suggest(name, self.programs)}")
+        program = self.programs[name] if name else self
+        if program.why_not_startable:
+            raise StartError(program.why_not_startable)
+        return program
+
+    @cached_property
+    def why_not_startable(self) -> str:
+        if not self.words:
+            return NO_PROGRAM
+        word = self.words[0]
+        if shutil.which(word, path=self.env.get("PATH")):
+            return ""
+        if os.sep not in word:
+            reason = "there is no such file, here or on PATH; has it been built?"
+        elif os.path.isfile(word):  # noqa: PTH113  # Path.is_file raises on a word that is too long.
+            word, reason = word.rpartition(os.sep)[2], "Permission denied"
+        else:
+            reason = "there is no such file; has it been built?"
+        return f"the program {quoted(word)} will not start: {reason}"
+
+    def check(self, document: Document) -> None:
+        """Refuse a scenario that names a program which is not there, or asks of one what its kind cannot do."""
+        for name in document.services:
+            if self.program(name).kind is not Kind.SERVICE:
+                raise InputError(f'{name} is no service; give [programs.{name}] kind = "service" in xceweb.toml')
+        for number, step in enumerate(steps_of(document), 1):
+            self.check_step(step, document.program_of(step), f"step {number}")
+        if document.program:
+            self.program(document.program)
+        if self.has_own_repl(document):
+            return
+        if document.exit_code:
+            raise InputError("the scenario's `exit` is that of its REPL, and it has none; give `exit` to a step")
+        if document.args and not document.steps:
+            raise InputError('a command is started by a step, and there is none; add the step "" to start it once')
+        if document.args and document.program not in programs_of(document):
+            raise InputError("`args` are for the scenario's own program, and no step goes to it; set `program`")
+
+    def check_step(self, step: Step, name: str, label: str) -> None:
+        kind = self.program(name).kind
+        if kind is Kind.SERVICE:
+            raise InputError(f"{label} goes to {name}, which is a service and takes no steps; list it under `services`")
+        if kind is Kind.REPL and step.command_keys:
+            key = step.command_keys[0]
+            raise InputError(f'{label} has `{key}`, which needs a program with kind = "command" in xceweb.toml')
+        if kind is Kind.COMMAND:
+            if step.prompt:
+                raise InputError(f"{label} has `prompt`, but a command shows none; give its answers as `stdin`")
+            arguments_of(step.run)
+
+    def has_own_repl(self, document: Document) -> bool:
+        """Say whether the scenario starts with its own program at a prompt: not if all its steps go to others."""
+        if (document.steps or document.checks) and document.program not in programs_of(document):
+            return False
+        if document.services and not (document.program or self.words):
+            return False
+        return self.program(document.program).kind is Kind.REPL
+
+
+def steps_of(document: Document) -> list[Step]:
+    """Return the scenario's steps, and then a step for each command of its checks."""
+    if not document.checks:
+        return list(document.steps)
+    return [*document.steps, *map(Step, commands_of(document)[len(document.steps) :])]
+
+
+def programs_of(document: Document) -> list[str]:
+    """Name the programs that the scenario's steps and checks go to, in the order of their first use."""
+    return list(dict.fromkeys(map(document.program_of, steps_of(document))))
+
+
+def arguments_of(line: str) -> list[str]:
+    """Split a line into words as a shell would."""
+    if line.isascii() and not any(mark in line for mark in "'\"\\"):  # Most have no quotes, and shlex is slow.
+        return line.split()
+    try:
+        return shlex.split(line)
+    except ValueError as error:
+        raise InputError(f"the command {quoted(line)} cannot be split into words: {str(error).lower()}") from None

@@ -1,0 +1,109 @@
+"""What a scenario's programs find around them: folders, files, variables and ports.
+
+They are the same on every machine, and what cannot be is shown by a name, such as `$WORK`.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from scenarios.cluster import Document
+from scenarios.readers.redaction import redact
+from scenarios.readers.scenario_json import cluster_as_json
+from scenarios.runner.launch import StartError
+from scenarios.runner.reports import reporting_variables
+from scenarios.runner.strays import SCENARIO_VARIABLE
+
+# Each variable's folder. No name is the start of another.
+_FOLDERS = {
+    "HOME": "home",
+    "TMPDIR": "tmp",
+    "XDG_CACHE_HOME": "cache",
+    "XDG_CONFIG_HOME": "config",
+    "XDG_DATA_HOME": "data",
+    "XDG_STATE_HOME": "state",
+    "XDG_RUNTIME_DIR": "run",
+}
+FOLDERS = ("work", "reports", *_FOLDERS.values())
+_FIXED = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "TERM": "dumb", "PAGER": "cat"}
+_OF_THE_TOOLS = ("PATH", "LD_*", "DYLD_*", "*SAN_OPTIONS", "*SAN_SYMBOLIZER_PATH", "VALGRIND_*", "GORACE")
+_PLACEHOLDER = re.compile(r"\{port(?:\.[\w.-]+)?\}|\$WORK\b", re.IGNORECASE)
+# A figure elsewhere may equal a port by chance.
+_PORT = re.compile(r"(:|\bon |port\W{1,3})(\d{5})\b", re.IGNORECASE)
+
+
+def inherited_variables(pass_env: Sequence[str]) -> dict[str, str]:
+    """Return those of our variables that a program gets, with the ones that every program has."""
+
+    def matching(patterns: Sequence[str]) -> dict[str, str]:
+        names = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in patterns)]
+        return {name: os.environ[name] for name in names if not name.startswith("XCEWEB_")}
+
+    return matching(_OF_THE_TOOLS) | matching(pass_env) | _FIXED
+
+
+class Surroundings:
+    """Those of one play. `place` holds all its folders, and its ports are reserved until `held` is closed."""
+
+    def __init__(
+        self, place: Path, document: Document, inherited: Mapping[str, str], secrets: Sequence[str], held: ExitStack
+    ) -> None:
+        self.place = place
+        self.work = place / "work"
+        self.reports = f"{place}/reports"
+        self.scenario_file = f"{place}/scenario.json"
+        self._held = held
+        self._ports: dict[str, str] = {}
+        self._paths = {name: f"{place}/{folder}" for name, folder in _FOLDERS.items()}
+        self._variables = {**inherited, **self._paths, "PWD": str(self.work)}
+        # A value that the scenario spells out is no secret of this machine's, and must still match.
+        spelled_out = repr((document.steps, document.checks, document.cluster)) if secrets else ""
+        self._secrets = [secret for secret in secrets if secret not in spelled_out]
+        try:
+            self._write_files(document)
+        except OSError as error:
+            raise StartError(f"the files of {document.slug} cannot be written: {error.strerror}") from None
+
+    def _write_files(self, document: Document) -> None:
+        Path(self.scenario_file).write_bytes(cluster_as_json(document).encode())
+        for attachment in document.files:
+            assert attachment.data is not None
+            path = self.work / attachment.name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(attachment.data)
+
+    def environment(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Return the variables of a program whose own are `env`."""
+        variables = self._variables | {name: self.filled(value) for name, value in env.items()}
+        return variables | reporting_variables(variables, self.reports) | {SCENARIO_VARIABLE: self.scenario_file}
+
+    def filled(self, text: str) -> str:
+        """Put the ports and the folder's path in place of their names."""
+        return _PLACEHOLDER.sub(self._value_of, text)
+
+    def _value_of(self, found: re.Match[str]) -> str:
+        if found[0].startswith("$"):
+            return str(self.work) if found[0] == "$WORK" else found[0]
+        name = found[0].lower()
+        if name not in self._ports:
+            from scenarios.runner.ports import reserve_port
+
+            self._ports[name] = str(reserve_port(self._held))
+        return self._ports[name]
+
+    def cleaned(self, lines: Sequence[str]) -> tuple[str, ...]:
+        """Return output without secrets, and with names in place of our paths and ports."""
+        if not lines:
+            return ()
+        text = "\n".join(lines)
+        if str(self.place) in text:
+            for name, path in {"WORK": str(self.work), **self._paths}.items():
+                text = text.replace(path, f"${name}")
+            text = text.replace(str(self.place), "$WORK/..")
+        if self._ports:
+            names = {port: name for name, port in self._ports.items()}
+            text = _PORT.sub(lambda found: found[1] + names.get(found[2], found[2]), text)
+        return tuple(redact(text, self._secrets).split("\n"))
