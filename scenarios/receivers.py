@@ -22,7 +22,7 @@ bugs.action_ended.connect(mail_queue.release_mail)
 library.scenario_saved.connect(verification_state.refresh_scenario)
 library.archive_changed.connect(evidence.follow_archiving)
 
-runs.suite_changed.connect(reports.note_runs)
+runs.results_sent.connect(reports.note_runs)
 runs.roster_changed.connect(evidence.follow_roster)
 runs.builds_placed.connect(evidence.follow_places)
 runs.builds_reordered.connect(evidence.refresh_tested_bugs)

@@ -83,6 +83,7 @@ def origin_body(origin: Provenance) -> dict[str, Any]:
         "dirty": origin.is_dirty,
         "commits": dict(origin.commits),
         "sent_from": origin.source,
+        "merge_base": origin.merge_base,
         "trial": origin.is_trial,
         "declaration": origin.declaration.model_dump() if origin.declaration else None,
     }

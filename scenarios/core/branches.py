@@ -23,12 +23,12 @@ def line_for(branch: str) -> str | None:
     return None
 
 
-def can_count_on(line: str, branch: str, pr: int | None, is_dirty: bool) -> bool:
+def can_count_on(line: str, branch: str, pr: int | None, is_trial: bool) -> bool:
     """Whether a run that was sent so speaks for a line, if its commit lies there.
 
     One that named no branch does, and a release branch takes over what ran on other tracked branches before it forked.
     """
-    if pr or is_dirty:
+    if pr or is_trial:
         return False
     own = line_for(branch)
     return not branch or own == line or (own is not None and line != MAIN)

@@ -111,7 +111,7 @@ class EarlierBuilds:
         """Builds of the main line or of this one's own branch, and those that do not say."""
         branches = [*main_names(), "", *self._build.suites.values_list("branch", flat=True)]
         suites = Suite.objects.filter(build=OuterRef("pk"))
-        return Q(Exists(suites.filter(pr=0, is_dirty=False, branch__in=branches))) | Q(~Exists(suites))
+        return Q(Exists(suites.filter(pr=0, is_trial=False, branch__in=branches))) | Q(~Exists(suites))
 
     def _contains(self, commit: str) -> bool:
         if commit in self._ancestors.commits:

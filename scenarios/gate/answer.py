@@ -129,6 +129,6 @@ def gate_of(build: Build, against: Build | None = None) -> Gate:
 
 
 def _explained(finding: Listed, build: Build) -> Listed:
-    if finding.kind is NO_RESULTS and build.suites.filter(is_dirty=True).exists():
+    if finding.kind is NO_RESULTS and build.suites.filter(is_trial=True).exists():
         return finding._replace(note="what ran in a checkout with changed tracked files does not count")
     return finding

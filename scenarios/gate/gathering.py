@@ -17,7 +17,7 @@ from scenarios.verification.unit_results import bits_of, keys_in
 
 
 def has_results(build: Build) -> bool:
-    tests = test_results.counting_runs().exclude(suite__is_dirty=True)
+    tests = test_results.counting_runs().exclude(suite__is_trial=True)
     return tests.filter(build=build).exists() or scenario_results.counting_runs().filter(build=build).exists()
 
 
@@ -27,7 +27,7 @@ def is_pruned(build: Build) -> bool:
     if pruning is None:
         return False
     runs = scenario_results.counting_runs().filter(build=build, judged__gt=pruning.created)
-    tests = test_results.counting_runs().filter(build=build, sent__gt=pruning.created).exclude(suite__is_dirty=True)
+    tests = test_results.counting_runs().filter(build=build, sent__gt=pruning.created).exclude(suite__is_trial=True)
     return not (runs.exists() or tests.exists())
 
 

@@ -23,14 +23,14 @@ _WORDS = {
 
 def counting_runs() -> QuerySet[Run]:
     """Changed files are not the commit's, and a "before" is run with a scenario that its build never had."""
-    return Run.objects.filter(withdrawn=False, expect_fail=False).exclude(suite__is_dirty=True)
+    return Run.objects.filter(withdrawn=False, expect_fail=False).exclude(suite__is_trial=True)
 
 
 class ScenarioResults:
     """A release is taken `as_it_was`: what passed there still did, whatever its scenario has expected since."""
 
     def __init__(self, build: Build, *, as_it_was: bool = False) -> None:
-        self._suites = list(build.suites.filter(is_dirty=False))
+        self._suites = list(build.suites.filter(is_trial=False))
         variants = {suite.pk: suite.variant for suite in self._suites}
         summaries = read_summaries(counting_runs().filter(build=build))
         slugs = dict(Scenario.objects.values_list("pk", "slug"))

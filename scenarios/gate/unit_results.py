@@ -38,7 +38,7 @@ def seen_tests(
 
 
 def failure_texts(build: Build) -> dict[int, str]:
-    return texts_of(counting_runs().filter(build=build).exclude(suite__is_dirty=True))
+    return texts_of(counting_runs().filter(build=build).exclude(suite__is_trial=True))
 
 
 def address_of_tests(build: Build) -> str:
@@ -50,7 +50,7 @@ def tests_that_ran(tests: int, ancestry: EarlierBuilds, *, passing: bool = False
     """Those of a set that came to a verdict on an earlier build, or that were `passing` there."""
     if not tests:
         return 0
-    runs = counting_runs().exclude(suite__is_dirty=True)
+    runs = counting_runs().exclude(suite__is_trial=True)
     found = 0
     for batch in ancestry.nearest_first():
         for results in unpack_states(set(runs.filter(build__in=batch).values_list("states", flat=True))).values():

@@ -52,6 +52,7 @@ class Provenance:
     source: Source = Source.STATED
     is_trial: bool = False
     declaration: Declaration | None = None
+    merge_base: str = ""
 
     @property
     def build_name(self) -> str:
@@ -76,6 +77,7 @@ class Provenance:
             self,
             name=_label(self.name, "build"),
             commit=self.commit and read_commit(self.commit),
+            merge_base=self.merge_base and read_commit(self.merge_base),
             branch=_label(self.branch, "branch").removeprefix("refs/heads/"),
             base=_label(self.base, "branch").removeprefix("refs/heads/"),
             variant=_label(self.variant, "variant").lower(),

@@ -22,7 +22,7 @@ def announce(build: Build | None = None) -> None:
     concerned = Q(suite__created__gt=timezone.now() - kinds.KEPT_FOR)
     if build:
         concerned |= Q(suite__build=build)
-    reports = SuiteReport.objects.filter(concerned, suite__build__in=tagged, suite__is_dirty=False)
+    reports = SuiteReport.objects.filter(concerned, suite__build__in=tagged, suite__is_trial=False)
     # The item's key is a suite's, so a build's first one stands for it.
     firsts = reports.values("suite__build").annotate(first=Min("pk")).values_list("first", flat=True)
     outbox.queue(kinds.GATE, firsts)

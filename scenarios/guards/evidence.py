@@ -115,7 +115,7 @@ def _mark_gone(guards: Sequence[Guard]) -> None:
 
 def latest_roster() -> set[str] | None:
     """The slugs of the scenarios that the main line's latest commit has, of the commits that have said so."""
-    suites = Suite.objects.filter(branch__in=main_names(), pr=0, is_dirty=False, shards__isnull=False)
+    suites = Suite.objects.filter(branch__in=main_names(), pr=0, is_trial=False, shards__isnull=False)
     # Asked of each place from the newest back, so that the database stops at the first, however long the history.
     has_roster = Exists(suites.filter(build=OuterRef("build")))
     latest = Place.objects.filter(has_roster, line=MAIN).order_by("-rank").first()

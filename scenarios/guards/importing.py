@@ -22,10 +22,11 @@ from scenarios.guards.models import Packed, UnitRun, UnitTest, UnitTestName
 from scenarios.guards.results import pack_texts
 from scenarios.readers.unit_cases import Case, merged
 from scenarios.readers.unit_names import spellings_of
-from scenarios.runs.events import suite_changed
+from scenarios.runs.events import results_sent
 from scenarios.runs.history import graph
 from scenarios.runs.history.places import concerned_by
 from scenarios.runs.history.storing import enter_build
+from scenarios.runs.history.trials import admitted
 from scenarios.runs.running.order_notes import order_notes
 from scenarios.runs.verification_state import lock_bugs, refresh_bugs
 from scenarios.text import MEGABYTE, printable, storable
@@ -45,29 +46,29 @@ class Imported(NamedTuple):
 
 
 def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, source: str = "") -> Imported:
-    """All or nothing. The same results for the same build are stored only once."""
-    provenance, cases = provenance.checked(), merged(cases)
+    """All or nothing. The same results for the same build are stored only once, unless they were withdrawn."""
+    provenance, cases = admitted(provenance), merged(cases)
     if not cases:
         raise InputError("there are no test cases")
     with transaction.atomic():
         graph.lock_history()  # Even for a mere name, since it also makes those who add tests take turns.
         build, suite, moves = enter_build(provenance)
         by_key = dict(zip(_keys_of(cases), cases, strict=True))
-        run, is_new = UnitRun.objects.update_or_create(
-            build=build,
-            suite=suite,
-            states=_shared(_results(by_key).pack()),
-            texts=_shared(pack_texts(_texts(by_key))),
-            defaults={"sent": timezone.now()},
-            create_defaults={"source": printable(source)[:200], "author": actor.name, "via": actor.via},
-        )
-        counts_for_main = can_count_on(MAIN, provenance.branch, provenance.pr, provenance.is_dirty)
+        states, texts = _shared(_results(by_key).pack()), _shared(pack_texts(_texts(by_key)))
+        same = {"build": build, "suite": suite, "states": states, "texts": texts, "withdrawn_by": ""}
+        run = UnitRun.objects.filter(**same).first()
+        is_new = run is None
+        run = run or UnitRun(**same, source=printable(source)[:200], author=actor.name, via=actor.via)
+        run.sent = timezone.now()
+        run.save()
+        counts_for_main = can_count_on(MAIN, provenance.branch, provenance.pr, provenance.is_trial)
         if counts_for_main or moves.added or moves.is_rewritten:
             refresh_tested_bugs()
         refresh_bugs(lock_bugs(concerned_by(moves)), actor)
-        suite_changed.send(suite)
+        if not provenance.is_trial:
+            results_sent.send(build)
     counts = Counter(case.state.value for case in cases if not case.is_explained)
-    return Imported(run, is_new, dict(counts), _notes(run, provenance))
+    return Imported(run, is_new, dict(counts), order_notes(build, provenance))
 
 
 def receipt_of(imported: Imported) -> KeptTests:
@@ -75,15 +76,6 @@ def receipt_of(imported: Imported) -> KeptTests:
     # With every route, a command would load the whole API for this one address, which takes longer than the import.
     path = reverse("build-tests", args=[build.pk], urlconf="scenarios.guards.views.urls")
     return KeptTests(build.name, absolute_url(path), imported.is_new, imported.counts, imported.notes)
-
-
-def _notes(run: UnitRun, provenance: Provenance) -> list[str]:
-    notes = order_notes(run.build, provenance)
-    if provenance.is_dirty:
-        notes.append("The checkout has changed tracked files, so these results change no bug.")
-    if run.withdrawn_by:
-        notes.append(f"{run.withdrawn_by} has withdrawn these very results, so they do not count.")
-    return notes
 
 
 def _keys_of(cases: Sequence[Case]) -> list[int]:
@@ -153,4 +145,5 @@ def _mark(run: UnitRun, withdrawn_by: str, reason: str) -> None:
     run.withdrawn_by, run.withdrawn_for = withdrawn_by, reason
     run.save(update_fields=["withdrawn_by", "withdrawn_for"])
     refresh_tested_bugs()
-    suite_changed.send(run.suite)
+    if not (run.suite and run.suite.is_trial):
+        results_sent.send(run.build)

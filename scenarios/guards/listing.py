@@ -19,10 +19,10 @@ from scenarios.verification.unit_results import Results, keys_in
 
 
 class Way(NamedTuple):
-    """How a build was tested. What ran with changed files is kept apart from what the commit itself did."""
+    """How a build was tested. A trial is kept apart from what the commit itself did."""
 
     variant: str
-    is_dirty: bool
+    is_trial: bool
 
 
 class FoundTest(NamedTuple):
@@ -38,7 +38,7 @@ class Row:
 
     test: UnitTest
     variant: str
-    is_dirty: bool
+    is_trial: bool
     state: State
     is_explained: bool
     text: str
@@ -58,10 +58,10 @@ class BuildTests:
     def results(self) -> dict[Way, Results]:
         runs = read_runs(self._runs)
         by_way = {}
-        for is_dirty in (False, True):
-            alike = [run for run in runs if run.is_dirty == is_dirty]
+        for is_trial in (False, True):
+            alike = [run for run in runs if run.is_trial == is_trial]
             for variant, results in by_variant(alike).items():
-                by_way[Way(variant, is_dirty)] = results
+                by_way[Way(variant, is_trial)] = results
         return by_way
 
     def totals(self) -> dict[str, int]:
@@ -113,8 +113,8 @@ class BuildTests:
         return rows
 
     def _texts(self, way: Way) -> dict[int, str]:
-        runs = self._runs.filter(suite__variant=way.variant, suite__is_dirty=way.is_dirty)
-        if way == Way("", is_dirty=False):
+        runs = self._runs.filter(suite__variant=way.variant, suite__is_trial=way.is_trial)
+        if way == Way("", is_trial=False):
             runs |= self._runs.filter(suite=None)
         return texts_of(runs)
 

@@ -1,5 +1,7 @@
 """Unit tests and their results."""
 
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
@@ -40,6 +42,12 @@ class Packed(models.Model):
     data = models.BinaryField()
 
 
+class UnitRunQuerySet(models.QuerySet["UnitRun"]):
+    def official(self) -> Self:
+        """Keep the imports that say how their build stands: no trial, and none that is withdrawn."""
+        return self.filter(withdrawn_by="").exclude(suite__is_trial=True)
+
+
 class UnitRun(models.Model):
     """One import of test results. One that gave only its build's name has no `suite`.
 
@@ -56,3 +64,5 @@ class UnitRun(models.Model):
     sent = models.DateTimeField(default=timezone.now)
     withdrawn_by = models.CharField(max_length=150, blank=True)
     withdrawn_for = models.TextField(blank=True)
+
+    objects = UnitRunQuerySet.as_manager()

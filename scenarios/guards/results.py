@@ -22,7 +22,7 @@ class Sent(NamedTuple):
     branch: str
     pr: int
     variant: str
-    is_dirty: bool
+    is_trial: bool
     results: Results
 
 
@@ -33,11 +33,11 @@ def counting_runs() -> QuerySet[UnitRun]:
 def read_runs(runs: QuerySet[UnitRun]) -> list[Sent]:
     """In the order sent. Results that runs share are unpacked once."""
     columns = ("build", "build__position", "build__commit", "suite__branch", "suite__pr", "suite__variant")
-    rows = list(runs.order_by("sent", "pk").values_list(*columns, "suite__is_dirty", "states"))
+    rows = list(runs.order_by("sent", "pk").values_list(*columns, "suite__is_trial", "states"))
     unpacked = unpack_states({row[-1] for row in rows})
     return [
-        Sent(build, position, commit, branch or "", pr or 0, variant or "", bool(is_dirty), unpacked[states])
-        for build, position, commit, branch, pr, variant, is_dirty, states in rows
+        Sent(build, position, commit, branch or "", pr or 0, variant or "", bool(is_trial), unpacked[states])
+        for build, position, commit, branch, pr, variant, is_trial, states in rows
     ]
 
 
@@ -67,8 +67,8 @@ def by_variant(runs: Iterable[Sent]) -> dict[str, Results]:
 
 
 def results_of(build: Build) -> dict[str, Results]:
-    """By variant. What ran in a checkout with changed files is not the commit's, and is left out."""
-    return by_variant(read_runs(counting_runs().filter(build=build).exclude(suite__is_dirty=True)))
+    """Return its official results by variant."""
+    return by_variant(read_runs(UnitRun.objects.official().filter(build=build)))
 
 
 def unit_tests_by_key(keys: Iterable[int]) -> dict[int, UnitTest]:

@@ -84,10 +84,10 @@ class Series:
 def main_series() -> dict[str, Series]:
     """By variant. It reads one narrow row for each import that the main line has had."""
     # Pull requests may far outnumber the main line's builds, so the database leaves them out.
-    runs = counting_runs().filter(Q(suite=None) | Q(suite__pr=0, suite__is_dirty=False))
+    runs = counting_runs().filter(Q(suite=None) | Q(suite__pr=0, suite__is_trial=False))
     grouped: dict[str, dict[int, list[Sent]]] = {}
     for run in read_runs(runs):
-        if can_count_on(MAIN, run.branch, run.pr, run.is_dirty):
+        if can_count_on(MAIN, run.branch, run.pr, run.is_trial):
             grouped.setdefault(run.variant, {}).setdefault(run.build, []).append(run)
     if not grouped:
         return {}

@@ -148,14 +148,14 @@ def _scenario_marks(
     names = {build.build: build.name for build in builds}
     # The runs are picked first, or the database would read the bug's outcome on every build there has been.
     runs = Run.objects.filter(build__in=names, scenario__in=[guard.scenario for guard in guards])
-    outcomes = Outcome.objects.filter(bug=bug, run__in=runs.filter(withdrawn=False, expect_fail=False))
+    outcomes = Outcome.objects.filter(bug=bug, run__in=runs.official())
     columns = ("run", "run__scenario", "run__build", "verdict", "run__flaky")
-    origin = ("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_dirty")
+    origin = ("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_trial")
     cells: dict[tuple[int | None, str, int], StripCell] = {}
     for row in outcomes.order_by("run__judged", "run").values_list(*columns, *origin):
-        run, scenario, build, verdict, is_flaky, variant, branch, pr, is_dirty = row
+        run, scenario, build, verdict, is_flaky, variant, branch, pr, is_trial = row
         state = State.FLAKY if is_flaky else STATES[verdict]
         place = scenario, variant or "", build
-        if can_count_on(MAIN, branch or "", pr, bool(is_dirty)) and not (state is State.SKIPPED and place in cells):
+        if can_count_on(MAIN, branch or "", pr, bool(is_trial)) and not (state is State.SKIPPED and place in cells):
             cells[place] = StripCell(names[build], state, reverse("run", args=[run]))
     return cells

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from scenarios.bugs.models import Bug
 from scenarios.core.events import Event
 from scenarios.runs.history.rules import FoundRegression
-from scenarios.runs.models.runs import Suite
+from scenarios.runs.models.runs import Build
 
-# Results of a suite were stored or withdrawn, or it said which scenarios its commit has.
-suite_changed: Event[[Suite | None]] = Event()
+# A build's official results, or what it owes, or its tags, have changed.
+results_sent: Event[[Build]] = Event()
 # A commit of the main line said which scenarios it has.
 roster_changed: Event[[]] = Event()
 # The builds with these keys got a place on a line. With None, any build may have moved.

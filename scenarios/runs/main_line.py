@@ -1,5 +1,6 @@
 """Whether a build's scenario files are the newest that the main line has sent."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from scenarios.core.branches import MAIN, can_count_on
@@ -11,18 +12,19 @@ from scenarios.runs.models.history import Commit
 
 
 class Sender:
-    """A build whose commits may not have been stored yet."""
+    """A build whose commits may not have been stored yet. It has no file of the `stored` scenarios."""
 
-    def __init__(self, provenance: Provenance, expect_fail: bool) -> None:
+    def __init__(self, provenance: Provenance, expect_fail: bool, stored: Collection[str] = ()) -> None:
         self.provenance = provenance
         self.commit = provenance.commit
         self._expect_fail = expect_fail
+        self._stored = {slug.casefold() for slug in stored}
         self._is_behind: dict[str, bool] = {}
 
     @cached_property
     def is_main_line(self) -> bool:
         sent = self.provenance
-        if not can_count_on(MAIN, sent.branch, sent.pr, sent.is_dirty):
+        if not can_count_on(MAIN, sent.branch, sent.pr, sent.is_trial):
             return False
         if sent.commit and not sent.branch:
             return current_history().line(MAIN).placement_of(sent.commit) is not None
@@ -43,13 +45,13 @@ class Sender:
             words += f", from pull request #{sent.pr}"
         elif sent.branch:
             words += f", from {sent.branch}"
-        if sent.is_dirty:
-            words += ", with changed files"
+        if sent.is_trial:
+            words += ", as a trial"
         return words
 
     def moves(self, scenario: Scenario) -> bool:
         """Whether its file of this scenario is to become the current version."""
-        if not self.is_main_line:
+        if not self.is_main_line or scenario.slug.casefold() in self._stored:
             return False
         if not self.commit or not scenario.version_number or scenario.is_proposed:
             return True

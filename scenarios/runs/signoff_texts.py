@@ -222,7 +222,7 @@ def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
     keys = [each.run for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
     if not states:
         keys += _passes_after(failing, bug)
-    passes = Run.objects.filter(pk__in=keys, expect_fail=False, flaky=False, withdrawn=False)
+    passes = Run.objects.official().filter(pk__in=keys, flaky=False)
     rows = list(passes.order_by("-judged").values_list("pk", "build__position", "judged"))
     if not rows:
         return None

@@ -46,7 +46,7 @@ def fork_of(report: SuiteReport, history: History) -> str:
 
 def _is_own(report: SuiteReport, history: History) -> bool:
     suite = report.suite
-    if report.pr or suite.is_dirty:
+    if report.pr or suite.is_trial:
         return False
     if suite.branch:
         return line_for(suite.branch) is not None
@@ -55,7 +55,7 @@ def _is_own(report: SuiteReport, history: History) -> bool:
 
 def _candidates(report: SuiteReport) -> QuerySet[Suite]:
     has_runs = Exists(Run.objects.filter(suite=OuterRef("pk"), withdrawn=False, expect_fail=False))
-    suites = Suite.objects.filter(has_runs, variant=report.suite.variant, is_dirty=False)
+    suites = Suite.objects.filter(has_runs, variant=report.suite.variant, is_trial=False)
     return suites.exclude(pk=report.pk).defer("scenarios")
 
 

@@ -1,6 +1,7 @@
 """Keeping each suite's report in step with the runs and commits that arrive, and queueing what is to be sent."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -22,14 +23,19 @@ def reports() -> QuerySet[SuiteReport]:
     return SuiteReport.objects.select_related("suite__build").defer("suite__scenarios", "sent_status")
 
 
-def note_runs(suite: Suite | None) -> None:
+def note_runs(build: Any) -> None:
+    for suite in build.suites.all():
+        _note(suite)
+
+
+def _note(suite: Suite | None) -> None:
     """Call this in the transaction that stored or withdrew runs of a suite, or told its scenarios."""
     if suite is None or not suite.build.commit:
         return
     history = current_history()
     report, is_new = SuiteReport.objects.get_or_create(suite=suite, defaults={"pr": suite.pr, "pr_base": suite.base})
     _find_again(report, history)
-    if suite.is_dirty:
+    if suite.is_trial:
         return
     if is_new:
         outbox.queue(kinds.HISTORY, [report.pk])
@@ -102,6 +108,6 @@ def _find_again(report: SuiteReport, history: History) -> bool:
 
 def _announce(changed: Iterable[SuiteReport]) -> None:
     # What ran with changed files says nothing of its commit.
-    clean = [report for report in changed if not report.suite.is_dirty]
+    clean = [report for report in changed if not report.suite.is_trial]
     outbox.queue(kinds.STATUS, [report.pk for report in clean])
     outbox.queue(kinds.COMMENT, [report.pk for report in clean if report.pr])

@@ -39,7 +39,7 @@ class CommitStatus(NamedTuple):
 def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
     """A push names no pull request, and one is often opened only after its suite has run."""
     since = timezone.now() - kinds.KEPT_FOR
-    recent = reports().filter(pr=0, is_own=False, suite__is_dirty=False, suite__created__gt=since)
+    recent = reports().filter(pr=0, is_own=False, suite__is_trial=False, suite__created__gt=since)
     pushed = [report for report in recent if line_for(report.suite.branch) is None]
     if not pushed:
         return
@@ -115,7 +115,7 @@ def send_comment(client: Client, report: SuiteReport) -> str:
 
 def _speaking() -> QuerySet[SuiteReport]:
     """What ran with changed files says nothing of its commit."""
-    return SuiteReport.objects.filter(SPEAKS, suite__is_dirty=False)
+    return SuiteReport.objects.filter(SPEAKS, suite__is_trial=False)
 
 
 def _most_telling(alike: QuerySet[SuiteReport]) -> Comparison | None:

@@ -15,7 +15,7 @@ _NAMED_BUILDS, _ELSEWHERE = "*named", "*elsewhere"
 # The columns of a run that follow `words` in `Said`.
 ORIGIN = (
     *("build", "build__position", "build__commit"),
-    *("suite__branch", "suite__pr", "suite__variant", "suite__is_dirty"),
+    *("suite__branch", "suite__pr", "suite__variant", "suite__is_trial"),
 )
 
 
@@ -29,7 +29,7 @@ class Said(NamedTuple):
     branch: str | None
     pr: int | None
     variant: str | None
-    is_dirty: bool | None
+    is_trial: bool | None
 
 
 def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
@@ -50,7 +50,7 @@ def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
 
 def _tracks(run: Said, placements: Placements) -> Iterator[tuple[str, Placement]]:
     """Each history that a run is part of, with its place in that."""
-    sent = run.branch or "", run.pr, bool(run.is_dirty)
+    sent = run.branch or "", run.pr, bool(run.is_trial)
     lines = {line: placement for line, placement in placements.get(run.build, {}).items() if can_count_on(line, *sent)}
     if lines:
         yield from lines.items()

@@ -45,7 +45,7 @@ def main_line_health() -> Health:
 
 
 def _bars(builds: Sequence[Build]) -> list[Bar]:
-    on_main = Q(suite=None) | Q(suite__pr=0, suite__is_dirty=False, suite__branch__in=["", *main_names()])
+    on_main = Q(suite=None) | Q(suite__pr=0, suite__is_trial=False, suite__branch__in=["", *main_names()])
     scenarios, tests = _scenario_counts(on_main & Q(build__in=builds)), _test_counts(on_main & Q(build__in=builds))
     bars = []
     for build in builds:

@@ -70,10 +70,12 @@ class CheckoutIn(BaseModel):
     sent_from: Source = Field(Source.STATED, description="It decides whether the results are official")
     trial: bool = Field(False, description="Keep the results as a trial, which changes no answer")
     declaration: Declaration | None = Field(None, description="What the commit's xceweb.toml says that it owes")
+    merge_base: str = Field("", description="The full id of a pull request's merge base, if it is known")
 
     def added_to(self, provenance: Provenance) -> Provenance:
         commits = dict(provenance.commits)
         for commit, (parents, time, subject) in self.commits.items():
             commits[commit] = CommitFacts(tuple(parents), time, subject)
         provenance = replace(provenance, tags=tuple(self.tags), commits=commits, declaration=self.declaration)
-        return replace(provenance, is_dirty=self.dirty, source=self.sent_from, is_trial=self.trial)
+        provenance = replace(provenance, is_dirty=self.dirty, source=self.sent_from, is_trial=self.trial)
+        return replace(provenance, merge_base=self.merge_base)

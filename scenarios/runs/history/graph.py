@@ -45,7 +45,7 @@ class History:
 
     @cached_property
     def _reported(self) -> dict[str, list[str]]:
-        suites = Suite.objects.filter(pr=0, is_dirty=False).exclude(build__commit="").exclude(branch="")
+        suites = Suite.objects.filter(pr=0, is_trial=False).exclude(build__commit="").exclude(branch="")
         by_branch: dict[str, list[tuple[int, str]]] = {}
         for pk, branch, commit in suites.values_list("pk", "branch", "build__commit"):
             by_branch.setdefault(branch, []).append((pk, commit))

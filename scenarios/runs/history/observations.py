@@ -33,7 +33,7 @@ class Observation(NamedTuple):
     branch: str
     pr: int
     variant: str
-    is_dirty: bool
+    is_trial: bool
     placement: Placement | None = None
 
     @property
@@ -45,7 +45,7 @@ _COLUMNS = (
     *("run", "run__scenario", "verdict", "fingerprint", "run__expect_fail"),
     *("run__version__number", "run__scenario__version_number", "run__created", "run__judged"),
     *("run__build", "run__build__position", "run__build__commit"),
-    *("run__suite__branch", "run__suite__pr", "run__suite__variant", "run__suite__is_dirty"),
+    *("run__suite__branch", "run__suite__pr", "run__suite__variant", "run__suite__is_trial"),
 )
 
 
@@ -66,8 +66,8 @@ def undecided_of(bug: Bug) -> list[Observation]:
 def _read(outcomes: QuerySet[Outcome]) -> list[Observation]:
     rows = outcomes.order_by("run__judged", "run").values_list(*_COLUMNS)
     observations = []
-    for run, scenario, verdict, judged_by, is_before, version, current, *middle, branch, pr, variant, dirty in rows:
-        sent = (branch or "", pr or 0, variant or "", bool(dirty))
+    for run, scenario, verdict, judged_by, is_before, version, current, *middle, branch, pr, variant, trial in rows:
+        sent = (branch or "", pr or 0, variant or "", bool(trial))
         observations.append(
             Observation._make((run, scenario, verdict, judged_by, is_before, version == current, *middle, *sent, None))
         )
@@ -78,7 +78,7 @@ def on_named_builds(observations: Sequence[Observation]) -> list[Observation]:
     """The last word of each scenario on each build that names no commit, earliest build first."""
     latest: dict[tuple[int, int, str], Observation] = {}
     for seen in observations:
-        if seen.commit or not can_count_on(MAIN, seen.branch, seen.pr, seen.is_dirty):
+        if seen.commit or not can_count_on(MAIN, seen.branch, seen.pr, seen.is_trial):
             continue
         place = seen.position, seen.scenario, seen.variant
         if not seen.is_before:
@@ -96,7 +96,7 @@ def on_line(observations: Sequence[Observation], history: History, key: str) -> 
     counts: dict[tuple[str, int, bool], bool] = {}
     latest: dict[tuple[Placement, int, str], Observation] = {}
     for seen in observations:
-        sent = seen.branch, seen.pr, seen.is_dirty
+        sent = seen.branch, seen.pr, seen.is_trial
         if sent not in counts:
             counts[sent] = can_count_on(key, *sent)
         placement = line.placement_of(seen.commit)

@@ -111,8 +111,8 @@ def ruling_of(effects: Sequence[Effect]) -> Effect | None:
 def effect_of(signoff: SignOff, main: Sequence[Observation], history: History) -> Effect | None:
     """None until the main line contains its build, or passes by the same fingerprint."""
     build, suite = signoff.build, signoff.suite
-    is_dirty = suite is not None and suite.is_dirty
-    is_for_main = suite is None or can_count_on(MAIN, suite.branch, suite.pr, suite.is_dirty)
+    is_trial = suite is not None and suite.is_trial
+    is_for_main = suite is None or can_count_on(MAIN, suite.branch, suite.pr, suite.is_trial)
     if signoff.verdict == Decision.FAILED:
         # That a branch had the bug says nothing of the main line, even once it is merged.
         placement = None
@@ -124,7 +124,7 @@ def effect_of(signoff: SignOff, main: Sequence[Observation], history: History) -
         return Effect(signoff, placement)
 
     effect = Effect(signoff, passes=_first_passes(signoff, main, history))
-    if build.commit and not is_dirty:
+    if build.commit and not is_trial:
         effect.placement = history.line(MAIN).placements.get(build.commit)
     is_on_no_branch = is_for_main and not (build.commit and suite and suite.branch)
     if effect.start or is_on_no_branch:

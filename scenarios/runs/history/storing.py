@@ -20,11 +20,13 @@ from scenarios.core.branches import MAIN, can_count_on, line_for
 from scenarios.core.models.bulk import batches, create_with_keys
 from scenarios.git.provenance import Provenance
 from scenarios.library.models.scenarios import ScenarioVersion
-from scenarios.runs.events import suite_changed
+from scenarios.runs.briefs import brief_of
+from scenarios.runs.events import results_sent
 from scenarios.runs.freshness import counted_run, digests_of
 from scenarios.runs.history import graph
 from scenarios.runs.history.naming import build_of, suite_of
 from scenarios.runs.history.places import Moves, concerned_by, follow_moves, place_builds
+from scenarios.runs.history.trials import admitted
 from scenarios.runs.latest_results import with_new_results
 from scenarios.runs.models.history import BranchState, Place
 from scenarios.runs.models.runs import Build, CaptureText, Outcome, Run, SignOff, Suite
@@ -64,6 +66,11 @@ class Judged:
         text = self.result.model_dump_json()
         return Judgement(digest=hashlib.sha256(text.encode()).hexdigest(), details=json.loads(text))
 
+    def brief(self) -> str:
+        if self.result.verdict is Verdict.PASSED and not self.result.known_open:
+            return ""
+        return brief_of(self.result).model_dump_json()
+
     def fingerprints(self, bugs: Sequence[Bug]) -> dict[int, str]:
         if self.document is None:
             return fingerprints(self.version, bugs)
@@ -80,8 +87,8 @@ class Stored(NamedTuple):
 
 
 def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *, expect_fail: bool = False) -> Stored:
-    """All or nothing. What has been stored before is stored no second time."""
-    provenance = provenance.checked()
+    """All or nothing. A run that is here already is not stored again, unless it was withdrawn."""
+    provenance = admitted(provenance)
     for each in judged:
         each.capture  # noqa: B018  # Compressed before the transaction, in which others would wait for it.
     with transaction.atomic():
@@ -90,7 +97,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
         named = list(set(chain.from_iterable(each.verdicts for each in judged)))
         concerned = set(Bug.objects.filter(concerned_by(moves, build)).values_list("pk", flat=True))
         bugs = {bug.key: bug for bug in lock_bugs(Q(key__in=named) | Q(pk__in=concerned))}
-        sent = (provenance.branch, provenance.pr, provenance.is_dirty)
+        sent = (provenance.branch, provenance.pr, provenance.is_trial)
         for each in judged:
             if each.result.crash and (expect_fail or can_count_on(MAIN, *sent)):
                 learn_crash(each.version.scenario, each.result, _bugs_of(each, bugs), expect_fail)
@@ -100,7 +107,8 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
         concerned |= set(Outcome.objects.filter(run__in=unsettled).values_list("bug", flat=True))
         concerned |= _with_news(build, provenance, judged, bugs, expect_fail)
         refresh_bugs(lock_bugs(Q(pk__in=concerned)), actor)
-        suite_changed.send(suite)
+        if not (provenance.is_trial or expect_fail):
+            results_sent.send(build)
     return Stored(build, suite, runs)
 
 
@@ -108,18 +116,18 @@ def enter_build(provenance: Provenance, expect_fail: bool = False) -> tuple[Buil
     """Give the build its suite and its places."""
     if not provenance.commit:
         build = build_of(provenance, is_old=expect_fail)
-        return build, suite_of(build, provenance)[0], Moves()
+        return build, suite_of(build, provenance), Moves()
     graph.lock_history()
     concerns_others = graph.add_commits(provenance.commits, provenance.commit)
     build = build_of(provenance)
-    suite, _ = suite_of(build, provenance)
+    suite = suite_of(build, provenance)
     graph.mark_history_changed()
     if concerns_others:
         return build, suite, place_builds(graph.current_history())
     # A commit that nothing has named before is no ancestor on any line, so only its own can grow.
     lines = []
     own = line_for(provenance.branch)
-    if own and not provenance.pr and not provenance.is_dirty:
+    if own and not provenance.pr and not provenance.is_trial:
         lines.append(own)
     return build, suite, place_builds(graph.current_history(), lines)
 
@@ -147,8 +155,8 @@ def _write_runs(
 ) -> list[tuple[Run, bool]]:
     captures = _shared(CaptureText, [each.capture for each in judged])
     judgements = _shared(Judgement, [each.judgement() for each in judged])
-    siblings = Run.objects.filter(build=build, suite=suite, expect_fail=expect_fail)
-    known = {(run.version_id, run.capture_id): run for run in siblings.defer("details")}
+    siblings = Run.objects.filter(build=build, suite=suite, expect_fail=expect_fail, withdrawn=False)
+    known = {(run.version_id, run.capture_id): run for run in siblings.defer("details", "brief")}
     signed = set()
     if known:
         signed = set(SignOff.objects.filter(build=build).values_list("run", flat=True))
@@ -165,13 +173,14 @@ def _write_runs(
         # A run that is sent again takes the new result, unless it is a sign-off's evidence.
         if run.judgement_id != judgement and (is_new or run.pk not in signed):
             run.judgement_id, run.verdict, run.known_open = judgement, each.result.verdict, each.result.known_open
+            run.brief = each.brief()
             if not is_new:
                 outdated.append(run)
         runs.append((run, is_new))
 
     create_with_keys(Run, new)
     for run in outdated:
-        run.save(update_fields=["judgement", "details", "verdict", "known_open"])
+        run.save(update_fields=["judgement", "details", "verdict", "known_open", "brief"])
         run.outcomes.all().delete()
     for batch in batches([run.pk for run, is_new in runs if not is_new]):
         Run.objects.filter(pk__in=batch).update(judged=timezone.now())
@@ -191,7 +200,11 @@ def _write_runs(
 
 def settle_build(build: Build, scenarios: set[int]) -> list[int]:
     """Mark which of these scenarios' runs count, and which are flaky. Returns those that became or ceased to be so."""
-    rows = build.runs.select_related("suite").defer("details", "suite__scenarios").order_by("scenario", "pk")
+    rows = (
+        build.runs.select_related("suite")
+        .defer("details", "brief", "suite__scenarios", "suite__build_failure")
+        .order_by("scenario", "pk")
+    )
     counting, flaky, runs = set(), set(), []
     for scenario, group in groupby(rows, lambda run: run.scenario_id):
         if scenario not in scenarios:
@@ -199,10 +212,11 @@ def settle_build(build: Build, scenarios: set[int]) -> list[int]:
         own = list(group)
         runs += own
         kept = [run for run in own if not run.withdrawn]
+        official = [run for run in kept if not (run.suite and run.suite.is_trial)]
         if kept:
-            counting.add(counted_run(kept).pk)
-            if build.commit:
-                flaky |= _flaky(kept)
+            counting.add(counted_run(official or kept).pk)
+        if build.commit:
+            flaky |= _flaky(official)
     changed = [run.pk for run in runs if run.flaky != (run.pk in flaky)]
     _flag_only(counting, "counts", runs)
     _flag_only(flaky, "flaky", runs)
@@ -218,10 +232,10 @@ def _flag_only(chosen: set[int], flag: str, runs: Sequence[Run]) -> None:
 
 
 def _flaky(runs: Sequence[Run]) -> set[int]:
-    """Both verdicts for one commit, variant and version. Changed files are not the commit's."""
+    """Return the keys of the runs that have both verdicts for one commit, variant and version."""
     alike: dict[tuple[int, str], list[Run]] = {}
     for run in runs:
-        if run.expect_fail or run.verdict == Verdict.NOT_VERIFIED or (run.suite and run.suite.is_dirty):
+        if run.expect_fail or run.verdict == Verdict.NOT_VERIFIED:
             continue
         variant = ""
         if run.suite:
@@ -243,7 +257,7 @@ def _with_news(
         said += [(bug, each) for bug in _bugs_of(each, bugs)]
     if not build.commit or expect_fail:
         return {bug.pk for bug, _ in said}
-    sent = (provenance.branch, provenance.pr, provenance.is_dirty)
+    sent = (provenance.branch, provenance.pr, provenance.is_trial)
     places = [place for place in build.places.all() if can_count_on(place.line, *sent)]
     news = set()
     for place in places:

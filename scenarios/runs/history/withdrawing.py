@@ -5,7 +5,7 @@ from django.db.models import Q
 
 from scenarios.core.actor import Actor
 from scenarios.errors import InputError, RefusedError
-from scenarios.runs.events import suite_changed
+from scenarios.runs.events import results_sent
 from scenarios.runs.history.graph import lock_history
 from scenarios.runs.history.storing import settle_build
 from scenarios.runs.models.history import Withdrawal
@@ -31,6 +31,10 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
 def reinstate_run(run: Run, actor: Actor) -> None:
     actor.require_person("reinstate results")
     _lock(run)
+    same = {"suite": run.suite, "version": run.version, "capture": run.capture_id, "expect_fail": run.expect_fail}
+    repeat = run.build.runs.filter(withdrawn=False, **same).exclude(pk=run.pk).first()
+    if repeat:
+        raise RefusedError(f"the same result has been sent again as run {repeat.pk}, which counts already")
     Withdrawal.objects.filter(run=run).delete()
     _mark(run, False, actor)
 
@@ -46,4 +50,5 @@ def _mark(run: Run, withdrawn: bool, actor: Actor) -> None:
     run.save(update_fields=["withdrawn"])
     changed = settle_build(run.build, {run.scenario_id})
     refresh_bugs(lock_bugs(Q(pk__in=Outcome.objects.filter(run__in=[run.pk, *changed]).values("bug"))), actor)
-    suite_changed.send(run.suite)
+    if not (run.expect_fail or (run.suite and run.suite.is_trial)):
+        results_sent.send(run.build)

@@ -2,7 +2,7 @@
 
 import zlib
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.db.models import Q
@@ -19,6 +19,13 @@ _VERDICTS = [verdict.value for verdict in Verdict]
 SHOWS_A_FAILURE = Q(verdict="failed") | Q(known_open=True)
 
 
+class StoredDeclaration(models.Model):
+    """A `git.declaration.Declaration` as JSON, stored once for all the commits that have it."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    text = models.TextField()
+
+
 class Build(models.Model):
     """Git says which of two commits is later. Where either names no `commit`, it is the higher `position`."""
 
@@ -26,6 +33,7 @@ class Build(models.Model):
     position = models.PositiveIntegerField(db_index=True)
     first_seen = models.DateTimeField(default=timezone.now)
     commit = models.CharField(max_length=64, blank=True, default="")
+    declaration = models.ForeignKey(StoredDeclaration, models.PROTECT, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_build_a_commit", fields=["commit"], condition=~Q(commit=""))]
@@ -41,8 +49,8 @@ class Build(models.Model):
 class Suite(models.Model):
     """The runs of one build that were sent from one branch or pull request, for one variant.
 
-    `pr` is 0 outside a pull request, and `base` the branch that one is for. `scenarios` are the slugs of all that the
-    commit has, as far as it was said. A suite `is_dirty` if its checkout had changed tracked files.
+    `pr` is 0 outside a pull request, and `base` the branch that one is for. `scenarios` are the slugs of all that its
+    senders set out to run. `history/trials.py` decides whether it `is_trial`.
     """
 
     build = models.ForeignKey(Build, models.PROTECT, related_name="suites", db_index=False)
@@ -50,15 +58,22 @@ class Suite(models.Model):
     pr = models.PositiveIntegerField(default=0)
     base = models.CharField(max_length=200, blank=True)
     variant = models.CharField(max_length=200, blank=True)
-    is_dirty = models.BooleanField(default=False)
+    is_trial = models.BooleanField(default=False)
+    merge_base = models.CharField(max_length=64, blank=True, default="")
+    from_ci = models.BooleanField(default=False)
     scenarios = models.JSONField(default=list)
+    build_failure = models.TextField(blank=True, default="")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(name="one_suite_a_way", fields=["build", "branch", "pr", "variant", "is_dirty"])
+            models.UniqueConstraint(name="one_suite_a_way", fields=["build", "branch", "pr", "variant", "is_trial"])
         ]
-        indexes = [models.Index(name="suite_branch", fields=["branch"]), models.Index(name="suite_pr", fields=["pr"])]
+        indexes = [
+            models.Index(name="suite_branch", fields=["branch"]),
+            models.Index(name="suite_pr", fields=["pr"]),
+            models.Index(name="suite_from_ci", fields=["from_ci"], condition=Q(from_ci=True)),
+        ]
 
 
 class CaptureText(models.Model):
@@ -76,10 +91,17 @@ class CaptureText(models.Model):
         return zlib.decompress(self.data).decode()
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def official(self) -> Self:
+        """Keep the runs that say how their build stands: no trial, no "before", and none that is withdrawn."""
+        return self.filter(withdrawn=False, expect_fail=False).exclude(suite__is_trial=True)
+
+
 class Run(models.Model):
     """`counts` marks the one run that stands for its scenario and build. `judged` moves when it is sent again.
 
     One that gave only its build's name has no `suite`. One that is `flaky` or `withdrawn` says nothing of any bug.
+    One that did not plainly pass has a `brief`, as JSON.
     """
 
     scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="runs")
@@ -99,13 +121,22 @@ class Run(models.Model):
     suite = models.ForeignKey(Suite, models.PROTECT, null=True, related_name="runs", db_index=False)
     flaky = models.BooleanField(default=False)
     withdrawn = models.BooleanField(default=False)
+    brief = models.TextField(blank=True, default="")
+
+    objects = RunQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                name="one_run_a_capture", fields=["version", "build", "capture", "expect_fail"], condition=Q(suite=None)
+                name="one_run_a_capture",
+                fields=["version", "build", "capture", "expect_fail"],
+                condition=Q(suite=None, withdrawn=False),
             ),
-            models.UniqueConstraint(name="one_run_a_suite", fields=["suite", "version", "capture", "expect_fail"]),
+            models.UniqueConstraint(
+                name="one_run_a_suite",
+                fields=["suite", "version", "capture", "expect_fail"],
+                condition=Q(withdrawn=False),
+            ),
             models.CheckConstraint(name="run_verdict_known", condition=Q(verdict__in=_VERDICTS)),
         ]
         indexes = [

@@ -19,7 +19,7 @@ from scenarios.verification.results import Verdict
 
 _RECENT_OUTCOMES = """
     SELECT outcome.id, run.id, outcome.verdict, run.expect_fail, run.judged, build."commit", build.position, place.rank,
-        COALESCE(suite.branch, ''), suite.pr, suite.is_dirty
+        COALESCE(suite.branch, ''), suite.pr, suite.is_trial
     FROM (SELECT * FROM scenarios_run WHERE scenario_id = %s AND NOT withdrawn ORDER BY id DESC LIMIT 50) run
     JOIN scenarios_outcome outcome ON outcome.run_id = run.id AND outcome.bug_id + 0 = %s
     JOIN scenarios_build build ON build.id = run.build_id
@@ -41,7 +41,7 @@ class RecentOutcome(NamedTuple):
     rank: int | None
     branch: str
     pr: int | None
-    is_dirty: bool
+    is_trial: bool
 
 
 @dataclass
@@ -147,7 +147,7 @@ def _latest(outcomes: list[RecentOutcome]) -> int | None:
         return None
     # Old builds, and then runs that are not the main line's, speak only if there is nothing else.
     outcomes = [each for each in outcomes if not each.expect_fail] or outcomes
-    outcomes = [each for each in outcomes if can_count_on(MAIN, each.branch, each.pr, each.is_dirty)] or outcomes
+    outcomes = [each for each in outcomes if can_count_on(MAIN, each.branch, each.pr, each.is_trial)] or outcomes
     latest = max(outcomes, key=lambda each: (each.position, each.judged))
     placed = [each for each in outcomes if each.rank is not None]
     if latest.commit and placed:  # Commits arrive in any order.

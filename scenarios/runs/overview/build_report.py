@@ -101,7 +101,7 @@ def report_of(build: Build) -> BuildReport:
 
 
 def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
-    suites = build.suites.order_by("is_dirty", "pr", "branch", "variant")
+    suites = build.suites.order_by("is_trial", "pr", "branch", "variant")
     parts: dict[int | None, Part] = {suite.pk: Part(suite) for suite in suites}
     scenarios = Scenario.objects.filter(pk__in={entry.summary.scenario for entry in entries})
     names = {pk: (slug, title) for pk, slug, title in scenarios.values_list("pk", "slug", "title")}

@@ -74,7 +74,7 @@ class Grid:
         if self.window:
             self._older = list(lane.builds(variant)[end : end + LOOK_BACK + 1])  # One more tells if there are more.
         self._builds = Build.objects.in_bulk([build for build, _ in self.window])
-        self._dirty: set[int] = set()
+        self._trials: set[int] = set()
         self._entries = self._read(self.window)
         scenarios = Scenario.objects.filter(archived=False, pk__in={scenario for scenario, _ in self._entries})
         self._scenarios = list(map(Subject._make, scenarios.order_by("slug").values_list("pk", "slug")))
@@ -93,16 +93,16 @@ class Grid:
             if summary.suite in taken or (takes_pastes and summary.suite is None)
         ]
 
-        # What changed files did is no word on the commit, where that has been run as it is.
-        dirty = {suite.pk for suite in taken.values() if suite.is_dirty}
-        if dirty:
-            clean = {(summary.scenario, summary.build) for summary in summaries if summary.suite not in dirty}
+        # A trial shows only where the commit has no official run.
+        trials = {suite.pk for suite in taken.values() if suite.is_trial}
+        if trials:
+            official = {(summary.scenario, summary.build) for summary in summaries if summary.suite not in trials}
             summaries = [
                 summary
                 for summary in summaries
-                if summary.suite not in dirty or (summary.scenario, summary.build) not in clean
+                if summary.suite not in trials or (summary.scenario, summary.build) not in official
             ]
-        self._dirty |= dirty
+        self._trials |= trials
         named: set[int] = set()
         if self.lane.kind is not Kind.LINE:
             named.update(Build.objects.filter(pk__in=builds, commit="").values_list("pk", flat=True))
@@ -164,8 +164,8 @@ class Grid:
                 note = BEGAN
             elif summary.expect_fail:
                 note = "before the fix"
-            elif summary.suite in self._dirty:
-                note = "changed files"
+            elif summary.suite in self._trials:
+                note = "trial"
             if summary.pk in regressing:
                 return Square(address_of(summary.pk), REGRESSED, note)
             return Square(address_of(summary.pk), entry.word, note)

@@ -37,7 +37,7 @@ class Sent(NamedTuple):
     branch: str
     pr: int
     variant: str
-    is_dirty: bool
+    is_trial: bool
 
 
 def suites_of(builds: Collection[int]) -> list[Sent]:
@@ -80,8 +80,8 @@ class Lane:
         if self.kind in (Kind.NAMED, Kind.ALL):
             return True
         if self.kind is Kind.LINE:
-            return suite is None or can_count_on(self.line, suite.branch, suite.pr, suite.is_dirty)
-        if suite is None or suite.is_dirty:
+            return suite is None or can_count_on(self.line, suite.branch, suite.pr, suite.is_trial)
+        if suite is None or suite.is_trial:
             return False
         if self.pr:
             return suite.pr == self.pr
@@ -103,7 +103,7 @@ class Lane:
             if not self.pr:
                 suites = suites.filter(branch=self.branch)
             time = Subquery(Commit.objects.filter(sha=OuterRef("commit")).values("time"))
-            builds = builds.filter(pk__in=suites.filter(is_dirty=False).values("build"))
+            builds = builds.filter(pk__in=suites.filter(is_trial=False).values("build"))
             builds = builds.order_by(Coalesce(time, 0).desc(), "-position")
         if variant:
             builds = builds.filter(Exists(Suite.objects.filter(build=OuterRef("pk"), variant=variant)))
@@ -173,7 +173,7 @@ def offered_lanes() -> Lanes:
     lines = _lines_with_builds()
     pull_requests: dict[int, str] = {}
     branches: dict[str, None] = {}
-    for branch, pr in Suite.objects.filter(is_dirty=False).order_by("-pk").values_list("branch", "pr")[:_RECENT_SUITES]:
+    for branch, pr in Suite.objects.filter(is_trial=False).order_by("-pk").values_list("branch", "pr")[:_RECENT_SUITES]:
         if pr:
             pull_requests.setdefault(pr, branch)
         elif branch:

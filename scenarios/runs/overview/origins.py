@@ -14,13 +14,13 @@ def source_of(suite: Suite | None) -> str:
     source = suite.branch
     if suite.pr and not source:
         source = f"pull request #{suite.pr}"
-    if suite.is_dirty:
-        return f"a changed checkout of {source}" if source else "a changed checkout"
+    if suite.is_trial:
+        return f"a trial of {source}" if source else "a trial"
     return source
 
 
 def speaks_for(line: str, suite: Suite | None) -> bool:
-    return suite is None or can_count_on(line, suite.branch, suite.pr, suite.is_dirty)
+    return suite is None or can_count_on(line, suite.branch, suite.pr, suite.is_trial)
 
 
 def lines_of(build: Build) -> list[Lane]:
@@ -42,8 +42,8 @@ def reach_of(run: Run) -> Reach:
     lines = [lane for lane in lines_of(build) if speaks_for(lane.line, suite)]
     if lines or (not build.commit and speaks_for(MAIN, suite)):
         return Reach(lines)
-    if suite and suite.is_dirty:
-        return Reach([], "its checkout had changed tracked files")
+    if suite and suite.is_trial:
+        return Reach([], "it is a trial")
     if suite and suite.pr:
         return Reach([], "it is of a pull request")
     if suite and suite.branch and line_for(suite.branch) is None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
 from scenarios.runs.models.history import BranchState, Place, Regression
-from scenarios.runs.models.runs import Outcome
+from scenarios.runs.models.runs import Outcome, Run
 from scenarios.runs.verification_state import regression_of
 from scenarios.verification.results import Verdict
 
@@ -24,12 +24,12 @@ class _Failure(NamedTuple):
     variant: str | None
     branch: str | None
     pr: int | None
-    is_dirty: bool | None
+    is_trial: bool | None
 
 
 _COLUMNS = (
     *("run", "bug", "bug__verification", "run__scenario", "run__build", "run__build__commit", "run__build__position"),
-    *("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_dirty"),
+    *("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_trial"),
 )
 
 
@@ -37,10 +37,11 @@ def _failures(runs: Collection[int], line: str) -> list[_Failure]:
     """The bugs that these runs fail, where a run speaks for the line."""
     if not runs:
         return []
-    outcomes = Outcome.objects.filter(run__in=runs, verdict=Verdict.FAILED)
-    outcomes = outcomes.filter(run__expect_fail=False, run__flaky=False, run__withdrawn=False)
+    outcomes = Outcome.objects.filter(
+        verdict=Verdict.FAILED, run__in=Run.objects.official().filter(pk__in=runs, flaky=False)
+    )
     failures = map(_Failure._make, outcomes.values_list(*_COLUMNS))
-    return [each for each in failures if can_count_on(line, each.branch or "", each.pr, bool(each.is_dirty))]
+    return [each for each in failures if can_count_on(line, each.branch or "", each.pr, bool(each.is_trial))]
 
 
 def _ranks(line: str, builds: Collection[int]) -> dict[int, int]:

@@ -119,7 +119,7 @@ def move_step(seen: ScenarioVersion, index: int, by: int, actor: Actor) -> int:
 
 def require_main_line(run: Run) -> None:
     """What another branch printed must not become what the main line expects."""
-    if run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, is_dirty=False):
+    if run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, is_trial=False):
         raise RefusedError(
             f"build {run.build} is not the main line's; accept its output under “Review the differences” on its page, "
             "which gives a patch for its branch"

@@ -1,26 +1,29 @@
 """Keeping runs that were made elsewhere. They bring their scenarios and files, and are judged again here."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
 
 from scenarios.cluster import Document
 from scenarios.core.actor import Actor
-from scenarios.core.branches import MAIN, line_for
+from scenarios.core.branches import MAIN, can_count_on
 from scenarios.errors import InputError
 from scenarios.git.provenance import Provenance
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Transcript
-from scenarios.runs.events import roster_changed, suite_changed
+from scenarios.runs.events import roster_changed
 from scenarios.runs.history.storing import Judged, store_runs
+from scenarios.runs.history.trials import admitted
 from scenarios.runs.models.history import Shard
 from scenarios.runs.models.runs import Build, Run, Suite
 from scenarios.runs.running.crashes import known_crashes
 from scenarios.runs.running.sent_versions import versions_for
+from scenarios.text import storable
 from scenarios.verification.judge import judge_transcript
 
 MAX_SHARDS = 1000
+_LONGEST_BUILD_FAILURE = 8000
 
 
 class KeptRun(NamedTuple):
@@ -54,15 +57,20 @@ def keep_suite(
     *,
     roster: Roster | None = None,
     expect_fail: bool = False,
+    stored: Collection[str] = (),
+    build_failure: str = "",
 ) -> KeptSuite:
-    """It can be sent again, and in any number of parts. Give a `roster` with the part that completes a shard."""
-    provenance = provenance.checked()
+    """It can be sent again, and in any number of parts. Give a `roster` with the part that completes a shard.
+
+    `stored` has the slugs of the scenarios that were fetched from xceweb, and not read from files.
+    """
+    provenance = admitted(provenance)
     if roster and not 0 < roster.shard <= roster.shards <= MAX_SHARDS:
         raise InputError(f"there is no shard {roster.shard} of {roster.shards}; a suite has up to {MAX_SHARDS:,}")
     documents = [document for document, _ in played]
     crashes = known_crashes(documents)
     results = [judge_transcript(document, transcript, rules, crashes) for document, transcript in played]
-    versions, notes = versions_for(documents, provenance, actor, expect_fail=expect_fail)
+    versions, notes = versions_for(documents, provenance, actor, expect_fail=expect_fail, stored=stored)
 
     judged = []
     for (document, transcript), result, version in zip(played, results, versions, strict=True):
@@ -73,11 +81,14 @@ def keep_suite(
         judged.append(Judged(version, result, transcript.text, layout, whole_document))
     with transaction.atomic():
         build, suite, runs = store_runs(provenance, judged, actor, expect_fail=expect_fail)
+        if build_failure.strip() and not expect_fail:
+            suite = suite or Suite.objects.get_or_create(build=build, branch="", pr=0, variant="", is_trial=False)[0]
+            suite.build_failure = storable(build_failure[-_LONGEST_BUILD_FAILURE:])
+            suite.save(update_fields=["build_failure"])
         if suite and roster:
             _enrol(suite, roster)
-            if line_for(suite.branch) == MAIN and not suite.pr:
+            if can_count_on(MAIN, suite.branch, suite.pr, suite.is_trial):
                 roster_changed.send()
-            suite_changed.send(suite)
     return KeptSuite(build, suite, runs, notes)
 
 

@@ -1,8 +1,9 @@
-"""Telling whoever sent a run that its commit could not be placed among the others."""
+"""Telling whoever sent a run that it counts for less than they may think."""
 
 from scenarios.core.branches import MAIN, line_for
 from scenarios.git.provenance import Provenance
 from scenarios.runs.history.graph import current_history, name_of
+from scenarios.runs.history.trials import trial_reason
 from scenarios.runs.models.history import Place
 from scenarios.runs.models.runs import Build
 
@@ -10,8 +11,12 @@ _MEND = "A run from a clone with its whole history fills the gap, as does a Gite
 
 
 def order_notes(build: Build, provenance: Provenance) -> list[str]:
-    if not build.commit or provenance.is_dirty:
+    if reason := trial_reason(provenance):
+        return [f"This is a trial, since {reason}. It changes no status, gate or bug."]
+    if not build.commit:
         return []
+    if not (provenance.branch or provenance.pr or provenance.tags or build.places.exists()):
+        return [f"{build.name} lies on no tracked branch, as far as is known, so this changes no bug. Name its branch."]
     own_line = None
     if not provenance.pr:
         own_line = line_for(provenance.branch)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from scenarios.client.suites import Part
 from scenarios.core.actor import Actor
+from scenarios.runs.history.trials import admitted
 from scenarios.runs.models.runs import Build, Run
 from scenarios.runs.review.sources import Source, keep_sources
 from scenarios.runs.running.keeping import Roster, keep_suite
@@ -25,13 +26,24 @@ def receive_part(part: Part, actor: Actor) -> Received:
     roster = None
     if part.share:
         roster = Roster(*part.share)
-    kept = keep_suite(part.provenance, played, part.rules, actor, roster=roster, expect_fail=part.expect_fail)
+    provenance = admitted(part.provenance)
+    stored = [run.document.slug for run in part.runs if run.is_stored]
+    kept = keep_suite(
+        provenance,
+        played,
+        part.rules,
+        actor,
+        roster=roster,
+        expect_fail=part.expect_fail,
+        stored=stored,
+        build_failure=part.build_failure,
+    )
 
     # Read afresh, since a run is found to be flaky only once it is stored.
     whole = Run.objects.select_related("scenario", "version", "build", "suite", "judgement")
-    stored = whole.in_bulk([run.pk for run, _ in kept.runs])
-    runs = [stored[run.pk] for run, _ in kept.runs]
+    by_key = whole.in_bulk([run.pk for run, _ in kept.runs])
+    runs = [by_key[run.pk] for run, _ in kept.runs]
     sources = [(run, Source(sent.path, sent.source)) for run, sent in zip(runs, part.runs, strict=True) if sent.source]
     keep_sources(sources)
-    notes = kept.notes + order_notes(kept.build, part.provenance)
-    return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes, part.provenance.is_dirty)
+    notes = kept.notes + order_notes(kept.build, provenance)
+    return Received(kept.build, runs, any(is_new for _, is_new in kept.runs), notes, provenance.is_trial)

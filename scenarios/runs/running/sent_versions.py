@@ -1,6 +1,6 @@
 """The versions that hold the scenarios which came with a build's runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import transaction
 
@@ -21,10 +21,15 @@ from scenarios.runs.models.runs import Run
 
 
 def versions_for(
-    documents: Sequence[Document], provenance: Provenance, actor: Actor, *, expect_fail: bool = False
+    documents: Sequence[Document],
+    provenance: Provenance,
+    actor: Actor,
+    *,
+    expect_fail: bool = False,
+    stored: Collection[str] = (),
 ) -> tuple[list[ScenarioVersion], list[str]]:
     """A version for each document, stored if need be, and what to tell whoever sent them."""
-    sender = Sender(provenance, expect_fail)
+    sender = Sender(provenance, expect_fail, stored)
     scenarios = taking.scenarios_called([document.slug for document in documents])
     archived = [scenario.slug for scenario in scenarios.values() if scenario.archived]
     if archived and provenance.is_only_a_name and len(documents) == 1:

@@ -66,7 +66,7 @@ def test_the_latest_commit_gives_the_current_version_in_any_order_of_arrival(sha
         assert current(slug) == text(1, slug=slug)
 
 
-@pytest.mark.parametrize("sent", [{"branch": "topic"}, {"pr": 4}, {"is_dirty": True}, {"branch": ""}])
+@pytest.mark.parametrize("sent", [{"branch": "topic"}, {"pr": 4}, {"is_trial": True}, {"branch": ""}])
 def test_a_text_from_outside_the_main_line_is_stored_once_and_moves_nothing(sent):
     send(1, text())
     other = replace(text(2), bugs=("bug-7",))

@@ -109,7 +109,7 @@ def test_of_many_runs_only_the_failures_addresses_are_printed(checkout, reposito
     review, build = [line for line in ran.out.splitlines() if "http" in line]
     assert review.endswith(failure.get_absolute_url())
     assert build.endswith(failure.build.get_absolute_url())
-    assert (failure.suite.is_dirty, "changed tracked files" in ran.err) == (True, True)
+    assert (failure.suite.is_trial, "changed tracked files" in ran.err) == (True, True)
 
 
 def test_a_checkout_that_git_cannot_read_is_not_passed_over_in_silence(checkout, repository, proxy):

@@ -222,7 +222,7 @@ def test_a_builds_page_says_where_it_comes_from_and_what_is_missing(client):
     kept = keep_suite(origin, runs, Rules(), CI, roster=Roster(["job", "other", "third", "late"], 2, 3))
     keep(commit("c1", is_dirty=True), PASS)
     text = read(client, kept.build)
-    for fact in ("Subject of c1", "tag v2.3", "Lies on main", "variant asan", "changed checkout", "shards 1, 3 of 3"):
+    for fact in ("Subject of c1", "tag v2.3", "Lies on main", "variant asan", "trial", "shards 1, 3 of 3"):
         assert fact in text
     assert "No run of 1 scenario late" in text
     assert re.findall(r"A crash in \d+", text) == ["A crash in 2"]
@@ -245,7 +245,7 @@ def test_a_commit_is_not_moved_by_hand(editor):
     [
         ({"branch": "feature"}, "feature is not a tracked branch"),
         ({"branch": "fix", "pr": 3}, "it is of a pull request"),
-        ({"is_dirty": True}, "its checkout had changed tracked files"),
+        ({"is_dirty": True}, "it is a trial"),
     ],
 )
 def test_a_run_says_why_it_counts_for_no_branch(client, sent, cause):
