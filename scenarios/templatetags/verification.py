@@ -4,6 +4,7 @@ import shlex
 from functools import lru_cache
 
 from django import template
+from django.http import QueryDict
 
 from scenarios.cluster import Document, Match
 from scenarios.formatters.commands import View, find_command
@@ -16,6 +17,7 @@ from scenarios.records import reproduction
 from scenarios.records.fields import Values
 from scenarios.runs.models.runs import Run, Suite
 from scenarios.runs.overview.origins import source_of
+from scenarios.runs.views.steps.page import link_to_step
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import icon
 from scenarios.verification.kinds.view import view_of
@@ -104,6 +106,12 @@ def run_word(run: Run | Result) -> str:
 @register.filter
 def source(suite: Suite | None) -> str:
     return source_of(suite)
+
+
+@register.filter
+def step_link(number: int | None) -> str:
+    """Write what follows a run's address to lead to one of its steps."""
+    return link_to_step(number, QueryDict()) if number else ""
 
 
 @register.filter

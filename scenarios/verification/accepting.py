@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from scenarios.cluster import Step
 from scenarios.readers.capture.parts import Block, Capture
-from scenarios.verification.results import Row
+from scenarios.verification.results import CheckResult, Row
 from scenarios.verification.texts import accepted_text, line_with, masker_for
 
 
-def can_be_updated(step: Step, row: Row) -> bool:
-    """Say whether `updated_step` mends a difference. A row of `expect` names no rule."""
-    recorded = {"": step.expect, "stderr": step.stderr, "exit": step.exit_code}
-    return recorded.get(row.rule) is not None
+def can_be_updated(check: CheckResult, row: Row) -> bool:
+    """Say whether `updated_step` mends a difference of a step's check. A row of `expect` names no rule."""
+    key = row.rule or "expect"
+    return key in ("expect", "stderr", "exit") and key in check.match.split(", ")
 
 
 def updated_step(step: Step, block: Block, capture: Capture) -> Step:

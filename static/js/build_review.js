@@ -22,11 +22,14 @@ function move(by) {
 function countAccepted() {
   if (!boxes.length) return;
   const count = boxes.filter((box) => box.checked).length;
-  document.querySelector("[data-accepted]").textContent = `${count} of ${boxes.length} accepted`;
+  const elsewhere = document.querySelectorAll("[type=hidden][name=a]").length;
+  const others = elsewhere ? `, and ${elsewhere} on other pages` : "";
+  document.querySelector("[data-accepted]").textContent = `${count} of ${boxes.length} accepted${others}`;
   acceptAll.textContent = count === boxes.length ? "Accept none" : "Accept all";
 }
 
 function toggle() {
+  if (position < 0) move(1);
   const box = groups[position]?.querySelector("[type=checkbox]");
   if (!box) return;
   box.click();

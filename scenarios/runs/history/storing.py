@@ -33,6 +33,7 @@ from scenarios.runs.models.runs import Build, CaptureText, Outcome, Run, SignOff
 from scenarios.runs.models.shared_details import Judgement
 from scenarios.runs.running.crashes import learn_crash
 from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.verification.difference_index import index_differences
 from scenarios.verification.fingerprint import fingerprint
 from scenarios.verification.results import Result, Verdict
 
@@ -64,7 +65,8 @@ class Judged:
 
     def judgement(self) -> Judgement:
         text = self.result.model_dump_json()
-        return Judgement(digest=hashlib.sha256(text.encode()).hexdigest(), details=json.loads(text))
+        digest = hashlib.sha256(text.encode()).hexdigest()
+        return Judgement(digest=digest, details=json.loads(text), differences=index_differences(self.result))
 
     def brief(self) -> str:
         if self.result.verdict is Verdict.PASSED and not self.result.known_open:

@@ -7,8 +7,11 @@ from django.db.models.query_utils import DeferredAttribute
 
 
 class Judgement(models.Model):
+    """A result as `details`, and its `differences` as `verification.difference_index` lists them."""
+
     digest = models.CharField(max_length=64, unique=True)
     details = models.JSONField()
+    differences = models.JSONField(null=True)
 
 
 class _OwnOrShared(DeferredAttribute):

@@ -14,11 +14,20 @@ from scenarios.runs.review.differences import Group, Occurrence
 from scenarios.runs.review.sources import Source, source_of
 from scenarios.runs.running.outputs import outputs_of_steps
 from scenarios.verification.accepting import updated_step
+from scenarios.verification.difference_index import short_key
 
 _BYTE_ORDER_MARK = "\ufeff"
 
 
+def key_of_all(groups: list[Group]) -> str:
+    """Make one key that stands for just these groups, since an address cannot hold thousands."""
+    return short_key([group.key for group in groups if group.acceptable])
+
+
 def patch_for_groups(groups: list[Group], keys: set[str]) -> str:
+    """Write the patch that accepts the groups with these keys."""
+    if key_of_all(groups) in keys:
+        keys = {group.key for group in groups if group.acceptable}
     if not keys:
         raise InputError("accept at least one difference first")
     chosen = [group for group in groups if group.key in keys and group.acceptable]

@@ -11,9 +11,14 @@ from scenarios.runs.pastes import current_result, project_rules
 from scenarios.runs.signoff_texts import after_of, before_of
 from scenarios.verification.results import NoVerdict, Result, StepResult, Verdict
 
+_SHOWN_DIFFERING_STEPS = 30
+
 
 def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
-    """Until a build passes, the other side is what the steps expect. None without a failing run that has steps."""
+    """Compare a scenario's failing run with its passing one, or until a build passes with what the steps expect.
+
+    The rows end after the first few differing steps. None without a failing run that has steps.
+    """
     before = before_of(scenario)
     if before is None or not before[1].steps:
         return None
@@ -30,20 +35,23 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
     rows: list[Row] = []
     differing = []
     for old, new in zip_longest(failing.steps, passing_steps):
-        own = list(_step_rows(old, failing, new, passing))
-        if any(row.changed for row in own):
+        before_lines, after_lines = _sides(old, failing, new, passing)
+        # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
+        both_pass = bool(old and new and old.status is new.status is Verdict.PASSED)
+        if len(differing) < _SHOWN_DIFFERING_STEPS:
+            heading = [Span(prompt + (old or new).command)]
+            rows += [HeadingRow(heading, heading, changed=False), *_rows(before_lines, after_lines, both_pass)]
+        if before_lines != after_lines and not both_pass:
             differing.append((old or new).number)
-        heading = [Span(prompt + (old or new).command)]
-        rows += [HeadingRow(heading, heading, changed=False), *own]
     if failing.crash and not any(step.status is NoVerdict.CRASHED for step in failing.steps):
         rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
 
     return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing), is_real=True)
 
 
-def _step_rows(
+def _sides(
     old: StepResult | None, failing: Result, new: StepResult | None, passing: Result | None
-) -> Iterator[Row]:
+) -> tuple[list[str], list[str]]:
     before = []
     if old:
         before = _printed(old, failing)
@@ -52,8 +60,10 @@ def _step_rows(
         after = _printed(new, passing)
     elif old:
         after = _as_expected(old, failing)
-    # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
-    both_pass = old and new and old.status is new.status is Verdict.PASSED
+    return before, after
+
+
+def _rows(before: list[str], after: list[str], both_pass: bool) -> Iterator[Row]:
     for row in diff_rows(before, after):
         if both_pass:
             yield Row(_unmarked(row.before), _unmarked(row.after), changed=False)
@@ -101,4 +111,7 @@ def _sentence(failing: Result, differing: list[int]) -> str:
         return "Both sides are the same, so these steps cannot tell the bug from its fix yet."
     if len(differing) == 1:
         return f"Step {differing[0]} of {len(failing.steps):,} differs."
-    return f"{len(differing):,} of {len(failing.steps):,} steps differ, from step {differing[0]} on."
+    sentence = f"{len(differing):,} of {len(failing.steps):,} steps differ, from step {differing[0]} on."
+    if len(differing) > _SHOWN_DIFFERING_STEPS:
+        sentence += f" The first {_SHOWN_DIFFERING_STEPS} are shown."
+    return sentence

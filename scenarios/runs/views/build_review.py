@@ -1,45 +1,26 @@
 """Walking through all of a build's differences, and accepting some as a patch."""
 
-from typing import NamedTuple
-
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from scenarios.core.views.access import reader_view
-from scenarios.core.views.base import Request, download, render_page
+from scenarios.core.views.base import Request, download, paginate, render_page
 from scenarios.core.views.errors import status_of
 from scenarios.errors import UserError
-from scenarios.formatters.diff import Span, mark_words
 from scenarios.runs.models.runs import Build
 from scenarios.runs.review.differences import groups_of
-from scenarios.runs.review.patches import patch_for_groups
-from scenarios.verification.results import Row
+from scenarios.runs.review.patches import key_of_all, patch_for_groups
+from scenarios.runs.views.transcript import difference_of
 
-
-class ShownRow(NamedTuple):
-    note: str
-    expected: list[Span]
-    observed: list[Span]
-
-
-def _shown(row: Row) -> ShownRow:
-    if row.expected and row.observed:
-        return ShownRow(row.note, *mark_words(row.expected.strip("\n"), row.observed))
-    return ShownRow(row.note, _wholly_changed(row.expected), _wholly_changed(row.observed))
-
-
-def _wholly_changed(text: str) -> list[Span]:
-    if not text:
-        return []
-    return [Span(text, changed=True)]
+_GROUPS_A_PAGE = 15
 
 
 @reader_view
 @require_safe
 def build_review(request: Request, pk: int) -> HttpResponse:
-    """With `patch`, the answer is the patch for the groups whose keys are given as `a`."""
+    """Show a page of differences, or with `patch` download the patch for the groups whose keys are given as `a`."""
     build = get_object_or_404(Build, pk=pk)
     suites = list(build.suites.defer("scenarios").order_by("pk"))
     suite = next((each for each in suites if str(each.pk) == request.GET.get("suite")), None)
@@ -51,14 +32,18 @@ def build_review(request: Request, pk: int) -> HttpResponse:
             return download(patch_for_groups(groups, accepted), file_name, "text/x-patch; charset=utf-8")
         except UserError as error:
             problem, status = str(error), status_of(error)
+    page = paginate(request, groups, _GROUPS_A_PAGE)
     context = {
         "build": build,
         "suites": suites,
         "suite": suite,
-        "groups": [(group, [_shown(row) for row in group.rows]) for group in groups],
+        "page": page,
+        "groups": [(group, [difference_of(row) for row in group.rows]) for group in page],
         "scenario_count": len({each.run.scenario_id for group in groups for each in group.occurrences}),
-        "can_accept": any(group.acceptable for group in groups),
+        "acceptable_count": sum(bool(group.acceptable) for group in groups),
+        "key_of_all": key_of_all(groups),
         "accepted": accepted,
+        "accepted_elsewhere": sorted(accepted - {group.key for group in page}),
         "file_name": file_name,
         "problem": problem,
     }

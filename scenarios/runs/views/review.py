@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Page, Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -28,9 +29,9 @@ from scenarios.runs.views.banner import banner_of
 from scenarios.runs.views.forms import SignOffForm, errors_on
 from scenarios.runs.views.panels import signoff_list
 from scenarios.runs.views.rows import shown_checks
-from scenarios.runs.views.transcript import shown_steps
+from scenarios.runs.views.transcript import STEPS_A_PAGE, page_of_step, shown_steps, steps_in_trouble
 from scenarios.verification.report import junit
-from scenarios.verification.results import NoVerdict, Presence, Result, Verdict
+from scenarios.verification.results import NoVerdict, Presence, Result, StepResult, Verdict
 
 _PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAILED: Decision.FAILED}
 
@@ -113,8 +114,13 @@ def _regressions(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]
     return regressions
 
 
-def _evidence(run: Run) -> dict[str, Any]:
-    """What the run showed."""
+def _page_of_steps(result: Result, asked: str | None) -> "Page[StepResult]":
+    """Pick the page that is asked for, or else the one on which the trouble begins."""
+    first = next(iter(steps_in_trouble(result)), 1)
+    return Paginator(result.steps, STEPS_A_PAGE).get_page(asked or page_of_step(first))
+
+
+def _what_it_showed(run: Run, asked_page: str | None) -> dict[str, Any]:
     result, scenario = run.result, run.scenario
     document = load_document(run.version, workers=())
     checks = shown_checks(result, run, _stored_before(run, document))
@@ -124,12 +130,14 @@ def _evidence(run: Run) -> dict[str, Any]:
     correct_url = f"{scenario.get_absolute_url()}#checks"
     if document.steps:
         correct_url = f"{reverse('steps', args=[scenario.slug])}?run={run.pk}"
+    page = _page_of_steps(result, asked_page)
     return {
         "run": run,
+        "step_page": page,
         "result": result,
         "document": document,
         "banner": banner_of(run),
-        "steps": shown_steps(result, document.cluster.definitions_by_name),
+        "steps": shown_steps(result, list(page), document.cluster.definitions_by_name),
         "crash_is_in_a_step": any(step.status is NoVerdict.CRASHED for step in result.steps),
         "crash_bug": bug_opened_for_crash(run),
         "checks": checks,
@@ -156,7 +164,7 @@ def run_page(request: Request, pk: int) -> HttpResponse:
             if len(outcomes) > 1:
                 return redirect(run)  # Its other bugs are signed off here too.
             return redirect(bug)
-    context = _evidence(run) | {
+    context = _what_it_showed(run, request.GET.get("page")) | {
         "bugs": _bugs(run, outcomes),
         "regressions": _regressions(run, outcomes),
         "unordered": Regression.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),

@@ -1,6 +1,6 @@
 """A run's steps as the review and the Steps tab show them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from scenarios.cluster import Definition
@@ -8,6 +8,7 @@ from scenarios.formatters.diff import Span, mark_words
 from scenarios.verification.looks import Look, looks_of
 from scenarios.verification.results import CheckResult, NoVerdict, Result, Row, StepResult, Verdict
 
+STEPS_A_PAGE = 25
 _NEEDS_A_LOOK = (Verdict.FAILED, NoVerdict.CRASHED)
 
 
@@ -34,8 +35,7 @@ class ShownStep(NamedTuple):
 
     @property
     def is_open(self) -> bool:
-        is_the_obstacle = any(check.match == "set-up" for check in self.checks)
-        return self.step.status in _NEEDS_A_LOOK or is_the_obstacle
+        return _needs_a_look(self.step, self.checks)
 
     @property
     def has_run(self) -> bool:
@@ -64,13 +64,27 @@ class ShownStep(NamedTuple):
         return sum(check.unlisted for check in self.checks)
 
 
+def _needs_a_look(step: StepResult, checks: list[CheckResult]) -> bool:
+    return step.status in _NEEDS_A_LOOK or any(check.match == "set-up" for check in checks)
+
+
+def steps_in_trouble(result: Result) -> list[int]:
+    """List the numbers of the steps that failed, crashed or kept the rest from being judged."""
+    return [step.number for step in result.steps if _needs_a_look(step, result.checks_of(step))]
+
+
+def page_of_step(number: int) -> int:
+    return (number - 1) // STEPS_A_PAGE + 1
+
+
 def _all_marked(text: str) -> list[Span]:
     if not text:
         return []
     return [Span(text, True)]
 
 
-def _difference(row: Row, place: str) -> Difference:
+def difference_of(row: Row, place: str = "") -> Difference:
+    """Mark the words in which a row's two sides differ."""
     expected, observed = _all_marked(row.expected), _all_marked(row.observed)
     if row.sought and row.sought in row.observed:
         head, found, tail = row.observed.partition(row.sought)
@@ -84,17 +98,24 @@ def _difference(row: Row, place: str) -> Difference:
 
 
 def _differences(check: CheckResult, place: int) -> list[Difference]:
-    return [_difference(row, f"{place}-{position}") for position, row in enumerate(check.rows) if row.state != "agrees"]
+    return [
+        difference_of(row, f"{place}-{position}") for position, row in enumerate(check.rows) if row.state != "agrees"
+    ]
 
 
-def shown_steps(result: Result, definitions: Mapping[str, Definition] | None = None) -> list[ShownStep]:
-    """Without `definitions`, there are no tables. A check's differences are left to its own card."""
+def shown_steps(
+    result: Result, steps: Sequence[StepResult], definitions: Mapping[str, Definition] | None = None
+) -> list[ShownStep]:
+    """Prepare some of a result's steps for a page, with tables if `definitions` are given.
+
+    A check's differences are left to its own card.
+    """
     looks = {}
     if definitions is not None:
-        looks = looks_of(result.steps, definitions)
+        looks = looks_of(steps, definitions)
     places = {id(check): place for place, check in enumerate(result.checks)}
     shown = []
-    for step in result.steps:
+    for step in steps:
         checks = result.checks_of(step)
         differences = []
         wrong_lines: set[int | None] = set()

@@ -19,11 +19,10 @@ from scenarios.runs.models.runs import Run
 from scenarios.runs.pastes import result_by
 from scenarios.runs.signoffs import current_signoffs
 from scenarios.runs.views.steps.actions import act
-from scenarios.runs.views.transcript import shown_steps
+from scenarios.runs.views.transcript import STEPS_A_PAGE, page_of_step, shown_steps, steps_in_trouble
 from scenarios.verification.results import NoVerdict
 
 _RUNS_OFFERED = 12
-_STEPS_A_PAGE = 50
 _FAILURES_LINKED = 8
 
 
@@ -54,8 +53,8 @@ def link_to_step(number: int, query: QueryDict) -> str:
     """What follows the tab's path: the rest of the query, the step's page and its anchor."""
     query = query.copy()
     query.pop("page", None)
-    if number > _STEPS_A_PAGE:
-        query["page"] = str((number - 1) // _STEPS_A_PAGE + 1)
+    if number > STEPS_A_PAGE:
+        query["page"] = str(page_of_step(number))
     return f"?{query.urlencode()}#step-{number}".replace("?#", "#")
 
 
@@ -82,25 +81,28 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
     document = load_document(viewing.version, workers=())
     runs = list(viewing.scenario.runs.select_related("build").defer("details").order_by("-judged")[:_RUNS_OFFERED])
     run = _chosen_run(viewing, runs)
-    result, printed = None, []
+    result = None
     if run:
         result = result_by(viewing.version, run)
         if run not in runs:
             runs.insert(0, run)
+    page = paginate(viewing.request, document.steps, STEPS_A_PAGE)
+    printed, shown, failures = [], [], []
     if result:  # There is none if the capture is too large to judge while the page waits.
-        printed = shown_steps(result)[: len(document.steps)]
-    numbered = [(number, *pair) for number, pair in enumerate(zip_longest(document.steps, printed), 1)]
-    failures = [each.step.number for each in printed if each.is_open][:_FAILURES_LINKED]
+        printed = result.steps[: len(document.steps)]
+        shown = shown_steps(result, printed[max(page.start_index() - 1, 0) : page.end_index()])
+        failures = [number for number in steps_in_trouble(result) if number <= len(printed)][:_FAILURES_LINKED]
     context = {
         "document": document,
-        "steps": paginate(viewing.request, numbered, _STEPS_A_PAGE),
+        "steps": page,
+        "numbered": [(number, *pair) for number, pair in enumerate(zip_longest(page, shown), page.start_index())],
         "failures": [(number, link_to_step(number, viewing.request.GET)) for number in failures],
         "files": _files(document),
         "runs": runs,
         "run": run,
         "result": result,
         "is_judged_anew": run and run.version_id != viewing.version.pk,
-        "lacks_output": any(each.step.status is NoVerdict.ABSENT for each in printed),
+        "lacks_output": any(step.status is NoVerdict.ABSENT for step in printed),
     }
     if viewing.editable:
         context["signoffs"] = current_signoffs(viewing.scenario)

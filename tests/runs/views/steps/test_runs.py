@@ -47,8 +47,8 @@ def sides(comparison):
 def test_steps_that_agree_are_folded_and_a_difference_is_marked_by_its_word(editor):
     page = editor.get(judged(echoed(*leak("2.00")), "b1", "sample").get_absolute_url()).text
     assert re.findall(r'id="(step-\d)"[^>]* open>', page) == ["step-4"]
-    assert "used=<ins>0.00</ins>" in page
-    assert "used=<del>2.00</del>" in page
+    assert "used=<del>0.00</del>" in page
+    assert "used=<ins>2.00</ins>" in page
 
 
 @pytest.mark.parametrize(("used", "said"), [("2.00", "unchanged since step 2"), ("0.00", "1 changed since step 2")])
