@@ -6,6 +6,9 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
+# Each page of a run reads its whole result, and this many rows take some 20 ms.
+_MOST_STORED_ROWS = 2000
+
 
 class Verdict(StrEnum):
     PASSED = "passed"
@@ -221,6 +224,17 @@ class Result(BaseModel):
     def known_open(self) -> bool:
         """Whether something failed that spoils no run."""
         return any(check.excused for check in self.checks)
+
+    def abridged(self) -> "Result":
+        """Return it as it is stored: once enough rows are listed, each further step lists only one difference."""
+        checks, listed = [], 0
+        for check in self.checks:
+            listed += len(check.rows)
+            if check.step and listed > _MOST_STORED_ROWS:
+                first = sorted(check.mismatches, key=lambda row: not row.counts)[:1]
+                check = check.model_copy(update={"rows": first})
+            checks.append(check)
+        return Result(**dict(self) | {"checks": checks})
 
     def checks_of(self, step: StepResult) -> list[CheckResult]:
         if step.is_check:

@@ -64,7 +64,7 @@ class Judged:
         return {bug.casefold(): verdict for bug, verdict in self.result.bugs.items()}
 
     def judgement(self) -> Judgement:
-        text = self.result.model_dump_json()
+        text = self.result.abridged().model_dump_json()
         digest = hashlib.sha256(text.encode()).hexdigest()
         return Judgement(digest=digest, details=json.loads(text), differences=index_differences(self.result))
 

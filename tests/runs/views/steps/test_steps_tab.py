@@ -177,11 +177,11 @@ def test_a_long_scenario_comes_in_pages_and_each_change_leads_back_to_its_step(s
     stored(script(*(f"step {number}" for number in range(1, 120)), {"run": "look", "expect": "a"}))
     judged(echoed(*([f"step {number}"] for number in range(1, 120)), ("look", "b")), "b2", "sample")
     first = editor.get(TAB)
-    assert (first.text.count('step-card"'), f'href="{TAB}?page=3#step-120"' in first.text) == (50, True)
-    assert Form(first, "Move step 50 down").send().url == f"{TAB}?page=2#step-51"
-    assert Form(editor.get(f"{TAB}?page=2"), "Move step 51 up").send().url == f"{TAB}#step-50"
+    assert (first.text.count('step-card"'), f'href="{TAB}?page=5#step-120"' in first.text) == (25, True)
+    assert Form(first, "Move step 25 down").send().url == f"{TAB}?page=2#step-26"
+    assert Form(editor.get(f"{TAB}?page=2"), "Move step 26 up").send().url == f"{TAB}#step-25"
     edited = Form(editor.get("/scenarios/sample/edit/step/?name=120"), "Save").send({"expect": "b"})
-    assert edited.url == f"{TAB}?page=3#step-120"
+    assert edited.url == f"{TAB}?page=5#step-120"
 
 
 def test_the_steps_are_shown_without_outputs_if_their_run_is_too_large_to_judge_anew(press, editor):

@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scenarios", "0033_scenario_pulls"),
+        ("scenarios", "0034_trials_and_declarations"),
     ]
 
     operations = [
