@@ -1,16 +1,16 @@
 """How a Gitea account becomes an account here."""
 
-import itertools
 import re
 import ssl
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 from allauth.account.utils import filter_users_by_email
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import get_user_model
+from django.db.models import Q
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -31,19 +31,16 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if sociallogin.state.get("process") == "connect":
             self._take_over_connection(request, sociallogin)
             return
+        if settings.GITEA_REPO:
+            self._require_access(request, sociallogin.token.token)
         if sociallogin.is_existing:
             return
-        name = sociallogin.account.extra_data.get("login", "")
-        if get_user_model().objects.filter(username__iexact=name, is_active=False).exists():
-            # Someone who was removed must not come back under a name with a number.
-            raise ImmediateHttpResponse(redirect("account_inactive"))
-        sociallogin.user.is_active = self._can_read_repository(sociallogin.token.token)
-        # Given an address that an account has, allauth would ask for another on a page that this site lacks.
-        addresses = sociallogin.email_addresses
-        sociallogin.email_addresses = [each for each in addresses if not filter_users_by_email(each.email)]
+        _require_no_account(request, sociallogin)
+        # With no repository to ask, an admin decides.
+        sociallogin.user.is_active = bool(settings.GITEA_REPO)
 
     def _take_over_connection(self, request: HttpRequest, sociallogin: Any) -> None:
-        """Whoever signed in with Gitea before connecting got a second account. They have now proved both."""
+        """Move a login that leads to another account, such as a second one of theirs. They have now proved both."""
         if not (sociallogin.is_existing and isinstance(request.user, User)) or sociallogin.user == request.user:
             return
         try:
@@ -52,26 +49,26 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             messages.error(request, str(error))
         raise ImmediateHttpResponse(redirect("account"))
 
-    def _can_read_repository(self, token: str) -> bool:
-        """Asked as the newcomer. Any doubt leaves the decision to an admin."""
+    def _require_access(self, request: HttpRequest, token: str) -> None:
+        """Read the repository's issues as the person who is signing in. Any doubt keeps them out."""
         repository = settings.GITEA_REPO.strip("/")
         if not re.fullmatch(REPOSITORY, repository, re.ASCII):
-            return False
+            _refuse(request, "XCEWEB_GITEA_REPO must have the form owner/name")
         address = f"{settings.GITEA_URL}/api/v1/repos/{repository}/issues?limit=1"
-        try:
-            with self.get_requests_session() as session:
-                answer = session.get(address, headers={"Authorization": f"Bearer {token}"})
-                # A proxy's own sign-in page would be a 200 too.
-                return bool(answer.status_code == 200 and isinstance(answer.json(), list))
-        except OSError:
-            return False
+        with suppress(OSError), self.get_requests_session() as session:
+            answer = session.get(address, headers={"Authorization": f"Bearer {token}"})
+            # A proxy's own sign-in page would be a 200 too.
+            if answer.status_code == 200 and isinstance(answer.json(), list):
+                return
+            if answer.status_code == 403 and "scope" in answer.text:
+                # Gitea goes on giving tokens of the scope that was first granted, which 1.0.0 kept too narrow.
+                _refuse(request, "in Gitea, revoke xceweb under Settings > Applications, and then try again")
+            if answer.status_code in (403, 404):
+                _refuse(request, "your account there cannot read the team's repository. Ask an admin for an invitation")
+        _refuse(request, "it did not say whether you can read the team's repository. Try again")
 
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
-        """A local account of the same name or address is someone else's, and is never taken over."""
-        name = data["username"]
-        taken = get_user_model().objects.filter
-        choices = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-        sociallogin.user.username = next(c for c in choices if not taken(username__iexact=c).exists())
+        sociallogin.user.username = data["username"]
         return sociallogin.user
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
@@ -88,8 +85,7 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             reason = "it refused xceweb's client id or secret"
         else:
             reason = "the attempt expired or was turned down"
-        messages.error(request, f"Signing in with Gitea did not work: {reason}.")
-        raise ImmediateHttpResponse(redirect("account_login"))
+        _refuse(request, reason)
 
     def get_requests_session(self) -> Any:
         """Like the sync's client: no proxy from the environment, and the system's certificates."""
@@ -97,3 +93,24 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         session.trust_env = False
         session.verify = ssl.get_default_verify_paths().cafile or True
         return session
+
+
+def _require_no_account(request: HttpRequest, sociallogin: Any) -> None:
+    """Refuse a newcomer whose name or address an account has. It is never taken over, and never doubled."""
+    theirs = Q(username__iexact=sociallogin.user.username)
+    for each in sociallogin.email_addresses:
+        theirs |= Q(mail_choice__address__iexact=each.email, mail_choice__is_confirmed=True)
+        theirs |= Q(pk__in=[user.pk for user in filter_users_by_email(each.email)])
+    if User.objects.filter(theirs, is_active=False).exists():
+        raise ImmediateHttpResponse(redirect("account_inactive"))
+    if User.objects.filter(theirs).exists():
+        _refuse(
+            request,
+            "an account here already has your name or mail address. If it is yours, sign in with its password and "
+            "press Connect your Gitea account on its page. If not, ask an admin for an invitation",
+        )
+
+
+def _refuse(request: HttpRequest, reason: str) -> NoReturn:
+    messages.error(request, f"Signing in with Gitea did not work: {reason}.")
+    raise ImmediateHttpResponse(redirect("account_login"))

@@ -1,6 +1,7 @@
 """Making our text inert in Gitea, which notifies `@user`, cross-references `#12`, and drops `<name>`."""
 
 import re
+from collections.abc import Callable
 
 from markdown_it import MarkdownIt
 
@@ -37,7 +38,10 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def inert_title(title: str) -> str:
-    """One line. Gitea shows a title's angle brackets, but acts on its references."""
+    """Return the title on one line, with its references made harmless.
+
+    Gitea does not read a title as Markdown. What stops a reference there is a backtick right in front of it.
+    """
 
     def replace(found: re.Match[str]) -> str:
         if found["ping"]:
@@ -46,20 +50,25 @@ def inert_title(title: str) -> str:
             return _inert_address(found[0])
         return found[0]
 
-    return re.sub(rf"`[^`]*`|(?P<address>{_ADDRESS})|(?P<ping>{_PING})", replace, " ".join(title.split()))
+    return re.sub(rf"`{_PING}|(?P<address>{_ADDRESS})|(?P<ping>{_PING})", replace, " ".join(title.split()))
 
 
 def inert(markdown: str) -> str:
     """The same Markdown, with whatever Gitea would act on or drop set as code."""
+    return map_prose(markdown, _inert_line)
+
+
+def map_prose(markdown: str, change: Callable[[str], str]) -> str:
+    """Apply `change` to each line or table cell outside code blocks, and close a fence that was left open."""
     lines = re.split(r"\r\n?|\n", markdown.strip("\r\n"))
     kinds, closing = _blocks(lines)
     for index, line in enumerate(lines):
         if index not in kinds:
-            lines[index] = _inert_line(line)
+            lines[index] = change(line)
         elif kinds[index] == "table_open":
             # Code cannot reach from one cell into the next.
             cells = re.split(r"(?<!\\)\|", line)
-            lines[index] = "|".join(map(_inert_line, cells))
+            lines[index] = "|".join(map(change, cells))
     return "\n".join(lines + closing)
 
 

@@ -62,9 +62,12 @@ def add_links(wanted: Mapping[int, tuple[int, str]]) -> None:
         Issue.objects.bulk_create([Issue(number=n, cued=True) for n in numbers], ignore_conflicts=True)
         list(Issue.objects.select_for_update(no_key=True).filter(pk__in=numbers).order_by("pk").values_list("pk"))
         driven = set(IssueLink.objects.filter(issue__in=numbers, drives=True).values_list("issue", flat=True))
+        statuses = dict(Bug.objects.filter(pk__in=wanted).values_list("pk", "status"))
         links = []
         for key, (number, base) in wanted.items():
-            links.append(IssueLink(bug_id=key, issue_id=number, base=base, drives=number not in driven))
+            link = IssueLink(bug_id=key, issue_id=number, base=base, status_when_linked=statuses[key])
+            link.drives = number not in driven
+            links.append(link)
             driven.add(number)
         IssueLink.objects.bulk_create(links)
         outbox.queue(kinds.RECONCILE, [link.bug_id for link in links if link.drives])

@@ -17,6 +17,7 @@ from scenarios.core.transactions import commit_so_far
 from scenarios.git.provenance import CommitFacts, read_commit
 from scenarios.gitea.config import REPOSITORY, Config
 from scenarios.gitea.errors import Cause, GiteaError, not_gitea, refusal, unreachable
+from scenarios.gitea.remote_texts import Asset
 
 TIMEOUT_SECONDS = 20
 PAGE_SIZE = 50
@@ -36,6 +37,7 @@ class RemoteIssue:
     repository_id: int
     # The id and login of each.
     assignees: tuple[tuple[int, str], ...] = ()
+    assets: tuple[Asset, ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -49,7 +51,12 @@ class RemoteIssue:
             is_pull_request=bool(data.get("pull_request")),
             repository_id=data["repository"]["id"],
             assignees=tuple(sorted((user["id"], user["login"]) for user in data["assignees"] or ())),
+            assets=_assets(data),
         )
+
+
+def _assets(data: dict[str, Any]) -> tuple[Asset, ...]:
+    return tuple(Asset(each["name"], each["uuid"]) for each in data.get("assets") or ())
 
 
 def _window(since: datetime | None) -> dict[str, str]:
@@ -85,6 +92,7 @@ class RemoteComment:
     is_on_pull_request: bool
     created_at: datetime
     updated_at: datetime
+    assets: tuple[Asset, ...] = ()
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -102,6 +110,7 @@ class RemoteComment:
             is_on_pull_request=bool(data["pull_request_url"]),
             created_at=datetime.fromisoformat(data["created_at"]),
             updated_at=datetime.fromisoformat(data["updated_at"]),
+            assets=_assets(data),
         )
 
 
@@ -198,12 +207,22 @@ class Client:
             kinds |= new
         return sum(kind in ("close", "reopen") for kind in kinds.values())
 
-    def set_assignees(self, number: int, logins: list[str]) -> RemoteIssue | None:
-        """None if one of them has no account, or no access. All that Gitea says of either is a bare 500."""
-        answer = self._send_to_repository("PATCH", f"/issues/{number}", json={"assignees": logins})
-        if logins and answer.status_code in (422, 500):
-            return None
-        return RemoteIssue.from_json(self._decode(answer))
+    def set_assignees(self, number: int, logins: list[str]) -> RemoteIssue:
+        return RemoteIssue.from_json(self._call("PATCH", f"/issues/{number}", json={"assignees": logins}))
+
+    def add_assignee(self, issue: RemoteIssue, login: str) -> RemoteIssue | None:
+        """Return None if the login has no account, or no access.
+
+        All that Gitea says of either is a bare 500, as of any trouble of its own. So the login is blamed only if the
+        request fails twice, and each time works without that login.
+        """
+        present = [name for _, name in issue.assignees]
+        for _ in range(2):
+            answer = self._send_to_repository("PATCH", f"/issues/{issue.number}", json={"assignees": [*present, login]})
+            if answer.status_code not in (422, 500):
+                return RemoteIssue.from_json(self._decode(answer))
+            self.set_assignees(issue.number, present)
+        return None
 
     def comment_count(self) -> tuple[int, datetime]:
         """Of the whole repository, pull requests included; and Gitea's time."""

@@ -29,6 +29,7 @@ SYNC = Actor("xceweb", Via.TO_GITEA)
 # What a link has before its bug and issue are first compared.
 AS_NEW: dict[str, object] = {
     "base": "",
+    "status_when_linked": "",
     "sent_labels": [],
     "sent_verdict": "",
     "pushing": "",
@@ -112,7 +113,7 @@ def drive_issue(bug: Bug, actor: Actor) -> None:
         return
     Issue.objects.select_for_update(no_key=True).get(pk=link.issue_id)
     IssueLink.objects.filter(issue=link.issue_id).update(drives=False)
-    IssueLink.objects.filter(pk=link.pk).update(drives=True, **AS_NEW)
+    IssueLink.objects.filter(pk=link.pk).update(drives=True, **AS_NEW | {"status_when_linked": link.bug.status})
     log_event(bug, actor, "let this bug drive", new=f"issue #{link.issue_id}")
     outbox.queue(kinds.RECONCILE, [bug.pk])
 

@@ -102,6 +102,9 @@ def move_for(link: IssueLink) -> Move:
     if not link.is_synced:
         return Move.NONE
     move = decide(link.bug.status, link.base, link.issue.state)
+    if move == Move.CONFLICT and not link.base and state_for(link.status_when_linked) == link.issue.state:
+        # The two agreed when they were linked, and the bug moved on before a pass could note that.
+        return decide(link.bug.status, link.status_when_linked, link.issue.state)
     # An issue is often closed first, and labelled as invalid a moment later.
     was_taken_as_fixed = move == Move.NONE and link.base == link.bug.status == "fixed"
     if link.relabelled and was_taken_as_fixed and status_for(link.issue.state, link.issue.labels) != "fixed":

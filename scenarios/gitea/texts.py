@@ -13,7 +13,6 @@ MAX_DIFF_LINES = 200
 _ISSUE_MARKER = re.compile(r"\s*<!-- xceweb:(\S{1,255}) -->\s*")
 _VERDICT_MARKER = re.compile(r"<!-- xceweb-verdict:(\S+) (\S+) -->")
 _COMMENT_MARKER = re.compile(r"<!-- xceweb-(?P<marker>(?P<kind>verdict|link|comment):[^\n>]{1,5000}) -->\s*")
-_ATTACHMENT = re.compile(r'(\]\(|src=")/?(?=attachments/)')
 
 
 class Signature(NamedTuple):
@@ -147,9 +146,8 @@ def scenario_pull(slug: str, title: str, bug_ids: Iterable[str], author: str, ur
     return f"Scenario {slug}", "\n\n".join(parts)
 
 
-def read_comment(body: str, gitea_url: str) -> Written:
-    """The addresses of its attachments are made whole, since it will be shown on another site."""
-    text = _ATTACHMENT.sub(lambda found: f"{found[1]}{gitea_url}/", body)
+def read_comment(text: str) -> Written:
+    """Split off the marker, if the comment is one of ours."""
     found = _COMMENT_MARKER.match(text)
     if found is None:
         return Written(text.rstrip())

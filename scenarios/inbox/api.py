@@ -70,11 +70,13 @@ class MarkedEntries(Schema):
 class MailWish(Schema):
     is_on: bool
     address: str | None = Field(None, description="Left out, it stays as it is.")
+    code: str | None = Field(None, description="From the link that was mailed to a new address. It confirms it.")
 
 
 class MailOut(Schema):
     is_on: bool
     address: str
+    is_confirmed: bool = Field(description="No entry is mailed until the address is confirmed.")
     has_server: bool = Field(description="Whether this installation sends mail at all.")
     error: str = Field(description="Why mail to you is waiting, if any is.")
 
@@ -143,6 +145,7 @@ def get_mail_choice(request: HttpRequest) -> dict[str, Any]:
     return {
         "is_on": choice.is_on and bool(choice.address),
         "address": choice.address,
+        "is_confirmed": choice.is_confirmed,
         "has_server": settings.SMTP is not None,
         "error": mail_choices.last_mail_error(_owner(request)),
     }
@@ -150,6 +153,8 @@ def get_mail_choice(request: HttpRequest) -> dict[str, Any]:
 
 @router.put("/inbox/mail", response={200: MailOut, **PROBLEMS})
 def choose_mail(request: HttpRequest, body: MailWish) -> dict[str, Any]:
+    if body.code is not None:
+        mail_choices.confirm_address(_owner(request), body.code)
     address = body.address
     if address is None:
         address = mail_choices.mail_choice_of(_owner(request)).address

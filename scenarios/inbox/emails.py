@@ -3,11 +3,13 @@
 from email.header import Header
 from email.message import Message
 from email.mime.text import MIMEText
-from email.utils import format_datetime
+from email.utils import format_datetime, make_msgid
 
 from django.urls import reverse
+from django.utils import timezone
 
 from scenarios.core.addresses import absolute_url
+from scenarios.inbox.models import MailChoice
 from scenarios.inbox.reading import EntryView
 from scenarios.text import printable
 
@@ -17,16 +19,32 @@ _LONGEST_COMMENT = 5_000
 
 def letter_for(view: EntryView, sender: str, recipient: str) -> Message:
     entry, domain = view.entry, sender.partition("@")[2]
-    letter = MIMEText(_body(view), "plain", "utf-8")
-    # Always encoded. Left as it is, a title that looks like an encoded word would be decoded by the reader's program.
-    letter["Subject"] = Header(_subject(view), "utf-8", header_name="Subject").encode()
-    letter["From"] = f"xceweb <{sender}>"
-    letter["To"] = recipient
+    letter = _letter(_subject(view), _body(view), sender, recipient)
     letter["Date"] = format_datetime(entry.at)
     # The same at each try, so that a mail which is sent twice is known for one.
     letter["Message-ID"] = f"<xceweb.{entry.pk}.{entry.version}.{entry.at:%Y%m%d%H%M%S}@{domain}>"
     if view.bug_count == 1:
         letter["References"] = f"<xceweb.bug.{view.bugs[0].bug.pk}@{domain}>"
+    return letter
+
+
+def confirmation_letter(choice: MailChoice, code: str, sender: str) -> Message:
+    """Write the mail that asks whether an address is right. It may reach a stranger, so it names no bug."""
+    link = f"{absolute_url(reverse('inbox'))}?code={code}"
+    body = f"To get xceweb's mail at this address, open this link and sign in:\n\n{link}\n\n"
+    body += "If you did not ask for that, do nothing. No other mail will come.\n"
+    letter = _letter("[xceweb] Confirm your address", body, sender, choice.address)
+    letter["Date"] = format_datetime(timezone.now())
+    letter["Message-ID"] = make_msgid(domain=sender.partition("@")[2])
+    return letter
+
+
+def _letter(subject: str, body: str, sender: str, recipient: str) -> Message:
+    letter = MIMEText(body, "plain", "utf-8")
+    # Always encoded. Left as it is, a title that looks like an encoded word would be decoded by the reader's program.
+    letter["Subject"] = Header(subject, "utf-8", header_name="Subject").encode()
+    letter["From"] = f"xceweb <{sender}>"
+    letter["To"] = recipient
     letter["Auto-Submitted"] = "auto-generated"  # No out-of-office answers.
     return letter
 

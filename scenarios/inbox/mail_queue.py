@@ -2,19 +2,22 @@
 
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from scenarios.core import outbox
 from scenarios.core.models.accounts import User
 from scenarios.core.models.outbox import OutboxItem
-from scenarios.inbox.models import InboxEntry
+from scenarios.inbox.models import InboxEntry, MailChoice
 
 MAIL = outbox.Kind("mail", InboxEntry, kept_for=timedelta(days=7))
+CONFIRMATION = outbox.Kind("confirmation", MailChoice, kept_for=timedelta(days=7))
+KINDS = (MAIL, CONFIRMATION)
 
 
 def mail_to(user: User) -> QuerySet[OutboxItem]:
-    return outbox.waiting(MAIL).filter(key__in=InboxEntry.objects.filter(user=user).values("pk"))
+    of_entries = Q(kind=MAIL.name, key__in=InboxEntry.objects.filter(user=user).values("pk"))
+    return outbox.waiting(*KINDS).filter(of_entries | Q(kind=CONFIRMATION.name, key=user.pk))
 
 
 def release_mail(action: str) -> None:

@@ -13,10 +13,10 @@ from django.db.models import Q
 
 from scenarios.core import outbox
 from scenarios.core.models.outbox import OutboxItem
-from scenarios.errors import UserError
-from scenarios.inbox.emails import letter_for
-from scenarios.inbox.mail_choices import check_address, mail_addresses
-from scenarios.inbox.mail_queue import MAIL
+from scenarios.errors import RefusedError, UserError
+from scenarios.inbox.emails import confirmation_letter, letter_for
+from scenarios.inbox.mail_choices import check_address, confirmation_code, mail_choices
+from scenarios.inbox.mail_queue import CONFIRMATION, KINDS
 from scenarios.inbox.models import InboxEntry
 from scenarios.inbox.reading import views_of
 from scenarios.smtp import STARTTLS, TLS, MailServer
@@ -37,7 +37,7 @@ _REFUSALS = (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError)
 
 
 def send_if_due(server: MailServer, stop: threading.Event | None = None) -> None:
-    due = list(outbox.due(MAIL)[:_MAILS_A_SESSION])
+    due = list(outbox.due(*KINDS)[:_MAILS_A_SESSION])
     if not due:
         return
     try:
@@ -93,16 +93,23 @@ def _attempt(session: smtplib.SMTP, server: MailServer, item: OutboxItem) -> Non
 
 
 def _letter_of(item: OutboxItem, server: MailServer) -> Message | None:
-    """None if it is no longer wanted: the person has read the entry, turned mail off or left."""
+    """Write the mail, unless it is no longer wanted: the person has read the entry, turned mail off or left."""
+    if item.kind == CONFIRMATION.name:
+        choice = mail_choices([item.key]).get(item.key)
+        if choice is None or choice.is_confirmed:
+            return None
+        return confirmation_letter(choice, confirmation_code(choice), server.sender)
     entry = InboxEntry.objects.select_related("comment").filter(pk=item.key).first()
     if entry is None or entry.is_read:
         return None
-    address = mail_addresses([entry.user_id]).get(entry.user_id)
+    choice = mail_choices([entry.user_id]).get(entry.user_id)
     [view] = views_of([entry], _BUGS_A_MAIL)
-    if not address or not view.bugs:
+    if choice is None or not view.bugs:
         return None
-    check_address(address)  # One that came from Gitea has not been checked yet.
-    return letter_for(view, server.sender, address)
+    if not choice.is_confirmed:
+        raise RefusedError("the address is not confirmed yet")
+    check_address(choice.address)  # One that an earlier release took from Gitea was never checked.
+    return letter_for(view, server.sender, choice.address)
 
 
 def _postpone(item: OutboxItem, error: str) -> None:
@@ -114,9 +121,9 @@ def _postpone(item: OutboxItem, error: str) -> None:
 def _postpone_all(error: str) -> None:
     """Have all mail that is due, or has failed before, wait for one next try, so that a dead server is asked once."""
     logger.warning("Mail is waiting: %s", error)
-    due = outbox.due(MAIL)
+    due = outbox.due(*KINDS)
     failures = min(due.values_list("attempts", flat=True), default=0) + 1
-    stuck = outbox.due(MAIL, at_once=True).filter(Q(pk__in=due.values("pk")) | Q(attempts__gt=0))
+    stuck = outbox.due(*KINDS, at_once=True).filter(Q(pk__in=due.values("pk")) | Q(attempts__gt=0))
     outbox.postpone_together(stuck, error, failures)
 
 

@@ -71,9 +71,20 @@ class InboxItem(models.Model):
         return self.get_reason_display()
 
 
+class ReadMention(models.Model):
+    """Someone has read that a comment in Gitea mentions them."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    comment = models.ForeignKey("IssueComment", models.CASCADE, related_name="+", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_mention_a_comment", fields=["comment", "user"])]
+
+
 class MailChoice(models.Model):
-    """Someone without a row gets mail at their account's address, which signing in with Gitea fills in."""
+    """Where someone wants their mail. None goes there until they have shown that the address is theirs."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="mail_choice")
     address = models.CharField(max_length=254, blank=True)
     is_on = models.BooleanField(default=True)
+    is_confirmed = models.BooleanField(default=False)

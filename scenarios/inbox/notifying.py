@@ -15,7 +15,8 @@ from scenarios.core import outbox
 from scenarios.core.models.bulk import insert_rows
 from scenarios.inbox import rules
 from scenarios.inbox.audience import Notification, People, active_people, may_concern_anyone, notifications_of
-from scenarios.inbox.mail_choices import mail_addresses
+from scenarios.inbox.gitea_mentions import without_repeats
+from scenarios.inbox.mail_choices import mail_choices
 from scenarios.inbox.mail_queue import MAIL
 from scenarios.inbox.models import InboxEntry, InboxItem, Watch
 from scenarios.inbox.rules import Reason
@@ -44,7 +45,7 @@ def notify(events: Sequence[BugEvent]) -> None:
     start_watching(_new_watches(events, people))
 
     by_heading = defaultdict(list)
-    for notification in notifications_of(events, people):
+    for notification in without_repeats(notifications_of(events, people)):
         by_heading[_heading_of(notification)].append(notification)
     if not by_heading:
         return
@@ -103,8 +104,8 @@ def _add_items(by_entry: dict[int, list[Notification]]) -> None:
 
 
 def _queue_mail(entries: dict[_Heading, int]) -> None:
-    addresses = mail_addresses({heading.user_id for heading in entries})
-    to_mail = [entry for heading, entry in entries.items() if heading.user_id in addresses]
+    choices = mail_choices({heading.user_id for heading in entries})
+    to_mail = [entry for heading, entry in entries.items() if heading.user_id in choices]
     action = current_action()
     if action and to_mail:
         action.is_awaited = True

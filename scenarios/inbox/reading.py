@@ -16,6 +16,7 @@ from scenarios.core.models.accounts import User
 from scenarios.core.models.bulk import batches
 from scenarios.core.models.quick import fetch
 from scenarios.errors import NotFoundError
+from scenarios.inbox.gitea_mentions import remember_as_read
 from scenarios.inbox.models import InboxEntry, InboxItem
 from scenarios.text import counted
 
@@ -143,6 +144,7 @@ def mark_read(user: User, shown: Mapping[int, int]) -> int:
     for version, keys in by_version.items():
         for some in batches(keys):
             marked += user.inbox.filter(pk__in=some, version=version, is_read=False).update(is_read=True)
+            remember_as_read(user.inbox.filter(pk__in=some, is_read=True))
     return marked
 
 

@@ -16,7 +16,7 @@ from scenarios.gitea.lease import Lease
 from scenarios.gitea.models.issues import Issue, Tracker
 from scenarios.gitea.sync import POLL_SECONDS, due_bugs, due_deliveries, due_posts, run_pass
 from scenarios.gitea.tracker import sync_soon
-from scenarios.inbox.mail_queue import MAIL
+from scenarios.inbox import mail_queue
 from scenarios.inbox.mailing import send_if_due
 from scenarios.inbox.reading import drop_old_entries
 from scenarios.smtp import MailServer
@@ -44,7 +44,7 @@ def _sync_forever(config: Config | None, stop: threading.Event) -> None:
     while not stop.wait(pause):
         try:
             if time.monotonic() >= tidy_at:
-                outbox.drop_unwanted(*kinds.ALL, MAIL)
+                outbox.drop_unwanted(*kinds.ALL, *mail_queue.KINDS)
                 drop_old_entries()
                 tidy_at = time.monotonic() + _TIDY_SECONDS
             if config is None:

@@ -67,6 +67,11 @@
     if ([...document.forms].some((form) => form !== sent && hasUnsavedText(form))) event.preventDefault();
   });
 
+  // News from elsewhere, such as Gitea, must not close a field that someone is editing.
+  document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+    if (detail.target.matches("[data-part]:has(form)")) detail.shouldSwap = false;
+  });
+
   // A link that htmx follows, such as Cancel, replaces only a part of the page.
   document.addEventListener("htmx:confirm", (event) => {
     const { elt, target } = event.detail;

@@ -7,8 +7,11 @@ from allauth.socialaccount.models import SocialAccount
 from django.utils import timezone
 
 from scenarios.bugs import timeline
+from scenarios.bugs.editing import create_bug
 from scenarios.bugs.models import BugEvent
 from scenarios.core.actor import Via
+from scenarios.gitea import links
+from scenarios.inbox import reading
 from tests.support.inbox import ADA, told, user
 
 
@@ -53,3 +56,22 @@ def test_the_old_comments_that_a_new_link_brings_are_no_news(bug):
     ]
     timeline.write_with_keys(comments)
     assert told(ADA) == [("lately", "mentioned you")]
+
+
+def test_one_comment_is_one_entry_however_its_issue_is_linked(repository, login, linked, cli, actor):
+    def link_anew():
+        for bug in bugs:
+            links.unlink_bug(bug, actor)
+            links.link_bug(bug, 1, actor)
+        assert cli("gitea_sync").code == 0
+
+    bugs = [linked(), create_bug(actor, title="The same again", gitea_issue=1)]
+    repository.comment(1, f"@{login}, have a look.")
+    assert cli("gitea_sync").code == 0
+    assert told(ADA) == [("gitea-admin", "mentioned you")]
+    link_anew()
+    assert (told(ADA), reading.unread_count(user(ADA))) == ([("gitea-admin", "mentioned you")], 1)
+    reading.mark_read(user(ADA), reading.unread_versions(user(ADA)))
+    link_anew()
+    assert reading.unread_count(user(ADA)) == 0
+    assert all(bug.events.filter(kind="commented").count() == 1 for bug in bugs)

@@ -1,9 +1,14 @@
 """Mail, sent to a real SMTP server on loopback."""
 
+import asyncio
 import email
 import email.policy
+import importlib
+import re
 import ssl
 import subprocess
+import threading
+import time
 from contextlib import ExitStack
 from datetime import timedelta
 
@@ -11,7 +16,9 @@ import httpx
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
+from django.test import Client
 from django.utils import timezone
 
 from scenarios.bugs import bulk
@@ -20,11 +27,16 @@ from scenarios.bugs.timeline import as_one_entry
 from scenarios.core import outbox
 from scenarios.core.models.accounts import User
 from scenarios.core.models.outbox import OutboxItem
+from scenarios.gitea import links
 from scenarios.inbox import reading
-from scenarios.inbox.mail_choices import choose_mail, last_mail_error
+from scenarios.inbox.mail_choices import choose_mail, confirm_address, last_mail_error
+from scenarios.inbox.mail_queue import MAIL
 from scenarios.inbox.mailing import send_if_due
+from scenarios.inbox.models import MailChoice
+from scenarios.ops.worker import run_forever
+from tests.support.html_forms import Form
 from tests.support.inbox import ADA, BOB, CLEO, user
-from tests.support.site import free_port, wait_until
+from tests.support.site import ROOT, free_port, wait_until
 from xceweb.environment import mail_server
 
 
@@ -33,6 +45,8 @@ class PostOffice:
 
     def __init__(self, running):
         self.running, self.port, self.recipients, self.letters = running, free_port(), [], []
+        self.accepting = threading.Event()
+        self.accepting.set()
 
     def open(self, **options):
         controller = Controller(self, "127.0.0.1", self.port, server_hostname="test", ready_timeout=60, **options)
@@ -54,6 +68,7 @@ class PostOffice:
     async def handle_DATA(self, server, session, envelope):
         self.recipients += envelope.rcpt_tos
         self.letters.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        await asyncio.to_thread(self.accepting.wait)
         return "250 OK"
 
 
@@ -71,8 +86,13 @@ def office(closed_office):
 
 @pytest.fixture
 def bug(bug):
-    choose_mail(user(ADA), "ada@example.org", True)
+    give_address(ADA, "ada@example.org")
     return bug
+
+
+def give_address(actor, address):
+    """As it is once it has been confirmed."""
+    MailChoice.objects.update_or_create(user=user(actor), defaults={"address": address, "is_confirmed": True})
 
 
 def end_the_wait():
@@ -127,8 +147,8 @@ def test_an_action_of_several_requests_is_mailed_at_its_end(office, bug):
 
 
 def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_left(office, bug):
-    User.objects.filter(username="bob").update(email="bob@example.org")
-    User.objects.filter(username="cleo").update(email="cleo@example.org")
+    give_address(BOB, "bob@example.org")
+    give_address(CLEO, "cleo@example.org")
     add_comment(bug, "@ada @bob @cleo", ADA._replace(name="dan"))
     assert OutboxItem.objects.count() == 3
     reading.mark_read(user(ADA), reading.unread_versions(user(ADA)))
@@ -151,14 +171,93 @@ def test_mail_waits_for_a_server_that_is_down(closed_office, bug):
 
 
 def test_a_refused_address_holds_up_nobody_else_and_mending_it_sends_the_mail(office, bug):
-    choose_mail(user(CLEO), "nobody@example.org", True)
+    give_address(CLEO, "nobody@example.org")
     add_comment(bug, "@cleo", BOB)
     add_comment(bug, "@ada", BOB)
     office.send()
     assert last_mail_error(user(CLEO)) == "the mail server refused it (550 No such user)"
     choose_mail(user(CLEO), "cleo@example.org", True)
     office.send()
-    assert office.recipients == ["ada@example.org", "cleo@example.org"]
+    confirm_address(user(CLEO), code_in(office.letters[-1]))
+    office.send()
+    assert office.recipients == ["ada@example.org", "cleo@example.org", "cleo@example.org"]
+    assert "mentioned you" in office.letters[-1]["Subject"]
+
+
+def code_in(letter):
+    return re.search(r"/inbox/\?code=(\w+)", letter.get_content())[1]
+
+
+def test_an_address_gets_no_bug_until_its_own_account_confirms_it(office, bug, client_as, settings):
+    settings.SMTP, bob = mail_server(office.url()), client_as("editor", "bob")
+    bob.post("/inbox/mail/", {"address": "bbo@example.org", "is_on": "on"})
+    add_comment(bug, "@bob, the exploit is attached.", ADA)
+    office.send()
+    [mistyped] = office.letters
+    assert not re.search("pager|exploit|bug-1", mistyped["Subject"] + mistyped.get_content())
+
+    # The stranger who got the link can do nothing with it, and it is no good for the mended address either.
+    Client().post("/inbox/mail/", {"code": code_in(mistyped)})
+    client_as("editor", "cleo").post("/inbox/mail/", {"code": code_in(mistyped)})
+    bob.post("/inbox/mail/", {"address": "bob@example.org", "is_on": "on"})
+    assert "made for another address" in bob.post("/inbox/mail/", {"code": code_in(mistyped)}, follow=True).text
+    end_the_wait()
+    office.send()
+    assert office.recipients == ["bbo@example.org", "bob@example.org"]
+
+    Form(bob.get(f"/inbox/?code={code_in(office.letters[-1])}"), "Confirm").send()
+    office.send()
+    assert office.recipients[2:] == ["bob@example.org"]
+    assert "the exploit is attached" in office.letters[-1].get_content()
+
+
+def test_a_script_confirms_with_the_code_and_an_address_from_gitea_is_only_a_suggestion(office, bug, api):
+    User.objects.filter(username="editor").update(email="ed@example.org")
+    add_comment(bug, "@editor", ADA)
+    assert not OutboxItem.objects.exists()
+    assert not api.put("/api/v1/inbox/mail", {"is_on": True}, "application/json").json()["is_confirmed"]
+    office.send()
+    wish = {"is_on": True, "code": code_in(office.letters[0])}
+    choice = api.put("/api/v1/inbox/mail", wish, "application/json").json()
+    assert (choice["address"], choice["is_confirmed"]) == ("ed@example.org", True)
+
+
+def test_the_addresses_that_were_stored_before_they_had_to_be_confirmed_keep_working(office, bug):
+    MailChoice.objects.update(is_confirmed=False)
+    User.objects.filter(username__in=["ada", "bob"]).update(email="from-gitea@example.org")
+    [migration] = (ROOT / "scenarios/migrations").glob("*_confirmed_mail_and_new_links.py")
+    importlib.import_module(f"scenarios.migrations.{migration.stem}").trust_stored_addresses(apps, None)
+    add_comment(bug, "@ada @bob", CLEO)
+    office.send()
+    assert sorted(office.recipients) == ["ada@example.org", "from-gitea@example.org"]
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_a_server_that_takes_12_s_to_accept_gets_one_mail_each_and_delays_nothing_else(
+    office, bug, repository, settings, cli
+):
+    give_address(CLEO, "cleo@example.org")
+    links.link_bug(bug, repository.open_issue(), ADA)
+    cli("gitea_sync")
+    add_comment(bug, "@ada @cleo", BOB)
+    settings.SMTP, stop = mail_server(office.url()), threading.Event()
+    office.accepting.clear()
+    worker = threading.Thread(target=run_forever, args=[stop])
+    worker.start()
+    try:
+        wait_until(lambda: office.letters, "the first mail")
+        slow_until = time.monotonic() + 12
+        edit_bug(bug, {"status": "fixed"}, ADA)
+        wait_until(lambda: repository.issue(1)["state"] == "closed", "the issue to close while the mail hangs")
+        time.sleep(max(0, slow_until - time.monotonic()))
+        office.accepting.set()
+        wait_until(lambda: not outbox.waiting(MAIL).exists(), "all mail")
+    finally:
+        office.accepting.set()
+        stop.set()
+        worker.join()
+    assert sorted(office.recipients) == ["ada@example.org", "cleo@example.org"]
 
 
 def test_a_mail_that_another_process_has_claimed_waits_until_the_claim_ends(office, bug):
@@ -220,6 +319,7 @@ def test_a_restored_site_without_gitea_keeps_its_inboxes_and_sends_the_mail_that
     tokens = {name: {"Authorization": f"Bearer {site.account(name)}"} for name in ("ada", "bob")}
     with httpx.Client(base_url=f"{site.serve('--workers', 1)}/api/v1", trust_env=False, timeout=90) as api:
         api.put("/inbox/mail", json={"is_on": True, "address": "ada@example.org"}, headers=tokens["ada"])
+        site.python("from scenarios.inbox.models import MailChoice; MailChoice.objects.update(is_confirmed=True)")
         api.put("/bugs/bug-1800/watch", headers=tokens["ada"])
         api.patch("/bugs/bug-1800", json={"status": "open"}, headers=tokens["bob"])
     site.ok("backup", tmp_path / "backup")

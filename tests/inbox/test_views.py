@@ -198,4 +198,10 @@ def test_turning_mail_off_keeps_the_address(ada, adas_api):
     ada.post("/inbox/mail/", {"address": " ada@example.org ", "is_on": "on"})
     assert adas_api("get", "/inbox/mail").json()["is_on"]
     choice = adas_api("put", "/inbox/mail", is_on=False).json()
-    assert choice == {"is_on": False, "address": "ada@example.org", "has_server": False, "error": ""}
+    assert choice == {
+        "is_on": False,
+        "address": "ada@example.org",
+        "is_confirmed": False,
+        "has_server": False,
+        "error": "",
+    }

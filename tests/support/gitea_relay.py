@@ -16,6 +16,7 @@ class Relay(ThreadingHTTPServer):
         self.http = httpx.Client(trust_env=False, verify=default_tls())
         self.requests = []
         self.traps = []
+        self.faults = []
         self.extra_headers = {}
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
@@ -26,6 +27,10 @@ class Relay(ThreadingHTTPServer):
     def after(self, method, ending, action=lambda: None, *, answer=True):
         """Once, when Gitea has handled such a request but its caller has not heard: act, then answer or hang up."""
         self.traps.append((method, ending, action, answer))
+
+    def fail(self, method, times=1):
+        """Answer the next such requests with a bare 500, as Gitea does when its database is busy."""
+        self.faults += [method] * times
 
     def __exit__(self, *details):
         self.shutdown()
@@ -41,6 +46,10 @@ class _Forward(BaseHTTPRequestHandler):
         relay, path = self.server, self.path.partition("?")[0]
         relay.requests.append(f"{self.command} {self.path}")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.command in relay.faults:
+            relay.faults.remove(self.command)
+            self.send_error(500)
+            return
         headers = {name: self.headers[name] for name in ("Authorization", "Content-Type") if name in self.headers}
         reply = relay.http.request(self.command, relay.origin + self.path, content=body, headers=headers)
         for trap in relay.traps:

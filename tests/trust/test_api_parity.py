@@ -95,7 +95,7 @@ TWINS = {
 WITHOUT_A_TWIN = {
     "Signing in is for a browser": "account_login account_logout join held-form",
     "A token that leaks must not be able to take over its account": """
-        account account_change_password account_set_password token-revoke""",
+        account account_change_password account_set_password token-revoke gitea-disconnect""",
     "An admin manages people": "people person invitation-withdraw",
     "An admin decides, having read the dry run, whether the sync may write": "gitea-accept gitea-pause gitea-adopt",
 }

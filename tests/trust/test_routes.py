@@ -23,7 +23,7 @@ TABLE = {
         steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): """
         account_change_password account_set_password account token-revoke bug-searches held-form
-        inbox inbox-entry inbox-mail bug-watch bug-assignees""",
+        gitea-disconnect inbox inbox-entry inbox-mail bug-watch bug-assignees""",
     ("editor", "editor"): """
         scenario-settle gate-waive gate-withdraw gate-retire
         unit-bug unit-guard tests-upload tests-withdraw tests-reinstate bug-guards

@@ -1,5 +1,7 @@
 """Signing in through the real Gitea, in Chromium, to a real `xceweb serve` under a sub-path."""
 
+import time
+from contextlib import ExitStack
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -29,7 +31,12 @@ def sign_in_to_gitea(page, name):
 
 
 @pytest.fixture
-def served(gitea_server, site):
+def with_repository():
+    return True
+
+
+@pytest.fixture
+def served(gitea_server, site, with_repository):
     """A site whose repository is private, and which is registered with Gitea."""
     port = free_port()
     url = f"http://127.0.0.1:{port}/xce"
@@ -49,148 +56,191 @@ def served(gitea_server, site):
     }
     name = gitea_server.new_user("namesake")
     site.account(name, role="admin", password=PASSWORD)
+    if not with_repository:
+        del site.env["XCEWEB_GITEA_REPO"]
     site.serve("--workers", 1, port=port)
     return SimpleNamespace(url=url, callback=callback, application=application, repository=repository, admin=name)
 
 
-def test_a_newcomer_needs_the_repository_or_approval_and_a_removed_person_stays_out(gitea_server, served, browser):
-    url, outsider, leaver = served.url, gitea_server.new_user("outsider"), gitea_server.new_user("leaver")
-    served.repository.grant(leaver, "read")
+class Visitor:
+    """Someone with a browser of their own, and the login `name` in Gitea."""
 
-    def come_from_gitea(page, name=None):
-        page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
-        page.get_by_role("button", name="Sign in with Gitea").click()
-        if name:
-            sign_in_to_gitea(page, name)
-            page.locator("#authorize-app").click()
+    def __init__(self, context, url, name):
+        self.context, self.page, self.url, self.name = context, context.new_page(), url, name
+        self.is_known_to_gitea = False
 
-    def set_active(name, active):
-        people.goto(f"{url}/accounts/people/")
-        people.locator("li", has_text=name).get_by_label("Active").set_checked(active)
-        people.get_by_label(f"Save {name}").click()
-        expect(people.get_by_text(f"Saved the account of {name}")).to_be_visible()
+    def authorize(self):
+        if not self.is_known_to_gitea:
+            sign_in_to_gitea(self.page, self.name)
+            self.page.locator("#authorize-app").click()
+        self.is_known_to_gitea = True
 
-    with browser.new_context() as admins, browser.new_context() as outsiders, browser.new_context() as leavers:
-        people, page = admins.new_page(), outsiders.new_page()
-        people.goto(f"{url}/accounts/login/?next=/xce/accounts/people/")
-        people.get_by_label("Username").fill(served.admin)
-        people.get_by_label("Password").fill(PASSWORD)
-        people.get_by_role("button", name="Sign in", exact=True).click()
+    def press_sign_in_with_gitea(self):
+        self.context.clear_cookies(name="xceweb_session")
+        self.page.goto(f"{self.url}/accounts/login/?next=/xce/bugs/")
+        self.page.get_by_role("button", name="Sign in with Gitea").click()
 
-        # This grant is what release 1.0.0 asked for. Gitea goes on giving tokens of that scope.
-        earlier = {"client_id": served.application["client_id"], "redirect_uri": served.callback}
-        earlier |= {"response_type": "code", "scope": "read:user", "state": "earlier"}
-        page.goto(f"{gitea_server.url}/login/oauth/authorize?{urlencode(earlier)}")
-        sign_in_to_gitea(page, outsider)
-        page.locator("#authorize-app").click()
-        page.wait_for_url(f"{url}/**")
-        come_from_gitea(page)
-        expect(page.get_by_role("heading", name="This account is switched off")).to_be_visible()
-        assert "/accounts/login/" in page.goto(f"{url}/bugs/").url
-        set_active(outsider, True)
-        come_from_gitea(page)
-        expect(page.locator(".top-account summary")).to_have_text(outsider)
+    def come_from_gitea(self):
+        self.press_sign_in_with_gitea()
+        self.authorize()
 
-        outsiders.clear_cookies()
-        come_from_gitea(page, stranger := gitea_server.new_user("stranger"))
-        expect(page.get_by_role("heading", name="This account is switched off")).to_be_visible()
-        people.reload()
-        expect(people.locator("li", has_text=stranger)).to_contain_text("waits for approval")
+    def sign_in_with_password(self, path):
+        self.context.clear_cookies(name="xceweb_session")
+        self.page.goto(f"{self.url}/accounts/login/?next=/xce{path}")
+        self.page.get_by_label("Username").fill(self.name)
+        self.page.get_by_label("Password").fill(PASSWORD)
+        self.page.get_by_role("button", name="Sign in", exact=True).click()
 
-        # The leaver's account here was made by invitation, so Gitea's id of them is not known.
-        people.get_by_role("button", name="Invite by link").click()
-        page = leavers.new_page()
-        page.goto(people.locator("[data-copy-text]").text_content())
-        page.get_by_label("Username").fill(leaver)
-        for box in page.locator("[type=password]").all():
-            box.fill(PASSWORD)
-        page.get_by_role("button", name="Create account").click()
-        expect(page.locator(".top-account summary")).to_have_text(leaver)
-        set_active(leaver, False)
-        come_from_gitea(page, leaver)
-        expect(page.get_by_role("heading", name="This account is switched off")).to_be_visible()
-        people.goto(f"{url}/accounts/people/")
-        expect(people.locator(".person", has_text=leaver)).to_have_count(1)
+    def is_signed_in(self):
+        expect(self.page.locator(".top-account summary")).to_have_text(self.name)
+
+    def is_refused(self, words):
+        expect(self.page.get_by_text(words)).to_be_visible()
+        assert "/accounts/login/" in self.page.goto(f"{self.url}/bugs/").url
+
+    @property
+    def hours_left(self):
+        [cookie] = [each for each in self.context.cookies() if each["name"] == "xceweb_session"]
+        return round((cookie["expires"] - time.time()) / 3600)
 
 
-def test_a_member_connects_and_a_namesake_gets_only_a_reader_with_a_scope_that_cannot_write(
-    gitea_server, served, browser
-):
-    url, name, callback, application = served.url, served.admin, served.callback, served.application
-    repository = served.repository
-    repository.grant(name, "write")
+@pytest.fixture
+def visitor(browser, served):
+    with ExitStack() as contexts:
+        yield lambda name: Visitor(contexts.enter_context(browser.new_context()), served.url, name)
 
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(f"{url}/accounts/login/?next=/xce/accounts/gitea/login/%3Fprocess=connect")
-        page.get_by_label("Username").fill(name)
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Sign in", exact=True).click()
-        page.get_by_role("button", name="Continue to Gitea").click()
-        sign_in_to_gitea(page, gitea_server.new_user("colleague"))
-        page.locator("#authorize-app").click()
-        page.wait_for_url(f"{url}/")
-        context.clear_cookies(name="xceweb_session")
-        page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
-        page.get_by_role("button", name="Sign in with Gitea").click()
-        expect(page.locator(".top-account summary")).to_have_text(name, timeout=20_000)
 
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
-        page.get_by_role("button", name="Sign in with Gitea").click()
-        sign_in_to_gitea(page, name)
-        page.locator("button[name=granted][value=false]").click()
-        expect(page.get_by_text("access was not granted there")).to_be_visible()
+def test_access_is_checked_at_each_sign_in_which_lasts_a_day(gitea_server, served, visitor):
+    leaver, admin = visitor(gitea_server.new_user("leaver")), visitor(served.admin)
+    leaver.come_from_gitea()
+    leaver.is_refused("cannot read the team's repository")
+    served.repository.grant(leaver.name, "read")
+    leaver.come_from_gitea()
+    leaver.is_signed_in()
+    assert leaver.hours_left == 24
+    assert leaver.page.goto(f"{served.url}/bugs/new/").status == 403
 
-        page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
-        page.get_by_role("button", name="Sign in with Gitea").click()
-        page.locator("#authorize-app").wait_for()
-        asked = parse_qs(urlsplit(page.url).query)
-        page.locator("#authorize-app").click()
-        page.wait_for_url(f"{url}/bugs/")
-        expect(page.locator(".top-account summary")).to_have_text(f"{name}-2")
-        assert page.goto(f"{url}/bugs/new/").status == 403
+    # A password would get round the check, and without one this login is the only way in.
+    leaver.page.goto(f"{served.url}/accounts/password/set/")
+    expect(leaver.page.get_by_text("For a password as well, ask an admin")).to_be_visible()
+    leaver.page.get_by_label(f"Disconnect {leaver.name}").click()
+    expect(leaver.page.get_by_text("That is your only way to sign in")).to_be_visible()
 
-        # The same grant again, redeemed here, shows what xceweb's token could have done.
-        again = {key: asked[key][0] for key in ("client_id", "redirect_uri", "scope", "response_type")}
-        redirect = context.request.get(f"{gitea_server.url}/login/oauth/authorize", params=again, max_redirects=0)
+    served.repository.api("DELETE", f"/collaborators/{leaver.name}")
+    leaver.come_from_gitea()
+    leaver.is_refused("cannot read the team's repository")
+
+    served.repository.grant(leaver.name, "read")
+    admin.sign_in_with_password("/accounts/people/")
+    admin.page.get_by_label(f"Disconnect {leaver.name}").click()
+    expect(admin.page.get_by_text("It had no other way in, so it is switched off")).to_be_visible()
+    assert admin.hours_left > 24
+    leaver.come_from_gitea()
+    leaver.is_refused("This account is switched off")
+    admin.page.reload()
+    expect(admin.page.locator(".person", has_text=leaver.name)).to_have_count(1)
+
+
+def test_someone_who_was_invited_gets_no_second_account_and_connects_the_first(gitea_server, served, visitor, site):
+    rita, renamed = visitor(served.admin), visitor(gitea_server.new_user("renamed"))
+    site.python(
+        f"from scenarios.core.models.accounts import User; User.objects.update(email='{renamed.name}@example.invalid')"
+    )
+    for each in (rita, renamed):
+        served.repository.grant(each.name, "write")
+        each.come_from_gitea()
+        each.is_refused("press Connect your Gitea account")
+
+    rita.sign_in_with_password("/accounts/")
+    rita.page.get_by_role("link", name="Connect your Gitea account").click()
+    rita.page.get_by_role("button", name="Continue to Gitea").click()
+    rita.page.wait_for_url(f"{served.url}/")
+    rita.come_from_gitea()
+    rita.is_signed_in()
+    rita.page.goto(f"{served.url}/accounts/people/")
+    expect(rita.page.locator(".person")).to_have_count(1)
+    expect(rita.page.locator(".person")).to_contain_text(f"Connected to {rita.name} in Gitea")
+
+    rita.page.goto(f"{served.url}/accounts/")
+    rita.page.get_by_label(f"Disconnect {rita.name}").click()
+    expect(rita.page.get_by_role("link", name="Connect your Gitea account")).to_be_visible()
+    rita.come_from_gitea()
+    rita.is_refused("press Connect your Gitea account")
+
+
+def test_a_second_account_from_an_earlier_release_can_be_given_up(gitea_server, served, visitor, site):
+    rita = visitor(served.admin)
+    served.repository.grant(rita.name, "read")
+    site.python(
+        "from scenarios.core.models.accounts import User; second = User.objects.create_user('rita-2'); "
+        f"second.socialaccount_set.create(provider='gitea', uid={gitea_server.api('GET', f'/users/{rita.name}')['id']})"
+    )
+    rita.sign_in_with_password("/accounts/gitea/login/%3Fprocess=connect")
+    rita.page.get_by_role("button", name="Continue to Gitea").click()
+    rita.authorize()
+    expect(rita.page.get_by_text("so it is switched off")).to_be_visible()
+    rita.come_from_gitea()
+    rita.is_signed_in()
+
+
+def test_the_grant_can_be_declined_cannot_write_and_is_renewed_if_too_narrow(gitea_server, served, visitor):
+    ann, early = visitor(gitea_server.new_user("ann")), visitor(gitea_server.new_user("early"))
+    for each in (ann, early):
+        served.repository.grant(each.name, "write")
+    ann.press_sign_in_with_gitea()
+    sign_in_to_gitea(ann.page, ann.name)
+    ann.page.locator("button[name=granted][value=false]").click()
+    ann.is_refused("access was not granted there")
+
+    ann.press_sign_in_with_gitea()
+    ann.page.locator("#authorize-app").wait_for()
+    asked = parse_qs(urlsplit(ann.page.url).query)
+    ann.page.locator("#authorize-app").click()
+    ann.is_signed_in()
+
+    # The same grant again, redeemed here, shows what xceweb's token could have done.
+    again = {key: asked[key][0] for key in ("client_id", "redirect_uri", "scope", "response_type")}
+    redirect = ann.context.request.get(f"{gitea_server.url}/login/oauth/authorize", params=again, max_redirects=0)
     grant = {
         "grant_type": "authorization_code",
         "code": parse_qs(urlsplit(redirect.headers["location"]).query)["code"][0],
     }
-    grant |= {"redirect_uri": callback, **{key: application[key] for key in ("client_id", "client_secret")}}
+    grant |= {
+        "redirect_uri": served.callback,
+        **{key: served.application[key] for key in ("client_id", "client_secret")},
+    }
     token = httpx.post(f"{gitea_server.url}/login/oauth/access_token", data=grant, trust_env=False).json()
     bearer = {"Authorization": f"Bearer {token['access_token']}"}
-    assert gitea_server.http.get("/user", headers=bearer).json()["login"] == name
-    issues = f"/repos/{repository.full_name}/issues"
+    assert gitea_server.http.get("/user", headers=bearer).json()["login"] == ann.name
+    issues = f"/repos/{served.repository.full_name}/issues"
     assert gitea_server.http.post(issues, json={"title": "No"}, headers=bearer).status_code == 403
 
+    # This grant is what release 1.0.0 asked for. Gitea goes on giving tokens of that scope.
+    early.page.goto(
+        f"{gitea_server.url}/login/oauth/authorize?{urlencode(again | {'scope': 'read:user', 'state': 'x'})}"
+    )
+    early.authorize()
+    early.page.wait_for_url(f"{served.url}/**")
+    early.come_from_gitea()
+    early.is_refused("revoke xceweb under Settings")
 
-def test_a_known_email_signs_in_and_the_second_account_can_be_given_up(gitea_server, served, browser, site):
-    url, name = served.url, served.admin
-    served.repository.grant(name, "read")
-    site.python(f"from scenarios.core.models.accounts import User; User.objects.update(email='{name}@example.invalid')")
 
-    with browser.new_context() as context:
-        page = context.new_page()
+@pytest.mark.parametrize("with_repository", [False])
+def test_without_a_repository_a_newcomer_waits_for_an_admin(gitea_server, served, visitor):
+    newcomer, admin = visitor(gitea_server.new_user("newcomer")), visitor(served.admin)
+    newcomer.come_from_gitea()
+    newcomer.is_refused("This account is switched off")
+    admin.sign_in_with_password("/accounts/people/")
+    row = admin.page.locator("li", has_text=newcomer.name)
+    expect(row).to_contain_text("waits for approval")
+    row.get_by_label("Active").check()
+    admin.page.get_by_label(f"Save {newcomer.name}").click()
+    expect(admin.page.get_by_text("Saved the account")).to_be_visible()
+    newcomer.come_from_gitea()
+    newcomer.is_signed_in()
 
-        def come_from_gitea():
-            context.clear_cookies(name="xceweb_session")
-            page.goto(f"{url}/accounts/login/?next=/xce/bugs/")
-            page.get_by_role("button", name="Sign in with Gitea").click()
 
-        come_from_gitea()
-        sign_in_to_gitea(page, name)
-        page.locator("#authorize-app").click()
-        expect(page.locator(".top-account summary")).to_have_text(f"{name}-2", timeout=20_000)
-
-        context.clear_cookies(name="xceweb_session")
-        page.goto(f"{url}/accounts/login/?next=/xce/accounts/gitea/login/%3Fprocess=connect")
-        page.get_by_label("Username").fill(name)
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Sign in", exact=True).click()
-        page.get_by_role("button", name="Continue to Gitea").click()
-        expect(page.get_by_text("so it is switched off")).to_be_visible(timeout=20_000)
-        come_from_gitea()
-        expect(page.locator(".top-account summary")).to_have_text(name, timeout=20_000)
+def test_nobody_but_an_admin_disconnects_someone_else(client_as, account):
+    connection = account("editor", "ann").socialaccount_set.create(provider="gitea", uid="7")
+    assert client_as("editor", "bob").post(f"/gitea/logins/{connection.pk}/disconnect/").status_code == 404
+    connection.refresh_from_db()

@@ -96,7 +96,7 @@ def people(request: Request) -> HttpResponse:
         link = absolute_url(reverse("join", args=[_invite(request)]))
     context = {
         "link": link,
-        "page": paginate(request, User.objects.order_by("username"), 100),
+        "page": paginate(request, User.objects.order_by("username").prefetch_related("socialaccount_set"), 100),
         "invitations": accounts.open_invitations().select_related("user").order_by("expires"),
         "roles": Role.values,
         "invited_roles": INVITED_ROLES,

@@ -20,10 +20,17 @@ class Accounts:
     Nothing is read until it is asked, and then only once.
     """
 
+    def __init__(self, *, with_switched_off: bool = False) -> None:
+        self._users = User.objects.all() if with_switched_off else User.objects.filter(is_active=True)
+
     @cached_property
-    def _active(self) -> dict[str, str]:
-        names = User.objects.filter(is_active=True).values_list("username", flat=True)
-        return {name.casefold(): name for name in names}
+    def everyone(self) -> "Accounts":
+        """The same, with the accounts that are switched off."""
+        return Accounts(with_switched_off=True)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {name.casefold(): name for name in self._users.values_list("username", flat=True)}
 
     @cached_property
     def _connections(self) -> dict[str, _Connection]:
@@ -40,8 +47,8 @@ class Accounts:
         """The account that matches one of Gitea's, or ""."""
         connection = self._connections.get(str(gitea_id))
         if connection:
-            return self._active.get(connection.name.casefold(), "")
-        namesake = self._active.get(login.casefold(), "")
+            return self._names.get(connection.name.casefold(), "")
+        namesake = self._names.get(login.casefold(), "")
         if namesake in self._logins:
             return ""
         return namesake
@@ -53,7 +60,7 @@ class Accounts:
 
     def named_by(self, assignee: str) -> str:
         """The account that a bug's assignee names, if it can match one of Gitea's. The field takes any text."""
-        name = self._active.get(assignee.removeprefix("@").casefold(), "")
+        name = self._names.get(assignee.removeprefix("@").casefold(), "")
         if name in self._logins:
             return name
         if name.casefold() in (login.casefold() for login in self._logins.values()):
@@ -68,6 +75,6 @@ class Accounts:
         name = self.name_here(gitea_id, login)
         if name:
             return name
-        if login.casefold() in self._active:
+        if login.casefold() in self._names:
             return f"{login} (Gitea)"
         return login

@@ -13,7 +13,11 @@ def reassignment_for(link: IssueLink, accounts: Accounts) -> Reassignment | None
         return None
     ours, theirs = accounts.named_by(bug.assignee), accounts.names_here(issue.assignees)
     if bug.assignee != link.seen_assignee:
-        return after_our_change(ours, accounts.named_by(link.seen_assignee), theirs)
+        # Someone who has been switched off gets no more issues, but still has to leave this one.
+        before = accounts.everyone.named_by(link.seen_assignee)
+        if before == accounts.everyone.named_by(bug.assignee):
+            before = ours
+        return after_our_change(ours, before, accounts.everyone.names_here(issue.assignees))
     if link.seen_assignees is None:
         # Both may have had an assignee for years, and nothing tells which is the later word.
         return Reassignment()
@@ -25,13 +29,12 @@ def reassign_issue(client: Client, issue: RemoteIssue, change: Reassignment) -> 
 
     Gitea removes whoever is not named before it checks those who are. So adding is a request of its own.
     """
-    accounts, is_taken = Accounts(), True
+    accounts, is_taken = Accounts(with_switched_off=True), True
     if change.add:
-        logins = [login for _, login in issue.assignees]
-        with_one_more = client.set_assignees(issue.number, [*logins, accounts.login_of(change.add)])
+        with_one_more = client.add_assignee(issue, accounts.login_of(change.add))
         is_taken = with_one_more is not None
         issue = with_one_more or issue
     if change.remove:
         staying = [login for key, login in issue.assignees if accounts.name_here(key, login) != change.remove]
-        issue = client.set_assignees(issue.number, staying) or issue
+        issue = client.set_assignees(issue.number, staying)
     return issue, is_taken

@@ -1,10 +1,11 @@
-"""Moving the connection with a Gitea account from one account here to another."""
+"""Moving or ending the connection between a Gitea login and an account here."""
 
 from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 
 from scenarios.core.accounts import change_account
 from scenarios.core.models.accounts import Role, User
+from scenarios.errors import NotFoundError, RefusedError
 
 
 @transaction.atomic
@@ -19,3 +20,27 @@ def move_connection(connection: SocialAccount, user: User) -> str:
         return said
     change_account(former, Role(former.role), active=False)
     return f"{said} That account had no other way in, so it is switched off."
+
+
+def get_connection(key: int, asker: User) -> SocialAccount:
+    """Return one of the asker's own connections, or for an admin anyone's."""
+    connection = SocialAccount.objects.select_related("user").filter(pk=key).first()
+    if connection is None or not (asker.is_admin or connection.user == asker):
+        raise NotFoundError("That Gitea login is not connected.")
+    return connection
+
+
+@transaction.atomic
+def disconnect(connection: SocialAccount, asker: User) -> str:
+    """End a connection, and say what was done. Nobody may end their own last way to sign in."""
+    owner = connection.user
+    others = SocialAccount.objects.filter(user=owner).exclude(pk=connection.pk)
+    has_a_way_in = owner.has_usable_password() or others.exists()
+    if owner == asker and not has_a_way_in:
+        raise RefusedError("That is your only way to sign in. Ask an admin to reset your password first.")
+    SocialAccount.objects.filter(pk=connection.pk).delete()
+    if not has_a_way_in:
+        # Whoever holds its sessions and tokens came through that login.
+        change_account(owner, Role(owner.role), active=False)
+        return f"{owner.username} is disconnected from Gitea. It had no other way in, so it is switched off."
+    return f"{owner.username} is disconnected from Gitea."

@@ -14,13 +14,14 @@ from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.diff import unified
 from scenarios.gitea import kinds, texts
-from scenarios.gitea.client import Client
-from scenarios.gitea.config import require_config
+from scenarios.gitea.client import Client, RemoteIssue
+from scenarios.gitea.config import Config, require_config
 from scenarios.gitea.decision import severity_from, status_for
 from scenarios.gitea.issues import links_back
 from scenarios.gitea.links import link_bug, lock_link
 from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest
 from scenarios.gitea.poll import read_issue, store
+from scenarios.gitea.remote_texts import list_of_assets, with_whole_links
 from scenarios.records.markdown import read_sections
 from scenarios.runs.comparison import compare_fix
 
@@ -136,6 +137,14 @@ def _free_for(bug: Bug) -> QuerySet[Issue]:
     return live.exclude(pk__in=former_issues(bug)).order_by("pk")
 
 
+def _sections_of(remote: RemoteIssue, config: Config) -> dict[str, str]:
+    body = texts.split_marker(remote.body)[1]
+    sections = dict(read_sections(with_whole_links(body, config)))
+    if assets := list_of_assets(body, remote.assets, config):
+        sections["Attachments"] = f"{sections.get('Attachments', '')}\n\n{assets}".strip()
+    return sections
+
+
 def bug_from_issue(number: int, actor: Actor) -> Bug:
     """Asks Gitea for the text, which is not stored. An issue that already has a bug gives that bug."""
     with Client(require_config()) as client:
@@ -152,7 +161,7 @@ def bug_from_issue(number: int, actor: Actor) -> Bug:
         bug = create_bug(
             actor,
             title=remote.title or f"Issue #{number}",
-            sections=read_sections(texts.split_marker(remote.body)[1]),
+            sections=_sections_of(remote, client.config),
             status=status,
             severity=severity_from(remote.labels.values()),
             gitea_issue=number,

@@ -74,7 +74,7 @@ def send(client: Client, post: IssuePost) -> bool:
     if not still_waiting.exists():
         return False
     comment = client.post_comment(issue.number, _body(post))
-    store_comments([comment], client.config.url)
+    store_comments([comment], client.config)
     return True
 
 

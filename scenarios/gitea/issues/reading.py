@@ -14,9 +14,11 @@ from scenarios.core import outbox
 from scenarios.core.models.bulk import batches
 from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, RemoteComment
+from scenarios.gitea.config import Config
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost
 from scenarios.gitea.models.issues import IssueLink, Tracker
 from scenarios.gitea.poll import next_cursor
+from scenarios.gitea.remote_texts import list_of_assets, with_whole_links
 from scenarios.gitea.texts import read_comment
 from scenarios.records.fields import tidy
 
@@ -46,15 +48,15 @@ def read_comments(client: Client, number: int) -> None:
     # For the comments of a deleted issue, Gitea answers with a bare 500.
     if client.issue(number):
         remotes = client.comments_with_authors(number)
-    store_comments(remotes, client.config.url)
+    store_comments(remotes, client.config)
     known = IssueComment.objects.filter(issue=number).values_list("pk", flat=True)
     forget_comments(sorted(set(known) - {remote.id for remote in remotes}))
 
 
 @transaction.atomic
-def store_comments(remotes: Sequence[RemoteComment], gitea_url: str) -> None:
+def store_comments(remotes: Sequence[RemoteComment], config: Config) -> None:
     """Save what differs. A comment that was edited changes wherever it is shown."""
-    comments = [_row(remote, gitea_url) for remote in remotes]
+    comments = [_row(remote, config) for remote in remotes]
     known = IssueComment.objects.in_bulk([comment.pk for comment in comments])
     changed = []
     for comment in comments:
@@ -76,8 +78,8 @@ def forget_comments(keys: Sequence[int]) -> None:
         IssueComment.objects.filter(pk__in=some).delete()
 
 
-def _row(remote: RemoteComment, gitea_url: str) -> IssueComment:
-    written = read_comment(tidy(remote.body[:MAX_COMMENT]), gitea_url)
+def _row(remote: RemoteComment, config: Config) -> IssueComment:
+    written = read_comment(tidy(remote.body[:MAX_COMMENT]))
     comment = IssueComment(
         id=remote.id,
         issue_id=remote.number,
@@ -89,7 +91,8 @@ def _row(remote: RemoteComment, gitea_url: str) -> IssueComment:
         is_edited=remote.updated_at != remote.created_at,
     )
     if not remote.is_on_pull_request:
-        comment.text = written.text
+        parts = [with_whole_links(written.text, config), list_of_assets(written.text, remote.assets, config)]
+        comment.text = tidy("\n\n".join(part for part in parts if part))
     return comment
 
 
@@ -107,7 +110,7 @@ def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:
     seen: dict[int, datetime] = {}
     for page in client.comment_pages(since):
         if page:
-            store_comments(page, client.config.url)
+            store_comments(page, client.config)
         for remote in page:
             seen[remote.id] = remote.updated_at
     return seen

@@ -27,7 +27,7 @@ def _not_shown_yet() -> list[tuple[int, int]]:
     pairs = IssueComment.objects.filter(is_notice=False).annotate(bug=F("issue__bug_links__bug")).exclude(bug=None)
     is_shown = Exists(ShownComment.objects.filter(bug=OuterRef("bug"), comment=OuterRef("pk")))
     is_its_own = Exists(IssuePost.objects.filter(bug=OuterRef("bug"), sent_as=OuterRef("pk")))
-    return list(pairs.filter(~is_shown, ~is_its_own).order_by("pk").values_list("bug", "pk"))
+    return list(pairs.filter(~is_shown, ~is_its_own).order_by("pk", "bug").values_list("bug", "pk"))
 
 
 @transaction.atomic
@@ -36,7 +36,7 @@ def _show(pairs: Sequence[tuple[int, int]], accounts: Accounts) -> None:
     bugs = lock_bugs(Q(pk__in={bug for bug, _ in pairs}))
     linked = dict(IssueLink.objects.filter(bug__in=bugs).values_list("bug", "issue"))
     comments = IssueComment.objects.in_bulk({key for _, key in pairs})
-    events, sources = [], []
+    events, showings = [], []
     for bug, key in pairs:
         comment = comments[key]
         if linked.get(bug) != comment.issue_id:
@@ -44,9 +44,7 @@ def _show(pairs: Sequence[tuple[int, int]], accounts: Accounts) -> None:
         actor = accounts.author(comment.author_id, comment.author)
         event = BugEvent(bug_id=bug, at=comment.created, actor=actor, via=Via.GITEA, kind="commented", new=comment.text)
         events.append(event)
-        sources.append(comment)
+        # Made before the event is written, so that the inbox can tell which comment the event stands for.
+        showings.append(ShownComment(event=event, bug_id=bug, comment=comment))
     timeline.write_with_keys(events)
-    ShownComment.objects.bulk_create(
-        ShownComment(event=event, bug_id=event.bug_id, comment=comment)
-        for event, comment in zip(events, sources, strict=True)
-    )
+    ShownComment.objects.bulk_create(showings)

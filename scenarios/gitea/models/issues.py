@@ -103,6 +103,8 @@ class IssueLink(models.Model):
     drives = models.BooleanField(default=False)
     # The last status that both sides agreed on; empty until they have.
     base = models.TextField(blank=True)
+    # It stands in for the base if the bug changes before the issue could be read.
+    status_when_linked = models.TextField(blank=True, default="")
     sent_labels = models.JSONField(default=list)
     sent_verdict = models.TextField(blank=True)
     # Noted before a close or reopen is sent, so that after a crash the issue's timeline tells if it arrived.

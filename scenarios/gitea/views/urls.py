@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from scenarios.gitea.views import comments, issues, links, proposing, reopening, status, webhook
+from scenarios.gitea.views import comments, issues, links, logins, proposing, reopening, status, webhook
 
 _bug = [
     path("", links.bug_panel, name="gitea-bug"),
@@ -32,6 +32,7 @@ urlpatterns = [
     path("gitea/settings/links-back/", status.older_links, name="gitea-links-back"),
     path("gitea/issues/", issues.issue_list, name="gitea-issues"),
     path("gitea/issues/bug/", issues.make_bug, name="gitea-make-bug"),
+    path("gitea/logins/<int:pk>/disconnect/", logins.disconnect, name="gitea-disconnect"),
     path("gitea/bugs/<str:bug_id>/", include(_bug)),
     path("gitea/scenarios/<str:slug>/", include(_scenario)),
     path("gitea/webhook", webhook.receive, name="gitea-webhook"),

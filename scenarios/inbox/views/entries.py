@@ -15,7 +15,7 @@ from scenarios.core.views.access import member_view
 from scenarios.core.views.base import PAGE_SIZE, Request, paginate, render_page, user_of
 from scenarios.errors import InputError
 from scenarios.inbox import reading
-from scenarios.inbox.mail_choices import choose_mail, last_mail_error, mail_choice_of
+from scenarios.inbox.mail_choices import choose_mail, confirm_address, last_mail_error, mail_choice_of
 from scenarios.inbox.models import MailChoice
 
 _ENTRIES_A_PAGE = 30
@@ -87,13 +87,28 @@ def entry_page(request: Request, pk: int) -> HttpResponse:
 @member_view
 @require_POST
 def mail(request: Request) -> HttpResponse:
+    if "code" in request.POST:
+        return _confirm(request)
     address, is_on = request.POST.get("address", ""), "is_on" in request.POST
     try:
         choice = choose_mail(user_of(request), address, is_on)
     except InputError as error:
         return _inbox_page(request, {"mail": MailChoice(address=address, is_on=is_on), "mail_error": str(error)}, 400)
-    if choice.is_on:
-        messages.success(request, f"New entries are mailed to {choice.address}.")
-    else:
-        messages.success(request, "You get no mail.")
+    messages.success(request, _in_words(choice))
     return redirect("inbox")
+
+
+def _confirm(request: Request) -> HttpResponse:
+    try:
+        messages.success(request, _in_words(confirm_address(user_of(request), request.POST["code"])))
+    except InputError as error:
+        messages.error(request, f"{error.sentence}.")
+    return redirect("inbox")
+
+
+def _in_words(choice: MailChoice) -> str:
+    if not choice.is_on:
+        return "You get no mail."
+    if choice.is_confirmed:
+        return f"New entries are mailed to {choice.address}."
+    return f"A link is on its way to {choice.address}. Open it to confirm the address."

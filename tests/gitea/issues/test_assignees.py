@@ -7,6 +7,8 @@ from allauth.socialaccount.models import SocialAccount
 from django.apps import apps
 
 from scenarios.bugs.editing import edit_bug, get_bug
+from scenarios.core.accounts import change_account
+from scenarios.core.models.accounts import Role
 from scenarios.gitea.issues.accounts import Accounts
 
 
@@ -94,3 +96,26 @@ def test_an_upgrade_writes_nothing_to_gitea_and_later_changes_follow(repository,
     sync()
     repository.assign(1, bob)
     assert sync() == (bob, [bob])
+
+
+@pytest.mark.parametrize("failures", [1, 2, 3])
+def test_a_passing_500_is_tried_again_and_blames_nobody(repository, relay, people, linked, sync, actor, cli, failures):
+    ann, bob, _ = people
+    bug = linked(assignee=ann)
+    sync()
+    edit_bug(get_bug("bug-1"), {"assignee": bob}, actor)
+    relay.fail("PATCH", failures)
+    cli("gitea_sync")
+    assert repository.assignees(1) != []
+    assert sync() == (bob, [bob])
+    assert not bug.events.filter(kind__startswith="found no account").exists()
+
+
+def test_someone_who_was_switched_off_leaves_the_issue_with_the_bug(repository, people, linked, sync, actor, account):
+    ann, bob, _ = people
+    linked(assignee=bob)
+    sync()
+    change_account(account("editor", bob), Role.EDITOR, active=False)
+    assert sync() == (bob, [bob])
+    edit_bug(get_bug("bug-1"), {"assignee": ann}, actor)
+    assert sync() == (ann, [ann])

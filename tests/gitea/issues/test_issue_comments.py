@@ -32,7 +32,7 @@ def test_a_comment_comes_once_and_follows_its_edit_and_deletion(repository, link
     key = repository.comment(1, "Seen on pc13v.\r\n\r\n![log](/attachments/abc)")
     sync()
     sync()
-    whole = f"Seen on pc13v.\n\n![log]({repository.server.url}/attachments/abc)"
+    whole = f"Seen on pc13v.\n\n[log]({repository.server.url}/attachments/abc)"
     assert said(bug) == [("gitea-admin", "gitea", whole)]
 
     repository.api("PATCH", f"/issues/comments/{key}", json={"body": "Seen on pc14v."})

@@ -62,3 +62,22 @@ def test_the_bug_s_page_follows_the_sync_without_a_reload(page, sign_in, reposit
     automatic_pass()
     expect(panel).to_contain_text("Could not close #1")
     assert serious_findings(page) == []
+
+
+def test_the_fields_follow_a_newly_linked_issue(page, sign_in, repository, cli, automatic_pass, account, actor):
+    login = repository.server.new_user("ann")
+    repository.grant(login, "write")
+    account("editor", login)
+    repository.open_issue("The scheduler prints raw bytes", assignees=[login])
+    create_bug(actor, title="mem is unscaled")
+    cli("gitea_sync")
+    sign_in("editor")
+    page.goto("/bugs/bug-1/")
+    page.get_by_label("Issue to link").fill("sched")
+    page.get_by_role("button", name="prints raw bytes").click()
+    expect(page.locator("#gitea-unlink")).to_be_visible()
+    page.get_by_label("Edit note", exact=True).click()
+    page.locator("#part-status_note [name=value]").fill("Half a thought")
+    automatic_pass()
+    expect(page.locator("#part-assignee")).to_contain_text(login)
+    expect(page.locator("#part-status_note [name=value]")).to_have_value("Half a thought")

@@ -1,3 +1,5 @@
+from allauth.socialaccount.models import SocialAccount
+
 from scenarios.core.accounts import create_token, invite
 from scenarios.core.forms.held import hold
 from scenarios.core.models.accounts import ApiToken, Invitation, User
@@ -74,3 +76,9 @@ def withdraw():
 @recipe("held-form")
 def discard():
     return Write(f"/accounts/held/{hold(admin(), '/bugs/new/', [('title', 'Lost')]).pk}/")
+
+
+@recipe("gitea-disconnect")
+def disconnect():
+    connection = SocialAccount.objects.create(user=admin(), provider="gitea", uid="7", extra_data={"login": "ada"})
+    return Write(f"/gitea/logins/{connection.pk}/disconnect/")
