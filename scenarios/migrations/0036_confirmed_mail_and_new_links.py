@@ -19,7 +19,7 @@ def read_comments_again(apps: Apps, schema_editor: object) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scenarios", "0033_scenario_pulls"),
+        ("scenarios", "0035_difference_index"),
     ]
 
     operations = [
