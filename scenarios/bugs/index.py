@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from scenarios.bugs import risk
 from scenarios.bugs.duplicates.counting import mend_links
 from scenarios.bugs.models import TERM_LENGTH, Bug, BugRecord, BugTerm
 from scenarios.bugs.search import index
@@ -51,4 +52,6 @@ def mend_index() -> int:
             index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
     with transaction.atomic():
         mend_links()
+        # No score is 0, so these come from before an upgrade.
+        risk.rescore({*missing, *Bug.objects.filter(risk=0).values_list("pk", flat=True)})
     return len(missing)

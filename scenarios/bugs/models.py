@@ -52,7 +52,7 @@ class Bug(models.Model):
     contradictory = models.BooleanField(default=False)
     bundled = models.BooleanField(default=False)
     verification = models.CharField(max_length=12, choices=Verification, default=Verification.UNVERIFIED)
-    # What its guards say. Only services/guards/evidence.py writes it.
+    # What its guards say. Only guards/evidence.py writes it.
     evidence = models.CharField(max_length=10, choices=Evidence, default=Evidence.NONE)
     gitea_issue = models.PositiveIntegerField(null=True, blank=True)
     gitea_synced_status = models.CharField(max_length=WORD_LENGTH, blank=True)
@@ -68,6 +68,10 @@ class Bug(models.Model):
     file_count = models.IntegerField(default=0)
     # What a title that was cut short was cut from.
     sentence = models.TextField(blank=True, default="")
+    # Only bugs/risk.py writes these three.
+    risk = models.IntegerField(default=0)
+    reference_count = models.IntegerField(default=0)
+    recent_changes = models.IntegerField(default=0)
 
     class Meta:
         indexes = [
@@ -75,6 +79,7 @@ class Bug(models.Model):
             models.Index(fields=["status", "severity", "component", "assignee", "verification"], name="bug_facets"),
             # With all that the grouped list needs to size each kind.
             models.Index(fields=["kind", "duplicate_of", "duplicate_count"], name="bug_kind"),
+            models.Index(fields=["risk", "reported", "sort_key"], name="bug_risk"),
         ]
 
     def __str__(self) -> str:
@@ -105,7 +110,7 @@ class BugRecord(models.Model):
 
 
 class Duplicate(models.Model):
-    """Where a record's `duplicate_of` leads. Only `services/duplicates/counting.py` writes these rows."""
+    """Where a record's `duplicate_of` leads. Only `bugs/duplicates/counting.py` writes these rows."""
 
     bug = models.OneToOneField(Bug, models.CASCADE, primary_key=True, related_name="duplicate_link")
     # The bug that it names. None while no bug has that id, or if following it would lead in a circle.
@@ -227,6 +232,14 @@ class BugTerm(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["kind", "value", "bug"], name="bug_term")]
+
+
+class FileActivity(models.Model):
+    """How many recent commits changed a source file, in the checkout that records were last imported from."""
+
+    # Casefolded, like a `BugTerm`.
+    path = models.CharField(max_length=TERM_LENGTH, unique=True)
+    commits = models.IntegerField()
 
 
 class BugConflict(models.Model):

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
-from scenarios.bugs import timeline
+from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import counting
 from scenarios.bugs.events import records_changed
 from scenarios.bugs.index import index_bugs
@@ -31,8 +31,9 @@ _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "seen_again"}
 _SIGHTING_DATES = {"last_seen", "status_updated"}
-# The columns that follow from runs and sign-offs, and not from the record.
-_DERIVED = ("verification", "evidence")
+# The columns that follow from runs, sign-offs and other bugs, and not from the record.
+_DERIVED = ("verification", "evidence", "risk", "reference_count", "recent_changes")
+_RISK_FIELDS = {"id", "severity", "occurrences", "files"}
 
 
 class _NewRows(NamedTuple):
@@ -208,12 +209,21 @@ def store(drafts: Sequence[Draft]) -> None:
     )
     take_known_crashes([draft for draft in known if draft.changed - _UNINDEXED])
     timeline.write([entry for draft in known for entry in draft.events])
-    index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
+    _index_and_score(drafts)
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
     records_changed.send({draft.bug: draft.changed for draft in drafts})
     for draft in drafts:
         draft.changed, draft.events, draft._rows = set(), [], None
+
+
+def _index_and_score(drafts: Sequence[Draft]) -> None:
+    """Index the records, and score those whose risk may have moved, with the bugs that they name or named."""
+    referrers = [draft.bug.pk for draft in drafts if "related" in draft.changed]
+    named_before = risk.referred_to_by(referrers)
+    index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
+    changed = {draft.bug.pk for draft in drafts if draft.changed & _RISK_FIELDS}
+    risk.rescore(changed | named_before | risk.referred_to_by(referrers))
 
 
 def _change_of(draft: Draft) -> counting.Change:

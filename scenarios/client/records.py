@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer, model_validator
 
+from scenarios.git.activity import MOST_PATHS
 from scenarios.git.graph import Parents
 
 
@@ -115,6 +116,9 @@ class ImportStep(Step):
     names: dict[RealPath, list[str]] = Field(default={}, description="All the files of this import, by folder")
     dry_run: bool = False
     is_last: bool = Field(default=False, description="An import ends with such a step, which has no files")
+    recent_changes: dict[str, Annotated[int, Field(ge=1, le=10**6)]] | None = Field(
+        default=None, max_length=MOST_PATHS, description="In the last step: how many recent commits changed each file"
+    )
     import_id: str = Field(
         default="", pattern="^[0-9a-f]{0,32}$", description="The same in each step, so that it is one entry in an inbox"
     )

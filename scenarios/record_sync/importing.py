@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from scenarios.bugs.models import BugFile, Duplicate
+from scenarios.bugs.risk import note_activity
 from scenarios.bugs.timeline import as_one_entry
 from scenarios.core.actor import Actor, Via
 from scenarios.core.models.bulk import BATCH
 from scenarios.errors import InputError, NotFoundError
+from scenarios.git.activity import recent_changes
 from scenarios.record_sync.checkouts import Checkouts
 from scenarios.record_sync.files import SUFFIXES, Origin, folder_key, walk
 from scenarios.record_sync.merge import Merger, Outcome
@@ -134,6 +136,8 @@ def import_sources(
         report.outcomes += take_sources(sources, merger, advance)
         if not dry_run:
             clear_arrived_edits(merger.checkouts)
+            if (changes := recent_changes(place.checkout for place in merger.checkouts.opened())) is not None:
+                note_activity(changes)
     report.outcomes += git_troubles(merger.checkouts)
     return report
 

@@ -11,6 +11,7 @@ from django.core import signing
 from django.db import transaction
 
 from scenarios.bugs.models import Bug, BugFile
+from scenarios.bugs.risk import note_activity
 from scenarios.bugs.timeline import as_one_entry
 from scenarios.client.records import ExportStep, FileOutcome, FileText, ImportStep, Reply, SentFile, Write
 from scenarios.core.actor import Actor
@@ -27,7 +28,7 @@ from scenarios.record_sync.remote_disk import RemoteDisk, UnansweredError
 from scenarios.record_sync.stored_bugs import StoredBug
 from scenarios.record_sync.target import Plan, Target
 from scenarios.records import ids
-from scenarios.text import check_size
+from scenarios.text import check_size, storable
 
 _SALT = "scenarios.bug_remote"
 # All of a file's row but its keys and its time.
@@ -106,6 +107,9 @@ def _finish_import(step: ImportStep, disk: RemoteDisk, actor: Actor) -> list[Out
             checkouts.place(disk.key_for(folder), "")
         if not step.dry_run:
             clear_arrived_edits(checkouts)
+    if step.recent_changes is not None and not step.dry_run:
+        disk.require_answers()
+        note_activity({storable(path): commits for path, commits in step.recent_changes.items()})
     outcomes = importing.git_troubles(checkouts)
     for outcome in outcomes:
         outcome.source = outcome.source.removeprefix(disk.key_for(""))

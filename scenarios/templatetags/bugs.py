@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
-from operator import attrgetter
-from typing import Any
 
 from django import template
 from django.template.loader import render_to_string
@@ -15,10 +13,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from scenarios.bugs.fix_state import FixState, fix_state
 from scenarios.bugs.models import Bug
-from scenarios.bugs.search import queues
 from scenarios.bugs.search.query import Term
-from scenarios.bugs.search.results import Marked
-from scenarios.core.models.quick import fields_of
+from scenarios.bugs.search.queues import Waiting
+from scenarios.bugs.views.facets import address_of, suffix_for
 from scenarios.records import ids
 from scenarios.records.dates import read_date
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
@@ -27,19 +24,10 @@ from scenarios.templatetags.site import markdown
 
 register = template.Library()
 
-_COLUMNS = [field.attname for field in fields_of(Bug)]
-_columns_of = attrgetter(*_COLUMNS)
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TICKED = re.compile("`([^`]+)(?:`|(?<=…)$)")
 _TONES = {
-    "queue": {
-        queues.REGRESSED: "bad",
-        queues.STALE: "warn",
-        queues.CONFLICTS: "warn",
-        queues.GUARD_FAILS: "bad",
-        queues.GUARDS_PASS: "ok",
-    },
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
     "severity": {"critical": "bad strong", "high": "bad", "medium": "warn", UNKNOWN: "outline"},
@@ -90,15 +78,15 @@ def file_name(path: str) -> str:
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
 
 
-@register.filter
-def queue_url(queue: queues.Queue) -> str:
-    """Where it is worked through."""
-    if queue.query == queues.CONFLICTS:
-        return reverse("bug-conflicts")
-    query = queue.query
-    if queue.sets_legacy_apart and queue.recent and queue.legacy:
+@register.simple_tag
+def queue_url(waiting: Waiting, legacy: bool = False) -> str:
+    """Link to a queue's list: to its legacy bugs or the others, where it counts them apart."""
+    queue, query = waiting.queue, waiting.queue.query
+    if legacy:
+        query += " legacy:true"
+    elif queue.sets_legacy_apart and waiting.recent and waiting.legacy:
         query += " legacy:false"
-    return f"{reverse('bug-list')}?{urlencode({'q': query})}"
+    return reverse("bug-list") + address_of(query, suffix_for(queue.sort, is_grouped=False))
 
 
 @register.filter
@@ -111,22 +99,6 @@ def marked(runs: Iterable[tuple[str, bool]]) -> SafeString:
         else:
             html += escape(text)
     return mark_safe(html)
-
-
-@register.simple_tag
-def bug_row(bug: Bug, title: Marked, snippet: Marked, can_edit: bool, is_ticked: bool) -> SafeString:
-    """A row of the list, less its chips."""
-    return _draw_row(_columns_of(bug), title=tuple(title), snippet=tuple(snippet), can_edit=can_edit, ticked=is_ticked)
-
-
-@lru_cache(maxsize=2048)
-def _draw_row(columns: tuple[Any, ...], **context: object) -> SafeString:
-    """Drawing its rows is a quarter of a list's time, and after a key most of them are just as they were.
-
-    A row is remembered by everything that its template is given, so it cannot go stale.
-    """
-    bug = Bug(**dict(zip(_COLUMNS, columns, strict=True)))
-    return render_to_string("bugs/_row.html", {"bug": bug, **context})
 
 
 @register.filter

@@ -39,7 +39,7 @@ def test_a_fixed_bug_goes_through_a_failing_and_a_passing_paste_to_an_exported_r
     assert cli("import_bugs", tmp_path).code == 0
     sign_in("editor")
     page.goto("/")
-    page.get_by_role("region", name="Fixed but not verified").get_by_role("link", name="bug-1800").click()
+    page.get_by_role("region", name="Needs a sign-off").get_by_role("link", name="bug-1800").click()
     page.locator("#verification").get_by_role("link", name="Verify a build").click()
     expect(page.locator("[data-copy-text]")).to_have_text('info worker all quit echo "exit=$?"')
 

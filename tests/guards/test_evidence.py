@@ -154,7 +154,7 @@ def test_the_three_queues_hold_their_bugs():
     guarded("test_green", public_id="bug-4")
     guarded("test_red", public_id="bug-5", status="open")
     send_tests("b1", test_red="failed", test_green="passed")
-    held = {queue.name: [bug.public_id for bug in queue.bugs] for queue in queues()}
-    assert held["Fixed, but a guard fails"] == ["bug-1"]
-    assert held["Fixed, with no guard"] == ["bug-2"]
-    assert held["Open, but its guards pass"] == ["bug-3"]
+    held = {each.queue.name: [bug.public_id for bug in each.bugs] for each in queues()}
+    assert held["Needs a fix"] == ["bug-1"]
+    assert held["Needs a guard"] == ["bug-2"]
+    assert held["Needs a sign-off"] == ["bug-4", "bug-3"]

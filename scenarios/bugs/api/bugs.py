@@ -32,6 +32,7 @@ class BugOut(Schema):
     severity: str
     verification: str
     evidence: str = Field("none", description="What its guards say: none, failing, incomplete, passing or proven.")
+    risk: int = Field(description="How likely and how costly its return is. `sort=risk` puts the highest first.")
     status_note: str = ""
     status_updated: str | None = Field(None, description="Dates are as the record writes them.")
     timestamp: str | None = None
@@ -156,6 +157,7 @@ def _described(bugs: Sequence[Bug]) -> list[dict[str, Any]]:
             "id": bug.public_id,
             "whole_title": bug.whole_title,
             "kind": bug.kind,
+            "risk": bug.risk,
             "url": bug.get_absolute_url(),
             "files": [path for path, _ in files],
             "file_notes": {path: note for path, note in files if note},

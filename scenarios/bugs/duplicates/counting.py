@@ -11,7 +11,7 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q, Sum
 from django.db.models.functions import Greatest
 
-from scenarios.bugs import timeline
+from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import chains
 from scenarios.bugs.models import Bug, Duplicate
 from scenarios.bugs.search import index, reads
@@ -167,6 +167,7 @@ def _add_up(pks: set[int]) -> None:
         bug.last_seen = max(bug.last_seen, family["last_seen"])
         bug.seen_again = bug.own_seen_again or family["news"] > 0
         _save_figures(bug)
+    risk.rescore(pks)
 
 
 def restore_news(original: Bug, public_ids: Collection[str]) -> None:

@@ -36,6 +36,19 @@ _IS: dict[str, Callable[[], Q]] = {
     "open": lambda: Q(status__in=["open", "in-progress"]),
     "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),
 }
+_BROKEN = Q(verification="regressed") | (Q(status="fixed") & (Q(evidence="failing") | Q(verification="failed")))
+_NEEDS: dict[str, Callable[[], Q]] = {
+    "fix": lambda: _BROKEN,
+    "sign-off": lambda: (
+        ~_BROKEN
+        & (
+            Q(verification="stale")
+            | (Q(status="fixed", verification="unverified") & _HAS["guard"]())
+            | (_IS["open"]() & Q(evidence__in=["passing", "proven"]))
+        )
+    ),
+    "correction": lambda: _HAS["conflict"]() | _IS["contradictory"](),
+}
 
 
 def _column(name: str, value: str) -> Q:
@@ -134,6 +147,7 @@ FILTERS: dict[str, Callable[[str], Q]] = {
     "seen": lambda value: Q(last_seen__gte=_moment(value)),
     "has": partial(_one_of, "has", _HAS),
     "is": partial(_one_of, "is", _IS),
+    "needs": partial(_one_of, "needs", _NEEDS),
 }
 # The list shows a tag as #repl and an assignee as @zed, so that is how people type them.
 _SIGNS = {"tag": "#", "assignee": "@"}

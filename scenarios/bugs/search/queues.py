@@ -1,34 +1,48 @@
-"""The queues of the home page. Each is a plain search."""
+"""The queues of the home page, one for each thing that a person does next. Each is a plain search."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Count, Q
 
 from scenarios.bugs.models import Bug
-from scenarios.bugs.search.results import Search
+from scenarios.bugs.search.results import RISK, SORTS, Search
 
-REGRESSED, STALE, CONFLICTS = "verification:regressed", "verification:stale", "has:conflict"
-GUARD_FAILS, GUARDS_PASS = "status:fixed evidence:failing", "is:open evidence:passing,proven"
-QUEUES = {
-    "Regressed": REGRESSED,
-    "Fixed, but a guard fails": GUARD_FAILS,
-    "Open, but its guards pass": GUARDS_PASS,
-    "Needs a severity": "severity:unknown -status:duplicate",
-    "Fixed but not verified": "status:fixed -verification:verified",
-    "Fixed, with no guard": "status:fixed -has:guard",
-    "Seen again": "is:seen-again",
-    "Stale sign-off": STALE,
-    "No scenario": "-has:scenario -status:duplicate",
-    "Record contradicts itself": "is:contradictory",
-    "Import conflicts": CONFLICTS,
-}
-SHOWN = 3
+_SHOWN = 3
+
+
+class Queue(NamedTuple):
+    name: str
+    query: str
+    advice: str
+    sort: str = ""
+    tone: str = ""
+    # False where a bug gets in by what happened since its import, which is news however old the bug.
+    sets_legacy_apart: bool = True
+
+
+CORRECTIONS = Queue(
+    "Needs a correction",
+    "needs:correction",
+    "An import disagrees with the record, or it contradicts itself.",
+    tone="warn",
+    sets_legacy_apart=False,
+)
+QUEUES = (
+    Queue("Needs a fix", "needs:fix", "It was fixed, and fails again.", tone="bad", sets_legacy_apart=False),
+    Queue("Seen again", "is:seen-again", "Reopen it, or dismiss the sighting."),
+    Queue("Needs a severity", "severity:unknown -status:duplicate", "Rate it, or merge it into its original."),
+    Queue("Needs a sign-off", "needs:sign-off", "Check the fix on a build, and vouch for it.", sets_legacy_apart=False),
+    Queue("Needs a guard", "status:fixed -has:guard", "Nothing would notice its return. Riskiest first.", sort=RISK),
+    CORRECTIONS,
+)
 
 
 @dataclass
-class Queue:
-    name: str
-    query: str
+class Waiting:
+    """How many bugs wait in a queue, and the first few."""
+
+    queue: Queue
     recent: int
     legacy: int
     bugs: list[Bug]
@@ -37,33 +51,19 @@ class Queue:
     def total(self) -> int:
         return self.recent + self.legacy
 
-    @property
-    def sets_legacy_apart(self) -> bool:
-        """Not where a bug gets in by what happened since its import, which is news however old the bug."""
-        return self.query not in (REGRESSED, STALE, CONFLICTS, GUARD_FAILS, GUARDS_PASS)
 
-
-def queues() -> list[Queue]:
-    """With its first few bugs, those that are not legacy first."""
-    conditions = [Search(query).condition for query in QUEUES.values()]
-    counts = Bug.objects.aggregate(
-        **{
-            f"count_{at}_{legacy}": Count("pk", filter=condition & Q(legacy=legacy))
-            for at, condition in enumerate(conditions)
-            for legacy in (False, True)
-        }
-    )
-    found = [
-        Queue(name, query, counts[f"count_{at}_False"], counts[f"count_{at}_True"], [])
-        for at, (name, query) in enumerate(QUEUES.items())
-    ]
-    ordered, heads = Bug.objects.order_by("legacy", "-reported", "-sort_key"), Q(pk=0)
-    for queue, condition in zip(found, conditions, strict=True):
-        if queue.recent >= SHOWN:  # then an index has them in order
-            heads |= Q(pk__in=Bug.objects.filter(condition, legacy=False).order_by("-reported", "-sort_key")[:SHOWN])
-        elif queue.recent or queue.legacy:
-            heads |= Q(pk__in=ordered.filter(condition)[:SHOWN])
-    bugs = ordered.filter(heads).annotate(**{f"in_{at}": condition for at, condition in enumerate(conditions)})
-    for at, queue in enumerate(found):
-        queue.bugs = [bug for bug in bugs if getattr(bug, f"in_{at}")][:SHOWN]
+def queues() -> list[Waiting]:
+    """Count each queue, and fetch its first bugs."""
+    found = []
+    for queue in QUEUES:
+        bugs = Search(queue.query).bugs
+        counts = bugs.aggregate(recent=Count("pk", filter=Q(legacy=False)), old=Count("pk", filter=Q(legacy=True)))
+        waiting = Waiting(queue, counts["recent"], counts["old"], [])
+        if waiting.total:
+            ordered = bugs.order_by(*SORTS[queue.sort or "newest"][1])
+            if queue.sets_legacy_apart and waiting.recent:
+                waiting.bugs = list(ordered.filter(legacy=False)[:_SHOWN])
+                ordered = ordered.filter(legacy=True)
+            waiting.bugs += ordered[: min(_SHOWN, waiting.total) - len(waiting.bugs)]
+        found.append(waiting)
     return found

@@ -7,9 +7,9 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
-from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models import Case, Count, Q, QuerySet, Value, When
 
-from scenarios.bugs.models import Bug
+from scenarios.bugs.models import Bug, BugTerm
 from scenarios.bugs.search import index, reads
 from scenarios.bugs.search.filters import COLUMNS, FILTERS, condition_for
 from scenarios.bugs.search.hints import unused_values
@@ -21,10 +21,12 @@ from scenarios.records.fields import SEVERITIES, STATUSES
 from scenarios.text import quoted, suggest
 
 # Runs of text, each with whether it matched.
-Marked = list[tuple[str, bool]]
+Marked = tuple[tuple[str, bool], ...]
 # How many characters a snippet has on each side of its match.
 _SNIPPET_BEFORE = 60
 _SNIPPET_AFTER = 130
+# How many values of a facet are shown.
+FACET_VALUES = 8
 
 
 def _by_rank(column: str, words: tuple[str, ...]) -> Case:
@@ -36,6 +38,7 @@ def _by_rank(column: str, words: tuple[str, ...]) -> Case:
 _NEWEST = ("-reported", "-sort_key")
 # Only for a list that is grouped by kind.
 LARGEST = "largest"
+RISK = "risk"
 SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "best": ("Best match", _NEWEST),
     "newest": ("Newest", _NEWEST),
@@ -46,6 +49,7 @@ SORTS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "status": ("Status", (_by_rank("status", STATUSES), *_NEWEST)),
     "seen": ("Last seen", ("-last_seen", "-sort_key")),
     "occurrences": ("Most often seen", ("-occurrences", *_NEWEST)),
+    RISK: ("Risk", ("-risk", *_NEWEST)),
     LARGEST: ("Largest kind", _NEWEST),
 }
 
@@ -189,9 +193,18 @@ class Search:
                 counts[name][word] += count
         for name in COLUMNS:
             counts[name] = _in_any_case(counts[name])
+        if self.sort == RISK:
+            counts["file"] = self._commonest_files()
         for counter in counts.values():
             del counter[""]
         return Facets(counts["status"].total(), counts)
+
+    def _commonest_files(self) -> Counter[str]:
+        terms = BugTerm.objects.filter(kind=BugTerm.Kind.FILE)
+        if self.condition or self.phrases:
+            terms = terms.filter(bug__in=self.bugs.values("pk"))
+        counted = terms.values_list("value").annotate(count=Count("*")).order_by("-count", "value")
+        return Counter(dict(counted[:FACET_VALUES]))
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -201,7 +214,7 @@ class Search:
         pieces = [text]
         if self.phrases:
             pieces = self._pattern.split(text)  # The pattern is one group, so every second piece is a match.
-        return [(piece, at % 2 == 1) for at, piece in enumerate(pieces) if piece]
+        return tuple((piece, at % 2 == 1) for at, piece in enumerate(pieces) if piece)
 
     def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
         """For each bug, the text around the first match outside its title."""
@@ -212,7 +225,7 @@ class Search:
         for pk, values in records.items():
             snippet = self._snippet(index.prose_of(values)) or self._snippet(", ".join(values.get("files", ())))
             if not snippet and (related := self._snippet(", ".join(values.get("related", ())))):
-                snippet = [("Related: ", False), *related]
+                snippet = (("Related: ", False), *related)
             snippets[pk] = snippet
         return snippets
 
@@ -222,7 +235,7 @@ class Search:
         first = min(lowered.find(phrase.words[0].encode("ascii", "replace")) for phrase in self.phrases)
         found = self._pattern.search(text, max(first, 0), index.INDEXED_CHARACTERS)
         if not found:
-            return []
+            return ()
         start, end = max(found.start() - _SNIPPET_BEFORE, 0), found.end() + _SNIPPET_AFTER
         space = text.find(" ", start, found.start())
         if start > 0 and space >= 0:

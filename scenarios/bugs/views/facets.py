@@ -8,10 +8,9 @@ from django.utils.safestring import SafeString
 
 from scenarios.bugs.search.filters import COLUMNS
 from scenarios.bugs.search.query import Term, unparse
-from scenarios.bugs.search.results import SORTS, Facets
+from scenarios.bugs.search.results import FACET_VALUES, SORTS, Facets
 from scenarios.records.fields import SEVERITIES, STATUSES, UNKNOWN
 
-_SHOWN = 8
 _ORDER = {word: rank for rank, word in enumerate((*STATUSES, *SEVERITIES, UNKNOWN))}
 
 
@@ -43,8 +42,8 @@ class Links:
 
     def facets(self, facets: Facets) -> dict[str, list[SafeString]]:
         groups = {}
-        for key in ("status", "severity", "verification", "component", "assignee", "tag"):
-            counts = facets.counts[key].most_common(_SHOWN)
+        for key in ("file", "status", "severity", "verification", "component", "assignee", "tag"):
+            counts = facets.counts[key].most_common(FACET_VALUES) if key in facets.counts else []
             if key in ("status", "severity"):
                 counts.sort(key=lambda item: _ORDER.get(item[0], len(_ORDER)))
             if counts:
@@ -65,7 +64,11 @@ class Links:
             href, current = self._to(others), ' aria-current="true"'
         else:
             href, current = self._to([*others, term]), ""
+        label = term.value
+        if term.key == "file":
+            label = label.rpartition("/")[2]
+            current += f' title="{escape(term.value)}"'
         return SafeString(
-            f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(term.value)}</span>'
+            f'<a href="{escape(href)}" data-swap{current}><span class="clip">{escape(label)}</span>'
             f"<span>{count:,}</span></a>"
         )

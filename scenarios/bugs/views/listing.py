@@ -1,13 +1,10 @@
 """The triage list, and the bulk edits made from it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Page
-from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -21,30 +18,18 @@ from scenarios.bugs.saved_searches import NameTakenError, forget_search, save_se
 from scenarios.bugs.search import reads
 from scenarios.bugs.search.groups import Group, groups_of, kinds_of
 from scenarios.bugs.search.query import Term, unparse
-from scenarios.bugs.search.queues import CONFLICTS, QUEUES
-from scenarios.bugs.search.results import LARGEST, SORTS, Marked, Search
+from scenarios.bugs.search.queues import CORRECTIONS, QUEUES, Queue
+from scenarios.bugs.search.results import LARGEST, SORTS, Search
 from scenarios.bugs.views import bulk
 from scenarios.bugs.views.duplicates import choose_original
 from scenarios.bugs.views.facets import Links, address_of, suffix_for
+from scenarios.bugs.views.rows import dom_id, rows_of
 from scenarios.core.views.access import member_view, reader_view
 from scenarios.core.views.base import Request, paginate, render_page, user_of
 from scenarios.core.views.errors import status_of
 from scenarios.errors import InputError, UserError
 
 ROWS = 20
-_QUEUE_LINKS = [(name, query, f"?{urlencode({'q': query})}") for name, query in QUEUES.items()]
-_QUEUE_NAMES = {query: name for name, query in QUEUES.items()}
-
-
-@dataclass
-class _Row:
-    dom_id: str
-    group: Group
-    title: Marked
-    snippet: Marked
-    is_ticked: bool
-    # Of several reports: the address that lists them one by one.
-    members: str
 
 
 def search_of(request: Request) -> Search:
@@ -72,30 +57,25 @@ def bug_list(request: Request) -> HttpResponse:
     search = search_of(request)
     facets = search.facets()
     page, groups = _page_of(request, search, facets.total)
-    rows = _rows(search, groups, set(ticked))
+    rows = rows_of(search, groups, set(ticked), can_edit=getattr(request.user, "can_edit", False))
     if "undone" in context:
-        restored = [row.dom_id for row in rows if context["result"].bugs.keys() & row.group.pks]
-        context["restored"] = next(iter(restored), "")
+        restored = (group for group in groups if context["result"].bugs.keys() & group.pks)
+        context["restored"] = next((dom_id(group, search) for group in restored), "")
 
     # The order that was asked for, as opposed to the default, is kept by every link.
     sort = ""
     if request.GET.get("sort") == search.sort:
         sort = search.sort
     links = Links(search.terms, suffix_for(sort, search.is_grouped))
-    # The home page opens a queue with or without its legacy bugs.
-    queue = unparse([term for term in search.terms if term.key != "legacy"])
-    context |= _ways_on(request, search, sort) | {
+    queue = _queue_of(search)
+    context |= _other_lists(request, search, sort) | {
         "queue": queue,
-        "queue_name": _QUEUE_NAMES.get(queue),
-        "lists_conflicts": rows and queue == CONFLICTS,
+        "lists_conflicts": _has_conflicts(search, queue),
         "search": search,
         "hints": search.all_hints(facets.total),
         "total": facets.total,
         "page": page,
-        # As a tuple, since a template takes several times as long to look up an attribute.
-        "rows": [
-            (row.dom_id, row.group.first, row.title, row.snippet, row.is_ticked, row.members, row) for row in rows
-        ],
+        "rows": rows,
         "filters": links.removals(),
         "facets": links.facets(facets),
         "actions": bug_bulk.ACTIONS,
@@ -104,8 +84,20 @@ def bug_list(request: Request) -> HttpResponse:
     return render_page(request, "bugs/list.html", context, partial="results", status=status)
 
 
+def _queue_of(search: Search) -> Queue | None:
+    """Find the queue that a search shows, perhaps only its legacy bugs or those of one file."""
+    query = unparse([term for term in search.terms if term.key not in ("legacy", "file")])
+    return next((queue for queue in QUEUES if queue.query == query), None)
+
+
+def _has_conflicts(search: Search, queue: Queue | None) -> bool:
+    """Tell whether the list should lead on to the page that settles conflicts."""
+    asks = queue == CORRECTIONS or Term("has", "conflict") in search.terms
+    return asks and search.bugs.filter(conflicts__isnull=False).exists()
+
+
 def _page_of(request: Request, search: Search, total: int) -> tuple["Page[Any]", list[Group]]:
-    """In a plain list, each bug is a group of one."""
+    """Fetch the page that was asked for. In a plain list, each bug is a group of one."""
     if search.is_grouped:
         kinds = paginate(request, kinds_of(search), ROWS)
         return kinds, groups_of(search, list(kinds))
@@ -114,26 +106,8 @@ def _page_of(request: Request, search: Search, total: int) -> tuple["Page[Any]",
     return page, [Group([bug.pk], bug) for bug in bugs]
 
 
-def _rows(search: Search, groups: list[Group], ticked: Collection[int]) -> list[_Row]:
-    alone = [group.first for group in groups if len(group.pks) == 1]
-    prefetch_related_objects([bug for bug in alone if bug.gitea_issue], "issue_link__issue")
-    snippets = search.snippets(alone)
-    rows = []
-    for group in groups:
-        bug, members = group.first, ""
-        if len(group.pks) > 1:
-            members = address_of(unparse([*search.terms, Term.filter("kind", bug.public_id)]), "")
-        dom_id = f"row-{bug.pk}"
-        if search.is_grouped:
-            # A kind keeps its row's id, and so the cursor, whichever of its reports are left.
-            dom_id = f"row-kind-{bug.kind}"
-        title, snippet = search.mark(bug.whole_title), snippets.get(bug.pk, [])
-        rows.append(_Row(dom_id, group, title, snippet, bug.pk in ticked, members))
-    return rows
-
-
-def _ways_on(request: Request, search: Search, sort: str) -> dict[str, Any]:
-    """The links to the same search in another form, and to the queues and saved searches."""
+def _other_lists(request: Request, search: Search, sort: str) -> dict[str, Any]:
+    """Make the links to the same search in another form, and to the queues and saved searches."""
     query = request.GET.get("q", "")
     grouping = suffix_for("", search.is_grouped)
     here = address_of(" ".join(query.split()), suffix_for(sort, search.is_grouped))
@@ -152,7 +126,7 @@ def _ways_on(request: Request, search: Search, sort: str) -> dict[str, Any]:
         "regrouped": address_of(query, suffix_for(regrouped_sort, not search.is_grouped)),
         "sort_label": SORTS[search.sort][0],
         "sorts": [(SORTS[name][0], address_of(query, suffix_for(name, search.is_grouped))) for name in search.sorts],
-        "queues": [(name, each, href + grouping) for name, each, href in _QUEUE_LINKS],
+        "queues": [(queue, address_of(queue.query, suffix_for(queue.sort, search.is_grouped))) for queue in QUEUES],
         "saved": saved,
         "can_save": here != address_of("", "") and all(href != here for _, href in saved),
         "taken_name": request.GET.get("taken", ""),

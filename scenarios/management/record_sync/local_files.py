@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from scenarios.client.records import Answers, FileText, GitAnswers, GitQuestions, Questions
+from scenarios.git import activity
 from scenarios.git.checkout import Checkout, Step, top_of
 from scenarios.git.program import GitError
 from scenarios.record_sync.files import SUFFIXES, files_below, read_text, way_to
@@ -33,6 +34,7 @@ class LocalFiles:
             self.answers.tops[folder] = storable(str(top)) if top else None
         for own in set(filter(None, self.answers.tops.values())):
             self._tell_of_checkout(own, with_history=True)
+        self._synced = list(self._checkouts.values())
 
     def close(self) -> None:
         for checkout in self._checkouts.values():
@@ -40,6 +42,10 @@ class LocalFiles:
 
     def has_moved(self) -> bool:
         return any(checkout.has_moved() for checkout in self._checkouts.values())
+
+    def recent_changes(self) -> dict[str, int] | None:
+        """Count the recent changes to each file of the checkouts that are being synced."""
+        return activity.recent_changes(self._synced)
 
     def forget_contents(self) -> None:
         """They would make every later step larger, and files may change."""

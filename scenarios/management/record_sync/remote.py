@@ -51,6 +51,7 @@ class RemoteRecords:
                 if step.files:
                     report.outcomes += _outcomes(self._take("import", step, local_files))
             step.files, step.is_last = [], True
+            step.recent_changes = None if dry_run else local_files.recent_changes()
             report.outcomes += _outcomes(self._take("import", step, local_files))
         return report
 

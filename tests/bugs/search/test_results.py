@@ -116,13 +116,12 @@ def test_the_index_follows_an_edit_and_can_be_rebuilt(actor):
 
 def test_queues_count_legacy_bugs_apart_and_show_them_last():
     assert {
-        each.name: (each.recent, each.legacy, [bug.number for bug in each.bugs]) for each in queues() if each.bugs
+        each.queue.name: (each.recent, each.legacy, [bug.number for bug in each.bugs]) for each in queues() if each.bugs
     } == {
         "Needs a severity": (1, 1, [10, 1590]),
-        "Fixed but not verified": (0, 1, [1590]),
+        "Needs a sign-off": (0, 1, [1590]),
         "Seen again": (1, 0, [10]),
-        "No scenario": (2, 0, [10, 9]),
-        "Record contradicts itself": (0, 1, [1590]),
+        "Needs a correction": (0, 1, [1590]),
     }
 
 

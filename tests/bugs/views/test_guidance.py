@@ -30,25 +30,26 @@ def card(client, name):
     return re.search(f'<section[^>]*aria-label="{name}">.*?</section>', client.get("/").text, re.DOTALL)[0]
 
 
-@pytest.mark.parametrize(("verification", "name"), [("regressed", "Regressed"), ("stale", "Stale sign-off")])
+@pytest.mark.parametrize(("verification", "name"), [("regressed", "Needs a fix"), ("stale", "Needs a sign-off")])
 def test_bad_news_about_a_legacy_bug_is_not_set_apart(bug, client, verification, name):
     Bug.objects.filter(pk=bug.pk).update(verification=verification)
     assert f"{name} 1 bug bug-5" in words(card(client, name)) and "legacy" not in card(client, name)
 
 
 def test_every_link_of_a_queue_lights_its_chip_on_the_list(bug, client):
-    html = card(client, "No scenario")
+    Bug.objects.update(severity="unknown")
+    html = card(client, "Needs a severity")
     assert "1 bug + 1 legacy" in words(html)
     links = re.findall(r'href="(/bugs/\?.*?)"', html)
-    assert ['aria-current="true">No scenario<' in client.get(link).text for link in links] == [True] * 3
+    assert ['aria-current="true">Needs a severity<' in client.get(link).text for link in links] == [True] * 3
 
 
 def test_the_queue_of_conflicts_leads_to_where_they_are_settled(bug, folder, client, actor):
     edit_bug(bug, {"section:Fix": "Ours."}, actor)
     folder.edit("None yet.", "Theirs.")
     folder.load()
-    for html in (card(client, "Import conflicts"), client.get("/bugs/?q=has:conflict").text):
-        assert 'href="/bugs/-/conflicts/"' in html
+    for link in (re.search('href="(.*?)"', card(client, "Needs a correction"))[1], "/bugs/?q=has:conflict"):
+        assert 'href="/bugs/-/conflicts/"' in client.get(link).text
 
 
 @pytest.mark.parametrize(("action", "typed", "mend"), [("status", "fxed", "fixed"), ("severity", "hgih", "high")])
