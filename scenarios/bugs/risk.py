@@ -1,12 +1,11 @@
 """How likely and how costly a bug's return is. The score is stored, so that `sort=risk` only reads an index."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from django.db import transaction
-from django.db.models import Case, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.functions import Coalesce, Greatest, Least
+from django.db.models import Q
 
 from scenarios.bugs.models import TERM_LENGTH, Bug, BugTerm, FileActivity
 from scenarios.bugs.search import index
@@ -15,6 +14,7 @@ from scenarios.git.activity import RECENT_DAYS
 from scenarios.records.fields import UNKNOWN
 from scenarios.text import counted
 
+COLUMNS = ("risk", "reference_count", "recent_changes")
 _COSTS = {"critical": 8, "high": 4, "medium": 2, "low": 1}
 # A bug that nobody has rated is not thereby harmless.
 _OTHER_COST = _COSTS["medium"]
@@ -22,33 +22,54 @@ _OTHER_COST = _COSTS["medium"]
 _MOST_COUNTED = 20
 
 
-def score(bugs: QuerySet[Bug]) -> None:
-    """Store each bug's risk: its severity's cost, times the sum of its occurrences, references and recent changes."""
-    referrers = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value=OuterRef("key")).exclude(bug=OuterRef("pk"))
-    paths = BugTerm.objects.filter(kind=BugTerm.Kind.FILE, bug=OuterRef(OuterRef("pk"))).values("value")
-    changes = FileActivity.objects.filter(path__in=paths)
-    bugs.update(
-        reference_count=Subquery(referrers.values(total=Func("pk", function="COUNT", output_field=IntegerField()))),
-        recent_changes=Coalesce(Subquery(changes.values(total=Func("commits", function="SUM"))), 0),
-    )
-    cost = Case(*(When(severity=word, then=cost) for word, cost in _COSTS.items()), default=_OTHER_COST)
-    sightings = Least(Greatest("occurrences", 1), _MOST_COUNTED)
-    likelihood = sightings + Least("reference_count", _MOST_COUNTED) + Least("recent_changes", _MOST_COUNTED)
-    bugs.update(risk=cost * likelihood)
+def score(severity: str, occurrences: int, references: int, changes: int) -> int:
+    """Multiply what a return would cost by the signs that one is likely."""
+    signs = (max(occurrences, 1), references, changes)
+    return _COSTS.get(severity, _OTHER_COST) * sum(min(count, _MOST_COUNTED) for count in signs)
 
 
 def rescore(pks: Collection[int]) -> None:
-    if pks:
-        score(Bug.objects.filter(pk__in=index.listed(list(pks))))
+    """Store the risk of these bugs anew, with the figures that it rests on."""
+    for some in batches(list(pks)):
+        bugs = Bug.objects.filter(pk__in=some)
+        rows = list(bugs.values_list("pk", "key", "severity", "occurrences", *COLUMNS))
+        references, changes = _references_to([row[1] for row in rows]), _changes_to_files_of(some)
+        by_figures = defaultdict(list)  # Many bugs share their figures, and then one statement.
+        for pk, key, severity, occurrences, *stored in rows:
+            figures = (score(severity, occurrences, references[key], changes[pk]), references[key], changes[pk])
+            if figures != tuple(stored):
+                by_figures[figures].append(pk)
+        for figures, alike in by_figures.items():
+            Bug.objects.filter(pk__in=alike).update(**dict(zip(COLUMNS, figures, strict=True)))
 
 
-def referred_to_by(pks: Collection[int]) -> set[int]:
+def _references_to(keys: Sequence[str]) -> Counter[str]:
+    terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value__in=keys)
+    return Counter(key for key, referrer in terms.values_list("value", "bug__key") if key != referrer)
+
+
+def _changes_to_files_of(pks: Sequence[int]) -> Counter[int]:
+    changes: Counter[int] = Counter()
+    if FileActivity.objects.exists():
+        files = _terms_of(pks, BugTerm.Kind.FILE)
+        for some in batches(files):
+            known = FileActivity.objects.filter(path__in={path for _, path in some})
+            commits = dict(known.values_list("path", "commits"))
+            for pk, path in some:
+                changes[pk] += commits.get(path, 0)
+    return changes
+
+
+def _terms_of(pks: Sequence[int], kind: str) -> list[tuple[int, str]]:
+    # Given the kind, SQLite would read every term of that kind, and not just those of these bugs.
+    terms = BugTerm.objects.filter(bug__in=index.listed(pks)).values_list("bug", "kind", "value")
+    return [(pk, value) for pk, its_kind, value in terms if its_kind == kind]
+
+
+def referred_to_by(pks: Sequence[int]) -> set[int]:
     """Find the bugs that these name under `related`."""
-    if not pks:
-        return set()
-    terms = BugTerm.objects.filter(bug__in=index.listed(list(pks))).values_list("kind", "value")
-    keys = {value for kind, value in terms if kind == BugTerm.Kind.RELATED}
-    return {pk for some in batches(list(keys)) for pk in Bug.objects.filter(key__in=some).values_list("pk", flat=True)}
+    keys = list({key for _, key in _terms_of(pks, BugTerm.Kind.RELATED)}) if pks else []
+    return {pk for some in batches(keys) for pk in Bug.objects.filter(key__in=some).values_list("pk", flat=True)}
 
 
 def note_activity(commits_by_path: Mapping[str, int]) -> None:
@@ -60,7 +81,8 @@ def note_activity(commits_by_path: Mapping[str, int]) -> None:
         FileActivity.objects.all().delete()
         insert_rows(FileActivity._meta.db_table, ("path", "commits"), fresh.items())
         changed_files = BugTerm.objects.filter(kind=BugTerm.Kind.FILE, value__in=FileActivity.objects.values("path"))
-        score(Bug.objects.filter(Q(pk__in=changed_files.values("bug")) | Q(recent_changes__gt=0)))
+        concerned = Bug.objects.filter(Q(pk__in=changed_files.values("bug")) | Q(recent_changes__gt=0))
+        rescore(list(concerned.values_list("pk", flat=True)))
 
 
 def _by_every_name(commits_by_path: Mapping[str, int]) -> dict[str, int]:

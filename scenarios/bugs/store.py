@@ -32,7 +32,7 @@ _ID_LOCK = 0x78636562
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "seen_again"}
 _SIGHTING_DATES = {"last_seen", "status_updated"}
 # The columns that follow from runs, sign-offs and other bugs, and not from the record.
-_DERIVED = ("verification", "evidence", "risk", "reference_count", "recent_changes")
+_DERIVED = ("verification", "evidence", *risk.COLUMNS)
 _RISK_FIELDS = {"id", "severity", "occurrences", "files"}
 
 
@@ -209,7 +209,7 @@ def store(drafts: Sequence[Draft]) -> None:
     )
     take_known_crashes([draft for draft in known if draft.changed - _UNINDEXED])
     timeline.write([entry for draft in known for entry in draft.events])
-    _index_and_score(drafts)
+    _index_and_score(drafts, known)
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
     records_changed.send({draft.bug: draft.changed for draft in drafts})
@@ -217,13 +217,13 @@ def store(drafts: Sequence[Draft]) -> None:
         draft.changed, draft.events, draft._rows = set(), [], None
 
 
-def _index_and_score(drafts: Sequence[Draft]) -> None:
+def _index_and_score(drafts: Sequence[Draft], known: Sequence[Draft]) -> None:
     """Index the records, and score those whose risk may have moved, with the bugs that they name or named."""
-    referrers = [draft.bug.pk for draft in drafts if "related" in draft.changed]
-    named_before = risk.referred_to_by(referrers)
+    named_before = risk.referred_to_by([draft.bug.pk for draft in known if "related" in draft.changed])
     index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
     changed = {draft.bug.pk for draft in drafts if draft.changed & _RISK_FIELDS}
-    risk.rescore(changed | named_before | risk.referred_to_by(referrers))
+    named_now = risk.referred_to_by([draft.bug.pk for draft in drafts if "related" in draft.changed])
+    risk.rescore(changed | named_before | named_now)
 
 
 def _change_of(draft: Draft) -> counting.Change:

@@ -5,7 +5,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from scenarios.bugs import editing
+from scenarios.bugs import bulk, editing
 from scenarios.bugs.duplicates.counting import last_seen_of
 from scenarios.bugs.models import Bug, BugEvent
 from scenarios.bugs.search import neighbours, reads
@@ -23,6 +23,7 @@ from scenarios.pages.bug_fields import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.pages.is_it_fixed import is_it_fixed
 from scenarios.record_sync.notes import file_notes
 from scenarios.records import fields, ids
+from scenarios.records.dates import read_date
 from scenarios.records.fields import DATES, DESCRIPTION, EXTRA, LISTS, Values
 from scenarios.records.paths import path_and_note
 from scenarios.runs.comparison import fixes_of
@@ -101,6 +102,9 @@ def _change(request: Request, bug: Bug) -> None:
         editing.add_comment(bug, form["comment"], actor)
     elif "seen-again" in form:
         editing.mark_seen(bug, actor)
+    elif "dismiss" in form:
+        if bulk.edit_many([bug.pk], "dismiss", "", actor, read_date(form["dismiss"])).passed_over:
+            raise StaleError("it has been seen once more meanwhile; look at that first")
     elif name in _APART or name in FACTS or name.startswith(fields.SECTION):
         seen = None
         if "seen" in form:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -134,3 +135,15 @@ def test_the_csv_says_what_the_pages_say(folder, actor, client):
     original, duplicate = csv.DictReader(io.StringIO(client.get("/bugs/-/bugs.csv?sort=id").text))
     assert (original["title"], original["occurrences"]) == (sentence, "45")
     assert (original["last_seen"], duplicate["duplicate_of"]) == ("2026-05-05T05:00:00Z", "bug-5")
+
+
+def test_a_sighting_is_dismissed_on_the_bugs_page(reported_again, editor):
+    def shown():
+        return {"dismiss": re.search('name="dismiss" value="(.*?)"', editor.get("/bugs/bug-5/").text)[1]}
+
+    outdated = shown()
+    mark_seen(get_bug("bug-5"), OTHER)
+    editor.post("/bugs/bug-5/", outdated)
+    assert is_seen_again()
+    editor.post("/bugs/bug-5/", shown())
+    assert not is_seen_again()

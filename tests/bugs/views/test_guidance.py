@@ -48,7 +48,7 @@ def test_the_queue_of_conflicts_leads_to_where_they_are_settled(bug, folder, cli
     edit_bug(bug, {"section:Fix": "Ours."}, actor)
     folder.edit("None yet.", "Theirs.")
     folder.load()
-    for link in (re.search('href="(.*?)"', card(client, "Needs a correction"))[1], "/bugs/?q=has:conflict"):
+    for link in (re.search('<a href="(.*?)"', card(client, "Needs a correction"))[1], "/bugs/?q=has:conflict"):
         assert 'href="/bugs/-/conflicts/"' in client.get(link).text
 
 
