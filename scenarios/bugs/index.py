@@ -1,12 +1,13 @@
 """What is derived from a record in order to find it: its terms and its full text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import transaction
+from django.db.models import Count
 
 from scenarios.bugs import risk
 from scenarios.bugs.duplicates.counting import mend_links
-from scenarios.bugs.models import TERM_LENGTH, Bug, BugRecord, BugTerm
+from scenarios.bugs.models import TERM_LENGTH, Bug, BugRecord, BugTerm, TagCount
 from scenarios.bugs.search import index
 from scenarios.core.models.bulk import batches, insert_rows
 from scenarios.records import ids
@@ -28,16 +29,29 @@ def terms_of(values: Values) -> set[tuple[str, str]]:
 def index_bugs(bugs: Sequence[tuple[Bug, Values]]) -> None:
     if not bugs:
         return
-    BugTerm.objects.filter(bug__in=index.listed([bug.pk for bug, _ in bugs])).delete()
+    stored = BugTerm.objects.filter(bug__in=index.listed([bug.pk for bug, _ in bugs]))
+    before = set(stored.values_list("bug", "kind", "value"))
+    stored.delete()
     terms = [(bug.pk, *term) for bug, values in bugs for term in terms_of(values)]
     insert_rows(BugTerm._meta.db_table, ("bug_id", "kind", "value"), terms)
+    _count_tags({value for _, kind, value in before.symmetric_difference(terms) if kind == BugTerm.Kind.TAG})
     index.put((bug.pk, bug.public_id, values) for bug, values in bugs)
+
+
+def _count_tags(tags: Collection[str]) -> None:
+    """Count anew the bugs that have each of these tags."""
+    for some in batches(list(tags)):
+        TagCount.objects.filter(tag__in=some).delete()
+        terms = BugTerm.objects.filter(kind=BugTerm.Kind.TAG, value__in=some)
+        insert_rows(TagCount._meta.db_table, ("tag", "bugs"), list(terms.values_list("value").annotate(Count("bug"))))
 
 
 @transaction.atomic
 def rebuild_index() -> None:
     """Index every bug anew, as after a restore."""
     index.clear()
+    BugTerm.objects.all().delete()
+    TagCount.objects.all().delete()
     mend_index()
 
 
@@ -52,6 +66,8 @@ def mend_index() -> int:
             index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
     with transaction.atomic():
         mend_links()
-        # No score is 0, so these come from before an upgrade.
+        # An upgrade leaves no tag counted, and every risk at 0, which is no score.
+        if not TagCount.objects.exists():
+            _count_tags(set(BugTerm.objects.filter(kind=BugTerm.Kind.TAG).values_list("value", flat=True)))
         risk.rescore({*missing, *Bug.objects.filter(risk=0).values_list("pk", flat=True)})
     return len(missing)

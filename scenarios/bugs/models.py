@@ -234,6 +234,13 @@ class BugTerm(models.Model):
         indexes = [models.Index(fields=["kind", "value", "bug"], name="bug_term")]
 
 
+class TagCount(models.Model):
+    """How many bugs have a tag, for the facets of the whole log. Only `bugs/index.py` writes these rows."""
+
+    tag = models.CharField(max_length=TERM_LENGTH, unique=True)
+    bugs = models.IntegerField()
+
+
 class FileActivity(models.Model):
     """How many recent commits changed a source file, in the checkout that records were last imported from."""
 

@@ -55,7 +55,7 @@ def signed_in(url, path, **form):
 def requests(size, labels, with_search):
     """For each kind: the speed-up wanted, and for each round our path, Gitea's, and text that both must show."""
     chance = random.Random(size)
-    for_lists, for_searches = (5, 3) if size >= 20_000 else (2, 2)
+    for_lists, for_searches = (8, 3) if size >= 20_000 else (2, 2)
     rounds = range(TURNS * (WARM_UPS + TIMED))
     tags = [LABELS[at % len(LABELS)] for at in rounds]
     numbers = [chance.randint(1, size) for _ in rounds]
@@ -69,6 +69,8 @@ def requests(size, labels, with_search):
         rare, common = f"?q={RARE_WORD}", f"?q={COMMON_WORD}"
         pages["Rare word (2%)"] = (for_searches, [(rare, rare, LABELS[0]) for _ in rounds])
         pages["Common word (100%)"] = (for_searches, [(common, common, "area-") for _ in rounds])
+    # Gitea knows no risk either. It may take twice as long as the other lists.
+    pages["By risk"] = (for_lists / 2, [("?sort=risk", "", LABELS[0]) for _ in rounds])
     pages["Bug page"] = (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers])
     return pages
 

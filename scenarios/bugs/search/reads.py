@@ -3,10 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from django.db import connection
 from django.db.models import Aggregate, Func, QuerySet, TextField, Value
+from django.db.models.expressions import RawSQL
 
 from scenarios.bugs.models import Bug, BugEvent, SavedSearch
 from scenarios.bugs.search.filters import COLUMNS
@@ -42,11 +42,12 @@ def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
     return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])}
 
 
-def count_facets(bugs_sql: str, parameters: Sequence[Any]) -> FacetCounts:
-    """Joining the rows into two texts and counting here takes half the time of GROUP BY, which sorts them."""
+def count_facets(listed: RawSQL) -> FacetCounts:
+    """Count the facets of the listed bugs. Joining their rows into two texts takes half the time of GROUP BY."""
     join = _joining_function()
     line = _TAB.join(COLUMNS)
-    [(lines, tags)] = fetch(f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM ({bugs_sql}) bugs", parameters)
+    sql = f"SELECT {join}({line}, '\n'), {join}(tag_lines, '') FROM scenarios_bug WHERE id IN ({listed.sql})"
+    [(lines, tags)] = fetch(sql, listed.params)
     return _count_lines(lines, tags)
 
 
@@ -75,11 +76,11 @@ def _count_lines(lines: str | None, tags: str | None) -> FacetCounts:
     return combinations, Counter(tags.casefold().split("\n"))
 
 
-def count_all_facets() -> FacetCounts:
-    """For the whole log, two indexes hold the answer in order."""
+def count_all_facets(most_tags: int) -> FacetCounts:
+    """Count the facets of the whole log, which an index and the stored counts of tags hold ready."""
     columns = ", ".join(COLUMNS)
     groups = fetch(f"SELECT {columns}, COUNT(*) FROM scenarios_bug GROUP BY {columns}", [])
-    tags = fetch("SELECT value, COUNT(*) FROM scenarios_bugterm WHERE kind = 'tag' GROUP BY value", [])
+    tags = fetch("SELECT tag, bugs FROM scenarios_tagcount ORDER BY bugs DESC, tag LIMIT %s", [most_tags])
     return [(words, count) for *words, count in groups], Counter(dict(tags))
 
 
@@ -112,8 +113,3 @@ def latest_events(bug: Bug, count: int) -> list[BugEvent]:
 def searches_of(owner: object) -> list[SavedSearch]:
     """For a user's primary key."""
     return select(SavedSearch, "WHERE owner_id = %s ORDER BY name", [owner])
-
-
-def saved_searches(owner: object) -> list[tuple[Any, ...]]:
-    """(name, query) of each."""
-    return [(saved.name, saved.query) for saved in searches_of(owner)]

@@ -183,16 +183,15 @@ class Search:
         if self.condition:
             groups, tags = reads.count_facets_of(self.bugs)
         elif self.phrases:
-            listed = index.listed(self.ranked)
-            groups, tags = reads.count_facets(f"SELECT * FROM scenarios_bug WHERE id IN ({listed.sql})", listed.params)
+            groups, tags = reads.count_facets(index.listed(self.ranked))
         else:
-            groups, tags = reads.count_all_facets()
-        counts: dict[str, Counter[str]] = {name: Counter() for name in COLUMNS} | {"tag": tags}
-        for words, count in groups:
-            for name, word in zip(COLUMNS, words, strict=True):
-                counts[name][word] += count
-        for name in COLUMNS:
-            counts[name] = _in_any_case(counts[name])
+            groups, tags = reads.count_all_facets(FACET_VALUES)
+        counts = {"tag": tags}
+        for position, name in enumerate(COLUMNS):
+            by_word: defaultdict[str, int] = defaultdict(int)
+            for words, count in groups:
+                by_word[words[position]] += count
+            counts[name] = _in_any_case(Counter(by_word))
         if self.sort == RISK:
             counts["file"] = self._commonest_files()
         for counter in counts.values():

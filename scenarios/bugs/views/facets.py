@@ -40,14 +40,15 @@ class Links:
     def removals(self) -> list[tuple[str, str]]:
         return [(str(term), self._to([each for each in self.terms if each != term])) for term in self.terms]
 
-    def facets(self, facets: Facets) -> dict[str, list[SafeString]]:
+    def facets(self, facets: Facets) -> dict[str, SafeString]:
+        """Give the links of each facet as one text, since a template takes far longer to loop over them."""
         groups = {}
         for key in ("file", "status", "severity", "verification", "component", "assignee", "tag"):
             counts = facets.counts[key].most_common(FACET_VALUES) if key in facets.counts else []
             if key in ("status", "severity"):
                 counts.sort(key=lambda item: _ORDER.get(item[0], len(_ORDER)))
             if counts:
-                groups[key] = [self._toggle(Term.filter(key, word), count) for word, count in counts]
+                groups[key] = SafeString("".join(self._toggle(Term.filter(key, word), count) for word, count in counts))
         return groups
 
     def _toggle(self, term: Term, count: int) -> SafeString:

@@ -23,7 +23,7 @@ from scenarios.bugs.search.results import LARGEST, SORTS, Search
 from scenarios.bugs.views import bulk
 from scenarios.bugs.views.duplicates import choose_original
 from scenarios.bugs.views.facets import Links, address_of, suffix_for
-from scenarios.bugs.views.rows import dom_id, rows_of
+from scenarios.bugs.views.rows import dom_id, draw_rows
 from scenarios.core.views.access import member_view, reader_view
 from scenarios.core.views.base import Request, paginate, render_page, user_of
 from scenarios.core.views.errors import status_of
@@ -57,7 +57,7 @@ def bug_list(request: Request) -> HttpResponse:
     search = search_of(request)
     facets = search.facets()
     page, groups = _page_of(request, search, facets.total)
-    rows = rows_of(search, groups, set(ticked), can_edit=getattr(request.user, "can_edit", False))
+    rows = draw_rows(request, search, groups, set(ticked))
     if "undone" in context:
         restored = (group for group in groups if context["result"].bugs.keys() & group.pks)
         context["restored"] = next((dom_id(group, search) for group in restored), "")

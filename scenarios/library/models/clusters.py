@@ -53,7 +53,7 @@ class Worker(models.Model):
     """A worker as it was from version `added` until just before `removed`. A change makes a new row.
 
     `digest` covers its name and values. `sort_name` puts node9 before node10. A row that a large import has written
-    ahead has no scenario yet, and `staged` says since when: see services/staging.py. A version that is aside has
+    ahead has no scenario yet, and `staged` says since when: see library/staging.py. A version that is aside has
     rows of its own, which live in its number alone.
     """
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenarios.bugs.editing import edit_bug, get_bug
-from scenarios.bugs.index import rebuild_index
-from scenarios.bugs.models import Bug, BugTerm
+from scenarios.bugs.editing import create_bug, edit_bug, get_bug
+from scenarios.bugs.index import mend_index, rebuild_index
+from scenarios.bugs.models import Bug, BugTerm, TagCount
 from scenarios.bugs.search import index, neighbours
 from scenarios.bugs.search.filters import FILTERS
 from scenarios.bugs.search.query import Term, parse
@@ -149,3 +149,17 @@ def test_no_query_fails_and_the_facets_agree_with_the_list(query, sort):
 def test_a_link_to_any_value_searches_for_just_that(value):
     [term] = parse(str(Term.filter("tag", value)))
     assert (term.key, term.values) == ("tag", [value])
+
+
+def test_the_stored_counts_of_tags_follow_edits_and_an_upgrade(actor):
+    def counted():
+        return Search("").facets().counts["tag"]
+
+    before = counted()
+    bugs = [create_bug(actor, title="Tagged", tags=["Fresh", "brief"]) for _ in range(2)]
+    for bug in bugs:
+        edit_bug(bug, {"tags": "fresh"}, actor)
+    assert dict(counted()) == {**before, "fresh": 2}
+    TagCount.objects.all().delete()
+    mend_index()
+    assert dict(counted()) == {**before, "fresh": 2}
