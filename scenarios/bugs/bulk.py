@@ -58,7 +58,7 @@ class BulkResult:
 
 
 def _known_word(name: str, word: str) -> str:
-    """One of our words, or one that the records already use, as they spell it. Any other is likely a slip."""
+    """Accept one of our words, or one that the records already use, as they spell it. Any other is likely a slip."""
     if not word or word in _WORDS[name]:
         return word
     in_use = Bug.objects.order_by(name).values_list(name, flat=True).distinct()
@@ -190,7 +190,7 @@ def _one_word(name: str, text: str) -> _NewValue:
 
 
 def _status_of_originals(pks: Sequence[int], text: str) -> _NewValue:
-    """Fixing a kind that has been merged fixes its original. On the duplicates, the status would drop their marks."""
+    """Set a status on the bugs, but not on duplicates whose original is among them: it would unmark those."""
     status = _one_word("status", text)
     selected = index.listed(pks)
     following = set(Duplicate.objects.filter(bug__in=selected, original__in=selected).values_list("bug", flat=True))
@@ -211,7 +211,7 @@ def _changed_tags(action: str, text: str) -> _NewValue:
 
 
 def _one_original(pks: Sequence[int], text: str) -> _NewValue:
-    """It may be one of the bugs itself, and then stays as it is. No name takes the marks back."""
+    """Mark the bugs as duplicates of the one named, which may be among them. No name takes the marks back."""
     name = coerce("duplicate_of", text)
     if not name:
         return lambda draft: ""
@@ -240,7 +240,10 @@ def _original_of_each_kind(pks: Sequence[int]) -> _NewValue:
 
 
 def _changed_by_others(pks: Sequence[int], name: str, as_of: datetime | None, actor: Actor) -> set[int]:
-    """The bugs on which the edit would replace a value that its author has not seen. Tags are only added or removed."""
+    """Find the bugs on which the edit would replace a value that its author has not seen.
+
+    Tags are only added or removed.
+    """
     if as_of is None or name == "tags":
         return set()
     names = ("status", "duplicate_of") if name in ("status", "duplicate_of") else (name,)

@@ -69,7 +69,7 @@ def _field_name(name: str, values: Values) -> str:
 
 
 def _with_whole_ids(items: list[str], had: list[str]) -> list[str]:
-    """`1593` or `#1593` becomes the id of that bug. What the record already had stays as it is written."""
+    """Turn `1593` or `#1593` into the id of that bug. What the record already had stays as it is written."""
     found = bugs_named(ids.split_names(items))
     result = []
     for item in items:
@@ -82,7 +82,7 @@ def _with_whole_ids(items: list[str], had: list[str]) -> list[str]:
 
 
 def checked(changes: Mapping[str, object], values: Values) -> Values:
-    """What a person gave, as the values of fields."""
+    """Check what a person gave, and turn it into the values of fields."""
     result: Values = {}
     for given, raw in changes.items():
         name = _field_name(given, values)
@@ -134,7 +134,7 @@ def create_bug(
     public_id: str | None = None,
     **fields: object,
 ) -> Bug:
-    """Without an id, the bug gets the highest number + 1."""
+    """Store a new bug. Without an id, the bug gets the highest number + 1."""
     now = timezone.now()
     given = {
         "title": title,
@@ -163,7 +163,7 @@ def lock_bug(bug: Bug) -> Draft:
 
 
 def stamp_status(draft: Draft, changes: Values, look_up: marking.LookUp = marking.original_named) -> Values:
-    """A change of status also sets `status_updated`, and answers any earlier sighting. It follows `duplicate_of`."""
+    """Add to a change of status its `status_updated` and `duplicate_of`, and let it answer earlier sightings."""
     changes = marking.with_status_to_match(draft, changes, look_up)
     if "status" not in changes or (changes["status"] or None) == draft.values.get("status"):
         return changes

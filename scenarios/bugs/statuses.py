@@ -13,12 +13,12 @@ _STATUS_NOTE = re.compile(r"(Closed|Reopened) in Gitea \(#[0-9]+\)\.")
 
 
 def state_for(status: str) -> str | None:
-    """Gitea's word for a status of ours, if it has one."""
+    """Give Gitea's word for a status of ours, if it has one."""
     return _STATES.get(status)
 
 
 def status_note(status: str, number: int) -> str:
-    """The sync's note on a status that it took from an issue."""
+    """Write the sync's note on a status that it took from an issue."""
     if state_for(status) == "open":
         return f"Reopened in Gitea (#{number})."
     return f"Closed in Gitea (#{number})."

@@ -144,7 +144,7 @@ def _fill_description(bug: Bug, values: Values) -> None:
 
 
 def take_known_crashes(drafts: Sequence[Draft]) -> None:
-    """A bug whose record quotes no crash is of the kind of the first crash that a run has shown to be its own."""
+    """Give each bug whose record quotes no crash the kind of the first crash that a run showed for it."""
     waiting = {draft.bug.pk: draft for draft in drafts if not draft.bug.crash_signature}
     crashed = Bug.objects.filter(pk__in=list(waiting), crashes__isnull=False)
     for key, signature in crashed.values_list("pk", "crashes__signature").order_by("crashes__pk"):
@@ -155,7 +155,7 @@ def take_known_crashes(drafts: Sequence[Draft]) -> None:
 
 
 def insert_new(objects: Sequence[Model]) -> None:
-    """Several times as quick as `bulk_create`, since texts and numbers go as they are. It sets no primary keys."""
+    """Insert rows without setting their primary keys. It is several times as quick as `bulk_create`."""
     insert_ready([ReadyRow(each) for each in objects])
 
 

@@ -55,7 +55,7 @@ def as_one_entry(name: str = "", *, is_last: bool = True) -> Iterator[None]:
 def event(
     bug: Bug, actor: Actor, kind: str, *, field: str = "", old: str = "", new: str = "", batch: UUID | None = None
 ) -> BugEvent:
-    """An unsaved event. `kind` follows the actor's name on the page, so it is a verb: "signed off"."""
+    """Make an unsaved event. `kind` follows the actor's name on the page, so it is a verb: "signed off"."""
     return BugEvent(
         bug=bug,
         actor=actor.name,
@@ -75,7 +75,7 @@ def log_event(bug: Bug, actor: Actor, kind: str, *, field: str = "", old: str = 
 
 
 def write(events: Sequence[BugEvent], rows: Sequence[ReadyRow] | None = None) -> None:
-    """In the caller's transaction. It is quick, and sets no keys. `rows` are the same events, made ready earlier."""
+    """Store events quickly, without setting their keys. `rows` are the same events, made ready earlier."""
     if rows is None:
         rows = [ReadyRow(each) for each in events]
     insert_ready(rows)
@@ -84,6 +84,6 @@ def write(events: Sequence[BugEvent], rows: Sequence[ReadyRow] | None = None) ->
 
 @transaction.atomic(savepoint=False)
 def write_with_keys(events: Sequence[BugEvent]) -> None:
-    """Comments must come this way, since a mention refers to its comment."""
+    """Store events and set their keys. Comments must come this way, since a mention refers to its comment."""
     create_with_keys(BugEvent, events)
     timeline_written.send(events)

@@ -33,7 +33,7 @@ class _Happening(NamedTuple):
 
 
 def may_concern_anyone(event: BugEvent) -> bool:
-    """Asked first, so that most edits and imports cost no query."""
+    """Tell whether an event could be news, without a query. Most edits and imports end here."""
     if rules.watch_cause(event) or rules.new_assignee(event) or rules.reason_for_watchers(event):
         return True
     return rules.may_mention(event) or rules.adds_duplicates(event)
@@ -44,7 +44,7 @@ def active_people() -> People:
 
 
 def notifications_of(events: Sequence[BugEvent], people: People) -> list[Notification]:
-    """Nobody is told what they did themselves."""
+    """Work out whom these events concern. Nobody is told what they did themselves."""
     notifications = [*_mentions(events, people), *_assignments(events, people), *_for_watchers(events, people)]
     return [each for each in notifications if each.user != people.get(account_key(each.event.actor))]
 
@@ -60,7 +60,10 @@ def _mentions(events: Sequence[BugEvent], people: People) -> Iterator[Notificati
 
 
 def _by_gitea_login(people: People, accounts: Accounts) -> People:
-    """In a comment from Gitea, `@ada` is Gitea's ada, who may have another name here."""
+    """Key the people by their Gitea logins.
+
+    In a comment from Gitea, `@ada` is Gitea's ada, who may have another name here.
+    """
     logins = {}
     for key, user in people.items():
         name = accounts.named_by(key)
@@ -96,7 +99,7 @@ def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Notifi
 
 
 def _sightings_of_originals(happenings: Sequence[_Happening]) -> list[_Happening]:
-    """A duplicate that is seen again is its original seen again."""
+    """Count each sighting of a duplicate as one of its original too."""
     sightings = {each.bug: each.event for each in happenings if each.reason == Reason.RECURRED}
     found = []
     for some in batches(list(sightings)):
@@ -107,7 +110,7 @@ def _sightings_of_originals(happenings: Sequence[_Happening]) -> list[_Happening
 
 
 def _back_through_a_duplicate(events: Sequence[BugEvent]) -> list[_Happening]:
-    """A fixed bug that a new report has put in Seen again. Merging old reports is no news."""
+    """Find the fixed bugs that a new report has put in Seen again. Merging old reports is no news."""
     gains = {event.bug.pk: event for event in events if rules.adds_duplicates(event)}
     found = []
     for some in batches(list(gains)):

@@ -80,7 +80,7 @@ def _heading_of(notification: Notification) -> _Heading:
 
 
 def _entry_for(heading: _Heading) -> int:
-    """The key of a new entry, or of the one that this action has begun, which is then unread again."""
+    """Give the key of a new entry, or of the one that this action has begun, which is then unread again."""
     action = current_action()
     if action is None:
         return InboxEntry.objects.create(**heading._asdict()).pk

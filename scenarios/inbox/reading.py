@@ -75,7 +75,7 @@ class EntryView:
 
 
 def unread_count(user: User) -> int:
-    """It is SQL, and reads one index, since every page asks."""
+    """Count someone's unread entries. It is SQL, and reads one index, since every page asks."""
     [(count,)] = fetch(
         "SELECT COUNT(*) FROM scenarios_inboxentry WHERE user_id = %s AND is_read = %s", [user.pk, False]
     )
@@ -97,7 +97,7 @@ def get_entry(user: User, key: int) -> InboxEntry:
 
 
 def views_of(entries: Sequence[InboxEntry], limit: int, offset: int = 0) -> list[EntryView]:
-    """Each with at most `limit` of its bugs. Only an entry that has more than that costs a query of its own."""
+    """Load entries with at most `limit` bugs each. Only an entry that has more costs a query of its own."""
     items = InboxItem.objects.filter(entry__in=entries)
     bug_counts = dict(items.values_list("entry").annotate(Count("bug", distinct=True)))
     by_reason = items.values_list("entry", "reason").annotate(Count("bug", distinct=True))
@@ -136,7 +136,10 @@ def unread_versions(user: User) -> dict[int, int]:
 
 @transaction.atomic
 def mark_read(user: User, shown: Mapping[int, int]) -> int:
-    """`shown` has the version of each entry that the person saw. One that has grown since stays unread."""
+    """Mark entries as read, and count them.
+
+    `shown` has the version of each entry that the person saw. One that has grown since stays unread.
+    """
     by_version = defaultdict(list)
     for key, version in sorted(shown.items()):
         by_version[version].append(key)
@@ -157,7 +160,7 @@ def mark_unread(user: User, keys: Iterable[int]) -> int:
 
 
 def drop_old_entries() -> None:
-    """Only those that were read. The timelines still have all that they said."""
+    """Delete the old entries that were read. The timelines still have all that they said."""
     old = InboxEntry.objects.filter(is_read=True, at__lt=timezone.now() - _READ_KEPT_FOR)
     if old.exists():
         old.delete()

@@ -16,7 +16,7 @@ _WATCH_CAUSES = {"created": Watch.Cause.FILED, "signed off": Watch.Cause.SIGNED_
 
 
 def account_key(name: str) -> str:
-    """An assignee is any text, and people write a name as `Ada` or `@ada`."""
+    """Reduce a name, which people write as `Ada` or `@ada`, to the form that accounts are looked up by."""
     return name.removeprefix("@").casefold()
 
 

@@ -22,12 +22,12 @@ def set_watching(user: User, bug: Bug, is_on: bool) -> None:
 
 
 def start_watching(watches: Iterable[Watch]) -> None:
-    """Except where the person has chosen already."""
+    """Store these watches, except where the person has chosen already."""
     Watch.objects.bulk_create(watches, ignore_conflicts=True)
 
 
 def why_watching(user: User, bug: Bug) -> Watch.Cause | None:
-    """None if they do not. It is SQL since every bug page asks."""
+    """Say why someone watches a bug, or give None if they do not. It is SQL, since every bug page asks."""
     sql = "SELECT cause, is_on FROM scenarios_watch WHERE bug_id = %s AND user_id = %s"
     for cause, is_on in fetch(sql, [bug.pk, user.pk]):
         if not is_on:
@@ -39,7 +39,7 @@ def why_watching(user: User, bug: Bug) -> Watch.Cause | None:
 
 
 def watchers_of(bugs: Collection[int], people: Mapping[str, int]) -> dict[int, set[int]]:
-    """The keys of users, by bug. `people` has the keys of the active accounts, by `account_key`."""
+    """Find the keys of each bug's watchers. `people` has the keys of the active accounts, by `account_key`."""
     active = set(people.values())
     watchers = defaultdict(set)
     for some in batches(list(bugs)):

@@ -11,7 +11,7 @@ SHOWN_WORKERS = 50
 
 
 def compare_versions(old: ScenarioVersion, new: ScenarioVersion) -> Comparison:
-    """As scenario files, less the workers that are the same in both."""
+    """Compare two versions as scenario files, less the workers that are the same in both."""
     old_workers = set(worker_rows(old).values_list("name", "digest"))
     new_workers = set(worker_rows(new).values_list("name", "digest"))
     names = sorted({name for name, _ in old_workers ^ new_workers})

@@ -29,7 +29,7 @@ class UnconfirmedError(RefusedError):
 
 
 def _require_agreement(effects: list[str], agreed: str) -> None:
-    """The agreement is to these very effects: if they have changed since they were read, it is asked for again."""
+    """Refuse a change until the person has agreed to exactly these side effects."""
     warning = UnconfirmedError(effects)
     if effects and agreed != str(warning):
         raise warning
@@ -52,7 +52,7 @@ def _latest(
 
 
 def _workers_touched_by(version: ScenarioVersion, frame: Cluster, names: Collection[str]) -> list[Worker]:
-    """Those with a value of one of these resources, or with a value that one of them bounds."""
+    """Load the workers with a value of one of these resources, or with a value that one of them bounds."""
     if not names:
         return []
     touched = {*names, *(each.name for each in frame.definitions if each.capacity_name in names)}
@@ -87,7 +87,7 @@ def save_details(seen: ScenarioVersion, title: str, description: str, bugs: Sequ
 def save_workers(
     seen: ScenarioVersion, old_name: str, workers: Sequence[Worker], actor: Actor, *, agreed: str | None = None
 ) -> None:
-    """`workers` take the place of the one called `old_name`, if any. With none, it is removed.
+    """Put `workers` in the place of the one called `old_name`, if any. With none, that one is removed.
 
     `agreed` is as for `save_definition`. A caller that cannot ask anyone leaves it out.
     """
@@ -145,7 +145,10 @@ def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | N
 
 @transaction.atomic
 def save_definition(seen: ScenarioVersion, old_name: str, new: Definition | None, agreed: str, actor: Actor) -> None:
-    """`agreed` is the message of the UnconfirmedError that the person has read, if any."""
+    """Add, change or remove a resource.
+
+    `agreed` is the message of the UnconfirmedError that the person has read, if any.
+    """
     current, _ = _latest(seen, lambda each: each.cluster.definitions_by_name.get(old_name))
     document, effects = plan_definition(current, old_name, new)
     _require_agreement(effects, agreed)
@@ -193,7 +196,7 @@ def save_check(seen: ScenarioVersion, index: int | None, check: Check | None, ac
 
 
 def _trimmed(version: ScenarioVersion, workers: Collection[str], resources: Collection[str]) -> Document:
-    """A check of a worker or resource that is cut away goes with it."""
+    """Cut a scenario down, along with the checks of each worker or resource that goes."""
     document = load_document(version)
     whole = document.cluster
 

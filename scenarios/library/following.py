@@ -38,7 +38,10 @@ def states_between(
 def follow_through(
     states: Iterable[Sequence[T]], index: int, label: Callable[[T], object] = lambda item: item
 ) -> int | None:
-    """`label` is what an item is still known by when an import has changed it along with others."""
+    """Follow an item's index through the states of its list.
+
+    `label` is what an item is still known by when an import has changed it along with others.
+    """
     for before, after in pairwise(states):
         found = _next_place(before, after, index, label)
         if found is None:

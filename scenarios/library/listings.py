@@ -24,7 +24,7 @@ class LinkedBug(NamedTuple):
 
 
 def current_versions(*, archived: bool = False, search: str = "") -> QuerySet[ScenarioVersion]:
-    """Each scenario, as its current version, by slug."""
+    """List the current version of each scenario, by slug."""
     scenarios = Scenario.objects.filter(archived=archived)
     for word in search.split()[:10]:
         linked = ScenarioLink.objects.filter(bug__key__contains=word.casefold()).values("scenario")
@@ -36,13 +36,13 @@ def current_versions(*, archived: bool = False, search: str = "") -> QuerySet[Sc
 
 
 def linked_bugs(versions: list[ScenarioVersion]) -> dict[int, list[LinkedBug]]:
-    """By the version's primary key."""
+    """List the bugs that each version names, by the version's primary key."""
     bugs = Bug.objects.in_bulk({name.casefold() for each in versions for name in each.bug_ids}, field_name="key")
     return {each.pk: [LinkedBug(name, bugs.get(name.casefold())) for name in each.bug_ids] for each in versions}
 
 
 def find_workers(version: ScenarioVersion, search: str = "", doubtful: bool = False) -> QuerySet[Worker]:
-    """Each word of `search` must be in the worker's name or in one of its string values."""
+    """Find the workers that have each word of `search` in their name or in a string value."""
     return workers_with_words(version, search.split(), doubtful)
 
 
@@ -64,12 +64,12 @@ def workers_with_words(version: ScenarioVersion, words: Sequence[str], doubtful:
 
 
 def sort_by_own_column(rows: QuerySet[Worker], key: str, descending: bool) -> QuerySet[Worker]:
-    """By `name` or `findings`."""
+    """Sort workers by `name` or `findings`."""
     return _sorted(rows, F(_OWN_COLUMNS[key]), descending)
 
 
 def sort_by_value(version: ScenarioVersion, rows: QuerySet[Worker], name: str, descending: bool) -> QuerySet[Worker]:
-    """Amounts sort as numbers, and gaps come last."""
+    """Sort workers by one resource. Amounts sort as numbers, and gaps come last."""
     definition = version.definitions.filter(resource__name=name).values_list("resource", "valtype").first()
     if definition is None:
         return rows

@@ -49,7 +49,7 @@ class Saved(NamedTuple):
 
 
 def stale_warnings(scenario: Scenario) -> list[str]:
-    """To tell whoever has just saved it."""
+    """Warn whoever has just saved a scenario of the sign-offs that are now stale."""
     bugs = Bug.objects.filter(verification=Bug.Verification.STALE, signoffs__scenario=scenario).distinct()
     return [f"The sign-off of {bug} is stale: it judged other checks or facts than these." for bug in bugs]
 
@@ -69,7 +69,7 @@ def commit(
     log_links: bool = True,
     staged: Staged | None = None,
 ) -> ScenarioVersion | None:
-    """The step that every change ends in. The caller holds the lock."""
+    """Store a document as the scenario's next version. Every change ends here, and the caller holds the lock."""
     before = set(scenario.bugs.all())
     version = write_version(scenario, document, actor, note, replacing, staged=staged)
     if not version:
@@ -81,7 +81,7 @@ def commit(
 
 
 def commit_aside(scenario: Scenario, version: ScenarioVersion, actor: Actor) -> None:
-    """As `commit`, for a version that was stored aside since the current one was made."""
+    """Make current a version that was stored aside since the current one was made."""
     before = set(scenario.bugs.all())
     promote(scenario, version)
     scenario_saved.send(scenario, before)
@@ -89,7 +89,10 @@ def commit_aside(scenario: Scenario, version: ScenarioVersion, actor: Actor) -> 
 
 
 def _tell_bugs(slug: str, before: set[Bug], after: set[Bug], actor: Actor) -> None:
-    """A record lists its scenarios only once a person has set them there; from then on it follows the links."""
+    """Tell the bugs that a scenario was linked to or unlinked from.
+
+    A record lists its scenarios only once a person has set them there; from then on it follows the links.
+    """
     drafts = drafts_of(Bug.objects.filter(pk__in=[bug.pk for bug in before ^ after]))
     for draft in drafts:
         linked = draft.bug in after
@@ -140,7 +143,10 @@ def create_scenario(document: Document, actor: Actor, note: str = "Created") -> 
 
 @transaction.atomic
 def amend(scenario: Scenario, change: Callable[[Document], Document], actor: Actor, note: str) -> None:
-    """`change` gets the newest state, without its workers. Bugs' timelines are the caller's to write."""
+    """Save a change that touches no worker.
+
+    `change` gets the newest state, without its workers. Bugs' timelines are the caller's to write.
+    """
     lock(scenario)
     document = change(load_document(scenario.current_version(), workers=()))
     commit(scenario, document, actor, note, replacing=(), log_links=False)

@@ -106,7 +106,7 @@ def _joined(stored: Cluster, read: Cluster) -> Cluster:
 
 
 def _with_new_cluster(stored: Document, read: Document) -> Document:
-    """Slurm output or a capture replaces only what it tells of. The title, bugs and checks that people wrote stay."""
+    """Replace what Slurm's output or a capture tells of. The title, bugs and checks that people wrote stay."""
     printed = {check.command: check for check in read.checks}
     typed = {step.run for step in read.steps}
     checks = []

@@ -26,7 +26,7 @@ def get_scenario(slug: str) -> Scenario:
 
 
 def get_version(scenario: Scenario, number: int | str | None = None) -> ScenarioVersion:
-    """The current version, unless a number is given."""
+    """Fetch the current version, unless a number is given."""
     text = str(number or scenario.version_number)
     if text.isdecimal() and len(text) < 10 and (version := scenario.versions.filter(number=int(text)).first()):
         return version
@@ -34,7 +34,7 @@ def get_version(scenario: Scenario, number: int | str | None = None) -> Scenario
 
 
 def load_frame(version: ScenarioVersion) -> Cluster:
-    """The definitions and the pool, without workers."""
+    """Load the definitions and the pool, without workers."""
     columns = ("resource__name", "valtype", "flags", "desc", "interval", "unit", "capacity")
     definitions = [
         Definition(name, ValType(valtype), frozenset(map(Flag, flags.split())), desc, interval, _unit(unit), capacity)
@@ -57,7 +57,7 @@ def worker_rows(version: ScenarioVersion) -> QuerySet[clusters.Worker]:
 def load_workers(
     version: ScenarioVersion, rows: QuerySet[clusters.Worker], resources: Iterable[str] | None = None
 ) -> list[Worker]:
-    """The workers of `rows`, in that order, with all their values or only those of `resources`."""
+    """Load the workers of `rows`, in that order, with all their values or only those of `resources`."""
     names = dict(rows.values_list("pk", "name"))
     resource_names = dict(clusters.Resource.objects.filter(scenario=version.scenario_id).values_list("pk", "name"))
     if len(names) <= BATCH:
@@ -76,14 +76,14 @@ def load_workers(
 def load_workers_by_key(
     version: ScenarioVersion, keys: Sequence[int], resources: Iterable[str] | None = None
 ) -> list[Worker]:
-    """A page of workers, in the order of their primary `keys`."""
+    """Load a page of workers, in the order of their primary `keys`."""
     rows = clusters.Worker.objects.filter(pk__in=keys).order_by("pk")
     by_key = dict(zip(sorted(keys), load_workers(version, rows, resources), strict=True))
     return [by_key[key] for key in keys]
 
 
 def load_cluster(version: ScenarioVersion, workers: Sequence[str] | None = None) -> Cluster:
-    """With `workers`, only those of that name are loaded."""
+    """Load a version's cluster, with all its workers or only those named."""
     rows = worker_rows(version)
     if workers is not None:
         rows = rows.filter(name__in=workers)
@@ -93,7 +93,7 @@ def load_cluster(version: ScenarioVersion, workers: Sequence[str] | None = None)
 def load_for_command(
     version: ScenarioVersion, command: Command, *stages: Stages, limit: int | None = None, frame: Cluster | None = None
 ) -> Cluster:
-    """As little as it takes to print the command. `limit` cuts a listing of all workers short, never a sum.
+    """Load just enough to print the command. `limit` cuts a listing of all workers short, never a sum.
 
     A caller that has the version's `frame` already saves loading it again.
     """

@@ -54,7 +54,10 @@ class Staged:
 
 @contextmanager
 def staging(document: Document, *, aside: bool = False) -> Iterator[Staged]:
-    """Enter it before the transaction that stores the document. What that does not adopt is removed afterwards."""
+    """Write a large scenario's workers ahead.
+
+    Enter it before the transaction that stores the document. What that does not adopt is removed afterwards.
+    """
     commit_so_far()
     staged = Staged(summarise(document.cluster))
     try:
@@ -89,7 +92,10 @@ def _write_ahead(document: Document, staged: Staged, aside: bool) -> None:
 
 
 def clear_abandoned() -> None:
-    """Their few resources stay: values have no index by resource, so removing one would read every value."""
+    """Remove the workers that were written ahead and never adopted.
+
+    Their few resources stay: values have no index by resource, so removing one would read every value.
+    """
     abandoned = Worker.objects.filter(scenario=None, staged__lt=timezone.now() - _ABANDONED_AFTER)
     _remove(list(abandoned.values_list("pk", flat=True)))
 

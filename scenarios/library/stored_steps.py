@@ -45,7 +45,10 @@ def script_of(document: Document) -> dict[str, Any]:
 
 
 def with_script(document: Document, script: dict[str, Any]) -> Document:
-    """Files come without their contents, which `with_contents` loads."""
+    """Add a version's stored steps and files to a document.
+
+    Files come without their contents, which `with_contents` loads.
+    """
     return replace(
         document,
         steps=tuple(_step_from_json(step) for step in script.get("steps", ())),

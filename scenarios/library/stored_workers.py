@@ -56,14 +56,14 @@ def worker_digest(worker: Worker) -> str:
 
 
 def summarise(cluster: Cluster) -> dict[str, Summary]:
-    """By name, in the cluster's order. It is slow for a large cluster, and needs no database."""
+    """Summarise each worker, in the cluster's order. It is slow for a large cluster, and needs no database."""
     return {each.name: Summary(worker_digest(each), len(worker_findings(cluster, each))) for each in cluster.workers}
 
 
 def plan_rows(
     current: QuerySet[clusters.Worker], summaries: Mapping[str, Summary], replacing: Collection[str] | None = None
 ) -> Plan:
-    """The workers of `summaries` take the place of those named in `replacing`, or of all."""
+    """Plan the rows by which the workers of `summaries` replace those named in `replacing`, or all."""
     if replacing is None:
         old = _rows_of(current)
         positions = _positions_in_order(summaries, old)
@@ -82,7 +82,10 @@ def _rows_of(workers: QuerySet[clusters.Worker]) -> dict[str, Row]:
 
 
 def _positions_in_order(names: Collection[str], old: Mapping[str, Row]) -> Iterator[int]:
-    """Each keeps its position where the order allows, so that removing one worker rewrites no other."""
+    """Number the workers.
+
+    Each keeps its position where the order allows, so that removing one worker rewrites no other.
+    """
     position = 0
     for name in names:
         position += 1
@@ -92,7 +95,10 @@ def _positions_in_order(names: Collection[str], old: Mapping[str, Row]) -> Itera
 
 
 def _positions_in_place(names: Collection[str], old: Mapping[str, Row], end: int) -> Iterator[int]:
-    """A new name takes the place of one that is gone, which is a renaming, or else goes to the end."""
+    """Number the workers without moving any.
+
+    A new name takes the place of one that is gone, which is a renaming, or else goes to the end.
+    """
     vacant = [row.position for name, row in old.items() if name not in names]
     for name in names:
         if name in old:

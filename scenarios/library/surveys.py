@@ -34,7 +34,10 @@ class SurveyedWorker(NamedTuple):
 
 
 def survey(version: ScenarioVersion, rows: QuerySet[clusters.Worker], resources: Iterable[str]) -> list[SurveyedWorker]:
-    """The workers of `rows` with a few of their values. It is one query, with a row a worker, to be quick at 10,000."""
+    """Load the workers of `rows` with a few of their values.
+
+    It is one query, with a row a worker, to be quick at 10,000.
+    """
     keys = dict(version.definitions.filter(resource__name__in=set(resources)).values_list("resource__name", "resource"))
     columns = ["pk", "name", "finding_count"]
     first_columns = []
@@ -64,7 +67,10 @@ class Ordering:
 
     @classmethod
     def of(cls, frame: Cluster, key: str, descending: bool) -> "Ordering":
-        """Our own two columns come first: a resource that is called `name` is sorted as `name.value`."""
+        """Read a sort key.
+
+        Our own two columns come first: a resource that is called `name` is sorted as `name.value`.
+        """
         if key in (BY_NAME, BY_FINDINGS):
             return cls(key, None, descending)
         if measure := find_measure(frame, key):
@@ -121,7 +127,7 @@ class Selection:
         return sort_by_own_column(rows, ordering.key, ordering.descending)
 
     def workers(self, measures: Sequence[Measure] = ()) -> list[SurveyedWorker]:
-        """All that are wanted, each with the values that `measures` are taken from."""
+        """Load the wanted workers, each with the values that `measures` are taken from."""
         needed = [name for measure in (*measures, *self.measures) for name in measure.resources]
         workers = survey(self.version, self.rows(), needed)
         for condition in self.search.conditions:
@@ -137,7 +143,7 @@ class Selection:
         return list(self.rows().values_list("pk", flat=True))
 
     def _sorted(self, workers: list[SurveyedWorker], measure: Measure) -> list[SurveyedWorker]:
-        """Gaps come last in either direction."""
+        """Sort workers by a measure. Gaps come last in either direction."""
         measured, gaps = [], []
         for worker in workers:
             measurement = measure.take(self.frame, worker.values)

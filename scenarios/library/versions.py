@@ -60,7 +60,7 @@ def write_version(
 
 
 def write_aside(scenario: Scenario, document: Document, actor: Actor, note: str, staged: Staged) -> ScenarioVersion:
-    """A version that leaves the current one, and every link, alone.
+    """Store a version that leaves the current one, and every link, alone.
 
     A scenario needs a current version, so the first one of all becomes that, and the scenario is only proposed.
     """

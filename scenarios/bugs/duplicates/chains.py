@@ -41,20 +41,23 @@ def leads_to(start: Bug, goal: Bug) -> bool:
 
 
 def targets_of(bugs: Sequence[Bug]) -> dict[int, int]:
-    """The key of the bug that each of these names, if there is such a bug."""
+    """Give the key of the bug that each of these names, if there is such a bug."""
     found = bugs_named(bug.duplicate_of for bug in bugs if bug.duplicate_of)
     return {bug.pk: found[bug.duplicate_of].pk for bug in bugs if bug.duplicate_of in found}
 
 
 def relink(links: dict[int, Duplicate], bugs: Sequence[Bug], targets: dict[int, int]) -> dict[int, Duplicate]:
-    """The links as they are once each of `bugs` names its target. `links` must hold every family concerned."""
+    """Work out the links as they are once each of `bugs` names its target. `links` must hold every family concerned."""
     named = {pk: link.named_id for pk, link in links.items()}
     for bug in bugs:
         named.pop(bug.pk, None)
     ends = _Ends({pk: target for pk, target in named.items() if target is not None})
 
     def precedence(bug: Bug) -> tuple[bool, bool, str]:
-        """In a circle, a link that holds beats a new one. Among new ones, the lowest id stays the original."""
+        """Rank a bug's link.
+
+        In a circle, a link that holds beats a new one. Among new ones, the lowest id stays the original.
+        """
         link = links.get(bug.pk)
         holds = link is not None and link.named_id == targets.get(bug.pk)
         return holds, link is None or not link.is_circular, bug.sort_key

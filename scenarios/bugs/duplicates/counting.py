@@ -68,7 +68,7 @@ def recount(changes: Sequence[Change]) -> None:
 
 
 def _repointed(changes: Sequence[Change]) -> list[Bug]:
-    """The bugs whose `duplicate_of` has changed, or may now mean another bug."""
+    """Find the bugs whose `duplicate_of` has changed, or may now mean another bug."""
     bugs = {change.bug for change in changes if "duplicate_of" in change.fields}
     with_new_id = [change.bug.pk for change in changes if "id" in change.fields]
     if with_new_id:
@@ -143,7 +143,7 @@ def _save_links(before: Links, after: Links) -> None:
 
 
 def _add_up(pks: set[int]) -> None:
-    """`pks` are the bugs that are originals, or were until now."""
+    """Work out the sums of the bugs that are originals, or were until now."""
     bugs = Bug.objects.in_bulk(pks)
     # First each goes back to its own figures, since a former original may now be a duplicate in another's sum.
     for pk, values in _values_of(pks).items():
@@ -181,7 +181,7 @@ def _save_figures(bug: Bug) -> None:
 
 
 def _tell_originals(before: Links, after: Links, actor: Actor) -> None:
-    """One line in each original's timeline for all that came, and one for all that went."""
+    """Write one line in each original's timeline for all that came, and one for all that went."""
     moved = [pk for pk in before | after if _original_of(pk, before) != _original_of(pk, after)]
     in_order = Bug.objects.filter(pk__in=index.listed(moved)).order_by("sort_key")
     names = defaultdict(list)
@@ -201,7 +201,7 @@ def _tell_originals(before: Links, after: Links, actor: Actor) -> None:
 
 
 def last_seen_of(bug: Bug, values: Values) -> str | None:
-    """As its record writes it, unless one of its duplicates was seen later."""
+    """Give a bug's `last_seen` as its record writes it, unless one of its duplicates was seen later."""
     own: str | None = values.get("last_seen")
     if bug.duplicate_count and bug.last_seen > (read_date(own or "") or bug.reported):
         return write_date(bug.last_seen)

@@ -40,7 +40,10 @@ def _refuse_circle(bug: Bug, original: Bug) -> None:
 
 
 def with_status_to_match(draft: Draft, changes: Values, look_up: LookUp) -> Values:
-    """Naming an original sets the status, and any other status drops the original. Call `lock_for_marking` first."""
+    """Complete a change so that status and original agree.
+
+    Naming an original sets the status, and any other status drops the original. Call `lock_for_marking` first.
+    """
     named = draft.values.get("duplicate_of", "")
     has_other_status = changes.get("status", "duplicate") != "duplicate"
     wanted = changes.get("duplicate_of", named) or ""

@@ -108,7 +108,7 @@ class _Postgres:
         return f"{query}:*" if phrase.prefix else query
 
     def _lexemes(self, words: Iterable[str]) -> list[str]:
-        """With a letter in front, since PostgreSQL would split the commit `1e5abc` into a number and a word."""
+        """Put a letter before each word, since PostgreSQL would split the commit `1e5abc` into two."""
         return [f"w{word}" for word in words]
 
 

@@ -69,7 +69,7 @@ def _term(kind: str, lookup: str, value: str) -> Q:
 
 
 def _id(value: str) -> Q:
-    """A number alone stands for any id with that number."""
+    """Match a bug by its id. A number alone stands for any id with that number."""
     number = number_in(value)
     if number is None:
         return Q(key=ids.key_of(value))
@@ -84,7 +84,10 @@ def _related(value: str) -> Q:
 
 
 def _file(value: str) -> Q:
-    """A record's paths mostly start at the top of the repository, with no `/` or `./` before them."""
+    """Match any part of a path.
+
+    A record's paths mostly start at the top of the repository, with no `/` or `./` before them.
+    """
     wanted = _term("file", "contains", value)
     from_the_top = re.sub(r"^\.?/", "", value)
     if from_the_top and from_the_top != value:
@@ -107,7 +110,7 @@ def _among(**related: object) -> Q:
 
 
 def _watcher(value: str) -> Q:
-    """An assignee watches, unless they have chosen not to."""
+    """Match the bugs that someone watches. An assignee watches, unless they have chosen not to."""
     name = value.removeprefix("@")
     has_chosen = _among(watches__user__username__anycase=name)
     is_assigned = Q(assignee__anycase=name) | Q(assignee__anycase=f"@{name}")
@@ -115,7 +118,7 @@ def _watcher(value: str) -> Q:
 
 
 def _moment(value: str) -> datetime:
-    """An age in days or weeks, or a date. A year or a month stands for its first day."""
+    """Read an age in days or weeks, or a date. A year or a month stands for its first day."""
     age = re.fullmatch(r"([0-9]{1,4})([dw])", value.lower())
     if age:
         days_each = 7 if age[2] == "w" else 1

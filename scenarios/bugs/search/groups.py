@@ -47,7 +47,7 @@ class Group:
 
 
 def kinds_of(search: Search) -> list[str]:
-    """Those of its matches. A kind stands where its first match would, unless the largest come first."""
+    """List the kinds of its matches. A kind stands where its first match would, unless the largest come first."""
     if search.sort != LARGEST:
         return list(dict.fromkeys(kind for _, kind in _in_order(search, search.bugs, "kind")))
     # Neither size nor age changes when a kind is merged into its oldest report, so its row stays under the cursor.
@@ -57,7 +57,7 @@ def kinds_of(search: Search) -> list[str]:
 
 
 def groups_of(search: Search, kinds: Sequence[str]) -> list[Group]:
-    """For one page of `kinds_of`."""
+    """Fetch the groups for one page of `kinds_of`."""
     if not kinds:
         return []
     members = defaultdict(list)
@@ -76,7 +76,7 @@ def groups_of(search: Search, kinds: Sequence[str]) -> list[Group]:
 
 
 def _in_order(search: Search, bugs: QuerySet[Bug], *columns: str) -> list[tuple[Any, ...]]:
-    """The primary key and these columns of some of its matches."""
+    """Fetch the primary key and these columns of some of its matches."""
     rows = list(bugs.order_by(*SORTS[search.sort][1]).values_list("pk", *columns))
     if search.sort == "best":
         places = {pk: place for place, pk in enumerate(search.ranked)}

@@ -24,7 +24,10 @@ _LACKS = {
 
 
 def unused_values(terms: Iterable[Term], found_nothing: bool) -> list[str]:
-    """A status or severity is always checked. Other values cost a query each, so only when the list is empty."""
+    """Hint at each filter whose value no bug has.
+
+    A status or severity is always checked. Other values cost a query each, so only when the list is empty.
+    """
     hints = []
     for term in terms:
         if term.key not in _LACKS or not (found_nothing or term.key in _OUR_WORDS):

@@ -46,7 +46,7 @@ def clear() -> None:
 
 
 def ranked(phrases: Sequence[Phrase], any_of: bool = False, limit: int | None = None) -> list[int]:
-    """Primary keys, best match first."""
+    """Search the index, and give primary keys, best match first."""
     sql, parameters = _engine().ranked(phrases, any_of)
     if limit:
         sql += f" LIMIT {limit:d}"
@@ -54,15 +54,15 @@ def ranked(phrases: Sequence[Phrase], any_of: bool = False, limit: int | None = 
 
 
 def matching(phrases: Sequence[Phrase], any_of: bool = False) -> RawSQL:
-    """A subquery for `pk__in`."""
+    """Make a subquery for `pk__in`, of the bugs that have these phrases."""
     return RawSQL(*_engine().matching(phrases, any_of))
 
 
 def indexed() -> RawSQL:
-    """A subquery for `pk__in`, of every bug in the index."""
+    """Make a subquery for `pk__in`, of every bug in the index."""
     return RawSQL(_engine().indexed, [])
 
 
 def listed(pks: Sequence[int]) -> RawSQL:
-    """A subquery for `pk__in` that takes any number of keys as one parameter."""
+    """Make a subquery for `pk__in` that takes any number of keys as one parameter."""
     return RawSQL(_engine().listed, [json.dumps(pks)])

@@ -12,7 +12,7 @@ _NUMBER = re.compile(r"#?([0-9]{1,9})")
 
 
 def number_in(name: str) -> int | None:
-    """If the name is no more than a number."""
+    """Read a name such as `1593` or `#1593` as a number, or give None."""
     found = _NUMBER.fullmatch(name.strip())
     if found is None:
         return None
@@ -20,7 +20,7 @@ def number_in(name: str) -> int | None:
 
 
 def bugs_named(names: Iterable[str]) -> dict[str, Bug]:
-    """By name, less the names that no bug answers to. A whole id beats a number."""
+    """Look up bugs by name, leaving out the names that none answers to. A whole id beats a number."""
     wanted = list(set(names))
     found = {}
     for some in batches(wanted):

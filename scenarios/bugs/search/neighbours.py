@@ -31,7 +31,7 @@ class Neighbour:
 
 
 def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
-    """The other bugs whose ids stand in these texts, by key."""
+    """Find the other bugs whose ids stand in these texts, by key."""
     named = []
     for text in texts:
         if re.search("[-_][0-9]", text):  # Far quicker than the search for ids, and most texts have none.
@@ -41,7 +41,7 @@ def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
 
 
 def related(bug: Bug, named: list[str]) -> list[Neighbour]:
-    """Those in its own `related`, then those that have it in theirs."""
+    """List the bugs in its own `related`, then those that have it in theirs."""
     names = ids.split_names(named)
     numbered = bugs_named(name for name in names if number_in(name) is not None)
     keys = {}
@@ -59,7 +59,7 @@ def related(bug: Bug, named: list[str]) -> list[Neighbour]:
 
 
 def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
-    """Scored by shared files, tags and title words; the rarer a file or tag, the more it counts."""
+    """Find the bugs that share its files, tags and title words. The rarer a file or tag, the more it counts."""
     scores: defaultdict[int, float] = defaultdict(float)
     reasons = defaultdict(list)
     weights = _rare_terms(bug)
@@ -84,7 +84,7 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
 
 
 def _with_similar_words(title: str) -> list[int]:
-    """The bugs that share most with the title's first telling words, best first."""
+    """Find the bugs that share most with the title's first telling words, best first."""
     words = [word for word in spaced(title).split() if len(word) > 3 or not word.isascii()]
     phrases = [Phrase((word,)) for word in dict.fromkeys(words) if word not in _FILLER]
     if not phrases:
@@ -93,7 +93,7 @@ def _with_similar_words(title: str) -> list[int]:
 
 
 def _rare_terms(bug: Bug) -> dict[tuple[str, str], float]:
-    """The weight of each of its files and tags, less the commonest, whose bugs would be too many to read."""
+    """Give the weight of each of its files and tags, less the commonest, whose bugs would be too many to read."""
     own = set(bug.terms.filter(kind__in=_WEIGHTS).values_list("kind", "value"))
     shared = BugTerm.objects.filter(kind__in=_WEIGHTS, value__in=[value for _, value in own])
     weights, postings = {}, 0

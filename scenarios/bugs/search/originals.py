@@ -71,7 +71,7 @@ def merges_of(pks: Sequence[int]) -> dict[int, Bug]:
 
 
 def likely_for_text(values: Values) -> list[Likely]:
-    """For a report that is not stored yet."""
+    """Find the likely originals of a report that is not stored yet."""
     signature = kinds.crash_signature(values)
     same = originals_by_kind([kinds.kind_of("", values, signature)])
     found = [Likely(bug, [_sameness(signature)]) for bug in same.values()]
@@ -79,7 +79,10 @@ def likely_for_text(values: Values) -> list[Likely]:
 
 
 def likely_for(bugs: Sequence[Bug]) -> list[Likely]:
-    """Of several bugs, one may be the original of the others. A single one is offered neither itself nor its own."""
+    """Find the likely originals of stored bugs.
+
+    Of several bugs, one may be the original of the others. A single one is offered neither itself nor its own.
+    """
     except_for = []
     if len(bugs) == 1:
         except_for.append(bugs[0].pk)
@@ -99,7 +102,7 @@ def likely_for(bugs: Sequence[Bug]) -> list[Likely]:
 
 
 def found_by(text: str, except_for: Collection[int]) -> list[Likely]:
-    """For an id or a search that a person typed."""
+    """Find originals by an id or a search that a person typed."""
     found = [Likely(bug, ["this id"]) for bug in bugs_named([text.strip()]).values()]
     matches = Search(f"-status:duplicate {text}").page(0, SHOWN * 2)
     candidates = found + [Likely(bug, []) for bug in matches]
@@ -127,7 +130,7 @@ def _telling_words(text: str) -> list[str]:
 
 
 def _stems(words: Iterable[str]) -> set[str]:
-    """Their beginnings, so that `counts` meets `counted`."""
+    """Cut words to their beginnings, so that `counts` meets `counted`."""
     return {word.removesuffix("s")[:_STEM] for word in words}
 
 
@@ -136,7 +139,7 @@ def _paths(values: Values) -> set[str]:
 
 
 def _alike(values: Values, except_for: Collection[int]) -> list[Likely]:
-    """Those that share a good part of its title's words, or of its description's."""
+    """Find the bugs that share a good part of its title's words, or of its description's."""
     # Without its paths, whose parts would outnumber the words of a short message.
     title = _telling_words(kinds.general_form(whole_sentence(values) or title_of(values)))[:_WORDS]
     description = _telling_words(kinds.general_form(values.get(DESCRIPTION, "")))[:_WORDS]
@@ -165,7 +168,7 @@ def _alike(values: Values, except_for: Collection[int]) -> list[Likely]:
 
 
 def _share(words: set[str], in_title: set[str], in_text: set[str]) -> float:
-    """From 0 to 1. A word counts less outside the title, and one word of several is no likeness at all."""
+    """Rate a likeness from 0 to 1. A word counts less outside the title, and one word of several not at all."""
     shared = words & in_text
     if not shared or len(shared) < min(2, len(words)):
         return 0
@@ -182,6 +185,6 @@ def _one_of_each_kind(ranked: list[int], except_for: set[int]) -> list[Bug]:
 
 
 def _as_originals(found: list[Likely], except_for: Collection[int]) -> list[Likely]:
-    """Each gives way to the original of its kind."""
+    """Replace each bug by the original of its kind."""
     originals = originals_by_kind({each.bug.kind for each in found}, set(except_for))
     return [Likely(originals[each.bug.kind], each.reasons) for each in found if each.bug.kind in originals]

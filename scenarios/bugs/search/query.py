@@ -49,7 +49,7 @@ class Term:
 
     @property
     def values(self) -> list[str]:
-        """`status:open,fixed` means either."""
+        """Split the value at its commas: `status:open,fixed` means either."""
         if self.quoted:
             return [self.value]
         return [part for part in self.value.split(",") if part][:MAX_TERMS]

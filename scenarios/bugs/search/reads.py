@@ -24,7 +24,7 @@ def _marks(values: Sequence[object]) -> str:
 
 
 def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
-    """In the order given."""
+    """Fetch bugs in the order of their keys."""
     found = {}
     for some in batches(pks):
         for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some):
@@ -52,7 +52,7 @@ def count_facets(listed: RawSQL) -> FacetCounts:
 
 
 def count_facets_of(bugs: QuerySet[Bug]) -> FacetCounts:
-    """The same, for bugs that the ORM picks."""
+    """Count the facets as `count_facets` does, for bugs that the ORM picks."""
     join = _joining_function()
     line = Func(*COLUMNS, template="%(expressions)s", arg_joiner=_TAB, output_field=TextField())
     joined = bugs.aggregate(
@@ -69,7 +69,10 @@ def _joining_function() -> str:
 
 
 def _count_lines(lines: str | None, tags: str | None) -> FacetCounts:
-    """`lines` has a line of words for each bug, and `tags` one for each tag. Both are None if there is no bug."""
+    """Count the facets in two joined texts.
+
+    `lines` has a line of words for each bug, and `tags` one for each tag. Both are None if there is no bug.
+    """
     if lines is None or tags is None:
         return [], Counter()
     combinations = [(line.split("\t"), count) for line, count in Counter(lines.split("\n")).items()]
@@ -90,7 +93,7 @@ def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
 
 
 def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
-    """A bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
+    """Fetch a bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
     sql = f"""
         SELECT {columns_of(Bug, "bug")}, record.fields,
             EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key"),
@@ -105,11 +108,11 @@ def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
 
 
 def latest_events(bug: Bug, count: int) -> list[BugEvent]:
-    """Oldest first. The date that a change of status sets is left out, since the change shows its own."""
+    """Fetch the last events, oldest first. `status_updated` is left out, since a change shows its own date."""
     sql = "WHERE bug_id = %s AND (field <> 'status_updated' OR via = 'import') ORDER BY at DESC, id DESC LIMIT %s"
     return select(BugEvent, sql, [bug.pk, count])[::-1]
 
 
 def searches_of(owner: object) -> list[SavedSearch]:
-    """For a user's primary key."""
+    """Fetch the saved searches of the user with this primary key."""
     return select(SavedSearch, "WHERE owner_id = %s ORDER BY name", [owner])

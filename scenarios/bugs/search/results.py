@@ -30,7 +30,7 @@ FACET_VALUES = 8
 
 
 def _by_rank(column: str, words: tuple[str, ...]) -> Case:
-    """Sorts in the order of `words`, with any other word last."""
+    """Make an ordering that follows `words`, with any other word last."""
     ranks = [When(Q((column, word)), then=Value(rank)) for rank, word in enumerate(words)]
     return Case(*ranks, default=Value(len(words)))
 
@@ -61,7 +61,7 @@ class Facets:
 
 
 def _in_any_case(counts: Counter[str]) -> Counter[str]:
-    """A filter takes `CLI` and `cli` alike, so they are counted together, under the commoner spelling."""
+    """Count `CLI` and `cli` together, under the commoner spelling, since a filter takes them alike."""
     spellings: dict[str, str] = {}
     together: Counter[str] = Counter()
     for word, count in counts.most_common():
@@ -72,7 +72,7 @@ def _in_any_case(counts: Counter[str]) -> Counter[str]:
 
 class Search:
     def __init__(self, text: str, sort: str = "", is_grouped: bool = False, *, me: str = "") -> None:
-        """`me` is the account of whoever asks, for `assignee:me`."""
+        """Read a query. `me` is the account of whoever asks, for `assignee:me`."""
         self.me = me
         terms = parse(text)
         self.terms = terms[:MAX_TERMS]
@@ -95,7 +95,7 @@ class Search:
         return sorts
 
     def all_hints(self, count: int) -> list[str]:
-        """The `hints` about its text, and those about values that no bug has. `count` is that of its matches."""
+        """Give the `hints` about its text, and those about values that no bug has. `count` is that of its matches."""
         return self.hints + unused_values(self.terms, found_nothing=count == 0)
 
     def _read_terms(self) -> Q:
@@ -147,7 +147,7 @@ class Search:
 
     @cached_property
     def ranked(self) -> list[int]:
-        """The index is asked once. A bug whose id or number was typed comes first."""
+        """The keys of the bugs that have the words, best first. A bug whose id or number was typed leads."""
         found = index.ranked(self.phrases)
         words = [term.value for term in self.terms if not term.key and not term.negated]
         if not any(character.isdigit() for word in words for character in word):
@@ -216,7 +216,7 @@ class Search:
         return tuple((piece, at % 2 == 1) for at, piece in enumerate(pieces) if piece)
 
     def snippets(self, bugs: list[Bug]) -> dict[int, Marked]:
-        """For each bug, the text around the first match outside its title."""
+        """Give for each bug the text around the first match outside its title."""
         if not self.phrases:
             return {}
         records = reads.values_by_pk([bug.pk for bug in bugs])

@@ -15,7 +15,7 @@ _SHORTEST_PREFIX = 3
 
 
 def spaced(text: str) -> str:
-    """The words of a text, in lower case, without accents, with only spaces between them."""
+    """Give the words of a text, in lower case, without accents, with only spaces between them."""
     if text.isascii():
         return text.encode().translate(_ASCII).decode()
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))

@@ -15,7 +15,10 @@ from scenarios.records.fields import coerce
 
 
 def selected(form: QueryDict) -> list[int]:
-    """A group's box holds the keys of all its bugs, so an edit reaches those that were counted and no newer ones."""
+    """Read the keys of the ticked bugs.
+
+    A group's box holds the keys of all its bugs, so an edit reaches those that were counted and no newer ones.
+    """
     words = ",".join(form.getlist("bug")).split(",")
     return list(dict.fromkeys(int(pk) for pk in words if pk.isdecimal() and len(pk) < 18))
 

@@ -23,7 +23,7 @@ _LISTED = 8
 
 @editor_view
 def choose_original(request: Request) -> HttpResponse:
-    """It stores nothing: the answer goes to the list. A POST carries a selection that is too long for an address."""
+    """Ask "a duplicate of what?". It stores nothing; a POST carries a selection too long for an address."""
     form = request.POST or request.GET
     pks = selected(form)
     if form.get("all"):
@@ -64,7 +64,7 @@ def choose_original(request: Request) -> HttpResponse:
 
 
 def family_of(bug: Bug) -> dict[str, Any]:
-    """For its page. A bug that has neither an original nor duplicates costs no query."""
+    """Fetch a bug's original and duplicates for its page. A bug that has neither costs no query."""
     family: dict[str, Any] = {}
     if bug.duplicate_of:
         family["link"] = Duplicate.objects.select_related("named", "original").filter(bug=bug).first()

@@ -15,7 +15,7 @@ _ORDER = {word: rank for rank, word in enumerate((*STATUSES, *SEVERITIES, UNKNOW
 
 
 def suffix_for(sort: str, is_grouped: bool) -> str:
-    """The part of a list's address that follows its query."""
+    """Write the part of a list's address that follows its query."""
     suffix = ""
     if sort in SORTS:
         suffix += f"&sort={sort}"
@@ -52,7 +52,7 @@ class Links:
         return groups
 
     def _toggle(self, term: Term, count: int) -> SafeString:
-        """A link to just the bugs that were counted; or, if the list is those already, to the list without it."""
+        """Draw a link to just the bugs that were counted; or, if the list is those already, to the list without it."""
         text = str(term).casefold()
         if term.key in COLUMNS:
             # Beside another value of the same key, it would widen the list.

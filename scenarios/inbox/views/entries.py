@@ -28,7 +28,7 @@ def _write_versions(versions: Mapping[int, int]) -> str:
 
 
 def _read_versions(text: str) -> dict[int, int]:
-    """A button's value names each entry that it acts on, with the version that was shown: `12:1 15:3`."""
+    """Read a button's value, such as `12:1 15:3`: each entry's key, and the version that was shown."""
     versions = {}
     for word in text.split():
         found = _SHOWN_ENTRY.fullmatch(word)

@@ -9,5 +9,5 @@ from scenarios.inbox.reading import unread_count
 
 
 def unread(request: HttpRequest) -> dict[str, Callable[[], int]]:
-    """A function, so that a fragment, which has no header, costs no query."""
+    """Offer the unread count to templates as a function, so that a fragment without a header costs no query."""
     return {"unread_count": lambda: unread_count(user_of(request))}

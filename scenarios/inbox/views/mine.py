@@ -19,7 +19,7 @@ class MyBugs(NamedTuple):
 
 
 def mine_of(request: Request) -> MyBugs | None:
-    """The gravest first. None for a visitor."""
+    """List the person's own bugs, the gravest first, or give None for a visitor."""
     if not request.user.is_authenticated:
         return None
     search = Search(_QUERY, "severity", me=request.user.get_username())

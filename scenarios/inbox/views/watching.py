@@ -24,7 +24,10 @@ def watch_cause_for(request: Request, bug: Bug) -> Watch.Cause | None:
 @member_view
 @require_POST
 def watch(request: Request, public_id: str) -> HttpResponse:
-    """The form says which is wanted, so a page that was left open cannot do the opposite."""
+    """Start or stop watching a bug.
+
+    The form says which is wanted, so a page that was left open cannot do the opposite.
+    """
     wanted = request.POST.get("watch")
     if wanted not in ("on", "off"):
         raise InputError("choose Watch or Unwatch")

@@ -14,12 +14,12 @@ from scenarios.library.stored_workers import worker_digest
 
 
 def digest_of(document: Document) -> str:
-    """It covers everything but the slug."""
+    """Digest everything in a scenario but its slug."""
     return digest_with(document, [(worker.name, worker_digest(worker)) for worker in document.cluster.workers])
 
 
 def digest_with(document: Document, workers: Sequence[tuple[str, str]]) -> str:
-    """`workers` are the name and digest of each, and stand for the document's own."""
+    """Digest a scenario, with `workers`, the name and digest of each, in place of the document's own."""
     definitions = [
         (each.name, each.valtype, each.flag_names, each.desc, each.interval, each.unit, each.capacity)
         for each in document.cluster.definitions
@@ -31,7 +31,10 @@ def digest_with(document: Document, workers: Sequence[tuple[str, str]]) -> str:
 
 
 def fill_digests(scenarios: Iterable[Scenario]) -> None:
-    """An edit of one worker does not read the others, so it leaves its version's digest for later."""
+    """Work out the digests that versions still lack.
+
+    An edit of one worker does not read the others, so it leaves its version's digest for later.
+    """
     for batch in batches(list(scenarios)):
         for version in ScenarioVersion.objects.filter(digest="", scenario__in=batch).select_related("scenario"):
             workers = list(worker_rows(version).values_list("name", "digest"))
@@ -40,7 +43,7 @@ def fill_digests(scenarios: Iterable[Scenario]) -> None:
 
 
 def versions_holding(digests: Collection[str]) -> dict[tuple[int, str], list[ScenarioVersion]]:
-    """By scenario and digest, oldest first."""
+    """Find the versions that have these digests, by scenario and digest, oldest first."""
     found: dict[tuple[int, str], list[ScenarioVersion]] = {}
     for batch in batches(list(set(digests))):
         for version in ScenarioVersion.objects.filter(digest__in=batch).select_related("scenario").order_by("number"):

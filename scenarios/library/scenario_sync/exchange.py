@@ -115,7 +115,10 @@ def sync_file(folder: Folder, document: Document, past: FileHistory, prefer: Sid
 
 
 def _remember_what_git_has(scenario: Scenario) -> None:
-    """Otherwise a run of the commit before this edit would be taken for a change back."""
+    """Note which version the main line has.
+
+    Otherwise a run of the commit before this edit would be taken for a change back.
+    """
     if scenario.sent_number:
         return
     base = taking.last_taken(scenario)
@@ -125,7 +128,7 @@ def _remember_what_git_has(scenario: Scenario) -> None:
 
 
 def _possible_bases(scenario: Scenario, folder: Folder, document: Document, past: FileHistory) -> list[ScenarioVersion]:
-    """The states that the file may have been edited from. Where git or an earlier sync tells, there is one."""
+    """List the states that the file may have been edited from. Where git or an earlier sync tells, there is one."""
     versions = scenario.versions.defer("checks", "script", "description").order_by("number")
     states = sorted((version for version in versions if version.taken_at), key=lambda version: version.taken_at)
     synced = SyncedFile.objects.filter(folder=folder.key, scenario=scenario).first()
@@ -171,7 +174,7 @@ def _conflict_in_words(with_file: Merged, with_xceweb: Merged) -> list[str]:
 
 @transaction.atomic
 def note_synced(folder: Folder, numbers: Mapping[str, int]) -> None:
-    """By slug, the version that each file of the folder now has."""
+    """Record, by slug, the version that each file of the folder now has."""
     scenarios = taking.scenarios_called(list(numbers))
     latest = {slug.lower(): number for slug, number in numbers.items()}
     rows = [

@@ -46,7 +46,10 @@ def merge_documents(base: Document, file: Document, stored: Document, prefer: Si
 
 
 def _fault_in(document: Document) -> str:
-    """Each change may be sound and the two together not, as when one side uses a resource that the other removed."""
+    """Say what is wrong with a merged scenario, if anything.
+
+    Each change may be sound and the two together not, as when one side uses a resource that the other removed.
+    """
     cluster = document.cluster
     for values in (cluster.shared, *(worker.values for worker in cluster.workers)):
         for name in values.keys() - cluster.definitions_by_name.keys():
@@ -120,7 +123,7 @@ class _Merger:
         stored: Mapping[str, T],
         merge: Callable[[str, T, T, T], T] | None = None,
     ) -> dict[str, T]:
-        """`merge` is for one that both sides changed and still have."""
+        """Merge items by name. `merge` is called for one that both sides changed and still have."""
         # The file gives the order, unless that was changed here.
         order = [*file, *stored]
         if [name for name in stored if name in base] != [name for name in base if name in stored]:
@@ -156,7 +159,7 @@ class _Merger:
     def _entries(
         self, base: Sequence[StepOrCheck], file: Sequence[StepOrCheck], stored: Sequence[StepOrCheck]
     ) -> tuple[StepOrCheck, ...]:
-        """Whole entries are lined up first, since one command may be typed many times."""
+        """Merge steps or checks. Whole entries are lined up first, since one command may be typed many times."""
         if _type_the_same(base, file, stored):
             return tuple(self._by_place("", base, file, stored))
         merged: list[StepOrCheck] = []
@@ -170,7 +173,7 @@ class _Merger:
     def _by_command(
         self, base: Sequence[StepOrCheck], file: Sequence[StepOrCheck], stored: Sequence[StepOrCheck]
     ) -> Sequence[StepOrCheck]:
-        """For a stretch in which both sides changed something, though perhaps only neighbours."""
+        """Merge by command a stretch in which both sides changed something, though perhaps only neighbours."""
         if not base and not set(map(_label, file)) & set(map(_label, stored)):
             return [*file, *stored]
         in_base, in_file, in_stored = _by_label(base), _by_label(file), _by_label(stored)

@@ -18,7 +18,7 @@ from scenarios.library.versions import write_aside
 
 
 def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
-    """By the slug in lower case."""
+    """Fetch scenarios, by the slug in lower case."""
     wanted = {slug.lower() for slug in slugs}
     keys = [pk for pk, slug in Scenario.objects.values_list("pk", "slug") if slug.lower() in wanted]
     found = {}
@@ -29,7 +29,7 @@ def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
 
 
 def locked_scenario(slug: str) -> Scenario:
-    """One that is new has no version yet, and must get one before the transaction ends."""
+    """Lock or create a scenario. A new one has no version yet, and must get one before the transaction ends."""
     scenario, is_new = Scenario.objects.get_or_create(slug__iexact=slug, defaults={"slug": slug})
     if not is_new:
         lock(scenario)
@@ -38,7 +38,7 @@ def locked_scenario(slug: str) -> Scenario:
 
 
 def with_known_files(document: Document, scenario: Scenario | None) -> Document:
-    """A file that is only named is the one that the scenario has."""
+    """Fill in the contents of each file that is only named, from the file that the scenario has."""
     if scenario is None or all(each.digest for each in document.files):
         return document
     known = dict(scenario.current_version().script.get("files", ()))
@@ -65,7 +65,7 @@ def last_taken(scenario: Scenario) -> ScenarioVersion | None:
 def merge_with_current(
     scenario: Scenario, base: ScenarioVersion | None, document: Document, prefer: Side = Side.XCEWEB
 ) -> Merged:
-    """With no `base`, whatever the two say differently is a conflict."""
+    """Merge a file into the current version. With no `base`, whatever the two say differently is a conflict."""
     earlier = Document(scenario.slug)
     if base:
         earlier = load_document(base)
@@ -108,7 +108,10 @@ def open_conflicts(scenario: Scenario) -> list[str]:
 
 @transaction.atomic
 def settle_conflict(seen: ScenarioVersion, sent: ScenarioVersion, prefer: Side, actor: Actor) -> None:
-    """`seen` was current, and `sent` the main line's, on the page. What only one side changed is kept either way."""
+    """Decide a conflict with the main line's file.
+
+    `seen` was current, and `sent` the main line's, on the page. What only one side changed is kept either way.
+    """
     scenario = seen.scenario
     lock(scenario)
     if not scenario.has_conflict:

@@ -103,7 +103,7 @@ def _usual_shading(shadings: Sequence[Measure]) -> Measure | None:
 
 
 def _chosen_grouping(groupings: Sequence[Measure], asked: str | None) -> Measure | None:
-    """`asked` is None where the address does not say, and empty for no groups."""
+    """Choose what to group by. `asked` is None where the address does not say, and empty for no groups."""
     by_name = {measure.definition.name: measure for measure in groupings}
     if asked is not None:
         return by_name.get(asked)
@@ -139,7 +139,10 @@ def _tiles_by_text(
 
 
 def _groups(viewing: Viewing, grouping: Measure, grouped: dict[Measurement, list[Tile]]) -> list[TileGroup]:
-    """In the order of their names. A text that is each host's own would make thousands, so the smallest share one."""
+    """Group the tiles.
+
+    In the order of their names. A text that is each host's own would make thousands, so the smallest share one.
+    """
 
     def group_of(text: Measurement) -> TileGroup:
         url = viewing.grid_url(search_for(grouping, Band(exactly=text)))

@@ -79,7 +79,7 @@ class Editor(ABC, Generic[Form]):
         return type(self)(newest, query)
 
     def renamed_fields(self, newest: ScenarioVersion) -> dict[str, str]:
-        """The inputs for a resource's value are named after it."""
+        """Map the inputs of a renamed resource, which are named after it, to their new names."""
         renamed: dict[str, str] = {}
         for old, new in _resources_followed(self.version, newest).items():
             if new:
@@ -95,7 +95,7 @@ class Editor(ABC, Generic[Form]):
 
     @abstractmethod
     def save(self, form: Form | None, agreed: str, actor: Actor) -> None:
-        """With no form, remove the part."""
+        """Save the part, or with no form, remove it."""
 
 
 class DetailsEditor(Editor[DetailsForm]):

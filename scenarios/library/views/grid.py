@@ -41,7 +41,10 @@ class GridRow(NamedTuple):
 
 
 def shown_definitions(definitions: Sequence[Definition], chosen: Sequence[str]) -> list[Definition]:
-    """By default the first two, which tend to say what a host is, and then the hosts' consumables."""
+    """Choose the grid's columns.
+
+    By default the first two, which tend to say what a host is, and then the hosts' consumables.
+    """
 
     def rank(definition: Definition) -> int:
         if definition.cluster_wide:
@@ -61,7 +64,7 @@ def shown_definitions(definitions: Sequence[Definition], chosen: Sequence[str]) 
 
 
 def heading_for(ordering: Ordering, key: str, label: str, hint: str, *, highest_first: bool = False) -> Heading:
-    """A click sorts by the column, and another turns the order round."""
+    """Make a column's heading. A click sorts by the column, and another turns the order round."""
     if ordering.key != key:
         return Heading(key, "", "desc" if highest_first else None, label, hint)
     if ordering.descending:

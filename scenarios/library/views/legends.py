@@ -58,7 +58,7 @@ def _shades(spread: Spread) -> list[str]:
 
 
 def _fixed_shade(spread: Spread, band: Band) -> str:
-    """For the bands that look the same on every map."""
+    """Give the shade of a band that looks the same on every map."""
     if band.gap is Gap.NOT_REPORTED:
         return "unreported"
     if band.gap:
@@ -71,7 +71,7 @@ def _fixed_shade(spread: Spread, band: Band) -> str:
 
 
 def _level(place: int, band_count: int) -> int:
-    """Few bands use the whole ramp, so that they are as far apart as can be."""
+    """Place a band on the ramp of shades. Few bands use the whole ramp, so that they are as far apart as can be."""
     if band_count == 1:
         return DARKEST // 2 + 1
     return 1 + round(place * (DARKEST - 1) / (band_count - 1))

@@ -19,7 +19,10 @@ def pinned_address(request: Request, version: ScenarioVersion, **changes: str) -
 
 
 def redirect_to_pinned(request: Request, version: ScenarioVersion) -> HttpResponse | None:
-    """Only for a browser, which is what asks for HTML by name. A script has no Back, and gets its page at once."""
+    """Send a form's visitor to the address that names its version.
+
+    Only for a browser, which is what asks for HTML by name. A script has no Back, and gets its page at once.
+    """
     is_browser = "text/html" in request.headers.get("Accept", "")
     if request.method == "GET" and is_browser and "seen" not in request.GET:
         return redirect(pinned_address(request, version))
@@ -27,6 +30,6 @@ def redirect_to_pinned(request: Request, version: ScenarioVersion) -> HttpRespon
 
 
 def seen_number(request: Request) -> str | None:
-    """None for the current version."""
+    """Read the version that a form was drawn for, or give None for the current one."""
     form = request.POST if request.method == "POST" else request.GET
     return form.get("seen")

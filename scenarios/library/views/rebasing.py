@@ -32,7 +32,10 @@ def untouched(form: forms.Form) -> QueryDict:
 def rebase(
     typed: forms.Form, newest_form: Callable[[QueryDict | None], forms.Form], renamed: Mapping[str, str]
 ) -> Rebased:
-    """`renamed` has the new name of each field whose name has changed."""
+    """Carry what was typed over to the newest version's form.
+
+    `renamed` has the new name of each field whose name has changed.
+    """
     newest = newest_form(None)
     data = untouched(newest)
     notes = []
@@ -75,7 +78,10 @@ def _what_changed(label: object, theirs: list[str]) -> str:
 
 
 def _merged(field: forms.Field, base: list[str], yours: list[str], theirs: list[str]) -> tuple[list[str], bool]:
-    """Lists and long texts have room for both. Of a single value, yours stays and theirs is in the notes."""
+    """Merge two people's changes to one field.
+
+    Lists and long texts have room for both. Of a single value, yours stays and theirs is in the notes.
+    """
     if isinstance(field, forms.MultipleChoiceField):
         return merge_items(base, yours, theirs), False
     texts = ["".join(side) for side in (base, yours, theirs)]

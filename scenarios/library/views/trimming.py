@@ -84,7 +84,7 @@ def clone(request: Request, slug: str) -> HttpResponse:
 
 
 def _chosen_in_the_grid(viewing: Viewing) -> list[str]:
-    """The rows that were ticked, or else all that its search found."""
+    """List the rows that were ticked, or else all that its search found."""
     if ticked := ticked_names(viewing):
         return ticked
     selection = selection_of(viewing)
@@ -112,7 +112,10 @@ def _clone_page(viewing: Viewing, form: CloneForm, context: dict[str, object], s
 
 
 def _keeping_additions(typed: CloneForm, seen: Viewing, newest: Viewing) -> tuple[CloneForm, list[str]]:
-    """The form for the newest version. What was added meanwhile is kept, since this person never chose to cut it."""
+    """Make the form for the newest version.
+
+    What was added meanwhile is kept, since this person never chose to cut it.
+    """
     old_resources, resources = list(seen.frame.definitions_by_name), list(newest.frame.definitions_by_name)
     old_workers = set(_worker_names(seen.version))
     added_workers = [name for name in _worker_names(newest.version) if name not in old_workers]

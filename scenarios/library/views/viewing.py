@@ -87,7 +87,7 @@ class Viewing:
         return [quirk for name, quirk in QUIRKS.items() if name in REVISIONS[self.revision]]
 
     def url(self, route: str, item: str = "", **extra: str) -> str:
-        """Another view of this scenario, with the same switches. `item` is a worker's or resource's name."""
+        """Link to another view of this scenario, with the same switches. `item` is a worker's or resource's name."""
         query = self.switches | extra
         parts = [self.scenario.slug]
         if item and _UNFIT_FOR_A_PATH.isdisjoint(item.split("/")):
@@ -101,7 +101,7 @@ class Viewing:
         return path
 
     def worker_url(self, name: str) -> str:
-        """The same as `url("worker", name)`, and quick enough to call for 10,000 workers."""
+        """Do the same as `url("worker", name)`, and quick enough to call for 10,000 workers."""
         path, question_mark, query = self._workers_url
         if _PLAIN_NAME.fullmatch(name):
             return f"{path}{name}/{question_mark}{query}"
@@ -114,7 +114,7 @@ class Viewing:
         return self.url("workers").partition("?")
 
     def grid_url(self, search: str) -> str:
-        """The workers that this page's own search finds, and `search` finds too."""
+        """Link to the workers that this page's own search finds, and `search` finds too."""
         query = {"q": f"{self.request.GET.get('q', '')} {search}".strip()}
         if "doubtful" in self.request.GET:
             query["doubtful"] = "1"

@@ -89,7 +89,7 @@ class ComparedResource(NamedTuple):
 
     @property
     def differs(self) -> bool:
-        """By the stored values, which may differ in a wire tag, or by less than is printed."""
+        """Whether the stored values differ, as they may in a wire tag, or by less than is printed."""
         values = {_with_used_spelled_out(each.value) for each in self.cells}
         return len(values) > 1
 
