@@ -70,30 +70,30 @@ class Checkout:
         self._blobs = BlobReader(top)
         self._files: dict[str, dict[str, str]] = {}
         self._changes: dict[Step, dict[str, Change]] = {}
-        *git_folder, shallow, self.head, ref = ask_lines(
-            top, "rev-parse", "--absolute-git-dir", "--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD"
-        )
+        self._opened_at = self._position()
+        shallow, self.head, ref, *_ = self._opened_at
         self.is_shallow = shallow == "true"
         self.branch: str | None = None
         if ref.startswith("refs/heads/"):
             self.branch = ref.removeprefix("refs/heads/")
-        self._git_folder = Path("\n".join(git_folder))
-        self._opened_at = self._position()
 
     def close(self) -> None:
         self._blobs.close()
 
-    def _position(self) -> list[tuple[int, int]]:
-        marks = []
-        for name in ("HEAD", "logs/HEAD"):
-            with suppress(OSError):
-                status = (self._git_folder / name).stat()
-                marks.append((status.st_mtime_ns, status.st_size))
-        return marks
+    def _position(self) -> list[str]:
+        """Ask whether the checkout is shallow, for HEAD's commit and branch, and for the length of its reflog.
+
+        The reflog grows with a stash, and with a move there and back. Git's files are not read: their format varies.
+        """
+        head = ask_lines(self.top, "rev-parse", "--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD")
+        return head + ask_lines(self.top, "rev-list", "--walk-reflogs", "--count", "HEAD", "--")
 
     def has_moved(self) -> bool:
-        """Whether someone has committed, pulled, stashed or switched branch since it was opened."""
-        return self._position() != self._opened_at
+        """Say whether someone has committed, pulled, stashed or switched branch since it was opened."""
+        try:
+            return self._position() != self._opened_at
+        except GitError:
+            return True
 
     def parents(self, tips: Iterable[str]) -> Parents:
         """The history of those of the commits that it has."""

@@ -23,6 +23,8 @@ from scenarios.record_sync.merge import Outcome
 MACHINE_VARIABLE = "XCEWEB_MACHINE"
 # Each round finds all the questions that the answers so far lead to, so a few are the rule.
 _MOST_ROUNDS = 200
+# Asking git whether the checkout has moved takes as long as writing many files.
+_WRITES_A_LOOK = 50
 _MOVED = "git changed the checkout while it was being read; try again"
 _CHANGED = "it changed while it was being exported; run sync_bugs again"
 
@@ -90,8 +92,11 @@ class RemoteRecords:
     def _carry_out(self, reply: Reply, folder: Path, local_files: LocalFiles) -> list[Outcome]:
         outcomes = _outcomes(reply)
         refusals = {}
-        for write in reply.writes:
-            if refusal := _write(write, folder, local_files):
+        has_moved = False
+        for number, write in enumerate(reply.writes):
+            if number % _WRITES_A_LOOK == 0:
+                has_moved = local_files.has_moved()
+            if refusal := _CHANGED if has_moved else _write(write, folder, local_files):
                 refusals[write.renamed or write.name] = refusal
             else:
                 self._journal.add(write.receipt)
@@ -166,7 +171,7 @@ def _write(write: Write, folder: Path, local_files: LocalFiles) -> str:
         return f"cannot be written: {found.error}"
     if way_to(os.path.realpath(path), key) is None:
         return "it is a link to a file outside the folder, which a server may not write"
-    if found != local_files.answers.texts.get(path) or local_files.has_moved():
+    if found != local_files.answers.texts.get(path):
         return _CHANGED
     if write.renamed and local_files.text_of(f"{key.rstrip('/')}/{write.renamed}") != FileText():
         return _CHANGED
