@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
 from scenarios.bugs.api import bugs, bulk_edits, saved_searches, similar
@@ -20,6 +21,7 @@ from scenarios.library.api import cluster_edits, scenario_history, scenario_sync
 from scenarios.record_sync.api import conflicts, record_sync, records
 from scenarios.runs.api import bisections, builds, run_reviews, runs, signoffs, step_edits, suites
 
+_FAULTS_NAMED = 5
 _KEY_PARAMETER = {
     "name": once.HEADER,
     "in": "header",
@@ -81,6 +83,18 @@ api.add_router("", builds.router, tags=["builds"])  # Last, since /builds/NAME w
 @api.exception_handler(UserError)
 def user_error(request: HttpRequest, error: UserError) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=status_of(error))
+
+
+@api.exception_handler(HttpError)
+def http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja says only "Cannot parse request body" for whatever the parser raises.
+    reason = error.__cause__ if isinstance(error.__cause__, UserError) else error
+    return api.create_response(request, {"detail": str(reason)}, status=error.status_code)
+
+
+@api.exception_handler(ValidationError)
+def wrong_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    return api.create_response(request, {"detail": error.errors[:_FAULTS_NAMED]}, status=422)
 
 
 urls = api.urls

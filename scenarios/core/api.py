@@ -1,6 +1,8 @@
 """What the API's routers share: who is asking, and how a body is read."""
 
 import json
+import re
+from itertools import islice
 from typing import Annotated, Any
 
 from django.http import HttpRequest
@@ -14,7 +16,13 @@ from scenarios.core.accounts import find_token
 from scenarios.core.actor import Actor, Via
 from scenarios.core.models.accounts import User
 from scenarios.core.views.access import SAFE_METHODS, Level, level_of
+from scenarios.errors import InputError
 from scenarios.text import MAX_NESTING, storable
+
+MAX_LIST_ITEMS = 100_000
+MAX_VALUES = 2_000_000
+# Up to and with the next comma or opening bracket that is not in a string. JSON has one before each value.
+_UP_TO_A_VALUE = re.compile(rb'(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+"?)*+(?:[,\[{]|\Z)')
 
 Limit = Annotated[int, Query(ge=1, le=500)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
@@ -116,15 +124,27 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def _storable(node: Any, depth: int = 0) -> Any:
+    """Replace the characters that no database takes, and refuse what is nested too deeply or is too long."""
     if depth > MAX_NESTING:
-        raise HttpError(400, f"The body is nested deeper than the limit of {MAX_NESTING}.")
+        raise InputError(f"the body is nested deeper than the limit of {MAX_NESTING}")
     if isinstance(node, dict):
         return {storable(key): _storable(value, depth + 1) for key, value in node.items()}
     if isinstance(node, list):
+        if len(node) > MAX_LIST_ITEMS:
+            raise InputError(f"a list in the body has {len(node):,} items, and the limit is {MAX_LIST_ITEMS:,}")
         return [_storable(value, depth + 1) for value in node]
     return storable(node) if isinstance(node, str) else node
 
 
+def _has_too_many_values(body: bytes) -> bool:
+    """Count a body's values without parsing it, since `{},` takes three bytes to send and seventy to hold."""
+    if sum(map(body.count, b",[{")) <= MAX_VALUES:
+        return False
+    return any(islice(_UP_TO_A_VALUE.finditer(body), MAX_VALUES, None))
+
+
 class StorableParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
+        if _has_too_many_values(request.body):
+            raise InputError(f"the body has more values than the limit of {MAX_VALUES:,}; send it in parts")
         return _storable(json.loads(request.body))

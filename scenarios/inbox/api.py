@@ -59,7 +59,10 @@ class SeenEntry(Schema):
 
 
 class SeenEntries(Schema):
-    items: list[SeenEntry] = Field(description="The entries as you got them. Their other fields are ignored.")
+    items: list[SeenEntry] = Field(
+        max_length=1000,
+        description="The entries as you got them; other fields are ignored.",
+    )
 
 
 class MarkedEntries(Schema):

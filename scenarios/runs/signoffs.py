@@ -21,6 +21,8 @@ from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_b
 from scenarios.text import MEGABYTE, check_size, printable
 from scenarios.verification.results import Verdict
 
+# No coded pixels hold this marker. Decoding a JPEG to see that it is whole can take 700 times its size in memory.
+_JPEG_END = b"\xff\xd9"
 MAX_SCREENSHOTS = 6
 MAX_SCREENSHOT_BYTES = 10 * MEGABYTE
 _MAX_PIXELS = 50_000_000
@@ -38,14 +40,15 @@ class Statement(NamedTuple):
 def _screenshot(name: str, data: bytes) -> Screenshot:
     """The content decides the type, never the name."""
     check_size(len(data), name, MAX_SCREENSHOT_BYTES)
+    stream = io.BytesIO(data)
     try:
-        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+        with Image.open(stream, formats=["PNG", "JPEG"]) as image:
             if image.width * image.height > _MAX_PIXELS:
                 raise InputError(f"it has more pixels than the limit of {_MAX_PIXELS:,}", source=name)
             if image.format == "PNG":
                 image.verify()
-            else:
-                image.load()  # A JPEG has no checksums, so only decoding it shows that it is all there.
+            elif data.find(_JPEG_END, stream.tell()) < 0:  # Opening has read the headers, with any thumbnail.
+                raise ValueError("it is cut short")
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise InputError("a screenshot must be a whole PNG or JPEG image", source=name) from None
     content_type = "image/png" if image.format == "PNG" else "image/jpeg"

@@ -1,7 +1,9 @@
+import io
 import signal
 from textwrap import dedent
 
 import pytest
+from PIL import Image, ImageFile
 
 from scenarios.cluster import Check
 from scenarios.errors import InputError, RefusedError, StaleError
@@ -50,6 +52,16 @@ def test_a_screenshot_that_is_no_png_or_jpeg_refuses_the_whole_sign_off(bundled,
     with pytest.raises(InputError, match=r"shot\.png: a screenshot must be a whole PNG or JPEG"):
         sign(judged(GOOD, "b1"), screenshots=[("good.png", image()), ("shot.png", data)])
     assert not SignOff.objects.exists()
+
+
+def test_a_progressive_jpeg_is_checked_without_being_decoded(bundled, monkeypatch):
+    stream = io.BytesIO()
+    Image.effect_noise((200, 200), 50).save(stream, "JPEG", progressive=True, comment=b"\xff\xd9")
+    whole, run = stream.getvalue(), judged(GOOD, "b1")
+    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda image: pytest.fail("it was decoded"))
+    with pytest.raises(InputError, match="a whole PNG or JPEG"):
+        sign(run, screenshots=[("cut.jpg", whole[:-500])])
+    assert sign(run, screenshots=[("whole.jpg", whole + b"a camera's trailer")]).screenshots.count() == 1
 
 
 def test_kill_9_in_the_middle_of_a_sign_off_leaves_none_of_it(site):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from scenarios.errors import InputError
 from scenarios.git.declaration import Declaration
+from scenarios.git.names import MAX_TAGS
 from scenarios.git.provenance import CommitFacts, Provenance, Source, read_commit
 from scenarios.readers.scalars import read_build_name
 from scenarios.runs.builds import find_build
@@ -62,7 +63,7 @@ NO_ORIGIN = Origin.model_validate({})
 class CheckoutIn(BaseModel):
     """What a checkout can tell, and a query cannot hold."""
 
-    tags: list[str] = Field([], description="The commit's tags, the best name first")
+    tags: list[str] = Field([], max_length=MAX_TAGS, description="The commit's tags, the best name first")
     dirty: bool = Field(False, description="Whether the checkout had changed tracked files")
     commits: dict[str, tuple[list[str], int, str]] = Field(
         {}, description="The commit and its ancestors by id, each as [parents, seconds since 1970, subject]"
