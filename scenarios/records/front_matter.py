@@ -20,6 +20,9 @@ _KEY_AND_VALUE = re.compile(r"\s*([\w -]+): +(\S.*)")
 _GOES_ON = re.compile(r"""(?:\[[^\[\]"']*\]|\{[^{}"']*\}|"[^"\\]*"|'[^']*'(?!'))\s*[^\s#]""")
 _COMMENT = re.compile(r"[ \t]+(#[^\r\n]*)")
 _MAX_VALUES = 20_000
+# A line as the team's tools write it: a word, a quoted text with no escape in it, or a list of such texts.
+_TEXT = r'"[ !#-\[\]-~\xa1-\u2027\u202a-\ud7ff]*"'
+_SIMPLE_LINE = re.compile(rf"([a-z_]{{1,40}}): ([a-z0-9]+|{_TEXT}|\[(?:{_TEXT}(?:, {_TEXT})*)?\])\n")
 
 
 @dataclass
@@ -33,7 +36,32 @@ class FrontMatterField:
 
 
 def read_entries(text: str) -> dict[str, FrontMatterField]:
-    """Line numbers in errors count the opening `---` as line 1."""
+    """Read each key's value and place. Line numbers in errors count the opening `---` as line 1."""
+    return _read_simple_lines(text) or _read_yaml(text)
+
+
+def _read_simple_lines(text: str) -> dict[str, FrontMatterField] | None:
+    """Read front matter that has only simple lines, several times as fast as YAML's parser. Otherwise return None."""
+    if len(text) > _MAX_VALUES:
+        return None
+    entries = {}
+    position = 0
+    while position < len(text):
+        line = _SIMPLE_LINE.match(text, position)
+        if line is None or line[1] in entries:
+            return None
+        key, written = line.groups()
+        value: str | list[str]
+        if written[0] == "[":
+            value = written.split('"')[1::2]
+        else:
+            value = written[1:-1] if written[0] == '"' else _unquoted_value(written)
+        entries[key] = FrontMatterField(value, line.end(1), *line.span(2))
+        position = line.end()
+    return entries
+
+
+def _read_yaml(text: str) -> dict[str, FrontMatterField]:
     try:
         return _Reader(text).entries()
     except yaml.MarkedYAMLError as error:

@@ -30,6 +30,16 @@ _HTML_ENDS = {"<!--": "-->", "<![cdata[": "]]>", "<!": "<!>", "<?": "?>"} | {
 }
 _COMMENTS = re.compile(r"(?>\s*<!--(?! /?xceweb:)(?s:.*?)-->)*+\s*+")
 _MARKS = re.compile(rf"\n {{0,3}}(#{{1,2}}(?=[ \t])|`{{3,}}|~{{3,}}|{BLOCK_START})([^\n]*)")
+# The lines whose meaning depends on the blocks around them. Without these, `scan` agrees with CommonMark.
+_NEEDS_PARSING = re.compile(
+    r"""\n(?:
+        [ \t]*<                         # HTML
+      | [ \t]*[-=]+[ \t]*$              # The underline of a heading
+      | [ \t]+(?:\#|```|~~~)            # A heading or a fence that may be in a list
+      | (?:```|~~~).*[^\S \t\n]         # A fence with a space that only Unicode knows
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def plain_spaces(text: str) -> str:
@@ -62,6 +72,14 @@ def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
 
 
 def _marks(text: str, start: int) -> Iterator[Mark]:
+    """Find the marks from `start` on. Most records need no parser, which would take a quarter of an import's time."""
+    rest = text[start:]
+    if BLOCK_START in rest or "\r" in rest or _NEEDS_PARSING.search(f"\n{rest}"):
+        return _parsed_marks(text, start)
+    return ((kind, heading, start + begin, start + end) for kind, heading, begin, end in scan(rest) if heading)
+
+
+def _parsed_marks(text: str, start: int) -> Iterator[Mark]:
     lines = text[start:].split("\n")
     offsets = list(accumulate((len(line) + 1 for line in lines), initial=start))
     for token, span in read_blocks(text[start:]):
@@ -77,7 +95,7 @@ def _marks(text: str, start: int) -> Iterator[Mark]:
 
 
 def scan(text: str, start: int = 0) -> Iterator[Mark]:
-    """The marks as release 1.0.0 found them, which tells what it stored for a file. See `find_marks`.
+    """Find the marks line by line, heeding only fences. It must not change: it tells what 1.0.0 stored for a file.
 
     A fence that is never closed comes last, with itself as the mark.
     """

@@ -1,8 +1,9 @@
 """Many rows at once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
@@ -60,22 +61,36 @@ def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
     return [field for field in fields_of(model) if not isinstance(field, AutoField)]
 
 
+@cache
+def _row_reader(model: type[Model]) -> Callable[[Model], tuple[Any, ...]]:
+    return attrgetter(*(field.attname for field in _given_fields(model)))
+
+
+@cache
+def _special_columns(model: type[Model]) -> list[tuple[int, "Field[Any, Any]"]]:
+    """List the relations, and the fields whose values the database does not take as they are."""
+    return [
+        (column, field)
+        for column, field in enumerate(_given_fields(model))
+        if field.is_relation or field.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField")
+    ]
+
+
 class ReadyRow:
     """A new object's values as the database takes them. It can be made before the transaction that inserts it."""
 
     def __init__(self, new: Model) -> None:
         self.model = type(new)
-        self._values = []
+        self._values = list(_row_reader(self.model)(new))
         # By column, the objects that it refers to and that have no key yet.
         self._awaited: dict[int, Model] = {}
         database = connections[DEFAULT_DB_ALIAS]  # Looked up once: `connection` does so at each use.
-        for column, field in enumerate(_given_fields(self.model)):
-            value = getattr(new, field.attname)
-            if field.is_relation and value is None and (other := getattr(new, field.name)):
+        for column, field in _special_columns(self.model):
+            value = self._values[column]
+            if not field.is_relation:
+                self._values[column] = field.get_db_prep_save(value, database)
+            elif value is None and (other := getattr(new, field.name)):
                 self._awaited[column] = other
-            elif field.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField"):
-                value = field.get_db_prep_save(value, database)
-            self._values.append(value)
 
     def values(self) -> list[Any]:
         for column, other in self._awaited.items():
