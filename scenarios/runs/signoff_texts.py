@@ -11,11 +11,12 @@ from django.db.models import OuterRef, Subquery
 
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN
+from scenarios.core.models.bulk import batches
 from scenarios.git.lines import Placement
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.history.observations import Observation
 from scenarios.runs.history.rules import Effect, ruling_of
-from scenarios.runs.models.history import BranchState, Place
+from scenarios.runs.models.history import BranchState, Place, Regression
 from scenarios.runs.models.runs import SHOWS_A_FAILURE, Build, Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.bug_branches import recent_outcomes
 from scenarios.runs.overview.origins import speaks_for
@@ -93,18 +94,27 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
     for signoff in signoffs:
         if signoff.bug_id in signed:
             by_bug.setdefault(signoff.bug_id, []).append(signoff)
+    regressing = _regressing_runs([signed[key] for key in by_bug])
     blocks = {}
     for key, own in by_bug.items():
         lines = [_signoff_line(signoff) for signoff in own]
-        if signed[key].verification == "regressed" and (run := regressing_run(signed[key], own)):
+        if run := regressing.get(key):
             lines.append(f"- {run.created:%Y-%m-%d}: **regressed** on build {_plain(run.build.name)}.")
         blocks[key] = "\n".join(lines)
     return blocks
 
 
-def regressing_run(bug: Bug, signoffs: list[SignOff]) -> Run | None:
-    start = regression_of(bug)
-    return start.run if start else None
+def _regressing_runs(bugs: Iterable[Bug]) -> dict[int, Run | None]:
+    """Find the run on which each regressed bug came back, in one query."""
+    regressed = {bug.pk: bug for bug in bugs if bug.verification == Bug.Verification.REGRESSED}
+    runs = {}
+    for some in batches(list(regressed)):
+        kept = Regression.objects.filter(bug__in=some).select_related("run__build").defer("run__details")
+        runs |= {regression.bug_id: regression.run for regression in kept}
+    for key in regressed.keys() - runs.keys():  # They regressed under a release that kept no such rows.
+        regression = regression_of(regressed[key])
+        runs[key] = regression.run if regression else None
+    return runs
 
 
 def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
