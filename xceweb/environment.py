@@ -31,10 +31,7 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
             "ENGINE": "xceweb.sqlite",
             "NAME": data_dir / "xceweb.sqlite3",
             "CONN_MAX_AGE": None,
-            "OPTIONS": {
-                "timeout": SQLITE_BUSY_SECONDS,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY",
-            },
+            "OPTIONS": {"timeout": SQLITE_BUSY_SECONDS},
         }
     with suppress(ValueError):
         if urlsplit(url).scheme in ("postgres", "postgresql"):

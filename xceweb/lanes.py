@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from django.db import connection
+from django.db import close_old_connections, connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.urls import Resolver404, resolve
@@ -52,14 +52,20 @@ class Lanes:
         finally:
             self._places.release()
 
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        try:
+            return self._application(environ, start_response)
+        finally:
+            close_old_connections()  # Django does so once the answer is sent, which is on another thread.
+
     def _read(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        return self._readers.submit(self._application, environ, start_response).result()
+        return self._readers.submit(self._answer, environ, start_response).result()
 
     def _write(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def write() -> Iterable[bytes]:
             if connection.vendor == "sqlite":
                 connection.lock_timeout = WAIT_SECONDS  # type: ignore[attr-defined]
-            return self._application(environ, start_response)
+            return self._answer(environ, start_response)
 
         answer = self._writers.submit(write)
         wait([answer], WAIT_SECONDS)

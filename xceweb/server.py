@@ -1,5 +1,6 @@
 """gunicorn, on a socket that is already open."""
 
+import os
 import socket
 import threading
 from collections.abc import Callable
@@ -18,6 +19,7 @@ _WRITING_THREADS = 4
 # These only wait for clients and for the threads above, and start when they are needed.
 _CLIENT_THREADS = 256
 GRACE_SECONDS = 30
+_MEMORY_FOLDER = "/dev/shm"
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -32,6 +34,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "graceful_timeout": GRACE_SECONDS,
             "timeout": 120,
             "limit_request_line": 8190,
+            # Each worker's heartbeat is a temporary file, which a full disk may have no room for.
+            "worker_tmp_dir": _MEMORY_FOLDER if os.access(_MEMORY_FOLDER, os.W_OK) else None,
             "loglevel": "warning",
             "control_socket_disable": True,
             "post_worker_init": self._start_syncing,

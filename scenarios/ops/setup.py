@@ -72,6 +72,11 @@ def has_database() -> bool:
     return any(app == "scenarios" for app, _ in MigrationRecorder(connection).applied_migrations())
 
 
+def is_up_to_date() -> bool:
+    """Say whether the database exists and needs no migration."""
+    return has_database() and _is_current(migrations())
+
+
 def _copy_aside() -> Path:
     source = Path(connection.settings_dict["NAME"])
     copy = source.with_name(f"{source.stem}.before-{timezone.now():%Y%m%d-%H%M%S}{source.suffix}")

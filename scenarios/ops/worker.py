@@ -57,8 +57,9 @@ def _sync_forever(config: Config | None, stop: threading.Event) -> None:
             pause = TICK_SECONDS
         except Exception:
             logger.exception("The work in the background failed, and will try again")
-            close_old_connections()
             pause = POLL_SECONDS
+        finally:
+            close_old_connections()
     connection.close()
 
 
@@ -75,8 +76,9 @@ def _mail_forever(server: MailServer | None, stop: threading.Event) -> None:
             pause = TICK_SECONDS
         except Exception:
             logger.exception("Sending mail failed, and will be tried again")
-            close_old_connections()
             pause = POLL_SECONDS
+        finally:
+            close_old_connections()
     connection.close()
 
 

@@ -1,4 +1,4 @@
-"""Waiting fairly for SQLite's one write lock.
+"""SQLite, with a fair wait for its one write lock, and readable on a full disk.
 
 SQLite's own waiting backs off to ten tries a second, so newcomers overtake whoever has waited longest, over and over.
 Here a process's threads stand in line, and the first in each line tries at the same quick pace.
@@ -25,12 +25,34 @@ _first_in_line = threading.Lock()
 class DatabaseWrapper(OneWriter, base.DatabaseWrapper):
     # How long the next write waits. The server lowers it for the first write of each request.
     lock_timeout: float = SQLITE_BUSY_SECONDS
+    _disk_was_full = False
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         # SQLite would let every user of the machine read a new file. Its log takes the same mode.
         with suppress(OSError):
             Path(conn_params["database"]).touch(mode=0o600, exist_ok=False)
-        return super().get_new_connection(conn_params)
+        try:
+            database = self._open(conn_params)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_IOERR_SHMSIZE:
+                raise
+            # The disk has no room for the log's index, which even readers need. Read-only, they keep it in memory.
+            DatabaseWrapper._disk_was_full = True
+            read_only = f"{Path(conn_params['database']).as_uri()}?mode=ro&readonly_shm=1"
+            database = self._open(conn_params | {"database": read_only})
+        if DatabaseWrapper._disk_was_full:
+            # One read-only connection makes its whole process read-only, so none may outlast its request.
+            self.close_at = time.monotonic()
+        return database
+
+    def _open(self, conn_params: dict[str, Any]) -> Any:
+        database = super().get_new_connection(conn_params)
+        try:
+            database.executescript("PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY")
+        except sqlite3.Error:
+            database.close()
+            raise
+        return database
 
     def is_in_transaction(self) -> bool:
         return bool(self.connection.in_transaction)

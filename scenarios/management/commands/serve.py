@@ -2,11 +2,13 @@ import errno
 import ipaddress
 import os
 import socket
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandParser
+from django.db import OperationalError
 from django.urls import reverse
 
 from scenarios.core.accounts import admins, invite
@@ -14,7 +16,7 @@ from scenarios.core.addresses import absolute_url, remember_local_url
 from scenarios.core.models.accounts import Role
 from scenarios.errors import InputError, RefusedError
 from scenarios.management import base
-from scenarios.ops.setup import initialise
+from scenarios.ops.setup import initialise, is_up_to_date
 from scenarios.text import quoted
 from xceweb.visitors import reading_link
 
@@ -39,6 +41,15 @@ def _listen(host: str, port: int) -> socket.socket:
         raise RefusedError(f"cannot listen on {host} port {port}: {os.strerror(error.errno or 0)}") from None
 
 
+def _first_admin_note() -> str:
+    try:
+        secret = invite(Role.ADMIN, "serve", first_admin=True)
+    except OperationalError as error:
+        return f"There is no admin yet, and a link that creates one cannot be stored: {error}"
+    link = absolute_url(reverse("join", args=[secret]))
+    return f"To make changes, first create the admin account with this one-time link:\n  {link}"
+
+
 class Command(base.Command):
     help = "Run init, then serve the site."
     needs_database = False
@@ -59,18 +70,33 @@ class Command(base.Command):
         if options["workers"] < 1:
             raise InputError("--workers must be at least 1")
         listener = _listen(options["host"], options["port"])
-        for line in initialise():
-            self.warn(line)
+        self._initialise()
         host, port = listener.getsockname()[:2]
         host = f"[{host}]" if ":" in host else host
         settings.ALLOWED_HOSTS.append(host)
-        if settings.BASE_URL:
-            self.say(f"xceweb is at {settings.BASE_URL}/ (listening on {host}:{port})")
-        else:
+        if not settings.BASE_URL:
             remember_local_url(f"http://{host}:{port}")
+        with suppress(OSError):  # The log may be on a full disk.
+            self._announce(f"{host}:{port}")
+        Server(listener, options["workers"]).run()
+
+    def _initialise(self) -> None:
+        """Run init. If only its tidying fails, as on a full disk, the pages can still be served."""
+        try:
+            lines = initialise()
+        except OperationalError as error:
+            if not is_up_to_date():
+                raise
+            lines = [f"The database cannot be written: {error}"]
+        with suppress(OSError):
+            for line in lines:
+                self.warn(line)
+
+    def _announce(self, address: str) -> None:
+        if settings.BASE_URL:
+            self.say(f"xceweb is at {settings.BASE_URL}/ (listening on {address})")
+        else:
             self.say(f"xceweb is at {reading_link()}")
         if not admins().exists():
-            link = absolute_url(reverse("join", args=[invite(Role.ADMIN, "serve", first_admin=True)]))
-            self.say(f"To make changes, first create the admin account with this one-time link:\n  {link}")
+            self.say(_first_admin_note())
         self.stdout.flush()
-        Server(listener, options["workers"]).run()
