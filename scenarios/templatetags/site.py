@@ -19,6 +19,7 @@ from markdown_it import MarkdownIt
 from scenarios.core.forms.shown import stamp_of
 from scenarios.core.views.access import query_view
 from scenarios.core.views.forms import keys, uploads
+from scenarios.core.views.way_back import WAY_BACK_FIELD, way_back
 from scenarios.formatters.diff import Span
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags._sessions import session
@@ -112,6 +113,9 @@ def csrf_token(context: Context) -> SafeString:
         key_field=keys.FIELD,
         key=keys.new_key(request),
         is_returned=_returns_typed_text(request),
+        way_back_field=WAY_BACK_FIELD,
+        # A page that answers a POST has no address of its own to come back to.
+        way_back=way_back(request) if request.method == "POST" and "HX-Request" not in request.headers else "",
     )
 
 

@@ -1,7 +1,8 @@
 // What every page shares: copy buttons, menus, the search key, and word of a request that failed.
 
-function toast(text) {
+function reportOutage(text) {
   const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
+  notice.dataset.outage = "";
   document.getElementById("toasts").replaceChildren(notice);
 }
 
@@ -50,9 +51,48 @@ document.addEventListener("submit", () => document.getElementById("toasts").repl
 
 document.addEventListener(
   "htmx:sendError",
-  () => toast("The server did not answer. What you typed is still here: try again."),
+  () => reportOutage("The server did not answer. What you typed is still here: try again."),
 );
-document.addEventListener(
-  "htmx:responseError",
-  ({ detail }) => toast(`The server is not available (${detail.xhr.status}). Try again.`),
-);
+// Our own server says why it cannot take a request. A proxy in front of it does not.
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const answer = new DOMParser().parseFromString(xhr.responseText, "text/html");
+  const reason = xhr.getResponseHeader("HX-Retarget") && answer.querySelector(".notice")?.textContent;
+  reportOutage(reason || `The server is not available (${xhr.status}). Try again.`);
+});
+document.addEventListener("htmx:beforeOnLoad", () => document.querySelector("#toasts [data-outage]")?.remove());
+
+// A form that is refused comes back to a page drawn anew, so what was typed is carried over.
+const TYPED = "xceweb:typed";
+const textBoxes = (form) => [...form.elements].filter((box) => ["text", "textarea", "number"].includes(box.type));
+
+// Rows of a list may share an address, and differ in the hidden field that names their subject.
+function identityOf(form) {
+  const changing = ["csrfmiddlewaretoken", "form_key", "way_back", "shown", "seen", "stamp"];
+  const hidden = [...form.elements].filter((field) => field.type === "hidden" && !changing.includes(field.name));
+  return JSON.stringify([form.getAttribute("action"), ...hidden.map((field) => [field.name, field.value])]);
+}
+
+addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (defaultPrevented || !form.elements.form_key) return;
+  const typed = textBoxes(form).filter((box) => box.value !== box.defaultValue).map((box) => [box.name, box.value]);
+  try {
+    sessionStorage.setItem(TYPED, JSON.stringify({ identity: identityOf(form), typed }));
+  } catch {
+    // It is too large to keep, but Back still has it.
+  }
+});
+
+function restoreTypedText() {
+  const sent = JSON.parse(sessionStorage.getItem(TYPED));
+  sessionStorage.removeItem(TYPED);
+  if (!sent || !document.querySelector("[data-refusal]")) return;
+  const form = [...document.forms].find((each) => identityOf(each) === sent.identity);
+  for (const [name, text] of form ? sent.typed : []) {
+    const box = textBoxes(form).find((each) => each.name === name);
+    if (!box) continue;
+    box.value = text;
+    box.closest("details")?.setAttribute("open", "");
+  }
+}
+
+restoreTypedText();

@@ -11,8 +11,9 @@ from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
 from scenarios.core.models.accounts import User
-from scenarios.core.views.errors import error_response
-from scenarios.core.views.forms.holding import TurnedAway, hold_form
+from scenarios.core.views.errors import error_response, refusal_response
+from scenarios.core.views.forms.holding import hold_form
+from scenarios.core.views.way_back import TurnedAway
 
 View = TypeVar("View", bound=Callable[..., Any])
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -69,7 +70,7 @@ class AccessMiddleware(MiddlewareMixin):
             return None
         if request.user.is_authenticated:
             reason = f"This needs the {needed.name.lower()} role. An admin can give it to you."
-            return error_response(request, 403, reason)
+            return refusal_response(request, 403, reason)
         return _ask_to_sign_in(request)
 
 

@@ -1,20 +1,25 @@
-"""Error pages. The API gets the same message as JSON, and htmx as a notice over the page."""
+"""Telling of an error: on the page that a form came from, as a notice for htmx, or as JSON for the API."""
 
+import errno
 import logging
 import sqlite3
 import sys
 from http import HTTPStatus
 
+from django.contrib import messages
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
+from scenarios.core.views.forms import keys
+from scenarios.core.views.way_back import TurnedAway, previous_page, way_back
 from scenarios.errors import ForbiddenError, NotFoundError, RefusedError, UserError
 
 BUSY = "The server is too busy to take this change. Send it again in a few seconds."
 _DOWN = "The database does not answer. The server's log has the details. Try again in a moment."
+_FULL = "The server's disk is full, so nothing can be saved. Try again once there is room."
 _RETRY_SECONDS = 5
 _TITLES = {
     400: "That cannot be used",
@@ -47,6 +52,18 @@ def error_response(request: HttpRequest, status: int, message: str) -> HttpRespo
     return response
 
 
+def refusal_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    """Send a person whose form was refused back to its page, with the reason. Anything else gets `error_response`.
+
+    A script sends no form key, and must not take a redirect for success.
+    """
+    is_form = request.method == "POST" and "HX-Request" not in request.headers and keys.FIELD in request.POST
+    if is_form and (page := way_back(request)):
+        messages.error(request, message, extra_tags="refusal")
+        return TurnedAway(page)
+    return error_response(request, status, message)
+
+
 def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse:
     if request.path_info.startswith("/api/"):
         return JsonResponse({"detail": message}, status=status)
@@ -59,6 +76,7 @@ def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse
             "HX-Push-Url": "false",
         }
         return HttpResponse(render_to_string("error.html#toast", context), status=status, headers=headers)
+    context["way_back"] = previous_page(request)
     if status == HTTPStatus.SERVICE_UNAVAILABLE and request.method == "POST":
         context["message"] = f"{message} Reloading this page does that, with all that you typed."
     if status >= 500 or not hasattr(request, "user"):
@@ -68,13 +86,15 @@ def _error_page(request: HttpRequest, status: int, message: str) -> HttpResponse
 
 
 def _passing_trouble(error: BaseException | None) -> str:
-    """What to say of a database error that may be gone on a second try. It is empty for any other error."""
+    """Explain a busy or absent database, or a full disk, which may be gone on a second try. Otherwise return ""."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return _FULL
     if not isinstance(error, OperationalError | InterfaceError):
         return ""
     cause = error.__cause__
     if isinstance(cause, sqlite3.Error):
         code = getattr(cause, "sqlite_errorcode", 0) & 0xFF  # The higher bits only refine it.
-        return {sqlite3.SQLITE_BUSY: BUSY, sqlite3.SQLITE_FULL: _DOWN}.get(code, "")
+        return {sqlite3.SQLITE_BUSY: BUSY, sqlite3.SQLITE_FULL: _FULL, sqlite3.SQLITE_READONLY: _FULL}.get(code, "")
     state = getattr(cause, "sqlstate", None) or ""
     if state in _POSTGRES_BUSY:
         return BUSY
@@ -86,7 +106,7 @@ def _passing_trouble(error: BaseException | None) -> str:
 class UserErrorMiddleware(MiddlewareMixin):
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, UserError):
-            return error_response(request, status_of(error), error.sentence)
+            return refusal_response(request, status_of(error), error.sentence)
         message = _passing_trouble(error)
         if message:
             _logger.warning("The database turned a request down: %s", error)

@@ -2,22 +2,19 @@
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from scenarios.core.forms import held
 from scenarios.core.models.accounts import User
 from scenarios.core.views import errors
 from scenarios.core.views.forms import keys, uploads
+from scenarios.core.views.way_back import WAY_BACK_FIELD, TurnedAway
 from scenarios.text import storable
 
 HELD_FIELD = "held_form"
 # Names a file that was too large to keep.
 LOST_FIELD = "lost_upload"
-
-
-class TurnedAway(HttpResponseRedirect):
-    """A redirect that, unlike the others, means that nothing was done."""
 
 
 def hold_form(request: HttpRequest) -> HttpResponse | None:
@@ -40,7 +37,7 @@ def hold_form(request: HttpRequest) -> HttpResponse | None:
 def _fields_of(request: HttpRequest) -> list[tuple[str, str]]:
     fields = [(keys.FIELD, request.POST.get(keys.FIELD, ""))]
     for name, texts in request.POST.lists():
-        if name not in ("csrfmiddlewaretoken", keys.FIELD, HELD_FIELD):
+        if name not in ("csrfmiddlewaretoken", keys.FIELD, HELD_FIELD, WAY_BACK_FIELD):
             fields += [(name, text) for text in texts]
     for name in request.FILES:
         for kept in uploads.pack_uploads(request, name):

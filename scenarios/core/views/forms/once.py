@@ -17,8 +17,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from scenarios.core.accounts import find_token
 from scenarios.core.forms.receipts import Slot
-from scenarios.core.views.errors import error_response
+from scenarios.core.views.errors import error_response, refusal_response
 from scenarios.core.views.forms import holding, keys
+from scenarios.core.views.way_back import WAY_BACK_FIELD, TurnedAway
 
 HEADER = "Idempotency-Key"
 # Later than this, a repeat is no double click, and the person may think that it has been done again.
@@ -66,7 +67,7 @@ class Write:
             return error_response(self.request, 422, f"This {HEADER} has been used for a different request.")
         if self.is_form and self.browser not in answer.browsers:
             # The answer may sign someone in, so it goes only to the browser that earned it.
-            return error_response(self.request, 409, "This form was sent before you last signed in, and is done.")
+            return refusal_response(self.request, 409, "This form was sent before you last signed in, and is done.")
 
         response = answer.as_response()
         response["Idempotent-Replayed"] = "true"
@@ -96,7 +97,7 @@ class Write:
 
     def _is_final(self, response: HttpResponse) -> bool:
         """A refusal changed nothing, so it may be tried again. But a form's 400 may tell of files that it stored."""
-        if response.streaming or isinstance(response, holding.TurnedAway):
+        if response.streaming or isinstance(response, TurnedAway):
             return False
         return response.status_code < 400 or (self.is_form and response.status_code == 400)
 
@@ -123,7 +124,7 @@ def api_write(request: HttpRequest) -> Write | None:
 
 def _form_content(request: HttpRequest) -> object:
     # A form is the same form when it is sent after signing in again.
-    ignored = ("csrfmiddlewaretoken", keys.FIELD, holding.HELD_FIELD)
+    ignored = ("csrfmiddlewaretoken", keys.FIELD, holding.HELD_FIELD, WAY_BACK_FIELD)
     fields = {name: texts for name, texts in request.POST.lists() if name not in ignored}
     files = []
     for name, uploads in request.FILES.lists():
