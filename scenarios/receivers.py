@@ -5,14 +5,16 @@ from scenarios.gate import events as gate
 from scenarios.gitea import bug_changes, gate_queue
 from scenarios.gitea.issues import reopening
 from scenarios.gitea.pull_requests import reports
-from scenarios.guards import evidence
+from scenarios.guards import evidence, proofs
 from scenarios.inbox import mail_queue, notifying
 from scenarios.library import events as library
 from scenarios.library import saving
 from scenarios.runs import events as runs
 from scenarios.runs import verification_state
 
-bugs.records_changed.connect(evidence.follow_records, bug_changes.note_changes, gate_queue.follow_records)
+bugs.records_changed.connect(
+    evidence.follow_records, proofs.follow_records, bug_changes.note_changes, gate_queue.follow_records
+)
 bugs.before_relinking.connect(saving.lock_scenarios)
 bugs.scenarios_chosen.connect(saving.set_bug_scenarios)
 bugs.timeline_written.connect(notifying.notify)

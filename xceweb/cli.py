@@ -21,6 +21,7 @@ COMMANDS = (
     "run",
     "record",
     "bisect",
+    "prove",
     "import_tests",
     "example",
     "verify",
@@ -34,7 +35,7 @@ COMMANDS = (
     "invite",
 )
 # These need no database, and loading Django would take longer than running a scenario does.
-_PLAIN_COMMANDS = ("run", "record", "bisect", "import_tests")
+_PLAIN_COMMANDS = ("run", "record", "bisect", "prove", "import_tests")
 
 
 def _help() -> str:

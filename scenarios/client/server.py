@@ -13,6 +13,7 @@ import httpx
 
 from scenarios.client.findings import Told
 from scenarios.client.gate import GateReport
+from scenarios.client.proofs import KeptProofs, PullProofs
 from scenarios.client.retries import Backoff, allowed_seconds
 from scenarios.client.suites import Kept, KeptRun, Part, origin_query
 from scenarios.client.unit_tests import KeptTests, SentTests
@@ -20,6 +21,7 @@ from scenarios.cluster import Document
 from scenarios.errors import InputError, NotFoundError, RefusedError
 from scenarios.git.exchange import Holdings
 from scenarios.proving.bisection import Finding
+from scenarios.proving.proofs import Proof
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.text import MAX_FILE_BYTES, printable, quoted
@@ -148,6 +150,20 @@ class Server:
         with self.reading_the_answer():
             answer = response.json()
             return Told(answer["urls"], answer["notes"])
+
+    def proofs(self) -> KeptProofs:
+        response = self.request("GET", "/proofs")
+        with self.reading_the_answer():
+            return KeptProofs.model_validate_json(response.content)
+
+    def keep_proof(self, proof: Proof) -> Told:
+        response = self._send_whole("/proofs", {}, proof.model_dump())
+        with self.reading_the_answer():
+            answer = response.json()
+            return Told(answer["urls"], answer["notes"])
+
+    def keep_pull_proofs(self, sent: PullProofs) -> None:
+        self._send_whole("/proofs/pull-request", {}, sent.model_dump())
 
     def gate(self, build: str, against: str = "") -> GateReport:
         response = self.request("GET", f"/builds/{quote(build, safe='')}/gate", params={"against": against})

@@ -9,10 +9,12 @@ from django.db.models import Exists, OuterRef, Q
 from scenarios.bugs.models import Bug, BugTerm
 from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
-from scenarios.guards.fitting import guarding_tests
-from scenarios.guards.models import UnitRun
+from scenarios.guards.fitting import guarding_tests, term_of
+from scenarios.guards.models import GuardedBug, UnitRun
+from scenarios.guards.proof_marks import current_guard_proofs
 from scenarios.guards.series import Series, main_series
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
+from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State, worst
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Run, Suite
@@ -28,6 +30,7 @@ class Guard:
     """A scenario by its slug, or one of a record's `tests` as a term, with the set of `tests` that it fits.
 
     `states` has its latest result for each variant that it ran in. It `has_failed` if it can tell the bug from its fix.
+    `proof` is what `xceweb prove` showed of it as it is today.
     """
 
     name: str
@@ -35,6 +38,13 @@ class Guard:
     tests: int = 0
     states: dict[str, State] = field(default_factory=dict)
     has_failed: bool = False
+    proof: ProofVerdict | None = None
+
+    @property
+    def would_notice(self) -> bool:
+        """Say whether it has run, and is not known to pass before the fix too."""
+        has_run = any(state not in (State.SKIPPED, State.GONE) for state in self.states.values())
+        return has_run and self.proof is not ProofVerdict.MISSED
 
     @property
     def state(self) -> State | None:
@@ -59,13 +69,23 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
     """By bug, its scenarios and then its tests. An archived scenario guards nothing."""
     guards = _scenario_guards(bugs)
     tests = guarding_tests(bugs)
-    if not tests:
-        return guards
-    if series is None:
-        series = main_series()
-    for bug, fitting in tests.items():
-        guards[bug] += [_test_guard(name, bits_of(keys), series) for name, keys in fitting.items()]
+    if tests:
+        if series is None:
+            series = main_series()
+        for bug, fitting in tests.items():
+            guards[bug] += [_test_guard(name, bits_of(keys), series) for name, keys in fitting.items()]
+    _add_proofs(guards)
     return guards
+
+
+def _add_proofs(guards: Mapping[int, Sequence[Guard]]) -> None:
+    """Let what was seen around the fix itself overrule what the guard's history suggests."""
+    proofs = current_guard_proofs(guards)
+    for bug, own in guards.items():
+        for guard in own:
+            if kept := proofs.get((bug, "scenario" if guard.scenario else "test", term_of(guard.name))):
+                guard.proof = kept.verdict
+                guard.has_failed = kept.verdict is ProofVerdict.PROVEN and kept.is_fixed
 
 
 def _test_guard(name: str, tests: int, series: dict[str, Series]) -> Guard:
@@ -136,6 +156,13 @@ def refresh_evidence(bugs: Collection[int]) -> None:
                 changed[evidence].append(bug)
         for evidence, keys in changed.items():
             Bug.objects.filter(pk__in=keys).update(evidence=evidence)
+        _mark_guarded(batch, {bug for bug in batch if any(guard.would_notice for guard in guards[bug])})
+
+
+def _mark_guarded(bugs: Sequence[int], guarded: set[int]) -> None:
+    marked = set(GuardedBug.objects.filter(bug__in=bugs).values_list("bug", flat=True))
+    GuardedBug.objects.filter(bug__in=marked - guarded).delete()
+    GuardedBug.objects.bulk_create(GuardedBug(bug_id=bug) for bug in guarded - marked)
 
 
 def refresh_tested_bugs() -> None:

@@ -1,11 +1,11 @@
-"""Unit tests and their results."""
+"""Unit tests and their results, and the proofs of guards."""
 
 from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
-from scenarios.bugs.models import TERM_LENGTH
+from scenarios.bugs.models import TERM_LENGTH, Bug
 from scenarios.runs.models.runs import Build, Suite
 
 
@@ -66,3 +66,53 @@ class UnitRun(models.Model):
     withdrawn_for = models.TextField(blank=True)
 
     objects = UnitRunQuerySet.as_manager()
+
+
+class KeptProof(models.Model):
+    """The latest answer of `xceweb prove` for a bug and variant. It has no `commit` if no fix was found."""
+
+    bug = models.ForeignKey(Bug, models.CASCADE, related_name="proofs", db_index=False)
+    variant = models.CharField(max_length=200, blank=True)
+    verdict = models.CharField(max_length=10)
+    reason = models.TextField(blank=True)
+    commit = models.CharField(max_length=64, blank=True)
+    parent = models.CharField(max_length=64, blank=True)
+    subject = models.CharField(max_length=200, blank=True)
+    found_by = models.CharField(max_length=20, blank=True)
+    author = models.CharField(max_length=150)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_proof_a_variant", fields=["bug", "variant"])]
+
+
+class KeptGuardProof(models.Model):
+    """How one guard fared in a proof. A scenario's `fingerprint` says whether it still expects the same."""
+
+    proof = models.ForeignKey(KeptProof, models.CASCADE, related_name="guards")
+    kind = models.CharField(max_length=10)
+    name = models.TextField()
+    verdict = models.CharField(max_length=10)
+    reason = models.TextField(blank=True)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    fingerprint = models.CharField(max_length=64, blank=True)
+    digest = models.CharField(max_length=64, blank=True)
+
+
+class PullRequestProofs(models.Model):
+    """What `xceweb ci` found for a pull request: [bug, verdict, reason] for each fix, and the changed files."""
+
+    commit = models.CharField(max_length=64)
+    variant = models.CharField(max_length=200, blank=True)
+    proofs = models.JSONField(default=list)
+    files = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="one_report_a_variant", fields=["commit", "variant"])]
+
+
+class GuardedBug(models.Model):
+    """A bug with a guard that has run, and is not known to miss it. Only guards/evidence.py writes these rows."""
+
+    bug = models.OneToOneField(Bug, models.CASCADE, primary_key=True, related_name="guarded")

@@ -51,8 +51,10 @@ def _proposals(records: Mapping[Bug, Values]) -> dict[Bug, list[Proposal]]:
 
 
 def _not_covered(mentions: Sequence[Mention], guards: Iterable[str], fitting: dict[str, list[int]]) -> list[Mention]:
-    """Those that fit a test which none of the bug's guards fits."""
+    """Keep those that fit a test which none of the bug's guards fits. A whole program is only a last resort."""
     covered = {test for name in guards for test in fitting[name]}
+    if covered or any(fitting[each.name] for each in mentions if not (each.is_program or each.other_bug)):
+        mentions = [each for each in mentions if not each.is_program]
     return [mention for mention in mentions if not covered.issuperset(fitting[mention.name])]
 
 

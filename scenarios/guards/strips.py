@@ -12,6 +12,7 @@ from scenarios.core.branches import MAIN, can_count_on
 from scenarios.guards.evidence import Guard, guards_of
 from scenarios.guards.fitting import term_of
 from scenarios.guards.series import Series, Step, main_series
+from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State
 from scenarios.runs.history.order import in_order
 from scenarios.runs.latest_results import STATES
@@ -48,7 +49,10 @@ class Strip(NamedTuple):
 
 @dataclass
 class ShownGuard:
-    """`fits` counts the tests that a name stands for. `proof` is a failure on an earlier build."""
+    """`fits` counts the tests that a name stands for. `proof` is a failure on an earlier build.
+
+    It `has_missed` the bug if it passes before the fix too.
+    """
 
     name: str
     is_scenario: bool
@@ -56,6 +60,7 @@ class ShownGuard:
     fits: int = 0
     strips: list[Strip] = field(default_factory=list)
     proof: StripCell | None = None
+    has_missed: bool = False
 
 
 def recent_builds() -> list[RecentBuild]:
@@ -78,6 +83,10 @@ def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
     for name in tests:
         if term_of(name) in by_term:
             shown.append(_test_guard(name, by_term.pop(term_of(name)), series, builds))
+    missed = {(bool(guard.scenario), term_of(guard.name)) for guard in guards if guard.proof is ProofVerdict.MISSED}
+    for each in shown:
+        if (each.is_scenario, term_of(each.name)) in missed:
+            each.has_missed, each.proof = True, None
     return shown
 
 

@@ -31,7 +31,7 @@ SEVERITIES = ("critical", "high", "medium", "low")
 KEYS = (
     *("status", "status_updated", "status_note", "component", "severity", "timestamp", "last_seen"),
     *("occurrences", "files", "tags", "related", "legacy", "gitea_issue", "gitea_synced_status"),
-    *("assignee", "scenarios", "tests", "duplicate_of"),
+    *("assignee", "scenarios", "tests", "duplicate_of", "fixed_by"),
 )
 LISTS = ("files", "tags", "related", "scenarios", "tests")
 DATES = ("timestamp", "last_seen", "status_updated")

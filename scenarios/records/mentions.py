@@ -14,17 +14,22 @@ _WORD = re.compile(r"\w+(?:(?:::?|[./-])\w+)*(?:\[[^\]\s]{1,200}\])?")
 # A plain word, such as `queue`, is prose even where a test happens to be called so.
 _IDENTIFIER = re.compile(r"\w_\w|[a-z][A-Z]|\w(?:::?|\.)[A-Za-z]|^test-")
 _SOURCE_FILE = re.compile(r"\.(?:c|cc|cpp|h|py|go|sh)(?::[\d-]+)?$")
+_TEST_FILE = re.compile(r"(?:.*/)?(test[_-][\w-]+|[\w-]+[_-]tests?)\.\w+(?::[\d-]+)?", re.IGNORECASE)
 _BUG = re.compile(r"\bbug-\d+\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
-    """`before` and `after` are the words around it in its clause, and `other_bug` is one that they name."""
+    """`before` and `after` are the words around it in its clause, and `other_bug` is one that they name.
+
+    One that `is_program` was written as a source file, and is named after that.
+    """
 
     name: str
     heading: str
     before: str
     after: str
     other_bug: str
+    is_program: bool = False
 
 
 def mentions_in(public_id: str, values: Values) -> list[Mention]:
@@ -43,7 +48,10 @@ def _in_clause(clause: str, heading: str, public_id: str) -> Iterator[Mention]:
     for word in _WORD.finditer(clause):
         start, end = word.span()
         is_quoted = clause[start - 1 : start] == "`" == clause[end : end + 1]
-        if _SOURCE_FILE.search(word[0]) or not (is_quoted or _IDENTIFIER.search(word[0])):
+        name, is_file = word[0], bool(_SOURCE_FILE.search(word[0]))
+        if is_file and (test_file := _TEST_FILE.fullmatch(name)):
+            name = test_file[1]
+        elif is_file or not (is_quoted or _IDENTIFIER.search(name)):
             continue
         before, after = clause[max(start - _CONTEXT, 0) : start], clause[end : end + _CONTEXT]
         if start > _CONTEXT:
@@ -51,4 +59,4 @@ def _in_clause(clause: str, heading: str, public_id: str) -> Iterator[Mention]:
         if end + _CONTEXT < len(clause):
             after = after.rpartition(" ")[0] + "…"
         others = [bug for bug in _BUG.findall(f"{before} {after}") if ids.key_of(bug) != ids.key_of(public_id)]
-        yield Mention(word[0], heading, before, after, next(iter(others), ""))
+        yield Mention(name, heading, before, after, next(iter(others), ""), is_file)

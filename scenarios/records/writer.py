@@ -17,7 +17,10 @@ _EMPTY: Values = {
     "occurrences": 0,
     "gitea_issue": None,
 }
-_ONLY_WHEN_SET = ("gitea_issue", "gitea_synced_status", "assignee", "scenarios", "tests", "occurrences", "duplicate_of")
+_ONLY_WHEN_SET = (
+    *("gitea_issue", "gitea_synced_status", "assignee", "scenarios", "tests", "occurrences", "duplicate_of"),
+    "fixed_by",
+)
 
 Edit = tuple[int, int, str]
 

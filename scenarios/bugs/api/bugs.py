@@ -52,6 +52,7 @@ class BugOut(Schema):
     related: list[str] = []
     scenarios: list[str]
     tests: list[str] = []
+    fixed_by: str = Field("", description="The commit that fixed it, if a person has said so.")
     gitea_issue: int | None = None
     gitea_synced_status: str = ""
     sections: dict[str, str]
@@ -85,6 +86,7 @@ class BugFields(Schema):
     duplicate_of: str | None = Field(None, description="An id. It sets the status too, and null puts that back.")
     scenarios: list[str] | None = None
     tests: list[str] | None = Field(None, description="The names of the unit tests that guard it.")
+    fixed_by: str | None = Field(None, description="The commit that fixed it. A proof at another one is dropped.")
     sections: dict[str, str] | None = Field(None, description="Markdown by heading; other sections stay.")
 
     def changes(self, values: Values) -> Values:

@@ -32,6 +32,7 @@ _HAS: dict[str, Callable[[], Q]] = {
 _IS: dict[str, Callable[[], Q]] = {
     "seen-again": lambda: Q(seen_again=True),
     "contradictory": lambda: Q(contradictory=True) | Q(pk__in=Duplicate.objects.filter(is_circular=True).values("bug")),
+    "guarded": lambda: _among(guarded__isnull=False),
     "legacy": lambda: Q(legacy=True),
     "open": lambda: Q(status__in=["open", "in-progress"]),
     "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from scenarios.client.findings import Told
 from scenarios.client.gate import GateReport
+from scenarios.client.proofs import KeptProofs, PullProofs
 from scenarios.client.suites import Kept, KeptRun, Part
 from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.git.exchange import Holdings, holdings_of
 from scenarios.proving.bisection import Finding
+from scenarios.proving.proofs import Proof
 
 
 class Database:
@@ -68,6 +70,25 @@ class Database:
 
         with _database_errors():
             return keep_finding(finding, local_actor(Via.COMMAND))
+
+    def proofs(self) -> KeptProofs:
+        from scenarios.guards.proofs import kept_proofs
+
+        with _database_errors():
+            return kept_proofs()
+
+    def keep_proof(self, proof: Proof) -> Told:
+        from scenarios.core.actor import Via, local_actor
+        from scenarios.guards.proofs import keep_proof
+
+        with _database_errors():
+            return keep_proof(proof, local_actor(Via.COMMAND))
+
+    def keep_pull_proofs(self, sent: PullProofs) -> None:
+        from scenarios.guards.pull_proofs import keep_pull_proofs
+
+        with _database_errors():
+            keep_pull_proofs(sent)
 
     def bring_bugs(self, ids: Sequence[str], folder: Path) -> list[str]:
         """Import the records of those bugs that are not here yet, so that their runs can be signed off."""

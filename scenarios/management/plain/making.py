@@ -1,6 +1,6 @@
 """Building, as a person at a terminal sees it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -35,16 +35,21 @@ def built_project(project: Project, options: Mapping[str, Any], console: Console
 
 
 @contextmanager
-def watched_hooks(console: Console) -> Iterator["Hooks"]:
-    """Yield hooks that show a bench's current step, and the last line of its output, beside a spinner."""
+def watched_hooks(console: Console, position: Callable[[], str] | None = None) -> Iterator["Hooks"]:
+    """Yield hooks that show a bench's current step, and the last line of its output, beside a spinner.
+
+    Work that knows its `position`, such as "3 of 50", also leaves a line for each build in a log.
+    """
     from scenarios.proving.bench import Hooks
 
     current = ""
 
     def on_step(step: str) -> None:
         nonlocal current
-        current = step
-        show(step)
+        current = f"[{position()}] {step}" if position else step
+        show(current)
+        if position and not console.is_watched and step.startswith("Building"):
+            console.warn(current)
 
     with console.status("") as show:
         yield Hooks(on_step=on_step, on_line=lambda line: show(f"{current}: {line}"))

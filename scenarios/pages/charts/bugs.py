@@ -22,8 +22,8 @@ class _Group(NamedTuple):
     query: str
 
 
-_GUARDED = _Group("fixed, with a guard", "ok", "status:fixed has:guard")
-_UNGUARDED = _Group("fixed, with no guard", "plain", "status:fixed -has:guard")
+_GUARDED = _Group("fixed, with a guard", "ok", "status:fixed is:guarded")
+_UNGUARDED = _Group("fixed, with no guard", "plain", "status:fixed -is:guarded")
 _OPEN = _Group("open", "accent", "is:open")
 _GROUPS = (_GUARDED, _UNGUARDED, _OPEN)
 _EITHER = "status:fixed,open,in-progress"
@@ -48,7 +48,7 @@ class Components(NamedTuple):
 
 def _counted(bugs: QuerySet[Bug], by: str | Case) -> list[tuple[int, Any, int]]:
     """Rows of a group's place in _GROUPS, the value that is asked for, and their count."""
-    group = Case(When(~Q(status="fixed"), then=2), When(Search("has:guard").condition, then=0), default=1)
+    group = Case(When(~Q(status="fixed"), then=2), When(Search("is:guarded").condition, then=0), default=1)
     return list(bugs.values_list(group, by).annotate(Count("pk")).order_by())
 
 

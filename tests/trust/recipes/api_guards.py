@@ -42,3 +42,16 @@ def accept_all_proposals():
     send_tests("rc1", test_kill="passed")
     guarded(sections={"Fix": "Added test_kill."})
     return Write("/api/v1/proposals")
+
+
+@recipe("POST /api/v1/proofs")
+def keep_a_proof():
+    fix = {"commit": "b" * 40, "parent": "a" * 40, "found_by": "message"}
+    guards = [{"kind": "test", "name": "test_kill", "verdict": "proven"}]
+    return Write("/api/v1/proofs", {"bug": "bug-1800", "verdict": "proven", "fix": fix, "guards": guards})
+
+
+@recipe("POST /api/v1/proofs/pull-request")
+def report_a_pull_requests_proofs():
+    proofs = [{"bug": "bug-1800", "verdict": "unknown", "reason": "it has no guard"}]
+    return Write("/api/v1/proofs/pull-request", {"commit": "b" * 40, "proofs": proofs, "files": ["sim.c"]})

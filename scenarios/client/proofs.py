@@ -1,0 +1,19 @@
+"""Proofs on their way to being kept, and what is kept already."""
+
+from pydantic import BaseModel, Field
+
+from scenarios.proving.proofs import Commit, Proof
+
+
+class KeptProofs(BaseModel):
+    items: list[Proof] = Field(description="One for each bug and variant, without what its guards printed")
+    fixed_by: dict[str, str] = Field(description="By bug, the commit that a person has named as its fix")
+
+
+class PullProofs(BaseModel):
+    """The proofs of the bugs that a pull request says it fixes. They are reported, and change no bug."""
+
+    commit: Commit = Field(description="The pull request's head")
+    variant: str = Field("", max_length=200)
+    proofs: list[Proof] = Field([], max_length=200)
+    files: list[str] = Field([], max_length=5000, description="The paths that it changes")

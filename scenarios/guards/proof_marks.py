@@ -1,0 +1,57 @@
+"""Which guards are proven, and which have missed their bug, by the proofs that still speak of them."""
+
+from collections.abc import Collection
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import F
+
+from scenarios.core.models.bulk import batches
+from scenarios.guards.fitting import term_of
+from scenarios.guards.models import KeptGuardProof
+from scenarios.library.models.scenarios import ScenarioVersion
+from scenarios.library.snapshots import load_document
+from scenarios.proving.proofs import ProofVerdict
+from scenarios.runs.freshness import worker_digests
+from scenarios.verification.fingerprint import fingerprint
+
+# A bug's key in the database, the guard's kind, and its name as a term.
+GuardKey = tuple[int, str, str]
+
+
+class ProofMark(NamedTuple):
+    """`row` is the key of a `KeptGuardProof`. A proof counts only while its bug `is_fixed`."""
+
+    row: int
+    verdict: ProofVerdict
+    is_fixed: bool
+
+
+def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, ProofMark]:
+    """Return what was shown of each guard as it is today. A proof in one variant outweighs a miss in another."""
+    current: dict[GuardKey, ProofMark] = {}
+    columns = ("pk", "kind", "name", "verdict", "fingerprint", "proof__bug", "proof__bug__key", "proof__bug__status")
+    for batch in batches(list(bugs)):
+        decided = KeptGuardProof.objects.filter(proof__bug__in=batch).exclude(verdict=ProofVerdict.UNKNOWN)
+        rows = list(decided.values_list(*columns))
+        versions = _current_versions(batch) if rows else {}
+        for row, kind, name, verdict, proven_as, bug, bug_key, status in rows:
+            version, key = versions.get(term_of(name)), (bug, kind, term_of(name))
+            if kind == "scenario" and not (version and _fingerprint(*version, bug_key) == proven_as):
+                continue
+            if key not in current or verdict == ProofVerdict.PROVEN:
+                current[key] = ProofMark(row, ProofVerdict(verdict), status == "fixed")
+    return current
+
+
+def _current_versions(bugs: Collection[int]) -> dict[str, tuple[int, datetime]]:
+    versions = ScenarioVersion.objects.filter(number=F("scenario__version_number"), scenario__links__bug__id__in=bugs)
+    return {term_of(slug): (pk, made) for slug, pk, made in versions.values_list("scenario__slug", "pk", "created")}
+
+
+@lru_cache(maxsize=20_000)
+def _fingerprint(pk: int, created: datetime, bug: str) -> str:
+    """Return a version's fingerprint. A version never changes, and `created` tells it from a restored database's."""
+    version = ScenarioVersion.objects.select_related("scenario").get(pk=pk)
+    return fingerprint(load_document(version, workers=()), bug, worker_digests(version))

@@ -1,0 +1,70 @@
+"""What a pull request's comment says of the bugs that it fixes, and of unguarded bugs in the files that it touches."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db import transaction
+
+from scenarios.bugs.models import TERM_LENGTH, Bug, BugTerm
+from scenarios.client.proofs import PullProofs
+from scenarios.core.models.bulk import batches
+from scenarios.guards.models import PullRequestProofs
+from scenarios.proving.proofs import ProofVerdict
+from scenarios.records.fields import SEVERITIES
+from scenarios.records.ids import key_of
+from scenarios.runner.variants import variant_key
+from scenarios.runs.events import suite_changed
+from scenarios.runs.history.graph import lock_history
+from scenarios.runs.models.runs import Suite
+from scenarios.text import printable
+
+_MOST_UNGUARDED = 5
+
+
+class ClaimedFix(NamedTuple):
+    bug: str
+    verdict: ProofVerdict
+    reason: str
+
+
+class PullFindings(NamedTuple):
+    """`unguarded` are fixed bugs whose files the pull request changes, the most severe first."""
+
+    fixes: list[ClaimedFix]
+    unguarded: list[Bug]
+
+
+@transaction.atomic
+def keep_pull_proofs(sent: PullProofs) -> None:
+    """Keep them in place of the last ones of that commit and variant, and have the comment written again."""
+    lock_history()
+    proofs = [[printable(each.bug), each.verdict, printable(each.reason)[:500]] for each in sent.proofs]
+    files = [printable(path)[:TERM_LENGTH] for path in sent.files]
+    PullRequestProofs.objects.update_or_create(
+        commit=sent.commit, variant=printable(variant_key(sent.variant)), defaults={"proofs": proofs, "files": files}
+    )
+    for suite in Suite.objects.filter(build__commit=sent.commit, pr__gt=0):
+        suite_changed.send(suite)
+
+
+def pull_findings(commit: str) -> PullFindings:
+    """Return what is known of a commit. Of each bug's answers in several variants, the most telling counts."""
+    rows = list(PullRequestProofs.objects.filter(commit=commit).order_by("variant"))
+    claims = [ClaimedFix(bug, ProofVerdict(verdict), reason) for row in rows for bug, verdict, reason in row.proofs]
+    fixes: dict[str, ClaimedFix] = {}
+    for claim in sorted(claims, key=lambda claim: list(ProofVerdict).index(claim.verdict)):
+        fixes.setdefault(key_of(claim.bug), claim)
+    touched = [bug for bug in _unguarded_in(path for row in rows for path in row.files) if bug.key not in fixes]
+    return PullFindings(list(fixes.values()), touched[:_MOST_UNGUARDED])
+
+
+def _unguarded_in(paths: Iterable[str]) -> list[Bug]:
+    """Find the fixed bugs that no guard would notice, by their `files`. A record may leave out a path's first parts."""
+    parts = [path.casefold().split("/") for path in paths]
+    names = sorted({"/".join(each[start:]) for each in parts for start in range(len(each))})
+    bugs: set[Bug] = set()
+    for batch in batches(names):
+        terms = BugTerm.objects.filter(kind=BugTerm.Kind.FILE, value__in=batch)
+        bugs.update(Bug.objects.filter(pk__in=terms.values("bug"), status="fixed", guarded=None))
+    severities = {severity: place for place, severity in enumerate(SEVERITIES)}
+    return sorted(bugs, key=lambda bug: (severities.get(bug.severity, len(severities)), -bug.occurrences, bug.sort_key))

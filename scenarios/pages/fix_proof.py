@@ -1,0 +1,57 @@
+"""The commit that fixed a bug, and what its guards did before and after it, for pages/_fix_proof.html."""
+
+from typing import NamedTuple
+
+from scenarios.bugs.models import Bug
+from scenarios.formatters.diff import Block, diff_rows, fold
+from scenarios.git.provenance import SHORT_ID
+from scenarios.gitea.config import current_config
+from scenarios.guards.models import KeptGuardProof, KeptProof
+from scenarios.guards.proof_marks import current_guard_proofs
+from scenarios.guards.proofs import best_proof
+from scenarios.proving.proofs import FOUND_BY, FoundBy, ProofVerdict
+from scenarios.records.fields import Values
+
+
+class BeforeAndAfter(NamedTuple):
+    guard: KeptGuardProof
+    blocks: list[Block]
+
+
+class FixProof(NamedTuple):
+    """`commit` is a full id, or whatever a person wrote. A proof `is_outdated` once its guards have all changed."""
+
+    commit: str = ""
+    url: str = ""
+    found_by: str = ""
+    proof: KeptProof | None = None
+    is_outdated: bool = False
+    sides: tuple[BeforeAndAfter, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.commit[:SHORT_ID] if len(self.commit) in (40, 64) else self.commit
+
+
+def fix_proof(bug: Bug, values: Values) -> FixProof | None:
+    """Return what there is to show. A bug that is not fixed, and names no fix, has nothing and costs no query."""
+    stated = values.get("fixed_by", "")
+    if bug.status != "fixed" and not stated:
+        return None
+    proof = best_proof(bug)
+    commit = (proof and proof.commit) or stated
+    config = current_config()
+    url = config.page_url(f"commit/{commit}") if config and commit.isalnum() else ""
+    if proof is None:
+        return FixProof(commit, url)
+    found_by = FOUND_BY[FoundBy(proof.found_by)] if proof.found_by else ""
+    if proof.verdict == ProofVerdict.UNKNOWN:
+        return FixProof(commit, url, found_by, proof)
+    rows = [mark.row for mark in current_guard_proofs([bug.pk]).values()]
+    guards = list(proof.guards.filter(pk__in=rows, verdict=proof.verdict).order_by("pk"))
+    sides = [
+        BeforeAndAfter(guard, fold(list(diff_rows(guard.before.split("\n"), guard.after.split("\n")))))
+        for guard in guards
+        if guard.verdict == ProofVerdict.PROVEN
+    ]
+    return FixProof(commit, url, found_by, proof, not guards, tuple(sides))
