@@ -39,6 +39,12 @@ def test_the_real_records_propose_their_own_tests_and_doubt_another_bugs(shared,
     assert (evidence("bug-1800"), sure_names(all_proposals())) == ("passing", {})
 
 
+def test_a_tests_source_file_proposes_its_program_where_no_function_is_known(shared, cli):
+    cli("import_bugs", *(shared / "records").glob("bug-1800*.md"))
+    send_tests("b1", test_repl_resource_table="passed")
+    assert proposed("bug-1800") == {"test_repl_resource_table": ""}
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -49,7 +55,9 @@ def test_the_real_records_propose_their_own_tests_and_doubt_another_bugs(shared,
         ("Covered by TestDrain", ["TestDrain"]),
         ("The `basic` test", ["basic"]),
         ("A basic mistake", []),
-        ("In test_kill.c:40 and src/test_kill.c", []),
+        ("In test_kill.c:40 and src/test_kill.c", ["test_kill"]),
+        ("Added TestDrain to test_kill.c", ["TestDrain"]),
+        ("In src/basic.c", []),
         ("Added test_killer and test_unknown", []),
     ],
 )

@@ -11,6 +11,7 @@ from scenarios.bugs.api.bugs import BugOut, get_bug
 from scenarios.core.api import PROBLEMS, Limit, Offset, StrictBody, actor_of
 from scenarios.core.forms.shown import require_shown, stamp_of
 from scenarios.errors import NotFoundError
+from scenarios.guards.api import proofs
 from scenarios.guards.claiming import name_for, open_bug_for
 from scenarios.guards.importing import reinstate_results, withdraw_results
 from scenarios.guards.models import UnitRun, UnitTest
@@ -20,6 +21,7 @@ from scenarios.runs.api.runs import WithdrawalIn
 from scenarios.runs.builds import get_build
 
 router = Router()
+router.add_router("", proofs.router)
 
 
 class UnitImport(Schema):

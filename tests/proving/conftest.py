@@ -1,0 +1,3 @@
+from tests.management.plain.conftest import checkout
+
+__all__ = ["checkout"]

@@ -1,0 +1,112 @@
+"""What a kept proof does to its bug."""
+
+import pytest
+
+from scenarios.bugs.editing import edit_bug, get_bug
+from scenarios.bugs.models import Bug
+from scenarios.bugs.search.results import Search
+from scenarios.core.accounts import create_token
+from scenarios.errors import InputError
+from scenarios.guards.proofs import keep_proof
+from scenarios.guards.strips import shown_guards
+from scenarios.pages.charts.bugs import by_component
+from scenarios.proving.proofs import Proof
+from tests.support.proving import Team
+from tests.support.unit_tests import CI, evidence, guarded, send_tests
+
+pytestmark = pytest.mark.django_db
+FIX = {"commit": "b" * 40, "parent": "a" * 40, "found_by": "message"}
+
+
+def proof(verdict, variant=""):
+    guards = [{"kind": "test", "name": "test_kill", "verdict": verdict, "before": ["2 != 0"], "after": ["passed"]}]
+    return Proof(bug="bug-7", verdict=verdict, variant=variant, fix=FIX, guards=guards)
+
+
+def counted_as_guarded():
+    assert by_component().whole.pieces[0].count == Bug.objects.filter(Search("is:guarded").condition).count()
+    return by_component().whole.pieces[0].count
+
+
+def test_a_proof_holds_while_its_guard_passes_and_its_bug_is_fixed():
+    bug = guarded("test_kill")
+    keep_proof(proof("proven"), CI)
+    assert evidence() == "none"
+    send_tests("rc1", test_kill="passed")
+    assert evidence() == "proven"
+    edit_bug(bug, {"status": "open"}, CI)
+    assert evidence() == "passing"
+    edit_bug(bug, {"status": "fixed", "fixed_by": "BBBBBBB"}, CI)
+    keep_proof(proof("unknown"), CI)
+    assert evidence() == "proven"
+    send_tests("rc2", test_kill="failed")
+    assert evidence() == "failing"
+
+
+def test_correcting_the_commit_drops_the_proof(client, account):
+    guarded("test_kill")
+    send_tests("rc1", test_kill="passed")
+    keep_proof(proof("proven"), CI)
+    headers = {"Authorization": f"Bearer {create_token(account('editor'), 'tests')}"}
+    [kept] = client.get("/api/v1/bugs/bug-7/proofs", headers=headers).json()["items"]
+    assert Proof.model_validate(kept) == proof("proven")
+    answer = client.patch("/api/v1/bugs/bug-7", {"fixed_by": "c0ffee1"}, "application/json", headers=headers).json()
+    assert (answer["fixed_by"], evidence()) == ("c0ffee1", "passing")
+    assert client.get("/api/v1/proofs", headers=headers).json() == {"items": [], "fixed_by": {"bug-7": "c0ffee1"}}
+
+
+def test_the_charts_count_a_guard_that_has_run_and_has_not_missed():
+    bug = guarded("test_kill")
+    assert counted_as_guarded() == 0
+    send_tests("rc1", test_kill="skipped")
+    assert counted_as_guarded() == 0
+    send_tests("rc2", test_kill="passed")
+    assert counted_as_guarded() == 1
+    keep_proof(proof("missed"), CI)
+    assert (counted_as_guarded(), shown_guards(bug, ["test_kill"])[0].has_missed) == (0, True)
+    keep_proof(proof("proven", "asan"), CI)
+    assert (counted_as_guarded(), evidence()) == (1, "proven")
+
+
+@pytest.mark.parametrize("change", [{"guards": []}, {"fix": None}, {"verdict": "missed"}])
+def test_a_proof_that_contradicts_itself_is_refused(change):
+    guarded("test_kill")
+    with pytest.raises(InputError):
+        keep_proof(Proof.model_validate(proof("proven").model_dump() | change), CI)
+
+
+def test_a_scenarios_proof_lasts_until_it_expects_something_else(checkout):
+    team = Team(checkout)
+    team.fix("bug-1", "ask")
+    checkout.write("scenarios/input.txt", "data")
+    team.guard("bug-1", "ask", files=["input.txt"])
+    team.commit("Give it a file")
+    assert checkout.run("--store").code == 0
+    assert evidence("bug-1") == "passing"
+    assert checkout.xceweb("prove", "--store").code == 0
+    assert evidence("bug-1") == "proven"
+
+    builds = team.built()
+    assert checkout.xceweb("prove", "--store").out.strip() == "Of 1 bug: 1 with a proof already"
+    assert team.built() == builds
+
+    checkout.scenario("ask", {"run": "ask", "contains": ["g"]}, bugs=["bug-1"])
+    team.commit("Loosen it")
+    checkout.run("--store")
+    assert evidence("bug-1") == "passing"
+    assert checkout.xceweb("prove", "--store").out.startswith("missed bug-1")
+
+
+def test_a_server_keeps_the_proof_of_the_commit_that_an_editor_named(checkout, live_server, account, monkeypatch):
+    monkeypatch.setenv("XCEWEB_TOKEN", create_token(account("editor"), "tests"))
+    team = Team(checkout)
+    team.commit("Start", ask="echo wrong")
+    fix = team.commit("Tidy", ask="echo right")
+    team.guard("bug-1", "ask")
+    team.guard("bug-2", "other")
+    guarded(public_id="bug-1", fixed_by=fix[:8])
+
+    ran = checkout.xceweb("prove", "--server", live_server.url)
+    assert (ran.code, "The proof of bug-2 was not kept" in ran.err) == (2, True), ran.err
+    kept = get_bug("bug-1").proofs.get()
+    assert (kept.commit, kept.guards.get().before, kept.guards.get().after) == (fix, "> ask\nwrong", "> ask\nright")
