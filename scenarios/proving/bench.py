@@ -25,13 +25,12 @@ class Hooks:
     """How a caller follows the work, and confines it. An exception from a hook ends the work tidily.
 
     `on_step` hears what starts next, and `on_line` each line of a build or of the unit tests. `shell` runs those two.
-    `confine` is given the launch of the program under test and the tree that holds it, and returns the one to use.
+    The programs that were built start only through `Bench.plays` and `Bench.run_tests`, which a subclass may replace.
     """
 
     on_step: Callable[[str], None] = lambda step: None
     on_line: OnLine | None = None
     shell: Shell = run_shell
-    confine: Callable[[Launch, Path], Launch] = lambda launch, tree: launch
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from scenarios.runner.suite import Played, SuiteScenario
 from scenarios.runner.unit_results import TEST_COMMAND
 from scenarios.verification.kinds import health
 from scenarios.verification.kinds.health import KnownCrashes
-from scenarios.verification.results import Result, Status, Verdict
+from scenarios.verification.results import NoVerdict, Result, Verdict
 
 # A guard that fails at random could pass for a proof, unless it does the same several times on both sides.
 SCENARIO_PLAYS = 5
@@ -110,14 +110,9 @@ def _doubt_about_crash(played: Played, bug: str) -> str:
         return ""
     if crash.bugs or document.crashes:
         return f"meets another crash than its own: {crash.summary}"
-    # With no signature to go by, a crash is the scenario's own where the scenario looks for something.
-    steps = document.steps
-    if crash.step and crash.step <= len(steps):
-        step = steps[crash.step - 1]
-        is_own = document.is_crash_test or (step.is_judged and key_of(step.bug or bug) == key_of(bug))
-    else:
-        is_own = document.is_crash_test and not any(step.status is Status.NOT_REACHED for step in played.result.steps)
-    if is_own:
+    # The judge lays a crash with no known signature only to the bugs whose step it ends, or whose crash test this is.
+    has_started = not any(step.status is NoVerdict.NOT_REACHED for step in played.result.steps)
+    if crash.step or has_started:
         return ""
     return f"meets a crash that may not be this bug's ({crash.summary}); if it is, list its signature under `crashes`"
 
@@ -125,7 +120,9 @@ def _doubt_about_crash(played: Played, bug: str) -> str:
 def _printed(result: Result) -> Iterator[str]:
     for step in result.steps:
         yield f"> {step.command}"
-        yield from (text for _, text in step.lines)
+        yield from (text for _, text in [*step.lines, *step.stderr])
+        if step.exit_code is not None:
+            yield f"exit {step.exit_code}"
     if result.crash:
         yield f"✗ {result.crash.summary}"
         yield from (f"  in {frame.function}" for frame in result.crash.frames[:3])
