@@ -67,7 +67,7 @@ class Bench:
         if project.command:
             project = replace(project, command=self._in_tree(project.command))
         programs = {name: replace(each, command=self._in_tree(each.command)) for name, each in project.programs.items()}
-        return self.hooks.confine(replace(project, programs=programs).launch(), self.tree)
+        return replace(project, programs=programs).launch()
 
     def plays(self, entry: SuiteScenario, crashes: KnownCrashes, times: int = 1) -> Generator[Played, None, None]:
         """Play a scenario on the tree's program, one time after another."""

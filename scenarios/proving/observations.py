@@ -78,7 +78,7 @@ def observe_scenario(bench: Bench, entry: SuiteScenario, bug: str, crashes: Know
 def _of_play(played: Played, bug: str) -> Observation:
     result = played.result
     verdict = _verdict_for(result.bugs, bug)
-    if result.is_flaky:
+    if result.is_flaky or 0 < result.failed_plays < result.plays:
         return unsure(_FLAKY)
     if verdict is Verdict.PASSED:
         state = State.PASSED
