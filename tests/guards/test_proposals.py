@@ -31,10 +31,10 @@ def test_the_real_records_propose_their_own_tests_and_doubt_another_bugs(shared,
     assert proposed("bug-1800") == dict.fromkeys(OF_1800, "")
     doubt = "It may be bug-1560's, which is named beside it."
     assert proposed("bug-1590") == {**dict.fromkeys(OF_1590, ""), "test_admin_request": doubt}
-    assert proposed("bug-1593") == {}
+    assert proposed("bug-1593") == {"test_repl_breakpoints_inspection": ""}
     assert "tests" not in values_of(get_bug("bug-1800"))
 
-    assert add_tests(sure_names(all_proposals()), CI) == 6
+    assert add_tests(sure_names(all_proposals()), CI) == 7
     assert [values_of(get_bug(name))["tests"] for name in ("bug-1800", "bug-1590")] == [OF_1800, OF_1590]
     assert (evidence("bug-1800"), sure_names(all_proposals())) == ("passing", {})
 

@@ -9,6 +9,7 @@ from scenarios.pages.charts.bugs import by_component, over_time
 from scenarios.pages.charts.health import main_line_health
 from tests.support.history import FAIL, PASS, send_name
 from tests.support.releases import EDITOR, Commits, guarded_bug
+from tests.support.unit_tests import send_tests
 
 BUGS = [
     ("2026-03-01T00:00:00Z", "fixed", "job queue", ["test_kill"]),
@@ -25,6 +26,7 @@ BUGS = [
 def bugs(db):
     for timestamp, status, component, tests in BUGS:
         create_bug(EDITOR, title="A bug", timestamp=timestamp, status=status, component=component, tests=tests)
+    send_tests("rc1", test_kill="passed", test_sort="passed")
 
 
 def figures(bars):

@@ -12,7 +12,7 @@ def mark_guarded_bugs(apps, schema_editor):
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("scenarios", "0033_scenario_pulls"),
+        ("scenarios", "0037_risk_and_tag_counts"),
     ]
 
     operations = [
