@@ -13,9 +13,9 @@ from scenarios.proving.proofs import ProofVerdict
 from scenarios.records.fields import SEVERITIES
 from scenarios.records.ids import key_of
 from scenarios.runner.variants import variant_key
-from scenarios.runs.events import suite_changed
+from scenarios.runs.events import results_sent
 from scenarios.runs.history.graph import lock_history
-from scenarios.runs.models.runs import Suite
+from scenarios.runs.models.runs import Build
 from scenarios.text import printable
 
 _MOST_UNGUARDED = 5
@@ -43,8 +43,8 @@ def keep_pull_proofs(sent: PullProofs) -> None:
     PullRequestProofs.objects.update_or_create(
         commit=sent.commit, variant=printable(variant_key(sent.variant)), defaults={"proofs": proofs, "files": files}
     )
-    for suite in Suite.objects.filter(build__commit=sent.commit, pr__gt=0):
-        suite_changed.send(suite)
+    for build in Build.objects.filter(commit=sent.commit):
+        results_sent.send(build)
 
 
 def pull_findings(commit: str) -> PullFindings:
