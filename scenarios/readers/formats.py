@@ -12,6 +12,7 @@ from scenarios.errors import InputError
 from scenarios.readers import slurm
 from scenarios.readers.attachments import with_files_beside, with_files_from
 from scenarios.readers.capture.scenario import looks_like_capture, read_capture_scenario
+from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scalars import read_slug, slug_from
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.text import decode
@@ -34,23 +35,28 @@ class Reading(NamedTuple):
 
 
 def read_inputs(
-    files: Iterable[tuple[str, bytes]], slug: str = "", *, commands: Sequence[str] = (), on_disk: bool = False
+    files: Iterable[tuple[str, bytes]],
+    slug: str = "",
+    *,
+    commands: Sequence[str] = (),
+    on_disk: bool = False,
+    rules: Rules = USUAL_RULES,
 ) -> Iterator[Reading | InputError]:
     """A scenario, or the reason why not, for each file; all the Slurm output among them makes one.
 
     A scenario's own `files` are taken from among the others, or if these are `on_disk`, from beside it.
-    `commands` are for a capture from a pipe.
+    `commands` are for a capture from a pipe, and `rules` say how any capture is read.
     """
     slug = slug and read_slug(slug)
     if on_disk:
-        return _read_all(files, slug, commands, _with_files_beside)
+        return _read_all(files, slug, commands, rules, _with_files_beside)
     sent = list(files)
     contents = {PurePath(source).name: data for source, data in sent}
     named = set()
     if len(sent) > 1:
         named = _named_files(sent)
     others = [(source, data) for source, data in sent if PurePath(source).name not in named]
-    return _read_all(others, slug, commands, lambda document, _: with_files_from(document, contents))
+    return _read_all(others, slug, commands, rules, lambda document, _: with_files_from(document, contents))
 
 
 def _with_files_beside(document: Document, source: str) -> Document:
@@ -67,15 +73,19 @@ def _named_files(files: list[tuple[str, bytes]]) -> set[str]:
 
 
 def _read_all(
-    files: Iterable[tuple[str, bytes]], slug: str, commands: Sequence[str], attach: Callable[[Document, str], Document]
+    files: Iterable[tuple[str, bytes]],
+    slug: str,
+    commands: Sequence[str],
+    rules: Rules,
+    attach: Callable[[Document, str], Document],
 ) -> Iterator[Reading | InputError]:
     slurm_files: list[tuple[str, str]] = []
     for source, data in files:
         try:
             text = decode(data, source)
-            if looks_like_capture(text):
+            if looks_like_capture(text, rules):
                 name = slug or slug_from(PurePath(source).stem)
-                document, notes = read_capture_scenario(text, source, name, commands)
+                document, notes = read_capture_scenario(text, source, name, commands, rules)
                 yield Reading(document, source, notes, slug_is_guessed=not slug, is_whole=False)
             elif not _SLUG_KEY.search(text) and slurm.looks_like_slurm(text):
                 slurm_files.append((source, text))

@@ -1,7 +1,7 @@
 """A paste or a transcript, read with a scenario's help: each command's output, and any crash."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from scenarios.cluster import Cluster, Document
@@ -54,7 +54,7 @@ def without_secrets(text: str, source: str = "", values: Sequence[str] = ()) -> 
 def read_paste(text: str, source: str, document: Document, rules: Rules) -> Session:
     """Read what a terminal showed, or what a program printed into a pipe."""
     typed = commands_of(document)
-    lines = lines_of(_with_questions_as_prompts(text, document, rules), source)
+    lines = lines_of(with_one_prompt(text, rules, (step.prompt for step in document.steps)), source)
     lines = with_commands_at_their_prompts(lines, rules.prompt, typed)
     ending = read_ending(lines, rules.prompt, typed, document.exit_code)
     reports = reports_in_paste(lines, rules.prompt, ending.crash)
@@ -100,12 +100,13 @@ def _move_prompts_past_logs(lines: list[str], commands: Sequence[str], rules: Ru
             lines[position] = prompt.rest
 
 
-def _with_questions_as_prompts(text: str, document: Document, rules: Rules) -> str:
-    """Put the usual prompt for the program's others, and for a step's own, such as `(y or n) `."""
+def with_one_prompt(text: str, rules: Rules, questions: Iterable[str] = ()) -> str:
+    """Put the usual prompt for the program's others, and for steps' own `questions`, such as `(y or n) `."""
+    usual = rules.prompt.strip()
     for other in rules.other_prompts:
-        text = re.sub(rf"(?m)^{re.escape(other.strip())}(?: |$)", lambda _: f"{rules.prompt.strip()} ", text)
-    for question in {step.prompt.strip() for step in document.steps} - {"", rules.prompt.strip()}:
-        text = re.sub(rf"\n?{re.escape(question)} ?", lambda _: f"\n{rules.prompt.strip()} ", text)
+        text = re.sub(rf"(?m)^{re.escape(other.strip())}(?: |$)", lambda _: f"{usual} ", text)
+    for question in {each.strip() for each in questions} - {"", usual}:
+        text = re.sub(rf"\n?{re.escape(question)} ?", lambda _: f"\n{usual} ", text)
     return text
 
 

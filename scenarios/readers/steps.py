@@ -126,7 +126,7 @@ def check_file_names(names: list[str]) -> None:
             raise InputError(f"{quoted(name)} is named both as a file and as a folder")
 
 
-def _read_exit_code(text: str) -> int:
+def read_exit_code(text: str) -> int:
     if not (text.isascii() and text.isdecimal() and len(text) < 4 and int(text) < 256):
         raise InputError(f"{quoted(text)} is not an exit code; give a whole number from 0 to 255")
     return int(text)
@@ -176,7 +176,7 @@ def _step(node: Node, read_line: Callable[[str], str]) -> Step:
         program=optional(keys.get("program"), read_program_name, ""),
         stdin=_input(keys.get("stdin")),
         stderr=_output(keys.get("stderr"), "stderr"),
-        exit_code=optional(keys.get("exit"), _read_exit_code, None),
+        exit_code=optional(keys.get("exit"), read_exit_code, None),
         within=optional(keys.get("within"), read_seconds, None),
         logs=texts_of(keys.get("logs"), "logs", read_sought_text),
     )
@@ -224,7 +224,7 @@ def with_steps(document: Document, keys: Mapping[str, Node], *, keeps_indents: b
         steps=_steps(keys.get("steps"), read_indented_line if keeps_indents else read_typed_line),
         files=_files(keys.get("files")),
         args=_args(keys.get("args")),
-        exit_code=optional(keys.get("exit"), _read_exit_code, 0),
+        exit_code=optional(keys.get("exit"), read_exit_code, 0),
         known_open=optional(keys.get("known_open"), scalars.read_boolean, False),
         masks=texts_of(keys.get("masks"), "masks", read_pattern),
         ignore=texts_of(keys.get("ignore"), "ignore", read_pattern),

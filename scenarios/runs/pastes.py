@@ -17,6 +17,7 @@ from scenarios.git.provenance import Provenance
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.saving import amend, create_scenario
 from scenarios.library.snapshots import load_document
+from scenarios.library.stored_steps import load_steps
 from scenarios.readers.capture.parts import same_command
 from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.rules import Rules
@@ -86,9 +87,12 @@ def _refuse_if_archived(scenario: Scenario) -> None:
         raise RefusedError(f"{scenario.slug} is archived; bring it back before verifying against it")
 
 
-def project_rules(scenario: Scenario) -> Rules:
-    layouts = scenario.runs.filter(capture__layout__has_key="outputs").order_by("-pk")
-    return Rules.from_json(layouts.values_list("capture__layout__rules", flat=True).first() or {})
+def project_rules(scenario: Scenario | None = None) -> Rules:
+    """Return the rules with which the scenario, or else any, was last run outside a pull request."""
+    played = Run.objects.filter(capture__layout__has_key="outputs").exclude(suite__pr__gt=0).order_by("-pk")
+    layouts = played.values_list("capture__layout", flat=True)
+    layout = (scenario and layouts.filter(scenario=scenario).first()) or layouts.first() or {}
+    return Rules.from_json(layout.get("rules", {}))
 
 
 def layout_of_paste(rules: Rules) -> dict[str, Any]:
@@ -143,12 +147,18 @@ def current_result(run: Run, scenario: Scenario) -> Result:
     return result
 
 
+def _inputs(version: ScenarioVersion) -> list[object]:
+    """List what the programs are given that a capture does not show."""
+    piped_in = [(step.run, step.stdin) for step in load_steps(version) if step.stdin]
+    return [version.script.get("args"), version.script.get("files"), piped_in]
+
+
 def judge_again(run: Run, actor: Actor) -> Run:
     """The run's capture against its scenario as that is now."""
     scenario = Scenario.objects.get(pk=run.scenario_id)
     _refuse_if_archived(scenario)
     version, capture = scenario.current_version(), run.capture
-    if any(run.version.script.get(key) != version.script.get(key) for key in ("args", "files")):
+    if _inputs(run.version) != _inputs(version):
         raise RefusedError("the program is started with other files or arguments now; run the scenario again")
     result = judge_capture(_document(version), capture)
     provenance = provenance_of(run.build, run.suite)
@@ -200,11 +210,11 @@ def save_captured_scenario(
 ) -> tuple[Scenario, Run | None]:
     """A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before"."""
     document = replace(document, bugs=(bug.public_id,) if bug else ())
-    text = without_secrets(text)
-    result = _judged(document, text, {})
+    text, layout = without_secrets(text), layout_of_paste(project_rules())
+    result = _judged(document, text, layout)
     with transaction.atomic():
         scenario = create_scenario(document, actor, "Made from a capture")
         before = None
         if shows_bug or result.shows_a_failure:
-            before, _ = store_run(scenario.current_version(), result, text, {}, build, actor, expect_fail=True)
+            before, _ = store_run(scenario.current_version(), result, text, layout, build, actor, expect_fail=True)
     return scenario, before

@@ -20,6 +20,7 @@ from scenarios.runs.overview.origins import source_of
 from scenarios.runs.views.steps.page import link_to_step
 from scenarios.templatetags._inline import inline
 from scenarios.templatetags.site import icon
+from scenarios.verification.completeness import beyond_a_paste
 from scenarios.verification.kinds.view import view_of
 from scenarios.verification.results import Result, Verdict
 
@@ -84,6 +85,8 @@ def commands_of_scenario(document: Document) -> dict[str, object]:
     return {
         "types_anything": bool(commands_of(document)) or document.is_crash_test,
         "slug": document.slug,
+        "beyond_a_paste": beyond_a_paste(document),
+        "repeat": document.repeat,
         "can_be_run": not document.is_still,
         "args": shlex.join(document.args),
         "files": [each.name for each in document.files],

@@ -80,8 +80,9 @@ def verify_report(result: Result) -> list[str]:
             verdict += " (known open)"
         lines.append(f"{verdict}  {check.label} [{check.match}]: {check.summary}")
         lines += _indented(check_diff(check))
-    if result.crash and result.crash.frames:
-        lines += _indented("\n".join(crash_lines(result.crash)))
+    for crash in result.crashes:
+        if crash.frames or crash is not result.crash:
+            lines += _indented("\n".join(crash_lines(crash)))
     if result.summary.endswith(END_NOT_SEEN):
         lines.append(f"note: {END_NOT_SEEN}")
     lines += [*_notes(result), "", *(f"{bug}: {verdict}" for bug, verdict in result.bugs.items())]
@@ -97,8 +98,8 @@ def diagnosis_report(result: Result) -> list[str]:
             line += f" ({', '.join(quirk.resources)})"
         lines.append(line)
     lines += ["", *_indented(check_diff(check)), *_notes(result)]
-    if result.crash:
-        lines += crash_lines(result.crash)
+    for crash in result.crashes:
+        lines += crash_lines(crash)
     lines.append(diagnosis_summary(result))
     return [printable(line, keep="\t") for line in lines]
 
@@ -143,7 +144,7 @@ def junit_suite(result: Result, scenario: str, build: str, expect_fail: bool = F
             name += f" ({seen[check.label]})"
         detail = check_diff(check)
         if result.crash and check.match == "health":
-            detail = "\n".join(result.crash.report or crash_lines(result.crash))
+            detail = "\n".join(line for crash in result.crashes for line in crash.report or crash_lines(crash))
         add_case(name, _outcome(check, result, expect_fail), check.summary, check.verdict, detail)
 
     if not result.succeeds(expect_fail) and suite.find("testcase/failure") is None:

@@ -216,11 +216,6 @@ class Result(BaseModel):
         return [self.crash, *self.other_crashes] if self.crash else []
 
     @property
-    def new_crash(self) -> Crash | None:
-        """Return the first crash that names no bug."""
-        return next((crash for crash in self.crashes if not crash.bugs), None)
-
-    @property
     def known_open(self) -> bool:
         """Whether something failed that spoils no run."""
         return any(check.excused for check in self.checks)

@@ -33,8 +33,8 @@ def masking(step: Step, text: str, line: str) -> Step:
 
 
 def dropping(step: Step, key: str, text: str) -> Step:
-    """Less one text of `contains`, `lacks` or `masks`."""
-    if key not in ("contains", "lacks", "masks"):
+    """Less one text of `contains`, `lacks`, `logs` or `masks`."""
+    if key not in ("contains", "lacks", "logs", "masks"):
         raise InputError("only a required text, a forbidden text or a mask can be dropped")
     return replace(step, **{key: _without(getattr(step, key), text)})  # type: ignore[arg-type]
 

@@ -1,27 +1,31 @@
 """Judging large captures: python -m tests.benchmarks.verification [WORKERS...]
 
 Times are of whole `xceweb verify` processes, which load the scenario, judge the capture and store the run.
-Last comes `xceweb diagnose` on a long log; with 0 as WORKERS, only that.
+Then come `xceweb diagnose` on a long log, and long outputs in which every line is wrong; with 0 as WORKERS, only those.
 """
 
 import os
 import re
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import httpx
 
-from scenarios.cluster import Check, Cluster, Definition, Document, Flag, ValType, Value, Worker
+from scenarios.cluster import Check, Cluster, Definition, Document, Flag, Order, Step, ValType, Value, Worker
 from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import quirks_of, stages_for
 from scenarios.readers.scenario_writer import write_scenario
+from scenarios.verification.judge import judge
 from tests.benchmarks.timing import median_ms, timed_command
+from tests.support.pastes import echoed
 from tests.support.site import Site
 
 SECONDS, MEGABYTES, PAGE_MILLISECONDS = 15, 1024, 200
 LOG_LINES, LOG_SECONDS, LOG_MEGABYTES = 2_900_000, 15, 330
+WRONG_LINES, WRONG_SECONDS = 2_000, 1
 CONSUMABLE = frozenset({Flag.CONSUMABLE})
 DEFINITIONS = [
     *(Definition(name, ValType.STRING) for name in ("type", "model", "rack", "kernel")),
@@ -52,7 +56,9 @@ def write_inputs(folder, size):
     (folder / "large.yaml").write_text(write_scenario(document))
     for revision in ("expected", "before-1800", "before-1590"):
         lines = render(cluster, parse_command(command), stages_for(quirks_of(revision)))
-        (folder / f"{revision}.txt").write_text("\n".join([f"(sim) {command}", *(line.text for line in lines)]))
+        (folder / f"{revision}.txt").write_text(
+            "\n".join([f"(sim) {command}", *(line.text for line in lines), "(sim) "])
+        )
 
 
 def measure(site, revision):
@@ -69,6 +75,34 @@ def diagnose_a_log():
         wall, memory = timed_command(site, "diagnose", site.folder / "log.txt", expect=[1])
     print(f"diagnose, {LOG_LINES:,} log lines: {wall:.1f} s, {memory:.0f} MB")
     return wall > LOG_SECONDS or memory > LOG_MEGABYTES
+
+
+def wrong_outputs(size):
+    """Steps that expect `size` lines, each with an output that is as hard to align as any."""
+    jobs = [f"job {n}: state=running host=n{n % 50}" for n in range(size)]
+    pending = [line.replace("running", "pending") for line in jobs]
+    passages = [line for n, job in enumerate(jobs) for line in (job, "...")[: 1 + (n % 10 == 0)]]
+    return {
+        "in any order": (Step("look", "\n".join(jobs), order=Order.ANY), pending[::-1]),
+        "in order": (Step("look", "\n".join(jobs)), pending),
+        "reversed": (Step("look", "\n".join(jobs)), jobs[::-1]),
+        "between dots": (Step("look", "\n".join(passages)), pending),
+        "all alike": (Step("look", "idle\n" * size, order=Order.ANY), ["idle now"] * size),
+    }
+
+
+def judge_wrong_lines():
+    """Whether it misses its target, in this process's own time."""
+    missed = False
+    for size in (WRONG_LINES, 10 * WRONG_LINES):
+        for name, (step, lines) in wrong_outputs(size).items():
+            started = time.process_time()
+            result = judge(Document("wrong", steps=(step,)), echoed(("look", *lines)))
+            seconds = time.process_time() - started
+            assert result.verdict == "failed"
+            print(f"{size:>7,} wrong lines, {name:<12}  {seconds:.2f} s")
+            missed |= seconds > WRONG_SECONDS * size / WRONG_LINES
+    return missed
 
 
 def main(sizes):
@@ -92,7 +126,7 @@ def main(sizes):
                 review = median_ms(partial(client.get, page))
                 print(f"{size:>7,}  {revision:<12}  {wall:>6.1f}  {memory:>7.0f}  {review:>9.0f}")
                 missed |= wall > SECONDS or memory > MEGABYTES or review > PAGE_MILLISECONDS
-    return int(diagnose_a_log() or missed)
+    return int(any([missed, diagnose_a_log(), judge_wrong_lines()]))
 
 
 if __name__ == "__main__":

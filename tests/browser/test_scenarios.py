@@ -111,7 +111,7 @@ def test_a_scenario_is_built_from_nothing_signed_off_edited_and_restored(page, s
 
     click("Verify a build")
     page.locator("[name=build]").fill("build-7")
-    page.locator("textarea").first.fill(f"(sim) info worker node01\n{line}\n")
+    page.locator("textarea").first.fill(f"(sim) info worker node01\n{line}\n(sim) ")
     page.locator("[name=build]").press("Enter")
     page.get_by_role("button", name="Sign off").click()
     expect(page.get_by_text("is signed off as verified")).to_be_visible()

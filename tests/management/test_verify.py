@@ -100,3 +100,14 @@ def test_diagnose_exits_1_only_when_it_finds_a_bug(cli, capture):
     assert (found.code, found.out.splitlines()[-1]) == (1, "This build has bug-1800.")
     assert cli("diagnose", capture(GOOD)).code == 0
     assert "Nothing to diagnose" in cli("diagnose", capture("hello")).out
+
+
+def test_a_scenario_file_needs_no_name_for_the_build(cli, capture):
+    file = Path(scenarios.__file__).parent / "fixtures" / "bug-1800.yaml"
+    assert [cli("verify", file, capture(text)).code for text in (GOOD, UNSCALED)] == [0, 1]
+
+
+def test_the_callers_secrets_are_not_stored(bundled, cli, capture, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "hunter2-hunter2")
+    assert cli("verify", "bug-1800", capture(f"connecting with hunter2-hunter2\n{GOOD}"), "--build", "b1").code == 0
+    assert Run.objects.get(build__name="b1").capture.text == f"connecting with [secret]\n{GOOD}"

@@ -22,8 +22,8 @@ class Command(base.Command):
     def run(self, **options: Any) -> None:
         text, source = captures.read_capture_argument(options["capture"])
         result = diagnose(text, source)
-        if result.crash and result.crash.signature and _can_ask_the_database():
-            result.crash.bugs = known_crashes().get(result.crash.signature, [])
+        if any(crash.signature for crash in result.crashes) and _can_ask_the_database():
+            result = diagnose(text, source, known_crashes())
         self.say("\n".join(diagnosis_report(result)))
         if result.bugs_present or result.crash:
             raise base.VerdictError(f"found {', '.join(result.bugs_present) or 'a crash'}")

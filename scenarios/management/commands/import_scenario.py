@@ -11,6 +11,7 @@ from scenarios.library.scenario_import import import_readings
 from scenarios.management import base
 from scenarios.readers.formats import read_inputs
 from scenarios.readers.steps import read_typed_line
+from scenarios.runner.project import find_project
 from scenarios.runner.suite import read_entries
 from scenarios.text import read_file
 
@@ -57,7 +58,7 @@ class Command(base.Command):
                     errors.append(error)
 
         commands = [read_typed_line(command) for command in options["command"]]
-        readings = read_inputs(contents(), options["slug"], commands=commands, on_disk=True)
+        readings = read_inputs(contents(), options["slug"], commands=commands, on_disk=True, rules=find_project().rules)
         report = import_readings(readings, self.actor(Via.IMPORT))
         for saved in report.saved:
             self.say(saved.summary)

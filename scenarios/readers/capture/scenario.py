@@ -17,11 +17,11 @@ from scenarios.formatters.commands import View
 from scenarios.readers.capture.cluster import Question, read_cluster
 from scenarios.readers.capture.figures import units_of
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, same_command
-from scenarios.readers.capture.reading import PROMPT
 from scenarios.readers.capture.steps import Typed, is_sequence, read_typing, text_step, typed_commands
 from scenarios.readers.crashes import CrashReport
+from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scalars import read_name
-from scenarios.text import MEGABYTE, printable
+from scenarios.text import MEGABYTE, printable, quoted
 
 _FACT = re.compile(r"resource \S{1,300}:\s{1,200}(?:value|total|desc)=|resval applied host=")
 _SCENARIO_FILE = re.compile(r"""^(?:["']?(?:slug|resources)["']?:|\{)""", re.MULTILINE)
@@ -51,10 +51,10 @@ class Draft:
         return replace(self.document, checks=tuple(checks))
 
 
-def looks_like_capture(text: str) -> bool:
+def looks_like_capture(text: str, rules: Rules = USUAL_RULES) -> bool:
     """Whether a prompt or a value line comes before anything that marks a scenario file."""
     start = text[:MEGABYTE].lstrip("\ufeff")
-    first_clue = len(start.partition(PROMPT)[0])
+    first_clue = len(start.partition(rules.prompt.strip())[0])
     fact = _FACT.search(start)
     if fact:
         first_clue = min(first_clue, fact.start())
@@ -63,9 +63,9 @@ def looks_like_capture(text: str) -> bool:
 
 
 def read_capture_scenario(
-    text: str, source: str, slug: str, commands: Sequence[str] = ()
+    text: str, source: str, slug: str, commands: Sequence[str] = (), rules: Rules = USUAL_RULES
 ) -> tuple[Document, list[str]]:
-    draft = draft_scenario(text, source, slug, commands=commands)
+    draft = draft_scenario(text, source, slug, commands=commands, rules=rules)
     document = draft.document
     if draft.steps:
         document = draft.with_steps(draft.steps)
@@ -163,9 +163,10 @@ def draft_scenario(
     corrected: Mapping[str, Definition] | None = None,
     *,
     commands: Sequence[str] = (),
+    rules: Rules = USUAL_RULES,
 ) -> Draft:
     """`corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe."""
-    capture, crash = read_typing(text, source, commands)
+    capture, crash = read_typing(text, source, commands, rules)
     may_be_cut = _drop_what_may_be_cut(capture)
     try:
         draft = _draft(capture, crash, slug, corrected or {})
@@ -215,7 +216,8 @@ def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Ma
         document = replace(still, steps=steps)
     else:
         raise InputError(
-            "there is nothing to make a scenario of; paste '(sim)' commands with their output and the prompt after it"
+            f"there is nothing to make a scenario of; paste {quoted(capture.rules.prompt.strip())} commands "
+            "with their output and the prompt after it"
         )
     if not steps:
         return Draft(document, read.guesses, read.questions)

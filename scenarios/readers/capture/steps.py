@@ -14,8 +14,8 @@ from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.redaction import redact
 from scenarios.readers.reports import reports_in_paste
-from scenarios.readers.rules import USUAL_RULES
-from scenarios.readers.session import before_the_reports
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.session import before_the_reports, with_one_prompt
 from scenarios.readers.terminal import shown_paste
 from scenarios.text import check_size, printable, quoted
 
@@ -35,15 +35,17 @@ class Typed(NamedTuple):
     printed: str
 
 
-def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[Capture, CrashReport | None]:
+def read_typing(
+    text: str, source: str, commands: Sequence[str] = (), rules: Rules = USUAL_RULES
+) -> tuple[Capture, CrashReport | None]:
     """The capture up to any crash. `commands` are those that were sent down a pipe."""
     check_size(len(text), source)
-    lines = lines_of(redact(shown_paste(text)), source)
-    ending = read_ending(lines, USUAL_RULES.prompt, commands, expected_code=0)
-    reports = reports_in_paste(lines, USUAL_RULES.prompt, ending.crash)
-    lines = before_the_reports(lines, reports, USUAL_RULES.prompt)
+    lines = lines_of(with_one_prompt(redact(shown_paste(text)), rules), source)
+    ending = read_ending(lines, rules.prompt, commands, expected_code=0)
+    reports = reports_in_paste(lines, rules.prompt, ending.crash)
+    lines = before_the_reports(lines, reports, rules.prompt)
     crash = reports.crashes[0].report if reports.crashes else None
-    prompts = list(prompt_lines(lines, USUAL_RULES.prompt))
+    prompts = list(prompt_lines(lines, rules.prompt))
     commands = [command for command in commands if command not in LEAVING]
     if commands and not echoes(prompts, commands):
         blocks = piped_blocks(lines, prompts, commands)
@@ -52,9 +54,9 @@ def read_typing(text: str, source: str, commands: Sequence[str] = ()) -> tuple[C
             raise CommandsNeededError(
                 f"its {count} prompts do not fit {len(commands)} commands; give all that were sent", source=source
             )
-        return read_blocks(lines, blocks, source, Cluster(), USUAL_RULES), crash
+        return read_blocks(lines, blocks, source, Cluster(), rules), crash
 
-    capture = read_lines(lines, source, Cluster(), commands)
+    capture = read_lines(lines, source, Cluster(), commands, rules)
     mistaken = next((block.typed for block in capture.blocks if block.command), None)
     if mistaken and not commands and is_mostly_output(prompts):
         raise CommandsNeededError(
@@ -71,7 +73,7 @@ def typed_commands(capture: Capture) -> list[Typed]:
     for block in capture.blocks:
         if block.command in LEAVING or not block.command.isprintable():
             break
-        if block.command:
+        if block.command or (found and _answers_enter(block, capture)):
             command = block.command
             if block.typed and block.typed.isprintable():
                 command = block.typed
@@ -80,6 +82,12 @@ def typed_commands(capture: Capture) -> list[Typed]:
     if len(found) > MAX_STEPS and is_sequence(found):
         raise InputError(f"there are more commands than the limit of {MAX_STEPS:,} steps")
     return found
+
+
+def _answers_enter(block: Block, capture: Capture) -> bool:
+    """Say whether a prompt at which nothing was typed got an answer, as a debugger repeats its last command."""
+    is_bare = capture.lines[block.start - 1].rstrip().endswith(capture.rules.prompt.strip()) and block.whole
+    return is_bare and bool(capture.output(block))
 
 
 def is_sequence(typed: Sequence[Typed]) -> bool:

@@ -18,11 +18,11 @@ from scenarios.readers.steps import read_typed_line
 from scenarios.records.fields import UNKNOWN
 from scenarios.runs.api.runs import RunOut, get_run, stored_run
 from scenarios.runs.builds import UNRECORDED
-from scenarios.runs.pastes import approve_baseline, judge_again, save_captured_scenario
+from scenarios.runs.pastes import approve_baseline, judge_again, project_rules, save_captured_scenario
 from scenarios.runs.running.baselines import proposed_baseline
 from scenarios.runs.running.crashes import known_crashes
 from scenarios.runs.running.new_bugs import open_bug
-from scenarios.runs.views.new_bugs import difference_at, proposed_bug
+from scenarios.runs.views.new_bugs import finding_at, proposed_bug
 from scenarios.text import check_size, decode
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import junit
@@ -39,7 +39,9 @@ class BaselineIn(StrictBody):
 
 
 class RunBugIn(StrictBody):
-    difference: str = Field("", description="CHECK-ROW: places in the run's `checks`, from 0. Empty for its crash.")
+    difference: str = Field(
+        "", description="CHECK-ROW: places in the run's `checks`, from 0, or crash-N. Empty for its first crash."
+    )
     title: str | None = Field(None, description="Like the description, it is by default made from the run.")
     description: str | None = None
     severity: str = UNKNOWN
@@ -99,9 +101,9 @@ def approve(request: HttpRequest, number: int, body: BaselineIn) -> dict[str, ob
 def open_bug_from_run(request: HttpRequest, number: int, body: RunBugIn) -> Status[dict[str, Any]]:
     """The bug gets a scenario of its own for that very difference, with this run as its “before”."""
     run = stored_run(number)
-    difference = difference_at(run, body.difference)
-    fields = proposed_bug(run, difference) | body.model_dump(exclude_none=True)
-    bug = open_bug(run, difference, fields["title"], fields, actor_of(request))
+    finding = finding_at(run, body.difference)
+    fields = proposed_bug(run, finding) | body.model_dump(exclude_none=True)
+    bug = open_bug(run, finding, fields["title"], fields, actor_of(request))
     return Status(201, get_bug(request, bug.public_id))
 
 
@@ -112,7 +114,9 @@ def make_scenario(request: HttpRequest, body: CapturedIn) -> Status[CapturedOut]
     if body.bug is not None:
         bug = editing.get_bug(body.bug)
     commands = list(map(read_typed_line, body.commands))
-    document, notes = read_capture_scenario(body.capture, "the capture", read_slug(body.slug), commands)
+    document, notes = read_capture_scenario(
+        body.capture, "the capture", read_slug(body.slug), commands, project_rules()
+    )
     scenario, before = save_captured_scenario(
         replace(document, title=body.title or document.title),
         body.capture,

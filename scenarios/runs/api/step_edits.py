@@ -33,6 +33,12 @@ class StepIn(StrictBody):
     known_open: bool = False
     timeout: float | None = None
     prompt: str | None = None
+    program: str | None = None
+    stdin: str | None = None
+    stderr: str | None = None
+    exit: int | None = None
+    within: float | None = None
+    logs: list[str] = []
 
     def read(self) -> Step:
         return as_in_a_file(steps=[self.model_dump(exclude_none=True)]).steps[0]
@@ -61,6 +67,10 @@ class RunningIn(StrictBody):
     ignore: list[str] = []
     errors: list[str] | None = Field(None, description="Null stands for the project's.")
     crashes: list[str] = []
+    program: str | None = None
+    services: list[str] = []
+    variants: list[str] = []
+    repeat: int = 1
 
 
 @router.post("/scenarios/{slug}/steps", response=EDITED)

@@ -10,6 +10,7 @@ from scenarios.bugs.store import drafts_of, take_known_crashes
 from scenarios.cluster import Document
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.runs.models.runs import KnownCrash, Outcome
+from scenarios.verification.kinds.health import SUBJECT
 from scenarios.verification.results import Result, Verdict
 
 
@@ -37,7 +38,10 @@ def learn_crash(scenario: Scenario, result: Result, bugs: Sequence[Bug], expect_
     crash = result.crash
     if crash is None or not crash.signature or crash.bugs or not (result.crash_test or expect_fail):
         return
-    blamed = {name.casefold() for name, verdict in result.checks[-1].bugs.items() if verdict is Verdict.FAILED}
+    if any(other.bugs for other in result.other_crashes):
+        return  # The scenario may be the test of that other crash.
+    health = next(check for check in result.checks if check.command == SUBJECT and not check.step)
+    blamed = {name.casefold() for name, verdict in health.bugs.items() if verdict is Verdict.FAILED}
     for bug in bugs:
         passes = Outcome.objects.filter(bug=bug, run__scenario=scenario, verdict=Verdict.PASSED)
         is_first_sight = not passes.exists() and not bug.crashes.exists()

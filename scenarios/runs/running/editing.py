@@ -15,13 +15,13 @@ from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.library.saving import commit, lock
 from scenarios.library.snapshots import load_document
 from scenarios.library.stored_steps import load_steps
-from scenarios.readers.steps import check_file_names, check_step, read_file_name
+from scenarios.readers.steps import FORMAT_3_KEYS, check_file_names, check_step, read_file_name
 from scenarios.runs.models.runs import Run
 from scenarios.runs.running.outputs import outputs_of_steps
 from scenarios.text import quoted
 from scenarios.verification.accepting import accepted_step
 
-RUNNING_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes")
+RUNNING_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", "crashes", *FORMAT_3_KEYS)
 
 
 def follow_step(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:
@@ -132,7 +132,8 @@ def accept_output(seen: ScenarioVersion, index: int, run: Run, actor: Actor) -> 
     step = _step_in(seen, index)
     outputs, capture = outputs_of_steps(load_document(seen, workers=()), run.capture)
     if index >= len(outputs):
-        raise RefusedError(f"build {run.build} has no whole output for {quoted(step.run)}; a crash is never accepted")
+        advice = "a crash is never accepted" if run.result.crash else "copy the next prompt too"
+        raise RefusedError(f"build {run.build} has no whole output for {quoted(step.run)}; {advice}")
     return replace_step(seen, index, accepted_step(step, outputs[index], capture), actor)
 
 

@@ -23,6 +23,8 @@ from scenarios.runs.running.outputs import session_of
 from scenarios.verification.alignment import error_in
 from scenarios.verification.results import CheckResult, Crash, Row, Verdict
 
+Finding = Crash | tuple[CheckResult, Row]
+
 
 def free_slug(name: str) -> str:
     stem = slug_from(name)[:90]
@@ -34,18 +36,15 @@ def free_slug(name: str) -> str:
     return slug
 
 
-def open_bug(
-    run: Run, difference: tuple[CheckResult, Row] | None, title: str, fields: Mapping[str, str], actor: Actor
-) -> Bug:
-    """With no difference, the bug is the run's crash. `fields` are its description and severity."""
+def open_bug(run: Run, finding: Finding, title: str, fields: Mapping[str, str], actor: Actor) -> Bug:
+    """Open a bug for one of the run's crashes or differences. `fields` are its description and severity."""
     source = replace(load_document(run.version), bugs=(), known_open=False, crashes=(), description="", title=title)
-    if difference:
-        document = _first_to_fail(_for_difference(source, run, *difference), run)
+    if isinstance(finding, Crash):
+        document = _for_crash(source, run, finding)
     else:
-        assert run.result.crash
-        document = _for_crash(source, run, run.result.crash)
+        document = _first_to_fail(_for_difference(source, run, *finding), run)
     with transaction.atomic():
-        if difference is None and (first := bug_opened_for_crash(run)):
+        if isinstance(finding, Crash) and (first := bug_opened_for(run, finding)):
             raise RefusedError(f"{first.public_id} was already opened for this crash")
         sections = {"Description": fields["description"]}
         bug = create_bug(actor, title=title, sections=sections, severity=fields["severity"])
@@ -56,21 +55,29 @@ def open_bug(
     return bug
 
 
-def bug_opened_for_crash(run: Run) -> Bug | None:
-    """Return the bug whose crash test has this run's capture as its "before". A crash may have no signature to tell."""
-    if run.result.crash is None:
-        return None
+def bug_opened_for(run: Run, crash: Crash) -> Bug | None:
+    """Return the bug whose test of this crash has the run's capture as its "before"."""
     befores = Run.objects.filter(expect_fail=True, capture=run.capture_id, withdrawn=False).order_by("pk")
-    for before in befores.select_related("judgement"):
-        outcome = before.outcomes.filter(verdict=Verdict.FAILED).select_related("bug").first()
-        if outcome and before.result.crash_test:
+    for before in befores.select_related("judgement", "version"):
+        signatures = before.version.script.get("crashes", ())
+        # A crash with no frames has no signature to tell it by.
+        is_its_test = crash.signature in signatures if crash.signature else before.result.crash_test and not signatures
+        failures = before.outcomes.filter(verdict=Verdict.FAILED, bug__public_id__in=before.version.bug_ids)
+        if is_its_test and (outcome := failures.select_related("bug").first()):
             return outcome.bug
     return None
 
 
+def _as_set_up(step: Step) -> Step:
+    """Return the step with only what it needs to be carried out: what it waits for, and a failing exit code."""
+    if step.within or step.logs:
+        return replace(step, bug="", known_open=False)
+    return replace(step.unjudged(), exit_code=step.exit_code or None)
+
+
 def _all_steps(source: Document) -> list[Step]:
-    """All that the scenario types, with nothing expected of it."""
-    steps = [step.unjudged() for step in source.steps]
+    """Return all that the scenario types, as set-up."""
+    steps = [_as_set_up(step) for step in source.steps]
     return steps + [Step(command) for command in commands_of(source)[len(steps) :]]
 
 
@@ -93,7 +100,7 @@ def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) ->
         *set_up, original = source.steps[: check.step]
     else:
         *set_up, original = _steps_up_to(source, run, check, row)
-    set_up = [step.unjudged() for step in set_up]
+    set_up = [_as_set_up(step) for step in set_up]
     candidates = list(_steps_for(original, row, _other_lines(source, run, row)))
     # A pipe's outputs are known only where every command that was sent is a step.
     for later in ((), _all_steps(source)[len(set_up) + 1 :]):
@@ -103,6 +110,15 @@ def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) ->
 
 def _steps_for(original: Step, row: Row, other_lines: list[str]) -> Iterator[Step]:
     step = replace(original.unjudged(), masks=original.masks, spacing=original.spacing)
+    step = replace(step, exit_code=original.exit_code, within=original.within)
+    of_a_command = {
+        "exit": replace(step, exit_code=original.exit_code or 0),
+        "stderr": replace(step, stderr=original.stderr),
+        "logs": replace(step, logs=(row.expected,)),
+    }
+    if row.rule in of_a_command:
+        yield of_a_command[row.rule]
+        return
     expected, observed = row.expected.strip(), row.observed.strip().partition("\n")[0].removesuffix("…")
     # Where the right value is not known, the expected line has <a placeholder> for it.
     if expected and "\n" not in expected and "=<" not in expected:

@@ -41,7 +41,7 @@ def _text(result: Result) -> str:
     if result.verdict is Verdict.PASSED and result.known_open:
         return "What is known open does not pass yet, which spoils no run."
     if result.crash:
-        return f"The program failed {result.crash.summary}."
+        return f"The program failed {result.summary if result.verdict is Verdict.FAILED else result.crash.summary}."
     if result.steps or result.crash_test or result.verdict is Verdict.NOT_VERIFIED:
         return f"{capfirst(result.summary)}."
     if result.verdict is Verdict.PASSED:

@@ -26,6 +26,7 @@ from scenarios.formatters.commands import View
 from scenarios.readers.capture.cluster import UNNAMED
 from scenarios.readers.capture.scenario import Draft, draft_scenario
 from scenarios.readers.scalars import read_name, read_slug, read_value
+from scenarios.runs.pastes import project_rules
 from scenarios.runs.views.baselines import read_masks
 from scenarios.runs.views.draft_steps import Corrected, StepRow, way_of, ways_to_judge
 from scenarios.runs.views.forms import build_field, code_field, errors_on
@@ -213,7 +214,10 @@ class DraftForm(forms.Form):
         if not self.is_valid():
             return None
         corrected = {row["definition"].name: self._definition(row) for row in self.definitions}
-        cluster = draft_scenario(self.text, "the capture", "draft", corrected, commands=self.commands).document.cluster
+        draft = draft_scenario(
+            self.text, "the capture", "draft", corrected, commands=self.commands, rules=project_rules()
+        )
+        cluster = draft.document.cluster
         values = {"": dict(cluster.shared)} | {worker.name: dict(worker.values) for worker in cluster.workers}
         names = {host: host for host in values}
         for group in self.groups:

@@ -10,13 +10,14 @@ from scenarios.bugs.editing import get_bug, values_of
 from scenarios.bugs.models import Bug
 from scenarios.core.views.access import editor_view
 from scenarios.core.views.base import Request, actor_of, render_form
+from scenarios.readers.capture.reading import PROMPT
 from scenarios.readers.capture.scenario import Draft, draft_scenario
 from scenarios.readers.capture.steps import CommandsNeededError
 from scenarios.readers.steps import read_typed_line
 from scenarios.readers.terminal import shown_paste
 from scenarios.records.reproduction import capture_in
 from scenarios.runs.builds import UNRECORDED
-from scenarios.runs.pastes import save_captured_scenario
+from scenarios.runs.pastes import project_rules, save_captured_scenario
 from scenarios.runs.running.new_bugs import free_slug
 from scenarios.runs.views.draft_form import DraftForm
 from scenarios.runs.views.forms import CaptureForm, code_field, errors_on
@@ -55,7 +56,7 @@ def new_scenario(request: Request) -> HttpResponse:
     if request.method == "POST":
         paste = PasteForm(request.POST, request.FILES)
     elif bug and is_quoted:
-        paste = PasteForm({"text": capture_in(values_of(bug))})
+        paste = PasteForm({"text": capture_in(values_of(bug)).replace(PROMPT, project_rules().prompt.strip())})
     else:
         paste = PasteForm()
 
@@ -66,7 +67,7 @@ def new_scenario(request: Request) -> HttpResponse:
             # The preview carries the text back, and a browser would take a carriage return in it for a line end.
             text, commands = shown_paste(text), paste.sent_commands()
             try:
-                draft = draft_scenario(text, source, "draft", commands=commands)
+                draft = draft_scenario(text, source, "draft", commands=commands, rules=project_rules())
             except CommandsNeededError:
                 needs_commands = True
                 raise

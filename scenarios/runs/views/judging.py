@@ -12,6 +12,7 @@ from scenarios.runs.running.crashes import known_crashes
 from scenarios.runs.views.forms import CaptureForm, RunForm, errors_on
 from scenarios.runs.views.panels import recent_builds
 from scenarios.runs.views.rows import shown_checks
+from scenarios.verification.completeness import beyond_a_paste
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_summary
 
@@ -35,6 +36,7 @@ def verify(request: Request, slug: str) -> HttpResponse:
         "scenario": scenario,
         "document": document,
         "checks": document.checks,
+        "takes_a_paste": not beyond_a_paste(document),
         "form": form,
         "page": paginate(request, runs, 15),
         "recent_builds": recent_builds(),
@@ -50,8 +52,7 @@ def diagnose_page(request: Request) -> HttpResponse:
         with errors_on(form):
             result = diagnose(*form.capture(), known_crashes())
             named = list(result.bugs_present)
-            if result.crash:
-                named += result.crash.bugs
+            named += [bug for crash in result.crashes for bug in crash.bugs]
             context |= {
                 "result": result,
                 "summary": diagnosis_summary(result),

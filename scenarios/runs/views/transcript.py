@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from scenarios.bugs.models import Bug
 from scenarios.cluster import Definition
 from scenarios.formatters.diff import Span, mark_words
+from scenarios.runs.models.runs import Run
+from scenarios.runs.running.new_bugs import bug_opened_for
 from scenarios.verification.looks import Look, looks_of
-from scenarios.verification.results import CheckResult, NoVerdict, Result, Row, StepResult, Verdict
+from scenarios.verification.results import CheckResult, Crash, NoVerdict, Result, Row, StepResult, Verdict
 
 STEPS_A_PAGE = 25
 _NEEDS_A_LOOK = (Verdict.FAILED, NoVerdict.CRASHED)
@@ -26,16 +29,31 @@ class ShownLine(NamedTuple):
     is_wrong: bool
 
 
+class ShownCrash(NamedTuple):
+    """`place` finds it again among the result's crashes. `opened_as` is the bug that was opened for it."""
+
+    crash: Crash
+    place: str
+    opened_as: Bug | None
+
+
 class ShownStep(NamedTuple):
     step: StepResult
     checks: list[CheckResult]
     differences: list[Difference]
     lines: list[ShownLine]
+    stderr: list[ShownLine]
     looks: list[Look]
 
     @property
     def is_open(self) -> bool:
         return _needs_a_look(self.step, self.checks)
+
+    @property
+    def has_wrong_log(self) -> bool:
+        """Whether its log lines are to be unfolded."""
+        numbers = {number for number, _ in self.step.logs}
+        return any(each.row.rule == "logs" or each.row.line in numbers for each in self.differences)
 
     @property
     def has_run(self) -> bool:
@@ -55,7 +73,7 @@ class ShownStep(NamedTuple):
             return ""
         if self.checks:
             return "; ".join(check.summary for check in self.checks)
-        return " · ".join(line.text.strip() for line in self.lines[:3]) or "printed nothing"
+        return " · ".join(line.text.strip() for line in (self.lines or self.stderr)[:3]) or "printed nothing"
 
     @property
     def unlisted(self) -> int:
@@ -124,5 +142,15 @@ def shown_steps(
             if not step.is_check:
                 differences += _differences(check, places[id(check)])
         lines = [ShownLine(text, number in wrong_lines) for number, text in step.lines]
-        shown.append(ShownStep(step, checks, differences, lines, looks.get(step.number, [])))
+        stderr = [ShownLine(text, number in wrong_lines) for number, text in step.stderr]
+        shown.append(ShownStep(step, checks, differences, lines, stderr, looks.get(step.number, [])))
     return shown
+
+
+def crash_place(position: int) -> str:
+    return f"crash-{position}"
+
+
+def shown_crashes(run: Run) -> list[ShownCrash]:
+    crashes = enumerate(run.result.crashes)
+    return [ShownCrash(crash, crash_place(position), bug_opened_for(run, crash)) for position, crash in crashes]

@@ -10,7 +10,7 @@ from scenarios.readers.capture.parts import Block, same_command
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.claims import Claim, bugs_named_by
 from scenarios.verification.resources import judge_entry, judge_resources
-from scenarios.verification.scorecard import CUT_SHORT, Scorecard
+from scenarios.verification.scorecard import CUT_SHORT, LAST_LINE_UNREAD, Scorecard
 from scenarios.verification.values import judge_worker_value
 from scenarios.verification.workers import judge_reading, judge_trace, judge_workers
 
@@ -69,12 +69,12 @@ def _gather(
         judge_resources(check, command.target, list(blocks), alone, context, claim.scorecard)
 
     claim.blocks += [block for block in blocks if _answers(block, check, command)]
+    last = [block for block in blocks[-1:] if not block.whole]
     if command.view is View.TRACE:
-        is_cut = context.capture.cut_short  # A log has no prompt to end it.
-    else:
-        last = [block for block in blocks[-1:] if not block.whole]
-        is_cut = any(block.readings or block.entries or _answers(block, check, command) for block in last)
-    if is_cut:
+        # A log has no prompt to end it.
+        if context.capture.cut_short:
+            claim.scorecard.lacks = LAST_LINE_UNREAD
+    elif any(block.readings or block.entries or _answers(block, check, command) for block in last):
         claim.scorecard.lacks = CUT_SHORT
 
 

@@ -7,9 +7,10 @@ from scenarios.cluster import Step
 from scenarios.core.views.base import Request, actor_of
 from scenarios.errors import InputError, NotFoundError
 from scenarios.library.models.scenarios import ScenarioVersion
-from scenarios.readers.capture.reading import PROMPT
 from scenarios.readers.capture.steps import read_typing, text_step, typed_commands
+from scenarios.readers.rules import Rules
 from scenarios.readers.steps import read_typed_line
+from scenarios.runs.pastes import project_rules
 from scenarios.runs.running import editing
 from scenarios.text import read_stream
 from scenarios.verification import step_changes
@@ -26,8 +27,8 @@ def _index(request: Request) -> int:
     return _number(request, "step") - 1
 
 
-def _steps_in_capture(text: str) -> list[Step]:
-    capture, crash = read_typing(text, "the capture")
+def _steps_in_capture(text: str, rules: Rules) -> list[Step]:
+    capture, crash = read_typing(text, "the capture", rules=rules)
     steps = []
     for typed in typed_commands(capture):
         is_fatal = crash is not None and typed.block is capture.blocks[-1]
@@ -40,8 +41,9 @@ def _steps_in_capture(text: str) -> list[Step]:
 
 def _add(request: Request, seen: ScenarioVersion) -> int:
     text = request.POST.get("commands", "")
-    if PROMPT in text:
-        steps = _steps_in_capture(text)
+    rules = project_rules(seen.scenario)
+    if rules.prompt.strip() in text:
+        steps = _steps_in_capture(text, rules)
     else:
         steps = [Step(read_typed_line(line)) for line in text.splitlines() if line.strip()]
     if not steps:

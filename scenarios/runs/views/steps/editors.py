@@ -8,6 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from scenarios.cluster import Document, Match, Order, Spacing, Step, Units
+from scenarios.cluster.steps import MAX_REPEAT
 from scenarios.cluster.values import number_text
 from scenarios.core.actor import Actor
 from scenarios.errors import InputError, NotFoundError
@@ -16,6 +17,7 @@ from scenarios.library.views.editors import Editor
 from scenarios.library.views.forms import LongText, by_rule, invalid
 from scenarios.readers import steps
 from scenarios.readers.masks import read_pattern
+from scenarios.readers.scalars import read_name
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.runs.running import editing
 from scenarios.runs.views.steps.page import link_to_step
@@ -35,6 +37,10 @@ class Lines(LongText):
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(line for line in text.split("\n") if line.strip())
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(line.strip().lower() for line in _lines(text)))
 
 
 def _mono(read: Callable[[str], object], **options: Any) -> forms.CharField:
@@ -68,57 +74,67 @@ class StepForm(forms.Form):
     known_open = forms.BooleanField(required=False, label="Known open: it is expected to differ for now")
     timeout = _mono(steps.read_seconds, label="Time-out in seconds")
     prompt = _mono(steps.read_prompt, strip=False, label="Another prompt that follows", help_text="Such as (y or n)")
+    logs = Lines(steps.read_sought_text, label="Some log line has, by its end", help_text="One text a line.")
+    within = _mono(steps.read_seconds, label="Try it again until it holds, for so many seconds")
+    program = _mono(steps.read_program_name, help_text="A program of xceweb.toml, if not the scenario's.")
+    stdin = LongText(2, "mono", label="A command's input")
+    stderr = LongText(2, "mono", label="A command's whole standard error")
+    no_stderr = forms.BooleanField(required=False, label="Its standard error must be empty")
+    exit_code = forms.IntegerField(required=False, min_value=0, max_value=255, label="A command's exit code")
 
     def __init__(self, document: Document, step: Step, data: QueryDict | None) -> None:
         initial = {
             **{name: getattr(step, name) for name in ("run", "units", "bug", "known_open", "prompt")},
-            **{name: "\n".join(getattr(step, name)) for name in ("contains", "lacks", "masks")},
+            **{name: getattr(step, name) for name in ("program", "stdin", "exit_code")},
+            **{name: "\n".join(getattr(step, name)) for name in ("contains", "lacks", "logs", "masks")},
+            **{name: number_text(getattr(step, name)) for name in ("timeout", "within") if getattr(step, name)},
+            "stderr": step.stderr or "",
+            "no_stderr": step.stderr == "",
             "expect": step.expect or "",
             "silent": step.expect == "",
             "exact_spacing": step.spacing is Spacing.EXACT,
             "any_order": step.order is Order.ANY,
             "match": step.match or "",
-            "timeout": "",
         }
-        if step.timeout:
-            initial["timeout"] = number_text(step.timeout)
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial={"timeout": "", "within": ""} | initial)
+        # The spaces before a line count only where the scenario's file has given it some.
+        self.fields["run"].strip = not step.indent  # type: ignore[attr-defined]
         bugs = dict.fromkeys(filter(None, [*document.bugs, step.bug]))
         self.fields["bug"].choices = [("", "all of the scenario's bugs"), *((bug, bug) for bug in bugs)]  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         if self.errors:
             return
-        if self.cleaned_data["silent"] and self.cleaned_data["expect"].strip():
-            self.add_error("silent", "It has an output above. Remove that, or this tick.")
-            return
+        for output, tick in (("expect", "silent"), ("stderr", "no_stderr")):
+            if self.cleaned_data[tick] and self.cleaned_data[output].strip():
+                self.add_error(tick, "It has an output above. Remove that, or this tick.")
+                return
         try:
             steps.check_step(self.step())
         except InputError as error:
-            self.add_error("match", invalid(error))
+            self.add_error("match" if self.cleaned_data["match"] else "within", invalid(error))
 
-    def _expect(self) -> str | None:
-        """Empty if the step must print nothing, and None if its whole output is not judged."""
-        text: str = self.cleaned_data["expect"]
+    def _output(self, name: str, tick: str) -> str | None:
+        """Return an expected output: empty if the tick asks for none, and None if it is not judged."""
+        text: str = self.cleaned_data[name]
         if text.strip():
-            if "expect" in self.changed_data:
+            if name in self.changed_data:
                 return text.rstrip("\n") + "\n"
             return text
-        if self.cleaned_data["silent"]:
+        if self.cleaned_data[tick]:
             return ""
         return None
 
     def step(self) -> Step:
         given = self.cleaned_data
-        match, units, timeout = None, Units.BOTH, None
+        match, units = None, Units.BOTH
         if given["match"]:
             match = Match(given["match"])
             units = Units(given["units"] or Units.BOTH)
-        if given["timeout"]:
-            timeout = steps.read_seconds(given["timeout"])
+        timeout, within = (steps.read_seconds(given[name]) if given[name] else None for name in ("timeout", "within"))
         return Step(
-            run=given["run"],
-            expect=self._expect(),
+            run=steps.read_indented_line(given["run"]),
+            expect=self._output("expect", "silent"),
             contains=_lines(given["contains"]),
             lacks=_lines(given["lacks"]),
             spacing=Spacing.EXACT if given["exact_spacing"] else Spacing.ANY,
@@ -130,6 +146,12 @@ class StepForm(forms.Form):
             known_open=given["known_open"],
             timeout=timeout,
             prompt=given["prompt"],
+            program=given["program"].lower(),
+            stdin=given["stdin"],
+            stderr=self._output("stderr", "no_stderr"),
+            exit_code=given["exit_code"],
+            within=within,
+            logs=_lines(given["logs"]),
         )
 
 
@@ -188,10 +210,17 @@ class RunningForm(forms.Form):
     own_errors = forms.BooleanField(required=False, label="Tell a failed set-up by these patterns, not the project's")
     errors_text = Lines(read_pattern, label="Patterns of errors", help_text="One regular expression a line.")
     crashes = Lines(steps.read_sought_text, label="Signatures of its bugs' crashes", help_text="One a line.")
+    program = _mono(steps.read_program_name, help_text="A program of xceweb.toml, if not its default.")
+    services = Lines(steps.read_program_name, help_text="Programs that run beside the steps. One a line.")
+    variants = Lines(read_name, label="Only in these variants", help_text="One a line, such as asan.")
+    repeat = forms.IntegerField(required=False, min_value=1, max_value=MAX_REPEAT, label="Number of plays")
 
     def __init__(self, document: Document, data: QueryDict | None) -> None:
         initial = {
             **{name: "\n".join(getattr(document, name)) for name in ("args", "masks", "ignore", "crashes")},
+            **{name: "\n".join(getattr(document, name)) for name in ("services", "variants")},
+            "program": document.program,
+            "repeat": document.repeat,
             "exit_code": document.exit_code,
             "known_open": document.known_open,
             "own_errors": document.errors is not None,
@@ -212,6 +241,10 @@ class RunningForm(forms.Form):
             exit_code=given["exit_code"],
             known_open=given["known_open"],
             errors=errors,
+            program=given["program"].lower(),
+            services=_names(given["services"]),
+            variants=_names(given["variants"]),
+            repeat=given["repeat"] or 1,
             **{name: _lines(given[name]) for name in names},  # type: ignore[arg-type]
         )
 
