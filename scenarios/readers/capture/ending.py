@@ -73,10 +73,10 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
     for position, text in texts.items():
         likely = _LIKELY.search(text) if after_the_steps else _LIKELY.match(text)
         if _CERTAIN.search(text) or (likely and trusts_plain_words):
-            return PasteEnding(crash=CrashReport(position, _kind_of_notice(text), text))
+            return PasteEnding(bool(codes), CrashReport(position, _kind_of_notice(text), text))
     if wrong is not None:
         message = f"it exited with code {codes[wrong]}, not {expected_code}"
-        return PasteEnding(crash=CrashReport(wrong, "exit code", message))
+        return PasteEnding(True, CrashReport(wrong, "exit code", message))
 
     echo = next((position for position, text in texts.items() if ECHO_EXIT_TYPED.search(text)), None)
     # Inside a step's output, a line `exit=0` may be the program's own.

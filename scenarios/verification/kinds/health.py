@@ -50,7 +50,8 @@ def find_trouble(document: Document, session: Session, alignment: Alignment, kno
     if reports.crashes:
         first = reports.crashes[0].report
         # A shell's word alone does not say which program died.
-        if first.kind.startswith("SIG") and not first.frames and not any(line.strip() for line in capture.lines):
+        is_only_a_notice = first.kind.startswith("SIG") and not (first.frames or session.has_exit_line)
+        if is_only_a_notice and not any(line.strip() for line in capture.lines):
             return None
         own = {each: list(dict.fromkeys([*document.bugs, *known.get(each, ())])) for each in document.crashes}
         crash, *others = (crash_of(each, {**known, **own}, capture.rules.skip_frames) for each in reports.crashes)

@@ -135,13 +135,15 @@ def test_an_enter_that_gets_an_answer_is_a_step():
     assert judge(document, text).verdict == "passed"
 
 
-@pytest.mark.parametrize(("commands", "verdict"), [("", "passed"), ("overflow\\n", "failed"), ("code 3\\n", "failed")])
-def test_the_documented_job_captures_reports_and_the_exit_code(tmp_path, commands, verdict):
+@pytest.mark.parametrize("fault", ["", "overflow", "code 3", "segv", "assert"])
+def test_the_documented_job_captures_reports_and_the_exit_code(tmp_path, fault):
     page = (Path(__file__).parents[3] / "docs" / "reference" / "ci.md").read_text()
     job = yaml.safe_load(re.search(r"# \.gitea/workflows/paste\.yaml\n(.*?)```", page, re.DOTALL)[1])
     capturing = next(step["run"] for step in job["jobs"]["paste"]["steps"] if "./sim" in step.get("run", ""))
     (tmp_path / "sim").symlink_to(repl("undefined"))
-    capturing = capturing.replace("info worker all\\n", f"say resource maxmem: value=2048.000000 (2.00 KB)\\n{commands}")
+    capturing = capturing.replace(
+        "info worker all\\n", f"say resource maxmem: value=2048.000000 (2.00 KB)\\n{fault}\\n"
+    )
     subprocess.run([installed("bash"), "-eo", "pipefail", "-c", capturing], cwd=tmp_path, check=True)
     document = read_scenario("{slug: s, resources: [], checks: [{command: info worker all, match: format}]}")
-    assert judge(document, (tmp_path / "capture.txt").read_text()).verdict == verdict
+    assert judge(document, (tmp_path / "capture.txt").read_text()).verdict == ("failed" if fault else "passed")

@@ -62,7 +62,12 @@ def test_the_editors_keep_and_change_the_keys_of_programs(stored, editor, api):
     Form(editor.get("/scenarios/sample/edit/running/"), "Save").send({"services": "API\r\ncontroller"})
     api.patch("/api/v1/scenarios/sample/running", {"repeat": 9}, content_type="application/json")
     (step,) = current().steps
-    assert (step.exit_code, step.logs, current().services, current().repeat) == (0, ("a", "b"), ("api", "controller"), 9)
+    assert (step.exit_code, step.logs, current().services, current().repeat) == (
+        0,
+        ("a", "b"),
+        ("api", "controller"),
+        9,
+    )
     api.put("/api/v1/scenarios/sample/steps/1", DRAIN, content_type="application/json")
     assert (current().steps[0].stderr, current().steps[0].exit_code) == ("no such worker\n", 2)
 
