@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import cached_property
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 # Each page of a run reads its whole result, and this many rows take some 20 ms.
 _MOST_STORED_ROWS = 2000
@@ -142,13 +142,13 @@ class StepResult(BaseModel):
     command: str
     is_check: bool = False
     status: Verdict | NoVerdict = NoVerdict.NOT_JUDGED
-    lines: list[tuple[int, str]] = []
+    lines: list[tuple[int, str]] = Field(default_factory=list)
     more_lines: int = 0
     may_be_cut: bool = False
     program: str = ""
     exit_code: str | None = None
-    stderr: list[tuple[int, str]] = []
-    logs: list[tuple[int, str]] = []
+    stderr: list[tuple[int, str]] = Field(default_factory=list)
+    logs: list[tuple[int, str]] = Field(default_factory=list)
     log_count: int = 0
 
 

@@ -11,7 +11,7 @@ class Form(HTMLParser):
         super().__init__()
         self.client, self.address = response.client, response.wsgi_request.get_full_path()
         self._wanted, self._open, self._current = button, None, {}
-        self.fields = None
+        self.fields = self._select = None
         self.feed(response.text)
         assert self.fields is not None, f"no form has the button {button!r}"
 
@@ -34,12 +34,14 @@ class Form(HTMLParser):
             self._text += data
 
     def handle_endtag(self, tag):
+        if tag == "select":
+            self._select = None  # A datalist has options too.
         if tag not in ("textarea", "button", "option") or self._open is None:
             return
         attrs, self._open = self._open, None
         if tag == "textarea":
             self._current[attrs["name"]] = [self._text.removeprefix("\n").replace("\n", "\r\n")]
-        elif tag == "option" and ("selected" in attrs or self._select not in self._current):
+        elif tag == "option" and self._select and ("selected" in attrs or self._select not in self._current):
             self._current[self._select] = [attrs.get("value", self._text)]
         elif tag == "button" and self._wanted in (self._text.strip(), attrs.get("aria-label")):
             self.fields = self._current

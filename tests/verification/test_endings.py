@@ -81,8 +81,9 @@ def test_an_unjudged_last_step_must_be_there_with_the_prompt_after_it(end):
         assert (result.verdict, result.bugs) == ("not verified", {"bug-7": "not verified"})
 
 
-def test_a_session_that_follows_a_death_does_not_hide_it():
-    text = echoed(TYPED[0]) + f"kill 1\nKilled\n{ECHO}exit=137\n$ ./sim\n(sim) {QUIT}"
+@pytest.mark.parametrize("death", [f"Killed\n{ECHO}exit=137", "Killed", "Aborted", "zsh: abort      ./sim"])
+def test_a_session_that_follows_a_death_does_not_hide_it(death):
+    text = echoed(TYPED[0]) + f"kill 1\n{death}\nqa@lab:~$ ./sim\n(sim) {QUIT}"
     assert judge(CRASH_TEST, text).bugs == {"bug-7": "failed"}
 
 

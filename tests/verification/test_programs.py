@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.transcript import Aside, Channel, Ending, EndingKind, Exchange, Plays, ProgramEnd
@@ -253,3 +256,30 @@ def test_each_new_expectation_changes_what_a_sign_off_stands_for():
     documents = [scenario({**LOOK, **keys}) for keys in of_a_step]
     documents += [scenario(LOOK, services=["controller"]), scenario(LOOK, repeat=2)]
     assert len({scenario_fingerprint(document, lambda _: []) for document in documents}) == len(documents)
+
+
+LINES = st.lists(st.sampled_from(["n1 up", "n12 down", "...", "  total=2"]), max_size=3)
+ANSWERS = st.tuples(LINES, LINES, st.sampled_from([0, 1, 2]))
+
+
+@given(st.lists(st.tuples(ANSWERS, ANSWERS), min_size=1, max_size=4))
+def test_only_the_very_answers_pass_and_updating_to_others_passes_those(pairs):
+    def expecting(answers):
+        keys = [{"expect": as_expect(out), "stderr": as_expect(err), "exit": code} for out, err, code in answers]
+        return of_cli(*({"run": f"look {n}", **each} for n, each in enumerate(keys)))
+
+    def playing(answers):
+        steps = enumerate(answers)
+        return played(*(command(f"look {n}", *out, stderr=err, ending=exited(code)) for n, (out, err, code) in steps))
+
+    right, printed = zip(*pairs, strict=True)
+    document, transcript = expecting(right), playing(printed)
+    result = judge_transcript(document, transcript)
+    assert [step.status for step in result.steps] == ["passed" if one == other else "failed" for one, other in pairs]
+
+    updated = accepted_expects(document, transcript, result, USUAL_RULES)
+    steps = tuple(updated.get(n, step) for n, step in enumerate(document.steps))
+    assert steps == expecting(printed).steps
+    for gone in range(len(pairs)):
+        shorter = replace(transcript, typed=transcript.typed[:gone] + transcript.typed[gone + 1 :])
+        assert judge_transcript(expecting(printed), shorter).verdict == "not verified"

@@ -15,6 +15,7 @@ ECHO_EXIT_TYPED = re.compile(r"""echo +["']?exit=\$""")
 _EXIT_LINE = re.compile(r"(?:^|[$#%>] )exit=([0-9]{1,3})$")
 # In a pipe, the program's last words may have no line end.
 _AFTER_LAST_WORDS = re.compile(r"\Sexit=([0-9]{1,3})$")
+_SHELL_COMMAND = re.compile(r"[$#%>] \S")
 _HIGHEST_CODE = 255
 _WIDTH = 1000
 _SIGNALS = {
@@ -59,6 +60,8 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
     mark = prompt.strip()
     prompts = re.compile(rf"^.*{re.escape(mark)} ?")
     start = _last_prompt(lines, mark)
+    if death := _death_before_a_restart(lines[:start], mark):
+        return PasteEnding(crash=death)
     texts = {position: lines[position][:_WIDTH].strip() for position in range(start, len(lines)) if lines[position]}
     typed = ""
     if mark in lines[start]:
@@ -88,6 +91,18 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
         own_prompt = prompts.match(lines[position])
         lines[position] = own_prompt[0] if own_prompt else ""
     return PasteEnding(has_exit_line=True, output_end=min(shell_lines))
+
+
+def _death_before_a_restart(lines: Sequence[str], mark: str) -> CrashReport | None:
+    """Find a notice that a shell's command follows. The next prompt is then a new program's, and ends no output."""
+    first = next((position for position, line in enumerate(lines) if mark in line), len(lines))
+    for position in range(first + 1, len(lines) - 1):
+        if not _SHELL_COMMAND.search(lines[position + 1], 0, _WIDTH) or mark in lines[position + 1]:
+            continue
+        notice = lines[position][:_WIDTH].strip()
+        if _CERTAIN.match(notice) or _LIKELY.match(notice):
+            return CrashReport(position, _kind_of_notice(notice), notice)
+    return None
 
 
 def _last_prompt(lines: Sequence[str], mark: str) -> int:
