@@ -139,6 +139,7 @@ def read_transcript(transcript: Transcript, cluster: Cluster | None, rules: Rule
         block, start = _block_of(exchange, start, transcript)
         if reports.first and start > end + 1:
             block.end, block.whole = min(block.end, end), False
+            block.stderr = [(number, line) for number, line in block.stderr if number <= end]
         if 0 < position <= len(transcript.loading):
             # Loading the cluster is no step, and belongs to the program's start.
             logs_of_loading += Capture(lines, rules=rules).logged(block)

@@ -88,8 +88,8 @@ def _refuse_if_archived(scenario: Scenario) -> None:
 
 
 def project_rules(scenario: Scenario | None = None) -> Rules:
-    """Return the rules with which the scenario, or else any, was last run outside a pull request."""
-    played = Run.objects.filter(capture__layout__has_key="outputs").exclude(suite__pr__gt=0).order_by("-pk")
+    """Return the rules with which the scenario, or else any, was last run. A trial or a pull request has no say."""
+    played = Run.objects.official().filter(capture__layout__has_key="outputs").exclude(suite__pr__gt=0).order_by("-pk")
     layouts = played.values_list("capture__layout", flat=True)
     layout = (scenario and layouts.filter(scenario=scenario).first()) or layouts.first() or {}
     return Rules.from_json(layout.get("rules", {}))

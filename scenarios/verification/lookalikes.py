@@ -38,7 +38,7 @@ class LineIndex:
         if within is None:
             within = range(len(self.lines))
         shared = [self.by_word[word] for word in _words(text) if self.by_word.get(word)]
-        candidates = set()
+        candidates: set[int] = set()
         for positions in [*sorted(shared, key=len)[:_WORDS_TRIED], self.positions]:
             first = bisect_left(positions, within.start)
             candidates.update(position for position in positions[first : first + _LINES_A_WORD] if position in within)

@@ -56,7 +56,7 @@ def pair_in_any_order(wanted: Wanted, printed: Sequence[str]) -> list[Pair]:
 def could_go_on(wanted: Wanted, printed: Sequence[str], in_order: bool) -> bool:
     """Say whether more lines could still make the output what is expected."""
     if not in_order:
-        return None in wanted or not Counter(printed) - Counter(wanted)
+        return None in wanted or Counter[str | None](printed) <= Counter(wanted)
     for expected, line in zip(wanted, printed, strict=False):
         if expected is None:
             return True

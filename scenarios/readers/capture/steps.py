@@ -69,7 +69,7 @@ def read_typing(
 
 def typed_commands(capture: Capture) -> list[Typed]:
     """Up to `quit`, or to a command that could not be typed again."""
-    found = []
+    found: list[Typed] = []
     for block in capture.blocks:
         if block.command in LEAVING or not block.command.isprintable():
             break

@@ -21,7 +21,6 @@ from scenarios.runs.models.history import Regression
 from scenarios.runs.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.origins import reach_of, speaks_for
 from scenarios.runs.pastes import judge_again
-from scenarios.runs.running.new_bugs import bug_opened_for_crash
 from scenarios.runs.signoff_texts import before_of, contradicted_by, proves_nothing
 from scenarios.runs.signoffs import sign_off_run
 from scenarios.runs.verification_state import fingerprints
@@ -29,7 +28,7 @@ from scenarios.runs.views.banner import banner_of
 from scenarios.runs.views.forms import SignOffForm, errors_on
 from scenarios.runs.views.panels import signoff_list
 from scenarios.runs.views.rows import shown_checks
-from scenarios.runs.views.transcript import STEPS_A_PAGE, page_of_step, shown_steps, steps_in_trouble
+from scenarios.runs.views.transcript import STEPS_A_PAGE, page_of_step, shown_crashes, shown_steps, steps_in_trouble
 from scenarios.verification.report import junit
 from scenarios.verification.results import NoVerdict, Presence, Result, StepResult, Verdict
 
@@ -139,7 +138,7 @@ def _what_it_showed(run: Run, asked_page: str | None) -> dict[str, Any]:
         "banner": banner_of(run),
         "steps": shown_steps(result, list(page), document.cluster.definitions_by_name),
         "crash_is_in_a_step": any(step.status is NoVerdict.CRASHED for step in result.steps),
-        "crash_bug": bug_opened_for_crash(run),
+        "crashes": shown_crashes(run),
         "checks": checks,
         "differences": sum(len(each.check.mismatches) for each in checks),
         "any_quirk_decided": any(quirk.presence is not Presence.UNDETERMINED for quirk in result.quirks),

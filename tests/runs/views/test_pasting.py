@@ -123,7 +123,7 @@ def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, actor):
     store_run(version, result, transcript.text, transcript.layout | layout, "b1", actor, False)
 
     text = "xce> step\n[log] tick\nt=1\nxce> "
-    Form(editor.post("/captures/new/", {"text": text}), "Save the scenario").send({"slug": "made"})
+    Form(editor.post("/captures/new/", {"text": text}), "Save").send({"slug": "made"})
     assert load_document(get_scenario("made").current_version()).steps == (Step("step", "t=1\n"),)
     assert judged(text, "b2", "made").verdict == "passed"
 
