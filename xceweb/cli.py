@@ -20,6 +20,7 @@ COMMANDS = (
     "sync_scenarios",
     "run",
     "record",
+    "repro",
     "bisect",
     "prove",
     "import_tests",
@@ -35,7 +36,7 @@ COMMANDS = (
     "invite",
 )
 # These need no database, and loading Django would take longer than running a scenario does.
-_PLAIN_COMMANDS = ("run", "record", "bisect", "prove", "import_tests")
+_PLAIN_COMMANDS = ("run", "record", "repro", "bisect", "prove", "import_tests")
 
 
 def _help() -> str:

@@ -50,19 +50,19 @@ class TooLargeError(InputError):
 
 
 class Server:
-    def __init__(self, url: str, warn: Callable[[str], None] | None = None) -> None:
-        """`warn` is told when a request has to wait for the server."""
+    def __init__(self, url: str, warn: Callable[[str], None] | None = None, *, only_reads: bool = False) -> None:
+        """`warn` is told when a request has to wait. One that `only_reads` tries without a token if there is none."""
         self._warn = warn
         self._retry_seconds = allowed_seconds()
         self.url = url.rstrip("/")
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         if not _is_address(self.url):
             raise InputError(f"{quoted(url)} is no server's address; give one such as https://xceweb.example.org")
-        if not (token and token.isascii() and token.isprintable()):
+        if not ((token or only_reads) and token.isascii() and token.isprintable()):
             raise InputError(
                 f"--server needs a bot's or an editor's token in {TOKEN_VARIABLE}; `xceweb create_token` makes one"
             )
-        headers = {"Authorization": f"Bearer {token}"}
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
             self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=_SECONDS)
         except httpx.InvalidURL as error:
@@ -78,6 +78,8 @@ class Server:
             return response
         if response.is_server_error or response.status_code in _TRY_AGAIN:
             raise UnreachableError(f"{self.url} answered {response.status_code}: {_detail(response)}")
+        if response.status_code == 401 and "Authorization" not in self._http.headers:
+            raise TokenError(f"{self.url} needs a token in {TOKEN_VARIABLE}; make one on its Account page")
         if response.status_code == 401:
             raise TokenError(f"{self.url} does not accept the token in {TOKEN_VARIABLE}: {_detail(response)}")
         refusals = {400: BadRequestError, 404: NotFoundError, 409: RefusedError, 413: TooLargeError}
@@ -118,6 +120,18 @@ class Server:
         names = [attachment.name for attachment in document.files]
         contents = {name: self.request("GET", f"{path}/files", params={"name": name}).content for name in names}
         return with_files_from(document, contents)
+
+    def slugs_for(self, name: str) -> list[str]:
+        """Name the scenarios of a bug. What is no bug's id is taken for a slug."""
+        try:
+            response = self.request("GET", f"/bugs/{quote(name, safe='')}")
+        except NotFoundError:
+            return [name]
+        with self.reading_the_answer():
+            slugs: list[str] = response.json()["scenarios"]
+        if not slugs:
+            raise InputError(f"{name} has no scenario yet; `xceweb record FILE --bug {name}` makes one")
+        return slugs
 
     def holdings(self, commits: Sequence[str]) -> Holdings:
         response = self.request("GET", "/commits/known", params={"commit": list(commits)})

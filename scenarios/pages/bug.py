@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from scenarios.bugs import bulk, editing
 from scenarios.bugs.duplicates.counting import last_seen_of
@@ -20,7 +21,7 @@ from scenarios.gitea.views.comments import timeline_context
 from scenarios.gitea.views.panels import bug_context, with_file_urls
 from scenarios.inbox.views.watching import watch_cause_for
 from scenarios.pages.bug_fields import FACTS, FOLLOWERS, Part, parts_of
-from scenarios.pages.is_it_fixed import is_it_fixed
+from scenarios.pages.is_it_fixed import is_it_fixed, repro_line
 from scenarios.record_sync.notes import file_notes
 from scenarios.records import fields, ids
 from scenarios.records.dates import read_date
@@ -72,6 +73,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context |= is_it_fixed(bug, values, has_scenarios)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
+        context["repro_line"] = repro_line(bug, request.build_absolute_uri(reverse("home")).rstrip("/"))
 
     if refusal:
         _show_refusal(request, refusal, parts, context)

@@ -1,5 +1,6 @@
 """The panel at the top of a bug's page: one answer, one next step, and a row for each guard."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -59,6 +60,13 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]
     if overview.has_signoffs:
         context |= signoff_list(bug.signoffs.all())
     return context
+
+
+def repro_line(bug: Bug, server: str) -> str:
+    """Write the command that reproduces a bug, quoted for a shell."""
+    if bug.public_id.startswith("-"):
+        return shlex.join(["xceweb", "repro", "--server", server, "--", bug.public_id])
+    return shlex.join(["xceweb", "repro", bug.public_id, "--server", server])
 
 
 def _contradicts(branch: OnBranch, state: FixState) -> bool:

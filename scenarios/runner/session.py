@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from scenarios.cluster import Document, Step
+from scenarios.cluster import Attachment, Document, Step
 from scenarios.errors import InputError
 from scenarios.readers.crashes import find_reports
 from scenarios.readers.steps import read_indented_line
@@ -120,6 +120,13 @@ class Session:
             exchange = self._try(step, name, questions, pause)
         self._typed.append(exchange)
         return exchange
+
+    def has_file(self, name: str) -> bool:
+        """Say whether the programs' folder has a file of this relative name."""
+        return not Path(name).is_absolute() and os.path.lexists(self._surroundings.work / name)
+
+    def add_files(self, attachments: Sequence[Attachment]) -> None:
+        self._surroundings.write_files(attachments)
 
     def idle(self, seconds: float) -> None:
         """Let time pass, reading what the programs print, so that none of them blocks on it."""

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from scenarios.cluster import Document
+from scenarios.cluster import Attachment, Document
 from scenarios.readers.redaction import redact
 from scenarios.readers.scenario_json import cluster_as_json
 from scenarios.runner.launch import StartError
@@ -63,13 +63,13 @@ class Surroundings:
         spelled_out = repr((document.steps, document.checks, document.cluster)) if secrets else ""
         self._secrets = [secret for secret in secrets if secret not in spelled_out]
         try:
-            self._write_files(document)
+            Path(self.scenario_file).write_bytes(cluster_as_json(document).encode())
+            self.write_files(document.files)
         except OSError as error:
             raise StartError(f"the files of {document.slug} cannot be written: {error.strerror}") from None
 
-    def _write_files(self, document: Document) -> None:
-        Path(self.scenario_file).write_bytes(cluster_as_json(document).encode())
-        for attachment in document.files:
+    def write_files(self, attachments: Sequence[Attachment]) -> None:
+        for attachment in attachments:
             assert attachment.data is not None
             path = self.work / attachment.name
             path.parent.mkdir(parents=True, exist_ok=True)

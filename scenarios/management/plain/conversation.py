@@ -1,26 +1,28 @@
-"""What `record` types into a program: commands from the keyboard, or from standard input."""
+"""What `record` and `repro` type into a program: commands from the keyboard, or from standard input."""
 
 import io
 import sys
 from collections import deque
 from contextlib import suppress
 
-from scenarios.cluster import Document, Step
+from scenarios.cluster import Step
 from scenarios.cluster.steps import MAX_STEPS
 from scenarios.errors import InputError
 from scenarios.management.plain.console import Console
 from scenarios.readers.capture.parts import LEAVING
 from scenarios.readers.steps import read_typed_line
-from scenarios.readers.transcript import Exchange, Transcript
-from scenarios.runner.stage import Stage
+from scenarios.readers.transcript import CLEAN_EXIT, Channel, Exchange
+from scenarios.runner.launch import Kind
+from scenarios.runner.named_files import NamedFiles
+from scenarios.runner.recording import QUESTIONS, errors_of
+from scenarios.runner.session import Session
 from scenarios.text import decode, quoted, read_stream
 
-QUESTIONS = ("(y or n) ", "(y or [n]) ", "([y] or n) ", "(y/n) ", "(y/n)? ", "[y/n] ", "[y/N] ", "[Y/n] ")
 _SOURCE = "standard input"
 
 
 class _Script:
-    """All its lines are read before the program starts, so that a bad one costs no run."""
+    """Commands from standard input, all read before the program starts, so that a bad one costs no run."""
 
     def __init__(self, console: Console) -> None:
         self.console = console
@@ -48,16 +50,21 @@ class _Script:
             )
 
 
-class _Keyboard:
+class Keyboard:
     def __init__(self, console: Console) -> None:
         self.console = console
         with suppress(ImportError):
             import readline  # noqa: F401  # Loading it gives `input` editing and history.
-        console.warn("Recording. End with quit or Ctrl-D.")
 
     def show(self, exchange: Exchange) -> None:
-        for line in exchange.lines:
+        for line in (*exchange.lines, *errors_of(exchange)):
             self.console.say(line)
+        for aside in exchange.asides:
+            if aside.channel is not Channel.STDERR:
+                for line in aside.lines:
+                    self.console.say((line, "dim"))
+        if exchange.ending and exchange.ending != CLEAN_EXIT:
+            self.console.say((f"({exchange.ending.kind} {exchange.ending.detail})", "dim"))
 
     def line(self, prompt: str) -> str | None:
         while True:
@@ -73,31 +80,51 @@ class _Keyboard:
         """Nothing was typed ahead."""
 
 
-Commands = _Script | _Keyboard
+Commands = _Script | Keyboard
 
 
 def open_commands(console: Console) -> Commands:
-    return _Keyboard(console) if sys.stdin.isatty() else _Script(console)
+    if not sys.stdin.isatty():
+        return _Script(console)
+    console.warn("Recording. End with quit or Ctrl-D.")
+    return Keyboard(console)
 
 
-def converse(stage: Stage, document: Document, commands: Commands) -> Transcript:
-    with stage.session(document) as session:
-        commands.show(session.start)
-        steps = 0
-        while session.is_running and steps < MAX_STEPS:
-            command = commands.line(session.prompt)
-            if command == "" and session.prompt == stage.launch.rules.prompt:
-                continue  # Enter alone is a step only where it answers a question.
-            if command is None or (command and command in (*LEAVING, stage.launch.quit)):
-                break
-            try:
-                commands.show(session.carry_out(Step(command), QUESTIONS))
-            except KeyboardInterrupt:
-                if isinstance(commands, _Script):
-                    raise
-                # Giving up on one slow command must not lose those before it.
-                commands.console.warn(f"\n{quoted(command)} was interrupted, and is left out.")
-                return session.transcript()
+def converse(session: Session, commands: Commands, name: str, files: NamedFiles | None = None) -> bool:
+    """Carry out commands until there are no more. Return False if one was interrupted, and is still running."""
+    program = session.launch.program(name)
+    is_a_command = program.kind is Kind.COMMAND
+    steps = 0
+    while session.is_running and steps < MAX_STEPS:
+        command = commands.line(f"{name or 'arguments'}> " if is_a_command else session.prompt)
+        if command == "" and (is_a_command or session.prompt == program.rules.prompt):
+            continue  # Enter alone is a step only where it answers a question.
+        if command is None or (command and command in (*LEAVING, program.quit)):
+            break
+        try:
+            command = _with_files(command, session, files, is_a_command) if files else command
+            commands.show(session.carry_out(Step(command, program=name), QUESTIONS))
             steps += 1
-        commands.close()
-        return session.finish()
+        except InputError as error:
+            if isinstance(commands, _Script):
+                raise
+            commands.console.warn(error.sentence)
+        except KeyboardInterrupt:
+            if isinstance(commands, _Script):
+                raise
+            # Giving up on one slow command must not lose those before it.
+            commands.console.warn(f"\n{quoted(command)} was interrupted, and is left out.")
+            return False
+    if is_a_command and not steps and session.is_running and files and session.document.args:
+        commands.show(session.carry_out(Step("", program=name)))  # Its arguments are the whole command.
+    commands.close()
+    return True
+
+
+def _with_files(line: str, session: Session, files: NamedFiles, is_a_command: bool) -> str:
+    """Give the session the files that a line names. At a prompt, the first word is a command and never a file."""
+    start = 0 if is_a_command else len(line) - len(line.lstrip().partition(" ")[2])
+    known = {attachment.name for attachment in files.attachments}
+    line = line[:start] + files.in_line(line[start:], lambda name: name not in known and session.has_file(name))
+    session.add_files([attachment for attachment in files.attachments if attachment.name not in known])
+    return line

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import time
 from argparse import ArgumentParser
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,56 +11,112 @@ from typing import Any
 
 from scenarios.cluster import Document, Step
 from scenarios.errors import InputError
+from scenarios.formatters.comparison import listing
 from scenarios.management.plain.common import add_program_arguments, ending_tidily
 from scenarios.management.plain.console import Console
-from scenarios.management.plain.conversation import QUESTIONS, converse, open_commands
-from scenarios.readers.capture.steps import as_expect
-from scenarios.readers.masks import any_matches
-from scenarios.readers.rules import Rules
+from scenarios.management.plain.conversation import converse, open_commands
+from scenarios.management.plain.making import built_project
 from scenarios.readers.scalars import read_name, slug_from
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.readers.transcript import EndingKind, Exchange, Transcript
+from scenarios.readers.steps import read_program_name
+from scenarios.readers.transcript import Channel, Transcript
 from scenarios.records.finding import title_of
+from scenarios.runner.launch import Kind, Launch
+from scenarios.runner.named_files import NamedFiles
 from scenarios.runner.project import Project, find_project
-from scenarios.runner.proposals import fits, loosened
+from scenarios.runner.recording import errors_of, steadied, with_recorded_steps
 from scenarios.runner.stage import Stage
+from scenarios.runner.variants import variant_key
 from scenarios.text import counted, quoted
-from scenarios.verification.judge import judge_transcript
+from scenarios.verification.judge import judge_play
 
 HELP = "Type commands into a real program, and write them with its output as a scenario."
-_CLOCK = re.compile(r"\d\d:\d\d:\d\d|\d{10}")
+_PORT = re.compile(r"\{port[\w.-]*\}", re.IGNORECASE)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="the scenario file to write; it must be new")
+    parser.add_argument("arguments", nargs="*", metavar="ARG", help="after --, the program's arguments")
     add_program_arguments(parser)
     parser.add_argument("--bug", metavar="ID", help="the bug that the scenario shows")
+    parser.add_argument("--program", metavar="NAME", help="one of the programs in xceweb.toml")
+    parser.add_argument(
+        "--service", action="append", metavar="NAME", help="run it too; by default those that share the program's port"
+    )
+    parser.add_argument("--variant", metavar="V", help="build this variant, and record a scenario for it alone")
+    parser.add_argument("--no-make", action="store_true", help="do not build first")
 
 
 def main(options: Mapping[str, Any], console: Console) -> int:
-    """Returns the exit code."""
+    """Return the exit code."""
     project, path = find_project(), options["file"]
-    launch = project.launch(options["exec"], options["prompt"], options["timeout"])
-    document = _blank(path, options["bug"], project)
+    document, files = _blank(path, options["bug"], project), NamedFiles(Path.cwd(), path)
     commands = open_commands(console)
+    project = built_project(project, {**options, "commit": None}, console)
+    launch = project.launch(options["exec"], options["prompt"], options["timeout"])
+    document = _started_as(document, options, launch, files)
     with ending_tidily(), Stage(launch) as stage:
-        transcript = converse(stage, document, commands)
+        # A command is checked as if it had a step already, since it starts with none.
+        is_a_command = launch.program(document.program).kind is Kind.COMMAND
+        with stage.session(replace(document, steps=(Step(""),)) if is_a_command else document) as session:
+            commands.show(session.start)
+            was_interrupted = not converse(session, commands, document.program, files)
+            transcript = session.transcript() if was_interrupted else session.finish()
         if not transcript.typed:
             raise InputError(f"nothing was recorded: {_why_nothing(document, transcript)}")
-        document = _with_steps(document, transcript, launch.rules, console)
+        document = replace(document, files=files.attachments)
+        document = with_recorded_steps(document, transcript, launch.rules, console.warn)
         # It is written at once, so that nothing that was typed is lost if the second run goes wrong.
-        _write(path, document, "x")
-        has_crashed = judge_transcript(document, transcript, launch.rules).crash is not None
-        document = _steadied(document, stage, console, has_crashed=has_crashed)
-    _write(path, document, "w")
-    console.say(f"Wrote {counted(len(document.steps), 'step')} to ", (str(path), "bold"), ".")
+        _write(path, document, files, "x")
+        has_crashed = judge_play(document, transcript, launch.rules).crash is not None
+        document = steadied(document, stage, console.warn, has_crashed=has_crashed)
+    _write(path, document, files, "w")
+    beside = f", with {listing(each.name for each in document.files)} beside it" if document.files else ""
+    console.say(f"Wrote {counted(len(document.steps), 'step')} to ", (str(path), "bold"), f"{beside}.")
+    _point_out_logs(transcript, launch, console)
     console.say(f"Correct what this build got wrong, and then: {_run_command(options)}")
     return 0
 
 
+def _started_as(document: Document, options: Mapping[str, Any], launch: Launch, files: NamedFiles) -> Document:
+    """Give a scenario the program, services, arguments and variant that the flags name."""
+    program = read_program_name(options["program"]) if options["program"] else ""
+    services = [read_program_name(name) for name in options["service"] or _services_beside(program, launch)]
+    if launch.program(program).kind is Kind.SERVICE:
+        raise InputError(f"{program} is a service and takes no commands; record its client, with --service {program}")
+    args = tuple(files.in_argument(argument) for argument in options["arguments"])
+    variants = (options["variant"],) if variant_key(options["variant"] or "") else ()
+    services_once = tuple(dict.fromkeys(services))
+    return replace(
+        document, program=program, services=services_once, args=args, files=files.attachments, variants=variants
+    )
+
+
+def _services_beside(name: str, launch: Launch) -> list[str]:
+    """Name the services that a program reaches through a shared port, directly or through each other."""
+
+    def ports_of(program: Launch) -> set[str]:
+        return set(_PORT.findall(" ".join([*program.words, *program.env.values()]).lower()))
+
+    services = {each: ports_of(own) for each, own in launch.programs.items() if own.kind is Kind.SERVICE}
+    reached = ports_of(launch.program(name))
+    for _ in services:
+        reached = reached.union(*(ports for ports in services.values() if ports & reached))
+    return [service for service, ports in services.items() if ports & reached]
+
+
+def _point_out_logs(transcript: Transcript, launch: Launch, console: Console) -> None:
+    for number, exchange in enumerate(transcript.typed, 1):
+        logged = [line for aside in exchange.asides if aside.channel is Channel.LOG for line in aside.lines]
+        logged += filter(launch.rules.ignores, [*exchange.lines, *errors_of(exchange)])
+        if logged:
+            console.say(f"Log lines, such as {quoted(logged[0])} in step {number}, count only in `logs` and `lacks`.")
+            return
+
+
 def _run_command(options: Mapping[str, Any]) -> str:
     words = ["xceweb", "run", str(options["file"])]
-    for name in ("exec", "prompt", "timeout"):
+    for name in ("exec", "prompt", "timeout", "variant"):
         if options[name] is not None:
             words += [f"--{name}", options[name]]
     return shlex.join(words)
@@ -82,69 +137,15 @@ def _blank(path: Path, bug: str | None, project: Project) -> Document:
     return Document(slug_from(path.stem), title, bugs=(bug,))
 
 
-def _write(path: Path, document: Document, mode: str) -> None:
+def _write(path: Path, document: Document, files: NamedFiles, mode: str) -> None:
     try:
         with path.open(mode, encoding="utf-8") as stream:
             stream.write(write_scenario(document))
+        files.copy_beside_the_scenario()
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", source=str(path)) from None
+        raise InputError(f"cannot be written: {error.strerror}", source=str(error.filename or path)) from None
 
 
 def _why_nothing(document: Document, transcript: Transcript) -> str:
-    crash = judge_transcript(document, transcript).crash
+    crash = judge_play(document, transcript).crash
     return crash.summary if crash else "no command was given"
-
-
-def _kept_lines(exchange: Exchange, rules: Rules) -> list[str]:
-    return [line for line in exchange.lines if not rules.ignores(line)]
-
-
-def _with_steps(document: Document, transcript: Transcript, rules: Rules, console: Console) -> Document:
-    steps = []
-    for number, exchange in enumerate(transcript.typed, 1):
-        lines = _kept_lines(exchange, rules)
-        prompt = exchange.prompt if exchange.prompt in QUESTIONS else ""
-        steps.append(Step(exchange.command, as_expect(lines), prompt=prompt))
-        if any(any_matches(rules.errors, line) for line in lines):
-            console.warn(f"Step {number}, {quoted(exchange.command)}, printed an error; remove it if it was a slip.")
-    document = replace(document, steps=tuple(steps))
-
-    crash = judge_transcript(document, transcript, rules).crash
-    if crash is None:
-        return document
-    if crash.kind == "exit code" and transcript.farewell and transcript.ending.kind is EndingKind.EXITED:
-        console.warn(f"The program exited with code {transcript.ending.detail}, which the scenario now expects.")
-        return replace(document, exit_code=int(transcript.ending.detail))
-    console.warn(f"The program failed {crash.summary}. The scenario fails until that is mended.")
-    if crash.step:
-        # What it printed from there on is no guide to a build that works. The step must only be survived.
-        fatal = replace(steps[crash.step - 1].unjudged(), bug="".join(document.bugs))
-        steps[crash.step - 1 :] = [fatal, *(step.unjudged() for step in steps[crash.step :])]
-    signatures: tuple[str, ...] = ()
-    if crash.signature and document.bugs:
-        signatures = (crash.signature,)
-    return replace(document, steps=tuple(steps), crashes=signatures)
-
-
-def _steadied(document: Document, stage: Stage, console: Console, *, has_crashed: bool) -> Document:
-    """Run the steps again, and loosen those whose output is not the same twice."""
-    if any(_CLOCK.search(step.expect or "") for step in document.steps):
-        time.sleep(1)  # So that every clock has moved on.
-    rules, steps = stage.launch.rules, list(document.steps)
-    transcript = stage.play(document)
-    crash = judge_transcript(document, transcript, rules).crash
-    if crash and not has_crashed:
-        console.warn(f"The second time, the program failed {crash.summary}.")
-    for position, exchange in enumerate(transcript.typed):
-        step, lines = steps[position], _kept_lines(exchange, rules)
-        if step.expect is None or not exchange.prompt or fits(step, lines, rules.masks):
-            continue
-        which = f"Step {position + 1}, {quoted(step.run)}, printed something else the second time"
-        looser = loosened(step, lines, rules.masks)
-        if looser is None:
-            console.warn(f"{which}. Put `...` for the lines that change, or use `contains`.")
-            continue
-        steps[position] = looser
-        proposal = f"masks: {', '.join(looser.masks)}" if looser.masks else "order: any"
-        console.warn(f"{which}. Proposed, and written to the file: {proposal}")
-    return replace(document, steps=tuple(steps))

@@ -107,7 +107,7 @@ class RunReport:
         if self.as_json:
             self._say_json(build_url)
         else:
-            self._say_crashes()
+            self.say_crashes()
             self._say_addresses(build_url)
             self._say_totals()
         if self.junit:
@@ -189,7 +189,7 @@ class RunReport:
         for pieces in lines:
             self.console.say((f"{_INDENT}{sign} ", colour), *pieces)
 
-    def _say_crashes(self) -> None:
+    def say_crashes(self) -> None:
         """Each once, however many scenarios met it."""
         for crash, slugs in by_crash(self._crashes):
             if crash.frames or len(slugs) > 1:

@@ -14,8 +14,8 @@ from tests.support.site import wait_until
 
 
 @pytest.fixture
-def signed(checkout):
-    path = checkout.folder / "signed"
+def signed(tmp_path):
+    path = tmp_path / "signed"
     yield path
     for pid in filter(is_running, signers(path)):
         os.kill(pid, signal.SIGKILL)

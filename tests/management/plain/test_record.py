@@ -1,9 +1,11 @@
 """`xceweb record`, from standard input."""
 
+import shutil
+
 import pytest
 
 from scenarios.readers.attachments import read_scenario_file
-from tests.support.programs import repl
+from tests.support.programs import installed, repl
 
 
 def record(checkout, commands, *arguments):
@@ -35,7 +37,7 @@ def test_the_command_that_it_suggests_carries_the_options_that_were_given(checko
 
 def test_masks_are_proposed_for_what_differs_the_second_time(checkout):
     document, ran = record(checkout, b"pid\nclock\ncount\n")
-    assert [step.masks for step in document.steps] == [(r"as \d+",), (r"(?<=now=)\d+",), ()]
+    assert [step.masks for step in document.steps] == [(r"as \d+",), (r"(?<=now=)\d{10}",), ()]
     assert ran.err.count("Proposed") == 2
     assert checkout.run().code == 0
 
@@ -90,3 +92,78 @@ def test_a_file_that_exists_is_not_overwritten(checkout):
     path = checkout.write("mine.yaml", "precious")
     assert checkout.xceweb("record", path, stdin=b"count\n").code == 2
     assert path.read_text() == "precious"
+
+
+def test_with_a_bug_a_difference_between_plays_stays_strict_and_is_repeated(checkout):
+    document, ran = record(checkout, b"pid\n", "--bug", "bug-7")
+    assert (document.steps[0].masks, document.repeat) == ((), 10)
+    assert "That may be the bug" in ran.err
+
+
+def test_named_files_go_along_so_that_it_passes_in_another_folder(checkout, tmp_path, monkeypatch):
+    checkout.write("jobs/busy.txt", "submit 1\n")
+    checkout.write("my limits.conf", "slots=4\n")
+    checkout.write("count", "A command's name is not a file.\n")
+    commands = f"count\nargs\ncat {checkout.folder}/jobs/busy.txt\n".encode()
+    document, _ = record(checkout, commands, "--", "--config", "my limits.conf")
+    assert document.args == ("--config", "my limits.conf")
+    assert [each.name for each in document.files] == ["my limits.conf", "jobs/busy.txt"]
+    assert (document.steps[2].run, document.steps[2].expect) == ("cat jobs/busy.txt", "submit 1\n")
+
+    elsewhere = tmp_path / "elsewhere"
+    shutil.copytree(checkout.folder / "scenarios", elsewhere / "scenarios")
+    shutil.copy(checkout.folder / "xceweb.toml", elsewhere)
+    shutil.rmtree(checkout.folder)
+    monkeypatch.chdir(elsewhere)
+    assert checkout.run().code == 0
+
+
+def test_another_scenarios_file_of_the_same_name_is_not_overwritten(checkout):
+    theirs = checkout.write("scenarios/jobs.txt", "theirs\n")
+    checkout.write("jobs.txt", "mine\n")
+    document, _ = record(checkout, b"cat jobs.txt\n")
+    assert (document.steps[0].run, document.steps[0].expect) == ("cat new/jobs.txt", "mine\n")
+    assert theirs.read_text() == "theirs\n"
+    assert checkout.run().code == 0
+
+
+def test_a_file_outside_the_current_folder_is_not_copied(checkout, tmp_path):
+    (tmp_path / "private.txt").write_text("private\n")
+    (checkout.folder / "link.txt").symlink_to(tmp_path / "private.txt")
+    document, _ = record(checkout, b"say ../private.txt link.txt\n")
+    assert document.files == ()
+
+
+def with_command(checkout, command):
+    toml = checkout.folder / "xceweb.toml"
+    toml.write_text(toml.read_text() + f'[programs.tool]\nexec = "{command}"\nkind = "command"\n')
+
+
+def test_a_command_is_recorded_with_its_errors_and_exit_code(checkout):
+    with_command(checkout, installed("sqlite3"))
+    document, _ = record(checkout, b":memory: 'select 6 * 7'\n:memory: 'select * from jobs'\n", "--program", "tool")
+    answered, refused = document.steps
+    assert (document.program, answered.expect, answered.stderr, answered.exit_code) == ("tool", "42\n", None, None)
+    assert (refused.expect, refused.exit_code) == ("", 1)
+    assert "no such table: jobs" in refused.stderr
+    assert checkout.run().code == 0
+
+
+def test_a_command_whose_arguments_are_all_given_is_recorded_as_one_step(checkout):
+    with_command(checkout, installed("sqlite3"))
+    document, _ = record(checkout, b"", "--program", "tool", "--", ":memory:", "select 6 * 7")
+    assert [(step.run, step.expect) for step in document.steps] == [("", "42\n")]
+    assert checkout.run().code == 0
+
+
+def test_a_recording_passes_with_the_clock_a_year_on_and_fails_on_a_real_figure(checkout):
+    def report(slots, offset):
+        checkout.write("report.sh", f"date -d '{offset}' '+start=%FT%T day %a %b %e %T %Y slots={slots}'\n")
+
+    report(4, "now")
+    with_command(checkout, "sh report.sh")
+    record(checkout, b"all\n", "--program", "tool")
+    report(4, "+1 year +40 days +5 hours")
+    assert checkout.run().code == 0
+    report(5, "+1 year +40 days +5 hours")
+    assert checkout.run().code == 1
