@@ -22,18 +22,17 @@ def play_and_judge(
     With `retry`, a single play that fails is followed by two more, unless a program hung or flooded.
     """
 
-    def play() -> tuple[Transcript, Result]:
-        transcript = stage.play(document)
-        return transcript, judge_play(document, transcript, stage.launch.rules, crashes)
-
-    transcript, result = play()
+    transcript = stage.play(document)
+    result = judge_play(document, transcript, stage.launch.rules, crashes)
     total = max(repeat, document.repeat)
     retries = retry and total == 1 and result.verdict is Verdict.FAILED and not _was_given_up(transcript)
     if retries:
         total += RETRIES
     failed = int(result.verdict is not Verdict.PASSED)
     for _ in range(total - 1):
-        other_transcript, other = play()
+        other_transcript, other = stage.play(document), result
+        if other_transcript != transcript:  # Most are the same, and judging many differences takes long.
+            other = judge_play(document, other_transcript, stage.launch.rules, crashes)
         failed += other.verdict is not Verdict.PASSED
         if _badness(other) > _badness(result):
             transcript, result = other_transcript, other

@@ -128,3 +128,10 @@ def test_a_program_that_reads_keys_without_echoing_them_loses_no_line():
     )
     transcript = play("hello", "", words=(sys.executable, "-I", "-S", "-c", program), quit="quit")
     assert outputs(transcript) == [["you said hello"], ["you said "]]
+
+
+@pytest.mark.parametrize("logs", [[], ["log"]])
+def test_a_prompt_after_a_line_with_no_end_ends_the_output(logs):
+    transcript = play(*logs, "print count=3", "count", ignore=(r"^\[log\]",))
+    kept = [[line for line in lines if not line.startswith("[log]")] for lines in outputs(transcript)]
+    assert kept[-2:] == [["count=3"], ["count=1"]]

@@ -27,15 +27,19 @@ def installed(name):
     return path
 
 
-@cache
 def repl(sanitizers=""):
-    """The path of repl.c as a program, which is built once in a session."""
+    return compiled("repl", sanitizers)
+
+
+@cache
+def compiled(name, sanitizers=""):
+    """The path of one of this folder's C files as a program, which is built once in a session."""
     folder = tempfile.mkdtemp(prefix="xceweb-repl-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    program = f"{folder}/repl"
+    program = f"{folder}/{name}"
     # ThreadSanitizer cannot place a movable program under every kernel's address randomisation.
     flags = [f"-fsanitize={sanitizers}", "-no-pie"] if sanitizers else []
-    source = Path(__file__).with_name("repl.c")
+    source = Path(__file__).with_name(f"{name}.c")
     subprocess.run([installed("cc"), "-g", "-pthread", *flags, source, "-o", program], check=True)
     return program
 
@@ -52,8 +56,16 @@ def is_running(pid):
         return False
 
 
+def as_toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {as_toml(each)}" for key, each in value.items()) + "}"
+    return json.dumps(value)
+
+
 class Checkout:
     """The current folder, with a xceweb.toml that names the REPL. Commands run in this process."""
+
+    format = 2
 
     def __init__(self, folder):
         self.folder = folder
@@ -61,7 +73,7 @@ class Checkout:
 
     def configure(self, **keys):
         keys = {"exec": repl(), "scenarios": "scenarios"} | keys
-        self.write("xceweb.toml", "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items()))
+        self.write("xceweb.toml", "".join(f"{key} = {as_toml(value)}\n" for key, value in keys.items()))
 
     def write(self, name, text):
         path = self.folder / name
@@ -70,7 +82,9 @@ class Checkout:
         return path
 
     def scenario(self, slug, *steps, **keys):
-        return self.write(f"scenarios/{slug}.yaml", json.dumps({"format": 2, "slug": slug, "steps": steps, **keys}))
+        return self.write(
+            f"scenarios/{slug}.yaml", json.dumps({"format": self.format, "slug": slug, "steps": steps, **keys})
+        )
 
     def xceweb(self, *arguments, stdin=b""):
         """The result has `code`, `out` and `err`."""

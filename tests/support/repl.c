@@ -10,9 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
-static int count, exit_code, lingers, contested;
+static int count, exit_code, lingers, contested, last_signal;
 
 static void pause_for(int milliseconds) { usleep(1000 * milliseconds); }
+static void raise_the_last_signal(void) { raise(last_signal); }
 static void hang(void) { for (;;) pause(); }
 
 static void write_through(int *volatile nowhere) { *nowhere = 1; }
@@ -21,6 +22,12 @@ static void use_after_free(void) { char *volatile job = malloc(8); free(job); jo
 static void lose_memory(void) { for (int n = 0; n < 9; n++) { char *volatile job = malloc(40); job[0] = 1; } }
 static void overflow(void) { volatile int most = INT_MAX; printf("%d\n", most + 1); }
 static void check_slots(int slots) { assert(slots >= 0); }
+static void xce_die(void) { write_through(NULL); }
+static void xce_fatal(void) { xce_die(); }
+static void xce_check(int holds) { if (!holds) xce_fatal(); }
+static void check_queue(void) { xce_check(0); }
+static void check_worker(void) { xce_check(0); }
+static void lose_a_little(void) { for (int n = 0; n < 9; n++) { char *volatile name = malloc(2); name[0] = 1; } }
 static void *contest(void *unused) { contested++; pause_for(20); return unused; }
 
 static void *log_for_ever(void *unused) {
@@ -120,6 +127,13 @@ static void obey(const char *command, const char *rest, char **arguments) {
     else if (IS("segv")) { puts("last words"); release_slots(); }
     else if (IS("stale")) use_after_free();
     else if (IS("leak")) lose_memory();
+    else if (IS("drip")) lose_a_little();
+    else if (IS("check")) *rest == 'q' ? check_queue() : check_worker();
+    else if (IS("orphan")) { if (fork() == 0) { close(2); use_after_free(); _exit(0); } }
+    else if (IS("raise")) raise(atoi(rest));
+    else if (IS("doom")) { last_signal = atoi(rest); atexit(raise_the_last_signal); }
+    else if (IS("print")) fputs(rest, stdout);
+    else if (IS("sh")) { fflush(stdout); if (system(rest)) puts("the shell failed"); }
     else if (IS("overflow")) overflow();
     else if (IS("assert")) check_slots(-1);
     else if (IS("race")) {
