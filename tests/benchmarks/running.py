@@ -1,4 +1,4 @@
-"""Running scenarios: uv run --with prysk python -m tests.benchmarks.running [suite] [start] [scale]
+"""Running scenarios: uv run --with prysk python -m tests.benchmarks.running [suite] [commands] [daemon] [start] [scale]
 
 Times are of whole processes, start-up included, taken by turns; the best of each is shown. `start` needs the
 project's git history.
@@ -6,16 +6,18 @@ project's git history.
 
 import compileall
 import os
+import pty
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
 
-from tests.support.programs import repl
+from scenarios.runner.ports import reserve_port
+from tests.support.programs import compiled, installed, repl
 from tests.support.site import ROOT
 
 RELEASE = "9f1b32f"
@@ -90,8 +92,62 @@ def suite(folder):
     print(f"{SCENARIOS} scenarios of {STEPS} steps")
     ours, theirs = write_suite(folder / "ours", SCENARIOS), write_prysk_suite(folder / "theirs", SCENARIOS)
     xceweb, prysk = by_turns(int(os.environ.get("ROUNDS", 3)), xceweb=(ours, folder), prysk=(theirs, folder))
-    print(f"  {prysk / xceweb:.2f} times as fast as prysk (target 1, aim 2)")
+    print(f"  {prysk / xceweb:.2f} times as fast as prysk (target 1.5, aim 2)")
+    return 1.5 * xceweb <= prysk
+
+
+def write_command_suites(folder, count):
+    """The same five commands a scenario, for xceweb and for prysk."""
+    program = installed("expr")
+    for name in ("commands", "prysk"):
+        (folder / name).mkdir()
+    (folder / "commands/xceweb.toml").write_text(f'[programs.expr]\nexec = "{program}"\nkind = "command"\n')
+    for number in range(count):
+        sums = {f"{number} + {step}": number + step for step in range(1, 6)}
+        steps = "".join(f"  - run: {words}\n    expect: {total}\n" for words, total in sums.items())
+        (folder / f"commands/s{number}.yaml").write_text(f"format: 3\nslug: s{number}\nprogram: expr\nsteps:\n{steps}")
+        lines = "".join(f"  $ {program} {words}\n  {total}\n" for words, total in sums.items())
+        (folder / f"prysk/s{number}.t").write_text(lines)
+    return ([*XCEWEB, "run", "."], folder / "commands"), ([os.environ.get("PRYSK_BIN", "prysk"), "prysk"], folder)
+
+
+def commands(folder):
+    print(f"{SCENARIOS} scenarios of five commands")
+    ours, theirs = write_command_suites(folder, SCENARIOS)
+    xceweb, prysk = by_turns(int(os.environ.get("ROUNDS", 3)), xceweb=ours, prysk=theirs)
+    print(f"  {prysk / xceweb:.2f} times as fast as prysk (target 1)")
     return xceweb <= prysk
+
+
+def start_and_stop(keeper):
+    """Seconds for the daemon alone: from its start, through its `listening` line, to its end."""
+    ours, theirs = pty.openpty()
+    with ExitStack() as held, open(ours, "rb") as lines, open(theirs, "wb") as terminal:
+        port = reserve_port(held)
+        started = time.perf_counter()
+        with subprocess.Popen([keeper, "serve", str(port)], stdout=terminal) as process:
+            next(line for line in lines if line.startswith(b"listening"))
+            process.terminate()
+        return time.perf_counter() - started
+
+
+def daemon(folder):
+    count, keeper, place = 200, compiled("keeper"), folder / "daemon"
+    print(f"{count} scenarios of a daemon and a command, one at a time")
+    place.mkdir()
+    (place / "xceweb.toml").write_text(
+        f'[programs.keeper]\nexec = "{keeper} serve {{port}}"\nkind = "service"\nready = "listening"\n'
+        f'[programs.cli]\nexec = "{keeper} {{port}}"\nkind = "command"\n'
+    )
+    for number in range(count):
+        step = f"{{run: put {number}, expect: ok, logs: [served put {number}]}}"
+        text = f"format: 3\nslug: s{number}\nservices: [keeper]\nprogram: cli\nsteps: [{step}]\n"
+        (place / f"s{number}.yaml").write_text(text)
+    (whole,) = by_turns(3, xceweb=([*XCEWEB, "run", ".", "--jobs", "1"], place))
+    alone = min(start_and_stop(keeper) for _ in range(count))
+    more = 1000 * (whole / count - alone)
+    print(f"  {more:.1f} ms a scenario more than the daemon's own {1000 * alone:.1f} ms (target 50)")
+    return more < 50
 
 
 def start(folder):
@@ -125,7 +181,7 @@ def scale(folder):
 def main(names):
     for package in ("scenarios", "xceweb"):  # As an installation has them.
         compileall.compile_dir(ROOT / package, quiet=1)
-    parts = {part.__name__: part for part in (suite, start, scale)}
+    parts = {part.__name__: part for part in (suite, commands, daemon, start, scale)}
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XCEWEB_DATA_DIR"] = f"{folder}/data"
         os.environ.pop("XCEWEB_DATABASE_URL", None)

@@ -72,7 +72,10 @@ def test_a_command_that_does_anything_else_never_passes(checkout, team, step):
 
 def test_a_commands_steps_share_a_folder_and_get_their_input_and_the_scenarios_args(checkout):
     checkout.configure(exec="sh", kind="command")
-    steps = [{"run": "'cat > kept'", "stdin": "a\nb"}, {"run": "'cat - kept; echo; echo $1' sh *", "expect": "a\nb\n*"}]
+    steps = [
+        {"run": "'cat > kept'", "stdin": "a\nb"},
+        {"run": "'cat - kept; echo; echo \"$1\"' sh *", "expect": "a\nb\n*"},
+    ]
     checkout.scenario("one", *steps, args=["-c"])
     assert checkout.run().code == 0
 

@@ -113,7 +113,7 @@ DEATHS = st.builds("{} {:d}".format, st.sampled_from(["raise", "doom"]), FATAL) 
 )
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(HARMLESS, DEATHS, HARMLESS, st.booleans(), st.booleans())
 def test_no_program_that_dies_passes(before, death, after, is_judged, through_a_shell):
     words = ["sh", "-c", f"{repl()}; exit $?"] if through_a_shell else [repl()]

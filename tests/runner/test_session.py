@@ -54,7 +54,7 @@ def test_a_port_is_given_out_again_only_after_it_was_released(monkeypatch):
     with ExitStack() as held:
         port = ports.reserve_port(held)
         monkeypatch.setattr(ports.random.SystemRandom, "choice", lambda *_: port)
-        with pytest.raises(StartError, match="no port .* is free"):
+        with pytest.raises(StartError, match=r"no port .* is free"):
             ports.reserve_port(held)
     with ExitStack() as held:
         assert ports.reserve_port(held) == port

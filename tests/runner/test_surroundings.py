@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import shutil
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,8 +10,12 @@ from pathlib import Path
 import pytest
 
 from scenarios.cluster import Document, Step
+from scenarios.example import write_example
+from scenarios.runner.building import make
 from scenarios.runner.launch import Kind, Launch
+from scenarios.runner.project import read_project
 from scenarios.runner.stage import Stage
+from scenarios.runner.suite import read_entries
 from tests.support.programs import repl
 
 NOBODY = 65534
@@ -127,15 +130,11 @@ def test_a_program_that_will_not_start_is_quoted_with_a_hint_about_pass_env(chec
     assert "`pass_env`" in ran.out + ran.err
 
 
-def test_the_example_gives_the_same_transcripts_to_another_user_elsewhere(checkout, request):
-    from scenarios.runner.building import make
-    from scenarios.runner.project import read_project
-    from scenarios.runner.suite import read_entries
-
+def test_the_example_gives_the_same_transcripts_to_another_user_elsewhere(request):
     shared = Path(tempfile.mkdtemp(dir="/tmp"))  # Another user cannot enter pytest's folders.
     request.addfinalizer(lambda: shutil.rmtree(shared))
     shared.chmod(0o777)
-    assert checkout.xceweb("example", shared / "demo").code == 0
+    write_example(shared / "demo")
     project = read_project(shared / "demo/xceweb.toml")
     assert make(project).succeeded
     documents = [entry.loaded() for entry in read_entries(project.scenarios) if entry.document.runs_in("")]
@@ -152,7 +151,6 @@ def test_the_example_gives_the_same_transcripts_to_another_user_elsewhere(checko
             os.setgid(NOBODY)
             os.setuid(NOBODY)
         connection.send(transcripts())
-        sys.exit()
 
     ours = transcripts()
     context = multiprocessing.get_context("fork")

@@ -19,7 +19,10 @@ from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import read_build_name
 from scenarios.readers.steps import read_repeat
 from scenarios.readers.transcript import ONE_PLAY
+from scenarios.runner.launch import Launch
+from scenarios.runner.plays import play_and_judge
 from scenarios.runner.project import FILE_NAME, Project, find_project
+from scenarios.runner.stage import Stage
 from scenarios.runner.suite import (
     Played,
     SuiteScenario,
@@ -120,7 +123,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         for played in all_played:
             finished = Finished.of(played)
             if options["update"]:
-                played = _update(played, finished, launch.rules, crashes, console)
+                played = _update(played, finished, launch, crashes, console)
             report.show(finished)
             if keeping is None:
                 report.add(finished)
@@ -226,8 +229,8 @@ def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, pr
     return Keeping(open_keeper(options, console), console, rules, provenance, expect_fail=options["expect_fail"])
 
 
-def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCrashes, console: Console) -> Played:
-    """Accept what differs, and judge the same transcript by the file as it then is."""
+def _update(played: Played, finished: Finished, launch: Launch, crashes: KnownCrashes, console: Console) -> Played:
+    """Accept what differs, and judge the scenario by the file as it then is."""
     from scenarios.runner.updating import accepted_expects, update_file
 
     assert played.path
@@ -236,7 +239,7 @@ def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCras
     elif 0 < played.transcript.plays.failed < played.transcript.plays.total:
         console.warn(f"{played.path} was not updated, since some of its plays passed as it is.")
         return played
-    expects = accepted_expects(played.document, played.transcript, played.result, rules)
+    expects = accepted_expects(played.document, played.transcript, played.result, launch.rules)
     if not expects:
         return played
     try:
@@ -245,7 +248,11 @@ def _update(played: Played, finished: Finished, rules: Rules, crashes: KnownCras
         console.warn(f"{error}.")
         return played
     finished.updated = [position + 1 for position in expects]
-    # The other plays were judged by the old text, so only this one counts.
-    transcript = replace(played.transcript, plays=ONE_PLAY)
-    finished.result = judge_transcript(document, transcript, rules, crashes)
+    plays = played.transcript.plays
+    if plays.total > 1 and not plays.retries:  # Every play must pass by the new text, and only one was kept.
+        with Stage(launch) as stage:
+            transcript, finished.result = play_and_judge(stage, document, crashes, plays.total)
+    else:
+        transcript = replace(played.transcript, plays=ONE_PLAY)
+        finished.result = judge_transcript(document, transcript, launch.rules, crashes)
     return played._replace(document=document, transcript=transcript, result=finished.result)
