@@ -12,7 +12,7 @@ _SECRET_NAME = re.compile(
     r"TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|_(?:KEY|PASS|PWD|AUTH|JWT)$|_KEY_", re.IGNORECASE
 )
 # Nearly all text has none of these words, and looking for them is quick.
-_CLUES = ("://", "pass", "token", "secret", "key", "authorization")
+_CLUE = re.compile("://|pass|token|secret|key|authorization")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/]{1,500}(?=@)")
 _AUTHORIZATION = re.compile(r"""(authorization\\?["']?[ \t]*[:=][ \t]*\\?["']?)[^\s"'\\][^\n"'\\]*""", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
@@ -43,8 +43,7 @@ def redact(text: str, values: Iterable[str] = ()) -> str:
     for value in values:
         if value not in REDACTED:
             text = text.replace(value, REDACTED)
-    lowered = text.lower()
-    if not any(clue in lowered for clue in _CLUES):
+    if not _CLUE.search(text.lower()):
         return text
     text = _URL_PASSWORD.sub(rf"\1{REDACTED}", text)
     text = _AUTHORIZATION.sub(rf"\1{REDACTED}", text)

@@ -65,6 +65,8 @@ def words_of(node: Node | None, what: str, read: Callable[[str], T]) -> list[T]:
 
 def texts_of(node: Node | None, what: str, read: Callable[[str], str]) -> tuple[str, ...]:
     """A list of texts, or one text alone."""
+    if node is None:
+        return ()
     if isinstance(node, Scalar) and not is_null(node):
         return (value_of(node, read),)
     return tuple(value_of(item, read) for item in items_of(node, what))

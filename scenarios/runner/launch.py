@@ -82,7 +82,7 @@ class Launch:
             if self.program(name).kind is not Kind.SERVICE:
                 raise InputError(f'{name} is no service; give [programs.{name}] kind = "service" in xceweb.toml')
         for number, step in enumerate(steps_of(document), 1):
-            self.check_step(step, document.program_of(step), f"step {number}")
+            self.check_step(step, document.program_of(step), number)
         if document.program:
             self.program(document.program)
         if self.has_own_repl(document):
@@ -94,16 +94,19 @@ class Launch:
         if document.args and document.program not in programs_of(document):
             raise InputError("`args` are for the scenario's own program, and no step goes to it; set `program`")
 
-    def check_step(self, step: Step, name: str, label: str) -> None:
+    def check_step(self, step: Step, name: str, number: int) -> None:
+        """Refuse a step that the program of that name cannot take."""
         kind = self.program(name).kind
         if kind is Kind.SERVICE:
-            raise InputError(f"{label} goes to {name}, which is a service and takes no steps; list it under `services`")
-        if kind is Kind.REPL and step.command_keys:
+            raise InputError(
+                f"step {number} goes to {name}, which is a service and takes no steps; list it under `services`"
+            )
+        if kind is Kind.REPL and (step.stdin or step.stderr is not None or step.exit_code is not None):
             key = step.command_keys[0]
-            raise InputError(f'{label} has `{key}`, which needs a program with kind = "command" in xceweb.toml')
+            raise InputError(f'step {number} has `{key}`, which needs a program with kind = "command" in xceweb.toml')
         if kind is Kind.COMMAND:
             if step.prompt:
-                raise InputError(f"{label} has `prompt`, but a command shows none; give its answers as `stdin`")
+                raise InputError(f"step {number} has `prompt`, but a command shows none; give its answers as `stdin`")
             arguments_of(step.run)
 
     def has_own_repl(self, document: Document) -> bool:
@@ -124,7 +127,7 @@ def steps_of(document: Document) -> list[Step]:
 
 def programs_of(document: Document) -> list[str]:
     """Name the programs that the scenario's steps and checks go to, in the order of their first use."""
-    return list(dict.fromkeys(map(document.program_of, steps_of(document))))
+    return list(dict.fromkeys([step.program or document.program for step in steps_of(document)]))
 
 
 def arguments_of(line: str) -> list[str]:

@@ -1,6 +1,7 @@
 """One command's output as it arrives, and whether it has ended at a prompt."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from scenarios.readers.rules import Rules
@@ -21,7 +22,7 @@ class End(NamedTuple):
 
 def shown(data: bytes | bytearray) -> str:
     """Return what a terminal would show, with each byte that is no text spelled out."""
-    text = data.decode(errors="backslashreplace")
+    text = data.decode("utf-8", "backslashreplace")
     if text.replace("\n", "").isprintable():  # Nearly all output is, and this is called several times a step.
         return text
     return shown_text(text.replace("\0", r"\x00"))
@@ -29,6 +30,11 @@ def shown(data: bytes | bytearray) -> str:
 
 def split_lines(text: str) -> tuple[str, ...]:
     return tuple(text.removesuffix("\n").split("\n")) if text else ()
+
+
+@cache
+def _by_mark(prompts: tuple[str, ...]) -> dict[str, str]:
+    return {prompt.strip(): prompt for prompt in prompts}
 
 
 class Output:
@@ -40,7 +46,7 @@ class Output:
         self.questions = questions
         self.is_echoed = is_echoed
         self.data = bytearray()
-        self._prompts = {prompt.strip(): prompt for prompt in rules.prompts}
+        self._prompts = _by_mark(rules.prompts)
         self._scanned = 0
         self._logged_after: End | None = None
 
@@ -114,6 +120,8 @@ class Output:
     def _around_the_prompt(self, end: End) -> str:
         """Return the text before the prompt on its line, and the log lines that followed."""
         text, mark = shown(self.data[end.start :]), end.prompt.strip()
+        if text == end.prompt:
+            return ""
         if "\n" in text:
             before, _, after = text.partition(mark)
         else:

@@ -47,7 +47,6 @@ class Process:
 
         self._termios = termios
         self._listener = listener
-        self._streams: list[Stream] = []
         self._proc_files: dict[str, int] = {}
         self._code: int | None = None
         self.ending: Ending | None = None
@@ -67,7 +66,6 @@ class Process:
         stream = self._listener.add(fd)
         ours.callback(os.close, fd)
         ours.callback(self._listener.remove, stream)
-        self._streams.append(stream)
         return stream
 
     def _connect(self, stdin: str | None, theirs: ExitStack, ours: ExitStack) -> list[tuple[Any, ...]]:
@@ -113,11 +111,14 @@ class Process:
 
     def has_ended(self) -> bool:
         if self.ending is None:
-            if any(stream.has_flooded for stream in self._streams):
+            if self._has_flooded():
                 self.give_up(Ending(EndingKind.FLOODED))
             elif (self._exit is None or self._exit.is_closed) and self._reap(os.WNOHANG):
                 self.ending = _ending_of(self._code or 0)
         return self.ending is not None
+
+    def _has_flooded(self) -> bool:
+        return self.terminal.has_flooded or self.stdout.has_flooded or self.stderr.has_flooded
 
     @property
     def holds_its_output(self) -> bool:
@@ -139,7 +140,7 @@ class Process:
             if left <= 0 and not self.has_ended():
                 self.give_up(Ending(EndingKind.TIMED_OUT, f"{seconds:g}"))
         self._listener.drain()
-        if any(stream.has_flooded for stream in self._streams):
+        if self._has_flooded():
             self.ending = Ending(EndingKind.FLOODED)
         assert self.ending
         return self.ending

@@ -45,7 +45,7 @@ class Repl:
     def take_log_lines(self) -> list[str]:
         """Take the ignored lines that it has printed since its prompt, or all that is left once it has ended."""
         data, lines = self.process.terminal.data, []
-        while end := data.find(b"\n") + 1 or (len(data) if self.process.ending else 0):
+        while data and (end := data.find(b"\n") + 1 or (len(data) if self.process.ending else 0)):
             line = shown(data[:end]).rstrip("\r\n")
             if not (self.process.ending or self.rules.ignores(line)):
                 break

@@ -50,9 +50,14 @@ class ReportFiles:
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._taken: dict[str, int] = {}
+        os.utime(folder, (0, 0))
 
     def exist(self) -> bool:
-        return bool(self._names())
+        """Say whether a file has been made. It is asked at every step, and the folder's time tells it most quickly."""
+        try:
+            return os.stat(self._folder).st_mtime != 0  # noqa: PTH116
+        except OSError:
+            return False
 
     def is_one_being_written(self) -> bool:
         """Say whether a sanitizer has begun a report and not ended it. Naming the frames takes a while."""
@@ -71,7 +76,7 @@ class ReportFiles:
 
     def _names(self) -> list[str]:
         try:
-            return sorted(os.listdir(self._folder))  # noqa: PTH208  # It is read at every step.
+            return sorted(path.name for path in Path(self._folder).iterdir()) if self.exist() else []
         except OSError:
             return []
 

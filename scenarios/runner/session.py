@@ -82,7 +82,9 @@ class Session:
     @property
     def is_running(self) -> bool:
         """Whether it can take a step: no program has ended, hung or flooded."""
-        return not (self._has_failed or any(each.process.has_ended() for each in self._lasting.values()))
+        for each in self._lasting.values():
+            self._has_failed |= each.process.has_ended()
+        return not self._has_failed
 
     @property
     def leaders(self) -> list[int]:
@@ -97,7 +99,7 @@ class Session:
             if self.is_running:
                 self._start_service(name)
         if self.is_running and self.launch.has_own_repl(self.document):
-            self.start = replace(self._start_repl(own, questions), program=own)
+            self.start = self._cleaned(self._start_repl(own, questions), own)
             self._own = self._repls[own]
         self.start = self._with_asides(self.start)
         if self.document.cluster.definitions or self.document.cluster.workers:
@@ -107,7 +109,7 @@ class Session:
     def carry_out(self, step: Step, questions: Sequence[str] = ()) -> Exchange:
         """Carry out a step, again and again if it has `within`, and return what came of its last try."""
         name = self.document.program_of(step)
-        self.launch.check_step(step, name, "this step")
+        self.launch.check_step(step, name, len(self._typed) + 1)
         if not self.is_running:
             raise InputError("the program has ended, and takes no more steps")
         deadline = time.monotonic() + (step.within or 0)
@@ -152,7 +154,7 @@ class Session:
                 program = self.launch.program(name)
                 said = repl.quit(program.quit, program.timeout)
                 if repl is self._own:
-                    farewell = replace(said, program=name)
+                    farewell = self._cleaned(said, name)
                 else:
                     self._asides.log(name, said.lines)
         for service in reversed(self._services.values()):
@@ -163,7 +165,10 @@ class Session:
         if got_through:
             return self._transcript(self._with_asides(farewell))
         self._asides.log(farewell.program, farewell.lines)
-        self._add_to_the_last_exchange(self._asides.take())
+        if exchanges := self._typed or self._loading:
+            exchanges[-1] = self._with_asides(exchanges[-1])
+        else:
+            self.start = self._with_asides(self.start)
         return self.transcript()
 
     def transcript(self) -> Transcript:
@@ -264,7 +269,7 @@ class Session:
             return Exchange(step.run, (), program=name)
         said = repl.ask(self._surroundings.filled(step.run), seconds, questions)
         self.prompt = said.prompt
-        return Exchange(step.run, said.lines, said.prompt, name)
+        return Exchange(step.run, self._surroundings.cleaned(said.lines), said.prompt, name)
 
     def _run_command(self, step: Step, name: str, seconds: float) -> Exchange:
         stdin = os.devnull
@@ -283,7 +288,7 @@ class Session:
         self.prompt = ""
         self._has_failed |= ending.kind is not EndingKind.EXITED
         asides = (Aside(Channel.STDERR, "", self._surroundings.cleaned(errors)),) if errors else ()
-        return Exchange(step.run, lines, "", name, ending, asides)
+        return Exchange(step.run, self._surroundings.cleaned(lines), "", name, ending, asides)
 
     def _holds(self, step: Step, exchange: Exchange) -> bool:
         return step_holds(self.document, step, [*self.exchanges, exchange], self.launch.rules)
@@ -310,15 +315,10 @@ class Session:
                 holds = self._holds(logs_alone, exchange)
         return exchange
 
-    def _with_asides(self, exchange: Exchange) -> Exchange:
-        """Return the exchange as a transcript has it: cleaned, and with all else that came during it."""
-        lines = self._surroundings.cleaned(exchange.lines)
-        asides = exchange.asides + self._asides.take()
-        return Exchange(exchange.command, lines, exchange.prompt, exchange.program, exchange.ending, asides)
+    def _cleaned(self, said: Exchange, name: str) -> Exchange:
+        return replace(said, lines=self._surroundings.cleaned(said.lines), program=name)
 
-    def _add_to_the_last_exchange(self, asides: tuple[Aside, ...]) -> None:
-        exchanges = self._typed or self._loading
-        if exchanges:
-            exchanges[-1] = replace(exchanges[-1], asides=exchanges[-1].asides + asides)
-        else:
-            self.start = replace(self.start, asides=self.start.asides + asides)
+    def _with_asides(self, exchange: Exchange) -> Exchange:
+        """Return the exchange with all else that came during it."""
+        asides = self._asides.take()
+        return replace(exchange, asides=exchange.asides + asides) if asides else exchange

@@ -9,11 +9,12 @@ from pathlib import Path
 from scenarios.cluster import Document
 from scenarios.readers.redaction import secret_values
 from scenarios.readers.transcript import Transcript
+from scenarios.runner.folders import Places
 from scenarios.runner.launch import Launch, steps_of
 from scenarios.runner.session import Session, Wrap
 from scenarios.runner.strays import adopt_orphans, end_children, end_strays
 from scenarios.runner.streams import Listener
-from scenarios.runner.surroundings import FOLDERS, Surroundings, inherited_variables
+from scenarios.runner.surroundings import Surroundings, inherited_variables
 
 
 class Stage:
@@ -42,11 +43,13 @@ class Stage:
         _keep_our_files_to_ourselves()
         self._root = tempfile.TemporaryDirectory(prefix="xceweb-run-", ignore_cleanup_errors=True)
         self._folder = Path(self._root.name).resolve()  # As a program that asks for its folder is told.
+        self._places = Places(self._folder, may_be_reused=self._adopts)
         return self
 
     def __exit__(self, *_: object) -> None:
         if not self._adopts:
             end_strays(str(self._folder))
+        self._places.close()
         self._root.cleanup()
 
     def play(self, document: Document) -> Transcript:
@@ -65,7 +68,7 @@ class Stage:
         `questions` are prompts, such as a debugger's, that may come in place of a program's first.
         """
         self.launch.check(document)
-        with self._place() as place, ExitStack() as ports, ExitStack() as processes:
+        with self._places.place() as place, ExitStack() as ports, ExitStack() as processes:
             surroundings = Surroundings(place, document, self._inherited, self._secrets, ports)
             session = Session(self.launch, document, surroundings, Listener(self._should_stop), processes, self._wrap)
             try:
@@ -78,13 +81,6 @@ class Stage:
                     end_children()
                 elif leaders:  # Looking at every process is slow, so otherwise it waits for the stage's end.
                     end_strays(str(place), leaders)
-
-    @contextmanager
-    def _place(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(dir=self._folder, ignore_cleanup_errors=True) as name:
-            for folder in FOLDERS:
-                Path(name, folder).mkdir(0o700)
-            yield Path(name)
 
 
 def _keep_our_files_to_ourselves() -> None:

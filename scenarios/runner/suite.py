@@ -17,7 +17,7 @@ from scenarios.runner.plays import play_and_judge
 from scenarios.runner.stage import Stage
 from scenarios.runner.workers import side_by_side
 from scenarios.verification.kinds.health import KnownCrashes
-from scenarios.verification.results import Result
+from scenarios.verification.results import Result, Verdict
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -113,14 +113,22 @@ def play_all(
     *,
     repeat: int = 1,
     retry: bool = True,
+    brief: bool = False,
 ) -> Iterator[Iterator[Played]]:
-    """Yield the plays in the order given. Leaving the block early ends every program that is still running."""
+    """Yield the plays in the order given. Leaving the block early ends every program that is still running.
+
+    `brief` leaves out the steps of a scenario that passed, which take as long to send back as to judge.
+    """
     check_programs(launch, entries)
 
     def play(stage: Stage, entry: SuiteScenario) -> _Answer:
         document = entry.loaded()
         with naming(entry):
-            return document.files, *play_and_judge(stage, document, crashes, repeat, retry=retry)
+            transcript, result = play_and_judge(stage, document, crashes, repeat, retry=retry)
+        if brief and result.verdict is Verdict.PASSED and not any(check.known_open for check in result.checks):
+            transcript = replace(transcript, typed=())
+            result.checks, result.steps, result.quirks = [], [], []
+        return document.files, transcript, result
 
     @contextmanager
     def shift(should_stop: Callable[[], bool]) -> Iterator[Callable[[int], _Answer]]:

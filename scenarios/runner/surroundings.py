@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from scenarios.cluster import Attachment, Document
@@ -59,9 +60,8 @@ class Surroundings:
         self._ports: dict[str, str] = {}
         self._paths = {name: f"{place}/{folder}" for name, folder in _FOLDERS.items()}
         self._variables = {**inherited, **self._paths, "PWD": str(self.work)}
-        # A value that the scenario spells out is no secret of this machine's, and must still match.
-        spelled_out = repr((document.steps, document.checks, document.cluster)) if secrets else ""
-        self._secrets = [secret for secret in secrets if secret not in spelled_out]
+        self._document = document
+        self._secrets = secrets
         try:
             Path(self.scenario_file).write_bytes(cluster_as_json(document).encode())
             self.write_files(document.files)
@@ -82,7 +82,7 @@ class Surroundings:
 
     def filled(self, text: str) -> str:
         """Put the ports and the folder's path in place of their names."""
-        return _PLACEHOLDER.sub(self._value_of, text)
+        return _PLACEHOLDER.sub(self._value_of, text) if "{" in text or "$" in text else text
 
     def _value_of(self, found: re.Match[str]) -> str:
         if found[0].startswith("$"):
@@ -106,4 +106,10 @@ class Surroundings:
         if self._ports:
             names = {port: name for name, port in self._ports.items()}
             text = _PORT.sub(lambda found: found[1] + names.get(found[2], found[2]), text)
-        return tuple(redact(text, self._secrets).split("\n"))
+        # A value that the scenario itself spells out is no secret of this machine's, and must still match.
+        secrets = [secret for secret in self._secrets if secret in text and secret not in self._spelled_out]
+        return tuple(redact(text, secrets).split("\n"))
+
+    @cached_property
+    def _spelled_out(self) -> str:
+        return repr((self._document.steps, self._document.checks, self._document.cluster))

@@ -23,6 +23,7 @@ _OF_FIGURES = (Kind.OVER_CAPACITY, Kind.NOT_FINITE, Kind.NEGATIVE)
 def quirks_seen(scorecards: Sequence[Scorecard]) -> list[QuirkResult]:
     """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
     results = []
+    scorecards = [scorecard for scorecard in scorecards if scorecard.shown or scorecard.cleared]
     for quirk in QUIRKS.values():
         names: dict[str, None] = {}
         for scorecard in scorecards:

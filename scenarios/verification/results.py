@@ -68,11 +68,11 @@ class CheckResult(BaseModel):
     verdict: Verdict = Verdict.NOT_VERIFIED
     passed: bool = False
     summary: str = ""
-    bugs: dict[str, Verdict] = {}
+    bugs: dict[str, Verdict] = Field(default_factory=dict)
     checked: int = 0
     differences: int = 0
     missing: int = 0
-    rows: list[Row] = []
+    rows: list[Row] = Field(default_factory=list)
     step: int | None = None
 
     @property

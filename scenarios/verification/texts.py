@@ -12,10 +12,12 @@ from scenarios.readers.capture.steps import as_expect, escaped, expect_text, une
 from scenarios.verification.capture_context import CaptureContext
 from scenarios.verification.masking import MaskBudget, Masker, is_all_masked
 from scenarios.verification.pairing import Pair, could_go_on, pair_in_any_order, pair_in_order
+from scenarios.verification.results import State
 from scenarios.verification.scorecard import CUT_SHORT, LineJudgement, Scorecard
 from scenarios.verification.values import judge_worker_value, stand_in
 
 UNSURE = "the capture shows neither its commands nor a prompt for each; send just the scenario's, and copy it all"
+_LINE_END = re.compile(r"\r\n?|\n")
 _VALUE_LINE = re.compile(r"\s*resource (\S+): +((?:value|total)=.*)")
 
 
@@ -31,7 +33,7 @@ class Comparison:
 
     @classmethod
     def of(cls, text: str, printed: Numbered, mask: Masker, *, wildcards: bool, in_order: bool = True) -> "Comparison":
-        expected = [line for _, line in counted_lines(list(enumerate(re.split(r"\r\n?|\n", text))), mask)]
+        expected = [line for _, line in counted_lines(list(enumerate(_LINE_END.split(text))), mask)]
         wanted: list[str | None] = []
         for line in expected:
             if wildcards and line.strip() == ANY_LINES:
@@ -39,7 +41,10 @@ class Comparison:
             else:
                 wanted.append(mask(unescaped(line) if wildcards else line))
         lines = counted_lines(printed, mask)
-        return cls(expected, wanted, lines, [mask(line) for _, line in lines], in_order)
+        got = [line for _, line in lines]
+        if got == expected and not any(ANY_LINES in line for line in got):  # As in most steps of most runs.
+            return cls(expected, wanted, lines, [line or "" for line in wanted], in_order)
+        return cls(expected, wanted, lines, list(map(mask, got)), in_order)
 
     @classmethod
     def of_step(cls, step: Step, printed: Numbered, mask: Masker) -> "Comparison":
@@ -87,6 +92,9 @@ def judge_text(
     """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
     if is_all_masked([line for line in comparison.wanted if line is not None]):
         scorecard.lacks = "the masks hide all that is expected; narrow them"
+    if block.whole and not rows and comparison.wanted == comparison.got:  # As in most steps of most runs.
+        scorecard.counts[State.AGREES] += len(comparison.got) or 1
+        return
     pairs = comparison.pairs()
     agrees = all(pair.agrees for pair in pairs)
     if not block.whole:

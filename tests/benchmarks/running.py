@@ -122,7 +122,7 @@ def commands(folder):
 def start_and_stop(keeper):
     """Seconds for the daemon alone: from its start, through its `listening` line, to its end."""
     ours, theirs = pty.openpty()
-    with ExitStack() as held, open(ours, "rb") as lines, open(theirs, "wb") as terminal:
+    with ExitStack() as held, os.fdopen(ours, "rb") as lines, os.fdopen(theirs, "wb") as terminal:
         port = reserve_port(held)
         started = time.perf_counter()
         with subprocess.Popen([keeper, "serve", str(port)], stdout=terminal) as process:

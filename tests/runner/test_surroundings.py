@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import shutil
+import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,7 +12,6 @@ import pytest
 
 from scenarios.cluster import Document, Step
 from scenarios.example import write_example
-from scenarios.runner.building import make
 from scenarios.runner.launch import Kind, Launch
 from scenarios.runner.project import read_project
 from scenarios.runner.stage import Stage
@@ -136,7 +136,7 @@ def test_the_example_gives_the_same_transcripts_to_another_user_elsewhere(reques
     shared.chmod(0o777)
     write_example(shared / "demo")
     project = read_project(shared / "demo/xceweb.toml")
-    assert make(project).succeeded
+    subprocess.run(["make", "-s"], cwd=project.folder, check=True)
     documents = [entry.loaded() for entry in read_entries(project.scenarios) if entry.document.runs_in("")]
 
     def transcripts():

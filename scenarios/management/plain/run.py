@@ -111,13 +111,14 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     entries = _of_variant(entries, project, options["variant"] or "", console)
     check_programs(launch, entries)  # Those of every shard, so that all parts refuse the same.
     jobs = options["jobs"] or os.cpu_count() or 1
+    brief = keeping is None and not (options["json"] or options["junit"] or options["update"] or options["expect_fail"])
     own_entries = _of_shard(entries, *options["shard"])
     report = RunReport(
         console, build, expect_fail=options["expect_fail"], as_json=options["json"], junit=options["junit"]
     )
     with (
         ending_tidily(),
-        play_all(launch, own_entries, crashes, jobs, repeat=options["repeat"]) as all_played,
+        play_all(launch, own_entries, crashes, jobs, repeat=options["repeat"], brief=brief) as all_played,
         console.progress(len(own_entries), "Running") as advance,
     ):
         for played in all_played:
