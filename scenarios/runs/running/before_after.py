@@ -39,7 +39,7 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
         # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
         both_pass = bool(old and new and old.status is new.status is Verdict.PASSED)
         if len(differing) < _SHOWN_DIFFERING_STEPS:
-            heading = [Span(prompt + (old or new).command)]
+            heading = [Span(_heading(old or new, prompt))]
             rows += [HeadingRow(heading, heading, changed=False), *_rows(before_lines, after_lines, both_pass)]
         if before_lines != after_lines and not both_pass:
             differing.append((old or new).number)
@@ -47,6 +47,17 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
         rows.append(Row([Span(f"✗ {failing.crash.summary}", True)], None))
 
     return Comparison("", f"build {failing_run.build.name}", after, rows, _sentence(failing, differing), is_real=True)
+
+
+def _heading(step: StepResult, prompt: str) -> str:
+    if step.exit_code is not None:
+        return f"{step.program}$ {step.command}"
+    return (f"{step.program}> " if step.program else prompt) + step.command
+
+
+def _lines(step: StepResult) -> list[tuple[int, str]]:
+    """List a step's output, and after it a command's standard error."""
+    return [*step.lines, *step.stderr]
 
 
 def _sides(
@@ -78,7 +89,9 @@ def _unmarked(spans: list[Span] | None) -> list[Span] | None:
 
 
 def _printed(step: StepResult, result: Result) -> list[str]:
-    lines = [text for _, text in step.lines]
+    lines = [text for _, text in _lines(step)]
+    if step.exit_code not in (None, "0"):
+        lines.append(f"exit: {step.exit_code}")
     if step.status is NoVerdict.CRASHED and result.crash:
         lines += [f"✗ {result.crash.kind}", *(f"  in {frame.function}" for frame in result.crash.frames[:3])]
     elif step.status in (NoVerdict.NOT_REACHED, NoVerdict.ABSENT):
@@ -94,13 +107,15 @@ def _as_expected(step: StepResult, result: Result) -> list[str]:
     mended = {row.line: row for row in rows if row.line}
     missing = [row for row in rows if not row.line and row.expected]
     lines = [row.expected for row in missing if row.after is None and not row.rule]
-    for number, text in step.lines:
+    for number, text in _lines(step):
         if number not in mended:
             lines.append(text)
         elif mended[number].expected:
             indent = text[: len(text) - len(text.lstrip())]
             lines.append(indent + mended[number].expected.lstrip())
-        lines += [row.expected for row in missing if row.after == number]
+        lines += [row.expected for row in missing if row.after == number and not row.rule]
+    if step.exit_code not in (None, "0") and all(row.rule != "exit" for row in rows):
+        lines.append(f"exit: {step.exit_code}")
     return lines + [row.expected for row in missing if row.rule]
 
 

@@ -4,10 +4,12 @@ import re
 
 import pytest
 
+from scenarios.bugs.editing import create_bug
 from scenarios.bugs.models import Bug
 from scenarios.cluster import Step
 from scenarios.library.snapshots import get_scenario, load_document
 from scenarios.runs.pastes import store_run
+from scenarios.runs.running.before_after import compare_runs
 from scenarios.verification.judge import judge_transcript
 from tests.support.html_forms import Form
 from tests.support.pastes import ASAN, ASAN_SIGNATURE, script
@@ -89,3 +91,9 @@ def test_each_of_a_runs_crashes_gets_a_bug_of_its_own(keep, editor):
     assert re.findall(r"Opened as (\S+)", editor.get(run.get_absolute_url()).text) == [
         bug.public_id for bug in bugs[::-1]
     ]
+
+
+def test_before_and_after_compare_the_standard_error_and_the_exit_code(run, actor):
+    comparison = compare_runs(run.scenario, create_bug(actor, title="Drain", public_id="bug-7"))
+    sides = [["".join(span.text for span in side or ()).strip() for side in row[:2]] for row in comparison.rows]
+    assert sides == [["cli$ drain n9"] * 2, ["no such host", "no such worker"], ["exit: 3", "exit: 2"]]
