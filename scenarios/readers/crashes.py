@@ -93,7 +93,7 @@ _C_LIBRARY = re.compile(
     r"|(double free or corruption \(.*)"
 )
 _GDB = re.compile(r"(?:Program|Thread .+) received signal (SIG(?:SEGV|ABRT|BUS|FPE|ILL)), .*")
-_SIGNALS = {
+SIGNAL_WORDS = {
     "segmentation fault": "SIGSEGV",
     "bus error": "SIGBUS",
     "floating point exception": "SIGFPE",
@@ -106,7 +106,7 @@ _SIGNALS = {
 }
 # As bash, dash and zsh say it, at a terminal and in a script.
 _SHELL = re.compile(
-    rf"(?P<lead>zsh: |.*: line \d+: +\d+ |\[\d+\][ +-]+\d+ )?(?P<name>{'|'.join(_SIGNALS)})(?:: \d+)?"
+    rf"(?P<lead>zsh: |.*: line \d+: +\d+ |\[\d+\][ +-]+\d+ )?(?P<name>{'|'.join(SIGNAL_WORDS)})(?:: \d+)?"
     r"(?P<core> +\(core dumped\))?(?(lead)(?: .*)?|(?(core)(?: .*)?))",
     re.IGNORECASE,
 )
@@ -208,7 +208,7 @@ def _valgrind_report(index: int, whole_line: str, lines: Sequence[str]) -> Crash
         return None
     problem = heading[1].strip()
     signal = _VALGRIND_SIGNAL.match(problem)
-    if signal and signal[1] in _SIGNALS.values():
+    if signal and signal[1] in SIGNAL_WORDS.values():
         kind = signal[1]
     elif signal or position < index - 1 or _VALGRIND_REMARK.search(problem) or _TOOL_GAVE_UP.search(heading[0]):
         return None
@@ -294,7 +294,7 @@ def _read_shell_notice(index: int, line: str, lines: Sequence[str]) -> CrashRepo
     is_bare_word = name == "aborted" and not (found["lead"] or found["core"])
     if is_bare_word and not _follows_quit(index, lines):
         return None
-    return CrashReport(index, _SIGNALS[name], line)
+    return CrashReport(index, SIGNAL_WORDS[name], line)
 
 
 def _follows_quit(index: int, lines: Sequence[str]) -> bool:

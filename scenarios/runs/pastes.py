@@ -125,7 +125,7 @@ def store_run(
 
 
 def result_by(version: ScenarioVersion, run: Run) -> Result | None:
-    """What a version makes of a run's capture. None if that is too large to judge while a page waits."""
+    """What a version makes of a run's capture. None if nobody has asked, and it is too large to judge now."""
     if run.version_id == version.pk:
         return run.result
     captures = CaptureText.objects.alias(size=Length("data"))
@@ -133,7 +133,8 @@ def result_by(version: ScenarioVersion, run: Run) -> Result | None:
     if small and version.value_count < _FEW_VALUES and len(small.text) < _FEW_CHARACTERS:
         with suppress(InputError):
             return judge_capture(_document(version), small)
-    return None
+    judged_again = Run.objects.filter(version=version, capture=run.capture_id).first()
+    return judged_again.result if judged_again else None
 
 
 def current_result(run: Run, scenario: Scenario) -> Result:

@@ -96,6 +96,7 @@ def test_a_regression_is_found_from_the_home_page_the_matrix_and_the_report(page
     page.get_by_role("link", name="4.3").click()
     expect(page.locator(".report").first).to_contain_text("mem is unscaled")
     assert serious_findings(page) == []
+    page.goto("/")
     page.get_by_role("link", name="Diagnose").click()
     page.get_by_label("What the build printed").fill(UNSCALED)
     page.get_by_role("button", name="Diagnose").click()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scenarios.readers.capture.parts import LEAVING, same_command
-from scenarios.readers.crashes import CrashReport
+from scenarios.readers.crashes import SIGNAL_WORDS, CrashReport
 
 ECHO_EXIT = 'echo "exit=$?"'
 ECHO_EXIT_IN_FISH = 'echo "exit=$status"'
@@ -18,16 +18,10 @@ _AFTER_LAST_WORDS = re.compile(r"\Sexit=([0-9]{1,3})$")
 _SHELL_COMMAND = re.compile(r"[$#%>] \S")
 _HIGHEST_CODE = 255
 _WIDTH = 1000
-_SIGNALS = {
-    "segmentation fault": "SIGSEGV",
-    "bus error": "SIGBUS",
-    "floating point exception": "SIGFPE",
-    "illegal instruction": "SIGILL",
-    "illegal hardware instruction": "SIGILL",
-    "trace/breakpoint trap": "SIGTRAP",
+# At the end of a paste, more words than elsewhere are taken for a shell's.
+_SIGNALS = SIGNAL_WORDS | {
     "trace trap": "SIGTRAP",
     "bad system call": "SIGSYS",
-    "iot instruction": "SIGABRT",
     "terminate called": "SIGABRT",
     "abort": "SIGABRT",
     "killed": "SIGKILL",

@@ -105,8 +105,9 @@ def test_output_that_may_be_cut_is_not_offered_as_an_expectation(stored, editor,
     assert editor.get(f"/runs/{run.pk}/baseline/?command=show").status_code == 409
 
 
-def test_masking_the_figures_that_show_the_bug_keeps_the_before_and_needs_a_reason(stored, editor, actor):
-    failed = judged(echoed(*leak("2.00")), "b1", "sample")
+@pytest.mark.parametrize("banner", ["", f"{'starting ' * 100}\n" * 300], ids=["short", "too long to judge unasked"])
+def test_masking_the_figures_that_show_the_bug_keeps_the_before_and_needs_a_reason(stored, editor, actor, banner):
+    failed = judged(banner + echoed(*leak("2.00")), "b1", "sample")
     stored(script(*LEAK, bugs=["bug-7"], masks=[r"used=[\d.]+"]))
     again = judge_again(failed, actor)
     assert again.verdict == "passed"
