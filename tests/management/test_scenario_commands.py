@@ -88,7 +88,7 @@ def test_a_file_is_exported_as_utf8_in_any_locale(site, file):
 
 def test_a_files_name_alone_never_replaces_another_scenario(cli, bundled, tmp_path):
     for name in ("bug-1800.txt", "mine.txt"):
-        (tmp_path / name).write_text("(sim) info job 7\n  slug: a\n")
+        (tmp_path / name).write_text("(sim) info job 7\n  slug: a\n(sim) ")
     assert "bug-1800-2: created" in cli("import_scenario", tmp_path / "bug-1800.txt").out
     assert [cli("import_scenario", tmp_path / "mine.txt").out.split()[1] for _ in range(2)] == ["created", "unchanged"]
     assert "updated" in cli("import_scenario", tmp_path / "bug-1800.txt", "--slug", "bug-1800").out

@@ -17,7 +17,7 @@ from scenarios.formatters.commands import View
 from scenarios.readers.capture.cluster import Question, read_cluster
 from scenarios.readers.capture.figures import units_of
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, same_command
-from scenarios.readers.capture.steps import Typed, is_sequence, read_typing, text_step, typed_commands
+from scenarios.readers.capture.steps import Typed, is_sequence, proposed_masks, read_typing, text_step, typed_commands
 from scenarios.readers.crashes import CrashReport
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scalars import read_name
@@ -152,7 +152,8 @@ def _checks(capture: Capture, match: Match) -> tuple[Check, ...]:
                 checks[position] = replace(check, command="info worker all")
     if capture.traces and not checks:
         checks.append(Check("trace all", match))
-    checks += [Check(name, baseline=baseline_of(capture, block)) for name, block in other_blocks(capture).items()]
+    baselines = {name: baseline_of(capture, block) for name, block in other_blocks(capture).items()}
+    checks += [Check(name, baseline=text, masks=proposed_masks(text)) for name, text in baselines.items()]
     return tuple(dict.fromkeys(checks))
 
 
@@ -201,7 +202,7 @@ def _draft(capture: Capture, crash: CrashReport | None, slug: str, corrected: Ma
             document = replace(document, crashes=(crash.signature,))
         note = f"The program crashed ({printable(crash.signature or crash.kind)}), so this is a crash test."
         return Draft(document, {"": [note]}, [], steps, printed)
-    if is_sequence(typed) and any(text_step(each).is_judged for each in typed):
+    if is_sequence(typed) and any(each.block.whole for each in typed):
         # Its cluster is only the last that was seen, so every look is judged by its own text.
         steps = tuple(map(text_step, typed))
         return Draft(replace(still, steps=steps), {}, [], steps, printed)

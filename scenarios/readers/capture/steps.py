@@ -12,13 +12,16 @@ from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks
 from scenarios.readers.capture.pipe import echoes, is_mostly_output, piped_blocks, prompt_lines
 from scenarios.readers.capture.reading import lines_of, read_blocks, read_lines
 from scenarios.readers.crashes import CrashReport
+from scenarios.readers.masks import compile_mask
 from scenarios.readers.redaction import redact
 from scenarios.readers.reports import reports_in_paste
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.session import before_the_reports, with_one_prompt
 from scenarios.readers.terminal import shown_paste
+from scenarios.readers.volatile import masks_for
 from scenarios.text import check_size, printable, quoted
 
+_SEARCHED_FOR_MASKS = 200_000
 _DOTS = re.compile(r"^(\s*)(\\*\.\.\.\s*)$")
 _ESCAPED_DOTS = re.compile(r"^(\s*)\\(\\*\.\.\.\s*)$")
 
@@ -99,8 +102,17 @@ def is_sequence(typed: Sequence[Typed]) -> bool:
 def text_step(typed: Typed) -> Step:
     """Make a step that expects what was printed, if a prompt shows that nothing more was to come."""
     if typed.block.whole:
-        return Step(typed.command, typed.printed)
+        return Step(typed.command, typed.printed, masks=proposed_masks(typed.printed))
     return Step(typed.command)
+
+
+def proposed_masks(printed: str) -> tuple[str, ...]:
+    """Propose masks for dates, times, process ids and addresses, unless they would leave nothing to judge."""
+    lines = [" ".join(line.split()) for line in printed[:_SEARCHED_FOR_MASKS].splitlines()]
+    masks = masks_for(lines)
+    for mask in masks:
+        lines = [compile_mask(mask).sub("", line) for line in lines]
+    return masks if "".join(lines).strip() else ()
 
 
 def as_expect(lines: Sequence[str]) -> str:

@@ -140,7 +140,8 @@ class DraftForm(forms.Form):
         if printed is not None:
             text = code_field(min(printed.count("\n") + 1, 16), "Nothing", initial=printed)
             row.text = self._add(f"{key}-baseline", "What it should print", text, visible_label=True)
-            row.masks = self._add(f"{key}-masks", "Masks", code_field(2, _MASK_EXAMPLE), visible_label=True)
+            masks = code_field(max(len(step.masks), 2), _MASK_EXAMPLE, initial="\n".join(step.masks))
+            row.masks = self._add(f"{key}-masks", "Masks", masks, visible_label=True)
         return row
 
     def _group_fields(self, key: str, host: str, cells: list[tuple[str, Value | None, str]]) -> ValueGroup:
@@ -266,7 +267,7 @@ def _steps_of(draft: Draft) -> tuple[list[Step], list[str | None]]:
         if check.baseline is None:
             steps.append(Step(check.command, match=check.match, units=check.units))
         else:
-            steps.append(Step(check.command, check.baseline))
+            steps.append(Step(check.command, check.baseline, masks=check.masks))
     return steps, [step.expect for step in steps]
 
 

@@ -59,7 +59,7 @@ class StepRow:
         elif way == way_of(self.step) and has_new_values:
             way = Match.VALUES
 
-        plain = replace(self.step, expect=None, match=None, units=Units.BOTH)
+        plain = replace(self.step, expect=None, masks=(), match=None, units=Units.BOTH)
         if way == BY_TEXT:
             return replace(plain, expect=text, masks=masks)
         if way == NOT_JUDGED or self.units is None:

@@ -129,6 +129,13 @@ def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, actor):
     assert judged(text, "b2", "made").verdict == "passed"
 
 
+def test_a_scenario_from_a_paste_passes_tomorrow_and_still_judges_the_rest(editor):
+    text = echoed(("submit 1", "job 1: queued at 2026-03-01 10:41:07 by pid 4711"), ("date", "2026-03-01"))
+    Form(editor.post("/captures/new/", {"text": text}), "Save").send({"slug": "made"})
+    tomorrow = text.replace("03-01 10:41:07", "03-02 09:00:00").replace("4711", "52")
+    assert [judged(each, "b1", "made").verdict for each in (tomorrow, text.replace("1:", "2:"))] == ["passed", "failed"]
+
+
 def test_an_enter_that_gets_an_answer_is_a_step():
     text = echoed(("step", "t=1"), ("", "t=2"), ("",), ("step", "t=3"))
     document = draft_scenario(text, "", "made").document
