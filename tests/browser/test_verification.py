@@ -89,7 +89,7 @@ def test_a_regression_is_found_from_the_home_page_the_matrix_and_the_report(page
     sign(judged(GOOD, "4.2"))
     judged(UNSCALED, "4.3")
     page.goto("/")
-    expect(page.get_by_role("region", name="Regressed")).to_contain_text("bug-1800")
+    expect(page.get_by_role("region", name="Bugs that came back")).to_contain_text("bug-1800")
     page.get_by_role("link", name="Builds", exact=True).click()
     expect(page.locator(".began")).to_contain_text("began to fail")
     assert serious_findings(page) == []

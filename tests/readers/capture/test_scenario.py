@@ -75,7 +75,8 @@ def test_the_check_takes_the_units_mode_of_the_capture():
 
 def test_any_other_command_becomes_a_baseline():
     baseline = "job 7: state=running\n  started=10:41:07 host=pc13v\n"
-    assert draft(JOB + "(sim) quit\nbye\n").document.checks == (Check("info job 7", baseline=baseline),)
+    check = Check("info job 7", baseline=baseline, masks=(r"(?<=started=)\d\d:\d\d:\d\d",))
+    assert draft(JOB + "(sim) quit\nbye\n").document.checks == (check,)
 
 
 def test_the_importer_is_told_what_was_guessed_and_left_out():
