@@ -55,6 +55,15 @@ class Commit:
     tag: str = ""
 
 
+def record_fixed(bug: str, day: str, cause: str, fix: str) -> list[Edit | Append]:
+    """Return the changes that mark a bug's record as fixed."""
+    path = f"bugs/{bug}.md"
+    return [
+        Edit(path, 'status: "open"\n', f'status: "fixed"\nstatus_updated: "{day}"\n'),
+        Append(path, f"\n## Root cause\n{cause}\n\n## Fix\n{fix}\n"),
+    ]
+
+
 def _write(path: Path, text: str) -> None:
     # The same bytes on every system, and so the same commit ids.
     path.write_text(text, "utf-8", newline="\n")

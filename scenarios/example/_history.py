@@ -3,7 +3,7 @@
 Each bug is brought in by one commit, reported with its scenario by a later one, and then fixed.
 """
 
-from scenarios.example._changes import Add, Append, Commit, Edit
+from scenarios.example._changes import Add, Commit, Edit, record_fixed
 
 _UNSCALED = Edit(
     "sim.c",
@@ -49,14 +49,6 @@ _TEST_OF_THE_CRASH = [
 ]
 
 
-def _record_fixed(bug: str, day: str, cause: str, fix: str) -> list[Edit | Append]:
-    path = f"bugs/{bug}.md"
-    return [
-        Edit(path, 'status: "open"\n', f'status: "fixed"\nstatus_updated: "{day}"\n'),
-        Append(path, f"\n## Root cause\n{cause}\n\n## Fix\n{fix}\n"),
-    ]
-
-
 HISTORY = [
     Commit(
         "2026-10-01",
@@ -93,7 +85,7 @@ HISTORY = [
         "Fix example-1: a pending job has nothing to release",
         [
             _CRASH.undone(),
-            *_record_fixed(
+            *record_fixed(
                 "example-1",
                 "2026-10-09",
                 cause="`kill_job` released the resources of every job, and a pending job's worker is NULL.",
@@ -115,7 +107,7 @@ HISTORY = [
         "Fix example-2: free the slots of a killed job too",
         [
             *(edit.undone() for edit in reversed(_LEAK)),
-            *_record_fixed(
+            *record_fixed(
                 "example-2",
                 "2026-10-15",
                 cause="Slots were freed in `finish_job`, which a killed job never reaches.",

@@ -8,6 +8,7 @@ from pathlib import Path
 from scenarios.errors import InputError
 from scenarios.example._changes import Commit
 from scenarios.example._history import HISTORY
+from scenarios.example._programs_history import PROGRAMS_HISTORY
 
 # None of the user's configuration, which could bring hooks, signing, filters or ignored files.
 _SETTINGS = {
@@ -59,7 +60,14 @@ def _clear(folder: Path, *, keep: bool) -> None:
 
 def _write_history(folder: Path) -> None:
     _git(folder, "init", "--initial-branch=main", "--template=")
-    for commit in HISTORY:
+    _commit_each(folder, HISTORY)
+    _git(folder, "switch", "--create", "programs")
+    _commit_each(folder, PROGRAMS_HISTORY)
+    _git(folder, "switch", "main")
+
+
+def _commit_each(folder: Path, commits: list[Commit]) -> None:
+    for commit in commits:
         for change in commit.changes:
             change.apply(folder)
         _git(folder, "add", "--all")

@@ -12,6 +12,7 @@ from scenarios.errors import InputError
 from scenarios.example import write_example
 from scenarios.readers.unit_reports import Report, read_reports
 from scenarios.runs.models.runs import Outcome
+from tests.support.programs import Checkout
 from tests.support.site import ROOT
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ["cc", "make", "git"])), reason="cc, make or git is missing")
@@ -26,6 +27,12 @@ SYMPTOMS = {
     "main": [],
 }
 FAILING_SCENARIO = {"unscaled": "sizes-are-scaled", "crash": "kill-a-pending-job", "leak": "leak-on-kill"}
+LATER_FAILURES = {
+    "exit-code": "drain-shows-in-cli",
+    "log": "drain-is-logged",
+    "replay": "replay-with-a-gap",
+    "cluster": "large-worker",
+}
 
 
 def git(folder, *arguments):
@@ -79,6 +86,28 @@ def test_at_each_tag_run_fails_the_scenario_of_its_symptom_and_passes_the_rest(e
     expected |= {FAILING_SCENARIO[symptom]: "failed" for symptom in SYMPTOMS[tag]}
     assert {each["slug"]: each["verdict"] for each in json.loads(result.out)["scenarios"]} == expected
     assert result.code == (1 if SYMPTOMS[tag] else 0)
+
+
+@pytest.mark.parametrize("tag", LATER_FAILURES)
+def test_a_bug_in_a_command_a_log_a_replay_or_a_cluster_fails_just_its_scenario(example, tag, cli, monkeypatch):
+    build(example, tag)
+    monkeypatch.chdir(example)
+    results = json.loads(cli("run", "--json").out)["scenarios"]
+    assert {each["slug"]: each["verdict"] for each in results if each["verdict"] != "passed"} == {
+        LATER_FAILURES[tag]: "failed"
+    }
+
+
+def test_a_daemons_bug_takes_one_record_one_correction_and_one_run(example, tmp_path, monkeypatch):
+    build(example, "log")
+    monkeypatch.chdir(example)
+    path = tmp_path / "drained.yaml"
+    recorded = Checkout.xceweb("record", path, "--program", "cli", stdin=b"drain n2\n")
+    assert "drain host=n1" in recorded.out
+    path.write_text(path.read_text() + "    logs: [drain host=n2]\n")
+    assert Checkout.xceweb("run", path).code == 1
+    build(example, "programs")
+    assert Checkout.xceweb("run", path, "scenarios").code == 0
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ class Checkout:
             f"scenarios/{slug}.yaml", json.dumps({"format": self.format, "slug": slug, "steps": steps, **keys})
         )
 
-    def xceweb(self, *arguments, stdin=b""):
+    @staticmethod
+    def xceweb(*arguments, stdin=b""):
         """The result has `code`, `out` and `err`."""
         out, err = io.StringIO(), io.StringIO()
         with (
