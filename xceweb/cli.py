@@ -21,6 +21,7 @@ COMMANDS = (
     "run",
     "record",
     "repro",
+    "ci",
     "bisect",
     "prove",
     "import_tests",
@@ -36,7 +37,7 @@ COMMANDS = (
     "invite",
 )
 # These need no database, and loading Django would take longer than running a scenario does.
-_PLAIN_COMMANDS = ("run", "record", "repro", "bisect", "prove", "import_tests")
+_PLAIN_COMMANDS = ("run", "record", "repro", "ci", "bisect", "prove", "import_tests")
 
 
 def _help() -> str:

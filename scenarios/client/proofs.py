@@ -4,6 +4,9 @@ from pydantic import BaseModel, Field
 
 from scenarios.proving.proofs import Commit, Proof
 
+MOST_PROOFS = 200
+MOST_FILES = 5000
+
 
 class KeptProofs(BaseModel):
     items: list[Proof] = Field(description="One for each bug and variant, without what its guards printed")
@@ -15,5 +18,5 @@ class PullProofs(BaseModel):
 
     commit: Commit = Field(description="The pull request's head")
     variant: str = Field("", max_length=200)
-    proofs: list[Proof] = Field([], max_length=200)
-    files: list[str] = Field([], max_length=5000, description="The paths that it changes")
+    proofs: list[Proof] = Field([], max_length=MOST_PROOFS)
+    files: list[str] = Field([], max_length=MOST_FILES, description="The paths that it changes")

@@ -1,4 +1,4 @@
-"""What a runner of Gitea Actions says of the commit that it checked out. It uses GitHub's names."""
+"""What a CI job's variables say of the commit that it checked out. Gitea Actions uses GitHub's names."""
 
 import json
 import re
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PULL_REF = re.compile(r"refs/pull/([0-9]{1,9})/(?:head|merge)")
+# Of Gitea and GitHub Actions; of GitLab and Woodpecker; and of Jenkins.
+COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT")
 
 
 class Job(NamedTuple):
@@ -21,13 +23,17 @@ class Job(NamedTuple):
 
 def current_job(variables: Mapping[str, str]) -> Job | None:
     """None outside CI. It goes by the ref and not by the event's name, since the ref is what gets checked out."""
-    commit, ref = variables.get("GITHUB_SHA", "").lower(), variables.get("GITHUB_REF", "")
+
+    def first_of(*names: str) -> str:
+        return next(filter(None, (variables.get(name, "").strip() for name in names)), "")
+
+    commit, ref = first_of(*COMMIT_VARIABLES).lower(), first_of("GITHUB_REF", "CI_COMMIT_REF")
     if not commit:
         return None
     pull = _PULL_REF.fullmatch(ref)
     if pull:
-        branch = variables.get("GITHUB_HEAD_REF") or _branch_in_event(variables, "head")
-        base = variables.get("GITHUB_BASE_REF") or _branch_in_event(variables, "base")
+        branch = first_of("GITHUB_HEAD_REF", "CI_COMMIT_SOURCE_BRANCH") or _branch_in_event(variables, "head")
+        base = first_of("GITHUB_BASE_REF", "CI_COMMIT_TARGET_BRANCH") or _branch_in_event(variables, "base")
         return Job(commit, branch, pr=int(pull[1]), base=base)
     if ref.startswith("refs/tags/"):
         return Job(commit, tag=ref.removeprefix("refs/tags/"))

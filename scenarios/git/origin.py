@@ -1,7 +1,9 @@
 """Reading a build's provenance: from what was typed, then from CI's variables, then from the checkout."""
 
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,39 +13,63 @@ from scenarios.git.actions import Job, current_job
 from scenarios.git.checkout import top_of
 from scenarios.git.names import tags_of
 from scenarios.git.program import GitError, ask, ask_lines
-from scenarios.git.provenance import CommitFacts, Provenance, read_commit
+from scenarios.git.provenance import CommitFacts, Provenance, Source, read_commit
 
 _LONGEST_SUBJECT = 200
+_UNKNOWN_BUILD = "unknown"
 
 
-def read_provenance(folder: Path, typed: Provenance, variables: Mapping[str, str] = os.environ) -> Provenance:
-    """The `commit` of `typed` may be anything that the checkout resolves, such as a tag."""
+def read_provenance(
+    folder: Path,
+    typed: Provenance,
+    variables: Mapping[str, str] = os.environ,
+    warn: Callable[[str], None] = lambda _: None,
+) -> Provenance:
+    """Complete what was typed, whose `commit` may be any ref of the checkout. `warn` is told if git refuses that."""
     job = current_job(variables)
     try:
         found = _found(folder, typed.commit, job, variables)
+        found = replace(found, source=_source(folder, found, typed, job))
     except GitError as error:
         raise InputError(f"the checkout cannot be read: {error}") from None
-    if not (found.commit or typed.name):
-        raise InputError(f"a run that is kept needs its build's name, and {_why_no_commit(folder)}; give --build")
+    name = typed.name
+    if not found.commits and (refusal := _refusal(folder, is_needed=bool(found.commit or not name))):
+        warn(f"git cannot tell what this checkout holds, so its results are a trial:\n{refusal}")
+        found, name = replace(found, is_trial=True), name or ("" if found.commit else _UNKNOWN_BUILD)
+    if not (found.commit or name):
+        cause = "the checkout has no commit yet" if top_of(folder.absolute()) else "this is no git checkout"
+        raise InputError(f"a run that is kept needs its build's name, and {cause}; give --build")
     if typed.pr is not None:
         found = replace(found, pr=typed.pr)
     return replace(
         found,
-        name=typed.name,
+        name=name,
         branch=typed.branch or found.branch,
         base=typed.base or found.base,
         variant=typed.variant,
     ).checked()
 
 
-def _why_no_commit(folder: Path) -> str:
-    if top_of(folder.absolute()) is None:
-        return "this is no git checkout"
+def _refusal(folder: Path, *, is_needed: bool) -> str:
+    """Return git's reason for not reading the checkout, such as that it is another user's."""
+    if top_of(folder.absolute()) is None or not (is_needed or shutil.which("git")):
+        return ""
     try:
         ask(folder, "rev-parse", "--git-dir")
     except GitError as error:
-        return f"the checkout cannot be read ({error})"
-    return "the checkout has no commit yet"
+        return str(error)
+    return ""
+
+
+def _source(folder: Path, found: Provenance, typed: Provenance, job: Job | None) -> Source:
+    if job and found.commit and _speaks_of(job, found):
+        return Source.CI
+    if typed.branch or typed.pr is not None or not found.commits:
+        return Source.STATED
+    if not ask(folder, "remote"):
+        return Source.PUSHED
+    is_pushed = ask(folder, "for-each-ref", "--count=1", "--contains", found.commit, "refs/remotes")
+    return Source.PUSHED if is_pushed else Source.LOCAL
 
 
 def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[str, str]) -> Provenance:
@@ -62,7 +88,7 @@ def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[
         is_dirty = commit == head and _has_changed_files(folder)
         tags = tuple(tags_of(folder, commit))
         found = replace(found, is_dirty=is_dirty, tags=tags, commits=read_commits(folder, commit))
-    if job and _speaks_of(job, found):
+    if job and (job.branch or job.tag or job.pr) and _speaks_of(job, found):
         tags = tuple(dict.fromkeys(filter(None, [*found.tags, job.tag])))
         return replace(found, branch=job.branch, pr=job.pr, base=job.base, tags=tags)
     if not found.commits:
@@ -140,3 +166,12 @@ def _is_on_first_parents(folder: Path, commit: str, ref: str) -> bool:
     """`ref` contains the commit. Each line that git prints is a later commit, and then its parents."""
     later = ask_lines(folder, "rev-list", "--first-parent", "--parents", ref, f"^{commit}", "--")
     return not later or later[-1].split()[1:2] == [commit]
+
+
+def merge_base(folder: Path, commit: str, branch: str) -> str | None:
+    """Find where a commit parts from a branch, as a remote has that, or else as the checkout does."""
+    patterns = (f"refs/remotes/*/{branch}", f"refs/heads/{branch}")
+    for tip in ask_lines(folder, "for-each-ref", "--sort=-refname", "--format=%(objectname)", *patterns):
+        with suppress(GitError):
+            return ask_lines(folder, "merge-base", commit, tip)[0]
+    return None

@@ -32,7 +32,7 @@ from scenarios.text import storable
 
 _EVENTS = 100
 # The fields that are edited elsewhere on the page than among its facts.
-_APART = ("title", "duplicate_of", "tests")
+_APART = ("title", "duplicate_of", "tests", "fixed_by")
 _WAYS: dict[str, str] = {
     Via.PAGE: "in the browser",
     Via.API: "through the API",
@@ -135,6 +135,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         **family_of(bug),
         "title": parts["title"],
         "tests": parts["tests"],
+        "fixed_by": parts["fixed_by"],
         "description": parts[DESCRIPTION],
         "sections": [part for part in sections if part.name != DESCRIPTION],
         "facts": [parts[name] for name in FACTS],

@@ -15,12 +15,13 @@ from scenarios.records.fields import SECTION, SEVERITIES, STATUSES, UNKNOWN, Val
 
 FACTS = ("status", "status_note", "severity", "component", "assignee", "tags", "files", "related", "scenarios")
 FOLLOWERS = "#bug-state,#bug-notices,#bug-record,#fix-answer,#guards,#gitea-panel,#timeline"
-_LABELS = {"status_note": "Note"}
+_LABELS = {"fixed_by": "Fixed by", "status_note": "Note"}
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES}
 _HELP = {
     "tags": "Separate them with commas.",
     "related": "Ids, separated by commas.",
     "tests": "One a line. The last part of a name will do, such as test_kill_releases_slots.",
+    "fixed_by": "The id of the commit that fixed it. A proof at another commit is dropped.",
     "files": "One a line. A note goes in parentheses.",
 }
 
@@ -47,6 +48,8 @@ class Part:
         others = FOLLOWERS
         if self.name == "scenarios":
             others += ",#bug-scenarios"
+        elif self.name == "status":
+            others += ",#fix-proof"
         elif self.name == "assignee":
             others += ",#bug-watch"
         return SafeString(
@@ -94,6 +97,6 @@ def _rows_for(text: str, least: int) -> int:
 
 def parts_of(values: Values) -> dict[str, Part]:
     """The usual sections are there even when empty; any others follow them."""
-    names = ["title", "tests", *FACTS, *(SECTION + name for name in sections.NAMES)]
+    names = ["title", "tests", "fixed_by", *FACTS, *(SECTION + name for name in sections.NAMES)]
     names += [name for name in values if name.startswith(SECTION)]
     return {name: Part(name, values.get(name, "")) for name in dict.fromkeys(names)}

@@ -14,6 +14,7 @@ from scenarios.gitea.issues.reopening import can_reopen
 from scenarios.guards.proposals import proposals_for
 from scenarios.guards.strips import ShownGuard, StripCell, shown_guards
 from scenarios.library.models.scenarios import Scenario
+from scenarios.pages.fix_proof import fix_proof
 from scenarios.records.fields import Values
 from scenarios.records.reproduction import has_capture
 from scenarios.runs.models.runs import Decision, Outcome, Run
@@ -55,6 +56,7 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]
         "failure": failure,
         "next_step": _next_step(bug, values, state, overview, rows, failure),
         "branches": [branch for branch in overview.branches if not _contradicts(branch, state)],
+        "fix_proof": fix_proof(bug, values),
         "proposals": proposals_for(bug, values),
     }
     if overview.has_signoffs:

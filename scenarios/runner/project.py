@@ -30,6 +30,7 @@ class Project:
     """`folder` holds the file, and paths in the file start there.
 
     The project as it is read has the default variant's settings, and the `other_variants` have theirs.
+    `declares` has those of `scenarios`, `variants` and `tests` that the file mentions at all.
     """
 
     folder: Path
@@ -45,6 +46,7 @@ class Project:
     variant: str = ""
     pull_requests: bool = True
     other_variants: tuple["Project", ...] = ()
+    declares: tuple[str, ...] = ()
     kind: Kind = Kind.REPL
     env: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
@@ -106,10 +108,11 @@ def read_project(path: Path) -> Project:
 
 
 def _with_variants(folder: Path, table: dict[str, Any]) -> Project:
-    default, *others = (
-        _with_build_keys(_project(folder, own), name, own) for name, own in variant_tables(_by_known_key(table)).items()
-    )
-    return replace(default, other_variants=tuple(others))
+    given = _by_known_key(table)
+    tables = variant_tables(given)
+    default, *others = (_with_build_keys(_project(folder, own), name, own) for name, own in tables.items())
+    declares = {"scenarios", "variants", "tests"} & set(given).union(*tables.values())
+    return replace(default, other_variants=tuple(others), declares=tuple(sorted(declares)))
 
 
 def _with_build_keys(project: Project, variant: str, given: dict[str, Any]) -> Project:

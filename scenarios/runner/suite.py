@@ -39,7 +39,7 @@ def read_entries(places: Iterable[Path]) -> list[SuiteScenario]:
     """The scenarios in these files and folders. One that cannot be read stops them all, lest it be missed."""
     entries: dict[Path, SuiteScenario] = {}
     errors: dict[Path, InputError] = {}
-    for path in chain.from_iterable(map(_files_in, places)):
+    for path in chain.from_iterable(map(scenario_files_in, places)):
         try:
             entry = SuiteScenario(read_scenario_file(path), path)
             entry.loaded()
@@ -57,12 +57,12 @@ def read_entries(places: Iterable[Path]) -> list[SuiteScenario]:
 
 def readable_scenarios(places: Iterable[Path]) -> Iterator[tuple[Path, Document]]:
     """Yield the scenarios in these files and folders for a search, passing over a file that cannot be read."""
-    for path in chain.from_iterable(map(_files_in, places)):
+    for path in chain.from_iterable(map(scenario_files_in, places)):
         with suppress(InputError):
             yield path, read_scenario_file(path)
 
 
-def _files_in(place: Path) -> list[Path]:
+def scenario_files_in(place: Path) -> list[Path]:
     if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
         return [place]
     found = [path for path in place.rglob("*") if path.suffix.lower() in _SUFFIXES and not path.is_dir()]

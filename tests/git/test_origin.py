@@ -6,7 +6,7 @@ import pytest
 from scenarios.errors import InputError
 from scenarios.git.exchange import holdings_of, lacking, landmarks
 from scenarios.git.origin import read_provenance
-from scenarios.git.provenance import CommitFacts, Provenance
+from scenarios.git.provenance import CommitFacts, Provenance, Source
 from tests.support.git import Repository
 
 
@@ -119,6 +119,33 @@ def test_without_a_commit_a_name_is_needed(repository, tmp_path, monkeypatch):
         read(Repository(tmp_path))
     monkeypatch.setenv("PATH", "")
     assert read(repository, name="b1") == Provenance("b1")
+
+
+def test_only_ci_a_stated_purpose_or_a_pushed_commit_can_be_official(repository, tmp_path):
+    pushed = repository.commit("Pushed")
+    clone = repository.clone(tmp_path / "laptop")
+    assert (read(repository).source, read(clone).source) == (Source.PUSHED, Source.PUSHED)
+    own = clone.commit("Not pushed")
+    assert {read(clone).source, read(clone, name="b1").source} == {Source.LOCAL}
+    assert {read(clone, branch="main").source, read(clone, pr=4).source} == {Source.STATED}
+    for name in ("GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT"):
+        found = read(clone, {name: own})
+        assert (found.source, found.branch, read(clone, {name: pushed}).source) == (Source.CI, "main", Source.LOCAL)
+
+
+def test_a_pull_request_in_woodpecker_is_not_taken_for_the_branch_that_it_is_checked_out_on(repository):
+    variables = {"CI_COMMIT_SHA": repository.commit(), "CI_COMMIT_REF": "refs/pull/7/head"}
+    found = read(repository, variables | {"CI_COMMIT_SOURCE_BRANCH": "fix", "CI_COMMIT_TARGET_BRANCH": "main"})
+    assert (found.branch, found.pr, found.base) == ("fix", 7, "main")
+
+
+@pytest.mark.parametrize("in_ci", [True, False])
+def test_a_checkout_that_git_refuses_gives_a_trial_with_gits_reason(repository, monkeypatch, in_ci):
+    commit, said = repository.commit(), []
+    for name, value in {"TEST_ASSUME_DIFFERENT_OWNER": "1", "CONFIG_NOSYSTEM": "1", "CONFIG_GLOBAL": "/none"}.items():
+        monkeypatch.setenv(f"GIT_{name}", value)
+    found = read_provenance(repository.path, Provenance(), {"GITHUB_SHA": commit} if in_ci else {}, said.append)
+    assert (found.is_trial, found.commit, "dubious ownership" in said[0]) == (True, commit if in_ci else "", True)
 
 
 def chain(length):

@@ -110,3 +110,20 @@ def test_a_server_keeps_the_proof_of_the_commit_that_an_editor_named(checkout, l
     assert (ran.code, "The proof of bug-2 was not kept" in ran.err) == (2, True), ran.err
     kept = get_bug("bug-1").proofs.get()
     assert (kept.commit, kept.guards.get().before, kept.guards.get().after) == (fix, "> ask\nwrong", "> ask\nright")
+
+
+def test_the_page_links_the_fix_shows_both_sides_and_lets_an_editor_correct_it(client, account, settings):
+    settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN = "https://git.example.org", "xce/sched", "abc"
+    url = guarded("test_kill").get_absolute_url()
+    send_tests("rc1", test_kill="passed")
+    keep_proof(proof("missed"), CI)
+    assert "It passes before the fix too." in client.get(url).text
+    keep_proof(proof("proven"), CI)
+    page = client.get(url).text
+    assert f'href="https://git.example.org/xce/sched/commit/{"b" * 40}"' in page
+    assert ("Before, aaaaaaa" in page, "2 != 0" in page, "Correct the commit" in page) == (True, True, False)
+
+    client.force_login(account("editor"))
+    client.post(url, {"field": "fixed_by", "value": "c0ffee1", "seen": ""})
+    page = client.get(url).text
+    assert ("/commit/c0ffee1" in page, "2 != 0" in page, evidence()) == (True, False, "passing")

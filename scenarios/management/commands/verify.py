@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from django.core.management import CommandParser
 from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError
 from scenarios.git.origin import read_provenance
-from scenarios.git.provenance import Provenance
+from scenarios.git.provenance import Provenance, Source
 from scenarios.library.snapshots import get_scenario
 from scenarios.management import base, captures
 from scenarios.management.arguments import names_a_file
@@ -29,7 +30,7 @@ def _provenance(options: dict[str, Any], is_stored: bool) -> Provenance:
     """Say which build printed the capture. It may come from anywhere, so only --commit reads the checkout."""
     typed = typed_provenance(options)
     if typed.commit:
-        return read_provenance(Path.cwd(), typed)
+        return replace(read_provenance(Path.cwd(), typed), source=Source.STATED)
     if not typed.name and not is_stored:
         return Provenance(UNRECORDED)
     if not typed.name:

@@ -6,18 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from scenarios.client.server import Server, TooLargeError
-from scenarios.client.suites import Part
-from scenarios.client.unit_tests import KeptTests, SentTests, summary_of
+from scenarios.client.unit_tests import SentTests, summary_of
 from scenarios.errors import InputError
 from scenarios.git.checkout import tracked_file_newer_than
 from scenarios.git.origin import read_provenance
+from scenarios.management.plain.committed import Committed
 from scenarios.management.plain.console import Console
-from scenarios.management.plain.database import Database
-from scenarios.management.plain.keeping import open_keeper, send_commits, unsent_commits
+from scenarios.management.plain.keeping import keep_tests, open_keeper
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
-from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.unit_cases import Case
+from scenarios.runner.project import find_project
 from scenarios.runner.unit_results import read_report_files
 
 HELP = "Keep the results of a build's unit tests, from meson's testlog.json or JUnit XML."
@@ -37,11 +35,12 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     cases = read_report_files(files)
     if not (options["commit"] or options["build"]):
         _refuse_if_stale(min(files, key=lambda path: path.stat().st_mtime_ns))
-    provenance = read_provenance(Path.cwd(), typed_provenance(options))
+    provenance = read_provenance(Path.cwd(), typed_provenance(options), warn=console.warn)
+    provenance = replace(provenance, declaration=Committed(find_project(), provenance).declaration)
     source = ", ".join(dict.fromkeys(path.name for path in files))
-    kept = _keep(open_keeper(options, console), SentTests(provenance, cases, source))
+    kept = keep_tests(open_keeper(options, console), SentTests(provenance, cases, source))
 
-    _list_failures(cases, console)
+    list_failures(cases, console)
     again = "" if kept.is_new else " They were here already."
     console.say(f"Build {kept.build} has {summary_of(kept.counts)}.{again}")
     console.say(kept.url)
@@ -57,19 +56,7 @@ def _refuse_if_stale(report: Path) -> None:
         raise InputError(f"it is older than {newer}, so it is not this commit's; {mend}", source=str(report))
 
 
-def _keep(keeper: Database | Server, sent: SentTests) -> KeptTests:
-    commits = unsent_commits(keeper, sent.provenance)
-    bare = replace(sent.provenance, commits={})
-    try:
-        return keeper.keep_tests(sent._replace(provenance=replace(bare, commits=commits)))
-    except TooLargeError:
-        if not commits:
-            raise
-    send_commits(keeper, Part(bare, USUAL_RULES, []), list(commits.items()))
-    return keeper.keep_tests(sent._replace(provenance=bare))
-
-
-def _list_failures(cases: Sequence[Case], console: Console) -> None:
+def list_failures(cases: Sequence[Case], console: Console) -> None:
     failures = [case for case in cases if case.state.is_failure and not case.is_explained]
     for case in failures[:_LISTED]:
         console.say(f"{case.state:<8}{case.name}  {case.group}".rstrip())

@@ -2,21 +2,25 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scenarios.client.server import Server, TokenError, TooLargeError, UnreachableError
-from scenarios.client.suites import Part, SentRun, Share
+from scenarios.client.suites import Kept, Part, SentRun, Share
+from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.errors import InputError, UserError
 from scenarios.git.checkout import top_of
 from scenarios.git.exchange import lacking, landmarks
 from scenarios.git.provenance import CommitFacts, Provenance
+from scenarios.management.plain.committed import Committed
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.run_report import Finished
-from scenarios.readers.rules import Rules
+from scenarios.readers.rules import USUAL_RULES, Rules
+from scenarios.readers.unit_cases import Case
 from scenarios.runner.suite import Played, SuiteScenario
 from scenarios.text import MEGABYTE
 from scenarios.verification.results import Verdict
@@ -69,16 +73,38 @@ def send_commits(keeper: Database | Server, empty: Part, newest_first: list[tupl
         send_commits(keeper, empty, newest_first[middle:])
 
 
+def keep_tests(keeper: Database | Server, sent: SentTests) -> KeptTests:
+    """Keep unit tests' results, with those of the commits that the keeper lacks."""
+    commits = unsent_commits(keeper, sent.provenance)
+    bare = replace(sent.provenance, commits={})
+    try:
+        return keeper.keep_tests(sent._replace(provenance=replace(bare, commits=commits)))
+    except TooLargeError:
+        if not commits:
+            raise
+    send_commits(keeper, Part(bare, USUAL_RULES, []), list(commits.items()))
+    return keeper.keep_tests(sent._replace(provenance=bare))
+
+
 class Keeping:
     """Each `Finished` gets its address, and the result as it was kept, once its part has been sent."""
 
     def __init__(
-        self, keeper: Database | Server, console: Console, rules: Rules, provenance: Provenance, *, expect_fail: bool
+        self,
+        keeper: Database | Server,
+        console: Console,
+        rules: Rules,
+        provenance: Provenance,
+        committed: Committed,
+        *,
+        expect_fail: bool = False,
     ) -> None:
         self.keeper = keeper
         self.console = console
         self.rules = rules
-        self.provenance = provenance
+        self.provenance = replace(provenance, declaration=committed.declaration)
+        self.is_trial = False
+        self._committed = committed
         self.expect_fail = expect_fail
         self.build_url = ""
         self._waiting: list[Waiting] = []
@@ -114,55 +140,80 @@ class Keeping:
             return self._send_waiting(None)  # Runs that were meant to fail are no part of the commit's suite.
         return self._send_waiting(Share([entry.document.slug for entry in entries], shard, shards))
 
+    def send_build_failure(self, output: str) -> list[Finished]:
+        """Say that the variant cannot give all of its results. Returns the runs that `add` has not."""
+        done = self._send_waiting(None) if self._waiting else []
+        with self._noting_a_refusal():
+            self._keep(Part(self.provenance, self.rules, [], build_failure=output))
+        return done
+
+    def send_tests(self, cases: Sequence[Case], source: str) -> None:
+        with self._noting_a_refusal():
+            kept = keep_tests(self.keeper, SentTests(self.provenance, cases, source))
+            self._notes += kept.notes
+
+    @contextmanager
+    def _noting_a_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self._note_refusal(error, 0)
+
     def _send_waiting(self, share: Share | None) -> list[Finished]:
+        """Send the commit's own scenarios, and apart from them, as a trial, those that differ from its files."""
         waiting, self._waiting, self._waiting_bytes = self._waiting, [], 0
-        self._send_or_split(waiting, share)
+        differing = {done.slug for run, done in waiting if self._committed.differs(run.document, done.path)}
+        own = [each for each in waiting if each[1].slug not in differing]
+        if differing:
+            self._send_or_split([each for each in waiting if each[1].slug in differing], None, is_trial=True)
+        if own or not differing:
+            self._send_or_split(own, share)
         return [finished for _, finished in waiting]
 
-    def _send_or_split(self, waiting: list[Waiting], share: Share | None) -> None:
+    def _send_or_split(self, waiting: list[Waiting], share: Share | None, is_trial: bool = False) -> None:
         """A part is kept whole or not at all, so one that is refused is halved until the cause stands alone."""
         if self._given_up_for:
             self._not_kept[self._given_up_for] += len(waiting)
             return
         try:
-            self._send(waiting, share)
+            self._send(waiting, share, is_trial)
         except (UnreachableError, TokenError) as error:  # Every other part would meet the same.
             self._given_up_for = str(error)
             self._note_refusal(error, len(waiting))
         except UserError as error:
             if len(waiting) > 1:
                 middle = len(waiting) // 2
-                self._send_or_split(waiting[:middle], None)
-                self._send_or_split(waiting[middle:], share)
+                self._send_or_split(waiting[:middle], None, is_trial)
+                self._send_or_split(waiting[middle:], share, is_trial)
                 return
             self._note_refusal(error, len(waiting))
             if waiting and share:
                 self._send_or_split([], share)
 
-    def _send(self, waiting: list[Waiting], share: Share | None) -> None:
-        commits, runs = self._commits_to_send(), [run for run, _ in waiting]
-        try:
-            kept = self.keeper.keep(self._part(commits, runs, share))
-        except TooLargeError:
-            if not commits:
-                raise
-            send_commits(self.keeper, self._part({}, [], None), list(commits.items()))
-            self._unsent_commits = {}
-            kept = self.keeper.keep(self._part({}, runs, share))
-        self._unsent_commits = {}
-        self.build_url = kept.url
-        self._notes += kept.notes
+    def _send(self, waiting: list[Waiting], share: Share | None, is_trial: bool) -> None:
+        provenance = replace(self.provenance, is_trial=self.provenance.is_trial or is_trial)
+        kept = self._keep(Part(provenance, self.rules, [run for run, _ in waiting], share, self.expect_fail))
         for (_, finished), run in zip(waiting, kept.runs, strict=True):
             finished.url, finished.is_flaky = run.url, run.is_flaky
             finished.result = run.result or finished.result
 
-    def _commits_to_send(self) -> dict[str, CommitFacts]:
+    def _keep(self, part: Part) -> Kept:
+        """Keep a part, with those of the commits that the keeper still lacks."""
         if self._unsent_commits is None:
             self._unsent_commits = unsent_commits(self.keeper, self.provenance)
-        return self._unsent_commits
-
-    def _part(self, commits: Mapping[str, CommitFacts], runs: list[SentRun], share: Share | None) -> Part:
-        return Part(replace(self.provenance, commits=commits), self.rules, runs, share, self.expect_fail)
+        commits, bare = self._unsent_commits, replace(part.provenance, commits={})
+        try:
+            kept = self.keeper.keep(replace(part, provenance=replace(bare, commits=commits)))
+        except TooLargeError:
+            if not commits:
+                raise
+            send_commits(self.keeper, Part(bare, self.rules, [], expect_fail=self.expect_fail), list(commits.items()))
+            self._unsent_commits = {}
+            kept = self.keeper.keep(replace(part, provenance=bare))
+        self._unsent_commits = {}
+        self.build_url, self.is_trial = kept.url, kept.is_trial
+        self._notes += kept.notes
+        return kept
 
     def _note_refusal(self, error: UserError, count: int) -> None:
         self._not_kept[str(error)] += count
@@ -172,10 +223,12 @@ class Keeping:
         return not self._not_kept
 
     def say_how_it_went(self) -> None:
-        if self.build_url and self.provenance.is_dirty:
-            self.console.warn("The checkout has changed tracked files, so these runs change no bug.")
-        for note in dict.fromkeys(self._notes):
-            self.console.warn(note)
+        for line in self.remarks():
+            self.console.warn(line)
+
+    def remarks(self) -> Iterator[str]:
+        """Yield the keeper's notes, such as that this is a trial, and why anything was not kept."""
+        yield from dict.fromkeys(self._notes)
         for reason, count in self._not_kept.items():
             if count == 0:
                 what = "The suite was"
@@ -183,12 +236,12 @@ class Keeping:
                 what = "1 run was"
             else:
                 what = f"{count:,} runs were"
-            self.console.warn(f"{what} not kept: {reason}")
+            yield f"{what} not kept: {reason}"
 
 
 def _to_send(played: Played) -> SentRun:
     """Only a difference can be accepted, so only then is the file's own text needed."""
-    run = SentRun(played.document, played.transcript)
+    run = SentRun(played.document, played.transcript, is_stored=played.path is None)
     if played.path is None or played.result.verdict is Verdict.PASSED:
         return run
     path = played.path.resolve()

@@ -9,6 +9,8 @@ from scenarios.readers.scalars import read_build_name
 from scenarios.runner.variants import variant_key
 
 if TYPE_CHECKING:
+    from argparse import _ActionsContainer
+
     from scenarios.git.provenance import Provenance
 
 
@@ -24,10 +26,14 @@ def _pull_request(text: str) -> int | None:
 def add_origin_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("where the build comes from")
     group.add_argument("--commit", metavar="REF", help="the commit that it was built from")
+    add_branch_arguments(group)
+    group.add_argument("--variant", metavar="NAME", help="how it was built, such as asan; each is judged by itself")
+
+
+def add_branch_arguments(group: "_ActionsContainer") -> None:
     group.add_argument("--branch", metavar="NAME", help="the branch that it was built on")
     group.add_argument("--pr", type=_pull_request, metavar="N", help="the number of its pull request")
     group.add_argument("--base", metavar="NAME", help="the branch that the pull request is for")
-    group.add_argument("--variant", metavar="NAME", help="how it was built, such as asan; each is judged by itself")
 
 
 def typed_provenance(options: Mapping[str, Any]) -> "Provenance":

@@ -1,7 +1,6 @@
 """xceweb run"""
 
 import os
-import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scenarios.errors import InputError, RefusedError
 from scenarios.management.arguments import names_a_file
-from scenarios.management.plain.common import add_program_arguments, ending_tidily
+from scenarios.management.plain.common import add_program_arguments, add_shard_argument, ending_tidily, of_shard
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.making import built_project
 from scenarios.management.plain.origin import add_origin_arguments, typed_provenance
@@ -44,7 +43,6 @@ if TYPE_CHECKING:
 
 HELP = "Type scenarios' steps into a real program, and judge what it prints."
 _MOST_JOBS = 256
-_MOST_SHARDS = 1000
 
 
 def _jobs(text: str) -> int:
@@ -60,13 +58,6 @@ def _repeat(text: str) -> int:
         raise ArgumentTypeError(error.reason) from None
 
 
-def _shard(text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"([0-9]{1,4})/([0-9]{1,4})", text.strip())
-    if not (match and 0 < int(match[1]) <= int(match[2]) <= _MOST_SHARDS):
-        raise ArgumentTypeError(f"give I/N, such as 2/4, with I from 1 to N, and N up to {_MOST_SHARDS:,}")
-    return int(match[1]), int(match[2])
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "scenarios", nargs="*", metavar="SCENARIO", help=f"a file, folder, bug or slug; by default, as {FILE_NAME} says"
@@ -75,7 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-make", action="store_true", help=f"do not first build, as `make` in {FILE_NAME} says")
     parser.add_argument("--jobs", type=_jobs, metavar="N", help="how many to run at once; by default one a processor")
     parser.add_argument("--repeat", type=_repeat, default=1, metavar="N", help="play each N times; all must pass")
-    parser.add_argument("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run only part I of N equal parts")
+    add_shard_argument(parser)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     how = parser.add_mutually_exclusive_group()
@@ -91,9 +82,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(options: Mapping[str, Any], console: Console) -> int:
     """Returns the exit code."""
-    project = find_project()
-    entries, slugs = _chosen(options, project)
-    project = built_project(project, options, console)
+    whole_project = find_project()
+    entries, slugs = _chosen(options, whole_project)
+    project = built_project(whole_project, options, console)
     launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     build = ""
     if options["build"] is not None:
@@ -102,7 +93,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     if options["no_store"]:
         entries += _fetched(slugs, options, console)
     elif options["store"] or options["server"] is not None or slugs:
-        keeping = _open_keeping(options, console, launch.rules, project)
+        keeping = _open_keeping(options, console, launch.rules, whole_project, entries)
         build = keeping.provenance.build_name
         entries = keeping.prepare(entries, slugs, project.bugs)
     check_slugs(entries)
@@ -112,7 +103,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     check_programs(launch, entries)  # Those of every shard, so that all parts refuse the same.
     jobs = options["jobs"] or os.cpu_count() or 1
     brief = keeping is None and not (options["json"] or options["junit"] or options["update"] or options["expect_fail"])
-    own_entries = _of_shard(entries, *options["shard"])
+    own_entries = of_shard(entries, *options["shard"])
     report = RunReport(
         console, build, expect_fail=options["expect_fail"], as_json=options["json"], junit=options["junit"]
     )
@@ -160,12 +151,6 @@ def _of_variant(entries: list[SuiteScenario], project: Project, variant: str, co
     if not own:
         raise InputError(f"there is nothing to run in the variant {variant or DEFAULT_VARIANT}; give --variant")
     return own
-
-
-def _of_shard(entries: list[SuiteScenario], shard: int, shards: int) -> list[SuiteScenario]:
-    """Dealt out by slug, so that every machine comes to the same parts."""
-    own = set(sorted(entry.document.slug for entry in entries)[shard - 1 :: shards])
-    return [entry for entry in entries if entry.document.slug in own]
 
 
 def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[SuiteScenario], list[str]]:
@@ -219,15 +204,19 @@ def _fetched(slugs: list[str], options: Mapping[str, Any], console: Console) -> 
     return stored_entries(open_keeper(options, console), slugs)
 
 
-def _open_keeping(options: Mapping[str, Any], console: Console, rules: Rules, project: Project) -> "Keeping":
+def _open_keeping(
+    options: Mapping[str, Any], console: Console, rules: Rules, project: Project, entries: list[SuiteScenario]
+) -> "Keeping":
     from scenarios.git.checkout import top_of
     from scenarios.git.origin import read_provenance
+    from scenarios.management.plain.committed import Committed
     from scenarios.management.plain.keeping import Keeping, open_keeper
 
-    provenance = read_provenance(project.folder, typed_provenance(options))
-    if not provenance.commit and top_of(project.folder):
+    provenance = read_provenance(project.folder, typed_provenance(options), warn=console.warn)
+    if not (provenance.commit or provenance.is_trial) and top_of(project.folder):
         console.warn(f"git names no commit here, so {provenance.name} is ordered by when it arrives; give --commit.")
-    return Keeping(open_keeper(options, console), console, rules, provenance, expect_fail=options["expect_fail"])
+    keeper, committed = open_keeper(options, console), Committed(project, provenance, entries)
+    return Keeping(keeper, console, rules, provenance, committed, expect_fail=options["expect_fail"])
 
 
 def _update(played: Played, finished: Finished, launch: Launch, crashes: KnownCrashes, console: Console) -> Played:

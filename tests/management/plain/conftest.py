@@ -1,5 +1,6 @@
 import pytest
 
+from scenarios.git.actions import COMMIT_VARIABLES
 from tests.support.programs import Checkout
 
 
@@ -9,6 +10,7 @@ def checkout(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    monkeypatch.delenv("GITHUB_SHA", raising=False)
+    for name in COMMIT_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("XCEWEB_RETRY_SECONDS", "0")
     return Checkout(folder)
