@@ -19,6 +19,7 @@ class Job(NamedTuple):
     tag: str = ""
     pr: int | None = None
     base: str = ""
+    merge_base: str = ""
 
 
 def current_job(variables: Mapping[str, str]) -> Job | None:
@@ -32,9 +33,9 @@ def current_job(variables: Mapping[str, str]) -> Job | None:
         return None
     pull = _PULL_REF.fullmatch(ref)
     if pull:
-        branch = first_of("GITHUB_HEAD_REF", "CI_COMMIT_SOURCE_BRANCH") or _branch_in_event(variables, "head")
-        base = first_of("GITHUB_BASE_REF", "CI_COMMIT_TARGET_BRANCH") or _branch_in_event(variables, "base")
-        return Job(commit, branch, pr=int(pull[1]), base=base)
+        branch = first_of("GITHUB_HEAD_REF", "CI_COMMIT_SOURCE_BRANCH") or _in_event(variables, "head", "ref")
+        base = first_of("GITHUB_BASE_REF", "CI_COMMIT_TARGET_BRANCH") or _in_event(variables, "base", "ref")
+        return Job(commit, branch, pr=int(pull[1]), base=base, merge_base=_in_event(variables, "merge_base"))
     if ref.startswith("refs/tags/"):
         return Job(commit, tag=ref.removeprefix("refs/tags/"))
     if ref.startswith("refs/heads/"):
@@ -42,9 +43,12 @@ def current_job(variables: Mapping[str, str]) -> Job | None:
     return Job(commit)
 
 
-def _branch_in_event(variables: Mapping[str, str], side: str) -> str:
+def _in_event(variables: Mapping[str, str], *keys: str) -> str:
+    """Look something up in the event file's pull request."""
     try:
-        event = json.loads(Path(variables["GITHUB_EVENT_PATH"]).read_bytes())
-        return str(event["pull_request"][side]["ref"])
+        found = json.loads(Path(variables["GITHUB_EVENT_PATH"]).read_bytes())["pull_request"]
+        for key in keys:
+            found = found[key]
     except (OSError, ValueError, KeyError, TypeError):
         return ""
+    return str(found or "")

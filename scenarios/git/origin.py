@@ -41,13 +41,11 @@ def read_provenance(
         raise InputError(f"a run that is kept needs its build's name, and {cause}; give --build")
     if typed.pr is not None:
         found = replace(found, pr=typed.pr)
-    return replace(
-        found,
-        name=name,
-        branch=typed.branch or found.branch,
-        base=typed.base or found.base,
-        variant=typed.variant,
-    ).checked()
+    branch, base = typed.branch or found.branch, typed.base or found.base
+    found = replace(found, name=name, branch=branch, base=base, variant=typed.variant).checked()
+    if found.pr and found.commits:
+        return replace(found, merge_base=_merge_base(folder, found) or found.merge_base)
+    return found
 
 
 def _refusal(folder: Path, *, is_needed: bool) -> str:
@@ -90,7 +88,7 @@ def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[
         found = replace(found, is_dirty=is_dirty, tags=tags, commits=read_commits(folder, commit))
     if job and (job.branch or job.tag or job.pr) and _speaks_of(job, found):
         tags = tuple(dict.fromkeys(filter(None, [*found.tags, job.tag])))
-        return replace(found, branch=job.branch, pr=job.pr, base=job.base, tags=tags)
+        return replace(found, branch=job.branch, pr=job.pr, base=job.base, merge_base=job.merge_base, tags=tags)
     if not found.commits:
         return found
     branch = ""
@@ -168,10 +166,11 @@ def _is_on_first_parents(folder: Path, commit: str, ref: str) -> bool:
     return not later or later[-1].split()[1:2] == [commit]
 
 
-def merge_base(folder: Path, commit: str, branch: str) -> str | None:
-    """Find where a commit parts from a branch, as a remote has that, or else as the checkout does."""
-    patterns = (f"refs/remotes/*/{branch}", f"refs/heads/{branch}")
-    for tip in ask_lines(folder, "for-each-ref", "--sort=-refname", "--format=%(objectname)", *patterns):
-        with suppress(GitError):
-            return ask_lines(folder, "merge-base", commit, tip)[0]
-    return None
+def _merge_base(folder: Path, found: Provenance) -> str:
+    """Find where a pull request parts from its base, as a remote has that, or else as the checkout does."""
+    branches = [found.base] if found.base else ["main", "master"]
+    patterns = [f"refs/{place}/{branch}" for branch in branches for place in ("remotes/*", "heads")]
+    with suppress(GitError):  # A shallow clone may not reach back so far.
+        for tip in ask_lines(folder, "for-each-ref", "--sort=-refname", "--format=%(objectname)", *patterns):
+            return ask_lines(folder, "merge-base", found.commit, tip)[0]
+    return ""

@@ -133,6 +133,17 @@ def test_only_ci_a_stated_purpose_or_a_pushed_commit_can_be_official(repository,
         assert (found.source, found.branch, read(clone, {name: pushed}).source) == (Source.CI, "main", Source.LOCAL)
 
 
+def test_a_pull_requests_merge_base_comes_from_git_or_else_from_the_event(repository, tmp_path):
+    fork = repository.commit("Fork")
+    repository.commit("Later on main")
+    repository.git("switch", "--create", "topic", fork)
+    head = repository.commit("Topic")
+    assert read(repository, pr=7).merge_base == fork
+    (tmp_path / "event.json").write_text(json.dumps({"pull_request": {"merge_base": fork}}))
+    job = {"GITHUB_SHA": head, "GITHUB_REF": "refs/pull/7/head", "GITHUB_EVENT_PATH": str(tmp_path / "event.json")}
+    assert read(repository.clone(tmp_path / "job", "--depth=1"), job).merge_base == fork
+
+
 def test_a_pull_request_in_woodpecker_is_not_taken_for_the_branch_that_it_is_checked_out_on(repository):
     variables = {"CI_COMMIT_SHA": repository.commit(), "CI_COMMIT_REF": "refs/pull/7/head"}
     found = read(repository, variables | {"CI_COMMIT_SOURCE_BRANCH": "fix", "CI_COMMIT_TARGET_BRANCH": "main"})

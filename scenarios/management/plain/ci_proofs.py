@@ -7,7 +7,7 @@ from scenarios.client.proofs import MOST_FILES, MOST_PROOFS, PullProofs
 from scenarios.client.server import Server
 from scenarios.errors import InputError, UserError
 from scenarios.git.checkout import top_of
-from scenarios.git.origin import merge_base
+from scenarios.git.origin import resolve
 from scenarios.git.program import GitError
 from scenarios.git.provenance import Provenance
 from scenarios.git.work_trees import changed_paths
@@ -36,20 +36,15 @@ def prove_pull_request(
     top, head = top_of(project.folder), provenance.commit
     assert top
     try:
-        fix = Fix(commit=head, parent=_merge_base(top, provenance), found_by=FoundBy.PULL_REQUEST)
+        if not resolve(top, provenance.merge_base):
+            raise InputError("the checkout lacks its base; give the checkout step `fetch-depth: 0`")
+        fix = Fix(commit=head, parent=provenance.merge_base, found_by=FoundBy.PULL_REQUEST)
         proofs = _proofs(top, project, entries, fix, console)
         files = [printable(path) for path in changed_paths(top, fix.parent, head)[:MOST_FILES]]
         if keeper:
             keeper.keep_pull_proofs(PullProofs(commit=head, variant=project.variant, proofs=proofs, files=files))
     except (UserError, GitError) as error:
         console.warn(f"The pull request's fixes are not proven: {error}")
-
-
-def _merge_base(top: Path, provenance: Provenance) -> str:
-    for branch in [provenance.base] if provenance.base else ["main", "master"]:
-        if base := merge_base(top, provenance.commit, branch):
-            return base
-    raise InputError("the checkout lacks its base; give the checkout step `fetch-depth: 0`")
 
 
 def _proofs(top: Path, project: Project, entries: Sequence[SuiteScenario], fix: Fix, console: Console) -> list[Proof]:

@@ -114,8 +114,8 @@ def test_of_many_runs_only_the_failures_addresses_are_printed(checkout, reposito
 
 def test_a_checkout_that_git_cannot_read_is_not_passed_over_in_silence(checkout, repository, proxy):
     checkout.write(".git/HEAD", "damaged")
-    assert "the checkout cannot be read" in checkout.run(*SERVER).err
-    assert "git names no commit here" in checkout.run(*SERVER, "--build", "b1").err
+    for flags in ([], ["--build", "b1"]):
+        assert "so its results are a trial:\nfatal: not a git repository" in checkout.run(*SERVER, *flags).err
 
 
 @pytest.mark.parametrize("flags", ["--shard 0/2", "--shard 3/2", "--shard 2", "--pr seven", "--commit nowhere"])
