@@ -229,7 +229,7 @@ class Result(BaseModel):
                 first = sorted(check.mismatches, key=lambda row: not row.counts)[:1]
                 check = check.model_copy(update={"rows": first})
             checks.append(check)
-        return Result(**dict(self) | {"checks": checks})
+        return Result.model_validate(dict(self) | {"checks": checks})
 
     def checks_of(self, step: StepResult) -> list[CheckResult]:
         if step.is_check:

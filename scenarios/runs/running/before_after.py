@@ -33,7 +33,7 @@ def compare_runs(scenario: Scenario, bug: Bug) -> Comparison | None:
     prompt = project_rules(scenario).prompt
 
     rows: list[Row] = []
-    differing = []
+    differing: list[int] = []
     for old, new in zip_longest(failing.steps, passing_steps):
         before_lines, after_lines = _sides(old, failing, new, passing)
         # What a step that passed both times printed otherwise, such as a masked time, is not what the fix changed.
