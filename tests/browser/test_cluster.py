@@ -12,10 +12,10 @@ TOO_WIDE = "[...document.querySelectorAll('html, .scroll')].some((each) => each.
 
 def test_every_bundled_grid_fits_the_window(page, sign_in, bundled):
     sign_in("editor")
-    page.set_viewport_size({"width": 1280, "height": 900})
+    page.set_viewport_size({"width": 1280 - 15, "height": 900})  # A scroll bar takes the rest.
     for slug in ("bug-1590", "bug-1590-logs", "bug-1593", "bug-1800"):
-        for view in ("workers", "resources"):
-            page.goto(f"/scenarios/{slug}/{view}/")
+        for view in ("workers/", "workers/?units=raw", "workers/?revision=before-1800", "resources/"):
+            page.goto(f"/scenarios/{slug}/{view}")
             assert not page.evaluate(TOO_WIDE), (slug, view)
 
 

@@ -53,6 +53,29 @@ def test_keys_typed_ahead_merge_and_rate_one_kind_after_another(log, page):
     assert (get_bug("bug-1").severity, get_bug("bug-4").severity) == ("high", "low")
 
 
+def test_the_keys_that_merge_a_queue_leave_unrelated_reports_alone(page, sign_in, folder):
+    for number, title in enumerate(["Slots leak", "The pager hangs", "Licences vanish", "Help is cut"], start=1):
+        folder.add(f"bug-{number}", title=title)
+    folder.load()
+    sign_in("editor")
+    page.goto(QUEUE)
+    page.keyboard.type("gAd1")
+    expect_outcome(page, "Nothing to merge")
+    assert originals() == {}
+
+
+def test_a_status_for_a_group_of_duplicates_is_confirmed_from_the_keyboard(log, page):
+    page.goto("/bugs/?group=kind")
+    page.keyboard.type("jd1")
+    expect_outcome(page, "Changed 2 bugs")
+    page.goto("/bugs/?q=status:duplicate&group=kind")
+    page.keyboard.type("js3")
+    expect_outcome(page, "2 of the selected bugs are duplicates of bug-1")
+    page.keyboard.press("Enter")
+    expect_outcome(page, "Changed bug-1")
+    assert (originals(), get_bug("bug-1").status) == ({2: "bug-1", 3: "bug-1"}, "fixed")
+
+
 def test_an_id_typed_before_the_likely_originals_have_come_is_taken(log, page):
     page.goto("/bugs/?sort=id")
     with answers_withheld():
