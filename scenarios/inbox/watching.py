@@ -59,7 +59,7 @@ def watchers_of_duplicates(bugs: Collection[int], people: Mapping[str, int]) -> 
     originals = dict(Duplicate.objects.filter(original__in=listed(list(bugs))).values_list("bug", "original"))
     if not originals:
         return {}
-    watchers = defaultdict(set)
+    watchers: dict[int, set[int]] = defaultdict(set)
     for duplicate, users in watchers_of(originals, people).items():
         watchers[originals[duplicate]] |= users
     for bug, user in Watch.objects.filter(bug__in=listed(list(watchers)), is_on=False).values_list("bug", "user"):

@@ -55,7 +55,7 @@ def workers_with_words(version: ScenarioVersion, words: Sequence[str], doubtful:
     strings = list(version.definitions.filter(valtype="string").values_list("resource", flat=True))
     for word in words[:10]:
         matching = WorkerValue.objects.filter(worker=OuterRef("pk"), resource__in=strings, text__contains_anycase=word)
-        found = Q(name__contains_anycase=word) | Exists(matching)
+        found = Q(name__contains_anycase=word) | Q(Exists(matching))
         if is_host_list(word):
             keys = dict(worker_rows(version).values_list("name", "pk"))
             found |= Q(pk__in=listed([keys[name] for name in find_hosts(word, keys)]))

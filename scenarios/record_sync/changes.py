@@ -1,6 +1,7 @@
 """Merging a record into its bug: the changes that are taken, and the conflicts that begin and end."""
 
 from collections.abc import Collection
+from typing import Any
 
 from scenarios.bugs import timeline
 from scenarios.bugs.models import BugConflict
@@ -47,7 +48,7 @@ def _occurrences_of_both(stored: StoredBug, base: Values, theirs: Values, seen: 
     ours = stored.draft.values
     mine, new = ours.get("occurrences", 1), theirs.get("occurrences", 1)
     # Where the file has come to our figure, the base has moved along, and only `seen` knows what it was.
-    before = [*possible(base.get("occurrences")), *(count for name, count in seen if name == "occurrences")]
+    before: list[Any] = [*possible(base.get("occurrences")), *(count for name, count in seen if name == "occurrences")]
     was = min(count or 1 for count in before)
     is_our_own = (mine, ours.get("last_seen")) == (new, theirs.get("last_seen"))
     if min(mine, new) <= was or is_our_own:

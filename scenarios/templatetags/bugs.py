@@ -27,7 +27,7 @@ register = template.Library()
 # Tags, and whole links, are matched only so that they are passed over.
 _ID = re.compile(rf"<a .*?</a>|<[^>]*>|{ids.IN_TEXT}", re.DOTALL)
 _TICKED = re.compile("`([^`]+)(?:`|(?<=…)$)")
-_TONES = {
+_TONES: dict[str, dict[str, str]] = {
     "result": {"created": "ok", "updated": "accent", "conflicting": "warn", "refused": "bad"},
     "status": {"open": "accent", "in-progress": "warn", "fixed": "ok"},
     "severity": {"critical": "bad strong", "high": "bad", "medium": "warn", UNKNOWN: "outline"},

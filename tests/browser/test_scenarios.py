@@ -95,8 +95,8 @@ def test_a_scenario_is_built_from_nothing_signed_off_edited_and_restored(page, s
     page.get_by_label("CONSUMABLE").check()
     expect(page.locator("#preview")).to_contain_text("flags=CONSUMABLE")
     click("Save")
-    click("Workers")
-    click("Add a worker")
+    click("Resources")
+    click("Add worker")
     page.get_by_label("Name", exact=True).fill("node[01-02]")
     page.get_by_label("mem value").fill("lots")
     expect(page.locator("#preview")).to_contain_text("'lots' is not a number")
@@ -104,8 +104,7 @@ def test_a_scenario_is_built_from_nothing_signed_off_edited_and_restored(page, s
     line = "resource mem: value=2147483648.000000 (2.00 GB) used=0.000000 (0 B)"
     expect(page.locator("#preview")).to_contain_text(line)
     click("Save")
-    click("Overview")
-    click("Add a check")
+    page.goto("/scenarios/by-hand/edit/check/")
     page.get_by_label("Command").fill("info worker node01")
     click("Save")
 

@@ -119,6 +119,7 @@ def test_queues_count_legacy_bugs_apart_and_show_them_last():
         each.queue.name: (each.recent, each.legacy, [bug.number for bug in each.bugs]) for each in queues() if each.bugs
     } == {
         "Needs a severity": (1, 1, [10, 1590]),
+        "Needs a guard": (0, 1, [1590]),
         "Needs a sign-off": (0, 1, [1590]),
         "Seen again": (1, 0, [10]),
         "Needs a correction": (0, 1, [1590]),
