@@ -2,7 +2,7 @@
 
 from scenarios.bugs import events as bugs
 from scenarios.gate import events as gate
-from scenarios.gitea import bug_changes, gate_queue
+from scenarios.gitea import bug_changes
 from scenarios.gitea.issues import reopening
 from scenarios.gitea.pull_requests import reports
 from scenarios.guards import evidence, proofs
@@ -13,7 +13,7 @@ from scenarios.runs import events as runs
 from scenarios.runs import verification_state
 
 bugs.records_changed.connect(
-    evidence.follow_records, proofs.follow_records, bug_changes.note_changes, gate_queue.follow_records
+    evidence.follow_records, proofs.follow_records, bug_changes.note_changes, reports.follow_records
 )
 bugs.before_relinking.connect(saving.lock_scenarios)
 bugs.scenarios_chosen.connect(saving.set_bug_scenarios)
@@ -22,14 +22,14 @@ bugs.edit_undone.connect(notifying.retract)
 bugs.action_ended.connect(mail_queue.release_mail)
 
 library.scenario_saved.connect(verification_state.refresh_scenario)
-library.archive_changed.connect(evidence.follow_archiving)
+library.archive_changed.connect(evidence.follow_archiving, reports.follow_archiving)
 
-runs.results_sent.connect(reports.note_runs)
+runs.results_sent.connect(reports.note_results)
 runs.roster_changed.connect(evidence.follow_roster)
-runs.builds_placed.connect(evidence.follow_places)
+runs.builds_placed.connect(evidence.follow_places, reports.note_places)
 runs.builds_reordered.connect(evidence.refresh_tested_bugs)
-runs.bugs_refreshed.connect(evidence.follow_bugs, bug_changes.note_changes)
+runs.bugs_refreshed.connect(evidence.follow_bugs, bug_changes.note_changes, reports.follow_bugs)
 runs.results_changed.connect(evidence.follow_bugs)
 runs.bug_regressed.connect(reopening.reopen_if_automatic)
 
-gate.answer_changed.connect(gate_queue.announce)
+gate.answer_changed.connect(reports.announce)

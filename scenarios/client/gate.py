@@ -15,10 +15,11 @@ class GateEntry(BaseModel):
     id: str = Field(description="What a waiver names")
     kind: str = Field(description="Why it is listed, such as `failing_guard`")
     heading: str = Field(description="The same in words")
-    type: str = Field(description="What `name` names: scenario, test, bug, shard, variant or build")
+    type: str = Field(description="What `name` names: scenario, test, bug, variant or build")
     name: str
     bugs: list[GateBug]
     variants: list[str]
+    for_a_release: bool = Field(description="Whether it would count only if this commit were released")
     note: str
     detail: str = Field(description="What the scenario or test said")
     url: str
@@ -49,12 +50,14 @@ class GateReport(BaseModel):
     tag: str
     commit: str
     state: Literal["success", "pending", "failure"]
-    ship: bool
+    ship: bool = Field(description="Whether nothing blocks it, not even what is only `for_a_release`")
+    is_pull_request: bool
     summary: str
-    against: str | None = Field(description="The release that it was compared with")
+    against: str | None = Field(description="Its base: the merge base, or the last release")
     against_tag: str
     variants: list[str]
     counts: dict[str, int] = Field(description="Scenarios and tests that passed, failed, were flaky or were skipped")
+    totals: dict[str, int] = Field(description="By kind, how many there are. The lists have the first of each")
     blockers: list[GateEntry] = Field(description="Those that nobody has waived")
     waivers: list[GateWaiver]
     notes: list[GateEntry] = Field(description="What is listed, and does not block")

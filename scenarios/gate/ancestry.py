@@ -11,17 +11,17 @@ from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
 from scenarios.git.lines import ancestors
 from scenarios.runs.history.graph import History, newest_of
+from scenarios.runs.history.naming import is_like_a_version
 from scenarios.runs.models.history import BuildAlias
 from scenarios.runs.models.runs import Build, Suite
 
 _NEAREST = 10
-_VERSION = re.compile(r"[0-9]+\.[0-9]")
 _CANDIDATE = re.compile(r"(?<![a-z])(alpha|beta|rc|pre|preview|dev|nightly|snapshot|test)(?![a-z])", re.IGNORECASE)
 
 
 def names_a_release(name: str) -> bool:
     """`v2.4` does, and `v2.4-rc1` and `nightly` do not. A failure in one candidate must not excuse it in the next."""
-    return bool(_VERSION.search(name)) and not _CANDIDATE.search(name)
+    return is_like_a_version(name) and not _CANDIDATE.search(name)
 
 
 def tag_of(build: Build) -> str:
@@ -44,7 +44,7 @@ class EarlierBuilds:
     """
 
     def __init__(self, build: Build, history: History) -> None:
-        self._build = build
+        self.build = build
         self._history = history
 
     @cached_property
@@ -57,20 +57,30 @@ class EarlierBuilds:
             earlier |= self._earlier(Build.objects.filter(pk__in=batch))
         return earlier
 
+    def has_any(self, commits: Collection[str]) -> bool:
+        """Say whether one of these commits is known to come before the build."""
+        others = [commit for commit in commits if commit != self.build.commit]
+        main = self._history.line(MAIN)
+        walked = ancestors(self._history.parents, [self.build.commit], stop_at=main.own)
+        rank = max((main.placements[commit].rank for commit in walked & main.own), default=-1)
+        return any(
+            each in walked or (each in main.placements and main.placements[each].rank <= rank) for each in others
+        )
+
     def arrived_after(self, key: int) -> set[int]:
         return self._earlier(Build.objects.filter(pk__gt=key))
 
     def nearest_first(self) -> Iterator[Collection[int]]:
         """All earlier builds, in batches. The first has the few that mostly settle a question."""
-        before = Build.objects.filter(position__lt=self._build.position).order_by("-position")
+        before = Build.objects.filter(position__lt=self.build.position).order_by("-position")
         nearest = self.among(list(before.values_list("pk", flat=True)[:_NEAREST]))
         yield nearest
         yield from batches(sorted(self.builds - nearest, reverse=True))
 
     def _earlier(self, builds: QuerySet[Build]) -> set[int]:
         """Where either build names no commit, the order of the Builds page decides."""
-        builds = builds.exclude(pk=self._build.pk)
-        if not self._build.commit:
+        builds = builds.exclude(pk=self.build.pk)
+        if not self.build.commit:
             return self._by_position(builds)
         commits = dict(builds.values_list("pk", "commit"))
         earlier = {pk for pk, commit in commits.items() if self._contains(commit)}
@@ -79,28 +89,38 @@ class EarlierBuilds:
         return earlier
 
     def _by_position(self, builds: QuerySet[Build]) -> set[int]:
-        return set(builds.filter(self._comparable, position__lt=self._build.position).values_list("pk", flat=True))
+        return set(builds.filter(self._comparable, position__lt=self.build.position).values_list("pk", flat=True))
 
     def last_release(self, has_results: Callable[[Build], bool]) -> Build | None:
         return next((build for build in self._releases() if has_results(build)), None)
 
     def _releases(self) -> Iterator[Build]:
-        """The best first: tagged versions, then typed ones, then any other tag."""
-        tags = list(BuildAlias.objects.filter(is_tag=True).values_list("name", "build"))
-        yield from self._newest_first(self.among({build for name, build in tags if names_a_release(name)}))
-        named = Build.objects.filter(commit="", position__lt=self._build.position, name__contains=".")
-        versions = [key for key, name in named.values_list("pk", "name") if names_a_release(name)]
+        """Yield the earlier builds that are tagged or named as a version, and then those with any other tag."""
+        aliases = list(
+            BuildAlias.objects.filter(Q(is_tag=True) | Q(name__contains=".")).values_list("name", "build", "is_tag")
+        )
+        named = Build.objects.filter(commit="", position__lt=self.build.position, name__contains=".")
+        versions = {build for name, build, _ in aliases if names_a_release(name)}
+        versions |= {key for key, name in named.values_list("pk", "name") if names_a_release(name)}
         yield from self._newest_first(self.among(versions))
-        yield from self._newest_first(self.among({build for _, build in tags}))
+        yield from self._newest_first(self.among({build for _, build, is_tag in aliases if is_tag}))
 
     def _newest_first(self, keys: Collection[int]) -> Iterator[Build]:
+        """Git orders the commits, and the Builds page says where those that are only names come between them."""
         builds = sorted(Build.objects.in_bulk(keys).values(), key=lambda build: build.position)
+        named = [build for build in builds if not build.commit]
         by_commit = {build.commit: build for build in builds if build.commit}
         while by_commit:
-            yield by_commit.pop(self._newest(by_commit))
-        yield from (build for build in reversed(builds) if not build.commit)
+            newest = by_commit.pop(self._newest(list(by_commit)))
+            while named and named[-1].position > newest.position:
+                yield named.pop()
+            yield newest
+        yield from reversed(named)
 
-    def _newest(self, commits: Collection[str]) -> str:
+    def _newest(self, commits: list[str]) -> str:
+        """Return the newest of commits that are in the order of their arrival."""
+        if not self._history.times.get(commits[-1]) and commits[-1] not in self._history.parents:
+            return commits[-1]  # An upload tells nothing of its commit but the id.
         placements = self._history.line(MAIN).placements
         if all(commit in placements for commit in commits):
             return max(commits, key=lambda commit: placements[commit])
@@ -109,7 +129,7 @@ class EarlierBuilds:
     @cached_property
     def _comparable(self) -> Q:
         """Builds of the main line or of this one's own branch, and those that do not say."""
-        branches = [*main_names(), "", *self._build.suites.values_list("branch", flat=True)]
+        branches = [*main_names(), "", *self.build.suites.values_list("branch", flat=True)]
         suites = Suite.objects.filter(build=OuterRef("pk"))
         return Q(Exists(suites.filter(pr=0, is_trial=False, branch__in=branches))) | Q(~Exists(suites))
 
@@ -123,7 +143,7 @@ class EarlierBuilds:
     def _ancestors(self) -> _Ancestors:
         """The walk ends at the main line, whose ranks tell the rest."""
         history, main = self._history, self._history.line(MAIN)
-        commits = ancestors(history.parents, [self._build.commit], stop_at=main.own)
+        commits = ancestors(history.parents, [self.build.commit], stop_at=main.own)
         if any(commit not in history.parents for commit in commits - main.own):
             self._bridge_gaps(commits)
         return _Ancestors(commits, max((main.placements[commit].rank for commit in commits & main.own), default=-1))
@@ -147,7 +167,7 @@ class EarlierBuilds:
         older = []
         for commit, position in Build.objects.filter(self._comparable).values_list("commit", "position"):
             time = times.get(commit, 0)
-            is_older = position < self._build.position
+            is_older = position < self.build.position
             if start and time and time != start:
                 is_older = time < start
             if commit and is_older:

@@ -1,9 +1,9 @@
 """Whether a build can ship, and what an editor can do about it."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Router, Schema, Status
+from ninja import Query, Router, Schema, Status
 from pydantic import Field
 
 from scenarios.client.gate import GateReport, GateWaiver, RetiredGuard
@@ -12,7 +12,7 @@ from scenarios.gate import waivers
 from scenarios.gate.answer import gate_named
 from scenarios.gate.facts import CheckName
 from scenarios.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven
-from scenarios.gate.report import report_of
+from scenarios.gate.report import MOST_LISTED, report_of
 from scenarios.gate.retiring import retire
 from scenarios.gate.texts import as_markdown
 from scenarios.runs.builds import get_build
@@ -50,9 +50,11 @@ class SignOffsIn(Schema):
 
 
 @router.get("/builds/{path:name}/gate", response={200: GateReport, **PROBLEMS})
-def get_gate(request: HttpRequest, name: str, against: str = "") -> GateReport:
-    """Whether the build can ship. `name` may be a tag or a commit. By default it is compared with the last release."""
-    return report_of(gate_named(name, against))
+def get_gate(
+    request: HttpRequest, name: str, against: str = "", limit: Annotated[int, Query(ge=1)] = MOST_LISTED
+) -> GateReport:
+    """What blocks the build, with up to `limit` of each kind. `name` may be a tag or a commit."""
+    return report_of(gate_named(name, against), limit)
 
 
 @router.get("/builds/{path:name}/gate.md", response={200: str, **PROBLEMS})

@@ -1,23 +1,34 @@
 """The bugs that the gate is about, each with its guards."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import F, Q
 
 from scenarios.bugs.models import Bug, BugEvent
 from scenarios.core.models.bulk import batches
-from scenarios.gate.facts import OPEN_STATUSES, PASSED, SCENARIO, TEST, BugFacts, CheckName, GuardFacts, Results
+from scenarios.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, CheckName, GuardFacts, Results
 from scenarios.library.models.scenarios import BUNDLED_NOTE, ScenarioLink, ScenarioVersion
+from scenarios.readers.unit_cases import State
 from scenarios.runs.models.runs import Decision, SignOff
 
 
 def bug_facts(
-    tests: Mapping[int, Mapping[str, Sequence[int]]], checks: Mapping[int, CheckName], results: Results
+    tests: Mapping[int, Mapping[str, Sequence[int]]],
+    checks: Mapping[int, CheckName],
+    results: Results,
+    *,
+    edited: Collection[str],
+    bundled: Collection[str],
+    has_files: bool,
 ) -> list[BugFacts]:
-    """Those that are fixed, critical or guarded, or that a result names. `tests` are from `guarding_tests`."""
-    troubled, named = _not_passing(results)
-    guards = _scenario_guards()
+    """Return the bugs that are fixed, critical or guarded, or that a result names. `tests` are from `guarding_tests`.
+
+    `edited` and `bundled` are slugs. A build `has_files` if it declares its scenarios.
+    """
+    passing, named = _passing_and_named(results)
+    passing -= {CheckName(SCENARIO, slug) for slug in edited}
+    guards = _scenario_guards(bundled, has_files)
     for bug, fitting in tests.items():
         guards[bug] += [_test_guard(term, [checks[key] for key in keys]) for term, keys in fitting.items()]
 
@@ -31,7 +42,7 @@ def bug_facts(
         rows.update((row[0], row) for row in bugs.filter(key__in=keys))
 
     # The policy asks for a bug's past only to weigh what did not pass.
-    concerned = [pk for pk, key, *_ in rows.values() if key in named or _has_any(guards.get(pk, ()), troubled)]
+    concerned = [pk for pk, key, *_ in rows.values() if key in named or not _all_among(guards.get(pk, ()), passing)]
     past = _past_statuses(concerned)
     newest_first = sorted(rows.values(), key=lambda row: row[-1], reverse=True)
     return [
@@ -40,29 +51,33 @@ def bug_facts(
     ]
 
 
-def _not_passing(results: Results) -> tuple[set[CheckName], set[str]]:
-    """The checks that did not plainly pass in some variant, and the keys of the bugs that their results name."""
-    troubled, named = set(), set[str]()
+def _passing_and_named(results: Results) -> tuple[set[CheckName], set[str]]:
+    """Return the checks that pass in every variant, and the keys of the bugs that the others' results name."""
+    everywhere: set[CheckName] | None = None
+    named: set[str] = set()
     for checks in results.values():
-        for check, seen in checks.items():
-            if seen != PASSED:
-                troubled.add(check)
-                named.update(seen.bugs)
-    return troubled, named
+        passing = {check for check, seen in checks.items() if seen.state is State.PASSED}
+        everywhere = passing if everywhere is None else everywhere & passing
+        named.update(key for seen in checks.values() for key in seen.bugs)
+    return everywhere or set(), named
 
 
-def _has_any(guards: Sequence[GuardFacts], checks: set[CheckName]) -> bool:
-    return any(not checks.isdisjoint(guard.checks) for guard in guards)
+def _all_among(guards: Sequence[GuardFacts], checks: set[CheckName]) -> bool:
+    return all(checks.issuperset(guard.checks) for guard in guards)
 
 
-def _scenario_guards() -> dict[int, list[GuardFacts]]:
-    """By bug. A bundled scenario stays an example after a real record has replaced its bug's summary."""
+def bundled_scenarios() -> set[str]:
+    """Return their slugs. A bundled scenario stays an example after a real record has replaced its bug's summary."""
     untouched = ScenarioVersion.objects.filter(note=BUNDLED_NOTE, number=1, scenario__version_number=F("number"))
-    bundled = set(untouched.values_list("scenario", flat=True))
+    return set(untouched.values_list("scenario__slug", flat=True))
+
+
+def _scenario_guards(bundled: Collection[str], has_files: bool) -> dict[int, list[GuardFacts]]:
     links = ScenarioLink.objects.filter(scenario__archived=False).order_by("scenario__slug")
     guards: dict[int, list[GuardFacts]] = defaultdict(list)
-    for bug, scenario, slug in links.values_list("bug__id", "scenario", "scenario__slug"):
-        guards[bug].append(GuardFacts(SCENARIO, slug, [CheckName(SCENARIO, slug)], scenario in bundled))
+    for bug, slug, sent_number in links.values_list("bug__id", "scenario__slug", "scenario__sent_number"):
+        has_no_file = has_files and not sent_number
+        guards[bug].append(GuardFacts(SCENARIO, slug, [CheckName(SCENARIO, slug)], slug in bundled, has_no_file))
     return guards
 
 

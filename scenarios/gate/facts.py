@@ -1,13 +1,24 @@
-"""All that the gate's policy is told of a build."""
+"""All that the policy is told of a build."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, auto
 from typing import NamedTuple
+
+from scenarios.readers.unit_cases import State
 
 SCENARIO, TEST = "scenario", "test"
 OPEN_STATUSES = ("open", "in-progress")
 CLOSED_STATUSES = ("fixed", "wontfix", "duplicate")
+FAILING = (State.FAILED, State.FLAKY)
+
+
+class Purpose(Enum):
+    """A pull request is compared with its merge base, and the other two with the last release."""
+
+    PULL_REQUEST = auto()
+    TRACKED_BRANCH = auto()
+    RELEASE = auto()
 
 
 class CheckName(NamedTuple):
@@ -17,47 +28,59 @@ class CheckName(NamedTuple):
     name: str
 
 
-class CheckState(StrEnum):
-    """`SKIPPED` is anything that a build has and that came to no verdict."""
-
-    PASSED = "passed"
-    FAILED = "failed"
-    FLAKY = "flaky"
-    SKIPPED = "skipped"
-
-
-FAILING = (CheckState.FAILED, CheckState.FLAKY)
-
-
 class Seen(NamedTuple):
-    """What one check came to in one variant.
+    """What one check came to in one variant: passed, failed, flaky or skipped, which is anything with no verdict.
 
     A scenario judges each of its `bugs` apart, by their keys. It is `known_open` only if all that failed in it is.
+    `steps` are the keys of those that did not pass. `crashes` has, by identity, the bugs that each is known to name.
     """
 
-    word: CheckState
-    bugs: Mapping[str, CheckState] = {}
+    state: State
+    bugs: Mapping[str, State] = {}
     known_open: bool = False
-    has_crashed: bool = False
+    steps: frozenset[str] = frozenset()
+    crashes: Mapping[str, Collection[str]] = {}
+    version: int = 0
+    run: int | None = None
     detail: str = ""
     url: str = ""
 
-    def word_for(self, bug: str) -> CheckState:
-        return self.bugs.get(bug, self.word)
+    def state_for(self, bug: str) -> State:
+        return self.bugs.get(bug, self.state)
 
 
-PASSED, SKIPPED = Seen(CheckState.PASSED), Seen(CheckState.SKIPPED)
-# By variant. One that has no results is left out.
+PASSED, SKIPPED = Seen(State.PASSED), Seen(State.SKIPPED)
+# By variant. One that has no results is left out, and so are the tests that neither fail nor guard a bug.
 Results = Mapping[str, Mapping[CheckName, Seen]]
 
 
+class Owed(NamedTuple):
+    """What a build owes in one variant."""
+
+    scenarios: Collection[str] = ()
+    tests: bool = False
+    is_release_only: bool = False
+    is_declared: bool = True
+
+
+class Edit(NamedTuple):
+    """How a scenario differs from its base's. `unguarded` has the bugs that it drops, or newly marks known open."""
+
+    note: str
+    unguarded: Collection[str] = ()
+
+
 class GuardFacts(NamedTuple):
-    """As a bug's record has it. A test's name may fit several `checks`, or none yet."""
+    """As a bug's record has it. A test's name may fit several `checks`, or none yet.
+
+    A scenario that `has_no_file` is one that CI cannot run, so only a release asks for it.
+    """
 
     type: str
     name: str
     checks: Sequence[CheckName]
     is_bundled: bool = False
+    has_no_file: bool = False
 
 
 class BugFacts(NamedTuple):
@@ -87,16 +110,29 @@ class BugFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class Facts:
-    """`release` has the results of the last release, and is None without one.
+    """`owed` and `build_failures` are by variant, and `tested` has the variants whose unit tests have all come.
 
-    `ran_earlier` and `passed_earlier` are the checks that did so on an ancestor. They need only be right for
-    guards that do not pass here. `missing_shards` are by variant, each as "2 of 3".
+    `base` is None without one. Where a pull request's merge base has no results, an older build stands in for it.
+    `ran_earlier` and `passed_earlier` have the checks that did so before, and need only be right for those that do not
+    pass here. `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail.
     """
 
     results: Results
     bugs: Sequence[BugFacts] = ()
-    release: Results | None = None
+    base: Results | None = None
+    purpose: Purpose = Purpose.RELEASE
+    is_merge_base: bool = False
+    owed: Mapping[str, Owed] = field(default_factory=dict)
+    tested: Collection[str] = ()
+    build_failures: Mapping[str, str] = field(default_factory=dict)
+    edits: Mapping[str, Edit] = field(default_factory=dict)
     ran_earlier: Collection[CheckName] = ()
     passed_earlier: Collection[CheckName] = ()
-    missing_shards: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    is_pruned: bool = False
+    first_failures: Results = field(default_factory=dict)
+    not_in_git: Sequence[str] = ()
+    has_verdicts: bool = True
+    has_lost_results: bool = False
+
+    @property
+    def is_pull_request(self) -> bool:
+        return self.purpose is Purpose.PULL_REQUEST

@@ -1,64 +1,81 @@
-"""What the gate lists, and which of it blocks."""
+"""What an answer lists, and which of it blocks."""
 
 import hashlib
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
 
 from scenarios.gate.facts import BugFacts
 
+Answer = Literal["success", "pending", "failure"]
+
 
 class ListKind(NamedTuple):
-    """`name` is the API's word for it. One that blocks has a `noun`, by which a summary counts it."""
+    """`name` is the API's word for it, and `answer` what it makes of a build. A summary counts those with a `noun`."""
 
     name: str
     heading: str
     explanation: str
     noun: str = ""
+    answer: Answer = "success"
 
     @property
     def blocks(self) -> bool:
-        return bool(self.noun)
+        return self.answer != "success"
 
     def counted(self, count: int) -> str:
         if self in (PRUNED, NO_RESULTS):
             return self.noun
-        if count == 1:
-            return f"1 {self.noun}"
-        if self is CRASH:
-            return f"{count:,} crashes"
-        return f"{count:,} {self.noun}s"
+        plural = "es" if self is CRASH else "s"
+        return f"{count:,} {self.noun}{plural if count != 1 else ''}"
 
 
-PRUNED = ListKind("pruned", "Pruned", "Send its results again, and it can be judged.", "pruned")
-NO_RESULTS = ListKind("no_results", "No results", "Send them with xceweb run or xceweb import_tests.", "no results")
-FAILING_GUARD = ListKind("failing_guard", "Failing guards of fixed bugs", "A fixed bug may be back.", "failing guard")
-CRASH = ListKind("crash", "Crashes", "None of them is a known failure.", "crash")
-FAILURE = ListKind("failure", "Other failures", "None of them is a known failure.", "other failure")
-MISSING_GUARD = ListKind(
-    "missing_guard", "Due guards that did not run", "Run, retire or replace each.", "missing guard"
+FAILED_BUILD = ListKind("failed_build", "Failed builds", "Nothing could be run.", "failed build", "failure")
+FAILING_GUARD = ListKind(
+    "failing_guard", "Failing guards of fixed bugs", "A fixed bug may be back.", "failing guard", "failure"
 )
-MISSING_SHARD = ListKind("missing_shard", "Missing shards", "These parts of a suite have not arrived.", "missing shard")
-MISSING_VARIANT = ListKind("missing_variant", "Missing variants", "The last release had them.", "missing variant")
-CRITICAL_BUG = ListKind("critical_bug", "Open critical bugs", "They block every build.", "open critical bug")
-NEWLY_FIXED = ListKind("newly_fixed", "Newly fixed", "They pass here, and had not on the last release.")
+CRASH = ListKind("crash", "Crashes", "None of them is a known failure.", "crash", "failure")
+FAILURE = ListKind("failure", "Other failures", "None of them is a known failure.", "other failure", "failure")
+MISSING_GUARD = ListKind(
+    "missing_guard", "Guards that were left out", "Run, retire or replace each.", "missing guard", "failure"
+)
+CRITICAL_BUG = ListKind("critical_bug", "Open critical bugs", "They block a release.", "open critical bug", "failure")
+PRUNED = ListKind("pruned", "Pruned", "Send its results again, and it can be judged.", "pruned", "pending")
+NO_RESULTS = ListKind("no_results", "No results", "Send them with xceweb ci.", "no results", "pending")
+MISSING_VARIANT = ListKind(
+    "missing_variant", "Variants that are owed", "None of their results has come.", "missing variant", "pending"
+)
+MISSING_RESULT = ListKind(
+    "missing_result", "Results that are owed", "They have not come, or were withdrawn.", "missing result", "pending"
+)
+ALREADY_FAILING = ListKind(
+    "already_failing", "Already failing", "They fail in the same way on the merge base.", "earlier failure"
+)
+NEWLY_FIXED = ListKind("newly_fixed", "Newly fixed", "They pass here, and had not on the base.")
 NEWLY_FAILING = ListKind("newly_failing", "Newly failing", "They fail here, and did not on the last release.")
+EDITED = ListKind("edited", "Expectations that this change edits", "Review them with the code.")
 KNOWN_FAILURE = ListKind("known_failure", "Known failures", "They have not been fixed yet.")
-FLAKY = ListKind("flaky", "Flaky", "They both passed and failed, and guard no fixed bug.")
+FLAKY = ListKind("flaky", "Flaky", "They both passed and failed, and guard no fixed bug.", "flaky result")
 NOW_PASSING = ListKind("now_passing", "Open bugs whose guards pass", "They may have been fixed.")
 NOT_FIXED_HERE = ListKind("not_fixed_here", "Not fixed here", "Their guards ran neither here nor on an earlier build.")
 UNGUARDED = ListKind("unguarded", "Fixed bugs with no guard", "Nothing would notice if they came back.")
+NOT_IN_GIT = ListKind("not_in_git", "Not in git", "They were made or edited here, so CI does not run them yet.")
 
 # In the order in which they are shown.
 KINDS = (
-    *(PRUNED, NO_RESULTS, FAILING_GUARD, CRASH, FAILURE, MISSING_GUARD, MISSING_SHARD, MISSING_VARIANT, CRITICAL_BUG),
-    *(NEWLY_FIXED, NEWLY_FAILING, KNOWN_FAILURE, FLAKY, NOW_PASSING, NOT_FIXED_HERE, UNGUARDED),
+    *(FAILED_BUILD, FAILING_GUARD, CRASH, FAILURE, MISSING_GUARD, CRITICAL_BUG),
+    *(PRUNED, NO_RESULTS, MISSING_VARIANT, MISSING_RESULT),
+    *(NEWLY_FIXED, NEWLY_FAILING, EDITED, ALREADY_FAILING, KNOWN_FAILURE, FLAKY),
+    *(NOW_PASSING, NOT_FIXED_HERE, UNGUARDED, NOT_IN_GIT),
 )
-BUG, SHARD, VARIANT, BUILD = "bug", "shard", "variant", "build"
+BUG, VARIANT, BUILD = "bug", "variant", "build"
 
 
 class Listed(NamedTuple):
-    """It is about the scenario, test, bug, shard or variant (its `type`) of this `name`. `note` is in our words."""
+    """It is about the scenario, test, bug, variant or build (its `type`) of this `name`. `note` is in our words.
+
+    One that is `for_a_release` does not count against this build, and would if the build were released.
+    """
 
     kind: ListKind
     type: str
@@ -68,16 +85,19 @@ class Listed(NamedTuple):
     note: str = ""
     detail: str = ""
     url: str = ""
+    run: int | None = None
+    crashes: Collection[str] = ()
+    for_a_release: bool = False
 
     @property
     def id(self) -> str:
-        """What a waiver names. The same failure in one more variant is another blocker, which nobody has seen."""
+        """Return what a waiver names. The same failure in one more variant is another blocker."""
         facts = json.dumps([self.kind.name, self.type, self.name, list(self.variants)])
         return hashlib.sha256(facts.encode()).hexdigest()[:12]
 
     @property
     def subject(self) -> str:
-        """In words, as in "test test_kill (asan)"."""
+        """Return it in words, as in "test test_kill (asan)"."""
         subject = self.name
         if self.type not in (BUG, BUILD):
             subject = f"{self.type} {self.name}"
@@ -87,10 +107,15 @@ class Listed(NamedTuple):
 
     @property
     def variant_names(self) -> list[str]:
-        """Nothing, where no run named a variant."""
+        """Name its variants, or none where no run named one."""
         if not any(self.variants):
             return []
         return [name_of_variant(variant) for variant in self.variants]
+
+    def concerns(self, variant: str) -> bool:
+        if self.type == VARIANT:
+            return self.name == name_of_variant(variant)
+        return not self.variants or variant in self.variants
 
 
 def name_of_variant(variant: str) -> str:

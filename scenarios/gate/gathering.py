@@ -1,95 +1,108 @@
 """Reading the facts that the policy needs: two builds' results, the bugs, and as little history as will do."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from scenarios.gate import scenario_results, unit_results
 from scenarios.gate.ancestry import EarlierBuilds
-from scenarios.gate.bug_facts import bug_facts
-from scenarios.gate.facts import FAILING, CheckName, CheckState, Facts, Results, Seen
-from scenarios.gate.models import Pruning
+from scenarios.gate.bases import Base, has_lost_results
+from scenarios.gate.bug_facts import bug_facts, bundled_scenarios
+from scenarios.gate.earlier_results import checks_that_ran, first_failures
+from scenarios.gate.edits import edits_between
+from scenarios.gate.facts import FAILING, SCENARIO, CheckName, Facts, Owed, Purpose
+from scenarios.gate.owing import count_missing, owed_by
 from scenarios.gate.policy import has_verdict
-from scenarios.gate.scenario_results import ScenarioResults
-from scenarios.guards import results as test_results
+from scenarios.gate.reported import Reported, reported_by
+from scenarios.gate.seen import failing_tests, names_of_tests, results_of
 from scenarios.guards.fitting import guarding_tests
-from scenarios.runs.models.runs import Build
-from scenarios.verification.unit_results import bits_of, keys_in
+from scenarios.guards.results import read_runs
+from scenarios.library.models.scenarios import Scenario
+from scenarios.library.scenario_sync.not_in_git import not_in_git
+from scenarios.readers.unit_cases import State
+from scenarios.runs.models.runs import Suite
+from scenarios.verification.unit_results import bits_of
+
+_LONGEST_BUILD_OUTPUT = 2000
 
 
-def has_results(build: Build) -> bool:
-    tests = test_results.counting_runs().exclude(suite__is_trial=True)
-    return tests.filter(build=build).exists() or scenario_results.counting_runs().filter(build=build).exists()
-
-
-def is_pruned(build: Build) -> bool:
-    """Until results are sent again. It is then judged like a new build, of which the due guards are asked."""
-    pruning = Pruning.objects.filter(build=build).first()
-    if pruning is None:
-        return False
-    runs = scenario_results.counting_runs().filter(build=build, judged__gt=pruning.created)
-    tests = test_results.counting_runs().filter(build=build, sent__gt=pruning.created).exclude(suite__is_trial=True)
-    return not (runs.exists() or tests.exists())
-
-
-def facts_of(build: Build, release: Build | None, ancestry: EarlierBuilds) -> Facts:
-    if is_pruned(build):
-        return Facts({}, is_pruned=True)
-    scenarios = ScenarioResults(build)
-    own_tests = test_results.results_of(build)
-    released_tests = {}
-    if release:
-        released_tests = test_results.results_of(release)
+def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Base, earlier: EarlierBuilds) -> Facts:
+    if has_lost_results(own.build):
+        return Facts({}, has_lost_results=True)
+    before = reported_by([base.build], as_it_was=True)[0] if base.build else None
     guarding = guarding_tests()
-    checks = unit_results.checks_of_tests()
     guards = bits_of(key for fitting in guarding.values() for keys in fitting.values() for key in keys)
+    wanted = guards | failing_tests(own) | (failing_tests(before) if before else 0)
+    names = names_of_tests(wanted)
 
-    texts, address = unit_results.failure_texts(build), unit_results.address_of_tests(build)
-    seen = {name: unit_results.seen_tests(each, checks, guards, texts, address) for name, each in own_tests.items()}
-    results = _together(seen, scenarios.by_variant)
-    released = None
-    if release:
-        seen = {name: unit_results.seen_tests(each, checks, guards, {}) for name, each in released_tests.items()}
-        released = _together(seen, ScenarioResults(release, as_it_was=True).by_variant)
+    bundled, untested = bundled_scenarios(), _with_withdrawn_tests(own)
+    retired = {*bundled, *Scenario.objects.filter(archived=True).values_list("slug", flat=True)}
+    owed = _as_stored(owed_by(own, before, _expected(own, suites, untested), retired))
+    results = results_of(own, names, wanted, guards)
+    edits = edits_between(own, before, owed) if before and purpose is Purpose.PULL_REQUEST else {}
+    has_files = own.declaration is not None and own.declaration.scenarios is not None
+    facts = Facts(
+        results,
+        bug_facts(guarding, names, results, edited=edits, bundled=bundled, has_files=has_files),
+        results_of(before, names, wanted, guards) if before else None,
+        purpose,
+        base.is_merge_base,
+        owed,
+        tested=own.tested - untested,
+        build_failures={
+            each.variant: each.build_failure[-_LONGEST_BUILD_OUTPUT:] for each in suites if each.build_failure
+        },
+        edits=edits,
+        has_verdicts=any(count for word, count in own.counts().items() if word != State.SKIPPED),
+    )
+    if has_files and not facts.is_pull_request:
+        facts = replace(facts, not_in_git=list(not_in_git().values_list("slug", flat=True)))
+    if base.is_merge_base and before and not count_missing(before):
+        return facts  # A pull request answers only for what it changes, and its base tells what that is.
+    return _with_history(facts, earlier, names)
 
-    facts = Facts(results, bug_facts(guarding, checks, results), released, missing_shards=scenarios.missing_shards())
-    return _with_history(facts, ancestry, checks)
+
+def _with_withdrawn_tests(own: Reported) -> set[str]:
+    """Return the variants that have had a test's result withdrawn, and none in its place."""
+    withdrawn = read_runs(own.build.unit_runs.exclude(withdrawn_by="").exclude(suite__is_trial=True))
+    present = {variant: results.present for variant, results in own.tests.items()}
+    return {run.variant for run in withdrawn if run.results.present & ~present.get(run.variant, 0)}
 
 
-def _together(tests: dict[str, dict[CheckName, Seen]], scenarios: Results) -> Results:
-    """A variant in which nothing came to a verdict has not run."""
-    for variant, checks in scenarios.items():
-        tests.setdefault(variant, {}).update(checks)
-    results = {}
-    for variant, checks in tests.items():
-        if any(seen.word is not CheckState.SKIPPED for seen in checks.values()):
-            results[variant] = checks
-    return results
+def _expected(own: Reported, suites: Sequence[Suite], untested: Collection[str]) -> dict[str, Owed]:
+    """Return, by variant, what its senders set out to run and what has been withdrawn."""
+    slugs: dict[str, set[str]] = defaultdict(set)
+    for suite in suites:
+        if suite.scenarios:
+            slugs[suite.variant].update(suite.scenarios)
+    withdrawn = own.build.runs.filter(withdrawn=True, expect_fail=False).exclude(suite__is_trial=True)
+    for variant, slug in withdrawn.values_list("suite__variant", "scenario__slug"):
+        slugs[variant or ""].add(slug)
+    return {variant: Owed(slugs[variant], variant in untested) for variant in {*slugs, *untested}}
 
 
-def _with_history(facts: Facts, ancestry: EarlierBuilds, tests: Mapping[int, CheckName]) -> Facts:
-    """Where all guards pass, nothing is asked of it."""
-    passing: set[CheckName] = set()
-    failing: set[CheckName] = set()
+def _as_stored(owed: Mapping[str, Owed]) -> dict[str, Owed]:
+    """Spell each slug as it is stored, since a file may have it in another letter case."""
+    stored = {slug.casefold(): slug for slug in Scenario.objects.values_list("slug", flat=True)}
+    return {
+        variant: each._replace(scenarios={stored.get(slug.casefold(), slug) for slug in each.scenarios})
+        for variant, each in owed.items()
+    }
+
+
+def _with_history(facts: Facts, earlier: EarlierBuilds, tests: Mapping[int, CheckName]) -> Facts:
+    """Add what history says of the guards that do not pass, and of the failures that something may excuse."""
+    guards = {check for bug in facts.bugs for guard in bug.guards for check in guard.checks}
+    passing, excusable = set(), set()
     for checks in facts.results.values():
         for check, seen in checks.items():
-            if seen.word is CheckState.PASSED:
+            if seen.state is State.PASSED:
                 passing.add(check)
-            elif seen.word in FAILING:
-                failing.add(check)
-    guards: set[CheckName] = set()
-    for bug in facts.bugs:
-        for guard in bug.guards:
-            guards.update(guard.checks)
-    facts = replace(facts, ran_earlier=_earlier(guards - passing, ancestry, tests, passing=False))
-    unreleased = {check for check in failing if not has_verdict(check, facts.release or {})}
-    return replace(facts, passed_earlier=_earlier(unreleased, ancestry, tests, passing=True))
-
-
-def _earlier(
-    wanted: Collection[CheckName], ancestry: EarlierBuilds, tests: Mapping[int, CheckName], passing: bool
-) -> set[CheckName]:
-    if not wanted:
-        return set()
-    keys = bits_of(key for key, check in tests.items() if check in wanted)
-    found = {tests[key] for key in keys_in(unit_results.tests_that_ran(keys, ancestry, passing=passing))}
-    return found | scenario_results.scenarios_that_ran(wanted, ancestry, passing=passing)
+            elif seen.state in FAILING and (check in guards or check.type == SCENARIO):
+                excusable.add(check)
+    unreleased = {check for check in excusable if not has_verdict(check, facts.base or {})}
+    return replace(
+        facts,
+        ran_earlier=checks_that_ran(guards - passing, earlier, tests),
+        passed_earlier=checks_that_ran(unreleased, earlier, tests, passing=True),
+        first_failures=first_failures(unreleased, earlier),
+    )

@@ -1,4 +1,6 @@
-"""What people have told the gate, and what it has told Gitea. Its answer is never stored."""
+"""What people have told the gate, and what `prune` has left it. Its answer is never stored."""
+
+from collections.abc import Collection
 
 from django.db import models
 from django.db.models import Q
@@ -8,11 +10,15 @@ from scenarios.runs.models.runs import Build
 
 
 class Waiver(models.Model):
-    """Lets one `blocker`, by its id, through on one build. `subject` says what that was, for when it is gone."""
+    """Lets one `blocker`, by its id, through on one build. `subject` says what that was, for when it is gone.
+
+    `crashes` has the identities of those that the blocker had. Releases before 2.0.0 did not note them.
+    """
 
     build = models.ForeignKey(Build, models.PROTECT, related_name="waivers")
     blocker = models.CharField(max_length=12)
     subject = models.TextField()
+    crashes = models.JSONField(null=True)
     reason = models.TextField()
     author = models.CharField(max_length=150)
     created = models.DateTimeField(default=timezone.now)
@@ -24,6 +30,9 @@ class Waiver(models.Model):
                 name="one_waiver_a_blocker", fields=["build", "blocker"], condition=Q(withdrawn_by="")
             )
         ]
+
+    def covers(self, crashes: Collection[str]) -> bool:
+        return self.crashes is None or set(crashes) <= set(self.crashes)
 
 
 class Retirement(models.Model):
@@ -39,14 +48,8 @@ class Retirement(models.Model):
 
 
 class Pruning(models.Model):
-    """`prune` has dropped results of this build, so what is left must not be taken for all."""
+    """`prune` has dropped runs of this build. `runs` has what its answer needs of them, or None before 2.0.0."""
 
     build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="pruning")
+    runs = models.BinaryField(null=True)
     created = models.DateTimeField(default=timezone.now)
-
-
-class GateStatus(models.Model):
-    """What Gitea was last told of a tagged build. It adds a row for each status that it is sent, even the same."""
-
-    build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="gate_status")
-    sent = models.TextField()

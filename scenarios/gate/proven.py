@@ -9,18 +9,16 @@ from django.db.models import Q
 from scenarios.bugs import timeline
 from scenarios.bugs.models import Bug
 from scenarios.core.actor import Actor
-from scenarios.core.forms.shown import require_shown
 from scenarios.core.models.bulk import batches, create_with_keys
 from scenarios.errors import StaleError
 from scenarios.gate.answer import Gate, gate_of
 from scenarios.gate.facts import BugFacts
 from scenarios.gate.policy import all_pass
-from scenarios.gate.scenario_results import counting_runs
 from scenarios.guards.evidence import guards_of
 from scenarios.guards.series import Series, main_series
 from scenarios.records import ids
 from scenarios.runs.models.history import LatestResult
-from scenarios.runs.models.runs import Build, Decision, Outcome, SignOff
+from scenarios.runs.models.runs import Build, Decision, Outcome, Run, SignOff
 from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
 from scenarios.text import quoted
 from scenarios.verification.results import Verdict
@@ -43,7 +41,8 @@ class Proven:
 
 def awaiting_sign_off(gate: Gate) -> list[BugFacts]:
     """The proven bugs whose guards all pass on this build, and that nobody has verified."""
-    bugs = Bug.objects.filter(evidence=Bug.Evidence.PROVEN).exclude(verification=Bug.Verification.VERIFIED)
+    bugs = Bug.objects.filter(evidence=Bug.Evidence.PROVEN, status="fixed")
+    bugs = bugs.exclude(verification=Bug.Verification.VERIFIED)
     signed = SignOff.objects.filter(build=gate.build).filter(Q(stale=False) | Q(pending=True))
     keys = set(bugs.exclude(pk__in=signed.values("bug")).values_list("key", flat=True))
     return [bug for bug in gate.facts.bugs if bug.key in keys and all_pass(bug, gate.facts.results)]
@@ -109,7 +108,9 @@ def _scenario_failures(bugs: Sequence[int], gate: Gate) -> dict[tuple[int, int],
 
 def _outcomes(bugs: Collection[int], build: Build) -> dict[tuple[int, int], Outcome]:
     """By bug and scenario, the newest pass on the build."""
-    passes = Outcome.objects.filter(run__in=counting_runs().filter(build=build, flaky=False), verdict=Verdict.PASSED)
+    passes = Outcome.objects.filter(
+        run__in=Run.objects.official().filter(build=build, flaky=False), verdict=Verdict.PASSED
+    )
     passes = passes.select_related("run__scenario").defer("run__details").order_by("run__judged")
     wanted = set(bugs)
     return {(each.bug_id, each.run.scenario_id): each for each in passes if each.bug_id in wanted}
@@ -120,21 +121,13 @@ def _is_outdated(outcome: Outcome, bug: Bug) -> bool:
     return current.pk != outcome.run.version_id and fingerprints(current, [bug])[bug.pk] != outcome.fingerprint
 
 
-def stamp_facts(proven: Sequence[Proven]) -> list[str]:
-    return [each.bug.key for each in proven if not each.obstacle]
-
-
 @transaction.atomic
-def sign_off_proven(
-    build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None, shown: str | None = None
-) -> list[SignOff]:
-    """All or nothing. `only` has the ids of those to sign off, and `shown` the stamp of the list that was seen."""
+def sign_off_proven(build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None) -> list[SignOff]:
+    """All or nothing. `only` has the ids of those to sign off."""
     actor.require_person("sign off")
     Build.objects.select_for_update(no_key=True).get(pk=build.pk)
     locked = {bug.pk for bug in lock_bugs(Q(evidence=Bug.Evidence.PROVEN))}
     proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle and each.bug.pk in locked]
-    changed = f"the list has changed, and now has {len(proven):,}; nothing was signed off, so look at it again"
-    require_shown(shown, stamp_facts(proven), otherwise=changed)
     if only is not None:
         proven = _chosen(proven, only, build)
 

@@ -11,6 +11,7 @@ from scenarios.gate.findings import BUG, BUILD, UNGUARDED
 from scenarios.text import printable
 
 _MOST_IN_A_TERMINAL = 10
+_LONGEST_DETAIL = 500
 
 
 class _Style(NamedTuple):
@@ -23,6 +24,7 @@ class _Style(NamedTuple):
 class _Section(NamedTuple):
     heading: str
     lines: list[str]
+    total: int
     is_cut: bool = False
 
 
@@ -51,15 +53,15 @@ _PLAIN, _MARKDOWN = _Style(_one_line, _one_line), _Style(_as_code, _as_prose)
 
 
 def as_text(report: GateReport) -> str:
-    """The answer comes last, where the end of a CI log has it. Every blocker is listed, and the first of the rest."""
+    """The answer comes last, where the end of a CI log has it. Of what does not block, it lists the first few."""
     lines = []
     for section in [*_notes(report, _PLAIN), *_decisions(report, _PLAIN), *_blockers(report, _PLAIN)]:
         shown = section.lines
         if section.is_cut:
             shown = shown[:_MOST_IN_A_TERMINAL]
-        lines += [f"{section.heading} ({len(section.lines):,})", *(f"  {line}" for line in shown)]
-        if len(shown) < len(section.lines):
-            lines.append(f"  and {len(section.lines) - len(shown):,} more")
+        lines += [f"{section.heading} ({section.total:,})", *(f"  {line}" for line in shown)]
+        if len(shown) < section.total:
+            lines.append(f"  and {section.total - len(shown):,} more")
         lines.append("")
     return "\n".join([*lines, _basis(report, _PLAIN), report.url, f"{_verdict(report, _PLAIN)}. {report.summary}."])
 
@@ -70,17 +72,23 @@ def as_markdown(report: GateReport) -> str:
         parts.append(f"Commit {report.commit}")
     for section in [*_blockers(report, _MARKDOWN), *_decisions(report, _MARKDOWN), *_notes(report, _MARKDOWN)]:
         # Thousands of old bugs would bury the release notes.
-        if section.heading == UNGUARDED.heading and len(section.lines) > _MOST_IN_A_TERMINAL:
-            parts += [f"## {section.heading}", f"There are {len(section.lines):,}."]
+        if section.heading == UNGUARDED.heading and section.total > _MOST_IN_A_TERMINAL:
+            parts += [f"## {section.heading}", f"There are {section.total:,}."]
         else:
-            parts += [f"## {section.heading}", "\n".join(f"- {line}" for line in section.lines)]
+            rest = [f"and {section.total - len(section.lines):,} more"] * (section.total > len(section.lines))
+            parts += [f"## {section.heading}", "\n".join(f"- {line}" for line in [*section.lines, *rest])]
     return "\n\n".join([*parts, f"[The gate in xceweb](<{report.url}>)"]) + "\n"
 
 
 def _verdict(report: GateReport, style: _Style) -> str:
+    name, verb = style.name(report.tag or report.build), "merge" if report.is_pull_request else "ship"
     if report.ship:
-        return f"{style.name(report.tag or report.build)} can ship"
-    return f"{style.name(report.tag or report.build)} cannot ship"
+        return f"{name} can {verb}"
+    return {
+        "failure": f"{name} cannot {verb}",
+        "pending": f"{name} is pending",
+        "success": f"{name} passes, but cannot ship",
+    }[report.state]
 
 
 def _basis(report: GateReport, style: _Style) -> str:
@@ -89,30 +97,30 @@ def _basis(report: GateReport, style: _Style) -> str:
     if len(report.variants) > 1:
         basis += f" Variants: {', '.join(map(style.name, report.variants))}."
     if report.against is None:
-        return f"{basis} No earlier release has results to compare with."
+        return f"{basis} No {'base' if report.is_pull_request else 'earlier release'} has results to compare with."
     return f"{basis} Compared with {style.name(report.against_tag or report.against)}."
 
 
 def _blockers(report: GateReport, style: _Style) -> Iterator[_Section]:
-    for heading, lines in _grouped(report.blockers, style):
-        yield _Section(f"Blocks: {heading[:1].lower()}{heading[1:]}", lines)
+    for section in _grouped(report.blockers, report, style):
+        yield section._replace(heading=f"Blocks: {section.heading[:1].lower()}{section.heading[1:]}")
 
 
 def _notes(report: GateReport, style: _Style) -> Iterator[_Section]:
-    for heading, lines in _grouped(report.notes, style):
-        yield _Section(heading, lines, is_cut=True)
+    for section in _grouped(report.notes, report, style):
+        yield section._replace(is_cut=True)
 
 
 def _decisions(report: GateReport, style: _Style) -> Iterator[_Section]:
     if report.waivers:
-        yield _Section("Waivers", [_waiver(waiver, style) for waiver in report.waivers])
+        yield _Section("Waivers", [_waiver(waiver, style) for waiver in report.waivers], len(report.waivers))
     if report.retired:
-        yield _Section("Retired guards", [_retired(guard, style) for guard in report.retired])
+        yield _Section("Retired guards", [_retired(guard, style) for guard in report.retired], len(report.retired))
 
 
-def _grouped(entries: Sequence[GateEntry], style: _Style) -> Iterator[tuple[str, list[str]]]:
-    for heading, group in groupby(entries, key=lambda entry: entry.heading):
-        yield heading, [_entry(entry, style) for entry in group]
+def _grouped(entries: Sequence[GateEntry], report: GateReport, style: _Style) -> Iterator[_Section]:
+    for (kind, heading), group in groupby(entries, key=lambda entry: (entry.kind, entry.heading)):
+        yield _Section(heading, [_entry(entry, style) for entry in group], report.totals[kind])
 
 
 def _entry(entry: GateEntry, style: _Style) -> str:
@@ -125,7 +133,7 @@ def _entry(entry: GateEntry, style: _Style) -> str:
         line += f" in {', '.join(map(style.name, entry.variants))}"
     if entry.bugs:
         line += f" ({', '.join(style.name(bug.id) for bug in entry.bugs)})"
-    said = [entry.note, entry.detail and style.name(entry.detail)]
+    said = [entry.note, entry.detail and style.name(entry.detail[-_LONGEST_DETAIL:])]
     return ": ".join(filter(None, [line, *said]))
 
 

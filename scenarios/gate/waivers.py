@@ -32,7 +32,12 @@ def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
         raise RefusedError("nobody can tell what the pruned results said, so this cannot be waived")
     said = {"subject": f"{finding.kind.noun}: {finding.subject}", "reason": reason, "author": actor.name}
     with transaction.atomic():
-        waiver, _ = Waiver.objects.get_or_create(build=build, blocker=blocker, withdrawn_by="", defaults=said)
+        for earlier in build.waivers.filter(blocker=blocker, withdrawn_by=""):
+            if not earlier.covers(finding.crashes):
+                withdraw_waiver(build, earlier.pk, actor)
+        waiver, _ = Waiver.objects.get_or_create(
+            build=build, blocker=blocker, withdrawn_by="", defaults={**said, "crashes": sorted(finding.crashes)}
+        )
         if (waiver.author, waiver.reason) != (actor.name, reason):
             raise StaleError(f"it is waived already, by {waiver.author}: {waiver.reason}")
         answer_changed.send(build)

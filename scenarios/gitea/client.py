@@ -122,11 +122,12 @@ class RemotePull:
     head: str
     base: str
     state: str
+    merge_base: str = ""
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         state = "merged" if data["merged"] else data["state"]
-        return cls(data["number"], data["head"]["sha"], data["base"]["ref"], state)
+        return cls(data["number"], data["head"]["sha"], data["base"]["ref"], state, data.get("merge_base") or "")
 
 
 class Client:

@@ -198,7 +198,7 @@ class _Turn:
 
     def _deliver(self, item: OutboxItem) -> None:
         subject = reports().get(pk=item.key)
-        name = f"build {subject.suite.build}"
+        name = f"build {subject.build}"
         try:
             step = SENDERS[item.kind](self.client, subject)
         except Exception as error:

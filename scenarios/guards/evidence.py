@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q
 from scenarios.bugs.models import Bug, BugTerm
 from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
+from scenarios.git.declaration import Declaration
 from scenarios.guards.fitting import guarding_tests, term_of
 from scenarios.guards.models import GuardedBug, UnitRun
 from scenarios.guards.proof_marks import current_guard_proofs
@@ -16,6 +17,7 @@ from scenarios.guards.series import Series, main_series
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
 from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State, worst
+from scenarios.runs.history.naming import declaration_of
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Run, Suite
 from scenarios.runs.verification_state import lock_bugs
@@ -51,8 +53,8 @@ class Guard:
         return worst(self.states.values()) if self.states else None
 
 
-def evidence_from(guards: Sequence[Guard]) -> Evidence:
-    """The whole policy."""
+def evidence_from(guards: Sequence[Guard], *, is_fixed: bool) -> Evidence:
+    """Add up a bug's guards. A failure that has gone away proves a fix only where someone says that there was one."""
     states = [guard.state for guard in guards]
     if not any(states):
         return Evidence.NONE
@@ -60,7 +62,7 @@ def evidence_from(guards: Sequence[Guard]) -> Evidence:
         return Evidence.FAILING
     if any(state is not State.PASSED for state in states):
         return Evidence.INCOMPLETE
-    if any(guard.has_failed for guard in guards):
+    if is_fixed and any(guard.has_failed for guard in guards):
         return Evidence.PROVEN
     return Evidence.PASSING
 
@@ -138,11 +140,12 @@ def latest_roster() -> set[str] | None:
     suites = Suite.objects.filter(branch__in=main_names(), pr=0, is_trial=False, shards__isnull=False)
     # Asked of each place from the newest back, so that the database stops at the first, however long the history.
     has_roster = Exists(suites.filter(build=OuterRef("build")))
-    latest = Place.objects.filter(has_roster, line=MAIN).order_by("-rank").first()
+    latest = Place.objects.filter(has_roster, line=MAIN).select_related("build").order_by("-rank").first()
     if latest is None:
         return None
     rosters = suites.filter(build=latest.build_id).values_list("scenarios", flat=True)
-    return {slug.casefold() for roster in rosters for slug in roster}
+    declared = (declaration_of(latest.build) or Declaration()).scenarios or ()
+    return {slug.casefold() for roster in [*rosters, declared] for slug in roster}
 
 
 def refresh_evidence(bugs: Collection[int]) -> None:
@@ -150,8 +153,8 @@ def refresh_evidence(bugs: Collection[int]) -> None:
     guards = guards_of(bugs)
     for batch in batches(list(bugs)):
         changed: dict[Evidence, list[int]] = defaultdict(list)
-        for bug, stored in Bug.objects.filter(pk__in=batch).values_list("pk", "evidence"):
-            evidence = evidence_from(guards[bug])
+        for bug, stored, status in Bug.objects.filter(pk__in=batch).values_list("pk", "evidence", "status"):
+            evidence = evidence_from(guards[bug], is_fixed=status == "fixed")
             if evidence != stored:
                 changed[evidence].append(bug)
         for evidence, keys in changed.items():
@@ -186,8 +189,8 @@ def follow_roster() -> None:
 
 
 def follow_records(changed: Mapping[Bug, set[str]]) -> None:
-    """Refresh the bugs whose `tests` have changed. A new bug has no runs yet, but its tests may have results."""
-    refresh_evidence([bug.pk for bug, fields in changed.items() if "tests" in fields])
+    """Refresh the bugs whose tests or status changed. A new bug has no runs yet, but its tests may have results."""
+    refresh_evidence([bug.pk for bug, fields in changed.items() if fields & {"tests", "status"}])
 
 
 def follow_bugs(bugs: Sequence[Bug]) -> None:

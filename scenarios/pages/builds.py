@@ -13,13 +13,12 @@ from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_page
 from scenarios.errors import InputError, RefusedError
 from scenarios.gate.answer import gate_of
-from scenarios.gitea.pull_requests.comparing import comparisons_of
 from scenarios.guards.listing import counts_by_build
 from scenarios.guards.views.results import summary_for_report
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.builds import find_build, move_build
 from scenarios.runs.models.history import Commit
-from scenarios.runs.models.runs import Build, Run
+from scenarios.runs.models.runs import Build
 from scenarios.runs.overview import lanes
 from scenarios.runs.overview.build_report import report_of
 from scenarios.runs.overview.grid import Grid
@@ -27,10 +26,9 @@ from scenarios.runs.overview.lanes import Lane
 from scenarios.runs.overview.origins import lines_of
 from scenarios.runs.views.panels import signoff_list
 from scenarios.text import storable
-from scenarios.verification.report import check_diff
-from scenarios.verification.results import CheckResult, Verdict
 
 BUILDS_SHOWN = 10
+_GROUPS_SHOWN = 20
 _MOVE_CHOICES = 100
 _SHOWN = {"named": lanes.NAMED, "all": lanes.ALL}
 
@@ -109,15 +107,6 @@ def matrix_page(request: Request) -> HttpResponse:
     return render_page(request, "pages/builds.html", context)
 
 
-def _listed_checks(run: Run) -> list[tuple[CheckResult, str]]:
-    """Each with its diff. Steps that passed, or that a crash left unjudged, would only make the report long."""
-    left_out = {Verdict.PASSED}
-    if run.result.crash:
-        left_out.add(Verdict.NOT_VERIFIED)
-    listed = [check for check in run.result.checks if not (check.step and check.verdict in left_out)]
-    return [(check, check_diff(check, 5)) for check in listed]
-
-
 def _move(request: Request, build: Build) -> HttpResponse:
     if build.commit:
         raise RefusedError("this build is a commit, so git says where it stands")
@@ -145,7 +134,7 @@ def report(request: Request, pk: int) -> HttpResponse:
         "build": build,
         "gate": gate_of(build),
         "report": found,
-        "findings": [(run, word, _listed_checks(run)) for run, word in found.findings],
+        "page": paginate(request, found.groups(), _GROUPS_SHOWN),
         **signoff_list(build.signoffs.all(), name_bugs=True),
         "unit_tests": summary_for_report(build),
     }
@@ -153,7 +142,6 @@ def report(request: Request, pk: int) -> HttpResponse:
         context["commit"] = Commit.objects.filter(sha=build.commit).first()
         context["aliases"] = build.aliases.order_by("-is_tag", "name")
         context["lines"] = lines_of(build)
-        context["comparisons"] = comparisons_of(build)
     else:
         context |= _neighbours(build)
     return render_page(request, "pages/build.html", context)

@@ -25,7 +25,7 @@ class Brief(BaseModel):
     steps: list[str]
     diff: str
     crashes: list[Crash]
-    crash_test: bool
+    is_flaky: bool
 
 
 def brief_of(result: Result) -> Brief:
@@ -41,8 +41,8 @@ def brief_of(result: Result) -> Brief:
         bugs=result.bugs,
         steps=_failed_steps(result),
         diff=diff[:_LONGEST_TEXT],
-        crashes=[crash.model_copy(update={"report": crash.report[:_MOST_LINES]}) for crash in [result.crash] if crash],
-        crash_test=result.crash_test,
+        crashes=[crash.model_copy(update={"report": crash.report[:_MOST_LINES]}) for crash in result.crashes],
+        is_flaky=result.is_flaky,
     )
 
 

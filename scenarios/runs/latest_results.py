@@ -64,16 +64,16 @@ def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
 
 
 def _is_its_own(result: Result, bug: Bug) -> bool:
-    """A time-out or someone else's crash proves nothing, but a difference that was seen before either does."""
+    """A time-out or someone else's crash proves nothing, but a difference that was seen before a crash does."""
     crash = result.crash
     if crash is None:
         return True
+    if crash.kind in ("time-out", "flood"):
+        return False
     for check in result.checks:
         verdicts = {name.casefold(): verdict for name, verdict in check.bugs.items()}
         if check.match != health.KIND and verdicts.get(bug.key) is Verdict.FAILED:
             return True
-    if crash.kind in ("time-out", "flood"):
-        return False
     if crash.bugs:
         return bug.key in map(str.casefold, crash.bugs)
     if crash.signature:

@@ -1,23 +1,30 @@
 """The gate on stored results: what is due, what the last release is, and what editors can do."""
 
+from dataclasses import replace
+
 import pytest
 from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenarios.bugs.editing import edit_bug, get_bug, values_of
+from scenarios.cluster import Document
 from scenarios.core.actor import Actor, Via
 from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
 from scenarios.gate.answer import gate_named, gate_of
 from scenarios.gate.facts import CheckName
 from scenarios.gate.retiring import retire
 from scenarios.gate.waivers import waive, withdraw_waiver
+from scenarios.git.declaration import Declaration
 from scenarios.git.provenance import Provenance
 from scenarios.guards.importing import import_cases, withdraw_results
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.history.withdrawing import withdraw_run
-from scenarios.runs.running.keeping import Roster
-from tests.support.history import CI, FAIL, PASS
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.unit_cases import Case, State
+from scenarios.runs.history.withdrawing import reinstate_run, withdraw_run
+from scenarios.runs.running.keeping import Roster, keep_suite
+from tests.support.git import Repository
+from tests.support.history import CI, CRASHED, FAIL, LEAK, PASS, send, sign, verification
 from tests.support.populate import populate
 from tests.support.releases import EDITOR, Commits, build_of, cases, guarded_bug, listed, sha
 
@@ -70,7 +77,8 @@ def test_a_scenario_is_due_on_a_build_that_sent_only_unit_tests(commits):
     assert listed("b") == (False, [("missing_guard", "leak")])
 
 
-def test_a_release_branch_is_not_asked_for_guards_that_came_later(commits):
+def test_a_release_branch_is_not_asked_for_guards_that_came_later(commits, settings):
+    settings.BRANCHES = ["release/*"]
     guarded_bug("test_kill")
     commits.test("fork")
     commits.test("fix", test_kill="passed")
@@ -94,7 +102,8 @@ def test_a_shallow_clone_excuses_no_guard(commits, branch):
     commits.origin("unsent")
     commits.origin("unsent too")
     commits.test("tip", {"is_shallow": True, "branch": branch})
-    assert listed("tip") == MISSING
+    assert gate_of(build_of("tip")).state == "failure"
+    assert listed("tip")[1][0] == ("missing_guard", "test_kill")
 
 
 def test_without_commits_a_guard_is_due_after_the_first_build_that_ran_it(db):
@@ -110,18 +119,18 @@ def test_bundled_examples_are_never_due(bundled):
     assert gate_named("build-3").blockers == []
 
 
-def test_changed_files_and_withdrawn_results_leave_a_build_with_none(commits):
+def test_a_trial_and_withdrawn_results_leave_a_build_with_none(commits):
     commits.test("dirty", {"is_dirty": True})
     [blocker] = gate_of(build_of("dirty")).blockers
-    assert (blocker.kind.name, "changed tracked files" in blocker.note) == ("no_results", True)
+    assert blocker.kind.name == "no_results"
     withdraw_results(commits.test("withdrawn").unit_runs.get(), "The wrong binary", EDITOR)
-    assert listed("withdrawn") == (False, [("no_results", "this build")])
+    assert listed("withdrawn") == (False, [("no_results", "this build"), ("missing_variant", "default")])
 
 
 def test_a_shard_blocks_until_it_has_arrived(commits):
-    commits.play("a", PASS, roster=Roster(["leak"], 1, 2))
-    assert listed("a") == (False, [("missing_shard", "2 of 2")])
-    commits.play("a", PASS, roster=Roster(["leak"], 2, 2))
+    commits.play("a", PASS, roster=Roster(["leak", "other"], 1, 2))
+    assert listed("a") == (False, [("missing_result", "other")])
+    commits.play("a", PASS, document=replace(LEAK, slug="other"), roster=Roster(["leak", "other"], 2, 2))
     assert listed("a") == (True, [])
 
 
@@ -131,7 +140,7 @@ def test_the_last_release_is_the_nearest_tagged_version_among_the_ancestors(comm
     commits.test("candidate", {"tag": "v3.0-rc1"})
     commits.test("tip")
     commits.test("patch", {"after": "one", "branch": "release/1", "tag": "v1.1"})
-    releases = [gate_of(build_of(name)).release for name in ("one", "two", "tip", "patch")]
+    releases = [gate_of(build_of(name)).base.build for name in ("one", "two", "tip", "patch")]
     assert releases == [None, build_of("one"), build_of("two"), build_of("one")]
 
 
@@ -243,3 +252,86 @@ def test_retiring_a_guard_that_still_fails_lets_nothing_through(commits):
     commits.test("a", test_kill="failed")
     retire(CheckName("test", "test_kill"), "It is in the way", EDITOR)
     assert listed("a") == (False, [("failure", "queue::test_kill"), ("unguarded", "bug-7")])
+
+
+def test_a_withdrawn_failure_is_owed_again_and_its_repeat_is_a_new_result(commits):
+    guarded_bug()
+    sign(commits.play("a", PASS))
+    commits.test("tagged", {"tag": "v1.0"})
+    stale = commits.play("tagged", FAIL)
+    withdraw_run(stale, "A stale binary", EDITOR)
+    assert (gate_named("v1.0").state, verification()) == ("pending", "verified")
+    assert commits.play("tagged", FAIL) != stale
+    assert (gate_named("v1.0").state, verification()) == ("failure", "regressed")
+    with pytest.raises(RefusedError, match="sent again"):
+        reinstate_run(stale, EDITOR)
+
+
+def test_a_tag_is_where_it_was_last_sent_but_by_a_trial(commits):
+    good = import_cases(replace(commits.origin("good", tag="v2.4"), name=""), cases(test_kill="passed"), CI).run.build
+    commits.test("bad", {"tag": "v2.4", "is_dirty": True}, test_kill="failed")
+    assert gate_named("v2.4").build == good
+    bad = commits.test("bad", {"tag": "v2.4"}, test_kill="failed")
+    assert (gate_named("v2.4").build, gate_named("v2.4").ship, gate_of(build_of("good")).tag) == (bad, False, "")
+
+
+def test_in_a_checkout_the_command_asks_git_where_a_tag_is(db, cli, tmp_path, monkeypatch):
+    repository = Repository.create(tmp_path / "clone")
+    import_cases(Provenance(commit=repository.commit(), tags=("v2.4",)), cases(test_kill="passed"), CI)
+    import_cases(Provenance("v2.3"), cases(test_kill="passed"), CI)
+    moved = repository.commit()
+    repository.git("tag", "v2.4")
+    repository.git("tag", "v2.3")
+    monkeypatch.chdir(repository.path)
+    assert (cli("gate", "v2.4").code, cli("gate", "v2.3").code) == (2, 0)
+    import_cases(Provenance(commit=moved, branch="main"), cases(test_kill="failed"), CI)
+    assert cli("gate", "v2.4").code == 1
+
+
+def test_an_upload_that_is_named_like_a_version_is_a_release(commits):
+    commits.test("old", {"tag": "v2.1"})
+    for name, variant in [("v3.1", ""), ("v3.1", "asan"), ("v3.2", "")]:
+        import_cases(Provenance(name, sha(name), variant=variant), cases(test_always="passed"), CI)
+    gate = gate_named("v3.2")
+    assert (gate.base.build.name, gate.state, gate.summary) == ("v3.1", "pending", "1 missing variant")
+
+
+def test_only_a_release_is_held_by_a_critical_bug_or_a_variant_that_is_not_for_pull_requests(commits):
+    declared = Declaration(variants=["", "valgrind"], release_only=["valgrind"], tests=["", "valgrind"])
+    guarded_bug(status="open", severity="critical")
+    on_main = gate_of(commits.test("main", {"declaration": declared}))
+    assert (on_main.state, on_main.ship) == ("success", False)
+    assert on_main.summary == "Nothing blocks it; 1 open critical bug, 1 missing variant would block a release"
+    assert gate_of(commits.test("topic", {"declaration": declared, "branch": "topic", "pr": 3})).ship
+    released = gate_of(commits.test("main", {"declaration": declared, "tag": "v1.0"}))
+    assert (released.state, released.summary) == ("failure", "1 open critical bug, 1 missing variant")
+
+
+def test_a_build_with_nothing_but_an_undecided_paste_has_no_results(commits):
+    assert not gate_of(send(Provenance("2.4"), PASS, Document("empty")).build).ship
+
+
+@pytest.mark.parametrize("tag", ["", "v1.0"])
+def test_an_open_bugs_scenario_blocks_once_a_wrong_line_has_become_a_crash(commits, tag):
+    guarded_bug(status="open")
+    commits.play("wrong", FAIL, {"tag": tag})
+    commits.play("still", FAIL)
+    assert listed("still") == (True, [("known_failure", "leak")])
+    keep_suite(commits.origin("crashes"), [(LEAK, CRASHED)], USUAL_RULES, CI)
+    assert listed("crashes") == (False, [("crash", "leak")])
+
+
+def test_a_waiver_covers_no_crash_that_came_after_it(commits):
+    guarded_bug()
+    build = commits.play("a", FAIL).build
+    waive(gate_of(build), gate_of(build).blockers[0].id, "Cosmetic", EDITOR)
+    keep_suite(commits.origin("a"), [(LEAK, CRASHED)], USUAL_RULES, CI)
+    assert listed("a") == (False, [("failing_guard", "leak")])
+    waive(gate_of(build), gate_of(build).blockers[0].id, "That too", EDITOR)
+    assert listed("a") == (True, [])
+
+
+def test_a_program_that_fails_through_its_function_is_counted_on_every_build(commits):
+    failing = [Case("", "queue", State.FAILED, is_explained=True), *cases(test_kill="failed")]
+    counts = gate_of(import_cases(commits.origin("a"), failing, CI).run.build).counts
+    assert {word: count for word, count in counts.items() if count} == {"failed": 1, "explained": 1}

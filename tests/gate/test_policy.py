@@ -6,13 +6,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenarios.gate.facts import PASSED, SKIPPED, BugFacts, CheckName, CheckState, Facts, GuardFacts, Seen
-from scenarios.gate.policy import can_ship, findings_of
+from scenarios.gate.facts import PASSED, SKIPPED, BugFacts, CheckName, Facts, GuardFacts, Owed, Seen
+from scenarios.gate.policy import answer_of, findings_of
+from scenarios.readers.unit_cases import State
 
 KILL, OTHER, LEAK = CheckName("test", "test_kill"), CheckName("test", "test_other"), CheckName("scenario", "leak")
-FAILED, FLAKY = Seen(CheckState.FAILED), Seen(CheckState.FLAKY)
-KNOWN_OPEN = Seen(CheckState.FAILED, known_open=True)
-CRASHED = Seen(CheckState.FAILED, has_crashed=True)
+FAILED, FLAKY = Seen(State.FAILED), Seen(State.FLAKY)
+KNOWN_OPEN = Seen(State.FAILED, known_open=True)
+CRASHED = Seen(State.FAILED, crashes={"SIGSEGV": ()})
+
+
+def can_ship(found, waived=()):
+    return answer_of(each for each in found if each.id not in waived) == "success"
 
 
 def bug(status, *checks, key="bug-1", **facts):
@@ -38,7 +43,7 @@ def test_any_other_failure_or_crash_blocks_and_a_flaky_one_is_only_listed():
     assert listed({KILL: FAILED}) == (False, [("failure", "test_kill")])
     assert listed({LEAK: CRASHED}) == (False, [("crash", "leak")])
     assert listed({KILL: FLAKY}) == (True, [("flaky", "test_kill")])
-    assert listed({LEAK: Seen(CheckState.FLAKY, has_crashed=True)}) == (False, [("crash", "leak")])
+    assert listed({LEAK: Seen(State.FLAKY, crashes={"SIGSEGV": ()})}) == (False, [("crash", "leak")])
 
 
 def test_a_failure_is_known_if_it_is_marked_so_or_guards_an_open_bug():
@@ -49,25 +54,25 @@ def test_a_failure_is_known_if_it_is_marked_so_or_guards_an_open_bug():
 
 def test_filing_a_bug_excuses_nothing_that_passed_before():
     filed = bug("open", KILL)
-    assert listed({KILL: FAILED}, filed, release={"": {KILL: PASSED}}) == (
+    assert listed({KILL: FAILED}, filed, base={"": {KILL: PASSED}}) == (
         False,
         [("failure", "test_kill"), ("newly_failing", "test_kill")],
     )
     assert listed({KILL: FAILED}, filed, passed_earlier={KILL}) == (False, [("failure", "test_kill")])
-    assert listed({KILL: FAILED}, filed, release={"": {KILL: FAILED}}, passed_earlier={KILL})[0]
+    assert listed({KILL: FAILED}, filed, base={"": {KILL: FAILED}}, passed_earlier={KILL})[0]
 
 
 def test_a_known_failure_of_one_variant_does_not_excuse_another():
     release = {"": {KILL: PASSED}, "asan": {KILL: FAILED}}
-    assert lists(release, bug("open", KILL), release=release)[0]
-    assert not lists({"": {KILL: FAILED}, "asan": {KILL: FAILED}}, bug("open", KILL), release=release)[0]
+    assert lists(release, bug("open", KILL), base=release)[0]
+    assert not lists({"": {KILL: FAILED}, "asan": {KILL: FAILED}}, bug("open", KILL), base=release)[0]
 
 
 def test_a_scenario_answers_for_each_of_its_bugs_apart():
     bugs = bug("fixed", LEAK), bug("open", LEAK, key="bug-2")
-    only_the_open_one = Seen(CheckState.FAILED, {"bug-1": CheckState.PASSED, "bug-2": CheckState.FAILED})
+    only_the_open_one = Seen(State.FAILED, {"bug-1": State.PASSED, "bug-2": State.FAILED})
     assert listed({LEAK: only_the_open_one}, *bugs) == (True, [("known_failure", "leak")])
-    neither = Seen(CheckState.FAILED, {"bug-1": CheckState.SKIPPED, "bug-2": CheckState.SKIPPED}, has_crashed=True)
+    neither = Seen(State.FAILED, {"bug-1": State.SKIPPED, "bug-2": State.SKIPPED}, crashes={"SIGSEGV": ()})
     assert listed({LEAK: neither}, *bugs) == (False, [("crash", "leak"), ("missing_guard", "leak")])
 
 
@@ -88,15 +93,16 @@ def test_a_name_that_fits_several_tests_needs_them_all_to_pass():
 def test_variants_count_together_but_none_may_drop_a_guard_that_it_ran_for_the_last_release():
     fixed = bug("fixed", KILL)
     results = {"": {KILL: PASSED}, "asan": {KILL: SKIPPED, OTHER: PASSED}}
-    assert lists(results, fixed, ran_earlier={KILL}, release=results) == (True, [])
+    assert lists(results, fixed, ran_earlier={KILL}, base=results) == (True, [])
     release = {"": {KILL: PASSED}, "asan": {KILL: PASSED}}
-    assert lists(results, fixed, release=release) == (False, [("missing_guard", "test_kill")])
-    assert lists({"": {KILL: PASSED}}, fixed, release=release) == (False, [("missing_variant", "asan")])
+    assert lists(results, fixed, base=release) == (False, [("missing_guard", "test_kill")])
+    owed = {"asan": Owed(tests=True)}
+    assert lists({"": {KILL: PASSED}}, fixed, base=release, owed=owed) == (False, [("missing_variant", "asan")])
 
 
-def test_no_results_a_missing_shard_and_an_open_critical_bug_block():
+def test_no_results_a_missing_result_and_an_open_critical_bug_block():
     assert lists({}) == (False, [("no_results", "this build")])
-    assert listed({}, missing_shards={"": ["2 of 3"]}) == (False, [("missing_shard", "2 of 3")])
+    assert listed({}, owed={"": Owed(["leak"])}) == (False, [("missing_result", "leak")])
     assert listed({}, bug("open", severity="critical")) == (False, [("critical_bug", "bug-1")])
     assert listed({}, bug("wontfix", severity="critical"), bug("open", severity="high")) == (True, [])
 
@@ -106,7 +112,7 @@ def test_what_only_informs_does_not_block():
     assert listed({KILL: PASSED}, bug("open", KILL)) == (True, [("now_passing", "bug-1")])
     release = {"": {KILL: FAILED, OTHER: FAILED}}
     fixed = [("newly_fixed", "bug-1"), ("newly_fixed", "test_other")]
-    assert listed({KILL: PASSED}, bug("fixed", KILL), release=release) == (True, fixed)
+    assert listed({KILL: PASSED}, bug("fixed", KILL), base=release) == (True, fixed)
 
 
 def test_a_waiver_covers_one_blocker_and_not_its_spread_to_another_variant():
@@ -121,7 +127,10 @@ KEYS = ["bug-1", "bug-2"]
 STATUSES = st.sampled_from(["fixed", "open", "wontfix", "duplicate"])
 # Passes are common, so that one failure is often all that blocks.
 SEEN = st.sampled_from([PASSED] * 6 + [SKIPPED, FAILED, FLAKY, KNOWN_OPEN, CRASHED]) | st.builds(
-    Seen, st.just(CheckState.FAILED), st.dictionaries(st.sampled_from(KEYS), st.sampled_from(CheckState)), st.booleans()
+    Seen,
+    st.just(State.FAILED),
+    st.dictionaries(st.sampled_from(KEYS), st.sampled_from([State.PASSED, State.FAILED, State.FLAKY, State.SKIPPED])),
+    st.booleans(),
 )
 RESULTS = st.dictionaries(st.sampled_from(["", "asan"]), st.dictionaries(CHECKS, SEEN, min_size=1), min_size=1)
 

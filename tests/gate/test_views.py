@@ -120,10 +120,10 @@ def test_the_second_to_waive_a_blocker_is_told_who_did_and_led_back(blocked, edi
 
 def test_the_second_to_sign_off_what_is_proven_is_offered_no_button(commits, editor):
     address = f"{page_of(commits.test('next', test_kill='passed'))}proven/"
-    first, second = (Form(editor.get(address), "Sign off 1 bug as verified") for _ in range(2))
+    first, second = (Form(editor.get(address), "Sign off the ticked bugs as verified") for _ in range(2))
     first.send()
     page = second.send().text
-    assert ("nothing is left for you to sign off" in page, "Sign off 0" in page) == (True, False)
+    assert ("nothing is left for you to sign off" in page, "Sign off the ticked" in page) == (True, False)
     assert SignOff.objects.count() == 1
 
 
@@ -142,18 +142,19 @@ def test_a_long_list_is_cut_and_has_pages_of_its_own(commits, client):
     assert "test_29" in client.get(page_of(build), {"list": "failure"}).text
 
 
-def test_proven_bugs_are_signed_off_only_as_the_list_was_shown(commits, editor):
+def test_only_the_ticked_bugs_are_signed_off_and_an_open_one_is_not_offered(commits, editor):
     guarded_bug("test_sort", public_id="bug-8")
-    commits.test("unsorted", test_kill="passed", test_sort="failed")
-    build = commits.test("next", test_kill="passed")
-    address = f"{page_of(build)}proven/"
-    assert "1 proven bug awaits" in editor.get(page_of(build)).text
-    form = Form(editor.get(address), "Sign off 1 bug as verified")
-    commits.test("next", test_sort="passed")
-    refused = form.send()
-    assert ("the list has changed" in refused.text.lower(), SignOff.objects.count()) == (True, 0)
-    assert "Signed off 2 bugs" in Form(refused, "Sign off 2 bugs as verified").send(follow=True).text
-    assert "test test_sort failed on unsorted and passes on next" in editor.get("/bugs/bug-8/").text
+    guarded_bug("test_wait", public_id="bug-9", status="open")
+    commits.test("unsorted", test_kill="passed", test_sort="failed", test_wait="failed")
+    build = commits.test("next", test_kill="passed", test_sort="passed", test_wait="passed")
+    assert "2 proven bugs await" in editor.get(page_of(build)).text
+    offer = editor.get(f"{page_of(build)}proven/")
+    assert "bug-9" not in offer.text
+    refused = Form(offer, "Sign off the ticked bugs as verified").send({"bug": []})
+    assert ("Tick the bugs" in refused.text, SignOff.objects.count()) == (True, 0)
+    done = Form(refused, "Sign off the ticked bugs as verified").send({"bug": ["bug-8"]}, follow=True)
+    assert "Signed off 1 bug" in done.text
+    assert SignOff.objects.get().proof == "test test_sort failed on unsorted and passes on next"
 
 
 def test_the_api_lists_and_signs_off_proven_bugs(commits, api):

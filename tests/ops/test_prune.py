@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 
 from scenarios.bugs.models import Bug
 from scenarios.gate.answer import gate_of
+from scenarios.gate.models import Pruning
 from scenarios.gate.waivers import waive
 from scenarios.guards.models import Packed, UnitRun
+from scenarios.pages.charts.health import main_line_health
 from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.models.history import BranchState, LatestResult, Regression
 from scenarios.runs.models.runs import Build, CaptureText, Run
@@ -53,10 +55,10 @@ def test_both_sides_of_each_change_stay_and_what_only_the_others_used_goes(commi
     for name in "efgh":
         commits.play(name, PASS)
         commits.test(name, test_kill="failed" if name == "e" else "passed")
-    summary = "4 runs and 4 imports of test results, from 5 builds.\n"
+    summary = "4 runs and the texts of 3 imports of test results, from 5 builds.\n"
     assert (prune("--dry-run"), Run.objects.count()) == (f"Would drop {summary}", 8)
     assert prune() == f"Dropped {summary}"
-    assert (builds_with(Run), builds_with(UnitRun)) == ("adeh", "aefh")
+    assert (builds_with(Run), builds_with(UnitRun)) == ("adeh", "abcdefgh")
     assert (CaptureText.objects.count(), Packed.objects.count()) == (3, 4)
     assert prune() == "Nothing that is older than 0 days can be dropped.\n"
     for address in ("/", "/builds/", "/bugs/bug-7/", *(build.get_absolute_url() for build in Build.objects.all())):
@@ -101,15 +103,35 @@ def test_the_pass_with_which_a_branchs_sign_off_took_effect_stays(commits, prune
     assert (builds_with(Run), verification()) == ("abtce", "verified")
 
 
-def test_a_pruned_build_cannot_ship_until_its_results_are_sent_again(commits, prune):
+def test_a_pruned_build_keeps_its_totals_and_its_blockers(commits, prune, client):
     for name in "abc":
         commits.test(name, test_sort="failed")
-        commits.play(name, PASS)
+        commits.play(name, FAIL)
+
+    def figures():
+        gate = gate_of(build_of("b"))
+        bars = [[piece.count for piece in bar.pieces] for bar in main_line_health().builds.bars]
+        return [finding.id for finding in gate.blockers], gate.counts, bars
+
+    before = figures()
     prune()
-    assert listed("b") == (False, [("pruned", "this build")])
+    assert (builds_with(Run), figures()) == ("ac", before)
+    assert "some of its details are gone" in client.get(build_of("b").get_absolute_url()).text
     commits.play("b", PASS)
-    commits.test("b", test_sort="passed")
-    assert listed("b") == (True, [])
+    assert gate_of(build_of("b")).blockers[0].note == "it both passed and failed"
+
+
+def test_a_commit_that_is_named_like_a_version_is_kept(commits, prune):
+    play(commits, ["a", "1.0.9", "b", "c"], PASS)
+    prune()
+    assert builds_with(Run) == "a1.0.9c"
+
+
+def test_a_build_that_an_earlier_release_pruned_is_pending_until_its_results_are_sent_again(commits):
+    Pruning.objects.create(build=commits.play("a", PASS).build)
+    assert listed("a") == (False, [("pruned", "this build")])
+    commits.play("a", PASS)
+    assert listed("a") == (True, [])
 
 
 def conclusions():

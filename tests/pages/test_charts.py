@@ -61,7 +61,7 @@ def test_each_bar_leads_to_a_search_that_finds_as_many(bugs, client):
     assert found == links
 
 
-def test_health_counts_each_scenario_and_test_once_and_only_on_the_main_line(db, client):
+def test_health_counts_each_scenario_and_test_once_as_the_gate_does(db, client):
     commits = Commits()
     guarded_bug("test_kill")
     commits.play("a", FAIL)
@@ -71,8 +71,8 @@ def test_health_counts_each_scenario_and_test_once_and_only_on_the_main_line(db,
     commits.test("b", test_kill="passed")
     commits.test("b", test_kill="failed")
     commits.test("b", {"branch": "topic", "pr": 3}, test_other="failed")
-    assert figures(main_line_health().builds.bars) == {"a": [1, 0, 2], "b": [2, 1, 0]}
-    assert "The latest, b, has 2 passed, 1 flaky, 0 failed." in " ".join(client.get("/").text.split())
+    assert figures(main_line_health().builds.bars) == {"a": [1, 0, 2], "b": [2, 1, 1]}
+    assert "The latest, b, has 2 passed, 1 flaky, 1 failed." in " ".join(client.get("/").text.split())
 
 
 def test_without_commits_health_has_the_builds_in_their_order(db):

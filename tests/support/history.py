@@ -15,6 +15,9 @@ from scenarios.runs.verification_state import regression_of
 CI = Actor("ci", Via.API)
 LEAK = Document("leak", bugs=("bug-7",), steps=(Step("info slots", "used=0\n"),))
 PASS, FAIL = "used=0", "used=2"
+CRASHED = Transcript(
+    Exchange("", (), "(sim) "), (Exchange("info slots", ()),), None, Ending(EndingKind.SIGNALLED, "SIGSEGV")
+)
 
 
 def transcript(printed):

@@ -11,19 +11,21 @@ from django.views.decorators.http import require_POST
 
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_form
-from scenarios.errors import UserError
+from scenarios.errors import InputError, UserError
 from scenarios.gate import retiring, waivers
 from scenarios.gate.answer import gate_of
 from scenarios.gate.facts import CheckName
-from scenarios.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven, stamp_facts
+from scenarios.gate.proven import MAX_NOTE, proven_bugs, sign_off_proven
 from scenarios.gate.views.page import asked_gate
 from scenarios.runs.models.runs import Build
 from scenarios.text import counted, storable
 
+_PROVEN_A_PAGE = 200
+
 
 class WaiverForm(forms.Form):
     reason = forms.CharField(
-        label="Why can it ship all the same?",
+        label="Why should it go through all the same?",
         max_length=waivers.MAX_REASON,
         widget=forms.Textarea({"rows": 3, "autofocus": True}),
         help_text="This stays on the report, with your name.",
@@ -113,12 +115,16 @@ def proven(request: Request, pk: int) -> HttpResponse:
     form = ProvenForm(_sent(request))
     if form.is_valid():
         try:
-            note, shown = form.cleaned_data["note"], request.POST.get("shown")
-            count = len(sign_off_proven(build, actor_of(request), note, shown=shown))
+            ticked = request.POST.getlist("bug")
+            if not ticked:
+                raise InputError("tick the bugs to sign off")
+            count = len(sign_off_proven(build, actor_of(request), form.cleaned_data["note"], only=ticked))
         except UserError as error:
             form.add_error(None, error.sentence)
         else:
             messages.success(request, f"Signed off {counted(count, 'bug')} as verified on {build}.")
             return redirect(_gate_address(request, pk))
-    found = proven_bugs(gate_of(build))
-    return _form_page(request, "gate/proven.html", form, build, page=paginate(request, found), ready=stamp_facts(found))
+    page = paginate(request, proven_bugs(gate_of(build)), _PROVEN_A_PAGE)
+    ready = [each.bug.public_id for each in page if not each.obstacle]
+    ticked = request.POST.getlist("bug") if form.is_bound else ready
+    return _form_page(request, "gate/proven.html", form, build, page=page, ready=ready, ticked=ticked)

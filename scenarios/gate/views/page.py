@@ -29,6 +29,14 @@ class Section(NamedTuple):
     shown: list[Listed]
     total: int
 
+    @property
+    def is_for_a_release(self) -> bool:
+        return all(finding.for_a_release for finding in self.shown)
+
+    @property
+    def is_failure(self) -> bool:
+        return self.kind.answer == "failure" and not self.is_for_a_release
+
 
 def asked_gate(request: Request, pk: int) -> Gate:
     return gate_against(get_object_or_404(Build, pk=pk), request.GET.get("against", ""))

@@ -1,26 +1,21 @@
-"""What each suite is compared with, and our comment on each pull request."""
+"""What Gitea has been told of each commit, and our comment on each pull request."""
 
 from django.db import models
+from django.utils import timezone
 
-from scenarios.runs.models.runs import Suite
+from scenarios.runs.models.runs import Build
 
 
-class SuiteReport(models.Model):
-    """The event that a commit's suite has results. It keeps the `base`, so that no page need search the history.
+class CommitReport(models.Model):
+    """A commit that has had official results, last when it was `updated`. Its `pr` may have been found in Gitea.
 
-    `branch` is the one that it is compared with, and `fork` the last commit of that branch which the suite's contains.
-    One that `is_own` ran on that very branch. `pr` may have been found in Gitea, since a push names none.
+    `sent` has the last status of each context, since Gitea adds a row for each that it is sent, even the same.
     """
 
-    suite = models.OneToOneField(Suite, models.CASCADE, primary_key=True, related_name="report")
+    build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="report")
     pr = models.PositiveIntegerField(default=0, db_index=True)
-    pr_base = models.CharField(max_length=200, blank=True)
-    branch = models.CharField(max_length=200, blank=True)
-    is_own = models.BooleanField(default=False)
-    fork = models.CharField(max_length=64, blank=True)
-    base = models.ForeignKey(Suite, models.SET_NULL, null=True, related_name="+")
-    # Gitea adds a row for each status that it is sent, even for the same one.
-    sent_status = models.TextField(blank=True)
+    updated = models.DateTimeField(default=timezone.now, db_index=True)
+    sent = models.JSONField(default=dict)
 
 
 class PullComment(models.Model):

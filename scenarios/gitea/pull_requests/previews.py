@@ -2,31 +2,22 @@
 
 from scenarios.core import outbox
 from scenarios.gitea import kinds
-from scenarios.gitea.models.pull_requests import SuiteReport
 from scenarios.gitea.pull_requests.reports import reports
-from scenarios.gitea.pull_requests.sending import unsent_status
+from scenarios.gitea.pull_requests.sending import unsent_statuses
 
 
 def waiting_steps() -> list[tuple[str, str]]:
-    """Lines of (build, step), the newest suite first. Several suites may cue one status or comment."""
-    lines: dict[object, tuple[str, str]] = {}
+    """Return lines of (build, step), the newest build first. Several commits may cue one comment."""
+    lines, commented = [], set()
     # Reading history changes nothing in Gitea.
-    for item in outbox.waiting(kinds.STATUS, kinds.COMMENT, kinds.GATE).order_by("-key", "pk"):
+    for item in outbox.waiting(kinds.STATUS, kinds.COMMENT).order_by("-key", "pk"):
         report = reports().get(pk=item.key)
-        name = f"build {report.suite.build}"
-        if item.kind == kinds.COMMENT.name:
-            lines.setdefault(report.pr, (name, f"comment on pull request #{report.pr}"))
-            continue
-        step = _step(item.kind, report)
-        if step:
-            lines[name, step] = name, step
-    return list(lines.values())
-
-
-def _step(kind: str, report: SuiteReport) -> str:
-    if kind != kinds.STATUS.name:
-        return kinds.LABELS[kind]
-    status = unsent_status(report)
-    if status is None:
-        return ""
-    return f"set {status.context} to {status.state}: {status.description}"
+        name = f"build {report.build}"
+        if item.kind == kinds.STATUS.name:
+            lines += [
+                (name, f"set {each.context} to {each.state}: {each.description}") for each in unsent_statuses(report)
+            ]
+        elif report.pr not in commented:
+            commented.add(report.pr)
+            lines.append((name, f"comment on pull request #{report.pr}"))
+    return lines

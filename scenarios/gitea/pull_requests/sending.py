@@ -1,20 +1,21 @@
-"""Telling Gitea what suites came to. Each sender says what it did, or "" if there was nothing to do."""
+"""Telling Gitea each commit's answer. Each sender says what it did, or "" if there was nothing to do."""
 
 import secrets
 from collections.abc import Callable
 from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from scenarios.core.branches import line_for
+from scenarios.core.addresses import absolute_url
+from scenarios.gate.answer import gate_of
+from scenarios.gate.bases import official_suites, purpose_of
+from scenarios.gate.facts import Purpose
+from scenarios.gate.findings import name_of_variant
 from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, RemoteComment
 from scenarios.gitea.errors import if_allowed
-from scenarios.gitea.gate_status import send_gate
-from scenarios.gitea.models.pull_requests import PullComment, SuiteReport
+from scenarios.gitea.models.pull_requests import CommitReport, PullComment
 from scenarios.gitea.pull_requests import texts
-from scenarios.gitea.pull_requests.comparing import SPEAKS, Comparison, compare
 from scenarios.gitea.pull_requests.gaps import fill_gaps
 from scenarios.gitea.pull_requests.reports import join_pull_request, reports
 from scenarios.runs.history.graph import current_history, newest_of
@@ -22,6 +23,7 @@ from scenarios.runs.history.graph import current_history, newest_of
 _MOST_PULLS = 200
 _LATEST_PULLS = 10
 _LONGEST_DESCRIPTION = 250
+_RELEASE_CONTEXT = "xceweb/gate"
 
 
 class CommitStatus(NamedTuple):
@@ -32,74 +34,73 @@ class CommitStatus(NamedTuple):
 
     @property
     def noted(self) -> str:
-        """As `SuiteReport.sent_status` keeps it."""
+        """Return it as `CommitReport.sent` keeps it."""
         return f"{self.state} {self.description} {self.url}"
 
 
 def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
-    """A push names no pull request, and one is often opened only after its suite has run."""
-    since = timezone.now() - kinds.KEPT_FOR
-    recent = reports().filter(pr=0, is_own=False, suite__is_trial=False, suite__created__gt=since)
-    pushed = [report for report in recent if line_for(report.suite.branch) is None]
+    """Join pushed commits to their pull requests. A push names none, and one is often opened only afterwards."""
+    recent = reports().filter(pr=0, updated__gt=timezone.now() - kinds.KEPT_FOR, build__places=None)
+    pushed = [
+        each for each in recent if purpose_of(each.build, list(official_suites(each.build))) is Purpose.PULL_REQUEST
+    ]
     if not pushed:
         return
     with if_allowed():
         pulls = client.open_pulls(_MOST_PULLS if is_thorough else _LATEST_PULLS)
         by_head = {pull.head: pull for pull in reversed(pulls)}
         for report in pushed:
-            if pull := by_head.get(report.suite.build.commit):
+            if pull := by_head.get(report.build.commit):
                 join_pull_request(report, pull.number, pull.base[:200])
 
 
-def _alike(report: SuiteReport) -> QuerySet[SuiteReport]:
-    """A commit has one status for a variant, although a push and its pull request may each have sent a suite."""
-    return _speaking().filter(suite__build=report.suite.build_id, suite__variant=report.suite.variant)
+def unsent_statuses(report: CommitReport) -> list[CommitStatus]:
+    """Return the statuses that a commit should have and lacks: one for each variant, and one more for a release.
+
+    Successes come last, so that the commit is never all green in between.
+    """
+    gate = gate_of(report.build)
+    # Gitea cannot delete a status, so one that is owed no more repeats the whole answer.
+    answers = dict.fromkeys(report.sent, (gate.state, gate.summary))
+    answers |= {
+        f"xceweb/{name_of_variant(variant)}": gate.for_variant(variant) for variant in gate.variant_keys or [""]
+    }
+    if gate.is_release:
+        answers[_RELEASE_CONTEXT] = gate.state, gate.summary
+    url = absolute_url(gate.url)
+    statuses = [CommitStatus(name, state, text[:_LONGEST_DESCRIPTION], url) for name, (state, text) in answers.items()]
+    unsent = [status for status in statuses if report.sent.get(status.context) != status.noted]
+    return sorted(unsent, key=lambda status: (status.state == "success", status.context))
 
 
-def unsent_status(report: SuiteReport) -> CommitStatus | None:
-    """The status that its commit should have, unless it has it."""
-    comparison = _most_telling(_alike(report))
-    if comparison is None:
-        return None
-    context, description = texts.context_of(report.suite.variant), comparison.summary[:_LONGEST_DESCRIPTION]
-    status = CommitStatus(context, comparison.state, description, texts.url_of(comparison))
-    if _alike(report).filter(sent_status=status.noted).exists():
-        return None
-    return status
-
-
-def send_status(client: Client, report: SuiteReport) -> str:
-    status, commit = unsent_status(report), report.suite.build.commit
-    if status is None:
-        return ""
+def send_statuses(client: Client, report: CommitReport) -> str:
+    statuses, commit = unsent_statuses(report), report.build.commit
     with if_allowed():
         # Gitea answers a status for a commit that it lacks with a bare 500.
-        if not client.commits_from(commit, 1):
+        if not (statuses and client.commits_from(commit, 1)):
             return ""
-        # If the answer is lost, nobody knows which status stands.
-        _alike(report).update(sent_status="")
-        client.set_status(commit, *status)
-        _alike(report).update(sent_status=status.noted)
-        return f"set {status.context} to {status.state}"
+        for status in statuses:
+            _note_sent(report, status.context, "")  # If the answer is lost, nobody knows which status stands.
+            client.set_status(commit, *status)
+            _note_sent(report, status.context, status.noted)
+        return ", ".join(f"set {status.context} to {status.state}" for status in statuses)
     return ""
 
 
-def send_comment(client: Client, report: SuiteReport) -> str:
-    """Whichever suite cued it, the comment is about the pull request's latest commit."""
-    of_pull = _speaking().filter(pr=report.pr)
-    commits = list(dict.fromkeys(of_pull.order_by("pk").values_list("suite__build__commit", flat=True)))
-    if not commits:
-        return ""
+def _note_sent(report: CommitReport, context: str, noted: str) -> None:
+    report.sent[context] = noted
+    report.save(update_fields=["sent"])
+
+
+def send_comment(client: Client, report: CommitReport) -> str:
+    """Post or edit the comment, which is about the pull request's latest commit, whichever cued it."""
+    builds = {each.build.commit: each.build for each in reports().filter(pr=report.pr).order_by("pk")}
     issue = client.issue(report.pr)
     if issue is None or not issue.is_pull_request:
         return ""
-    commit = _latest_commit(client, report.pr, commits)
-    of_commit = of_pull.filter(suite__build__commit=commit)
-    variants = sorted(set(of_commit.values_list("suite__variant", flat=True)))
-    comparisons = [_most_telling(of_commit.filter(suite__variant=variant)) for variant in variants]
-
+    gate = gate_of(builds[_latest_commit(client, report.pr, list(builds))])
     ours, _ = PullComment.objects.get_or_create(pr=report.pr, defaults={"marker": secrets.token_hex(16)})
-    body = texts.comment_body(ours.marker, commit, list(filter(None, comparisons)))
+    body = texts.comment_body(ours.marker, gate)
     comment = _find_comment(client, ours)
     done = ""
     if comment is None:
@@ -111,22 +112,6 @@ def send_comment(client: Client, report: SuiteReport) -> str:
     ours.author = comment.author
     ours.save(update_fields=["author"])
     return done
-
-
-def _speaking() -> QuerySet[SuiteReport]:
-    """What ran with changed files says nothing of its commit."""
-    return SuiteReport.objects.filter(SPEAKS, suite__is_trial=False)
-
-
-def _most_telling(alike: QuerySet[SuiteReport]) -> Comparison | None:
-    """A suite before single runs; then a pull request's before a tracked branch's, and that before any other."""
-    comparisons = filter(None, (compare(each.suite) for each in alike.select_related("suite")))
-
-    def weight(comparison: Comparison) -> tuple[bool, bool, bool, bool, int]:
-        report = comparison.report
-        return comparison.has_roster, report.pr > 0, report.is_own, comparison.is_complete, report.pk
-
-    return max(comparisons, key=weight, default=None)
 
 
 def _latest_commit(client: Client, number: int, commits: list[str]) -> str:
@@ -147,9 +132,8 @@ def _find_comment(client: Client, ours: PullComment) -> RemoteComment | None:
     return None
 
 
-SENDERS: dict[str, Callable[[Client, SuiteReport], str]] = {
+SENDERS: dict[str, Callable[[Client, CommitReport], str]] = {
     kinds.HISTORY.name: fill_gaps,
-    kinds.STATUS.name: send_status,
+    kinds.STATUS.name: send_statuses,
     kinds.COMMENT.name: send_comment,
-    kinds.GATE.name: send_gate,
 }

@@ -6,109 +6,102 @@ from django.urls import reverse
 
 from scenarios.core.addresses import absolute_url
 from scenarios.core.markup import code, fenced
-from scenarios.gitea.pull_requests.comparing import ComparedScenario, Comparison, failed_checks
+from scenarios.gate.answer import Gate
+from scenarios.gate.findings import BUG, BUILD, FAILED_BUILD, Listed
+from scenarios.runs.briefs import briefs_of
 from scenarios.text import printable
-from scenarios.verification.report import check_diff, crash_lines
+from scenarios.verification.report import by_crash, crash_lines
 
-# The build's page has the rest.
+# The gate's page has the rest.
 _MOST_LISTED = 15
 _MOST_SHOWN = 3
 _MOST_LINES = 20
 _LONGEST_LINE = 200
 
-_HEADLINES = {
-    "failure": "❌ failed",
-    "pending": "⏳ pending",
-    "warning": "⚠️ flaky",
-    "success": "✅ nothing newly fails",
-}
-
-
-def context_of(variant: str) -> str:
-    """Every one matches `xceweb/*`, which is what a protected branch asks for."""
-    return f"xceweb/{variant or 'default'}"
-
-
-def url_of(comparison: Comparison) -> str:
-    return f"{absolute_url(comparison.suite.build.get_absolute_url())}#suite-{comparison.suite.pk}"
+_HEADLINES = {"failure": "❌ blocked", "pending": "⏳ pending", "success": "✅ nothing blocks it"}
 
 
 def marker_line(marker: str) -> str:
     return f"<!-- xceweb-pull:{marker} -->"
 
 
-def comment_body(marker: str, commit: str, comparisons: Sequence[Comparison]) -> str:
-    """A part for each variant."""
-    parts = [marker_line(marker), f"**xceweb** on commit {commit}"]
-    for comparison in comparisons:
-        parts += _variant(comparison)
-    return "\n\n".join(parts)
-
-
-def _variant(comparison: Comparison) -> list[str]:
+def comment_body(marker: str, gate: Gate) -> str:
+    counts = ", ".join(f"{count:,} {word}" for word, count in gate.counts.items() if count) or "none yet"
     parts = [
-        f"### {code(context_of(comparison.suite.variant))}: {_HEADLINES[comparison.state]}",
-        f"{comparison.passed:,} of {comparison.total:,} passed. {_base(comparison)} [Details](<{url_of(comparison)}>)",
+        marker_line(marker),
+        f"**xceweb** on commit {gate.build.commit}: {_HEADLINES[gate.state]}",
+        f"Scenarios and tests: {counts}. {_base(gate)} {_link('Details', gate.url)}",
     ]
-    for heading, entries in comparison.groups_naming(code(comparison.report.branch)):
-        parts += [f"**{heading}**", _bullets([_entry(entry) for entry in entries])]
-    if not comparison.is_complete:
-        parts += ["**Still missing**", _bullets(_missing(comparison))]
-    for crash, entries in comparison.crashes[:_MOST_SHOWN]:
-        known = f" This is {_names(crash.bugs)}." if crash.bugs else ""
-        parts += [f"**A crash** in {_names([entry.slug for entry in entries])}.{known}", _block(crash_lines(crash))]
-    parts += _differences(comparison.failing)
-    if comparison.failing:
-        review = reverse("build-review", args=[comparison.suite.build_id], query={"suite": comparison.suite.pk})
-        parts.append(f"[Review the differences](<{absolute_url(review)}>)")
-    return parts
+    for kind, findings in gate.lists:
+        lines = [_entry(finding, gate) for finding in findings[:_MOST_LISTED]]
+        parts += [f"**{kind.heading}**", _bullets(lines, len(findings))]
+    waivers = [waiver for waiver in gate.waivers if not waiver.withdrawn_by]
+    if waivers:
+        lines = [f"{code(_cut(each.subject))}, by {code(each.author)}: {code(_cut(each.reason))}" for each in waivers]
+        parts += ["**Waived**", _bullets(lines[:_MOST_LISTED], len(lines))]
+    return "\n\n".join([*parts, *_evidence(gate)])
 
 
-def _base(comparison: Comparison) -> str:
-    branch = code(comparison.report.branch)
-    if comparison.base is None:
-        return f"There is no base to compare with, so every failure counts. As for {branch}, {comparison.why_no_base}."
-    build = comparison.base.build
-    link = f"[{code(build.name)}](<{absolute_url(build.get_absolute_url())}>)"
-    if comparison.is_base_older:
-        return f"Compared with {branch} at {link}, the nearest build before the merge base."
-    return f"Compared with {branch} at {link}."
+def _link(text: str, path: str) -> str:
+    return f"[{text}](<{absolute_url(path)}>)"
 
 
-def _entry(entry: ComparedScenario) -> str:
-    line = code(entry.slug)
-    if entry.run:
-        line = f"[{line}](<{absolute_url(entry.run.get_absolute_url())}>)"
-    if entry.note:
-        line += f": {entry.note}"
-    if entry.detail:
-        line += f": {code(_cut(entry.detail))}"
+def _base(gate: Gate) -> str:
+    build, branch, is_merge_base = gate.base
+    if build is None:
+        return "There is no base to compare with, so every failure counts."
+    link = _link(code(build.name), build.get_absolute_url())
+    if not branch:
+        return f"Compared with {link}."
+    if is_merge_base:
+        return f"Compared with {code(branch)} at {link}."
+    return f"Compared with {code(branch)} at {link}, which excuses no failure, since it is not the merge base."
+
+
+def _entry(finding: Listed, gate: Gate) -> str:
+    line = finding.name if finding.type == BUILD else code(_cut(finding.name))
+    path = reverse("bug", args=[finding.name]) if finding.type == BUG else finding.url
+    if path:
+        line = _link(line, path)
+    if finding.variant_names:
+        line += f" in {_names(finding.variant_names)}"
+    if finding.note:
+        line += f": {finding.note}"
+    if finding.detail and finding.kind is not FAILED_BUILD:
+        line += f": {code(_cut(finding.detail))}"
+    if finding.kind.blocks:
+        line += f" ({_link('waive', reverse('gate-waive', args=[gate.build.pk], query={'blocker': finding.id}))})"
     return line
 
 
-def _missing(comparison: Comparison) -> list[str]:
-    missing = [f"shard {shard}" for shard in comparison.missing_shards]
-    missing += [code(slug) for slug in comparison.missing]
-    return missing or ["the rest of the suite"]
-
-
-def _differences(failing: Sequence[ComparedScenario]) -> list[str]:
-    """The first of each scenario. Identical ones are shown together."""
-    slugs_by_diff: dict[str, list[str]] = {}
-    for entry in failing:
-        if entry.run is None or entry.run.result.crash:
-            continue
-        diff = "".join(check_diff(check, 5) for check in failed_checks(entry.run)[:1])
-        if diff:
-            slugs_by_diff.setdefault(diff, []).append(entry.slug)
+def _evidence(gate: Gate) -> list[str]:
+    """Show the first few failed builds, crashes and differences that block, each once however many met it."""
     parts = []
-    for diff, slugs in list(slugs_by_diff.items())[:_MOST_SHOWN]:
-        parts += [f"**A difference** in {_names(slugs)}.", _block(diff.split("\n"), "diff")]
+    for finding in [each for each in gate.blockers if each.kind is FAILED_BUILD][:_MOST_SHOWN]:
+        parts += [
+            f"**The build** of {code(finding.name)} ended so.",
+            _block(finding.detail.splitlines()[-_MOST_LINES:]),
+        ]
+    slugs = {finding.run: finding.name for finding in gate.blockers if finding.run}
+    briefs = briefs_of(slugs)
+    crashes = by_crash((crash, slugs[run]) for run in slugs if run in briefs for crash in briefs[run].crashes)
+    for crash, names in crashes[:_MOST_SHOWN]:
+        known = f" This is {_names(crash.bugs)}." if crash.bugs else ""
+        parts += [f"**A crash** in {_names(names)}.{known}", _block(crash_lines(crash))]
+    by_diff: dict[str, list[str]] = {}
+    for run, slug in slugs.items():
+        if run in briefs and briefs[run].diff:
+            by_diff.setdefault(briefs[run].diff, []).append(slug)
+    for diff, names in list(by_diff.items())[:_MOST_SHOWN]:
+        parts += [f"**A difference** in {_names(names)}.", _block(diff.split("\n"), "diff")]
+    if briefs:
+        parts.append(_link("Review the differences", reverse("build-review", args=[gate.build.pk])))
     return parts
 
 
-def _bullets(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {line}" for line in _first(lines, _MOST_LISTED))
+def _bullets(lines: Sequence[str], total: int) -> str:
+    rest = [f"and {total - len(lines):,} more"] if total > len(lines) else []
+    return "\n".join(f"- {line}" for line in [*lines, *rest])
 
 
 def _names(names: Sequence[str]) -> str:

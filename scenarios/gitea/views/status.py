@@ -85,7 +85,7 @@ def _deliveries() -> dict[str, Any]:
     waiting = outbox.waiting(*kinds.OF_COMMITS)
     shown = list(waiting.order_by("-attempts", "-key", "pk")[:_DELIVERIES_SHOWN])
     found = reports().in_bulk([item.key for item in shown])
-    rows = [(item, found[item.key].suite, kinds.LABELS[item.kind]) for item in shown if item.key in found]
+    rows = [(item, found[item.key].build, kinds.LABELS[item.kind]) for item in shown if item.key in found]
     return {"deliveries": rows, "delivery_count": waiting.count()}
 
 

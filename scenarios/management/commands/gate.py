@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,12 @@ from scenarios.ops.setup import ensure_database
 
 
 class Command(base.Command):
-    help = "Say whether a build can ship, and why not. It exits 1 if it cannot."
+    help = "Say what blocks a build. It exits 1 if anything does, or is still owed."
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("build", metavar="BUILD", help="a name, tag or commit; in a checkout also HEAD or a branch")
-        parser.add_argument("--against", metavar="BUILD", default="", help="compare with this, not the last release")
+        parser.add_argument("--against", metavar="BUILD", default="", help="compare with this, not its base")
         forms = parser.add_mutually_exclusive_group()
         forms.add_argument("--json", action="store_true", help="print the answer as the API gives it")
         forms.add_argument("--markdown", action="store_true", help="print the report, to serve as release notes")
@@ -38,17 +39,20 @@ class Command(base.Command):
         else:
             self.say(as_text(report))
         if not report.ship:
-            raise base.VerdictError("it cannot ship", returncode=1)
+            raise base.VerdictError("something blocks it", returncode=1)
 
     def _report(self, build: str, against: str, server: str | None) -> GateReport:
-        """The checkout is asked only about a name that xceweb does not know."""
+        """Ask git first, since a tag may have moved. A name that the checkout does not know is xceweb's."""
+        commits = [name and (resolve(Path.cwd(), name) or name) for name in (build, against)]
         try:
-            return self._ask(build, against, server)
-        except NotFoundError:
-            commits = [resolve(Path.cwd(), name) or name for name in (build, against)]
-            if commits == [build, against]:
-                raise
             return self._ask(commits[0], commits[1], server)
+        except NotFoundError:
+            # A build that is only a name has no commit for git to disagree with.
+            with suppress(NotFoundError):
+                report = self._ask(build, against, server)
+                if not report.commit:
+                    return report
+            raise
 
     def _ask(self, build: str, against: str, server: str | None) -> GateReport:
         if server is not None:

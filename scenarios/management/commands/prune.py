@@ -35,4 +35,4 @@ class Command(base.Command):
 
 def _summary(dropped: Dropped) -> str:
     runs, imports = counted(dropped.runs, "run"), counted(dropped.imports, "import")
-    return f"{runs} and {imports} of test results, from {counted(len(dropped.builds), 'build')}"
+    return f"{runs} and the texts of {imports} of test results, from {counted(len(dropped.builds), 'build')}"

@@ -1,5 +1,6 @@
 """What `prune` may drop. A scenario's runs on one build go or stay together, and so do a build's unit tests."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,17 +10,19 @@ from typing import Any, NamedTuple
 from django.db.models import ForeignObjectRel, Model, Q, QuerySet
 
 from scenarios.bugs.models import Bug
-from scenarios.gate.ancestry import names_a_release
 from scenarios.gate.models import Waiver
 from scenarios.git.lines import Placement
-from scenarios.gitea.models.pull_requests import SuiteReport
 from scenarios.guards.models import UnitRun
+from scenarios.guards.results import pack_texts
 from scenarios.ops.pruning.transitions import ORIGIN, Placements, Said, turning_builds
 from scenarios.runs.history.graph import current_history
+from scenarios.runs.history.naming import is_like_a_version
 from scenarios.runs.history.rules import grounds_of
 from scenarios.runs.models.history import BuildAlias, Place, Shard
 from scenarios.runs.models.runs import Build, Outcome, Run, SignOff
 from scenarios.runs.verification_state import bug_history, signoffs_of
+
+NO_TEXTS = hashlib.sha256(pack_texts({})).hexdigest()
 
 
 class Spare(NamedTuple):
@@ -68,10 +71,14 @@ class Chooser:
         return self._spare(said, needed)
 
     def among_unit_runs(self) -> Spare:
+        """Return the imports whose texts can go. Their states stay, which take next to no room."""
         rows = UnitRun.objects.order_by("sent", "pk").values_list("pk", "states", "withdrawn_by", *ORIGIN)
         said = {key: Said((states, withdrawn_by), *origin) for key, states, withdrawn_by, *origin in rows}
         needed = _keys(UnitRun.objects.filter(~Q(withdrawn_by="") | Q(sent__gte=self._cutoff)), "pk")
-        return self._spare(said, needed)
+        spare = self._spare(said, needed)
+        with_texts = set(UnitRun.objects.exclude(texts__digest=NO_TEXTS).values_list("pk", flat=True))
+        runs = [key for key in spare.runs if key in with_texts]
+        return Spare(runs, {said[key].build for key in runs})
 
     def _spare(self, said: dict[int, Said], needed: set[int]) -> Spare:
         kept = self._recent_builds | _marked_builds() | turning_builds(said.values(), _placements())
@@ -86,12 +93,10 @@ class Chooser:
 
     @cached_property
     def _recent_builds(self) -> set[int]:
-        """With those that a recent suite is compared with, and the latest of each line, which the next will be."""
+        """Return those that were sent anything since the cutoff, and the latest of each line."""
         builds = _keys(Build.objects.filter(first_seen__gte=self._cutoff), "pk")
         builds |= _keys(Run.objects.filter(judged__gte=self._cutoff).distinct(), "build")
         builds |= _keys(UnitRun.objects.filter(sent__gte=self._cutoff), "build")
-        compared = SuiteReport.objects.exclude(base=None).values_list("suite__build", "base__build")
-        builds |= {base for build, base in compared if build in builds}
         latest = dict(Place.objects.order_by("rank").values_list("line", "build"))
         return builds | set(latest.values())
 
@@ -99,7 +104,8 @@ class Chooser:
 def _marked_builds() -> set[int]:
     """Releases, and those on which someone has signed off or waived."""
     named = Build.objects.filter(commit="").values_list("pk", "name")
-    builds = {key for key, name in named if names_a_release(name)}
+    aliases = BuildAlias.objects.values_list("build", "name")
+    builds = {key for key, name in [*named, *aliases] if is_like_a_version(name)}
     for summaries in (BuildAlias.objects.filter(is_tag=True), SignOff.objects.all(), Waiver.objects.all()):
         builds |= _keys(summaries, "build")
     return builds

@@ -1,6 +1,6 @@
 """Dropping old results a scenario at a time, so that a server goes on working and an interruption harms nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -12,11 +12,14 @@ from django.utils import timezone
 
 from scenarios.core.models.bulk import batches
 from scenarios.errors import InputError
+from scenarios.gate.bases import has_lost_results
 from scenarios.gate.models import Pruning
+from scenarios.gate.reported import pack_rows, run_rows
 from scenarios.guards.models import Packed, UnitRun
+from scenarios.guards.results import pack_texts
 from scenarios.library.models.scenarios import Scenario
-from scenarios.ops.pruning.choosing import Chooser, Spare, references_to
-from scenarios.runs.models.runs import CaptureText, Run
+from scenarios.ops.pruning.choosing import NO_TEXTS, Chooser, Spare, references_to
+from scenarios.runs.models.runs import Build, CaptureText, Run
 from scenarios.runs.models.shared_details import Judgement
 
 KEEP_DAYS = 90
@@ -52,29 +55,41 @@ class Pruner:
         return steps
 
     def _prune_scenario(self, scenario: int) -> None:
-        self.dropped.runs += self._prune(Run, partial(self._chooser.among_runs_of, scenario))
+        self.dropped.runs += self._prune(partial(self._chooser.among_runs_of, scenario), _drop_runs)
 
     def _prune_unit_runs(self) -> None:
-        self.dropped.imports += self._prune(UnitRun, self._chooser.among_unit_runs)
+        self.dropped.imports += self._prune(self._chooser.among_unit_runs, _drop_texts)
 
-    def _prune(self, model: type[Model], choose: Callable[[], Spare]) -> int:
+    def _prune(self, choose: Callable[[], Spare], drop: Callable[[Sequence[int]], None]) -> int:
         if self._dry_run:
             spare = choose()
         else:
             with transaction.atomic():
                 spare = choose()
-                _drop(model, spare)
+                for builds in batches(sorted(spare.builds - self.dropped.builds)):
+                    _keep_answers(list(Build.objects.filter(pk__in=builds)))
+                for batch in batches(spare.runs):
+                    drop(batch)
         self.dropped.builds |= spare.builds
         return len(spare.runs)
 
 
-def _drop(model: type[Model], spare: Spare) -> None:
-    for batch in batches(spare.runs):
-        model._base_manager.filter(pk__in=batch).only("pk").delete()
-    for builds in batches(sorted(spare.builds)):
-        summaries = Pruning.objects.filter(build__in=builds)
-        if summaries.update(created=timezone.now()) < len(builds):
-            Pruning.objects.bulk_create([Pruning(build_id=build) for build in builds], ignore_conflicts=True)
+def _keep_answers(builds: Sequence[Build]) -> None:
+    """Keep what the builds' answers need of all their runs. Nothing can be kept of what an earlier release dropped."""
+    rows = run_rows(builds)
+    lost = Pruning.objects.filter(build__in=builds, runs=None).select_related("build")
+    left_alone = {pruning.build_id for pruning in lost if has_lost_results(pruning.build)}
+    kept = [Pruning(build=build, runs=pack_rows(rows[build.pk])) for build in builds if build.pk not in left_alone]
+    Pruning.objects.bulk_create(kept, update_conflicts=True, unique_fields=["build"], update_fields=["runs", "created"])
+
+
+def _drop_runs(keys: Sequence[int]) -> None:
+    Run.objects.filter(pk__in=keys).only("pk").delete()
+
+
+def _drop_texts(keys: Sequence[int]) -> None:
+    no_texts, _ = Packed.objects.get_or_create(digest=NO_TEXTS, defaults={"data": pack_texts({})})
+    UnitRun.objects.filter(pk__in=keys).update(texts=no_texts)
 
 
 def _drop_unused(model: type[Model]) -> None:

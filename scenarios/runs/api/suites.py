@@ -16,11 +16,12 @@ from scenarios.readers.scalars import read_slug
 from scenarios.runs.api.origins import CheckoutIn, Origin
 from scenarios.runs.api.runs import PlayedIn, RunFacts, facts_of
 from scenarios.runs.history.graph import current_history
-from scenarios.runs.models.runs import Run
-from scenarios.runs.running.receiving import receive_part
+from scenarios.runs.running.receiving import Received, receive_part
 from scenarios.verification.results import Result, Verdict
 
 router = Router()
+
+_MOST_RESULT_BYTES = 200_000
 
 
 class RosterIn(BaseModel):
@@ -38,7 +39,7 @@ class SuiteIn(CheckoutIn):
 
 class SuiteRun(RunFacts):
     verdict: Verdict
-    result: Result | None = Field(description="Only of a run that did not pass")
+    result: Result | None = Field(description="Only of the first few runs that did not pass, crashes first")
 
 
 class SuiteOut(Schema):
@@ -70,16 +71,25 @@ def create_suite(
     answer: dict[str, object] = {
         "build": received.build.name,
         "url": absolute_url(received.build.get_absolute_url()),
-        "runs": [_suite_run(run) for run in received.runs],
+        "runs": _suite_runs(received),
         "notes": received.notes,
         "trial": received.is_trial,
     }
     return Status(201 if received.has_new_runs else 200, answer)
 
 
-def _suite_run(run: Run) -> dict[str, object]:
-    result = None if run.verdict == Verdict.PASSED else run.result
-    return facts_of(run) | {"verdict": run.verdict, "result": result}
+def _suite_runs(received: Received) -> list[dict[str, object]]:
+    """Describe each run, with as many results as keep the answer small. The sender has its own of the rest."""
+    given, room = set(), _MOST_RESULT_BYTES
+    for run in sorted(received.runs, key=lambda run: run.result.crash is None):
+        if run.verdict != Verdict.PASSED and room > 0:
+            room -= len(run.result.model_dump_json())
+            if room >= 0:
+                given.add(run.pk)
+    return [
+        facts_of(run) | {"verdict": run.verdict, "result": run.result if run.pk in given else None}
+        for run in received.runs
+    ]
 
 
 @router.get("/commits/known", response={200: HoldingsOut, **PROBLEMS})

@@ -20,7 +20,7 @@ from scenarios.core.branches import MAIN, can_count_on, line_for
 from scenarios.core.models.bulk import batches, create_with_keys
 from scenarios.git.provenance import Provenance
 from scenarios.library.models.scenarios import ScenarioVersion
-from scenarios.runs.briefs import brief_of
+from scenarios.runs.briefs import Brief, brief_of
 from scenarios.runs.events import results_sent
 from scenarios.runs.freshness import counted_run, digests_of
 from scenarios.runs.history import graph
@@ -178,6 +178,9 @@ def _write_runs(
             run.brief = each.brief()
             if not is_new:
                 outdated.append(run)
+        if run.judgement_id == judgement:
+            run.result = each.result  # So that nobody has to read and parse it again.
+        run.scenario, run.version, run.build, run.suite = each.version.scenario, each.version, build, suite
         runs.append((run, is_new))
 
     create_with_keys(Run, new)
@@ -204,7 +207,7 @@ def settle_build(build: Build, scenarios: set[int]) -> list[int]:
     """Mark which of these scenarios' runs count, and which are flaky. Returns those that became or ceased to be so."""
     rows = (
         build.runs.select_related("suite")
-        .defer("details", "brief", "suite__scenarios", "suite__build_failure")
+        .defer("details", "suite__scenarios", "suite__build_failure")
         .order_by("scenario", "pk")
     )
     counting, flaky, runs = set(), set(), []
@@ -217,6 +220,7 @@ def settle_build(build: Build, scenarios: set[int]) -> list[int]:
         official = [run for run in kept if not (run.suite and run.suite.is_trial)]
         if kept:
             counting.add(counted_run(official or kept).pk)
+        flaky |= {run.pk for run in kept if _passed_when_retried(run)}
         if build.commit:
             flaky |= _flaky(official)
     changed = [run.pk for run in runs if run.flaky != (run.pk in flaky)]
@@ -231,6 +235,10 @@ def _flag_only(chosen: set[int], flag: str, runs: Sequence[Run]) -> None:
         wrong = [run.pk for run in runs if (run.pk in chosen) is value and getattr(run, flag) is not value]
         for batch in batches(wrong):
             Run.objects.filter(pk__in=batch).update(**{flag: value})
+
+
+def _passed_when_retried(run: Run) -> bool:
+    return bool(run.brief) and Brief.model_validate_json(run.brief).is_flaky
 
 
 def _flaky(runs: Sequence[Run]) -> set[int]:

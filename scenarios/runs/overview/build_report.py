@@ -1,9 +1,11 @@
-"""All that was run on one build. Only the results of what did not pass are read."""
+"""All that was run on one build. No result is read, only the briefs of what did not pass."""
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.briefs import Brief, briefs_of
 from scenarios.runs.models.history import Shard
 from scenarios.runs.models.runs import Build, Outcome, Run, Suite
 from scenarios.runs.overview.regressing import regressing_runs
@@ -17,8 +19,7 @@ from scenarios.runs.overview.summaries import (
     read_summaries,
     run_addresses,
 )
-from scenarios.verification.report import by_crash
-from scenarios.verification.results import Crash, Verdict
+from scenarios.verification.results import Verdict
 
 # In the order in which they are shown.
 _WORDS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OUTDATED, Verdict.PASSED]
@@ -50,12 +51,28 @@ class Part:
         return [(word, self.counts[word]) for word in _WORDS if self.counts[word]]
 
 
+class Finding(NamedTuple):
+    """A run that did not plainly pass, with the `word` for it."""
+
+    run: Run
+    word: str
+
+
+@dataclass
+class Group:
+    """Findings that went wrong in the same way, which the first one's `brief` tells."""
+
+    brief: Brief
+    word: str
+    runs: list[Run]
+
+
 @dataclass
 class BuildReport:
-    """`findings` are the runs that did not plainly pass, worst first, each with its word."""
+    """`findings` has the worst first."""
 
     parts: list[Part]
-    findings: list[tuple[Run, str]]
+    findings: list[Finding]
     flaky: list[Run]
     withdrawn: list[Run]
 
@@ -69,11 +86,16 @@ class BuildReport:
     def is_incomplete(self) -> bool:
         return any(part.missing_shards or part.missing_scenarios for part in self.parts)
 
-    @property
-    def crashes(self) -> list[tuple[Crash, list[Run]]]:
-        """Each once, with the runs that met it."""
-        runs = [run for run, word in self.findings if word != OUTDATED] + self.flaky
-        return by_crash((run.result.crash, run) for run in runs if run.result.crash)
+    def groups(self) -> list[Group]:
+        """Group the findings, and the flaky runs that failed, by their crash or their first difference."""
+        flaky = [Finding(run, FLAKY) for run in self.flaky if run.verdict == Verdict.FAILED]
+        briefs = briefs_of([run.pk for run, _ in [*self.findings, *flaky]])
+        groups: dict[tuple[str, str], Group] = {}
+        for run, word in [*self.findings, *flaky]:
+            brief = briefs[run.pk]
+            fault = brief.crashes[0].identity if brief.crashes else brief.diff or brief.summary
+            groups.setdefault((word, "" if word == OUTDATED else fault), Group(brief, word, [])).runs.append(run)
+        return list(groups.values())
 
 
 def report_of(build: Build) -> BuildReport:
@@ -84,14 +106,16 @@ def report_of(build: Build) -> BuildReport:
     entries = entries_of(summaries, lambda summary: (summary.suite, summary.scenario), named)
     unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
     flaky = [summary.pk for summary in summaries if summary.flaky]
-    whole = Run.objects.select_related("scenario", "version", "judgement", "suite")
+    whole = Run.objects.select_related("scenario", "suite").defer(
+        "details", "brief", "suite__scenarios", "suite__build_failure"
+    )
     runs = whole.in_bulk([*(entry.summary.pk for entry in unusual), *flaky])
     regressing = regressing_runs([entry.summary.pk for entry in unusual if entry.has_failed])
     unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.summary.pk].scenario.slug, entry.summary.pk))
     findings = []
     for summary, word in unusual:
-        findings.append((runs[summary.pk], REGRESSED if summary.pk in regressing else word))
-    withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal")
+        findings.append(Finding(runs[summary.pk], REGRESSED if summary.pk in regressing else word))
+    withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal").defer("details", "brief")
     return BuildReport(
         _parts(build, list(entries.values())),
         findings,

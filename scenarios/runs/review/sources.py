@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from scenarios.core.models.bulk import batches
 from scenarios.library.models.scenarios import RunSource, StoredFile
 from scenarios.runs.models.runs import Run
 from scenarios.verification.results import Verdict
@@ -20,13 +21,24 @@ class Source(NamedTuple):
 
 
 def keep_sources(sent: Iterable[tuple[Run, Source]]) -> None:
-    for run, source in sent:
-        if run.verdict == Verdict.PASSED or not _stays_in_the_tree(source.path):
-            continue
-        data = source.text.encode(errors="replace")
-        contents = {"data": zlib.compress(data, 1), "size": len(data)}
-        file, _ = StoredFile.objects.get_or_create(digest=hashlib.sha256(data).hexdigest(), defaults=contents)
-        RunSource.objects.update_or_create(run=run, defaults={"path": source.path, "file": file})
+    wanted = {
+        run.pk: source for run, source in sent if run.verdict != Verdict.PASSED and _stays_in_the_tree(source.path)
+    }
+    for batch in batches(list(wanted)):
+        files = {run: _file_of(wanted[run]) for run in batch}
+        StoredFile.objects.bulk_create(files.values(), ignore_conflicts=True)
+        keys = dict(
+            StoredFile.objects.filter(digest__in=[file.digest for file in files.values()]).values_list("digest", "pk")
+        )
+        rows = [RunSource(run_id=run, path=wanted[run].path, file_id=keys[files[run].digest]) for run in batch]
+        RunSource.objects.bulk_create(
+            rows, update_conflicts=True, unique_fields=["run"], update_fields=["path", "file"]
+        )
+
+
+def _file_of(source: Source) -> StoredFile:
+    data = source.text.encode(errors="replace")
+    return StoredFile(digest=hashlib.sha256(data).hexdigest(), data=zlib.compress(data, 1), size=len(data))
 
 
 def _stays_in_the_tree(path: str) -> bool:

@@ -39,10 +39,11 @@ def receive_part(part: Part, actor: Actor) -> Received:
         build_failure=part.build_failure,
     )
 
-    # Read afresh, since a run is found to be flaky only once it is stored.
-    whole = Run.objects.select_related("scenario", "version", "build", "suite", "judgement")
-    by_key = whole.in_bulk([run.pk for run, _ in kept.runs])
-    runs = [by_key[run.pk] for run, _ in kept.runs]
+    runs = [run for run, _ in kept.runs]
+    # A run is found to be flaky only once it is stored.
+    flaky = set(kept.build.runs.filter(flaky=True).values_list("pk", flat=True))
+    for run in runs:
+        run.flaky = run.pk in flaky
     sources = [(run, Source(sent.path, sent.source)) for run, sent in zip(runs, part.runs, strict=True) if sent.source]
     keep_sources(sources)
     notes = kept.notes + order_notes(kept.build, provenance)

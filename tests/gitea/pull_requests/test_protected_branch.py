@@ -122,10 +122,10 @@ def test_a_bad_pull_request_cannot_merge_and_changes_no_bug_but_its_fix_can(
     assert "verification/verified" in before[-1]
 
     bad, code = job(pull)
-    assert (code, repository.statuses(bad)[-1]["description"]) == (1, "1 newly failing, 3 passed")
+    assert (code, repository.statuses(bad)[-1]["description"]) == (1, "1 failing guard")
     assert "status checks" in repository.merge(pull, "squash")
     [comment] = repository.comments(pull)
-    assert "**Newly failing**\n\n- [`leak-on-kill`]" in comment
+    assert "**Failing guards of fixed bugs**\n\n- [`leak-on-kill`]" in comment
     assert bugs_and_issue(repository) == before
 
     # Of two commits in one push, the job sees only the second. Gitea tells how it joins the rest.
@@ -135,7 +135,7 @@ def test_a_bad_pull_request_cannot_merge_and_changes_no_bug_but_its_fix_can(
     clone.git("push", "gitea", "tidy")
     wait_for_head(repository, pull, fixed)
     assert job(pull) == (fixed, 0)
-    assert [status["description"] for status in repository.statuses(fixed)] == ["4 passed"]
+    assert [status["description"] for status in repository.statuses(fixed)] == ["Nothing blocks it"]
     [comment] = repository.comments(pull)
     assert (fixed in comment, "leak-on-kill" in comment) == (True, False)
     assert repository.merge(pull, "squash") == ""
@@ -159,7 +159,7 @@ def test_a_sign_off_outlives_a_rebase_merge_and_a_release_is_fixed_only_by_its_c
     pull = repository.open_pull("mend")
     assert job("main") == job("release/1.0") == (broken, 1)
     proposed, _ = job(pull)
-    assert "**Newly fixed**\n\n- [`leak-on-kill`]" in repository.comments(pull)[0]
+    assert "**Newly fixed**\n\n- [`example-2`]" in repository.comments(pull)[0]
     sign_off(proposed, actor)
 
     # The main line moves on, so the merge gives both commits new ids.
@@ -182,7 +182,7 @@ def test_a_sign_off_outlives_a_rebase_merge_and_a_release_is_fixed_only_by_its_c
     protect(repository, "release/*")
     assert "status checks" in repository.merge(backport, "merge")
     assert job(backport)[1] == 0
-    assert "**Newly fixed**\n\n- [`leak-on-kill`]" in repository.comments(backport)[0]
+    assert "**Newly fixed**\n\n- [`example-2`]" in repository.comments(backport)[0]
     assert state_on("release/1.0") == ("failed", broken)
     assert repository.merge(backport, "merge") == ""
     merged, _ = job("release/1.0")

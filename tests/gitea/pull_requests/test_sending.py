@@ -88,7 +88,7 @@ def test_each_variant_has_its_status_and_all_share_one_comment(repository, pushe
     keep(pushed.main, {"a": "ok", "b": "bad"}, branch="main")
     on_pull({"a": "ok"}, roster=Roster(["a", "b"], 1, 2))
     sync()
-    assert "shard 2 of 2" in repository.comments(pull)[0]
+    assert "**Results that are owed**\n\n- `b` ([waive](" in repository.comments(pull)[0]
     on_pull({"b": "bad"}, roster=Roster(["a", "b"], 2, 2))
     sync()
     on_pull({"a": "bad"}, variant="asan")
@@ -97,9 +97,9 @@ def test_each_variant_has_its_status_and_all_share_one_comment(repository, pushe
     assert states(repository, pushed.new) == expected
     assert states(repository, pushed.main) == [("xceweb/default", "failure")]
     [comment] = repository.comments(pull)
-    assert "**Already failing on `main`**\n\n- [`b`]" in comment
+    assert "**Already failing**\n\n- [`b`]" in comment
     assert comment.count("[Review the differences]") == 1
-    assert "There is no base to compare with" in comment.partition("`xceweb/asan`")[2]
+    assert "**Other failures**\n\n- [`a`]" in comment
 
     relay.requests.clear()
     on_pull({"a": "bad"}, variant="asan")
@@ -168,7 +168,7 @@ def test_someone_else_s_copy_of_the_comment_is_not_edited(repository, pull, on_p
     sync()
     theirs, anew = repository.comments(pull)
     assert theirs == ours["body"]
-    assert "xceweb/asan" in anew
+    assert "`asan`" in anew
 
 
 def test_what_users_and_programs_wrote_stays_text(repository, pull, on_pull, sync):
@@ -202,12 +202,13 @@ def test_changed_files_an_unpushed_commit_and_an_issue_s_number_send_nothing(rep
     assert relay.writes == []
 
 
-def test_the_gap_behind_a_shallow_clone_is_filled_from_gitea(repository, pushed, on_pull, sync):
+def test_the_gap_behind_a_shallow_clone_is_filled_from_gitea(repository, pushed, pull, on_pull, sync):
     keep(pushed.first, {"a": "bad"}, branch="main")
     on_pull({"a": "bad"}, commits={})
     sync()
     [status] = repository.statuses(pushed.new)
-    assert (status["status"], status["description"]) == ("success", "1 already failing on main")
+    assert (status["status"], status["description"]) == ("failure", "1 other failure")
+    assert "which excuses no failure" in repository.comments(pull)[0]
     assert Commit.objects.get(sha=pushed.old).subject == "Old"
 
 
@@ -226,10 +227,11 @@ def test_a_record_s_file_links_to_gitea(repository, actor, editor):
 def test_without_gitea_the_worker_drops_what_has_waited_a_week(db, monkeypatch):
     keep("a" * 40, {"a": "ok"}, branch="topic")
     OutboxItem.objects.update(queued_at=timezone.now() - timedelta(days=8))
-    recent = keep("b" * 40, {"a": "ok"}, variant="asan").suite
+    recent = keep("b" * 40, {"a": "ok"}, variant="asan").build
     stop = threading.Event()
     # The worker lets go of the database when it has nothing more to do.
     monkeypatch.setattr(worker, "connection", SimpleNamespace(close=stop.set))
+    monkeypatch.setattr(worker, "close_old_connections", lambda: None)
     worker.run_forever(stop)
     assert set(OutboxItem.objects.values_list("key", flat=True)) == {recent.pk}
 
@@ -243,7 +245,7 @@ def test_a_dry_run_lists_the_status_and_the_comment_that_wait(repository, pushed
     steps = [line.partition(": ")[2] for line in lines if line.startswith(f"build {pushed.new[:7]}")]
     assert sorted(steps) == [
         f"would comment on pull request #{pull}",
-        "would set xceweb/default to failure: 1 newly failing",
+        "would set xceweb/default to failure: 1 other failure",
     ]
     assert relay.writes == []
     sync()

@@ -166,7 +166,7 @@ def test_a_corrected_scenario_outdates_the_verdicts_of_named_builds_only(client,
     named, (committed,) = keep("nightly", FAIL), line(FAIL)
     save_scenario(replace(JOB, steps=(Step("info job 7", "lost\n"),)), actor)
     assert table(client, "?show=named")[1] == {"job": ["outdated by version 1"]}
-    assert re.search(r"0 ?failed .* 1 ?outdated", read(client, named.build))
+    assert re.search(r"1 ?failed .*outdated ?1 run", read(client, named.build))
     assert table(client)[1] == {"job failing since c1": ["failed"]}
     assert "outdated" not in read(client, committed.build)
     save_scenario(JOB, actor)
@@ -226,7 +226,7 @@ def test_a_builds_page_says_where_it_comes_from_and_what_is_missing(client):
         assert fact in text
     assert "No run of 1 scenario late" in text
     assert re.findall(r"A crash in \d+", text) == ["A crash in 2"]
-    assert text.index("third, version 1") < text.index("job bug-1800")
+    assert text.index("A crash in 2 runs other") < text.index("job bug-1800")
     assert f"https://git.example/team/sim/commit/{sha('c1')}" in client.get(kept.build.get_absolute_url()).text
 
 

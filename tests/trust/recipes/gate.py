@@ -55,7 +55,7 @@ def retire_by_the_api():
 
 @recipe("gate-proven")
 def sign_off_on_the_page():
-    return Write(f"/builds/{proving_build().pk}/gate/proven/", {"note": "For 2.0"})
+    return Write(f"/builds/{proving_build().pk}/gate/proven/", {"note": "For 2.0", "bug": "bug-7"})
 
 
 @recipe("POST /api/v1/builds/{name}/signoffs")
