@@ -55,7 +55,7 @@ def mail_server(url: str) -> MailServer | None:
 
 @cache
 def generated_key(data_dir: Path) -> str:
-    """The key kept in the data folder. Linking a finished file means that racing processes agree on one."""
+    """Read the data folder's secret key, or make it. It is linked when whole, so racing processes agree on one."""
     path = data_dir / "secret_key"
     try:
         if not path.exists():

@@ -49,7 +49,7 @@ def awaited_bytes(environ: WSGIEnvironment) -> int:
 
 @contextmanager
 def whole_body(environ: WSGIEnvironment) -> Iterator[None]:
-    """Within this, the request either has all of its body at hand, or is refused."""
+    """Receive all of a request's body, or mark the request as refused."""
     if not awaited_bytes(environ):
         yield
         return
@@ -91,7 +91,7 @@ def _receive(environ: WSGIEnvironment, keep: Callable[[bytes], object], silence_
 
 
 def _read(environ: WSGIEnvironment, size: int) -> bytes:
-    """Refuses the request if nothing comes."""
+    """Read a part of the body, and refuse the request if nothing comes."""
     chunk = b""
     try:
         chunk = environ["wsgi.input"].read(size)

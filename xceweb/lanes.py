@@ -90,7 +90,7 @@ def _may_write(environ: WSGIEnvironment) -> bool:
 
 
 def _limit_lock_waits(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """PostgreSQL would wait for the write lock for ever."""
+    """Give a writing thread's connection a lock timeout, since PostgreSQL would wait for ever."""
     if connection.vendor == "postgresql" and threading.current_thread().name.startswith(_WRITER):
         with connection.cursor() as cursor:
             cursor.execute("SELECT set_config('lock_timeout', %s, false)", [f"{WAIT_SECONDS}s"])

@@ -52,7 +52,10 @@ def answer_refusals(get_response: Handler) -> Handler:
 
 
 def shorten_sign_in_redirects(get_response: Handler) -> Handler:
-    """The way back is encoded twice, at ten bytes a Cyrillic letter. Where that is too long, it loses its query."""
+    """Drop the query of the page to come back to, if a redirect to sign in is too long for a proxy.
+
+    The way back is encoded twice, at ten bytes a Cyrillic letter. Where that is too long, it loses its query.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -16,7 +16,9 @@ _NEEDS_THE_LOCK = ("SAVEPOINT", "INSERT", "UPDATE", "DELETE")
 
 
 class _RightOfWay:
-    """Python runs one thread at a time, so beside four busy readers a transaction would take five times as long.
+    """Makes readers pause while a transaction starts.
+
+    Python runs one thread at a time, so beside four busy readers a transaction would take five times as long.
 
     Every other writer waits for it meanwhile. So readers pause for the start of each, which is all that most need.
     """

@@ -14,7 +14,7 @@ _django = get_wsgi_application()
 
 
 def own_path(environ: WSGIEnvironment) -> str:
-    """The path without the sub-path, which the proxy may have taken off already."""
+    """Return the path without the sub-path, which the proxy may have taken off already."""
     prefix = settings.FORCE_SCRIPT_NAME
     path: str = environ["PATH_INFO"]
     if prefix and f"{path}/".startswith(f"{prefix}/"):

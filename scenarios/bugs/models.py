@@ -125,14 +125,14 @@ class Duplicate(models.Model):
 class KnownText(models.Model):
     """Where in git a record's text was when xceweb read or wrote it, and how old each of its values is."""
 
-    class VerificationState(models.TextChoices):
+    class GitStatus(models.TextChoices):
         COMMITTED = "committed"
         MODIFIED = "modified"
         UNTRACKED = "untracked"
 
     # HEAD at the time. Empty, like the next three, for a text that was not in a checkout.
     commit = models.CharField(max_length=64, blank=True, default="")
-    standing = models.CharField(max_length=10, choices=VerificationState, blank=True, default="")
+    standing = models.CharField(max_length=10, choices=GitStatus, blank=True, default="")
     # From the top of the checkout.
     path = models.TextField(blank=True, default="")
     # The length of the checkout's reflog.

@@ -22,7 +22,7 @@ MAX_TOKEN_DAYS = 3650
 
 
 def _digest(secret: str) -> str:
-    """A plain hash is enough: these secrets are random, not chosen."""
+    """Hash a secret. A plain hash is enough, since these are random and not chosen."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
@@ -38,9 +38,9 @@ def admins() -> QuerySet[User]:
 
 @transaction.atomic
 def change_account(user: User, role: Role, active: bool, *, shown: str | None = None) -> None:
-    """`shown` is the stamp of the role and the switch as the admin saw them."""
-    current = list(admins().select_for_update().order_by("pk"))
-    _lock(user)
+    """Set an account's role and switch. `shown` is the stamp of both as the admin saw them."""
+    current = list(admins().order_by("pk"))
+    user.refresh_from_db()
     changed = (
         f"Someone changed the account of {user.username} meanwhile, so nothing was saved. Here it is as it is now."
     )
@@ -56,10 +56,6 @@ def change_account(user: User, role: Role, active: bool, *, shown: str | None = 
     user.role, user.is_active = role, active
     user.is_superuser = user.is_superuser and role == Role.ADMIN
     user.save(update_fields=["role", "is_active", "is_superuser"])
-
-
-def _lock(user: User) -> None:
-    user.refresh_from_db(from_queryset=User.objects.select_for_update(no_key=True))
 
 
 def _revoke_everything(user: User) -> None:
@@ -86,7 +82,7 @@ def _require_active(user: User) -> None:
 def invite(role: Role, created_by: str, *, user: User | None = None, first_admin: bool = False) -> str:
     """Return the link's secret. With `user` it sets their password, and any earlier link for that stops working."""
     if user:
-        _lock(user)
+        user.refresh_from_db()
         _require_active(user)
         withdraw_reset_links(user)
     secret = secrets.token_urlsafe(24)
@@ -102,7 +98,7 @@ def invite(role: Role, created_by: str, *, user: User | None = None, first_admin
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    """A first-admin link works only while there is no admin."""
+    """List the links that still work. A first admin's does only while there is no admin."""
     invitations = Invitation.objects.filter(expires__gt=timezone.now()).exclude(user__is_active=False)
     return invitations.filter(first_admin=False) if admins().exists() else invitations
 
@@ -172,6 +168,6 @@ def find_token(secret: str) -> ApiToken | None:
 
 
 def assignable_names() -> list[str]:
-    """What the assignee's box offers. It takes any other text too."""
+    """List the names that the assignee's box offers. It takes any other text too."""
     names = User.objects.filter(is_active=True).exclude(role=Role.BOT).values_list("username", flat=True)
     return sorted(names, key=str.casefold)

@@ -33,7 +33,7 @@ class Problem(Schema):
 
 
 class StrictBody(BaseModel):
-    """A key that is misspelt is refused, since it would otherwise be passed over."""
+    """A body that refuses unknown keys, since a misspelt one would otherwise be passed over."""
 
     model_config = {"extra": "forbid"}
 
@@ -42,7 +42,7 @@ PROBLEMS = {frozenset({400, 401, 403, 404, 409}): Problem}
 
 
 def text_body(description: str) -> dict[str, Any]:
-    """For the docs of an operation that reads its body as plain text."""
+    """Describe, for the API's docs, a body that an operation reads as plain text."""
     content = {"text/plain": {"schema": {"type": "string"}}}
     return {"requestBody": {"required": True, "content": content, "description": description}}
 
@@ -72,7 +72,7 @@ class TokenAuth(HttpBearer):
 
 
 class EditorAuth(HttpBearer):
-    """For what only an editor's pages show."""
+    """Admits only an editor's token, even to read."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
         user = _token_owner(token)
@@ -82,7 +82,7 @@ class EditorAuth(HttpBearer):
 
 
 class AdminAuth(HttpBearer):
-    """For what only an admin's pages show or do."""
+    """Admits only an admin's token, even to read."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Any:
         user = _token_owner(token)
@@ -92,7 +92,7 @@ class AdminAuth(HttpBearer):
 
 
 class MemberAuth(HttpBearer):
-    """For what is a person's own, such as their inbox. It takes an account, and a reader's will do."""
+    """Admits any account to what is its own, such as its inbox."""
 
     def __call__(self, request: HttpRequest) -> Any:
         if "Authorization" in request.headers:
@@ -106,7 +106,7 @@ class MemberAuth(HttpBearer):
 
 
 def name_of(request: HttpRequest) -> str:
-    """The account that asks, by token or by cookie, or "" for a visitor."""
+    """Name the account that asks, by token or by cookie. A visitor's name is ""."""
     owner = getattr(request, "auth", None)
     if isinstance(owner, User):
         return owner.username
@@ -114,7 +114,7 @@ def name_of(request: HttpRequest) -> str:
 
 
 def owner_of(request: HttpRequest) -> User:
-    """Of the token."""
+    """Return the account whose token the request has."""
     owner: User = request.auth  # type: ignore[attr-defined]
     return owner
 

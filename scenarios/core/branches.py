@@ -15,7 +15,7 @@ def main_names() -> list[str]:
 
 
 def line_for(branch: str) -> str | None:
-    """The key of the tracked line that a branch is, if it is one."""
+    """Return the key of the tracked line that a branch is, if it is one."""
     if branch in main_names():
         return MAIN
     if branch and any(fnmatchcase(branch, pattern) for pattern in settings.BRANCHES):

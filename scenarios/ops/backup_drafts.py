@@ -14,7 +14,7 @@ _DRAFT, _LOCK = "backup", "lock"
 
 @contextmanager
 def draft_in(parent: Path) -> Iterator[Path]:
-    """A private, empty file. Its folder is locked while in use, so that other backups can tell it from a leftover."""
+    """Make a private, empty file. Its folder is locked while in use, so other backups know it is no leftover."""
     _clear_leftovers(parent)
     with tempfile.TemporaryDirectory(dir=parent, prefix=_PREFIX) as folder, FileLock(Path(folder, _LOCK)):
         draft = Path(folder, _DRAFT)

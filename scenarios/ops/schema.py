@@ -14,7 +14,7 @@ _LACKS_RIGHTS = ("42501", "3F000")
 
 @contextmanager
 def all_or_nothing() -> Iterator[None]:
-    """One transaction that may hold migrations too."""
+    """Open one transaction that may hold migrations too."""
     # SQLite can alter tables only while foreign keys are off, and those cannot be switched within a transaction.
     with connection.constraint_checks_disabled(), transaction.atomic():
         yield
@@ -43,7 +43,10 @@ def require_utf8() -> None:
 
 @contextmanager
 def explaining_rights() -> Iterator[None]:
-    """Since PostgreSQL 15, only a database's owner may create tables in it, and its refusal does not say so."""
+    """Explain PostgreSQL's refusal to create tables.
+
+    Since PostgreSQL 15, only a database's owner may create tables in it, and its refusal does not say so.
+    """
     try:
         yield
     except (DatabaseError, MigrationSchemaMissing) as error:

@@ -30,7 +30,7 @@ _POSTGRES_LOCK = int.from_bytes(b"xceweb")
 
 @contextmanager
 def schema_lock() -> Iterator[None]:
-    """Of several processes that start together, one migrates while the others wait."""
+    """Lock the schema, so that of several processes that start together, one migrates while the others wait."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [_POSTGRES_LOCK])
@@ -50,7 +50,7 @@ def schema_lock() -> Iterator[None]:
 
 
 def migrations() -> MigrationExecutor:
-    """Refuses a database that a later release has migrated."""
+    """Load the migrations, and refuse a database that a later release has migrated."""
     executor = MigrationExecutor(connection)
     loader = executor.loader
     if unknown := sorted(name for app, name in loader.applied_migrations if (app, name) not in loader.graph.nodes):
@@ -120,7 +120,7 @@ def _migrate() -> list[str]:
 
 
 def ensure_database() -> None:
-    """A first command need not be `init`, but only `init` and `serve` change a database that holds data."""
+    """Create the database if there is none, and refuse one that `init` has yet to migrate."""
     if not has_database():
         initialise()
     elif not _is_current(migrations()):

@@ -16,7 +16,10 @@ _GOES_WITH = {"status": WITH_STATUS, "gitea_issue": ("gitea_synced_status",)}
 
 
 def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, source: str, actor: Actor) -> Values:
-    """Gives the changes that were taken. `seen` holds the fields and values that the author saw and changed."""
+    """Merge a file's values into a bug, and return the changes that were taken.
+
+    `seen` holds the fields and values that the author saw and changed.
+    """
     # Whoever changes a value that waits in a conflict has answered it: the new value takes its place.
     answered = [
         conflict

@@ -28,11 +28,11 @@ class Place:
 
     @property
     def blob(self) -> str | None:
-        """What HEAD has there."""
+        """The file's blob in HEAD, if HEAD has one."""
         return self.checkout.files(self.checkout.head).get(self.path)
 
     def has_file(self, path: str) -> bool:
-        """In the work tree."""
+        """Say whether the work tree has a file at this path."""
         return self.disk.exists(self.checkout.top / path)
 
     def text_of(self, blob: str | None) -> str | None:
@@ -40,18 +40,18 @@ class Place:
         return None if data is None else data.decode(errors="replace")
 
     def is_untouched_since(self, commit: str) -> bool:
-        """False for a commit that this checkout's history knows nothing of."""
+        """Say whether no commit since this one has changed the file. It is False for an unknown commit."""
         return bool(commit) and self.path not in self.history.touched_since(commit)
 
     def mark(self, file: BugFile) -> None:
         """Note in a file's row where its text stands now."""
         file.commit, file.path, file.moves = self.checkout.head, self.path, len(self.checkout.moves)
         if self.blob is None:
-            file.standing = KnownText.VerificationState.UNTRACKED
+            file.standing = KnownText.GitStatus.UNTRACKED
         elif self.checkout.is_blob(file.text.encode(), self.blob):
-            file.standing = KnownText.VerificationState.COMMITTED
+            file.standing = KnownText.GitStatus.COMMITTED
         else:
-            file.standing = KnownText.VerificationState.MODIFIED
+            file.standing = KnownText.GitStatus.MODIFIED
 
 
 class Checkouts:
@@ -73,13 +73,13 @@ class Checkouts:
             raise RefusedError(f"git could not read the history of the records: {error}") from None
 
     def close(self) -> None:
-        """They are opened anew if they are needed again."""
+        """Close the checkouts. They are opened anew if they are needed again."""
         for checkout, _ in filter(None, self._open.values()):
             checkout.close()
         self._open, self._landmarks = {}, None
 
     def opened(self) -> list[Place]:
-        """The top of each checkout that was met."""
+        """List the top of each checkout that is open."""
         return [Place(checkout, history, "", self.disk) for checkout, history in filter(None, self._open.values())]
 
     def have_moved(self) -> bool:
@@ -119,7 +119,7 @@ class Checkouts:
         return checkout, History(checkout, self._known_commits, self.disk.parents)
 
     def _known_commits(self) -> dict[Path, set[str]]:
-        """Every commit at which a record was seen, by the checkout that it was seen in."""
+        """Collect every commit at which a record was seen, by the checkout that it was seen in."""
         if self._landmarks is None:
             self._landmarks = defaultdict(set)
             sources = ((BugFile, "folder"), (FormerText, "folder"), (LogReading, "folder"), (FileNote, "place"))

@@ -8,7 +8,10 @@ from scenarios.record_sync.models import CloneCommit
 
 
 def remember_history(head: str, parents: Parents) -> None:
-    """A commit without parents is left out, since it may be only where a shallow clone ends."""
+    """Store the parents of a remote clone's commits.
+
+    A commit without parents is left out, since it may be only where a shallow clone ends.
+    """
     if not parents.get(head) or CloneCommit.objects.filter(sha=head).exists():
         return
     known = set(CloneCommit.objects.values_list("sha", flat=True))

@@ -15,7 +15,7 @@ from scenarios.records.fields import as_text, coerce, label_of
 
 
 def stamp_of(conflict: BugConflict, ours: object) -> str:
-    """Names the two values that a person chose between."""
+    """Digest the two values that a person is to choose between."""
     return ids.digest(repr((ours, conflict.theirs)))
 
 

@@ -8,7 +8,10 @@ from scenarios.record_sync.stored_bugs import StoredBug
 
 
 def was_deleted(stored: StoredBug, own: BugFile | None, place: Place | None) -> bool:
-    """The file is missing at `place`. `own` is what it was when it was last seen there, if it ever was."""
+    """Say whether the file that is missing at `place` was deleted, rather than never on this branch.
+
+    `own` is what it was when it was last seen there, if it ever was.
+    """
     if place is None:
         return own is not None
     file = TrackedFile(stored, place, own)
@@ -31,7 +34,7 @@ def was_deleted(stored: StoredBug, own: BugFile | None, place: Place | None) -> 
     if not any(version.is_known for version in versions):
         # The history is cut off or unknown. It was deleted, unless it lives on another branch.
         return not any(file.read(f"{tip}:{place.path}") for tip in place.checkout.refs.values())
-    if own.standing != KnownText.VerificationState.UNTRACKED:
+    if own.standing != KnownText.GitStatus.UNTRACKED:
         return False
     # It was never committed here. If no commit, switch or stash took it away, a person did.
     outcome = outcome_of_text(own, place)
@@ -55,7 +58,7 @@ def note_deletion(stored: StoredBug, folder: str, name: str, place: Place | None
 
 
 def forget_deletions(stored: StoredBug, root: str) -> None:
-    """The bug has a file in the folder `root`, or below it, again."""
+    """Drop the notes of deletion for the folder `root`, now that the bug has a file in it or below it again."""
     for note in _deletions(stored):
         if way_to(note.place, root) is not None or way_to(root, note.place) is not None:
             stored.drop_note(note)

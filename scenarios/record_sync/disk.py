@@ -11,22 +11,22 @@ from scenarios.record_sync.files import SUFFIXES, files_below, folder_key, read_
 
 
 def is_here(folder: str | Path) -> bool:
-    """A folder of another machine has that machine's name before its path."""
+    """Say whether a folder is on this machine. One on another has that machine's name before its path."""
     return Path(folder).is_absolute()
 
 
 class Disk:
-    """This machine's."""
+    """The files and checkouts of this machine."""
 
     def key_of(self, folder: Path) -> str:
         return folder_key(folder)
 
     def read(self, path: Path) -> str | None:
-        """None if there is no such file. Raises OSError."""
+        """Read a file, or return None if there is none. It may raise OSError."""
         return read_text(path)
 
     def text(self, folder: str, name: str) -> str | None:
-        """None if it cannot be read."""
+        """Read a file, or return None if it cannot be read."""
         if not is_here(folder):
             return None
         return text_on_disk(folder, name)
@@ -43,7 +43,7 @@ class Disk:
         return top_of(Path(folder))
 
     def open(self, top: Path) -> Checkout | None:
-        """Raises GitError."""
+        """Open a checkout. It may raise GitError."""
         return Checkout(top, SUFFIXES)
 
     def parents(self, folder: Path, tips: Iterable[str]) -> Parents:

@@ -35,14 +35,14 @@ _CSV_COLUMNS = (
 _FILES_A_TRANSACTION = 50
 
 
-def _load(pks: Sequence[int], lock: bool = False, with_formers: bool = False) -> list[Export]:
-    bugs = stored_bugs.load(Bug.objects.filter(pk__in=pks), lock=lock, with_formers=with_formers)
+def _load(pks: Sequence[int], with_formers: bool = False) -> list[Export]:
+    bugs = stored_bugs.load(Bug.objects.filter(pk__in=pks), with_formers=with_formers)
     blocks = signoff_texts.signoff_blocks([stored.bug for stored in bugs])
     return [Export(stored, blocks.get(stored.bug.pk, "")) for stored in bugs]
 
 
 def make_folder(folder: Path) -> bool:
-    """Whether it is new."""
+    """Make the folder if it is missing, and say whether it is new."""
     is_new = not os.path.isdir(folder)  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,10 @@ def make_folder(folder: Path) -> bool:
 
 
 def export_batches() -> list[Sequence[int]]:
-    """A bug that was renumbered goes first, since it may give up its file's name to another."""
+    """Split all bugs into batches for an export.
+
+    A bug that was renumbered goes first, since it may give up its file's name to another.
+    """
     pks = Bug.objects.order_by("pk").values_list("pk", flat=True)
     renumbered = list(pks.exclude(key__startswith=F("family")))
     others = sorted(set(pks) - set(renumbered))
@@ -60,7 +63,7 @@ def export_batches() -> list[Sequence[int]]:
 
 
 def export_to(folder: Path, advance: Callable[[], object] = lambda: None) -> TransferReport:
-    """`advance` is called once for each bug."""
+    """Write every record into a folder, calling `advance` once for each bug."""
     is_new = make_folder(folder)
     report = TransferReport(RESULTS)
     with Checkouts() as checkouts:
@@ -88,15 +91,18 @@ def export_batch(pks: Sequence[int], target: Target, advance: Callable[[], objec
 
 @transaction.atomic
 def _carry_out(exports: Sequence[Export], plans: dict[int, list[Plan]], target: Target) -> None:
-    """A file and its row change under the bug's lock, so that no import can take the one without the other."""
-    locked = {export.stored.bug.pk: export for export in _load([each.stored.bug.pk for each in exports], lock=True)}
+    """Write the planned files and store their rows, planning anew for any bug that has changed.
+
+    It is one transaction, so that no import can take a file without its row.
+    """
+    current = {export.stored.bug.pk: export for export in _load([each.stored.bug.pk for each in exports])}
     target.checkouts.refresh()
     done = []
     for export in exports:
         pk = export.stored.bug.pk
-        is_current = export.stored.signature == locked[pk].stored.signature
+        is_current = export.stored.signature == current[pk].stored.signature
         if not is_current or not all(target.is_current(plan) for plan in plans[pk]):
-            export = locked[pk]
+            export = current[pk]
             plans[pk] = target.plan(export)
             target.checkouts.disk.require_answers()
         for plan in plans[pk]:
@@ -106,7 +112,7 @@ def _carry_out(exports: Sequence[Export], plans: dict[int, list[Plan]], target: 
 
 
 def downloads(pks: Sequence[int]) -> Iterator[tuple[str, str]]:
-    """The file name and text of each record. No two names are the same.
+    """Yield the file name and text of each record. No two names are the same.
 
     A new text is remembered, since someone may edit it and bring it back.
     """
@@ -137,7 +143,7 @@ def write_zip(pks: Sequence[int], stream: IO[bytes]) -> None:
 
 
 def _cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """Put a quote before a text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text
 
 

@@ -18,7 +18,10 @@ _IN_GIT = ("commit", "standing", "path", "moves", "stamps")
 
 @dataclass(frozen=True)
 class Origin:
-    """A file is the same however its path was given: `root` is only the folder that this call named."""
+    """The folder and name of a record's file.
+
+    A file is the same however its path was given: `root` is only the folder that this call named.
+    """
 
     folder: str
     name: str
@@ -35,12 +38,12 @@ class Origin:
 
 
 def is_folder(key: str) -> bool:
-    """Whether a `BugFile.folder` is a real one."""
+    """Say whether a `BugFile.folder` is a real folder."""
     return key not in ("", BugFile.UPLOADED, BugFile.BUNDLED, BugFile.DOWNLOADED)
 
 
 def read_text(path: Path) -> str | None:
-    """A file exactly as it is, to compare with a known text. None if there is no such file."""
+    """Read a file exactly as it is, to compare it with a known text. Return None if there is no such file."""
     try:
         with path.open("rb") as stream:
             return stream.read(MAX_RECORD_BYTES * 4).decode(errors="surrogateescape")
@@ -49,7 +52,7 @@ def read_text(path: Path) -> str | None:
 
 
 def text_on_disk(folder: str, name: str) -> str | None:
-    """None unless it is a plain file that can be read: a pipe gives its text only once."""
+    """Read a plain file, or return None. A pipe is not read, since it gives its text only once."""
     path = Path(folder, name)
     if not is_folder(folder) or not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a long name)
         return None
@@ -60,7 +63,7 @@ def text_on_disk(folder: str, name: str) -> str | None:
 
 
 def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Each folder that an import looks in, with the names of its links to folders and of its record files."""
+    """Yield each folder that an import looks in, with the names of its links to folders and of its record files."""
     for parent, folders, files in os.walk(top):
         folder = Path(parent)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
@@ -70,7 +73,7 @@ def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
 
 
 def files_below(top: Path) -> list[str]:
-    """The way to each record file, as "sub/bug-1.md"."""
+    """List the path of each record file below a folder, as "sub/bug-1.md"."""
     ways = []
     for folder, _, names in walk(top):
         ways += [storable((folder / name).relative_to(top).as_posix()) for name in names]
@@ -82,14 +85,14 @@ def folder_key(folder: Path) -> str:
 
 
 def way_to(folder: str, root: str) -> str | None:
-    """The way down, as "" or "sub/"; None if an import of `root` would not look in `folder`."""
+    """Return the path from `root` to `folder`, as "" or "sub/", or None if an import of `root` skips `folder`."""
     folder, root = folder.rstrip("/") + "/", root.rstrip("/") + "/"
     way = folder.removeprefix(root)
     return way if folder.startswith(root) and "/." not in f"/{way}" else None
 
 
 def base_for(files: Sequence[BugFile], own: BugFile | None, text: str) -> BugFile | None:
-    """The base of a text, if it is certain: its file's own, unless the text is a copy of a later one."""
+    """Return a text's merge base: its own file's last text, unless the text is a copy of a later file."""
     copies = (file for file in reversed(files) if file.text == text and (not own or file.at > own.at))
     return next(copies, own)
 
@@ -100,7 +103,10 @@ def former(file: BugFile) -> FormerText:
 
 
 def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> None:
-    """A file that takes the place of a stored one has its primary key."""
+    """Store files' rows, and the texts that they replace.
+
+    A file that takes the place of a stored one has its primary key.
+    """
     insert_new([file for file in files if not file.pk])
     BugFile.objects.bulk_create(
         [file for file in files if file.pk],
@@ -112,7 +118,7 @@ def store_files(files: Collection[BugFile], replaced: Sequence[FormerText]) -> N
 
 
 def write_text(path: Path, text: str, replace: bool) -> None:
-    """A reader, or a crash, finds the old file or the new one, never a part."""
+    """Write a file atomically: a reader, or a crash, finds the old file or the new one, never a part."""
     path = path.resolve() if replace else path
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f".xceweb-{ids.digest(path.name)}.part")

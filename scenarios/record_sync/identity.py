@@ -38,7 +38,7 @@ def likeness(stored: StoredBug, record: Record) -> int:
 
 
 def as_record_of(stored: StoredBug, text: str | None, name: str) -> Record | None:
-    """The text as a record, unless it is unreadable or another bug's."""
+    """Read a text as a record of this bug. Return None if it is unreadable, or another bug's."""
     if text is None:
         return None
     try:
@@ -49,7 +49,7 @@ def as_record_of(stored: StoredBug, text: str | None, name: str) -> Record | Non
 
 
 def files_nearby(stored: StoredBug, origin: Origin) -> list[BugFile]:
-    """The bug's other files in the folder that is being read, or below it."""
+    """List the bug's other files in the folder that is being read, or below it."""
     if not origin.is_on_disk:
         return []
     below = [file for file in stored.files.values() if way_to(file.folder, origin.root or origin.folder) is not None]
@@ -75,7 +75,7 @@ class Match(NamedTuple):
 def match_file(
     origin: Origin, record: Record, family: Iterable[StoredBug], origins: set[Origin], disk: Disk
 ) -> Match | None:
-    """The bug that a Markdown record is, out of those that share its id. `origins` are all the files being read."""
+    """Find which of the bugs with its id a Markdown record is. `origins` are all the files being read."""
     key = ids.key_of(record.id)
 
     def rank(stored: StoredBug) -> tuple[int, bool, bool]:
@@ -118,7 +118,7 @@ class EntryKey(NamedTuple):
 def match_entries(
     entries: Sequence[EntryKey], bugs: Iterable[StoredBug], messages: Counter[EntryKey]
 ) -> dict[int, StoredBug]:
-    """The bug that each entry of a log is, by its position. A bug is matched once at most.
+    """Find the bug of each entry of a log, by the entry's position. A bug is matched once at most.
 
     `messages` counts the different messages of each id and timestamp, in all the logs that are being read.
     """

@@ -58,7 +58,7 @@ class TransferReport:
 
     @property
     def stamp(self) -> str:
-        """The same for a dry run and an import only if they do the same."""
+        """A digest that is the same for a dry run and an import only if they do the same."""
         effects = sorted((each.source, each.public_id, each.result, each.stamp) for each in self.outcomes)
         return ids.digest(repr(effects))
 
@@ -68,7 +68,7 @@ class TransferReport:
 
 
 def find_sources(paths: Iterable[Path]) -> list[Source]:
-    """The files named, and those in the folders named and below, hidden ones aside."""
+    """List the files named, and those in and below the folders named, except hidden ones."""
     sources: dict[Origin, Source] = {}
     for path in paths:
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
@@ -87,7 +87,7 @@ def is_plain_name(name: str) -> bool:
 
 
 def uploaded(name: str, read: Callable[[int], bytes]) -> Source:
-    """An export may write under this name, so it must be a plain one."""
+    """Make a source of an uploaded file. It gets a plain name, since an export may write under it."""
     name = storable(name)
     plain_name = name if is_plain_name(name) else ids.file_name(name)
     return Source(Origin(BugFile.UPLOADED, plain_name, name), read)
@@ -129,7 +129,7 @@ def turned_down(source: Source, error: InputError) -> Outcome:
 def import_sources(
     sources: Sequence[Source], actor: Actor, *, dry_run: bool = False, advance: Callable[[], object] = lambda: None
 ) -> TransferReport:
-    """A file is imported whole or not at all. `advance` is called once for each."""
+    """Import each file, whole or not at all, calling `advance` once for each."""
     report = TransferReport()
     merger = Merger(actor, {source.origin for source in sources}, dry_run)
     with merger.checkouts:
@@ -145,7 +145,7 @@ def import_sources(
 def take_sources(
     sources: Sequence[Source], merger: Merger, advance: Callable[[], object] = lambda: None
 ) -> list[Outcome]:
-    """Markdown first: where a log holds the same bug, the record is the later form of it."""
+    """Import the records and then the logs. Where both hold a bug, the record is the later form of it."""
     records = [source for source in sources if not is_log(source.origin.name)]
     logs = [source for source in sources if is_log(source.origin.name)]
     outcomes = _import_markdown(records, merger, advance) + _import_logs(logs, merger, advance)

@@ -9,7 +9,7 @@ from scenarios.records.buglog import read_buglog
 
 
 def old_entries(place: Place | None, entries: Iterable[str]) -> set[str]:
-    """Those of the entries, as text, that nobody has changed since a commit which xceweb is already past."""
+    """Pick the entries, as text, that nobody has changed since a commit which xceweb is already past."""
     old = set(entries)
     if place is None or not old:
         return set()

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from scenarios.bugs import timeline
 from scenarios.bugs.models import Bug, BugConflict, BugFile
-from scenarios.bugs.store import Draft, lock_ids, prepare
+from scenarios.bugs.store import Draft, prepare
 from scenarios.core.actor import Actor
 from scenarios.core.models.bulk import batches
 from scenarios.core.transactions import commit_so_far
@@ -32,8 +32,8 @@ from scenarios.record_sync.stored_bugs import StoredBug, file_of, stamp_at
 from scenarios.records import ids
 from scenarios.records.ancestry import Stamps
 from scenarios.records.fields import Record, Values, label_of
-from scenarios.records.lineage import is_cut_short
 from scenarios.records.markdown import read_markdown
+from scenarios.records.truncation import is_cut_short
 from scenarios.text import storable
 
 # How often a plan is made without the lock, before others are kept waiting while it is made.
@@ -52,7 +52,7 @@ class Outcome:
 
 
 class Merger:
-    """Takes one batch a transaction. A dry run takes no lock, and keeps in memory what it would have stored."""
+    """Merges records into bugs, one batch a transaction. A dry run keeps in memory what it would have stored."""
 
     def __init__(self, actor: Actor, origins: set[Origin], dry_run: bool, disk: Disk | None = None) -> None:
         self.actor, self.origins, self.dry_run = actor, origins, dry_run
@@ -63,22 +63,15 @@ class Merger:
         self.links: list[tuple[Bug, list[str], list[str]]] = []
         self._began = timezone.now()
 
-    @property
-    def files(self) -> dict[tuple[str, str], BugFile]:
-        """Of the batch in hand, by key and folder."""
-        return {(key, file.folder): file for key, stored in self.by_key.items() for file in stored.files.values()}
-
-    @property
-    def conflicts(self) -> dict[tuple[str, str], BugConflict]:
-        """Of the batch in hand, by key and field."""
-        return {(key, each.field): each for key, stored in self.by_key.items() for each in stored.conflicts}
-
     def take_markdown(self, found: Sequence[tuple[Origin, Record]]) -> list[Outcome]:
         records = [record for _, record in found]
         return self._take_batch(records, lambda: [self._take_file(origin, record) for origin, record in found])
 
     def take_logs(self, logs: Sequence[tuple[Origin, Sequence[Record]]]) -> list[Outcome]:
-        """Each log has its own transaction. Of an entry that stands in several, the last log has the say."""
+        """Import logs, each in its own transaction.
+
+        Each log has its own transaction. Of an entry that stands in several, the last log has the say.
+        """
         last_log = {EntryKey.of(record.id, record.values): origin for origin, records in logs for record in records}
         outcomes = []
         for origin, records in logs:
@@ -91,7 +84,7 @@ class Merger:
         families = sorted({ids.family_of(record.id) for record in records})
         commit_so_far()
         for _ in range(_ATTEMPTS):
-            self._start(families, lock=False)
+            self._start(families)
             outcomes = plan()
             if self.dry_run:
                 return outcomes
@@ -104,23 +97,23 @@ class Merger:
                     self._save()
                     return outcomes
         with transaction.atomic():
-            self._start(families, lock=True)
+            self._start(families)
             outcomes = plan()
             self._disk.require_answers()
             self._save()
         return outcomes
 
-    def _start(self, families: Sequence[str], lock: bool) -> None:
+    def _start(self, families: Sequence[str]) -> None:
         self.checkouts.refresh()
         if not self.dry_run:
             self.by_key, self.families, self.links = {}, defaultdict(list), []
-        for stored in _load(families, lock=lock, with_formers=True):
+        for stored in _load(families, with_formers=True):
             if stored.bug.key not in self.by_key:
                 self._add(stored)
 
     def _is_current(self, families: Sequence[str]) -> bool:
-        """Lock the bugs that the plan rests on, and see whether anyone has changed them or the checkout."""
-        current = {stored.bug.pk: stored.signature for stored in _load(families, lock=True)}
+        """Say whether the bugs and the checkout are still as the plan found them. Call it in a transaction."""
+        current = {stored.bug.pk: stored.signature for stored in _load(families)}
         planned = {stored.bug.pk: stored.signature for stored in self.by_key.values() if stored.bug.pk}
         return current == planned and not self.checkouts.have_moved()
 
@@ -285,18 +278,16 @@ class Merger:
         return outcome
 
 
-def _load(families: Sequence[str], lock: bool, with_formers: bool = False) -> list[StoredBug]:
-    if lock:
-        lock_ids()
+def _load(families: Sequence[str], with_formers: bool = False) -> list[StoredBug]:
     found = []
     for some in batches(families):
         bugs = Bug.objects.filter(Q(family__in=some) | Q(key__in=some))
-        found += stored_bugs.load(bugs, lock=lock, with_formers=with_formers)
+        found += stored_bugs.load(bugs, with_formers=with_formers)
     return found
 
 
 def _as_it_is_now(origin: Origin, record: Record, disk: Disk) -> Record:
-    """A file is judged as it is after its bug was loaded. Another sync may have rewritten it since it was read."""
+    """Read a record's file again, since another sync may have rewritten it before its bug was loaded."""
     text = disk.text(origin.folder, origin.name)
     if text is None or text == record.text:
         return record
@@ -307,7 +298,7 @@ def _as_it_is_now(origin: Origin, record: Record, disk: Disk) -> Record:
 
 
 def _file_behind_upload(stored: StoredBug, origin: Origin, record: Record, disk: Disk) -> Origin:
-    """An upload cannot be placed, unless it is the very text that someone has just saved in one of the bug's files."""
+    """Find the synced file in which someone has just saved an upload's very text, so that git can place it."""
     if all(text.text != record.text for text in stored.texts()):
         for file in stored.files.values():
             if disk.text(file.folder, file.name) == record.text:
@@ -326,7 +317,10 @@ def _is_cut_short(stored: StoredBug, origin: Origin, record: Record) -> bool:
 
 
 def _replaces_summary(stored: StoredBug, record: Record) -> bool:
-    """A summary that comes back from our own export or download, under its own title, is still a summary."""
+    """Say whether this is the real record of a bundled bug.
+
+    A summary that comes back from our own export or download, under its own title, is still a summary.
+    """
     if not stored.bug.bundled:
         return False
     ours = [text for text in stored.texts() if text.folder != BugFile.BUNDLED or text.text == record.text]

@@ -12,7 +12,10 @@ from scenarios.records.ids import key_of
 
 
 def import_missing_bugs(ids: Sequence[str], folder: Path, actor: Actor) -> list[str]:
-    """A bug that is here already is left alone: merging its record is the business of `sync_bugs`."""
+    """Import the records of those bugs that are not here yet.
+
+    A bug that is here already is left alone: merging its record is the business of `sync_bugs`.
+    """
     missing = _missing(ids)
     if not missing:
         return []

@@ -31,7 +31,10 @@ def side_branch(place: Place | None) -> str | None:
 
 
 def note_edits(stored: StoredBug, place: Place | None, base: Values, theirs: Values, names: Iterable[str]) -> None:
-    """`names` are the fields that were just taken from the file; the empty name stands for a new record."""
+    """Note which edits came from a side branch, so that the bug's page can name it.
+
+    `names` are the fields that were just taken from the file; the empty name stands for a new record.
+    """
     branch = side_branch(place)
     for name in names:
         for note in stored.notes:
@@ -67,7 +70,7 @@ def _is_on_main_line(stored: StoredBug, note: FileNote, place: Place) -> bool:
 
 
 def _has_edit(values: Values, note: FileNote) -> bool:
-    """It has, if merging the edit into it would change nothing."""
+    """Say whether a record has an edit already, so that merging the edit into it would change nothing."""
     changes, conflicts = merge({note.field: note.edit["before"]}, values, {note.field: note.edit["file"]})
     return not changes and not conflicts
 
@@ -103,7 +106,7 @@ class FileNotes:
 
 
 def file_notes(bug: Bug, values: Values) -> FileNotes:
-    """For templates/record_sync/_file_notes.html."""
+    """Collect what templates/record_sync/_file_notes.html shows of a bug's files."""
     notes = select(FileNote, "WHERE it.bug_id = %s ORDER BY it.id", [bug.pk])
     branches: dict[str, list[str]] = defaultdict(list)
     edits = [note for note in notes if note.kind == FileNote.Kind.BRANCH and not _is_overtaken(note, values)]

@@ -1,8 +1,8 @@
 """Placing a record's text: finding out, from git where there is one, what its author had seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from scenarios.bugs.models import BugFile, FormerText, KnownText
 from scenarios.git.checkout import Change
@@ -17,7 +17,7 @@ from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differi
 from scenarios.records.fields import Record, Values
 from scenarios.records.merge import one_of
 
-_TRACKED = (KnownText.VerificationState.COMMITTED, KnownText.VerificationState.MODIFIED)
+_TRACKED = (KnownText.GitStatus.COMMITTED, KnownText.GitStatus.MODIFIED)
 # Finding which of a commit's deleted files was renamed means reading each.
 _MOST_RENAMES = 200
 
@@ -30,11 +30,12 @@ def ancestry_of(stored: StoredBug) -> Ancestry:
 
 
 def vacated_files(stored: StoredBug, origin: Origin, disk: Disk) -> list[BugFile]:
-    """The bug's files nearby that are gone, now that it has turned up at `origin`."""
+    """List the bug's files nearby that are gone, now that it has turned up at `origin`."""
     return [file for file in files_nearby(stored, origin) if not is_still_there(stored, file, disk)]
 
 
 def place_text(stored: StoredBug, ancestry: Ancestry, origin: Origin, record: Record, checkouts: Checkouts) -> Lineage:
+    """Work out what a record's author had seen: from git's history, or else from what the file was before."""
     if not origin.is_on_disk:
         return ancestry.unplaced(record.values)
     candidates = vacated_files(stored, origin, checkouts.disk)
@@ -67,7 +68,7 @@ class TrackedFile:
         self._in_head = place.checkout.files(place.checkout.head)
 
     def read(self, blob: str | None) -> Record | None:
-        """None if the blob is no readable record of this bug."""
+        """Read a blob as a record of this bug, or return None if it is none."""
         if blob not in self._records:
             name = self.place.path.rpartition("/")[2]
             self._records[blob] = as_record_of(self.stored, self.place.text_of(blob), name)
@@ -87,7 +88,7 @@ class TrackedFile:
         return self.read(self._in_head.get(self.path)) is not None
 
     def anchored_texts(self) -> list[Text]:
-        """The texts that were read from this file, in any clone: xceweb is past their commits."""
+        """List the texts that were read from this file, in any clone. xceweb is past their commits."""
         texts = [text for text in self.stored.texts() if text.standing in _TRACKED]
         # A second file of the bug in the same repository has a history of its own.
         return [text for text in texts if text.path in (self.path, self.place.path) or not self._is_twin(text.path)]
@@ -99,7 +100,7 @@ class TrackedFile:
         return self.place.history.versions(self.path, anchors, self._earlier_path)
 
     def _earlier_path(self, path: str, changes: dict[str, Change]) -> str | None:
-        """A moved record is known by what it is, not by how much of its text is the same."""
+        """Find the path that a commit moved the record from, by its identity and not by how alike the texts are."""
         name = path.rpartition("/")[2]
         likely = [text.path for text in self.stored.texts() if text.path in changes]
         if not any(self.read(changes[other].before) for other in likely):
@@ -117,6 +118,21 @@ class _Sequel:
     was_stashed: bool
 
 
+_SequelFinder = Callable[[Text], _Sequel | None]
+
+
+def _was_made_on(state: State, sequel: _Sequel, start: Lineage, values: Values) -> bool:
+    """Say whether the version with `values` is the `sequel` of the text with `state`, and its author saw that text."""
+    ahead = start.lacks(state)
+    # A rebase changes a commit's other fields, so it is recognised by those that the text or the sequel changed.
+    telling = ahead | start.renewed_by(state) | differing(state.values, sequel.values)
+    if telling & differing(values, sequel.values):
+        return False
+    # A stashed text was out of sight, unless some of what it changed is in the version.
+    survivors = ahead - differing(state.values, values)
+    return bool(survivors) or not sequel.was_stashed
+
+
 class _Placer:
     """Follows a file from the commits that xceweb is past, through the new ones, to the work tree."""
 
@@ -131,12 +147,12 @@ class _Placer:
         self.committed = [
             (text.commit, self.stored.state_of(text))
             for text in self.anchored
-            if text.standing == KnownText.VerificationState.COMMITTED
+            if text.standing == KnownText.GitStatus.COMMITTED
         ]
 
     def _is_stranded(self, text: Text) -> bool:
-        """It lay in another clone that has not committed the file since, so git cannot have brought it here."""
-        if text.standing != KnownText.VerificationState.MODIFIED:
+        """Say whether the text is still uncommitted in another clone, so that git cannot have brought it here."""
+        if text.standing != KnownText.GitStatus.MODIFIED:
             return False
         place = self.checkouts.place(text.folder, text.name)
         if place is None or place.checkout is self.file.place.checkout:
@@ -144,7 +160,7 @@ class _Placer:
         return outcome_of(place.checkout, text.path, text.commit, text.moves).is_in_place
 
     def place(self, record: Record) -> Lineage | None:
-        """None if nothing in its history is known."""
+        """Work out the lineage of the work tree's record. Return None if nothing in its history is known."""
         previous = self.file.previous
         is_as_it_was = previous is not None and previous.text == record.text
         if not self.anchors and is_as_it_was and not self.ancestry.unplaced(record.values).edits():
@@ -168,14 +184,14 @@ class _Placer:
             head = head.with_values_of(moved, head.lacks(moved))
         if not differing(head.values, record.values):
             return head
-        lineage = self._next(head, record.values, in_work_tree=True)
+        lineage = self._next_version(head, record.values, partial(self._sequel_in_work_tree, values=record.values))
         for name in differing(head.values, record.values):
             if self._may_be_typed_afresh(name, record.values.get(name), head):
                 lineage.base[name] = one_of([lineage.base.get(name), head.base.get(name)])
         return lineage
 
     def _may_be_typed_afresh(self, name: str, value: object, head: Lineage) -> bool:
-        """Xceweb knows this uncommitted value only from files that may still lie uncommitted on another machine."""
+        """Say whether xceweb knows this value only from files that may still lie uncommitted on another machine."""
         holders = []
         for text, state in self.texts:
             if state.values.get(name) == value and state.stamps[name] > head.stamps[name]:
@@ -183,23 +199,23 @@ class _Placer:
         return bool(holders) and all(map(self._is_out_of_reach, holders))
 
     def _is_out_of_reach(self, text: Text) -> bool:
-        if text.standing != KnownText.VerificationState.MODIFIED or is_here(text.folder):
+        if text.standing != KnownText.GitStatus.MODIFIED or is_here(text.folder):
             return False
         return self.checkouts.place(text.folder, text.name) is None
 
     def _was_moved_on_by_hand(self, previous: BugFile, head: Lineage) -> bool:
-        """Someone moved and edited the file without committing, and has moved it again, perhaps back.
+        """Say whether someone moved and edited the file without committing, and has moved it again, perhaps back.
 
         That is believed only if it cannot cost anyone else's work: all that the file had over HEAD was theirs.
         """
-        if previous.standing != KnownText.VerificationState.UNTRACKED or previous.path == self.file.place.path:
+        if previous.standing != KnownText.GitStatus.UNTRACKED or previous.path == self.file.place.path:
             return False
         outcome = outcome_of_text(previous, self.file.place)
         others_work = any(head.lacks(state) for text, state in self.texts if text is not previous)
         return outcome.is_in_place and not outcome.was_reset and not others_work
 
     def _find_anchors_by_text(self, versions: Sequence[Version]) -> None:
-        """Texts that were stored without a commit, or with one that was rewritten, may be found in the history."""
+        """Look in the history for texts that were stored without a commit, or with one that was rewritten."""
         if self.file.place.checkout.is_shallow:
             return  # Its first commit may as well be a return to an old text.
         waiting = list(self.texts)
@@ -232,50 +248,55 @@ class _Placer:
             descendants = [text for text in self.anchored if self.history.is_ancestor(version.commit, text.commit)]
             return self.ancestry.passed(record.values, earlier, [self.stored.state_of(text) for text in descendants])
         if not parents:
-            return self._first(record.values)
+            return self._first_version(record.values)
         if len(parents) > 1:
             return self.ancestry.edited(self.ancestry.joined(parents, record.values), record.values)
-        return self._next(parents[0], record.values)
+        return self._next_version(parents[0], record.values, self._committed_sequel)
 
-    def _first(self, values: Values) -> Lineage:
-        """The commit that adds the file, most often from an export."""
+    def _first_version(self, values: Values) -> Lineage:
+        """Work out the lineage of the commit that adds the file, most often from an export."""
         for text, state in reversed(self.texts):
-            if text.standing == KnownText.VerificationState.UNTRACKED:
+            if text.standing == KnownText.GitStatus.UNTRACKED:
                 sequel = self._committed_sequel(text)
                 if sequel and sequel.values == values:
                     return self.ancestry.edited(Lineage.of(state), values)
         return self.ancestry.unplaced(values)
 
-    def _next(self, parent: Lineage, values: Values, in_work_tree: bool = False) -> Lineage:
-        """Between two versions there may lie a text that was never committed as it was, such as an export."""
+    def _next_version(self, parent: Lineage, values: Values, find_sequel: _SequelFinder) -> Lineage:
+        """Work out the lineage of the version that follows `parent` and has `values`.
+
+        Say HEAD has `severity: low`, an export writes `high`, and someone makes that `medium` and commits. Git shows
+        only low and then medium, but the author saw `high`. So the version's start is first moved on to each
+        uncommitted text that it was made on top of, and only what differs from there is an edit.
+        """
+        start = parent
         for text, state in reversed(self.texts):
-            ahead, renewed = parent.lacks(state), parent.renewed_by(state)
-            if not ahead and not renewed:
-                continue
-            sequel = self._sequel_in_work_tree(text, values) if in_work_tree else self._committed_sequel(text)
-            if sequel is None:
-                continue
-            # A rebase gives the sequel other values in other fields, so it is known by these alone.
-            if differing(values, sequel.values) & (ahead | renewed | differing(state.values, sequel.values)):
-                continue
-            if sequel.was_stashed and ahead <= differing(state.values, values):
-                continue
-            parent = self.ancestry.on_top_of(state, parent, values, self._rivals_of(text, parent))
-            if not sequel.was_stashed:
-                parent = parent.with_values_of(state, renewed)
-        return self.ancestry.edited(parent, values)
+            is_newer = start.lacks(state) or start.renewed_by(state)
+            sequel = find_sequel(text) if is_newer else None
+            if sequel and _was_made_on(state, sequel, start, values):
+                start = self._moved_on_to(text, state, sequel, start, values)
+        return self.ancestry.edited(start, values)
+
+    def _moved_on_to(self, text: Text, state: State, sequel: _Sequel, start: Lineage, values: Values) -> Lineage:
+        """Move a version's start on to a text that its author had in the work tree."""
+        moved = self.ancestry.on_top_of(state, start, values, self._rivals_of(text, start))
+        if sequel.was_stashed:
+            return moved
+        # The author has also seen the values that the text went back to, which look the same as the start's.
+        return moved.with_values_of(state, start.renewed_by(state))
 
     def _rivals_of(self, text: Text, parent: Lineage) -> list[State]:
-        """The other states that could have been put in its place, as by a squash merge."""
+        """List the other states that could have been put in a text's place, as by a squash merge."""
         rivals = []
         for other, state in self.texts:
             was_overwritten = isinstance(other, FormerText) and other.moves == other.moves_when_gone
-            is_gone = was_overwritten and other.standing == KnownText.VerificationState.MODIFIED
+            is_gone = was_overwritten and other.standing == KnownText.GitStatus.MODIFIED
             if other is not text and not is_gone and parent.lacks(state):
                 rivals.append(state)
         return rivals
 
     def _sequel_in_work_tree(self, text: Text, values: Values) -> _Sequel | None:
+        """Take the work tree's `values` for a text's sequel, if git has not touched the file since that lay there."""
         if text is not self.file.previous:
             return None
         if not text.commit:
@@ -286,7 +307,7 @@ class _Placer:
         return _Sequel(values, outcome.was_reset and _is_in_a_stash(text, self.file.place))
 
     def _committed_sequel(self, text: Text) -> _Sequel | None:
-        """It may have been committed in another clone, which is then the one to ask."""
+        """Find the version that was committed on top of a text, by asking the clone in which the text lay."""
         place = self.checkouts.place(text.folder, text.name)
         if place is None or (isinstance(text, FormerText) and not text.commit):
             return None
@@ -298,6 +319,7 @@ class _Placer:
 
 
 def outcome_of_text(text: Text, place: Place) -> FileOutcome:
+    """Ask the reflog what became of a text that lay in this work tree."""
     if not text.commit:
         return outcome_since(place.checkout, place.path, text.at.timestamp())
     until = text.moves_when_gone if isinstance(text, FormerText) else None
@@ -305,7 +327,7 @@ def outcome_of_text(text: Text, place: Place) -> FileOutcome:
 
 
 def _is_in_a_stash(text: Text, place: Place) -> bool:
-    """As it was, or edited first: a stash of this file that starts from the version which the text lay over."""
+    """Say whether a stash holds the text, as it was or as an edit of the version that the text lay over."""
     path = text.path or place.path
     for stash in place.checkout.stashes:
         stashed = place.text_of(f"{stash}:{path}") or ""

@@ -36,7 +36,7 @@ _COLUMNS = ("folder", "subfolder", "name", "text", "digest", "commit", "standing
 
 
 def import_step(step: ImportStep, actor: Actor) -> Reply:
-    """A step is stored whole, or comes back with questions and has changed no bug."""
+    """Import one step's files whole, or change no bug and reply with questions for the client."""
     for file in step.files:
         step.answers.texts[str(Path(file.folder, file.name))] = FileText(data=file.text.encode())
     disk = RemoteDisk(actor.name, step.machine, step.answers)
@@ -118,7 +118,7 @@ def _finish_import(step: ImportStep, disk: RemoteDisk, actor: Actor) -> list[Out
 
 @dataclass
 class _ClientsFolder(Target):
-    """Its files are written by the client, and count as written only once it has said so."""
+    """An export's folder on a client's machine. Its files count as written only once the client has said so."""
 
     writes: list[Write] = field(default_factory=list)
 
@@ -167,7 +167,7 @@ def _state_of(file: BugFile | None) -> str:
 
 
 def _receipt(stored: StoredBug, file: BugFile) -> str:
-    """The row for the written file. It is signed, so the server keeps nothing while the client writes."""
+    """Sign the row for a file that is to be written, so that the server keeps nothing while the client writes."""
     contents = {
         "bug": stored.bug.pk,
         "replaces": _state_of(stored.files.get(file.folder)),
@@ -178,18 +178,18 @@ def _receipt(stored: StoredBug, file: BugFile) -> str:
 
 
 def note_written(receipts: Sequence[str]) -> None:
-    """A receipt that comes again changes nothing."""
+    """Store the rows of the files that a client has written. A receipt that comes again changes nothing."""
     try:
         written: list[dict[str, Any]] = [signing.loads(receipt, salt=_SALT) for receipt in receipts]
     except signing.BadSignature:
         raise InputError("a receipt is not one that this server gave") from None
     for some in batches(written):
         with transaction.atomic():
-            locked = stored_bugs.load(Bug.objects.filter(pk__in=[each["bug"] for each in some]), lock=True)
-            bugs = {stored.bug.pk: stored for stored in locked}
+            current = stored_bugs.load(Bug.objects.filter(pk__in=[each["bug"] for each in some]))
+            bugs = {stored.bug.pk: stored for stored in current}
             for each in some:
                 file = BugFile(**each["row"], at=datetime.fromisoformat(each["at"]))
                 stored = bugs.get(each["bug"])
                 if stored and _state_of(stored.files.get(file.folder)) == each["replaces"]:
                     stored.put_file(file)
-            stored_bugs.save(locked)
+            stored_bugs.save(current)

@@ -22,7 +22,10 @@ class UnansweredError(Exception):
 
 
 class RemoteDisk(Disk):
-    """Its paths are as `ann@laptop:/home/ann/xce`. Any others are the server's, or a third machine's."""
+    """A client's files and checkouts, as far as it has answered questions about them.
+
+    Its paths are as `ann@laptop:/home/ann/xce`. Any others are the server's, or a third machine's.
+    """
 
     def __init__(self, account: str, machine: str, answers: Answers) -> None:
         self._prefix = f"{account}@{machine}:"
@@ -109,7 +112,7 @@ class RemoteDisk(Disk):
 
 
 class _ToldCheckout(Checkout):
-    """It runs no git."""
+    """A checkout that answers from what the client has told, and runs no git."""
 
     def __init__(self, top: Path, answers: GitAnswers, questions: GitQuestions) -> None:
         self.top = top
@@ -120,14 +123,14 @@ class _ToldCheckout(Checkout):
         self._changes = {}
 
     def close(self) -> None:
-        """Nothing is open."""
+        """Do nothing, since nothing is open."""
 
     def has_moved(self) -> bool:
-        """The client sees to that."""
+        """Say no, since the client itself stops if its checkout moves."""
         return False
 
     def parents(self, tips: Iterable[str]) -> Parents:
-        """Those of HEAD and the branches. Any other tip was seen at a sync, and is remembered from then."""
+        """Return the history of HEAD and the branches. Any other tip is remembered from the sync that saw it."""
         return self._answers.parents
 
     def files(self, commit: str) -> dict[str, str]:

@@ -39,7 +39,7 @@ def digest_of(public_id: str, values: Values) -> str:
 
 
 def file_of(origin: Origin, record: Record, stamps: Stamps, place: Place | None) -> BugFile:
-    """The row for a text that was just read or written."""
+    """Make the row for a text that was just read or written."""
     file = BugFile(folder=origin.folder, subfolder=origin.subfolder, name=origin.name, text=record.text)
     file.stamps = stamps.compact()
     file.at = _EPOCH + max(stamps.values(), default=0) * _TICK
@@ -85,7 +85,7 @@ class StoredBug:
         return self.formers
 
     def texts(self) -> list[Text]:
-        """Every text that its files have had, the latest last. A summary counts only until it is replaced."""
+        """List every text that its files have had, the latest last. A summary counts only until it is replaced."""
         files = [file for file in self.files.values() if self.bug.bundled or file.folder != BugFile.BUNDLED]
         texts: list[Text] = [*self._formers(), *files]
         return sorted(texts, key=lambda text: text.at)
@@ -99,7 +99,7 @@ class StoredBug:
         return State(self.read(text).values, stamps_of(text))
 
     def next_stamp(self) -> int:
-        """Now; but later than all that is known, even if a clock was put back."""
+        """Return the time now, or one later than all known stamps if a clock was put back."""
         stamps = [stamp for text in self.texts() for stamp in stamps_of(text).values()]
         return max(stamp_at(timezone.now()), max(stamps, default=0) + 1)
 
@@ -114,7 +114,7 @@ class StoredBug:
         self._changed_folders.add(file.folder)
 
     def drop_file(self, file: BugFile, moves: int) -> None:
-        """It has moved. Its text stays known."""
+        """Forget a file that has moved, and keep its text as a former one."""
         self._keep_as_former(file, moves)
         self.forget_file(file)
 
@@ -142,8 +142,8 @@ class StoredBug:
         return bool(self.draft.changed or self.draft.events or self._changed_folders or self._dropped or has_new_rows)
 
 
-def load(bugs: QuerySet[Bug], *, lock: bool = False, with_formers: bool = False) -> list[StoredBug]:
-    found = {draft.bug.pk: StoredBug(draft) for draft in drafts_of(bugs, lock)}
+def load(bugs: QuerySet[Bug], *, with_formers: bool = False) -> list[StoredBug]:
+    found = {draft.bug.pk: StoredBug(draft) for draft in drafts_of(bugs, lock=False)}
     for file in BugFile.objects.filter(bug__in=list(found)).order_by("at", "pk"):
         found[file.bug_id].files[file.folder] = file
     for conflict in BugConflict.objects.filter(bug__in=list(found)).order_by("pk"):
@@ -173,7 +173,7 @@ def _signature(stored: StoredBug) -> object:
 
 
 def save(bugs: Iterable[StoredBug]) -> None:
-    """In the caller's transaction. What was saved must be loaded again before it is used."""
+    """Store the changed bugs, in the caller's transaction. Load them again before any further use."""
     for some in batches([stored for stored in bugs if stored.is_changed]):
         _delete([row for stored in some for row in stored._dropped])
         store([stored.draft for stored in some])

@@ -101,7 +101,7 @@ class Target:
         return present or plans[-1:]
 
     def _first_name(self, export: Export) -> str:
-        """The name of its latest file, unless another bug has that here and nobody is asked to renumber."""
+        """Name a bug's first file here after its latest, unless that name is taken and no clash is open."""
         name, bug = export.name(export.stored.latest_file), export.stored.bug
         name = self._where_it_lies(export.stored, name)
         if self._is_anothers(name, export.stored) and bug.key not in self._clashing:
@@ -109,7 +109,10 @@ class Target:
         return name
 
     def _where_it_lies(self, stored: StoredBug, name: str) -> str:
-        """A new clone, or a stash, may have the record in another subfolder. It must not get a second copy."""
+        """Find the record's file in the folder or below it.
+
+        A new clone, or a stash, may have the record in another subfolder. It must not get a second copy.
+        """
         namesakes = self._names_on_disk.get(Path(name).name, [])
         if name in namesakes:
             return name
@@ -193,7 +196,7 @@ class Target:
         return self._to_write(stored, plan, text, stamps)
 
     def _as_seen(self, export: Export, own: BugFile | None, origin: Origin, found: str) -> BugFile | None:
-        """The row for a file that holds nothing which xceweb has not seen, and so may be written over."""
+        """Make the row for a file that holds nothing which xceweb has not seen, and so may be written over."""
         stored = export.stored
         place = self.checkouts.place(origin.folder, origin.name)
         if own and found == own.text and (place is None or place.is_untouched_since(own.commit)):
@@ -237,9 +240,9 @@ class Target:
         origin = self._origin(plan.renamed or plan.path)
         place = self.checkouts.place(origin.folder, origin.name)
         plan.file = file_of(origin, read_stored(text, origin.name), stamps, place)
-        if plan.file.standing == BugFile.VerificationState.COMMITTED:
+        if plan.file.standing == BugFile.GitStatus.COMMITTED:
             # The text is HEAD's only by chance. Others who have that commit have not seen what we write now.
-            plan.file.standing = BugFile.VerificationState.MODIFIED
+            plan.file.standing = BugFile.GitStatus.MODIFIED
         self._owners[(origin.subfolder + origin.name).casefold()] = stored.bug.pk
         return _told(plan, "written")
 
@@ -275,7 +278,7 @@ def _told(plan: Plan, result: str, *notes: str) -> Plan:
 
 
 def _is_only_an_example(export: Export) -> bool:
-    """A bundled summary stays out of the team's folder until someone edits it on its own, or signs it off.
+    """Say whether a bug is a bundled summary that nobody has edited on its own or signed off.
 
     A bulk edit sweeps it up by chance.
     """

@@ -12,7 +12,7 @@ _MOST_COMMITS_BEHIND = 200
 
 
 def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: bool) -> dict[Origin, str]:
-    """The bug's id for each file that is as it was, that no new commit touched, and about which nothing is to say."""
+    """Find the files that need no parsing, since neither they nor their history has changed, with their bugs' ids."""
     on_disk = [origin for origin in texts if origin.is_on_disk]
     files = (
         BugFile.objects.filter(name__in={origin.name for origin in on_disk})
@@ -41,6 +41,6 @@ def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: b
 
 def _lags(place: Place, commit: str, standing: str, moves: int) -> bool:
     """Whether it is worth a write to note that the file is still there."""
-    if standing != KnownText.VerificationState.COMMITTED:
+    if standing != KnownText.GitStatus.COMMITTED:
         return moves != len(place.checkout.moves)  # It has outlived whatever the reflog tells of.
     return len(place.history.commits_since([commit])) > _MOST_COMMITS_BEHIND

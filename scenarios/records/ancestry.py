@@ -56,15 +56,15 @@ class Lineage:
         return Lineage(dict(self.values), dict(self.base), Stamps(self.stamps), list(self.replaced))
 
     def edits(self) -> set[str]:
-        """The fields whose values are, or may be, news to xceweb."""
+        """Name the fields whose values are, or may be, new to xceweb."""
         return differing(self.base, self.values)
 
     def lacks(self, state: State) -> set[str]:
-        """The fields in which a state is ahead of this text."""
+        """Name the fields in which a state is ahead of this text."""
         return {name for name in differing(state.values, self.values) if state.stamps[name] > self.stamps[name]}
 
     def renewed_by(self, state: State) -> set[str]:
-        """The fields in which a later state has come back to this text's value."""
+        """Name the fields in which a later state has come back to this text's value."""
         same = [name for name, value in self.values.items() if state.values.get(name) == value]
         return {name for name in same if state.stamps[name] > self.stamps[name]}
 
@@ -89,7 +89,7 @@ class Ancestry:
     now: int
 
     def _next_stamp(self, name: str, value: object, after: int) -> int | None:
-        """When xceweb first knew of a value, later than `after`."""
+        """Find when xceweb first knew of a value, later than `after`."""
         stamps = (state.stamps[name] for state in self.states if state.values.get(name) == value)
         return min((stamp for stamp in stamps if stamp > after), default=None)
 
@@ -100,7 +100,7 @@ class Ancestry:
         return names
 
     def passed(self, values: Values, earlier: Sequence[State], later: Sequence[State]) -> Lineage:
-        """A version that xceweb is already past, so none of it is news.
+        """Work out the lineage of a version that xceweb is already past, so that none of it is new.
 
         `earlier` are the states that led to it, and `later` those that it led to. Its stamps lie between theirs.
         """
@@ -115,7 +115,7 @@ class Ancestry:
         return Lineage(dict(values), dict(values), stamps)
 
     def edited(self, parent: Lineage, values: Values) -> Lineage:
-        """The next version of a text. A change is an edit, unless it only catches up with what xceweb knew."""
+        """Work out the lineage of a text's next version. A change is an edit, unless xceweb knew the value already."""
         child = parent.copy()
         child.values = dict(values)
         for name in differing(parent.values, values):
@@ -136,7 +136,7 @@ class Ancestry:
         return child
 
     def _gave_its_date(self, earlier: State, values: Values) -> State | None:
-        """The later state whose status a text has put back, if it kept that state's `status_updated`.
+        """Find the later state whose status a text has put back, while keeping that state's `status_updated`.
 
         The date moves only when the status does, so a text with the old status and the new date has seen the new one.
         """
@@ -153,7 +153,7 @@ class Ancestry:
         return min(dated, key=lambda state: state.stamps[_STATUS], default=None)
 
     def joined(self, parents: Sequence[Lineage], values: Values) -> Lineage:
-        """What the author of a merge commit started from: of each field, the latest that any parent had seen."""
+        """Work out what a merge commit's author started from: of each field, the latest that any parent had seen."""
         start = Lineage({}, {}, Stamps())
         names = self._names(values)
         for parent in parents:
@@ -170,7 +170,7 @@ class Ancestry:
         return start
 
     def _came_back(self, name: str, later: Lineage, earlier: Lineage) -> bool:
-        """Whether `later` has returned to a value from before that of `earlier`."""
+        """Say whether `later` has returned to a value from before that of `earlier`."""
         value = later.values.get(name)
         if value == earlier.values.get(name):
             return False
@@ -178,7 +178,7 @@ class Ancestry:
         return first_known is not None and first_known < earlier.stamps[name] < later.stamps[name]
 
     def on_top_of(self, state: State, parent: Lineage, values: Values, rivals: Sequence[State]) -> Lineage:
-        """Where a version started, given that `state` lay in the work tree after `parent` and before `values`.
+        """Work out where a version started, given that `state` lay in the work tree between `parent` and `values`.
 
         Git does not record `git restore`, so a value of the parent's that is back may not have been typed. It counts
         as typed if the rest of the state's changes are still there, and no rival state has just those.
@@ -196,7 +196,10 @@ class Ancestry:
         return start
 
     def unplaced(self, values: Values) -> Lineage:
-        """A text of unknown descent. It may stem from any state, and a value that it shares with one is that one's."""
+        """Work out the lineage of a text that git cannot place.
+
+        A text of unknown descent. It may stem from any state, and a value that it shares with one is that one's.
+        """
         states = list(self.states)
         for earlier in self.states:
             dated = self._gave_its_date(earlier, values)
@@ -216,12 +219,12 @@ class Ancestry:
         return lineage.stamps.renewed(lineage.edits(), self.now)
 
     def answered(self, lineage: Lineage) -> list[tuple[str, object]]:
-        """The fields and values that a text's authors saw and changed, unless someone has written them again since."""
+        """List the fields and values that a text's authors saw and changed, unless they were written again since."""
         replaced = lineage.replaced
         return [(name, value) for name, value, stamp in replaced if self._next_stamp(name, value, stamp) is None]
 
     def left_behind(self, lineage: Lineage) -> set[str]:
-        """The fields in which a text is an old copy: its author changed nothing, and xceweb knows of a later text."""
+        """Name the fields in which a text is an old copy: its author changed nothing, and a later text is known."""
         behind: set[str] = set()
         for state in self.states:
             behind |= lineage.lacks(state)

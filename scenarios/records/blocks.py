@@ -13,12 +13,12 @@ _CONFLICT_MARKER = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |$)")
 
 
 def read_blocks(text: str) -> list[tuple[Token, range]]:
-    """Each token that opens a block, with the block's lines, counted from 0."""
+    """List each token that opens a block, with the block's lines, counted from 0."""
     return [(token, range(*token.map)) for token in _PARSER.parse(text) if token.map and token.type != "inline"]
 
 
 def conflict_markers(text: str) -> list[int]:
-    """The lines, counted from 0, that git wrote into a file which it could not merge. A code fence may quote some."""
+    """Find git's conflict markers, as line numbers from 0. Those that a code fence quotes do not count."""
     if not any(character * 7 in text for character in "<>|"):
         return []
     fenced: set[int] = set()

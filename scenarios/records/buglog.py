@@ -71,7 +71,7 @@ def _cause(error: json.JSONDecodeError) -> str:
 
 
 def _flatten(value: object) -> object:
-    """A field holds text or a flat list, so anything deeper is kept as its JSON."""
+    """Turn a log's value into text or a flat list. Anything deeper is kept as its JSON."""
     is_nested_list = isinstance(value, list) and any(isinstance(item, dict | list) for item in value)
     if is_nested_list or isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)

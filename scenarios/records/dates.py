@@ -8,7 +8,7 @@ _BLANKS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 1, tzinfo=UTC))
 
 
 def read_date(text: str) -> datetime | None:
-    """The moment in UTC, or None for text that is no date or, like 01/02/2026, could be two."""
+    """Read a moment, in UTC. Return None for text that is no date or, like 01/02/2026, could be two."""
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -48,7 +48,7 @@ def _in_utc(moment: datetime) -> datetime | None:
 
 
 def is_after(later: str, earlier: str) -> bool:
-    """Where either is a day with no time, only another day counts."""
+    """Say whether one date is after another. Where either has no time of day, only a later day counts."""
     first, second = read_date(earlier), read_date(later)
     if first is None or second is None:
         return False

@@ -155,7 +155,7 @@ class _Reader:
         return entries
 
     def members(self) -> Iterator[Any]:
-        """The first event of each node up to the end of the open collection."""
+        """Yield the first event of each node, up to the end of the open collection."""
         for event in self.events:
             end = event.end_mark.index
             if isinstance(event, yaml.CollectionEndEvent):
@@ -164,7 +164,7 @@ class _Reader:
             yield event
 
     def node(self, event: Any, depth: int) -> tuple[str | list[str], int]:
-        """A value and where it ends. Anything but a scalar or a flat list is kept as its source text."""
+        """Read a value, and find where it ends. Anything but a scalar or a flat list is kept as its source text."""
         value: str | list[str]
         line, end = event.start_mark.line + 2, event.end_mark.index
         size_before = self.size
@@ -206,7 +206,7 @@ class _Reader:
 
 
 def write_value(value: object, plain: bool = False) -> str:
-    """JSON is YAML, and is how the team writes values. `plain` leaves out quotes that are not needed."""
+    """Write a value as JSON, which is YAML and is the team's style. `plain` leaves out needless quotes."""
     if isinstance(value, list):
         return f"[{', '.join(write_value(item, plain) for item in value)}]"
     bare = r"[A-Za-z][\w./-]*( [\w./-]+)*|\d{4}-\d\d-\d\d(T[\d:]{8}Z)?"
@@ -217,7 +217,7 @@ def write_value(value: object, plain: bool = False) -> str:
 
 
 def rewrite(text: str, entry: FrontMatterField, value: object) -> tuple[int, int, str]:
-    """The edit (start, end, new text) that gives a key another value, in the style it was written in."""
+    """Return the edit (start, end, new text) that gives a key another value, in the style it was written in."""
     old = text[entry.start : entry.end]
     plain = bool(old) and not re.match(r"[-\[\s]*[\"'\]]", old)
     if isinstance(value, list) and value and isinstance(entry.value, list) and old.startswith("-"):

@@ -29,7 +29,7 @@ def without_suffix(public_id: str) -> str:
 
 
 def family_of(public_id: str) -> str:
-    """The key that bug-002 and bug-002~2 share."""
+    """Return the key that bug-002 and bug-002~2 share."""
     return without_suffix(key_of(public_id))
 
 
@@ -41,7 +41,10 @@ def number_of(public_id: str) -> int | None:
 
 
 def split_names(items: Iterable[str]) -> list[str]:
-    """`bug-1 #2` names two bugs. An item with any other word in it is one id, since an id may hold a space."""
+    """Split a list's items into single ids.
+
+    `bug-1 #2` names two bugs. An item with any other word in it is one id, since an id may hold a space.
+    """
     names = []
     for item in items:
         words = item.split()
@@ -53,12 +56,12 @@ def split_names(items: Iterable[str]) -> list[str]:
 
 
 def spelled_out(name: str) -> str:
-    """`1593` and `#1593` are short for `bug-1593`."""
+    """Expand `1593` or `#1593` to `bug-1593`."""
     return re.sub(r"^#?([0-9]{1,9})$", r"bug-\1", name)
 
 
 def sort_key(public_id: str) -> str:
-    """Puts bug-9 before bug-10."""
+    """Make a key that sorts bug-9 before bug-10."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(10), key_of(public_id))[:200]
 
 
@@ -67,7 +70,7 @@ def digest(text: str) -> str:
 
 
 def file_name(public_id: str) -> str:
-    """A name that stays in its folder, and that no other id gets."""
+    """Make a file name that stays in its folder, and that no other id gets."""
     stem = re.sub(r"^\W|[^\w.~-]", "_", public_id).encode()[:200].decode(errors="ignore")
     if stem == public_id:
         return f"{stem}.md"

@@ -44,7 +44,7 @@ _ADDRESS = re.compile(
 
 
 def crash_signature(values: Values) -> str:
-    """Of the first crash report that its Description or Reproduction quotes."""
+    """Return the signature of the first crash report that the Description or Reproduction quotes, or ""."""
     text = "\n".join(values.get(name, "")[:_SEARCHED_FOR_A_CRASH] for name in (DESCRIPTION, REPRODUCTION))
     report = find_crash(text.split("\n"))
     if report is None:
@@ -53,7 +53,7 @@ def crash_signature(values: Values) -> str:
 
 
 def message_of(values: Values) -> str:
-    """The title; but where that is only the start of the description, as in a log, the whole first paragraph."""
+    """Return the title, or the description's first paragraph if the title is only its start, as in a log."""
     title, description = title_of(values), values.get(DESCRIPTION, "")
     if title == headline(description) or whole_sentence(values):
         return first_paragraph(description)
@@ -61,7 +61,7 @@ def message_of(values: Values) -> str:
 
 
 def general_form(message: str) -> str:
-    """`No slot 12 in src/queue.c.` is `no slot # in #`."""
+    """Blank out a message's particulars: `No slot 12 in src/queue.c.` becomes `no slot # in #`."""
     plain = " ".join(message[:LONGEST_SENTENCE].casefold().split()).rstrip(".。")
     general = _WORD.sub(_general_word, _DIGITS.sub("0", _URL.sub("0", plain)))
     if not any(character.isalpha() for character in general):
@@ -79,7 +79,7 @@ def _general_word(found: re.Match[str]) -> str:
 
 
 def kind_of(public_id: str, values: Values, signature: str) -> str:
-    """A short digest, the same for all reports of one kind. A record that says nothing is a kind of its own."""
+    """Make a digest that all reports of one kind share. A record that says nothing is a kind of its own."""
     if signature:
         text = f"crash {signature}"
     elif message := message_of(values):

@@ -40,7 +40,10 @@ class NotARecordError(InputError):
 
 @dataclass
 class Layout:
-    """Offsets are into `text`, which is the file less its byte-order mark, reflowed if it was one line."""
+    """Where each part of a record stands in its text.
+
+    Offsets are into `text`, which is the file less its byte-order mark, reflowed if it was one line.
+    """
 
     text: str
     front: Span | None = None
@@ -72,7 +75,7 @@ def read_layout(text: str, find_marks: _MarkFinder = sections.find_marks) -> Lay
 
 
 def _read_front_matter(layout: Layout, plain: str) -> int:
-    """Returns where it ends, which is 0 if there is none."""
+    """Read the front matter into the layout, and return where it ends, which is 0 if there is none."""
     opening = _OPENING.match(plain, after_comments(plain))
     if not opening:
         _refuse_misplaced_front_matter(plain)
@@ -91,7 +94,7 @@ def _read_front_matter(layout: Layout, plain: str) -> int:
 
 
 def _refuse_misplaced_front_matter(plain: str) -> None:
-    """Below a section's heading or a fence, what looks like it is only quoted."""
+    """Refuse front matter below other text. Below a section's heading or a fence, it is only a quotation."""
     found = _MISPLACED.search(plain)
     if found and not re.search("\n## |```|~~~", f"\n{plain[: found.start()]}"):
         line = plain.count("\n", 0, found.start()) + 1
@@ -139,7 +142,7 @@ def _read_body(layout: Layout, plain: str, start: int, find_marks: _MarkFinder) 
 
 
 def _unused(heading: str, layout: Layout) -> str:
-    """A second Fix is `Fix (2)`, whichever other sections come and go."""
+    """Name a section: a second Fix is `Fix (2)`, whichever other sections come and go."""
     name, number = SECTION + heading, 1
     while name in layout.bodies:
         number += 1
@@ -148,7 +151,7 @@ def _unused(heading: str, layout: Layout) -> str:
 
 
 def split_heading(heading: str, public_id: str) -> tuple[str, str]:
-    """The id that a first-level heading leads with, if any, and the title after it."""
+    """Split a first-level heading into the id that it leads with, if any, and the title."""
     if not public_id:
         found = _LEADING_ID.match(heading)
         if found:
@@ -171,7 +174,7 @@ def read_markdown(text: str, name: str) -> Record:
 
 
 def read_stored(text: str, name: str) -> Record:
-    """A text that was accepted once, even if it would not be today."""
+    """Read a text that was accepted once, even if it would be refused today."""
     return record_of(read_layout(text), text, name)
 
 
@@ -195,7 +198,7 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
 
 
 def read_sections(text: str) -> dict[str, str]:
-    """By heading, for Markdown that is only a body. What stands above the first heading is the description."""
+    """Split Markdown that is only a body by heading. What stands above the first heading is the description."""
     # Below a title of its own, the text can have neither front matter nor a title to be taken away.
     text = f"# Title\n\n{tidy(text)}"
     layout = Layout(text)

@@ -17,13 +17,13 @@ WITH_STATUS = ("status_updated", "duplicate_of")
 
 @dataclass(frozen=True)
 class OneOf:
-    """In a base: the author started from one of these values, and nobody can tell which."""
+    """The values that a field's author may have started from, where nobody can tell which."""
 
     values: tuple[Any, ...]
 
 
 def one_of(values: Iterable[Any]) -> Any:
-    """The value itself, if there is only one."""
+    """Make a `OneOf` of the values, or return the value itself if there is only one."""
     distinct: list[Any] = []
     for value in values:
         distinct += [each for each in possible(value) if each not in distinct]
@@ -71,7 +71,7 @@ def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] 
 
 
 def _same(name: str, one: object, other: object) -> bool:
-    """A date is the same in any spelling."""
+    """Say whether two values are the same. A date is the same in any spelling."""
     if one == other:
         return True
     if name not in DATES:
@@ -93,7 +93,10 @@ def _merge_field(name: str, was: Any, mine: Any, new: Any) -> Any:
 
 
 def _without_asking(name: str, mine: Any, new: Any) -> Any:
-    """The fields that are no one's decision never conflict."""
+    """Settle a field that both sides changed, if it needs no person.
+
+    The fields that are no one's decision never conflict.
+    """
     if name in ("status_updated", "last_seen"):
         # These say when something last happened, so the later one is right for both sides.
         if new and (not mine or is_after(new, mine)):

@@ -6,7 +6,7 @@ _MARKS = re.compile(r"[(\[{]|[)\]}]|[,;\n]| \+ ")
 
 
 def split_files(items: list[str]) -> list[str]:
-    """One entry a file. Items that a migration cut at a comma inside parentheses are joined again."""
+    """Split items into one entry a file. Those that were cut at a comma inside parentheses are joined again."""
     parts = _split_outside_brackets(", ".join(items))
     if parts is None:
         # A bracket is left open. Line by line, it swallows no more than its own line.
@@ -18,7 +18,7 @@ def split_files(items: list[str]) -> list[str]:
 
 
 def _split_outside_brackets(text: str) -> list[str] | None:
-    """None if a bracket is never closed."""
+    """Split a text at the separators that are outside brackets. Return None if a bracket is never closed."""
     parts, start, depth = [], 0, 0
     for mark in _MARKS.finditer(text):
         if mark[0] in "([{":

@@ -15,7 +15,7 @@ def has_capture(values: Values) -> bool:
 
 
 def capture_in(values: Values) -> str:
-    """Its code blocks that have a prompt, or else all of it from the first prompt. Empty if it has none."""
+    """Extract the code blocks that have a prompt, or else all the text from the first prompt, or else ""."""
     if not has_capture(values):
         return ""
     text = values[REPRODUCTION]

@@ -43,19 +43,19 @@ _NEEDS_PARSING = re.compile(
 
 
 def plain_spaces(text: str) -> str:
-    """Text copied from a web page has no-break spaces."""
+    """Replace the no-break spaces that text copied from a web page has."""
     return text.replace("\xa0", " ")
 
 
 def after_comments(text: str, start: int = 0) -> int:
-    """Where the text goes on after blanks and HTML comments, such as a licence or a linter's switch."""
+    """Find where the text goes on after blanks and HTML comments, such as a licence or a linter's switch."""
     found = _COMMENTS.match(text, start)
     assert found  # The pattern also matches nothing.
     return found.end()
 
 
 def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
-    """The headings of the first two levels, and the sign-off block. None lies in a fence, a comment or a list."""
+    """Find the headings of two levels and the sign-off block, outside fences, comments and lists."""
     for mark in _marks(text, start):
         kind, _, begin, _ = mark
         if kind != BLOCK_START:
@@ -140,7 +140,7 @@ def contain(text: str) -> str:
 
 
 def _indent_conflict_markers(text: str) -> str:
-    """Markers that someone pasted would make the record's file look like an unfinished merge."""
+    """Indent pasted conflict markers, which would make the record's file look like an unfinished merge."""
     lines = text.split("\n")
     for number in conflict_markers(text):
         lines[number] = " " + lines[number]

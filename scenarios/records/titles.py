@@ -13,7 +13,7 @@ _ABBREVIATIONS = ("e.g.", "i.e.", "vs.", "cf.", "approx.", "incl.")
 
 
 def first_paragraph(text: str) -> str:
-    """On one line, and no longer than anyone needs it."""
+    """Return the start of a text's first paragraph, on one line."""
     paragraph = _BLANK_LINE.split(text.lstrip()[: LONGEST_SENTENCE * 2], maxsplit=1)[0]
     return " ".join(paragraph.split())
 
@@ -23,7 +23,7 @@ def title_of(values: Values) -> str:
 
 
 def whole_sentence(values: Values) -> str:
-    """The description's opening, up to the end of the sentence in which the title breaks off. Empty if it does not."""
+    """Complete a title that was cut short, from the description. Return "" for any other title."""
     title = title_of(values)
     if not title.endswith(_CUT_MARKS):
         return ""

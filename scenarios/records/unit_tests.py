@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 
 
 def split_tests(items: Iterable[str]) -> list[str]:
-    """One a line or with commas between, and each once. The commas of `test_sum[1,2]` are part of its name."""
+    """Split items into tests' names.
+
+    One a line or with commas between, and each once. The commas of `test_sum[1,2]` are part of its name.
+    """
     names = []
     for item in items:
         for line in item.split("\n"):

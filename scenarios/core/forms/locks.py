@@ -51,7 +51,7 @@ def _advisory_unlock(number: int) -> None:
 
 
 def _try_file_lock(digest: str, release: ExitStack) -> bool:
-    """SQLite serves one host, so a file will do."""
+    """Try to lock a file named after the digest. SQLite serves one host, so that will do."""
     path = settings.DATA_DIR / "turns" / digest
     path.parent.mkdir(exist_ok=True)
     file = release.enter_context(path.open("ab"))

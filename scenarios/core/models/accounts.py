@@ -30,7 +30,7 @@ class User(AbstractUser):
 
     @property
     def awaits_approval(self) -> bool:
-        """A newcomer from Gitea starts switched off, with no password, if no repository is configured."""
+        """Whether this is a newcomer from Gitea who cannot read the repository, and so starts switched off."""
         return not (self.is_active or self.is_bot or self.last_login or self.has_usable_password())
 
     @property

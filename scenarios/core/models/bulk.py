@@ -22,7 +22,7 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
-    """`bulk_create` for new rows whose primary keys are needed. SQLite returns those only from version 3.35."""
+    """Insert new rows and set their primary keys, which SQLite itself returns only from version 3.35."""
     manager = model._default_manager
     with transaction.atomic(savepoint=False):
         created = manager.bulk_create(objects)
@@ -35,7 +35,7 @@ def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Model instances would take several times as long, and several times the memory.
+    """Insert plain rows. Model instances would take several times the time and memory.
 
     The rows hold values as the database takes them, and producing them must not query it.
     """
@@ -57,7 +57,7 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
 
 @cache
 def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
-    """All but a key that the database hands out."""
+    """List a model's fields, except a key that the database hands out."""
     return [field for field in fields_of(model) if not isinstance(field, AutoField)]
 
 
@@ -99,7 +99,7 @@ class ReadyRow:
 
 
 def insert_ready(rows: Sequence[ReadyRow]) -> None:
-    """They are all of one model."""
+    """Insert rows that are all of one model."""
     if rows:
         model = rows[0].model
         columns = [field.attname for field in _given_fields(model)]

@@ -18,13 +18,13 @@ def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
 
 
 def select(model: type[M], rest: str, parameters: Sequence[Any]) -> list[M]:
-    """`rest` follows the FROM clause."""
+    """Fetch a model's rows with SQL. `rest` follows the FROM clause."""
     sql = f"SELECT {columns_of(model, 'it')} FROM {model._meta.db_table} it {rest}"
     return list(model._default_manager.raw(sql, tuple(parameters)))
 
 
 def unconverted(name: str) -> "ExpressionWrapper[Any]":
-    """For `values_list`: a column as the driver gives it. On SQLite, a time then has no zone."""
+    """Select a column as the driver gives it, for `values_list`. On SQLite, a time then has no zone."""
     return ExpressionWrapper(F(name), output_field=Field())
 
 
@@ -41,7 +41,7 @@ def columns_of(model: type[Model], alias: str) -> str:
 
 
 def instance(model: type[M], row: Sequence[Any]) -> M:
-    """From a row that starts with `columns_of` the model."""
+    """Make a model's instance from a row that starts with its `columns_of`."""
     fields = fields_of(model)
     values = [_from_database(field, value) for field, value in zip(fields, row, strict=False)]
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)

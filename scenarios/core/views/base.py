@@ -40,7 +40,7 @@ def actor_of(request: HttpRequest) -> Actor:
 def render_page(
     request: Request, template: str, context: Mapping[str, Any], *, partial: str = "", status: int = 200
 ) -> HttpResponse:
-    """The whole page, or for htmx only its named partial."""
+    """Render the whole page, or for htmx only its named partial."""
     # A boosted link stands for a whole page, unless it aims at the partial.
     if partial and request.htmx and (not request.htmx.boosted or request.htmx.target == partial):
         template = f"{template}#{partial}"
@@ -50,14 +50,14 @@ def render_page(
 
 
 def form_data(request: HttpRequest) -> "tuple[QueryDict | None, MultiValueDict[str, UploadedFile] | None]":
-    """A form's first two arguments. They bind it only if the request is a POST."""
+    """Return a form's first two arguments, which bind it only if the request is a POST."""
     if request.method == "POST":
         return request.POST, request.FILES
     return None, None
 
 
 def render_form(request: Request, template: str, context: Mapping[str, Any]) -> HttpResponse:
-    """The page of the context's `form`, with status 400 if that has errors."""
+    """Render the page of the context's `form`, with status 400 if that has errors."""
     form = context["form"]
     if form is not None and form.errors:
         return render_page(request, template, context, status=400)

@@ -54,7 +54,10 @@ def upload_records(
     dry_run: bool = False,
     stamp: Annotated[str, Query(description="That of a dry run. If the result would differ: 409, and no change.")] = "",
 ) -> TransferReport:
-    """A file that is refused stops no other, so look at `counts`."""
+    """Import Markdown records or a buglog.json.
+
+    A file that is refused stops no other, so look at `counts`.
+    """
     if stamp and _import(request, name, dry_run=True).stamp != stamp:
         raise StaleError("the bugs or the files have changed since the dry run; nothing was imported")
     return _import(request, name, dry_run)
@@ -62,7 +65,7 @@ def upload_records(
 
 @router.get("/bugs/{bug_id:id}/record", response={200: str, **PROBLEMS})
 def download_record(request: HttpRequest, id: str) -> HttpResponse:
-    """The bug as Markdown. It may be edited and sent back."""
+    """Download the bug as Markdown, which may be edited and sent back."""
     name, text = next(exporting.downloads([get_bug(id).pk]))
     return download(text, name.rpartition("/")[2], "text/markdown; charset=utf-8")
 

@@ -63,7 +63,7 @@ def _row(conflict: BugConflict, others: dict[str, Bug]) -> dict[str, Any]:
 
 
 def _pieces(text: str) -> list[str]:
-    """Its lines. A paragraph on one line is compared sentence by sentence, so that a changed word stands out."""
+    """Split a value into lines to compare. A paragraph on one line is split into sentences, to show a changed word."""
     pieces = []
     for line in text.splitlines():
         if len(line) > _LONG_LINE:

@@ -46,12 +46,12 @@ def _fields_of(request: HttpRequest) -> list[tuple[str, str]]:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Signing in changes the CSRF token, which outdates the forms in every other tab."""
+    """Hold a form whose CSRF token is out of date, as it is in every other tab after a sign-in."""
     return hold_form(request) or errors.csrf_failure(request, reason)
 
 
 def forget_if_sent(request: HttpRequest, response: HttpResponse) -> None:
-    """A held form stays until it has been taken, so that Back finds it after a refusal."""
+    """Drop a held form once it has been taken. After a refusal it stays, so that Back finds it."""
     pk = request.POST.get(HELD_FIELD, "")
     if not pk.isdecimal() or len(pk) > 17 or not isinstance(request.user, User):
         return

@@ -31,7 +31,9 @@ class _Progress:
 
 
 class FormsMiddleware:
-    """It stands before the session's middleware, to see an answer with all its cookies.
+    """Does a write once, and gives a repeat of it the first answer.
+
+    It stands before the session's middleware, to see an answer with all its cookies.
 
     So it also answers a repeat before access and CSRF are checked, as it must: if the first click created an account or
     changed a password, the second comes with a session and a token that are no longer good.

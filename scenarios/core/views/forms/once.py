@@ -58,7 +58,7 @@ class Write:
         self.cookies_to_repeat = SimpleCookie()
 
     def repeat_answer(self) -> HttpResponse | None:
-        """What to say if this has been done already."""
+        """Return the answer for a write that has been done already, or None for a new one."""
         stored = self.slot.read()
         if stored is None:
             return None
@@ -96,7 +96,10 @@ class Write:
         self.slot.write(json.dumps(asdict(answer)).encode())
 
     def _is_final(self, response: HttpResponse) -> bool:
-        """A refusal changed nothing, so it may be tried again. But a form's 400 may tell of files that it stored."""
+        """Say whether a repeat should get this answer.
+
+        A refusal changed nothing, so it may be tried again. But a form's 400 may tell of files that it stored.
+        """
         if response.streaming or isinstance(response, TurnedAway):
             return False
         return response.status_code < 400 or (self.is_form and response.status_code == 400)

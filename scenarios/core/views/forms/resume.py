@@ -17,7 +17,7 @@ _UNTYPED = {keys.FIELD, uploads.FIELD, holding.LOST_FIELD, "seen", "shown", "agr
 @member_view
 @never_cache
 def held_form(request: Request, pk: int) -> HttpResponse:
-    """Its form goes to the original address, with the original key. Only Discard comes back here."""
+    """Show a held form, which goes to its original address with its original key, or discard it."""
     if request.method == "POST":
         held.forget(user_of(request), pk)
         messages.success(request, "The form is discarded.")

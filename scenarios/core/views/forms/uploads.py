@@ -16,7 +16,10 @@ MOST_BYTES = 30 * MEGABYTE
 
 
 class Kept(NamedTuple):
-    """`packed` is the value to send as `kept_upload`. It is empty for a file that is too large to carry."""
+    """An uploaded file that a form carries back to the browser.
+
+    `packed` is the value to send as `kept_upload`. It is empty for a file that is too large to carry.
+    """
 
     name: str
     size: int
