@@ -107,7 +107,7 @@ def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
 def _regressing_runs(bugs: Iterable[Bug]) -> dict[int, Run | None]:
     """Find the run on which each regressed bug came back, in one query."""
     regressed = {bug.pk: bug for bug in bugs if bug.verification == Bug.Verification.REGRESSED}
-    runs = {}
+    runs: dict[int, Run | None] = {}
     for some in batches(list(regressed)):
         kept = Regression.objects.filter(bug__in=some).select_related("run__build").defer("run__details")
         runs |= {regression.bug_id: regression.run for regression in kept}
