@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import Any
 
 from scenarios.cluster import Attachment, Document, Match, Order, Spacing, Step, Units
 from scenarios.cluster.steps import MAX_REPEAT, MAX_STEPS
@@ -22,27 +23,7 @@ FORMAT_3_KEYS = ("program", "services", "variants", "repeat")
 SCENARIO_KEYS = (*_FORMAT_2_KEYS, *FORMAT_3_KEYS)
 MAX_FILES = 100
 MAX_SECONDS = 24 * 3600
-_STEP_KEYS = (
-    "run",
-    "expect",
-    "contains",
-    "lacks",
-    "spacing",
-    "order",
-    "match",
-    "units",
-    "masks",
-    "bug",
-    "known_open",
-    "timeout",
-    "prompt",
-    "program",
-    "stdin",
-    "stderr",
-    "exit",
-    "within",
-    "logs",
-)
+_ReadKey = Callable[[Node, str], Any]
 
 
 def read_typed_line(text: str) -> str:
@@ -132,17 +113,43 @@ def read_exit_code(text: str) -> int:
     return int(text)
 
 
-def _output(node: Node | None, key: str) -> str | None:
+def _output(node: Node, key: str) -> str:
     """`null` and `~` are what a program may print, so only a missing value is no text."""
-    if node is None:
-        return None
     if isinstance(node, Scalar) and node.plain and not node.text:
         raise InputError(f'`{key}` has no value; write "" if nothing is printed, or remove it', line=node.line)
     return value_of(node, str)
 
 
-def _input(node: Node | None) -> str:
-    return "" if node is None else value_of(node, str)
+def _one(read: Callable[[str], object], default: object) -> _ReadKey:
+    return lambda node, key: optional(node, read, default)
+
+
+def _many(read: Callable[[str], str]) -> _ReadKey:
+    return lambda node, key: texts_of(node, key, read)
+
+
+# How each key of a step but `run` is read. A key's field has its name, except for `exit`.
+_STEP_READERS: dict[str, _ReadKey] = {
+    "expect": _output,
+    "contains": _many(read_sought_text),
+    "lacks": _many(read_sought_text),
+    "spacing": _one(lambda text: scalars.read_choice(text, Spacing, "spacing"), Spacing.ANY),
+    "order": _one(lambda text: scalars.read_choice(text, Order, "order"), Order.EXACT),
+    "match": _one(lambda text: scalars.read_choice(text, Match, "match"), None),
+    "units": _one(lambda text: scalars.read_choice(text, Units, "units mode"), Units.BOTH),
+    "masks": _many(read_pattern),
+    "bug": _one(scalars.read_name, ""),
+    "known_open": _one(scalars.read_boolean, False),
+    "timeout": _one(read_seconds, None),
+    "prompt": _one(read_prompt, ""),
+    "program": _one(read_program_name, ""),
+    "stdin": lambda node, key: value_of(node, str),
+    "stderr": _output,
+    "exit": _one(read_exit_code, None),
+    "within": _one(read_seconds, None),
+    "logs": _many(read_sought_text),
+}
+_STEP_KEYS = ("run", *_STEP_READERS)
 
 
 def _step(node: Node, read_line: Callable[[str], str]) -> Step:
@@ -155,31 +162,12 @@ def _step(node: Node, read_line: Callable[[str], str]) -> Step:
         raise InputError("this step holds ': ', which YAML takes for a key; put quotes around it", line=node.line)
 
     keys = keys_of(node, "a step", _STEP_KEYS, ["run"])
+    run = value_of(keys.pop("run"), read_line)
+    fields = {"exit_code" if key == "exit" else key: _STEP_READERS[key](value, key) for key, value in keys.items()}
     # As in a check, `units` alone asks for the scenario's own figures.
-    usual_match = None
-    if "units" in keys:
-        usual_match = Match.VALUES
-    step = Step(
-        run=value_of(keys["run"], read_line),
-        expect=_output(keys.get("expect"), "expect"),
-        contains=texts_of(keys.get("contains"), "contains", read_sought_text),
-        lacks=texts_of(keys.get("lacks"), "lacks", read_sought_text),
-        spacing=optional(keys.get("spacing"), lambda text: scalars.read_choice(text, Spacing, "spacing"), Spacing.ANY),
-        order=optional(keys.get("order"), lambda text: scalars.read_choice(text, Order, "order"), Order.EXACT),
-        match=optional(keys.get("match"), lambda text: scalars.read_choice(text, Match, "match"), usual_match),
-        units=optional(keys.get("units"), lambda text: scalars.read_choice(text, Units, "units mode"), Units.BOTH),
-        masks=texts_of(keys.get("masks"), "masks", read_pattern),
-        bug=optional(keys.get("bug"), scalars.read_name, ""),
-        known_open=optional(keys.get("known_open"), scalars.read_boolean, False),
-        timeout=optional(keys.get("timeout"), read_seconds, None),
-        prompt=optional(keys.get("prompt"), read_prompt, ""),
-        program=optional(keys.get("program"), read_program_name, ""),
-        stdin=_input(keys.get("stdin")),
-        stderr=_output(keys.get("stderr"), "stderr"),
-        exit_code=optional(keys.get("exit"), read_exit_code, None),
-        within=optional(keys.get("within"), read_seconds, None),
-        logs=texts_of(keys.get("logs"), "logs", read_sought_text),
-    )
+    if "units" in fields and not fields.get("match"):
+        fields["match"] = Match.VALUES
+    step = Step(run, **fields)
     try:
         return check_step(step)
     except InputError as error:

@@ -112,10 +112,8 @@ class Output:
         else:
             text = shown(self.data)
             prompt = ""
-        lines = list(split_lines(text))
-        if self.is_echoed:
-            self._drop_the_echo(lines)
-        return Exchange(self.command, tuple(lines), prompt)
+        lines = split_lines(text)
+        return Exchange(self.command, self._without_the_echo(lines) if self.is_echoed else lines, prompt)
 
     def _around_the_prompt(self, end: End) -> str:
         """Return the text before the prompt on its line, and the log lines that followed."""
@@ -129,13 +127,13 @@ class Output:
         parts = (before.rstrip(), after.removeprefix(" ").rstrip())
         return "\n".join(part for part in parts if part)
 
-    def _drop_the_echo(self, lines: list[str]) -> None:
+    def _without_the_echo(self, lines: tuple[str, ...]) -> tuple[str, ...]:
         for position, line in enumerate(lines):
             if self._is_the_echo(line):
-                del lines[position]
-                return
+                return lines[:position] + lines[position + 1 :]
             if not self.rules.ignores(line):
-                return
+                break
+        return lines
 
     def _is_the_echo(self, line: str) -> bool:
         """A line editor may draw the prompt again. It scrolls a long command, so only its end is sure to be there."""

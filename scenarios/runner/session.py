@@ -112,15 +112,21 @@ class Session:
         self.launch.check_step(step, name, len(self._typed) + 1)
         if not self.is_running:
             raise InputError("the program has ended, and takes no more steps")
-        deadline = time.monotonic() + (step.within or 0)
-        pause = _FIRST_PAUSE
-        exchange = self._try(step, name, questions, pause if step.within else _LOG_DELAY)
-        while step.within and (left := deadline - time.monotonic()) > 0 and self._is_worth_repeating(step, exchange):
+        if step.within:
+            exchange = self._try_within(step, name, questions, step.within)
+        else:
+            exchange = self._try(step, name, questions, _LOG_DELAY)
+        self._typed.append(exchange)
+        return exchange
+
+    def _try_within(self, step: Step, name: str, questions: Sequence[str], seconds: float) -> Exchange:
+        deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
+        exchange = self._try(step, name, questions, pause)
+        while (left := deadline - time.monotonic()) > 0 and self._is_worth_repeating(step, exchange):
             self._asides.waiting[:0] = self._logs_of(exchange)
             self.idle(min(pause, left))
             pause = min(2 * pause, _LONGEST_PAUSE)
             exchange = self._try(step, name, questions, pause)
-        self._typed.append(exchange)
         return exchange
 
     def has_file(self, name: str) -> bool:

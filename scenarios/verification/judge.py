@@ -92,7 +92,7 @@ def judge_play(
     document: Document, transcript: Transcript, rules: Rules = USUAL_RULES, crashes: KnownCrashes = _NO_CRASHES
 ) -> Result:
     """Judge one play by itself, however many the scenario asks for."""
-    named_bugs = [*document.bugs, *(step.bug for step in document.steps)]
+    named_bugs = [*document.bugs, *(step.bug for step in document.steps if step.bug)]
     reads_values = document.checks or any(step.match for step in document.steps) or any(map(quirk_for, named_bugs))
     cluster = None  # Without one, values are not read, which saves most of the time.
     if reads_values:

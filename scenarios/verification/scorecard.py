@@ -49,6 +49,8 @@ def explain(name: str, quirk: str) -> str:
 
 
 def clip(text: str) -> str:
+    if len(text) <= _ROW_WIDTH and text.isprintable():
+        return text
     clipped = printable(text[:_ROW_WIDTH], keep="\n\t")
     if len(text) > _ROW_WIDTH:
         clipped += "…"

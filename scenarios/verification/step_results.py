@@ -1,9 +1,10 @@
 """The transcript that a result carries: each step, how it fared, and the start of what it printed."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from scenarios.cluster import Document
-from scenarios.readers.capture.parts import Block, Capture, same_command
+from scenarios.readers.capture.parts import Block, Capture, Numbered, same_command
 from scenarios.readers.session import Session, commands_of
 from scenarios.verification.alignment import Alignment
 from scenarios.verification.kinds.health import Trouble
@@ -31,22 +32,17 @@ def step_results(
     room = max(min(_LINES_A_STEP, _LINES_A_RUN // max(len(commands), 1)), _LEAST_LINES)
     results = []
     for number, command in enumerate(commands, 1):
-        if number > len(document.steps):
-            result = StepResult(number=number, command=same_command(command), is_check=True)
-            own = [check for check in checks if not check.step and check.command == result.command]
+        is_check = number > len(document.steps)
+        if is_check:
+            command = same_command(command)
+            own = [check for check in checks if not check.step and check.command == command]
         else:
-            result = StepResult(number=number, command=clip(command), is_check=False)
-            own = []
-            if number in by_step:
-                own.append(by_step[number])
+            own = [by_step[number]] if number in by_step else []
+        shown: dict[str, Any] = {"status": NoVerdict.NOT_REACHED if trouble else NoVerdict.ABSENT}
         if number <= len(blocks):
-            result.status = _status(blocks[number - 1], own, trouble)
-            _add_lines(result, blocks[number - 1], session.capture, room)
-        elif trouble:
-            result.status = NoVerdict.NOT_REACHED
-        else:
-            result.status = NoVerdict.ABSENT
-        results.append(result)
+            shown = _lines_of(blocks[number - 1], session.capture, room)
+            shown["status"] = _status(blocks[number - 1], own, trouble)
+        results.append(StepResult(number=number, command=clip(command), is_check=is_check, **shown))
     return results
 
 
@@ -58,17 +54,20 @@ def _status(block: Block, checks: Sequence[CheckResult], trouble: Trouble | None
     return worst(check.verdict for check in checks)
 
 
-def _add_lines(result: StepResult, block: Block, capture: Capture, room: int) -> None:
+def _lines_of(block: Block, capture: Capture, room: int) -> dict[str, Any]:
+    """Return the fields of a step's result that show its output."""
+
+    def first(lines: Numbered) -> Numbered:
+        return [(number, clip(line)) for number, line in lines[:room]]
+
     lines = capture.printed(block)
     while lines and not lines[-1][1]:
         lines.pop()
-    result.lines = [(number, clip(line)) for number, line in lines[:room]]
-    result.may_be_cut = not block.whole
-    result.more_lines = max(len(lines) - room, 0)
+    shown = {"lines": first(lines), "may_be_cut": not block.whole, "more_lines": max(len(lines) - room, 0)}
     if block.program:
-        result.program = block.program
+        shown["program"] = block.program
     if block.exit_code is not None:
-        result.exit_code = clip(block.exit_code)
-        result.stderr = [(number, clip(line)) for number, line in capture.stderr(block)[:room]]
+        shown |= {"exit_code": clip(block.exit_code), "stderr": first(capture.stderr(block))}
     if logs := capture.logged(block):
-        result.logs, result.log_count = [(number, clip(line)) for number, line in logs[:room]], len(logs)
+        shown |= {"logs": first(logs), "log_count": len(logs)}
+    return shown

@@ -33,6 +33,11 @@ class Comparison:
 
     @classmethod
     def of(cls, text: str, printed: Numbered, mask: Masker, *, wildcards: bool, in_order: bool = True) -> "Comparison":
+        lines = counted_lines(printed, mask)
+        got = [line for _, line in lines]
+        # In most steps of most runs, the texts are the same as they stand.
+        if not mask.patterns and ANY_LINES not in text and text.rstrip("\n") == "\n".join(got) and "\r" not in text:
+            return cls(got, list(got), lines, got, in_order)
         expected = [line for _, line in counted_lines(list(enumerate(_LINE_END.split(text))), mask)]
         wanted: list[str | None] = []
         for line in expected:
@@ -40,10 +45,6 @@ class Comparison:
                 wanted.append(None)
             else:
                 wanted.append(mask(unescaped(line) if wildcards else line))
-        lines = counted_lines(printed, mask)
-        got = [line for _, line in lines]
-        if got == expected and not any(ANY_LINES in line for line in got):  # As in most steps of most runs.
-            return cls(expected, wanted, lines, [line or "" for line in wanted], in_order)
         return cls(expected, wanted, lines, list(map(mask, got)), in_order)
 
     @classmethod

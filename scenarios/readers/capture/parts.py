@@ -98,8 +98,7 @@ class Capture:
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
         if block.last_words:
             numbered.append((block.end + 1, block.last_words))
-        shape = shape_of(block.prefix)
-        if shape:
+        if block.prefix and (shape := shape_of(block.prefix)):
             numbered = [(number, without_shape(line, shape)) for number, line in numbered]
         if self.rules.ignore and not with_ignored:
             numbered = [(number, line) for number, line in numbered if not self.rules.ignores(line)]

@@ -46,8 +46,7 @@ def claim_of(
 
 
 def gather_step(claim: Claim, step: Step, block: Block, context: CaptureContext) -> None:
-    command = find_command(step.run)
-    if step.match and command:
+    if step.match and (command := find_command(step.run)):
         claim.units = step.units
         _gather(claim, Check(step.run, step.match, step.units), command, [block], (), context)
 
