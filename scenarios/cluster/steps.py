@@ -48,6 +48,10 @@ class Step:
     within: float | None = None
     logs: tuple[str, ...] = ()
 
+    def __reduce__(self) -> tuple[type["Step"], tuple[object, ...]]:
+        """Pickle it by its constructor, which is several times as quick as a frozen dataclass's own way."""
+        return Step, tuple([getattr(self, name) for name in self.__slots__])
+
     @property
     def judges_text(self) -> bool:
         return self.expect is not None or bool(self.contains or self.lacks)

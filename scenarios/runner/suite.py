@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -20,6 +20,7 @@ from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.results import Result, Verdict
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+_FILES_A_BATCH = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,24 +36,46 @@ class SuiteScenario:
         return self.document
 
 
-def read_entries(places: Iterable[Path]) -> list[SuiteScenario]:
-    """The scenarios in these files and folders. One that cannot be read stops them all, lest it be missed."""
-    entries: dict[Path, SuiteScenario] = {}
-    errors: dict[Path, InputError] = {}
-    for path in chain.from_iterable(map(scenario_files_in, places)):
-        try:
-            entry = SuiteScenario(read_scenario_file(path), path)
-            entry.loaded()
-            entries.setdefault(path.resolve(), entry)
-        except InputError as error:
-            errors[path.resolve()] = error
+def read_entries(places: Iterable[Path], jobs: int = 1) -> list[SuiteScenario]:
+    """Read the scenarios in these files and folders. One that cannot be read stops them all, lest it be missed."""
+    paths = list(chain.from_iterable(map(scenario_files_in, places)))
+    entries: dict[str, SuiteScenario] = {}
+    errors: dict[str, str] = {}
+    for path, (real_path, read) in zip(paths, _read_all(paths, jobs), strict=True):
+        if isinstance(read, Document):
+            entries.setdefault(real_path, SuiteScenario(read, path))
+        else:
+            errors[real_path] = read
     # What a scenario names among its `files` is the program's input, even if it is YAML.
-    for path, entry in list(entries.items()):
+    for real_path, entry in entries.items():
         for attachment in entry.document.files:
-            errors.pop((path.parent / attachment.name).resolve(), None)
+            errors.pop(os.path.realpath(Path(real_path).parent / attachment.name), None)
     if errors:
-        raise InputError("\n".join(map(str, errors.values())))
+        raise InputError("\n".join(errors.values()))
     return list(entries.values())
+
+
+def _read_all(paths: Sequence[Path], jobs: int) -> list[tuple[str, Document | str]]:
+    """Read many files side by side, since no scenario can start until all have been read."""
+    batches = [paths[start : start + _FILES_A_BATCH] for start in range(0, len(paths), _FILES_A_BATCH)]
+    if min(jobs, len(batches) // 2) < 2:
+        return list(map(_read, paths))
+
+    def read_batch(number: int) -> list[tuple[str, Document | str]]:
+        return list(map(_read, batches[number]))
+
+    with side_by_side(lambda should_stop: nullcontext(read_batch), len(batches), jobs) as answers:
+        return list(chain.from_iterable(answers))
+
+
+def _read(path: Path) -> tuple[str, Document | str]:
+    """Return the file's real path, with its scenario or what is wrong with it."""
+    try:
+        document = read_scenario_file(path)
+        with_files_beside(document, path)
+    except InputError as error:
+        return os.path.realpath(path), str(error)
+    return os.path.realpath(path), document
 
 
 def readable_scenarios(places: Iterable[Path]) -> Iterator[tuple[Path, Document]]:

@@ -64,7 +64,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_program_arguments(parser)
     parser.add_argument("--no-make", action="store_true", help=f"do not first build, as `make` in {FILE_NAME} says")
-    parser.add_argument("--jobs", type=_jobs, metavar="N", help="how many to run at once; by default one a processor")
+    parser.add_argument(
+        "--jobs",
+        type=_jobs,
+        default=os.cpu_count() or 1,
+        metavar="N",
+        help="how many to run at once; by default one a processor",
+    )
     parser.add_argument("--repeat", type=_repeat, default=1, metavar="N", help="play each N times; all must pass")
     add_shard_argument(parser)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
@@ -101,7 +107,6 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     crashes = declared_crashes(entries)
     entries = _of_variant(entries, project, options["variant"] or "", console)
     check_programs(launch, entries)  # Those of every shard, so that all parts refuse the same.
-    jobs = options["jobs"] or os.cpu_count() or 1
     brief = keeping is None and not (options["json"] or options["junit"] or options["update"] or options["expect_fail"])
     own_entries = of_shard(entries, *options["shard"])
     report = RunReport(
@@ -109,7 +114,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     )
     with (
         ending_tidily(),
-        play_all(launch, own_entries, crashes, jobs, repeat=options["repeat"], brief=brief) as all_played,
+        play_all(launch, own_entries, crashes, options["jobs"], repeat=options["repeat"], brief=brief) as all_played,
         console.progress(len(own_entries), "Running") as advance,
     ):
         for played in all_played:
@@ -173,7 +178,7 @@ def _chosen(options: Mapping[str, Any], project: Project) -> tuple[list[SuiteSce
     if not options["scenarios"]:
         places = [Path(os.path.relpath(place)) for place in project.scenarios]
 
-    entries = read_entries(places)
+    entries = read_entries(places, options["jobs"])
     if not entries and not slugs:
         found = f"there is no scenario in {', '.join(map(str, places))}" if places else "no scenario is named"
         raise InputError(f"there is nothing to run: {found}; give a file, or set `scenarios` in {FILE_NAME}")

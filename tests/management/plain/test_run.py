@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
+from scenarios.runner.suite import read_entries
 from tests.support.programs import repl, signers
 
 RIGHT = {"run": "count", "expect": "count=1"}
@@ -251,3 +253,13 @@ def test_running_files_loads_no_django_and_makes_no_database(checkout):
     assert "yaml" in loaded
     assert not loaded & {"django", "httpx", "rich", "pyte"}
     assert not (checkout.folder / "data").exists()
+
+
+def test_many_files_are_read_side_by_side_with_the_same_result(checkout):
+    for number in range(120):
+        checkout.scenario(f"s{number:03}", {"run": f"say {number}", "expect": str(number), "order": "any"})
+    assert read_entries([Path("scenarios")], jobs=3) == read_entries([Path("scenarios")])
+    checkout.scenario("s077", {"run": "count", "order": "odd"})
+    ran = checkout.run("--jobs", 3)
+    assert (ran.code, ran.out) == (2, "")
+    assert "s077.yaml, line 1: 'odd' is not" in ran.err
