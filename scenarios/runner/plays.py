@@ -46,5 +46,6 @@ def _badness(result: Result) -> tuple[bool, bool, bool]:
 
 
 def _was_given_up(transcript: Transcript) -> bool:
-    endings = [transcript.ending, *(each.ending for each in (*transcript.others, *transcript.exchanges))]
+    endings = [each.ending for each in transcript.exchanges]
+    endings += [transcript.ending, *(end.ending for end in transcript.others)]
     return any(ending and ending.kind in _GIVEN_UP for ending in endings)

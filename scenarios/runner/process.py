@@ -26,17 +26,12 @@ _RESET_SIGNALS = ("SIGINT", "SIGQUIT", "SIGPIPE", "SIGTERM", "SIGXFSZ", "SIGTSTP
 
 
 class Invocation(NamedTuple):
-    """What to start. With `stdin`, a file, the process writes to two pipes and not to its terminal.
-
-    When a terminal's first process ends, its children get SIGHUP, which they would not under a shell. So unless it
-    `hangs_up`, a process starts with that signal ignored.
-    """
+    """What to start. With `stdin`, a file, the process writes to two pipes and not to its terminal."""
 
     words: Sequence[str]
     folder: Path
     environment: Mapping[str, str]
     stdin: str | None = None
-    hangs_up: bool = False
 
 
 class Process:
@@ -200,20 +195,22 @@ class Process:
 
 
 def _spawn(invocation: Invocation, actions: list[tuple[Any, ...]]) -> int:
-    """Start a process without copying ours, which `subprocess` would do in order to give it a controlling terminal."""
-    words, folder, environment, _, hangs_up = invocation
-    reset = [getattr(signal, name) for name in _RESET_SIGNALS] + [signal.SIGHUP] * hangs_up
+    """Start a process without copying ours, which `subprocess` would do in order to give it a controlling terminal.
+
+    It starts with SIGHUP ignored. Otherwise its children would die of that as it ends, which they do not under a shell.
+    """
+    words, folder, environment, _ = invocation
+    reset = [getattr(signal, name) for name in _RESET_SIGNALS]
     with ExitStack() as stack:
         # It inherits our folder and our way with SIGHUP, which we cannot change under other threads. A shell can.
         if threading.active_count() > 1:
-            ignoring = "" if hangs_up else "trap '' HUP; "
-            words = ["/bin/sh", "-c", f'{ignoring}cd "$0" && unset OLDPWD && exec "$@"', str(folder), *words]
+            words = ["/bin/sh", "-c", 'trap "" HUP; cd "$0" && unset OLDPWD && exec "$@"', str(folder), *words]
         else:
             stack.enter_context(chdir(folder))
             stack.callback(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_IGN))
         path = _on_path(words[0], environment)
         return os.posix_spawn(
-            path, words, environment, file_actions=actions, setsid=True, setsigdef=reset, setsigmask=()
+            path, list(words), environment, file_actions=actions, setsid=True, setsigdef=reset, setsigmask=()
         )
 
 

@@ -9,6 +9,8 @@ from scenarios.runner.process import Process
 from scenarios.runner.streams import Listener
 
 _LONGEST_UNENDED_LINE = 1000
+# In seconds: how long it may go on with the last request, and how long its children may take to end after it.
+_BUSY_DELAY, _CHILD_DELAY = 0.025, 2.0
 
 
 class Service:
@@ -38,8 +40,11 @@ class Service:
 
     def stop(self) -> None:
         """End it with SIGTERM, unless it has ended by itself."""
+        self._listener.wait_for(lambda: not self.process.has_a_busy_thread(), _BUSY_DELAY)
         self._listener.drain()
         if not self.process.has_ended():
             self.was_asked_to_end = True
             self.process.send_signal(signal.SIGTERM)
             self.process.wait(self._timeout)
+            # A start script dies at once, and the daemon behind it looks for leaks only as it ends.
+            self._listener.wait_for(lambda: not self.process.holds_its_output, _CHILD_DELAY)

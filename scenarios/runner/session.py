@@ -197,7 +197,7 @@ class Session:
         words = reporting_to_us([around.filled(word) for word in words])
         if self._wrap:
             words = self._wrap(words, name, around.place)
-        invocation = Invocation(words, around.work, self._environments[name], stdin, program.kind is Kind.SERVICE)
+        invocation = Invocation(words, around.work, self._environments[name], stdin)
         process = Process(invocation, self._listener)
         self._held.callback(process.close)
         return process

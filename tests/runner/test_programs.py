@@ -159,6 +159,11 @@ def test_a_service_that_goes_wrong_fails_the_run(checkout, team, how, sanitizers
     assert said in (result["crash"]["message"], result["crash"]["signature"])
 
 
+def test_the_leak_of_a_daemon_behind_a_start_script_fails_the_run(checkout, team):
+    team(service={"exec": ["sh", "-c", f"{compiled('keeper', 'address')} serve {{port}}; echo stopped"]})
+    assert served(checkout, "leak")["crash"]["kind"] == "memory leak"
+
+
 @pytest.mark.parametrize(("how", "said"), [("mute", "no line matched its `ready`"), ("stubborn", "still running")])
 def test_a_service_that_does_not_start_or_stop_in_time_is_named_with_its_last_lines(checkout, team, how, said):
     team(how, service={"timeout": 0.7})
