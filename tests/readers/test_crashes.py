@@ -59,3 +59,36 @@ def test_a_programs_own_strong_words_are_no_crash(line):
 
 def test_a_shells_notice_counts_only_in_a_paste():
     assert find_crash(["Segmentation fault"], from_shell=False) is None
+
+
+WRITE = """Write at 0x00c000014108 by goroutine 7:
+  main.(*Pool).take()
+      /src/pool.go:9 +0x44
+  main.main.func1()
+      /src/main.go:14 +0x2e
+"""
+READ = """Previous read at 0x00c000014108 by main goroutine:
+  main.report()
+      /src/main.go:20 +0xb8
+"""
+
+
+@pytest.mark.parametrize("accesses", [(WRITE, READ), (READ, WRITE)])
+def test_a_go_race_has_one_signature_whichever_access_came_first(accesses):
+    text = "==================\nWARNING: DATA RACE\n" + "\n".join(accesses) + "==================\n"
+    assert find_crash(text.split("\n")).signature == "data race in main.(*Pool).take < main.main.func1"
+
+
+@pytest.mark.parametrize(
+    ("functions", "signature"),
+    [
+        ("xce_die xce_fatal xce_check take main", "xce_check < take < main"),
+        ("Log::Fatal assertFailed take", "take"),
+        ("soldier diet main", "soldier < diet < main"),
+        ("die fatal", "die < fatal"),
+    ],
+)
+def test_frames_that_only_report_are_left_out_by_whole_words_unless_none_would_remain(functions, signature):
+    frames = [f"#{number} 0x55 in {name} sim.c:4" for number, name in enumerate(functions.split())]
+    report = find_crash(["==1==ERROR: AddressSanitizer: ABRT on unknown address 0x1", *frames])
+    assert report.signature == f"ABRT in {signature}"

@@ -48,6 +48,19 @@ def test_the_file_cannot_make_a_run_count_or_say_where_a_token_goes(tmp_path, li
         ("[variants.asan]\n[variants.ASan]", "twice"),
         ("[variants.asan]\npull_requests = 'no'", "true or false"),
         ("pull_requests = false", "every commit owes the default"),
+        ("programs = 'cli'", "must be a table"),
+        ("[programs.cli]\nkind = 'command'", "`exec` is missing"),
+        ("[programs.cli]\nexec = 'a'\nkind = 'comand'", "did you mean 'command'"),
+        ("[programs.cli]\nexec = 'a'\nready = 'up'", "does nothing for a repl"),
+        ("[programs.cli]\nexec = 'a'\nscenarios = 'x'", "above the first table"),
+        ("[programs.d]\nexec = 'a'\nkind = 'service'\nready = '('", "not a regular expression"),
+        ("[programs.'a b']\nexec = 'a'", "not a program's name"),
+        ("kind = 'service'", "cannot be a service"),
+        ("prompt = []", "a list of such texts"),
+        ("pass_env = ['A=1']", "variables' names"),
+        ("env = ['A']", "must be a table"),
+        ("[env]\nA = 1.10", "must be text"),
+        ("[env]\nA = '1'\nscenarios = 'x'", "above the first table"),
         ('quit = "a"\nQuit = "b"', "twice"),
         ("timeout = " + "9" * 5000, "not valid TOML"),
         ("masks = " + "[" * 5000, "not valid TOML"),
@@ -85,3 +98,20 @@ def test_a_variants_keys_replace_those_above_it(tmp_path):
     assert (project.as_variant("valgrind").tests, project.as_variant("Default")) == (None, project)
     with pytest.raises(InputError, match=r"no \[variants.asn\]; did you mean 'asan'"):
         project.as_variant("asn")
+
+
+def test_a_program_takes_over_what_its_table_and_its_variant_do_not_say(tmp_path):
+    text = """
+        prompt = ["a> ", "b> "]
+        timeout = 5
+        env = { Shared = "1", shared = "2" }
+        [programs.Second]
+        exec = "sh -i"
+        quit = "exit"
+        [variants.slow]
+        env.shared = "3"
+        programs.second.Timeout = 50
+    """
+    second = read(tmp_path, text).as_variant("slow").launch().program("second")
+    assert (second.words, second.rules.prompts, second.quit) == (("sh", "-i"), ("a> ", "b> "), "exit")
+    assert (second.timeout, second.env) == (50, {"Shared": "1", "shared": "3"})
