@@ -3,6 +3,7 @@
 import signal
 
 import psutil
+import pytest
 
 from scenarios.bugs.search import index
 from scenarios.bugs.search.results import Search
@@ -37,6 +38,7 @@ def test_a_restore_that_is_killed_while_indexing_can_be_run_again(site):
     assert site.python(SEARCH) == "bug-1800\n"
 
 
+@pytest.mark.slow
 def test_a_restore_that_fills_the_disk_while_indexing_can_be_run_again(tmp_path):
     # SQLite reports a full disk once the file may not grow, and the filler uses up the pages that are free in it.
     fill = (

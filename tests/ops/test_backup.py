@@ -110,6 +110,7 @@ def test_a_damaged_or_newer_file_is_refused_and_a_good_one_still_restores(origin
     site.ok("restore", original.backup)
 
 
+@pytest.mark.slow
 def test_a_backup_is_private_and_never_replaces_another_kind_of_file(original):
     assert original.backup.stat().st_mode & 0o077 == 0
     with zipfile.ZipFile(original.folder / "thesis.docx", "w") as archive:
@@ -119,6 +120,7 @@ def test_a_backup_is_private_and_never_replaces_another_kind_of_file(original):
     original.ok("backup", original.backup)
 
 
+@pytest.mark.slow
 def test_init_copies_an_older_sqlite_database_aside_and_refuses_a_newer_one(tmp_path):
     with Site(tmp_path, postgres="") as site:
         site.install()
@@ -137,6 +139,7 @@ def test_init_copies_an_older_sqlite_database_aside_and_refuses_a_newer_one(tmp_
         assert (result.returncode, "newer version" in result.stderr) == (1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 class TestWhatEachReleaseStoredStillOpens:
     def test_its_database(self, release, tmp_path):

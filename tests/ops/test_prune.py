@@ -146,6 +146,7 @@ ORIGINS = [{}, {}, {"variant": "asan"}, {"branch": "topic", "pr": 3}, {"is_shall
 STRETCH = st.tuples(st.booleans(), st.sampled_from(ORIGINS), st.sampled_from([None, 0, 1]))
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.lists(STRETCH, min_size=2, max_size=4))
 def test_pruning_changes_no_bugs_verification_or_evidence(db, prune, stretches):

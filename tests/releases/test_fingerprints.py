@@ -126,6 +126,7 @@ def test_a_bundled_scenario_has_the_fingerprint_that_it_had_in_the_first_release
     assert fingerprints(get_scenario(slug).current_version(), [bug])[bug.pk] == BUNDLED[slug]
 
 
+@pytest.mark.slow
 def test_a_sign_off_in_the_first_release_s_database_still_matches_its_scenario_after_an_upgrade(tmp_path):
     with Site(tmp_path, postgres="") as site:
         shutil.unpack_archive(Path(__file__).parent / "1.0.0" / "database.zip", tmp_path / "data")

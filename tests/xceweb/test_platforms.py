@@ -25,6 +25,7 @@ def old_sqlite():
     return " ".join([old, *usual])
 
 
+@pytest.mark.slow
 def test_everything_can_be_stored_on_sqlite_3_34(tmp_path, old_sqlite):
     with Site(tmp_path, postgres="", LD_PRELOAD=old_sqlite) as site:
         assert site.python("import sqlite3; print(sqlite3.sqlite_version)").startswith("3.34.")

@@ -313,6 +313,7 @@ def answers():
 RUNS = st.tuples(st.sampled_from(list(PARENTS)), st.booleans(), st.sampled_from(["", "", "asan"]), st.booleans())
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(RUNS, min_size=3, max_size=7), st.sampled_from("bdp"), st.randoms(use_true_random=False))
 def test_the_order_in_which_runs_arrive_changes_no_final_answer(runs, signed, random):
