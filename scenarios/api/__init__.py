@@ -7,7 +7,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
-from scenarios.bugs.api import bugs, bulk_edits, saved_searches, similar
+from scenarios.bugs.api import attachments, bugs, bulk_edits, saved_searches, similar
 from scenarios.core.api import StorableParser, TokenAuth
 from scenarios.core.views.access import open_view, reader_view
 from scenarios.core.views.errors import status_of
@@ -19,6 +19,7 @@ from scenarios.guards.api import guards, unit_tests
 from scenarios.inbox import api as inbox
 from scenarios.library.api import cluster_edits, scenario_history, scenario_sync, scenarios
 from scenarios.record_sync.api import conflicts, record_sync, records
+from scenarios.runs.api import attachments as attachment_copies
 from scenarios.runs.api import bisections, builds, run_reviews, runs, signoffs, step_edits, suites
 
 _FAULTS_NAMED = 5
@@ -54,6 +55,8 @@ api = _API(
 )
 api.add_router("", bugs.router, tags=["bugs"])
 api.add_router("", comments.router, tags=["bugs"])
+api.add_router("", attachments.router, tags=["bugs"])
+api.add_router("", attachment_copies.router, tags=["bugs"])
 api.add_router("", similar.router, tags=["bugs"])
 api.add_router("", bulk_edits.router, tags=["bugs"])
 api.add_router("", saved_searches.router, tags=["bugs"])

@@ -131,6 +131,11 @@ def sent_comment(marker: str, author: str, text: str, bug_id: str, url: str) -> 
     return f"<!-- xceweb-{marker} -->\n\n{code(author)} wrote on {_link_back(bug_id, url)}:\n\n{inert(text)}"
 
 
+def file_links(files: Iterable[tuple[str, str]]) -> str:
+    """Return a paragraph for each (name, address) of a comment's attachments, which stay in xceweb."""
+    return "".join(f"\n\nAttached: {_link_back(name, url)}" for name, url in files)
+
+
 def commit_message(slug: str, author: str) -> str:
     """It has no free text, in which "closes #1" would close that issue."""
     return f"Propose the scenario {slug}\n\nProposed by {code(author)} in xceweb."

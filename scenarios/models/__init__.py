@@ -8,6 +8,7 @@ _MODULES = (
     "core.models.forms",
     "core.models.outbox",
     "bugs.models",
+    "bugs.attachments.models",
     "library.models.clusters",
     "library.models.pulls",
     "library.models.scenarios",

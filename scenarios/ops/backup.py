@@ -37,6 +37,7 @@ from scenarios.ops.setup import migrations, schema_lock
 from scenarios.runs.verification_state import mend_evidence
 
 FORMAT = 1
+_BYTES_AT_ONCE = 1 << 24
 _MANIFEST = "manifest.json"
 # Sessions, the throttle's cache and the search index are left out: they are transient or derived.
 _APPS = ("scenarios", "account", "socialaccount")
@@ -87,8 +88,9 @@ def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> _Ta
     fields = fields_of(model)
     table = _Table(columns=[field.column for field in fields], rows=0)
     encode = json.JSONEncoder(default=_jsonable, ensure_ascii=False).encode
+    at_once = 5 if model._meta.model_name == "bugattachment" else 200  # An attachment can take 20 MB.
     with io.TextIOWrapper(archive.open(f"{name}.jsonl", "w", force_zip64=True), "utf-8") as stream:
-        for row in model._base_manager.order_by("pk").values_list(*(f.attname for f in fields)).iterator(200):
+        for row in model._base_manager.order_by("pk").values_list(*(f.attname for f in fields)).iterator(at_once):
             stream.write(encode(row) + "\n")
             table.rows += 1
     return table
@@ -160,7 +162,8 @@ def _load_table(archive: zipfile.ZipFile, name: str, table: _Table, model: type[
         return [field.get_db_prep_save(field.to_python(value), connection) for field, value in pairs]
 
     with archive.open(f"{name}.jsonl") as stream:
-        insert_rows(name, table.columns, map(prepared, stream))
+        while lines := stream.readlines(_BYTES_AT_ONCE):
+            insert_rows(name, table.columns, map(prepared, lines))
 
 
 def _load(archive: zipfile.ZipFile, manifest: _Manifest) -> None:

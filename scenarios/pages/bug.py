@@ -16,8 +16,7 @@ from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request, actor_of, render_page
 from scenarios.core.views.errors import status_of
 from scenarios.errors import InputError, StaleError, UserError
-from scenarios.gitea.issues.comments import add_and_send
-from scenarios.gitea.views.comments import timeline_context
+from scenarios.gitea.views.comments import post_comment, timeline_context
 from scenarios.gitea.views.panels import bug_context, with_file_urls
 from scenarios.inbox.views.watching import watch_cause_for
 from scenarios.pages.bug_fields import FACTS, FOLLOWERS, Part, parts_of
@@ -98,10 +97,8 @@ def _show_refusal(request: Request, refusal: UserError, parts: dict[str, Part], 
 def _change(request: Request, bug: Bug) -> None:
     form, actor = request.POST, actor_of(request)
     name = form.get("field", "")
-    if "comment" in form and "send" in form:
-        add_and_send(bug, form["comment"], actor, shown=form.get("shown"))
-    elif "comment" in form:
-        editing.add_comment(bug, form["comment"], actor)
+    if "comment" in form:
+        post_comment(request, bug)
     elif "seen-again" in form:
         editing.mark_seen(bug, actor)
     elif "dismiss" in form:

@@ -7,9 +7,11 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
+from scenarios.bugs.attachments.storing import attach, checked
 from scenarios.bugs.editing import create_bug
 from scenarios.bugs.search.originals import likely_for_text
 from scenarios.bugs.store import next_id
+from scenarios.bugs.views.attachments import uploaded_files
 from scenarios.core.accounts import assignable_names
 from scenarios.core.views.access import editor_view
 from scenarios.core.views.base import Request, actor_of, render_form, render_page
@@ -56,7 +58,9 @@ def new_bug(request: Request) -> HttpResponse:
         public_id = given["id"]
         if public_id == given["offered"]:
             public_id = None  # If someone took the offered id meanwhile, the next one will do.
+        files = uploaded_files(request)
         try:
+            checked(files)  # Before there is a bug that would lack them.
             bug = create_bug(
                 actor_of(request),
                 title=given["title"],
@@ -68,6 +72,8 @@ def new_bug(request: Request) -> HttpResponse:
         except UserError as error:
             form.add_error(None, error.sentence)
         else:
+            if files:
+                attach(bug, files, actor_of(request))
             return redirect(bug)
     return render_form(request, "pages/new_bug.html", _context(form))
 

@@ -17,7 +17,6 @@ urlpatterns = [
     path("runs/<int:pk>/bug/", new_bugs.bug_from_run, name="run-bug"),
     path("", include("scenarios.runs.views.steps.urls")),
     path("signoffs/new/", signoffs.visual, name="signoff-new"),
-    path("screenshots/<int:pk>/", signoffs.screenshot, name="screenshot"),
     path("builds/", builds.matrix_page, name="builds"),
     path("builds/<int:pk>/", builds.report, name="build"),
     path("builds/<int:pk>/review/", build_review.build_review, name="build-review"),

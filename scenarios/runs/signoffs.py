@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import Q
 from PIL import Image
 
+from scenarios.bugs.attachments.models import BugAttachment
 from scenarios.bugs.models import Bug
 from scenarios.bugs.timeline import log_event
 from scenarios.core.actor import Actor
@@ -15,7 +16,7 @@ from scenarios.core.branches import MAIN, can_count_on
 from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.builds import build_named
-from scenarios.runs.models.runs import Decision, Run, Screenshot, SignOff
+from scenarios.runs.models.runs import Decision, Run, SignOff
 from scenarios.runs.signoff_texts import proves_nothing
 from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
 from scenarios.text import MEGABYTE, check_size, printable
@@ -37,7 +38,7 @@ class Statement(NamedTuple):
     screenshots: Sequence[tuple[str, bytes]] = ()
 
 
-def _screenshot(name: str, data: bytes) -> Screenshot:
+def _screenshot(name: str, data: bytes) -> BugAttachment:
     """The content decides the type, never the name."""
     check_size(len(data), name, MAX_SCREENSHOT_BYTES)
     stream = io.BytesIO(data)
@@ -52,7 +53,7 @@ def _screenshot(name: str, data: bytes) -> Screenshot:
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise InputError("a screenshot must be a whole PNG or JPEG image", source=name) from None
     content_type = "image/png" if image.format == "PNG" else "image/jpeg"
-    return Screenshot(name=printable(name)[:200], content_type=content_type, data=data)
+    return BugAttachment(name=printable(name)[:200], content_type=content_type, data=data)
 
 
 def current_signoffs(scenario: Scenario) -> list[SignOff]:

@@ -4,12 +4,12 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from scenarios.bugs.attachments.models import BugAttachment
 from scenarios.bugs.editing import edit_bug, get_bug, sections_of, values_of
 from scenarios.bugs.models import Bug
 from scenarios.core.models.accounts import ApiToken, User
 from scenarios.library.editing import save_details
 from scenarios.library.snapshots import get_scenario
-from scenarios.runs.models.runs import Screenshot
 from tests.support.browser import answers_withheld, serious_findings
 from tests.support.clusters import SAMPLE
 from tests.support.populate import png
@@ -247,7 +247,7 @@ def test_a_refused_sign_off_keeps_its_screenshot(open_page):
     page.get_by_label("Build", exact=True).fill("b1")
     click_twice(page, "Sign off")
     expect(page).to_have_url("/bugs/bug-1/")
-    assert [bytes(each.data) for each in Screenshot.objects.all()] == [png()]
+    assert [bytes(each.data) for each in BugAttachment.objects.all()] == [png()]
 
 
 @pytest.mark.parametrize("script", [True, False], ids=["with JavaScript", "without"])

@@ -13,7 +13,8 @@ import pytest
 from django.db import connection
 from PIL import Image
 
-from scenarios.runs.models.runs import Screenshot, SignOff
+from scenarios.bugs.attachments.models import BugAttachment
+from scenarios.runs.models.runs import SignOff
 from tests.support.site import free_port, wait_until
 from tests.support.writes import Write, admin, api_sender, form_sender  # noqa: F401
 
@@ -71,7 +72,7 @@ def test_a_sign_off_that_is_killed_before_any_of_its_writes_is_made_once_by_the_
         was_killed = send_and_die(send, writes)
         retry = send()
         assert retry.status_code in (201, 302)
-        assert SignOff.objects.count() == Screenshot.objects.count() == writes + 1
+        assert SignOff.objects.count() == BugAttachment.objects.count() == writes + 1
         if not was_killed:
             break
     assert writes > 5

@@ -3,13 +3,14 @@ from django.contrib.sessions.models import Session
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
+from scenarios.bugs.attachments.models import BugAttachment
 from scenarios.bugs.editing import get_bug, sections_of
 from scenarios.bugs.models import Bug
 from scenarios.core.models.accounts import User
 from scenarios.core.models.forms import HeldForm
 from scenarios.core.views.forms import uploads
 from scenarios.library.snapshots import get_scenario
-from scenarios.runs.models.runs import Run, Screenshot
+from scenarios.runs.models.runs import Run
 from tests.support.html_forms import Form
 from tests.support.populate import FAILING, png
 from tests.support.site import PASSWORD
@@ -126,13 +127,13 @@ def test_a_refused_sign_off_keeps_its_screenshot(browser, bundled):
     assert "Keep <strong>shot.png</strong>" in refused.text
     refused_again = Form(refused, "Sign off").send()
     assert Form(refused_again, "Sign off").send({"build": "b1"}).status_code == 302
-    assert [(each.name, bytes(each.data)) for each in Screenshot.objects.all()] == [("shot.png", png())]
+    assert [(each.name, bytes(each.data)) for each in BugAttachment.objects.all()] == [("shot.png", png())]
 
 
 def test_a_file_chosen_anew_takes_the_place_of_the_kept_one(browser, bundled):
     other = SimpleUploadedFile("other.png", png())
     Form(refused_sign_off(browser), "Sign off").send({"build": "b1", "screenshots": other})
-    assert [each.name for each in Screenshot.objects.all()] == ["other.png"]
+    assert [each.name for each in BugAttachment.objects.all()] == ["other.png"]
 
 
 def test_a_file_too_large_to_keep_is_named(browser, bundled, monkeypatch):

@@ -80,8 +80,9 @@ def test_kill_9_in_the_middle_of_a_sign_off_leaves_none_of_it(site):
     """)
     state = dedent("""
         from scenarios.bugs import models as bugs
+        from scenarios.bugs.attachments.models import BugAttachment
         from scenarios.runs.models import runs
-        print(runs.SignOff.objects.count(), runs.Screenshot.objects.count(), end=" ")
+        print(runs.SignOff.objects.count(), BugAttachment.objects.count(), end=" ")
         print(bugs.BugEvent.objects.filter(kind="signed off").count(), end=" ")
         print(bugs.Bug.objects.get(key="bug-1800").verification)
     """)

@@ -23,6 +23,8 @@ SCENARIO = "/scenarios/{slug}"
 TWINS = {
     "bug-new": ["POST /bugs"],
     "bug": ["PATCH /bugs/{id}", "POST /bugs/{id}/seen", "POST /bugs/{id}/comments"],
+    "attachment-copy": ["POST /attachments/{number}/copy"],
+    "attachment-remove": ["DELETE /attachments/{number}"],
     "bug-list": ["POST /bulk-edits", "POST /bulk-edits/{batch}/undo"],
     "bug-searches": ["PUT /searches/{name}", "DELETE /searches/{name}"],
     "bug-import": ["POST /records"],

@@ -81,7 +81,7 @@ def test_a_killed_export_leaves_whole_files_and_the_next_one_finishes(site, fold
 
 def test_a_killed_sign_off_leaves_no_part_of_itself(site):
     site.account()
-    trap = KILL_AT_INSERT.format(table="scenarios_screenshot")
+    trap = KILL_AT_INSERT.format(table="scenarios_bugattachment")
     killed(site, trap, "from tests.support.populate import populate; populate()")
     client = signed_in(site.serve())
     assert client.get("/runs/2/").status_code == 200

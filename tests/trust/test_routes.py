@@ -20,14 +20,14 @@ TABLE = {
         build-tests unit_result proposals
         cluster-map side-by-side
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
-        steps run run-capture run-junit screenshot builds build gitea gitea-conflicts gitea-bug""",
+        steps run run-capture run-junit attachment screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): """
         account_change_password account_set_password account token-revoke bug-searches held-form
         gitea-disconnect inbox inbox-entry inbox-mail bug-watch bug-assignees""",
     ("editor", "editor"): """
         scenario-settle gate-waive gate-withdraw gate-retire
         unit-bug unit-guard tests-upload tests-withdraw tests-reinstate bug-guards
-        bug-likely bug-originals
+        bug-likely bug-originals attachment-copy attachment-remove
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync

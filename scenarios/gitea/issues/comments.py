@@ -4,7 +4,7 @@ import secrets
 
 from django.db import transaction
 
-from scenarios.bugs.editing import add_comment
+from scenarios.bugs.attachments.storing import Files, comment_with_files
 from scenarios.bugs.models import Bug, BugEvent
 from scenarios.core import outbox
 from scenarios.core.actor import Actor, Via
@@ -42,10 +42,10 @@ def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
 
 
 @transaction.atomic
-def add_and_send(bug: Bug, text: str, actor: Actor, *, shown: str | None = None) -> BugEvent:
+def add_and_send(bug: Bug, text: str, actor: Actor, *, files: Files = (), shown: str | None = None) -> BugEvent:
     """Both or neither, so that whoever is refused can change their mind without saying it twice."""
     lock_link(bug)
-    comment = add_comment(bug, text, actor)
+    comment = comment_with_files(bug, text, files, actor)
     send_comment(comment, shown=shown)
     return comment
 

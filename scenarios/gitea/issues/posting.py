@@ -94,5 +94,8 @@ def _body(post: IssuePost) -> str:
     assert post.bug
     url = absolute_url(post.bug.get_absolute_url())
     if post.event:
-        return texts.sent_comment(post.marker, post.event.actor, post.event.new, post.bug.public_id, url)
+        attached = post.event.attachments.defer("data").order_by("pk")
+        files = [(each.name, absolute_url(each.get_absolute_url())) for each in attached]
+        text = texts.sent_comment(post.marker, post.event.actor, post.event.new, post.bug.public_id, url)
+        return text + texts.file_links(files)
     return texts.link_comment(post.marker, "bug", post.bug.public_id, url)

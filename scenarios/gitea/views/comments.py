@@ -8,11 +8,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from scenarios.bugs.attachments.storing import attach, comment_with_files
 from scenarios.bugs.editing import get_bug
 from scenarios.bugs.models import Bug, BugEvent
+from scenarios.bugs.views.attachments import uploaded_files
 from scenarios.core.actor import Via
 from scenarios.core.views.access import editor_view
-from scenarios.core.views.base import Request
+from scenarios.core.views.base import Request, actor_of
 from scenarios.gitea.config import current_config
 from scenarios.gitea.issues import comments, posting
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost, ShownComment
@@ -69,6 +71,17 @@ def _of_post(post: IssuePost, issue_url: str, error: str, *, is_there: bool) -> 
     if error:
         return CommentState("failed", post.issue_id, error=error)
     return CommentState("waiting", post.issue_id)
+
+
+def post_comment(request: Request, bug: Bug) -> None:
+    """Act on the form below a bug's timeline. Files that come without a text are attached to the bug itself."""
+    text, files, actor = request.POST["comment"], uploaded_files(request), actor_of(request)
+    if "send" in request.POST:
+        comments.add_and_send(bug, text, actor, files=files, shown=request.POST.get("shown"))
+    elif files and not text.strip():
+        attach(bug, files, actor)
+    else:
+        comment_with_files(bug, text, files, actor)
 
 
 @editor_view

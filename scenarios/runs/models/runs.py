@@ -224,13 +224,3 @@ class SignOff(models.Model):
 
     def delete(self, *args: Any, **kwargs: Any) -> Any:
         raise RefusedError("a sign-off cannot be deleted; add another")
-
-
-class Screenshot(models.Model):
-    signoff = models.ForeignKey(SignOff, models.CASCADE, related_name="screenshots")
-    name = models.CharField(max_length=200)
-    content_type = models.CharField(max_length=20)
-    data = models.BinaryField()
-
-    def get_absolute_url(self) -> str:
-        return reverse("screenshot", args=[self.pk])

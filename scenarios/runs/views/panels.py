@@ -2,13 +2,14 @@
 
 from django.db.models import Prefetch, QuerySet
 
+from scenarios.bugs.attachments.models import BugAttachment
 from scenarios.library.models.scenarios import Scenario
-from scenarios.runs.models.runs import Build, Run, Screenshot, SignOff
+from scenarios.runs.models.runs import Build, Run, SignOff
 
 
 def signoff_list(signoffs: QuerySet[SignOff], name_bugs: bool = False) -> dict[str, object]:
     """For `runs/_signoffs.html`."""
-    images = Prefetch("screenshots", Screenshot.objects.defer("data").order_by("pk"))
+    images = Prefetch("screenshots", BugAttachment.objects.defer("data").order_by("pk"))
     rows = signoffs.select_related("bug", "build", "scenario", "run__suite")
     rows = rows.defer("run__details", "run__suite__scenarios").prefetch_related(images).order_by("-pk")
     return {"signoffs": rows, "name_bugs": name_bugs}

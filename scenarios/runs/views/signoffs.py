@@ -1,17 +1,16 @@
-"""A sign-off with no capture, and screenshots."""
+"""A sign-off with no capture."""
 
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
 from scenarios.bugs.editing import get_bug
 from scenarios.bugs.models import Bug
-from scenarios.core.views.access import editor_view, reader_view
+from scenarios.core.views.access import editor_view
 from scenarios.core.views.base import Request, actor_of, form_data, render_form
-from scenarios.runs.models.runs import Screenshot
 from scenarios.runs.signoffs import sign_off_visually
 from scenarios.runs.views.forms import SignOffForm, build_field, errors_on
 from scenarios.runs.views.panels import recent_builds
@@ -55,16 +54,3 @@ def visual(request: Request) -> HttpResponse:
             return redirect(bug)
     context = {"bug": bug, "form": form, "recent_builds": recent_builds()}
     return render_form(request, "runs/visual.html", context)
-
-
-@reader_view
-def screenshot(request: Request, pk: int) -> HttpResponse:
-    """Served as the image type that its content had, under a policy that lets nothing in it run."""
-    image = get_object_or_404(Screenshot, pk=pk)
-    headers = {
-        "Content-Disposition": f'inline; filename="screenshot-{pk}.{image.content_type.partition("/")[2]}"',
-        "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
-        "X-Content-Type-Options": "nosniff",
-        "Cache-Control": "private, max-age=3600",
-    }
-    return HttpResponse(bytes(image.data), content_type=image.content_type, headers=headers)

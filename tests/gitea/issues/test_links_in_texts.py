@@ -5,8 +5,10 @@ import re
 import pytest
 
 from scenarios.bugs.editing import create_bug, edit_bug, get_bug, sections_of
+from scenarios.core.addresses import absolute_url
 from scenarios.gitea import links, plan
 from scenarios.gitea.config import Config
+from scenarios.gitea.issues.comments import add_and_send
 from scenarios.gitea.issues.opening import bug_from_issue
 from scenarios.gitea.remote_texts import with_whole_links
 
@@ -65,3 +67,10 @@ def test_a_bug_that_moves_on_before_its_new_link_is_read(repository, relay, cli,
     edit_bug(get_bug(bug.public_id), {"status": "in-progress" if closed else "fixed"}, actor)
     cli("gitea_sync")
     assert (repository.issue(number)["state"], len(plan.conflicts())) == ("closed", conflicts)
+
+
+def test_a_comment_that_is_sent_links_to_its_attachments(repository, linked, cli, actor):
+    comment = add_and_send(linked(), "The log.", actor, files=[("#1 @gitea-admin.log", b"ready")])
+    assert cli("gitea_sync").code == 0
+    address = absolute_url(comment.attachments.get().get_absolute_url())
+    assert repository.comments(1)[0].endswith(f"Attached: [`#1 @gitea-admin.log` in xceweb](<{address}>)")

@@ -6,11 +6,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from scenarios.bugs.attachments.models import BugAttachment
 from scenarios.bugs.editing import create_bug
 from scenarios.cluster import Check
 from scenarios.library.saving import save_scenario
 from scenarios.library.snapshots import get_scenario, load_checks
-from scenarios.runs.models.runs import Build, Run, Screenshot
+from scenarios.runs.models.runs import Build, Run
 from tests.support.captures import (
     GOOD,
     JOB,
@@ -65,7 +66,7 @@ def test_a_screenshot_is_served_as_what_its_content_is_and_inertly(editor):
     upload = SimpleUploadedFile("<b>.html", image("JPEG"), "text/html")
     signing = {"bug": "bug-1800", "verdict": "verified", "screenshots": upload}
     assert "Screenshot &lt;b&gt;.html" in editor.post(judged(GOOD, "b1").get_absolute_url(), signing, follow=True).text
-    served = editor.get(Screenshot.objects.get().get_absolute_url())
+    served = editor.get(BugAttachment.objects.get().get_absolute_url())
     assert (served.content, served["Content-Type"]) == (image("JPEG"), "image/jpeg")
     assert "sandbox" in served["Content-Security-Policy"]
     assert served["X-Content-Type-Options"] == "nosniff"

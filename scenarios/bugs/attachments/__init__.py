@@ -1,0 +1,1 @@
+"""Files on a bug's timeline: screenshots, logs and replay files."""
