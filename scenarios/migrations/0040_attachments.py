@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("scenarios", "0036_confirmed_mail_and_new_links")]
+    dependencies = [("scenarios", "0039_one_report_a_commit")]
     operations = [
         migrations.RenameModel("Screenshot", "BugAttachment"),
         migrations.AlterField(model_name="bugattachment", name="content_type", field=models.CharField(max_length=30)),
