@@ -48,8 +48,12 @@ class ScenarioFolders:
         slug = slug.lower()
         # Most files are named after their scenario, which spares reading all the others.
         namesakes = [path for path in self._paths if PurePosixPath(path).stem.lower() == slug]
-        found = _with_slug(slug, self.client.read_files(self.tree, namesakes)) or _with_slug(slug, self._contents)
+        likely = self.client.read_files(self.tree, namesakes)
+        found = _with_slug(slug, likely) or _with_slug(slug, self._contents)
         if found is None:
+            # One that cannot be read may be this very scenario, which must not get a second file.
+            for path, data in likely.items():
+                read_scenario(decode(data, path), path)
             return None
         names = {str(found.path.parent / each.name): each.name for each in found.document.files}
         contents = self.client.read_files(self.tree, [path for path in names if path in self.tree.files])

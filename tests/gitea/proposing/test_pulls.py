@@ -174,3 +174,10 @@ def test_an_edit_that_is_undone_is_in_git_again(stored):
     stored(IN_GIT.replace("two", "four"))
     edit(IN_GIT)
     assert not_in_git().count() == 1
+
+
+def test_a_namesake_that_cannot_be_read_is_named_and_not_doubled(repository, press):
+    repository.commit_files(PROJECT | {"tests/xce/ui/pager.yaml": IN_GIT.replace("    expect", "\texpect")})
+    edit(IN_GIT)
+    assert "tests/xce/ui/pager.yaml, line" in press()
+    assert pulls(repository) == []
