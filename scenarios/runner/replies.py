@@ -1,0 +1,49 @@
+"""What one build made of one line of a console."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from scenarios.readers.transcript import Ending, Exchange
+
+MOST_LINES = 2000
+_MOST_CHARACTERS = 200_000
+
+
+class LineReply(BaseModel):
+    """`ending` is the program's, once it has ended. `trouble` says why it could not start, or had to be stopped.
+
+    `refusal` says why the line was not typed, and ends nothing. An empty reply is from a build that had ended before.
+    """
+
+    exchange: Exchange | None = None
+    omitted_lines: int = 0
+    ending: Ending | None = None
+    trouble: str = ""
+    refusal: str = ""
+
+    @property
+    def is_last(self) -> bool:
+        return self.ending is not None or not (self.exchange or self.refusal)
+
+    def shortened(self) -> "LineReply":
+        """Return it with only as much of each output as a page can show."""
+        if self.exchange is None:
+            return self
+        whole = self.exchange
+        asides = tuple(aside._replace(lines=_start_of(aside.lines)) for aside in whole.asides)
+        short = replace(whole, lines=_start_of(whole.lines), asides=asides)
+        return self.model_copy(update={"exchange": short, "omitted_lines": _length(whole) - _length(short)})
+
+
+def _length(exchange: Exchange) -> int:
+    return len(exchange.lines) + sum(len(aside.lines) for aside in exchange.asides)
+
+
+def _start_of(lines: tuple[str, ...]) -> tuple[str, ...]:
+    size = 0
+    for count, line in enumerate(lines):
+        size += len(line)
+        if count == MOST_LINES or size > _MOST_CHARACTERS:
+            return lines[:count]
+    return lines
