@@ -21,6 +21,8 @@ Handler = Callable[[HttpRequest], HttpResponse]
 logger = logging.getLogger("xceweb.requests")
 # By default nginx has 4 kB for all the headers of an answer, and makes a 502 of one that has more.
 _LONGEST_REDIRECT = 3000
+# A monitor, a runner and a job's page ask all day.
+_POLLED = re.compile(r"/(healthz|runners/poll|jobs/\d+/)$")
 
 
 def log_requests(get_response: Handler) -> Handler:
@@ -31,8 +33,8 @@ def log_requests(get_response: Handler) -> Handler:
         path = printable(re.sub(r"/join/[^/]+", "/join/…", request.path))
         milliseconds = (time.perf_counter() - started) * 1000
         level = logging.INFO
-        if path.endswith("/healthz") and response.status_code == 200:
-            level = logging.DEBUG  # A monitor asks all day.
+        if _POLLED.search(path) and response.status_code in (200, 204):
+            level = logging.DEBUG
         logger.log(level, "%s %s %d %.0f ms", request.method, path, response.status_code, milliseconds)
         return response
 

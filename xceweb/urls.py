@@ -16,6 +16,7 @@ urlpatterns = [
     path("", include("scenarios.pages.run_urls")),
     path("", include("scenarios.gate.views.urls")),
     path("", include("scenarios.gitea.views.urls")),
+    path("", include("scenarios.jobs.views.urls")),
 ]
 
 handler400 = "scenarios.core.views.errors.bad_request"

@@ -17,6 +17,7 @@ from scenarios.gate import api as gate
 from scenarios.gitea.api import comments, issue_links, issues, proposing
 from scenarios.guards.api import guards, unit_tests
 from scenarios.inbox import api as inbox
+from scenarios.jobs.api import jobs, runners
 from scenarios.library.api import cluster_edits, scenario_history, scenario_sync, scenarios
 from scenarios.record_sync.api import conflicts, record_sync, records
 from scenarios.runs.api import attachments as attachment_copies
@@ -79,6 +80,8 @@ api.add_router("", suites.router, tags=["runs"])
 api.add_router("", unit_tests.router, tags=["runs"])
 api.add_router("", guards.router, tags=["runs"])
 api.add_router("", bisections.router, tags=["runs"])
+api.add_router("", jobs.router, tags=["jobs"])
+api.add_router("", runners.router, tags=["jobs"])
 api.add_router("", gate.router, tags=["gate"])
 api.add_router("", builds.router, tags=["builds"])  # Last, since /builds/NAME would take any path below it.
 

@@ -22,6 +22,7 @@ _MODULES = (
     "gitea.models.issues",
     "gitea.models.pull_requests",
     "inbox.models",
+    "jobs.models",
 )
 
 for _module in _MODULES:

@@ -8,6 +8,7 @@ from scenarios.bugs.models import Bug, BugEvent, BugFile
 from scenarios.core.actor import Via
 from scenarios.gitea.models.issues import Issue
 from scenarios.guards.models import UnitTest
+from scenarios.jobs.models import Job
 from scenarios.library.models.scenarios import BUNDLED_NOTE, ScenarioVersion
 from scenarios.runs.models.runs import Build, Run
 
@@ -23,5 +24,6 @@ def holds_only_examples() -> bool:
         Run.objects.all(),
         UnitTest.objects.all(),
         Issue.objects.all(),
+        Job.objects.all(),
     ]
     return not any(rows.exists() for rows in own_data)

@@ -81,6 +81,13 @@ TWINS = {
     "run-baseline": ["POST /runs/{number}/baseline"],
     "run-bug": ["POST /runs/{number}/bug"],
     "build": ["POST /builds/{name}/move"],
+    # Jobs and the console
+    "job-new": ["POST /jobs"],
+    "job-cancel": ["POST /jobs/{number}/cancel"],
+    "console-type": ["POST /jobs/{number}/lines"],
+    "console-end": ["POST /jobs/{number}/end"],
+    "console-again": ["POST /jobs/{number}/again"],
+    "console-save": ["POST /jobs/{number}/scenario"],
     # Guards and the gate
     "tests-upload": ["POST /tests"],
     "tests-withdraw": ["POST /test-imports/{number}/withdrawal"],

@@ -19,6 +19,7 @@ TABLE = {
         build-review gate gate-markdown gate-proven
         build-tests unit_result proposals
         cluster-map side-by-side
+        runners job
         scenario-history scenario-download bug-list bug-zip bug-csv bug-conflicts bug bug-similar bug-download verify
         steps run run-capture run-junit attachment screenshot builds build gitea gitea-conflicts gitea-bug""",
     ("reader", "reader"): """
@@ -28,6 +29,7 @@ TABLE = {
         scenario-settle gate-waive gate-withdraw gate-retire
         unit-bug unit-guard tests-upload tests-withdraw tests-reinstate bug-guards
         bug-likely bug-originals attachment-copy attachment-remove
+        job-new job-cancel console-type console-end console-again console-save
         scenario-new scenario-upload scenario-restore scenario-archive scenario-clone edit-details edit-worker
         edit-step edit-running run-bug run-withdraw run-reinstate
         edit-resource edit-pool edit-check bug-new bug-import capture-new run-again run-baseline signoff-new gitea-sync

@@ -1,0 +1,1 @@
+"""The API of jobs and consoles, and what runners call."""

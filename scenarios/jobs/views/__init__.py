@@ -1,0 +1,1 @@
+"""The pages of runners, jobs and the console."""
