@@ -23,6 +23,7 @@ COMMANDS = (
     "repro",
     "ci",
     "bisect",
+    "runner",
     "prove",
     "import_tests",
     "example",
@@ -37,7 +38,7 @@ COMMANDS = (
     "invite",
 )
 # These need no database, and loading Django would take longer than running a scenario does.
-_PLAIN_COMMANDS = ("run", "record", "repro", "ci", "bisect", "prove", "import_tests")
+_PLAIN_COMMANDS = ("run", "record", "repro", "ci", "bisect", "runner", "prove", "import_tests")
 
 
 def _help() -> str:

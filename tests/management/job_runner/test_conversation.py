@@ -1,0 +1,64 @@
+"""A console's programs on the runner's side, without a server."""
+
+import sys
+from multiprocessing import Pipe
+from pathlib import Path
+
+import pytest
+
+from scenarios.client.jobs import JobState, TypedLine
+from scenarios.cluster import Document
+from scenarios.management.job_runner.builds import Workshop
+from scenarios.management.job_runner.conversation import converse
+from scenarios.proving.bench import Hooks
+from scenarios.runner.project import read_project
+from tests.support.runners import needs_bubblewrap
+
+pytestmark = needs_bubblewrap
+PROJECT = """
+exec = "sh"
+prompt = "> "
+env = {{ PS1 = "> " }}
+
+[programs.web]
+exec = "{python} -u -m http.server --bind 127.0.0.1 {{port}}"
+kind = "service"
+ready = "Serving"
+
+[programs.get]
+exec = "curl --silent --output /dev/null --write-out %{{http_code}}"
+kind = "command"
+"""
+
+
+@pytest.fixture
+def talk(tmp_path):
+    """Type the lines ahead, and return the replies to them and the report of the console's end."""
+    (tmp_path / "xceweb.toml").write_text(PROJECT.format(python=Path(sys.executable).resolve()))
+
+    def run(document, *lines, is_sandboxed=True):
+        shop = Workshop(tmp_path / "clone", tmp_path / "xceweb.toml", tmp_path / "cache", is_sandboxed)
+        (tree := tmp_path / "tree").mkdir()
+        ours, theirs = Pipe()
+        for number, typed in enumerate(lines, 1):
+            ours.send(TypedLine(job=1, number=number, typed=typed))
+        ending = converse([shop.bench(tree, read_project(shop.project_file), Hooks())], document, theirs, 0.2)
+        _, *replies = [ours.recv().replies[0] for _ in range(len(lines) + 1)]
+        return replies, ending
+
+    return run
+
+
+@pytest.mark.parametrize("is_sandboxed", [True, False])
+def test_a_console_in_which_nobody_types_ends(talk, is_sandboxed):
+    [reply], ending = talk(Document("console"), {"run": "echo hello"}, is_sandboxed=is_sandboxed)
+    assert reply.exchange.lines == ("hello",)
+    assert ending.state is JobState.DONE
+    assert ending.note.startswith("Nobody typed for")
+
+
+def test_a_command_reaches_a_service_on_the_sandboxs_own_loopback_after_a_line_that_was_refused(talk):
+    lines = [{"run": text, "program": "get"} for text in ("'unclosed", "http://127.0.0.1:{port}/")]
+    (refused, fetched), _ = talk(Document("console", services=("web",)), *lines)
+    assert "cannot be split" in refused.refusal
+    assert fetched.exchange.lines == ("200",)
