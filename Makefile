@@ -6,10 +6,14 @@ RUN := $(UV) run --frozen
 PYTEST := PYTHONDONTWRITEBYTECODE= $(RUN) pytest -n auto --maxprocesses 4
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: run test test-slow lint format
+.PHONY: run demo test test-slow lint format
 
 run: $(UV)
 	$(RUN) --no-dev xceweb serve $(ARGS)
+
+# The example project, on a server and a runner of its own.
+demo: $(UV)
+	$(RUN) --no-dev python -m xceweb.demo $(ARGS)
 
 test: $(UV)
 	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
