@@ -13,7 +13,9 @@ class UserError(Exception):
 
     @property
     def sentence(self) -> str:
-        """For a page: with a capital, unless it starts with a name such as a file's, `bug-7` or `v2.4`."""
+        """Return the message for a page: with a capital, unless it starts with a name such as a file's, `bug-7` or
+        `v2.4`.
+        """
         text = str(self)
         if self.source or _NAME.match(text):
             return text
@@ -51,4 +53,4 @@ class RefusedError(UserError):
 
 
 class StaleError(RefusedError):
-    """Someone else changed the same thing first."""
+    """A change is refused because someone else changed the same thing first."""

@@ -20,7 +20,7 @@ class Hunk(NamedTuple, Generic[Item]):
 
     @property
     def merged(self) -> Sequence[Item] | None:
-        """The stretch with its change made, or None if the sides changed it in different ways."""
+        """Return the stretch with its change made, or None if the sides changed it in different ways."""
         if self.yours == self.base:
             return self.theirs
         if self.theirs in (self.base, self.yours):

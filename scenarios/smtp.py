@@ -24,7 +24,10 @@ class MailServer:
 
 
 def read_smtp_url(text: str) -> MailServer:
-    """Its ValueError completes a sentence about the setting, and never quotes it: it may hold a password."""
+    """Read a mail server's address.
+
+    Its ValueError completes a sentence about the setting, and never quotes it: it may hold a password.
+    """
     try:
         url = urlsplit(text)
         port = url.port

@@ -36,7 +36,7 @@ def read_file(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def decode(data: bytes, source: str) -> str:
-    """UTF-8 with or without a byte-order mark. NUL is refused, since PostgreSQL cannot store it."""
+    """Decode UTF-8, with or without a byte-order mark. NUL is refused, since PostgreSQL cannot store it."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -69,21 +69,21 @@ def printable(text: str, keep: str = "") -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text as an error message cites it."""
+    """Quote a user's text for an error message, cut short if it is long."""
     if len(text) > 60:
         return f"'{printable(text[:60])}…'"
     return f"'{printable(text)}'"
 
 
 def counted(count: int, noun: str) -> str:
-    """As in "1 run" and "2,000 runs"."""
+    """Write a count with its noun, as in "1 run" and "2,000 runs"."""
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The likely mend for a word that is none of the choices, to follow a sentence; it may be empty."""
+    """Suggest a mend for a word that is none of the choices, to follow a sentence. It may be empty."""
     known = {choice.casefold(): choice for choice in choices}
     if len(known) <= 2000:
         close = difflib.get_close_matches(word[:200].casefold(), known, n=1)

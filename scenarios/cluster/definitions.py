@@ -38,7 +38,10 @@ KNOWN_CAPACITIES = {"mem": "maxmem", "swp": "maxswap", "tmp": "maxtmp"}
 
 @dataclass(frozen=True)
 class Definition:
-    """`unit` and `capacity` are what the scenario said; `scale` and `capacity_name` are what holds."""
+    """The definition of one resource.
+
+    `unit` and `capacity` are what the scenario said; `scale` and `capacity_name` are what holds.
+    """
 
     name: str
     valtype: ValType

@@ -24,9 +24,10 @@ class Check:
 
 @dataclass(frozen=True)
 class Document:
-    """`errors` is None where the project's patterns hold. `crashes` are the signatures of its bugs' crashes.
+    """A whole scenario, as its file holds it.
 
-    `program` and `services` are names from xceweb.toml, and the default program's name is empty.
+    `errors` is None where the project's patterns hold. `crashes` are the signatures of its bugs' crashes. `program` and
+    `services` are names from xceweb.toml, and the default program's name is empty.
     """
 
     slug: str

@@ -28,14 +28,17 @@ class Usage(NamedTuple):
 
     @property
     def share(self) -> float | None:
-        """What a meter shows; None where none can be drawn."""
+        """Return the part of the capacity that is in use, for a meter, or None where no meter can be drawn."""
         if 0 < self.capacity < math.inf and math.isfinite(self.used):
             return self.used / self.capacity
         return None
 
     @property
     def excess_scalings(self) -> int:
-        """How many divisions by 1024 bring `used` within capacity; 0 if none does, or if it is only a little over."""
+        """Count the divisions by 1024 that bring `used` within capacity.
+
+        It is 0 if none does, or if it is only a little over.
+        """
         if self.used < 2 * self.capacity:
             return 0
         for times in range(1, 7):
@@ -53,7 +56,7 @@ class Finding(NamedTuple):
 
 
 def capacity_of(cluster: Cluster, definition: Definition, values: Mapping[str, Value]) -> Number | None:
-    """In the consumable's own unit. `values` are one worker's, or the pool's."""
+    """Return a consumable's capacity, in the consumable's own unit. `values` are one worker's, or the pool's."""
     bound = cluster.bound_of(definition)
     if bound is None:
         return None
@@ -67,7 +70,7 @@ def capacity_of(cluster: Cluster, definition: Definition, values: Mapping[str, V
 
 
 def usage_of(cluster: Cluster, definition: Definition, values: Mapping[str, Value]) -> Usage | None:
-    """`values` are one worker's, or the pool's."""
+    """Return a consumable's use and capacity, if it has both. `values` are one worker's, or the pool's."""
     value = values.get(definition.name)
     if not definition.consumable or value is None or value.number is None:
         return None

@@ -30,14 +30,20 @@ Measurement = Number | str | Gap
 
 @dataclass(frozen=True)
 class Measure:
-    """A value or `used` is in the resource's own unit, and a share in per cent of its capacity."""
+    """One figure of a resource: its value, its `used` or its share.
+
+    A value or `used` is in the resource's own unit, and a share in per cent of its capacity.
+    """
 
     definition: Definition
     aspect: Aspect = Aspect.VALUE
 
     @property
     def key(self) -> str:
-        """Its name in an address. With the aspect always written, no resource's name can be taken for anything else."""
+        """Return the measure's name in an address.
+
+        With the aspect always written, no resource's name can be taken for anything else.
+        """
         return f"{self.definition.name}.{self.aspect}"
 
     @property
@@ -85,7 +91,7 @@ class Measure:
 
 
 def measures_of(cluster: Cluster, definition: Definition) -> list[Measure]:
-    """Every figure that a resource has, with the one that says most about its use last."""
+    """List every figure that a resource has, with the one that says most about its use last."""
     measures = [Measure(definition)]
     if definition.consumable and definition.valtype is ValType.NUMERIC:
         measures.append(Measure(definition, Aspect.USED))
@@ -95,7 +101,7 @@ def measures_of(cluster: Cluster, definition: Definition) -> list[Measure]:
 
 
 def find_measure(cluster: Cluster, key: str) -> Measure | None:
-    """By `mem.used` and the like, or by a resource's bare name for its value."""
+    """Find a measure by a key such as `mem.used`. A resource's bare name stands for its value."""
     definitions = cluster.definitions_by_name
     name, _, aspect = key.rpartition(".")
     if name in definitions:

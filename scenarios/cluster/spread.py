@@ -21,7 +21,8 @@ _FINEST_STEP = Fraction(1, 10**6)
 
 @dataclass(frozen=True)
 class Band:
-    """The workers that have `exactly` one measurement, or a figure `above` one edge and `up_to` the next.
+    """One range of a spread: the workers that have `exactly` one measurement, or a figure `above` one edge and `up_to`
+    the next.
 
     With none of the three, it is those whose text is too rare for a band of its own.
     """
@@ -42,7 +43,10 @@ OTHER_TEXTS = Band()
 
 @dataclass(frozen=True)
 class Spread:
-    """`bands` are in rising order, with gaps last. `places` has the index of each worker's band."""
+    """How one measure is spread over the workers.
+
+    `bands` are in rising order, with gaps last. `places` has the index of each worker's band.
+    """
 
     measure: Measure
     bands: list[Band]
@@ -57,7 +61,7 @@ class Spread:
 
     @property
     def landmarks(self) -> dict[str, Number]:
-        """Each is some worker's own figure."""
+        """Return the lowest, the median and the highest figure. Each is some worker's own figure."""
         figures = self.sorted_figures
         if not figures:
             return {}
@@ -65,7 +69,7 @@ class Spread:
 
 
 def spread_of(measure: Measure, measurements: Sequence[Measurement]) -> Spread:
-    """`measurements` has one for each worker."""
+    """Sort the workers into bands, given one measurement for each."""
     counted = Counter(measurements)
     figures = sorted(each for each in measurements if isinstance(each, int | float))
     distinct = list(dict.fromkeys(figures))
@@ -88,7 +92,7 @@ def spread_of(measure: Measure, measurements: Sequence[Measurement]) -> Spread:
 
 
 def _text_bands(counted: Counter[Measurement]) -> tuple[list[Band], dict[Measurement, int]]:
-    """The commonest texts first."""
+    """Give the commonest texts a band each, in that order, and return the bands with the place of each text."""
     texts = [text for text, _ in counted.most_common() if isinstance(text, str)]
     bands = [Band(exactly=text) for text in texts[:BANDS]]
     if len(texts) > BANDS:
@@ -109,7 +113,7 @@ def _range_bands(rising: Sequence[Number], edges: Sequence[Number]) -> tuple[lis
 
 
 def _round_edges(figures: Sequence[Number], scale: int) -> list[Number]:
-    """Evenly spaced round figures that span all but the outliers."""
+    """Choose evenly spaced round figures that span all but the outliers."""
     low, high = _usual_range(figures)
     # Edges that are very close together would print alike.
     step = _round_step(max((high - low) / BANDS, abs(high) / 100, _FINEST_STEP), is_size=bool(scale))
@@ -125,7 +129,10 @@ def _round_edges(figures: Sequence[Number], scale: int) -> list[Number]:
 
 
 def _usual_range(figures: Sequence[Number]) -> tuple[Fraction, Fraction]:
-    """One host that reports 80 TB in use must not squeeze all the others into one band."""
+    """Return the range of the figures without their outliers.
+
+    One host that reports 80 TB in use must not squeeze all the others into one band.
+    """
     # An edge above these could not be held in a float.
     usual = [figure for figure in figures if abs(figure) < 1e300] or [0]
     quarter = len(usual) // 4
@@ -137,7 +144,7 @@ def _usual_range(figures: Sequence[Number]) -> tuple[Fraction, Fraction]:
 
 
 def _round_step(at_least: Fraction, is_size: bool) -> Fraction:
-    """A power of two for a size, and otherwise 1, 2 or 5 times a power of ten."""
+    """Choose the width of a band: a power of two for a size, and otherwise 1, 2 or 5 times a power of ten."""
     if is_size:
         return Fraction(2) ** max(math.ceil(math.log2(at_least)), 0)
     power = Fraction(10) ** math.floor(math.log10(at_least))

@@ -77,7 +77,7 @@ class Step:
         return [key for key, is_used in used.items() if is_used] + self.command_keys
 
     def unjudged(self) -> "Step":
-        """The same typing, with nothing expected of it."""
+        """Return a step that types the same, with nothing expected of it."""
         return Step(self.run, timeout=self.timeout, prompt=self.prompt, program=self.program, stdin=self.stdin)
 
 

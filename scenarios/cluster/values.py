@@ -19,7 +19,9 @@ WIRE_TYPES = dict.fromkeys((*INTEGER_RANGES, "fvalue"), ValType.NUMERIC) | {
 
 
 def number_text(number: Number) -> str:
-    """The one spelling of a number: whole numbers that a wire tag could hold have no decimal point."""
+    """Spell a number in its one canonical way, in which a whole number that a wire tag could hold has no
+    decimal point.
+    """
     if isinstance(number, float) and number.is_integer() and -(2**63) <= number < 2**64:
         return str(int(number))
     return repr(number)
@@ -32,7 +34,7 @@ def text_number(text: str) -> Number:
 
 
 def natural_wire(number: Number) -> str:
-    """An `fvalue`, unless it is an integer that a double cannot hold."""
+    """Choose a number's wire tag: `fvalue`, unless it is an integer that a double cannot hold."""
     if isinstance(number, float) or float(number) == number:
         return "fvalue"
     if number < 2**63:
@@ -41,7 +43,7 @@ def natural_wire(number: Number) -> str:
 
 
 class Value(NamedTuple):
-    """`used_text` is empty where no `used` was given."""
+    """One value of a resource, as canonical text with its wire tag. `used_text` is empty where no `used` was given."""
 
     wire: str
     text: str
@@ -58,12 +60,12 @@ class Value(NamedTuple):
 
     @property
     def valtype(self) -> ValType | None:
-        """What the wire tag says it is; None for an unknown tag."""
+        """Return the type that the wire tag stands for, or None for an unknown tag."""
         return WIRE_TYPES.get(self.wire)
 
     @property
     def number(self) -> Number | None:
-        """None for anything that is not numeric on the wire."""
+        """Return the value as a number, or None if it is not numeric on the wire."""
         if WIRE_TYPES.get(self.wire) is not ValType.NUMERIC:
             return None
         return text_number(self.text)

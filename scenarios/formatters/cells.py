@@ -37,7 +37,10 @@ class TableFigure(NamedTuple):
 
 
 class ValueCell(NamedTuple):
-    """`value` is None where nothing was reported. `is_quirky` says that a past build printed it differently."""
+    """One value as a table shows it.
+
+    `value` is None where nothing was reported. `is_quirky` says that a past build printed it differently.
+    """
 
     definition: Definition
     value: Value | None
@@ -53,12 +56,15 @@ class ValueCell(NamedTuple):
 
     @property
     def value_figures(self) -> list[TableFigure]:
-        """For a table in which `used` has a column of its own."""
+        """Return the figures without `used`, for a table in which that has a column of its own."""
         return [self._figure(key, text) for key, text in self.fields if key != "used"]
 
     @property
     def has_used(self) -> bool:
-        """Not for a consumable in the older layout, or one that arrived as a string."""
+        """Say whether `used` is printed.
+
+        It is not for a consumable in the older layout, or one that arrived as a string.
+        """
         return [key for key, _ in self.fields] == ["value", "used"]
 
     @property
@@ -82,7 +88,7 @@ class ValueCell(NamedTuple):
 
 
 def cell(cluster: Cluster, definition: Definition, values: Mapping[str, Value], stages: Stages) -> ValueCell:
-    """`values` are one worker's, or `cluster.shared`."""
+    """Build the table cell of one resource. `values` are one worker's, or `cluster.shared`."""
     findings = list(value_findings(cluster, definition, values))
     value = values.get(definition.name)
     if value is None:

@@ -37,7 +37,7 @@ class Command(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of the one worker or resource that it is about."""
+        """Return the name of the one worker or resource that the command is about."""
         if self.target == _NAMED_ALL:
             return ALL
         return self.target
@@ -47,7 +47,7 @@ class Command(NamedTuple):
 
 
 def find_command(text: str) -> Command | None:
-    """None for any other command, such as `info job 7`."""
+    """Read a command that prints one of our views. Return None for any other, such as `info job 7`."""
     found = _COMMAND.fullmatch(text.strip())
     if found is None:
         return None

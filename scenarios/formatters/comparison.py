@@ -22,14 +22,14 @@ class Comparison(NamedTuple):
 
     @property
     def excerpt(self) -> list[Row]:
-        """As much as a panel has room for, with the first change in it."""
+        """Return as many rows as a panel has room for, with the first change among them."""
         first = next((position for position, row in enumerate(self.rows) if row.changed), 0)
         start = max(first - 30, 0)
         return self.rows[start : start + 60]
 
 
 def listing(names: Iterable[str], most: int = 5) -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
+    """Join names as 'a, b and c', or as 'a, b and 7 more'."""
     names = list(names)
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]

@@ -21,7 +21,7 @@ class Span(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A side that has no line is None."""
+    """One row of a side-by-side diff. A side that has no line is None."""
 
     before: list[Span] | None
     after: list[Span] | None
@@ -88,7 +88,10 @@ def _subjects(lines: Sequence[str]) -> list[_Subject]:
 
 
 def diff_rows(before: Sequence[str], after: Sequence[str]) -> Iterator[Row]:
-    """A line stands beside its own counterpart, and never beside a line of another resource."""
+    """Pair the lines of two renderings.
+
+    A line stands beside its own counterpart, and never beside a line of another resource.
+    """
     old, new = _subjects(before), _subjects(after)
     if old == new:
         yield from map(_row, before, after)
@@ -124,7 +127,7 @@ def fold(rows: Sequence[Row]) -> list[Block]:
 
 
 def unified(rows: Sequence[Row]) -> str:
-    """The rows as the text of a `diff` code block."""
+    """Write the rows as the text of a `diff` code block."""
     lines = []
     for block in fold(rows):
         if block.folded:

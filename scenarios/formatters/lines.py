@@ -14,7 +14,7 @@ class Role(StrEnum):
 
 
 class Line(NamedTuple):
-    """`lead` is what stands before the `key=text` fields, indent included."""
+    """One printed line that knows its fields. `lead` is what stands before the `key=text` fields, indent included."""
 
     role: Role
     lead: str

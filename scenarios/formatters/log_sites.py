@@ -14,7 +14,9 @@ LOGGED = SiteOutcome("logs the value", logs_value=True)
 
 
 def log_sites(value: Value) -> tuple[SiteOutcome, SiteOutcome, SiteOutcome]:
-    """The scheduler, then the controller's worker.c and dataex.c."""
+    """Say what each place that logs a value does with it: the scheduler, then the controller's worker.c
+    and dataex.c.
+    """
     if value.wire == "fvalue":
         return LOGGED, LOGGED, LOGGED
     if value.wire == "svalue":

@@ -27,7 +27,7 @@ def _plain(number: Number) -> str:
 
 
 def edge_text(measure: Measure, edge: Measurement) -> str:
-    """A figure that somebody chose, so `64 GB` and not `64.00 GB`, and `99.5%` and not `100%`."""
+    """Word a band's edge as a person would choose it: `64 GB` and not `64.00 GB`, and `99.5%` and not `100%`."""
     if isinstance(edge, str | Gap):
         return measurement_text(measure, edge)
     if measure.aspect is Aspect.SHARE:

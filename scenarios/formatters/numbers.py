@@ -11,14 +11,14 @@ _RAW_AND_SCALED = re.compile(r"(\S+) \((.+)\)")
 
 
 def fixed(number: Number, decimals: int) -> str:
-    """C's `%.Nf`, except that an integer keeps every digit."""
+    """Format a number as C's `%.Nf` does, except that an integer keeps every digit."""
     if isinstance(number, int):
         return f"{number}.{'0' * decimals}"
     return f"{number:.{decimals}f}"
 
 
 def without_spare_zeros(figure: str) -> str:
-    """`16.00` as `16`, and `0.250000` as `0.25`."""
+    """Shorten `16.00` to `16`, and `0.250000` to `0.25`."""
     if "." not in figure:
         return figure
     return figure.rstrip("0").removesuffix(".")
@@ -33,7 +33,7 @@ def percent(number: Number) -> str:
 
 
 def size(amount: Number) -> str:
-    """Bytes as XCE scales them: base 1024, labelled KB to EB. Empty for what has no scaled form."""
+    """Scale bytes as XCE does: base 1024, labelled KB to EB. Return "" for what has no scaled form."""
     if not math.isfinite(amount):
         return ""
     figure, label = humanize.naturalsize(amount, binary=True, format="%.2f").split()
@@ -43,7 +43,7 @@ def size(amount: Number) -> str:
 
 
 def amount(definition: Definition, number: Number, units: Units) -> str:
-    """The formatter that `maxmem` goes through, and with it every other size."""
+    """Format a figure in a units mode, as XCE formats `maxmem` and every other size."""
     if not definition.scale or units is Units.RAW:
         return fixed(number, 6)
     scaled = size(number * definition.scale)
@@ -55,7 +55,7 @@ def amount(definition: Definition, number: Number, units: Units) -> str:
 
 
 def split_amount(text: str) -> tuple[str, str]:
-    """The raw and the scaled figure in what `amount` printed. Either may be empty."""
+    """Return the raw and the scaled figure in what `amount` printed. Either may be empty."""
     if both := _RAW_AND_SCALED.fullmatch(text):
         return both[1], both[2]
     if text.endswith("B"):

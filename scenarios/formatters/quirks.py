@@ -56,7 +56,10 @@ def quirk_for(bug: str) -> Quirk | None:
 
 
 def stages_for(quirks: Iterable[str] = (), units: Units = Units.BOTH) -> Stages:
-    """How a build with these quirks prints. Where two replace the same stage, the later in the registry wins."""
+    """Return the stages by which a build with these quirks prints.
+
+    Where two replace the same stage, the later in the registry wins.
+    """
     stages = Stages(units)
     for name in sorted(quirks, key=list(QUIRKS).index):
         stages = QUIRKS[name].apply(stages)

@@ -10,7 +10,7 @@ from scenarios.text import printable
 
 
 def word(value: Value) -> str:
-    """A value that is no number."""
+    """Format a value that is no number."""
     if value.valtype is None:
         return f"<unknown wire tag {printable(value.wire)}>"
     return printable(value.text)

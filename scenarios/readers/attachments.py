@@ -11,12 +11,15 @@ from scenarios.text import check_size, decode, quoted, read_file
 
 
 def read_scenario_file(path: Path) -> Document:
-    """Its `files` are known by name alone."""
+    """Read a scenario file, without the contents of its `files`."""
     return read_scenario(decode(read_file(path), str(path)), str(path))
 
 
 def with_files_beside(document: Document, path: Path) -> Document:
-    """`path` is the scenario file's. A link that leads out of its folder is refused, as such a name is."""
+    """Load a scenario's `files` from the folder that it is in.
+
+    `path` is the scenario file's. A link that leads out of its folder is refused, as such a name is.
+    """
     if not document.files:
         return document
     folder = path.parent.resolve()
@@ -36,7 +39,10 @@ def with_files_beside(document: Document, path: Path) -> Document:
 
 
 def with_files_from(document: Document, contents: Mapping[str, bytes]) -> Document:
-    """For files that were sent along. A browser gives a file's name without its folder."""
+    """Fill in a scenario's `files` from those that were sent along.
+
+    A browser gives a file's name without its folder.
+    """
     files = []
     for attachment in document.files:
         data = contents.get(attachment.name, contents.get(PurePosixPath(attachment.name).name))

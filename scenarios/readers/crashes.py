@@ -15,7 +15,7 @@ _WIDTH = 1000
 
 
 class CrashReport(NamedTuple):
-    """It starts at `lines[position]`."""
+    """A report of a crash, which starts at `lines[position]`."""
 
     position: int
     kind: str
@@ -161,7 +161,7 @@ def _suspects(lines: Sequence[str]) -> Iterable[int]:
 
 
 def _start_of(report: CrashReport, lines: Sequence[str]) -> int:
-    """A sanitizer rules a line above its report."""
+    """Return the index of a report's first line, which for a sanitizer is the rule above it."""
     index = report.position
     while "Sanitizer" in report.message and index and _PREAMBLE.search(lines[index - 1][-_WIDTH:].rstrip()):
         index -= 1
@@ -173,7 +173,10 @@ def _following(index: int, lines: Sequence[str]) -> Iterator[str]:
 
 
 def _read_report(index: int, line: str, lines: Sequence[str]) -> CrashReport | None:
-    """`line` is less its log prefix, which `file.c:12:` and `WARNING:` resemble."""
+    """Read the crash report that starts at a line, if one does.
+
+    `line` comes without its log prefix, which `file.c:12:` and `WARNING:` resemble.
+    """
     whole_line = lines[index][:_WIDTH].strip()
     if _TOOL_GAVE_UP.search(whole_line):
         return _tool_failure(index, lines)
@@ -308,5 +311,5 @@ def _sanitizer_kind(text: str) -> str:
 
 
 def _general(text: str) -> str:
-    """Less what changes from one run to the next."""
+    """Blank out the addresses and numbers in a text, which change from one run to the next."""
     return re.sub(r"(?<!\w)(?:0x[0-9a-f]+|-?\d+)\b", "N", text.strip())[:120]

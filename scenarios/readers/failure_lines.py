@@ -9,7 +9,10 @@ _COMPLAINT = re.compile(r"\b(?:assert|fail|error|panic|died\b|timeout\b|timed ou
 
 
 def telling_line(text: str) -> str:
-    """A test's ordinary output often comes before its complaint. Where no line complains, this is the first."""
+    """Find the line in which a failed test complains, or else take its first.
+
+    A test's ordinary output often comes before its complaint.
+    """
     if marked := _PYTEST_ERROR.search(text):
         return marked[1].rstrip()
     lines = text.strip().split("\n")

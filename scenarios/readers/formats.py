@@ -42,10 +42,10 @@ def read_inputs(
     on_disk: bool = False,
     rules: Rules = USUAL_RULES,
 ) -> Iterator[Reading | InputError]:
-    """A scenario, or the reason why not, for each file; all the Slurm output among them makes one.
+    """Yield a scenario, or the reason why there is none, for each file.
 
-    A scenario's own `files` are taken from among the others, or if these are `on_disk`, from beside it.
-    `commands` are for a capture from a pipe, and `rules` say how any capture is read.
+    All the Slurm output among them makes one. A scenario's own `files` are taken from among the others, or if these are
+    `on_disk`, from beside it. `commands` are for a capture from a pipe, and `rules` say how any capture is read.
     """
     slug = slug and read_slug(slug)
     if on_disk:

@@ -12,7 +12,10 @@ _FILLED_LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
 
 
 def without_long_logs(text: str) -> tuple[str, int]:
-    """The text with such lines emptied, so that the others keep their numbers, and how many were emptied."""
+    """Empty the long stretches of mere log lines, and return the text with how many lines were emptied.
+
+    The other lines keep their numbers.
+    """
     chunks = list(_chunks(text))
     telling = [_is_telling(chunk) for chunk in chunks]
     emptied = 0

@@ -20,7 +20,7 @@ class SlowPatternError(InputError):
 
 @lru_cache(maxsize=1024)
 def compile_mask(mask: str) -> regex.Pattern[str]:
-    """Compiling unrolls counted repeats, and no timeout covers that."""
+    """Compile a mask, unless it is too large. Compiling unrolls counted repeats, and no timeout covers that."""
     if len(mask) > MAX_LENGTH:
         raise InputError(f"the mask {quoted(mask)} is longer than the limit of {MAX_LENGTH} characters")
     if re.search(r"\(\?[\w^-]*x", mask):

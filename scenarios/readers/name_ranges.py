@@ -23,7 +23,7 @@ _ITEM = re.compile(r"(?:\[[0-9, -]{1,10000}\]|[^\s,])+")
 
 
 def _numbers(text: str) -> list[str]:
-    """Those of `01-04,09`, each as wide as its range's first is written."""
+    """Expand `01-04,09` into its numbers, each as wide as its range's first is written."""
     numbers: list[str] = []
     for part in text.split(","):
         ends = part.split("-")
@@ -62,7 +62,7 @@ def _expand(pattern: str) -> list[str]:
 
 
 def read_host_list(text: str, names: Collection[str]) -> set[str]:
-    """Those of `names` that a list of names, ranges and patterns such as `gpu*` stands for."""
+    """Return those of `names` that a list of names, ranges and patterns such as `gpu*` stands for."""
     items = _items(text, names)
     if sum("*" in item and item not in names for item in items) > MAX_WILDCARDS:
         raise InputError(f"there are more patterns than the limit of {MAX_WILDCARDS}")
@@ -85,7 +85,10 @@ def find_hosts(text: str, names: Collection[str]) -> set[str]:
 
 
 def _items(text: str, names: Collection[str]) -> list[str]:
-    """A name with a comma or a space in it is still found if it has a line to itself."""
+    """Split a host list into its items.
+
+    A name with a comma or a space in it is still found if it has a line to itself.
+    """
     items = []
     for line in map(str.strip, text.splitlines()):
         if line in names:
@@ -109,7 +112,7 @@ def _matching(item: str, names: Collection[str]) -> list[str]:
 
 
 def write_host_list(names: Iterable[str]) -> str:
-    """Text that `read_host_list` reads as these names."""
+    """Write names as text that `read_host_list` reads back."""
     plain, awkward = [], []
     for name in names:
         if re.search(r"[\s,\[]", name):

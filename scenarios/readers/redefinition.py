@@ -19,7 +19,7 @@ _POOL = "the pool"
 
 
 class Redefined(NamedTuple):
-    """`effects` are what a person should hear of before it is saved."""
+    """A scenario after a change to one definition. `effects` are what a person should hear of before it is saved."""
 
     document: Document
     effects: list[str]
@@ -36,7 +36,10 @@ def _converted(value: Value, old: Definition, new: Definition) -> Value | None:
 
 
 def _with_what_its_name_implied(cluster: Cluster, old: Definition, new: Definition) -> tuple[Definition, list[str]]:
-    """`mem` is in bytes, and is bounded by `maxmem`, only by its name. Under another name it has to say so."""
+    """Give a renamed definition the unit and capacity that its old name implied.
+
+    `mem` is in bytes, and is bounded by `maxmem`, only by its name. Under another name it has to say so.
+    """
     effects = []
     if old.scale and new.unit is None and old.unit is None and new.effective_unit != old.effective_unit:
         new = replace(new, unit=old.effective_unit)
@@ -49,7 +52,7 @@ def _with_what_its_name_implied(cluster: Cluster, old: Definition, new: Definiti
 
 
 def _reread_figures(cluster: Cluster, old: Definition, new: Definition) -> list[str]:
-    """A change of unit keeps each figure, and so changes the amount that it stands for."""
+    """Warn that a change of unit keeps each figure, and so changes the amount that it stands for."""
     if new.scale == old.scale or new.valtype is not ValType.NUMERIC:
         return []
     figures = []
@@ -69,7 +72,7 @@ def _amount(definition: Definition, number: Number) -> str:
 
 
 def _with_bound_renamed(definition: Definition, old: str, new: str) -> Definition:
-    """`new` is empty if the resource that bounded it is removed."""
+    """Follow the renaming of the resource that bounds a definition. `new` is empty if that resource is removed."""
     is_bounded_by_name = definition.consumable and definition.name != old and definition.capacity_name == old
     if old != new and (definition.capacity == old or is_bounded_by_name):
         return replace(definition, capacity=new)
@@ -77,7 +80,7 @@ def _with_bound_renamed(definition: Definition, old: str, new: str) -> Definitio
 
 
 def redefine(document: Document, old: Definition, new: Definition | None) -> Redefined:
-    """`new` takes the place of `old`; None removes it."""
+    """Replace the definition `old` by `new` throughout a scenario, or remove it if `new` is None."""
     cluster = document.cluster
     owners_by_effect: defaultdict[str, list[str]] = defaultdict(list)
     unit_effects: list[str] = []

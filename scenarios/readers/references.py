@@ -64,7 +64,7 @@ def _mentions(document: Document, name: str) -> list[str]:
 
 
 def _own_text(check: Check) -> str:
-    """Its baseline, and what its command says besides `info worker` and the like."""
+    """Return a check's baseline, and what its command says besides `info worker` and the like."""
     return f"{_arguments(check.command)}\n{check.baseline or ''}"
 
 
@@ -82,7 +82,7 @@ def _arguments(text: str) -> str:
 
 
 def dangling(document: Document) -> list[str]:
-    """Warnings of checks and steps that are judged by a worker or resource which the scenario does not have."""
+    """Warn of checks and steps that are judged by a worker or resource which the scenario does not have."""
     commands = [check.command for check in document.checks if check.baseline is None]
     commands += [step.run for step in document.steps if step.match]
     lost = []

@@ -20,7 +20,10 @@ class QuotedReport(NamedTuple):
 
 
 class Reports(NamedTuple):
-    """`crashes` are distinct, and in their order. Where there is none, a checking tool may have given up."""
+    """The reports that an output holds.
+
+    `crashes` are distinct, and in their order. Where there is none, a checking tool may have given up.
+    """
 
     crashes: Sequence[QuotedReport] = ()
     tool_failure: CrashReport | None = None

@@ -17,9 +17,10 @@ _PATTERN_KEYS = ("masks", "ignore", "errors", "skip_frames")
 
 @dataclass(frozen=True)
 class Rules:
-    """`ignore` tells log lines. `errors` tell that a step which nobody judges did not happen.
+    """A project's rules for reading a capture.
 
-    `other_prompts` end an output as `prompt` does. `skip_frames` are functions that only report an error.
+    `ignore` tells log lines. `errors` tell that a step which nobody judges did not happen. `other_prompts` end an
+    output as `prompt` does. `skip_frames` are functions that only report an error.
     """
 
     prompt: str = "(sim) "
@@ -42,7 +43,10 @@ class Rules:
         return replace(self, prompt=first, other_prompts=tuple(others))
 
     def with_scenario(self, document: Document) -> "Rules":
-        """Its masks and ignored lines add to the project's. Its errors take their place."""
+        """Combine the rules with a scenario's own.
+
+        Its masks and ignored lines add to the project's, and its errors take their place.
+        """
         errors = self.errors
         if document.errors is not None:
             errors = document.errors
@@ -60,7 +64,7 @@ class Rules:
 
     @classmethod
     def from_json(cls, given: dict[str, Any]) -> "Rules":
-        """Checks what it is given, which may be a project's file or a request. Other keys are passed over."""
+        """Read and check the rules in a project's file or a request. Other keys are passed over."""
         rules = cls()
         if "prompt" in given:
             rules = rules.with_prompts(given["prompt"])

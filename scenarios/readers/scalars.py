@@ -29,7 +29,7 @@ def read_slug(text: str) -> str:
 
 
 def slug_from(text: str) -> str:
-    """A slug that resembles a file's name."""
+    """Make a slug that resembles a file's name."""
     return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-_")[:100] or "scenario"
 
 
@@ -96,7 +96,7 @@ def read_number(definition: Definition, text: str) -> Number:
 
 
 def _read_size(definition: Definition, text: str) -> Number:
-    """Such as `2 GB`, in the resource's own unit."""
+    """Read a size such as `2 GB` into the resource's own unit."""
     found = _SIZE.fullmatch(text.strip())
     if not found:
         raise InputError(
@@ -125,7 +125,9 @@ def _how_to_write(definition: Definition, mistyped: str) -> str:
 
 
 def typeable(definition: Definition, number: Number) -> str:
-    """Text that `read_number` reads as this very number: `64 GB` where that is exact, and otherwise every digit."""
+    """Write a number so that `read_number` reads it back exactly: `64 GB` where that is exact, and otherwise every
+    digit.
+    """
     if definition.scale and 0 < number < 2**60:
         scaled = size(number * definition.scale).replace(".00 ", " ")
         if scaled.endswith(("KB", "MB", "GB", "TB", "PB")) and read_number(definition, scaled) == number:
@@ -134,7 +136,7 @@ def typeable(definition: Definition, number: Number) -> str:
 
 
 def read_value(definition: Definition, text: str, used: str = "", wire: str = "") -> Value:
-    """The definition types the text, unless `wire` does."""
+    """Read a value from text. Its type is the definition's, unless `wire` gives another."""
     valtype: ValType | None = definition.valtype
     if wire:
         wire = _read_wire(wire)
@@ -156,7 +158,7 @@ def read_value(definition: Definition, text: str, used: str = "", wire: str = ""
 
 
 def _read_wire(text: str) -> str:
-    """XCE's own tags take any letter case. Any other word stands for a tag that XCE does not know."""
+    """Read a wire tag. XCE's own tags take any letter case. Any other word stands for a tag that XCE does not know."""
     if text.lower() in WIRE_TYPES:
         return text.lower()
     return read_name(text)

@@ -91,7 +91,9 @@ def _is_block(value: Any) -> bool:
 
 
 def _span(text: str, value: Any) -> tuple[int, int]:
-    """Less its anchor, and less the blank lines after a block, which the parser counts as part of it."""
+    """Return where a value starts and ends, without its anchor or the blank lines after a block, which the parser
+    counts as part of it.
+    """
     start, end = value.start_mark.index, value.end_mark.index
     properties = _ANCHOR_OR_TAG.match(text, start, end)
     if properties:
@@ -118,7 +120,10 @@ def _header_comment(block: str) -> str:
 
 
 def _as_block(text: str, key: Any, value: Any, new: str) -> tuple[int, str]:
-    """Where the old value ends, and what takes its place. A comment on the key's line stays there."""
+    """Return where the old value ends, and the literal block that takes its place.
+
+    A comment on the key's line stays there.
+    """
     start, end = _span(text, value)
     indent = " " * (key.start_mark.column + 2)
     if _is_block(value):

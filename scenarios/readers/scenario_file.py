@@ -94,7 +94,10 @@ def _top_keys(root: Node) -> dict[str, Node]:
 
 
 class _Reader:
-    """Takes definitions and workers as the parser ends them, so a count is refused as soon as it is reached."""
+    """Reads a scenario's cluster.
+
+    It takes definitions and workers as the parser ends them, so a count is refused as soon as it is reached.
+    """
 
     def __init__(self) -> None:
         self.definitions: dict[str, Definition] = {}
@@ -179,7 +182,7 @@ def read_scenario(text: str, source: str = "") -> Document:
 
 
 def _bugs(node: Node | None) -> tuple[str, ...]:
-    """Each once, whatever its letter case."""
+    """Read a scenario's bugs, each once, whatever its letter case."""
     by_folded_name = {bug.casefold(): bug for bug in words_of(node, "bugs", scalars.read_name)}
     return tuple(by_folded_name.values())
 

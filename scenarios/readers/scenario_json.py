@@ -9,7 +9,7 @@ from scenarios.readers.scalars import implied_wire
 
 
 def _number(number: Number) -> Number | str:
-    """JSON has no `nan` or `inf`."""
+    """Return a number for JSON, with `nan` and `inf`, which JSON lacks, as text."""
     if math.isfinite(number):
         return number
     return repr(number)

@@ -25,7 +25,10 @@ _BARE_IN_YAML = re.compile(r"\w([\w. /=-]*\w)?")
 
 
 def rewritten(text: str, wanted: Document) -> str:
-    """The result is read back, so it is never wrong. Its slug stays as the file spells it."""
+    """Edit a scenario file's text until it holds `wanted`, keeping its comments and layout.
+
+    The result is read back, so it is never wrong. Its slug stays as the file spells it.
+    """
     present = read_scenario(text)
     wanted = replace(wanted, slug=present.slug, files=tuple(Attachment(each.name) for each in wanted.files))
     if wanted == present:
@@ -85,7 +88,7 @@ class _Text:
         return found
 
     def _end(self, node: Any) -> int:
-        """Less the blank lines and comments that the parser counts as part of a block."""
+        """Return where a node ends, without the blank lines and comments that the parser counts as part of a block."""
         while _is_block_collection(node):
             if isinstance(node, yaml.MappingNode):
                 _, node = node.value[-1]
@@ -100,7 +103,10 @@ class _Text:
         return self.text[member.start : member.end]
 
     def labels(self, members: list[_Member]) -> list[str]:
-        """An item's first line has its name or command, by which it is known even if the rest has changed."""
+        """Label each item by its first line.
+
+        That has its name or command, by which it is known even if the rest has changed.
+        """
         first_lines = [self.of(member).partition("\n")[0] for member in members]
         return [line.partition(",")[0].replace("- run: ", "- ") for line in first_lines]
 
@@ -142,7 +148,10 @@ class _Editor:
         return "".join(pieces) + self.file.text[done:]
 
     def _changes(self, file: Any, old: Any, new: Any) -> list[_Change]:
-        """In the new order. Empty if the three cannot be lined up, or nothing of the file's would stay."""
+        """Line up the members of the three nodes, in the new order.
+
+        Return nothing if they cannot be lined up, or if nothing of the file's would stay.
+        """
         if isinstance(file, yaml.ScalarNode) or not type(file) is type(old) is type(new):
             return []
         sides = self.file.members(file), self.old.members(old), self.new.members(new)
@@ -203,7 +212,7 @@ class _Editor:
             yield self._replaced(file, new)
 
     def _replaced(self, file: _Member, new: _Member) -> _Edit:
-        """A comment on the member's first line stays there."""
+        """Return the edit that replaces a member's value. A comment on the member's first line stays there."""
         text, start = self.file.text, file.value.start_mark.index
         end = self.file.line_end(file.end)
         if _is_block_scalar(file.value):
@@ -246,7 +255,7 @@ class _Editor:
         return _Edit(place, place, gap + text)
 
     def _body(self, new: _Member, column: int) -> str:
-        """What follows a member's colon or dash, for one that starts at `column`."""
+        """Write what follows a member's colon or dash, for one that starts at `column`."""
         first, *others = self.new.text[new.body : new.end].split("\n")
         if others and not self.as_blocks:
             return " " + self._in_flow(new.value)

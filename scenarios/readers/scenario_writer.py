@@ -12,7 +12,7 @@ _NOT_FINITE = {"nan": ".nan", "inf": ".inf", "-inf": "-.inf"}
 
 
 def _number(text: str) -> str:
-    """YAML 1.1 takes `inf`, and `1e+20` with no decimal point, for text."""
+    """Spell a number for YAML 1.1, which takes `inf`, and `1e+20` with no decimal point, for text."""
     return _NOT_FINITE.get(text) or re.sub(r"^(-?\d+)e", r"\1.0e", text)
 
 
@@ -50,7 +50,7 @@ def _value(definition: Definition, value: Value) -> str:
 
 
 def _block(parts: Mapping[str, object], indent: str) -> Iterator[str]:
-    """A line for each part that has something to say. Callers give a part as `condition and text`."""
+    """Yield a line for each part that has something to say. Callers give a part as `condition and text`."""
     return (f"{indent}{key}: {text}" for key, text in parts.items() if text)
 
 

@@ -21,7 +21,10 @@ from scenarios.text import check_size
 
 @dataclass
 class Session:
-    """`capture` stops at the first of the `reports`. A paste has no transcript."""
+    """A paste or a transcript, ready to be judged.
+
+    `capture` stops at the first of the `reports`. A paste has no transcript.
+    """
 
     capture: Capture
     reports: Reports
@@ -31,7 +34,7 @@ class Session:
 
 
 def commands_of(document: Document) -> list[str]:
-    """What is typed: the steps, then each command of the checks once. `trace` is our name for the log."""
+    """List what is typed: the steps, then each command of the checks once. `trace` is our name for the log."""
     checked = []
     for check in document.checks:
         view = find_command(check.command)
@@ -89,7 +92,10 @@ def before_the_reports(lines: list[str], reports: Reports, prompt: str) -> list[
 
 
 def _move_prompts_past_logs(lines: list[str], commands: Sequence[str], rules: Rules) -> None:
-    """A log line that comes while the program waits lands after the prompt, and what is typed on the line below."""
+    """Join a prompt to its command where a log line came between them.
+
+    A log line that comes while the program waits lands after the prompt, and what is typed on the line below.
+    """
     typed = {*map(same_command, commands), *LEAVING}
     for position in range(len(lines) - 1):
         if rules.prompt not in lines[position]:
@@ -111,7 +117,10 @@ def with_one_prompt(text: str, rules: Rules, questions: Iterable[str] = ()) -> s
 
 
 def _blocks_by_position(lines: list[str], document: Document, rules: Rules) -> list[Block] | None:
-    """For a capture from a pipe. A view's lines say what they are, so only steps and baselines need this."""
+    """Split a capture from a pipe by the order of its prompts, or return None.
+
+    A view's lines say what they are, so only steps and baselines need this.
+    """
     texts = [check.baseline for check in document.checks if check.baseline is not None]
     if not (texts or document.steps):
         return None

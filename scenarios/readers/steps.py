@@ -27,7 +27,10 @@ _ReadKey = Callable[[Node, str], Any]
 
 
 def read_typed_line(text: str) -> str:
-    """A control character would steer the terminal rather than reach the program. An empty line presses Enter."""
+    """Read the line that a step types.
+
+    A control character would steer the terminal rather than reach the program. An empty line presses Enter.
+    """
     line = text.replace("\xa0", " ").strip()  # A command that is copied from a web page has no-break spaces.
     if printable(line) != line:
         raise InputError("a step types one line, with no tab or other control character; make a step of each line")
@@ -114,7 +117,7 @@ def read_exit_code(text: str) -> int:
 
 
 def _output(node: Node, key: str) -> str:
-    """`null` and `~` are what a program may print, so only a missing value is no text."""
+    """Read an expected output. `null` and `~` are what a program may print, so only a missing value is no text."""
     if isinstance(node, Scalar) and node.plain and not node.text:
         raise InputError(f'`{key}` has no value; write "" if nothing is printed, or remove it', line=node.line)
     return value_of(node, str)

@@ -19,7 +19,9 @@ _MOST_COLUMNS = 10_000
 
 
 def shown_text(text: str) -> str:
-    """Less colours, and with every backspace, carriage return and erasure carried out."""
+    """Return text as a terminal shows it: without colours, and with every backspace, carriage return and erasure
+    carried out.
+    """
     text = _DECORATION.sub("", text)
     if "\r" in text:
         text = re.sub(r"(?<!\r)\r+\n", "\n", text)
@@ -65,7 +67,9 @@ def _plain_edit(code: re.Match[str]) -> str:
 
 
 def shown_paste(text: str) -> str:
-    """A capture as someone saved it: perhaps with old Mac line ends, no-break spaces or the frame of script(1)."""
+    """Clean a capture as someone saved it, perhaps with old Mac line ends, no-break spaces or the frame
+    of script(1).
+    """
     if "\r" in text and "\n" not in text.rstrip("\n") and "\x1b[K" not in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\r" in text:

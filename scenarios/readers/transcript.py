@@ -24,7 +24,7 @@ class EndingKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    """`detail` is the exit code, the signal's name, or the seconds that were waited."""
+    """How a program ended. `detail` is the exit code, the signal's name, or the seconds that were waited."""
 
     kind: EndingKind
     detail: str = ""
@@ -106,10 +106,11 @@ ONE_PLAY = Plays()
 
 @dataclass(frozen=True, slots=True)
 class Transcript:
-    """`start` is what came before the first prompt, and `loading` is what was typed to load the cluster.
+    """All that the runner saw of one play.
 
-    `ending` is that of the scenario's own REPL, and a clean exit if it has none. `farewell` is None unless the play
-    got through its steps and the programs were asked to end. Of several `plays`, the transcript is the worst one's.
+    `start` is what came before the first prompt, and `loading` is what was typed to load the cluster. `ending` is that
+    of the scenario's own REPL, and a clean exit if it has none. `farewell` is None unless the play got through its
+    steps and the programs were asked to end. Of several `plays`, the transcript is the worst one's.
     """
 
     start: Exchange

@@ -23,7 +23,10 @@ _LEFT_OUT = "[the environment is left out]\n"
 
 
 class State(StrEnum):
-    """The worst first. An error, such as a time-out, is a failure that proves nothing. No file says `gone`."""
+    """The outcome of one unit test, listed with the worst first.
+
+    An error, such as a time-out, is a failure that proves nothing. No file says `gone`.
+    """
 
     FAILED = "failed"
     ERROR = "error"
@@ -42,9 +45,10 @@ WORST_FIRST = tuple(State)
 
 @dataclass
 class Case:
-    """`group` is its program, module, class or package. `text` says why it did not pass.
+    """One unit test's result in a report.
 
-    A failure `is_explained` if it only repeats that of a case within it. `suites` are meson's, and are not kept.
+    `group` is its program, module, class or package. `text` says why it did not pass. A failure `is_explained` if it
+    only repeats that of a case within it. `suites` are meson's, and are not kept.
     """
 
     group: str
@@ -83,12 +87,15 @@ def merged(cases: Iterable[Case], secrets: Sequence[str] = ()) -> list[Case]:
 
 
 def _weight(case: Case) -> tuple[bool, bool, int]:
-    """The least is the worst. A failure that is explained must not hide one that is not."""
+    """Return the key that sorts the worst case first. A failure that is explained must not hide one that is not."""
     return not case.state.is_failure, case.is_explained, WORST_FIRST.index(case.state)
 
 
 def _short_name(name: str) -> str:
-    """Parameters can be of any length, and two long names may differ only at their ends."""
+    """Shorten a long name, and keep it distinct with a digest.
+
+    Parameters can be of any length, and two long names may differ only at their ends.
+    """
     name = " ".join(name.split())
     if len(name) <= MAX_NAME:
         return name
@@ -113,7 +120,10 @@ def _short_text(text: str, secrets: Sequence[str]) -> str:
 
 
 def _unless_an_environment(lines: re.Match[str]) -> str:
-    """An environment has names in capitals, among others such as `http_proxy`. A test's own figures have none."""
+    """Leave out lines that list an environment, and keep any others.
+
+    An environment has names in capitals, among others such as `http_proxy`. A test's own figures have none.
+    """
     if len(_VARIABLE.findall(lines[0])) > 1:
         return _LEFT_OUT
     return lines[0]

@@ -34,7 +34,9 @@ def project_in(label: str) -> str:
 
 
 def spelling_of(written: str) -> str:
-    """`tests/test_queue.py::test_kill[a]` becomes `tests.test_queue.test_kill[a]`."""
+    """Bring a test's name into one spelling: `tests/test_queue.py::test_kill[a]` becomes
+    `tests.test_queue.test_kill[a]`.
+    """
     name = written.casefold().removesuffix("()")
     name = re.sub(r"^\d+ - ", "", name)
     path, bracket, parameters = name.partition("[")
@@ -42,7 +44,9 @@ def spelling_of(written: str) -> str:
 
 
 def spellings_of(group: str, name: str) -> set[str]:
-    """All that fit a test: its name with any of what comes before it, and with or without its parameters."""
+    """Return all the spellings that fit a test: its name with any of what comes before it, and with or without its
+    parameters.
+    """
     path, bracket, parameters = name.partition("[")
     spellings = {spelling_of(name), spelling_of(f"{group}::{name}")}
     for shorter in _without_subtests(path):
@@ -58,12 +62,15 @@ def spellings_of(group: str, name: str) -> set[str]:
 
 
 def _parts(path: str) -> list[str]:
-    """Without commas, which in a record's `tests` stand between two names."""
+    """Split a test's path into its parts, without commas, which in a record's `tests` stand between two names."""
     return [part for part in _SEPARATOR.split(" ".join(path.replace(",", " ").split())) if part]
 
 
 def _without_subtests(path: str) -> Iterator[str]:
-    """Go's `TestQueue/empty` and GoogleTest's `Sizes/Queue.Sorts/0` are also `TestQueue` and `Sizes/Queue.Sorts`."""
+    """Yield a test's path, and those of the tests that it is a subtest of.
+
+    Go's `TestQueue/empty` and GoogleTest's `Sizes/Queue.Sorts/0` are also `TestQueue` and `Sizes/Queue.Sorts`.
+    """
     yield path
     yield re.sub(r"/\d+(?=\.)", "", path)  # A typed test, `Queue/0.Sorts`.
     steps = path.split("/")

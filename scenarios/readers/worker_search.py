@@ -48,7 +48,10 @@ class Condition:
     typed: str = field(default="", compare=False)
 
     def holds(self, cluster: Cluster, values: Mapping[str, Value]) -> bool:
-        """What a worker does not report is neither more nor less than anything."""
+        """Say whether a worker meets the condition.
+
+        What a worker does not report is neither more nor less than anything.
+        """
         found = self.measure.take(cluster, values)
         if isinstance(found, Gap) or isinstance(self.wanted, Gap):
             return found is self.wanted
@@ -69,7 +72,7 @@ class Condition:
         return f"{self.measure.label} {_IN_WORDS[self.sign]} {edge_text(self.measure, self.wanted)}"
 
     def __str__(self) -> str:
-        """As it would be typed."""
+        """Write the condition as it would be typed."""
         measure, wanted = self.measure, self.wanted
         name = measure.definition.name
         if isinstance(wanted, Gap):
@@ -90,7 +93,10 @@ class Condition:
 
 @dataclass
 class WorkerSearch:
-    """`mistakes` are about conditions that are left out. `hints` are about words that may have been meant as one."""
+    """A search for workers, as it was read.
+
+    `mistakes` are about conditions that are left out. `hints` are about words that may have been meant as one.
+    """
 
     words: list[str] = field(default_factory=list)
     conditions: list[Condition] = field(default_factory=list)
@@ -99,7 +105,7 @@ class WorkerSearch:
 
 
 def read_search(text: str, cluster: Cluster) -> WorkerSearch:
-    """Nothing is refused, since this is read while it is being typed."""
+    """Read a search for workers. Nothing is refused, since this is read while it is being typed."""
     search = WorkerSearch()
     for term in _TERM.finditer(text):
         if term["word"]:
@@ -141,7 +147,10 @@ def _add_comparison(search: WorkerSearch, term: re.Match[str], cluster: Cluster)
 
 
 def _read_measure(cluster: Cluster, key: str) -> Measure | None:
-    """None if it names no resource. It is an error to ask a resource for a figure that it does not have."""
+    """Read a measure's key, or return None if it names no resource.
+
+    It is an error to ask a resource for a figure that it does not have.
+    """
     measure = find_measure(cluster, key)
     name, _, aspect = key.rpartition(".")
     if measure or name not in cluster.definitions_by_name:
@@ -210,7 +219,7 @@ def _squeezed(figure: str) -> str:
 
 
 def search_for(measure: Measure, band: Band) -> str:
-    """What to type to find a band's workers. It is empty for a band that no condition describes."""
+    """Write the search that finds a band's workers. It is empty for a band that no condition describes."""
     if band.gap not in (None, Gap.NOT_REPORTED):
         return ""
     bounds = {"=": band.exactly, ">": band.above, "<=": band.up_to}

@@ -14,7 +14,10 @@ class Unwrapped(NamedTuple):
 
 
 def unwrapped(text: str, prompt: str) -> Iterator[Unwrapped]:
-    """Each way to join its lines again. Whether one is right shows only in how it is judged."""
+    """Yield each way to join the lines of a text that a terminal wrapped.
+
+    Whether one is right shows only in how it is judged.
+    """
     if len(text) > _LONGEST_TEXT:
         return
     lines = text.split("\n")
@@ -42,7 +45,7 @@ def unwrapped(text: str, prompt: str) -> Iterator[Unwrapped]:
 
 
 def _joined(lines: list[str], joint: Callable[[str, str], str | None], prompt: str) -> list[str]:
-    """`joint` gives what belongs between a line and the next, or None if the line ends there."""
+    """Join wrapped lines. `joint` gives what belongs between a line and the next, or None if the line ends there."""
     joined = lines[:1]
     for line, following in pairwise(lines):
         between = None

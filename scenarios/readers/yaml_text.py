@@ -23,26 +23,26 @@ def _escaped(character: str) -> str:
 
 
 def _literal_block(header: str, lines: Sequence[str], indent: str) -> str:
-    """An empty line gets no indent, which would be trailing space."""
+    """Write lines as a literal block. An empty line gets no indent, which would be trailing space."""
     return "\n".join([header, *(line and indent + line for line in lines)])
 
 
 def one_line(text: str) -> str:
-    """As format 1 has always written it, in which a text with `=` has quotes."""
+    """Write a text on one line as format 1 always has, with quotes if it holds `=`."""
     if "=" in text:
         return in_quotes(text)
     return typed_line(text)
 
 
 def typed_line(text: str) -> str:
-    """A command, which needs no quotes for a word such as `slots=2`."""
+    """Write a command, which needs no quotes for a word such as `slots=2`."""
     if _PLAIN.fullmatch(text) and text.lower() not in _TYPED_WORDS:
         return text
     return in_quotes(text)
 
 
 def many_lines(text: str, indent: str) -> str:
-    """A literal block where one gives the very same text back."""
+    """Write a text as a literal block where that gives the very same text back, and otherwise in quotes."""
     lines = text.removesuffix("\n").split("\n")
     has_blank_edge = not lines[0][:1].strip() or not lines[-1].strip()
     if "\n" not in text or has_blank_edge or not all(line.isprintable() for line in lines):
@@ -53,7 +53,7 @@ def many_lines(text: str, indent: str) -> str:
 
 
 def output_block(text: str, indent: str) -> str:
-    """What a program printed, as a literal block even if it starts with spaces or holds tabs.
+    """Write what a program printed, as a literal block even if it starts with spaces or holds tabs.
 
     `indent` is two spaces deeper than the key's.
     """
@@ -71,7 +71,7 @@ def flow_list(texts: Sequence[str]) -> str:
 
 
 def pattern_list(patterns: Sequence[str]) -> str:
-    """Single quotes, in which a backslash stands for itself."""
+    """Write a list of patterns in single quotes, in which a backslash stands for itself."""
     spelled = []
     for pattern in patterns:
         if pattern.isprintable():

@@ -58,7 +58,10 @@ class _Open:
 
 
 def parse(text: str, consumers: Mapping[str, Callable[[Node], None]]) -> Node | None:
-    """Each item of a top-level list named in `consumers` is handed over as it ends, and left out of the tree."""
+    """Parse YAML into a tree of nodes.
+
+    Each item of a top-level list named in `consumers` is handed over as it ends, and left out of the tree.
+    """
     if text.lstrip().startswith("{"):
         # JSON spells an emoji as two escapes, which YAML does not allow.
         text = _SURROGATE_PAIR.sub(_joined_pair, text)
@@ -96,7 +99,10 @@ def _syntax_error(text: str, error: yaml.MarkedYAMLError) -> InputError:
 
 
 def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node | None:
-    """One loop with few calls in it, since a large file has millions of events."""
+    """Build the tree from the parser's events.
+
+    It is one loop with few calls in it, since a large file has millions of events.
+    """
     anchors: dict[str, tuple[Node, int]] = {}  # Each with the size that it expands to.
     stack: list[_Open] = []
     root: Node | None = None
@@ -161,7 +167,7 @@ def _build(parser: Any, consumers: Mapping[str, Callable[[Node], None]]) -> Node
 
 
 def _attach(parent: _Open, node: Node) -> None:
-    """In a mapping, nodes take turns as a key and its value."""
+    """Add a node to its parent. In a mapping, nodes take turns as a key and its value."""
     key = parent.key
     if isinstance(parent.node, Items):
         parent.node.items.append(node)

@@ -57,14 +57,14 @@ def optional(node: Node | None, read: Callable[[str], T], default: T) -> T:
 
 
 def words_of(node: Node | None, what: str, read: Callable[[str], T]) -> list[T]:
-    """A list, or its entries on one line with commas between."""
+    """Read a list, or its entries on one line with commas between."""
     if isinstance(node, Scalar) and not is_null(node):
         return value_of(node, lambda text: [read(word) for word in re.findall(r"[^\s,|]+", text)])
     return [value_of(item, read) for item in items_of(node, what)]
 
 
 def texts_of(node: Node | None, what: str, read: Callable[[str], str]) -> tuple[str, ...]:
-    """A list of texts, or one text alone."""
+    """Read a list of texts, or one text alone."""
     if node is None:
         return ()
     if isinstance(node, Scalar) and not is_null(node):

@@ -19,7 +19,10 @@ _STATUS, _STATUS_DATE = "status", "status_updated"
 
 
 class Stamps(dict[str, int]):
-    """Microseconds since 1970, by field. The key "" stands for every field that is not named."""
+    """When each field was last changed, in microseconds since 1970.
+
+    The key "" stands for every field that is not named.
+    """
 
     def __missing__(self, name: str) -> int:
         return self.get("", 0)

@@ -66,7 +66,7 @@ class Record:
 
 
 def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str, str]:
-    """The field that each written key fills. Our own word beats another team's, which is then an extra."""
+    """Map each written key to the field that it fills. Our own word beats another team's, which is then an extra."""
     plain = {key: key.strip().casefold().replace("-", "_").replace(" ", "_") for key in keys}
     if len(plain) > MAX_ITEMS or any(len(key) > MAX_NAME for key in plain):
         raise InputError(f"its keys pass the limit of {MAX_ITEMS:,} keys of {MAX_NAME} characters")
@@ -81,7 +81,7 @@ def name_keys(keys: Iterable[str], aliases: Mapping[str, str] = {}) -> dict[str,
 
 
 def tidy(text: str) -> str:
-    """Line feeds only, and nothing that a database refuses."""
+    """Give a text line feeds only, and nothing that a database refuses."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.isascii() and "\0" not in text:
@@ -90,7 +90,7 @@ def tidy(text: str) -> str:
 
 
 def as_text(name: str, value: object) -> str:
-    """A value as a form or the timeline shows it; `coerce` reads it back."""
+    """Write a value as a form or the timeline shows it; `coerce` reads it back."""
     if isinstance(value, str):
         return value
     if isinstance(value, list | tuple):
@@ -106,7 +106,7 @@ def as_text(name: str, value: object) -> str:
 
 
 def coerce(name: str, raw: object) -> Any:
-    """The value of a field from whatever a file, a form or the API gave; falsy when empty."""
+    """Make a field's value from whatever a file, a form or the API gave. It is falsy when empty."""
     if name in LISTS:
         if not isinstance(raw, list | tuple):
             raw = [raw]
@@ -189,7 +189,7 @@ def headline(text: str, width: int = 100) -> str:
 
 
 def contradiction(values: Values) -> str:
-    """How a record disagrees with itself, if it does."""
+    """Say how a record disagrees with itself, if it does."""
     status = values.get("status")
     is_open = status in ("open", "in-progress")
     for tag in values.get("tags", ()):

@@ -16,7 +16,7 @@ def find_records(ids: Iterable[str], folder: Path) -> list[Path]:
 
 
 def title_of(public_id: str, folder: Path) -> str:
-    """Empty if the bug has no record there that can be read."""
+    """Return the title of a bug's record in a folder, or "" if it has none there that can be read."""
     for path in find_records([public_id], folder):
         with suppress(InputError):
             return str(read_markdown(decode(read_file(path), str(path)), path.name).values.get("title", ""))

@@ -111,7 +111,7 @@ def _with_quotes(key: str, value: str) -> str:
 
 
 def warn_of_comments(text: str, entries: dict[str, FrontMatterField]) -> list[str]:
-    """YAML drops all that follows " #". Say so where that looks like a part of the value, as "#269" does."""
+    """Warn where a comment looks like a part of the value, as "#269" does. YAML drops all that follows " #"."""
     warnings = []
     for name, entry in entries.items():
         written = text[entry.start : entry.end]

@@ -35,7 +35,7 @@ _MarkFinder = Callable[[str, int], Iterable[sections.Mark]]
 
 
 class NotARecordError(InputError):
-    """A file such as a README, which a folder of records may well hold."""
+    """A file is no record, such as a README, which a folder of records may well hold."""
 
 
 @dataclass

@@ -19,9 +19,10 @@ _BUG = re.compile(r"\bbug-\d+\b", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
-    """`before` and `after` are the words around it in its clause, and `other_bug` is one that they name.
+    """A test's name in a record's prose.
 
-    One that `is_program` was written as a source file, and is named after that.
+    `before` and `after` are the words around it in its clause, and `other_bug` is one that they name. One that
+    `is_program` was written as a source file, and is named after that.
     """
 
     name: str
@@ -33,7 +34,9 @@ class Mention(NamedTuple):
 
 
 def mentions_in(public_id: str, values: Values) -> list[Mention]:
-    """Each name once: where it first stands with no other bug beside it, or else where it first stands."""
+    """List the tests that a record's prose names, each once: where it first stands with no other bug beside it, or else
+    where it first stands.
+    """
     found: dict[str, Mention] = {}
     for heading in HEADINGS:
         for clause in _CLAUSE_END.split(values.get(SECTION + heading, "")):

@@ -39,10 +39,10 @@ def possible(value: Any) -> tuple[Any, ...]:
 
 
 def merge(base: Values, ours: Values, theirs: Values, disputed: Collection[str] = ()) -> tuple[Values, Values]:
-    """The changes to take, and their values of the fields in conflict. None stands for an emptied field.
+    """Merge a record three ways, and return the changes to take, and their values of the fields in conflict.
 
-    Where the base is `OneOf` several values, a change is taken only if each of them gives the same result.
-    A field that is already `disputed` stays so until both sides agree.
+    None stands for an emptied field. Where the base is `OneOf` several values, a change is taken only if each of them
+    gives the same result. A field that is already `disputed` stays so until both sides agree.
     """
     changes: Values = {}
     conflicts: Values = {}

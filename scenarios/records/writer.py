@@ -77,9 +77,10 @@ def lay_out(public_id: str, values: Values, block: str = "") -> str:
 def write_markdown(
     public_id: str, values: Values, base: str = "", name: str = "", signoffs: str = "", may_lay_out: bool = False
 ) -> str:
-    """`base` is the text of the record's file, called `name`. Without `signoffs`, a block in it stays.
+    """Write a record as Markdown, changing as little of its file as possible.
 
-    `may_lay_out` is for a text that replaces no file: where no small edit will do, it is laid out anew.
+    `base` is the text of the record's file, called `name`. Without `signoffs`, a block in it stays. `may_lay_out` is
+    for a text that replaces no file: where no small edit will do, it is laid out anew.
     """
     if not base:
         return lay_out(public_id, values, _block(signoffs))
@@ -120,7 +121,7 @@ def write_markdown(
 
 
 def _as_filed(values: Values, filed: Values) -> Values:
-    """Unknown keys as the file has them: renamed by `lay_out`, or gone once a proper value took their place."""
+    """Name unknown keys as the file has them: renamed by `lay_out`, or gone once a proper value took their place."""
     result: Values = {}
     for name, value in values.items():
         if name.startswith(EXTRA) and name not in filed and f"{name}_" in filed and f"{name}_" not in values:
@@ -131,7 +132,7 @@ def _as_filed(values: Values, filed: Values) -> Values:
 
 
 def _home_of_block(layout: Layout) -> str:
-    """Sign-offs stay in the section that a person moved them to."""
+    """Return the section for the sign-offs, which stay where a person moved them."""
     if layout.block:
         for name, (start, end) in layout.bodies.items():
             if start <= layout.block[0] < end:
@@ -148,7 +149,7 @@ def _reads_as(text: str, name: str, public_id: str, values: Values) -> bool:
 
 
 def _apply(text: str, edits: list[Edit]) -> str:
-    """New text gets the line end that the file has."""
+    """Apply edits to a text. New text gets the line end that the file has."""
     newline = "\n"
     first_line_end = re.search(r"\r\n?|\n", text)
     if first_line_end:
@@ -168,7 +169,10 @@ def _indent_of(front: str) -> str:
 
 
 def _aliases_of(changed: list[str], layout: Layout, front: str) -> list[str]:
-    """The keys whose value is an alias of one that changes. They are spelled out, so that they keep their meaning."""
+    """List the keys whose value is an alias of one that changes.
+
+    They are spelled out, so that they keep their meaning.
+    """
     written = {name: front[entry.start : entry.end] for name, entry in layout.entries.items()}
     aliases: set[str] = set()
     for name in changed:
@@ -220,7 +224,7 @@ def _heading_edits(
 
 
 def _rank(section: str) -> int:
-    """Its place in the team's order. A section of one's own comes last."""
+    """Return a section's place in the team's order. A section of one's own comes last."""
     if section in _SECTION_ORDER:
         return _SECTION_ORDER.index(section)
     return len(_SECTION_ORDER)
@@ -252,7 +256,7 @@ def _new_body(layout: Layout, name: str, body: str) -> Edit:
 
 
 def _new_section(layout: Layout, name: str, body: str) -> Edit:
-    """It goes above the first section that comes later in the team's order, or else at the end."""
+    """Return the edit that adds a section, above the first that comes later in the team's order, or else at the end."""
     section = f"## {name.removeprefix(SECTION)}\n{body}"
     later = _SECTION_ORDER[_rank(name) + 1 :]
     starts = [layout.starts[other] for other in later if other in layout.starts]

@@ -15,7 +15,10 @@ _TYPE_THEM = "type every step in its order, and copy all of the session"
 
 @dataclass
 class Alignment:
-    """`blocks` are those of the first steps; `gap` says why the others have none. `rest` follow the last step."""
+    """A capture's outputs, lined up with a scenario's steps.
+
+    `blocks` are those of the first steps; `gap` says why the others have none. `rest` follow the last step.
+    """
 
     blocks: list[Block] = field(default_factory=list)
     gap: str = ""
@@ -60,12 +63,18 @@ def error_in(block: Block, capture: Capture) -> str | None:
 
 
 def _has_effect(block: Block, capture: Capture) -> bool:
-    """Whoever types the steps may look around between them, or mistype one."""
+    """Say whether a command may have changed the program's state.
+
+    Whoever types the steps may look around between them, or mistype one.
+    """
     return bool(block.command) and not only_looks(block.command) and error_in(block, capture) is None
 
 
 def _without_commands(step: Step, capture: Capture) -> Alignment:
-    """Output with no command above it is surely a view's if it has that view's lines."""
+    """Line up a lone step with a capture that shows no command.
+
+    Output with no command above it is surely a view's if it has that view's lines.
+    """
     filled = [block for block in capture.blocks if capture.output(block)]
     if len(filled) != 1:
         return Alignment(gap=f"the capture has no {quoted(step.run)} command; {_TYPE_THEM}")

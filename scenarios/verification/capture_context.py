@@ -51,7 +51,10 @@ class CaptureContext:
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
-        """The scenario's word, then XCE's own names, then the types that the capture itself declares."""
+        """Return the definitions by name.
+
+        The scenario's come first, then XCE's own, then the types that the capture declares.
+        """
         return self.facts.declared | BUILT_IN | self.cluster.definitions_by_name
 
     @cached_property

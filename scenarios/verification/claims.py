@@ -13,8 +13,9 @@ from scenarios.verification.scorecard import LOAD_THE_CLUSTER, Scorecard
 
 @dataclass
 class Claim:
-    """`view` is set where values are read, which a quirk's bug must be exercised by unless `by_text` speaks for it.
+    """What one check or step expects, with the scorecard that judges it.
 
+    `view` is set where values are read, which a quirk's bug must be exercised by unless `by_text` speaks for it.
     `blocks` are the outputs that it is about.
     """
 
@@ -34,14 +35,14 @@ class Claim:
 
 
 def bugs_meant(named: str, bugs: Sequence[str]) -> list[str]:
-    """The one that is named, spelled as the scenario's list spells it, or else all."""
+    """Return the bug that is named, spelled as the scenario's list spells it, or else all of them."""
     if not named:
         return list(bugs)
     return [next((bug for bug in bugs if bug.casefold() == named.casefold()), named)]
 
 
 def unexercised(claims: Sequence[Claim]) -> dict[str, str]:
-    """For each bug that no line of its claims could have shown, what the capture would need."""
+    """Say, for each bug that no line of its claims could have shown, what the capture would need."""
     decided: dict[str, set[str]] = {}
     for claim in claims:
         if claim.view:
@@ -99,7 +100,7 @@ def conclude(claim: Claim, needs: Mapping[str, str], context: CaptureContext) ->
 
 
 def _gaps(scorecard: Scorecard) -> list[str]:
-    """Why the evidence is not enough, whichever bug it is for."""
+    """Say why the evidence is not enough, whichever bug it is for."""
     if scorecard.lacks:
         return [scorecard.lacks]
     if scorecard.counts[State.MISSING]:

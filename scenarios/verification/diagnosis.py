@@ -21,7 +21,10 @@ _OF_FIGURES = (Kind.OVER_CAPACITY, Kind.NOT_FINITE, Kind.NEGATIVE)
 
 
 def quirks_seen(scorecards: Sequence[Scorecard]) -> list[QuirkResult]:
-    """One line that only a quirk would print outweighs any number that it would not: a fix may be partial."""
+    """Say of each quirk whether the capture shows it.
+
+    One line that only a quirk would print outweighs any number that it would not: a fix may be partial.
+    """
     results = []
     scorecards = [scorecard for scorecard in scorecards if scorecard.shown or scorecard.cleared]
     for quirk in QUIRKS.values():
@@ -42,7 +45,7 @@ def quirks_seen(scorecards: Sequence[Scorecard]) -> list[QuirkResult]:
 
 
 def doubts(context: CaptureContext) -> list[Doubt]:
-    """Findings about the figures of the capture's first workers."""
+    """List findings about the figures of the capture's first workers."""
     found: dict[tuple[str, str, str], None] = {}
     for host, readings in islice(groupby(context.capture.readings(), lambda each: each.worker), _WORKERS_EXAMINED):
         shown = {
@@ -63,7 +66,7 @@ def doubts(context: CaptureContext) -> list[Doubt]:
 
 
 def not_checked(capture: Capture, scorecards: Sequence[Scorecard]) -> tuple[list[Unchecked], int]:
-    """The first lines that were not understood or that no check speaks of, and how many there are."""
+    """Return the first lines that were not understood or that no check speaks of, and how many there are."""
     numbers = {
         *capture.unread,
         *(each.line for each in capture.traces),

@@ -29,7 +29,7 @@ def _crash(kind: str, message: str) -> Crash:
 
 
 def _stopped(subject: str, ending: Ending, time_out: str) -> Crash | None:
-    """Word any ending but an exit. `time_out` says what did not happen in time."""
+    """Describe any ending but an exit as a crash. `time_out` says what did not happen in time."""
     if ending.kind is EndingKind.EXITED:
         return None
     if ending.kind is EndingKind.SIGNALLED:

@@ -17,7 +17,10 @@ _AS = {Units.BOTH: "raw and scaled", Units.RAW: "with no scaled size", Units.HUM
 
 
 def agrees(figure: Figure, number: Number) -> bool:
-    """To the printed precision. An integer may have gone through a double."""
+    """Say whether a printed figure is this number, to the printed precision.
+
+    An integer may have gone through a double.
+    """
     if figure.decimals > 0 and figure.text == fixed(number, figure.decimals):
         return True
     if not (math.isfinite(figure.number) and math.isfinite(number)):
@@ -27,7 +30,10 @@ def agrees(figure: Figure, number: Number) -> bool:
 
 
 def _scaled_agrees(amount: Amount, in_bytes: float, slack: float = 0) -> bool:
-    """Any label will do. Whole bytes may have been cut rather than rounded."""
+    """Say whether a scaled figure is this many bytes.
+
+    Any label will do. Whole bytes may have been cut rather than rounded.
+    """
     assert amount.scaled
     step = amount.label_bytes * 0.005  # Half of the second decimal.
     if amount.label_bytes == 1:
@@ -36,7 +42,7 @@ def _scaled_agrees(amount: Amount, in_bytes: float, slack: float = 0) -> bool:
 
 
 def _scales(name: str, definition: Definition | None) -> tuple[int, ...]:
-    """How many bytes a figure of 1 may stand for. XCE goes by the name, whatever a scenario says."""
+    """Return how many bytes a figure of 1 may stand for. XCE goes by the name, whatever a scenario says."""
     own: tuple[int, ...] = ()
     if definition and definition.scale:
         own = (definition.scale,)
@@ -48,7 +54,7 @@ def _scales(name: str, definition: Definition | None) -> tuple[int, ...]:
 
 
 def _scaling_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], own: bool) -> str:
-    """Each scaled size against its own raw figure."""
+    """Say how a scaled size disagrees with its own raw figure, or return ""."""
     if name == "swp" and (own or any(each.raw and abs(each.raw.number) >= MEGABYTE for each in amounts)):
         # The raw figure may be in bytes. A small one is megabytes that were scaled as if they were bytes.
         scales = (*scales, 1)
@@ -68,7 +74,7 @@ def _scaling_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ..
 
 
 def _value_fault(name: str, amounts: tuple[Amount, ...], scales: tuple[int, ...], numbers: list[Number]) -> str:
-    """The figures against the scenario's."""
+    """Say how the figures differ from the scenario's, or return ""."""
     if len(amounts) < len(numbers):
         return "is a consumable, but has no used="
     if len(amounts) > len(numbers):
@@ -98,7 +104,10 @@ def _unscaled(amounts: tuple[Amount, ...], units: Units | None, context: Capture
 
 
 def _units_fault(amounts: tuple[Amount, ...], scales: tuple[int, ...], units: Units | None) -> str:
-    """Where any mode will do, the value and what is used must still be in the same one."""
+    """Say how the figures are in the wrong units mode, or return "".
+
+    Where any mode will do, the value and what is used must still be in the same one.
+    """
     scale = min(scales)
     if any(amount.in_bytes for amount in amounts):
         scale = 1
@@ -122,7 +131,10 @@ def _decimals_fault(amounts: tuple[Amount, ...], value: Value | None) -> str:
 def judge_amounts(
     name: str, amounts: tuple[Amount, ...], value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
-    """`value` is the scenario's, where the figures must be its own; `units` is None if any mode will do."""
+    """Judge the figures of one line.
+
+    `value` is the scenario's, where the figures must be its own; `units` is None if any mode will do.
+    """
     definition = context.definitions.get(name)
     scales = _scales(name, definition)
     is_size = bool(definition and definition.scale)

@@ -72,7 +72,10 @@ def _typing_facts(step: Step, document: Document) -> list[object]:
 
 
 def _running_facts(document: Document, own: list[int], with_checks: bool, workers: WorkerDigests) -> list[object]:
-    """`own` are the positions of the steps that count. What is typed after the last of them does not."""
+    """List what a fingerprint takes from the steps and the way that the program is run.
+
+    `own` are the positions of the steps that count. What is typed after the last of them does not.
+    """
     typed = document.steps
     if own and not with_checks:
         typed = typed[: own[-1] + 1]
@@ -99,7 +102,7 @@ def _digest(document: Document, speaks_for: Callable[[str], bool], workers: Work
 
 
 def fingerprint(document: Document, bug: str, workers: WorkerDigests) -> str:
-    """The document's own workers are not read."""
+    """Digest all of a scenario that decides one bug's verdict. The document's own workers are not read."""
 
     def speaks_for_it(named: str) -> bool:
         return bug.casefold() in map(str.casefold, bugs_meant(named, document.bugs))
@@ -108,5 +111,8 @@ def fingerprint(document: Document, bug: str, workers: WorkerDigests) -> str:
 
 
 def scenario_fingerprint(document: Document, workers: WorkerDigests) -> str:
-    """Two versions with the same one judge any capture alike, whichever bugs they name."""
+    """Digest all of a scenario that decides any verdict.
+
+    Two versions with the same digest judge any capture alike, whichever bugs they name.
+    """
     return _digest(document, lambda named: True, workers)

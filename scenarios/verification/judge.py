@@ -74,7 +74,10 @@ def _lacks_a_step(result: Result) -> bool:
 
 
 def _has_a_telling_line(result: Result) -> bool:
-    """One that shows a known bug or a forbidden text. Joining lines wrongly can lose such a line, but makes none."""
+    """Say whether a line shows a known bug or a forbidden text.
+
+    Joining lines wrongly can lose such a line, but makes none.
+    """
     for check in result.checks:
         if any(row.counts and row.observed and (row.bugs or row.sought) for row in check.rows):
             return True
@@ -166,7 +169,7 @@ def _judge_session(document: Document, session: Session, crashes: KnownCrashes) 
 
 
 def _shown_with_steps(session: Session, alignment: Alignment) -> Scorecard:
-    """The steps' outputs, and what a program printed as it started, are not to be listed as not checked."""
+    """Mark the steps' outputs, and what a program printed as it started, so that they are not listed as not checked."""
     blocks = list(alignment.blocks)
     if session.transcript:
         blocks.append(session.capture.blocks[0])
@@ -177,7 +180,7 @@ def _shown_with_steps(session: Session, alignment: Alignment) -> Scorecard:
 
 
 def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: str, context: CaptureContext) -> Claim:
-    """Checks come after the steps, and so are judged by what follows the last one."""
+    """Build a check's claim. Checks come after the steps, and so are judged by what follows the last one."""
     bugs = bugs_of(check, document.bugs)
     blocks = alignment.rest
     if obstacle:
@@ -193,7 +196,7 @@ def _claim_of(check: Check, document: Document, alignment: Alignment, obstacle: 
 def _add_up(
     document: Document, checks: list[CheckResult], scorecards: list[Scorecard]
 ) -> tuple[Verdict, dict[str, Verdict]]:
-    """The verdict of the run, and that of each bug."""
+    """Work out the verdict of the run, and that of each bug."""
     present = set()
     for scorecard in scorecards:
         present |= {QUIRKS[name].bug for name in scorecard.shown}

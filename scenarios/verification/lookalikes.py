@@ -21,7 +21,7 @@ class LineIndex:
     """Printed lines by the words in them. Only those that share a text's rarest words are compared with it."""
 
     def __init__(self, lines: Sequence[str], positions: Iterable[int] | None = None) -> None:
-        """`positions`, in rising order, limit it to those lines."""
+        """Index the lines, or only those at `positions`, which are in rising order."""
         self.lines = lines
         self.by_word: dict[str, list[int]] = defaultdict(list)
         self._bigrams: dict[int, set[str]] = {}

@@ -40,7 +40,9 @@ class Look(NamedTuple):
 
 
 def looks_of(steps: Sequence[StepResult], known: Mapping[str, Definition]) -> dict[int, list[Look]]:
-    """By the number of each step that printed `info worker` or `info resource`."""
+    """Return the workers and values that each step saw, by the number of each step that printed `info worker` or `info
+    resource`.
+    """
     looks: dict[int, list[Look]] = {}
     last_seen: dict[tuple[str, str], tuple[int, ValueCell]] = {}
     for step in steps:

@@ -52,7 +52,10 @@ class Masker:
 
 
 def _masked(found: regex.Match[str]) -> str:
-    """A pattern such as `\\d*` also matches nothing, between any two characters."""
+    """Replace a match by the mask's sign, unless it is empty.
+
+    A pattern such as `\\d*` also matches nothing, between any two characters.
+    """
     if found[0]:
         return MASKED
     return ""

@@ -16,7 +16,10 @@ _VOTES_A_LINE = 20
 
 
 class Pair(NamedTuple):
-    """Positions among the expected and the printed lines. A `...` agrees, and has no printed line of its own."""
+    """An expected line and the printed line that stands beside it.
+
+    Positions among the expected and the printed lines. A `...` agrees, and has no printed line of its own.
+    """
 
     wanted: int | None
     printed: int | None

@@ -25,7 +25,7 @@ def _note_with_place(row: Row) -> str:
 
 
 def diff_text(rows: Iterable[Row]) -> str:
-    """For a `diff` code block: `-` is expected, `+` is what the build printed."""
+    """Write rows for a `diff` code block: `-` is expected, `+` is what the build printed."""
     lines = []
     for row in rows:
         lines.append(f"@@ {_note_with_place(row)} @@")
@@ -35,7 +35,7 @@ def diff_text(rows: Iterable[Row]) -> str:
 
 
 def check_diff(check: CheckResult, limit: int = 20) -> str:
-    """What counts against the check comes first."""
+    """Write a check's differences as a diff, with those that count against it first."""
     rows = sorted(check.mismatches, key=lambda row: (not row.counts, row.state is State.MISSING))[:limit]
     more = check.differences + check.missing - len(rows)
     if more:
@@ -57,7 +57,7 @@ def _indented(text: str) -> list[str]:
 
 
 def by_crash(met: Iterable[tuple[Crash, _Source]]) -> list[tuple[Crash, list[_Source]]]:
-    """Each crash once, with all the runs or scenarios that met it."""
+    """Group the runs or scenarios by the crash that they met."""
     groups: dict[str, tuple[Crash, list[_Source]]] = {}
     for crash, source in met:
         _, sources = groups.setdefault(crash.identity, (crash, []))
@@ -122,7 +122,10 @@ def diagnosis_summary(result: Result) -> str:
 
 
 def junit(result: Result, scenario: str, build: str, expect_fail: bool = False) -> bytes:
-    """A test case for each check. It holds a failure exactly when the command exits with 1."""
+    """Write a run as JUnit XML, with a test case for each check.
+
+    It holds a failure exactly when the command exits with 1.
+    """
     return junit_document([junit_suite(result, scenario, build, expect_fail)])
 
 

@@ -10,7 +10,10 @@ Reprint = Callable[[Sequence[str]], str]
 
 
 def with_reprinted(judgement: LineJudgement, observed: str, reprint: Reprint, quirks: Sequence[Quirk]) -> LineJudgement:
-    """Only the lines that a quirk changes are compared, so the layout around them is free."""
+    """Add to a judgement the quirks that reprinting the value shows or clears.
+
+    Only the lines that a quirk changes are compared, so the layout around them is free.
+    """
     seen, right = _lines(observed), _lines(reprint([]))
     for quirk in quirks:
         wrong = _lines(reprint([quirk.name]))

@@ -21,7 +21,10 @@ _REMARK = re.compile(r"[(\[][^\W\d][^()\[\]]{0,200}[)\]]")
 
 
 def _host_based(entry: ResourceEntry, context: CaptureContext) -> bool | None:
-    """None where neither the scenario, XCE's own names nor the entry's flags tell."""
+    """Say whether a resource belongs to workers.
+
+    Return None where neither the scenario, XCE's own names nor the entry's flags tell.
+    """
     definition = context.cluster.definitions_by_name.get(entry.name) or BUILT_IN.get(entry.name)
     if definition:
         return not definition.cluster_wide
@@ -33,12 +36,18 @@ def _host_based(entry: ResourceEntry, context: CaptureContext) -> bool | None:
 
 
 def _points_away(entry: ResourceEntry) -> bool:
-    """A description may mention `info worker` whatever the scope."""
+    """Say whether an entry refers the reader to `info worker`.
+
+    Its description does not count, since that may mention it whatever the scope.
+    """
     return entry.points_to_workers and POINTER not in entry.fields.get("desc", "")
 
 
 def _shown(entry: ResourceEntry, value: Value | None) -> Shown | None:
-    """An entry's value, less remarks such as `(cluster-wide)`. None if it has none, or only the likes of `n/a`."""
+    """Read an entry's value, without remarks such as `(cluster-wide)`.
+
+    Return None if it has none, or only the likes of `n/a`.
+    """
     shown = read_shown(entry.body)
     if shown.first_of_many or (value and shown.text is not None and same_text(shown.text, value)):
         return shown
@@ -54,7 +63,10 @@ def _letters(text: str) -> str:
 
 
 def _definition_fault(entry: ResourceEntry, definition: Definition | None, own: bool) -> str:
-    """Only the fields that could be read are compared."""
+    """Say how an entry differs from the resource's definition, or return "".
+
+    Only the fields that could be read are compared.
+    """
     if definition is None:
         return ""
     if entry.valtype not in (None, definition.valtype):
@@ -97,7 +109,10 @@ def _judge_host_based(
 def _judge_pool(
     name: str, shown: Shown, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
-    """Its layout is on record only for a consumable, and is held against it only where the figures must be ours."""
+    """Judge a resource's pool value.
+
+    Its layout is on record only for a consumable, and is held against it only where the figures must be ours.
+    """
     if shown.totals:
         judgement = judge_totals(name, shown, value, context)
         if UNTYPED in judgement.shows:
@@ -113,7 +128,10 @@ def _judge_pool(
 def _judge(
     entry: ResourceEntry, listed: bool, own: bool, units: Units | None, context: CaptureContext
 ) -> LineJudgement | None:
-    """`listed` is whether `info resource all` printed it. None where the entry says too little to judge."""
+    """Judge one resource's entry, or return None where it says too little.
+
+    `listed` is whether `info resource all` printed it.
+    """
     name, host_based = entry.name, _host_based(entry, context)
     value = None
     if own:
@@ -151,7 +169,7 @@ def _text(cluster: Cluster, definition: Definition, quirks: Iterable[str] | None
 
 
 def _model(entry: ResourceEntry, own: bool, context: CaptureContext) -> tuple[Cluster, Definition]:
-    """The scenario's resource, with the build's own figures where any figures will do."""
+    """Return the scenario's resource, with the build's own figures where any figures will do."""
     if own:
         return context.cluster, context.definitions[entry.name]
     definition, value = stand_in(entry.name, read_shown(entry.body), context)
@@ -196,7 +214,10 @@ def judge_resources(
     context: CaptureContext,
     scorecard: Scorecard,
 ) -> None:
-    """`asked_alone` are the resources that other checks name, which explains them in a capture with no commands."""
+    """Judge the output of `info resource` into the scorecard.
+
+    `asked_alone` are the resources that other checks name, which explains them in a capture with no commands.
+    """
     own = check.match is Match.VALUES
     seen: dict[str, ResourceEntry] = {}
     for block in blocks:
@@ -235,7 +256,9 @@ def _why_none_was_seen(check: Check, target: str, blocks: list[Block], context: 
 def _count_missing(
     check: Check, target: str, seen: dict[str, ResourceEntry], context: CaptureContext, scorecard: Scorecard
 ) -> None:
-    """Each resource that the command should have described, and each pool value that it should have shown."""
+    """Count as missing each resource that the command should have described, and each pool value that it should have
+    shown.
+    """
     for definition in context.cluster.definitions:
         name = definition.name
         if name != target and not (target == ALL and definition.cluster_wide):

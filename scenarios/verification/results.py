@@ -17,7 +17,7 @@ class Verdict(StrEnum):
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    """Nothing passes by default, so no verdicts at all are not verified."""
+    """Return the worst of some verdicts. Nothing passes by default, so no verdicts at all are not verified."""
     found = set(verdicts)
     if Verdict.FAILED in found:
         return Verdict.FAILED
@@ -34,10 +34,10 @@ class State(StrEnum):
 
 
 class Row(BaseModel):
-    """One fact, three ways. `counts` says that it is held against the check it stands in.
+    """One judged line, as it was before the fix, as expected and as observed.
 
-    A line that is missing belongs `after` a line of the capture. `rule` is the key of a step that it breaks, if not
-    `expect`, and `sought` is the text that `lacks` forbids.
+    `counts` says that it is held against the check it stands in. A line that is missing belongs `after` a line of the
+    capture. `rule` is the key of a step that it breaks, if not `expect`, and `sought` is the text that `lacks` forbids.
     """
 
     state: State
@@ -56,7 +56,7 @@ class Row(BaseModel):
 
 
 class CheckResult(BaseModel):
-    """A check, a judged `step`, or the program's health.
+    """The result of a check, of a judged `step`, or of the program's health.
 
     `rows` is a bounded sample with every kind of difference in it; the counts are of everything.
     """
@@ -83,7 +83,7 @@ class CheckResult(BaseModel):
 
     @property
     def excused(self) -> bool:
-        """The failure of a known open check spoils no run. Its lack of evidence does."""
+        """Say whether this is the failure of a known open check, which spoils no run. Its lack of evidence does."""
         return self.known_open and self.verdict is Verdict.FAILED
 
     @property
@@ -132,10 +132,11 @@ class NoVerdict(StrEnum):
 
 
 class StepResult(BaseModel):
-    """`lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`.
+    """What one step printed, and its verdict.
 
-    Its output `may_be_cut` if no prompt follows it. Only a command has an `exit_code` and `stderr`. `logs` are the
-    first of the `log_count` log lines that came during it.
+    `lines` are the first that it printed, by their numbers in the capture. A check's command `is_check`. Its output
+    `may_be_cut` if no prompt follows it. Only a command has an `exit_code` and `stderr`. `logs` are the first of the
+    `log_count` log lines that came during it.
     """
 
     number: int
@@ -173,7 +174,7 @@ class Crash(BaseModel):
 
     @property
     def identity(self) -> str:
-        """The same for the same crash in another scenario, as far as can be told."""
+        """Return a key that is the same for the same crash in another scenario, as far as can be told."""
         return self.signature or f"{self.kind}\0{self.command}"
 
     @property
@@ -192,7 +193,10 @@ class Crash(BaseModel):
 
 
 class Result(BaseModel):
-    """`crash` is the first of the run's crashes. It `is_flaky` if it failed, and then passed when it was retried."""
+    """The whole judgement of one run.
+
+    `crash` is the first of the run's crashes. It `is_flaky` if it failed, and then passed when it was retried.
+    """
 
     verdict: Verdict
     bugs: dict[str, Verdict]

@@ -59,9 +59,10 @@ def clip(text: str) -> str:
 
 @dataclass
 class Scorecard:
-    """`own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers.
+    """Collects the judged lines of one claim.
 
-    `faulted` names the resources with a new difference. `outcome` words a pass, where a count of lines would not.
+    `own` are the quirks of the bugs that the check speaks for. `judged` collects line numbers. `faulted` names the
+    resources with a new difference. `outcome` words a pass, where a count of lines would not.
     """
 
     own: tuple[str, ...] = ()
@@ -89,7 +90,10 @@ class Scorecard:
         return self._worth_a_row(State.MISSING, name, ())
 
     def _worth_a_row(self, state: State, name: str, quirks: tuple[str, ...]) -> bool:
-        """The first rows, then the first of each resource, and always the first of each quirk."""
+        """Count a line, and say whether it gets a row.
+
+        The first lines do, then the first of each resource, and always the first of each quirk.
+        """
         self.counts[state] += 1
         kept = self._kept[state]
         if kept >= _MOST_ROWS:
@@ -111,7 +115,7 @@ class Scorecard:
     def add_row(
         self, judgement: LineJudgement, name: str, *, line: int | None, worker: str = "", texts: tuple[str, str, str]
     ) -> Row:
-        """`texts` are before, expected and observed."""
+        """Add a row for a judged line. `texts` are before, expected and observed."""
         notes = [explain(name, quirk) for quirk in judgement.shows]
         if judgement.fault:
             notes.append(f"{name} {judgement.fault}".strip())

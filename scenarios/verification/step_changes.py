@@ -33,14 +33,14 @@ def masking(step: Step, text: str, line: str) -> Step:
 
 
 def dropping(step: Step, key: str, text: str) -> Step:
-    """Less one text of `contains`, `lacks`, `logs` or `masks`."""
+    """Return a step without one text of its `contains`, `lacks`, `logs` or `masks`."""
     if key not in ("contains", "lacks", "logs", "masks"):
         raise InputError("only a required text, a forbidden text or a mask can be dropped")
     return replace(step, **{key: _without(getattr(step, key), text)})  # type: ignore[arg-type]
 
 
 def mask_for_selection(text: str, line: str) -> str:
-    """A pattern for whatever may stand where the text stands in the line, and for little else."""
+    """Make a pattern for whatever may stand where the text stands in the line, and for little else."""
     text = " ".join(text.split())
     if not text:
         raise InputError("select the text to mask, or type it")
@@ -58,7 +58,7 @@ def mask_for_selection(text: str, line: str) -> str:
 
 
 def _general(text: str) -> str:
-    """The text itself, with any other numbers in it."""
+    """Make a pattern that matches the text itself, with any other numbers in it."""
     escaped = re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
     return re.sub(r"\d+", r"\\d+", escaped)
 

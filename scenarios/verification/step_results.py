@@ -19,7 +19,10 @@ _LEAST_LINES = 5
 def step_results(
     document: Document, session: Session, alignment: Alignment, checks: Sequence[CheckResult], trouble: Trouble | None
 ) -> list[StepResult]:
-    """The commands of checks count as steps where a program was run, since each was typed just once."""
+    """Return the result of each step.
+
+    The commands of checks count as steps where a program was run, since each was typed just once.
+    """
     commands, blocks = [step.run for step in document.steps], list(alignment.blocks)
     if session.transcript and not alignment.gap:
         by_command = {block.command: block for block in reversed(alignment.rest)}

@@ -23,7 +23,10 @@ _VALUE_LINE = re.compile(r"\s*resource (\S+): +((?:value|total)=.*)")
 
 @dataclass
 class Comparison:
-    """`expected` and `printed` are the lines that count, as written; `wanted` and `got` are what is compared."""
+    """An expected text beside a printed one.
+
+    `expected` and `printed` are the lines that count, as written; `wanted` and `got` are what is compared.
+    """
 
     expected: list[str]
     wanted: list[str | None]
@@ -67,7 +70,10 @@ def masker_for(step: Step, other_masks: Sequence[str], budget: MaskBudget | None
 
 
 def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
-    """Blank lines count only where spacing does, and never at either end, where a paste cannot show them."""
+    """Return the lines that are compared.
+
+    Blank lines count only where spacing does, and never at either end, where a paste cannot show them.
+    """
     filled = [position for position, (_, line) in enumerate(lines) if line.strip()]
     if mask.keep_spacing and filled:
         filled = list(range(filled[0], filled[-1] + 1))
@@ -90,7 +96,10 @@ def judge_text(
     faults: tuple[str, str, str],
     rows: bool,
 ) -> None:
-    """`faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too."""
+    """Judge an expected text into the scorecard.
+
+    `faults` word a line that differs, is extra and is missing. `rows` keeps the lines that agree too.
+    """
     if is_all_masked([line for line in comparison.wanted if line is not None]):
         scorecard.lacks = "the masks hide all that is expected; narrow them"
     if block.whole and not rows and comparison.wanted == comparison.got:  # As in most steps of most runs.
@@ -112,7 +121,10 @@ def judge_text(
 
 
 def _less_the_missing_end(pairs: list[Pair]) -> list[Pair]:
-    """What should have come after the capture's end is not held against the build, unless nothing else differs."""
+    """Drop the expected lines that lie beyond the end of a cut capture.
+
+    What should have come after the capture's end is not held against the build, unless nothing else differs.
+    """
     kept = list(pairs)
     while kept and kept[-1].printed is None:
         kept.pop()
@@ -154,7 +166,7 @@ def _count_pairs(
 
 
 def explained(expected: str, observed: str, context: CaptureContext) -> tuple[str, LineJudgement] | None:
-    """The resource and the quirks, where a known bug would print the expected value just as it was printed."""
+    """Return the resource and the quirks, where a known bug would print the expected value just as it was printed."""
     right, wrong = _VALUE_LINE.fullmatch(expected), _VALUE_LINE.fullmatch(observed)
     if not (right and wrong and right[1] == wrong[1]):
         return None
@@ -170,7 +182,7 @@ def explained(expected: str, observed: str, context: CaptureContext) -> tuple[st
 
 
 def accepted_text(step: Step, printed: Numbered, other_masks: Sequence[str]) -> str:
-    """The step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
+    """Return the step's `expect`, changed as little as it takes to fit the output: masked lines and `...` stay."""
     mask = masker_for(step, other_masks)
     comparison = Comparison.of_step(step, printed, mask)
     pairs = comparison.pairs()

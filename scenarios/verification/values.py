@@ -24,19 +24,28 @@ _A_FIGURE = LineJudgement(clears=(TOTALS,))
 
 
 def same_text(printed: str, value: Value) -> bool:
-    """A capture keeps no space at the end of a line, and its control characters may or may not be spelled out."""
+    """Say whether a printed text is the value's.
+
+    A capture keeps no space at the end of a line, and its control characters may or may not be spelled out.
+    """
     return printed.strip() in (text.replace("\xa0", " ").strip() for text in (word(value), value.text))
 
 
 def valtype_of(name: str, value: Value | None, context: CaptureContext) -> ValType | None:
-    """The scenario's value may be of another type than its definition says, or of none that we know."""
+    """Return the type that a line should have.
+
+    The scenario's value may be of another type than its definition says, or of none that we know.
+    """
     if value:
         return value.valtype
     return context.valtype(name)
 
 
 def judge_totals(name: str, shown: Shown, value: Value | None, context: CaptureContext) -> LineJudgement:
-    """A worker's `total= available=`. A zero may be a real one, unless the value is known to be something else."""
+    """Judge a worker's `total= available=`.
+
+    A zero may be a real one, unless the value is known to be something else.
+    """
     number = None
     is_no_number = context.valtype(name) in WORDS
     if value:
@@ -59,7 +68,7 @@ def judge_totals(name: str, shown: Shown, value: Value | None, context: CaptureC
 
 
 def judge_word(shown: Shown, valtype: ValType | None, value: Value | None) -> LineJudgement:
-    """A string or a boolean. Only a line that really shows one can clear bug-1590."""
+    """Judge a string or a boolean. Only a line that really shows one can clear bug-1590."""
     text = shown.text or ""
     if value and same_text(text, value):
         return _TYPED
@@ -82,7 +91,7 @@ def _is_unknown_tag(text: str) -> bool:
 def judge_value(
     name: str, shown: Shown, value: Value | None, units: Units | None, context: CaptureContext
 ) -> LineJudgement:
-    """A `value=` line. `value` is the scenario's, where the build must print that very one."""
+    """Judge a `value=` line. `value` is the scenario's, where the build must print that very one."""
     if shown.text is None:
         return LineJudgement(fault="has totals that are no numbers")
     valtype = valtype_of(name, value, context)
@@ -102,7 +111,10 @@ def judge_value(
 
 
 def _is_verbatim(body: str, value: Value, definition: Definition) -> bool:
-    """Most lines of a large capture are plain figures, printed just as we would. They need no reading."""
+    """Say whether a line is a plain figure, printed just as we would print it.
+
+    Most lines of a large capture are, and need no reading.
+    """
     plain = value.wire == "fvalue" and not (definition.scale or definition.consumable)
     return plain and body == f"value={fixed(text_number(value.text), 6)}"
 
@@ -139,7 +151,7 @@ def _judge_by_rules(
 def model_of(
     name: str, body: str, value: Value | None, context: CaptureContext, worker: str = ""
 ) -> tuple[Definition, Value]:
-    """What to give the formatters for a line: the scenario's own value, or else a stand-in."""
+    """Return what to give the formatters for a line: the scenario's own value, or else a stand-in."""
     if value:
         return context.definitions[name], value
     return stand_in(name, read_shown(body), context, worker)

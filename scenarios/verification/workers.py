@@ -76,7 +76,10 @@ def judge_workers(
 
 
 def _absent(worker: Worker, seen: dict[str, set[str]]) -> list[tuple[str, Value]]:
-    """What a build does with an unknown wire tag is not on record, so such a value may have no line."""
+    """List the values of a worker that no line showed.
+
+    What a build does with an unknown wire tag is not on record, so such a value may have no line.
+    """
     names = seen.get(worker.name, set())
     if len(names) == len(worker.values):
         return []
@@ -119,14 +122,20 @@ def _judge_logged(shown: Shown, valtype: ValType | None, value: Value | None) ->
 
 
 def _logged(body: str, value: Value, quirks: Iterable[str]) -> str:
-    """A quirk can only keep a value out of the log, so a line that is there clears it."""
+    """Return the line that a build with these quirks would log, or "".
+
+    A quirk can only keep a value out of the log, so a line that is there clears it.
+    """
     if stages_for(quirks).traced(value):
         return body
     return ""
 
 
 def judge_trace(check: Check, target: str, context: CaptureContext, scorecard: Scorecard) -> None:
-    """A log holds every update, so the scenario's figures are compared with the last one of each."""
+    """Judge the trace lines into the scorecard.
+
+    A log holds every update, so the scenario's figures are compared with the last one of each.
+    """
     workers = {worker.name: worker for worker in _wanted(context, target)}
     logged: Iterable[Reading] = context.capture.traces
     own = check.match is Match.VALUES
@@ -185,7 +194,7 @@ def _count_unlogged(workers: Collection[Worker], seen: dict[str, set[str]], scor
 
 
 def _workers_with_booleans(context: CaptureContext) -> list[Worker]:
-    """Booleans that the capture's own `info worker` output shows."""
+    """List the workers with the booleans that the capture's own `info worker` output shows."""
     found: dict[str, dict[str, Value]] = {}
     for _, worker, name, body in context.capture.readings():
         if body in ("value=true", "value=false") and context.valtype(name) in (ValType.BOOLEAN, None):

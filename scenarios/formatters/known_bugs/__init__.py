@@ -19,7 +19,7 @@ def _any_resource(view: View | None, definition: Definition | None) -> bool:
 
 
 class Signature(NamedTuple):
-    """What a line with the quirk is said to be, and what a capture needs to show that the quirk is gone.
+    """How a quirk is recognised: what a line with it is said to be, and what a capture needs to show that it is gone.
 
     `concerns` tells whether a new difference in a resource's line could be the same bug in another form.
     """
@@ -31,7 +31,10 @@ class Signature(NamedTuple):
 
 @dataclass(frozen=True)
 class Quirk:
-    """`apply` replaces one of the stages of rendering, and `command` shows the result best."""
+    """One way in which a past XCE printed differently.
+
+    `apply` replaces one of the stages of rendering, and `command` shows the result best.
+    """
 
     name: str
     summary: str
@@ -51,5 +54,5 @@ class Quirk:
 
 
 def totals(number: Number) -> Fields:
-    """The layout that every number had before the fix of bug-1593."""
+    """Print a number in the layout that every number had before the fix of bug-1593."""
     return (("total", fixed(number, 2)), ("available", fixed(number, 2)))

@@ -36,7 +36,10 @@ class Question(NamedTuple):
 
 
 class ReadCluster(NamedTuple):
-    """`guesses` are by resource name. It `is_exact` if a build can be held to these very values."""
+    """The cluster that a capture suggests.
+
+    `guesses` are by resource name. It `is_exact` if a build can be held to these very values.
+    """
 
     cluster: Cluster
     guesses: dict[str, list[str]]
@@ -54,7 +57,10 @@ def _number(amount: Amount, definition: Definition) -> Number:
 
 
 def value_of(shown: Shown, definition: Definition) -> Value | None:
-    """None where the line does not hold a value of the definition's type. A zero total may hide anything."""
+    """Return the value that a line shows, or None if it holds none of the definition's type.
+
+    A zero total may hide anything.
+    """
     if definition.valtype is ValType.STRING:
         if shown.text is None:
             return None
@@ -121,7 +127,10 @@ def _flags(
 
 
 def _unit(name: str, amounts: Iterable[Amount], guesses: list[str]) -> Unit | None:
-    """A resource is a size if a scaled figure is printed for it. The first raw figure but zero tells of what."""
+    """Guess a resource's unit.
+
+    It is a size if a scaled figure is printed for it, and the first raw figure but zero tells the unit.
+    """
     scaled = [amount for amount in amounts if amount.scaled]
     if any(amount.raw is None for amount in scaled):
         guesses.append("only its scaled size was printed, so the figure is rounded")
@@ -136,7 +145,7 @@ def _unit(name: str, amounts: Iterable[Amount], guesses: list[str]) -> Unit | No
 def _define(
     name: str, samples: list[Shown], entry: ResourceEntry | None, on_workers: bool, guesses: list[str]
 ) -> Definition:
-    """Each step adds to `guesses` what no line told it."""
+    """Work out a resource's definition from its lines, and add to `guesses` what no line told."""
     valtype = _valtype(name, samples, entry, guesses)
     amounts_by_line = []
     if valtype is ValType.NUMERIC:
@@ -180,7 +189,7 @@ def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, l
 
 
 def _holders_to_ask(definition: Definition, values: Mapping[str, object]) -> list[str]:
-    """Whose values a sum may hide: the pool's, or those of the first workers."""
+    """List those whose values a sum may hide: the pool, or the first workers."""
     if definition.cluster_wide:
         return [""]
     workers = [host for host in values if host]
@@ -188,7 +197,7 @@ def _holders_to_ask(definition: Definition, values: Mapping[str, object]) -> lis
 
 
 def read_cluster(capture: Capture, corrected: Mapping[str, Definition]) -> ReadCluster:
-    """`corrected` definitions take the place of those that the capture suggests."""
+    """Work out a cluster from a capture. `corrected` definitions take the place of those that the capture suggests."""
     readings = list(capture.readings())
     from_log = not readings and not any(capture.entries())
     if from_log:

@@ -42,7 +42,10 @@ _LIKELY = re.compile(r"(?:Aborted|Killed|Terminated|Hangup)(?:: \d+)?(?:$|  )|ma
 
 
 class PasteEnding(NamedTuple):
-    """`output_end` is where the shell took over, if an exit line shows that the last output is complete."""
+    """How a paste ends.
+
+    `output_end` is where the shell took over, if an exit line shows that the last output is complete.
+    """
 
     has_exit_line: bool = False
     crash: CrashReport | None = None

@@ -65,7 +65,10 @@ def _is_known(name: str, cluster: Cluster) -> bool:
 
 
 def _text(line: str, cluster: Cluster) -> str:
-    """A line less its log prefix. A resource's name, as in `cpus | numeric` or `[cpus]`, is no part of one."""
+    """Return a line without its log prefix.
+
+    A resource's name, as in `cpus | numeric` or `[cpus]`, is no part of a prefix.
+    """
     text = without_prefix(line).strip()
     if not _RESOURCE.match(text):
         for word in re.finditer(r"\S+", line[: len(line) - len(text)]):
@@ -90,7 +93,10 @@ def _listed_name(lead: str, has_fields: bool, cluster: Cluster) -> str:
 
 
 def _name_with_spaces(text: str, cluster: Cluster, target: str | None) -> str:
-    """In `resource scratch disk:` both words are the name, unless only the first is one that we know."""
+    """Find a resource's name that has spaces in it.
+
+    In `resource scratch disk:` both words are the name, unless only the first is one that we know.
+    """
     found = _SPACED.match(text)
     if not found:
         return ""
@@ -101,7 +107,10 @@ def _name_with_spaces(text: str, cluster: Cluster, target: str | None) -> str:
 
 
 def _entry_name(text: str, field_at: int, cluster: Cluster, target: str | None) -> str:
-    """`target` is what `info resource` was asked for; with no such command, only the known shape counts."""
+    """Return the resource whose description starts on this line, or "".
+
+    `target` is what `info resource` was asked for; with no such command, only the known shape counts.
+    """
     known = cluster.definitions_by_name
     spaced = _name_with_spaces(text, cluster, target)
     if spaced:
@@ -128,7 +137,7 @@ def _entry_name(text: str, field_at: int, cluster: Cluster, target: str | None) 
 
 
 def _says_nothing(text: str, field_at: int, target: str | None) -> bool:
-    """An error, or a list's heading or footer, may hold a name but describes no resource."""
+    """Say whether a line describes no resource, though it may hold a name: an error, or a list's heading or footer."""
     if text.startswith("resource ") and text.endswith(":"):
         return False
     if field_at < len(text):
@@ -207,7 +216,9 @@ def _read_fields(text: str, entry: ResourceEntry, desc: str) -> bool:
 
 
 def _value_part(text: str, entry: ResourceEntry) -> tuple[str, str]:
-    """The `value=` or `total=` part that `text` starts with, and the rest: from a field that the entry still lacks."""
+    """Split a text into the `value=` or `total=` part that it starts with, and the rest, which begins at a field that
+    the entry still lacks.
+    """
     for found in _SURE_FIELD.finditer(text, 0, WIDTH):
         key = found[0].partition("=")[0]
         if key not in ("value", "total") and key not in entry.fields:
@@ -216,7 +227,7 @@ def _value_part(text: str, entry: ResourceEntry) -> tuple[str, str]:
 
 
 def _field_value(text: str, following: re.Pattern[str], expected: str) -> tuple[str, str]:
-    """A field's text and what follows it: the next field, or a note that points to the workers."""
+    """Split off a field's text from what follows it: the next field, or a note that points to the workers."""
     quoted = re.match(r"""(["'])(.*?)\1(?=[\s,]|$)""", text[:WIDTH])
     if quoted:
         return quoted[2], text[quoted.end() :]

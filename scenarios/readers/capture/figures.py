@@ -70,12 +70,18 @@ class Amount(NamedTuple):
         return abs(self.scaled.number * self.label_bytes) < abs(self.raw.number) * 1024
 
     def tells_units(self, scale: int) -> bool:
-        """Under 1 KB, and for what has no scaled form, the records do not say what a mode prints."""
+        """Say whether this amount shows the units mode.
+
+        Under 1 KB, and for what has no scaled form, the records do not say what a mode prints.
+        """
         return self.raw is None or 1024 <= self.raw.number * scale < 1024**7
 
 
 class Shown(NamedTuple):
-    """`text` is all that follows `value=`, and `amounts` the same read as value and used, if it can be."""
+    """What a line shows as a resource's value.
+
+    `text` is all that follows `value=`, and `amounts` the same read as value and used, if it can be.
+    """
 
     text: str | None = None
     amounts: tuple[Amount, ...] = ()
@@ -120,7 +126,10 @@ def _read_figures(body: str) -> Shown | None:
 
 
 def read_shown(body: str) -> Shown:
-    """`body` starts with `value=` or `total=`. Totals that are no numbers give an empty result."""
+    """Read the value from a `body` that starts with `value=` or `total=`.
+
+    Totals that are no numbers give an empty result.
+    """
     if len(body) < 2000 and body.isascii():
         shown = _read_figures(body)
         if shown:
@@ -132,7 +141,7 @@ def read_shown(body: str) -> Shown:
 
 
 def units_of(lines: Iterable[Reading | ResourceEntry]) -> Units | None:
-    """The mode that some output is in, if a size in it tells. Bug-1800's `%.2f` is the same in every mode."""
+    """Return the units mode of some output, if a size in it tells. Bug-1800's `%.2f` is the same in every mode."""
     for line in lines:
         if line.name not in KNOWN_UNITS:
             continue

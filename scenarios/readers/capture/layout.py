@@ -36,7 +36,10 @@ Shape = tuple[str, ...]
 
 
 def without_prefix(line: str) -> str:
-    """Less anything that looks like a log prefix. That may be content, so a baseline uses `without_shape`."""
+    """Strip anything that looks like a log prefix from a line.
+
+    That may be content, so a baseline uses `without_shape`.
+    """
     found = _PREFIX.match(line)
     if found:
         line = line[found.end() :]
@@ -54,7 +57,7 @@ def shape_of(prefix: str) -> Shape:
 
 
 def without_shape(line: str, shape: Shape) -> str:
-    """Less a prefix of just this shape, if the line has one."""
+    """Strip a prefix of just this shape, if the line has one."""
     parts = list(islice(_PART.finditer(line), len(shape)))
     if shape and tuple(map(_kind, parts)) == shape:
         line = line[parts[-1].end() :].removeprefix(" ")
@@ -62,7 +65,7 @@ def without_shape(line: str, shape: Shape) -> str:
 
 
 def bare(token: str, known: Container[str]) -> str:
-    """A name less the punctuation around it. Names may hold `:` and `[0]` themselves."""
+    """Strip the punctuation around a name. Names may hold `:` and `[0]` themselves."""
     for name in (token.removesuffix(":"), token):
         if name in known:
             return name
@@ -73,7 +76,10 @@ def bare(token: str, known: Container[str]) -> str:
 
 
 class Heading(NamedTuple):
-    """`lead` is the shape of what stands before the name; `prose` counts the signs of a sentence or a log message."""
+    """A line that may name the worker whose values follow.
+
+    `lead` is the shape of what stands before the name; `prose` counts the signs of a sentence or a log message.
+    """
 
     name: str
     keyword: str
@@ -95,7 +101,7 @@ class Heading(NamedTuple):
         return other is not None and other.sure and self.lead != other.lead and self.prose > other.prose
 
     def outranks(self, earlier: "Heading") -> bool:
-        """Of several lines above a worker's values that might name it, which one does."""
+        """Say whether this line, rather than an earlier one above the same values, names the worker."""
         if self.lead == earlier.lead and (self.sure or self.decorated):
             return True
         same_keyword = bool(self.keyword) and self.keyword == earlier.keyword
@@ -103,7 +109,10 @@ class Heading(NamedTuple):
 
 
 def _heading(line: str, start: int, name: str, keyword: str, known: Container[str]) -> Heading:
-    """`start` is where the keyword, or else the name, is to be looked for."""
+    """Build a line's heading, counting its signs of prose.
+
+    `start` is where the keyword, or else the name, is to be looked for.
+    """
     at = line.find(name, start + len(keyword))
     before, after = line[:start], line[at + len(name) :]
     decoration = without_prefix(before).strip()
@@ -117,7 +126,9 @@ def _heading(line: str, start: int, name: str, keyword: str, known: Container[st
 
 
 def read_heading(line: str, known: Container[str]) -> Heading | None:
-    """`Worker pc13v [ok]`, `name=pc13v state=ok`, `=== pc13v ===`, or any line with a known worker's name."""
+    """Read a line as a worker's heading: `Worker pc13v [ok]`, `name=pc13v state=ok`, `=== pc13v ===`, or any line with
+    a known worker's name.
+    """
     line = line[:WIDTH]
     return (
         _name_with_spaces(line, known)
@@ -135,7 +146,7 @@ def _name_with_spaces(line: str, known: Container[str]) -> Heading | None:
 
 
 def _name_after_keyword(line: str, known: Container[str]) -> Heading | None:
-    """A known name after any keyword of the line, or else whatever follows the first."""
+    """Find a known name after any keyword of the line, or else take whatever follows the first keyword."""
     keyed = [(found.start(1), bare(found[2], known), found[1].lower()) for found in _KEYWORD.finditer(line)]
     for start, name, keyword in keyed:
         if name in known:
@@ -156,7 +167,9 @@ def _known_name_anywhere(line: str, known: Container[str]) -> Heading | None:
 
 
 def _name_alone(line: str, known: Container[str]) -> Heading | None:
-    """One word, with nothing beside it but decoration, `key=value` pairs and remarks in brackets."""
+    """Find a name that stands as one word, with nothing beside it but decoration, `key=value` pairs and remarks in
+    brackets.
+    """
     text = without_prefix(line) or line
     words = text.strip(" \t=-*#").split()
     if words and "=" not in words[0] and all("=" in word or word[0] in "[(" for word in words[1:]):

@@ -69,7 +69,10 @@ class OutputReader:
         return (view is View.WORKER or not self.has_command) and self.read_heading(line)
 
     def of_worker(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
-        """With no command to go by, a value is a worker's unless a part of a definition comes with it."""
+        """Say whether a value with no command above it is a worker's.
+
+        It is, unless a part of a definition comes with it.
+        """
         if not fact or _DEFINED.search(line):
             return False
         if self.block.start and self.entry and not self.block.readings:
@@ -90,7 +93,10 @@ class OutputReader:
         return entry is not None
 
     def read_heading(self, line: str) -> bool:
-        """A line that may name a worker is understood only once a value follows it, so it is left as unread."""
+        """Note a line that may be a heading, and say whether it is understood.
+
+        A line that may name a worker is understood only once a value follows it, so it is left as unread.
+        """
         if without_prefix(line).strip().lower() == "load metrics:":
             return True
         heading = read_heading(line, self.cluster.workers_by_name)

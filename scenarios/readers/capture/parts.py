@@ -32,11 +32,11 @@ class Reading(NamedTuple):
 
 @dataclass
 class Block:
-    """A command, empty if the capture does not show it, and its output: `lines[start:end]` of the capture.
+    """One command of a capture, empty if the capture does not show it, and its output: `lines[start:end]`.
 
     `prefix` is what stood before its prompt. It is `whole` if its end is known, as when a prompt follows, and `sure`
-    unless its command had to be guessed from its place. Only the runner knows which `prompt` ended it, which
-    `program` it went to, a command's `exit_code` and `stderr`, and what services printed meanwhile.
+    unless its command had to be guessed from its place. Only the runner knows which `prompt` ended it, which `program`
+    it went to, a command's `exit_code` and `stderr`, and what services printed meanwhile.
     """
 
     command: str
@@ -59,9 +59,10 @@ class Block:
 
 @dataclass
 class Capture:
-    """`unread` holds the numbers of the lines that were not understood.
+    """What a build printed, split into the outputs of its commands.
 
-    It is `cut_short` if its last line has no line end. More of that line may have been printed, so it is not read.
+    `unread` holds the numbers of the lines that were not understood. It is `cut_short` if its last line has no line
+    end. More of that line may have been printed, so it is not read.
     """
 
     lines: list[str]
@@ -94,7 +95,7 @@ class Capture:
         return bool(first) and first in commands[:end] and first in commands[end + 1 :]
 
     def printed(self, block: Block, *, with_ignored: bool = False) -> list[tuple[int, str]]:
-        """What a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
+        """Return what a command printed, by line number, less ignored lines and the log prefix that its prompt had."""
         numbered = list(enumerate(self.lines[block.start : block.end], block.start + 1))
         if block.last_words:
             numbered.append((block.end + 1, block.last_words))
@@ -123,13 +124,13 @@ class Capture:
         return lines
 
     def output(self, block: Block) -> list[tuple[int, str]]:
-        """As a baseline takes it: also less blank lines and trace lines."""
+        """Return a command's output as a baseline takes it, which is also without blank lines and trace lines."""
         printed = self.printed(block)
         return [(number, line) for number, line in printed if line and not TRACE.search(line, 0, PREFIX_WIDTH)]
 
 
 def same_command(text: str) -> str:
-    """One spelling for a command, however it was spaced."""
+    """Spell a command in one way, however it was spaced."""
     return str(find_command(text) or " ".join(text.split()))
 
 
@@ -139,5 +140,5 @@ def only_looks(command: str) -> bool:
 
 
 def fact_in(line: str) -> re.Match[str] | None:
-    """The start of a `resource` value or a `resval applied` line, the two shapes that are on record."""
+    """Find the start of a `resource` value or a `resval applied` line, the two shapes that are on record."""
     return _VALUE.search(line, 0, PREFIX_WIDTH) or TRACE.search(line, 0, PREFIX_WIDTH)

@@ -13,7 +13,7 @@ _COMMAND_LIKE = re.compile(r"[a-z.\\][\w.-]*(?: (?!.*\w:(?: |$)).*)?")
 
 
 class PromptLine(NamedTuple):
-    """`lines[position]` is `prefix`, then `prompts` prompts in a row, then `rest`."""
+    """A line with prompts in it: `lines[position]` is `prefix`, then `prompts` prompts in a row, then `rest`."""
 
     position: int
     prefix: str
@@ -57,7 +57,10 @@ def is_piped(prompts: Sequence[PromptLine], commands: Collection[str], outputs: 
 
 
 def is_mostly_output(prompts: Sequence[PromptLine]) -> bool:
-    """The same question, where nothing is known of the commands. One odd command must not decide it."""
+    """Guess whether a capture came from a pipe, where nothing is known of the commands.
+
+    One odd command must not decide it.
+    """
     rests = _rests(prompts)
     if echoes(prompts) or any(rest.startswith("info ") for rest in rests):
         return False
@@ -66,7 +69,10 @@ def is_mostly_output(prompts: Sequence[PromptLine]) -> bool:
 
 
 def piped_blocks(lines: list[str], prompts: Sequence[PromptLine], commands: Sequence[str]) -> list[Block] | None:
-    """The n-th prompt stands for the n-th command, and is taken out of `lines`. None if there are too many."""
+    """Split a piped capture into blocks, or return None if it has too many prompts.
+
+    The n-th prompt stands for the n-th command, and is taken out of `lines`.
+    """
     count = sum(each.prompts for each in prompts)
     if count > len(commands) + 1:
         return None

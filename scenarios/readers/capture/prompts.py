@@ -60,7 +60,10 @@ class PromptReader:
         return bool(command) and (command in self.commands or ("<" not in command and bool(find_command(command))))
 
     def is_prompt(self, line: str, position: int) -> bool:
-        """Where prompts start their lines, one further on is output, unless a command follows or it ends the line."""
+        """Say whether the prompt's text at `position` is really a prompt.
+
+        Where prompts start their lines, one further on is output, unless a command follows or it ends the line.
+        """
         if _IN_A_FIELD.search(line, 0, position):
             return False
         if position == 0 or not self.prompts_start_lines or not without_prefix(line[:position]):
@@ -69,7 +72,10 @@ class PromptReader:
         return self.is_command(rest) or rest in LEAVING or (not rest and not line[position - 1].isspace())
 
     def read_prompt(self, number: int, line: str, position: int, echoed: bool) -> None:
-        """A REPL that reads a pipe echoes no command, so its output follows the prompt at once."""
+        """Open the block that a prompt begins.
+
+        A REPL that reads a pipe echoes no command, so its output follows the prompt at once.
+        """
         rest = self.prompts_in_a_row.sub("", line[position:])
         # What runs straight into the prompt is the end of the output before it.
         prefix = line[:position]

@@ -39,7 +39,7 @@ def read_blocks(
     cluster: Cluster | None,
     rules: Rules,
 ) -> Capture:
-    """For outputs whose places are known. With no `cluster`, the values in them are not read."""
+    """Build a capture from outputs whose places are known. With no `cluster`, the values in them are not read."""
     if cluster is None:
         return Capture(lines, blocks, rules=rules)
     capture = Capture(lines, rules=rules)

@@ -31,10 +31,11 @@ _MAY_BE_CUT = "No prompt follows the last output, so what may be cut is not expe
 
 @dataclass
 class Draft:
-    """`guesses` are by resource name; those under the empty name are about the capture as a whole.
+    """A scenario drafted from a capture.
 
-    `steps` are the capture's commands, and `printed` what each gave. Where they only look at things, each once, their
-    order is of no account, and `document` has them as checks.
+    `guesses` are by resource name; those under the empty name are about the capture as a whole. `steps` are the
+    capture's commands, and `printed` what each gave. Where they only look at things, each once, their order is of no
+    account, and `document` has them as checks.
     """
 
     document: Document
@@ -44,7 +45,10 @@ class Draft:
     printed: tuple[str, ...] = ()
 
     def with_steps(self, steps: Sequence[Step]) -> Document:
-        """Views that are judged by their values alone stay checks, which any layout and order can pass."""
+        """Return the drafted scenario with these steps.
+
+        Views that are judged by their values alone stay checks, which any layout and order can pass.
+        """
         if self.document.steps or not all(step.match and not step.judges_text for step in steps):
             return replace(self.document, steps=tuple(steps), checks=())
         checks = [Check(same_command(step.run), step.match, step.units) for step in steps if step.match]
@@ -96,7 +100,7 @@ def _commands(block: Block) -> Iterator[str]:
 
 
 def other_blocks(capture: Capture) -> dict[str, Block]:
-    """The commands that only a baseline can judge, each with the last whole output that it had."""
+    """Return the commands that only a baseline can judge, each with the last whole output that it had."""
     blocks = {}
     for block in capture.blocks:
         if block.command in ("", *LEAVING) or not block.command.isprintable():
@@ -111,7 +115,10 @@ def baseline_of(capture: Capture, block: Block) -> str:
 
 
 def _modes(capture: Capture) -> dict[int, Units]:
-    """The units mode of each block, by its start. One that does not tell is in the mode of the first that does."""
+    """Return the units mode of each block, by its start.
+
+    One that does not tell is in the mode of the first that does.
+    """
     views = [block for block in capture.blocks if block.readings or block.entries]
     modes = {block.start: units_of([*block.readings, *block.entries]) for block in views}
     usual = next(filter(None, modes.values()), Units.BOTH)
@@ -119,7 +126,10 @@ def _modes(capture: Capture) -> dict[int, Units]:
 
 
 def _steps(capture: Capture, typed: Sequence[Typed], match: Match) -> tuple[Step, ...]:
-    """For commands that only look. Very many views, or those of commands that the capture lacks, are left to checks."""
+    """Make steps of commands that only look.
+
+    Very many views, or those of commands that the capture lacks, are left to checks.
+    """
     modes = _modes(capture)
     if any(block.start in modes and not block.command for block in capture.blocks):
         return ()
@@ -166,7 +176,10 @@ def draft_scenario(
     commands: Sequence[str] = (),
     rules: Rules = USUAL_RULES,
 ) -> Draft:
-    """`corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe."""
+    """Draft a scenario from a capture.
+
+    `corrected` definitions take the place of those that the capture suggests. `commands` were sent down a pipe.
+    """
     capture, crash = read_typing(text, source, commands, rules)
     may_be_cut = _drop_what_may_be_cut(capture)
     try:

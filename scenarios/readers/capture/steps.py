@@ -41,7 +41,7 @@ class Typed(NamedTuple):
 def read_typing(
     text: str, source: str, commands: Sequence[str] = (), rules: Rules = USUAL_RULES
 ) -> tuple[Capture, CrashReport | None]:
-    """The capture up to any crash. `commands` are those that were sent down a pipe."""
+    """Read the capture up to any crash. `commands` are those that were sent down a pipe."""
     check_size(len(text), source)
     lines = lines_of(with_one_prompt(redact(shown_paste(text)), rules), source)
     ending = read_ending(lines, rules.prompt, commands, expected_code=0)
@@ -71,7 +71,7 @@ def read_typing(
 
 
 def typed_commands(capture: Capture) -> list[Typed]:
-    """Up to `quit`, or to a command that could not be typed again."""
+    """List a capture's commands, up to `quit` or to one that could not be typed again."""
     found: list[Typed] = []
     for block in capture.blocks:
         if block.command in LEAVING or not block.command.isprintable():

@@ -105,7 +105,10 @@ def _feature_values(facts: Facts, definitions: _Definitions) -> Iterator[tuple[s
 
 
 def _licences_in_use(facts: Facts, total: Number) -> Number | None:
-    """`Used` counts this cluster's jobs alone. `Free` also allows for licences that are taken elsewhere."""
+    """Count the licences in use.
+
+    `Used` counts this cluster's jobs alone. `Free` also allows for licences that are taken elsewhere.
+    """
     used, free = _number(facts, "Used"), _number(facts, "Free")
     if free is None or free > total:
         return used

@@ -14,7 +14,7 @@ class Gres(NamedTuple):
 
 
 def _count(text: str) -> int | None:
-    """`G` is base 1024 and `GB` base 1000."""
+    """Read a count, in which `G` is base 1024 and `GB` base 1000."""
     found = _COUNT.fullmatch(text)
     if not found:
         return None
@@ -29,7 +29,7 @@ def _count(text: str) -> int | None:
 
 
 def _types_and_count(parts: list[str]) -> tuple[list[str], int]:
-    """What follows a name ends in its count, or else there is one of it."""
+    """Split what follows a name into its types and its count, which is 1 if none is given."""
     if parts:
         count = _count(parts[-1])
         if count is not None:
@@ -38,7 +38,9 @@ def _types_and_count(parts: list[str]) -> tuple[list[str], int]:
 
 
 def read_gres(text: str) -> dict[str, Gres]:
-    """Counts under each name, such as `gpu`, and under each of its types, such as `gpu:v100`."""
+    """Read a node's Gres into counts under each name, such as `gpu`, and under each of its types, such
+    as `gpu:v100`.
+    """
     found: dict[str, Gres] = {}
     for entry in re.sub(r"\([^()]*\)", "", text).split(","):
         name, *rest = entry.strip().split(":")
@@ -53,7 +55,10 @@ def read_gres(text: str) -> dict[str, Gres]:
 
 
 def read_used(gres: dict[str, Gres], gres_used: str, allocated: str) -> dict[str, int]:
-    """From GresUsed, or else from AllocTRES. A name that has a single type lends it its figure."""
+    """Read how much of each Gres is in use, from GresUsed or else from AllocTRES.
+
+    A name that has a single type lends it its figure.
+    """
     used = {}
     for entry in allocated.split(","):
         if not entry.startswith("gres/"):

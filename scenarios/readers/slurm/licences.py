@@ -13,7 +13,7 @@ def _count_numbers(ranges: str) -> int:
 
 
 def _count_hosts(hosts: str) -> int:
-    """`n[1-4,9],rack[1-2]g[1-3]` names 11."""
+    """Count the hosts in a list: `n[1-4,9],rack[1-2]g[1-3]` names 11."""
     count = 0
     for pattern in _HOST_PATTERN.findall(hosts):
         count += math.prod(map(_count_numbers, _BRACKETS.findall(pattern)))
@@ -21,7 +21,10 @@ def _count_hosts(hosts: str) -> int:
 
 
 def layer_height(facts: dict[str, str]) -> tuple[int, float]:
-    """The top layer spans the most nodes. Between equals, or where no nodes are given, it has the largest total."""
+    """Return the sort key of a hierarchical licence's layer.
+
+    The top layer spans the most nodes. Between equals, or where no nodes are given, it has the largest total.
+    """
     hosts = _count_hosts(facts.get("Nodes", ""))
     total = facts.get("Total", "")
     if not total.isdecimal():

@@ -67,7 +67,7 @@ class Inventory:
     licences: dict[str, Facts] = field(default_factory=dict)
 
     def read(self, text: str, source: str) -> None:
-        """`text` may hold the output of several commands."""
+        """Add the nodes and licences in a text, which may hold the output of several commands."""
         try:
             position = 0
             while position < len(text):
@@ -159,7 +159,7 @@ class Inventory:
 
 
 def _node_facts(entry: dict[str, Any]) -> Facts:
-    """A node in JSON, as the text form would give it."""
+    """Turn a node in JSON into the facts that the text form would give."""
     facts = {"NodeName": _text(entry.get("name"))}
     for key, names in _NODE_KEYS.items():
         facts[key] = _text([entry.get(name) for name in names])
@@ -173,7 +173,7 @@ def _node_facts(entry: dict[str, Any]) -> Facts:
 
 
 def _take_facts(known: Facts, facts: Facts) -> None:
-    """The first value of each key stands, but partitions add up."""
+    """Add facts to those that are known of a node. The first value of each key stands, but partitions add up."""
     for key, text in facts.items():
         if key == "Partitions":
             if text.lower() in _NO_PARTITION:

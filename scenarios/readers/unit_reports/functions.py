@@ -23,7 +23,10 @@ _SETUP_FAILED = " Could not run test:"
 
 
 class Functions(NamedTuple):
-    """Each has what it printed as its text. `trouble` says what went wrong outside of all of them."""
+    """The test functions that a program's output names.
+
+    Each has what it printed as its text. `trouble` says what went wrong outside of all of them.
+    """
 
     ended: list[Case]
     unfinished: list[Case]

@@ -22,7 +22,7 @@ KnownCrashes = Mapping[str, Sequence[str]]
 
 
 class Trouble(NamedTuple):
-    """`block` is the output during which the first `crash` happened."""
+    """The crashes of a run. `block` is the output during which the first `crash` happened."""
 
     crash: Crash
     block: Block
@@ -81,7 +81,10 @@ def _locate(crash: Crash, blocks: Sequence[Block], alignment: Alignment) -> None
 
 
 def result_of(trouble: Trouble, document: Document, claims: Sequence[Claim]) -> CheckResult:
-    """One new crash must not regress every bug, so it fails only those that it can be laid to."""
+    """Turn a run's crashes into a failed check.
+
+    One new crash must not regress every bug, so it fails only those that it can be laid to.
+    """
     crash = trouble.crash
     if crash.bugs:
         blamed = [bugs_meant(bug, document.bugs)[0] for bug in crash.bugs]
@@ -110,7 +113,7 @@ def _reads(claim: Claim, block: Block) -> bool:
 
 
 def crash_test_result(document: Document, session: Session, alignment: Alignment, obstacle: str) -> CheckResult:
-    """For a crash test in which nothing went wrong."""
+    """Return the result for a crash test in which nothing went wrong."""
     last = session.capture.blocks[0]
     if alignment.blocks:
         last = alignment.blocks[-1]

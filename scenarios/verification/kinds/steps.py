@@ -28,7 +28,10 @@ _MAY_BE_EARLY = "it does not hold yet, and a paste cannot show it being tried ag
 
 @dataclass
 class StepClaims:
-    """`obstacle` says why nothing after some step could be judged; it is empty if all steps took place."""
+    """The claims of a scenario's steps.
+
+    `obstacle` says why nothing after some step could be judged; it is empty if all steps took place.
+    """
 
     claims: list[Claim] = field(default_factory=list)
     obstacle: str = ""

@@ -85,7 +85,10 @@ def _answers(block: Block, check: Check, command: Command) -> bool:
 
 
 def claim_anywhere(claims: Sequence[Claim], document: Document, context: CaptureContext) -> Claim | None:
-    """A bug that the capture shows in lines that no expectation reads cannot pass either."""
+    """Look for the scenario's bugs in the lines that no expectation reads.
+
+    A bug that shows there cannot pass either.
+    """
     sought = {}  # The bugs that no claim has shown yet, by their quirk's name.
     for bug in dict.fromkeys([*document.bugs, *bugs_named_by(claims)]):
         quirk = quirk_for(bug)
