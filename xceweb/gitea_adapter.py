@@ -23,11 +23,14 @@ from scenarios.gitea.issues.connecting import move_connection
 
 class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest, sociallogin: Any) -> bool:
-        """Gitea vouches for a newcomer, who gets the default role of reader."""
+        """Let a newcomer join, since Gitea vouches for them. They get the default role of reader."""
         return True
 
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
-        """Having an account on that Gitea is not enough: the bugs are as private as the repository."""
+        """Decide whether a Gitea account may sign in or be connected.
+
+        Having an account on that Gitea is not enough: the bugs are as private as the repository.
+        """
         if sociallogin.state.get("process") == "connect":
             self._take_over_connection(request, sociallogin)
             return
@@ -88,7 +91,9 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         _refuse(request, reason)
 
     def get_requests_session(self) -> Any:
-        """Like the sync's client: no proxy from the environment, and the system's certificates."""
+        """Make a session like that of the sync's client: no proxy from the environment, and the system's
+        certificates.
+        """
         session = super().get_requests_session()
         session.trust_env = False
         session.verify = ssl.get_default_verify_paths().cafile or True

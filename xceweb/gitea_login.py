@@ -8,7 +8,7 @@ SCOPE = ["read:user", "read:issue"]
 
 
 def provider_settings(url: str, client_id: str, client_secret: str) -> dict[str, Any]:
-    """SOCIALACCOUNT_PROVIDERS. It is empty unless all three are set: with no address, allauth uses gitea.com."""
+    """Build SOCIALACCOUNT_PROVIDERS. It is empty unless all three are set: with no address, allauth uses gitea.com."""
     url, client_id, client_secret = url.strip().rstrip("/"), client_id.strip(), client_secret.strip()
     if not (url and client_id and client_secret):
         return {}

@@ -40,7 +40,7 @@ def refusal_of(environ: WSGIEnvironment) -> Refusal | None:
 
 
 def awaited_bytes(environ: WSGIEnvironment) -> int:
-    """How much of the body is still to be received. One that is too large is refused unread."""
+    """Return how much of the body is still to be received. One that is too large is refused unread."""
     length = environ.get("CONTENT_LENGTH") or ""
     if _RECEIVED in environ or not length.isdecimal() or int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
         return 0
@@ -64,7 +64,7 @@ def whole_body(environ: WSGIEnvironment) -> Iterator[None]:
 
 
 def discard_body(environ: WSGIEnvironment) -> None:
-    """Most clients read no answer until they have sent everything."""
+    """Read a body and throw it away, since most clients read no answer until they have sent everything."""
     _receive(environ, lambda chunk: None, silence_seconds=1)
 
 

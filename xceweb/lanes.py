@@ -27,7 +27,10 @@ _WRITER = "xceweb-writer"
 
 
 class Lanes:
-    """A WSGI application around another. Its threads start with the first request, so it may be made before a fork."""
+    """A WSGI application that runs another's reads and writes on separate threads.
+
+    Its threads start with the first request, so it may be made before a fork.
+    """
 
     def __init__(self, application: WSGIApplication, readers: int, writers: int) -> None:
         self._application = application

@@ -44,7 +44,7 @@ _right_of_way = _RightOfWay()
 
 
 class OneWriter(BaseDatabaseWrapper):
-    """Mix it in before an engine's own wrapper."""
+    """Makes every transaction begin by taking the one write lock. Mix it in before an engine's own wrapper."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -35,7 +35,10 @@ _KEY_PARAMETER = {
 
 class _API(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
-        """A middleware honours the key, so no operation declares it."""
+        """Add the idempotency key to each write in the schema.
+
+        A middleware honours the key, so no operation declares it.
+        """
         schema = super().get_openapi_schema(**options)
         for operations in schema["paths"].values():
             for method, operation in operations.items():

@@ -15,7 +15,10 @@ TERM_LENGTH = 300
 
 
 class Bug(models.Model):
-    """Kept narrow, so that facets over the whole log read few pages."""
+    """A bug, with the fields that lists show and filter by.
+
+    It is kept narrow, so that facets over the whole log read few pages.
+    """
 
     class Verification(models.TextChoices):
         UNVERIFIED = "unverified"
@@ -213,7 +216,7 @@ class FileNote(models.Model):
 
     @property
     def short_place(self) -> str:
-        """Enough of a folder's path to tell clones apart. Readers need not learn the server's layout."""
+        """Return enough of the folder's path to tell clones apart. Readers need not learn the server's layout."""
         return "/".join(self.place.split("/")[-2:])
 
 

@@ -9,7 +9,7 @@ from scenarios.text import quoted, storable
 
 
 class NameTakenError(RefusedError):
-    """Its owner has another search of that name."""
+    """A search cannot be saved, since its owner has another of that name."""
 
 
 def save_search(

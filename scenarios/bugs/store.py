@@ -134,7 +134,7 @@ def _fill_columns(draft: Draft, status_time: str = "") -> None:
 
 
 def _fill_description(bug: Bug, values: Values) -> None:
-    """What tells it apart from other reports, and what it has in common with them."""
+    """Fill the columns that tell a bug apart from other reports, and that say what it has in common with them."""
     files = values.get("files", [])
     bug.file_count = len(files)
     bug.first_file = path_and_note(files[0])[0][:TERM_LENGTH] if files else ""

@@ -33,7 +33,7 @@ class Actor(NamedTuple):
 
 
 def local_actor(via: Via) -> Actor:
-    """Whoever typed a command on this machine."""
+    """Return the actor for whoever typed a command on this machine."""
     with suppress(KeyError, OSError, ImportError):  # An account may have no name, as in a container.
         return Actor(getpass.getuser(), via)
     return Actor("unknown", via)

@@ -57,7 +57,10 @@ def _token_owner(secret: str) -> User | None:
 
 
 class TokenAuth(HttpBearer):
-    """Reading follows the pages' rule. Writing takes a token, never a cookie, so it cannot be forged."""
+    """Admits a request by its API token.
+
+    Reading follows the pages' rule. Writing takes a token, never a cookie, so it cannot be forged.
+    """
 
     def __call__(self, request: HttpRequest) -> Any:
         if "Authorization" in request.headers:

@@ -7,9 +7,10 @@ Arguments = ParamSpec("Arguments")
 
 
 class Event(Generic[Arguments]):
-    """Like Django's `Signal`, but mypy checks each sender and receiver against the event's arguments.
+    """An event that one subject sends and others receive.
 
-    Receivers run inside the sender's transaction, in the order in which `scenarios/receivers.py` connects them.
+    It is like Django's `Signal`, but mypy checks each sender and receiver against its arguments. Receivers run inside
+    the sender's transaction, in the order in which `scenarios/receivers.py` connects them.
     """
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ _INLINE = re.compile(
 
 
 def code(text: str) -> str:
-    """Any text as inline code."""
+    """Write any text as inline code."""
     text = " ".join(text.split())
     ticks = _ticks(text, 1)
     if "`" in text:
@@ -54,7 +54,7 @@ def inert_title(title: str) -> str:
 
 
 def inert(markdown: str) -> str:
-    """The same Markdown, with whatever Gitea would act on or drop set as code."""
+    """Make Markdown harmless, by setting as code whatever Gitea would act on or drop."""
     return map_prose(markdown, _inert_line)
 
 
@@ -73,7 +73,7 @@ def map_prose(markdown: str, change: Callable[[str], str]) -> str:
 
 
 def _blocks(lines: list[str]) -> tuple[dict[int, str], list[str]]:
-    """The kind of block of each line that is code or in a table, and the line that closes a fence left open."""
+    """Return the kind of block of each line that is code or in a table, and the line that closes a fence left open."""
     kinds: dict[int, str] = {}
     closing = []
     # A last paragraph that the parser does not see as one has been swallowed by an unclosed fence.
@@ -113,11 +113,11 @@ def _inert_line(line: str) -> str:
 
 
 def _inert_address(address: str) -> str:
-    """An issue's address would cross-reference it. With a slash at the end it leads there, and does no more."""
+    """Put a slash after an issue's address, so that it leads to the issue without cross-referencing it."""
     return _ISSUE_ADDRESS.sub(r"\g<0>/", address)
 
 
 def _ticks(text: str, least: int) -> str:
-    """A run of backticks that is longer than any in the text."""
+    """Return a run of backticks that is longer than any in the text."""
     longest = max(map(len, re.findall("`+", text)), default=0)
     return "`" * max(least, longest + 1)

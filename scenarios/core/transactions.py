@@ -11,7 +11,7 @@ _engine: Any = connection  # Both of our engines have the methods of `xceweb.one
 
 @contextmanager
 def atomic_from_first_write() -> Iterator[None]:
-    """Like `transaction.atomic`, but other writers are kept waiting only from the first write inside it.
+    """Open a transaction that keeps other writers waiting only from the first write inside it.
 
     So whatever a request reads, parses or judges before that holds nobody up.
     """

@@ -121,7 +121,7 @@ def save_pool(seen: ScenarioVersion, values: Mapping[str, Value], actor: Actor) 
 
 
 def plan_definition(version: ScenarioVersion, old_name: str, new: Definition | None) -> Redefined:
-    """What `save_definition` would store, with only the workers that it may affect."""
+    """Work out what `save_definition` would store, with only the workers that it may affect."""
     document = load_document(version, workers=())
     frame = document.cluster
     if new and new.name != old_name and new.name in frame.definitions_by_name:
@@ -170,7 +170,7 @@ def dangling_in(version: ScenarioVersion) -> list[str]:
 
 
 def follow_check(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:
-    """Where a check is now. Removing an earlier one moves it up."""
+    """Find where a check is in the newest version. Removing an earlier one moves it up."""
     return follow(seen, newest, load_checks, index, label=lambda check: check.command)
 
 

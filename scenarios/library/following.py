@@ -16,9 +16,10 @@ def follow(
     index: int,
     label: Callable[[T], object] = lambda item: item,
 ) -> int | None:
-    """Where `load(seen)[index]` is in `load(newest)`, changed or not. None if it is gone, or nobody can tell.
+    """Find where `load(seen)[index]` is in `load(newest)`, changed or not.
 
-    It goes one version at a time, since one save does one thing: that tells a rename from a removal and an addition.
+    Return None if it is gone, or nobody can tell. It goes one version at a time, since one save does one thing: that
+    tells a rename from a removal and an addition.
     """
     return follow_through(states_between(seen, newest, load), index, label)
 

@@ -17,7 +17,7 @@ _OWN_COLUMNS = {"name": "sort_name", "findings": "finding_count"}
 
 
 class LinkedBug(NamedTuple):
-    """`bug` is None until a record of that id arrives."""
+    """A bug that a scenario names. `bug` is None until a record of that id arrives."""
 
     name: str
     bug: Bug | None

@@ -22,7 +22,10 @@ from scenarios.readers.scalars import read_slug
 
 
 class Saved(NamedTuple):
-    """`replaced_edit` is the version, made in the browser, that an import has just taken the place of."""
+    """What saving a scenario did.
+
+    `replaced_edit` is the version, made in the browser, that an import has just taken the place of.
+    """
 
     scenario: Scenario
     outcome: str

@@ -27,7 +27,10 @@ _REMOVED_AT_ONCE = 100
 
 @dataclass
 class Staged:
-    """`resources` and `keys` hold primary keys by name. `rows` says what each of those workers was written as."""
+    """The workers that were written ahead for a version.
+
+    `resources` and `keys` hold primary keys by name. `rows` says what each of those workers was written as.
+    """
 
     summaries: dict[str, Summary]
     resources: dict[str, int] = field(default_factory=dict)

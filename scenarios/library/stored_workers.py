@@ -123,7 +123,7 @@ class NewWorkers:
     def __init__(
         self, workers: Sequence[Worker], rows: Mapping[str, Row], resources: Mapping[str, int], **fields: Any
     ) -> None:
-        """`resources` gives each resource's primary key, and `fields` go into every worker's row."""
+        """Build the rows. `resources` gives each resource's primary key, and `fields` go into every worker's row."""
         self._rows = []
         self._values = []
         for worker in workers:

@@ -25,7 +25,7 @@ _DIRECTIONS = {
 
 
 class SurveyedWorker(NamedTuple):
-    """`values` has only the resources that were asked for."""
+    """A worker as a survey loads it. `values` has only the resources that were asked for."""
 
     pk: int
     name: str
@@ -59,7 +59,10 @@ def survey(version: ScenarioVersion, rows: QuerySet[clusters.Worker], resources:
 
 @dataclass(frozen=True)
 class Ordering:
-    """`key` is `name`, `findings` or a measure's key. With none, workers stay in the scenario's order."""
+    """The order of a list of workers.
+
+    `key` is `name`, `findings` or a measure's key. With none, workers stay in the scenario's order.
+    """
 
     key: str = ""
     measure: Measure | None = None
@@ -79,7 +82,7 @@ class Ordering:
 
     @property
     def computed(self) -> Measure | None:
-        """The measure, if the database has no column to sort it by."""
+        """Return the measure to sort by, if the database has no column for it."""
         if self.measure and self.measure.aspect is not Aspect.VALUE:
             return self.measure
         return None
@@ -110,14 +113,16 @@ class Selection:
 
     @property
     def measures(self) -> list[Measure]:
-        """What workers are chosen and sorted by."""
+        """List the measures that workers are chosen and sorted by."""
         measures = [condition.measure for condition in self.search.conditions]
         if self.ordering.measure:
             measures.append(self.ordering.measure)
         return measures
 
     def rows(self) -> QuerySet[clusters.Worker]:
-        """As much as the database can do: everything but the conditions, and an order that is computed."""
+        """Select the workers as far as the database can: by everything but the conditions, and an order that is
+        computed.
+        """
         rows = workers_with_words(self.version, self.search.words, self.doubtful)
         ordering = self.ordering
         if ordering.computed or not ordering.key:

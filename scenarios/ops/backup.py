@@ -97,7 +97,7 @@ def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> _Ta
 
 
 def _is_replaceable(path: Path) -> bool:
-    """An earlier backup, or the empty file that mktemp makes."""
+    """Say whether a backup may overwrite a file: an earlier backup, or the empty file that mktemp makes."""
     with suppress(*_DAMAGE), zipfile.ZipFile(path) as archive:
         return "xceweb" in json.loads(archive.read(_MANIFEST))
     return path.is_file() and path.stat().st_size == 0
@@ -192,7 +192,10 @@ def _load(archive: zipfile.ZipFile, manifest: _Manifest) -> None:
 
 
 def _check_foreign_keys(when: Literal["DEFERRED", "IMMEDIATE"]) -> None:
-    """On SQLite, `all_or_nothing` has switched the checks off until its end."""
+    """Set when PostgreSQL checks foreign keys.
+
+    On SQLite, `all_or_nothing` has switched the checks off until its end.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"SET CONSTRAINTS ALL {when}")

@@ -22,7 +22,7 @@ def all_or_nothing() -> Iterator[None]:
 
 
 def encoding_problem() -> str:
-    """Why the database cannot hold all text, if so."""
+    """Say why the database cannot hold all text, or return ""."""
     if connection.vendor != "postgresql":
         return ""
     with connection.cursor() as cursor:

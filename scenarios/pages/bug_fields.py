@@ -44,7 +44,10 @@ class Part:
             self.label = _LABELS.get(self.name, self.name.title())
 
     def swaps(self) -> SafeString:
-        """It swaps only itself and what follows from it, so that other open forms keep what was typed."""
+        """Return the htmx attributes of the part.
+
+        It swaps only itself and what follows from it, so that other open forms keep what was typed.
+        """
         others = FOLLOWERS
         if self.name == "scenarios":
             others += ",#bug-scenarios"
@@ -58,7 +61,7 @@ class Part:
         )
 
     def edit_link(self) -> SafeString:
-        """Its attributes. The address is relative to the bug's page."""
+        """Return the attributes of the link that edits the part. The address is relative to the bug's page."""
         query = f"?edit={quote(self.name, safe='')}"
         return SafeString(
             f'href="{query}#{self.dom_id}" hx-get="{query}" aria-label="Edit {escape(self.label.lower())}"'
@@ -90,13 +93,16 @@ class Part:
 
 
 def _rows_for(text: str, least: int) -> int:
-    """The height of its box, allowing for lines that wrap."""
+    """Count the rows that a text's box needs, allowing for lines that wrap."""
     needed = text.count("\n") + len(text) // 100 + 2
     return min(max(needed, least), 24)
 
 
 def parts_of(values: Values) -> dict[str, Part]:
-    """The usual sections are there even when empty; any others follow them."""
+    """Return the editable parts of a bug's page, by name.
+
+    The usual sections are there even when empty; any others follow them.
+    """
     names = ["title", "tests", "fixed_by", *FACTS, *(SECTION + name for name in sections.NAMES)]
     names += [name for name in values if name.startswith(SECTION)]
     return {name: Part(name, values.get(name, "")) for name in dict.fromkeys(names)}

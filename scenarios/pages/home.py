@@ -26,7 +26,7 @@ TOUR = "bug-1800"
 
 
 def _is_newcomer(request: Request) -> bool:
-    """Anyone who has not changed a bug yet."""
+    """Say whether the visitor has not changed a bug yet."""
     return not (
         request.user.is_authenticated
         and BugEvent.objects.filter(actor=request.user.get_username(), via=Via.PAGE).exists()

@@ -80,7 +80,10 @@ def new_bug(request: Request) -> HttpResponse:
 
 @editor_view
 def likely_duplicates(request: Request) -> HttpResponse:
-    """Of what has been typed so far. It stores nothing; without JavaScript, the whole form comes back with them."""
+    """Show the likely duplicates of what has been typed so far.
+
+    It stores nothing; without JavaScript, the whole form comes back with them.
+    """
     form = BugForm(initial=request.POST.dict())
     context = _context(form) | {"has_looked": bool(request.POST.get("title"))}
     return render_page(request, "pages/new_bug.html", context, partial="likely")

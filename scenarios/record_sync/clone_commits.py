@@ -28,7 +28,7 @@ def remembered_parents(tips: Iterable[str]) -> Parents:
 
 
 def _history_of(tips: Iterable[str], parents: Parents) -> Parents:
-    """The commits that lead to the tips, each before its parents."""
+    """List the commits that lead to the tips, each before its parents."""
     entered: set[str] = set()
     oldest_first = []
     stack = [(tip, False) for tip in tips]

@@ -82,7 +82,10 @@ def renumber_bug(bug: Bug, actor: Actor, new_id: str | None = None) -> Bug:
 
 
 def _move(bug: Bug, new_id: str, actor: Actor, heir: Bug | None = None) -> None:
-    """Everything that pointed at the bug follows it. `heir` is the bug that is about to get its old id."""
+    """Give a bug a new id, and make everything that pointed at it follow.
+
+    `heir` is the bug that is about to get its old id.
+    """
     draft = lock_bug(bug)
     old_id = draft.bug.public_id
     has_texts = draft.log_entry or draft.bug.files.exists() or draft.bug.former_texts.exists()
@@ -115,9 +118,10 @@ def _is_name_of(name: str, key: str) -> bool:
 
 
 def _means_the_heir(referrer: Bug, field: str, key: str, bug: Bug, heir: Bug) -> bool:
-    """A reference that came in a file along with the heir, or after it, was written by someone who had the heir.
+    """Say whether a reference to the old id means the heir.
 
-    That holds only if our bug was here first, and in no file that they could have had instead.
+    A reference that came in a file along with the heir, or after it, was written by someone who had the heir. That
+    holds only if our bug was here first, and in no file that they could have had instead.
     """
     if referrer == heir:
         return False

@@ -53,4 +53,7 @@ class Disk:
         return remembered_parents(tips)
 
     def require_answers(self) -> None:
-        """Called before a plan is stored. See `remote_disk`, whose answers may be stand-ins."""
+        """Raise if the plan rests on stand-ins for answers, as in `remote_disk`.
+
+        It is called before a plan is stored.
+        """

@@ -23,7 +23,7 @@ def _moment(values: Values) -> datetime | str | None:
 
 
 def likeness(stored: StoredBug, record: Record) -> int:
-    """How many of its timestamp and title a record shares with the bug, now or in any of its texts: 0, 1 or 2.
+    """Count how many of its timestamp and title a record shares with the bug, now or in any of its texts: 0, 1 or 2.
 
     It is 0 for a record with an id that the bug never had.
     """

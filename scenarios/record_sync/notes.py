@@ -18,7 +18,7 @@ from scenarios.text import storable
 
 
 def side_branch(place: Place | None) -> str | None:
-    """What to call the checkout's branch. None on the main line, and where there is no main line to wait for."""
+    """Name the checkout's branch. Return None on the main line, and where there is no main line to wait for."""
     if place is None:
         return None
     checkout = place.checkout

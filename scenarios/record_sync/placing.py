@@ -76,7 +76,7 @@ class TrackedFile:
 
     @cached_property
     def path(self) -> str:
-        """Its path in HEAD, which is another if it was moved and that is not committed yet."""
+        """Return the file's path in HEAD, which is another if it was moved and that is not committed yet."""
         if self.place.path not in self._in_head:
             for text in reversed(self.stored.texts()):
                 if text.path in self._in_head and not self.place.has_file(text.path):

@@ -134,7 +134,7 @@ class _ClientsFolder(Target):
 
 
 def export_step(step: ExportStep, actor: Actor) -> Reply:
-    """What to write for one batch of bugs. An outcome's source is the way from the folder to its file."""
+    """Plan what to write for one batch of bugs. An outcome's source is the way from the folder to its file."""
     disk = RemoteDisk(actor.name, step.machine, step.answers)
     _remember_histories(step)
     return _attempt(disk, lambda: _plan_writes(step, disk))
@@ -155,7 +155,10 @@ def _plan_writes(step: ExportStep, disk: RemoteDisk) -> Reply:
 
 
 def _ask_for_own_files(pks: Sequence[int], target: Target, disk: RemoteDisk) -> None:
-    """First, since a plan would take each for deleted, and have git asked when that happened."""
+    """Ask the client for the bugs' own files before planning.
+
+    A plan would take each for deleted, and have git asked when that happened.
+    """
     files = BugFile.objects.filter(bug__in=pks, folder__startswith=target.key)
     for folder, name in files.values_list("folder", "name"):
         disk.text(folder, name)

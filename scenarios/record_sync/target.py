@@ -126,7 +126,7 @@ class Target:
 
     @cached_property
     def _names_on_disk(self) -> dict[str, list[str]]:
-        """The paths below the folder, by file name."""
+        """Index the paths below the folder by file name."""
         names = defaultdict(list)
         for way in self.checkouts.disk.files_below(self.folder):
             names[Path(way).name].append(way)

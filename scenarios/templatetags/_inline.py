@@ -5,5 +5,5 @@ from django.utils.safestring import SafeString
 
 
 def inline(partial: str, /, **context: object) -> SafeString:
-    """The space around it is dropped, since it would show in a line of text."""
+    """Render a partial of `core/inline.html` without the space around it, which would show in a line of text."""
     return SafeString(render_to_string(f"core/inline.html#{partial}", context).strip())

@@ -10,7 +10,10 @@ def _line(state: StateBlock, number: int) -> str:
 
 
 def session(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """It runs from a line that starts with the prompt, up to a blank line after which the output does not go on."""
+    """Parse a REPL session in Markdown as a code block.
+
+    It runs from a line that starts with the prompt, up to a blank line after which the output does not go on.
+    """
     if state.is_code_block(start) or not _line(state, start).startswith(f"{PROMPT} "):
         return False
     if silent:

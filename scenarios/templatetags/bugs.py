@@ -48,7 +48,10 @@ def tone(word: str, field: str) -> str:
 @register.filter
 @lru_cache(maxsize=256)
 def chip(word: str, field: str) -> SafeString:
-    """`bug.status|chip:"status"`; also for severity, and for the state of its fix."""
+    """Draw a word as a chip, as in `bug.status|chip:"status"`.
+
+    It also serves for a severity, and for the state of a fix.
+    """
     label = f"no {field}" if word == UNKNOWN else word
     return inline("field_chip", tone=tone(word, field), field=field, label=label)
 
@@ -62,7 +65,7 @@ def filtered_by(value: str, key: str) -> str:
 
 @register.filter
 def record_date(text: str) -> str:
-    """A date of a record in the site's spelling, with the record's own on hover. Other text stays as it is."""
+    """Show a date of a record in the site's spelling, with the record's own on hover. Other text stays as it is."""
     moment = read_date(text or "")
     if moment is None:
         return text
@@ -91,7 +94,7 @@ def queue_url(waiting: Waiting, legacy: bool = False) -> str:
 
 @register.filter
 def marked(runs: Iterable[tuple[str, bool]]) -> SafeString:
-    """Text, with the words that a search found marked."""
+    """Mark the words that a search found in a text."""
     html = ""
     for text, is_found in runs:
         if is_found:
@@ -112,7 +115,7 @@ def row_chips(bug: Bug) -> SafeString:
 
 @register.filter
 def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
-    """Markdown, with the ids of the `mentioned` bugs as links."""
+    """Render markdown, with the ids of the `mentioned` bugs as links."""
 
     def link(found: re.Match[str]) -> str:
         bug = mentioned.get(ids.key_of(found[1] or ""))
@@ -128,7 +131,7 @@ def prose(text: str, mentioned: dict[str, Bug]) -> SafeString:
 
 @register.filter
 def ticks(title: str) -> SafeString:
-    """A title, with what stands in backticks as code, even where the title was cut short inside them."""
+    """Set what stands in backticks in a title as code, even where the title was cut short inside them."""
     if not isinstance(title, SafeString):
         title = escape(title)
     return mark_safe(_TICKED.sub(r"<code>\1</code>", title))

@@ -44,7 +44,7 @@ def markdown(text: str) -> SafeString:
 
 @register.filter
 def when(moment: datetime | None) -> str:
-    """'3 days ago', with the exact time on hover."""
+    """Show a moment as '3 days ago', with the exact time on hover."""
     if moment is None:
         return ""
     ago = humanize.naturaltime(timezone.now() - moment)
@@ -67,7 +67,7 @@ def icon(name: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def current(context: Context, *sections: str) -> str:
-    """Marks the link to the section that the page is in, which is the first part of its path."""
+    """Mark the link to the section that the page is in, which is the first part of its path."""
     request = context.get("request")
     if request is not None and request.path_info.split("/")[1] in sections:
         return mark_safe('aria-current="page"')
@@ -76,7 +76,7 @@ def current(context: Context, *sections: str) -> str:
 
 @register.filter
 def changes_in(spans: Iterable[Span] | None, element: Literal["del", "ins"]) -> SafeString:
-    """A line with its changed words marked. Its spaces show as they are, so a template could not be laid out."""
+    """Mark the changed words of a line. Its spaces show as they are, so a template could not be laid out."""
     pieces = []
     for span in spans or ():
         if span.changed:
@@ -93,7 +93,7 @@ def page_numbers(page: "Page[Any]") -> Iterable[int | str]:
 
 @register.simple_tag(takes_context=True)
 def carry(context: Context, *replaced: str) -> SafeString:
-    """The page's query as hidden inputs, less the page number and what this form sets itself."""
+    """Write the page's query as hidden inputs, without the page number and what this form sets itself."""
     inputs = []
     for name, texts in context["request"].GET.lists():
         if name != "page" and name not in replaced:
@@ -103,7 +103,7 @@ def carry(context: Context, *replaced: str) -> SafeString:
 
 @register.simple_tag(takes_context=True)
 def csrf_token(context: Context) -> SafeString:
-    """Takes the place of Django's tag, so that every form also carries a key: see `views/forms/`."""
+    """Write a form's CSRF token and its key, in place of Django's tag. See `core/views/forms/`."""
     request = context.get("request")
     if request is None:
         return SafeString("")
@@ -120,7 +120,10 @@ def csrf_token(context: Context) -> SafeString:
 
 
 def _returns_typed_text(request: HttpRequest) -> bool:
-    """A write that was taken redirects, so a form that is drawn in answer to one is a refusal or a preview."""
+    """Say whether the form that is being drawn holds text which was typed and not stored.
+
+    A write that was taken redirects, so a form that is drawn in answer to one is a refusal or a preview.
+    """
     if request.method != "POST" or request.resolver_match is None:
         return False
     return getattr(request.resolver_match.func, "access", None) is not query_view
@@ -128,11 +131,14 @@ def _returns_typed_text(request: HttpRequest) -> bool:
 
 @register.inclusion_tag("core/_kept_uploads.html", takes_context=True)
 def kept_uploads(context: Context, field: str) -> dict[str, list[uploads.Kept]]:
-    """Goes below a file box, which a browser empties whenever its form is drawn again."""
+    """Show the files that a form carries along.
+
+    It goes below a file box, which a browser empties whenever its form is drawn again.
+    """
     return {"kept": uploads.pack_uploads(context["request"], field)}
 
 
 @register.simple_tag
 def shown(*facts: object) -> SafeString:
-    """The stamp of what a form's buttons act on, for `require_shown`."""
+    """Write the stamp of what a form's buttons act on, for `require_shown`."""
     return inline("hidden_inputs", inputs=[("shown", stamp_of(*facts))])

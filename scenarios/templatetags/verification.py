@@ -63,7 +63,7 @@ def verdict(word: str) -> str:
 
 @register.filter
 def sign(word: str) -> str:
-    """A verdict's icon alone."""
+    """Draw a verdict's icon alone."""
     return icon(_LOOKS.get(word, ("", "circle"))[1])
 
 
@@ -100,7 +100,7 @@ def commands_of_scenario(document: Document) -> dict[str, object]:
 
 @register.filter
 def run_word(run: Run | Result) -> str:
-    """A run that passes only because its failure is known open is not shown as a pass."""
+    """Word a run's verdict. A run that passes only because its failure is known open is not shown as a pass."""
     if run.known_open and run.verdict == Verdict.PASSED:
         return "known open"
     return run.verdict

@@ -40,7 +40,7 @@ class AttachmentList(Schema):
 
 @router.get("/bugs/{bug_id:id}/attachments", response={200: AttachmentList, **PROBLEMS}, url_name="attachments")
 def list_attachments(request: HttpRequest, id: str, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """Oldest first, those of comments too."""
+    """List a bug's attachments, oldest first, with those of its comments."""
     found = storing.attachments_of(get_bug(id)).select_related("event")
     return {"items": found[offset : offset + limit], "count": found.count()}
 
@@ -61,7 +61,7 @@ def attach_file(request: HttpRequest, id: str, name: Annotated[str, Query(min_le
 
 @router.get("/attachments/{int:number}", response={200: None, **PROBLEMS}, url_name="attachment")
 def read_attachment(request: HttpRequest, number: int) -> HttpResponse:
-    """The file itself."""
+    """Download an attachment."""
     return inert_response(storing.get_attachment(number))
 
 

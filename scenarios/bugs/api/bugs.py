@@ -70,7 +70,7 @@ class BugList(Schema):
 
 
 class BugFields(Schema):
-    """A field that is left out stays as it is, and null empties it."""
+    """The fields of a bug that a request may set. A field that is left out stays as it is, and null empties it."""
 
     model_config = {"extra": "forbid"}
 
@@ -124,7 +124,7 @@ class Timeline(Schema):
 
 
 def _families(bugs: Sequence[Bug], records: dict[int, Values]) -> dict[int, dict[str, Any]]:
-    """For each bug, its original and its duplicates, and what it has gained from those."""
+    """Return, for each bug, its original and its duplicates, and what it has gained from those."""
     families: dict[int, dict[str, Any]] = {}
     for bug in bugs:
         own = records[bug.pk]
@@ -220,6 +220,6 @@ def get_timeline(
     limit: Annotated[int | None, Query(ge=1, le=10**9, description="By default, all.")] = None,
     offset: Offset = 0,
 ) -> dict[str, Any]:
-    """Oldest first."""
+    """List a bug's timeline, oldest first."""
     events = service.get_bug(id).events.order_by("at", "pk")
     return {"items": list(events[offset:][:limit]), "count": events.count()}

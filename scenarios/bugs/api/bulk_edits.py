@@ -38,7 +38,10 @@ def _told(result: bulk.BulkResult) -> BulkEditOut:
 
 
 def _matches(query: str, me: str) -> list[int]:
-    """A person sees the list before editing it. A script does not, so a query that was half understood is refused."""
+    """Find the bugs that a bulk edit's search matches.
+
+    A person sees the list before editing it. A script does not, so a query that was half understood is refused.
+    """
     search = Search(query, me=me)
     pks = search.pks()
     if hints := search.all_hints(len(pks)):
@@ -50,7 +53,7 @@ def _matches(query: str, me: str) -> list[int]:
 
 @router.post("/bulk-edits", response={200: BulkEditOut, **PROBLEMS})
 def edit_many(request: HttpRequest, body: BulkEditIn) -> BulkEditOut:
-    """All in one transaction."""
+    """Make one edit to many bugs, all in one transaction."""
     actor, as_of = actor_of(request), body.as_of
     if as_of and timezone.is_naive(as_of):
         raise InputError("give `as_of` with its zone, as in 2026-09-11T07:55:00Z")
@@ -67,7 +70,7 @@ def edit_many(request: HttpRequest, body: BulkEditIn) -> BulkEditOut:
 
 @router.post("/bulk-edits/{batch}/undo", response={200: BulkEditOut, **PROBLEMS})
 def undo(request: HttpRequest, batch: UUID) -> BulkEditOut:
-    """A bug on which that field has been changed again is passed over."""
+    """Undo a bulk edit. A bug on which that field has been changed again is passed over."""
     if not BugEvent.objects.filter(batch=batch).exists():
         raise NotFoundError("there is no such edit, or it changed nothing")
     return _told(bulk.undo(batch, actor_of(request)))

@@ -55,7 +55,7 @@ def similar_to_text(
     description: str = "",
     files: Annotated[str, Query(description="Paths, separated by commas.")] = "",
 ) -> dict[str, Any]:
-    """What filing this report would return as `similar`. Nothing is stored."""
+    """List the bugs that filing this report would return as `similar`. Nothing is stored."""
     typed = {"title": title, DESCRIPTION: description, "files": files}
     values = {name: coerce(name, text) for name, text in typed.items()}
     return {"items": describe_similar(originals.likely_for_text(values))}

@@ -81,7 +81,7 @@ def relink(links: dict[int, Duplicate], bugs: Sequence[Bug], targets: dict[int, 
 
 
 class _Ends:
-    """Where chains end. Each walk leaves short cuts, so that a long chain is walked once."""
+    """Finds where chains of duplicates end. Each walk leaves short cuts, so that a long chain is walked once."""
 
     def __init__(self, onward: dict[int, int]) -> None:
         self._onward = onward

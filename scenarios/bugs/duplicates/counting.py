@@ -29,7 +29,7 @@ Links = dict[int, Duplicate]
 
 
 class Change(NamedTuple):
-    """Of a record that has just been stored."""
+    """A change to a record that has just been stored."""
 
     bug: Bug
     fields: Collection[str]

@@ -63,7 +63,7 @@ def with_status_to_match(draft: Draft, changes: Values, look_up: LookUp) -> Valu
 
 
 def _status_before(bug: Bug) -> str:
-    """What it was before it became a duplicate. One that arrived as a duplicate is opened."""
+    """Return the status that a bug had before it became a duplicate. One that arrived as a duplicate is opened."""
     event = bug.events.filter(kind="changed", field="status", new="duplicate").order_by("pk").last()
     if event is None:
         return "open"

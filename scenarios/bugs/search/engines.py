@@ -62,9 +62,10 @@ class _Sqlite:
 
 
 class _Postgres:
-    """A tsvector keeps 255 places of a word, and none past the 16,383rd word, so it cannot be trusted with phrases.
+    """The text index on PostgreSQL.
 
-    It finds the bugs that have a phrase's words, and the text that is stored beside it says if they stand together.
+    A tsvector keeps 255 places of a word, and none past the 16,383rd word, so it cannot be trusted with phrases. It
+    finds the bugs that have a phrase's words, and the text that is stored beside it says if they stand together.
     """
 
     indexed = "SELECT id FROM bug_text"

@@ -41,7 +41,7 @@ class Group:
 
     @property
     def words(self) -> list[tuple[str, str, int]]:
-        """(field, word, count) of each severity and status in it."""
+        """List the field, word and count of each severity and status in the group."""
         counters = {"severity": self.severities, "status": self.statuses}
         return [(name, word, count) for name, counter in counters.items() for word, count in counter.most_common()]
 

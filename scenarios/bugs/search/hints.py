@@ -26,7 +26,8 @@ _LACKS = {
 def unused_values(terms: Iterable[Term], found_nothing: bool) -> list[str]:
     """Hint at each filter whose value no bug has.
 
-    A status or severity is always checked. Other values cost a query each, so only when the list is empty.
+    A status or severity is always checked. Other values cost a query each, so they are checked only when the list is
+    empty.
     """
     hints = []
     for term in terms:

@@ -86,7 +86,7 @@ class Search:
 
     @property
     def sorts(self) -> list[str]:
-        """The orders that it can have, its default first."""
+        """List the orders that the search can have, its default first."""
         sorts = [name for name in SORTS if name not in ("best", LARGEST)]
         if self.is_grouped:
             sorts.insert(0, LARGEST)
@@ -161,7 +161,7 @@ class Search:
 
     @cached_property
     def bugs(self) -> QuerySet[Bug]:
-        """Every match, in no order."""
+        """Return every match, in no order."""
         bugs = Bug.objects.filter(self.condition)
         if self.phrases:
             bugs = bugs.filter(pk__in=index.listed(self.ranked))

@@ -80,7 +80,9 @@ def revoke_token(request: Request, pk: int) -> HttpResponse:
 
 
 def _invite(request: Request) -> str:
-    """The secret of a link that resets someone's password, or that lets someone new join."""
+    """Make an invitation, and return the secret of its link, which resets someone's password or lets
+    someone new join.
+    """
     inviter = user_of(request).username
     if "reset" in request.POST:
         user = accounts.find_user(request.POST["reset"])

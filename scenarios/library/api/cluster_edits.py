@@ -93,7 +93,7 @@ def _text(figure: Figure | None) -> str:
 
 
 def _save(save: Callable[[str], None], confirm: bool) -> None:
-    """`save` takes the words that were agreed to."""
+    """Call `save`, and again with the words of its warning if the caller has confirmed."""
     try:
         save("")
     except editing.UnconfirmedError as warning:
@@ -178,7 +178,7 @@ def add_check(request: HttpRequest, slug: str, body: CheckIn) -> EditOut:
 
 @router.put("/scenarios/{slug}/checks/{int:number}", response=EDITED, url_name="check")
 def replace_check(request: HttpRequest, slug: str, number: int, body: CheckIn, seen: SeenVersion = None) -> EditOut:
-    """Checks are numbered from 1, as they stand in the version `seen`."""
+    """Replace a check. Checks are numbered from 1, as they stand in the version `seen`."""
     version = version_of(slug, seen)
     editing.save_check(version, _index(version, number), body.read(), actor_of(request))
     return edited(version.scenario)

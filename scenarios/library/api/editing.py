@@ -38,7 +38,9 @@ def edited(scenario: Scenario) -> EditOut:
 
 
 def as_in_a_file(**keys: Any) -> Document:
-    """A scenario with these keys alone. So a part is held to the same rules, and refused in the same words."""
+    """Read these keys as a scenario of their own, so that a part is held to a file's rules and refused in the same
+    words.
+    """
     try:
         return read_scenario(json.dumps({"format": FORMAT, "slug": "part"} | keys))
     except InputError as error:

@@ -81,7 +81,7 @@ def _after_a_cut(scenario: Scenario) -> EditOut:
 
 @router.get("/scenarios/{slug}/versions", response={200: VersionList, **PROBLEMS})
 def list_versions(request: HttpRequest, slug: str, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """Newest first."""
+    """List a scenario's versions, newest first."""
     versions = get_scenario(slug).versions.order_by("-number").only(*VersionOut.model_fields, "scenario")
     return {"items": versions[offset : offset + limit], "count": versions.count()}
 
@@ -103,7 +103,10 @@ def read_conflict(request: HttpRequest, slug: str) -> FileConflictOut:
 
 @router.post("/scenarios/{slug}/conflict", response=EDITED, url_name="file_conflict")
 def settle_file_conflict(request: HttpRequest, slug: str, body: FileConflictIn) -> EditOut:
-    """What only one side changed is kept either way."""
+    """Settle a conflict between a scenario and its file in favour of one side.
+
+    What only one side changed is kept either way.
+    """
     seen = version_of(slug, body.seen)
     settle_conflict(seen, get_version(seen.scenario, body.sent), body.side, actor_of(request))
     return edited(seen.scenario)
@@ -129,7 +132,7 @@ def clone(request: HttpRequest, slug: str, body: CloningIn, version: int | None 
 
 @router.post("/scenarios/{slug}/trim", response=EDITED)
 def trim(request: HttpRequest, slug: str, body: TrimmingIn, seen: SeenVersion = None) -> EditOut:
-    """The whole scenario stays in the history."""
+    """Cut a scenario down to some of its workers and resources. The whole scenario stays in the history."""
     version = version_of(slug, seen)
     editing.trim_scenario(version, *body.kept(version), actor_of(request))
     return _after_a_cut(version.scenario)

@@ -31,7 +31,7 @@ class SyncedIn(BaseModel):
 
 @router.get("/scenario-sync", response=list[Holding], url_name="scenario_sync")
 def list_holdings(request: HttpRequest, folder: Query[Folder]) -> list[Holding]:
-    """The digest of each scenario, by which a folder's unchanged files need not be sent."""
+    """List the digest of each scenario, by which a folder's unchanged files need not be sent."""
     return exchange.holdings(folder)
 
 

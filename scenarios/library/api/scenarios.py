@@ -127,13 +127,13 @@ def list_scenarios(
 
 @router.post("/scenarios", response={201: EditOut, **PROBLEMS}, url_name="list_scenarios")
 def new_scenario(request: HttpRequest, body: NewScenarioIn) -> Status[EditOut]:
-    """An empty one. A slug that is taken gets 409."""
+    """Create an empty scenario. A slug that is taken gets 409."""
     return Status(201, edited(create_scenario(as_in_a_file(**body.model_dump()), actor_of(request))))
 
 
 @router.patch("/scenarios/{slug}", response=EDITED, url_name="scenario")
 def edit_details(request: HttpRequest, slug: str, body: DetailsIn, seen: SeenVersion = None) -> EditOut:
-    """A key that is left out stays as it is."""
+    """Change a scenario's title, description or bugs. A key that is left out stays as it is."""
     version = version_of(slug, seen)
     shown = {"title": version.title, "description": version.description, "bugs": version.bug_ids}
     details = as_in_a_file(**shown | body.model_dump(exclude_unset=True))
@@ -152,7 +152,7 @@ def read_scenario(request: HttpRequest, slug: str, version: int | None = None) -
     "/scenarios/{slug}", response={200: ImportOut, **PROBLEMS}, openapi_extra=text_body("The file"), url_name="scenario"
 )
 def import_scenario(request: HttpRequest, slug: str) -> Any:
-    """The body is anything that `import_scenario` reads. It becomes the newest version of this slug."""
+    """Import the body as the newest version of this slug. It is anything that `import_scenario` reads."""
     check_size(len(request.body), "the body")
     report = import_readings(read_inputs([("the body", request.body)], slug), actor_of(request))
     if report.errors:
@@ -163,14 +163,14 @@ def import_scenario(request: HttpRequest, slug: str) -> Any:
 
 @router.get("/scenarios/{slug}/file")
 def export_scenario(request: HttpRequest, slug: str, version: int | None = None) -> HttpResponse:
-    """The scenario file."""
+    """Download the scenario file."""
     text = write_scenario(load_document(get_version(get_scenario(slug), version)))
     return HttpResponse(text, content_type="application/yaml; charset=utf-8")
 
 
 @router.get("/scenarios/{slug}/files", url_name="scenario_files")
 def read_scenario_file(request: HttpRequest, slug: str, name: str, version: int | None = None) -> HttpResponse:
-    """The contents of one of the scenario's `files`."""
+    """Download the contents of one of the scenario's `files`."""
     document = load_document(get_version(get_scenario(slug), version), workers=())
     for attachment in document.files:
         if attachment.name == name:
@@ -198,7 +198,7 @@ def show(
     revision: str = EXPECTED,
     version: int | None = None,
 ) -> Any:
-    """What `xceweb show` prints, line by line."""
+    """Return what `xceweb show` prints, line by line."""
     parsed, stages = parse_command(storable(command)), stages_for(quirks_of(revision), units)
     cluster = load_for_command(get_version(get_scenario(slug), version), parsed, stages)
     lines = render(cluster, parsed, stages)

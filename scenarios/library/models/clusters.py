@@ -84,7 +84,10 @@ class Worker(models.Model):
 
 
 class StoredValue(models.Model):
-    """Canonical text, since neither engine has a column that holds both every uint64 and NaN."""
+    """One value of a resource.
+
+    It is canonical text, since neither engine has a column that holds both every uint64 and NaN.
+    """
 
     resource = models.ForeignKey(Resource, models.CASCADE, related_name="+", db_index=False)
     wire = models.CharField(max_length=200)

@@ -11,11 +11,12 @@ BUNDLED_NOTE = "Bundled"
 
 
 class Scenario(models.Model):
-    """`title` and `links` repeat the current version, for lists and joins.
+    """A stored scenario, whose contents are in its versions.
 
-    One that `is_proposed` has only come with runs from outside the main line, and has no links yet. `sent_number` is
-    the version that the main line last sent, from `sent_commit` of `sent_time`. `taken_number` is the last such that
-    the current version has taken in. While the two differ, there is a conflict.
+    `title` and `links` repeat the current version, for lists and joins. One that `is_proposed` has only come with runs
+    from outside the main line, and has no links yet. `sent_number` is the version that the main line last sent, from
+    `sent_commit` of `sent_time`. `taken_number` is the last such that the current version has taken in. While the two
+    differ, there is a conflict.
     """
 
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
@@ -47,7 +48,10 @@ class Scenario(models.Model):
 
 
 class ScenarioLink(models.Model):
-    """A scenario may name a bug that has not been imported yet: the link holds once a bug has that key."""
+    """A scenario's link to a bug.
+
+    It may name a bug that has not been imported yet, and holds once a bug has that key.
+    """
 
     scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="links")
     bug = models.ForeignKey(Bug, models.DO_NOTHING, to_field="key", db_constraint=False, related_name="scenario_links")

@@ -49,7 +49,10 @@ class FileHistory(BaseModel):
 
 
 class Answer(BaseModel):
-    """`scenario` is what the file is to say, and `files` the digests of its files, which version `number` has."""
+    """The server's answer about one file.
+
+    `scenario` is what the file is to say, and `files` the digests of its files, which version `number` has.
+    """
 
     outcome: Literal["created", "updated", "unchanged", "ahead", "conflicting"]
     number: int = 0

@@ -25,7 +25,10 @@ class Side(StrEnum):
 
 
 class Merged(NamedTuple):
-    """`conflicts` names each thing that both sides changed. There, the document has what the preferred side says."""
+    """A merged scenario.
+
+    `conflicts` names each thing that both sides changed. There, the document has what the preferred side says.
+    """
 
     document: Document
     conflicts: list[str]
@@ -62,7 +65,10 @@ def _fault_in(document: Document) -> str:
 
 
 class _Merger:
-    """Each method takes the name of a thing, and that thing in the base, in the file and as it is stored."""
+    """Merges a scenario three ways.
+
+    Each method takes the name of a thing, and that thing in the base, in the file and as it is stored.
+    """
 
     def __init__(self, prefer: Side) -> None:
         self.prefer = prefer

@@ -56,7 +56,10 @@ def holders_of(scenario: Scenario, document: Document) -> list[ScenarioVersion]:
 
 
 def last_taken(scenario: Scenario) -> ScenarioVersion | None:
-    """What the main line's file said when the current version last took it in. An import stands in until a run does."""
+    """Return what the main line's file said when the current version last took it in.
+
+    An import stands in until a run does.
+    """
     if scenario.sent_number:
         return scenario.versions.filter(number=scenario.taken_number).first()
     return scenario.versions.filter(is_aside=False).exclude(via=Via.PAGE).order_by("number").last()
@@ -99,7 +102,7 @@ def _commit_merge(scenario: Scenario, version: ScenarioVersion, merged: Document
 
 
 def open_conflicts(scenario: Scenario) -> list[str]:
-    """What both the main line's file and someone here have changed."""
+    """List what both the main line's file and someone here have changed."""
     if not scenario.has_conflict:
         return []
     sent = scenario.versions.get(number=scenario.sent_number)

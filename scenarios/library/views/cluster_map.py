@@ -30,7 +30,7 @@ _USUAL_GROUPS = ("rack", "state", "partitions")
 
 
 class Tile(NamedTuple):
-    """`looks` are its CSS classes, and `remark` says how many findings it has, if any."""
+    """One worker on the map. `looks` are its CSS classes, and `remark` says how many findings it has, if any."""
 
     name: str
     url: str
@@ -93,7 +93,7 @@ def cluster_map(request: Request, slug: str) -> HttpResponse:
 
 
 def _usual_shading(shadings: Sequence[Measure]) -> Measure | None:
-    """How full the hosts are, if anything says so."""
+    """Choose the default shading: how full the hosts are, if anything says so."""
 
     def rank(measure: Measure) -> tuple[bool, ...]:
         is_use = measure.aspect is not Aspect.VALUE

@@ -76,7 +76,9 @@ def _conflict(viewing: Viewing, editor: Editor[Any], typed: forms.Form, context:
 
 
 def _overtaken(viewing: Viewing, editor: Editor[Any]) -> dict[str, Any]:
-    """What to say on a form that Back, a reload or an old link has opened on a version that is no longer the newest."""
+    """Work out what to say on a form that Back, a reload or an old link has opened on a version that is no longer the
+    newest.
+    """
     if editor.version.number == viewing.scenario.version_number:
         return {}
     newest = viewing.scenario.current_version()

@@ -25,7 +25,7 @@ PREVIEWED_WORKERS = 2
 
 
 def _resources_followed(seen: ScenarioVersion, newest: ScenarioVersion) -> dict[str, str | None]:
-    """What each resource is called now; None for one that was removed."""
+    """Map each resource to what it is called now, or to None if it was removed."""
     states = states_between(seen, newest, lambda version: list(load_frame(version).definitions_by_name))
     names: dict[str, str | None] = {}
     for index, name in enumerate(states[0]):
@@ -35,7 +35,10 @@ def _resources_followed(seen: ScenarioVersion, newest: ScenarioVersion) -> dict[
 
 
 class Editor(ABC, Generic[Form]):
-    """One part as it is in one version. `name` says which, and is empty for a part that is being added."""
+    """Edits one part of a scenario, as it is in one version.
+
+    `name` says which, and is empty for a part that is being added.
+    """
 
     noun: str
     return_to: str
@@ -61,7 +64,7 @@ class Editor(ABC, Generic[Form]):
         return self.return_to, ""
 
     def at_its_place(self, address: str) -> str:
-        """The landing's address, for a part that has to be found on a long page."""
+        """Return the address to show after a save, for a part that has to be found on a long page."""
         return address
 
     def name_in(self, newest: ScenarioVersion) -> str | None:
@@ -185,7 +188,7 @@ class DefinitionEditor(Editor[DefinitionForm]):
 
 
 class CheckEditor(Editor[CheckForm]):
-    """A check's name is its number, from 1."""
+    """Edits a check, whose name is its number, from 1."""
 
     noun, return_to = "check", "scenario"
 

@@ -38,5 +38,5 @@ def page_of_workers(
 
 
 def ticked_names(viewing: Viewing) -> list[str]:
-    """The rows that were ticked in the grid."""
+    """List the names of the workers that were ticked in the grid."""
     return list(dict.fromkeys((viewing.request.POST or viewing.request.GET).getlist("worker")))

@@ -31,7 +31,7 @@ def _choices(values: Any) -> list[tuple[str, str]]:
 
 
 class LongText(forms.CharField):
-    """Browsers send a textarea's lines with CRLF."""
+    """A textarea whose lines end in line feeds, though browsers send them with CRLF."""
 
     def __init__(self, rows: int, css: str = "", **options: Any) -> None:
         super().__init__(required=False, strip=False, widget=forms.Textarea({"rows": rows, "class": css}), **options)
@@ -41,7 +41,7 @@ class LongText(forms.CharField):
 
 
 class WordList(forms.CharField):
-    """Names on one line, separated by commas or spaces."""
+    """A field for names on one line, separated by commas or spaces."""
 
     @staticmethod
     def words(text: str) -> list[str]:

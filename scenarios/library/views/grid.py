@@ -14,7 +14,7 @@ DEFAULT_COLUMNS = 6
 
 
 class Heading(NamedTuple):
-    """`order` is the column's aria-sort, and `next_direction` what a click asks for."""
+    """A column's heading. `order` is the column's aria-sort, and `next_direction` what a click asks for."""
 
     key: str
     order: str

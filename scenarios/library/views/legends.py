@@ -13,7 +13,10 @@ DARKEST = 7
 
 
 class LegendBand(NamedTuple):
-    """`shade` is a CSS class. `url` lists the band's workers, and is empty if no search finds just them."""
+    """One band of a legend.
+
+    `shade` is a CSS class. `url` lists the band's workers, and is empty if no search finds just them.
+    """
 
     label: str
     shade: str

@@ -15,7 +15,10 @@ _LONGEST_NOTE = 120
 
 
 class Rebased(NamedTuple):
-    """`notes` say what the others changed, and what became of any typing that had no place."""
+    """A form that has been moved to a newer version.
+
+    `notes` say what the others changed, and what became of any typing that had no place.
+    """
 
     form: forms.Form
     notes: list[str]

@@ -26,7 +26,7 @@ SPREAD_AT_ONCE = 500
 
 
 class ListedResource(NamedTuple):
-    """`printed` is None for a resource that the revision prints no value of."""
+    """A row of the list of resources. `printed` is None for a resource that the revision prints no value of."""
 
     definition: Definition
     printed: ValueCell | None

@@ -49,7 +49,7 @@ def upload(request: Request) -> HttpResponse:
 
 
 def _import(request: Request, form: UploadForm) -> HttpResponse | None:
-    """Where to go next. None if something was refused, which the form then says."""
+    """Import what was sent, and redirect to it. Return None if something was refused, which the form then says."""
     files = [(each.name or "upload", read_stream(each, each.name or "")) for each in request.FILES.getlist("files")]
     if form.cleaned_data["text"].strip():
         files.append((PASTED, form.cleaned_data["text"].encode()))

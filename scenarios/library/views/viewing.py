@@ -51,7 +51,7 @@ class Viewing:
 
     @cached_property
     def switches(self) -> dict[str, str]:
-        """What links between the scenario's views carry along."""
+        """Return the query parameters that links between the scenario's views carry along."""
         query = self.request.GET
         names = ("units", "revision", "form", "version", "shade", "group")
         # An empty `group` asks the map for no groups.

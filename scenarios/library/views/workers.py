@@ -82,7 +82,7 @@ def worker_detail(request: Request, slug: str, name: str) -> HttpResponse:
 
 
 class ComparedResource(NamedTuple):
-    """`cells` has one for each worker."""
+    """One resource across the workers that are compared. `cells` has one for each worker."""
 
     definition: Definition
     cells: list[ValueCell]
@@ -133,7 +133,7 @@ def side_by_side(request: Request, slug: str) -> HttpResponse:
 
 
 class TracedValue(NamedTuple):
-    """`line` is None where the revision logs nothing."""
+    """A value with its trace line. `line` is None where the revision logs nothing."""
 
     worker: str
     resource: str

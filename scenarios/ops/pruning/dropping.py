@@ -36,7 +36,7 @@ class Dropped:
 
 
 class Pruner:
-    """Call each of its `steps` in turn. `dropped` then has what went, or in a dry run what would."""
+    """Drops old runs. Call each of its `steps` in turn. `dropped` then has what went, or in a dry run what would."""
 
     def __init__(self, keep_days: int = KEEP_DAYS, *, dry_run: bool = False) -> None:
         if not 0 <= keep_days <= _MOST_DAYS:

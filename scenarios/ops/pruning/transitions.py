@@ -33,7 +33,7 @@ class Said(NamedTuple):
 
 
 def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
-    """The first and the last of each stretch of builds that say the same. `runs` are in the order sent."""
+    """Find the first and the last build of each stretch whose runs say the same. `runs` are in the order sent."""
     series: dict[tuple[str, str], dict[tuple[Placement, int], list[Hashable]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         for track, placement in _tracks(run, placements):
@@ -49,7 +49,7 @@ def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
 
 
 def _tracks(run: Said, placements: Placements) -> Iterator[tuple[str, Placement]]:
-    """Each history that a run is part of, with its place in that."""
+    """Yield each history that a run is part of, with its place in that."""
     sent = run.branch or "", run.pr, bool(run.is_trial)
     lines = {line: placement for line, placement in placements.get(run.build, {}).items() if can_count_on(line, *sent)}
     if lines:

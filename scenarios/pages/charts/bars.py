@@ -23,13 +23,16 @@ class Piece:
 
     @property
     def top(self) -> float:
-        """Where it starts from above, in a bar that stands."""
+        """Return where the piece starts from above, in a bar that stands."""
         return round(100 - self.start - self.size, 2)
 
 
 @dataclass
 class Bar:
-    """`left` and `width` are its place among others that stand side by side, and `tick` its label on their axis."""
+    """One bar of a chart.
+
+    `left` and `width` are its place among others that stand side by side, and `tick` its label on their axis.
+    """
 
     name: str
     url: str
@@ -44,7 +47,7 @@ class Bar:
 
     @property
     def share(self) -> int:
-        """The per cent that its first piece has, rounded down so that 100 means all."""
+        """Return the per cent that the first piece has, rounded down so that 100 means all."""
         return 100 * self.pieces[0].count // max(self.total, 1)
 
     @property
@@ -75,7 +78,7 @@ class Columns:
 
 
 def side_by_side(bars: Sequence[Bar], places: int) -> Columns | None:
-    """There is room for so many `places`. None if there is nothing to draw."""
+    """Lay bars out side by side, with room for so many `places`. Return None if there is nothing to draw."""
     most = max((bar.total for bar in bars), default=0)
     if not most:
         return None

@@ -30,7 +30,10 @@ _EITHER = "status:fixed,open,in-progress"
 
 
 class OverTime(NamedTuple):
-    """`unit` is a week or a month. The bugs that are `earlier` than the first, or have no date, are in no bar."""
+    """The chart of bugs over time.
+
+    `unit` is a week or a month. The bugs that are `earlier` than the first, or have no date, are in no bar.
+    """
 
     unit: str
     columns: Columns | None
@@ -39,7 +42,7 @@ class OverTime(NamedTuple):
 
 
 class Components(NamedTuple):
-    """The largest, each as a bar of its fixed bugs. `names` are all."""
+    """The chart of the largest components, each as a bar of its fixed bugs. `names` has all components."""
 
     whole: Bar
     bars: list[Bar]
@@ -47,7 +50,7 @@ class Components(NamedTuple):
 
 
 def _counted(bugs: QuerySet[Bug], by: str | Case) -> list[tuple[int, Any, int]]:
-    """Rows of a group's place in _GROUPS, the value that is asked for, and their count."""
+    """Count bugs, as rows of a group's place in _GROUPS, the value that is asked for, and their count."""
     group = Case(When(~Q(status="fixed"), then=2), When(Search("is:guarded").condition, then=0), default=1)
     return list(bugs.values_list(group, by).annotate(Count("pk")).order_by())
 
@@ -63,7 +66,7 @@ def _term_for(component: str) -> str:
 
 
 def over_time(component: str = "") -> OverTime:
-    """By when they were reported, up to the newest, and as they stand today."""
+    """Chart bugs by when they were reported, up to the newest, and as they stand today."""
     term = _term_for(component)
     bugs = _open_or_fixed(term)
     # A mistyped year must not push every real bug out of the chart.
@@ -94,7 +97,10 @@ def over_time(component: str = "") -> OverTime:
 
 
 def _periods(first: date, last: date) -> tuple[str, list[date]]:
-    """The day on which each starts, and the day after the last. Weeks, while they reach back far enough."""
+    """Return the unit, the day on which each period starts, and the day after the last.
+
+    The unit is the week, while weeks reach back far enough.
+    """
     monday = last - timedelta(days=last.weekday())
     weeks = [monday + timedelta(weeks=step) for step in range(1 - _PERIODS, 2)]
     if weeks[0] <= first:
@@ -104,7 +110,7 @@ def _periods(first: date, last: date) -> tuple[str, list[date]]:
 
 
 def by_component() -> Components:
-    """A search ignores case, so components that differ in nothing else are one."""
+    """Chart bugs by component. A search ignores case, so components that differ in nothing else are one."""
     names: dict[str, str] = {}
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     rows = _counted(Bug.objects.filter(status="fixed"), "component")

@@ -24,7 +24,7 @@ _EVIDENCE_TONES = {"proven": "ok", "passing": "ok faint", "incomplete": "warn", 
 
 @dataclass
 class Health:
-    """`branch` is empty where the builds name no commit."""
+    """The charts of the main line's health. `branch` is empty where the builds name no commit."""
 
     branch: str
     builds: Columns | None

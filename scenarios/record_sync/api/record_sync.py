@@ -19,7 +19,7 @@ def import_step(request: HttpRequest, step: ImportStep) -> Reply:
 
 @router.post("/record-sync/export", response={200: Reply, **PROBLEMS})
 def export_step(request: HttpRequest, step: ExportStep) -> Reply:
-    """What to write to a folder of the client's, for one batch of bugs. It may ask questions too."""
+    """Say what to write to a folder of the client's, for one batch of bugs. It may ask questions too."""
     return remote.export_step(step, actor_of(request))
 
 

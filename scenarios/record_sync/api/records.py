@@ -72,7 +72,7 @@ def download_record(request: HttpRequest, id: str) -> HttpResponse:
 
 @router.get("/records.zip")
 def download_zip(request: HttpRequest, q: str = "") -> HttpResponse:
-    """The records of all the bugs that match."""
+    """Download the records of all the bugs that match."""
     stream = io.BytesIO()
     exporting.write_zip(Search(q, me=name_of(request)).pks(), stream)
     return download(stream.getvalue(), "bugs.zip", "application/zip")

@@ -22,7 +22,10 @@ _ORDER = ("refused", "conflicting", "skipped", "updated", "created", "unchanged"
 
 @editor_view
 def upload(request: Request) -> HttpResponse:
-    """A preview stores nothing, not even the files: the browser sends them again to import them."""
+    """Preview or import uploaded records.
+
+    A preview stores nothing, not even the files: the browser sends them again to import them.
+    """
     if request.method != "POST":
         return render_page(request, "record_sync/import.html", {}, partial="report")
     files = request.FILES.getlist("files")

@@ -25,7 +25,10 @@ def new_key(request: HttpRequest) -> str:
 
 
 def owner_of(key: str) -> User | None:
-    """Whom the form was drawn for, unless they have been switched off since. No other site can forge this."""
+    """Return the account that a form was drawn for, unless it has been switched off since.
+
+    No other site can forge this.
+    """
     try:
         pk = _signer().unsign(key.partition(":")[2], max_age=_OLDEST)
     except BadSignature:

@@ -27,7 +27,7 @@ class Kept(NamedTuple):
 
 
 def pack_uploads(request: HttpRequest, field: str) -> list[Kept]:
-    """The files that came with the request in this field."""
+    """Pack the files that came in this field of the request, so that the form can carry them back."""
     total = sum(upload.size or 0 for _, uploads in request.FILES.lists() for upload in uploads)
     kept = []
     for upload in request.FILES.getlist(field):
