@@ -67,14 +67,12 @@ def base_of(purpose: Purpose, suites: Sequence[Suite], earlier: EarlierBuilds, h
     commit, branch = earlier.build.commit, target_of(suites)
     line = line_for(branch) or MAIN
     stated = next((suite.merge_base for suite in reversed(suites) if suite.merge_base not in ("", commit)), "")
-    fork, placements = _fork(commit, line, history), history.line(line).placements
-    if fork and stated in placements and placements[stated] < placements[fork]:
-        stated = fork  # Gitea works a merge base out some time after a push, so it may have told the one before.
     merge_base = Build.objects.filter(with_results(), commit=stated).first() if stated else None
     if merge_base:
         return Base(merge_base, branch or name_of(line), is_merge_base=True)
     if branch and not line_for(branch) and (stacked_on := _newest_on_branch(commit, branch, history)):
         return Base(stacked_on, branch, is_merge_base=not stated)
+    fork = _fork(commit, line, history)
     nearest = _nearest_on_line(fork, line, history) if fork else None
     return Base(nearest, name_of(line), nearest is not None and nearest.commit == (stated or fork))
 

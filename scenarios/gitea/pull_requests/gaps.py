@@ -53,10 +53,9 @@ def fill_gaps(client: Client, report: CommitReport) -> str:
 
 
 def _learn_merge_base(client: Client, report: CommitReport) -> None:
-    """Ask for a pull request's merge base. Until that has reported, an older build would be taken for it."""
-    untold = official_suites(report.build).filter(merge_base="")
-    pull = client.pull(report.pr) if report.pr and untold.exists() else None
+    """Ask for a pull request's merge base. A shallow clone cannot tell it, and a job's event may have an old one."""
+    pull = client.pull(report.pr) if report.pr else None
     if pull and pull.head == report.build.commit and pull.merge_base:
         with transaction.atomic():
-            untold.update(merge_base=pull.merge_base[:64])
-            announce(report.build)
+            if report.build.suites.exclude(merge_base=pull.merge_base).update(merge_base=pull.merge_base[:64]):
+                announce(report.build)

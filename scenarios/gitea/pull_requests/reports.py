@@ -34,7 +34,7 @@ def note_results(build: Build) -> None:
     report.pr = official_suites(build).exclude(pr=0).values_list("pr", flat=True).last() or report.pr
     report.updated = timezone.now()
     report.save(update_fields=["pr", "updated"])
-    if is_new:
+    if is_new or report.pr:
         outbox.queue(kinds.HISTORY, [report.pk])
     _queue([report, *_later_than([build.commit])])
 

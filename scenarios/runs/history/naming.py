@@ -114,9 +114,10 @@ def suite_of(build: Build, provenance: Provenance) -> Suite | None:
     sent = {"branch": provenance.branch, "pr": provenance.pr or 0, "variant": provenance.variant}
     suite, _ = Suite.objects.get_or_create(build=build, is_trial=provenance.is_trial, **sent)
     suite.base = provenance.base or suite.base
-    suite.merge_base = provenance.merge_base or suite.merge_base
     suite.from_ci |= provenance.source is Source.CI and not provenance.is_trial
-    suite.save(update_fields=["base", "merge_base", "from_ci"])
+    suite.save(update_fields=["base", "from_ci"])
+    if provenance.merge_base and not provenance.is_trial:
+        build.suites.update(merge_base=provenance.merge_base)  # The last word stands, since the base may have moved.
     return suite
 
 
