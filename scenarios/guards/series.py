@@ -1,18 +1,17 @@
 """The unit tests' results in the order of their builds, on the main line and on builds that name no commit."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
 from operator import or_
 from typing import NamedTuple
 
-from django.db.models import Q
-
 from scenarios.core.branches import MAIN, can_count_on
-from scenarios.guards.results import Sent, counting_runs, read_runs, together
+from scenarios.guards.models import UnitRun
+from scenarios.guards.results import Sent, read_runs, together
 from scenarios.readers.unit_cases import State, worst
 from scenarios.runs.history.order import in_order, main_ranks
-from scenarios.verification.unit_results import Results, on_one_commit
+from scenarios.verification.unit_results import Results, on_one_commit, overlap, without
 
 
 class Step(NamedTuple):
@@ -25,66 +24,65 @@ class Step(NamedTuple):
 
 
 class Series:
-    """One variant's steps, the earliest first. Its questions take a set of tests, such as all that a name fits."""
+    """One variant's steps, the earliest first.
+
+    Its questions take a set of tests, such as all that a guard's name fits. A set is an integer, so `|` is a union.
+    """
 
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
-        self._present = [step.results.present for step in steps]
-        self._seen_by: list[int] = list(accumulate(self._present, or_))
-        self._gone = self._seen_by[-1] & ~self._present[-1]
+        self._current = steps[-1].results.present
+        self._ever_run = reduce(or_, (step.results.present for step in steps))
+        self._gone = without(self._ever_run, self._current)
 
     @cached_property
-    def _last_words(self) -> Results:
-        words, awaited = [], self._seen_by[-1]
-        for step, present in zip(reversed(self.steps), reversed(self._present), strict=True):
-            if present & awaited:
-                words.append(step.results.only(awaited))
-                awaited &= ~present
-        return on_one_commit(words)
+    def _last_results(self) -> Results:
+        """Return each test's result on the latest build that had it."""
+        found, not_found_yet = [], self._ever_run
+        for step in reversed(self.steps):
+            if overlap(step.results.present, not_found_yet):
+                found.append(step.results.only(not_found_yet))
+                not_found_yet = without(not_found_yet, step.results.present)
+        return on_one_commit(found)
 
     @cached_property
     def _ever_failed(self) -> int:
-        failed = 0
-        for step in self.steps:
-            failed |= step.results.failed
-        return failed
+        return reduce(or_, (step.results.failed for step in self.steps))
 
     def latest(self, tests: int) -> State | None:
-        """None if none of them ever ran. One that failed and was then left out still fails."""
-        tests &= ~self._replaced(tests)
-        state = self._last_words.state_of(tests)
-        if state and tests & self._gone:
+        """Return their worst last result, or None if none ever ran. One that failed and was left out still fails."""
+        tests = without(tests, self._replaced(tests))
+        state = self._last_results.state_of(tests)
+        if state and overlap(tests, self._gone):
             return worst([state, State.GONE])
         return state
 
-    def gone(self, tests: int) -> int:
-        return tests & self._gone & ~self._replaced(tests)
-
     def _replaced(self, tests: int) -> int:
-        """Those that are gone, where another of the set has come since: a test that was moved, or its parameter."""
-        here = tests & self._present[-1]
-        if not (here and tests & self._gone):
+        """Return those that went before the newest of the set came, as when a test moves to another file."""
+        current, gone = tests & self._current, tests & self._gone
+        if not (current and gone):
             return 0
-        # What the newest of them found when it came, and has not been seen since.
-        seen_since = 0
-        for present, seen_before in zip(reversed(self._present), reversed([0, *self._seen_by[:-1]]), strict=True):
-            seen_since |= present
-            if here & ~seen_before:
-                break
-        return tests & self._gone & ~seen_since
+        arrival = self._first_step_with_all(current)
+        run_since = reduce(or_, (step.results.present for step in self.steps[arrival:]))
+        return without(gone, run_since)
+
+    def _first_step_with_all(self, tests: int) -> int:
+        """Return the index of the step by which each of these tests had run."""
+        run_so_far = accumulate((step.results.present for step in self.steps), or_)
+        return next(index for index, run in enumerate(run_so_far) if not without(tests, run))
 
     def has_failed(self, tests: int) -> bool:
-        """A time-out, another error or a flaky build is no such failure."""
-        return bool(tests & self._ever_failed)
+        """Say whether one of them ever failed. A time-out, another error or a flaky build is no such failure."""
+        return overlap(tests, self._ever_failed)
 
     def last_failure(self, tests: int) -> Step | None:
-        return next((step for step in reversed(self.steps) if step.results.failed & tests), None)
+        return next((step for step in reversed(self.steps) if overlap(step.results.failed, tests)), None)
 
 
 def main_series() -> dict[str, Series]:
     """By variant. It reads one narrow row for each import that the main line has had."""
     # Pull requests may far outnumber the main line's builds, so the database leaves them out.
-    runs = counting_runs().filter(Q(suite=None) | Q(suite__pr=0, suite__is_trial=False))
+    runs = UnitRun.objects.official().exclude(suite__pr__gt=0)
     grouped: dict[str, dict[int, list[Sent]]] = {}
     for run in read_runs(runs):
         if can_count_on(MAIN, run.branch, run.pr, run.is_trial):

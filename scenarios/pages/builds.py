@@ -9,6 +9,8 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from scenarios.bugs.models import Bug
+from scenarios.core.branches import MAIN
 from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_page
 from scenarios.errors import InputError, RefusedError
@@ -17,7 +19,7 @@ from scenarios.guards.listing import counts_by_build
 from scenarios.guards.views.results import summary_for_report
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.builds import find_build, move_build
-from scenarios.runs.models.history import Commit
+from scenarios.runs.models.history import Commit, Regression
 from scenarios.runs.models.runs import Build
 from scenarios.runs.overview import lanes
 from scenarios.runs.overview.build_report import report_of
@@ -71,6 +73,14 @@ def _found(text: str) -> str:
     return (_pull_request(text) or branch).url
 
 
+def _regressions_on_names(lane: Lane) -> list[tuple[Bug, Regression]]:
+    """Return the bugs that came back on builds that are only names, which the main line's columns cannot show."""
+    if lane.line != MAIN:
+        return []
+    found = Regression.objects.filter(build__commit="", mended=None).select_related("bug", "build", "run")
+    return [(regression.bug, regression) for regression in found.defer("run__details").order_by("-pk")[:_GROUPS_SHOWN]]
+
+
 @reader_view
 def matrix_page(request: Request) -> HttpResponse:
     sought = _asked(request, "find")
@@ -100,6 +110,7 @@ def matrix_page(request: Request) -> HttpResponse:
         "rows": grid.rows(list(page)),
         "flaky": grid.flaky(),
         "unit_tests": counts_by_build([column.build for column in columns], lane, variant),
+        "regressions": _regressions_on_names(lane),
         "has_builds": bool(columns) or Build.objects.exists(),
     }
     if not columns:

@@ -9,7 +9,7 @@ from scenarios.library.snapshots import load_document
 from scenarios.readers.unit_cases import State
 from scenarios.runs.freshness import worker_digests
 from scenarios.runs.history.graph import History
-from scenarios.runs.history.observations import FLAKY, Observation, by_series, on_line, on_named_builds, undecided_of
+from scenarios.runs.history.observations import FLAKY, Observation, by_series, on_line, on_named_builds
 from scenarios.runs.history.order import in_order
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Outcome, Run
@@ -25,9 +25,11 @@ STATES: dict[str, State] = {
 }
 
 
-def latest_results(bug: Bug, observations: Sequence[Observation], history: History) -> list[LatestResult]:
+def latest_results(
+    bug: Bug, observations: Sequence[Observation], undecided: Sequence[Observation], history: History
+) -> list[LatestResult]:
     # What passed or failed comes last, so that it replaces an empty paste on the same build.
-    seen = [*undecided_of(bug), *observations]
+    seen = [*undecided, *observations]
     on_main = on_line(seen, history, MAIN)
     ranks = {each.build: each.placement.rank for each in on_main if each.placement}
     results = []

@@ -14,8 +14,9 @@ from scenarios.core.branches import MAIN
 from scenarios.core.models.bulk import batches
 from scenarios.git.lines import Placement
 from scenarios.library.models.scenarios import Scenario
+from scenarios.runs.history.effects import Effect
 from scenarios.runs.history.observations import Observation
-from scenarios.runs.history.rules import Effect, ruling_of
+from scenarios.runs.history.rules import ruling_of
 from scenarios.runs.models.history import BranchState, Place, Regression
 from scenarios.runs.models.runs import SHOWS_A_FAILURE, Build, Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.bug_branches import recent_outcomes

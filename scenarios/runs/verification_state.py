@@ -1,13 +1,13 @@
 """Whether each bug's verification still stands. Nothing else writes `Bug.verification`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from scenarios.bugs.models import Bug
-from scenarios.bugs.timeline import as_one_entry, log_event
+from scenarios.bugs.timeline import as_one_entry, event, write
 from scenarios.core.actor import Actor, Via
 from scenarios.core.branches import MAIN
 from scenarios.core.models.bulk import batches
@@ -16,13 +16,17 @@ from scenarios.library.snapshots import load_document
 from scenarios.runs.events import bug_regressed, bugs_refreshed, results_changed
 from scenarios.runs.freshness import worker_digests
 from scenarios.runs.history import states
+from scenarios.runs.history.effects import Effect
 from scenarios.runs.history.graph import History, current_history
-from scenarios.runs.history.observations import Observation, observations_of, on_line, on_named_builds
-from scenarios.runs.history.rules import Effect, VerificationState, ruling_of, verification_state_of
+from scenarios.runs.history.observations import Observation, Observed, observed, on_line, on_named_builds
+from scenarios.runs.history.rules import VerificationState, ruling_of, verification_state_of
 from scenarios.runs.latest_results import keep_latest_results, latest_results
-from scenarios.runs.models.history import Regression
+from scenarios.runs.models.history import LatestResult, Regression
 from scenarios.runs.models.runs import Outcome, SignOff
 from scenarios.verification.fingerprint import fingerprint
+
+# Few enough that their histories fit into memory together, even over thousands of builds.
+_BUGS_READ_TOGETHER = 25
 
 
 class BugHistory(NamedTuple):
@@ -43,20 +47,27 @@ def lock_bugs(which: Q) -> list[Bug]:
     return list(Bug.objects.select_for_update(no_key=True).filter(which).order_by("pk"))
 
 
-def signoffs_of(bug: Bug) -> list[SignOff]:
-    return list(bug.signoffs.select_related("build", "run__suite").defer("run__details").order_by("pk"))
+def signoffs_of(*bugs: Bug) -> list[SignOff]:
+    signoffs = SignOff.objects.filter(bug__in=bugs).select_related("build", "run__suite")
+    return list(signoffs.defer("run__details", "run__brief", "run__suite__scenarios").order_by("pk"))
 
 
-def bug_history(
-    bug: Bug, observations: Sequence[Observation] | None = None, history: History | None = None
-) -> BugHistory:
-    """It reads the bug's whole history. Pages go by what `refresh_bugs` has kept of it."""
-    history, signoffs = history or current_history(), signoffs_of(bug)
-    if observations is None:
-        observations = observations_of(bug)
-    observations = _still_expected(bug, observations, signoffs)
-    named, main = on_named_builds(observations), on_line(observations, history, MAIN)
-    return BugHistory(verification_state_of(signoffs, named, main, history), named, main)
+def bug_history(bug: Bug, history: History | None = None) -> BugHistory:
+    """Read a bug's whole history. Pages go by what `refresh_bugs` has kept of it."""
+    [(_, _, found)] = _histories([bug], history or current_history())
+    return found
+
+
+def _histories(bugs: Sequence[Bug], history: History) -> Iterator[tuple[Bug, Observed, BugHistory]]:
+    for start in range(0, len(bugs), _BUGS_READ_TOGETHER):
+        some = bugs[start : start + _BUGS_READ_TOGETHER]
+        observations, all_signoffs = observed(some), signoffs_of(*some)
+        for bug in some:
+            signoffs = [signoff for signoff in all_signoffs if signoff.bug_id == bug.pk]
+            standing = _still_expected(bug, observations[bug.pk].decided, signoffs)
+            named, main = on_named_builds(standing), on_line(standing, history, MAIN)
+            state = verification_state_of(signoffs, named, main, history)
+            yield bug, observations[bug.pk], BugHistory(state, named, main)
 
 
 def _still_expected(bug: Bug, observations: Sequence[Observation], signoffs: Sequence[SignOff]) -> list[Observation]:
@@ -97,30 +108,32 @@ def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
     """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
     history = current_history() if bugs else History()
     for batch in batches(bugs):
-        branch_states, regressions, pending, results = [], [], [], []
-        for bug in batch:
-            observations = observations_of(bug)
-            state, named, _ = bug_history(bug, observations, history)
-            results += latest_results(bug, _without_outdated_failures(observations, named), history)
-            has_changed = bug.verification != state.verification
-            _set_verification(bug, state.verification, actor)
-            if has_changed and state.regression and bug.verification == Bug.Verification.REGRESSED:
-                bug_regressed.send(bug, state.regression)
-            branch_states += states.branch_states(bug, observations, history)
+        branch_states, regressions, pending, results, changed = [], [], [], [], {}
+        for bug, observations, (state, named, _) in _histories(batch, history):
+            results += _latest_results(bug, observations, named, history)
+            branch_states += states.branch_states(bug, observations.decided, history)
             pending += state.pending
             if regression := states.regression_row(bug, state):
                 regressions.append(regression)
+            if bug.verification != state.verification:
+                changed[bug] = state
+        _set_verifications(changed, actor)
         states.keep_derived(batch, branch_states, regressions, pending)
         keep_latest_results(batch, results)
     bugs_refreshed.send(bugs)
 
 
-def _without_outdated_failures(observations: Sequence[Observation], named: Sequence[Observation]) -> list[Observation]:
+def _latest_results(
+    bug: Bug, observations: Observed, named: Sequence[Observation], history: History
+) -> list[LatestResult]:
     """On a build that names no commit, a failure counts only while it is among the `named` that still do."""
     counting = {seen.run for seen in named}
-    return [
-        seen for seen in observations if seen.commit or seen.is_before or not seen.has_failed or seen.run in counting
+    decided = [
+        seen
+        for seen in observations.decided
+        if seen.commit or seen.is_before or not seen.has_failed or seen.run in counting
     ]
+    return latest_results(bug, decided, observations.undecided, history)
 
 
 def mend_evidence() -> None:
@@ -130,20 +143,28 @@ def mend_evidence() -> None:
     for keys in batches(unread):
         with transaction.atomic():
             bugs, history, results = lock_bugs(Q(pk__in=keys)), current_history(), []
-            for bug in bugs:
-                observations = observations_of(bug)
-                named = bug_history(bug, observations, history).named
-                results += latest_results(bug, _without_outdated_failures(observations, named), history)
+            for bug, observations, found in _histories(bugs, history):
+                results += _latest_results(bug, observations, found.named, history)
             keep_latest_results(bugs, results)
             results_changed.send(bugs)
 
 
-def _set_verification(bug: Bug, verification: str, actor: Actor | None) -> None:
-    old, bug.verification = bug.verification, verification
-    if verification != old:
-        bug.save(update_fields=["verification"])
+def _set_verifications(changed: Mapping[Bug, VerificationState], actor: Actor | None) -> None:
+    events = []
+    for bug, state in changed.items():
         if actor:
-            log_event(bug, actor, "changed", field="verification", old=old, new=verification)
+            events.append(
+                event(bug, actor, "changed", field="verification", old=bug.verification, new=state.verification)
+            )
+        bug.verification = state.verification
+    for verification in {bug.verification for bug in changed}:
+        keys = [bug.pk for bug in changed if bug.verification == verification]
+        Bug.objects.filter(pk__in=keys).update(verification=verification)
+    if events:
+        write(events)
+    for bug, state in changed.items():
+        if state.regression:
+            bug_regressed.send(bug, state.regression)
 
 
 @transaction.atomic

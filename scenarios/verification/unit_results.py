@@ -19,6 +19,14 @@ def bits_of(keys: Iterable[int]) -> int:
     return bits
 
 
+def without(tests: int, others: int) -> int:
+    return tests & ~others
+
+
+def overlap(tests: int, others: int) -> bool:
+    return bool(tests & others)
+
+
 def keys_in(bits: int) -> list[int]:
     return [key for key, digit in enumerate(reversed(f"{bits:b}")) if digit == "1"]
 

@@ -15,9 +15,9 @@ from scenarios.git.lines import Placement
 from scenarios.guards.models import UnitRun
 from scenarios.guards.results import pack_texts
 from scenarios.ops.pruning.transitions import ORIGIN, Placements, Said, turning_builds
+from scenarios.runs.history.effects import grounds_of
 from scenarios.runs.history.graph import current_history
 from scenarios.runs.history.naming import is_like_a_version
-from scenarios.runs.history.rules import grounds_of
 from scenarios.runs.models.history import BuildAlias, Place, Shard
 from scenarios.runs.models.runs import Build, Outcome, Run, SignOff
 from scenarios.runs.verification_state import bug_history, signoffs_of

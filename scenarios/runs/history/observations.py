@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
-
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN, can_count_on
 from scenarios.git.lines import Placement
@@ -49,29 +47,31 @@ _COLUMNS = (
 )
 
 
-def observations_of(bug: Bug) -> list[Observation]:
-    """Earliest judged first. A run that is flaky or withdrawn says nothing."""
-    outcomes = Outcome.objects.filter(bug=bug, run__flaky=False, run__withdrawn=False)
-    return _read(outcomes.exclude(verdict=Verdict.NOT_VERIFIED))
+class Observed(NamedTuple):
+    """What runs have said of a bug, the earliest judged first. A run that is withdrawn says nothing.
+
+    `undecided` has those that were not verified, and then those that are `FLAKY`.
+    """
+
+    decided: list[Observation]
+    undecided: list[Observation]
 
 
-def undecided_of(bug: Bug) -> list[Observation]:
-    """The runs that neither passed nor failed it, but for withdrawn ones. Those that are `FLAKY` come last."""
-    outcomes = Outcome.objects.filter(Q(verdict=Verdict.NOT_VERIFIED) | Q(run__flaky=True), bug=bug)
-    observations = _read(outcomes.filter(run__withdrawn=False))
-    unverified = [seen for seen in observations if seen.verdict == Verdict.NOT_VERIFIED]
-    return unverified + [seen._replace(verdict=FLAKY) for seen in observations if seen.verdict != Verdict.NOT_VERIFIED]
-
-
-def _read(outcomes: QuerySet[Outcome]) -> list[Observation]:
-    rows = outcomes.order_by("run__judged", "run").values_list(*_COLUMNS)
-    observations = []
-    for run, scenario, verdict, judged_by, is_before, version, current, *middle, branch, pr, variant, trial in rows:
-        sent = (branch or "", pr or 0, variant or "", bool(trial))
-        observations.append(
-            Observation._make((run, scenario, verdict, judged_by, is_before, version == current, *middle, *sent, None))
-        )
-    return observations
+def observed(bugs: Sequence[Bug]) -> dict[int, Observed]:
+    """Read the whole histories of a few bugs, by their keys."""
+    found = {bug.pk: Observed([], []) for bug in bugs}
+    outcomes = Outcome.objects.filter(bug__in=list(found), run__withdrawn=False).order_by("run__judged", "run")
+    for row in outcomes.values_list("bug", "run__flaky", *_COLUMNS):
+        bug, is_flaky, run, scenario, verdict, judged_by, is_before, version, current, *middle = row[:-4]
+        branch, pr, variant, is_trial = row[-4:]
+        if is_flaky and verdict != Verdict.NOT_VERIFIED:
+            verdict = FLAKY
+        said = (run, scenario, verdict, judged_by, is_before, version == current)
+        seen = Observation._make((*said, *middle, branch or "", pr or 0, variant or "", bool(is_trial), None))
+        (found[bug].undecided if verdict in (FLAKY, Verdict.NOT_VERIFIED) else found[bug].decided).append(seen)
+    for each in found.values():
+        each.undecided.sort(key=lambda seen: seen.verdict == FLAKY)
+    return found
 
 
 def on_named_builds(observations: Sequence[Observation]) -> list[Observation]:
@@ -114,7 +114,7 @@ def by_series(observations: Sequence[Observation]) -> dict[tuple[int, str], list
 
 
 def last_turn(series: Sequence[Observation]) -> tuple[Observation | None, Observation]:
-    """The last sighting to say otherwise than the latest does, if any, and the one that follows it."""
+    """The last observation to say otherwise than the latest does, if any, and the one that follows it."""
     start = len(series) - 1
     while start and series[start - 1].verdict == series[-1].verdict:
         start -= 1

@@ -114,6 +114,8 @@ def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list
         has_regressed = not is_fixed and state.before is not None and state.is_ordered
         if line == MAIN:  # Here the word is the bug's verification, which takes a sign-off.
             is_regressed = bug.verification == Bug.Verification.REGRESSED
+            if is_fixed and regression and regression.build and not (regression.build.commit or regression.mended_id):
+                continue  # A later build that is only a name has failed, and that is the main line's last word.
             has_regressed = is_regressed and (has_regressed or state.since_id == came_back_in)
         branches.append(
             OnBranch(lanes[line], variant, is_fixed, has_regressed, state.since, state.before, state.is_ordered)
@@ -122,11 +124,14 @@ def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list
 
 
 def _deciding(states: list[BranchState]) -> BranchState:
-    """Of several scenarios, earliest first: the first of those that fail, or else the last to have passed."""
+    """Of several scenarios, earliest first: the first of those that fail, or else the last to have been mended.
+
+    One that has passed ever since it was added did not see the fix, so it decides only if none did.
+    """
     for state in states:
         if state.verdict == Verdict.FAILED:
             return state
-    return states[-1]
+    return next((state for state in reversed(states) if state.before_id), states[0])
 
 
 def recent_outcomes(bug: Bug, scenario: Scenario) -> list[RecentOutcome]:
