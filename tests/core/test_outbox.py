@@ -98,6 +98,6 @@ def test_what_waited_in_1_1_0_still_waits(site, tmp_path):
         ["mail", 1, 2026, 2027, 3, "refused"],
         ["post", 5, 2026, 2027, 2, "500"],
         ["reconcile", 2, 2026, 2027, 1, "archived"],
-        ["status", 4, 2026, 2027, 0, ""],
+        ["status", 6, 2026, 2027, 0, ""],  # The build of suite 4.
     ]
     assert requests == [[3, "A title", "ada", "fixed", 7]]

@@ -62,3 +62,15 @@ def test_a_tagged_commits_status_follows_results_waivers_and_bugs(repository, co
         ("failure", "1 open critical bug; 1 waived"),
         ("success", "Nothing blocks it; 1 waived"),
     ]
+
+
+def test_a_moved_tag_gets_its_status_on_the_new_commit(repository, commit, automatic_pass, tmp_path):
+    clone = Repository(tmp_path / "clone")
+    moved = clone.commit()
+    clone.git("push", repository.git_url, "main")
+    automatic_pass()
+    accept(EDITOR)
+    import_cases(Provenance(commit=commit, tags=("v2.4",)), cases(test_kill="passed"), CI)
+    import_cases(Provenance(commit=moved, tags=("v2.4",)), cases(test_kill="failed"), CI)
+    automatic_pass()
+    assert {status["context"]: status["status"] for status in repository.statuses(moved)}["xceweb/gate"] == "failure"

@@ -166,7 +166,7 @@ def test_a_corrected_scenario_outdates_the_verdicts_of_named_builds_only(client,
     named, (committed,) = keep("nightly", FAIL), line(FAIL)
     save_scenario(replace(JOB, steps=(Step("info job 7", "lost\n"),)), actor)
     assert table(client, "?show=named")[1] == {"job": ["outdated by version 1"]}
-    assert re.search(r"1 ?failed .*outdated ?1 run", read(client, named.build))
+    assert re.search(r"1 ?failed .*outdated ?A difference in 1 run", read(client, named.build))
     assert table(client)[1] == {"job failing since c1": ["failed"]}
     assert "outdated" not in read(client, committed.build)
     save_scenario(JOB, actor)
