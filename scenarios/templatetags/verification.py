@@ -29,6 +29,9 @@ register = template.Library()
 # The tone and the icon of each word.
 _LOOKS = {
     "passed": ("ok", "check"),
+    "success": ("ok", "check"),
+    "pending": ("warn", "clock"),
+    "failure": ("bad", "cross"),
     "passing": ("ok", "check"),
     "verified": ("ok", "check"),
     "proven": ("ok", "check"),
