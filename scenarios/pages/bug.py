@@ -57,7 +57,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     found = reads.bug_in_full(ids.key_of(storable(public_id)))
     if not found:
         raise editing.not_found(public_id)
-    bug, values, has_scenarios, has_conflicts = found
+    bug, values, has_scenarios, has_conflicts, has_results = found
 
     scenarios = []
     if has_scenarios:
@@ -69,7 +69,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     context |= bug_context(request, bug)
     context |= timeline_context(bug, context["timeline"])
-    context |= is_it_fixed(bug, values, has_scenarios)
+    context |= is_it_fixed(bug, values, has_scenarios, has_results)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
         context["repro_line"] = repro_line(bug, request.build_absolute_uri(reverse("home")).rstrip("/"))

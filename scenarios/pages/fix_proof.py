@@ -33,12 +33,12 @@ class FixProof(NamedTuple):
         return self.commit[:SHORT_ID] if len(self.commit) in (40, 64) else self.commit
 
 
-def fix_proof(bug: Bug, values: Values) -> FixProof | None:
+def fix_proof(bug: Bug, values: Values, has_results: bool) -> FixProof | None:
     """Return what there is to show. A bug that is not fixed, and names no fix, has nothing and costs no query."""
     stated = values.get("fixed_by", "")
     if bug.status != "fixed" and not stated:
         return None
-    proof = best_proof(bug)
+    proof = best_proof(bug) if has_results else None
     commit = (proof and proof.commit) or stated
     config = current_config()
     url = config.page_url(f"commit/{commit}") if config and commit.isalnum() else ""

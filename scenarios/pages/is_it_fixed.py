@@ -44,9 +44,11 @@ class GuardRow(NamedTuple):
     outcome: Outcome | None
 
 
-def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]:
-    """Build the context of `pages/_is_it_fixed.html`."""
-    overview = verification_overview(bug, has_scenarios=has_scenarios)
+def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool) -> dict[str, Any]:
+    """Build the context of `pages/_is_it_fixed.html`. A bug with no scenarios or results costs no query."""
+    overview = VerificationOverview([], [], None, [], has_signoffs=False)
+    if has_scenarios or has_results:
+        overview = verification_overview(bug, has_scenarios=has_scenarios)
     rows = _guard_rows(bug, values.get("tests", []), overview)
     state, failure = fix_state(bug), _latest_failure(rows)
     context = {
@@ -56,7 +58,8 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool) -> dict[str, Any]
         "failure": failure,
         "next_step": _next_step(bug, values, state, overview, rows, failure),
         "branches": [branch for branch in overview.branches if not _contradicts(branch, state)],
-        "fix_proof": fix_proof(bug, values),
+        "bisections": bug.bisections.all() if has_results else (),
+        "fix_proof": fix_proof(bug, values, has_results),
         "proposals": proposals_for(bug, values),
     }
     if overview.has_signoffs:

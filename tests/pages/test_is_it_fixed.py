@@ -53,7 +53,7 @@ def test_the_answer_and_the_next_step_follow_a_bug_from_its_report_to_its_return
     send_name("b1", FAIL)
     assert panel(editor) == ("Not fixed: a guard fails on b1.", ["See the failure"])
     passing = send_name("b2", PASS)
-    assert panel(editor) == ("Fixed and proven; nobody has signed it off.", ["Review and sign off"])
+    assert panel(editor) == ("It may be fixed: its guards pass.", ["Review and sign off"])
     assert f'href="/runs/{passing.pk}/#sign-off"' in editor.get(PAGE).text
     sign(passing)
     assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
@@ -72,7 +72,7 @@ def test_a_reader_is_offered_only_what_changes_nothing(client_as):
     send_name("b1", FAIL)
     assert panel(reader) == ("Marked as fixed, but a guard fails on b1.", ["See the failure"])
     send_name("b2", PASS)
-    assert panel(reader)[1] == []
+    assert panel(reader) == ("Fixed and proven; nobody has signed it off.", [])
 
 
 def test_a_failing_unit_test_outweighs_a_sign_off_on_the_page_and_in_the_list(editor):

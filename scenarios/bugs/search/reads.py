@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Aggregate, Func, QuerySet, TextField, Value
@@ -92,19 +93,34 @@ def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
     return {pk: dict(json.loads(fields)) for pk, fields in rows}
 
 
-def bug_in_full(key: str) -> tuple[Bug, Values, bool, bool] | None:
-    """Fetch a bug, its values, and whether it has scenarios and conflicts, all as of one moment."""
+class BugInFull(NamedTuple):
+    """A bug and its values. It `has_results` if anything was ever run, signed off, bisected or proven for it."""
+
+    bug: Bug
+    values: Values
+    has_scenarios: bool
+    has_conflicts: bool
+    has_results: bool
+
+
+def bug_in_full(key: str) -> BugInFull | None:
+    """Fetch a bug with all that tells which parts of its page need a query, as of one moment."""
     sql = f"""
         SELECT {columns_of(Bug, "bug")}, record.fields,
             EXISTS (SELECT 1 FROM scenarios_scenariolink WHERE bug_id = bug."key"),
-            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id)
+            EXISTS (SELECT 1 FROM scenarios_bugconflict WHERE bug_id = bug.id),
+            EXISTS (SELECT 1 FROM scenarios_outcome WHERE bug_id = bug.id)
+                OR EXISTS (SELECT 1 FROM scenarios_signoff WHERE bug_id = bug.id)
+                OR EXISTS (SELECT 1 FROM scenarios_bisection WHERE bug_id = bug.id)
+                OR EXISTS (SELECT 1 FROM scenarios_keptproof WHERE bug_id = bug.id)
         FROM scenarios_bug bug JOIN scenarios_bugrecord record ON record.bug_id = bug.id WHERE bug."key" = %s
     """
     rows = fetch(sql, [key])
     if not rows:
         return None
-    *row, pairs, has_scenarios, has_conflicts = rows[0]
-    return instance(Bug, row), dict(json.loads(pairs)), bool(has_scenarios), bool(has_conflicts)
+    *row, pairs, has_scenarios, has_conflicts, has_results = rows[0]
+    flags = map(bool, (has_scenarios, has_conflicts, has_results))
+    return BugInFull(instance(Bug, row), dict(json.loads(pairs)), *flags)
 
 
 def latest_events(bug: Bug, count: int) -> list[BugEvent]:
