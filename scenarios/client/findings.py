@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Told(NamedTuple):
-    """`urls` are the pages of the bugs that have it now, by id."""
+    """The server's answer to a finding that was sent. `urls` are the pages of the bugs that have it now, by id."""
 
     urls: dict[str, str]
     notes: list[str]

@@ -60,7 +60,7 @@ class FileText(BaseModel):
 
 
 class GitAnswers(BaseModel):
-    """Null stands for what git does not have."""
+    """What a client's git has said of one checkout. Null stands for what git does not have."""
 
     head: ObjectId
     branch: str | None

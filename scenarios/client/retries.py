@@ -21,7 +21,7 @@ def allowed_seconds() -> int:
 
 
 class Backoff:
-    """For one request. Its time starts at the first failure."""
+    """The pauses between the tries of one request. Its time starts at the first failure."""
 
     def __init__(self, seconds: int) -> None:
         self._seconds = seconds
@@ -29,7 +29,9 @@ class Backoff:
         self._pause = _FIRST_PAUSE
 
     def next_pause(self, retry_after: str = "") -> float | None:
-        """None when it is time to give up, as it is if the server asks for a longer wait than is left."""
+        """Return how long to wait, or None when it is time to give up, as it is if the server asks for a longer wait
+        than is left.
+        """
         now = time.monotonic()
         if self._deadline is None:
             self._deadline = now + self._seconds

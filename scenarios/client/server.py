@@ -51,7 +51,10 @@ class TooLargeError(InputError):
 
 class Server:
     def __init__(self, url: str, warn: Callable[[str], None] | None = None, *, only_reads: bool = False) -> None:
-        """`warn` is told when a request has to wait. One that `only_reads` tries without a token if there is none."""
+        """Prepare requests to the server at `url`.
+
+        `warn` is told when a request has to wait. One that `only_reads` tries without a token if there is none.
+        """
         self._warn = warn
         self._retry_seconds = allowed_seconds()
         self.url = url.rstrip("/")
@@ -69,7 +72,10 @@ class Server:
             raise InputError(f"{quoted(url)} is no server's address: {error}") from None
 
     def request(self, method: str, path: str, *, is_idempotent: bool = False, **options: Any) -> httpx.Response:
-        """Redirects are not followed, so that the token goes nowhere else."""
+        """Send a request, and raise a UserError if it is refused.
+
+        Redirects are not followed, so that the token goes nowhere else.
+        """
         if method != "GET" and not is_idempotent:
             # It is tried again if its answer is lost, and must not then be done twice.
             options["headers"] = {"Idempotency-Key": uuid.uuid4().hex, **options.get("headers", {})}
@@ -152,7 +158,7 @@ class Server:
             return KeptTests(*(answer[name] for name in KeptTests._fields))
 
     def _send_whole(self, path: str, query: dict[str, Any], content: dict[str, Any]) -> httpx.Response:
-        """For what a server stores only once, however often it is sent."""
+        """Post JSON that a server stores only once, however often it is sent."""
         body = json.dumps(content).encode()
         if len(body) > MAX_FILE_BYTES:
             raise TooLargeError(f"a server takes up to {MAX_FILE_BYTES:,} bytes at once, and this has {len(body):,}")

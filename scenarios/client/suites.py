@@ -13,9 +13,10 @@ from scenarios.verification.results import Result
 
 
 class SentRun(NamedTuple):
-    """`path` and `source` are its scenario file's place in the repository and very text, from which a patch is made.
+    """One run, as it is sent.
 
-    A scenario that `is_stored` was fetched from xceweb, so its run says nothing of any file.
+    `path` and `source` are its scenario file's place in the repository and very text, from which a patch is made. A
+    scenario that `is_stored` was fetched from xceweb, so its run says nothing of any file.
     """
 
     document: Document
@@ -26,7 +27,10 @@ class SentRun(NamedTuple):
 
 
 class Share(NamedTuple):
-    """The `slugs` of all the commit's scenarios, of which this call runs `shard` of `shards`."""
+    """The part of a commit's scenarios that one call runs.
+
+    The `slugs` of all the commit's scenarios, of which this call runs `shard` of `shards`.
+    """
 
     slugs: list[str]
     shard: int = 1
@@ -77,7 +81,7 @@ def origin_query(origin: Provenance) -> dict[str, Any]:
 
 
 def origin_body(origin: Provenance) -> dict[str, Any]:
-    """What a checkout can tell, and a query cannot hold."""
+    """Return the body with what a checkout can tell, and a query cannot hold."""
     return {
         "tags": origin.tags,
         "dirty": origin.is_dirty,
@@ -102,7 +106,10 @@ def _run_as_json(run: SentRun) -> dict[str, Any]:
 
 
 class KeptRun(NamedTuple):
-    """One that did not pass may have a `result`, which can say more than ours: xceweb knows more crashes."""
+    """A run that xceweb has stored.
+
+    One that did not pass may have a `result`, which can say more than ours: xceweb knows more crashes.
+    """
 
     url: str
     result: Result | None
@@ -110,7 +117,10 @@ class KeptRun(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """`url` is the build's. `runs` are in the order in which they were sent."""
+    """The answer to a part of a suite that was stored.
+
+    `url` is the build's. `runs` are in the order in which they were sent.
+    """
 
     url: str
     runs: list[KeptRun]

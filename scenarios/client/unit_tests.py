@@ -13,7 +13,10 @@ _NOUNS = {State.ERROR: "with an error"}
 
 
 class SentTests(NamedTuple):
-    """`source` names the files. They stay where they are, with whatever else a log may hold."""
+    """Unit tests' results, as they are sent.
+
+    `source` names the files. They stay where they are, with whatever else a log may hold.
+    """
 
     provenance: Provenance
     cases: Sequence[Case]
@@ -25,7 +28,10 @@ class SentTests(NamedTuple):
 
 
 class KeptTests(NamedTuple):
-    """`counts` are by state, and `url` is that of the build's tests."""
+    """The answer to unit tests' results that were stored.
+
+    `counts` are by state, and `url` is that of the build's tests.
+    """
 
     build: str
     url: str
@@ -35,7 +41,7 @@ class KeptTests(NamedTuple):
 
 
 def summary_of(counts: Mapping[str, int]) -> str:
-    """Such as `7 tests: 2 failed, 5 passed`."""
+    """Sum up counts as in `7 tests: 2 failed, 5 passed`."""
     total = sum(counts.values())
     parts = [f"{counts[state]:,} {_NOUNS.get(state, state)}" for state in State if counts.get(state)]
     return f"{counted(total, 'test')}: {', '.join(parts)}"

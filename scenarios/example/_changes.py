@@ -8,7 +8,7 @@ _PROJECT = Path(__file__).with_name("project")
 
 @dataclass(frozen=True)
 class Add:
-    """A file of project/ comes into the repository."""
+    """A change that adds a file of project/ to the repository."""
 
     path: str
 
@@ -20,7 +20,7 @@ class Add:
 
 @dataclass(frozen=True)
 class Edit:
-    """A text that stands once in a file becomes another."""
+    """A change that replaces a text which stands once in a file."""
 
     path: str
     old: str

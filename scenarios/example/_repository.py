@@ -37,7 +37,7 @@ def write_example(folder: Path) -> None:
 
 
 def _claim(folder: Path) -> bool:
-    """Returns whether the folder was there before."""
+    """Claim a new or empty folder for the repository, and return whether it was there before."""
     existed = folder.exists()
     if existed and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a new or empty folder")

@@ -12,7 +12,10 @@ COMMIT_VARIABLES = ("GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT")
 
 
 class Job(NamedTuple):
-    """For a pull request, `branch` is where it comes from and `base` what it is for."""
+    """What CI says that it is building.
+
+    For a pull request, `branch` is where it comes from and `base` what it is for.
+    """
 
     commit: str
     branch: str = ""
@@ -23,7 +26,10 @@ class Job(NamedTuple):
 
 
 def current_job(variables: Mapping[str, str]) -> Job | None:
-    """None outside CI. It goes by the ref and not by the event's name, since the ref is what gets checked out."""
+    """Read the CI job from its variables, or return None outside CI.
+
+    It goes by the ref and not by the event's name, since the ref is what gets checked out.
+    """
 
     def first_of(*names: str) -> str:
         return next(filter(None, (variables.get(name, "").strip() for name in names)), "")

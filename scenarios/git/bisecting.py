@@ -20,12 +20,15 @@ def subject_of(folder: Path, commit: str) -> str:
 
 
 def commits_between(folder: Path, goods: list[str], bad: str) -> list[str]:
-    """Those that `bad` has and no good one does, the newest first."""
+    """List the commits that `bad` has and no good one does, the newest first."""
     return ask_lines(folder, "rev-list", bad, "--not", *goods, "--")
 
 
 class Search:
-    """Git chooses each commit to try. Its prose differs between versions, so the outcome is read from the history."""
+    """One run of `git bisect`.
+
+    Git chooses each commit to try. Its prose differs between versions, so the outcome is read from the history.
+    """
 
     def __init__(self, tree: Path, good: str, bad: str) -> None:
         self._tree = tree
@@ -51,6 +54,9 @@ class Search:
                 raise
 
     def suspects(self) -> list[str]:
-        """At the end: the first bad commit, with any skipped ones that could be it. None if a good one contains it."""
+        """List the first bad commit, with any skipped ones that could be it, once the search has ended.
+
+        The list is empty if a good one contains it.
+        """
         goods = [commit for commit, mark in self._marks.items() if mark is BisectTerm.GOOD]
         return commits_between(self._tree, goods, self._earliest_bad)

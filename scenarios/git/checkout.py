@@ -17,14 +17,14 @@ _PLAIN_FILE = "100"
 
 
 class Change(NamedTuple):
-    """The blobs of one path. None where there is no file."""
+    """The blobs of one path before and after a step. Either is None where there is no file."""
 
     before: str | None
     after: str | None
 
 
 class Step(NamedTuple):
-    """From one commit to another. Before the first commit of all stands the empty string."""
+    """A step from one commit to another. Before the first commit of all stands the empty string."""
 
     before: str
     after: str
@@ -61,10 +61,13 @@ def tracked_file_newer_than(folder: Path, other: Path) -> str | None:
 
 
 class Checkout:
-    """Paths run from `top`, with slashes. Only files that end in one of `suffixes` are looked at."""
+    """A git work tree that answers questions about its files and history.
+
+    Paths run from `top`, with slashes. Only files that end in one of `suffixes` are looked at.
+    """
 
     def __init__(self, top: Path, suffixes: Sequence[str]) -> None:
-        """Raises GitError unless git can read the checkout and it has a commit."""
+        """Open a checkout. Raise GitError unless git can read it and it has a commit."""
         self.top = top
         self._suffixes = tuple(suffixes)
         self._blobs = BlobReader(top)
@@ -96,11 +99,11 @@ class Checkout:
             return True
 
     def parents(self, tips: Iterable[str]) -> Parents:
-        """The history of those of the commits that it has."""
+        """Return the history of those of the commits that the checkout has."""
         return read_parents(self.top, tips)
 
     def files(self, commit: str) -> dict[str, str]:
-        """The blob of each path."""
+        """Map each path of a commit to its blob."""
         if commit not in self._files:
             blobs = {}
             for entry in os.fsdecode(ask(self.top, "ls-tree", "-r", "-z", commit)).split("\0"):
@@ -111,7 +114,7 @@ class Checkout:
         return self._files[commit]
 
     def read(self, name: str) -> bytes | None:
-        """`name` is a blob's id, or COMMIT:PATH."""
+        """Read a file by its blob's id, or as COMMIT:PATH."""
         return self._blobs.read(name)
 
     def is_blob(self, data: bytes, blob: str | None) -> bool:
@@ -154,12 +157,12 @@ class Checkout:
 
     @cached_property
     def moves(self) -> list[Move]:
-        """Where HEAD has been in this work tree, the latest last."""
+        """List where HEAD has been in this work tree, the latest last."""
         return self._reflog("HEAD")
 
     @cached_property
     def stashes(self) -> list[str]:
-        """The commit of each stash."""
+        """List the commit of each stash."""
         if "refs/stash" not in self.refs:
             return []
         return [move.commit for move in self._reflog("refs/stash")]
@@ -174,14 +177,14 @@ class Checkout:
 
     @cached_property
     def refs(self) -> dict[str, str]:
-        """The commit of each branch, local or remote, and of the latest stash, by full name."""
+        """Return the commit of each branch, local or remote, and of the latest stash, by full name."""
         lines = ask_lines(
             self.top, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/stash"
         )
         return dict(line.split(" ") for line in lines)
 
     def tips_of(self, branch: str) -> list[str]:
-        """Where a branch stands here, and where it stood on each remote at the last fetch."""
+        """List where a branch stands here, and where it stood on each remote at the last fetch."""
         tips = []
         for ref, commit in self.refs.items():
             is_remote = ref.startswith("refs/remotes/") and ref.split("/", 3)[3:] == [branch]

@@ -10,7 +10,10 @@ _Variants = Annotated[list[_Variant], Field(max_length=100)]
 
 
 class Declaration(BaseModel, frozen=True):
-    """The default variant is "". Null says that the file declares none of a sort, so the commit owes its base's."""
+    """What a commit's xceweb.toml says that its builds owe.
+
+    The default variant is "". Null says that the file declares none of a sort, so the commit owes its base's.
+    """
 
     scenarios: Annotated[dict[_Slug, _Variants], Field(max_length=100_000)] | None = Field(
         default=None, description="By slug, the variants that the scenario is limited to, or [] for all"

@@ -10,14 +10,19 @@ _NEWEST = 16
 
 
 class Holdings(NamedTuple):
-    """xceweb has the commits `known` and all their ancestors, down to the `gaps`, whose parents it was never told."""
+    """The commits that xceweb has: those `known` and all their ancestors, down to the `gaps`, whose parents it was
+    never told.
+    """
 
     known: list[str]
     gaps: list[str]
 
 
 def landmarks(newest_first: Sequence[str]) -> list[str]:
-    """The commits to ask about. They lie ever further apart, so at most twice what is new gets sent."""
+    """Choose the commits to ask the server about.
+
+    They lie ever further apart, so at most twice what is new gets sent.
+    """
     chosen = list(newest_first[:_NEWEST])
     place = _NEWEST
     while place < len(newest_first):

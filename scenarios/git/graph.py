@@ -28,7 +28,10 @@ class Graph:
         return commit in self._parents
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
-        """A commit is its own ancestor. One that is not in the graph has no other, and is no other's."""
+        """Say whether `later` contains `earlier`.
+
+        A commit is its own ancestor. One that is not in the graph has no other, and is no other's.
+        """
         if earlier not in self or later not in self:
             return earlier == later
         found, waiting = self._searches.setdefault(later, ({later}, [(self._position[later], later)]))

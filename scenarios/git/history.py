@@ -31,9 +31,10 @@ class History:
         landmarks: Callable[[], dict[Path, set[str]]],
         parents_in: Callable[[Path, Iterable[str]], Parents] = read_parents,
     ) -> None:
-        """`landmarks` gives the commits that may be named as known, by the folder in which each was seen.
+        """Prepare questions about a checkout's history.
 
-        `parents_in` gives the history of such commits.
+        `landmarks` gives the commits that may be named as known, by the folder in which each was seen. `parents_in`
+        gives the history of such commits.
         """
         self._parents_in = parents_in
         self._checkout = checkout
@@ -48,7 +49,10 @@ class History:
 
     @cached_property
     def _graph(self) -> Graph:
-        """A commit that was not pushed or not fetched is missing here. Its own clone knows what lies behind it."""
+        """Build the graph of this checkout's commits and the landmarks.
+
+        A commit that was not pushed or not fetched is missing here. Its own clone knows what lies behind it.
+        """
         parents = self._parents
         for folder, commits in self._landmarks().items():
             missing = commits - parents.keys()
@@ -83,7 +87,9 @@ class History:
         return self._unknown[known]
 
     def touched_since(self, known: str) -> set[str]:
-        """The paths that those commits change, even if one of them puts back what another changed."""
+        """Return the paths that the commits since `known` change, even if one of them puts back what
+        another changed.
+        """
         if known not in self._touched:
             steps = chain.from_iterable(map(self._steps_to, self.commits_since([known])))
             self._touched[known] = set(chain.from_iterable(self._checkout.changes(steps)))
@@ -93,7 +99,10 @@ class History:
         return [Step(parent, commit) for parent in self._parents[commit] or [""]]
 
     def versions(self, path: str, known: Collection[str], renames: Renames) -> list[Version]:
-        """Parents come first, and HEAD's version last. A commit that leaves the file alone makes no version."""
+        """List a file's versions since the known commits.
+
+        Parents come first, and HEAD's version last. A commit that leaves the file alone makes no version.
+        """
         commits = self.commits_since(known)
         steps = []
         for commit in commits:

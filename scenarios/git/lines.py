@@ -20,9 +20,10 @@ class Placement(NamedTuple):
 
 @dataclass
 class Line:
-    """`placements` has every ancestor, and a commit of the line contains all of its segment that rank no higher.
+    """A branch's commits in one order.
 
-    `own` are the commits at which the branch itself has stood; the others were merged into it.
+    `placements` has every ancestor, and a commit of the line contains all of its segment that rank no higher. `own` are
+    the commits at which the branch itself has stood; the others were merged into it.
     """
 
     placements: dict[str, Placement] = field(default_factory=dict)
@@ -35,7 +36,7 @@ class Line:
 
 
 def ancestors(parents: KnownParents, tips: Iterable[str], stop_at: Collection[str] = ()) -> set[str]:
-    """With the tips themselves. A commit in `stop_at` is found, but not gone past."""
+    """Return the tips and all their ancestors. A commit in `stop_at` is found, but not gone past."""
     found = set(tips)
     waiting = list(found)
     while waiting:
@@ -72,9 +73,10 @@ def _has_no_gap_but_in(parents: KnownParents, history: Iterable[str], other_hist
 
 
 def line_of(parents: KnownParents, times: Mapping[str, int], reported: Sequence[str]) -> Line:
-    """`reported` are the commits that a branch was said to stand at, in the order in which that was said.
+    """Put a branch's commits in order.
 
-    That order decides only between two commits of the same second, one of which a force push has replaced.
+    `reported` are the commits that a branch was said to stand at, in the order in which that was said. That order
+    decides only between two commits of the same second, one of which a force push has replaced.
     """
     superseded = ancestors(parents, _parents_of(parents, reported))
     tips = [commit for commit in reported if commit not in superseded]
@@ -110,7 +112,7 @@ def _was_pushed_away(parents: KnownParents, tip: str, newer_tips: Sequence[str])
 
 
 def _oldest_first(parents: KnownParents, tip: str, left_out: Collection[str]) -> Iterator[str]:
-    """Each commit after its parents, and a merge straight after the commits that it brings in."""
+    """Yield each commit after its parents, and a merge straight after the commits that it brings in."""
     seen = {tip}
     path = [(tip, iter(parents.get(tip, ())))]
     while path:

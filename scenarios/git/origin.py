@@ -98,7 +98,10 @@ def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[
 
 
 def _speaks_of(job: Job, found: Provenance) -> bool:
-    """A job may check out something else. What it builds on top of a pull request is still that pull request's."""
+    """Say whether a CI job's variables are about the commit that is checked out.
+
+    A job may check out something else. What it builds on top of a pull request is still that pull request's.
+    """
     return job.commit == found.commit or (job.pr is not None and job.commit in found.commits)
 
 
@@ -111,7 +114,7 @@ def resolve(folder: Path, name: str) -> str | None:
 
 
 def read_commits(folder: Path, tip: str) -> dict[str, CommitFacts]:
-    """A commit and all of its ancestors that the checkout has, the newest first."""
+    """Read a commit and all of its ancestors that the checkout has, the newest first."""
     commits = {}
     listed = ask(folder, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%ct%n%s", tip, "--")
     for entry in listed.decode(errors="replace").split("\0")[:-1]:
@@ -122,7 +125,9 @@ def read_commits(folder: Path, tip: str) -> dict[str, CommitFacts]:
 
 
 def _parents_in_object(folder: Path, commit: str) -> tuple[str, ...]:
-    """Where a shallow clone ends, git shows no parents, but the commit itself still names them."""
+    """Read a commit's parents from the commit itself, which still names them where a shallow clone ends and git shows
+    none.
+    """
     header = ask(folder, "cat-file", "commit", commit).partition(b"\n\n")[0]
     return tuple(line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent "))
 
@@ -136,7 +141,9 @@ def _current_branch(folder: Path) -> str:
 
 
 def _branch_that_holds(folder: Path, commit: str, variables: Mapping[str, str]) -> str:
-    """One that has stood at the commit, and not merely merged it: the main line first, then tracked branches."""
+    """Find a branch that has stood at the commit, and not merely merged it: the main line first, then
+    tracked branches.
+    """
     configured = variables.get("XCEWEB_MAIN_BRANCH", "").strip()
     main_names = ["main", "master"]
     if configured:
@@ -161,7 +168,10 @@ def _branch_name(ref: str) -> str:
 
 
 def _is_on_first_parents(folder: Path, commit: str, ref: str) -> bool:
-    """`ref` contains the commit. Each line that git prints is a later commit, and then its parents."""
+    """Say whether a branch has stood at a commit.
+
+    `ref` contains the commit. Each line that git prints is a later commit, and then its parents.
+    """
     later = ask_lines(folder, "rev-list", "--first-parent", "--parents", ref, f"^{commit}", "--")
     return not later or later[-1].split()[1:2] == [commit]
 

@@ -59,7 +59,7 @@ class BlobReader:
         self._process: subprocess.Popen[bytes] | None = None
 
     def read(self, name: str) -> bytes | None:
-        """`name` is a blob's id, or COMMIT:PATH. None if git has no such file."""
+        """Read a file by its blob's id, or as COMMIT:PATH. Return None if git has no such file."""
         if "\n" in name:
             return None
         if self._process is None:

@@ -16,7 +16,7 @@ _MOST_PULL_REQUESTS = 2**31 - 1
 
 
 class CommitFacts(NamedTuple):
-    """`time` is the committer's, in seconds since 1970; 0 where it is not known."""
+    """What xceweb keeps of a commit. `time` is the committer's, in seconds since 1970; 0 where it is not known."""
 
     parents: tuple[str, ...]
     time: int = 0
@@ -34,10 +34,11 @@ class Source(StrEnum):
 
 @dataclass(frozen=True)
 class Provenance:
-    """`name` is one that was typed. `commits` are the commit and as many of its ancestors as could be told.
+    """Which build some results come from.
 
-    `base` is the branch that a pull request is for. A checkout `is_dirty` if it has changed tracked files.
-    Results that the sender marks as `is_trial` never count, whatever their `source`.
+    `name` is one that was typed. `commits` are the commit and as many of its ancestors as could be told. `base` is the
+    branch that a pull request is for. A checkout `is_dirty` if it has changed tracked files. Results that the sender
+    marks as `is_trial` never count, whatever their `source`.
     """
 
     name: str = ""
@@ -56,7 +57,7 @@ class Provenance:
 
     @property
     def build_name(self) -> str:
-        """`tags` has the best first."""
+        """Return the typed name, or else the first tag, which is the best, or else the commit's short id."""
         return self.name or next(iter(self.tags), self.commit[:SHORT_ID])
 
     @property
@@ -64,7 +65,7 @@ class Provenance:
         return not (self.commit or self.branch or self.pr or self.variant or self.is_dirty or self.is_trial)
 
     def checked(self) -> "Provenance":
-        """In its one spelling, or refused with the cause."""
+        """Return the provenance in its one spelling, or refuse it with the cause."""
         if self.pr is not None and not 0 < self.pr <= _MOST_PULL_REQUESTS:
             raise InputError(f"{self.pr} is not the number of a pull request")
         if not (self.name.strip() or self.commit):

@@ -22,7 +22,10 @@ class FileOutcome:
 
 
 def outcome_of(checkout: Checkout, path: str, head: str, since: int, until: int | None = None) -> FileOutcome:
-    """The file lay there when HEAD was `head` and had moved `since` times. It was gone after `until` moves."""
+    """Work out from the reflog what became of a file.
+
+    The file lay there when HEAD was `head` and had moved `since` times. It was gone after `until` moves.
+    """
     if not checkout.moves:
         return FileOutcome(is_in_place=head == checkout.head)
     moves = checkout.moves[max(since - 1, 0) : until]
@@ -44,7 +47,7 @@ def outcome_of(checkout: Checkout, path: str, head: str, since: int, until: int 
 
 
 def outcome_since(checkout: Checkout, path: str, time: float) -> FileOutcome:
-    """The same, where only the time is known at which the file lay there."""
+    """Work out what became of a file, given only the time at which it lay there."""
     earlier = [move for move in checkout.moves if move.time <= time]
     if not earlier:
         return FileOutcome()

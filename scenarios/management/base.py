@@ -16,11 +16,17 @@ from scenarios.text import printable
 
 
 class VerdictError(CommandError):
-    """The command worked and has said what it found, which is a failure. On the command line it only sets the code."""
+    """Ends a command that worked and has said what it found, which is a failure.
+
+    On the command line it only sets the code.
+    """
 
 
 class Command(BaseCommand):
-    """Implement `run`. Raise a UserError to refuse, or call `fail` after reporting what failed."""
+    """The base of xceweb's commands.
+
+    Implement `run`. Raise a UserError to refuse, or call `fail` after reporting what failed.
+    """
 
     needs_database = True
     _is_on_command_line = False
@@ -43,7 +49,10 @@ class Command(BaseCommand):
         super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        """Django would put `CommandError:` before a refusal, as if the command had broken."""
+        """Run the command, and print a refusal as our own.
+
+        Django would put `CommandError:` before a refusal, as if the command had broken.
+        """
         try:
             return super().execute(*args, **options)
         except CommandError as error:
@@ -66,11 +75,11 @@ class Command(BaseCommand):
             raise CommandError(f"the database cannot be used: {error}".strip(), returncode=2) from None
 
     def say(self, text: str) -> None:
-        """A result."""
+        """Print a result."""
         self.stdout.write(printable(text, keep="\n\t"))
 
     def warn(self, text: str) -> None:
-        """Progress or a warning."""
+        """Print progress or a warning."""
         self.stderr.write(printable(text, keep="\n\t"), style_func=str)
 
     def fail(self, message: str, code: int = 1) -> NoReturn:
@@ -81,7 +90,7 @@ class Command(BaseCommand):
 
 
 class PlainCommand(Command):
-    """Gives a module of `plain` its place among Django's commands. The `xceweb` command calls it directly."""
+    """Gives a module of `plain` its place among Django's commands. The `xceweb` command calls that module directly."""
 
     needs_database = False
     module: ModuleType

@@ -28,7 +28,7 @@ _TROUBLES = ("conflicting", "refused", "held")
 
 @contextmanager
 def _progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
-    """It gives a function that takes the arguments of rich's `update`."""
+    """Show a progress bar, and yield a function that takes the arguments of rich's `update`."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -47,7 +47,7 @@ class RecordsCommand(Command):
 
     @contextmanager
     def connected(self, options: dict[str, Any]) -> Iterator[None]:
-        """Within this, `read` and `write` go to the server that was named, or else to the database."""
+        """Connect `read` and `write` to the server that was named, or else to the database."""
         if options.get("server") is None:
             ensure_database()
             yield
@@ -58,7 +58,7 @@ class RecordsCommand(Command):
             yield
 
     def project_folder(self) -> Path:
-        """For a call that names no folder."""
+        """Return the project's folder of records, for a call that names no folder."""
         folder = find_project().bugs
         if folder is None:
             raise InputError(f'give the folder of records, or put bugs = "DIR" in {FILE_NAME}')

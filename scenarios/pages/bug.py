@@ -84,7 +84,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
 
 
 def _show_refusal(request: Request, refusal: UserError, parts: dict[str, Part], context: dict[str, Any]) -> None:
-    """It goes beside what was typed, which is kept. One that belongs to no form gets the error page."""
+    """Show a refusal beside what was typed, which is kept. One that belongs to no form gets the error page."""
     name = request.POST.get("field", "")
     if "comment" in request.POST:
         context.update(comment=request.POST["comment"], comment_error=str(refusal))
@@ -176,7 +176,10 @@ def _duplicate_wording(event: BugEvent) -> dict[str, str]:
 
 
 def _issue_wording(event: BugEvent) -> dict[str, str]:
-    """An issue is written `#12`, and a change from or to no issue reads as linking or unlinking."""
+    """Word a change of a bug's Gitea issue.
+
+    An issue is written `#12`, and a change from or to no issue reads as linking or unlinking.
+    """
     wording = {"label": "Gitea issue", "old": "", "new": ""}
     if event.old:
         wording["old"] = f"#{event.old}"

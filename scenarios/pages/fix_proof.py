@@ -19,7 +19,10 @@ class BeforeAndAfter(NamedTuple):
 
 
 class FixProof(NamedTuple):
-    """`commit` is a full id, or whatever a person wrote. A proof `is_outdated` once its guards have all changed."""
+    """A bug's fix and its proof, as the bug's page shows them.
+
+    `commit` is a full id, or whatever a person wrote. A proof `is_outdated` once its guards have all changed.
+    """
 
     commit: str = ""
     url: str = ""

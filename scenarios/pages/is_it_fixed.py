@@ -27,7 +27,10 @@ _GOOD_NEWS = (FixState.VERIFIED, FixState.PROVEN, FixState.PASSING)
 
 
 class NextStep(NamedTuple):
-    """A link, or with `fields` a form that posts them. Readers are offered only a step that changes nothing."""
+    """The next thing to do about a bug: a link, or with `fields` a form that posts them.
+
+    Readers are offered only a step that changes nothing.
+    """
 
     label: str
     icon: str
@@ -37,7 +40,10 @@ class NextStep(NamedTuple):
 
 
 class GuardRow(NamedTuple):
-    """`outcome` is what a scenario said last. A unit test has neither it nor a `scenario`."""
+    """One guard in the bug's panel.
+
+    `outcome` is what a scenario said last. A unit test has neither it nor a `scenario`.
+    """
 
     guard: ShownGuard
     scenario: Scenario | None

@@ -13,7 +13,10 @@ _SECONDS_FOR_A_REPORT = 10.0
 
 
 class Asides:
-    """`waiting` are those that no exchange has taken yet."""
+    """Collects the log lines and reports that come beside a step's output.
+
+    `waiting` are those that no exchange has taken yet.
+    """
 
     def __init__(self, surroundings: Surroundings, listener: Listener) -> None:
         self.waiting: list[Aside] = []

@@ -36,7 +36,10 @@ class Player:
         self._requests, self._answers, self._confined = process.stdin, process.stdout, confined
 
     def fileno(self) -> int:
-        """Between requests, this becomes readable only if the player has ended."""
+        """Return the descriptor of the player's answers.
+
+        Between requests, this becomes readable only if the player has ended.
+        """
         return self._answers.fileno()
 
     def send(self, request: object) -> None:

@@ -14,10 +14,10 @@ _MODE = 0o700
 
 
 class Places:
-    """Each play's place holds the `FOLDERS`, all empty.
+    """Hands out the folders that plays run in.
 
-    Making and removing them takes longer than a small scenario. So where no process can outlive its play, and they
-    `may_be_reused`, only those that a play has used are made again.
+    Each play's place holds the `FOLDERS`, all empty. Making and removing them takes longer than a small scenario. So
+    where no process can outlive its play, and they `may_be_reused`, only those that a play has used are made again.
     """
 
     def __init__(self, root: Path, *, may_be_reused: bool) -> None:

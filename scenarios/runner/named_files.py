@@ -15,7 +15,10 @@ _WORD = re.compile(r"""(?<=")[^"]+(?=")|(?<=')[^']+(?=')|[^\s"'=@<>,;()]+""")
 
 
 class NamedFiles:
-    """`folder` is where the person works, and `scenario` the file that is being recorded."""
+    """Collects the files that a recorded session names.
+
+    `folder` is where the person works, and `scenario` the file that is being recorded.
+    """
 
     def __init__(self, folder: Path, scenario: Path) -> None:
         self._folder = folder.resolve()

@@ -13,7 +13,10 @@ _SURE_TO_BE_ECHOED = 40
 
 
 class End(NamedTuple):
-    """The `prompt` is on the line that starts at byte `start`. One that `follows_text` there may be output."""
+    """Where an output ends.
+
+    The `prompt` is on the line that starts at byte `start`. One that `follows_text` there may be output.
+    """
 
     prompt: str
     start: int
@@ -38,7 +41,10 @@ def _by_mark(prompts: tuple[str, ...]) -> dict[str, str]:
 
 
 class Output:
-    """`questions` are prompts that may end it besides the program's usual ones."""
+    """The output of one command, read until a prompt ends it.
+
+    `questions` are prompts that may end it besides the program's usual ones.
+    """
 
     def __init__(self, command: str, rules: Rules, questions: Sequence[str] = (), *, is_echoed: bool = False) -> None:
         self.command = command
@@ -73,11 +79,14 @@ class Output:
         return End(max(endings, key=len), start, follows_text=True) if endings else None
 
     def _is_redrawing(self, start: int) -> bool:
-        """A line editor may write the old prompt again while it takes the command."""
+        """Say whether a prompt is the old one, which a line editor may write again while it takes the command."""
         return self.is_echoed and start == 0 and b"\r" in self.data
 
     def _end_before_log_lines(self) -> End | None:
-        """Each whole line is looked at once, however many pieces the output comes in."""
+        """Find a prompt that only log lines have followed.
+
+        Each whole line is looked at once, however many pieces the output comes in.
+        """
         start = self._scanned
         self._scanned = max(self.data.rfind(b"\n", start) + 1, start)
         fresh = self.data[start : self._scanned]
@@ -93,7 +102,10 @@ class Output:
         return [*self._prompts, *(question.strip() for question in self.questions)]
 
     def _take_line(self, line: str, start: int) -> None:
-        """A prompt has no line end of its own, so the first log line after it shares its line."""
+        """Note whether a line holds a prompt that a log line follows.
+
+        A prompt has no line end of its own, so the first log line after it shares its line.
+        """
         for prompt in (*self.questions, *self.rules.prompts):
             before, mark, after = line.partition(prompt.strip())
             follows_text = bool(before.strip()) and prompt not in self.questions
@@ -136,7 +148,10 @@ class Output:
         return lines
 
     def _is_the_echo(self, line: str) -> bool:
-        """A line editor may draw the prompt again. It scrolls a long command, so only its end is sure to be there."""
+        """Say whether a line is the echo of the command.
+
+        A line editor may draw the prompt again. It scrolls a long command, so only its end is sure to be there.
+        """
         if len(self.command) > _SURE_TO_BE_ECHOED:
             return line.rstrip().endswith(self.command[-_SURE_TO_BE_ECHOED:])
         return any(line.strip().removeprefix(mark).lstrip() == self.command.strip() for mark in self._prompts)

@@ -35,7 +35,7 @@ _SECONDS_BETWEEN_READS = 0.1
 
 
 class Play(NamedTuple):
-    """With `retry`, a failure is played again to see whether it is flaky."""
+    """A request to play a scenario. With `retry`, a failure is played again to see whether it is flaky."""
 
     launch: Launch
     document: Document
@@ -43,7 +43,7 @@ class Play(NamedTuple):
 
 
 class Converse(NamedTuple):
-    """Each further request is a Step, or None to end the programs."""
+    """A request to start a console. Each further request is a Step, or None to end the programs."""
 
     launch: Launch
     document: Document
@@ -55,7 +55,7 @@ class RunShell(NamedTuple):
 
 
 class Answer(BaseModel):
-    """Just one of these is set."""
+    """A player's answer, in which just one field is set."""
 
     error: str | None = None
     transcript: Transcript | None = None

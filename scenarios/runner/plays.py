@@ -41,7 +41,10 @@ def play_and_judge(
 
 
 def _badness(result: Result) -> tuple[bool, bool, bool]:
-    """Of plays that pass, one that shows a known open failure says the most."""
+    """Return the key by which the worst play sorts last.
+
+    Of plays that pass, one that shows a known open failure says the most.
+    """
     return result.verdict is Verdict.FAILED, result.verdict is not Verdict.PASSED, bool(result.known_open)
 
 

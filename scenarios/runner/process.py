@@ -35,7 +35,10 @@ class Invocation(NamedTuple):
 
 
 class Process:
-    """`ending` is None until the process has been seen to end, or has been given up on."""
+    """One running program, with its terminal or pipes.
+
+    `ending` is None until the process has been seen to end, or has been given up on.
+    """
 
     def __init__(self, invocation: Invocation, listener: Listener) -> None:
         import termios  # Windows has none, and must still be able to list the commands.

@@ -27,10 +27,11 @@ _NOT_FOR_THE_FILE = ("store", "server", "token", "build", "url")
 
 @dataclass(frozen=True)
 class Project:
-    """`folder` holds the file, and paths in the file start there.
+    """The settings of an xceweb.toml.
 
-    The project as it is read has the default variant's settings, and the `other_variants` have theirs.
-    `declares` has those of `scenarios`, `variants` and `tests` that the file mentions at all.
+    `folder` holds the file, and paths in the file start there. The project as it is read has the default variant's
+    settings, and the `other_variants` have theirs. `declares` has those of `scenarios`, `variants` and `tests` that the
+    file mentions at all.
     """
 
     folder: Path
@@ -86,7 +87,7 @@ class Project:
 
 
 def find_project() -> Project:
-    """The file in the current folder or the nearest above it; with none, the usual defaults."""
+    """Read the project's file in the current folder or the nearest above it. With none, the usual defaults hold."""
     here = Path.cwd()
     for folder in (here, *here.parents):
         if (folder / FILE_NAME).is_file():

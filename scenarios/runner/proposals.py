@@ -20,7 +20,7 @@ def fits(step: Step, lines: Sequence[str], other_masks: Sequence[str]) -> bool:
 
 
 def loosened(step: Step, lines: Sequence[str], other_masks: Sequence[str]) -> Step | None:
-    """The step with as little as lets these lines pass too; None if nothing simple does."""
+    """Loosen a step by as little as lets these lines pass too. Return None if nothing simple does."""
     in_any_order = replace(step, order=Order.ANY)
     if fits(in_any_order, lines, other_masks):
         return in_any_order
@@ -41,7 +41,7 @@ def loosened(step: Step, lines: Sequence[str], other_masks: Sequence[str]) -> St
 
 
 def _sparing_the_label(mask: str) -> str:
-    """For `now=\\d+`, a mask of the number alone."""
+    """Turn a mask such as `now=\\d+` into one of the number alone."""
     return _LABEL.sub(r"(?<=\g<0>)", mask)
 
 
@@ -72,7 +72,7 @@ def _pattern(word: str, twin: str) -> str:
 
 
 def mask_for(text: str) -> str:
-    """A pattern for the text with any other numbers in it."""
+    """Make a pattern for the text with any other numbers in it."""
     pieces = []
     for gap, part in zip_longest(_PART.split(text), _PART.findall(text), fillvalue=""):
         if gap:

@@ -15,7 +15,7 @@ _GRACE_IN_A_LINE = 2.0  # The same, if the prompt follows other text on its line
 
 
 class Repl:
-    """`prompt` is the one at which it waits."""
+    """A program that answers typed lines. `prompt` is the one at which it waits."""
 
     def __init__(self, process: Process, rules: Rules) -> None:
         self.process = process

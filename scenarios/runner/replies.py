@@ -11,9 +11,10 @@ _MOST_CHARACTERS = 200_000
 
 
 class LineReply(BaseModel):
-    """`ending` is the program's, once it has ended. `trouble` says why it could not start, or had to be stopped.
+    """One build's reply to a line that was typed in a console.
 
-    `refusal` says why the line was not typed, and ends nothing. An empty reply is from a build that had ended before.
+    `ending` is the program's, once it has ended. `trouble` says why it could not start, or had to be stopped. `refusal`
+    says why the line was not typed, and ends nothing. An empty reply is from a build that had ended before.
     """
 
     exchange: Exchange | None = None

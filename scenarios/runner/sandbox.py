@@ -34,7 +34,10 @@ _HOW_TO_GET_IT = (
 
 @dataclass(frozen=True)
 class Limits:
-    """Memory is what is resident. AddressSanitizer reserves terabytes, so it cannot live with a limit on addresses."""
+    """What a sandboxed command may use.
+
+    Memory is what is resident. AddressSanitizer reserves terabytes, so it cannot live with a limit on addresses.
+    """
 
     memory_mb: int = 4096
     processes: int = 256
@@ -49,7 +52,10 @@ class Limits:
 
 @dataclass(frozen=True)
 class Sandbox:
-    """Each folder keeps its path. One that is `hidden` is empty even if it lies in a folder that can be read."""
+    """The folders and limits of a bubblewrap sandbox.
+
+    Each folder keeps its path. One that is `hidden` is empty even if it lies in a folder that can be read.
+    """
 
     readable: tuple[Path, ...] = ()
     writable: tuple[Path, ...] = ()

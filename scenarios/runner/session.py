@@ -45,7 +45,7 @@ _LAST_LINES = 5
 
 
 class Session:
-    """`Stage.session` makes one. Its processes live until `held` is closed."""
+    """The running programs of one play. `Stage.session` makes one. Its processes live until `held` is closed."""
 
     def __init__(
         self,
@@ -300,7 +300,10 @@ class Session:
         return step_holds(self.document, step, [*self.exchanges, exchange], self.launch.rules)
 
     def _is_worth_repeating(self, step: Step, exchange: Exchange) -> bool:
-        """A try that holds is the last. So is one with a crash report, which a later try must not hide."""
+        """Say whether a step may be tried again.
+
+        A try that holds is the last. So is one with a crash report, which a later try must not hide.
+        """
         lines = [*exchange.lines, *(line for aside in exchange.asides for line in aside.lines)]
         return self.is_running and not any(find_reports(lines, from_shell=False)) and not self._holds(step, exchange)
 

@@ -18,10 +18,11 @@ from scenarios.runner.surroundings import Surroundings, inherited_variables
 
 
 class Stage:
-    """Use it as a context manager. Once `should_stop` says so, a play is given up with a `StoppedError`.
+    """Plays scenarios, each in surroundings of its own.
 
-    `owns_process` says that this process starts nothing else, so that every child of it may be ended. `wrap` may put
-    a debugger or a sandbox around each command line.
+    Use it as a context manager. Once `should_stop` says so, a play is given up with a `StoppedError`. `owns_process`
+    says that this process starts nothing else, so that every child of it may be ended. `wrap` may put a debugger or a
+    sandbox around each command line.
     """
 
     def __init__(

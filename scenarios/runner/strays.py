@@ -21,7 +21,7 @@ def adopt_orphans() -> bool:
 
 
 def end_children() -> None:
-    """All of this process's descendants. With none, which is usual, it costs one system call."""
+    """Kill all of this process's descendants. With none, which is usual, it costs one system call."""
     with suppress(ChildProcessError):
         for _ in range(_ROUNDS):
             os.waitpid(-1, os.WNOHANG)

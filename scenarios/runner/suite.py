@@ -25,7 +25,7 @@ _FILES_A_BATCH = 25
 
 @dataclass(frozen=True, slots=True)
 class SuiteScenario:
-    """A scenario to run. One from a `path` gets the contents of its files only when its turn comes."""
+    """A scenario that is to be run. One from a `path` gets the contents of its files only when its turn comes."""
 
     document: Document
     path: Path | None = None
@@ -115,7 +115,10 @@ def declared_crashes(entries: Iterable[SuiteScenario]) -> KnownCrashes:
 
 
 class Played(NamedTuple):
-    """`document` has the contents of its files. A stored scenario has no `path`."""
+    """A scenario that has been played and judged.
+
+    `document` has the contents of its files. A stored scenario has no `path`.
+    """
 
     path: Path | None
     document: Document

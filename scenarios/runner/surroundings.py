@@ -47,7 +47,10 @@ def inherited_variables(pass_env: Sequence[str]) -> dict[str, str]:
 
 
 class Surroundings:
-    """Those of one play. `place` holds all its folders, and its ports are reserved until `held` is closed."""
+    """The folders, ports and environment of one play.
+
+    `place` holds all its folders, and its ports are reserved until `held` is closed.
+    """
 
     def __init__(
         self, place: Path, document: Document, inherited: Mapping[str, str], secrets: Sequence[str], held: ExitStack

@@ -25,7 +25,7 @@ TEST_COMMAND = "the test command"
 
 
 class UnitTestRun(NamedTuple):
-    """`reports` are the files that the command wrote."""
+    """The results of running the unit tests. `reports` are the files that the command wrote."""
 
     cases: list[Case]
     reports: list[Path]

@@ -17,7 +17,10 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9._+-]{0,99}")
 
 @dataclass(frozen=True)
 class UnitTests:
-    """`results` are the patterns of the reports that `command` writes, and `files` those of the tests' own sources."""
+    """How a project runs its unit tests.
+
+    `results` are the patterns of the reports that `command` writes, and `files` those of the tests' own sources.
+    """
 
     command: str
     results: tuple[str, ...]

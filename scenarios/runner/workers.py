@@ -24,7 +24,10 @@ _MOST_WAITING_BYTES = 16 * MEGABYTE
 
 @contextmanager
 def side_by_side(shift: Shift[T], count: int, jobs: int) -> Iterator[Iterator[T]]:
-    """The answers to `count` tasks, in their order. However this process ends, each worker tidies up and ends too."""
+    """Do `count` tasks in forked workers, and yield their answers in order.
+
+    However this process ends, each worker tidies up and ends too.
+    """
     context = multiprocessing.get_context("fork")
     connections: list[Connection] = []
     workers = []
@@ -110,7 +113,7 @@ def _serve(shift: Shift[T], connection: Connection, parents_ends: list[Connectio
 
 
 def _answer(work: Callable[[int], T], number: int) -> tuple[T | None, Exception | None]:
-    """An error is raised by the parent, when its turn comes."""
+    """Do one task, and return its answer or its error. An error is raised by the parent, when its turn comes."""
     try:
         return work(number), None
     except StoppedError:

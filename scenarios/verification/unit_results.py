@@ -32,9 +32,10 @@ def keys_in(bits: int) -> list[int]:
 
 
 class Results(NamedTuple):
-    """A test is in at most one of the first five sets.
+    """The results of many unit tests, as sets with a bit for each test.
 
-    An `explained` failure only repeats that of a test within it, as a program's does that of one of its functions.
+    A test is in at most one of the first five sets. An `explained` failure only repeats that of a test within it, as a
+    program's does that of one of its functions.
     """
 
     passed: int = 0
@@ -64,7 +65,7 @@ class Results(NamedTuple):
 
     @property
     def by_state(self) -> dict[State, int]:
-        """The worst first."""
+        """Return the set of tests in each state, the worst first."""
         return {
             State.FAILED: self.failed,
             State.ERROR: self.errors,
@@ -77,7 +78,7 @@ class Results(NamedTuple):
         return Results(*(bits & tests for bits in self))
 
     def state_of(self, tests: int) -> State | None:
-        """The worst among those of a set of tests that are here. None if none is."""
+        """Return the worst state among a set of tests, or None if none of them is here."""
         for state, bits in self.by_state.items():
             if bits & tests:
                 return state
@@ -92,7 +93,10 @@ class Results(NamedTuple):
 
 
 def on_one_commit(runs: Sequence[Results]) -> Results:
-    """A test that both passed and did not is flaky. One that some other run skipped has still run."""
+    """Combine the runs of one commit.
+
+    A test that both passed and did not is flaky. One that some other run skipped has still run.
+    """
     passed = failed = errors = skipped = flaky = unexplained = 0
     for run in runs:
         passed |= run.passed
@@ -114,7 +118,10 @@ def on_one_commit(runs: Sequence[Results]) -> Results:
 
 
 def on_one_name(runs: Sequence[Results]) -> Results:
-    """On a build that names no commit, the newest run to pass or fail a test counts. `runs` has the oldest first."""
+    """Combine the runs of a build that names no commit, where the newest run to pass or fail a test counts.
+
+    `runs` has the oldest first.
+    """
     counting = []
     decided = 0
     for run in reversed(runs):

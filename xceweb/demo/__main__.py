@@ -30,7 +30,7 @@ _NOT_FOR_THE_DEMO = ("XCEWEB_", "GIT", "CI_")
 
 
 class Demo:
-    """Everything that it makes lies in `folder`."""
+    """A demonstration of xceweb, with its server and runner. Everything that it makes lies in `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self.project = folder / "example"

@@ -30,7 +30,10 @@ class Command(base.Command):
 
 
 def _can_ask_the_database() -> bool:
-    """Diagnosis needs none, but one that is there knows whose crash a signature is."""
+    """Say whether there is a database to ask.
+
+    Diagnosis needs none, but one that is there knows whose crash a signature is.
+    """
     with suppress(UserError, DatabaseError):
         if has_database():
             ensure_database()

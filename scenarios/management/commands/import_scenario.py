@@ -17,7 +17,7 @@ from scenarios.text import read_file
 
 
 def _files_at(place: Path) -> list[Path]:
-    """A folder stands for the scenario files that `run` finds in it."""
+    """List the files that an argument names. A folder stands for the scenario files that `run` finds in it."""
     if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
         return [place]
     paths = [entry.path for entry in read_entries([place]) if entry.path]

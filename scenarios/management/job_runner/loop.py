@@ -25,7 +25,10 @@ _MOST_FAILURES = 20
 
 
 class Loop:
-    """`introduction` is what every poll says of this runner."""
+    """A runner's main loop, which polls for jobs and tends their workers.
+
+    `introduction` is what every poll says of this runner.
+    """
 
     def __init__(self, shop: Workshop, queue: JobQueue, introduction: RunnerPoll, say: Callable[[str], None]) -> None:
         self._shop, self._queue, self._introduction, self._say = shop, queue, introduction, say
@@ -73,7 +76,10 @@ class Loop:
         self._next_poll = time.monotonic() + (0 if orders.start else self._pause())
 
     def _wants(self) -> list[JobKind]:
-        """An open console mostly waits for a person, so it takes up none of the slots."""
+        """List the kinds of job that there is room for.
+
+        An open console mostly waits for a person, so it takes up none of the slots.
+        """
         workers = self._workers.values()
         if sum(not worker.is_open for worker in workers) >= self._introduction.slots:
             return []

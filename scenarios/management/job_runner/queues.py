@@ -27,7 +27,7 @@ class ServerQueue(Server):
 
 
 class DatabaseQueue(Database):
-    """Its imports wait until Django is set up."""
+    """The queue of jobs in this machine's database. Its imports wait until Django is set up."""
 
     def poll(self, poll: RunnerPoll) -> Orders:
         from scenarios.core.actor import Via, local_actor

@@ -13,7 +13,10 @@ _MESSAGES_AT_ONCE = 1000
 
 
 class Worker:
-    """`outbox` has the reports that the server has not yet taken. The job `has_ended` once the last is among them."""
+    """The process that works on one job, as the runner sees it.
+
+    `outbox` has the reports that the server has not yet taken. The job `has_ended` once the last is among them.
+    """
 
     def __init__(self, shop: Workshop, assignment: Assignment, runner: str) -> None:
         self.job, self.attempt = assignment.job, assignment.attempt
@@ -42,7 +45,10 @@ class Worker:
         self._hand_on_a_line()
 
     def _hand_on_a_line(self) -> None:
-        """One at a time, so that writing to a busy process can never block the runner."""
+        """Send the process its next line.
+
+        They go one at a time, so that writing to a busy process can never block the runner.
+        """
         if self._lines and not (self._is_answering or self.has_ended):
             self._is_answering = True
             try:

@@ -42,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Mapping[str, Any], console: Console) -> int:
-    """Returns the exit code."""
+    """Find the commit that broke a scenario, and return the exit code."""
     top = top_of(Path.cwd())
     if top is None:
         raise InputError("bisect needs a git checkout, and this folder is in none")
@@ -77,7 +77,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
 
 
 def _project(options: Mapping[str, Any]) -> Project:
-    """With the flags in it, checked before anything is built."""
+    """Return the project with the flags in it, checked before anything is built."""
     project = find_project().as_variant(options["variant"])
     if options["make"] is None and not project.make:
         raise InputError(f'nothing says how to build; give --make make, or put make = "make" in {FILE_NAME}')
@@ -101,7 +101,7 @@ def _say(attempt: Attempt, console: Console) -> None:
 
 
 def _keep(keeper: Database | Server, finding: Finding, console: Console) -> int:
-    """An answer that is not kept is still printed. Returns the exit code."""
+    """Keep the answer on the scenario's bugs, and return the exit code. An answer that is not kept is still printed."""
     if not finding.bugs:
         console.warn(f"The answer was not kept: {finding.scenario} names no bug.")
         return 0

@@ -30,7 +30,10 @@ _LAST_LINES = 40
 
 @dataclass
 class Job:
-    """Without a `keeper` it only prints. It has `succeeded` while nothing that it ran has failed."""
+    """One call of `xceweb ci`.
+
+    Without a `keeper` it only prints. It has `succeeded` while nothing that it ran has failed.
+    """
 
     console: Console
     keeper: Database | Server | None

@@ -21,9 +21,10 @@ from scenarios.runner.variants import variant_key
 
 
 class Committed:
-    """It reads the checkout, which stands for the commit unless it has changed files, and then all is a trial.
+    """Works out what the commit declares.
 
-    `project` has every variant. `read` are scenarios that need not be read again.
+    It reads the checkout, which stands for the commit unless it has changed files, and then all is a trial. `project`
+    has every variant. `read` are scenarios that need not be read again.
     """
 
     def __init__(self, project: Project, provenance: Provenance, read: Sequence[SuiteScenario] = ()) -> None:

@@ -38,7 +38,7 @@ def of_shard(entries: Sequence[SuiteScenario], shard: int, shards: int) -> list[
 
 @contextmanager
 def ending_tidily() -> Iterator[None]:
-    """A cancelled CI job or a closed window unwinds as Ctrl-C does, so that no program is left running."""
+    """Make a cancelled CI job or a closed window unwind as Ctrl-C does, so that no program is left running."""
 
     def leave(number: int, frame: object) -> NoReturn:
         raise SystemExit(128 + number)

@@ -16,7 +16,9 @@ Piece = str | tuple[str, str]
 
 
 class Console:
-    """rich is loaded only for a terminal, since it takes longer to load than a small scenario takes to run."""
+    """Prints a command's results, warnings and progress. rich is loaded only for a terminal, since it takes longer to
+    load than a small scenario takes to run.
+    """
 
     def __init__(self, out: IO[str], err: IO[str]) -> None:
         self.out = out
@@ -31,7 +33,7 @@ class Console:
         return rich.console.Console(file=self.out, highlight=False, soft_wrap=True)
 
     def say(self, *pieces: Piece) -> None:
-        """One line of a result."""
+        """Print one line of a result."""
         styled = [(piece, "") if isinstance(piece, str) else piece for piece in pieces]
         safe = [(printable(text, keep="\t"), style) for text, style in styled]
         if self._is_coloured:
@@ -51,7 +53,7 @@ class Console:
 
     @contextmanager
     def progress(self, total: int, what: str) -> Iterator[Callable[[], None]]:
-        """Yields what to call when one more is done."""
+        """Show a progress bar, and yield what to call when one more is done."""
         if not self.is_watched:
             yield self.out.flush
             return

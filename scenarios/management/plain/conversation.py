@@ -37,7 +37,7 @@ class _Script:
             raise InputError(f"there are more commands than the limit of {MAX_STEPS:,} steps", source=_SOURCE)
 
     def show(self, exchange: Exchange) -> None:
-        """Nobody is watching."""
+        """Show nothing, since nobody is watching."""
 
     def line(self, prompt: str) -> str | None:
         return self.lines.popleft() if self.lines else None
@@ -77,7 +77,7 @@ class Keyboard:
                 return None
 
     def close(self) -> None:
-        """Nothing was typed ahead."""
+        """Do nothing, since nothing was typed ahead."""
 
 
 Commands = _Script | Keyboard

@@ -17,7 +17,10 @@ from scenarios.proving.proofs import Proof
 
 
 class Database:
-    """Its imports wait until Django is set up."""
+    """Keeps results in this machine's database, as `Server` does on a server.
+
+    Its imports wait until Django is set up.
+    """
 
     def __init__(self) -> None:
         import django

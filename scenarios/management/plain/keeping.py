@@ -62,7 +62,7 @@ def unsent_commits(keeper: Database | Server, provenance: Provenance) -> dict[st
 
 
 def send_commits(keeper: Database | Server, empty: Part, newest_first: list[tuple[str, CommitFacts]]) -> None:
-    """Ahead of a part that is too large with them, in as many pieces as it takes."""
+    """Send commits ahead of a part that is too large with them, in as many pieces as it takes."""
     try:
         keeper.keep(replace(empty, provenance=replace(empty.provenance, commits=dict(newest_first))))
     except TooLargeError:
@@ -87,7 +87,10 @@ def keep_tests(keeper: Database | Server, sent: SentTests) -> KeptTests:
 
 
 class Keeping:
-    """Each `Finished` gets its address, and the result as it was kept, once its part has been sent."""
+    """Sends a suite's runs to a keeper, in parts.
+
+    Each `Finished` gets its address, and the result as it was kept, once its part has been sent.
+    """
 
     def __init__(
         self,
@@ -117,13 +120,13 @@ class Keeping:
     def prepare(
         self, entries: Sequence[SuiteScenario], slugs: Sequence[str], records: Path | None
     ) -> list[SuiteScenario]:
-        """All that is to be run, with the stored scenarios of `slugs`, in the order in which to keep it."""
+        """List all that is to be run, with the stored scenarios of `slugs`, in the order in which to keep it."""
         bring_bugs(self.keeper, entries, records, self.console)
         # A kept run is judged again by the signatures that are known by then, so those must not come in a later part.
         return sorted([*entries, *stored_entries(self.keeper, slugs)], key=lambda entry: not entry.document.crashes)
 
     def add(self, played: Played, finished: Finished) -> list[Finished]:
-        """Returns those that are done with, which is none unless a part had to be sent ahead."""
+        """Queue a run, and return those that are done with, which is none unless a part had to be sent ahead."""
         if finished.updated and self.provenance.commit:
             self.provenance = replace(self.provenance, is_dirty=True)  # The file is the commit's no longer.
         self._waiting.append((_to_send(played), finished))
@@ -134,7 +137,7 @@ class Keeping:
         return self._send_waiting(None)
 
     def finish(self, entries: Sequence[SuiteScenario], shard: int, shards: int) -> list[Finished]:
-        """`entries` are those of all shards. Returns the runs that `add` has not."""
+        """Send the last part, and return the runs that `add` has not. `entries` are those of all shards."""
         self.console.out.flush()  # The verdicts must not wait for a server that is away.
         if self.expect_fail:
             return self._send_waiting(None)  # Runs that were meant to fail are no part of the commit's suite.
@@ -171,7 +174,10 @@ class Keeping:
         return [finished for _, finished in waiting]
 
     def _send_or_split(self, waiting: list[Waiting], share: Share | None, is_trial: bool = False) -> None:
-        """A part is kept whole or not at all, so one that is refused is halved until the cause stands alone."""
+        """Send a part.
+
+        A part is kept whole or not at all, so one that is refused is halved until the cause stands alone.
+        """
         if self._given_up_for:
             self._not_kept[self._given_up_for] += len(waiting)
             return
@@ -240,7 +246,7 @@ class Keeping:
 
 
 def _to_send(played: Played) -> SentRun:
-    """Only a difference can be accepted, so only then is the file's own text needed."""
+    """Prepare a run for sending. Only a difference can be accepted, so only then is the file's own text needed."""
     run = SentRun(played.document, played.transcript, is_stored=played.path is None)
     if played.path is None or played.result.verdict is Verdict.PASSED:
         return run

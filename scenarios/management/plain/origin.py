@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def _pull_request(text: str) -> int | None:
-    """An empty one is none, since a CI job has the same line for every event."""
+    """Read the number of a pull request. An empty one is none, since a CI job has the same line for every event."""
     if not text.strip():
         return None
     if not re.fullmatch(r"#?[1-9][0-9]{0,8}", text.strip()):

@@ -32,7 +32,10 @@ class Journal:
 
 @contextmanager
 def journal_for(url: str, warn: Callable[[str], None]) -> Iterator[Journal]:
-    """Syncs take turns at it. Otherwise one could send a file's old text after another had replaced it."""
+    """Open and lock the journal of a server.
+
+    Syncs take turns at it, since otherwise one could send a file's old text after another had replaced it.
+    """
     path = Path(settings.DATA_DIR, f"record-sync-{ids.digest(url)}.journal")
     try:
         file = path.open("a+", encoding="ascii", errors="replace")

@@ -22,10 +22,16 @@ _NOT_A_RECORD = "it is no record file, or lies outside the folder"
 
 
 class LocalFiles:
-    """All its answers are of one moment, unless `has_moved`."""
+    """Answers a server's questions about this machine's files and checkouts.
+
+    All its answers are of one moment, unless `has_moved`.
+    """
 
     def __init__(self, roots: Iterable[str], folders: Iterable[str]) -> None:
-        """`roots` are the folders that were named, and `folders` those in which the files lie."""
+        """Open the checkouts of the files.
+
+        `roots` are the folders that were named, and `folders` those in which the files lie.
+        """
         self._roots = set(roots)
         self._checkouts: dict[str, Checkout] = {}
         self.answers = Answers()
@@ -48,7 +54,9 @@ class LocalFiles:
         return activity.recent_changes(self._synced)
 
     def forget_contents(self) -> None:
-        """They would make every later step larger, and files may change."""
+        """Drop the files' contents from the answers, since they would make every later step larger, and files may
+        change.
+        """
         self.answers.texts, self.answers.present = {}, {}
         for told in self.answers.checkouts.values():
             told.blobs = {}
@@ -85,7 +93,7 @@ class LocalFiles:
         return _is_record_under(path, [*self._roots, *self._checkouts])
 
     def _top_of_a_clone(self, folder: str) -> str | None:
-        """None unless it is a checkout that is being synced, or has commits in common with one."""
+        """Return the top of a folder's checkout, if that is being synced or has commits in common with one that is."""
         top = top_of(Path(folder))
         if top is None:
             return None
@@ -119,7 +127,10 @@ class LocalFiles:
 
 
 def _is_record_under(path: str, folders: Iterable[str]) -> bool:
-    """Hidden files and folders are not, and so neither is a path through `..`, or through a link to elsewhere."""
+    """Say whether a path is that of a record in one of the folders.
+
+    Hidden files and folders are not, and so neither is a path through `..`, or through a link to elsewhere.
+    """
     if "\0" in path or not path.lower().endswith(SUFFIXES):
         return False
     real_folder = os.path.realpath(Path(path).parent)

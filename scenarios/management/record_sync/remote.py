@@ -58,7 +58,7 @@ class RemoteRecords:
         return report
 
     def export_to(self, folder: Path, progress: Callable[[int, int], object]) -> TransferReport:
-        """`progress` is told how many of how many batches are done."""
+        """Export the server's records to a folder. `progress` is told how many of how many batches are done."""
         is_new = exporting.make_folder(folder)
         key = folder_key(folder)
         report = TransferReport(exporting.RESULTS)
@@ -118,7 +118,10 @@ class RemoteRecords:
 
 
 def _parts(sources: Sequence[Source], dry_run: bool) -> Iterator[Sequence[Source]]:
-    """As the server would take them. A dry run stores nothing for a later part to meet, so it goes as one."""
+    """Split the files into parts, as the server would take them.
+
+    A dry run stores nothing for a later part to meet, so it goes as one.
+    """
     if dry_run:
         yield sources
         return
@@ -163,7 +166,7 @@ def _outcomes(reply: Reply) -> list[Outcome]:
 
 
 def _write(write: Write, folder: Path, local_files: LocalFiles) -> str:
-    """Gives the reason if it was not written. The file must still be as the server was told."""
+    """Write one file, and return the reason if it was not written. The file must still be as the server was told."""
     key = folder_key(folder)
     path = f"{key.rstrip('/')}/{write.name}"
     found = local_files.text_of(path)

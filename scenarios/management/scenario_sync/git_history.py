@@ -28,7 +28,7 @@ def describe(folder: Path) -> Folder:
 
 
 def history_of(path: Path, document: Document) -> FileHistory:
-    """A change to one of the scenario's `files` is a change to it."""
+    """Ask git for the versions of a scenario's file. A change to one of the scenario's `files` is a change to it."""
     path = path.resolve()
     names = [f":(literal){name}" for name in (path.name, *(each.name for each in document.files))]
     try:
@@ -41,7 +41,7 @@ def history_of(path: Path, document: Document) -> FileHistory:
 
 
 def _digest_at(commit: str, name: str, blobs: BlobReader) -> str:
-    """Empty where the commit has no such scenario."""
+    """Return the digest of a scenario as a commit has it, or "" if it has no such scenario."""
     try:
         document = read_scenario(decode(blobs.read(f"{commit}:./{name}") or b"", name))
     except InputError:

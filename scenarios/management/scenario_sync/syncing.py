@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 class Sync:
-    """Scenarios that have no file yet are written to `home`."""
+    """Syncs scenario files with the stored scenarios. Scenarios that have no file yet are written to `home`."""
 
     def __init__(self, places: Sequence[Path], home: Path, partner: Local | Remote, prefer: Side | None) -> None:
         self.home = home
@@ -87,7 +87,7 @@ class Sync:
 
 
 def _unless_held(subject: str, outcomes: Iterator[Outcome]) -> Iterator[Outcome]:
-    """Trouble with one scenario does not stop the others."""
+    """Yield a scenario's outcomes, or hold it on an error, so that trouble with one does not stop the others."""
     try:
         yield from outcomes
     except (UnreachableError, TokenError):

@@ -14,7 +14,10 @@ from scenarios.text import decode, quoted, read_file
 
 
 def update(path: Path, seen: Document, wanted: Document, files: Mapping[str, bytes], shared: Collection[Path]) -> None:
-    """`files` are those to write, by name. `shared` are the places of files that several scenarios name."""
+    """Edit a scenario's file, unless it has changed since it was `seen`.
+
+    `files` are those to write, by name. `shared` are the places of files that several scenarios name.
+    """
     data = read_file(path)
     if with_files_beside(read_scenario_file(path), path) != seen:
         raise RefusedError("it was changed while it was synced; run the command again")
@@ -28,7 +31,7 @@ def update(path: Path, seen: Document, wanted: Document, files: Mapping[str, byt
 
 
 def create(folder: Path, document: Document, text: str, files: Mapping[str, bytes]) -> Path:
-    """One with `files` gets a folder of its own, where their names are free."""
+    """Write a new scenario's file. One with `files` gets a folder of its own, where their names are free."""
     if files:
         folder /= document.slug
     path = folder / f"{document.slug}.yaml"

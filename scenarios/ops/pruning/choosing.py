@@ -33,7 +33,7 @@ class Spare(NamedTuple):
 
 
 def references_to(model: type[Model]) -> Iterator[tuple[type[Model], str]]:
-    """Each table and field that refers to a model, so that one which is added later is respected too."""
+    """Yield each table and field that refers to a model, so that one which is added later is respected too."""
     for relation in model._meta.get_fields(include_hidden=True):
         if isinstance(relation, ForeignObjectRel):
             yield relation.field.model, relation.field.name
@@ -44,7 +44,10 @@ def _keys(rows: QuerySet[Any], column: str) -> set[int]:
 
 
 class Chooser:
-    """It spares nothing that was sent after `cutoff`. Ask it under the locks, and it sees what came meanwhile."""
+    """Chooses the runs that pruning may drop, which are never those sent after `cutoff`.
+
+    Ask it under the locks, and it sees what came meanwhile.
+    """
 
     def __init__(self, cutoff: datetime) -> None:
         self._cutoff = cutoff
@@ -88,7 +91,10 @@ class Chooser:
 
     @cached_property
     def _whole_suites(self) -> set[int]:
-        """A scenario can be gone from the main line only once one of these has had it."""
+        """Find the suites that ran every scenario.
+
+        A scenario can be gone from the main line only once one of these has had it.
+        """
         return _keys(Shard.objects.all(), "suite")
 
     @cached_property
@@ -102,7 +108,7 @@ class Chooser:
 
 
 def _marked_builds() -> set[int]:
-    """Releases, and those on which someone has signed off or waived."""
+    """Find the builds that are releases, and those on which someone has signed off or waived."""
     named = Build.objects.filter(commit="").values_list("pk", "name")
     aliases = BuildAlias.objects.values_list("build", "name")
     builds = {key for key, name in [*named, *aliases] if is_like_a_version(name)}
