@@ -46,3 +46,11 @@ def test_a_figure_that_only_looks_volatile_gets_no_mask(line):
 
 def test_a_mask_hides_no_other_figure_of_its_shape():
     assert not passes("start=10:41:07 limit=01:00:00", "start=11:00:00 limit=02:00:00")
+
+
+@pytest.mark.parametrize("label", ["limit=", "Elapsed: ", "runtime ", "walltime   "])
+def test_a_duration_is_judged_beside_a_time_that_has_no_label(label):
+    recorded = f"10:41:07 job 1 {label}00:05:00"
+    assert passes(recorded, f"23:00:00 job 1 {label}00:05:00")
+    assert not passes(recorded, f"10:41:07 job 1 {label}00:06:00")
+    assert masks_for([f"job 1 {label}00:05:00"]) == ()
