@@ -8,12 +8,13 @@ from pathlib import Path
 
 from scenarios.cluster import Document, Step
 from scenarios.errors import InputError, RefusedError
+from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scenario_edits import with_updated_steps
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.session import read_transcript
 from scenarios.readers.transcript import Transcript
-from scenarios.text import decode, read_file
+from scenarios.text import decode, quoted, read_file
 from scenarios.verification.accepting import updated_step
 from scenarios.verification.alignment import align
 from scenarios.verification.results import Result, Verdict
@@ -25,17 +26,28 @@ def accepted_expects(document: Document, transcript: Transcript, result: Result,
     """Return the steps that change, by position.
 
     Nothing is accepted after a crash or from plays that disagree, nor for what is known open, which expects the fix.
+    A new error is refused, since a step that was not carried out would pass from then on.
     """
     if result.crash or 0 < result.failed_plays < result.plays:
         return {}
-    capture = read_transcript(transcript, None, rules.with_scenario(document)).capture
+    rules = rules.with_scenario(document)
+    capture = read_transcript(transcript, None, rules).capture
     blocks = align(document, capture).blocks
     updated = {
         check.step - 1: updated_step(document.steps[check.step - 1], blocks[check.step - 1], capture)
         for check in result.checks
         if check.step and check.verdict is Verdict.FAILED and not check.known_open
     }
+    for position, step in updated.items():
+        if (error := _expected_error(step, rules)) and not _expected_error(document.steps[position], rules):
+            mend = "correct that step, or write the error into it by hand"
+            raise RefusedError(f"step {position + 1} printed {quoted(error.strip())}; {mend}")
     return {position: step for position, step in updated.items() if step != document.steps[position]}
+
+
+def _expected_error(step: Step, rules: Rules) -> str | None:
+    lines = f"{step.expect or ''}\n{step.stderr or ''}".splitlines()
+    return next((line for line in lines if any_matches(rules.errors, line)), None)
 
 
 def update_file(path: Path, document: Document, updated: dict[int, Step]) -> Document:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scenarios.errors import RefusedError
 from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.scenario_file import read_scenario
@@ -283,3 +284,16 @@ def test_only_the_very_answers_pass_and_updating_to_others_passes_those(pairs):
     for gone in range(len(pairs)):
         shorter = replace(transcript, typed=transcript.typed[:gone] + transcript.typed[gone + 1 :])
         assert judge_transcript(expecting(printed), shorter).verdict == "not verified"
+
+
+def test_update_refuses_a_new_error_and_takes_the_new_wording_of_an_expected_one():
+    def updated(expect):
+        document, transcript = (
+            scenario({"run": "kil 1", "expect": expect}),
+            played(typed("kil 1", "unknown command: kil")),
+        )
+        return accepted_expects(document, transcript, judge_transcript(document, transcript), USUAL_RULES)
+
+    with pytest.raises(RefusedError, match="step 1 printed 'unknown command: kil'; correct that step"):
+        updated("job 1 killed")
+    assert updated("Unknown command")[0].expect == "unknown command: kil\n"

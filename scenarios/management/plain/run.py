@@ -234,7 +234,11 @@ def _update(played: Played, finished: Finished, launch: Launch, crashes: KnownCr
     elif 0 < played.transcript.plays.failed < played.transcript.plays.total:
         console.warn(f"{played.path} was not updated, since some of its plays passed as it is.")
         return played
-    expects = accepted_expects(played.document, played.transcript, played.result, launch.rules)
+    try:
+        expects = accepted_expects(played.document, played.transcript, played.result, launch.rules)
+    except RefusedError as error:
+        console.warn(f"{played.path} was not updated, since {error}.")
+        return played
     if not expects:
         return played
     try:
