@@ -37,10 +37,11 @@ def accepted_step(step: Step, block: Block, capture: Capture) -> Step:
         step = replace(step, exit_code=0)
     mask = masker_for(step, capture.rules.masks)
     printed = capture.printed(block)
+    all_lines = [*printed, *capture.logged(block)]
     logs = [line for each in capture.blocks if each.start <= block.start for line in capture.logged(each)]
     return replace(
         updated_step(step, block, capture),
         contains=tuple(text for text in step.contains if line_with(text, printed, mask)),
-        lacks=tuple(text for text in step.lacks if not line_with(text, [*printed, *capture.logged(block)], mask)),
+        lacks=tuple(text for text in step.lacks if not line_with(text, all_lines, mask, whole_figures=False)),
         logs=tuple(text for text in step.logs if line_with(text, logs, mask)),
     )

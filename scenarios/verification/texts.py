@@ -1,6 +1,8 @@
 """Comparing what a command printed with expected text, for baselines and steps alike."""
 
+import operator
 import re
+import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -80,12 +82,27 @@ def counted_lines(lines: Numbered, mask: Masker) -> list[tuple[int, str]]:
     return [(lines[position][0], lines[position][1].rstrip()) for position in filled]
 
 
-def line_with(text: str, lines: Iterable[tuple[int, str]], mask: Masker) -> tuple[int, str] | None:
+def line_with(
+    text: str, lines: Iterable[tuple[int, str]], mask: Masker, *, whole_figures: bool = True
+) -> tuple[int, str] | None:
     """Find the text. A mask that covers all of it would let any line serve, so then the text itself must be there."""
+    has = _has_with_whole_figures if whole_figures else operator.contains
     plain, masked = mask.unmasked(text), mask(text)
     by_mask = mask.patterns and not is_all_masked([masked])
-    having = (each for each in lines if plain in mask.unmasked(each[1]) or (by_mask and masked in mask(each[1])))
+    having = (each for each in lines if has(mask.unmasked(each[1]), plain) or (by_mask and has(mask(each[1]), masked)))
     return next(having, None)
+
+
+def _has_with_whole_figures(line: str, text: str) -> bool:
+    """Say whether the line has the text. `used=3` is in `used=3.00`, but not in `used=30` or `used=3.5`."""
+    if text not in line:
+        return False
+    before = r"(?<!\d)(?<!\d\.)" if text[:1].isdecimal() else ""
+    after = ""
+    if text[-1:].isdecimal():
+        has_a_fraction = text.rstrip(string.digits).endswith(".")
+        after = "(?!0*[1-9])" if has_a_fraction else r"(?!\d|\.0*[1-9])"
+    return not (before or after) or re.search(before + re.escape(text) + after, line) is not None
 
 
 def judge_text(

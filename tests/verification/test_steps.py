@@ -222,3 +222,36 @@ def test_a_known_open_scenario_is_reported_and_says_when_it_starts_to_pass():
     assert still_open.summary.startswith("known open: step 1")
     assert "started to pass" in judge(document, echoed(("step", "t=1"))).summary
     assert judge(document, "hello\n").verdict == "not verified"
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ({"lacks": ["used=3"]}, "not verified"),
+        ({"expect": "..."}, "not verified"),
+        ({"lacks": ["unknown command"]}, "failed"),
+        ({"lacks": ["used=3"], "contains": ["unknown command"]}, "passed"),
+        ({"expect": "unknown command: look"}, "passed"),
+    ],
+)
+def test_a_command_that_was_not_understood_passes_only_where_that_is_expected(step, verdict):
+    assert verdict_of(step, "unknown command: look") == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "verdict"),
+    [
+        ("used=3", "used=30", "failed"),
+        ("used=0", "used=0.50", "failed"),
+        ("used=0.5", "used=0.501", "failed"),
+        ("3 jobs", "13 jobs", "failed"),
+        ("5 GB", "1.5 GB", "failed"),
+        ("on n1", "started on n12", "failed"),
+        ("used=3", "used=3.00", "passed"),
+        ("used=0.5", "used=0.500", "passed"),
+        ("job 1", "job 12 waits for job 1.", "passed"),
+    ],
+)
+def test_a_required_figure_is_no_part_of_a_longer_one_but_a_forbidden_one_may_be(text, line, verdict):
+    assert verdict_of({"contains": [text]}, line) == verdict
+    assert verdict_of({"lacks": [text]}, line) == "failed"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from scenarios.cluster import Document, Step
+from scenarios.cluster.steps import ANY_LINES
 from scenarios.readers.capture.parts import LEAVING, Block, Numbered
 from scenarios.readers.session import Session
 from scenarios.text import quoted
@@ -21,6 +22,7 @@ from scenarios.verification.texts import UNSURE, Comparison, counted_lines, expl
 SET_UP = "set-up"
 NOT_REACHED = "not reached; mend the crash first"
 _MEND = "correct that step"
+_MEND_OR_EXPECT = f"{_MEND}, or expect that line with `contains`"
 _FAULTS = ("differs from what is expected", "is not expected", "is missing")
 _FAULTS_OF_STDERR = ("of standard error differs", "of standard error is not expected", "of standard error is missing")
 _MAY_BE_EARLY = "it does not hold yet, and a paste cannot show it being tried again; use `xceweb run`"
@@ -41,10 +43,10 @@ def claims_of(
     document: Document, session: Session, alignment: Alignment, trouble: Trouble | None, context: CaptureContext
 ) -> StepClaims:
     """Judge each step, up to the first that did not take place."""
-    found = StepClaims(obstacle=failed_loading(session))
+    found, capture = StepClaims(obstacle=failed_loading(session)), context.capture
     gap = NOT_REACHED if trouble else tool_gave_up(session) or alignment.gap
     awaits_logs = any(step.logs for step in document.steps)
-    logs = context.capture.logged(context.capture.blocks[0]) if awaits_logs else []
+    logs = capture.logged(capture.blocks[0]) if awaits_logs else []
     for number, step in enumerate(document.steps, 1):
         claim = Claim(step.run, _kind(step), bugs_meant(step.bug, document.bugs), step.known_open, step=number)
         claim.by_text = step.judges_text or not step.match
@@ -52,7 +54,7 @@ def claims_of(
         if number <= len(alignment.blocks):
             block = alignment.blocks[number - 1]
             claim.blocks = [block]
-            logs += context.capture.logged(block) if awaits_logs else ()
+            logs += capture.logged(block) if awaits_logs else ()
         else:
             found.obstacle = found.obstacle or gap
 
@@ -70,7 +72,10 @@ def claims_of(
             _gather(claim, step, block, logs, context)
             if step.within and not session.transcript and claim.scorecard.faulted:
                 claim.scorecard = Scorecard(lacks=_MAY_BE_EARLY)
-        elif error := error_in(block, context.capture):
+            elif _asks_for_no_output(step) and not claim.scorecard.faulted and (error := error_in(block, capture)):
+                found.obstacle = f"step {number} did not happen: it printed {quoted(error.strip())}; {_MEND_OR_EXPECT}"
+                claim.scorecard = Scorecard(lacks=found.obstacle)
+        elif error := error_in(block, capture):
             found.obstacle = f"its set-up did not happen: step {number} printed {quoted(error.strip())}; {_MEND}"
             claim = _failed_set_up(document, step, number, found.obstacle)
         elif not _ended_as_expected(claim, step, block):
@@ -81,6 +86,12 @@ def claims_of(
         if step.is_judged or step.bug or claim.kind == SET_UP or claim.scorecard.faulted:
             found.claims.append(claim)
     return found
+
+
+def _asks_for_no_output(step: Step) -> bool:
+    """Say whether a step could hold without being carried out, as one with only `lacks` or `...` does."""
+    expected = f"{step.expect or ''} {step.stderr or ''}".replace(ANY_LINES, "").strip()
+    return not (expected or step.contains or step.logs or step.match or step.exit_code)
 
 
 def _failed_set_up(document: Document, step: Step, number: int, reason: str) -> Claim:
@@ -178,7 +189,7 @@ def _judge_contains(
 
 def _judge_lacks(step: Step, lines: Numbered, mask: Masker, block: Block, scorecard: Scorecard) -> None:
     for text in step.lacks:
-        found = line_with(text, lines, mask)
+        found = line_with(text, lines, mask, whole_figures=False)
         if not block.sure:
             scorecard.lacks = UNSURE
         elif found:
