@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from scenarios.cluster import Document, Step
 from scenarios.formatters.commands import View, find_command
+from scenarios.readers.capture.ending import ECHO_EXIT, is_typed_at_a_shell
 from scenarios.readers.capture.parts import LEAVING, Block, Capture, only_looks, same_command
 from scenarios.readers.masks import any_matches
 from scenarios.text import quoted
@@ -51,6 +52,10 @@ def align(document: Document, capture: Capture) -> Alignment:
         if block.program not in (None, document.program_of(step)):
             alignment.gap = f"step {number}, {quoted(step.run)}, went to another program; {advice}"
             return alignment
+        if is_paste and block is not capture.blocks[-1] and (line := _shell_line_in(block, capture)):
+            back = f"the shell is back during step {number}, at {quoted(line)}"
+            alignment.gap = f"{back}; paste one session, and type {ECHO_EXIT} as soon as the program ends"
+            return alignment
         alignment.blocks.append(block)
     alignment.rest = list(waiting)
     return alignment
@@ -60,6 +65,13 @@ def error_in(block: Block, capture: Capture) -> str | None:
     """The first line that says that the command was not carried out."""
     lines = [*capture.printed(block), *capture.stderr(block)]
     return next((line for _, line in lines if any_matches(capture.rules.errors, line)), None)
+
+
+def _shell_line_in(block: Block, capture: Capture) -> str | None:
+    """Find a command that was typed at a shell. The prompt that follows it is a new program's, and ends no output."""
+    if block.command in LEAVING:
+        return None
+    return next((line.strip() for _, line in capture.printed(block) if is_typed_at_a_shell(line)), None)
 
 
 def _has_effect(block: Block, capture: Capture) -> bool:

@@ -1,9 +1,12 @@
 """Whether each program of a transcript ended as it should."""
 
 from scenarios.cluster import Document
+from scenarios.readers.capture.ending import notice_among
 from scenarios.readers.capture.reading import MAX_LINES
+from scenarios.readers.crashes import find_crash
+from scenarios.readers.rules import Rules
 from scenarios.readers.session import commands_of
-from scenarios.readers.transcript import CLEAN_EXIT, Channel, Ending, EndingKind, ProgramEnd, Transcript
+from scenarios.readers.transcript import CLEAN_EXIT, Channel, Ending, EndingKind, Exchange, ProgramEnd, Transcript
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
 from scenarios.verification.results import Crash
 from scenarios.verification.scorecard import clip
@@ -13,7 +16,7 @@ _LAST_LINES = 20
 _STOPPED_AS_ASKED = (CLEAN_EXIT, Ending(EndingKind.SIGNALLED, "SIGTERM"), Ending(EndingKind.EXITED, "143"))
 
 
-def bad_ending(document: Document, transcript: Transcript) -> Crash | None:
+def bad_ending(document: Document, transcript: Transcript, rules: Rules) -> Crash | None:
     """Return the first ending that is wrong. What died unasked comes first, since it may have taken the rest along."""
     endings = [
         *(_with_its_log(_of_another(end), end, transcript) for end in transcript.others if not end.was_asked),
@@ -21,7 +24,25 @@ def bad_ending(document: Document, transcript: Transcript) -> Crash | None:
         _of_the_repl(document, transcript),
         *(_with_its_log(_of_another(end), end, transcript) for end in transcript.others if end.was_asked),
     ]
-    return next(filter(None, endings), None)
+    return next(filter(None, endings), None) or _behind_a_script(document, transcript, rules)
+
+
+def _behind_a_script(document: Document, transcript: Transcript, rules: Rules) -> Crash | None:
+    """Find the shell's notice of a crash in a program's last words. A start script may exit with 0 all the same."""
+    for step, exchange in zip(document.steps, transcript.typed, strict=False):
+        # A step that says how its command fails, as when it runs a job that crashes, judges these lines itself.
+        is_judged = step.stderr is not None or step.exit_code
+        if not is_judged and (notice := find_crash(_aside_lines(exchange, Channel.STDERR))):
+            return _crash(notice.kind, f"{quoted(step.run)} printed {quoted(notice.message)}")
+    if farewell := transcript.farewell:
+        notice = notice_among(line for line in farewell.lines if not rules.ignores(line))
+        if notice := notice or find_crash(_aside_lines(farewell, Channel.LOG)):
+            return _crash(notice.kind, f"a program printed {quoted(notice.message)} as it ended")
+    return None
+
+
+def _aside_lines(exchange: Exchange, channel: Channel) -> list[str]:
+    return [line for aside in exchange.asides if aside.channel is channel for line in aside.lines]
 
 
 def _crash(kind: str, message: str) -> Crash:

@@ -1,11 +1,12 @@
 """Every way in which a real program can go wrong fails the run, and names the step."""
 
+import shlex
 import tracemalloc
 
 import pytest
 
 from scenarios.cluster import Document, Step
-from scenarios.runner.launch import Launch
+from scenarios.runner.launch import Kind, Launch
 from scenarios.runner.stage import Stage
 from scenarios.text import MAX_FILE_BYTES
 from scenarios.verification.judge import judge_transcript
@@ -99,3 +100,28 @@ def test_a_flood_with_no_line_end_ends_the_program_within_bounded_memory():
         tracemalloc.stop()
     assert (result.verdict, result.crash.kind, result.crash.step) == ("failed", "flood", 2)
     assert peak < 1.5 * MAX_FILE_BYTES
+
+
+def behind_a_script(shell, last_words):
+    """A start script that goes on after its program, and so exits with 0."""
+    return (shell, "-c", f"{repl()}; sh -c {shlex.quote(last_words)}; echo cleaned up")
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash"])
+@pytest.mark.parametrize(
+    ("last_words", "kind"),
+    [("printf saving...; kill -SEGV $$", "SIGSEGV"), ("kill -ABRT $$", "SIGABRT"), ("echo Killed 3 jobs", None)],
+)
+def test_a_start_script_hides_no_crash_at_the_end(shell, last_words, kind):
+    document = Document("test", steps=(FIRST,))
+    with Stage(Launch(behind_a_script(shell, last_words))) as stage:
+        result = judge_transcript(document, stage.play(document))
+    assert (result.verdict, result.crash and result.crash.kind) == ("failed" if kind else "passed", kind)
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash"])
+@pytest.mark.parametrize(("stderr", "verdict"), [(None, "failed"), ("...", "passed")])
+def test_a_script_hides_no_crash_of_a_command_unless_the_step_expects_its_complaint(shell, stderr, verdict):
+    document = Document("test", steps=(Step("go", "done\n", stderr=stderr),))
+    with Stage(Launch((shell, "-c", "sh -c 'kill -SEGV $$'; echo done"), kind=Kind.COMMAND)) as stage:
+        assert judge_transcript(document, stage.play(document)).verdict == verdict

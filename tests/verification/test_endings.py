@@ -127,3 +127,25 @@ def test_commands_that_were_pasted_all_at_once_are_read_as_if_typed_in_turn():
 def test_what_is_not_verified_says_what_to_do(step, text, advice):
     result = judge(of_steps({"run": "look", **step}), text)
     assert (result.verdict, advice in result.summary) == ("not verified", True), result.summary
+
+
+@pytest.mark.parametrize("echo", ["$ echo $?", 'me@h:~$ echo "$?"', "me@h ~> echo $status"])
+@pytest.mark.parametrize(("code", "verdict"), [(0, "passed"), (139, "failed")])
+@pytest.mark.parametrize("document", [CRASH_TEST, JUDGED])
+def test_a_bare_exit_code_counts_as_the_exit_line(document, echo, code, verdict):
+    assert judge(document, echoed(*TYPED) + f"quit\n{echo}\n{code}\n$ ").verdict == verdict
+
+
+@pytest.mark.parametrize("notice", [(), ("Speicherzugriffsfehler",)])
+@pytest.mark.parametrize(
+    "start", ["me@h:~/x$ sim", "[me@h x]$ make run", "(venv) me@h x % sim", "bash-5.2# sim", "$ build/sim", "% ./sim"]
+)
+def test_a_program_that_was_started_again_did_not_get_through_its_step(start, notice):
+    result = judge(CRASH_TEST, echoed(TYPED[0], ("kill 1", *notice, start)) + QUIT)
+    assert result.bugs == {"bug-7": "not verified"}
+    assert "the shell is back during step 2" in result.summary
+
+
+@pytest.mark.parametrize("line", ["# killed jobs", "disk 50% /scratch", "owner bob@n1: a > b", "$ 4.00 charged"])
+def test_output_that_resembles_a_shells_prompt_is_output(line):
+    assert judge(CRASH_TEST, echoed(TYPED[0], ("kill 1", line)) + QUIT).verdict == "passed"

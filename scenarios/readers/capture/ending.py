@@ -1,7 +1,7 @@
 """How the program ended, as far as a paste shows it: by the line `exit=N`, or else by the shell's notice of a crash."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from scenarios.readers.capture.parts import LEAVING, same_command
@@ -16,6 +16,12 @@ _EXIT_LINE = re.compile(r"(?:^|[$#%>] )exit=([0-9]{1,3})$")
 # In a pipe, the program's last words may have no line end.
 _AFTER_LAST_WORDS = re.compile(r"\Sexit=([0-9]{1,3})$")
 _SHELL_COMMAND = re.compile(r"[$#%>] \S")
+# Only prompts that a program's output does not resemble: with a user and host, a shell's name, or before a path.
+_AT_A_SHELL = re.compile(
+    r"(?:\(\S+\) )?(?:\[?[\w.-]+@[\w.-]+[: ]\S*(?: \(\S+\))?(?: \[\w+\])? ?[$#%>] \S|\w*sh-[\d.]+[$#] \S"
+    r"|\$ [\w.~-]*/|\S* ?[$#%>] \./)"
+)
+_BARE_ECHO = re.compile(r"""(?<=[$#%>] )echo +"?\$(?:\?|status)"?$""")
 _HIGHEST_CODE = 255
 _WIDTH = 1000
 # At the end of a paste, more words than elsewhere are taken for a shell's.
@@ -39,6 +45,7 @@ _CERTAIN = re.compile(
 )
 # A program may print these words too, as in "Killed 3 jobs". A shell ends the line, or leaves a gap before the command.
 _LIKELY = re.compile(r"(?:Aborted|Killed|Terminated|Hangup)(?:: \d+)?(?:$|  )|make(?:\[\d+\])?: \*\*\* \[.*\] Error \d")
+_ABORTED = re.compile(r"(?:^|: line \d+: +\d+ )Aborted(?:$|  )")
 
 
 class PasteEnding(NamedTuple):
@@ -63,6 +70,7 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
     typed = ""
     if mark in lines[start]:
         typed = texts[start] = prompts.sub("", texts[start]).strip()
+    _spell_out_bare_codes(texts)
     prompt_count = sum(line.count(mark) for line in lines[: start + 1])
     is_last_step = same_command(typed) in map(same_command, commands)
     after_the_steps = typed in LEAVING or (prompt_count > len(commands) and not is_last_step)
@@ -88,6 +96,27 @@ def read_ending(lines: list[str], prompt: str, commands: Sequence[str], expected
         own_prompt = prompts.match(lines[position])
         lines[position] = own_prompt[0] if own_prompt else ""
     return PasteEnding(has_exit_line=True, output_end=min(shell_lines))
+
+
+def is_typed_at_a_shell(line: str) -> bool:
+    return _AT_A_SHELL.match(line, 0, _WIDTH) is not None
+
+
+def notice_among(last_words: Iterable[str]) -> CrashReport | None:
+    """Find a shell's notice of a crash in what was printed after a program was asked to end."""
+    for position, line in enumerate(last_words):
+        text = line[:_WIDTH].strip()
+        if _CERTAIN.search(text) or _ABORTED.search(text):
+            return CrashReport(position, _kind_of_notice(text), text)
+    return None
+
+
+def _spell_out_bare_codes(texts: dict[int, str]) -> None:
+    """Read `echo $?` and its answer, which people type from habit, as an exit line."""
+    for position, text in texts.items():
+        if _BARE_ECHO.search(text) and re.fullmatch("[0-9]{1,3}", texts.get(position + 1, "")):
+            texts[position] = _BARE_ECHO.sub(ECHO_EXIT, text)
+            texts[position + 1] = f"exit={texts[position + 1]}"
 
 
 def _death_before_a_restart(lines: Sequence[str], mark: str) -> CrashReport | None:

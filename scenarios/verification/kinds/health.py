@@ -46,7 +46,7 @@ def crash_of(quoted_report: QuotedReport, known: KnownCrashes, skip_frames: tupl
 
 def find_trouble(document: Document, session: Session, alignment: Alignment, known: KnownCrashes) -> Trouble | None:
     """Return how the programs went wrong. How one ended after its checking tool gave up says nothing of it."""
-    capture, reports = session.capture, session.reports
+    capture, reports, transcript = session.capture, session.reports, session.transcript
     if reports.crashes:
         first = reports.crashes[0].report
         # A shell's word alone does not say which program died.
@@ -55,7 +55,7 @@ def find_trouble(document: Document, session: Session, alignment: Alignment, kno
             return None
         own = {each: list(dict.fromkeys([*document.bugs, *known.get(each, ())])) for each in document.crashes}
         crash, *others = (crash_of(each, {**known, **own}, capture.rules.skip_frames) for each in reports.crashes)
-    elif session.transcript and not reports.tool_failure and (ending := bad_ending(document, session.transcript)):
+    elif transcript and not reports.tool_failure and (ending := bad_ending(document, transcript, capture.rules)):
         crash, others = ending, []
     else:
         return None
