@@ -38,7 +38,7 @@ ACTIONS = {
 }
 _WORDS = {"status": STATUSES, "severity": SEVERITIES}
 # These two events let an undo put a bug back in Seen again, which the record's dates cannot.
-_ANSWERED_SIGHTING = "took it out of Seen again"
+_ANSWERED_OCCURRENCE = "took it out of Seen again"
 _ANSWERED_DUPLICATES = "answered the report in"
 # What an edit makes of one bug's field.
 _NewValue = Callable[[Draft], object]
@@ -94,7 +94,7 @@ def edit_many(pks: Sequence[int], action: str, text: str, actor: Actor, as_of: d
     # The inbox entries are named after the edit, so that its undo can find them.
     with as_one_entry(result.batch.hex):
         if action == "dismiss":
-            _dismiss_sightings(pks, actor, as_of, result)
+            _dismiss_occurrences(pks, actor, as_of, result)
         else:
             _set_field(pks, *_field_and_value(pks, action, text, actor), actor, as_of, result)
     return result
@@ -129,13 +129,13 @@ def _set_field(
                 continue
             draft.apply(stamp_status(draft, {name: new}, look_up), actor, result.batch)
             if draft.seen_again is False:
-                _note_answered_sightings(draft, actor, result.batch)
+                _note_answered_occurrences(draft, actor, result.batch)
             if draft.changed:
                 result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
 
 
-def _dismiss_sightings(pks: Sequence[int], actor: Actor, as_of: datetime | None, result: BulkResult) -> None:
+def _dismiss_occurrences(pks: Sequence[int], actor: Actor, as_of: datetime | None, result: BulkResult) -> None:
     """Take bugs out of Seen again, and leave their records as they are."""
     marking.lock_for_marking(pks)
     for some in batches(sorted(pks)):
@@ -147,29 +147,29 @@ def _dismiss_sightings(pks: Sequence[int], actor: Actor, as_of: datetime | None,
                 continue
             draft.seen_again = False
             draft.changed.add("seen_again")
-            _note_answered_sightings(draft, actor, result.batch)
+            _note_answered_occurrences(draft, actor, result.batch)
             result.bugs[draft.bug.pk] = draft.bug.public_id
         store(drafts)
 
 
 def _seen_since(pks: Sequence[int], as_of: datetime | None, actor: Actor) -> set[int]:
-    """Find the bugs of which others have reported a sighting since `as_of`, directly or through a duplicate."""
+    """Find the bugs of which others have reported an occurrence since `as_of`, directly or through a duplicate."""
     if as_of is None:
         return set()
     listed = index.listed(pks)
-    sightings = BugEvent.objects.filter(
+    occurrences = BugEvent.objects.filter(
         Q(bug__in=listed) | Q(bug__duplicate_link__original__in=listed),
         Q(field__in=["last_seen", "occurrences"]) | Q(kind__startswith=counting.ADDED),
         at__gt=as_of,
     )
-    pairs = sightings.exclude(actor=actor.name).values_list("bug", "bug__duplicate_link__original")
+    pairs = occurrences.exclude(actor=actor.name).values_list("bug", "bug__duplicate_link__original")
     return {original or pk for pk, original in pairs}
 
 
-def _note_answered_sightings(draft: Draft, actor: Actor, batch: UUID) -> None:
+def _note_answered_occurrences(draft: Draft, actor: Actor, batch: UUID) -> None:
     bug = draft.bug
     if bug.own_seen_again:
-        draft.events.append(event(bug, actor, _ANSWERED_SIGHTING, batch=batch))
+        draft.events.append(event(bug, actor, _ANSWERED_OCCURRENCE, batch=batch))
     if bug.seen_again and (news := bug.duplicates.filter(is_news=True).values_list("bug__public_id", flat=True)):
         draft.events.append(event(bug, actor, _ANSWERED_DUPLICATES, new="\n".join(news), batch=batch))
 
@@ -307,7 +307,7 @@ def _undo_one(draft: Draft, events: list[BugEvent], actor: Actor) -> bool:
         return False
     draft.apply({entry.field: coerce(entry.field, entry.old) for entry in changes}, actor)
     draft.seen_again = draft.bug.own_seen_again
-    if any(entry.kind == _ANSWERED_SIGHTING for entry in events):
+    if any(entry.kind == _ANSWERED_OCCURRENCE for entry in events):
         draft.seen_again = True
         draft.changed.add("seen_again")
     if not changes:

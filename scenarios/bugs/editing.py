@@ -163,7 +163,7 @@ def lock_bug(bug: Bug) -> Draft:
 
 
 def stamp_status(draft: Draft, changes: Values, look_up: marking.LookUp = marking.original_named) -> Values:
-    """Add to a change of status its `status_updated` and `duplicate_of`, and let it answer earlier sightings."""
+    """Add to a change of status its `status_updated` and `duplicate_of`, and let it answer earlier occurrences."""
     changes = marking.with_status_to_match(draft, changes, look_up)
     if "status" not in changes or (changes["status"] or None) == draft.values.get("status"):
         return changes

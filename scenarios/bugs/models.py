@@ -125,7 +125,7 @@ class Duplicate(models.Model):
     is_news = models.BooleanField(default=False)
 
 
-class KnownText(models.Model):
+class RecordText(models.Model):
     """Where in git a record's text was when xceweb read or wrote it, and how old each of its values is."""
 
     class GitStatus(models.TextChoices):
@@ -135,7 +135,7 @@ class KnownText(models.Model):
 
     # HEAD at the time. Empty, like the next three, for a text that was not in a checkout.
     commit = models.CharField(max_length=64, blank=True, default="")
-    standing = models.CharField(max_length=10, choices=GitStatus, blank=True, default="")
+    standing = models.CharField(max_length=10, choices=GitStatus, blank=True, default="")  # Its git status.
     # From the top of the checkout.
     path = models.TextField(blank=True, default="")
     # The length of the checkout's reflog.
@@ -147,7 +147,7 @@ class KnownText(models.Model):
         abstract = True
 
 
-class BugFile(KnownText):
+class BugFile(RecordText):
     """A record's text as last imported from, or exported to, one folder: the base of the next merge."""
 
     UPLOADED = "upload:"
@@ -171,7 +171,7 @@ class BugFile(KnownText):
         indexes = [models.Index(fields=["name"], name="bug_file_name")]
 
 
-class FormerText(KnownText):
+class FormerText(RecordText):
     """A text that a record's file or download once had. A copy of it may yet turn up, or be edited."""
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="former_texts")

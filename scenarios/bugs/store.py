@@ -13,7 +13,7 @@ from scenarios.bugs.duplicates import counting
 from scenarios.bugs.events import records_changed
 from scenarios.bugs.index import index_bugs
 from scenarios.bugs.models import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
-from scenarios.bugs.sightings import status_times
+from scenarios.bugs.status_times import status_times
 from scenarios.bugs.statuses import is_outdated_note
 from scenarios.bugs.timeline import as_one_entry
 from scenarios.core.actor import Actor, Via
@@ -30,7 +30,7 @@ from scenarios.text import quoted
 _ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "seen_again"}
-_SIGHTING_DATES = {"last_seen", "status_updated"}
+_OCCURRENCE_DATES = {"last_seen", "status_updated"}
 # The columns that follow from runs, sign-offs and other bugs, and not from the record.
 _DERIVED = ("verification", "evidence", *risk.COLUMNS)
 _RISK_FIELDS = {"id", "severity", "occurrences", "files"}
@@ -125,10 +125,10 @@ def _fill_columns(draft: Draft, status_time: str = "") -> None:
     bug.contradictory = bool(fields.contradiction(values))
     if draft.seen_again is not None:
         bug.own_seen_again = draft.seen_again
-    elif draft.changed & _SIGHTING_DATES:
+    elif draft.changed & _OCCURRENCE_DATES:
         bug.own_seen_again = is_after(values.get("last_seen", ""), status_time or values.get("status_updated", ""))
     bug.duplicate_of = values.get("duplicate_of", "")[:120]
-    bug.seen_again = bug.own_seen_again and not bug.duplicate_of  # A duplicate's sightings are its original's.
+    bug.seen_again = bug.own_seen_again and not bug.duplicate_of  # A duplicate's occurrences are its original's.
     if draft.changed - _UNINDEXED:
         _fill_description(bug, values)
 
@@ -193,7 +193,7 @@ def store(drafts: Sequence[Draft]) -> None:
         return
     known = [draft for draft in drafts if draft.bug.pk]
     _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
-    by_dates = [draft for draft in known if draft.seen_again is None and draft.changed & _SIGHTING_DATES]
+    by_dates = [draft for draft in known if draft.seen_again is None and draft.changed & _OCCURRENCE_DATES]
     times = status_times({draft.bug.pk: draft.values for draft in by_dates})
     for draft in known:
         _fill_columns(draft, times.get(draft.bug.pk, ""))

@@ -79,7 +79,7 @@ class Server:
         if method != "GET" and not is_idempotent:
             # It is tried again if its answer is lost, and must not then be done twice.
             options["headers"] = {"Idempotency-Key": uuid.uuid4().hex, **options.get("headers", {})}
-        response = self._patiently(method, path, options)
+        response = self._send_with_retries(method, path, options)
         if response.is_success:
             return response
         if response.is_server_error or response.status_code in _TRY_AGAIN:
@@ -92,7 +92,7 @@ class Server:
         refusal = refusals.get(response.status_code, InputError)
         raise refusal(f"{self.url} answered {response.status_code}: {_detail(response)}")
 
-    def _patiently(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
+    def _send_with_retries(self, method: str, path: str, options: dict[str, Any]) -> httpx.Response:
         backoff, has_warned = Backoff(self._retry_seconds), False
         while True:
             try:

@@ -13,7 +13,7 @@ from scenarios.gitea.links import AS_NEW
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost
 from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest, Tracker
 from scenarios.gitea.plan import digest, dry_run
-from scenarios.library.models.pulls import ScenarioPull
+from scenarios.library.models.pull_requests import ScenarioPull
 
 
 def accept(actor: Actor, seen: str | None = None) -> None:

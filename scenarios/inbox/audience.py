@@ -85,7 +85,7 @@ def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Notifi
         reason = rules.reason_for_watchers(event)
         if reason:
             happenings.append(_Happening(event.bug.pk, reason, event))
-    happenings += _sightings_of_originals(happenings)
+    happenings += _occurrences_of_originals(happenings)
     happenings += _back_through_a_duplicate(events)
 
     watchers = watchers_of({each.bug for each in happenings}, people)
@@ -98,14 +98,14 @@ def _for_watchers(events: Sequence[BugEvent], people: People) -> Iterator[Notifi
             yield Notification(user, bug, reason, event)
 
 
-def _sightings_of_originals(happenings: Sequence[_Happening]) -> list[_Happening]:
-    """Count each sighting of a duplicate as one of its original too."""
-    sightings = {each.bug: each.event for each in happenings if each.reason == Reason.RECURRED}
+def _occurrences_of_originals(happenings: Sequence[_Happening]) -> list[_Happening]:
+    """Count each occurrence of a duplicate as one of its original too."""
+    occurrences = {each.bug: each.event for each in happenings if each.reason == Reason.RECURRED}
     found = []
-    for some in batches(list(sightings)):
+    for some in batches(list(occurrences)):
         links = Duplicate.objects.filter(bug__in=some, original__isnull=False)
         for duplicate, original in links.values_list("bug", "original"):
-            found.append(_Happening(original, Reason.RECURRED, sightings[duplicate]))
+            found.append(_Happening(original, Reason.RECURRED, occurrences[duplicate]))
     return found
 
 

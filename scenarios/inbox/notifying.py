@@ -98,7 +98,7 @@ def _add_items(by_entry: dict[int, list[Notification]]) -> None:
             if notification.reason == Reason.STATUS:
                 old, new = notification.event.old or UNKNOWN, notification.event.new or UNKNOWN
             rows.append((entry, notification.bug, notification.reason.value, old, new))
-    # One sighting changes both `occurrences` and `last_seen`.
+    # One new report changes both `occurrences` and `last_seen`.
     distinct = dict.fromkeys(rows)
     insert_rows(InboxItem._meta.db_table, ["entry_id", "bug_id", "reason", "old", "new"], distinct)
 

@@ -10,7 +10,7 @@ _MODULES = (
     "bugs.models",
     "bugs.attachments.models",
     "library.models.clusters",
-    "library.models.pulls",
+    "library.models.pull_requests",
     "library.models.scenarios",
     "runs.models.bisections",
     "runs.models.history",

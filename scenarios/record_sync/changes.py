@@ -44,9 +44,9 @@ def merge_into(stored: StoredBug, base: Values, theirs: Values, seen: Seen, sour
 
 
 def _occurrences_of_both(stored: StoredBug, base: Values, theirs: Values, seen: Seen) -> int | None:
-    """Add up the sightings, if both sides have raised `occurrences`.
+    """Add up `occurrences`, if both sides have raised it.
 
-    The file adds only what it has beyond every text that was seen before, so a copy never counts a sighting twice.
+    The file adds only what it has beyond every text that was seen before, so a copy never counts an occurrence twice.
     """
     ours = stored.draft.values
     mine, new = ours.get("occurrences", 1), theirs.get("occurrences", 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from scenarios.bugs.models import BugFile, FileNote, FormerText, KnownText, LogReading
+from scenarios.bugs.models import BugFile, FileNote, FormerText, LogReading, RecordText
 from scenarios.errors import RefusedError
 from scenarios.git.checkout import Checkout
 from scenarios.git.history import History
@@ -47,11 +47,11 @@ class Place:
         """Note in a file's row where its text stands now."""
         file.commit, file.path, file.moves = self.checkout.head, self.path, len(self.checkout.moves)
         if self.blob is None:
-            file.standing = KnownText.GitStatus.UNTRACKED
+            file.standing = RecordText.GitStatus.UNTRACKED
         elif self.checkout.is_blob(file.text.encode(), self.blob):
-            file.standing = KnownText.GitStatus.COMMITTED
+            file.standing = RecordText.GitStatus.COMMITTED
         else:
-            file.standing = KnownText.GitStatus.MODIFIED
+            file.standing = RecordText.GitStatus.MODIFIED
 
 
 class Checkouts:

@@ -1,6 +1,6 @@
 """Whether a bug's file was deleted from a folder, or the branch that is checked out never had it."""
 
-from scenarios.bugs.models import BugFile, FileNote, KnownText
+from scenarios.bugs.models import BugFile, FileNote, RecordText
 from scenarios.record_sync.checkouts import Place
 from scenarios.record_sync.files import way_to
 from scenarios.record_sync.placing import TrackedFile, outcome_of_text
@@ -34,7 +34,7 @@ def was_deleted(stored: StoredBug, own: BugFile | None, place: Place | None) -> 
     if not any(version.is_known for version in versions):
         # The history is cut off or unknown. It was deleted, unless it lives on another branch.
         return not any(file.read(f"{tip}:{place.path}") for tip in place.checkout.refs.values())
-    if own.standing != KnownText.GitStatus.UNTRACKED:
+    if own.standing != RecordText.GitStatus.UNTRACKED:
         return False
     # It was never committed here. If no commit, switch or stash took it away, a person did.
     outcome = outcome_of_text(own, place)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from scenarios.bugs.models import BugFile, FormerText, KnownText
+from scenarios.bugs.models import BugFile, FormerText, RecordText
 from scenarios.git.checkout import Change
 from scenarios.git.history import Version
 from scenarios.git.reflog import FileOutcome, outcome_of, outcome_since
@@ -17,7 +17,7 @@ from scenarios.records.ancestry import Ancestry, Lineage, Stamps, State, differi
 from scenarios.records.fields import Record, Values
 from scenarios.records.merge import one_of
 
-_TRACKED = (KnownText.GitStatus.COMMITTED, KnownText.GitStatus.MODIFIED)
+_TRACKED = (RecordText.GitStatus.COMMITTED, RecordText.GitStatus.MODIFIED)
 # Finding which of a commit's deleted files was renamed means reading each.
 _MOST_RENAMES = 200
 
@@ -147,12 +147,12 @@ class _Placer:
         self.committed = [
             (text.commit, self.stored.state_of(text))
             for text in self.anchored
-            if text.standing == KnownText.GitStatus.COMMITTED
+            if text.standing == RecordText.GitStatus.COMMITTED
         ]
 
     def _is_stranded(self, text: Text) -> bool:
         """Say whether the text is still uncommitted in another clone, so that git cannot have brought it here."""
-        if text.standing != KnownText.GitStatus.MODIFIED:
+        if text.standing != RecordText.GitStatus.MODIFIED:
             return False
         place = self.checkouts.place(text.folder, text.name)
         if place is None or place.checkout is self.file.place.checkout:
@@ -199,7 +199,7 @@ class _Placer:
         return bool(holders) and all(map(self._is_out_of_reach, holders))
 
     def _is_out_of_reach(self, text: Text) -> bool:
-        if text.standing != KnownText.GitStatus.MODIFIED or is_here(text.folder):
+        if text.standing != RecordText.GitStatus.MODIFIED or is_here(text.folder):
             return False
         return self.checkouts.place(text.folder, text.name) is None
 
@@ -208,7 +208,7 @@ class _Placer:
 
         That is believed only if it cannot cost anyone else's work: all that the file had over HEAD was theirs.
         """
-        if previous.standing != KnownText.GitStatus.UNTRACKED or previous.path == self.file.place.path:
+        if previous.standing != RecordText.GitStatus.UNTRACKED or previous.path == self.file.place.path:
             return False
         outcome = outcome_of_text(previous, self.file.place)
         others_work = any(head.lacks(state) for text, state in self.texts if text is not previous)
@@ -256,7 +256,7 @@ class _Placer:
     def _first_version(self, values: Values) -> Lineage:
         """Work out the lineage of the commit that adds the file, most often from an export."""
         for text, state in reversed(self.texts):
-            if text.standing == KnownText.GitStatus.UNTRACKED:
+            if text.standing == RecordText.GitStatus.UNTRACKED:
                 sequel = self._committed_sequel(text)
                 if sequel and sequel.values == values:
                     return self.ancestry.edited(Lineage.of(state), values)
@@ -290,7 +290,7 @@ class _Placer:
         rivals = []
         for other, state in self.texts:
             was_overwritten = isinstance(other, FormerText) and other.moves == other.moves_when_gone
-            is_gone = was_overwritten and other.standing == KnownText.GitStatus.MODIFIED
+            is_gone = was_overwritten and other.standing == RecordText.GitStatus.MODIFIED
             if other is not text and not is_gone and parent.lacks(state):
                 rivals.append(state)
         return rivals

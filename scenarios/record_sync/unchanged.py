@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from scenarios.bugs.models import BugConflict, BugFile, FileNote, KnownText
+from scenarios.bugs.models import BugConflict, BugFile, FileNote, RecordText
 from scenarios.record_sync.checkouts import Checkouts, Place
 from scenarios.record_sync.files import Origin
 
@@ -23,14 +23,14 @@ def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: b
     columns = ("pk", "folder", "name", "text", "commit", "standing", "moves", "bug__public_id")
     unchanged = {}
     lagging = defaultdict(list)
-    for pk, folder, name, text, commit, standing, moves, public_id in files.values_list(*columns):
+    for pk, folder, name, text, commit, git_status, moves, public_id in files.values_list(*columns):
         origin = Origin(folder, name)
         if texts.get(origin) != text:
             continue
         place = checkouts.place(folder, name)
         if place is None or place.is_untouched_since(commit):
             unchanged[origin] = public_id
-            if place and _lags(place, commit, standing, moves):
+            if place and _lags(place, commit, git_status, moves):
                 lagging[commit, place.checkout].append(pk)
     if not dry_run and lagging:
         checkouts.disk.require_answers()
@@ -39,8 +39,8 @@ def find_unchanged(texts: Mapping[Origin, str], checkouts: Checkouts, dry_run: b
     return unchanged
 
 
-def _lags(place: Place, commit: str, standing: str, moves: int) -> bool:
+def _lags(place: Place, commit: str, git_status: str, moves: int) -> bool:
     """Whether it is worth a write to note that the file is still there."""
-    if standing != KnownText.GitStatus.COMMITTED:
+    if git_status != RecordText.GitStatus.COMMITTED:
         return moves != len(place.checkout.moves)  # It has outlived whatever the reflog tells of.
     return len(place.history.commits_since([commit])) > _MOST_COMMITS_BEHIND

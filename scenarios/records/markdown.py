@@ -31,7 +31,7 @@ _SEPARATOR = r"\]?(?:\s*[:：]\s*|\s+[-–—]\s+|\s+|$)"
 _LEADING_ID = re.compile(rf"\[?({ids.PATTERN}){_SEPARATOR}")
 
 Span = tuple[int, int]
-_MarkFinder = Callable[[str, int], Iterable[sections.Mark]]
+_BoundaryFinder = Callable[[str, int], Iterable[sections.Boundary]]
 
 
 class NotARecordError(InputError):
@@ -62,7 +62,7 @@ class Layout:
         return self.text[start:end]
 
 
-def read_layout(text: str, find_marks: _MarkFinder = sections.find_marks) -> Layout:
+def read_layout(text: str, find_boundaries: _BoundaryFinder = sections.find_boundaries) -> Layout:
     text = text.removeprefix(BOM)
     if is_flat(plain_spaces(text)):
         text = reflow(plain_spaces(text))
@@ -70,7 +70,7 @@ def read_layout(text: str, find_marks: _MarkFinder = sections.find_marks) -> Lay
     # As long as the text itself, so that offsets hold for any line ending.
     plain = plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
     body_start = _read_front_matter(layout, plain)
-    _read_body(layout, plain, body_start, find_marks)
+    _read_body(layout, plain, body_start, find_boundaries)
     return layout
 
 
@@ -101,11 +101,11 @@ def _refuse_misplaced_front_matter(plain: str) -> None:
         raise InputError("the front matter must come first; move the text above it, or put that in <!-- -->", line=line)
 
 
-def _read_body(layout: Layout, plain: str, start: int, find_marks: _MarkFinder) -> None:
+def _read_body(layout: Layout, plain: str, start: int, find_boundaries: _BoundaryFinder) -> None:
     headings: list[tuple[str, int, int]] = []
     above_title: Span | None = None
     comments_end = start + len(plain[start : after_comments(plain, start)].rstrip())
-    for mark, rest, begin, end in find_marks(plain, comments_end):
+    for mark, rest, begin, end in find_boundaries(plain, comments_end):
         if layout.text[end - 1 : end] == "\r":
             end -= 1  # `plain` has a space there, but it is a part of the line's end.
         if mark == "##":
@@ -202,7 +202,7 @@ def read_sections(text: str) -> dict[str, str]:
     # Below a title of its own, the text can have neither front matter nor a title to be taken away.
     text = f"# Title\n\n{tidy(text)}"
     layout = Layout(text)
-    _read_body(layout, plain_spaces(text), 0, sections.find_marks)
+    _read_body(layout, plain_spaces(text), 0, sections.find_boundaries)
     return {name.removeprefix(SECTION): sections.trim(layout.body(name)) for name in layout.bodies}
 
 

@@ -18,8 +18,8 @@ NOT_RECORDED = "_Not recorded (migrated from buglog.json)._"
 BLOCK_START = "<!-- xceweb:sign-offs -->"
 BLOCK_END = "<!-- /xceweb:sign-offs -->"
 
-# What it is (#, ## or BLOCK_START), the heading's text, and where it starts and ends.
-Mark = tuple[str, str, int, int]
+# Where a part of a record begins: what it is (#, ## or BLOCK_START), the heading's text, and where it starts and ends.
+Boundary = tuple[str, str, int, int]
 _HEADING_MARKS = {"h1": "#", "h2": "##"}
 
 # Without one of these, a text holds no heading, and nothing that could run on into the next section.
@@ -29,7 +29,7 @@ _HTML_ENDS = {"<!--": "-->", "<![cdata[": "]]>", "<!": "<!>", "<?": "?>"} | {
     f"<{tag}": f"</{tag}>" for tag in ("pre", "script", "style", "textarea")
 }
 _COMMENTS = re.compile(r"(?>\s*<!--(?! /?xceweb:)(?s:.*?)-->)*+\s*+")
-_MARKS = re.compile(rf"\n {{0,3}}(#{{1,2}}(?=[ \t])|`{{3,}}|~{{3,}}|{BLOCK_START})([^\n]*)")
+_BOUNDARIES = re.compile(rf"\n {{0,3}}(#{{1,2}}(?=[ \t])|`{{3,}}|~{{3,}}|{BLOCK_START})([^\n]*)")
 # The lines whose meaning depends on the blocks around them. Without these, `scan` agrees with CommonMark.
 _NEEDS_PARSING = re.compile(
     r"""\n(?:
@@ -54,12 +54,12 @@ def after_comments(text: str, start: int = 0) -> int:
     return found.end()
 
 
-def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
+def find_boundaries(text: str, start: int = 0) -> Iterator[Boundary]:
     """Find the headings of two levels and the sign-off block, outside fences, comments and lists."""
-    for mark in _marks(text, start):
-        kind, _, begin, _ = mark
+    for boundary in _boundaries(text, start):
+        kind, _, begin, _ = boundary
         if kind != BLOCK_START:
-            yield mark
+            yield boundary
             continue
         end = text.find(BLOCK_END, begin)
         go_on_from = begin
@@ -67,19 +67,22 @@ def find_marks(text: str, start: int = 0) -> Iterator[Mark]:
             # Whatever a sign-off's note has left open ends with the block, so reading starts afresh.
             go_on_from = end + len(BLOCK_END)
             yield BLOCK_START, "", begin, go_on_from
-        yield from (later for later in _marks(text, go_on_from) if later[0] != BLOCK_START)
+        yield from (later for later in _boundaries(text, go_on_from) if later[0] != BLOCK_START)
         return
 
 
-def _marks(text: str, start: int) -> Iterator[Mark]:
-    """Find the marks from `start` on. Most records need no parser, which would take a quarter of an import's time."""
+def _boundaries(text: str, start: int) -> Iterator[Boundary]:
+    """Find the boundaries from `start` on.
+
+    Most records need no parser, which would take a quarter of an import's time.
+    """
     rest = text[start:]
     if BLOCK_START in rest or "\r" in rest or _NEEDS_PARSING.search(f"\n{rest}"):
-        return _parsed_marks(text, start)
+        return _parsed_boundaries(text, start)
     return ((kind, heading, start + begin, start + end) for kind, heading, begin, end in scan(rest) if heading)
 
 
-def _parsed_marks(text: str, start: int) -> Iterator[Mark]:
+def _parsed_boundaries(text: str, start: int) -> Iterator[Boundary]:
     lines = text[start:].split("\n")
     offsets = list(accumulate((len(line) + 1 for line in lines), initial=start))
     for token, span in read_blocks(text[start:]):
@@ -94,15 +97,15 @@ def _parsed_marks(text: str, start: int) -> Iterator[Mark]:
                 yield _HEADING_MARKS[token.tag], heading, offsets[span.start], offsets[span.stop] - 1
 
 
-def scan(text: str, start: int = 0) -> Iterator[Mark]:
-    """Find the marks line by line, heeding only fences. It must not change: it tells what 1.0.0 stored for a file.
+def scan(text: str, start: int = 0) -> Iterator[Boundary]:
+    """Find the boundaries line by line, heeding only fences. It must not change: it tells what 1.0.0 stored for a file.
 
     A fence that is never closed comes last, with itself as the mark.
     """
     # Searching for a line feed is many times quicker than for ^. The one put in front shifts offsets by 1.
     padded, fence = "\n" + text, ""
     has_block = True
-    while found := _MARKS.search(padded, start):
+    while found := _BOUNDARIES.search(padded, start):
         mark, rest, start = found[1], found[2].strip(), found.end()
         if fence:
             if mark.startswith(fence) and not rest:
@@ -132,7 +135,7 @@ def contain(text: str) -> str:
     if not _MAY_SPILL.search(text):
         return text
     pieces, done = [], 0
-    for mark, heading, start, end in find_marks(plain_spaces(text)):
+    for mark, heading, start, end in find_boundaries(plain_spaces(text)):
         if mark == "##":
             pieces += [text[done:start], f"### {heading}"]
             done = end

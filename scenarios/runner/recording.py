@@ -115,7 +115,7 @@ def steadied(document: Document, stage: Stage, warn: Warn, *, has_crashed: bool)
         warn(f"That may be the bug, so the steps stay strict, and `repeat: {_REPEAT}` plays them {_REPEAT} times.")
         return replace(document, repeat=_REPEAT)
     if differing and document.services:
-        document, transcript = _with_patience(document, differing, stage, warn)
+        document, transcript = _with_waits(document, differing, stage, warn)
     steps = list(document.steps)
     for position in _differences(document.steps, transcript, rules):
         looser = _loosened(steps[position], transcript.typed[position], rules)
@@ -127,20 +127,20 @@ def steadied(document: Document, stage: Stage, warn: Warn, *, has_crashed: bool)
     return replace(document, steps=tuple(steps))
 
 
-def _with_patience(document: Document, differing: list[int], stage: Stage, warn: Warn) -> tuple[Document, Transcript]:
+def _with_waits(document: Document, differing: list[int], stage: Stage, warn: Warn) -> tuple[Document, Transcript]:
     """Give `within` to the steps that only needed to wait for a service, as a person at the keyboard did."""
-    patient = [
+    waiting = [
         replace(step, within=_WITHIN_SECONDS) if position in differing else step
         for position, step in enumerate(document.steps)
     ]
-    transcript = stage.play(replace(document, steps=tuple(patient)))
-    still_differing = set(_differences(patient, transcript, stage.launch.rules))
+    transcript = stage.play(replace(document, steps=tuple(waiting)))
+    still_differing = set(_differences(waiting, transcript, stage.launch.rules))
     for position in differing:
         if position in still_differing:
-            patient[position] = document.steps[position]
+            waiting[position] = document.steps[position]
         else:
             warn(f"Proposed for step {position + 1}, and written to the file: within: {_WITHIN_SECONDS:g}")
-    return replace(document, steps=tuple(patient)), transcript
+    return replace(document, steps=tuple(waiting)), transcript
 
 
 def _loosened(step: Step, exchange: Exchange, rules: Rules) -> Step | None:

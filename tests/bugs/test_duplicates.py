@@ -47,7 +47,7 @@ def originals():
 
 
 @pytest.mark.parametrize("name", ["bug-1", "BUG-1", "1", "#1", " bug-1 "])
-def test_the_original_gains_the_occurrences_and_the_last_sighting(log, name):
+def test_the_original_gains_the_occurrences_and_when_it_was_last_seen(log, name):
     mark(2, name)
     assert (originals(), get_bug("bug-2").status) == ({2: "bug-1"}, "duplicate")
     assert figures(1) == (1, 5, "2026-03-03")

@@ -37,7 +37,7 @@ def test_a_status_change_sets_its_date_and_enters_the_timeline(bug):
     assert (event.actor, event.via, event.old, event.new) == ("second-editor", "api", "open", "fixed")
 
 
-def test_within_one_day_the_later_of_a_sighting_and_a_fix_counts(bug, actor):
+def test_within_one_day_the_later_of_an_occurrence_and_a_fix_counts(bug, actor):
     assert not edit_bug(bug, {"status": "fixed"}, actor).seen_again
     assert (mark_seen(bug, actor).seen_again, bug.occurrences) == (True, 2)
     assert edit_bug(bug, {"title": "Renamed"}, actor).seen_again

@@ -115,7 +115,7 @@ def test_a_change_whose_receipt_cannot_be_kept_is_not_made(editor, form, monkeyp
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_repeat_that_outwaits_its_patience_gets_503_and_later_the_answer(api, monkeypatch):
+def test_a_repeat_that_waits_too_long_gets_503_and_later_the_answer(api, monkeypatch):
     started, finish = threading.Event(), threading.Event()
     remember = once.Write.remember
 

@@ -44,7 +44,7 @@ class PostOffice:
     """It keeps what it is sent, and knows no nobody@."""
 
     def __init__(self, running):
-        self.running, self.port, self.recipients, self.letters = running, free_port(), [], []
+        self.running, self.port, self.recipients, self.mails = running, free_port(), [], []
         self.accepting = threading.Event()
         self.accepting.set()
 
@@ -67,7 +67,7 @@ class PostOffice:
 
     async def handle_DATA(self, server, session, envelope):
         self.recipients += envelope.rcpt_tos
-        self.letters.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+        self.mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
         await asyncio.to_thread(self.accepting.wait)
         return "250 OK"
 
@@ -105,10 +105,10 @@ def test_a_mention_is_mailed_once_with_its_comment_and_a_link(office, bug, setti
     office.send()
     office.send()
     assert office.recipients == ["ada@example.org"]
-    [letter] = office.letters
-    assert letter["Subject"] == "[bug-1] mentioned you: The pager hangs"
-    assert letter["From"] == "xceweb <xceweb@example.org>"
-    lines = letter.get_content().splitlines()
+    [mail] = office.mails
+    assert mail["Subject"] == "[bug-1] mentioned you: The pager hangs"
+    assert mail["From"] == "xceweb <xceweb@example.org>"
+    lines = mail.get_content().splitlines()
     assert lines[2:4] == ["bug-1: The pager hangs", "https://bugs.example.org/bugs/bug-1/"]
     assert lines[5:8] == ["> @ada and @cleo: 队列?", "> .", "> The end"]
 
@@ -120,18 +120,18 @@ def test_a_title_stays_text_in_the_subject(office, bug, title):
     edit_bug(bug, {"status": "fixed"}, BOB)
     type(bug).objects.update(title=title)
     office.send()
-    [letter] = office.letters
-    assert letter["Subject"] == "[bug-1] open → fixed: " + " ".join(title.split())
-    assert (letter["Bcc"], office.recipients) == (None, ["ada@example.org"])
+    [mail] = office.mails
+    assert mail["Subject"] == "[bug-1] open → fixed: " + " ".join(title.split())
+    assert (mail["Bcc"], office.recipients) == (None, ["ada@example.org"])
 
 
 def test_a_bulk_edit_is_one_mail(office, bug):
     keys = [create_bug(BOB, title=f"Report {number}").pk for number in range(22)]
     bulk.edit_many(keys, "assignee", "ada", BOB)
     office.send()
-    [letter] = office.letters
-    assert letter["Subject"] == "[xceweb] 22 bugs assigned to you"
-    assert "And 2 more: " in letter.get_content()
+    [mail] = office.mails
+    assert mail["Subject"] == "[xceweb] 22 bugs assigned to you"
+    assert "And 2 more: " in mail.get_content()
 
 
 def test_an_action_of_several_requests_is_mailed_at_its_end(office, bug):
@@ -139,11 +139,11 @@ def test_an_action_of_several_requests_is_mailed_at_its_end(office, bug):
         with as_one_entry("an-import", is_last=False):
             create_bug(BOB, title=f"Report {step}", assignee="ada")
         office.send()
-    assert office.letters == []
+    assert office.mails == []
     with as_one_entry("an-import"):
         pass
     office.send()
-    assert [letter["Subject"] for letter in office.letters] == ["[xceweb] 2 bugs assigned to you"]
+    assert [mail["Subject"] for mail in office.mails] == ["[xceweb] 2 bugs assigned to you"]
 
 
 def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_left(office, bug):
@@ -156,7 +156,7 @@ def test_nothing_is_mailed_that_was_read_or_to_someone_who_turned_mail_off_or_le
     User.objects.filter(username="cleo").update(is_active=False)
     add_comment(bug, "@bob, again", ADA)
     office.send()
-    assert (office.letters, OutboxItem.objects.count()) == ([], 0)
+    assert (office.mails, OutboxItem.objects.count()) == ([], 0)
 
 
 def test_mail_waits_for_a_server_that_is_down(closed_office, bug):
@@ -178,14 +178,14 @@ def test_a_refused_address_holds_up_nobody_else_and_mending_it_sends_the_mail(of
     assert last_mail_error(user(CLEO)) == "the mail server refused it (550 No such user)"
     choose_mail(user(CLEO), "cleo@example.org", True)
     office.send()
-    confirm_address(user(CLEO), code_in(office.letters[-1]))
+    confirm_address(user(CLEO), code_in(office.mails[-1]))
     office.send()
     assert office.recipients == ["ada@example.org", "cleo@example.org", "cleo@example.org"]
-    assert "mentioned you" in office.letters[-1]["Subject"]
+    assert "mentioned you" in office.mails[-1]["Subject"]
 
 
-def code_in(letter):
-    return re.search(r"/inbox/\?code=(\w+)", letter.get_content())[1]
+def code_in(mail):
+    return re.search(r"/inbox/\?code=(\w+)", mail.get_content())[1]
 
 
 def test_an_address_gets_no_bug_until_its_own_account_confirms_it(office, bug, client_as, settings):
@@ -193,7 +193,7 @@ def test_an_address_gets_no_bug_until_its_own_account_confirms_it(office, bug, c
     bob.post("/inbox/mail/", {"address": "bbo@example.org", "is_on": "on"})
     add_comment(bug, "@bob, the exploit is attached.", ADA)
     office.send()
-    [mistyped] = office.letters
+    [mistyped] = office.mails
     assert not re.search("pager|exploit|bug-1", mistyped["Subject"] + mistyped.get_content())
 
     # The stranger who got the link can do nothing with it, and it is no good for the mended address either.
@@ -205,10 +205,10 @@ def test_an_address_gets_no_bug_until_its_own_account_confirms_it(office, bug, c
     office.send()
     assert office.recipients == ["bbo@example.org", "bob@example.org"]
 
-    Form(bob.get(f"/inbox/?code={code_in(office.letters[-1])}"), "Confirm").send()
+    Form(bob.get(f"/inbox/?code={code_in(office.mails[-1])}"), "Confirm").send()
     office.send()
     assert office.recipients[2:] == ["bob@example.org"]
-    assert "the exploit is attached" in office.letters[-1].get_content()
+    assert "the exploit is attached" in office.mails[-1].get_content()
 
 
 def test_a_script_confirms_with_the_code_and_an_address_from_gitea_is_only_a_suggestion(office, bug, api):
@@ -217,7 +217,7 @@ def test_a_script_confirms_with_the_code_and_an_address_from_gitea_is_only_a_sug
     assert not OutboxItem.objects.exists()
     assert not api.put("/api/v1/inbox/mail", {"is_on": True}, "application/json").json()["is_confirmed"]
     office.send()
-    wish = {"is_on": True, "code": code_in(office.letters[0])}
+    wish = {"is_on": True, "code": code_in(office.mails[0])}
     choice = api.put("/api/v1/inbox/mail", wish, "application/json").json()
     assert (choice["address"], choice["is_confirmed"]) == ("ed@example.org", True)
 
@@ -246,7 +246,7 @@ def test_a_server_that_takes_12_s_to_accept_gets_one_mail_each_and_delays_nothin
     worker = threading.Thread(target=run_forever, args=[stop])
     worker.start()
     try:
-        wait_until(lambda: office.letters, "the first mail")
+        wait_until(lambda: office.mails, "the first mail")
         slow_until = time.monotonic() + 12
         edit_bug(bug, {"status": "fixed"}, ADA)
         wait_until(lambda: repository.issue(1)["state"] == "closed", "the issue to close while the mail hangs")
@@ -264,10 +264,10 @@ def test_a_mail_that_another_process_has_claimed_waits_until_the_claim_ends(offi
     edit_bug(bug, {"status": "fixed"}, BOB)
     assert outbox.claim(OutboxItem.objects.get(), timedelta(minutes=1))
     office.send()
-    assert office.letters == []
+    assert office.mails == []
     OutboxItem.objects.update(claimed_until=timezone.now())
     office.send()
-    assert len(office.letters) == 1
+    assert len(office.mails) == 1
 
 
 @pytest.mark.filterwarnings("ignore:Session.login_data")
@@ -327,9 +327,9 @@ def test_a_restored_site_without_gitea_keeps_its_inboxes_and_sends_the_mail_that
     with type(site)(tmp_path / "restored", XCEWEB_SMTP_URL=office.url()) as restored:
         restored.ok("restore", tmp_path / "backup")
         with httpx.Client(base_url=f"{restored.serve('--workers', 2)}/api/v1", trust_env=False, timeout=90) as api:
-            wait_until(lambda: office.letters, "the mail that waited")
+            wait_until(lambda: office.mails, "the mail that waited")
             api.patch("/bugs/bug-1800", json={"status": "fixed"}, headers=tokens["bob"])
-            wait_until(lambda: len(office.letters) > 1, "the new mail")
+            wait_until(lambda: len(office.mails) > 1, "the new mail")
             assert api.get("/inbox", headers=tokens["ada"]).json()["unread"] == 2
-    subjects = [letter["Subject"].split(":")[0] for letter in office.letters]
+    subjects = [mail["Subject"].split(":")[0] for mail in office.mails]
     assert subjects == ["[bug-1800] fixed → open", "[bug-1800] open → fixed"]

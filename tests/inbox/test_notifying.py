@@ -56,7 +56,7 @@ def test_nobody_is_told_what_they_did_themselves(bug):
     assert not InboxEntry.objects.exists()
 
 
-def test_the_filer_the_assignee_and_a_watcher_hear_of_a_new_status_and_a_sighting(bug):
+def test_the_filer_the_assignee_and_a_watcher_hear_of_a_new_status_and_an_occurrence(bug):
     dan = Actor("dan", Via.API)
     edit_bug(bug, {"assignee": "bob"}, BOB)
     set_watching(user(CLEO), bug, True)
@@ -67,7 +67,7 @@ def test_the_filer_the_assignee_and_a_watcher_hear_of_a_new_status_and_a_sightin
     assert told(ADA) == told(BOB) == told(CLEO) == [("dan", "open → fixed"), ("dan", "seen again")]
 
 
-def test_lowering_the_count_of_occurrences_is_no_sighting(bug):
+def test_lowering_the_count_of_occurrences_is_no_recurrence(bug):
     edit_bug(bug, {"occurrences": 5}, ADA)
     edit_bug(bug, {"occurrences": 2, "last_seen": "2020-01-01"}, BOB)
     assert told(ADA) == []

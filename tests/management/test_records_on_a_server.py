@@ -1,4 +1,4 @@
-"""`--server`. The rules of a merge are tested both ways in services/record_sync/."""
+"""`--server`. The rules of a merge are tested both ways in tests/record_sync/."""
 
 import json
 

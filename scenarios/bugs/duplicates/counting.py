@@ -15,7 +15,7 @@ from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import chains
 from scenarios.bugs.models import Bug, Duplicate
 from scenarios.bugs.search import index, reads
-from scenarios.bugs.sightings import status_times
+from scenarios.bugs.status_times import status_times
 from scenarios.core.actor import Actor, Via
 from scenarios.core.models.bulk import batches
 from scenarios.records.dates import is_after, read_date, write_date
@@ -38,7 +38,7 @@ class Change(NamedTuple):
     seen_again: bool | None = None
 
     @property
-    def may_answer_sightings(self) -> bool:
+    def may_answer_occurrences(self) -> bool:
         if "seen_again" in self.fields and self.seen_again is False:
             return True
         return "status" in self.fields or "status_updated" in self.fields
@@ -112,11 +112,11 @@ def _judge_news(before: Links, after: Links, changed: dict[int, Change], actor: 
         own, originals = changed.get(pk), changed.get(link.original_id)
         if link.original_id != _original_of(pk, before) or (own and "last_seen" in own.fields):
             undecided.append((link, link.original_id))
-        elif not originals or not originals.may_answer_sightings:
+        elif not originals or not originals.may_answer_occurrences:
             link.is_news = before[pk].is_news
         elif originals.seen_again is None:
             undecided.append((link, link.original_id))
-        # Otherwise a person has set the original's status or dismissed it, which answers every earlier sighting.
+        # Otherwise a person has set the original's status or dismissed it, which answers every earlier occurrence.
 
     values = _values_of({pk for link, original in undecided for pk in (link.bug_id, original)})
     fix_times = status_times({pk: values[pk] for _, pk in undecided if values[pk].get("status") == "fixed"})

@@ -13,7 +13,7 @@ from scenarios.gitea.errors import Cause, GiteaError, if_allowed
 from scenarios.gitea.poll import require_same_repository
 from scenarios.gitea.proposing.client import CodeClient, Tree
 from scenarios.gitea.proposing.files import Changes, ScenarioFolders
-from scenarios.library.models.pulls import ScenarioPull
+from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.scenario_sync import taking
 from scenarios.library.scenario_sync.digests import fill_digests

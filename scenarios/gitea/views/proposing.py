@@ -12,7 +12,7 @@ from scenarios.core.views.base import Request, actor_of
 from scenarios.errors import InputError, RefusedError
 from scenarios.gitea.config import current_config
 from scenarios.gitea.proposing import pulls
-from scenarios.library.models.pulls import ScenarioPull
+from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.scenario_sync.not_in_git import not_in_git
 from scenarios.library.snapshots import get_scenario, get_version

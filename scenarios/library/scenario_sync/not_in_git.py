@@ -3,7 +3,7 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 
 from scenarios.core.actor import Via
-from scenarios.library.models.pulls import ScenarioPull
+from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 
 

@@ -14,7 +14,7 @@ from scenarios.gate.models import Waiver
 from scenarios.git.lines import Placement
 from scenarios.guards.models import UnitRun
 from scenarios.guards.results import pack_texts
-from scenarios.ops.pruning.transitions import ORIGIN, Placements, Said, turning_builds
+from scenarios.ops.pruning.transitions import ORIGIN, Placements, RunResult, turning_builds
 from scenarios.runs.history.effects import grounds_of
 from scenarios.runs.history.graph import current_history
 from scenarios.runs.history.naming import is_like_a_version
@@ -25,7 +25,7 @@ from scenarios.runs.verification_state import bug_history, signoffs_of
 NO_TEXTS = hashlib.sha256(pack_texts({})).hexdigest()
 
 
-class Spare(NamedTuple):
+class Droppable(NamedTuple):
     """The keys of runs that can go, and of their builds."""
 
     runs: list[int]
@@ -52,7 +52,7 @@ class Chooser:
     def __init__(self, cutoff: datetime) -> None:
         self._cutoff = cutoff
 
-    def among_runs_of(self, scenario: int) -> Spare:
+    def among_runs_of(self, scenario: int) -> Droppable:
         runs = Run.objects.filter(scenario=scenario)
         outcomes = defaultdict(set)
         rows = Outcome.objects.filter(run__scenario=scenario).values_list("run", "bug", "verdict", "fingerprint")
@@ -61,33 +61,35 @@ class Chooser:
             outcomes[run].add((bug, verdict, fingerprint))
             bugs.add(bug)
 
-        said = {}
+        results = {}
         columns = ("pk", "suite", "version", "verdict", "known_open", "flaky", "withdrawn", "expect_fail")
         for row in runs.order_by("judged", "pk").values_list(*columns, *ORIGIN):
-            key, suite, *words = row[: len(columns)]
-            said[key] = Said((*words, suite in self._whole_suites, frozenset(outcomes[key])), *row[len(columns) :])
+            key, suite, *result = row[: len(columns)]
+            results[key] = RunResult(
+                (*result, suite in self._whole_suites, frozenset(outcomes[key])), *row[len(columns) :]
+            )
 
         needed = _keys(runs.filter(Q(expect_fail=True) | Q(judged__gte=self._cutoff)), "pk") | _grounds(bugs)
         for model, field in references_to(Run):
             if model is not Outcome:
                 needed |= _keys(model._base_manager.exclude(**{field: None}), field)
-        return self._spare(said, needed)
+        return self._droppable(results, needed)
 
-    def among_unit_runs(self) -> Spare:
+    def among_unit_runs(self) -> Droppable:
         """Return the imports whose texts can go. Their states stay, which take next to no room."""
         rows = UnitRun.objects.order_by("sent", "pk").values_list("pk", "states", "withdrawn_by", *ORIGIN)
-        said = {key: Said((states, withdrawn_by), *origin) for key, states, withdrawn_by, *origin in rows}
+        results = {key: RunResult((states, withdrawn_by), *origin) for key, states, withdrawn_by, *origin in rows}
         needed = _keys(UnitRun.objects.filter(~Q(withdrawn_by="") | Q(sent__gte=self._cutoff)), "pk")
-        spare = self._spare(said, needed)
+        droppable = self._droppable(results, needed)
         with_texts = set(UnitRun.objects.exclude(texts__digest=NO_TEXTS).values_list("pk", flat=True))
-        runs = [key for key in spare.runs if key in with_texts]
-        return Spare(runs, {said[key].build for key in runs})
+        runs = [key for key in droppable.runs if key in with_texts]
+        return Droppable(runs, {results[key].build for key in runs})
 
-    def _spare(self, said: dict[int, Said], needed: set[int]) -> Spare:
-        kept = self._recent_builds | _marked_builds() | turning_builds(said.values(), _placements())
-        kept |= {run.build for key, run in said.items() if key in needed}
-        runs = [key for key, run in said.items() if run.build not in kept]
-        return Spare(runs, {said[key].build for key in runs})
+    def _droppable(self, results: dict[int, RunResult], needed: set[int]) -> Droppable:
+        kept = self._recent_builds | _marked_builds() | turning_builds(results.values(), _placements())
+        kept |= {run.build for key, run in results.items() if key in needed}
+        runs = [key for key, run in results.items() if run.build not in kept]
+        return Droppable(runs, {results[key].build for key in runs})
 
     @cached_property
     def _whole_suites(self) -> set[int]:

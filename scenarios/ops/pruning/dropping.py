@@ -18,7 +18,7 @@ from scenarios.gate.reported import pack_rows, run_rows
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.guards.results import pack_texts
 from scenarios.library.models.scenarios import Scenario
-from scenarios.ops.pruning.choosing import NO_TEXTS, Chooser, Spare, references_to
+from scenarios.ops.pruning.choosing import NO_TEXTS, Chooser, Droppable, references_to
 from scenarios.runs.models.runs import Build, CaptureText, Run
 from scenarios.runs.models.shared_details import Judgement
 
@@ -60,18 +60,18 @@ class Pruner:
     def _prune_unit_runs(self) -> None:
         self.dropped.imports += self._prune(self._chooser.among_unit_runs, _drop_texts)
 
-    def _prune(self, choose: Callable[[], Spare], drop: Callable[[Sequence[int]], None]) -> int:
+    def _prune(self, choose: Callable[[], Droppable], drop: Callable[[Sequence[int]], None]) -> int:
         if self._dry_run:
-            spare = choose()
+            droppable = choose()
         else:
             with transaction.atomic():
-                spare = choose()
-                for builds in batches(sorted(spare.builds - self.dropped.builds)):
+                droppable = choose()
+                for builds in batches(sorted(droppable.builds - self.dropped.builds)):
                     _keep_answers(list(Build.objects.filter(pk__in=builds)))
-                for batch in batches(spare.runs):
+                for batch in batches(droppable.runs):
                     drop(batch)
-        self.dropped.builds |= spare.builds
-        return len(spare.runs)
+        self.dropped.builds |= droppable.builds
+        return len(droppable.runs)
 
 
 def _keep_answers(builds: Sequence[Build]) -> None:

@@ -8,21 +8,21 @@ from typing import NamedTuple
 from scenarios.core.branches import MAIN, can_count_on
 from scenarios.git.lines import Placement
 
-# By build, its spot on each tracked line that it lies on.
+# By build, its place on each tracked line that it lies on.
 Placements = Mapping[int, Mapping[str, Placement]]
 # No branch can be called so.
 _NAMED_BUILDS, _ELSEWHERE = "*named", "*elsewhere"
-# The columns of a run that follow `words` in `Said`.
+# The columns of a run that follow `result` in `RunResult`.
 ORIGIN = (
     *("build", "build__position", "build__commit"),
     *("suite__branch", "suite__pr", "suite__variant", "suite__is_trial"),
 )
 
 
-class Said(NamedTuple):
-    """Where a run comes from. Two runs say the same if their `words` are equal."""
+class RunResult(NamedTuple):
+    """A run, and where it comes from. Two runs say the same if their `result` is equal."""
 
-    words: Hashable
+    result: Hashable
     build: int
     position: int
     commit: str
@@ -32,13 +32,13 @@ class Said(NamedTuple):
     is_trial: bool | None
 
 
-def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
+def turning_builds(runs: Iterable[RunResult], placements: Placements) -> set[int]:
     """Find the first and the last build of each stretch whose runs say the same. `runs` are in the order sent."""
     series: dict[tuple[str, str], dict[tuple[Placement, int], list[Hashable]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         for track, placement in _tracks(run, placements):
             # A gap in the history ends a stretch too.
-            series[track, run.variant or ""][placement, run.build].append((placement.segment, run.words))
+            series[track, run.variant or ""][placement, run.build].append((placement.segment, run.result))
 
     turning = set()
     for steps in series.values():
@@ -48,7 +48,7 @@ def turning_builds(runs: Iterable[Said], placements: Placements) -> set[int]:
     return turning
 
 
-def _tracks(run: Said, placements: Placements) -> Iterator[tuple[str, Placement]]:
+def _tracks(run: RunResult, placements: Placements) -> Iterator[tuple[str, Placement]]:
     """Yield each history that a run is part of, with its place in that."""
     sent = run.branch or "", run.pr, bool(run.is_trial)
     lines = {line: placement for line, placement in placements.get(run.build, {}).items() if can_count_on(line, *sent)}

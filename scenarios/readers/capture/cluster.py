@@ -196,29 +196,29 @@ def _holders_to_ask(definition: Definition, values: Mapping[str, object]) -> lis
     return workers[:_WORKERS_ASKED] or [UNNAMED]
 
 
-def read_cluster(capture: Capture, corrected: Mapping[str, Definition]) -> ReadCluster:
-    """Work out a cluster from a capture. `corrected` definitions take the place of those that the capture suggests."""
-    readings = list(capture.readings())
-    from_log = not readings and not any(capture.entries())
-    if from_log:
-        readings = capture.traces
-    guesses: dict[str, list[str]] = {"": []}
-    definitions = _definitions(capture, readings, guesses) | dict(corrected)
-    # Values and questions by worker; the pool's stand under the empty name.
-    values: dict[str, dict[str, Value]] = {"": {}}
+def _worker_values(
+    readings: list[Reading], definitions: Mapping[str, Definition]
+) -> tuple[dict[str, dict[str, Value]], dict[tuple[str, str], str], bool]:
+    """Return each worker's last values, why any could not be read, and whether one was printed with two figures."""
+    values: dict[str, dict[str, Value]] = {}
     questions: dict[tuple[str, str], str] = {}
-    drifts = False
+    has_changes = False
     for _, host, name, body in readings:
         own = values.setdefault(host or UNNAMED, {})
         value = value_of(read_shown(body), definitions[name])
         if value:
-            # A log is expected to report a value again as it changes; a view is not.
-            if not from_log and own.get(name, value) != value:
-                drifts = True
+            has_changes = has_changes or own.get(name, value) != value
             own[name] = value
         else:
             questions[host or UNNAMED, name] = f"the build printed {printable(body[:60])}"
+    return values, questions, has_changes
 
+
+def _pool_values(
+    capture: Capture, definitions: Mapping[str, Definition]
+) -> tuple[dict[str, Value], dict[str, Definition]]:
+    """Return the pool's values, and the resources of which `info resource` printed one value for all workers."""
+    pool: dict[str, Value] = {}
     sums: dict[str, Definition] = {}
     for entry in capture.entries():
         definition = definitions.get(entry.name)
@@ -227,10 +227,24 @@ def read_cluster(capture: Capture, corrected: Mapping[str, Definition]) -> ReadC
         shown = read_shown(entry.body)
         if shown.totals or shown.first_of_many:
             sums[entry.name] = definition
-        elif definition.cluster_wide:
-            value = value_of(shown, definition)
-            if value:
-                values[""][entry.name] = value
+        elif definition.cluster_wide and (value := value_of(shown, definition)):
+            pool[entry.name] = value
+    return pool, sums
+
+
+def read_cluster(capture: Capture, corrected: Mapping[str, Definition]) -> ReadCluster:
+    """Work out a cluster from a capture. `corrected` definitions take the place of those that the capture suggests."""
+    readings = list(capture.readings())
+    from_log = not readings and not any(capture.entries())
+    if from_log:
+        readings = capture.traces
+    guesses: dict[str, list[str]] = {"": []}
+    definitions = _definitions(capture, readings, guesses) | dict(corrected)
+    values, questions, has_changes = _worker_values(readings, definitions)
+    # A log is expected to report a value again as it changes; a view is not.
+    drifts = has_changes and not from_log
+    # The pool stands among the workers, under the empty name.
+    values[""], sums = _pool_values(capture, definitions)
     for name, definition in sums.items():
         for host in _holders_to_ask(definition, values):
             values.setdefault(host, {})

@@ -3,7 +3,7 @@
 import pytest
 
 from scenarios.core.actor import Actor, Via
-from scenarios.library.models.pulls import ScenarioPull
+from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.saving import save_scenario
 from scenarios.library.scenario_sync.not_in_git import not_in_git
 from scenarios.library.snapshots import get_scenario

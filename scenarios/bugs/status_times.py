@@ -1,4 +1,4 @@
-"""When a bug's status was set, which decides whether a sighting is news."""
+"""When a bug's status was set, which decides whether an occurrence is news."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What puts a bug in Seen again, what takes it out, and how sightings are counted."""
+"""What puts a bug in Seen again, what takes it out, and how occurrences are counted."""
 
 import csv
 import io
@@ -60,7 +60,7 @@ def reported_again(fixed_at_13, actor):
 
 
 @pytest.mark.parametrize("also_pressed", [False, True])
-def test_a_dismissal_lasts_until_its_undo_or_the_next_sighting(reported_again, actor, also_pressed):
+def test_a_dismissal_lasts_until_its_undo_or_the_next_occurrence(reported_again, actor, also_pressed):
     if also_pressed:
         mark_seen(get_bug("bug-5"), actor)
     first = edit([5], "dismiss", "", actor)
@@ -78,7 +78,7 @@ def test_a_dismissal_lasts_until_its_undo_or_the_next_sighting(reported_again, a
 
 
 @pytest.mark.parametrize("seen", ["bug-5", "bug-6"])
-def test_a_dismissal_spares_a_sighting_that_its_author_was_not_shown(reported_again, actor, seen):
+def test_a_dismissal_spares_an_occurrence_that_its_author_was_not_shown(reported_again, actor, seen):
     shown = timezone.now()
     mark_seen(get_bug(seen), OTHER)
     assert (edit([5], "dismiss", "", actor, shown).passed_over, is_seen_again()) == (["bug-5"], True)
@@ -104,7 +104,7 @@ def test_a_fixed_bug_is_the_original_of_its_kind(folder, actor):
 
 
 @pytest.mark.parametrize(("in_file", "total"), [(2, 3), (5, 6)])
-def test_sightings_here_and_in_the_file_add_up_once(folder, actor, in_file, total):
+def test_occurrences_here_and_in_the_file_add_up_once(folder, actor, in_file, total):
     folder.add(occurrences=1)
     folder.load()
     mark_seen(get_bug("bug-5"), actor)
@@ -115,7 +115,7 @@ def test_sightings_here_and_in_the_file_add_up_once(folder, actor, in_file, tota
         folder.export()
 
 
-def test_a_sighting_that_comes_back_in_a_download_is_not_counted_again(folder, actor):
+def test_an_occurrence_that_comes_back_in_a_download_is_not_counted_again(folder, actor):
     folder.add(occurrences=1)
     folder.load()
     mark_seen(get_bug("bug-5"), actor)
@@ -137,7 +137,7 @@ def test_the_csv_says_what_the_pages_say(folder, actor, client):
     assert (original["last_seen"], duplicate["duplicate_of"]) == ("2026-05-05T05:00:00Z", "bug-5")
 
 
-def test_a_sighting_is_dismissed_on_the_bugs_page(reported_again, editor):
+def test_an_occurrence_is_dismissed_on_the_bugs_page(reported_again, editor):
     def shown():
         return {"dismiss": re.search('name="dismiss" value="(.*?)"', editor.get("/bugs/bug-5/").text)[1]}
 
