@@ -280,6 +280,13 @@ def test_an_element_with_very_many_attributes_is_refused_before_it_is_parsed(enc
         read(crowded.encode(encoding))
 
 
+def test_too_many_attributes_in_all_are_refused_before_parsing_and_a_tests_output_has_none(monkeypatch):
+    monkeypatch.setattr("scenarios.readers.unit_reports.xml_tree.MAX_ALL_ATTRIBUTES", 50)
+    assert states(junit({"a": "failed"}, 'slots="4" ' * 100)) == {"a": "failed"}
+    with pytest.raises(InputError, match="limit of 50"):
+        read("<testsuite>" + '<property a="" b=""/>' * 26 + " <")
+
+
 def test_an_assertion_that_a_passing_test_provokes_is_no_failure():
     printed = "queue: queue.c:12: pop: Assertion `count > 0' failed."
     assert states(meson_log(("sched:queue", "OK", {"stderr": printed}))) == {"queue": "passed"}

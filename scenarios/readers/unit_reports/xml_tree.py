@@ -15,6 +15,8 @@ from scenarios.text import MAX_NESTING, check_size, quoted
 
 MAX_ELEMENTS = 1_000_000
 MAX_ATTRIBUTES = 100
+MAX_ALL_ATTRIBUTES = 2_000_000
+_START_TAG = re.compile(r"<\w[^<>]*+")
 _CROWDED_TAG = re.compile(rf"""<[^\s<>]++(?:\s++[^\s=<>]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')){{{MAX_ATTRIBUTES + 1}}}""")
 _USED_ATTRIBUTES = {"name", "classname", "status", "result", "message", "errors", "failures", "time"}
 # cmocka appends a root element for each of a program's groups.
@@ -48,10 +50,18 @@ def read_tree(data: bytes, source: str) -> Element:
         raise InputError("it names an encoding that cannot be read; save it as UTF-8", source=source) from None
 
 
-def _parse(content: bytes, source: str) -> Element:
-    # The parser would read all of a tag's attributes before they could be counted.
-    if _CROWDED_TAG.search(content.decode(json.detect_encoding(content), errors="replace")):
+def _count_attributes(text: str, source: str) -> None:
+    """Refuse too many, ahead of the parser, which would take a quarter of a minute to read them all."""
+    if text.count("=") > MAX_ALL_ATTRIBUTES:
+        in_tags = (tag[0].count('="') + tag[0].count("='") for tag in _START_TAG.finditer(text))
+        if sum(in_tags) > MAX_ALL_ATTRIBUTES:
+            raise InputError(f"it has more attributes than the limit of {MAX_ALL_ATTRIBUTES:,}", source=source)
+    if _CROWDED_TAG.search(text):
         raise InputError(f"an element has more attributes than the limit of {MAX_ATTRIBUTES}", source=source)
+
+
+def _parse(content: bytes, source: str) -> Element:
+    _count_attributes(content.decode(json.detect_encoding(content), errors="replace"), source)
     parser = DefusedXMLParser(target=_BoundedBuilder(source))
     parser.feed(_BETWEEN_GROUPS.sub(rb"\1", content))
     root: Element = parser.close()
