@@ -1,8 +1,10 @@
 from playwright.sync_api import expect
 
+from scenarios.guards.proofs import keep_proof
+from scenarios.proving.proofs import Proof
 from tests.support.browser import serious_findings
 from tests.support.releases import guarded_bug
-from tests.support.unit_tests import guarded, junit, send_tests
+from tests.support.unit_tests import CI, guarded, junit, send_tests
 
 
 def test_proposals_become_guards_whose_failure_is_a_click_away(page, sign_in):
@@ -42,7 +44,32 @@ def test_an_uploaded_failure_gets_a_bug(page, sign_in):
 
 def test_a_share_of_all_fixed_bugs_stays_on_one_line(page):
     guarded_bug("test_kill")
+    send_tests("b1", test_kill="passed")
     page.goto("/")
     share = page.locator(".shares strong").first
     expect(share).to_have_text("100%")
     assert share.bounding_box()["height"] < 26
+
+
+def test_a_proof_shows_both_sides_until_an_editor_corrects_the_commit(page, sign_in):
+    guarded("test_kill", "test_sort")
+    send_tests("b1", test_kill="passed", test_sort="passed")
+    fix = {"commit": "b" * 40, "parent": "a" * 40, "subject": "Free a killed job's slots", "found_by": "message"}
+    sides = {"before": ["test_kill: failed", "queue.c:12: 2 != 0"], "after": ["test_kill: passed"]}
+    guards = [
+        {"kind": "test", "name": "test_kill", "verdict": "proven", **sides},
+        {"kind": "test", "name": "test_sort", "verdict": "missed"},
+    ]
+    keep_proof(Proof(bug="bug-7", verdict="proven", fix=fix, guards=guards), CI)
+    sign_in("editor")
+    page.goto("/bugs/bug-7/")
+    expect(page.locator("#fix-proof .diff")).to_contain_text("2 != 0")
+    expect(page.locator("#guards .guard").last).to_contain_text("missed")
+    assert serious_findings(page) == []
+
+    page.get_by_role("link", name="Edit fixed by").click()
+    page.get_by_role("combobox", name="Fixed by").fill("c0ffee1")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#fix-proof")).to_contain_text("Fixed by c0ffee1")
+    expect(page.locator("#fix-proof .diff")).to_have_count(0)
+    expect(page.locator("#fix-answer")).not_to_contain_text("proven")
