@@ -8,6 +8,7 @@ from scenarios.core.addresses import absolute_url
 from scenarios.core.markup import code, fenced
 from scenarios.gate.answer import Gate
 from scenarios.gate.findings import BUG, BUILD, FAILED_BUILD, Listed
+from scenarios.guards.pull_proofs import pull_findings
 from scenarios.runs.briefs import briefs_of
 from scenarios.text import printable
 from scenarios.verification.report import by_crash, crash_lines
@@ -39,7 +40,7 @@ def comment_body(marker: str, gate: Gate) -> str:
     if waivers:
         lines = [f"{code(_cut(each.subject))}, by {code(each.author)}: {code(_cut(each.reason))}" for each in waivers]
         parts += ["**Waived**", _bullets(lines[:_MOST_LISTED], len(lines))]
-    return "\n\n".join([*parts, *_evidence(gate)])
+    return "\n\n".join([*parts, *_proofs(gate), *_evidence(gate)])
 
 
 def _link(text: str, path: str) -> str:
@@ -72,6 +73,19 @@ def _entry(finding: Listed, gate: Gate) -> str:
     if finding.kind.blocks:
         line += f" ({_link('waive', reverse('gate-waive', args=[gate.build.pk], query={'blocker': finding.id}))})"
     return line
+
+
+def _proofs(gate: Gate) -> list[str]:
+    """List the proofs of the bugs that it says it fixes, and unguarded bugs in its files. Neither blocks it."""
+    fixes, unguarded = pull_findings(gate.build.commit)
+    parts = []
+    if fixes:
+        lines = [f"{fix.verdict} {code(_cut(fix.bug))}: {code(_cut(fix.reason))}" for fix in fixes[:_MOST_LISTED]]
+        parts += ["**Proofs of its fixes**", _bullets(lines, len(fixes))]
+    if unguarded:
+        lines = [f"{_link(code(bug.public_id), bug.get_absolute_url())}: {code(_cut(bug.title))}" for bug in unguarded]
+        parts += ["**Fixed bugs with no guard, in files that it changes**", _bullets(lines, len(lines))]
+    return parts
 
 
 def _evidence(gate: Gate) -> list[str]:

@@ -53,9 +53,9 @@ def job(repository, tmp_path, live_server, account, automatic_pass):
         checkout.git("fetch", "--depth=1", "--no-tags", repository.git_url, told["GITHUB_REF"])
         checkout.git("checkout", "--detach", "FETCH_HEAD")
         told["GITHUB_SHA"] = checkout.git("rev-parse", "HEAD")
-        subprocess.run([installed("make")], cwd=checkout.path, check=True, capture_output=True)
+        installed("make")
 
-        command = [sys.executable, "-m", "xceweb", "run", "--server", live_server.url, "--jobs", "1"]
+        command = [sys.executable, "-m", "xceweb", "ci", "--server", live_server.url]
         ran = subprocess.run(command, cwd=checkout.path, env=runner | told, capture_output=True, text=True)
         assert Build.objects.filter(commit=told["GITHUB_SHA"]).exists(), ran.stdout + ran.stderr
         automatic_pass()

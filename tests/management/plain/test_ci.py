@@ -5,6 +5,7 @@ import pytest
 from scenarios.bugs.editing import create_bug
 from scenarios.gate.answer import gate_named
 from scenarios.gate.report import report_of
+from scenarios.gitea.pull_requests.texts import comment_body
 from scenarios.guards.pull_proofs import pull_findings
 from scenarios.runs.models.runs import Run, Suite
 from tests.support.proving import Team
@@ -74,11 +75,26 @@ def test_no_variant_runs_anothers_build(team):
     assert ran_as == {("", "ask"), ("", "plain"), ("asan", "ask"), ("asan", "asan")}
 
 
+def test_what_other_jobs_owe_does_not_fail_this_one(team):
+    team.guard("bug-2", "more")
+    with_tests(team, REPORT)
+    declare(team, "[variants.slow]\ntimeout = 60\n[variants.valgrind]\npull_requests = false\n")
+    team.commit("Owe more", more="echo right")
+    for arguments in (["--shard", "2/2"], ["--variant", "slow", "--shard", "1/2"]):
+        assert (ci(team, *arguments).code, state(team)) == (0, "pending")
+    assert (ci(team, "--variant", "default", "--shard", "1/2").code, state(team)) == (0, "success")
+
+    team.repository.git("tag", "v1.0")
+    assert "== valgrind: scenarios" in ci(team, ref="refs/tags/v1.0").out
+
+
 @pytest.mark.parametrize(
     ("make", "script", "said"),
     [
         ("echo 'sim.c:3: error: no'; exit 2", REPORT, "sim.c:3: error: no"),
         ("", f"{REPORT}; exit 1", "it failed, though its report shows no failure"),
+        ("", "true", "it wrote no new report at report.xml"),
+        ("", "echo '<testsuite>' > report.xml", "its report cannot be read"),
         ("", f"set -- '<failure/>'; {REPORT}", "failed  test_ask"),
     ],
 )
@@ -117,6 +133,13 @@ def test_a_laptops_run_is_a_trial_and_says_so_once(team):
         assert (ran.code, ran.err.count("trial"), evidence("bug-1")) == (1, 1, "passing"), ran.err
 
 
+def test_running_one_scenario_leaves_the_others_owed(team):
+    team.guard("bug-2", "more")
+    team.commit("Owe more", more="echo right")
+    team.checkout.run("scenarios/ask.yaml", "--store")
+    assert state(team) == "pending"
+
+
 def test_another_text_than_the_commits_is_a_trial(team):
     team.commit("Break it", ask="echo wrong")
     team.checkout.write("mine.yaml", "format: 2\nslug: ask\nbugs: [bug-1]\nsteps: [{run: ask, expect: wrong}]")
@@ -146,3 +169,5 @@ def test_a_pull_requests_fixes_are_proven_against_its_merge_base_and_block_nothi
     found = pull_findings(head)
     assert [fix[:2] for fix in found.fixes] == [("bug-2", "proven"), ("bug-3", "missed")]
     assert [bug.public_id for bug in found.unguarded] == ["bug-16", "bug-10", "bug-11", "bug-12", "bug-13"]
+    comment = comment_body("marker", gate_named(head))
+    assert ("- proven `bug-2`" in comment, "[`bug-16`]" in comment, "bug-14" in comment) == (True, True, False)

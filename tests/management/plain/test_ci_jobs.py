@@ -1,4 +1,4 @@
-"""The very steps in docs/reference/ci.md, under `bash -e`, with a runner's variables, on a shallow, detached clone."""
+"""The very steps in docs/reference/ci.md, under `bash -e`, with a runner's variables, on a detached clone."""
 
 import os
 import re
@@ -14,9 +14,9 @@ from tests.support.git import Repository
 from tests.support.programs import installed
 from tests.support.site import ROOT, free_port, wait_until
 
-RUN_JOB, GATE_JOB, PASTE_JOB = re.findall(
-    r"```yaml\n(.*?)```", (ROOT / "docs" / "reference/ci.md").read_text(), re.DOTALL
-)
+PAGE = (ROOT / "docs" / "reference/ci.md").read_text()
+CI_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+GATE_JOB = re.sub(r"run: xceweb ci .*", "run: " + re.search(r"`(xceweb gate .*?)`", PAGE)[1], CI_JOB)
 
 
 class Runner:
@@ -36,14 +36,15 @@ class Runner:
         """Runs every step but the last, which is left running. Returns that and its log."""
         self.jobs += 1
         clone = Repository.create(self.folder / f"job-{self.jobs}")
-        clone.git("fetch", "--depth=1", "--no-tags", self.origin.path.as_uri(), commit)
-        clone.git("checkout", "--detach", "FETCH_HEAD")
-        variables |= {"GITHUB_SHA": commit, "GITHUB_REF": ref, "GITHUB_REF_NAME": ref.split("/", 2)[2]}
-        variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-
         [job] = yaml.safe_load(workflow)["jobs"].values()
         checkout, *steps, last = job["steps"]
-        assert checkout == {"uses": "actions/checkout@v4"}
+        assert checkout["uses"] == "actions/checkout@v4"
+        clone.git("remote", "add", "origin", self.origin.path.as_uri())
+        is_whole = checkout.get("with") == {"fetch-depth": 0}
+        clone.git("fetch", "--no-tags", "origin", *([] if is_whole else ["--depth=1", commit]))
+        clone.git("checkout", "--detach", commit)
+        variables |= {"GITHUB_SHA": commit, "GITHUB_REF": ref, "GITHUB_REF_NAME": ref.split("/", 2)[2]}
+        variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         variables |= self.variables_of(job)
         for step in steps:
             subprocess.run(["bash", "-ec", step["run"]], cwd=clone.path, env=variables, check=True)
@@ -64,8 +65,9 @@ def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_s
     write_example(tmp_path / "origin")
     origin = Repository(tmp_path / "origin")
     old, leak, fixed = origin.git("rev-parse", "v0.1^{}", "leak^{}", "v0.4^{}").split()
+    origin.git("branch", "release", leak)
     site.install()
-    token, port = site.account(), free_port()
+    token, port = site.account("ci", "bot"), free_port()
     url = f"http://127.0.0.1:{port}"
     runner = Runner(tmp_path, origin, url, token)
 
@@ -75,7 +77,7 @@ def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_s
         run = httpx.get(f"{url}/api/v1/runs/{number}", headers=headers, trust_env=False).json()
         return run["commit"], run["branch"], run["pr"]
 
-    push = runner.start(RUN_JOB, fixed, "refs/heads/main")
+    push = runner.start(CI_JOB, fixed, "refs/heads/main")
     wait_until(lambda: "trying again" in push[1].read_text(), "a refused connection")
     assert "passed       leak-on-kill" in push[1].read_text(), "the verdict does not wait for the server"
     paste = runner.start(PASTE_JOB, leak, "refs/heads/try/a&b")
@@ -89,17 +91,16 @@ def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_s
     _, log = ended(*paste)
     assert run_at(re.search(rf"{url}/runs/\d+", log)[0]) == (leak, "try/a&b", None)
 
-    branches = {"GITHUB_HEAD_REF": "slots", "GITHUB_BASE_REF": "main"}
-    pull = runner.start(RUN_JOB, leak, "refs/pull/7/head", **branches)
-    tag = runner.start(RUN_JOB, old, "refs/tags/v0.1")
+    origin.git("switch", "--create", "slots", leak)
+    origin.git("checkout", fixed, "--", "sim.c")
+    fix = origin.commit("Fix example-2 on the release branch")
+    pull = runner.start(CI_JOB, fix, "refs/pull/7/head", GITHUB_HEAD_REF="slots", GITHUB_BASE_REF="release")
     runner.contexts["secrets.XCEWEB_TOKEN"] = site.account("guest", "reader")
-    refused = [runner.start(job, old, "refs/heads/main") for job in (RUN_JOB, PASTE_JOB)]
+    refused = [runner.start(job, old, "refs/heads/main") for job in (CI_JOB, PASTE_JOB)]
 
     code, log = ended(*pull)
-    assert code == 1
-    assert run_at(re.search(r"Review leak-on-kill \(failed\): (\S+)", log)[1]) == (leak, "slots", 7)
-    code, log = ended(*tag)
-    assert (code, "The order of v0.1 and the builds of main is unknown" in log) == (0, True), log
+    assert (code, "proven example-2" in log) == (0, True), log
+    assert run_at(re.search(r"Review leak-on-kill \(passed\): (\S+)", log)[1]) == (fix, "slots", 7)
     for job in refused:
         code, log = ended(*job)
         assert (code != 0, "This needs the editor role." in log) == (True, True), log
@@ -111,10 +112,12 @@ def test_the_documented_gate_blocks_a_tag_with_a_leak_and_passes_its_fix(site, t
     write_example(tmp_path / "origin")
     origin = Repository(tmp_path / "origin")
     leak, fixed = origin.git("rev-parse", "leak^{}", "v0.4^{}").split()
-    token = site.account()
+    token = site.account("ci", "bot")
     runner = Runner(tmp_path, origin, site.serve("--workers", 1), token)
 
-    code, log = ended(*runner.start(GATE_JOB, leak, "refs/tags/v0.4-rc1"))
-    assert (code, "v0.4-rc1 cannot ship" in log, "test_kill_releases_slots" in log) == (1, True, True), log
-    code, log = ended(*runner.start(GATE_JOB, fixed, "refs/tags/v0.4"))
-    assert (code, log.splitlines()[-1]) == (0, "v0.4 can ship. Nothing blocks it."), log
+    for job in (CI_JOB, GATE_JOB):
+        code, log = ended(*runner.start(job, leak, "refs/tags/v0.4-rc1"))
+        assert (code, "v0.4-rc1 cannot ship" in log, "test_kill_releases_slots" in log) == (1, True, True), log
+    for job in (CI_JOB, GATE_JOB):
+        code, log = ended(*runner.start(job, fixed, "refs/tags/v0.4"))
+        assert (code, log.splitlines()[-1]) == (0, "v0.4 can ship. Nothing blocks it."), log
