@@ -1,9 +1,25 @@
+"""Proofs of guards. A record's `fixed_by`, which was kept as an unknown key until now, names its fix."""
+
+import re
+
 import django.db.models.deletion
 import django.utils.timezone
+from django.apps.registry import Apps
 from django.db import migrations, models
 
 
-def mark_guarded_bugs(apps, schema_editor):
+def adopt_fixed_by(apps: Apps, schema_editor: object) -> None:
+    """Rename the unknown key. Otherwise the next export would take the file's `fixed_by` for one that was emptied."""
+    records = apps.get_model("scenarios", "BugRecord").objects
+    for record in list(records.filter(fields__icontains="extra:fixed")):
+        values = dict(record.fields)
+        key = next((name for name in values if re.fullmatch(r"extra:fixed[-_ ]by", name, re.IGNORECASE)), None)
+        if key:
+            values["fixed_by"] = " ".join(values.pop(key).split())
+            records.filter(pk=record.pk).update(fields=list(values.items()))
+
+
+def mark_guarded_bugs(apps: Apps, schema_editor: object) -> None:
     """Mark each bug whose guards have a result."""
     guarded = apps.get_model("scenarios", "GuardedBug")
     bugs = apps.get_model("scenarios", "Bug").objects.exclude(evidence="none").values_list("pk", flat=True)
@@ -92,5 +108,6 @@ class Migration(migrations.Migration):
             model_name="keptproof",
             constraint=models.UniqueConstraint(fields=("bug", "variant"), name="one_proof_a_variant"),
         ),
+        migrations.RunPython(adopt_fixed_by, migrations.RunPython.noop),
         migrations.RunPython(mark_guarded_bugs, migrations.RunPython.noop),
     ]

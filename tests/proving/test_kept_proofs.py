@@ -1,9 +1,12 @@
 """What a kept proof does to its bug."""
 
-import pytest
+from importlib import import_module
 
-from scenarios.bugs.editing import edit_bug, get_bug
-from scenarios.bugs.models import Bug
+import pytest
+from django.apps import apps
+
+from scenarios.bugs.editing import edit_bug, get_bug, values_of
+from scenarios.bugs.models import Bug, BugRecord
 from scenarios.bugs.search.results import Search
 from scenarios.core.accounts import create_token
 from scenarios.errors import InputError
@@ -127,3 +130,9 @@ def test_the_page_links_the_fix_shows_both_sides_and_lets_an_editor_correct_it(c
     client.post(url, {"field": "fixed_by", "value": "c0ffee1", "seen": ""})
     page = client.get(url).text
     assert ("/commit/c0ffee1" in page, "2 != 0" in page, evidence()) == (True, False, "passing")
+
+
+def test_an_upgrade_adopts_a_fixed_by_that_was_kept_as_an_unknown_key():
+    BugRecord.objects.filter(bug=guarded()).update(fields=[["title", "It leaks"], ["extra:Fixed-By", "c0ffee1"]])
+    import_module("scenarios.migrations.0038_proofs").adopt_fixed_by(apps, None)
+    assert values_of(get_bug("bug-7")) == {"title": "It leaks", "fixed_by": "c0ffee1"}
