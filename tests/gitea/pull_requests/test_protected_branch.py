@@ -122,7 +122,7 @@ def test_a_bad_pull_request_cannot_merge_and_changes_no_bug_but_its_fix_can(
     assert "verification/verified" in before[-1]
 
     bad, code = job(pull)
-    assert (code, repository.statuses(bad)[-1]["description"]) == (1, "1 failing guard")
+    assert (code, repository.statuses(bad)[-1]["description"]) == (1, "1 failing guard, 1 other failure")
     assert "status checks" in repository.merge(pull, "squash")
     [comment] = repository.comments(pull)
     assert "**Failing guards of fixed bugs**\n\n- [`leak-on-kill`]" in comment
