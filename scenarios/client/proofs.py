@@ -17,6 +17,6 @@ class PullProofs(BaseModel):
     """The proofs of the bugs that a pull request says it fixes. They are reported, and change no bug."""
 
     commit: Commit = Field(description="The pull request's head")
-    variant: str = Field("", max_length=200)
-    proofs: list[Proof] = Field([], max_length=MOST_PROOFS)
-    files: list[str] = Field([], max_length=MOST_FILES, description="The paths that it changes")
+    variant: str = Field(default="", max_length=200)
+    proofs: list[Proof] = Field(default=[], max_length=MOST_PROOFS)
+    files: list[str] = Field(default=[], max_length=MOST_FILES, description="The paths that it changes")

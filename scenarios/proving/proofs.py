@@ -36,7 +36,7 @@ FOUND_BY = {
 class Fix(BaseModel, frozen=True):
     commit: Commit
     parent: Commit | NoCommit = Field(description="What stands for the time before the fix; empty if git has none")
-    subject: str = Field("", max_length=200)
+    subject: str = Field(default="", max_length=200)
     found_by: FoundBy
 
 
@@ -46,21 +46,21 @@ class GuardProof(BaseModel):
     kind: Literal["scenario", "test"]
     name: str = Field(min_length=1, max_length=2000)
     verdict: ProofVerdict
-    reason: str = Field("", description="How it failed, or why that is unknown")
-    before: list[str] = Field([], max_length=MOST_LINES, description="What it printed before the fix")
-    after: list[str] = Field([], max_length=MOST_LINES, description="What it printed on the fix")
-    scenario: str = Field("", description="A scenario's file as it was played")
-    files: dict[str, str] = Field({}, description="The SHA-256 of each of that scenario's `files`")
-    digest: str = Field("", max_length=64, description="By which `xceweb prove` knows that scenario again")
+    reason: str = Field(default="", description="How it failed, or why that is unknown")
+    before: list[str] = Field(default=[], max_length=MOST_LINES, description="What it printed before the fix")
+    after: list[str] = Field(default=[], max_length=MOST_LINES, description="What it printed on the fix")
+    scenario: str = Field(default="", description="A scenario's file as it was played")
+    files: dict[str, str] = Field(default={}, description="The SHA-256 of each of that scenario's `files`")
+    digest: str = Field(default="", max_length=64, description="By which `xceweb prove` knows that scenario again")
 
 
 class Proof(BaseModel):
     bug: str = Field(min_length=1, max_length=120)
     verdict: ProofVerdict
     reason: str = ""
-    variant: str = Field("", max_length=200)
+    variant: str = Field(default="", max_length=200)
     fix: Fix | None = None
-    guards: list[GuardProof] = Field([], max_length=2000)
+    guards: list[GuardProof] = Field(default=[], max_length=2000)
 
     @property
     def account(self) -> str:
