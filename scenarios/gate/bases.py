@@ -8,12 +8,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from scenarios.core.branches import MAIN, line_for
 from scenarios.gate.ancestry import EarlierBuilds
 from scenarios.gate.facts import Purpose
-from scenarios.gate.models import Pruning
 from scenarios.git.lines import ancestors
 from scenarios.guards.models import UnitRun
 from scenarios.runs.history.graph import History, name_of, newest_of
 from scenarios.runs.history.naming import is_like_a_version
-from scenarios.runs.models.history import Place
+from scenarios.runs.models.history import Place, Pruning
 from scenarios.runs.models.runs import Build, Run, Suite
 
 

@@ -7,7 +7,7 @@ from django.db.models import OuterRef, Subquery
 from scenarios.core.models.bulk import batches
 from scenarios.gate.ancestry import EarlierBuilds
 from scenarios.gate.facts import SCENARIO, CheckName, Results, Seen
-from scenarios.gate.reported import Added, RunRow, briefs_in
+from scenarios.gate.reported import Added
 from scenarios.gate.seen import seen_in
 from scenarios.guards.models import UnitRun
 from scenarios.guards.results import unpack_states
@@ -15,6 +15,7 @@ from scenarios.library.models.scenarios import Scenario
 from scenarios.readers.unit_cases import State
 from scenarios.runs.models.history import BranchState
 from scenarios.runs.models.runs import Run
+from scenarios.runs.pruned_runs import RunRow, briefs_in
 from scenarios.verification.results import Verdict
 from scenarios.verification.unit_results import bits_of, keys_in
 

@@ -1,4 +1,4 @@
-"""What people have told the gate, and what `prune` has left it. Its answer is never stored."""
+"""What people have told the gate. Its answer is never stored."""
 
 from collections.abc import Collection
 
@@ -44,12 +44,4 @@ class Retirement(models.Model):
     bug_ids = models.JSONField(default=list)
     reason = models.TextField()
     author = models.CharField(max_length=150)
-    created = models.DateTimeField(default=timezone.now)
-
-
-class Pruning(models.Model):
-    """`prune` has dropped runs of this build. `runs` has what its answer needs of them, or None before 2.0.0."""
-
-    build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="pruning")
-    runs = models.BinaryField(null=True)
     created = models.DateTimeField(default=timezone.now)

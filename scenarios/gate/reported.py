@@ -1,45 +1,25 @@
 """The official results of builds, added up. Answers, totals and charts all read them from here."""
 
-import json
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from scenarios.core.models.quick import unconverted
-from scenarios.gate.models import Pruning
 from scenarios.git.declaration import Declaration
 from scenarios.guards.models import UnitRun
 from scenarios.guards.results import by_variant, read_runs
 from scenarios.library.models.scenarios import Scenario
 from scenarios.readers.unit_cases import State
-from scenarios.runs.briefs import Brief, briefs_of
 from scenarios.runs.freshness import outdated_among
 from scenarios.runs.history.naming import declaration_of
 from scenarios.runs.models.runs import Build, Run
+from scenarios.runs.pruned_runs import RunRow, dropped_rows
 from scenarios.verification.results import Verdict
 from scenarios.verification.unit_results import Results
 
 # Of several variants, the state that comes first here is the one that is counted.
 _COUNTED_FIRST = (State.FAILED, State.FLAKY, State.PASSED, State.SKIPPED)
-
-
-class RunRow(NamedTuple):
-    """An official run, without its result. One that `prune` has dropped brings its `brief` along."""
-
-    pk: int
-    scenario: int
-    version: int
-    variant: str | None
-    verdict: str
-    known_open: bool
-    flaky: bool
-    brief: str | None = None
-
-    @property
-    def has_failed(self) -> bool:
-        return self.verdict == Verdict.FAILED or self.known_open
 
 
 class Added(NamedTuple):
@@ -148,25 +128,9 @@ def _last_word(runs: Sequence[RunRow], outdated: Collection[int]) -> Added:
 
 def run_rows(builds: Sequence[Build]) -> dict[int, list[RunRow]]:
     """Return the official runs by build, the oldest first, with those that `prune` has dropped."""
-    rows: dict[int, list[RunRow]] = defaultdict(list)
-    for build, packed in Pruning.objects.filter(build__in=builds).exclude(runs=None).values_list("build", "runs"):
-        still_here = set(Run.objects.filter(build=build).values_list("pk", flat=True))
-        rows[build] = [RunRow(*row) for row in json.loads(zlib.decompress(packed or b"")) if row[0] not in still_here]
+    rows = defaultdict(list, dropped_rows(builds))
     columns = ("pk", "scenario", "version", "suite__variant", "verdict", *map(unconverted, ("known_open", "flaky")))
     runs = Run.objects.official().filter(build__in=builds).order_by("judged", "pk")
     for row in runs.values_list("build", *columns):
         rows[row[0]].append(RunRow(*row[1:]))
     return rows
-
-
-def pack_rows(rows: Sequence[RunRow]) -> bytes:
-    """Pack runs with their briefs, so that their build's answer outlives them."""
-    briefs = briefs_in(row for row in rows if row.has_failed or row.verdict != Verdict.PASSED)
-    whole = [row._replace(brief=briefs[row.pk].model_dump_json()) if row.pk in briefs else row for row in rows]
-    return zlib.compress(json.dumps(whole).encode())
-
-
-def briefs_in(rows: Iterable[RunRow]) -> dict[int, Brief]:
-    brought = {row.pk: row.brief for row in rows}
-    briefs = briefs_of([key for key, brief in brought.items() if not brief])
-    return briefs | {key: Brief.model_validate_json(brief) for key, brief in brought.items() if brief}

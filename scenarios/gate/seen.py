@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from django.urls import reverse
 
 from scenarios.gate.facts import PASSED, SCENARIO, SKIPPED, TEST, CheckName, Results, Seen
-from scenarios.gate.reported import Added, Reported, briefs_in
+from scenarios.gate.reported import Added, Reported
 from scenarios.guards.models import UnitRun, UnitTest
 from scenarios.guards.results import texts_of
 from scenarios.readers.failure_lines import telling_line
@@ -13,6 +13,7 @@ from scenarios.readers.unit_cases import State
 from scenarios.runs.briefs import Brief
 from scenarios.runs.latest_results import STATES
 from scenarios.runs.overview.summaries import run_addresses
+from scenarios.runs.pruned_runs import briefs_in
 from scenarios.text import storable
 from scenarios.verification import unit_results
 from scenarios.verification.results import Verdict

@@ -10,12 +10,11 @@ from hypothesis import strategies as st
 
 from scenarios.bugs.models import Bug
 from scenarios.gate.answer import gate_of
-from scenarios.gate.models import Pruning
 from scenarios.gate.waivers import waive
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.pages.charts.health import main_line_health
 from scenarios.runs.history.withdrawing import withdraw_run
-from scenarios.runs.models.history import BranchState, LatestResult, Regression
+from scenarios.runs.models.history import BranchState, LatestResult, Pruning, Regression
 from scenarios.runs.models.runs import Build, CaptureText, Run
 from scenarios.runs.verification_state import lock_bugs, refresh_bugs
 from tests.support.history import FAIL, PASS, send_name, sign, verification
@@ -111,7 +110,12 @@ def test_a_pruned_build_keeps_its_totals_and_its_blockers(commits, prune, client
     def figures():
         gate = gate_of(build_of("b"))
         bars = [[piece.count for piece in bar.pieces] for bar in main_line_health().builds.bars]
-        return [finding.id for finding in gate.blockers], gate.counts, bars
+        return (
+            [finding.id for finding in gate.blockers],
+            gate.counts,
+            bars,
+            client.get("/api/v1/builds/b").json()["totals"],
+        )
 
     before = figures()
     prune()

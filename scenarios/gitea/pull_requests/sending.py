@@ -8,8 +8,6 @@ from django.utils import timezone
 
 from scenarios.core.addresses import absolute_url
 from scenarios.gate.answer import gate_of
-from scenarios.gate.bases import official_suites, purpose_of
-from scenarios.gate.facts import Purpose
 from scenarios.gate.findings import name_of_variant
 from scenarios.gitea import kinds
 from scenarios.gitea.client import Client, RemoteComment
@@ -41,9 +39,7 @@ class CommitStatus(NamedTuple):
 def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
     """Join pushed commits to their pull requests. A push names none, and one is often opened only afterwards."""
     recent = reports().filter(pr=0, updated__gt=timezone.now() - kinds.KEPT_FOR, build__places=None)
-    pushed = [
-        each for each in recent if purpose_of(each.build, list(official_suites(each.build))) is Purpose.PULL_REQUEST
-    ]
+    pushed = list(recent.filter(build__suites__branch__gt="", build__suites__is_trial=False).defer("sent").distinct())
     if not pushed:
         return
     with if_allowed():

@@ -13,14 +13,15 @@ from django.utils import timezone
 from scenarios.core.models.bulk import batches
 from scenarios.errors import InputError
 from scenarios.gate.bases import has_lost_results
-from scenarios.gate.models import Pruning
-from scenarios.gate.reported import pack_rows, run_rows
+from scenarios.gate.reported import run_rows
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.guards.results import pack_texts
 from scenarios.library.models.scenarios import Scenario
 from scenarios.ops.pruning.choosing import NO_TEXTS, Chooser, Droppable, references_to
+from scenarios.runs.models.history import Pruning
 from scenarios.runs.models.runs import Build, CaptureText, Run
 from scenarios.runs.models.shared_details import Judgement
+from scenarios.runs.pruned_runs import pack_rows
 
 KEEP_DAYS = 90
 _MOST_DAYS = 36_500

@@ -113,3 +113,11 @@ class LatestResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="one_result_a_variant", fields=["bug", "scenario", "variant"])]
+
+
+class Pruning(models.Model):
+    """`prune` has dropped runs of this build. `runs` has what its answer needs of them, or None before 2.0.0."""
+
+    build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="pruning")
+    runs = models.BinaryField(null=True)
+    created = models.DateTimeField(default=timezone.now)

@@ -18,7 +18,9 @@ from scenarios.runs.overview.summaries import (
     entries_of,
     read_summaries,
     run_addresses,
+    word_for,
 )
+from scenarios.runs.pruned_runs import dropped_rows
 from scenarios.verification.results import Verdict
 
 # In the order in which they are shown.
@@ -127,7 +129,10 @@ def report_of(build: Build) -> BuildReport:
 def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
     suites = build.suites.order_by("is_trial", "pr", "branch", "variant")
     parts: dict[int | None, Part] = {suite.pk: Part(suite) for suite in suites}
-    scenarios = Scenario.objects.filter(pk__in={entry.summary.scenario for entry in entries})
+    dropped = {(row.variant or "", row.scenario): row for row in dropped_rows([build]).get(build.pk, ())}
+    scenarios = Scenario.objects.filter(
+        pk__in={entry.summary.scenario for entry in entries} | {key for _, key in dropped}
+    )
     names = {pk: (slug, title) for pk, slug, title in scenarios.values_list("pk", "slug", "title")}
     bugs: dict[int, list[str]] = {}
     for run, bug in Outcome.objects.filter(run__build=build).values_list("run", "bug__public_id"):
@@ -146,6 +151,16 @@ def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
             if summary.expect_fail:
                 notes.append("expected to fail")
             part.passes.append(Pass(address_of(summary.pk), slug, title, ", ".join(notes)))
+
+    for (variant, scenario), row in dropped.items():
+        alike = (
+            key
+            for key, part in parts.items()
+            if part.suite and part.suite.variant == variant and not part.suite.is_trial
+        )
+        key = next(alike, None)
+        parts.setdefault(key, Part(None)).counts[word_for(row.verdict, row.known_open, row.flaky)] += 1
+        arrived.setdefault(key, set()).add(names[scenario][0].casefold())
 
     shards = list(Shard.objects.filter(suite__in=[key for key in parts if key]).order_by("pk"))
     for key, part in parts.items():

@@ -83,11 +83,13 @@ def _entry(summaries: list[RunSummary], outdated: Collection[int]) -> CountedRun
     summary = current[0]
     if len(current) > 1:  # Seldom so, and a page has thousands of these.
         summary = counted_run(current)
-    if summary.flaky:
-        return CountedRun(summary, FLAKY)
-    if summary.known_open and summary.verdict == Verdict.PASSED:
-        return CountedRun(summary, KNOWN_OPEN)
-    return CountedRun(summary, summary.verdict)
+    return CountedRun(summary, word_for(summary.verdict, summary.known_open, summary.flaky))
+
+
+def word_for(verdict: str, known_open: bool, flaky: bool) -> str:
+    if flaky:
+        return FLAKY
+    return KNOWN_OPEN if known_open and verdict == Verdict.PASSED else verdict
 
 
 @dataclass
