@@ -1,6 +1,7 @@
 """What checks came to on earlier builds. It is asked only about those that do not pass."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 from django.db.models import OuterRef, Subquery
 
@@ -69,7 +70,7 @@ def _scenarios_that_ran(slugs: list[str], earlier: EarlierBuilds, passing: bool)
 def first_failures(wanted: Collection[CheckName], earlier: EarlierBuilds) -> Results:
     """Return the failure with which each scenario began to fail on a tracked branch, if that was earlier."""
     columns = ("since", "scenario", "since__version", "variant", "since__verdict", "since__known_open", "since__flaky")
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for batch in batches([check.name for check in wanted if check.type == SCENARIO]):
         states = BranchState.objects.filter(scenario__slug__in=batch, verdict=Verdict.FAILED).order_by("-line")
         rows += states.values_list("scenario__slug", "since__build", *columns)

@@ -72,8 +72,8 @@ class Reported:
             sets[State.PASSED] |= results.passed
             sets[State.SKIPPED] |= results.skipped
         counted = 0
-        for state, tests in sets.items():
-            counts[state] += (tests & ~counted).bit_count()
+        for word, tests in sets.items():
+            counts[word] += (tests & ~counted).bit_count()
             counted |= tests
         return {word: counts[word] for word in ("passed", "failed", "flaky", "skipped", "explained")}
 
@@ -129,8 +129,8 @@ def _last_word(runs: Sequence[RunRow], outdated: Collection[int]) -> Added:
 def run_rows(builds: Sequence[Build]) -> dict[int, list[RunRow]]:
     """Return the official runs by build, the oldest first, with those that `prune` has dropped."""
     rows = defaultdict(list, dropped_rows(builds))
-    columns = ("pk", "scenario", "version", "suite__variant", "verdict", *map(unconverted, ("known_open", "flaky")))
+    columns = ("build", "pk", "scenario", "version", "suite__variant", "verdict")
     runs = Run.objects.official().filter(build__in=builds).order_by("judged", "pk")
-    for row in runs.values_list("build", *columns):
+    for row in runs.values_list(*columns, unconverted("known_open"), unconverted("flaky")):
         rows[row[0]].append(RunRow(*row[1:]))
     return rows

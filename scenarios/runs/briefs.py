@@ -61,7 +61,7 @@ def _failed_steps(result: Result) -> list[str]:
 
 def briefs_of(runs: Collection[int]) -> dict[int, Brief]:
     """Return the briefs of the runs with these keys."""
-    briefs = {}
+    briefs: dict[int, Brief] = {}
     for batch in batches(list(runs)):
         stored = Run.objects.filter(pk__in=batch).exclude(brief="").values_list("pk", "brief")
         briefs.update((key, Brief.model_validate_json(brief)) for key, brief in stored)

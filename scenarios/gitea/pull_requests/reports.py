@@ -44,7 +44,7 @@ def note_places(builds: Collection[int] | None) -> None:
     if builds is None:
         announce()
     elif builds:
-        _queue(_later_than(Build.objects.filter(pk__in=builds).values_list("commit", flat=True)))
+        _queue(_later_than(list(Build.objects.filter(pk__in=builds).values_list("commit", flat=True))))
 
 
 def _later_than(commits: Collection[str]) -> list[CommitReport]:

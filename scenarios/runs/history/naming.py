@@ -111,8 +111,13 @@ def suite_of(build: Build, provenance: Provenance) -> Suite | None:
     """Find or make the suite. A run that gives only its build's name has none."""
     if provenance.is_only_a_name:
         return None
-    sent = {"branch": provenance.branch, "pr": provenance.pr or 0, "variant": provenance.variant}
-    suite, _ = Suite.objects.get_or_create(build=build, is_trial=provenance.is_trial, **sent)
+    suite, _ = Suite.objects.get_or_create(
+        build=build,
+        branch=provenance.branch,
+        pr=provenance.pr or 0,
+        variant=provenance.variant,
+        is_trial=provenance.is_trial,
+    )
     suite.base = provenance.base or suite.base
     suite.from_ci |= provenance.source is Source.CI and not provenance.is_trial
     suite.save(update_fields=["base", "from_ci"])
