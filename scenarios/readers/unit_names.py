@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 TAP_NUMBER = re.compile(r"\d+(?: - | |$)")
@@ -33,6 +34,7 @@ def project_in(label: str) -> str:
     return label.partition(" / ")[0].partition(":")[0].rpartition(" - ")[2]
 
 
+@lru_cache(maxsize=20_000)  # Every answer spells each guard's name.
 def spelling_of(written: str) -> str:
     """Bring a test's name into one spelling: `tests/test_queue.py::test_kill[a]` becomes
     `tests.test_queue.test_kill[a]`.

@@ -1,6 +1,6 @@
 """A team at work, played by a state machine that knows which commits have which faults.
 
-XCEWEB_TEAM_GAMES=200 plays that many longer games, with a new seed.
+TEST_TEAM_GAMES=200 plays that many longer games, with a new seed.
 """
 
 import os
@@ -33,7 +33,7 @@ from tests.support.history import sign, verification
 from tests.support.releases import EDITOR, guarded_bug
 from tests.support.team import FAULTS, GUARD, RELEASE_ONLY, UNIT, VARIANTS, Project, send
 
-GAMES = int(os.environ.get("XCEWEB_TEAM_GAMES", "0"))
+GAMES = int(os.environ.get("TEST_TEAM_GAMES", "0"))
 TAG = "v2.4"
 FAULT = st.sampled_from([*FAULTS, None])
 # Counted from the newest.
