@@ -138,7 +138,9 @@ class Gate:
 
 
 def _counted(findings: Sequence[Listed]) -> str:
-    counts = Counter(finding.kind.name for finding in findings)
+    counts: Counter[str] = Counter()
+    for finding in findings:
+        counts[finding.kind.name] += finding.count
     return ", ".join(kind.counted(counts[kind.name]) for kind in KINDS if kind.noun and counts[kind.name])
 
 

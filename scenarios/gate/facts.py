@@ -115,6 +115,7 @@ class Facts:
     `base` is None without one. Where a pull request's merge base has no results, an older build stands in for it.
     `ran_earlier` and `passed_earlier` have the checks that did so before, and need only be right for those that do not
     pass here. `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail.
+    `unlisted_failures` counts the failed tests that are too many to be among the `results`.
     """
 
     results: Results
@@ -130,6 +131,7 @@ class Facts:
     passed_earlier: Collection[CheckName] = ()
     first_failures: Results = field(default_factory=dict)
     not_in_git: Sequence[str] = ()
+    unlisted_failures: int = 0
     has_verdicts: bool = True
     has_lost_results: bool = False
 

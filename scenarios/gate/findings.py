@@ -74,7 +74,8 @@ BUG, VARIANT, BUILD = "bug", "variant", "build"
 class Listed(NamedTuple):
     """It is about the scenario, test, bug, variant or build (its `type`) of this `name`. `note` is in our words.
 
-    One that is `for_a_release` does not count against this build, and would if the build were released.
+    One that is `for_a_release` does not count against this build, and would if the build were released. One with a
+    `count` stands for that many.
     """
 
     kind: ListKind
@@ -88,6 +89,7 @@ class Listed(NamedTuple):
     run: int | None = None
     crashes: Collection[str] = ()
     for_a_release: bool = False
+    count: int = 1
 
     @property
     def id(self) -> str:

@@ -20,9 +20,10 @@ from scenarios.library.models.scenarios import Scenario
 from scenarios.library.scenario_sync.not_in_git import not_in_git
 from scenarios.readers.unit_cases import State
 from scenarios.runs.models.runs import Suite
-from scenarios.verification.unit_results import bits_of
+from scenarios.verification.unit_results import bits_of, first_of, without
 
 _LONGEST_BUILD_OUTPUT = 2000
+_MOST_FAILED_TESTS = 500
 
 
 def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Base, earlier: EarlierBuilds) -> Facts:
@@ -31,7 +32,9 @@ def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Bas
     before = reported_by([base.build], as_it_was=True)[0] if base.build else None
     guarding = guarding_tests()
     guards = bits_of(key for fitting in guarding.values() for keys in fitting.values() for key in keys)
-    wanted = guards | failing_tests(own) | (failing_tests(before) if before else 0)
+    failed_before = failing_tests(before) if before else 0
+    unlisted = _unlisted_failures(own, guards | (failed_before if base.is_merge_base else 0))
+    wanted = without(guards | failing_tests(own) | first_of(failed_before, _MOST_FAILED_TESTS), unlisted)
     names = names_of_tests(wanted)
 
     bundled, untested = bundled_scenarios(), _with_withdrawn_tests(own)
@@ -52,6 +55,7 @@ def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Bas
             each.variant: each.build_failure[-_LONGEST_BUILD_OUTPUT:] for each in suites if each.build_failure
         },
         edits=edits,
+        unlisted_failures=unlisted.bit_count(),
         has_verdicts=any(count for word, count in own.counts().items() if word != State.SKIPPED),
     )
     if has_files and not facts.is_pull_request:
@@ -59,6 +63,14 @@ def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Bas
     if base.is_merge_base and before and not count_missing(before):
         return facts  # A pull request answers only for what it changes, and its base tells what that is.
     return _with_history(facts, earlier, names)
+
+
+def _unlisted_failures(own: Reported, excusable: int) -> int:
+    """Return the failed tests, past the first few hundred, that nothing can excuse. They block as one."""
+    failed = 0
+    for results in own.tests.values():
+        failed |= without(results.failed | results.errors, results.explained | excusable)
+    return without(failed, first_of(failed, _MOST_FAILED_TESTS))
 
 
 def _with_withdrawn_tests(own: Reported) -> set[str]:

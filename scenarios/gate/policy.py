@@ -128,6 +128,8 @@ def _failures(facts: Facts, guarded: _Guarded) -> Iterator[Listed]:
                     grouped.setdefault((check, kinds.NEWLY_FAILING), []).append(_Weighed(variant, seen, bugs, ""))
     for check, kind in sorted(grouped):
         yield _listed(check, kind, grouped[check, kind])
+    if count := facts.unlisted_failures:
+        yield Listed(kinds.FAILURE, kinds.BUILD, f"{count:,} more of its tests", count=count)
 
 
 def _listed(check: CheckName, kind: ListKind, failures: Sequence[_Weighed]) -> Listed:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.urls import reverse
 
+from scenarios.core.models.bulk import batches
 from scenarios.gate.facts import PASSED, SCENARIO, SKIPPED, TEST, CheckName, Results, Seen
 from scenarios.gate.reported import Added, Reported
 from scenarios.guards.models import UnitRun, UnitTest
@@ -20,19 +21,15 @@ from scenarios.verification.results import Verdict
 from scenarios.verification.unit_results import keys_in
 
 _LONGEST_DETAIL = 200
-# Past this many, a failed test is listed with its link alone.
-_MOST_DETAILS = 500
 # No more is known of how a test program crashed or timed out, so all such errors are the same one.
 _ERROR: Mapping[str, Collection[str]] = {"error": ()}
 
 
 def names_of_tests(tests: int) -> dict[int, CheckName]:
     """Return a set of tests by key."""
-    keys = set(keys_in(tests))
-    if not keys:
-        return {}
-    rows = UnitTest.objects.filter(pk__range=(min(keys), max(keys))).values_list("pk", "group", "name")
-    return {key: CheckName(TEST, f"{group}::{name}".removeprefix("::")) for key, group, name in rows if key in keys}
+    named = UnitTest.objects.values_list("pk", "group", "name")
+    rows = [row for batch in batches(keys_in(tests)) for row in named.filter(pk__in=batch)]
+    return {key: CheckName(TEST, f"{group}::{name}".removeprefix("::")) for key, group, name in rows}
 
 
 def failing_tests(reported: Reported) -> int:
@@ -90,15 +87,15 @@ def _seen_tests(
 ) -> dict[CheckName, Seen]:
     seen = {names[key]: PASSED for key in keys_in(tests.passed)}
     seen.update((names[key], SKIPPED) for key in keys_in(tests.skipped))
-    failing = sorted(keys_in(tests.failed | tests.errors | tests.flaky), key=names.__getitem__)
+    failing = keys_in(tests.failed | tests.errors | tests.flaky)
     if not failing:
         return seen
     flaky, erred = set(keys_in(tests.flaky)), set(keys_in(reported.erred.get(variant, 0)))
     texts = texts_of(UnitRun.objects.official().filter(build=reported.build))
     # `reverse` would work the address out anew for each of thousands.
     address = reverse("unit_result", args=[reported.build.pk, 0]).removesuffix("0/")
-    for number, key in enumerate(failing):
-        detail = telling_line(texts.get(key, ""))[:_LONGEST_DETAIL] if number < _MOST_DETAILS else ""
+    for key in failing:
+        detail = telling_line(texts.get(key, ""))[:_LONGEST_DETAIL]
         state = State.FLAKY if key in flaky else State.FAILED
         seen[names[key]] = Seen(state, crashes=_ERROR if key in erred else {}, detail=detail, url=f"{address}{key}/")
     return seen

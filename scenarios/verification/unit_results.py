@@ -27,6 +27,10 @@ def overlap(tests: int, others: int) -> bool:
     return bool(tests & others)
 
 
+def first_of(tests: int, count: int) -> int:
+    return bits_of(keys_in(tests)[:count]) if tests.bit_count() > count else tests
+
+
 def keys_in(bits: int) -> list[int]:
     return [key for key, digit in enumerate(reversed(f"{bits:b}")) if digit == "1"]
 

@@ -335,3 +335,10 @@ def test_a_program_that_fails_through_its_function_is_counted_on_every_build(com
     failing = [Case("", "queue", State.FAILED, is_explained=True), *cases(test_kill="failed")]
     counts = gate_of(import_cases(commits.origin("a"), failing, CI).run.build).counts
     assert {word: count for word, count in counts.items() if count} == {"failed": 1, "explained": 1}
+
+
+def test_a_flood_of_failed_tests_is_counted_whole_and_listed_in_part(commits):
+    guarded_bug("test_699")
+    gate = gate_of(commits.test("a", **{f"test_{number}": "failed" for number in range(700)}))
+    assert gate.summary == "1 failing guard, 699 other failures"
+    assert (len(gate.blockers), gate.blockers[-1].name) == (502, "199 more of its tests")
