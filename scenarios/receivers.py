@@ -10,7 +10,7 @@ from scenarios.inbox import mail_queue, notifying
 from scenarios.library import events as library
 from scenarios.library import saving
 from scenarios.runs import events as runs
-from scenarios.runs import verification_state
+from scenarios.runs import pastes, verification_state
 
 bugs.records_changed.connect(
     evidence.follow_records, proofs.follow_records, bug_changes.note_changes, reports.follow_records
@@ -21,6 +21,7 @@ bugs.timeline_written.connect(notifying.notify)
 bugs.edit_undone.connect(notifying.retract)
 bugs.action_ended.connect(mail_queue.release_mail)
 
+library.capture_rules.connect(pastes.project_rules)
 library.scenario_saved.connect(verification_state.refresh_scenario)
 library.archive_changed.connect(evidence.follow_archiving, reports.follow_archiving)
 

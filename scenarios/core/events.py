@@ -1,9 +1,10 @@
 """Events, by which a subject tells those that it may not import that something has changed."""
 
 from collections.abc import Callable
-from typing import Generic, ParamSpec
+from typing import Generic, ParamSpec, TypeVar
 
 Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
 
 
 class Event(Generic[Arguments]):
@@ -22,3 +23,12 @@ class Event(Generic[Arguments]):
     def send(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> None:
         for receiver in self._receivers:
             receiver(*args, **kwargs)
+
+
+class Lookup(Generic[Value]):
+    """A value that a subject needs from one that it may not import. `scenarios/receivers.py` says who supplies it."""
+
+    get: Callable[[], Value]
+
+    def connect(self, supplier: Callable[[], Value]) -> None:
+        self.get = supplier

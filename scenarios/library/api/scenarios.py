@@ -16,6 +16,7 @@ from scenarios.formatters.commands import parse_command, render
 from scenarios.formatters.quirks import EXPECTED, quirks_of, stages_for
 from scenarios.library.api.editing import EDITED, EditOut, SeenVersion, as_in_a_file, edited, version_of
 from scenarios.library.editing import save_details
+from scenarios.library.events import capture_rules
 from scenarios.library.listings import current_versions, find_workers
 from scenarios.library.saving import create_scenario
 from scenarios.library.scenario_import import import_readings
@@ -154,7 +155,8 @@ def read_scenario(request: HttpRequest, slug: str, version: int | None = None) -
 def import_scenario(request: HttpRequest, slug: str) -> Any:
     """Import the body as the newest version of this slug. It is anything that `import_scenario` reads."""
     check_size(len(request.body), "the body")
-    report = import_readings(read_inputs([("the body", request.body)], slug), actor_of(request))
+    readings = read_inputs([("the body", request.body)], slug, rules=capture_rules.get())
+    report = import_readings(readings, actor_of(request))
     if report.errors:
         raise InputError(str(report.errors[0]))
     scenario, outcome, _ = report.saved[0]

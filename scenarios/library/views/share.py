@@ -11,6 +11,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, download, render_form
 from scenarios.errors import InputError, UserError
+from scenarios.library.events import capture_rules
 from scenarios.library.saving import create_scenario
 from scenarios.library.scenario_import import PASTED, import_readings
 from scenarios.library.snapshots import load_document
@@ -53,7 +54,7 @@ def _import(request: Request, form: UploadForm) -> HttpResponse | None:
     files = [(each.name or "upload", read_stream(each, each.name or "")) for each in request.FILES.getlist("files")]
     if form.cleaned_data["text"].strip():
         files.append((PASTED, form.cleaned_data["text"].encode()))
-    readings = read_inputs(files, form.cleaned_data["slug"])
+    readings = read_inputs(files, form.cleaned_data["slug"], rules=capture_rules.get())
     report = import_readings(readings, Actor(actor_of(request).name, Via.IMPORT))
 
     for saved in report.saved:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 import scenarios
 from scenarios.bugs.editing import create_bug
@@ -117,7 +118,7 @@ def test_masking_the_figures_that_show_the_bug_keeps_the_before_and_needs_a_reas
         sign(again, bug="bug-7")
 
 
-def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, actor):
+def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, api, actor):
     rules, version = Rules("xce> ", ignore=(r"^\[log\]",)), get_scenario("sample").current_version()
     transcript = played(typed("submit 1"))
     result, layout = judge_transcript(load_document(version), transcript), {"rules": rules.as_json()}
@@ -127,6 +128,12 @@ def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, actor):
     Form(editor.post("/captures/new/", {"text": text}), "Save").send({"slug": "made"})
     assert load_document(get_scenario("made").current_version()).steps == (Step("step", "t=1\n"),)
     assert judged(text, "b2", "made").verdict == "passed"
+    assert "<code>xce&gt;</code> prompts" in editor.get("/scenarios/made/steps/").text
+
+    editor.post("/scenarios/-/upload/", {"files": SimpleUploadedFile("uploaded.txt", text.encode())})
+    api.put("/api/v1/scenarios/sent", text, "text/plain")
+    for slug in ("uploaded", "sent"):
+        assert load_document(get_scenario(slug).current_version()).steps == (Step("step", "t=1\n"),)
 
 
 def test_a_scenario_from_a_paste_passes_tomorrow_and_still_judges_the_rest(editor):

@@ -16,7 +16,7 @@ from scenarios.library.saving import stale_warnings
 from scenarios.library.snapshots import get_version, load_document
 from scenarios.library.views.viewing import Viewing
 from scenarios.runs.models.runs import Run
-from scenarios.runs.pastes import result_by
+from scenarios.runs.pastes import project_rules, result_by
 from scenarios.runs.signoffs import current_signoffs
 from scenarios.runs.views.steps.actions import act
 from scenarios.runs.views.transcript import STEPS_A_PAGE, page_of_step, shown_steps, steps_in_trouble
@@ -106,6 +106,7 @@ def _page(viewing: Viewing, refusal: UserError | None = None) -> HttpResponse:
     }
     if viewing.editable:
         context["signoffs"] = current_signoffs(viewing.scenario)
+        context["prompt"] = project_rules(viewing.scenario).prompt.strip()
     if refusal:
         context |= {"refusal": refusal, "typed": viewing.request.POST}
         return viewing.render("runs/steps/steps.html", context, status=status_of(refusal))
