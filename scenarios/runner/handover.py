@@ -22,7 +22,7 @@ def hand_over(repl: Repl, listener: Listener) -> None:
     process.terminal.data[:0] = repl.prompt.encode()
     repl.was_asked_to_end = True
     ours = termios.tcgetattr(keyboard)
-    tty.setraw(keyboard, termios.TCSADRAIN)
+    _pass_keys_through(keyboard)
     try:
         while True:
             with suppress(termios.error):
@@ -43,10 +43,18 @@ def hand_over(repl: Repl, listener: Listener) -> None:
         termios.tcsetattr(keyboard, termios.TCSADRAIN, ours)
 
 
+def _pass_keys_through(keyboard: int) -> None:
+    """Make our terminal's input raw, but not its output. gdb and readline restore modes that send bare line feeds."""
+    output_flags = termios.tcgetattr(keyboard)[OUTPUT_FLAGS]
+    tty.setraw(keyboard, termios.TCSADRAIN)
+    modes = termios.tcgetattr(keyboard)
+    modes[OUTPUT_FLAGS] = output_flags
+    termios.tcsetattr(keyboard, termios.TCSADRAIN, modes)
+
+
 def _make_ordinary(terminal: int) -> None:
-    """Undo what suits a script: a person needs the echo, and a carriage return with each line end."""
+    """Undo what suits a script: a person needs the echo."""
     modes = termios.tcgetattr(terminal)
-    modes[OUTPUT_FLAGS] |= termios.OPOST
     if modes[LOCAL_FLAGS] & termios.ICANON:
         modes[LOCAL_FLAGS] |= termios.ECHO
     termios.tcsetattr(terminal, termios.TCSANOW, modes)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pyte
 
-from scenarios.runner.process import Invocation, Process
+from scenarios.runner.process import OUTPUT_FLAGS, Invocation, Process
 from scenarios.runner.streams import Listener
 from tests.support.site import wait_until
 
@@ -16,7 +16,6 @@ class Window:
     def __init__(self, process):
         self.process = process
         self.screen = pyte.Screen(100, 30)
-        self.screen.set_mode(pyte.modes.LNM)
         self.stream = pyte.ByteStream(self.screen)
 
     def text(self):
@@ -38,6 +37,9 @@ def window(checkout, *arguments, python=("-m", "xceweb")):
     environment |= {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}
     process = Process(Invocation([sys.executable, *python, *arguments], checkout.folder, environment), Listener())
     termios.tcsetwinsize(process.terminal.fd, (30, 100))
+    modes = termios.tcgetattr(process.terminal.fd)
+    modes[OUTPUT_FLAGS] |= termios.OPOST
+    termios.tcsetattr(process.terminal.fd, termios.TCSANOW, modes)
     try:
         yield Window(process)
     finally:
