@@ -1,5 +1,6 @@
 """xceweb.toml: how a project is built, run and tested."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,8 @@ _BUILD_KEYS = ("make", "make_timeout", "tests", "variants", "pull_requests")
 _USUAL_MAKE_SECONDS = 3600.0
 _USUAL_SANDBOX_MEGABYTES = 4096
 # A file that anyone can commit must not make a laptop's stale binary judge main, nor say where a token goes.
+# A log's level, written as it is printed. As a pattern, it would hide nearly every line.
+_WORD_IN_BRACKETS = re.compile(r"(\^?)\[(trace|debug|dbg|info|notice|warn(?:ing)?|error|log)\]( ?(?:\.\*)?)", re.I)
 _NOT_FOR_THE_FILE = ("store", "server", "token", "build", "url")
 
 
@@ -145,7 +148,7 @@ def _project(folder: Path, table: dict[str, Any]) -> Project:
         load_cluster=default.load_cluster,
         pass_env=read_pass_env(given.get("pass_env", [])),
         programs=read_programs(given.get("programs", {})),
-        rules=Rules.from_json(given),
+        rules=_read_rules(given),
         quit=read_typed_line(read_text("quit", given.get("quit", ""))),
         timeout=read_seconds(str(given.get("timeout", USUAL_SECONDS))),
         scenarios=tuple(folder / name for name in _texts("scenarios", given.get("scenarios", []))),
@@ -155,6 +158,15 @@ def _project(folder: Path, table: dict[str, Any]) -> Project:
     if "bugs" in given:
         return replace(project, bugs=folder / read_text("bugs", given["bugs"]))
     return project
+
+
+def _read_rules(given: dict[str, Any]) -> Rules:
+    rules = Rules.from_json(given)
+    for pattern in (*rules.ignore, *rules.masks):
+        if found := _WORD_IN_BRACKETS.fullmatch(pattern):
+            meant = rf"{found[1]}\[{found[2]}\]{found[3]}"
+            raise InputError(f"the pattern '{pattern}' matches any one of those letters; for the text, write '{meant}'")
+    return rules
 
 
 def _by_known_key(table: dict[str, Any]) -> dict[str, Any]:

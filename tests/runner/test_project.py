@@ -36,6 +36,8 @@ def test_the_file_cannot_make_a_run_count_or_say_where_a_token_goes(tmp_path, li
         ("exec = ./sim", "put text in quotes"),
         ('masks = ["\\d+"]', "single quotes"),
         ("masks = ['(']", "not a regular expression"),
+        ("ignore = ['[debug]']", "matches any one of those letters"),
+        ("masks = ['^[INFO].*']", "matches any one of those letters"),
         ("ignore = [1]", "list of regular expressions"),
         ("timeout = 0", "not a time-out"),
         ("scenarios = 7", "must be text"),
