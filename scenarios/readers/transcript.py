@@ -80,6 +80,9 @@ class Exchange:
     ending: Ending | None = None
     asides: tuple[Aside, ...] = ()
 
+    def aside_lines(self, channel: Channel) -> list[str]:
+        return [line for aside in self.asides if aside.channel is channel for line in aside.lines]
+
 
 class ProgramEnd(NamedTuple):
     """How a service or a further REPL ended, and whether it `was_asked` to."""

@@ -68,7 +68,9 @@ class Launch:
         word = self.words[0]
         if shutil.which(word, path=self.env.get("PATH")):
             return ""
-        if os.sep not in word:
+        if word.partition("=")[0].isidentifier() and "=" in word:
+            reason = "no shell runs it, so set variables under `env` in xceweb.toml"
+        elif os.sep not in word:
             reason = "there is no such file, here or on PATH; has it been built?"
         elif os.path.isfile(word):  # noqa: PTH113  # Path.is_file raises on a word that is too long.
             word, reason = word.rpartition(os.sep)[2], "Permission denied"

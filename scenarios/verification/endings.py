@@ -6,9 +6,9 @@ from scenarios.readers.capture.reading import MAX_LINES
 from scenarios.readers.crashes import find_crash
 from scenarios.readers.rules import Rules
 from scenarios.readers.session import commands_of
-from scenarios.readers.transcript import CLEAN_EXIT, Channel, Ending, EndingKind, Exchange, ProgramEnd, Transcript
+from scenarios.readers.transcript import CLEAN_EXIT, Channel, Ending, EndingKind, ProgramEnd, Transcript
 from scenarios.text import MAX_FILE_BYTES, MEGABYTE, quoted
-from scenarios.verification.results import Crash
+from scenarios.verification.results import SERVICE, Crash
 from scenarios.verification.scorecard import clip
 
 _LAST_LINES = 20
@@ -32,17 +32,13 @@ def _behind_a_script(document: Document, transcript: Transcript, rules: Rules) -
     for step, exchange in zip(document.steps, transcript.typed, strict=False):
         # A step that says how its command fails, as when it runs a job that crashes, judges these lines itself.
         is_judged = step.stderr is not None or step.exit_code
-        if not is_judged and (notice := find_crash(_aside_lines(exchange, Channel.STDERR))):
+        if not is_judged and (notice := find_crash(exchange.aside_lines(Channel.STDERR))):
             return _crash(notice.kind, f"{quoted(step.run)} printed {quoted(notice.message)}")
     if farewell := transcript.farewell:
         notice = notice_among(line for line in farewell.lines if not rules.ignores(line))
-        if notice := notice or find_crash(_aside_lines(farewell, Channel.LOG)):
+        if notice := notice or find_crash(farewell.aside_lines(Channel.LOG)):
             return _crash(notice.kind, f"a program printed {quoted(notice.message)} as it ended")
     return None
-
-
-def _aside_lines(exchange: Exchange, channel: Channel) -> list[str]:
-    return [line for aside in exchange.asides if aside.channel is channel for line in aside.lines]
 
 
 def _crash(kind: str, message: str) -> Crash:
@@ -73,7 +69,7 @@ def _of_another(end: ProgramEnd) -> Crash | None:
     ending = end.ending
     if ending in _STOPPED_AS_ASKED and (end.was_asked if end.is_service else ending == CLEAN_EXIT):
         return None
-    subject = f"the service {end.program}" if end.is_service else end.program or "the default program"
+    subject = SERVICE + end.program if end.is_service else end.program or "the default program"
     if not end.was_asked:
         stopped = _stopped(subject, ending, f"no prompt came within {ending.detail} s")
         return stopped or _crash("early exit", f"{subject} exited with code {ending.detail} before it was asked to")

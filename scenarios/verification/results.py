@@ -9,6 +9,9 @@ from pydantic import BaseModel, Field
 # Each page of a run reads its whole result, and this many rows take some 20 ms.
 _MOST_STORED_ROWS = 2000
 
+# How the message about a service's ending starts.
+SERVICE = "the service "
+
 
 class Verdict(StrEnum):
     PASSED = "passed"
@@ -175,7 +178,8 @@ class Crash(BaseModel):
     @property
     def identity(self) -> str:
         """Return a key that is the same for the same crash in another scenario, as far as can be told."""
-        return self.signature or f"{self.kind}\0{self.command}"
+        service = self.message if self.message.startswith(SERVICE) else ""
+        return self.signature or f"{self.kind}\0{self.command}{service}"
 
     @property
     def summary(self) -> str:

@@ -12,10 +12,11 @@ from scenarios.errors import InputError
 from scenarios.formatters.comparison import listing
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.management.plain.console import Console, Piece
+from scenarios.readers.transcript import Channel
 from scenarios.runner.launch import PASS_ENV_HINT
 from scenarios.runner.suite import Played
 from scenarios.verification.report import by_crash, crash_lines, junit_document, junit_suite
-from scenarios.verification.results import CheckResult, Crash, Result, Row, Verdict
+from scenarios.verification.results import SERVICE, CheckResult, Crash, Result, Row, Verdict
 
 _STYLES = {
     "passed": "green",
@@ -34,7 +35,8 @@ _INDENT = " " * 4
 class Finished:
     """One scenario's run. `updated` are the numbers of the steps whose `expect` was rewritten.
 
-    `last_lines` are what the programs printed, if they failed before the first step.
+    `last_lines` are what the programs printed, if they failed before the first step. `complaints` are the last
+    lines of standard error of each command, by the number of its step.
     """
 
     slug: str
@@ -45,6 +47,7 @@ class Finished:
     updated: list[int] = field(default_factory=list)
     last_lines: list[str] | None = None
     was_retried: bool = False
+    complaints: dict[int | None, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, played: Played) -> "Finished":
@@ -52,6 +55,9 @@ class Finished:
         finished = cls(played.document.slug, played.path, played.result, was_retried=transcript.plays.retries)
         if crash and not crash.frames and not (transcript.typed or transcript.start.prompt):
             finished.last_lines = [line for line in transcript.lines() if line.strip()][-_MOST_ROWS:]
+        for number, exchange in enumerate(transcript.typed, 1):
+            if lines := exchange.aside_lines(Channel.STDERR):
+                finished.complaints[number] = lines[-_MOST_ROWS:]
         return finished
 
     @property
@@ -61,6 +67,14 @@ class Finished:
         if self.result.verdict is Verdict.PASSED and self.result.known_open:
             return "known open"
         return self.result.verdict.value
+
+
+def _hints_on_starting(crash: Crash | None) -> list[str]:
+    if crash is None or crash.kind == "time-out":  # Its message names the setting that was waited for.
+        return []
+    if crash.kind == "early exit" and not crash.message.startswith(SERVICE):
+        return [PASS_ENV_HINT, 'if it has no prompt, give it `kind = "command"` there']
+    return [PASS_ENV_HINT]
 
 
 class _Address(NamedTuple):
@@ -127,17 +141,22 @@ class RunReport:
         failed = [check for check in result.checks if check.verdict is Verdict.FAILED]
         for check in failed[:_MOST_CHECKS]:
             self._say_failure(check)
+            if {row.rule for row in check.rows if row.counts} & {"exit", "stderr"} == {"exit"}:
+                self._quote(finished.complaints.get(check.step, []))
         if len(failed) > _MOST_CHECKS:
             say(f"{_INDENT}and {len(failed) - _MOST_CHECKS:,} more")
         if not failed and result.verdict is not Verdict.PASSED:
             say(_INDENT + result.summary)
         if finished.last_lines is not None:
-            for line in finished.last_lines:
-                say((f"{_INDENT}  {line}", "dim"))
-            say(f"{_INDENT}{PASS_ENV_HINT}")
+            self._quote(finished.last_lines)
+            for hint in _hints_on_starting(result.crash):
+                say(_INDENT + hint)
         elif result.crash and not result.crash.frames:
-            for line in result.crash.report[-_MOST_ROWS:]:
-                say((f"{_INDENT}  {line}", "dim"))
+            self._quote(result.crash.report[-_MOST_ROWS:])
+
+    def _quote(self, lines: list[str]) -> None:
+        for line in lines:
+            self.console.say((f"{_INDENT}  {line}", "dim"))
 
     def _remarks_on(self, finished: Finished) -> list[str]:
         result = finished.result

@@ -161,3 +161,12 @@ class TestTheApi:
     def test_a_wrong_parameter_keeps_nothing(self, api, query):
         assert self.post(api, query).status_code == 400
         assert not Run.objects.exists()
+
+
+def test_a_run_that_passed_when_it_was_retried_is_flaky_on_the_server(checkout, repository, proxy, tmp_path):
+    mark = tmp_path / "played"
+    checkout.configure(exec=["sh", "-c", f"test -e {mark} && echo again; touch {mark}"], kind="command")
+    once = checkout.scenario("once", {"run": "go", "expect": "again"})
+    repository.commit()
+    assert checkout.run(once, *SERVER).code == 1
+    assert (Run.objects.get().verdict, Run.objects.get().flaky) == ("failed", True)
