@@ -19,7 +19,7 @@ from scenarios.runner.workers import side_by_side
 from scenarios.verification.kinds.health import KnownCrashes
 from scenarios.verification.results import Result, Verdict
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+SUFFIXES = (".yaml", ".yml", ".json")
 _FILES_A_BATCH = 25
 
 
@@ -88,7 +88,7 @@ def readable_scenarios(places: Iterable[Path]) -> Iterator[tuple[Path, Document]
 def scenario_files_in(place: Path) -> list[Path]:
     if not os.path.isdir(place):  # noqa: PTH112  # Path.is_dir raises on a name that is too long.
         return [place]
-    found = [path for path in place.rglob("*") if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
+    found = [path for path in place.rglob("*") if path.suffix.lower() in SUFFIXES and not path.is_dir()]
     return sorted(path for path in found if not _is_hidden(path.relative_to(place)))
 
 

@@ -34,6 +34,10 @@ def align(document: Document, capture: Capture) -> Alignment:
     if is_paste and len(steps) == 1 and not any(block.command for block in capture.blocks):
         return _without_commands(steps[0], capture)
 
+    prompt = capture.rules.prompt
+    if is_paste and len(capture.blocks) == 1 and not any(prompt.strip() in line for line in capture.lines):
+        mend = "copy the prompts too, or name the program's own as `prompt` in xceweb.toml"
+        return Alignment(gap=f"the capture lacks the prompt {quoted(prompt)}; {mend}")
     if is_paste and capture.starts_again(steps[0].run):
         return Alignment(gap="the capture holds more than one session; paste just that of this build")
 

@@ -149,3 +149,8 @@ def test_a_program_that_was_started_again_did_not_get_through_its_step(start, no
 @pytest.mark.parametrize("line", ["# killed jobs", "disk 50% /scratch", "owner bob@n1: a > b", "$ 4.00 charged"])
 def test_output_that_resembles_a_shells_prompt_is_output(line):
     assert judge(CRASH_TEST, echoed(TYPED[0], ("kill 1", line)) + QUIT).verdict == "passed"
+
+
+def test_a_paste_with_another_prompt_is_told_which_one_was_sought():
+    result = judge(JUDGED, (echoed(*TYPED) + QUIT).replace("(sim)", "q>"))
+    assert (result.verdict, "lacks the prompt '(sim) '" in result.summary) == ("not verified", True)

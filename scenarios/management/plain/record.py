@@ -26,6 +26,7 @@ from scenarios.runner.named_files import NamedFiles
 from scenarios.runner.project import Project, find_project
 from scenarios.runner.recording import errors_of, steadied, with_recorded_steps
 from scenarios.runner.stage import Stage
+from scenarios.runner.suite import SUFFIXES
 from scenarios.runner.variants import variant_key
 from scenarios.text import counted, quoted
 from scenarios.verification.judge import judge_play
@@ -123,6 +124,8 @@ def _run_command(options: Mapping[str, Any]) -> str:
 
 
 def _blank(path: Path, bug: str | None, project: Project) -> Document:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError("`xceweb run` would not find it in its folder; end the name with .yaml", source=str(path))
     if os.path.lexists(path):
         raise InputError("it exists already; choose another name, or use `xceweb run --update`", source=str(path))
     try:

@@ -167,3 +167,9 @@ def test_a_recording_passes_with_the_clock_a_year_on_and_fails_on_a_real_figure(
     assert checkout.run().code == 0
     report(5, "+1 year +40 days +5 hours")
     assert checkout.run().code == 1
+
+
+def test_a_name_that_run_would_pass_over_is_refused_before_anything_is_typed(checkout):
+    ran = checkout.xceweb("record", "scenarios/leak", stdin=b"count\n")
+    assert (ran.code, "end the name with .yaml" in ran.err) == (2, True)
+    assert not (checkout.folder / "scenarios").exists()
