@@ -1,4 +1,4 @@
-"""Connects each event to its receivers. Their order is the order in which they take locks, so keep it."""
+"""Connects each event to its receivers, which run in the order given here."""
 
 from scenarios.bugs import events as bugs
 from scenarios.gate import events as gate
@@ -15,7 +15,6 @@ from scenarios.runs import pastes, verification_state
 bugs.records_changed.connect(
     evidence.follow_records, proofs.follow_records, bug_changes.note_changes, reports.follow_records
 )
-bugs.before_relinking.connect(saving.lock_scenarios)
 bugs.scenarios_chosen.connect(saving.set_bug_scenarios)
 bugs.timeline_written.connect(notifying.notify)
 bugs.edit_undone.connect(notifying.retract)

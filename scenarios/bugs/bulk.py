@@ -118,7 +118,6 @@ def _set_field(
     pks: Sequence[int], name: str, new_value: _NewValue, actor: Actor, as_of: datetime | None, result: BulkResult
 ) -> None:
     look_up = cache(marking.original_named)
-    marking.lock_for_marking(pks)
     for some in batches(sorted(pks)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         moved = _changed_by_others(some, name, as_of, actor)
@@ -137,7 +136,6 @@ def _set_field(
 
 def _dismiss_occurrences(pks: Sequence[int], actor: Actor, as_of: datetime | None, result: BulkResult) -> None:
     """Take bugs out of Seen again, and leave their records as they are."""
-    marking.lock_for_marking(pks)
     for some in batches(sorted(pks)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some, seen_again=True))
         seen_meanwhile = _seen_since(some, as_of, actor)
@@ -215,7 +213,6 @@ def _one_original(pks: Sequence[int], text: str) -> _NewValue:
     name = coerce("duplicate_of", text)
     if not name:
         return lambda draft: ""
-    marking.lock_for_marking(pks, name)
     original = marking.original_named(name)
 
     def new_value(draft: Draft) -> object:
@@ -228,10 +225,8 @@ def _one_original(pks: Sequence[int], text: str) -> _NewValue:
 
 def _original_of_each_kind(pks: Sequence[int]) -> _NewValue:
     merges = merges_of(pks)
-    marking.lock_for_marking([*pks, *(original.pk for original in merges.values())])
 
     def new_value(draft: Draft) -> object:
-        # Someone may have marked it while this waited for its lock.
         if draft.bug.pk not in merges or "duplicate_of" in draft.values:
             return draft.values.get("duplicate_of")
         return merges[draft.bug.pk].public_id
@@ -281,7 +276,6 @@ def undo(batch: UUID, actor: Actor) -> BulkResult:
     for entry in BugEvent.objects.filter(batch=batch).order_by("pk"):
         events[entry.bug_id].append(entry)
     result = BulkResult(batch, {}, [])
-    marking.lock_for_marking(list(events))
     for some in batches(sorted(events)):
         drafts = drafts_of(Bug.objects.filter(pk__in=some))
         for draft in drafts:

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from scenarios.bugs.duplicates import marking
-from scenarios.bugs.events import before_relinking, scenarios_chosen
+from scenarios.bugs.events import scenarios_chosen
 from scenarios.bugs.models import WORD_LENGTH, Bug, BugEvent
 from scenarios.bugs.search.names import bugs_named
 from scenarios.bugs.store import Draft, claim_id, drafts_of, store
@@ -158,7 +158,8 @@ def create_bug(
     return draft.bug
 
 
-def lock_bug(bug: Bug) -> Draft:
+def draft_of(bug: Bug) -> Draft:
+    """Load a bug afresh, with its record."""
     return drafts_of(Bug.objects.filter(pk=bug.pk))[0]
 
 
@@ -177,12 +178,7 @@ def edit_bug(bug: Bug, changes: Mapping[str, object], actor: Actor, *, seen: Map
 
     `seen` holds the values that the person had before them; if one has moved since, nothing is changed.
     """
-    if "scenarios" in changes:
-        # A scenario's save locks the scenario and then its bugs, so take them in that order too.
-        slugs = [*scenario_slugs(bug), *coerce("scenarios", changes["scenarios"])]
-        before_relinking.send(slugs)
-    marking.lock_for_marking([bug.pk], coerce("duplicate_of", changes.get("duplicate_of")))
-    draft = lock_bug(bug)
+    draft = draft_of(bug)
     wanted = _resolved(checked(changes, draft.values), draft.values, draft.bug.public_id, actor)
     current = draft.values
     if "scenarios" in wanted:
@@ -211,8 +207,7 @@ def scenario_slugs(bug: Bug) -> list[str]:
 
 @transaction.atomic
 def mark_seen(bug: Bug, actor: Actor) -> Bug:
-    marking.lock_for_marking([bug.pk])
-    draft = lock_bug(bug)
+    draft = draft_of(bug)
     draft.seen_again = True
     count = draft.values.get("occurrences", 1) + 1
     draft.apply({"occurrences": count, "last_seen": write_date(timezone.now())}, actor)

@@ -8,8 +8,6 @@ from scenarios.core.events import Event
 
 # Records were stored. Each bug comes with the names of its changed fields.
 records_changed: Event[[Mapping[Bug, set[str]]]] = Event()
-# A bug's links to the scenarios with these slugs may be about to change. The bug is not locked yet.
-before_relinking: Event[[Iterable[str]]] = Event()
 # Someone wants a bug linked to exactly the scenarios with these slugs.
 scenarios_chosen: Event[[Bug, Iterable[str], Actor]] = Event()
 timeline_written: Event[[Sequence[BugEvent]]] = Event()

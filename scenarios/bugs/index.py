@@ -60,8 +60,7 @@ def mend_index() -> int:
     missing = list(Bug.objects.exclude(pk__in=index.indexed()).values_list("pk", flat=True))
     for pks in batches(missing):
         with transaction.atomic():
-            # Locked first, so that an edit cannot come between reading a record and indexing it.
-            bugs = list(Bug.objects.filter(pk__in=pks).select_for_update(no_key=True).order_by("pk"))
+            bugs = list(Bug.objects.filter(pk__in=pks).order_by("pk"))
             records = BugRecord.objects.in_bulk(pks)
             index_bugs([(bug, dict(records[bug.pk].fields)) for bug in bugs])
     with transaction.atomic():

@@ -1,11 +1,10 @@
-"""The one way that a record is changed: lock it as a draft, change the draft, store it."""
+"""The one way that a record is changed: load it as a draft, change the draft, store it."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Max, Model, QuerySet
 
 from scenarios.bugs import risk, timeline
@@ -27,7 +26,6 @@ from scenarios.records.paths import path_and_note
 from scenarios.records.titles import whole_sentence
 from scenarios.text import quoted
 
-_ID_LOCK = 0x78636562
 # Changes to these leave the search index as it is.
 _UNINDEXED = {"status", "status_updated", "severity", "last_seen", "occurrences", "gitea_synced_status", "seen_again"}
 _OCCURRENCE_DATES = {"last_seen", "status_updated"}
@@ -78,29 +76,21 @@ class Draft:
             )
 
 
-def lock_ids() -> None:
-    """Make everyone who hands out ids take turns. SQLite's writers already do."""
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_ID_LOCK])
-
-
 def next_id() -> str:
     return f"bug-{(Bug.objects.aggregate(highest=Max('number'))['highest'] or 0) + 1}"
 
 
 def claim_id(wanted: str | None) -> str:
-    """Reserve the id asked for, or else the next, until the transaction ends. `1800` is short for `bug-1800`."""
-    lock_ids()
+    """Return the id asked for, or else the next. Call it in a transaction. `1800` is short for `bug-1800`."""
     public_id = ids.spelled_out(ids.checked(wanted or next_id()))
     if Bug.objects.filter(key=ids.key_of(public_id)).exists():
         raise RefusedError(f"the id {quoted(public_id)} is taken; the next free one is {next_id()}")
     return public_id
 
 
-def drafts_of(bugs: QuerySet[Bug], lock: bool = True) -> list[Draft]:
-    found = list((bugs.select_for_update(no_key=True) if lock else bugs).order_by("pk"))
-    # Read after the lock is held: a join would give the record as it was before the wait.
+def drafts_of(bugs: QuerySet[Bug]) -> list[Draft]:
+    """Load bugs with their records. To store the drafts, load them inside the same transaction."""
+    found = list(bugs.order_by("pk"))
     records = BugRecord.objects.in_bulk([bug.pk for bug in found])
     return [Draft(bug, dict(records[bug.pk].fields), records[bug.pk].log_entry) for bug in found]
 

@@ -19,7 +19,7 @@ from scenarios.guards.series import Series, main_series
 from scenarios.records import ids
 from scenarios.runs.models.history import LatestResult
 from scenarios.runs.models.runs import Build, Decision, Outcome, Run, SignOff
-from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import fingerprints, refresh_bugs
 from scenarios.text import quoted
 from scenarios.verification.results import Verdict
 
@@ -125,9 +125,7 @@ def _is_outdated(outcome: Outcome, bug: Bug) -> bool:
 def sign_off_proven(build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None) -> list[SignOff]:
     """All or nothing. `only` has the ids of those to sign off."""
     actor.require_person("sign off")
-    Build.objects.select_for_update(no_key=True).get(pk=build.pk)
-    locked = {bug.pk for bug in lock_bugs(Q(evidence=Bug.Evidence.PROVEN))}
-    proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle and each.bug.pk in locked]
+    proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle]
     if only is not None:
         proven = _chosen(proven, only, build)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from scenarios.bugs.editing import edit_bug, lock_bug, scenario_slugs
+from scenarios.bugs.editing import draft_of, edit_bug, scenario_slugs
 from scenarios.bugs.models import Bug, BugTerm
 from scenarios.bugs.timeline import log_event
 from scenarios.core.actor import Actor
@@ -35,11 +35,9 @@ def retire(guard: CheckName, reason: str, actor: Actor, replacement: str = "") -
     actor.require_person("retire a guard")
     reason = checked_reason(reason)
     successor = _successor(replacement.strip(), guard)
-    # Scenarios before bugs, as everywhere.
     slugs = [each.name for each in (guard, successor) if each and each.type == SCENARIO]
-    scenarios = list(Scenario.objects.filter(slug__in=slugs).select_for_update(no_key=True).order_by("pk"))
-    list(Bug.objects.filter(pk__in=[bug.pk for bug in bugs_guarded_by(guard)]).select_for_update(no_key=True))
-    bugs = bugs_guarded_by(guard)  # Again, since someone else may have held the locks to do the same.
+    scenarios = list(Scenario.objects.filter(slug__in=slugs).order_by("pk"))
+    bugs = bugs_guarded_by(guard)
     if not bugs:
         raise NotFoundError(f"the {guard.type} {quoted(guard.name)} guards no bug; it may have been retired already")
 
@@ -75,7 +73,7 @@ def _successor(name: str, guard: CheckName) -> CheckName | None:
 
 
 def _change_guards(bug: Bug, guard: CheckName, successor: CheckName | None, actor: Actor) -> None:
-    tests: Sequence[str] = lock_bug(bug).values.get("tests", [])
+    tests: Sequence[str] = draft_of(bug).values.get("tests", [])
     changes: dict[str, object] = {}
     if guard.type == TEST:
         changes["tests"] = tests = [name for name in tests if term_of(name) != term_of(guard.name)]

@@ -47,7 +47,7 @@ def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
 @transaction.atomic
 def withdraw_waiver(build: Build, key: int, actor: Actor) -> Waiver:
     actor.require_person("withdraw a waiver")
-    waiver = build.waivers.select_for_update().filter(pk=key).first()
+    waiver = build.waivers.filter(pk=key).first()
     if waiver is None:
         raise NotFoundError(f"{build} has no waiver {key}")
     if not waiver.withdrawn_by:

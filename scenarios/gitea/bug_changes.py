@@ -60,7 +60,6 @@ def add_links(wanted: Mapping[int, tuple[int, str]]) -> None:
     numbers = sorted({number for number, _ in wanted.values()})
     with transaction.atomic():
         Issue.objects.bulk_create([Issue(number=n, cued=True) for n in numbers], ignore_conflicts=True)
-        list(Issue.objects.select_for_update(no_key=True).filter(pk__in=numbers).order_by("pk").values_list("pk"))
         driven = set(IssueLink.objects.filter(issue__in=numbers, drives=True).values_list("issue", flat=True))
         statuses = dict(Bug.objects.filter(pk__in=wanted).values_list("pk", "status"))
         links = []

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from scenarios.bugs.editing import edit_bug, lock_bug, values_of
+from scenarios.bugs.editing import edit_bug, values_of
 from scenarios.bugs.models import Bug
 from scenarios.bugs.statuses import is_status_note, status_note
 from scenarios.bugs.timeline import log_event
@@ -64,16 +64,15 @@ def linkable(text: str) -> int:
     return number
 
 
-def lock_link(bug: Bug) -> IssueLink | None:
-    """The bug's link as it is now. The bug's row guards it, until the caller's transaction ends."""
-    lock_bug(bug)
+def link_of(bug: Bug) -> IssueLink | None:
+    """Load a bug's link as it is now."""
     return links().filter(bug=bug).first()
 
 
 @transaction.atomic
 def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
     """As a person does it, so the issue gets a link back. Records bring theirs through `note_changes`."""
-    link = lock_link(bug)
+    link = link_of(bug)
     if link:
         if link.issue_id != number:
             raise StaleError(f"{bug.public_id} is already linked to #{link.issue_id}. Unlink that first.")
@@ -92,7 +91,7 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
 def link_as_shown(bug: Bug, shown: str | None) -> Iterator[None]:
     """A transaction for acting on a bug's link, refused if that is not to the issue which the page showed."""
     with transaction.atomic():
-        link = lock_link(bug)
+        link = link_of(bug)
         if link:
             now = f"{bug.public_id} has been linked to #{link.issue_id} since you opened the page. Nothing was changed."
             require_shown(shown, link.issue_id, otherwise=now)
@@ -106,12 +105,11 @@ def unlink_bug(bug: Bug, actor: Actor) -> None:
 @transaction.atomic
 def drive_issue(bug: Bug, actor: Actor) -> None:
     """Make this the bug that drives its issue, in place of any other. It counts as a new link."""
-    link = lock_link(bug)
+    link = link_of(bug)
     if not link:
         raise StaleError(f"{bug.public_id} is no longer linked to an issue.")
     if link.drives:
         return
-    Issue.objects.select_for_update(no_key=True).get(pk=link.issue_id)
     IssueLink.objects.filter(issue=link.issue_id).update(drives=False)
     IssueLink.objects.filter(pk=link.pk).update(drives=True, **AS_NEW | {"status_when_linked": link.bug.status})
     log_event(bug, actor, "let this bug drive", new=f"issue #{link.issue_id}")
@@ -119,7 +117,7 @@ def drive_issue(bug: Bug, actor: Actor) -> None:
 
 
 def set_base(link: IssueLink, base: str) -> None:
-    """Record what both sides agreed on, in the link and in the record. The caller has locked the link."""
+    """Record what both sides agreed on, in the link and in the record. Call it in a transaction."""
     if base != link.base:
         link.relabelled = False
     link.base, link.pushing = base, ""
@@ -129,7 +127,7 @@ def set_base(link: IssueLink, base: str) -> None:
 
 
 def pull(link: IssueLink, actor: Actor) -> None:
-    """Take the status that the issue stands for. The caller has locked the link."""
+    """Take the status that the issue stands for. Call it in a transaction."""
     status = status_for(link.issue.state, link.issue.labels)
     changes = {"status": status, "gitea_synced_status": status}
     note = values_of(link.bug).get("status_note", "")
@@ -142,7 +140,7 @@ def pull(link: IssueLink, actor: Actor) -> None:
 
 @transaction.atomic
 def settle(bug: Bug, actor: Actor, *, keep_ours: bool, seen_status: str, seen_state: str) -> None:
-    link = lock_link(bug)
+    link = link_of(bug)
     if link is None or move_for(link) != Move.CONFLICT:
         raise RefusedError(f"{bug.public_id} no longer conflicts with its issue.")
     if (link.bug.status, link.issue.state) != (seen_status, seen_state):

@@ -13,7 +13,7 @@ from scenarios.gitea.client import Client, RemoteIssue
 from scenarios.gitea.decision import LABEL_COLOURS, Move
 from scenarios.gitea.errors import Cause, GiteaError
 from scenarios.gitea.issues.assignees import reassign_issue
-from scenarios.gitea.links import GITEA, SYNC, lock_link, pull, set_base
+from scenarios.gitea.links import GITEA, SYNC, link_of, pull, set_base
 from scenarios.gitea.models.issues import Issue, IssueLink
 from scenarios.gitea.plan import Plan, links, plan_for
 from scenarios.gitea.poll import read_issue, store
@@ -65,8 +65,8 @@ def _change_their_side(client: Client, plan: Plan, remote: RemoteIssue, done: Ca
 
 @transaction.atomic
 def _change_our_side(seen: IssueLink, *, fresh: bool, done: Callable[[str], None]) -> Plan | None:
-    """Decide with the bug locked, so that a pull never lands on top of someone's edit."""
-    link = lock_link(seen.bug)
+    """Decide and change the bug in one transaction, so that a pull never lands on top of someone's edit."""
+    link = link_of(seen.bug)
     if link is None or link.pk != seen.pk or not link.is_synced:
         return None
     plan = plan_for(link)
@@ -125,7 +125,7 @@ def _push(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
 
 @transaction.atomic
 def _record_push(seen: IssueLink, status: str) -> None:
-    link = lock_link(seen.bug)
+    link = link_of(seen.bug)
     if link is None or link.pk != seen.pk:
         return
     set_base(link, status)

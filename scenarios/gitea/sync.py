@@ -213,7 +213,6 @@ class _Turn:
 def _retire(bug: Bug) -> bool:
     """Drop the bug's item if nothing is left to do. An edit that races this waits, and queues it again."""
     queued = OutboxItem.objects.filter(kind=kinds.RECONCILE.name, key=bug.pk)
-    list(queued.select_for_update(no_key=True).values_list("pk"))
     link = links().filter(bug=bug).first()
     if link and not plan_for(link).is_done:
         return False

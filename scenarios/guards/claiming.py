@@ -10,7 +10,6 @@ from scenarios.guards.fitting import fitting_tests, term_of
 from scenarios.guards.listing import bugs_guarded_by
 from scenarios.guards.models import UnitTest
 from scenarios.records.unit_tests import split_tests
-from scenarios.runs.history.graph import lock_history
 
 
 def name_for(test: UnitTest) -> str:
@@ -30,7 +29,6 @@ def _as_one_item(name: str) -> str:
 
 @transaction.atomic
 def open_bug_for(test: UnitTest, title: str, description: str, severity: str, actor: Actor) -> Bug:
-    lock_history()  # So that two people who see one failure do not open two bugs.
     claimants = bugs_guarded_by({test.pk}).get(test.pk)
     if claimants:
         raise RefusedError(f"this test guards {claimants[0].public_id} already, so no bug was opened")

@@ -20,7 +20,7 @@ from scenarios.readers.unit_cases import State, worst
 from scenarios.runs.history.naming import declaration_of
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Run, Suite
-from scenarios.runs.verification_state import lock_bugs
+from scenarios.runs.verification_state import bugs_where
 from scenarios.verification.unit_results import bits_of
 
 Evidence = Bug.Evidence
@@ -170,8 +170,6 @@ def _mark_guarded(bugs: Sequence[int], guarded: set[int]) -> None:
 
 def refresh_tested_bugs() -> None:
     """After unit tests' results, or the order of their builds, have changed."""
-    # Every bug is locked, since someone may be giving its first test to any of them.
-    list(Bug.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
     refresh_evidence(set(BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values_list("bug", flat=True)))
 
 
@@ -183,8 +181,6 @@ def follow_roster() -> None:
     for bug, evidence, slug in links.values_list("bug__id", "bug__evidence", "scenario__slug"):
         if evidence == Evidence.INCOMPLETE or slug.casefold() not in roster:
             concerned.add(bug)
-    for batch in batches(sorted(concerned)):
-        list(Bug.objects.select_for_update(no_key=True).filter(pk__in=batch).order_by("pk").values_list("pk"))
     refresh_evidence(concerned)
 
 
@@ -198,7 +194,7 @@ def follow_bugs(bugs: Sequence[Bug]) -> None:
 
 
 def follow_archiving(scenario: Scenario) -> None:
-    follow_bugs(lock_bugs(Q(key__in=scenario.links.values("bug"))))
+    follow_bugs(bugs_where(Q(key__in=scenario.links.values("bug"))))
 
 
 def follow_places(builds: Collection[int] | None) -> None:

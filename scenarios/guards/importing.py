@@ -23,12 +23,11 @@ from scenarios.guards.results import pack_texts
 from scenarios.readers.unit_cases import Case, merged
 from scenarios.readers.unit_names import spellings_of
 from scenarios.runs.events import results_sent
-from scenarios.runs.history import graph
 from scenarios.runs.history.places import concerned_by
 from scenarios.runs.history.storing import enter_build
 from scenarios.runs.history.trials import admitted
 from scenarios.runs.running.order_notes import order_notes
-from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, refresh_bugs
 from scenarios.text import MEGABYTE, printable, storable
 from scenarios.verification.unit_results import Results
 
@@ -51,7 +50,6 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
     if not cases:
         raise InputError("there are no test cases")
     with transaction.atomic():
-        graph.lock_history()  # Even for a mere name, since it also makes those who add tests take turns.
         build, suite, moves = enter_build(provenance)
         by_key = dict(zip(_keys_of(cases), cases, strict=True))
         states, texts = _shared(_results(by_key).pack()), _shared(pack_texts(_texts(by_key)))
@@ -64,7 +62,7 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
         counts_for_main = can_count_on(MAIN, provenance.branch, provenance.pr, provenance.is_trial)
         if counts_for_main or moves.added or moves.is_rewritten:
             refresh_tested_bugs()
-        refresh_bugs(lock_bugs(concerned_by(moves)), actor)
+        refresh_bugs(bugs_where(concerned_by(moves)), actor)
         if not provenance.is_trial:
             results_sent.send(build)
     counts = Counter(case.state.value for case in cases if not case.is_explained)
@@ -127,7 +125,6 @@ def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
     actor.require_person("withdraw results")
     if not reason.strip():
         raise InputError("say why the results are withdrawn")
-    graph.lock_history()
     run.refresh_from_db()
     if run.withdrawn_by:
         raise RefusedError(f"{run.withdrawn_by} has withdrawn these results already")
@@ -137,7 +134,6 @@ def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
 @transaction.atomic
 def reinstate_results(run: UnitRun, actor: Actor) -> None:
     actor.require_person("reinstate results")
-    graph.lock_history()
     _mark(run, "", "")
 
 

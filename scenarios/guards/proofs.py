@@ -26,7 +26,7 @@ from scenarios.records.ids import key_of
 from scenarios.runner.suite import SuiteScenario
 from scenarios.runner.variants import variant_key
 from scenarios.runs.freshness import digests_of
-from scenarios.runs.verification_state import lock_bugs
+from scenarios.runs.verification_state import bugs_where
 from scenarios.text import printable, storable
 from scenarios.verification.fingerprint import fingerprint
 
@@ -43,7 +43,7 @@ _EVENTS = {
 def keep_proof(proof: Proof, actor: Actor) -> Told:
     """Keep a proof in place of the last one of its variant. An `unknown` does not replace an answer."""
     _check(proof)
-    bug = next(iter(lock_bugs(Q(key=key_of(storable(proof.bug))))), None)
+    bug = next(iter(bugs_where(Q(key=key_of(storable(proof.bug))))), None)
     if bug is None:
         raise not_found(proof.bug)
     variant, url = printable(variant_key(proof.variant)), absolute_url(bug.get_absolute_url())

@@ -14,7 +14,6 @@ from scenarios.records.fields import SEVERITIES
 from scenarios.records.ids import key_of
 from scenarios.runner.variants import variant_key
 from scenarios.runs.events import results_sent
-from scenarios.runs.history.graph import lock_history
 from scenarios.runs.models.runs import Build
 from scenarios.text import printable
 
@@ -37,7 +36,6 @@ class PullFindings(NamedTuple):
 @transaction.atomic
 def keep_pull_proofs(sent: PullProofs) -> None:
     """Keep them in place of the last ones of that commit and variant, and have the comment written again."""
-    lock_history()
     proofs = [[printable(each.bug), each.verdict, printable(each.reason)[:500]] for each in sent.proofs]
     files = [printable(path)[:TERM_LENGTH] for path in sent.files]
     PullRequestProofs.objects.update_or_create(

@@ -37,7 +37,7 @@ def choose_mail(user: User, address: str, is_on: bool) -> MailChoice:
         check_address(address)
     elif is_on:
         raise InputError("give an address to send mail to, or turn mail off")
-    choice, _ = MailChoice.objects.select_for_update(no_key=True).get_or_create(user=user)
+    choice, _ = MailChoice.objects.get_or_create(user=user)
     choice.is_confirmed = choice.is_confirmed and address.lower() == choice.address.lower()
     choice.address, choice.is_on = address, is_on
     choice.save()
@@ -58,7 +58,7 @@ def confirmation_code(choice: MailChoice) -> str:
 @transaction.atomic
 def confirm_address(user: User, code: str) -> MailChoice:
     """Take the code that was mailed. It works only for its own account, so a stranger who got it can do nothing."""
-    choice = MailChoice.objects.select_for_update(no_key=True).filter(user=user).first()
+    choice = MailChoice.objects.filter(user=user).first()
     if choice is None or not constant_time_compare(code.strip(), confirmation_code(choice)):
         raise InputError("that link was made for another address or account; save your address to get a new one")
     choice.is_confirmed = True

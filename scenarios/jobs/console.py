@@ -8,7 +8,7 @@ from scenarios.cluster.steps import MAX_STEPS
 from scenarios.core.actor import Actor
 from scenarios.errors import ForbiddenError, InputError, NotFoundError, RefusedError
 from scenarios.jobs.models import ConsoleLine, Job
-from scenarios.jobs.starting import add_lines, end_job, get_job, lock, save_change
+from scenarios.jobs.starting import add_lines, end_job, get_job, save_change
 from scenarios.readers.steps import read_indented_line, read_program_name
 from scenarios.text import quoted
 
@@ -33,7 +33,7 @@ def type_lines(job: Job, text: str, actor: Actor, program: str = "") -> list[Con
     require_owner(job, actor)
     name = program.strip() and read_program_name(program)
     steps = [Step(_read_line(line), program=name) for line in text.splitlines() or [""]]
-    lock(job)
+    job.refresh_from_db()
     if name and job.programs and name not in job.programs:
         raise InputError(f"xceweb.toml has no program {quoted(name)} to type into")
     if not job.is_active or job.lines.filter(number__gt=0, typed__isnull=True).exists():
@@ -55,7 +55,7 @@ def _read_line(line: str) -> str:
 def end_console(job: Job, actor: Actor) -> None:
     """Ask the programs to end, so that a leak is reported. If they are busy or out of reach, just stop them."""
     require_owner(job, actor)
-    lock(job)
+    job.refresh_from_db()
     if not job.is_active:
         return
     if job.state != JobState.OPEN or job.has_lost_its_runner or job.lines.filter(answer__isnull=True).exists():

@@ -26,7 +26,7 @@ from scenarios.core.branches import main_names
 from scenarios.errors import UserError
 from scenarios.guards.proofs import as_fixed_bug, fix_of
 from scenarios.jobs.models import LEASE, ConsoleLine, Job, Runner
-from scenarios.jobs.starting import documents_of, end_job, lock, save_change
+from scenarios.jobs.starting import documents_of, end_job, save_change
 
 IDLE_LIMIT = timedelta(minutes=15)
 MOST_ATTEMPTS = 2
@@ -80,7 +80,7 @@ def _greet(poll: RunnerPoll, actor: Actor) -> Runner:
 def _take_back(job: Job) -> None:
     """Offer a dead runner's job again, once. An open console cannot be, since its programs' state is gone."""
     attempt = job.attempt
-    lock(job)
+    job.refresh_from_db()
     if job.attempt != attempt or not job.is_active or job.state == JobState.WAITING:
         return
     stopped = f"The runner {job.runner.name} stopped" if job.runner else "Its runner stopped"
@@ -95,7 +95,7 @@ def _take_back(job: Job) -> None:
 
 @transaction.atomic
 def _claim(job: Job, runner: Runner) -> bool:
-    lock(job)
+    job.refresh_from_db()
     if job.state != JobState.WAITING:
         return False
     job.state, job.runner, job.note, job.log = JobState.BUILDING, runner, "Fetching", ""
@@ -109,7 +109,7 @@ def _assignment(job: Job) -> Assignment | None:
         scenarios = [PackedScenario.of(document) for document in documents_of(job)]
     except UserError as error:
         with transaction.atomic():
-            lock(job)
+            job.refresh_from_db()
             end_job(job, JobState.FAILED, error.sentence)
         return None
     return Assignment(

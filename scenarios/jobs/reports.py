@@ -11,7 +11,7 @@ from scenarios.errors import InputError
 from scenarios.git.provenance import read_commit
 from scenarios.guards.proofs import keep_proof
 from scenarios.jobs.models import Job
-from scenarios.jobs.starting import documents_of, lock, save_change
+from scenarios.jobs.starting import documents_of, save_change
 from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Transcript
 from scenarios.runs.running.bisections import keep_finding
@@ -23,7 +23,7 @@ _KEPT_OF_A_LOG = 100_000
 @transaction.atomic
 def take_report(job: Job, report: JobReport, actor: Actor) -> bool:
     """Return whether it was taken. A repeat is not, nor is one from a runner that the job has been taken from."""
-    lock(job)
+    job.refresh_from_db()
     is_its_runner = job.runner and (job.runner.account, job.runner.name) == (actor.name, report.runner)
     if not (is_its_runner and job.is_active and report.attempt == job.attempt and report.number > job.reports):
         return False

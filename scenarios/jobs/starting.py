@@ -131,7 +131,7 @@ def _first_steps(scenarios: Sequence[Scenario], count: int) -> Sequence[Step]:
 
 
 def add_lines(job: Job, steps: Sequence[Step | None]) -> list[ConsoleLine]:
-    """Queue lines for a console, which the caller has locked or just made. None asks its programs to end."""
+    """Queue lines for a console, which the caller has just read or made. None asks its programs to end."""
     lines = [
         ConsoleLine(job=job, number=number, typed=step and STEPS.dump_python(step, mode="json", exclude_defaults=True))
         for number, step in enumerate(steps, job.lines.count())
@@ -139,13 +139,8 @@ def add_lines(job: Job, steps: Sequence[Step | None]) -> list[ConsoleLine]:
     return ConsoleLine.objects.bulk_create(lines, batch_size=500)
 
 
-def lock(job: Job) -> None:
-    """Wait for other writers of this job, then see what they left."""
-    job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
-
-
 def save_change(job: Job) -> None:
-    """Store a locked job, so that its page shows the change."""
+    """Store a job, so that its page shows the change."""
     job.revision += 1
     if not job.is_active:
         job.ended = job.ended or timezone.now()
@@ -153,7 +148,7 @@ def save_change(job: Job) -> None:
 
 
 def end_job(job: Job, state: JobState, note: str) -> None:
-    """End a locked job. Its runner hears of it when it next asks."""
+    """End a job. Its runner hears of it when it next asks."""
     job.state, job.note = state, note
     save_change(job)
 
@@ -161,6 +156,6 @@ def end_job(job: Job, state: JobState, note: str) -> None:
 @transaction.atomic
 def cancel_job(job: Job, actor: Actor) -> None:
     """Stop the job, unless it has ended. Any editor may, so that nobody can keep a runner to themselves."""
-    lock(job)
+    job.refresh_from_db()
     if job.is_active:
         end_job(job, JobState.CANCELLED, f"{actor.name} cancelled it.")

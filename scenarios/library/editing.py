@@ -13,7 +13,7 @@ from scenarios.formatters.commands import ALL, View, find_command
 from scenarios.formatters.comparison import listing
 from scenarios.library.following import follow
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
-from scenarios.library.saving import commit, create_scenario, lock
+from scenarios.library.saving import commit, create_scenario
 from scenarios.library.snapshots import load_checks, load_document, load_workers, worker_rows
 from scenarios.library.staging import staging
 from scenarios.readers.redefinition import Redefined, redefine
@@ -42,8 +42,8 @@ def _changed_meanwhile(current: ScenarioVersion) -> StaleError:
 def _latest(
     seen: ScenarioVersion, part: Callable[[Document], object], workers: Sequence[str] = ()
 ) -> tuple[ScenarioVersion, Document]:
-    """Lock the scenario and load its newest state, in which `part` must still be as it was seen."""
-    lock(seen.scenario)
+    """Load the scenario's newest state, in which `part` must still be as it was seen."""
+    seen.scenario.refresh_from_db()
     current = seen.scenario.current_version()
     document = load_document(current, workers)
     if current != seen and part(document) != part(load_document(seen, workers)):
@@ -219,8 +219,8 @@ def clone_scenario(
     return create_scenario(document, actor, f"Cloned from {source.scenario.slug}, version {source.number}")
 
 
-def _lock_unchanged(seen: ScenarioVersion) -> None:
-    lock(seen.scenario)
+def _require_unchanged(seen: ScenarioVersion) -> None:
+    seen.scenario.refresh_from_db()
     current = seen.scenario.current_version()
     if current != seen:
         raise StaleError(f"meanwhile {current.author} has saved version {current.number}; look at it, then try again")
@@ -228,7 +228,7 @@ def _lock_unchanged(seen: ScenarioVersion) -> None:
 
 def _replace_whole(seen: ScenarioVersion, document: Document, actor: Actor, note: str) -> None:
     with staging(document) as staged, transaction.atomic():
-        _lock_unchanged(seen)
+        _require_unchanged(seen)
         commit(seen.scenario, document, actor, note, staged=staged)
 
 

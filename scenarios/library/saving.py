@@ -57,11 +57,6 @@ def stale_warnings(scenario: Scenario) -> list[str]:
     return [f"The sign-off of {bug} is stale: it judged other checks or facts than these." for bug in bugs]
 
 
-def lock(scenario: Scenario) -> None:
-    """Wait for other writers of this scenario, then see what they left."""
-    scenario.refresh_from_db(from_queryset=Scenario.objects.select_for_update(no_key=True))
-
-
 def commit(
     scenario: Scenario,
     document: Document,
@@ -72,7 +67,7 @@ def commit(
     log_links: bool = True,
     staged: Staged | None = None,
 ) -> ScenarioVersion | None:
-    """Store a document as the scenario's next version. Every change ends here, and the caller holds the lock."""
+    """Store a document as the scenario's next version. Every change ends here, inside the caller's transaction."""
     before = set(scenario.bugs.all())
     version = write_version(scenario, document, actor, note, replacing, staged=staged)
     if not version:
@@ -122,7 +117,7 @@ def save_scenario(document: Document, actor: Actor, note: str = "Imported") -> S
 
 def _save(document: Document, staged: Staged, actor: Actor, note: str) -> Saved:
     scenario, created = Scenario.objects.get_or_create(slug__iexact=document.slug, defaults={"slug": document.slug})
-    lock(scenario)
+    scenario.refresh_from_db()
     edit = scenario.versions.filter(number=scenario.version_number, via=Via.PAGE).first()
     if not commit(scenario, document, actor, note, staged=staged):
         return Saved(scenario, "unchanged")
@@ -150,13 +145,9 @@ def amend(scenario: Scenario, change: Callable[[Document], Document], actor: Act
 
     `change` gets the newest state, without its workers. Bugs' timelines are the caller's to write.
     """
-    lock(scenario)
+    scenario.refresh_from_db()
     document = change(load_document(scenario.current_version(), workers=()))
     commit(scenario, document, actor, note, replacing=(), log_links=False)
-
-
-def lock_scenarios(slugs: Iterable[str]) -> None:
-    list(Scenario.objects.filter(slug__in=slugs).select_for_update(no_key=True).order_by("pk"))
 
 
 @transaction.atomic

@@ -13,7 +13,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.errors import InputError, RefusedError
 from scenarios.formatters.comparison import listing
 from scenarios.library.models.scenarios import Scenario
-from scenarios.library.saving import Saved, commit, create_scenario, lock, save_scenario
+from scenarios.library.saving import Saved, commit, create_scenario, save_scenario
 from scenarios.library.snapshots import load_document
 from scenarios.library.staging import staging
 from scenarios.readers.formats import Reading
@@ -81,7 +81,7 @@ def _save(reading: Reading, actor: Actor) -> tuple[Saved, list[str]]:
         kept = load_document(stored, workers=() if reading.document.cluster.workers else None)
         document = _with_new_cluster(kept, reading.document)
         with staging(document) as staged, transaction.atomic():
-            lock(scenario)
+            scenario.refresh_from_db()
             if scenario.version_number == stored.number:  # If not, start again from what was saved meanwhile.
                 version = commit(scenario, document, actor, _note(reading), staged=staged)
                 break

@@ -1,4 +1,4 @@
-"""Writing one new version of a scenario. Callers hold the scenario's lock and a transaction."""
+"""Writing one new version of a scenario. Callers hold a transaction."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace

@@ -3,8 +3,7 @@
 from django.db import transaction
 
 from scenarios.bugs import timeline
-from scenarios.bugs.duplicates import marking
-from scenarios.bugs.editing import lock_bug, stamp_status
+from scenarios.bugs.editing import draft_of, stamp_status
 from scenarios.bugs.models import TERM_LENGTH, Bug, BugConflict, BugEvent, BugTerm, Duplicate
 from scenarios.bugs.store import Draft, claim_id, drafts_of, store
 from scenarios.core.actor import Actor, Via
@@ -19,10 +18,9 @@ def stamp_of(conflict: BugConflict, ours: object) -> str:
     return ids.digest(repr((ours, conflict.theirs)))
 
 
-def _lock(conflict: BugConflict) -> tuple[Draft, BugConflict]:
-    named = conflict.theirs if conflict.field == "duplicate_of" else conflict.along.get("duplicate_of")
-    marking.lock_for_marking([conflict.bug_id], named or "")
-    draft = lock_bug(conflict.bug)
+def _reloaded(conflict: BugConflict) -> tuple[Draft, BugConflict]:
+    """Load a conflict and its bug afresh."""
+    draft = draft_of(conflict.bug)
     if not (current := BugConflict.objects.filter(pk=conflict.pk).first()):
         raise StaleError("someone else settled this meanwhile")
     return draft, current
@@ -30,7 +28,7 @@ def _lock(conflict: BugConflict) -> tuple[Draft, BugConflict]:
 
 @transaction.atomic
 def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -> None:
-    draft, conflict = _lock(conflict)
+    draft, conflict = _reloaded(conflict)
     name, ours = conflict.field, draft.values.get(conflict.field)
     if stamp != stamp_of(conflict, ours):
         raise StaleError(f"the {label_of(name)} changed again meanwhile; look at it once more")
@@ -54,7 +52,7 @@ def settle(conflict: BugConflict, take_theirs: bool, actor: Actor, stamp: str) -
 def renumber(conflict: BugConflict, actor: Actor, new_id: str | None = None) -> Bug:
     """Move our bug to a free id, and give its old one to the record that came with it."""
     new_id = claim_id(new_id)
-    ours, conflict = _lock(conflict)
+    ours, conflict = _reloaded(conflict)
     old_id = ours.bug.public_id
     conflict.delete()
     newcomer = Bug.objects.filter(key=ids.key_of(str(conflict.theirs))).first()
@@ -86,7 +84,7 @@ def _move(bug: Bug, new_id: str, actor: Actor, heir: Bug | None = None) -> None:
 
     `heir` is the bug that is about to get its old id.
     """
-    draft = lock_bug(bug)
+    draft = draft_of(bug)
     old_id = draft.bug.public_id
     has_texts = draft.log_entry or draft.bug.files.exists() or draft.bug.former_texts.exists()
     if not has_texts:

@@ -152,7 +152,7 @@ def as_csv(pks: Sequence[int]) -> str:
     writer = csv.writer(output, quoting=csv.QUOTE_ALL)
     writer.writerow(_CSV_COLUMNS)
     for some in batches(pks):
-        drafts = {draft.bug.pk: draft for draft in drafts_of(Bug.objects.filter(pk__in=some), lock=False)}
+        drafts = {draft.bug.pk: draft for draft in drafts_of(Bug.objects.filter(pk__in=some))}
         for bug, values in ((drafts[pk].bug, drafts[pk].values) for pk in some):
             row = values | {name: getattr(bug, name) for name in ("status", "severity", "verification", "legacy")}
             row |= {"id": bug.public_id, "title": bug.whole_title, "last_seen": last_seen_of(bug, values)}

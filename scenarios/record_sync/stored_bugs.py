@@ -143,7 +143,7 @@ class StoredBug:
 
 
 def load(bugs: QuerySet[Bug], *, with_formers: bool = False) -> list[StoredBug]:
-    found = {draft.bug.pk: StoredBug(draft) for draft in drafts_of(bugs, lock=False)}
+    found = {draft.bug.pk: StoredBug(draft) for draft in drafts_of(bugs)}
     for file in BugFile.objects.filter(bug__in=list(found)).order_by("at", "pk"):
         found[file.bug_id].files[file.folder] = file
     for conflict in BugConflict.objects.filter(bug__in=list(found)).order_by("pk"):

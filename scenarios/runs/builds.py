@@ -10,7 +10,7 @@ from scenarios.errors import NotFoundError
 from scenarios.readers.scalars import read_build_name
 from scenarios.runs.events import builds_reordered
 from scenarios.runs.models.runs import Build, Outcome, SignOff
-from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, refresh_bugs
 from scenarios.text import quoted, storable
 
 # The build of a capture that shows a bug, where nobody said which build it was.
@@ -35,17 +35,13 @@ def get_build(name: str) -> Build:
 
 
 def build_named(name: str, *, is_old: bool = False, by_commit: bool = True) -> Build:
-    """A build that is new comes after all others, but for an old one that nobody named, which comes first.
-
-    The row stays locked until the caller's transaction ends.
-    """
+    """A build that is new comes after all others, but for an old one that nobody named, which comes first."""
     name = read_build_name(name)
     known = find_build(name, by_commit=by_commit)
     if known:
         name = known.name
-    build, created = Build.objects.select_for_update(no_key=True).get_or_create(name=name, defaults={"position": 0})
+    build, created = Build.objects.get_or_create(name=name, defaults={"position": 0})
     if created and not (is_old and build.name == UNRECORDED):
-        # Its key is unique even among builds that arrive at once, and moves only ever exchange positions.
         last = Build.objects.aggregate(last=Max("position"))["last"]
         build.position = max(build.pk, last + 1)
         build.save(update_fields=["position"])
@@ -55,7 +51,7 @@ def build_named(name: str, *, is_old: bool = False, by_commit: bool = True) -> B
 @transaction.atomic
 def move_build(build: Build, before: Build | None, actor: Actor) -> None:
     """Put a build just before another, or last. Which bugs are regressed follows from the order."""
-    builds = list(Build.objects.select_for_update(no_key=True).order_by("position", "pk"))
+    builds = list(Build.objects.order_by("position", "pk"))
     positions = [each.position for each in builds]
     if build != before:
         moved = builds.pop(builds.index(build))
@@ -71,4 +67,4 @@ def move_build(build: Build, before: Build | None, actor: Actor) -> None:
     Build.objects.bulk_update(changed, ["position"], batch_size=300)
     builds_reordered.send()
     on_named_builds = Outcome.objects.filter(run__build__commit="").values("bug")
-    refresh_bugs(lock_bugs(Q(pk__in=SignOff.objects.values("bug")) | Q(pk__in=on_named_builds)), actor)
+    refresh_bugs(bugs_where(Q(pk__in=SignOff.objects.values("bug")) | Q(pk__in=on_named_builds)), actor)

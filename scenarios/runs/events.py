@@ -14,8 +14,8 @@ roster_changed: Event[[]] = Event()
 # The builds with these keys got a place on a line. With None, any build may have moved.
 builds_placed: Event[[Collection[int] | None]] = Event()
 builds_reordered: Event[[]] = Event()
-# The verification of these bugs, whose locks are held, was worked out again.
+# The verification of these bugs was worked out again.
 bugs_refreshed: Event[[Sequence[Bug]]] = Event()
-# These bugs, whose locks are held, have other guards or results, and the same verification.
+# These bugs have other guards or results, and the same verification.
 results_changed: Event[[Sequence[Bug]]] = Event()
 bug_regressed: Event[[Bug, FoundRegression]] = Event()

@@ -18,7 +18,7 @@ from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.builds import build_named
 from scenarios.runs.models.runs import Decision, Run, SignOff
 from scenarios.runs.signoff_texts import proves_nothing
-from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, fingerprints, refresh_bugs
 from scenarios.text import MEGABYTE, check_size, printable
 from scenarios.verification.results import Verdict
 
@@ -108,7 +108,7 @@ def _append(
         raise InputError(f"a sign-off takes up to {MAX_SCREENSHOTS} screenshots")
     screenshots = [_screenshot(*each) for each in statement.screenshots]
     build = build_named(build_name)
-    (bug,) = lock_bugs(Q(pk=bug.pk))
+    (bug,) = bugs_where(Q(pk=bug.pk))
     current = ""
     if scenario:
         scenario.refresh_from_db()

@@ -42,9 +42,9 @@ def fingerprints(version: ScenarioVersion, bugs: Iterable[Bug]) -> dict[int, str
     return {bug.pk: fingerprint(document, bug.key, workers) for bug in bugs}
 
 
-def lock_bugs(which: Q) -> list[Bug]:
-    """Whoever adds evidence or changes a scenario takes these locks first, so neither misses the other."""
-    return list(Bug.objects.select_for_update(no_key=True).filter(which).order_by("pk"))
+def bugs_where(which: Q) -> list[Bug]:
+    """Load the bugs that match, in the order of their keys."""
+    return list(Bug.objects.filter(which).order_by("pk"))
 
 
 def signoffs_of(*bugs: Bug) -> list[SignOff]:
@@ -142,7 +142,7 @@ def mend_evidence() -> None:
     unread = list(Bug.objects.filter(has_runs, latest_results=None).values_list("pk", flat=True))
     for keys in batches(unread):
         with transaction.atomic():
-            bugs, history, results = lock_bugs(Q(pk__in=keys)), current_history(), []
+            bugs, history, results = bugs_where(Q(pk__in=keys)), current_history(), []
             for bug, observations, found in _histories(bugs, history):
                 results += _latest_results(bug, observations, found.named, history)
             keep_latest_results(bugs, results)
@@ -172,14 +172,14 @@ def refresh_scenario(scenario: Scenario, linked_before: Iterable[Bug] = ()) -> N
     """Turn sign-offs stale, or current again, after a scenario was saved, and let its bugs' evidence follow."""
     signoffs = SignOff.objects.filter(scenario=scenario)
     linked = Q(key__in=scenario.links.values("bug")) | Q(pk__in=[bug.pk for bug in linked_before])
-    locked = lock_bugs(linked | Q(pk__in=signoffs.values("bug")))
+    concerned = bugs_where(linked | Q(pk__in=signoffs.values("bug")))
     # Another scenario's sign-off is concerned too, if a run of this one has regressed the bug.
-    judged = set(SignOff.objects.filter(bug__in=locked).values_list("bug", flat=True))
+    judged = set(SignOff.objects.filter(bug__in=concerned).values_list("bug", flat=True))
     has_run = Exists(Outcome.objects.filter(bug=OuterRef("pk"), run__scenario=scenario))
-    judged |= set(Bug.objects.filter(has_run, pk__in=[bug.pk for bug in locked]).values_list("pk", flat=True))
-    bugs = [bug for bug in locked if bug.pk in judged]
+    judged |= set(Bug.objects.filter(has_run, pk__in=[bug.pk for bug in concerned]).values_list("pk", flat=True))
+    bugs = [bug for bug in concerned if bug.pk in judged]
     # The others have only gained or lost a guard without a result, which changes nothing while no guard has one.
-    results_changed.send([bug for bug in locked if bug.pk not in judged and bug.evidence != Bug.Evidence.NONE])
+    results_changed.send([bug for bug in concerned if bug.pk not in judged and bug.evidence != Bug.Evidence.NONE])
     if not bugs:
         return
     version = scenario.current_version()

@@ -10,7 +10,7 @@ from scenarios.errors import RefusedError
 from scenarios.library import stored_workers
 from scenarios.library.models.clusters import Worker, WorkerValue
 from scenarios.library.models.scenarios import Scenario
-from scenarios.library.saving import commit, create_scenario, lock, save_scenario
+from scenarios.library.saving import commit, create_scenario, save_scenario
 from scenarios.library.snapshots import load_document
 from scenarios.library.staging import clear_abandoned, staging
 from scenarios.readers.scenario_file import read_scenario
@@ -41,7 +41,7 @@ def waiting():
 def finish(wanted, staged, actor):
     with transaction.atomic():
         scenario, _ = Scenario.objects.get_or_create(slug="big")
-        lock(scenario)
+        scenario.refresh_from_db()
         commit(scenario, wanted, actor, "Imported", staged=staged)
 
 

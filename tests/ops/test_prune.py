@@ -16,7 +16,7 @@ from scenarios.pages.charts.health import main_line_health
 from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.models.history import BranchState, LatestResult, Pruning, Regression
 from scenarios.runs.models.runs import Build, CaptureText, Run
-from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, refresh_bugs
 from tests.support.history import FAIL, PASS, send_name, sign, verification
 from tests.support.releases import EDITOR, Commits, build_of, guarded_bug, listed
 
@@ -140,7 +140,7 @@ def test_a_build_that_an_earlier_release_pruned_is_pending_until_its_results_are
 
 def conclusions():
     """Worked out anew from the runs that there are."""
-    refresh_bugs(lock_bugs(Q()), None)
+    refresh_bugs(bugs_where(Q()), None)
     tables = [sorted(map(str, (row[1:] for row in model.objects.values_list()))) for model in (BranchState, Regression)]
     latest = set(LatestResult.objects.values_list("variant", "state", "proof"))
     return set(Bug.objects.values_list("key", "verification", "evidence")), tables, latest

@@ -9,26 +9,10 @@ from scenarios.bugs.search import index
 from scenarios.bugs.search.names import bugs_named
 
 
-def lock_families(pks: Collection[int]) -> set[int]:
-    """Lock these bugs and their originals, and give the keys of all. An original's lock stands for its family's.
-
-    So two links that would close a circle between them take turns, and the second sees the first.
-    """
-    locked: set[int] = set()
-    while True:
-        links = Duplicate.objects.filter(bug__in=index.listed(list(pks)), original__isnull=False)
-        missing = {*pks, *links.values_list("original", flat=True)} - locked
-        if not missing:
-            return locked
-        # While this waits, a bug may be given another original. Hence the loop.
-        rows = Bug.objects.filter(pk__in=index.listed(list(missing))).select_for_update(no_key=True)
-        list(rows.order_by("pk").values_list("pk"))
-        locked |= missing
-
-
 def links_of_families(pks: Collection[int]) -> dict[int, Duplicate]:
-    """Lock the families of these bugs, and give all their links, by the duplicate's key."""
-    heads = index.listed(list(lock_families(pks)))
+    """Return all the links in the families of these bugs, by the duplicate's key."""
+    own_links = Duplicate.objects.filter(bug__in=index.listed(list(pks)), original__isnull=False)
+    heads = index.listed(list({*pks, *own_links.values_list("original", flat=True)}))
     return {link.bug_id: link for link in Duplicate.objects.filter(Q(original__in=heads) | Q(bug__in=heads))}
 
 

@@ -1,6 +1,6 @@
 """A person's change of `duplicate_of`, and the status that goes with it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from scenarios.bugs.duplicates import chains
 from scenarios.bugs.models import Bug
@@ -21,12 +21,6 @@ def original_named(name: str) -> Bug:
     return found[name]
 
 
-def lock_for_marking(pks: Collection[int], name: str = "") -> None:
-    """Lock the bugs, their originals and the one that they are about to name, all in one order."""
-    named = [bug.pk for bug in bugs_named([name] if name else []).values()]
-    chains.lock_families([*pks, *named])
-
-
 def closes_circle(bug: Bug, name: str) -> bool:
     """Whether the bug that `name` means is `bug` or leads to it."""
     return any(chains.leads_to(original, bug) for original in bugs_named([name]).values())
@@ -42,7 +36,7 @@ def _refuse_circle(bug: Bug, original: Bug) -> None:
 def with_status_to_match(draft: Draft, changes: Values, look_up: LookUp) -> Values:
     """Complete a change so that status and original agree.
 
-    Naming an original sets the status, and any other status drops the original. Call `lock_for_marking` first.
+    Naming an original sets the status, and any other status drops the original.
     """
     named = draft.values.get("duplicate_of", "")
     has_other_status = changes.get("status", "duplicate") != "duplicate"

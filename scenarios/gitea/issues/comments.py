@@ -11,7 +11,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.errors import NotFoundError, RefusedError
 from scenarios.gitea import kinds
 from scenarios.gitea.config import require_config
-from scenarios.gitea.links import link_as_shown, lock_link
+from scenarios.gitea.links import link_as_shown, link_of
 from scenarios.gitea.models.issue_comments import IssuePost
 from scenarios.gitea.texts import comment_marker
 
@@ -29,7 +29,7 @@ def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
     if comment.via == Via.GITEA:
         raise RefusedError("That comment came from Gitea.")
     with link_as_shown(comment.bug, shown):
-        link = lock_link(comment.bug)
+        link = link_of(comment.bug)
         if link is None:
             raise RefusedError(f"{comment.bug.public_id} is not linked to an issue, so there is nowhere to send it.")
         if link.issue.problem:
@@ -44,7 +44,6 @@ def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
 @transaction.atomic
 def add_and_send(bug: Bug, text: str, actor: Actor, *, files: Files = (), shown: str | None = None) -> BugEvent:
     """Both or neither, so that whoever is refused can change their mind without saying it twice."""
-    lock_link(bug)
     comment = comment_with_files(bug, text, files, actor)
     send_comment(comment, shown=shown)
     return comment

@@ -18,7 +18,7 @@ from scenarios.gitea.client import Client, RemoteIssue
 from scenarios.gitea.config import Config, require_config
 from scenarios.gitea.decision import severity_from, status_for
 from scenarios.gitea.issues import links_back
-from scenarios.gitea.links import link_bug, lock_link
+from scenarios.gitea.links import link_bug, link_of
 from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest
 from scenarios.gitea.poll import read_issue, store
 from scenarios.gitea.remote_texts import list_of_assets, with_whole_links
@@ -53,7 +53,7 @@ def request_issue(bug: Bug, actor: Actor, title: str | None = None) -> None:
         title = texts.suggested_title(bug.public_id, bug.title)
     else:
         title = texts.clean_title(title)
-    link = lock_link(bug)
+    link = link_of(bug)
     if link:
         raise RefusedError(f"{bug.public_id} is already linked to #{link.issue_id}.")
     _, is_new = IssueRequest.objects.get_or_create(bug=bug, defaults={"title": title, "requested_by": actor.name})
@@ -85,7 +85,7 @@ def create_issue(client: Client, bug: Bug, done: Callable[[str], None]) -> bool:
         step = f"open #{number}"
     with transaction.atomic():
         # Someone may have linked another issue while Gitea was answering.
-        is_still_wanted = lock_link(bug) is None
+        is_still_wanted = link_of(bug) is None
         if is_still_wanted:
             link_bug(bug, number, Actor(request.requested_by, Via.TO_GITEA), base=base)
         cancel_request(bug)
@@ -154,7 +154,7 @@ def bug_from_issue(number: int, actor: Actor) -> Bug:
         raise InputError(f"{issue.problem}.")
     status = status_for(remote.state, remote.labels.values())
     with transaction.atomic():
-        issue = Issue.objects.select_for_update(no_key=True).get(pk=number)
+        issue = Issue.objects.get(pk=number)
         bug = Bug.objects.filter(issue_link__issue=number, issue_link__drives=True).first()
         if bug:
             return bug

@@ -25,7 +25,7 @@ def reopen(bug: Bug, actor: Actor) -> None:
     """It leaves alone a bug that someone has reopened already, and perhaps taken in hand."""
     if state_for(bug.status) != "open":
         edit_bug(bug, {"status": "open"}, actor, seen={"status": bug.status})
-    # Asked last, when the edit has locked the bug and read it afresh.
+    # Asked last, when the edit has read the bug afresh.
     if bug.verification != Bug.Verification.REGRESSED:
         raise StaleError(f"{bug.public_id} is {bug.verification}, not regressed, so it was not reopened.")
 

@@ -12,7 +12,7 @@ from scenarios.core.models.bulk import batches
 from scenarios.gitea.issues.accounts import Accounts
 from scenarios.gitea.models.issue_comments import IssueComment, IssuePost, ShownComment
 from scenarios.gitea.models.issues import IssueLink
-from scenarios.runs.verification_state import lock_bugs
+from scenarios.runs.verification_state import bugs_where
 
 
 def show_new_comments() -> None:
@@ -32,8 +32,8 @@ def _not_shown_yet() -> list[tuple[int, int]]:
 
 @transaction.atomic
 def _show(pairs: Sequence[tuple[int, int]], accounts: Accounts) -> None:
-    # With the bugs locked, an unlink comes wholly before this or wholly after it.
-    bugs = lock_bugs(Q(pk__in={bug for bug, _ in pairs}))
+    # In one transaction, an unlink comes wholly before this or wholly after it.
+    bugs = bugs_where(Q(pk__in={bug for bug, _ in pairs}))
     linked = dict(IssueLink.objects.filter(bug__in=bugs).values_list("bug", "issue"))
     comments = IssueComment.objects.in_bulk({key for _, key in pairs})
     events, showings = [], []

@@ -93,7 +93,7 @@ def sync_file(folder: Folder, document: Document, past: FileHistory, prefer: Sid
         return Answer(outcome="ahead")
     document = taking.with_known_files(document, known)
     with staging(document) as staged, transaction.atomic():
-        scenario = taking.locked_scenario(document.slug)
+        scenario = taking.scenario_for_slug(document.slug)
         if not scenario.version_number or scenario.is_proposed:
             commit(scenario, document, actor, _NOTE, staged=staged)
             return Answer(outcome="created", number=scenario.version_number)

@@ -9,7 +9,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.core.models.bulk import batches
 from scenarios.errors import StaleError
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
-from scenarios.library.saving import commit, commit_aside, lock
+from scenarios.library.saving import commit, commit_aside
 from scenarios.library.scenario_sync.digests import digest_of, fill_digests, versions_holding
 from scenarios.library.scenario_sync.merging import Merged, Side, merge_documents
 from scenarios.library.snapshots import load_document
@@ -28,11 +28,11 @@ def scenarios_called(slugs: list[str]) -> dict[str, Scenario]:
     return found
 
 
-def locked_scenario(slug: str) -> Scenario:
-    """Lock or create a scenario. A new one has no version yet, and must get one before the transaction ends."""
+def scenario_for_slug(slug: str) -> Scenario:
+    """Find or create a scenario. A new one has no version yet, and must get one before the transaction ends."""
     scenario, is_new = Scenario.objects.get_or_create(slug__iexact=slug, defaults={"slug": slug})
     if not is_new:
-        lock(scenario)
+        scenario.refresh_from_db()
         fill_digests([scenario])
     return scenario
 
@@ -78,7 +78,7 @@ def merge_with_current(
 def take(
     scenario: Scenario, document: Document, merged: Document, actor: Actor, note: str, staged: Staged
 ) -> ScenarioVersion:
-    """Make `merged` current, and return the version that holds the file's own `document`. The caller has the lock."""
+    """Make `merged` current, and return the version that holds the file's own `document`."""
     held = holders_of(scenario, document)
     if merged == replace(document, slug=merged.slug):
         if held and held[-1].is_aside and held[-1].number > scenario.version_number:
@@ -116,7 +116,7 @@ def settle_conflict(seen: ScenarioVersion, sent: ScenarioVersion, prefer: Side, 
     `seen` was current, and `sent` the main line's, on the page. What only one side changed is kept either way.
     """
     scenario = seen.scenario
-    lock(scenario)
+    scenario.refresh_from_db()
     if not scenario.has_conflict:
         raise StaleError("this conflict has been settled meanwhile")
     if (scenario.version_number, scenario.sent_number) != (seen.number, sent.number):

@@ -46,7 +46,7 @@ def _keys(rows: QuerySet[Any], column: str) -> set[int]:
 class Chooser:
     """Chooses the runs that pruning may drop, which are never those sent after `cutoff`.
 
-    Ask it under the locks, and it sees what came meanwhile.
+    Ask it again inside a transaction, and it sees what came meanwhile.
     """
 
     def __init__(self, cutoff: datetime) -> None:

@@ -106,14 +106,9 @@ def current_history() -> History:
     return history
 
 
-def lock_history() -> None:
-    """Take this before any build's or bug's lock."""
-    HistoryMark.objects.bulk_create([HistoryMark(pk=1)], ignore_conflicts=True)
-    HistoryMark.objects.select_for_update().get(pk=1)
-
-
 def mark_history_changed() -> None:
-    HistoryMark.objects.update(token=secrets.token_hex(16))
+    mark = HistoryMark(pk=1, token=secrets.token_hex(16))
+    HistoryMark.objects.bulk_create([mark], update_conflicts=True, unique_fields=["pk"], update_fields=["token"])
 
 
 def add_commits(commits: Mapping[str, CommitFacts], tip: str = "") -> bool:

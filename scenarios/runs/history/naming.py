@@ -20,7 +20,7 @@ def is_like_a_version(name: str) -> bool:
 def build_of(provenance: Provenance, *, is_old: bool = False) -> Build:
     """Find or make the build. A commit is one build, whatever it is called.
 
-    A trial gives it no tag or version, and says nothing of what it owes. The caller holds the history's lock.
+    A trial gives it no tag or version, and says nothing of what it owes.
     """
     if not provenance.commit:
         build = build_named(provenance.name, is_old=is_old)
@@ -37,7 +37,7 @@ def build_of(provenance: Provenance, *, is_old: bool = False) -> Build:
 
 def _build_of_commit(provenance: Provenance) -> Build:
     commit = provenance.commit
-    build = Build.objects.select_for_update(no_key=True).filter(commit=commit).first()
+    build = Build.objects.filter(commit=commit).first()
     if build:
         return build
     name = provenance.build_name

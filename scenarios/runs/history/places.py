@@ -11,10 +11,10 @@ from scenarios.core.models.bulk import batches, insert_rows
 from scenarios.git.lines import Placement
 from scenarios.git.provenance import CommitFacts
 from scenarios.runs.events import builds_placed
-from scenarios.runs.history.graph import History, add_commits, current_history, lock_history, mark_history_changed
+from scenarios.runs.history.graph import History, add_commits, current_history, mark_history_changed
 from scenarios.runs.models.history import BranchState, Place
 from scenarios.runs.models.runs import Build, Outcome, SignOff
-from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, refresh_bugs
 
 
 @dataclass
@@ -80,9 +80,8 @@ def _with_derived_rows() -> Q:
 @transaction.atomic
 def learn_commits(commits: Mapping[str, CommitFacts], actor: Actor) -> None:
     """Fill gaps in the history, and let every bug follow. With no commits, it follows a change of the settings."""
-    lock_history()
     add_commits(commits)
     mark_history_changed()
     moves = place_builds(current_history())
     follow_moves(moves)
-    refresh_bugs(lock_bugs(concerned_by(moves)), actor)
+    refresh_bugs(bugs_where(concerned_by(moves)), actor)

@@ -32,7 +32,7 @@ from scenarios.runs.models.history import BranchState, Place
 from scenarios.runs.models.runs import Build, CaptureText, Outcome, Run, SignOff, Suite
 from scenarios.runs.models.shared_details import Judgement
 from scenarios.runs.running.crashes import learn_crash
-from scenarios.runs.verification_state import fingerprints, lock_bugs, refresh_bugs
+from scenarios.runs.verification_state import bugs_where, fingerprints, refresh_bugs
 from scenarios.verification.difference_index import index_differences
 from scenarios.verification.fingerprint import fingerprint
 from scenarios.verification.results import Result, Verdict
@@ -98,7 +98,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
         follow_moves(moves)
         named = list(set(chain.from_iterable(each.verdicts for each in judged)))
         concerned = set(Bug.objects.filter(concerned_by(moves, build)).values_list("pk", flat=True))
-        bugs = {bug.key: bug for bug in lock_bugs(Q(key__in=named) | Q(pk__in=concerned))}
+        bugs = {bug.key: bug for bug in bugs_where(Q(key__in=named) | Q(pk__in=concerned))}
         sent = (provenance.branch, provenance.pr, provenance.is_trial)
         for each in judged:
             if each.result.crash and (expect_fail or can_count_on(MAIN, *sent)):
@@ -108,7 +108,7 @@ def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *
         unsettled = settle_build(build, {each.version.scenario_id for each in judged})
         concerned |= set(Outcome.objects.filter(run__in=unsettled).values_list("bug", flat=True))
         concerned |= _with_news(build, provenance, judged, bugs, expect_fail)
-        refresh_bugs(lock_bugs(Q(pk__in=concerned)), actor)
+        refresh_bugs(bugs_where(Q(pk__in=concerned)), actor)
         if not (provenance.is_trial or expect_fail):
             results_sent.send(build)
     return Stored(build, suite, runs)
@@ -119,7 +119,6 @@ def enter_build(provenance: Provenance, expect_fail: bool = False) -> tuple[Buil
     if not provenance.commit:
         build = build_of(provenance, is_old=expect_fail)
         return build, suite_of(build, provenance), Moves()
-    graph.lock_history()
     concerns_others = graph.add_commits(provenance.commits, provenance.commit)
     build = build_of(provenance)
     suite = suite_of(build, provenance)

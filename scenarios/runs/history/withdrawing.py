@@ -6,11 +6,10 @@ from django.db.models import Q
 from scenarios.core.actor import Actor
 from scenarios.errors import InputError, RefusedError
 from scenarios.runs.events import results_sent
-from scenarios.runs.history.graph import lock_history
 from scenarios.runs.history.storing import settle_build
 from scenarios.runs.models.history import Withdrawal
-from scenarios.runs.models.runs import Build, Outcome, Run
-from scenarios.runs.verification_state import lock_bugs, refresh_bugs
+from scenarios.runs.models.runs import Outcome, Run
+from scenarios.runs.verification_state import bugs_where, refresh_bugs
 
 
 @transaction.atomic
@@ -18,7 +17,7 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
     actor.require_person("withdraw results")
     if not reason.strip():
         raise InputError("say why the run is withdrawn")
-    _lock(run)
+    run.refresh_from_db(fields=["withdrawn"])
     if run.signoffs.exists():
         raise RefusedError("this run is a sign-off's evidence, so it cannot be withdrawn; add another sign-off")
     if run.withdrawn:
@@ -30,7 +29,7 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
 @transaction.atomic
 def reinstate_run(run: Run, actor: Actor) -> None:
     actor.require_person("reinstate results")
-    _lock(run)
+    run.refresh_from_db(fields=["withdrawn"])
     same = {"suite": run.suite, "version": run.version, "capture": run.capture_id, "expect_fail": run.expect_fail}
     repeat = run.build.runs.filter(withdrawn=False, **same).exclude(pk=run.pk).first()
     if repeat:
@@ -39,16 +38,10 @@ def reinstate_run(run: Run, actor: Actor) -> None:
     _mark(run, False, actor)
 
 
-def _lock(run: Run) -> None:
-    lock_history()
-    Build.objects.select_for_update(no_key=True).get(pk=run.build_id)
-    run.refresh_from_db(fields=["withdrawn"])
-
-
 def _mark(run: Run, withdrawn: bool, actor: Actor) -> None:
     run.withdrawn = withdrawn
     run.save(update_fields=["withdrawn"])
     changed = settle_build(run.build, {run.scenario_id})
-    refresh_bugs(lock_bugs(Q(pk__in=Outcome.objects.filter(run__in=[run.pk, *changed]).values("bug"))), actor)
+    refresh_bugs(bugs_where(Q(pk__in=Outcome.objects.filter(run__in=[run.pk, *changed]).values("bug"))), actor)
     if not (run.expect_fail or (run.suite and run.suite.is_trial)):
         results_sent.send(run.build)

@@ -12,7 +12,7 @@ from scenarios.git.provenance import SHORT_ID, read_commit
 from scenarios.proving.bisection import Finding
 from scenarios.readers.scalars import read_slug
 from scenarios.runs.models.bisections import Bisection
-from scenarios.runs.verification_state import lock_bugs
+from scenarios.runs.verification_state import bugs_where
 from scenarios.text import printable, quoted
 
 
@@ -27,7 +27,7 @@ def keep_finding(finding: Finding, actor: Actor) -> Told:
 
     unknown = {name.casefold(): name for name in finding.bugs}
     urls = {}
-    for bug in lock_bugs(Q(key__in=list(unknown))):
+    for bug in bugs_where(Q(key__in=list(unknown))):
         _, is_new = Bisection.objects.get_or_create(
             bug=bug, scenario=slug, commit=commit, defaults=facts | {"author": actor.name}
         )

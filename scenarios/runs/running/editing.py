@@ -12,7 +12,7 @@ from scenarios.core.branches import MAIN, can_count_on
 from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
 from scenarios.library.following import follow
 from scenarios.library.models.scenarios import ScenarioVersion
-from scenarios.library.saving import commit, lock
+from scenarios.library.saving import commit
 from scenarios.library.snapshots import load_document
 from scenarios.library.stored_steps import load_steps
 from scenarios.readers.steps import FORMAT_3_KEYS, check_file_names, check_step, read_file_name
@@ -30,7 +30,7 @@ def follow_step(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> i
 
 
 def _newest(seen: ScenarioVersion) -> tuple[ScenarioVersion, Document]:
-    lock(seen.scenario)
+    seen.scenario.refresh_from_db()
     current = seen.scenario.current_version()
     return current, load_document(current, workers=())
 

@@ -58,16 +58,16 @@ def _without_news(
     documents: Sequence[Document], scenarios: dict[str, Scenario], sender: Sender
 ) -> dict[int, ScenarioVersion]:
     """By place, the versions of those that are stored and move nothing. That is most, so it takes few queries."""
-    locked: dict[str, Scenario] = {}
+    fresh: dict[str, Scenario] = {}
     for batch in batches(sorted(scenario.pk for scenario in scenarios.values())):
-        rows = Scenario.objects.select_for_update(no_key=True).filter(pk__in=batch).order_by("pk")
-        locked.update((scenario.slug.lower(), scenario) for scenario in rows)
+        rows = Scenario.objects.filter(pk__in=batch).order_by("pk")
+        fresh.update((scenario.slug.lower(), scenario) for scenario in rows)
     digests = [digest_of(document) for document in documents]
     holders = versions_holding(digests)
 
     found, confirmed = {}, []
     for place, (document, digest) in enumerate(zip(documents, digests, strict=True)):
-        scenario = locked.get(document.slug.lower())
+        scenario = fresh.get(document.slug.lower())
         if scenario is None or (scenario.pk, digest) not in holders:
             continue
         held = holders[scenario.pk, digest]
@@ -102,7 +102,7 @@ def _store(
     note = f"Came with a run of {sender.origin}"
     is_aside = known is not None and not sender.moves(known)
     with staging(document, aside=is_aside) as staged, transaction.atomic():
-        scenario = taking.locked_scenario(document.slug)
+        scenario = taking.scenario_for_slug(document.slug)
         if sender.moves(scenario):
             notes += _follow_the_main_line(scenario, document, actor, note, staged)
             if sender.commit:
