@@ -25,10 +25,10 @@ def status_note(status: str, number: int) -> str:
 
 
 def is_status_note(note: str) -> bool:
-    """Whether it is the sync's, and not a person's."""
+    """Say whether the sync wrote a status note, and not a person."""
     return bool(_STATUS_NOTE.fullmatch(note))
 
 
 def is_outdated_note(note: str, status: str) -> bool:
-    """Whether it is the sync's, and false of a bug with this status."""
+    """Say whether the sync wrote a note that is false of a bug with this status."""
     return is_status_note(note) and note.startswith("Closed") != (state_for(status) == "closed")

@@ -78,11 +78,11 @@ class Document:
 
     @property
     def is_still(self) -> bool:
-        """Whether it is a cluster and checks alone, which is all that format 1 holds."""
+        """Say whether the scenario is a cluster and checks alone, which is all that format 1 holds."""
         return self == Document(self.slug, self.title, self.description, self.bugs, self.cluster, self.checks)
 
     @property
     def is_crash_test(self) -> bool:
-        """Whether it gives the program something to do, and expects only that it survives."""
+        """Say whether the scenario gives the program something to do, and expects only that it survives."""
         has_expectation = self.checks or any(step.is_judged for step in self.steps)
         return not has_expectation and bool(self.steps or self.args or self.files)

@@ -20,12 +20,15 @@ _CANDIDATE = re.compile(r"(?<![a-z])(alpha|beta|rc|pre|preview|dev|nightly|snaps
 
 
 def names_a_release(name: str) -> bool:
-    """`v2.4` does, and `v2.4-rc1` and `nightly` do not. A failure in one candidate must not excuse it in the next."""
+    """Say whether a name is a release's: `v2.4` is, and `v2.4-rc1` and `nightly` are not.
+
+    A failure in one candidate must not excuse it in the next.
+    """
     return is_like_a_version(name) and not _CANDIDATE.search(name)
 
 
 def tag_of(build: Build) -> str:
-    """What people know it by, if it has a tag. A commit's build mostly got its name before that."""
+    """Return the tag that people know a build by, or "". A commit's build mostly got its name before that."""
     tags = build.aliases.filter(is_tag=True).order_by("-pk").values_list("name", flat=True)
     return max(tags, key=names_a_release, default="")
 
@@ -38,9 +41,10 @@ class _Ancestors(NamedTuple):
 
 
 class EarlierBuilds:
-    """Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard.
+    """Finds the builds that came before one build.
 
-    Builds go by their keys. Only `builds` and the end of `nearest_first` read them all.
+    Where git cannot tell, a build that may be an ancestor counts as one: a shallow clone must excuse no guard. Builds
+    go by their keys. Only `builds` and the end of `nearest_first` read them all.
     """
 
     def __init__(self, build: Build, history: History) -> None:
@@ -71,14 +75,17 @@ class EarlierBuilds:
         return self._earlier(Build.objects.filter(pk__gt=key))
 
     def nearest_first(self) -> Iterator[Collection[int]]:
-        """All earlier builds, in batches. The first has the few that mostly settle a question."""
+        """Yield all earlier builds, in batches. The first has the few that mostly settle a question."""
         before = Build.objects.filter(position__lt=self.build.position).order_by("-position")
         nearest = self.among(list(before.values_list("pk", flat=True)[:_NEAREST]))
         yield nearest
         yield from batches(sorted(self.builds - nearest, reverse=True))
 
     def _earlier(self, builds: QuerySet[Build]) -> set[int]:
-        """Where either build names no commit, the order of the Builds page decides."""
+        """Pick the builds that are earlier than this one.
+
+        Where either build names no commit, the order of the Builds page decides.
+        """
         builds = builds.exclude(pk=self.build.pk)
         if not self.build.commit:
             return self._by_position(builds)
@@ -106,7 +113,10 @@ class EarlierBuilds:
         yield from self._newest_first(self.among({build for _, build, is_tag in aliases if is_tag}))
 
     def _newest_first(self, keys: Collection[int]) -> Iterator[Build]:
-        """Git orders the commits, and the Builds page says where those that are only names come between them."""
+        """Yield builds, the newest first.
+
+        Git orders the commits, and the Builds page says where those that are only names come between them.
+        """
         builds = sorted(Build.objects.in_bulk(keys).values(), key=lambda build: build.position)
         named = [build for build in builds if not build.commit]
         by_commit = {build.commit: build for build in builds if build.commit}
@@ -128,7 +138,7 @@ class EarlierBuilds:
 
     @cached_property
     def _comparable(self) -> Q:
-        """Builds of the main line or of this one's own branch, and those that do not say."""
+        """Match the builds of the main line or of this one's own branch, and those that do not say."""
         branches = [*main_names(), "", *self.build.suites.values_list("branch", flat=True)]
         suites = Suite.objects.filter(build=OuterRef("pk"))
         return Q(Exists(suites.filter(pr=0, is_trial=False, branch__in=branches))) | Q(~Exists(suites))
@@ -141,7 +151,7 @@ class EarlierBuilds:
 
     @cached_property
     def _ancestors(self) -> _Ancestors:
-        """The walk ends at the main line, whose ranks tell the rest."""
+        """Find the commit's ancestors. The walk ends at the main line, whose ranks tell the rest."""
         history, main = self._history, self._history.line(MAIN)
         commits = ancestors(history.parents, [self.build.commit], stop_at=main.own)
         if any(commit not in history.parents for commit in commits - main.own):
@@ -161,7 +171,10 @@ class EarlierBuilds:
             commits |= ancestors(history.parents, self._older_by_the_clock(commits))
 
     def _older_by_the_clock(self, commits: Collection[str]) -> list[str]:
-        """For a history that ends in a gap before it meets the main line. Without clocks, the order of arrival."""
+        """List the commits that are older by their clocks, or without clocks by the order of arrival.
+
+        It serves a history that ends in a gap before it meets the main line.
+        """
         times = self._history.times
         start = min(filter(None, map(times.get, commits)), default=0)
         older = []

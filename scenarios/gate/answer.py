@@ -23,7 +23,10 @@ from scenarios.runs.models.runs import Build
 
 @dataclass
 class Gate:
-    """`waivers` are all that the build has had, and `findings` all that it lists, waived or not."""
+    """The gate's answer for one build.
+
+    `waivers` are all that the build has had, and `findings` all that it lists, waived or not.
+    """
 
     build: Build
     base: Base
@@ -59,12 +62,12 @@ class Gate:
 
     @cached_property
     def blockers(self) -> list[Listed]:
-        """Return those that nobody has waived, the gravest first."""
+        """Return the blockers that nobody has waived, the gravest first."""
         return [finding for kind, findings in self.lists if kind.blocks for finding in findings]
 
     @cached_property
     def lists(self) -> list[tuple[ListKind, list[Listed]]]:
-        """Return those that have something in them. What is waived is in none."""
+        """Return the lists that have something in them. What is waived is in none."""
         by_kind: dict[str, list[Listed]] = {kind.name: [] for kind in KINDS}
         for finding in self._standing:
             by_kind[finding.kind.name].append(finding)
@@ -130,7 +133,7 @@ class Gate:
 
     @cached_property
     def retirements(self) -> list[Retirement]:
-        """Return those since its base, so that no guard goes unnoticed."""
+        """Return the retirements since the build's base, so that no guard goes unnoticed."""
         retirements = Retirement.objects.order_by("pk")
         if self.base.build:
             retirements = retirements.filter(created__gt=self.base.build.first_seen)

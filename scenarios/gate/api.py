@@ -53,13 +53,13 @@ class SignOffsIn(Schema):
 def get_gate(
     request: HttpRequest, name: str, against: str = "", limit: Annotated[int, Query(ge=1)] = MOST_LISTED
 ) -> GateReport:
-    """What blocks the build, with up to `limit` of each kind. `name` may be a tag or a commit."""
+    """List what blocks the build, with up to `limit` of each kind. `name` may be a tag or a commit."""
     return report_of(gate_named(name, against), limit)
 
 
 @router.get("/builds/{path:name}/gate.md", response={200: str, **PROBLEMS})
 def get_gate_as_markdown(request: HttpRequest, name: str, against: str = "") -> HttpResponse:
-    """The same as Markdown, to serve as release notes."""
+    """Return the gate's answer as Markdown, to serve as release notes."""
     return HttpResponse(as_markdown(report_of(gate_named(name, against))), content_type="text/markdown; charset=utf-8")
 
 
@@ -72,14 +72,14 @@ def create_waiver(request: HttpRequest, name: str, sent: WaiverIn) -> Status[Gat
 
 @router.delete("/builds/{path:name}/waivers/{int:number}", response={200: GateWaiver, **PROBLEMS})
 def withdraw_waiver(request: HttpRequest, name: str, number: int) -> GateWaiver:
-    """Its blocker blocks again. The waiver stays on the report, as withdrawn."""
+    """Withdraw a waiver, so that its blocker blocks again. The waiver stays on the report, as withdrawn."""
     waiver = waivers.withdraw_waiver(get_build(name), number, actor_of(request))
     return GateWaiver.model_validate(waiver, from_attributes=True)
 
 
 @router.get("/builds/{path:name}/proven", response={200: ProvenList, **PROBLEMS})
 def list_proven(request: HttpRequest, name: str) -> ProvenList:
-    """The proven bugs whose guards all pass on this build, and that await a sign-off."""
+    """List the proven bugs whose guards all pass on this build, and that await a sign-off."""
     proven = proven_bugs(gate_named(name))
     items = [ProvenOut(bug=each.bug.public_id, evidence=each.lines, obstacle=each.obstacle) for each in proven]
     return ProvenList(items=items, count=len(items))

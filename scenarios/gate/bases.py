@@ -17,7 +17,10 @@ from scenarios.runs.models.runs import Build, Run, Suite
 
 
 class Base(NamedTuple):
-    """`branch` is the one that a pull request is for. Its `build` may be older than its merge base."""
+    """What a build is compared with.
+
+    `branch` is the one that a pull request is for. Its `build` may be older than its merge base.
+    """
 
     build: Build | None
     branch: str = ""

@@ -67,7 +67,10 @@ def _all_among(guards: Sequence[GuardFacts], checks: set[CheckName]) -> bool:
 
 
 def bundled_scenarios() -> set[str]:
-    """Return their slugs. A bundled scenario stays an example after a real record has replaced its bug's summary."""
+    """Return the slugs of the bundled scenarios.
+
+    A bundled scenario stays an example after a real record has replaced its bug's summary.
+    """
     untouched = ScenarioVersion.objects.filter(note=BUNDLED_NOTE, number=1, scenario__version_number=F("number"))
     return set(untouched.values_list("scenario__slug", flat=True))
 
@@ -82,7 +85,7 @@ def _scenario_guards(bundled: Collection[str], has_files: bool) -> dict[int, lis
 
 
 def _test_guard(term: str, checks: Sequence[CheckName]) -> GuardFacts:
-    """A term has lost its capitals, which the test that it fits still has."""
+    """Describe a guard that is a unit test. A term has lost its capitals, which the test that it fits still has."""
     for check in checks:
         start = check.name.lower().rfind(term)
         written = check.name[start : start + len(term)]
@@ -92,7 +95,10 @@ def _test_guard(term: str, checks: Sequence[CheckName]) -> GuardFacts:
 
 
 def _past_statuses(bugs: Sequence[int]) -> dict[int, set[str]]:
-    """From their timelines. One that someone has verified had been fixed, whatever its status said."""
+    """Read the statuses that bugs have had from their timelines.
+
+    One that someone has verified had been fixed, whatever its status said.
+    """
     past: dict[int, set[str]] = defaultdict(set)
     for batch in batches(bugs):
         for bug, status in BugEvent.objects.filter(bug__in=batch, field="status").values_list("bug", "old"):

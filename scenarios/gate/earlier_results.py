@@ -47,7 +47,10 @@ def _tests_that_ran(tests: int, earlier: EarlierBuilds, passing: bool) -> int:
 
 
 def _scenarios_that_ran(slugs: list[str], earlier: EarlierBuilds, passing: bool) -> set[str]:
-    """A scenario's first build mostly settles it. If not, only the builds that arrived after that one are looked at."""
+    """Find the scenarios that ran, or passed, on an earlier build.
+
+    A scenario's first build mostly settles it. If not, only the builds that arrived after that one are looked at.
+    """
     runs = Run.objects.official().exclude(verdict=Verdict.NOT_VERIFIED)
     if passing:
         runs = runs.filter(verdict=Verdict.PASSED, known_open=False, flaky=False)

@@ -11,7 +11,10 @@ Answer = Literal["success", "pending", "failure"]
 
 
 class ListKind(NamedTuple):
-    """`name` is the API's word for it, and `answer` what it makes of a build. A summary counts those with a `noun`."""
+    """One of the lists in a gate's answer.
+
+    `name` is the API's word for it, and `answer` what it makes of a build. A summary counts those with a `noun`.
+    """
 
     name: str
     heading: str
@@ -72,10 +75,10 @@ BUG, VARIANT, BUILD = "bug", "variant", "build"
 
 
 class Listed(NamedTuple):
-    """It is about the scenario, test, bug, variant or build (its `type`) of this `name`. `note` is in our words.
+    """One entry of a gate's answer, about the scenario, test, bug, variant or build (its `type`) of this `name`.
 
-    One that is `for_a_release` does not count against this build, and would if the build were released. One with a
-    `count` stands for that many.
+    `note` is in our words. One that is `for_a_release` does not count against this build, and would if the build were
+    released. One with a `count` stands for that many.
     """
 
     kind: ListKind
@@ -99,7 +102,7 @@ class Listed(NamedTuple):
 
     @property
     def subject(self) -> str:
-        """Return it in words, as in "test test_kill (asan)"."""
+        """Say what the entry is about, as in "test test_kill (asan)"."""
         subject = self.name
         if self.type not in (BUG, BUILD):
             subject = f"{self.type} {self.name}"

@@ -36,7 +36,7 @@ class Waiver(models.Model):
 
 
 class Retirement(models.Model):
-    """That a scenario or test (its `type`) was taken off its bugs, kept for the next release's report."""
+    """A note that a scenario or test (its `type`) was taken off its bugs, kept for the next release's report."""
 
     type = models.CharField(max_length=10)
     name = models.TextField()

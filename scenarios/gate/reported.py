@@ -32,9 +32,10 @@ class Added(NamedTuple):
 
 @dataclass
 class Reported:
-    """`scenarios` are by variant and then by slug, and `tests` by variant.
+    """The results that were sent for one build.
 
-    `erred` has, by variant, the set of tests that crashed or timed out in any import, even if another passed them.
+    `scenarios` are by variant and then by slug, and `tests` by variant. `erred` has, by variant, the set of tests that
+    crashed or timed out in any import, even if another passed them.
     """
 
     build: Build
@@ -50,7 +51,7 @@ class Reported:
 
     @property
     def variants(self) -> set[str]:
-        """Return those in which anything has run."""
+        """Return the variants in which anything has run."""
         return self.tested | self.scenarios.keys()
 
     def counts(self) -> dict[str, int]:

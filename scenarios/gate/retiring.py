@@ -31,7 +31,10 @@ def bugs_guarded_by(guard: CheckName) -> list[Bug]:
 
 @transaction.atomic
 def retire(guard: CheckName, reason: str, actor: Actor, replacement: str = "") -> Retirement:
-    """A test leaves its bugs' records, and a scenario is archived. If it still runs and fails, it still blocks."""
+    """Retire a guard.
+
+    A test leaves its bugs' records, and a scenario is archived. If it still runs and fails, it still blocks.
+    """
     actor.require_person("retire a guard")
     reason = checked_reason(reason)
     successor = _successor(replacement.strip(), guard)
@@ -59,7 +62,10 @@ def retire(guard: CheckName, reason: str, actor: Actor, replacement: str = "") -
 
 
 def _successor(name: str, guard: CheckName) -> CheckName | None:
-    """It has to be known, since a mistyped name would never run and so never be due."""
+    """Find the guard that replaces a retired one.
+
+    It has to be known, since a mistyped name would never run and so never be due.
+    """
     if not name:
         return None
     if term_of(name) == term_of(guard.name):

@@ -40,7 +40,10 @@ def failing_tests(reported: Reported) -> int:
 
 
 def results_of(reported: Reported, names: Mapping[int, CheckName], wanted: int, guards: int) -> Results:
-    """Return its scenarios and the `wanted` tests. A failure that another explains counts only among the `guards`."""
+    """Return the results of a build's scenarios and of the `wanted` tests.
+
+    A failure that another explains counts only among the `guards`.
+    """
     runs = [run for scenarios in reported.scenarios.values() for added in scenarios.values() for run in added.runs]
     briefs, address_of = briefs_in(runs), run_addresses()
     results: dict[str, dict[CheckName, Seen]] = {variant: {} for variant in reported.variants}

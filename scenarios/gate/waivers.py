@@ -22,7 +22,7 @@ def checked_reason(reason: str) -> str:
 
 
 def waive(gate: Gate, blocker: str, reason: str, actor: Actor) -> Waiver:
-    """`blocker` is an id from the gate's answer."""
+    """Let one blocker through on this build. `blocker` is an id from the gate's answer."""
     actor.require_person("waive a blocker")
     build, reason = gate.build, checked_reason(reason)
     finding = next((each for each in gate.findings if each.kind.blocks and each.id == blocker), None)

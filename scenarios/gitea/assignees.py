@@ -16,7 +16,10 @@ class Reassignment(NamedTuple):
 
 
 def after_our_change(ours: str, before: str, theirs: Sequence[str]) -> Reassignment:
-    """The issue's other assignees stay, so nothing is lost if both sides changed at once."""
+    """Work out how an issue follows a change of its bug's assignee.
+
+    The issue's other assignees stay, so nothing is lost if both sides changed at once.
+    """
     add = remove = ""
     if ours not in theirs:
         add = ours

@@ -45,7 +45,10 @@ def note_changes(bugs: Iterable[Bug]) -> None:
 
 
 def _drop_links(bugs: list[int]) -> None:
-    """The link may have been a mistake, so the issue's comments go with it, and nothing more is sent there."""
+    """Delete the links of these bugs.
+
+    The link may have been a mistake, so the issue's comments go with it, and nothing more is sent there.
+    """
     if not bugs:
         return
     IssueLink.objects.filter(bug__in=bugs).delete()

@@ -82,7 +82,7 @@ class Overview:
 
 @dataclass(frozen=True)
 class RemoteComment:
-    """`author` is an account's id, and `number` that of the issue or pull request."""
+    """A comment as Gitea gives it. `author` is an account's id, and `number` that of the issue or pull request."""
 
     id: int
     author: int
@@ -116,7 +116,7 @@ class RemoteComment:
 
 @dataclass(frozen=True)
 class RemotePull:
-    """`head` is a commit, and `base` a branch. `state` is open, merged or closed."""
+    """A pull request as Gitea gives it. `head` is a commit, and `base` a branch. `state` is open, merged or closed."""
 
     number: int
     head: str
@@ -173,14 +173,17 @@ class Client:
             raise not_gitea(self.config) from None
 
     def repository_id(self) -> int | None:
-        """None for a token with only the issue scope, which may not read the repository itself."""
+        """Fetch the repository's id.
+
+        Return None for a token with only the issue scope, which may not read the repository itself.
+        """
         answer = self._send_to_repository("GET", "")
         if not answer.is_success:
             return None
         return int(self._decode(answer)["id"])
 
     def issue_pages(self, since: datetime | None) -> Iterator[list[RemoteIssue]]:
-        """Pages shift while they are walked, so an issue may come twice."""
+        """Yield the issues, a page at a time. Pages shift while they are walked, so an issue may come twice."""
         for page in self._pages("/issues", {**_ALL_ISSUES, **_window(since)}):
             yield [RemoteIssue.from_json(item) for item in page]
 
@@ -198,7 +201,7 @@ class Client:
         return RemoteIssue.from_json(self._call("PATCH", f"/issues/{number}", json={"state": state}))
 
     def state_changes(self, number: int) -> int:
-        """How often the issue was closed or reopened. A timeline tells no total, so read until nothing is new."""
+        """Count how often the issue was closed or reopened. A timeline tells no total, so read until nothing is new."""
         kinds: dict[int, str] = {}
         for page in itertools.count(1):
             events = self._call("GET", f"/issues/{number}/timeline", params={"limit": PAGE_SIZE, "page": page})
@@ -226,13 +229,13 @@ class Client:
         return None
 
     def comment_count(self) -> tuple[int, datetime]:
-        """Of the whole repository, pull requests included; and Gitea's time."""
+        """Return the count of the whole repository's comments, pull requests included, and Gitea's time."""
         answer = self._send_to_repository("GET", "/issues/comments", params={"limit": 1, "page": 1})
         self._decode(answer)
         return int(answer.headers["X-Total-Count"]), parsedate_to_datetime(answer.headers["Date"])
 
     def comment_pages(self, since: datetime | None) -> Iterator[list[RemoteComment]]:
-        """Those written or edited since, oldest first."""
+        """Yield pages of the comments written or edited since a time, oldest first."""
         for page in self._pages("/issues/comments", _window(since)):
             yield [RemoteComment.from_json(item) for item in page]
 
@@ -243,7 +246,7 @@ class Client:
         self.post_comment(number, body)
 
     def comments_with_authors(self, number: int) -> list[RemoteComment]:
-        """Oldest first."""
+        """Fetch an issue's comments, oldest first."""
         return [RemoteComment.from_json(comment) for comment in self._call("GET", f"/issues/{number}/comments")]
 
     def post_comment(self, number: int, body: str) -> RemoteComment:
@@ -259,7 +262,7 @@ class Client:
         return RemotePull.from_json(self._decode(answer))
 
     def open_pulls(self, most: int) -> list[RemotePull]:
-        """Those that were updated last. There are none where they are turned off."""
+        """Fetch the open pull requests that were updated last. There are none where they are turned off."""
         pulls: list[RemotePull] = []
         for page in range(1, math.ceil(most / PAGE_SIZE) + 1):
             params = {"state": "open", "sort": "recentupdate", "limit": min(most, PAGE_SIZE), "page": page}
@@ -272,7 +275,7 @@ class Client:
         return pulls
 
     def commits_from(self, commit: str, limit: int = PAGE_SIZE) -> dict[str, CommitFacts]:
-        """A commit and its latest ancestors. There are none if it was never pushed."""
+        """Fetch a commit and its latest ancestors. There are none if it was never pushed."""
         params = {"sha": commit, "limit": limit, "stat": False, "verification": False, "files": False}
         answer = self._send_to_repository("GET", "/commits", params=params)
         if answer.status_code in (404, 409):
@@ -284,7 +287,7 @@ class Client:
         self._call("POST", f"/statuses/{commit}", json=status)
 
     def check_statuses_writable(self) -> None:
-        """As `check_writable`, but an empty object would be a status."""
+        """Raise unless the token may set commit statuses. It sends a list, since an empty object would be a status."""
         answer = self._send_to_repository("POST", f"/statuses/{'0' * 40}", json=[])
         if answer.status_code != 422:
             raise refusal(self.config, answer)
@@ -296,7 +299,7 @@ class Client:
         return int(self._call("POST", "/labels", json={"name": name, "color": colour, "exclusive": True})["id"])
 
     def add_labels(self, number: int, ids: list[int]) -> dict[int, str]:
-        """Gives the labels that the issue then has: Gitea drops an unknown id without a word."""
+        """Add labels, and return those that the issue then has: Gitea drops an unknown id without a word."""
         labels = self._call("POST", f"/issues/{number}/labels", json={"labels": ids})
         return {label["id"]: label["name"] for label in labels}
 
@@ -325,7 +328,10 @@ class Client:
         )
 
     def _pages(self, path: str, params: dict[str, str]) -> Iterator[list[dict[str, Any]]]:
-        """Gitea may cap a page below the size asked for, so only the total tells where the end is."""
+        """Yield each page of a list.
+
+        Gitea may cap a page below the size asked for, so only the total tells where the end is.
+        """
         number = received = 0
         while True:
             number += 1
@@ -350,7 +356,10 @@ class Client:
             raise not_gitea(self.config) from None
 
     def _send_to_repository(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """A redirect is never followed as such. It only tells the new name, after a rename or a transfer."""
+        """Send a request about the repository.
+
+        A redirect is never followed as such. It only tells the new name, after a rename or a transfer.
+        """
         for _ in range(3):
             answer = self._send(method, f"/repos/{self.repository}{path}", **options)
             moved = re.match(

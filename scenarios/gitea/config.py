@@ -29,7 +29,10 @@ class Config:
         return f"{self.url}/{self.repository}/{quote(path)}"
 
     def file_url(self, path: str, branch: str) -> str:
-        """A path from the repository's root, perhaps with a line as in `sim.c:120`. "" for any other text."""
+        """Return Gitea's address for a path from the repository's root, perhaps with a line as in `sim.c:120`.
+
+        It is "" for any other text.
+        """
         found = _FILE.fullmatch(path.removeprefix("./"))
         if not found or {"", ".", ".."} & set(found["path"].rstrip("/").split("/")):
             return ""
@@ -40,7 +43,10 @@ class Config:
 
 
 def require_config() -> Config:
-    """The settings, checked. No message quotes one, since a secret may have been put in the wrong place."""
+    """Return the checked settings, or raise.
+
+    No message quotes one, since a secret may have been put in the wrong place.
+    """
     url, repository, token = (
         value.strip() for value in (settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN)
     )
@@ -62,7 +68,7 @@ def require_config() -> Config:
 
 
 def current_config() -> Config | None:
-    """None where Gitea is not usable: the rest of the site then does without it."""
+    """Return the settings, or None where Gitea is not usable. The rest of the site then does without it."""
     try:
         return require_config()
     except InputError:

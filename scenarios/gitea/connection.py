@@ -21,7 +21,7 @@ _ORDER = [Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE, Cause.WRITE
 
 
 def check_connection(config: Config, check_identity: Callable[[int | None], None] | None = None) -> list[Finding]:
-    """One finding each for the address, token, repository, scope and write access, up to the first fault.
+    """Check the address, token, repository, scope and write access, with a finding for each up to the first fault.
 
     `check_identity` is given the repository's id, and raises if the sync would stop at it.
     """
@@ -46,7 +46,10 @@ def check_connection(config: Config, check_identity: Callable[[int | None], None
 
 
 def _proved_by(error: GiteaError, passed: dict[Cause, str]) -> dict[Cause, str]:
-    """Gitea checks the token, then its scope, then the account's access. A refusal vouches for what came before."""
+    """List the checks that a refusal shows to have passed.
+
+    Gitea checks the token, then its scope, then the account's access. A refusal vouches for what came before.
+    """
     proved = {}
     if error.cause == Cause.TOKEN and Cause.ADDRESS not in passed:
         proved[Cause.ADDRESS] = "Gitea answers."
@@ -104,7 +107,7 @@ def _findings(passed: dict[Cause, str], error: GiteaError | None) -> list[Findin
 
 
 def _where(error: GiteaError, passed: dict[Cause, str]) -> Cause:
-    """An error that names no cause is laid at the step that was being tried."""
+    """Say which check an error belongs to. An error that names no cause is laid at the step that was being tried."""
     if error.cause in (Cause.ADDRESS, Cause.TOKEN, Cause.REPOSITORY, Cause.SCOPE):
         return error.cause
     if Cause.REPOSITORY in passed:

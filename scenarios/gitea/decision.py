@@ -30,7 +30,10 @@ class Move(StrEnum):
 
 
 def decide(status: str, base: str, state: str) -> Move:
-    """`status` is ours, `state` is Gitea's, and `base` is the last agreed status: empty for a new link."""
+    """Decide which side of a link follows the other.
+
+    `status` is ours, `state` is Gitea's, and `base` is the last agreed status: empty for a new link.
+    """
     ours, agreed = state_for(status), state_for(base)
     we_moved, they_moved = status != base, state != agreed
 
@@ -65,7 +68,7 @@ def status_for(state: str, labels: Iterable[str]) -> str:
 
 
 def labels_for(severity: str, verification: str) -> list[str]:
-    """An unknown severity and an unverified bug go unlabelled."""
+    """List the labels that a bug's issue should have. An unknown severity and an unverified bug go unlabelled."""
     return [name for name in (f"severity/{severity}", f"verification/{verification}") if name in LABEL_COLOURS]
 
 
@@ -78,7 +81,10 @@ def severity_from(labels: Iterable[str]) -> str | None:
 
 
 def label_changes(wanted: list[str], sent: list[str], present: Iterable[str]) -> tuple[list[str], list[str]]:
-    """What to add and remove. Only a change of ours goes out, so a label that someone set in Gitea stays."""
+    """Work out which labels to add and to remove.
+
+    Only a change of ours goes out, so a label that someone set in Gitea stays.
+    """
     ours = {label.casefold(): label for label in present if label.casefold() in LABEL_COLOURS}
     new = [name for name in wanted if name not in sent]
     add = [name for name in new if name not in ours]

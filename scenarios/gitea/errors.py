@@ -111,5 +111,5 @@ def refusal(config: Config, answer: httpx.Response) -> GiteaError:
 
 
 def _safe(config: Config, text: str) -> str:
-    """Someone else's words, fit for a page or a log: a server may quote the token back."""
+    """Make someone else's words fit for a page or a log. A server may quote the token back."""
     return printable(text.replace(config.token, "[token]")[:300])

@@ -18,7 +18,10 @@ _RENEW_AFTER_SECONDS = 2
 
 
 class Lease:
-    """Timed by the database's clock. A process that dies simply stops renewing it."""
+    """The right to do background work, which one process holds at a time.
+
+    It is timed by the database's clock, and a process that dies simply stops renewing it.
+    """
 
     def __init__(self) -> None:
         self._name = secrets.token_hex(16)

@@ -54,7 +54,10 @@ def find_issues(text: str) -> QuerySet[Issue]:
 
 
 def linkable(text: str) -> int:
-    """A number that has not been read yet is let through: the next pass tells what it is."""
+    """Read the number of an issue that may be linked.
+
+    A number that has not been read yet is let through: the next pass tells what it is.
+    """
     number = number_in(text)
     if not number:
         raise InputError("Give the issue's number or address.")
@@ -71,7 +74,10 @@ def link_of(bug: Bug) -> IssueLink | None:
 
 @transaction.atomic
 def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLink:
-    """As a person does it, so the issue gets a link back. Records bring theirs through `note_changes`."""
+    """Link a bug to an issue as a person does, so that the issue gets a link back.
+
+    Records bring theirs through `note_changes`.
+    """
     link = link_of(bug)
     if link:
         if link.issue_id != number:
@@ -89,7 +95,7 @@ def link_bug(bug: Bug, number: int, actor: Actor, *, base: str = "") -> IssueLin
 
 @contextmanager
 def link_as_shown(bug: Bug, shown: str | None) -> Iterator[None]:
-    """A transaction for acting on a bug's link, refused if that is not to the issue which the page showed."""
+    """Open a transaction for acting on a bug's link, and refuse if that is not to the issue which the page showed."""
     with transaction.atomic():
         link = link_of(bug)
         if link:

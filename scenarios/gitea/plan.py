@@ -130,7 +130,7 @@ def plan_for(link: IssueLink, *, judged: bool = True, accounts: Accounts | None 
 
 
 def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
-    """Most bugs were never judged, and need no query of their own."""
+    """Plan the sync of each of these links. Most bugs were never judged, and need no query of their own."""
     rows = chosen.annotate(has_runs=Exists(Outcome.objects.filter(bug=OuterRef("bug"))))
     accounts, plans = Accounts(), []
     for link in rows:
@@ -140,14 +140,14 @@ def plans_for(chosen: QuerySet[IssueLink]) -> list[Plan]:
 
 
 def dry_run() -> list[Plan]:
-    """What the next pass would do. New links that agree come last: they too may be to the wrong issue."""
+    """Plan what the next pass would do. New links that agree come last: they too may be to the wrong issue."""
     queued = links().filter(bug__in=outbox.waiting(kinds.RECONCILE).values("key"))
     plans = [plan for plan in plans_for(queued) if plan.link.is_synced and plan.move != Move.CONFLICT]
     return sorted(plans, key=lambda plan: not plan.steps)
 
 
 def digest(plans: Iterable[Plan]) -> str:
-    """Names a dry run, so that what is accepted is what was seen."""
+    """Digest a dry run, so that what is accepted is what was seen."""
     return hashlib.sha256(repr([(plan.link.pk, plan.steps) for plan in plans]).encode()).hexdigest()
 
 

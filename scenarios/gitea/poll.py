@@ -20,7 +20,10 @@ _FIELDS = ["title", "state", "labels", "assignees", "opened_from"]
 
 
 def poll(client: Client) -> None:
-    """Two requests when nothing changed: one for the count of issues, and one for those updated since."""
+    """Read the issues that changed.
+
+    When none did, it takes two requests: one for their count, and one for those updated since.
+    """
     overview = client.overview()
     _check_identity(client, overview)
     cursor = Tracker.current().cursor
@@ -37,7 +40,7 @@ def poll(client: Client) -> None:
 
 
 def _read_cued(client: Client) -> None:
-    """Those that a webhook named, and those that were linked before they were ever read."""
+    """Read the issues that a webhook named, and those that were linked before they were ever read."""
     cued = Issue.objects.filter(Q(cued=True) | Q(state=Issue.State.UNREAD))
     for number in cued.values_list("pk", flat=True):
         Issue.objects.filter(pk=number).update(cued=False)
@@ -45,20 +48,29 @@ def _read_cued(client: Client) -> None:
 
 
 def _has_lost_count(client: Client, overview: Overview) -> bool:
-    """A deletion leaves no trace but the count. Ask again first: an issue may have come in the meantime."""
+    """Say whether Gitea's count of issues differs from ours.
+
+    A deletion leaves no trace but the count. Ask again first: an issue may have come in the meantime.
+    """
     known = Issue.objects.filter(state__in=Issue.LIVE).count()
     return known != overview.count and known != client.overview().count
 
 
 def _check_unseen(client: Client, seen: dict[int, datetime]) -> None:
-    """After a walk through all issues. Pages shift meanwhile, so only the issue itself can say that it is gone."""
+    """Read each issue that a walk through all of them did not meet.
+
+    Pages shift meanwhile, so only the issue itself can say that it is gone.
+    """
     known = Issue.objects.filter(state__in=Issue.LIVE).values_list("pk", flat=True)
     for number in set(known) - seen.keys():
         read_issue(client, number)
 
 
 def next_cursor(newest_change: datetime, now: datetime) -> datetime:
-    """`now` is from the Date header, which may be a proxy's, so it only ever holds the cursor back."""
+    """Return the time from which the next poll reads.
+
+    `now` is from the Date header, which may be a proxy's, so it only ever holds the cursor back.
+    """
     return min(newest_change + timedelta(seconds=1), now - _COMMIT_LAG)
 
 
@@ -152,7 +164,10 @@ def _expect_repository(repository_id: int | None) -> None:
 
 
 def require_same_repository(repository_id: int | None) -> None:
-    """The id is None for a repository with no issue to tell it."""
+    """Raise if the repository is another than the one that was synced.
+
+    The id is None for a repository with no issue to tell it.
+    """
     if repository_id is None:
         known = Issue.objects.filter(state__in=Issue.LIVE).count()
         if known > 1:

@@ -22,7 +22,10 @@ from scenarios.runs.signoff_texts import LatestVerdict
 
 
 def reconcile(client: Client, bug: Bug, done: Callable[[str], None]) -> None:
-    """A refused step does not hold up the others; the first refusal is raised once all were tried."""
+    """Bring a bug and its issue into agreement.
+
+    A refused step does not hold up the others; the first refusal is raised once all were tried.
+    """
     link = links().filter(bug=bug).first()
     if link is None:
         return
@@ -37,7 +40,10 @@ def reconcile(client: Client, bug: Bug, done: Callable[[str], None]) -> None:
 
 
 def _finish_interrupted_push(client: Client, link: IssueLink) -> None:
-    """The issue's state cannot tell whether it arrived, since someone may have changed it back. Its timeline can."""
+    """Find out whether a change of state that was cut off reached Gitea, and record it if so.
+
+    The issue's state cannot tell whether it arrived, since someone may have changed it back. Its timeline can.
+    """
     if client.state_changes(link.issue_id) > link.state_changes:
         _record_push(link, link.pushing)
     _note(link, pushing="")
@@ -146,7 +152,10 @@ def _label(client: Client, plan: Plan, remote: RemoteIssue) -> bool:
 
 
 def _add_labels(client: Client, number: int, names: list[str]) -> None:
-    """Gitea accepts a second label of the same name, so look before making one."""
+    """Add labels to an issue, making those that the repository lacks.
+
+    Gitea accepts a second label of the same name, so look before making one.
+    """
     known = {name.casefold(): label for label, name in client.labels().items()}
     ids = []
     for name in names:
@@ -181,5 +190,5 @@ def _verdict_text(bug: Bug, verdict: LatestVerdict) -> str:
 
 
 def _note(link: IssueLink, **fields: object) -> None:
-    """By key, so that it falls away if the bug was linked anew in the meantime."""
+    """Update a link by its key, so that the update falls away if the bug was linked anew in the meantime."""
     IssueLink.objects.filter(pk=link.pk).update(**fields)

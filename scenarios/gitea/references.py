@@ -12,9 +12,10 @@ _NUMBER = re.compile(r"(?:(?P<repository>[\w.-]+/[\w.-]+)(?=#))?#?\s*(?P<digits>
 
 
 def parse_reference(text: str, url: str, repositories: Iterable[str]) -> int | None:
-    """The number in `269`, `#269`, `owner/name#269` or an issue's address. None means words to search for.
+    """Read the number in `269`, `#269`, `owner/name#269` or an issue's address.
 
-    `repositories` are the names that the configured repository goes by, the configured one first.
+    None means words to search for. `repositories` are the names that the configured repository goes by, the configured
+    one first.
     """
     text, names = text.strip(), list(repositories)
     if re.match("https?://", text, re.IGNORECASE):

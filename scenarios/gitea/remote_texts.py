@@ -44,7 +44,10 @@ def with_whole_links(markdown: str, config: Config) -> str:
 
 
 def _whole(address: str, config: Config) -> str:
-    """Gitea starts an address at the repository's page, even one with a slash in front."""
+    """Make a relative address absolute.
+
+    Gitea starts an address at the repository's page, even one with a slash in front.
+    """
     if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//|#", address):
         return address
     address = address.removeprefix("/")

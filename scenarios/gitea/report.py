@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class PassReport:
-    """Lines of (bug id or build, what happened), and why the pass ended early if it did."""
+    """What a pass did, as lines of (bug id or build, what happened), and why it ended early if it did."""
 
     done: list[tuple[str, str]] = field(default_factory=list)
     failed: list[tuple[str, str]] = field(default_factory=list)

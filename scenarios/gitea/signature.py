@@ -4,6 +4,9 @@ import hmac
 
 
 def is_signed(body: bytes, signature: str, secret: str) -> bool:
-    """Without a secret nothing is signed, since anyone could compute that signature."""
+    """Say whether a webhook's body has the right signature.
+
+    Without a secret nothing is signed, since anyone could compute that signature.
+    """
     expected = hmac.new(secret.encode(), body, "sha256").hexdigest()
     return bool(secret) and hmac.compare_digest(expected.encode(), signature.encode(errors="replace"))

@@ -52,7 +52,10 @@ def run_pass(
     stop: threading.Event | None = None,
     keep_paused: bool = False,
 ) -> PassReport:
-    """The caller holds the lease. A pass run by hand waits out no back-off, and counts as accepting the sync."""
+    """Run one pass of the sync.
+
+    The caller holds the lease. A pass run by hand waits out no back-off, and counts as accepting the sync.
+    """
     report = PassReport()
     Tracker.change(due_at=timezone.now() + timedelta(seconds=POLL_SECONDS))
     with Client(config, lease.keep) as client:
@@ -121,7 +124,10 @@ class _Turn:
         return self.stop is not None and self.stop.is_set()
 
     def _note_failure(self, subject: str, error: Exception) -> str:
-        """One thing that cannot be sent must not hold up the rest, unless they would all fail in the same way."""
+        """Report that one thing could not be sent, and return the message.
+
+        One thing that cannot be sent must not hold up the rest, unless they would all fail in the same way.
+        """
         if isinstance(error, GiteaError) and error.stops_the_pass:
             raise error
         if isinstance(error, UserError):

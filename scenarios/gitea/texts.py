@@ -33,7 +33,7 @@ class Written(NamedTuple):
 
 
 def suggested_title(bug_id: str, title: str) -> str:
-    """Shortened here, since Gitea would cut a long title without a word."""
+    """Suggest an issue's title. It is shortened here, since Gitea would cut a long title without a word."""
     whole = f"{bug_id}: {title}"
     # Backticks make it longer, and a cut can change where they go, so each length is tried.
     keep = MAX_TITLE
@@ -70,7 +70,7 @@ def issue_body(key: str, bug_id: str, sections: Mapping[str, str], diff: str, ur
 
 
 def split_marker(body: str) -> tuple[str, str]:
-    """The key of the bug that an issue was opened from, if any, and the rest of its body."""
+    """Return the key of the bug that an issue was opened from, if any, and the rest of its body."""
     found = _ISSUE_MARKER.match(body)
     if found is None:
         return "", body
@@ -92,7 +92,10 @@ def verdict_comment(
 
 
 def _headline(verdict: str, build: str, signature: Signature | None) -> str:
-    """Evidence that is weaker than a passing run says so where nobody can miss it."""
+    """Write the first line of a verdict's comment.
+
+    Evidence that is weaker than a passing run says so where nobody can miss it.
+    """
     headline = f"**{verdict.capitalize()}**"
     if signature and signature.is_by_eye:
         headline = f"**{verdict.capitalize()} by eye**, with no capture,"
@@ -127,7 +130,7 @@ def link_comment(marker: str, noun: str, name: str, url: str) -> str:
 
 
 def sent_comment(marker: str, author: str, text: str, bug_id: str, url: str) -> str:
-    """Gitea shows it as the token's account's, so it says whose it is."""
+    """Write someone's comment for Gitea. Gitea shows it as the token's account's, so it says whose it is."""
     return f"<!-- xceweb-{marker} -->\n\n{code(author)} wrote on {_link_back(bug_id, url)}:\n\n{inert(text)}"
 
 
@@ -137,7 +140,10 @@ def file_links(files: Iterable[tuple[str, str]]) -> str:
 
 
 def commit_message(slug: str, author: str) -> str:
-    """It has no free text, in which "closes #1" would close that issue."""
+    """Write the commit message of a proposed scenario.
+
+    It has no free text, in which "closes #1" would close that issue.
+    """
     return f"Propose the scenario {slug}\n\nProposed by {code(author)} in xceweb."
 
 

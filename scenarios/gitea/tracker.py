@@ -68,6 +68,6 @@ def count_failures() -> int:
 
 
 def cue(number: int) -> None:
-    """Gitea says that something happened to an issue. What it was is read from Gitea, never from the cue."""
+    """Note that Gitea says that something happened to an issue. What it was is read from Gitea, never from the cue."""
     Issue.objects.filter(pk=number).update(cued=True)
     Tracker.change(due_at=timezone.now())

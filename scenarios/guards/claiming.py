@@ -13,7 +13,7 @@ from scenarios.records.unit_tests import split_tests
 
 
 def name_for(test: UnitTest) -> str:
-    """What a record should call it: its own name, and its group too where that tells it from other tests."""
+    """Choose what a record should call a test: its own name, and its group too where that tells it from other tests."""
     names = [_as_one_item(test.name), _as_one_item(str(test))]
     fitting = fitting_tests(map(term_of, names))
     usable = [name for name in names if test.pk in fitting[term_of(name)]]
@@ -23,7 +23,7 @@ def name_for(test: UnitTest) -> str:
 
 
 def _as_one_item(name: str) -> str:
-    """In a record, a comma outside of brackets would start another name."""
+    """Drop the commas outside brackets from a name, since in a record they would start another name."""
     return " ".join(split_tests([name]))
 
 

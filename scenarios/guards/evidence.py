@@ -68,7 +68,7 @@ def evidence_from(guards: Sequence[Guard], *, is_fixed: bool) -> Evidence:
 
 
 def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) -> dict[int, list[Guard]]:
-    """By bug, its scenarios and then its tests. An archived scenario guards nothing."""
+    """List each bug's guards: its scenarios and then its tests. An archived scenario guards nothing."""
     guards = _scenario_guards(bugs)
     tests = guarding_tests(bugs)
     if tests:
@@ -121,7 +121,10 @@ def _scenario_guards(bugs: Collection[int]) -> dict[int, list[Guard]]:
 
 
 def _mark_gone(guards: Sequence[Guard]) -> None:
-    """A scenario is gone once the main line has had its file, and its latest commit does not."""
+    """Mark the scenarios that are gone.
+
+    A scenario is gone once the main line has had its file, and its latest commit does not.
+    """
     if not guards:
         return
     roster = latest_roster()
@@ -149,7 +152,7 @@ def latest_roster() -> set[str] | None:
 
 
 def refresh_evidence(bugs: Collection[int]) -> None:
-    """The caller holds their locks."""
+    """Work out the evidence of these bugs again, inside the caller's transaction."""
     guards = guards_of(bugs)
     for batch in batches(list(bugs)):
         changed: dict[Evidence, list[int]] = defaultdict(list)
@@ -169,12 +172,16 @@ def _mark_guarded(bugs: Sequence[int], guarded: set[int]) -> None:
 
 
 def refresh_tested_bugs() -> None:
-    """After unit tests' results, or the order of their builds, have changed."""
+    """Refresh the evidence of every bug with tests, after unit tests' results, or the order of their builds, have
+    changed.
+    """
     refresh_evidence(set(BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values_list("bug", flat=True)))
 
 
 def follow_roster() -> None:
-    """After a main-line commit has said which scenarios it has: some may be gone, and some back."""
+    """Refresh the evidence after a main-line commit has said which scenarios it has: some may be gone,
+    and some back.
+    """
     roster = latest_roster() or set()
     links = ScenarioLink.objects.filter(scenario__archived=False, bug__evidence__in=_NOT_FAILING)
     concerned = set()

@@ -9,12 +9,12 @@ from scenarios.readers.unit_names import spelling_of
 
 
 def term_of(name: str) -> str:
-    """A test's name as a bug's terms have it."""
+    """Spell a test's name as a bug's terms have it."""
     return name.casefold()[:TERM_LENGTH]
 
 
 def fitting_tests(names: Iterable[str]) -> dict[str, list[int]]:
-    """By each name as given, the keys of the tests that it fits. There are none until a result has named one."""
+    """Map each name as given to the keys of the tests that it fits. There are none until a result has named one."""
     terms = {name: spelling_of(name)[:TERM_LENGTH] for name in names}
     found: dict[str, list[int]] = {term: [] for term in terms.values()}
     for batch in batches(list(found)):
@@ -24,7 +24,10 @@ def fitting_tests(names: Iterable[str]) -> dict[str, list[int]]:
 
 
 def guarding_tests(bugs: Collection[int] | None = None) -> dict[int, dict[str, list[int]]]:
-    """By bug, and then by each of its `tests` as a term, the tests that it fits. By default for every bug with any."""
+    """Map each bug, and then each of its `tests` as a term, to the tests that it fits.
+
+    By default it takes every bug with any.
+    """
     terms = BugTerm.objects.filter(kind=BugTerm.Kind.TEST).values_list("bug", "value")
     if bugs is None:
         rows = list(terms)

@@ -36,7 +36,10 @@ MAX_TEXTS = 4 * MEGABYTE
 
 
 class Imported(NamedTuple):
-    """`counts` are by state. They leave out a program that only fails because a function of it does."""
+    """What an import of test results stored.
+
+    `counts` are by state. They leave out a program that only fails because a function of it does.
+    """
 
     run: UnitRun
     is_new: bool
@@ -45,7 +48,10 @@ class Imported(NamedTuple):
 
 
 def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, source: str = "") -> Imported:
-    """All or nothing. The same results for the same build are stored only once, unless they were withdrawn."""
+    """Store a build's test results, all or nothing.
+
+    The same results for the same build are stored only once, unless they were withdrawn.
+    """
     provenance, cases = admitted(provenance), merged(cases)
     if not cases:
         raise InputError("there are no test cases")
@@ -77,7 +83,7 @@ def receipt_of(imported: Imported) -> KeptTests:
 
 
 def _keys_of(cases: Sequence[Case]) -> list[int]:
-    """Tests that are new are added, with their names."""
+    """Return the key of each case's test. Tests that are new are added, with their names."""
     digests = [_digest(case) for case in cases]
     keys = _stored_keys(digests)
     new = {digest: case for digest, case in zip(digests, cases, strict=True) if digest not in keys}
@@ -121,7 +127,7 @@ def _shared(data: bytes) -> Packed:
 
 @transaction.atomic
 def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
-    """They are kept, and count no more."""
+    """Withdraw an import's results, which are kept, and count no more."""
     actor.require_person("withdraw results")
     if not reason.strip():
         raise InputError("say why the results are withdrawn")

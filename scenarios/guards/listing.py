@@ -34,7 +34,7 @@ class FoundTest(NamedTuple):
 
 @dataclass
 class Row:
-    """`bugs` are those that the test guards."""
+    """One test's result in a build's list. `bugs` are those that the test guards."""
 
     test: UnitTest
     variant: str
@@ -72,7 +72,7 @@ class BuildTests:
         return {state.value: totals[state] for state in WORST_FIRST if totals[state]}
 
     def find(self, text: str = "", state: State | None = None, *, only_failures: bool = False) -> list[FoundTest]:
-        """The worst first. A failure that another explains is found only by its name."""
+        """Find a build's tests, the worst first. A failure that another explains is found only by its name."""
         wanted = None
         if text.strip():
             wanted = self._named(text.strip().casefold())
@@ -120,13 +120,19 @@ class BuildTests:
 
 
 def _counts(results: Results) -> dict[str, int]:
-    """By state, the worst first. A program that fails only because its function does is not counted again."""
+    """Count tests by state, the worst first.
+
+    A program that fails only because its function does is not counted again.
+    """
     counts = {state.value: (bits & ~results.explained).bit_count() for state, bits in results.by_state.items()}
     return {state: count for state, count in counts.items() if count}
 
 
 def counts_by_build(builds: Sequence[Build], lane: Lane, variant: str) -> list[tuple[Build, dict[str, int]]]:
-    """For the columns of the Builds page. Empty if none of them has results that belong there."""
+    """Count each build's tests for the columns of the Builds page.
+
+    The list is empty if none of them has results that belong there.
+    """
     runs = counting_runs().filter(build__in=builds)
     if not runs.exists():
         return []
@@ -145,7 +151,7 @@ def counts_by_build(builds: Sequence[Build], lane: Lane, variant: str) -> list[t
 
 
 def bugs_guarded_by(tests: set[int]) -> dict[int, list[Bug]]:
-    """By test."""
+    """Map each test to the bugs that it guards."""
     if not tests:
         return {}
     pairs = set()

@@ -21,7 +21,10 @@ GuardKey = tuple[int, str, str]
 
 
 class ProofMark(NamedTuple):
-    """`row` is the key of a `KeptGuardProof`. A proof counts only while its bug `is_fixed`."""
+    """What a proof showed of one guard.
+
+    `row` is the key of a `KeptGuardProof`. A proof counts only while its bug `is_fixed`.
+    """
 
     row: int
     verdict: ProofVerdict

@@ -18,7 +18,7 @@ from scenarios.records.mentions import Mention, mentions_in
 
 
 class Proposal(NamedTuple):
-    """One with a `doubt` is shown with it, and is accepted only by itself."""
+    """A test that is proposed as a bug's guard. One with a `doubt` is shown with it, and is accepted only by itself."""
 
     mention: Mention
     doubt: str
@@ -29,7 +29,10 @@ def proposals_for(bug: Bug, values: Values) -> list[Proposal]:
 
 
 def all_proposals() -> dict[Bug, list[Proposal]]:
-    """The newest bug first. A duplicate needs no guard of its own, and neither does a bug that will not be fixed."""
+    """List the proposals of all bugs, the newest bug first.
+
+    A duplicate needs no guard of its own, and neither does a bug that will not be fixed.
+    """
     if not UnitTest.objects.exists():
         return {}
     records = BugRecord.objects.exclude(bug__status__in=("duplicate", "wontfix")).select_related("bug")
@@ -51,7 +54,7 @@ def _proposals(records: Mapping[Bug, Values]) -> dict[Bug, list[Proposal]]:
 
 
 def _not_covered(mentions: Sequence[Mention], guards: Iterable[str], fitting: dict[str, list[int]]) -> list[Mention]:
-    """Keep those that fit a test which none of the bug's guards fits. A whole program is only a last resort."""
+    """Keep the mentions that fit a test which none of the bug's guards fits. A whole program is only a last resort."""
     covered = {test for name in guards for test in fitting[name]}
     if covered or any(fitting[each.name] for each in mentions if not (each.is_program or each.other_bug)):
         mentions = [each for each in mentions if not each.is_program]
@@ -59,7 +62,7 @@ def _not_covered(mentions: Sequence[Mention], guards: Iterable[str], fitting: di
 
 
 def _former_tests(bugs: Sequence[int]) -> set[tuple[int, str]]:
-    """(bug, term) for each test that a bug had before some change of its `tests`."""
+    """Collect (bug, term) for each test that a bug had before some change of its `tests`."""
     former = set()
     for batch in batches(bugs):
         changes = BugEvent.objects.filter(~Q(old=""), bug__in=batch, field="tests")
@@ -77,14 +80,14 @@ def _doubt(mention: Mention, bug: Bug, former: set[tuple[int, str]]) -> str:
 
 
 def sure_names(proposals: Mapping[Bug, Sequence[Proposal]]) -> dict[int, list[str]]:
-    """By bug, what "accept all" stands for."""
+    """List, by bug, what "accept all" stands for."""
     names = {bug.pk: [each.mention.name for each in own if not each.doubt] for bug, own in proposals.items()}
     return {bug: own for bug, own in names.items() if own}
 
 
 @transaction.atomic
 def add_tests(names: Mapping[int, Sequence[str]], actor: Actor) -> int:
-    """By bug. They join whatever `tests` it has by now. Returns how many were not there yet."""
+    """Add tests to whatever `tests` each bug has by now, and return how many were not there yet."""
     added = 0
     for batch in batches(sorted(names)):
         drafts = drafts_of(Bug.objects.filter(pk__in=batch))

@@ -27,7 +27,10 @@ class ClaimedFix(NamedTuple):
 
 
 class PullFindings(NamedTuple):
-    """`unguarded` are fixed bugs whose files the pull request changes, the most severe first."""
+    """What the proofs of a pull request found.
+
+    `unguarded` are fixed bugs whose files the pull request changes, the most severe first.
+    """
 
     fixes: list[ClaimedFix]
     unguarded: list[Bug]
@@ -35,7 +38,9 @@ class PullFindings(NamedTuple):
 
 @transaction.atomic
 def keep_pull_proofs(sent: PullProofs) -> None:
-    """Keep them in place of the last ones of that commit and variant, and have the comment written again."""
+    """Keep a pull request's proofs in place of the last ones of that commit and variant, and have the comment written
+    again.
+    """
     proofs = [[printable(each.bug), each.verdict, printable(each.reason)[:500]] for each in sent.proofs]
     files = [printable(path)[:TERM_LENGTH] for path in sent.files]
     PullRequestProofs.objects.update_or_create(

@@ -31,7 +31,7 @@ def counting_runs() -> QuerySet[UnitRun]:
 
 
 def read_runs(runs: QuerySet[UnitRun]) -> list[Sent]:
-    """In the order sent. Results that runs share are unpacked once."""
+    """Read runs' results, in the order sent. Results that runs share are unpacked once."""
     columns = ("build", "build__position", "build__commit", "suite__branch", "suite__pr", "suite__variant")
     rows = list(runs.order_by("sent", "pk").values_list(*columns, "suite__is_trial", "states"))
     unpacked = unpack_states({row[-1] for row in rows})
@@ -50,7 +50,7 @@ def unpack_states(keys: Collection[int]) -> dict[int, Results]:
 
 
 def together(runs: Sequence[Sent]) -> Results:
-    """Of one build and variant."""
+    """Combine the results of one build and variant."""
     if len(runs) == 1:
         return runs[0].results
     if runs[0].commit:
@@ -59,7 +59,7 @@ def together(runs: Sequence[Sent]) -> Results:
 
 
 def by_variant(runs: Iterable[Sent]) -> dict[str, Results]:
-    """Of one build."""
+    """Combine the results of one build, by variant."""
     grouped: dict[str, list[Sent]] = {}
     for run in runs:
         grouped.setdefault(run.variant, []).append(run)
@@ -67,7 +67,7 @@ def by_variant(runs: Iterable[Sent]) -> dict[str, Results]:
 
 
 def results_of(build: Build) -> dict[str, Results]:
-    """Return its official results by variant."""
+    """Return a build's official results by variant."""
     return by_variant(read_runs(UnitRun.objects.official().filter(build=build)))
 
 
@@ -76,7 +76,7 @@ def unit_tests_by_key(keys: Iterable[int]) -> dict[int, UnitTest]:
 
 
 def texts_of(runs: QuerySet[UnitRun]) -> dict[int, str]:
-    """By test, what the newest of these runs to say so said of why it did not pass."""
+    """Return, by test, what the newest of these runs to say so said of why it did not pass."""
     texts: dict[int, str] = {}
     for data in runs.order_by("sent", "pk").values_list("texts__data", flat=True):
         texts.update(json.loads(zlib.decompress(data)))
@@ -84,5 +84,5 @@ def texts_of(runs: QuerySet[UnitRun]) -> dict[int, str]:
 
 
 def pack_texts(texts: Mapping[int, str]) -> bytes:
-    """As pairs, since the keys of an object would come back as text."""
+    """Compress failures' texts. They go as pairs, since the keys of an object would come back as text."""
     return zlib.compress(json.dumps(sorted(texts.items())).encode())

@@ -50,7 +50,10 @@ class Series:
         return reduce(or_, (step.results.failed for step in self.steps))
 
     def latest(self, tests: int) -> State | None:
-        """Return their worst last result, or None if none ever ran. One that failed and was left out still fails."""
+        """Return the worst last result of a set of tests, or None if none ever ran.
+
+        One that failed and was left out still fails.
+        """
         tests = without(tests, self._replaced(tests))
         state = self._last_results.state_of(tests)
         if state and overlap(tests, self._gone):
@@ -58,7 +61,7 @@ class Series:
         return state
 
     def _replaced(self, tests: int) -> int:
-        """Return those that went before the newest of the set came, as when a test moves to another file."""
+        """Return the tests that went before the newest of the set came, as when a test moves to another file."""
         current, gone = tests & self._current, tests & self._gone
         if not (current and gone):
             return 0
@@ -80,7 +83,10 @@ class Series:
 
 
 def main_series() -> dict[str, Series]:
-    """By variant. It reads one narrow row for each import that the main line has had."""
+    """Load the main line's series of each variant.
+
+    It reads one narrow row for each import that the main line has had.
+    """
     # Pull requests may far outnumber the main line's builds, so the database leaves them out.
     runs = UnitRun.objects.official().exclude(suite__pr__gt=0)
     grouped: dict[str, dict[int, list[Sent]]] = {}

@@ -39,7 +39,10 @@ class StripCell(NamedTuple):
 
 
 class Strip(NamedTuple):
-    """`cells` has the earliest first. `state` is the latest result, however long ago, and `url` is its page."""
+    """One guard's recent results in one variant.
+
+    `cells` has the earliest first. `state` is the latest result, however long ago, and `url` is its page.
+    """
 
     variant: str
     state: State
@@ -49,9 +52,10 @@ class Strip(NamedTuple):
 
 @dataclass
 class ShownGuard:
-    """`fits` counts the tests that a name stands for. `proof` is a failure on an earlier build.
+    """A guard as a bug's page shows it.
 
-    It `has_missed` the bug if it passes before the fix too.
+    `fits` counts the tests that a name stands for. `proof` is a failure on an earlier build. It `has_missed` the bug if
+    it passes before the fix too.
     """
 
     name: str
@@ -64,7 +68,7 @@ class ShownGuard:
 
 
 def recent_builds() -> list[RecentBuild]:
-    """Of the main line, and of those that name no commit. The earliest first."""
+    """List the latest builds of the main line, and of those that name no commit, the earliest first."""
     ranks = dict(Place.objects.filter(line=MAIN).order_by("-rank").values_list("build", "rank")[:LENGTH])
     builds = Build.objects.values_list("pk", "position", "commit", "name")
     rows = [*builds.filter(pk__in=ranks), *builds.filter(commit="").order_by("-position")[:LENGTH]]
@@ -72,7 +76,7 @@ def recent_builds() -> list[RecentBuild]:
 
 
 def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
-    """Its scenarios, and then its `tests` as the record spells and orders them."""
+    """List a bug's guards for its page: its scenarios, and then its `tests` as the record spells and orders them."""
     series = main_series() if tests else {}
     guards = guards_of([bug.pk], series)[bug.pk]
     builds = []
@@ -102,7 +106,7 @@ def _test_guard(name: str, guard: Guard, series: dict[str, Series], builds: Sequ
 
 
 def strips_of(tests: int, series: dict[str, Series], builds: Sequence[RecentBuild]) -> list[Strip]:
-    """For a set of tests, one for each variant that any of them has run in."""
+    """Draw a strip for each variant that any of a set of tests has run in."""
     strips = []
     for variant, own in series.items():
         state = own.latest(tests)
@@ -116,7 +120,7 @@ def strips_of(tests: int, series: dict[str, Series], builds: Sequence[RecentBuil
 
 
 def _mark(build: str, step: Step | None, tests: int) -> StripCell:
-    """It leads to the test that did worst."""
+    """Draw one build's cell, which leads to the test that did worst."""
     state = step and step.results.state_of(tests)
     if not (step and state):
         return StripCell(build)
@@ -125,7 +129,7 @@ def _mark(build: str, step: Step | None, tests: int) -> StripCell:
 
 
 def _from_the_first(cells: list[StripCell]) -> list[StripCell]:
-    """Builds from before a guard's first result say nothing about it."""
+    """Drop the builds from before a guard's first result, which say nothing about it."""
     return list(dropwhile(lambda cell: not cell.state, cells))
 
 
@@ -153,7 +157,7 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
 def _scenario_marks(
     bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]
 ) -> dict[tuple[int | None, str, int], StripCell]:
-    """By scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""
+    """Find, by scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""
     names = {build.build: build.name for build in builds}
     # The runs are picked first, or the database would read the bug's outcome on every build there has been.
     runs = Run.objects.filter(build__in=names, scenario__in=[guard.scenario for guard in guards])

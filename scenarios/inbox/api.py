@@ -115,7 +115,7 @@ def _described(view: reading.EntryView) -> dict[str, Any]:
 
 @router.get("/inbox", response={200: InboxOut, **PROBLEMS}, url_name="inbox")
 def list_inbox(request: HttpRequest, unread: bool = False, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """Your entries, the newest first. Reading them marks nothing."""
+    """List your entries, the newest first. Reading them marks nothing."""
     entries = reading.entries_of(_owner(request), only_unread=unread)
     views = reading.views_of(list(entries[offset : offset + limit]), _BUGS_AN_ENTRY)
     items = [_described(view) for view in views]
@@ -124,14 +124,14 @@ def list_inbox(request: HttpRequest, unread: bool = False, limit: Limit = 50, of
 
 @router.get("/inbox/{int:id}", response={200: InboxEntryOut, **PROBLEMS}, url_name="inbox-entry")
 def get_inbox_entry(request: HttpRequest, id: int, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """`limit` and `offset` page through its bugs."""
+    """Read one entry. `limit` and `offset` page through its bugs."""
     [view] = reading.views_of([reading.get_entry(_owner(request), id)], limit, offset)
     return _described(view)
 
 
 @router.post("/inbox/read", response={200: MarkedEntries, **PROBLEMS})
 def mark_entries_read(request: HttpRequest, body: SeenEntries) -> dict[str, int]:
-    """An entry that has grown since that version stays unread."""
+    """Mark entries as read. An entry that has grown since that version stays unread."""
     changed = reading.mark_read(_owner(request), {entry.id: entry.version for entry in body.items})
     return {"changed": changed, "unread": reading.unread_count(_owner(request))}
 
@@ -179,7 +179,7 @@ def watch_bug(request: HttpRequest, id: str) -> dict[str, Any]:
 
 @router.delete("/bugs/{bug_id:id}/watch", response={200: WatchOut, **PROBLEMS})
 def unwatch_bug(request: HttpRequest, id: str) -> dict[str, Any]:
-    """It also ends a watch that came from filing the bug, signing it off or being its assignee."""
+    """Stop watching a bug. It also ends a watch that came from filing the bug, signing it off or being its assignee."""
     set_watching(_owner(request), get_bug(id), is_on=False)
     return get_watch(request, id)
 
@@ -191,6 +191,6 @@ def list_assignees(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> dict[str, Any]:
-    """The names of the active accounts."""
+    """List the names of the active accounts."""
     names = [name for name in assignable_names() if name.casefold().startswith(q.casefold())]
     return {"items": names[offset : offset + limit], "count": len(names)}

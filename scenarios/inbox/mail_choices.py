@@ -83,6 +83,6 @@ def check_address(address: str) -> None:
 
 
 def last_mail_error(user: User) -> str:
-    """Why mail to this person is still waiting, or ""."""
+    """Say why mail to this person is still waiting, or ""."""
     failed = mail_to(user).exclude(error="").order_by("kind", "-pk")  # A refused confirmation comes first.
     return failed.values_list("error", flat=True).first() or ""

@@ -8,7 +8,10 @@ from scenarios.bugs.models import Bug, BugEvent
 
 
 class Watch(models.Model):
-    """A row outlasts Unwatch, so that a later sign-off or assignment does not start it again."""
+    """Someone's watch on a bug.
+
+    A row outlasts Unwatch, so that a later sign-off or assignment does not start it again.
+    """
 
     class Cause(models.TextChoices):
         CHOSEN = "chosen", "You watch this bug"
@@ -72,7 +75,7 @@ class InboxItem(models.Model):
 
 
 class ReadMention(models.Model):
-    """Someone has read that a comment in Gitea mentions them."""
+    """A note that someone has read a comment in Gitea that mentions them."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     comment = models.ForeignKey("IssueComment", models.CASCADE, related_name="+", db_index=False)

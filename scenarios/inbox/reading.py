@@ -51,7 +51,7 @@ class EntryView:
 
     @property
     def headline(self) -> str:
-        """For an entry that no one bug's title can stand for."""
+        """Write a headline for an entry that no one bug's title can stand for."""
         bugs = counted(self.bug_count, "bug")
         if len(self.counts) == 1:
             [reason] = self.counts

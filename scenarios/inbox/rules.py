@@ -21,7 +21,7 @@ def account_key(name: str) -> str:
 
 
 def watch_cause(event: BugEvent) -> Watch.Cause | None:
-    """Why its actor watches the bug from now on."""
+    """Say why an event's actor watches the bug from now on, if they do."""
     return _WATCH_CAUSES.get(event.kind)
 
 

@@ -24,7 +24,10 @@ _TITLES = {
 
 
 class Runner(models.Model):
-    """`instance` is its present process's, and blank once it has left. It has been in touch ever `since`."""
+    """A machine that takes jobs.
+
+    `instance` is its present process's, and blank once it has left. It has been in touch ever `since`.
+    """
 
     account = models.CharField(max_length=150)
     name = models.CharField(max_length=200)
@@ -110,7 +113,10 @@ class Job(models.Model):
 
 
 class ConsoleLine(models.Model):
-    """Line 0 stands for the start. A later one with nothing `typed` asks the programs to end."""
+    """One line that was typed into a console, with its answer.
+
+    Line 0 stands for the start. A later one with nothing `typed` asks the programs to end.
+    """
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="lines", db_index=False)
     number = models.PositiveIntegerField()
@@ -127,5 +133,5 @@ class ConsoleLine(models.Model):
 
     @cached_property
     def replies(self) -> list[LineReply]:
-        """Return one for each build, or none while the line waits."""
+        """Return a reply for each build, or none while the line waits."""
         return [LineReply.model_validate(each) for each in self.answer or ()]

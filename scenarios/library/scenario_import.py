@@ -57,7 +57,7 @@ def _import(reading: Reading, actor: Actor, done: ScenarioImport) -> None:
 
 
 def _save_under_free_slug(reading: Reading, actor: Actor) -> Saved:
-    """Store it as `nodes`, `nodes-2` and so on. A file's name does not say whether it is the same cluster."""
+    """Store a scenario as `nodes`, `nodes-2` and so on. A file's name does not say whether it is the same cluster."""
     stem = reading.document.slug
     slug, number = stem, 1
     while True:

@@ -68,7 +68,7 @@ class Part:
         )
 
     def open(self, typed: list[str] | None = None, error: str = "", moved: bool = False) -> None:
-        """Show it as a form. That has seen the present value, so saving after a refusal is a choice."""
+        """Show the part as a form. That has seen the present value, so saving after a refusal is a choice."""
         seen = as_text(self.name, self.value)
         if not seen and self.name in _CHOICES:
             seen = UNKNOWN

@@ -35,9 +35,10 @@ class Hooks:
 
 @dataclass(frozen=True)
 class Bench:
-    """`tree` stands in for the checkout at `top`, in which `project` lies.
+    """Builds commits and runs their guards in a temporary work tree.
 
-    Commands start at the project's folder, unless `make_in` or `exec_in` names another one of the checkout.
+    `tree` stands in for the checkout at `top`, in which `project` lies. Commands start at the project's folder, unless
+    `make_in` or `exec_in` names another one of the checkout.
     """
 
     top: Path

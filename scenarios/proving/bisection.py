@@ -15,7 +15,7 @@ from scenarios.verification.results import Result, Verdict
 
 
 class Finding(NamedTuple):
-    """`commit` is the first between `good` and `bad` on which the `scenario` fails."""
+    """A bisection's answer: `commit` is the first between `good` and `bad` on which the `scenario` fails."""
 
     scenario: str
     bugs: list[str]

@@ -20,7 +20,10 @@ from scenarios.text import decode, read_file
 
 @dataclass(frozen=True)
 class FixedBug:
-    """`issue` is its number in Gitea. Its record may list `absent_scenarios`, of which the checkout has no file."""
+    """A bug whose fix is to be proven.
+
+    `issue` is its number in Gitea. Its record may list `absent_scenarios`, of which the checkout has no file.
+    """
 
     id: str
     fixed_by: str = ""
@@ -40,7 +43,7 @@ class FixedBug:
 
     @cached_property
     def digests(self) -> dict[str, str]:
-        """By slug, what tells whether each of its scenarios has been edited."""
+        """Digest each of the bug's scenarios, by slug, to tell whether it has been edited."""
         documents = [entry.loaded() for entry in self.scenarios]
         return {each.slug: ids.digest(write_scenario(each) + repr(each.files)) for each in documents}
 

@@ -14,7 +14,10 @@ from scenarios.runner.project import Project
 
 
 class Journal:
-    """A proof is taken from it only for the same guards, fixes and settings. It may fail to be written."""
+    """Keeps finished proofs, so that a call that was stopped can go on.
+
+    A proof is taken from it only for the same guards, fixes and settings. It may fail to be written.
+    """
 
     def __init__(self, top: Path, project: Project) -> None:
         self._path = Path(ask_lines(top, "rev-parse", "--absolute-git-dir")[0], "xceweb-prove")

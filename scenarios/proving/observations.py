@@ -37,9 +37,10 @@ _MISSING_CODE = re.compile(
 
 
 class Observation(NamedTuple):
-    """`state` is PASSED, FAILED, or ERROR for whatever proves nothing. `reason` goes on from the guard's name.
+    """What one guard did on one build.
 
-    `refusals` are the lines in which a program did not know a command. `failed` are the unit tests that failed.
+    `state` is PASSED, FAILED, or ERROR for whatever proves nothing. `reason` goes on from the guard's name. `refusals`
+    are the lines in which a program did not know a command. `failed` are the unit tests that failed.
     """
 
     state: State

@@ -104,7 +104,7 @@ class StoredBug:
         return max(stamp_at(timezone.now()), max(stamps, default=0) + 1)
 
     def put_file(self, file: BugFile) -> None:
-        """Make it the bug's file in its folder."""
+        """Make a file the bug's own in its folder."""
         file.bug = self.bug
         if previous := self.files.get(file.folder):
             file.pk = previous.pk

@@ -64,7 +64,7 @@ class NamedFiles:
         return word if os.path.normpath(word) == name else name
 
     def _name_for(self, source: Path, data: bytes) -> str:
-        """Keep its path, unless another file of that name already lies beside the scenario."""
+        """Name an attachment by its path, unless another file of that name already lies beside the scenario."""
         beside = self._scenario.parent.resolve()
         name = source.relative_to(beside if source.is_relative_to(beside) else self._folder).as_posix()
         for candidate in (name, f"{self._scenario.stem}/{name}"):

@@ -190,7 +190,7 @@ class Process:
         return self._code is not None
 
     def close(self) -> None:
-        """Kill it and its group, and close its streams."""
+        """Kill the process and its group, and close its streams."""
         self.send_signal(signal.SIGKILL)
         self._reap(0)
         self._resources.close()

@@ -32,7 +32,7 @@ class Repl:
         return self._until_prompt(Output(command, self.rules, questions, is_echoed=is_echoed), seconds)
 
     def quit(self, command: str, seconds: float) -> Exchange:
-        """Ask it to end, and wait for that. An empty command is the end of input."""
+        """Ask the program to end, and wait for that. An empty command is the end of input."""
         self.was_asked_to_end = True
         if command:
             output = Output(command, self.rules, is_echoed=self.process.type_line(command))

@@ -28,7 +28,7 @@ class LineReply(BaseModel):
         return self.ending is not None or not (self.exchange or self.refusal)
 
     def shortened(self) -> "LineReply":
-        """Return it with only as much of each output as a page can show."""
+        """Return the reply with only as much of each output as a page can show."""
         if self.exchange is None:
             return self
         whole = self.exchange

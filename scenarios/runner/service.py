@@ -39,7 +39,7 @@ class Service:
         return lines
 
     def stop(self) -> None:
-        """End it with SIGTERM, unless it has ended by itself."""
+        """End the service with SIGTERM, unless it has ended by itself."""
         self._listener.wait_for(lambda: not self.process.has_a_busy_thread(), _BUSY_DELAY)
         self._listener.drain()
         if not self.process.has_ended():

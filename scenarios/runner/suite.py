@@ -169,7 +169,7 @@ def play_all(
 
 
 def check_programs(launch: Launch, entries: Iterable[SuiteScenario]) -> None:
-    """Refuse them all if one needs a program that cannot be started."""
+    """Refuse all the scenarios if one needs a program that cannot be started."""
     for entry in entries:
         with naming(entry):
             launch.check(entry.document)

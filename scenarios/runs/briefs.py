@@ -18,7 +18,10 @@ _LONGEST_TEXT = 2000
 
 
 class Brief(BaseModel):
-    """`steps` has a key for each step or check that did not pass, and `diff` is that of the first one that failed."""
+    """What lists and the gate need of a run that did not plainly pass.
+
+    `steps` has a key for each step or check that did not pass, and `diff` is that of the first one that failed.
+    """
 
     summary: str
     bugs: dict[str, Verdict]

@@ -18,7 +18,7 @@ UNRECORDED = "unrecorded"
 
 
 def find_build(name: str, *, by_commit: bool = True) -> Build | None:
-    """By its name, a tag or other alias, or the start of its commit's id if no other commit starts so."""
+    """Find a build by its name, a tag or other alias, or the start of its commit's id if no other commit starts so."""
     found = Build.objects.filter(name=name).first() or Build.objects.filter(aliases__name=name).first()
     if found is None and by_commit and re.fullmatch(r"[0-9a-fA-F]{7,64}", name):
         # "g" sorts after every hex digit, so this range holds the ids that start so.

@@ -19,7 +19,7 @@ PANEL_SCENARIOS = 3
 def compare_revisions(
     version: ScenarioVersion, command: Command, units: Units, before: str, after: str, workers: int = SHOWN_WORKERS
 ) -> Comparison:
-    """A listing of all workers stops after the first `workers`."""
+    """Compare how two revisions print a view. A listing of all workers stops after the first `workers`."""
     stages = [stages_for(quirks_of(revision)) for revision in (before, after)]
     return compare(load_for_command(version, command, *stages, limit=workers), command, units, before, after)
 

@@ -43,7 +43,7 @@ def worker_digests(version: ScenarioVersion) -> WorkerDigests:
 
 
 def digests_of(cluster: Cluster) -> WorkerDigests:
-    """The same as `worker_digests` gives for a version that holds this cluster."""
+    """Digest a cluster's workers, as `worker_digests` does for a version that holds it."""
 
     @cache
     def workers(target: str) -> list[tuple[str, str]]:
@@ -65,7 +65,7 @@ def _fingerprint(pk: int, created: datetime) -> str:
 
 
 def outdated_among(versions: Collection[int]) -> set[int]:
-    """Of these versions' keys, the ones that expect something else than their scenario does now."""
+    """Pick the keys of those versions that expect something else than their scenario does now."""
     if not versions:
         return set()
     is_current = Q(number=F("scenario__version_number"))
@@ -78,7 +78,9 @@ def outdated_among(versions: Collection[int]) -> set[int]:
 
 
 def counted_run(runs: Sequence[AnyRun]) -> AnyRun:
-    """Of one scenario's runs on one build, the newest that came to a verdict, so that an empty paste hides nothing."""
+    """Pick the run that counts among one scenario's on one build: the newest that came to a verdict, so that an empty
+    paste hides nothing.
+    """
     decided = [run for run in runs if run.verdict != Verdict.NOT_VERIFIED] or runs
     newest = max(decided, key=lambda run: run.judged)
     ordinary = max((run for run in decided if not run.expect_fail), key=lambda run: run.judged, default=newest)

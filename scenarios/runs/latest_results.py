@@ -45,7 +45,10 @@ def latest_results(
 
 
 def _is_earlier(before: Observation, latest: Observation, history: History) -> bool:
-    """Whoever sent it said that its build is an old one. That is believed unless git can be asked."""
+    """Say whether a "before" comes from an earlier build than the latest result.
+
+    Whoever sent it said that its build is an old one. That is believed unless git can be asked.
+    """
     if not (before.commit and latest.placement):
         return before.build != latest.build
     placement = history.line(MAIN).placements.get(before.commit)
@@ -53,7 +56,7 @@ def _is_earlier(before: Observation, latest: Observation, history: History) -> b
 
 
 def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
-    """Of one scenario's failures, the runs that prove it: its "before" first, and then the latest."""
+    """Yield the runs that prove a scenario, from among its failures: its "before" first, and then the latest."""
     if not failures:
         return
     today = next((each.fingerprint for each in failures if each.is_current), None)
@@ -66,7 +69,10 @@ def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
 
 
 def _is_its_own(result: Result, bug: Bug) -> bool:
-    """A time-out or someone else's crash proves nothing, but a difference that was seen before a crash does."""
+    """Say whether a failure is this bug's own.
+
+    A time-out or someone else's crash proves nothing, but a difference that was seen before a crash does.
+    """
     crash = result.crash
     if crash is None:
         return True
@@ -84,13 +90,13 @@ def _is_its_own(result: Result, bug: Bug) -> bool:
 
 
 def keep_latest_results(bugs: Sequence[Bug], results: Sequence[LatestResult]) -> None:
-    """For a batch of bugs, whose locks the caller holds."""
+    """Replace the latest results of a batch of bugs."""
     LatestResult.objects.filter(bug__in=bugs).delete()
     LatestResult.objects.bulk_create(results)
 
 
 def with_new_results(place: Place, variant: str, said: Collection[tuple[int, int, str]]) -> set[int]:
-    """Of (bug, scenario, verdict) on a main-line commit, the bugs whose latest results may be others now."""
+    """Pick the bugs whose latest results may be others now, given (bug, scenario, verdict) on a main-line commit."""
     rows = LatestResult.objects.filter(variant=variant).values_list("bug", "scenario", "state", "proof")
     known = {(bug, scenario): (state, proof) for bug, scenario, state, proof in rows}
     news, unproven = set(), set()
@@ -104,7 +110,10 @@ def with_new_results(place: Place, variant: str, said: Collection[tuple[int, int
 
 
 def _past_their_before(place: Place, unproven: set[tuple[int, int]]) -> set[int]:
-    """A "before" that is later than every pass so far becomes a proof with the next one."""
+    """Pick the bugs that this build's pass may prove.
+
+    A "before" that is later than every pass so far becomes a proof with the next one.
+    """
     if not unproven:
         return set()
     columns = ("bug", "run__scenario", "fingerprint")

@@ -50,7 +50,7 @@ class Sender:
         return words
 
     def moves(self, scenario: Scenario) -> bool:
-        """Whether its file of this scenario is to become the current version."""
+        """Say whether the sender's file of this scenario is to become the current version."""
         if not self.is_main_line or scenario.slug.casefold() in self._stored:
             return False
         if not self.commit or not scenario.version_number or scenario.is_proposed:

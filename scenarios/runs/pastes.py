@@ -40,7 +40,7 @@ _FEW_CHARACTERS = 200_000
 
 
 def _document(version: ScenarioVersion) -> Document:
-    """A large one with only those workers that its checks speak of."""
+    """Load a version's document. A large one gets only those workers that its checks speak of."""
     if version.value_count < _FEW_VALUES:
         return load_document(version)
     document = load_document(version, workers=())
@@ -66,7 +66,8 @@ def record_run(
     source: str = "",
     rules: Rules | None = None,
 ) -> tuple[Run, bool]:
-    """The run, and whether it is new: the same capture for the same build and version is stored only once.
+    """Judge and store a paste, and return the run and whether it is new: the same capture for the same build and
+    version is stored only once.
 
     Without `rules`, a paste is read by those of the project that last ran the scenario.
     """
@@ -155,7 +156,7 @@ def _inputs(version: ScenarioVersion) -> list[object]:
 
 
 def judge_again(run: Run, actor: Actor) -> Run:
-    """The run's capture against its scenario as that is now."""
+    """Judge a run's capture against its scenario as that is now, and store the new run."""
     scenario = Scenario.objects.get(pk=run.scenario_id)
     _refuse_if_archived(scenario)
     version, capture = scenario.current_version(), run.capture
@@ -209,7 +210,10 @@ def _with_check(document: Document, check: Check) -> Document:
 def save_captured_scenario(
     document: Document, text: str, build: str, bug: Bug | None, actor: Actor, *, shows_bug: bool = False
 ) -> tuple[Scenario, Run | None]:
-    """A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before"."""
+    """Save a scenario that was made from a capture.
+
+    A capture that is said to show the bug, or that fails the scenario made of it, is kept as the "before".
+    """
     document = replace(document, bugs=(bug.public_id,) if bug else ())
     text, layout = without_secrets(text), layout_of_paste(project_rules())
     result = _judged(document, text, layout)

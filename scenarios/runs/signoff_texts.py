@@ -37,7 +37,7 @@ _MOST_DIFF_ROWS = 20
 
 
 class LatestVerdict(NamedTuple):
-    """`verdict` is passed, failed or verified."""
+    """What was last said of a bug. `verdict` is passed, failed or verified."""
 
     verdict: str
     build: str
@@ -54,7 +54,7 @@ class CapturedPair(NamedTuple):
 
 
 def _plain(text: str) -> str:
-    """One line of Markdown that shows the text as it is."""
+    """Write one line of Markdown that shows the text as it is."""
     return re.sub(r"([\\`*_<>\[\]&])", r"\\\1", printable(" ".join(text.split())))
 
 
@@ -86,7 +86,7 @@ def _signoff_line(signoff: SignOff) -> str:
 
 
 def signoff_blocks(bugs: Iterable[Bug]) -> dict[int, str]:
-    """For each bug that has sign-offs, the Markdown for its record's Verification section."""
+    """Write, for each bug that has sign-offs, the Markdown for its record's Verification section."""
     signed = {bug.pk: bug for bug in bugs}
     by_bug: dict[int, list[SignOff]] = {}
     signoffs = SignOff.objects.filter(pending=False).select_related("build", "scenario").order_by("pk")
@@ -134,7 +134,7 @@ def contradicted_by(run: Run, outcome: Outcome) -> SignOff | None:
 
 
 def _ruling(bug: Bug) -> SignOff | None:
-    """By the places that are kept, so that no history is read."""
+    """Find a bug's ruling sign-off by the places that are kept, so that no history is read."""
     signoffs = [signoff for signoff in signoffs_of(bug) if not signoff.pending]
     places = Place.objects.filter(line=MAIN, build__in=[signoff.build_id for signoff in signoffs])
     placements = {place.build_id: Placement(place.rank, place.segment) for place in places}
@@ -178,7 +178,7 @@ def _follows_on_its_build(seen: Observation, signoff: SignOff) -> bool:
 
 
 def _last_words(bug: Bug, history: BugHistory) -> list[Observation]:
-    """Of each scenario and variant, earliest build first."""
+    """List the last result of each scenario and variant, earliest build first."""
     seen = list(heapq.merge(history.named, history.main, key=lambda each: each.position))
     if not seen:
         return []
@@ -197,7 +197,10 @@ def _whole_run(pk: int) -> Run:
 
 
 def _earliest_first(runs: Iterable[tuple[int, int, datetime]]) -> list[int]:
-    """From keys, positions and times of judging. Asked to sort them so, PostgreSQL would walk through all builds."""
+    """Sort runs by their builds, given their keys, positions and times of judging.
+
+    Asked to sort them so, PostgreSQL would walk through all builds.
+    """
     newest_first = sorted(runs, key=itemgetter(2), reverse=True)
     return [pk for pk, _, _ in sorted(newest_first, key=itemgetter(1))]
 
@@ -279,7 +282,7 @@ def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:
 
 
 def _lines_of(check: CheckResult, *, is_mended: bool) -> list[str]:
-    """The command and its output: as it was captured, or with what was expected in place of each wrong line."""
+    """List the command and its output: as it was captured, or with what was expected in place of each wrong line."""
     lines = [f"(sim) {check.command}"]
     worker = ""
     for row in check.rows:

@@ -39,7 +39,7 @@ class Statement(NamedTuple):
 
 
 def _screenshot(name: str, data: bytes) -> BugAttachment:
-    """The content decides the type, never the name."""
+    """Check a screenshot, and make its attachment. The content decides the type, never the name."""
     check_size(len(data), name, MAX_SCREENSHOT_BYTES)
     stream = io.BytesIO(data)
     try:
@@ -57,7 +57,7 @@ def _screenshot(name: str, data: bytes) -> BugAttachment:
 
 
 def current_signoffs(scenario: Scenario) -> list[SignOff]:
-    """For each bug, the newest of those that a change of the scenario could turn stale."""
+    """List each bug's newest sign-off among those that a change of the scenario could turn stale."""
     signoffs = scenario.signoffs.filter(stale=False).select_related("bug", "build").order_by("pk")
     return list({signoff.bug_id: signoff for signoff in signoffs}.values())
 
@@ -86,7 +86,7 @@ def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> Sign
 def sign_off_visually(
     bug: Bug, build: str, statement: Statement, actor: Actor, scenario: Scenario | None, *, old_build: bool = False
 ) -> SignOff:
-    """With no capture. Given the scenario that was compared with, it turns stale like any other."""
+    """Sign a bug off with no capture. Given the scenario that was compared with, it turns stale like any other."""
     if old_build and statement.verdict != Decision.FAILED:
         raise InputError("an old build is one that has the bug, so it cannot be signed off as verified")
     return _append(bug, build, statement._replace(reason=""), actor, scenario, old_build=old_build)

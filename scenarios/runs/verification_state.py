@@ -71,7 +71,8 @@ def _histories(bugs: Sequence[Bug], history: History) -> Iterator[tuple[Bug, Obs
 
 
 def _still_expected(bug: Bug, observations: Sequence[Observation], signoffs: Sequence[SignOff]) -> list[Observation]:
-    """Less those judged by what a scenario once expected of the bug and no longer does, unless that was signed off.
+    """Drop the observations judged by what a scenario once expected of the bug and no longer does, unless that was
+    signed off.
 
     A commit is judged by its own scenario files, so what was seen on one always stands.
     """
@@ -90,7 +91,7 @@ def _still_expected(bug: Bug, observations: Sequence[Observation], signoffs: Seq
 
 
 def ruling(signoffs: Sequence[SignOff]) -> SignOff | None:
-    """By the order of the Builds page alone. `bug_history` also asks git."""
+    """Pick the ruling sign-off by the order of the Builds page alone. `bug_history` also asks git."""
     effect = ruling_of([Effect(signoff) for signoff in signoffs if not signoff.pending])
     return effect.signoff if effect else None
 
@@ -105,7 +106,10 @@ def regression_of(bug: Bug) -> Regression | None:
 
 @as_one_entry()
 def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
-    """The caller holds their locks. With no `actor`, the timeline is the caller's to write."""
+    """Work out the verification of these bugs again, and store it.
+
+    With no `actor`, the timeline is the caller's to write.
+    """
     history = current_history() if bugs else History()
     for batch in batches(bugs):
         branch_states, regressions, pending, results, changed = [], [], [], [], {}
@@ -126,7 +130,10 @@ def refresh_bugs(bugs: Sequence[Bug], actor: Actor | None) -> None:
 def _latest_results(
     bug: Bug, observations: Observed, named: Sequence[Observation], history: History
 ) -> list[LatestResult]:
-    """On a build that names no commit, a failure counts only while it is among the `named` that still do."""
+    """Work out a bug's latest results.
+
+    On a build that names no commit, a failure counts only while it is among the `named` that still do.
+    """
     counting = {seen.run for seen in named}
     decided = [
         seen

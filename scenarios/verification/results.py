@@ -229,7 +229,9 @@ class Result(BaseModel):
         return any(check.excused for check in self.checks)
 
     def abridged(self) -> "Result":
-        """Return it as it is stored: once enough rows are listed, each further step lists only one difference."""
+        """Return the result as it is stored: once enough rows are listed, each further step lists only
+        one difference.
+        """
         checks, listed = [], 0
         for check in self.checks:
             listed += len(check.rows)

@@ -50,7 +50,7 @@ def _sections(gate: Gate, most: int, *, blocking: bool) -> list[Section]:
 @require_safe
 @cache_control(no_store=True)  # Back must not show an answer that no longer holds.
 def gate_page(request: Request, pk: int) -> HttpResponse:
-    """`list` names one of its lists, to be shown whole."""
+    """Show the gate's answer for a build. `list` names one of its lists, to be shown whole."""
     tags = BuildAlias.objects.filter(is_tag=True).exclude(build=pk).order_by("-pk")[:_OFFERED_TAGS]
     context: dict[str, object] = {"build": get_object_or_404(Build, pk=pk), "tags": tags}
     try:

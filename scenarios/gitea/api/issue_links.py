@@ -95,13 +95,13 @@ def _stamp(issue: int | None) -> str | None:
 
 @router.get("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
 def read_link(request: HttpRequest, id: str) -> BugIssueOut:
-    """As of the sync's last pass."""
+    """Read a bug's link to its issue, as of the sync's last pass."""
     return _link_state(editing.get_bug(id))
 
 
 @router.put("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
 def link_bug(request: HttpRequest, id: str, body: IssueIn) -> BugIssueOut:
-    """A bug that has another issue gets 409."""
+    """Link a bug to an issue. A bug that has another issue gets 409."""
     bug = editing.get_bug(id)
     gitea_links.link_bug(bug, gitea_links.linkable(str(body.issue)), actor_of(request))
     return _link_state(bug)
@@ -109,7 +109,7 @@ def link_bug(request: HttpRequest, id: str, body: IssueIn) -> BugIssueOut:
 
 @router.delete("/bugs/{bug_id:id}/issue", response={200: BugIssueOut, **PROBLEMS}, url_name="bug_issue")
 def unlink_bug(request: HttpRequest, id: str, issue: SeenIssue = None) -> BugIssueOut:
-    """Nothing is changed in Gitea."""
+    """Unlink a bug from its issue. Nothing is changed in Gitea."""
     bug = editing.get_bug(id)
     with gitea_links.link_as_shown(bug, _stamp(issue)):
         gitea_links.unlink_bug(bug, actor_of(request))
@@ -171,7 +171,7 @@ def unlink_scenario(request: HttpRequest, slug: str, number: int) -> dict[str, A
 
 @router.get("/gitea/conflicts", response=BugIssueList)
 def list_links_to_settle(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """The links that wait for a person: conflicts, and issues that are gone."""
+    """List the links that wait for a person: conflicts, and issues that are gone."""
     links = plan.to_settle()
     return {"items": [_linked(link) for link in links[offset : offset + limit]], "count": len(links)}
 
@@ -180,7 +180,10 @@ def list_links_to_settle(request: HttpRequest, limit: Limit = 50, offset: Offset
 def find_issues(
     request: HttpRequest, q: str = "", unlinked: bool = False, limit: Limit = 50, offset: Offset = 0
 ) -> dict[str, Any]:
-    """By number, address or words of the title. It takes an editor's token, since the repository may be private."""
+    """Find issues by number, address or words of the title.
+
+    It takes an editor's token, since the repository may be private.
+    """
     found = gitea_links.find_issues(storable(q))
     if unlinked:
         found = found.filter(bug_links=None)
@@ -189,7 +192,7 @@ def find_issues(
 
 @router.post("/gitea/issues/{int:number}/bug", response={200: BugOut, **PROBLEMS})
 def make_bug(request: HttpRequest, number: int) -> dict[str, Any]:
-    """An issue that has a bug already gives that bug."""
+    """Make a bug from an issue. An issue that has a bug already gives that bug."""
     bug = opening.bug_from_issue(gitea_links.linkable(str(number)), actor_of(request))
     return get_bug(request, bug.public_id)
 

@@ -66,21 +66,21 @@ def get_reopening(request: HttpRequest) -> Reopening:
 
 @router.put("/gitea/reopening", auth=AdminAuth(), response={200: Reopening, **PROBLEMS})
 def set_reopening(request: HttpRequest, body: Reopening) -> Reopening:
-    """It holds for what regresses from now on."""
+    """Turn the automatic reopening of regressed bugs on or off. It holds for what regresses from now on."""
     reopening.set_automatic(body.automatic)
     return body
 
 
 @router.get("/gitea/links-back", auth=AdminAuth(), response={200: LinksBack, **PROBLEMS})
 def list_lacking_links_back(request: HttpRequest) -> LinksBack:
-    """The imported and older links whose issue has no comment that leads back."""
+    """List the imported and older links whose issue has no comment that leads back."""
     require_config()
     return _listed(links_back.lacking())
 
 
 @router.post("/gitea/links-back", auth=AdminAuth(), response={202: LinksBack, **PROBLEMS})
 def queue_links_back(request: HttpRequest) -> Status[LinksBack]:
-    """Queue one such comment for each of them. The answer lists what this call queued."""
+    """Queue a link back for each issue that lacks one. The answer lists what this call queued."""
     require_config()
     return Status(202, _listed(links_back.queue_lacking()))
 

@@ -25,7 +25,7 @@ class ScenarioPullOut(Schema):
 
 @router.get(_PATH, response={200: ScenarioPullOut, **PROBLEMS}, url_name="scenario_pull")
 def read_scenario_pull(request: HttpRequest, slug: str) -> ScenarioPullOut:
-    """As of the sync's last pass."""
+    """Read a scenario's pull request, as of the sync's last pass."""
     scenario, config = get_scenario(slug), current_config()
     answer = ScenarioPullOut(waits_for_git=not_in_git().filter(pk=scenario.pk).exists())
     if pull := ScenarioPull.objects.filter(scenario=scenario).first():

@@ -15,9 +15,10 @@ class _Connection(NamedTuple):
 
 
 class Accounts:
-    """Two accounts match if someone connected them, or else if they have one name and neither is connected.
+    """Matches our accounts with Gitea's.
 
-    Nothing is read until it is asked, and then only once.
+    Two accounts match if someone connected them, or else if they have one name and neither is connected. Nothing is
+    read until it is asked, and then only once.
     """
 
     def __init__(self, *, with_switched_off: bool = False) -> None:
@@ -25,7 +26,7 @@ class Accounts:
 
     @cached_property
     def everyone(self) -> "Accounts":
-        """The same, with the accounts that are switched off."""
+        """Return a matcher that also knows the accounts that are switched off."""
         return Accounts(with_switched_off=True)
 
     @cached_property
@@ -34,7 +35,7 @@ class Accounts:
 
     @cached_property
     def _connections(self) -> dict[str, _Connection]:
-        """By Gitea's id, which outlasts a change of login."""
+        """Index the connected accounts by Gitea's id, which outlasts a change of login."""
         connected = SocialAccount.objects.filter(provider="gitea").order_by("last_login")
         rows = connected.values_list("uid", "user__username", "extra_data")
         return {uid: _Connection(name, profile.get("login", "")) for uid, name, profile in rows}
@@ -54,7 +55,7 @@ class Accounts:
         return namesake
 
     def names_here(self, assignees: Iterable[Sequence[Any]]) -> list[str]:
-        """Of those among an issue's assignees who match an account."""
+        """List our names for those of an issue's assignees who match an account."""
         names = [self.name_here(gitea_id, login) for gitea_id, login in assignees]
         return [name for name in names if name]
 
@@ -71,7 +72,7 @@ class Accounts:
         return self._logins.get(name, name)
 
     def author(self, gitea_id: int, login: str) -> str:
-        """How a timeline names someone in Gitea, so that they are never taken for a namesake here."""
+        """Name someone in Gitea for a timeline, so that they are never taken for a namesake here."""
         name = self.name_here(gitea_id, login)
         if name:
             return name

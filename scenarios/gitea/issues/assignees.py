@@ -7,7 +7,10 @@ from scenarios.gitea.models.issues import IssueLink
 
 
 def reassignment_for(link: IssueLink, accounts: Accounts) -> Reassignment | None:
-    """None if neither side has changed since they were last compared."""
+    """Work out how a link's assignees are to change.
+
+    Return None if neither side has changed since they were last compared.
+    """
     bug, issue = link.bug, link.issue
     if bug.assignee == link.seen_assignee and issue.assignees == link.seen_assignees:
         return None
@@ -25,7 +28,7 @@ def reassignment_for(link: IssueLink, accounts: Accounts) -> Reassignment | None
 
 
 def reassign_issue(client: Client, issue: RemoteIssue, change: Reassignment) -> tuple[RemoteIssue, bool]:
-    """The issue as it then is, and whether Gitea took the new assignee.
+    """Change an issue's assignees, and return the issue as it then is, and whether Gitea took the new one.
 
     Gitea removes whoever is not named before it checks those who are. So adding is a request of its own.
     """

@@ -24,7 +24,10 @@ def get_comment(bug: Bug, key: int) -> BugEvent:
 
 
 def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
-    """Queue it. Asking again changes nothing. `shown` is the stamp of the issue's number that the page showed."""
+    """Queue a comment for the bug's issue.
+
+    Asking again changes nothing. `shown` is the stamp of the issue's number that the page showed.
+    """
     require_config()
     if comment.via == Via.GITEA:
         raise RefusedError("That comment came from Gitea.")
@@ -43,7 +46,9 @@ def send_comment(comment: BugEvent, *, shown: str | None = None) -> IssuePost:
 
 @transaction.atomic
 def add_and_send(bug: Bug, text: str, actor: Actor, *, files: Files = (), shown: str | None = None) -> BugEvent:
-    """Both or neither, so that whoever is refused can change their mind without saying it twice."""
+    """Add a comment and queue it for Gitea, both or neither, so that whoever is refused can change their mind without
+    saying it twice.
+    """
     comment = comment_with_files(bug, text, files, actor)
     send_comment(comment, shown=shown)
     return comment

@@ -10,7 +10,10 @@ from scenarios.errors import NotFoundError, RefusedError
 
 @transaction.atomic
 def move_connection(connection: SocialAccount, user: User) -> str:
-    """Says what was done. It is refused if it would leave the only admin with no way to sign in."""
+    """Move a Gitea sign-in to another account, and say what was done.
+
+    It is refused if it would leave the only admin with no way to sign in.
+    """
     former = connection.user
     connection.user = user
     connection.save(update_fields=["user"])

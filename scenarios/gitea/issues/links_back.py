@@ -35,7 +35,10 @@ def queue(posts: Sequence[IssuePost]) -> None:
 
 
 def lacking() -> list[IssuePost]:
-    """What it would take for every linked issue to lead back. A link in conflict may be to the wrong issue."""
+    """List the comments that it would take for every linked issue to lead back.
+
+    A link in conflict may be to the wrong issue.
+    """
     of_issue = IssuePost.objects.filter(issue=OuterRef("issue"), event=None)
     bug_links = links().filter(~Exists(of_issue.filter(bug=OuterRef("bug"))), issue__state__in=Issue.LIVE)
     # One that was opened from its bug has the link in its text.
@@ -51,13 +54,13 @@ def lacking() -> list[IssuePost]:
 
 
 def facts_of(posts: Sequence[IssuePost]) -> str:
-    """For the stamp of a page that lists them."""
+    """Sum up the comments for the stamp of a page that lists them."""
     return " ".join(f"{post.issue_id} {post.marker}" for post in posts)
 
 
 @transaction.atomic
 def queue_lacking(*, shown: str | None = None) -> list[IssuePost]:
-    """For imported and older links, when an admin asks."""
+    """Queue the links back that imported and older links lack, when an admin asks."""
     posts = lacking()
     changed = "The links have changed since you opened the page, so nothing was queued. Look at them again."
     require_shown(shown, facts_of(posts), otherwise=changed)

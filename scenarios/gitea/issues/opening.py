@@ -34,7 +34,7 @@ def issue_body(bug: Bug) -> str:
 
 
 def _before_and_after(bug: Bug) -> str:
-    """From the first of the bug's scenarios that has one."""
+    """Write the fix's diff, from the first of the bug's scenarios that has one."""
     for scenario in bug.scenarios.filter(archived=False).order_by("slug"):
         fix = compare_fix(scenario.current_version(), bug, _SHOWN_WORKERS)
         if not fix:
@@ -94,7 +94,7 @@ def create_issue(client: Client, bug: Bug, done: Callable[[str], None]) -> bool:
 
 
 def _open_issue(client: Client, bug: Bug, request: IssueRequest) -> tuple[int, str]:
-    """Gives its number, and the status that it was opened with."""
+    """Open a bug's issue, and return its number and the status that it was opened with."""
     status = bug.status
     if state_for(status) is None:
         status = "open"
@@ -107,7 +107,7 @@ def _open_issue(client: Client, bug: Bug, request: IssueRequest) -> tuple[int, s
 
 
 def _base_of_earlier(issue: Issue, request: IssueRequest) -> str:
-    """The status that it was opened with is known only if this very request opened it."""
+    """Return the status that an existing issue was opened with, which is known only if this very request opened it."""
     if request.sent_after is not None and issue.number > request.sent_after:
         return request.sent_status
     return ""
@@ -122,12 +122,12 @@ def _earlier_issue(request: IssueRequest) -> Issue | None:
 
 
 def unclaimed_issue(bug: Bug) -> Issue | None:
-    """One that was opened for the bug but never linked, as after a restore. A request would link it."""
+    """Find an issue that was opened for the bug but never linked, as after a restore. A request would link it."""
     return _free_for(bug).filter(opened_from=bug.key).first()
 
 
 def former_issues(bug: Bug) -> QuerySet[Issue]:
-    """Those that it was unlinked from, which only a person links again."""
+    """List the issues that a bug was unlinked from, which only a person links again."""
     numbers = bug.events.filter(field="gitea_issue").exclude(old="").values_list("old", flat=True)
     return Issue.objects.filter(pk__in=[int(number) for number in numbers], state__in=Issue.LIVE).order_by("pk")
 
@@ -146,7 +146,10 @@ def _sections_of(remote: RemoteIssue, config: Config) -> dict[str, str]:
 
 
 def bug_from_issue(number: int, actor: Actor) -> Bug:
-    """Asks Gitea for the text, which is not stored. An issue that already has a bug gives that bug."""
+    """Make a bug from an issue, asking Gitea for the text, which is not stored.
+
+    An issue that already has a bug gives that bug.
+    """
     with Client(require_config()) as client:
         remote = read_issue(client, number)
     if remote is None:

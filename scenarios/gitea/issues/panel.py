@@ -16,7 +16,10 @@ from scenarios.gitea.models.issues import Issue, IssueLink, IssueRequest, Tracke
 
 @dataclass
 class Panel:
-    """`request` is for a new issue. While something is `under_way`, the panel keeps asking for itself."""
+    """What a bug's Gitea panel shows.
+
+    `request` is for a new issue. While something is `under_way`, the panel keeps asking for itself.
+    """
 
     link: IssueLink | None
     driver: Bug | None = None
@@ -46,7 +49,7 @@ def panel_of(bug: Bug, tracker: Tracker) -> Panel:
 
 
 def _describe_link(panel: Panel, link: IssueLink, item: OutboxItem | None) -> list[OutboxItem]:
-    """Gives what is queued for it."""
+    """Fill in the panel for a link, and return what is queued for it."""
     queued: list[OutboxItem] = []
     if not link.drives:
         panel.driver = Bug.objects.filter(issue_link__drives=True, issue_link__issue=link.issue_id).first()

@@ -57,7 +57,7 @@ def waiting(*, at_once: bool = False) -> list[Queued]:
 
 
 def send(client: Client, post: IssuePost) -> bool:
-    """Whether it was posted now."""
+    """Post a comment to its issue, and say whether it was posted now."""
     # An answer must not arrive before its question.
     if post.event and _waiting_comments().filter(issue=post.issue_id, pk__lt=post.pk).exists():
         return False

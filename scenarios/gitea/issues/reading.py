@@ -26,7 +26,10 @@ _FIELDS = ["issue_id", "author_id", "author", "text", "is_edited"]
 
 
 def poll_comments(client: Client) -> None:
-    """Two requests when nothing changed: one for the count of comments, and one for those updated since."""
+    """Read the comments that changed.
+
+    When none did, it takes two requests: one for their count, and one for those updated since.
+    """
     if not IssueLink.objects.exists():
         return
     count, now = client.comment_count()
@@ -72,7 +75,7 @@ def store_comments(remotes: Sequence[RemoteComment], config: Config) -> None:
 
 @transaction.atomic
 def forget_comments(keys: Sequence[int]) -> None:
-    """They leave every timeline too: what was deleted in Gitea may be something that nobody should read."""
+    """Delete comments, from every timeline too: what was deleted in Gitea may be something that nobody should read."""
     for some in batches(keys):
         BugEvent.objects.filter(shown_comment__comment__in=some).delete()
         IssueComment.objects.filter(pk__in=some).delete()
@@ -97,7 +100,10 @@ def _row(remote: RemoteComment, config: Config) -> IssueComment:
 
 
 def _recognise_ours(comments: Sequence[IssueComment]) -> None:
-    """One that we posted, though Gitea's answer never came, is neither posted again nor shown as Gitea's."""
+    """Match comments to our own posts by their markers.
+
+    One that we posted, though Gitea's answer never came, is neither posted again nor shown as Gitea's.
+    """
     marked = {(comment.issue_id, comment.marker): comment.pk for comment in reversed(comments) if comment.marker}
     for post in IssuePost.objects.filter(sent_as=None, issue__in={number for number, _ in marked}):
         key = marked.get((post.issue_id, post.marker))
@@ -117,7 +123,10 @@ def _read_pages(client: Client, since: datetime | None) -> dict[int, datetime]:
 
 
 def _check_unseen(client: Client, seen: dict[int, datetime]) -> None:
-    """Pages shift while they are walked, so only its own issue can say that a comment is gone."""
+    """Read again the issues of the comments that a walk did not meet.
+
+    Pages shift while they are walked, so only its own issue can say that a comment is gone.
+    """
     known = IssueComment.objects.values_list("pk", "issue")
     for number in sorted({number for key, number in known if key not in seen}):
         read_comments(client, number)

@@ -22,7 +22,7 @@ def can_reopen(bug: Bug) -> bool:
 
 @transaction.atomic
 def reopen(bug: Bug, actor: Actor) -> None:
-    """It leaves alone a bug that someone has reopened already, and perhaps taken in hand."""
+    """Reopen a regressed bug, unless someone has done so already, and perhaps taken it in hand."""
     if state_for(bug.status) != "open":
         edit_bug(bug, {"status": "open"}, actor, seen={"status": bug.status})
     # Asked last, when the edit has read the bug afresh.
@@ -31,12 +31,12 @@ def reopen(bug: Bug, actor: Actor) -> None:
 
 
 def set_automatic(is_on: bool) -> None:
-    """It holds for what regresses from now on."""
+    """Turn the automatic reopening of regressed bugs on or off. It holds for what regresses from now on."""
     Tracker.change(reopens_regressed=is_on)
 
 
 def reopen_if_automatic(bug: Bug, regression: FoundRegression) -> None:
-    """For a bug that has just turned regressed. The caller holds its lock.
+    """Reopen a fixed bug that has just turned regressed, if that is switched on.
 
     Wontfix and duplicate are someone's decision, which a failure does not overturn.
     """

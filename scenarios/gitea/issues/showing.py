@@ -16,14 +16,19 @@ from scenarios.runs.verification_state import bugs_where
 
 
 def show_new_comments() -> None:
-    """Whatever is missing, so a new link, a pause and a crash are all made up for in the same way."""
+    """Add to the timelines whichever comments they lack, so that a new link, a pause and a crash are all made up for in
+    the same way.
+    """
     accounts = Accounts()
     for some in batches(_not_shown_yet()):
         _show(some, accounts)
 
 
 def _not_shown_yet() -> list[tuple[int, int]]:
-    """The keys of a bug and of a comment on its issue. One that was sent from that bug is there already."""
+    """List the keys of each bug and of each comment on its issue that its timeline lacks.
+
+    One that was sent from that bug is there already.
+    """
     pairs = IssueComment.objects.filter(is_notice=False).annotate(bug=F("issue__bug_links__bug")).exclude(bug=None)
     is_shown = Exists(ShownComment.objects.filter(bug=OuterRef("bug"), comment=OuterRef("pk")))
     is_its_own = Exists(IssuePost.objects.filter(bug=OuterRef("bug"), sent_as=OuterRef("pk")))

@@ -111,7 +111,7 @@ class ScenarioFolders:
 
     @cached_property
     def _paths(self) -> list[str]:
-        """Of the files that `xceweb run` would take for scenarios."""
+        """List the paths of the files that `xceweb run` would take for scenarios."""
         found = []
         for path in map(PurePosixPath, self.tree.files):
             inside = [path.relative_to(place) for place in self.places if path.is_relative_to(place)]

@@ -32,7 +32,7 @@ class CommitStatus(NamedTuple):
 
     @property
     def noted(self) -> str:
-        """Return it as `CommitReport.sent` keeps it."""
+        """Return the status as `CommitReport.sent` keeps it."""
         return f"{self.state} {self.description} {self.url}"
 
 
@@ -111,7 +111,10 @@ def send_comment(client: Client, report: CommitReport) -> str:
 
 
 def _latest_commit(client: Client, number: int, commits: list[str]) -> str:
-    """Gitea knows the head, even after a force push back to an older commit. Failing that, the history tells."""
+    """Pick a pull request's latest commit.
+
+    Gitea knows the head, even after a force push back to an older commit. Failing that, the history tells.
+    """
     if len(commits) > 1:
         with if_allowed():
             pull = client.pull(number)
@@ -121,7 +124,10 @@ def _latest_commit(client: Client, number: int, commits: list[str]) -> str:
 
 
 def _find_comment(client: Client, ours: PullComment) -> RemoteComment | None:
-    """Anyone can copy the marker, and our account may edit anyone's comment."""
+    """Find our comment on a pull request, by its marker and its author.
+
+    Anyone can copy the marker, and our account may edit anyone's comment.
+    """
     for comment in client.comments_with_authors(ours.pr):
         if comment.body.startswith(texts.marker_line(ours.marker)) and ours.author in (None, comment.author):
             return comment

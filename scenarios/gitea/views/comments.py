@@ -22,7 +22,10 @@ from scenarios.gitea.models.issues import IssueLink
 
 
 class CommentState(NamedTuple):
-    """`state` is theirs, edited, waiting, failed, sent or deleted. `url` is that of the comment in Gitea."""
+    """Where a comment stands with Gitea.
+
+    `state` is theirs, edited, waiting, failed, sent or deleted. `url` is that of the comment in Gitea.
+    """
 
     state: str
     number: int

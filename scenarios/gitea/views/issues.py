@@ -36,7 +36,10 @@ def search(request: Request, text: str, size: int = PAGE_SIZE, *, unlinked: bool
 @editor_view
 @require_safe
 def issue_list(request: Request) -> HttpResponse:
-    """Not for readers: the repository may be private, and they see only the issues that someone linked."""
+    """List the repository's issues.
+
+    It is not for readers: the repository may be private, and they see only the issues that someone linked.
+    """
     unlinked = request.GET.get("bug") == "none"
     context = search(request, request.GET.get("q", ""), unlinked=unlinked) | {"unlinked": unlinked}
     return render_tab(request, "issues", context, partial="results")

@@ -23,7 +23,10 @@ SUGGESTIONS = 6
 
 
 def _choose_issue(request: Request, target: Bug | Scenario, link: Callable[[int], object]) -> HttpResponse:
-    """A number or an address is linked at once; words bring up the issues to choose from."""
+    """Show or take the form that links an issue.
+
+    A number or an address is linked at once; words bring up the issues to choose from.
+    """
     require_config()
     text = request.POST.get("issue") or request.POST.get("q") or request.GET.get("q", "")
     refusal, status = {}, 200
@@ -53,7 +56,7 @@ def link_scenario(request: Request, slug: str) -> HttpResponse:
 @reader_view
 @require_safe
 def bug_panel(request: Request, bug_id: str) -> HttpResponse:
-    """The panel asks for itself while it waits for the sync."""
+    """Show a bug's Gitea panel, which asks for itself while it waits for the sync."""
     bug = get_bug(bug_id)
     if not request.htmx:
         return redirect(bug)

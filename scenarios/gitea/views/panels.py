@@ -18,7 +18,8 @@ from scenarios.runs.history.graph import name_of
 
 
 def site_context(request: HttpRequest) -> dict[str, Any]:
-    """For every page: `gitea` has the settings and how the sync stands, or is None without Gitea.
+    """Return the context for every page, in which `gitea` has the settings and how the sync stands, or is None without
+    Gitea.
 
     The tracker costs one query on a page that shows it, however many rows ask, and none on any other.
     """
@@ -29,7 +30,7 @@ def site_context(request: HttpRequest) -> dict[str, Any]:
 
 
 def bug_context(request: HttpRequest, bug: Bug) -> dict[str, Any]:
-    """For `gitea/_bug_panel.html`."""
+    """Return the context for `gitea/_bug_panel.html`."""
     context = site_context(request)
     if context["gitea"]:
         context["sync"] = bug_sync(bug, context["gitea"]["tracker"])
@@ -41,7 +42,7 @@ def bug_sync(bug: Bug, tracker: Tracker) -> dict[str, Any]:
 
 
 def scenario_issues(scenario: Scenario) -> dict[str, Any]:
-    """For `gitea/_scenario_panel.html`."""
+    """Return the context for `gitea/_scenario_panel.html`."""
     return {
         "own": Issue.objects.filter(scenario_links__scenario=scenario).order_by("pk"),
         "bugs": scenario.bugs.exclude(gitea_issue=None).select_related("issue_link__issue").order_by("pk"),
@@ -49,7 +50,7 @@ def scenario_issues(scenario: Scenario) -> dict[str, Any]:
 
 
 def attention() -> dict[str, int]:
-    """For `gitea/_attention.html`."""
+    """Return the context for `gitea/_attention.html`."""
     if current_config() is None:
         return {}
     return {"to_settle": links_to_settle(), "failed": count_failures()}
@@ -60,7 +61,7 @@ def links_to_settle() -> int:
 
 
 def with_file_urls(files: Sequence[tuple[str, str]]) -> list[tuple[str, str, str]]:
-    """Each path and note of a record, with the file's address on the main line, if it can have one."""
+    """List each path and note of a record, with the file's address on the main line, if it can have one."""
     config = current_config()
     if config is None or not files:
         return [(path, note, "") for path, note in files]

@@ -34,7 +34,7 @@ _OTHER_TABS = {"conflicts": "gitea-conflicts", "issues": "gitea-issues", "settin
 
 
 def render_tab(request: Request, tab: str, context: dict[str, Any], **options: Any) -> HttpResponse:
-    """One of the Gitea pages, or how to connect if there is no Gitea."""
+    """Render one of the Gitea pages, or how to connect if there is no Gitea."""
     tracker = Tracker.current()
     try:
         config = require_config()
@@ -116,7 +116,7 @@ def connection(request: Request) -> HttpResponse:
 
 @admin_view
 def older_links(request: Request) -> HttpResponse:
-    """Lists the issues that would get a link back, and queues those comments when asked."""
+    """List the issues that would get a link back, and queue those comments when asked."""
     require_config()
     if request.method == "POST":
         count = len(links_back.queue_lacking(shown=request.POST.get("shown")))

@@ -88,14 +88,14 @@ def _test(number: int) -> UnitTest:
 
 @router.get("/builds/{path:name}/test-imports", response={200: UnitImportList, **PROBLEMS})
 def list_imports(request: HttpRequest, name: str, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """Newest first."""
+    """List a build's imports of test results, newest first."""
     runs = get_build(name).unit_runs.order_by("-pk")
     return {"items": runs[offset : offset + limit], "count": runs.count()}
 
 
 @router.post("/test-imports/{int:number}/withdrawal", response={200: UnitImport, **PROBLEMS}, url_name="test_import")
 def withdraw(request: HttpRequest, number: int, body: WithdrawalIn) -> UnitRun:
-    """The results are kept, and count no more."""
+    """Withdraw an import. Its results are kept, and count no more."""
     withdraw_results(_import(number), body.reason, actor_of(request))
     return _import(number)
 
@@ -121,13 +121,13 @@ def guard_a_bug(request: HttpRequest, number: int, body: GuardedBugIn) -> Guards
 
 @router.post("/bugs/{bug_id:id}/tests", response={200: GuardsAdded, **PROBLEMS})
 def add_guards(request: HttpRequest, id: str, body: GuardNamesIn) -> GuardsAdded:
-    """They join whatever `tests` the bug has by now."""
+    """Add tests to whatever `tests` the bug has by now."""
     return GuardsAdded(added=add_tests({editing.get_bug(id).pk: body.names}, actor_of(request)))
 
 
 @router.get("/proposals", response=ProposedGuardList, url_name="proposals")
 def list_proposals(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """The tests that records name in their text, and that are not their guards yet."""
+    """List the tests that records name in their text, and that are not their guards yet."""
     proposals, items = all_proposals(), []
     for bug, own in proposals.items():
         items += [ProposedGuard(bug=bug.public_id, name=each.mention.name, doubt=each.doubt) for each in own]
@@ -136,7 +136,7 @@ def list_proposals(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) 
 
 @router.post("/proposals", response={200: GuardsAdded, **PROBLEMS}, url_name="proposals")
 def accept_proposals(request: HttpRequest, body: ProposalsIn) -> GuardsAdded:
-    """Accept all those without a doubt."""
+    """Accept every proposal that has no doubt."""
     sure = sure_names(all_proposals())
     require_shown(body.stamp, sure, otherwise="the proposals have changed; look at them again")
     return GuardsAdded(added=add_tests(sure, actor_of(request)))

@@ -111,7 +111,7 @@ def import_tests(
 def import_test_cases(
     request: HttpRequest, sent: CasesIn, origin: Query[Origin], build: str | None = None
 ) -> Status[dict[str, Any]]:
-    """The same for results that have been read already, as `import_tests --server` sends them."""
+    """Import results that have been read already, as `import_tests --server` sends them."""
     cases = [Case(each.group, each.name, State(each.state), each.text, each.is_explained) for each in sent.cases]
     return _keep(request, sent.added_to(origin.provenance(build)), cases, sent.source)
 
@@ -125,7 +125,7 @@ def list_tests(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> dict[str, Any]:
-    """A build's results, the worst first."""
+    """List a build's results, the worst first."""
     tested = listing.BuildTests(get_build(name))
     found = tested.find(q, state)
     items = [
@@ -145,7 +145,7 @@ def list_tests(
 
 @router.get("/bugs/{bug_id:id}/guards", response={200: GuardsOut, **PROBLEMS}, tags=["bugs"])
 def get_guards(request: HttpRequest, id: str) -> dict[str, Any]:
-    """A bug's scenarios and tests with their results, and the tests that its record names besides."""
+    """List a bug's scenarios and tests with their results, and the tests that its record names besides."""
     bug = get_bug(id)
     values = values_of(bug)
     return {

@@ -51,7 +51,7 @@ def build_tests(request: Request, pk: int) -> HttpResponse:
 
 
 def rows_of(build: Build, test: int) -> list[Row]:
-    """One for each variant that ran it, the worst first."""
+    """List a test's result in each variant that ran it, the worst first."""
     tested = BuildTests(build)
     rows = tested.rows(tested.entries_of(get_object_or_404(UnitTest, pk=test).pk))
     if not rows:

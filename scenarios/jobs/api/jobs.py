@@ -101,7 +101,7 @@ def _line(line: ConsoleLine) -> dict[str, object]:
 
 @router.get("/jobs", response={200: JobList, **PROBLEMS})
 def list_jobs(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) -> dict[str, object]:
-    """The jobs, newest first."""
+    """List the jobs, newest first."""
     jobs = Job.objects.select_related("runner", "bug").order_by("-pk")
     return {"items": [_facts(job) for job in jobs[offset : offset + limit]], "count": jobs.count()}
 
@@ -114,7 +114,7 @@ def start_job(request: HttpRequest, sent: JobIn) -> Status[dict[str, object]]:
 
 @router.get("/jobs/{number}", response={200: JobOut, **PROBLEMS})
 def get_job(request: HttpRequest, number: int) -> dict[str, object]:
-    """A job, with the end of its build's log."""
+    """Read a job, with the end of its build's log."""
     return _facts(starting.get_job(number))
 
 
@@ -130,7 +130,7 @@ def cancel_job(request: HttpRequest, number: int) -> dict[str, object]:
 def console_lines(
     request: HttpRequest, number: int, after: Annotated[int, Query(ge=-1, le=10**9)] = -1, limit: Limit = 500
 ) -> list[dict[str, object]]:
-    """A console's lines, and what each build printed."""
+    """List a console's lines, and what each build printed."""
     lines = console.get_console(number).lines.filter(number__gt=after).order_by("number")
     return [_line(line) for line in lines[:limit]]
 

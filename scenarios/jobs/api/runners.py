@@ -32,17 +32,17 @@ class ReportReceipt(Schema):
 
 @router.get("/runners", response={200: list[RunnerOut], **PROBLEMS})
 def list_runners(request: HttpRequest) -> QuerySet[Runner]:
-    """Every runner that has called."""
+    """List every runner that has called."""
     return Runner.objects.order_by("name")
 
 
 @router.post("/runners/poll", response={200: Orders, **PROBLEMS})
 def poll(request: HttpRequest, sent: RunnerPoll) -> Orders:
-    """For `xceweb runner`: say that it is alive, and learn what to start, type and stop."""
+    """Take a poll from `xceweb runner`, and tell it what to start, type and stop."""
     return answer_poll(sent, actor_of(request))
 
 
 @router.post("/jobs/{number}/reports", response={200: ReportReceipt, **PROBLEMS})
 def report(request: HttpRequest, number: int, sent: JobReport) -> dict[str, bool]:
-    """For `xceweb runner`: tell how a job is going."""
+    """Take a report from `xceweb runner` on how a job is going."""
     return {"taken": take_report(get_job(number), sent, actor_of(request))}

@@ -71,7 +71,10 @@ def new_job(request: Request) -> HttpResponse:
 
 
 class ShownRun(NamedTuple):
-    """`to_sign_off` are the bugs that this run verifies, and that nobody has signed off on it yet."""
+    """A run as a job's page shows it.
+
+    `to_sign_off` are the bugs that this run verifies, and that nobody has signed off on it yet.
+    """
 
     run: Run
     to_sign_off: list[Bug]

@@ -22,7 +22,7 @@ _FIELD = re.compile(r"(\w+)=(.*?)(?= \w+=|$)")
 
 
 class Place(NamedTuple):
-    """`worker` is empty for the shared pool."""
+    """Whose value of which resource a cell shows. `worker` is empty for the shared pool."""
 
     worker: str
     resource: str
@@ -50,7 +50,10 @@ def cells_of(exchange: Exchange | None, rules: Rules) -> dict[Place, ValueCell]:
 
 
 def _as_printed(correct: ValueCell, body: str) -> ValueCell:
-    """A build's fault is what the tester came to see, so a value that it printed otherwise is not tidied."""
+    """Return a cell as the build printed it.
+
+    A build's fault is what the tester came to see, so a value that it printed otherwise is not tidied.
+    """
     body = " ".join(body.split())
     if body == fields_text(correct.fields):
         return correct

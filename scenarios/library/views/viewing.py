@@ -101,7 +101,7 @@ class Viewing:
         return path
 
     def worker_url(self, name: str) -> str:
-        """Do the same as `url("worker", name)`, and quick enough to call for 10,000 workers."""
+        """Return a worker's address, as `url("worker", name)` does, but quickly enough for 10,000 workers."""
         path, question_mark, query = self._workers_url
         if _PLAIN_NAME.fullmatch(name):
             return f"{path}{name}/{question_mark}{query}"

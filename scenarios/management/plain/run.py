@@ -87,7 +87,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Mapping[str, Any], console: Console) -> int:
-    """Returns the exit code."""
+    """Run the scenarios, and return the exit code."""
     whole_project = find_project()
     entries, slugs = _chosen(options, whole_project)
     project = built_project(whole_project, options, console)

@@ -84,7 +84,10 @@ class _Address(NamedTuple):
 
 
 class RunReport:
-    """A run is shown as soon as it ends, and added once it has been kept. Only what `close` prints is held on to."""
+    """Prints the report of `xceweb run`.
+
+    A run is shown as soon as it ends, and added once it has been kept. Only what `close` prints is held on to.
+    """
 
     def __init__(self, console: Console, build: str, *, expect_fail: bool, as_json: bool, junit: Path | None) -> None:
         self.console = console
@@ -198,7 +201,7 @@ class RunReport:
             self._say_side("+", [Span(row.observed)], "green")
 
     def _say_side(self, sign: str, spans: list[Span], colour: str) -> None:
-        """A span may hold line breaks, and each line gets the sign."""
+        """Print one side of a difference. A span may hold line breaks, and each line gets the sign."""
         lines: list[list[Piece]] = [[]]
         for span in spans:
             style = f"reverse {colour}" if span.changed else colour
@@ -209,7 +212,7 @@ class RunReport:
             self.console.say((f"{_INDENT}{sign} ", colour), *pieces)
 
     def say_crashes(self) -> None:
-        """Each once, however many scenarios met it."""
+        """Print each crash once, however many scenarios met it."""
         for crash, slugs in by_crash(self._crashes):
             if crash.frames or len(slugs) > 1:
                 named = f" ({', '.join(crash.bugs)})" if crash.bugs else ""
@@ -221,7 +224,10 @@ class RunReport:
                     self.console.say((f"{_INDENT}signature: {crash.signature}", "dim"))
 
     def _say_addresses(self, build_url: str) -> None:
-        """A few runs that pass were probably made to be signed off. Many would bury the failures."""
+        """Print where to review the runs and the build.
+
+        A few runs that pass were probably made to be signed off. Many would bury the failures.
+        """
         if not build_url:
             return
         shown = self._addresses

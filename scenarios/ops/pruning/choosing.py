@@ -101,7 +101,7 @@ class Chooser:
 
     @cached_property
     def _recent_builds(self) -> set[int]:
-        """Return those that were sent anything since the cutoff, and the latest of each line."""
+        """Return the builds that were sent anything since the cutoff, and the latest of each line."""
         builds = _keys(Build.objects.filter(first_seen__gte=self._cutoff), "pk")
         builds |= _keys(Run.objects.filter(judged__gte=self._cutoff).distinct(), "build")
         builds |= _keys(UnitRun.objects.filter(sent__gte=self._cutoff), "build")

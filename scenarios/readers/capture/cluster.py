@@ -189,7 +189,7 @@ def _definitions(capture: Capture, readings: list[Reading], guesses: dict[str, l
 
 
 def _holders_to_ask(definition: Definition, values: Mapping[str, object]) -> list[str]:
-    """List those whose values a sum may hide: the pool, or the first workers."""
+    """List the owners whose values a sum may hide: the pool, or the first workers."""
     if definition.cluster_wide:
         return [""]
     workers = [host for host in values if host]

@@ -58,7 +58,7 @@ class OutputReader:
             self.capture.unread.append(number)
 
     def read_view_line(self, number: int, line: str, fact: re.Match[str] | None) -> bool:
-        """Read it as a part of a definition, a worker's value or a heading. False if it is none of them."""
+        """Read a line as a part of a definition, a worker's value or a heading. Return False if it is none of them."""
         view = self.block.view and self.block.view.view
         if view is View.RESOURCE or (not self.has_command and not self.of_worker(number, line, fact)):
             if self.read_entry(number, line, by_command=view is View.RESOURCE):

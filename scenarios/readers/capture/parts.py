@@ -88,7 +88,7 @@ class Capture:
             yield from block.entries
 
     def starts_again(self, first_command: str) -> bool:
-        """Whether it is typed both before and after a `quit`, perhaps into two builds."""
+        """Say whether the first command is typed both before and after a `quit`, perhaps into two builds."""
         commands = [block.command for block in self.blocks]
         end = next((place for place, command in enumerate(commands) if command in LEAVING), len(commands))
         first = same_command(first_command)

@@ -94,7 +94,9 @@ def _answers_enter(block: Block, capture: Capture) -> bool:
 
 
 def is_sequence(typed: Sequence[Typed]) -> bool:
-    """Whether their order can matter: one of them may change something, or looks at the same thing again."""
+    """Say whether the commands' order can matter: one of them may change something, or looks at the same
+    thing again.
+    """
     commands = [each.block.command for each in typed]
     return len(set(commands)) < len(commands) or not all(map(only_looks, commands))
 

@@ -18,7 +18,7 @@ class AttachmentCopyIn(StrictBody):
 
 @router.post("/attachments/{int:number}/copy", response=EDITED)
 def copy_attachment(request: HttpRequest, number: int, body: AttachmentCopyIn, seen: SeenVersion = None) -> EditOut:
-    """Add it to the files that a scenario's program starts with."""
+    """Add an attachment to the files that a scenario's program starts with."""
     attachment, version = get_attachment(number), version_of(body.scenario, seen)
     save_file(version, body.name or attachment.name, bytes(attachment.data), actor_of(request))
     return edited(version.scenario)

@@ -68,14 +68,14 @@ def _summary(build: Build) -> dict[str, Any]:
 
 @router.get("/builds", response=BuildList)
 def list_builds(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """The latest to arrive first, unless one was moved."""
+    """List the builds, the latest to arrive first unless one was moved."""
     builds = Build.objects.order_by("-position", "-pk")
     return {"items": [_summary(build) for build in builds[offset : offset + limit]], "count": builds.count()}
 
 
 @router.post("/builds/{path:name}/move", response={200: BuildSummary, **PROBLEMS})
 def move(request: HttpRequest, name: str, body: BuildMoveIn) -> dict[str, Any]:
-    """For a build that is known only by its name. Which bugs are regressed follows from the order."""
+    """Move a build that is known only by its name. Which bugs are regressed follows from the order."""
     build, before = get_build(name), None
     if build.commit:
         raise RefusedError("this build is a commit, so git says where it stands")
@@ -87,7 +87,7 @@ def move(request: HttpRequest, name: str, body: BuildMoveIn) -> dict[str, Any]:
 
 @router.get("/builds/{path:name}/differences", response={200: DifferenceList, **PROBLEMS})
 def list_differences(request: HttpRequest, name: str) -> dict[str, Any]:
-    """Each once, with the runs that showed it."""
+    """List a build's differences, each once, with the runs that showed it."""
     items = []
     for group in groups_of(get_build(name)):
         runs = sorted({occurrence.run.pk for occurrence in group.occurrences})
@@ -101,7 +101,7 @@ def list_differences(request: HttpRequest, name: str) -> dict[str, Any]:
 
 @router.get("/builds/{path:name}/patch", response={200: str, **PROBLEMS})
 def download_patch(request: HttpRequest, name: str, accept: Annotated[list[str], Query(...)]) -> HttpResponse:
-    """A patch for the scenario files, which accepts the differences that have these keys."""
+    """Download a patch for the scenario files, which accepts the differences that have these keys."""
     patch = patch_for_groups(groups_of(get_build(name)), set(accept))
     return download(patch, "accepted.patch", "text/x-patch; charset=utf-8")
 
@@ -109,7 +109,7 @@ def download_patch(request: HttpRequest, name: str, accept: Annotated[list[str],
 # A name may hold slashes, so this must come after every other route below /builds.
 @router.get("/builds/{path:name}", response={200: BuildOut, **PROBLEMS})
 def read_build(request: HttpRequest, name: str) -> dict[str, Any]:
-    """By its name, a tag, or the start of its commit's id."""
+    """Read a build by its name, a tag, or the start of its commit's id."""
     build = get_build(name)
     report = report_of(build)
     findings = [BuildFinding(run=run.pk, scenario=run.scenario.slug, result=word) for run, word in report.findings]

@@ -17,7 +17,10 @@ from scenarios.text import quoted
 
 
 class Origin(Schema):
-    """An empty value is the same as none, since a CI job fills in the same address for every event."""
+    """The query parameters that say where results come from.
+
+    An empty value is the same as none, since a CI job fills in the same address for every event.
+    """
 
     commit: str = Field("", description="The commit's full id. Give this, a name as `build`, or both")
     parent: list[str] = Field([], description="The full ids of all its parents, in order: repeated, or with commas")
@@ -39,7 +42,7 @@ class Origin(Schema):
         return provenance.checked()
 
     def _commit(self) -> str:
-        """A short id will do for a commit that has a build already."""
+        """Return the commit's full id. A short id will do for a commit that has a build already."""
         given = self.commit.strip().lower()
         if not given:
             return ""

@@ -99,7 +99,10 @@ def approve(request: HttpRequest, number: int, body: BaselineIn) -> dict[str, ob
 
 @router.post("/runs/{int:number}/bug", response={201: BugOut, **PROBLEMS})
 def open_bug_from_run(request: HttpRequest, number: int, body: RunBugIn) -> Status[dict[str, Any]]:
-    """The bug gets a scenario of its own for that very difference, with this run as its “before”."""
+    """Open a bug from a run's difference.
+
+    The bug gets a scenario of its own for that very difference, with this run as its “before”.
+    """
     run = stored_run(number)
     finding = finding_at(run, body.difference)
     fields = proposed_bug(run, finding) | body.model_dump(exclude_none=True)

@@ -30,7 +30,10 @@ router = Router()
 
 
 class RunFacts(Schema):
-    """`succeeded` is what CI should go by: the same as `passed`, unless the run was expected to fail."""
+    """A run, without its checks.
+
+    `succeeded` is what CI should go by: the same as `passed`, unless the run was expected to fail.
+    """
 
     id: int
     url: str
@@ -144,7 +147,7 @@ def create_run(
 def list_runs(
     request: HttpRequest, scenario: str = "", build: str = "", limit: Limit = 50, offset: Offset = 0
 ) -> dict[str, object]:
-    """Newest first."""
+    """List runs, newest first."""
     runs = Run.objects.select_related("scenario", "version", "build", "suite", "judgement").order_by("-pk")
     if scenario:
         runs = runs.filter(scenario=get_scenario(scenario))
@@ -171,13 +174,13 @@ def get_run(request: HttpRequest, number: int) -> dict[str, object]:
 
 @router.post("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS}, url_name="withdraw")
 def withdraw(request: HttpRequest, number: int, sent: WithdrawalIn) -> dict[str, object]:
-    """The run is kept, and counts no more."""
+    """Withdraw a run, which is kept, and counts no more."""
     withdraw_run(stored_run(number), sent.reason, actor_of(request))
     return _out(number)
 
 
 @router.delete("/runs/{int:number}/withdrawal", response={200: RunOut, **PROBLEMS}, url_name="withdraw")
 def reinstate(request: HttpRequest, number: int) -> dict[str, object]:
-    """The run counts again."""
+    """Make a withdrawn run count again."""
     reinstate_run(stored_run(number), actor_of(request))
     return _out(number)

@@ -85,12 +85,12 @@ def _sign(bug: Bug, body: SignOffIn, actor: Actor) -> SignOff:
 
 @router.post("/bugs/{bug_id:id}/signoffs", response={201: SignOffOut, **PROBLEMS}, url_name="bug_signoffs")
 def sign_off(request: HttpRequest, id: str, body: SignOffIn) -> Status[SignOff]:
-    """A sign-off is never changed or deleted: add another."""
+    """Sign a bug off. A sign-off is never changed or deleted: add another."""
     return Status(201, _sign(get_bug(id), body, actor_of(request)))
 
 
 @router.get("/bugs/{bug_id:id}/signoffs", response={200: SignOffList, **PROBLEMS}, url_name="bug_signoffs")
 def list_signoffs(request: HttpRequest, id: str, limit: Limit = 50, offset: Offset = 0) -> dict[str, Any]:
-    """Newest first."""
+    """List a bug's sign-offs, newest first."""
     found = get_bug(id).signoffs.select_related("build", "scenario").order_by("-pk")
     return {"items": found[offset : offset + limit], "count": found.count()}

@@ -18,7 +18,7 @@ router = Router()
 
 
 class StepIn(StrictBody):
-    """As in the scenario file."""
+    """A step, with the keys that it has in the scenario file."""
 
     run: str
     expect: str | None = None
@@ -58,7 +58,7 @@ class AcceptanceIn(StrictBody):
 
 
 class RunningIn(StrictBody):
-    """As in the scenario file. A key that is left out stays as it is."""
+    """How a scenario is run, with the keys that it has in the scenario file. A key that is left out stays as it is."""
 
     args: list[str] = []
     exit_code: int = Field(0, alias="exit")
@@ -98,7 +98,7 @@ def remove_step(request: HttpRequest, slug: str, number: int, seen: SeenVersion 
 
 @router.post("/scenarios/{slug}/steps/{int:number}/move", response=EDITED)
 def move_step(request: HttpRequest, slug: str, number: int, body: StepMoveIn, seen: SeenVersion = None) -> EditOut:
-    """Exchange it with its neighbour."""
+    """Exchange a step with its neighbour."""
     version = version_of(slug, seen)
     editing.move_step(version, number - 1, {"up": -1, "down": 1}[body.direction], actor_of(request))
     return edited(version.scenario)
@@ -119,7 +119,7 @@ def accept_output(
 
 @router.patch("/scenarios/{slug}/running", response=EDITED)
 def edit_running(request: HttpRequest, slug: str, body: RunningIn, seen: SeenVersion = None) -> EditOut:
-    """How the program is started, and how its end and its log lines are judged."""
+    """Change how the program is started, and how its end and its log lines are judged."""
     version, given = version_of(slug, seen), as_in_a_file(**body.model_dump(by_alias=True))
     changes = {key: getattr(given, key) for key in body.model_fields_set}
     editing.save_running(version, replace(load_document(version, workers=()), **changes), actor_of(request))

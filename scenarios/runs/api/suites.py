@@ -94,5 +94,8 @@ def _suite_runs(received: Received) -> list[dict[str, object]]:
 
 @router.get("/commits/known", response={200: HoldingsOut, **PROBLEMS})
 def known_commits(request: HttpRequest, commit: Annotated[list[str], Query(...)]) -> dict[str, list[str]]:
-    """Which of these commits xceweb has. It has their ancestors too, down to the `gaps`, so those need not be sent."""
+    """Say which of these commits xceweb has.
+
+    It has their ancestors too, down to the `gaps`, so those need not be sent.
+    """
     return holdings_of(current_history().parents, list(map(read_commit, commit)))._asdict()

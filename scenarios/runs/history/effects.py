@@ -62,7 +62,10 @@ def effect_of(signoff: SignOff, main: Sequence[Observation], history: History) -
 
 
 def _effect_of_a_failure(signoff: SignOff, history: History) -> Effect | None:
-    """That a branch had the bug says nothing of the main line, even once it is merged."""
+    """Say where a failed sign-off takes effect.
+
+    That a branch had the bug says nothing of the main line, even once it is merged.
+    """
     placement = history.line(MAIN).placement_of(signoff.build.commit)
     is_on_main = placement is not None and _was_sent_for_main(signoff)
     return Effect(signoff, placement) if is_on_main or _is_by_name_alone(signoff) else None

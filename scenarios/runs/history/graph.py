@@ -17,7 +17,7 @@ from scenarios.text import printable
 
 
 def name_of(line: str) -> str:
-    """What people call it."""
+    """Return what people call a line."""
     if line != MAIN:
         return line
     reported = Suite.objects.filter(branch__in=main_names()).values_list("branch", flat=True)[:1]
@@ -25,7 +25,7 @@ def name_of(line: str) -> str:
 
 
 class History:
-    """As it was when it was loaded. Get it from `current_history`."""
+    """The commits and the tracked lines, as they were when they were loaded. Get it from `current_history`."""
 
     def __init__(self) -> None:
         self._lines: dict[str, Line] = {}
@@ -74,7 +74,7 @@ class History:
         return self._lines[key]
 
     def forks_of(self, commit: str, key: str) -> dict[int, Placement]:
-        """By segment, the latest commit of a line that this commit contains. With one segment, the merge base."""
+        """Find, by segment, the latest commit of a line that this commit contains. With one segment, the merge base."""
         placements = self.line(key).placements
         forks: dict[int, Placement] = {}
         for met in lines.ancestors(self.parents, [commit], stop_at=placements):
@@ -84,7 +84,10 @@ class History:
         return forks
 
     def is_later(self, one: Build, other: Build) -> bool | None:
-        """Git says so for two commits, or nobody can tell (None). Otherwise the order of the Builds page does."""
+        """Say whether one build is later than another.
+
+        Git says so for two commits, or nobody can tell (None). Otherwise the order of the Builds page does.
+        """
         if not (one.commit and other.commit):
             return one.position > other.position
         return lines.is_later(self.parents, one.commit, other.commit)
@@ -112,7 +115,7 @@ def mark_history_changed() -> None:
 
 
 def add_commits(commits: Mapping[str, CommitFacts], tip: str = "") -> bool:
-    """Returns whether this can change the order of builds that are here already. The caller holds the lock."""
+    """Store commits, and return whether that can change the order of builds that are here already."""
     named = set(commits)
     for facts in commits.values():
         named.update(facts.parents)
@@ -138,7 +141,10 @@ def add_commits(commits: Mapping[str, CommitFacts], tip: str = "") -> bool:
 
 
 def newest_of(commits: Collection[str], history: History) -> str:
-    """One that no other descends from. Of several such, as after a force push, the last by its clock, then as given."""
+    """Pick the commit that no other descends from.
+
+    Of several such, as after a force push, the last by its clock, then as given.
+    """
     parents = [parent for commit in commits for parent in history.parents.get(commit, ())]
     superseded = ancestors(history.parents, parents)
     tips = [commit for commit in commits if commit not in superseded] or list(commits)

@@ -72,7 +72,10 @@ def _name_with_commit(name: str, commit: str) -> str:
 
 
 def _add_aliases(build: Build, provenance: Provenance) -> None:
-    """A tag or a version belongs to the commit that was last sent with it. Any other name stays with the first."""
+    """Give a build its tags and its typed name.
+
+    A tag or a version belongs to the commit that was last sent with it. Any other name stays with the first.
+    """
     for name in dict.fromkeys(filter(None, [*provenance.tags, provenance.name])):
         is_tag = name in provenance.tags
         holder = find_build(name, by_commit=False)

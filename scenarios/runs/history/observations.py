@@ -75,7 +75,7 @@ def observed(bugs: Sequence[Bug]) -> dict[int, Observed]:
 
 
 def on_named_builds(observations: Sequence[Observation]) -> list[Observation]:
-    """The last word of each scenario on each build that names no commit, earliest build first."""
+    """List the last result of each scenario on each build that names no commit, earliest build first."""
     latest: dict[tuple[int, int, str], Observation] = {}
     for seen in observations:
         if seen.commit or not can_count_on(MAIN, seen.branch, seen.pr, seen.is_trial):
@@ -89,7 +89,7 @@ def on_named_builds(observations: Sequence[Observation]) -> list[Observation]:
 
 
 def on_line(observations: Sequence[Observation], history: History, key: str) -> list[Observation]:
-    """The last word of each scenario and variant on each of a line's commits, earliest commit first."""
+    """List the last result of each scenario and variant on each of a line's commits, earliest commit first."""
     if not any(seen.commit for seen in observations):
         return []
     line = history.line(key)
@@ -106,7 +106,7 @@ def on_line(observations: Sequence[Observation], history: History, key: str) -> 
 
 
 def by_series(observations: Sequence[Observation]) -> dict[tuple[int, str], list[Observation]]:
-    """Each scenario and variant has a history of its own."""
+    """Group observations by scenario and variant, each of which has a history of its own."""
     series: dict[tuple[int, str], list[Observation]] = {}
     for seen in observations:
         series.setdefault((seen.scenario, seen.variant), []).append(seen)

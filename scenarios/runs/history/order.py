@@ -22,12 +22,15 @@ OnBuild = TypeVar("OnBuild", bound=_OnBuild)
 
 
 def main_ranks() -> dict[int, int]:
-    """By build, its rank on the main line."""
+    """Map each build to its rank on the main line."""
     return dict(Place.objects.filter(line=MAIN).values_list("build", "rank"))
 
 
 def in_order(things: Sequence[OnBuild], ranks: dict[int, int]) -> list[OnBuild]:
-    """The earliest first. Git orders commits, and the Builds page all else. Commits without a rank are left out."""
+    """Sort things by their builds, the earliest first.
+
+    Git orders commits, and the Builds page all else. Commits without a rank are left out.
+    """
     named = sorted((each for each in things if not each.commit), key=attrgetter("position"), reverse=True)
     placed = sorted((each for each in things if each.build in ranks), key=lambda each: ranks[each.build], reverse=True)
     # From the newest back, so that the last word goes to the later of the two latest.

@@ -19,14 +19,20 @@ from scenarios.runs.verification_state import bugs_where, refresh_bugs
 
 @dataclass
 class Moves:
-    """`added` are the builds that are new on a line. It `is_rewritten` if any that were there have moved or gone."""
+    """How the builds' places have changed.
+
+    `added` are the builds that are new on a line. It `is_rewritten` if any that were there have moved or gone.
+    """
 
     added: set[int] = field(default_factory=set)
     is_rewritten: bool = False
 
 
 def place_builds(history: History, lines: Iterable[str] | None = None) -> Moves:
-    """With no `lines`, all of them, and those that are no longer tracked lose their places."""
+    """Store the place of each build on these lines.
+
+    With no `lines` it takes all, and those that are no longer tracked lose their places.
+    """
     moves = Moves()
     if lines is None:
         lines = history.line_keys

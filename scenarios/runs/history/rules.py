@@ -31,9 +31,10 @@ class FoundRegression:
 
 @dataclass
 class VerificationState:
-    """`pending` are the sign-offs that wait for the main line.
+    """A bug's verification, with what it rests on.
 
-    `unordered` is a failure that a gap in the history keeps from being placed before or after the sign-off.
+    `pending` are the sign-offs that wait for the main line. `unordered` is a failure that a gap in the history keeps
+    from being placed before or after the sign-off.
     """
 
     verification: str = "unverified"

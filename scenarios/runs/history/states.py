@@ -40,7 +40,7 @@ def regression_row(bug: Bug, state: VerificationState) -> Regression | None:
 def keep_derived(
     bugs: Sequence[Bug], states: Sequence[BranchState], regressions: Sequence[Regression], pending: Sequence[SignOff]
 ) -> None:
-    """For a batch of bugs, whose locks the caller holds."""
+    """Replace the derived rows of a batch of bugs."""
     BranchState.objects.filter(bug__in=bugs).delete()
     BranchState.objects.bulk_create(states)
     Regression.objects.filter(bug__in=bugs).delete()

@@ -81,7 +81,7 @@ class Judged:
 
 
 class Stored(NamedTuple):
-    """`runs` are in the order given, each with whether it is new."""
+    """The runs that were stored. `runs` are in the order given, each with whether it is new."""
 
     build: Build
     suite: Suite | None
@@ -89,7 +89,7 @@ class Stored(NamedTuple):
 
 
 def store_runs(provenance: Provenance, judged: Sequence[Judged], actor: Actor, *, expect_fail: bool = False) -> Stored:
-    """All or nothing. A run that is here already is not stored again, unless it was withdrawn."""
+    """Store a build's runs, all or nothing. A run that is here already is not stored again, unless it was withdrawn."""
     provenance = admitted(provenance)
     for each in judged:
         each.capture  # noqa: B018  # Compressed before the transaction, in which others would wait for it.
@@ -138,7 +138,7 @@ def _bugs_of(judged: Judged, bugs: dict[str, Bug]) -> list[Bug]:
 
 
 def _shared(model: type[Shared], rows: Sequence[Shared]) -> list[int]:
-    """The key of each, which is stored unless it is there already."""
+    """Store each row unless it is there already, and return their keys."""
     by_digest = {row.digest: row for row in rows}
     keys: dict[str, int] = {}
     for batch in batches(list(by_digest)):
@@ -286,7 +286,7 @@ def _with_news(
 
 
 def _states(place: Place, variant: str) -> dict[tuple[int, int], tuple[str, int]]:
-    """By bug and scenario: the verdict on the place's line, and the rank since which it has held."""
+    """Load, by bug and scenario, the verdict on the place's line and the rank since which it has held."""
     states = BranchState.objects.filter(line=place.line, variant=variant)
     rows = list(states.values_list("bug", "scenario", "verdict", "since__build"))
     # Not a join: SQLite would go from the places through every run.

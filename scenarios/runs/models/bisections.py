@@ -7,7 +7,8 @@ from scenarios.bugs.models import Bug
 
 
 class Bisection(models.Model):
-    """`commit` is the first between `good` and `bad` on which a scenario fails, which need not be a stored one.
+    """A bisection's answer: `commit` is the first between `good` and `bad` on which a scenario fails, which need not be
+    a stored one.
 
     It is no build and has no runs, so it says nothing of any branch.
     """

@@ -9,13 +9,16 @@ from scenarios.runs.models.runs import Build, Run, Suite
 
 
 class HistoryMark(models.Model):
-    """One row. Whoever changes commits or suites locks it and gives it a new token, by which others see the change."""
+    """The one row that says whether the history has changed. Whoever changes commits or suites gives it a new token."""
 
     token = models.CharField(max_length=32)
 
 
 class Commit(models.Model):
-    """`parents` are ids with spaces between. It is None for a commit that is only known by its id."""
+    """A commit of the project.
+
+    `parents` are ids with spaces between. It is None for a commit that is only known by its id.
+    """
 
     sha = models.CharField(max_length=64, unique=True)
     parents = models.TextField(null=True)  # noqa: DJ001
@@ -116,7 +119,10 @@ class LatestResult(models.Model):
 
 
 class Pruning(models.Model):
-    """`prune` has dropped runs of this build. `runs` has what its answer needs of them, or None before 2.0.0."""
+    """A note that `prune` has dropped runs of this build.
+
+    `runs` has what its answer needs of them, or None before 2.0.0.
+    """
 
     build = models.OneToOneField(Build, models.CASCADE, primary_key=True, related_name="pruning")
     runs = models.BinaryField(null=True)

@@ -27,7 +27,10 @@ class StoredDeclaration(models.Model):
 
 
 class Build(models.Model):
-    """Git says which of two commits is later. Where either names no `commit`, it is the higher `position`."""
+    """A commit, or only a name, that has results.
+
+    Git says which of two commits is later. Where either names no `commit`, it is the higher `position`.
+    """
 
     name = models.CharField(max_length=200, unique=True)
     position = models.PositiveIntegerField(db_index=True)
@@ -98,10 +101,11 @@ class RunQuerySet(models.QuerySet["Run"]):
 
 
 class Run(models.Model):
-    """`counts` marks the one run that stands for its scenario and build. `judged` moves when it is sent again.
+    """One capture, judged against one version of a scenario.
 
-    One that gave only its build's name has no `suite`. One that is `flaky` or `withdrawn` says nothing of any bug.
-    One that did not plainly pass has a `brief`, as JSON.
+    `counts` marks the one run that stands for its scenario and build. `judged` moves when it is sent again. One that
+    gave only its build's name has no `suite`. One that is `flaky` or `withdrawn` says nothing of any bug. One that did
+    not plainly pass has a `brief`, as JSON.
     """
 
     scenario = models.ForeignKey(Scenario, models.PROTECT, related_name="runs")
@@ -187,12 +191,12 @@ class Decision(models.TextChoices):
 
 
 class SignOff(models.Model):
-    """Append-only. One with neither a run nor a `proof` is visual. Only `stale` and `pending` ever change.
+    """A person's verdict on one bug and one build.
 
-    `proof` says, a line for each, how the bug's guards fared on its build and before.
-
-    `old_build` marks a failure that is known to come from before the fix, and so regresses nothing. One from
-    another branch is `pending` until it takes effect on the main line.
+    Rows are only added, and only `stale` and `pending` ever change. One with neither a run nor a `proof` is visual.
+    `proof` says, a line for each, how the bug's guards fared on its build and before. `old_build` marks a failure that
+    is known to come from before the fix, and so regresses nothing. One from another branch is `pending` until it takes
+    effect on the main line.
     """
 
     bug = models.ForeignKey(Bug, models.PROTECT, related_name="signoffs")

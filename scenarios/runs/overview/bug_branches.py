@@ -29,7 +29,7 @@ _RECENT_OUTCOMES = """
 
 
 class RecentOutcome(NamedTuple):
-    """`rank` is that of its build on the main line, if it lies there."""
+    """What one recent run made of a bug. `rank` is that of its build on the main line, if it lies there."""
 
     pk: int
     run: int
@@ -46,7 +46,10 @@ class RecentOutcome(NamedTuple):
 
 @dataclass
 class OnBranch:
-    """It has said the same ever `since` a run, and said otherwise on the one `before`."""
+    """How a bug stands on one branch.
+
+    It has said the same ever `since` a run, and said otherwise on the one `before`.
+    """
 
     lane: Lane
     variant: str
@@ -59,7 +62,10 @@ class OnBranch:
 
 @dataclass
 class VerificationOverview:
-    """`pending` has the verdict and the branch of each sign-off that waits for the main line."""
+    """What a bug's page shows of its verification.
+
+    `pending` has the verdict and the branch of each sign-off that waits for the main line.
+    """
 
     latest: list[tuple[Scenario, Outcome | None]]
     branches: list[OnBranch]
@@ -69,7 +75,10 @@ class VerificationOverview:
 
 
 def verification_overview(bug: Bug, *, has_scenarios: bool = True) -> VerificationOverview:
-    """Most bugs have no evidence at all, and for them this is two small queries."""
+    """Gather what a bug's page shows of its verification.
+
+    Most bugs have no evidence at all, and for them this is two small queries.
+    """
     latest = []
     if has_scenarios:
         latest = latest_outcomes(bug)
@@ -124,7 +133,8 @@ def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list
 
 
 def _deciding(states: list[BranchState]) -> BranchState:
-    """Of several scenarios, earliest first: the first of those that fail, or else the last to have been mended.
+    """Pick the state that speaks for several scenarios, given earliest first: the first that fails, or else the last to
+    have been mended.
 
     One that has passed ever since it was added did not see the fix, so it decides only if none did.
     """
@@ -140,7 +150,9 @@ def recent_outcomes(bug: Bug, scenario: Scenario) -> list[RecentOutcome]:
 
 
 def latest_outcomes(bug: Bug) -> list[tuple[Scenario, Outcome | None]]:
-    """Each scenario of the bug, with what it said on the latest build that it judged: on the main line, if it did."""
+    """List each scenario of the bug, with what it said on the latest build that it judged: on the main
+    line, if it did.
+    """
     scenarios = bug.scenarios.filter(archived=False).order_by("slug")
     keys = [(scenario, _latest(recent_outcomes(bug, scenario))) for scenario in scenarios]
     outcomes = Outcome.objects.select_related("run__build", "run__suite").in_bulk([key for _, key in keys if key])

@@ -29,7 +29,7 @@ _WORDS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OU
 
 @dataclass
 class Pass:
-    """`note` names the bugs that it speaks for."""
+    """A run that passed, in a build's report. `note` names the bugs that it speaks for."""
 
     url: str
     slug: str
@@ -62,7 +62,7 @@ class Finding(NamedTuple):
 
 @dataclass
 class Group:
-    """Findings that went wrong in the same way, which the first one's `brief` tells."""
+    """Runs that went wrong in the same way, which the first one's `brief` tells."""
 
     brief: Brief
     word: str
@@ -71,7 +71,7 @@ class Group:
 
 @dataclass
 class BuildReport:
-    """`findings` has the worst first."""
+    """A build's results, as its page shows them. `findings` has the worst first."""
 
     parts: list[Part]
     findings: list[Finding]
@@ -172,7 +172,10 @@ def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
 
 
 def _missing_shards(shards: list[Shard]) -> tuple[int, list[int]]:
-    """A suite may have been sent again, split another way. The split that lacks the fewest counts."""
+    """Return the count of a suite's shards, and those that have not come.
+
+    A suite may have been sent again, split another way. The split that lacks the fewest counts.
+    """
     lacking = {shard.count: set(range(1, shard.count + 1)) for shard in shards}
     for shard in shards:
         lacking[shard.count].discard(shard.number)

@@ -35,7 +35,7 @@ Entries = dict[tuple[int, int], CountedRun]
 
 @dataclass
 class Column:
-    """It `follows_gap` if nobody can tell whether the next older build is really older."""
+    """One build in the grid. It `follows_gap` if nobody can tell whether the next older build is really older."""
 
     build: Build
     subject: str
@@ -51,7 +51,10 @@ class Square:
 
 @dataclass
 class Row:
-    """A square is None where the scenario was not run. It `may_be_older` if the search ended on a failure."""
+    """One scenario in the grid.
+
+    A square is None where the scenario was not run. It `may_be_older` if the search ended on a failure.
+    """
 
     slug: str
     squares: list[Square | None]
@@ -65,7 +68,7 @@ class Subject(NamedTuple):
 
 
 class Grid:
-    """`window` is newest first, and starts at `offset` among the lane's builds."""
+    """The grid of scenarios by builds. `window` is newest first, and starts at `offset` among the lane's builds."""
 
     def __init__(self, lane: Lane, variant: str, window: Sequence[Slot], offset: int) -> None:
         self.lane, self.variant, self.window = lane, variant, list(window)
@@ -120,7 +123,7 @@ class Grid:
         return columns
 
     def scenarios(self) -> list[Subject]:
-        """Those whose latest word is a failure come first, and then the flaky ones."""
+        """List the scenarios: first those whose latest result is a failure, and then the flaky ones."""
         flaky = {scenario for (scenario, _), entry in self._entries.items() if entry.word == FLAKY}
 
         def urgency(scenario: Subject) -> int:
@@ -135,7 +138,7 @@ class Grid:
         return sorted(self._scenarios, key=urgency)
 
     def flaky(self) -> list[tuple[str, list[tuple[Build, int]]]]:
-        """Each flaky scenario's slug, with the builds and runs that show it."""
+        """List each flaky scenario's slug, with the builds and runs that show it."""
         found: dict[int, list[tuple[Build, int]]] = {}
         order = {build: index for index, (build, _) in enumerate(self.window)}
         summaries = [entry.summary for entry in self._entries.values() if entry.word == FLAKY]

@@ -46,7 +46,10 @@ def suites_of(builds: Collection[int]) -> list[Sent]:
 
 @dataclass(frozen=True)
 class Lane:
-    """`line` is the key of a tracked branch."""
+    """A branch, a pull request or the named builds, as the Builds page lists it.
+
+    `line` is the key of a tracked branch.
+    """
 
     kind: Kind
     branch: str = ""
@@ -88,7 +91,7 @@ class Lane:
         return suite.pr == 0 and suite.branch == self.branch
 
     def builds(self, variant: str = "") -> "QuerySet[Any, tuple[int, int]]":
-        """Each build's key and segment, newest first. With a `variant`, only those that were run as that."""
+        """List each build's key and segment, newest first. With a `variant`, only those that were run as that."""
         if self.kind is Kind.LINE:
             places = Place.objects.filter(line=self.line).order_by("-rank")
             if variant:
@@ -110,7 +113,7 @@ class Lane:
         return builds.values_list("pk", Value(0))
 
     def variants(self) -> list[str]:
-        """Those of its latest builds. The empty one is that of runs which named none."""
+        """List the variants of the lane's latest builds. The empty one is that of runs which named none."""
         builds = {build for build, _ in self.builds()[:_RECENT_BUILDS]}
         suites = suites_of(builds)
         variants = {suite.variant for suite in suites if self.takes(suite)}
@@ -127,7 +130,7 @@ def lane_of_line(line: str) -> Lane:
 
 
 def lane_of_branch(branch: str) -> Lane:
-    """A tracked branch whose builds name no commits has no line to go by."""
+    """Return a branch's lane. A tracked branch whose builds name no commits has no line to go by."""
     line = line_for(branch)
     if line and Place.objects.filter(line=line).exists():
         return lane_of_line(line)
@@ -144,7 +147,7 @@ def in_order(lanes: list[Lane]) -> list[Lane]:
 
 @dataclass
 class Lanes:
-    """`pull_requests` come each with its branch."""
+    """The lanes that the Builds page offers. `pull_requests` come each with its branch."""
 
     lines: list[Lane]
     pull_requests: list[tuple[Lane, str]]
@@ -159,7 +162,10 @@ class Lanes:
 
 
 def _lines_with_builds() -> list[str]:
-    """One step through the index for each line, where DISTINCT would read every place."""
+    """List the lines that have builds.
+
+    It takes one step through the index for each, where DISTINCT would read every place.
+    """
     lines: list[str] = []
     keys = Place.objects.order_by("line").values_list("line", flat=True)
     line = keys.first()

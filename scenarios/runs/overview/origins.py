@@ -24,7 +24,7 @@ def speaks_for(line: str, suite: Suite | None) -> bool:
 
 
 def lines_of(build: Build) -> list[Lane]:
-    """The tracked branches that it lies on."""
+    """List the tracked branches that a build lies on."""
     lines = build.places.values_list("line", flat=True) if build.commit else ()
     return in_order([lane_of_line(line) for line in lines])
 

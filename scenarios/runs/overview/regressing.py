@@ -12,7 +12,7 @@ from scenarios.verification.results import Verdict
 
 
 class _Failure(NamedTuple):
-    """Of one bug in one run. The last four are None for a run with no suite."""
+    """A failure of one bug in one run. The last four are None for a run with no suite."""
 
     run: int
     bug: int
@@ -60,7 +60,7 @@ def _starts(bugs: set[int]) -> dict[int, tuple[int, int]]:
 
 
 def regressed_on_main(runs: Collection[int]) -> set[tuple[int, int]]:
-    """Each run with each regressed bug that it fails, from the build on which that came back."""
+    """Pair each run with each regressed bug that it fails, from the build on which that came back."""
     failures = [each for each in _failures(runs, MAIN) if each.verification == Bug.Verification.REGRESSED]
     if not failures:
         return set()
@@ -81,7 +81,10 @@ def regressed_on_main(runs: Collection[int]) -> set[tuple[int, int]]:
 
 
 def regressing_runs(runs: Collection[int], line: str = MAIN) -> set[int]:
-    """On another line than the main one, a bug has regressed if it had passed there."""
+    """Pick the runs that show a regression on a line.
+
+    On another line than the main one, a bug has regressed if it had passed there.
+    """
     if line == MAIN:
         return {run for run, _ in regressed_on_main(runs)}
     failures = _failures(runs, line)

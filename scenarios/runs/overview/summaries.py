@@ -52,7 +52,7 @@ def read_summaries(runs: QuerySet[Run]) -> list[RunSummary]:
 
 
 def run_addresses() -> Callable[[int], str]:
-    """For hundreds of links, each of which `reverse` would work out anew."""
+    """Return a quick maker of runs' addresses, for hundreds of links, each of which `reverse` would work out anew."""
     start = reverse("run", args=[0]).removesuffix("0/")
     return lambda pk: f"{start}{pk}/"
 
@@ -60,7 +60,10 @@ def run_addresses() -> Callable[[int], str]:
 def entries_of(
     summaries: Collection[RunSummary], key: Callable[[RunSummary], Key], named: Collection[int]
 ) -> dict[Key, CountedRun]:
-    """`named` are the builds that name no commit. Only their runs go out of date: a commit has its own files."""
+    """Group runs by `key`, and pick the one that counts in each group.
+
+    `named` are the builds that name no commit. Only their runs go out of date: a commit has its own files.
+    """
     outdated = outdated_among({summary.version for summary in summaries if summary.build in named})
     groups: dict[Key, list[RunSummary]] = {}
     for summary in summaries:
@@ -94,9 +97,10 @@ def word_for(verdict: str, known_open: bool, flaky: bool) -> str:
 
 @dataclass
 class Trend:
-    """`onset` is the last run to fail after a pass, and `since` the build from which it has failed to the end.
+    """How a scenario has fared over time.
 
-    It `starts_failing` if the first thing known of it is a failure, and `has_always_failed` if nothing else followed.
+    `onset` is the last run to fail after a pass, and `since` the build from which it has failed to the end. It
+    `starts_failing` if the first thing known of it is a failure, and `has_always_failed` if nothing else followed.
     """
 
     onset: int | None = None
@@ -106,7 +110,10 @@ class Trend:
 
 
 def trend_of(history: Iterable[tuple[CountedRun, int]]) -> Trend:
-    """`history` is oldest first, each with its segment. Across two segments, nobody knows which came first."""
+    """Work out a scenario's trend.
+
+    `history` is oldest first, each with its segment. Across two segments, nobody knows which came first.
+    """
     trend, previous, previous_segment = Trend(), None, 0
     for entry, segment in history:
         if entry.summary.expect_fail or entry.word in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):

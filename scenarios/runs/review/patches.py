@@ -37,7 +37,7 @@ def patch_for_groups(groups: list[Group], keys: set[str]) -> str:
 
 
 def patch_for(accepted: Iterable[Occurrence]) -> str:
-    """For `git apply`, in the checkout that the runs came from."""
+    """Write a patch that accepts differences, for `git apply` in the checkout that the runs came from."""
     places: dict[Run, list[int]] = {}
     for occurrence in accepted:
         if occurrence.step:
@@ -86,7 +86,7 @@ def _diff(source: Source, updated: dict[int, Step]) -> Iterator[str]:
 
 
 def _lines(text: str) -> list[str]:
-    """Git ends a line only at a line feed."""
+    """Split a text into lines as git does, only at line feeds."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 

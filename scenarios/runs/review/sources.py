@@ -14,7 +14,10 @@ _LONGEST_PATH = 4096
 
 
 class Source(NamedTuple):
-    """`path` starts at the top of the work tree. `text` has the file's own line ends, and its BOM if any."""
+    """A scenario's file, as a run's checkout had it.
+
+    `path` starts at the top of the work tree. `text` has the file's own line ends, and its BOM if any.
+    """
 
     path: str
     text: str

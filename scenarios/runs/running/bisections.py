@@ -18,7 +18,7 @@ from scenarios.text import printable, quoted
 
 @transaction.atomic
 def keep_finding(finding: Finding, actor: Actor) -> Told:
-    """The same answer again adds nothing."""
+    """Keep a bisection's answer on its bugs. The same answer again adds nothing."""
     if not finding.bugs:
         raise InputError("name the bugs that the answer is for")
     slug, commit = read_slug(finding.scenario), read_commit(finding.commit)

@@ -15,7 +15,9 @@ from scenarios.verification.results import Result, Verdict
 
 
 def known_crashes(arriving: Sequence[Document] = ()) -> dict[str, list[str]]:
-    """Those that bugs showed before their fixes, and those that the main line's or `arriving` scenarios declare."""
+    """Map signatures to their bugs: those that bugs showed before their fixes, and those that the main line's or
+    `arriving` scenarios declare.
+    """
     pairs = list(KnownCrash.objects.order_by("pk").values_list("signature", "bug__public_id"))
     current = ScenarioVersion.objects.filter(number=F("scenario__version_number"), scenario__archived=False)
     current = current.filter(scenario__is_proposed=False)
@@ -30,10 +32,11 @@ def known_crashes(arriving: Sequence[Document] = ()) -> dict[str, list[str]]:
 
 
 def learn_crash(scenario: Scenario, result: Result, bugs: Sequence[Bug], expect_fail: bool) -> None:
-    """A crash is a bug's own if its crash test showed it before ever passing, or a run that is its "before" did.
+    """Remember a run's crash as a bug's own.
 
-    A crash test that has passed and then fails may have met any new crash, which must not be given the bug's name.
-    The result is told whose crash it is.
+    A crash is a bug's own if its crash test showed it before ever passing, or a run that is its "before" did. A crash
+    test that has passed and then fails may have met any new crash, which must not be given the bug's name. The result
+    is told whose crash it is.
     """
     crash = result.crash
     if crash is None or not crash.signature or crash.bugs or not (result.crash_test or expect_fail):

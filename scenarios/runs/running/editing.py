@@ -25,7 +25,7 @@ RUNNING_KEYS = ("args", "exit_code", "known_open", "masks", "ignore", "errors", 
 
 
 def follow_step(seen: ScenarioVersion, newest: ScenarioVersion, index: int) -> int | None:
-    """Where a step is now, which is elsewhere if earlier ones were added, moved or removed."""
+    """Find where a step is now, which is elsewhere if earlier ones were added, moved or removed."""
     return follow(seen, newest, load_steps, index, label=lambda step: step.run)
 
 
@@ -54,7 +54,7 @@ def _save(seen: ScenarioVersion, document: Document, steps: Sequence[Step], acto
 
 @transaction.atomic
 def add_steps(seen: ScenarioVersion, new: Sequence[Step], before: int | None, actor: Actor) -> int:
-    """`before` is the place of a step in `seen`, or None for the end. Returns the place of the first new step."""
+    """Add steps, and return the place of the first. `before` is the place of a step in `seen`, or None for the end."""
     current, document = _newest(seen)
     place: int | None = len(document.steps)
     if before is not None:
@@ -71,7 +71,7 @@ def add_steps(seen: ScenarioVersion, new: Sequence[Step], before: int | None, ac
 
 @transaction.atomic
 def replace_step(seen: ScenarioVersion, index: int, new: Step | None, actor: Actor) -> int:
-    """With no new step, it is removed. It must still be as it was seen. Returns its place."""
+    """Replace a step, or with no new one remove it, and return its place. It must still be as it was seen."""
     old = _step_in(seen, index)
     current, document = _newest(seen)
     place = follow_step(seen, current, index)
@@ -90,7 +90,7 @@ def replace_step(seen: ScenarioVersion, index: int, new: Step | None, actor: Act
 
 @transaction.atomic
 def amend_step(seen: ScenarioVersion, index: int, change: Callable[[Step], Step], actor: Actor) -> int:
-    """For a change that adds or drops one text, and so can stand on top of someone else's. Returns its place."""
+    """Add or drop one text of a step, and return its place. Such a change can stand on top of someone else's."""
     old = _step_in(seen, index)
     current, document = _newest(seen)
     place = follow_step(seen, current, index)
@@ -104,7 +104,7 @@ def amend_step(seen: ScenarioVersion, index: int, change: Callable[[Step], Step]
 
 @transaction.atomic
 def move_step(seen: ScenarioVersion, index: int, by: int, actor: Actor) -> int:
-    """Exchange it with the neighbour that it had. Returns its new place."""
+    """Exchange a step with the neighbour that it had, and return its new place."""
     _step_in(seen, index)
     _step_in(seen, index + by)
     current, document = _newest(seen)
@@ -118,7 +118,7 @@ def move_step(seen: ScenarioVersion, index: int, by: int, actor: Actor) -> int:
 
 
 def require_main_line(run: Run) -> None:
-    """What another branch printed must not become what the main line expects."""
+    """Refuse a run from another branch. What another branch printed must not become what the main line expects."""
     if run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, is_trial=False):
         raise RefusedError(
             f"build {run.build} is not the main line's; accept its output under “Review the differences” on its page, "

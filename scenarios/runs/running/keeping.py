@@ -41,7 +41,7 @@ class Roster(NamedTuple):
 
 
 class KeptSuite(NamedTuple):
-    """`runs` are in the order given, each with whether it is new."""
+    """A suite that was stored. `runs` are in the order given, each with whether it is new."""
 
     build: Build
     suite: Suite | None
@@ -60,9 +60,10 @@ def keep_suite(
     stored: Collection[str] = (),
     build_failure: str = "",
 ) -> KeptSuite:
-    """It can be sent again, and in any number of parts. Give a `roster` with the part that completes a shard.
+    """Judge and store a suite's runs.
 
-    `stored` has the slugs of the scenarios that were fetched from xceweb, and not read from files.
+    It can be sent again, and in any number of parts. Give a `roster` with the part that completes a shard. `stored` has
+    the slugs of the scenarios that were fetched from xceweb, and not read from files.
     """
     provenance = admitted(provenance)
     if roster and not 0 < roster.shard <= roster.shards <= MAX_SHARDS:

@@ -95,7 +95,7 @@ def _for_crash(source: Document, run: Run, crash: Crash) -> Document:
 
 
 def _for_difference(source: Document, run: Run, check: CheckResult, row: Row) -> Iterator[Document]:
-    """Scenarios that may hold it, the most telling first."""
+    """Yield scenarios that may hold a difference, the most telling first."""
     if check.step:
         *set_up, original = source.steps[: check.step]
     else:

@@ -12,7 +12,7 @@ from scenarios.runs.running.order_notes import order_notes
 
 
 class Received(NamedTuple):
-    """`runs` are in the order given."""
+    """The runs that were received. `runs` are in the order given."""
 
     build: Build
     runs: list[Run]

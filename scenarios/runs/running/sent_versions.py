@@ -28,7 +28,7 @@ def versions_for(
     expect_fail: bool = False,
     stored: Collection[str] = (),
 ) -> tuple[list[ScenarioVersion], list[str]]:
-    """A version for each document, stored if need be, and what to tell whoever sent them."""
+    """Return a version for each document, stored if need be, and what to tell whoever sent them."""
     sender = Sender(provenance, expect_fail, stored)
     scenarios = taking.scenarios_called([document.slug for document in documents])
     archived = [scenario.slug for scenario in scenarios.values() if scenario.archived]
@@ -57,7 +57,10 @@ def versions_for(
 def _without_news(
     documents: Sequence[Document], scenarios: dict[str, Scenario], sender: Sender
 ) -> dict[int, ScenarioVersion]:
-    """By place, the versions of those that are stored and move nothing. That is most, so it takes few queries."""
+    """Find, by place, the versions of the documents that are stored and move nothing.
+
+    That is most, so it takes few queries.
+    """
     fresh: dict[str, Scenario] = {}
     for batch in batches(sorted(scenario.pk for scenario in scenarios.values())):
         rows = Scenario.objects.filter(pk__in=batch).order_by("pk")
@@ -83,7 +86,10 @@ def _without_news(
 
 
 def _chosen(held: Sequence[ScenarioVersion], scenario: Scenario, sender: Sender) -> ScenarioVersion:
-    """After a revert, several versions hold one text. A commit stays with the one that its runs already have."""
+    """Choose among the versions that hold a document's text.
+
+    After a revert, several versions hold one text. A commit stays with the one that its runs already have.
+    """
     chosen = held[-1]
     if len(held) > 1:
         by_number = {version.number: version for version in held}
@@ -113,7 +119,10 @@ def _store(
 
 
 def _follow_the_main_line(scenario: Scenario, document: Document, actor: Actor, note: str, staged: Staged) -> list[str]:
-    """Sets the scenario's `sent_number` and `taken_number`, and returns what to tell the sender."""
+    """Take in a file from the main line, and return what to tell the sender.
+
+    It sets the scenario's `sent_number` and `taken_number`.
+    """
     if not scenario.version_number:
         commit(scenario, document, actor, note, staged=staged)
         scenario.sent_number = scenario.taken_number = scenario.version_number

@@ -30,7 +30,7 @@ def _commands(viewing: Viewing, chosen: Command) -> list[str]:
 
 
 def _bug_on_show(bugs: list[LinkedBug], asked: str) -> LinkedBug | None:
-    """The one that is asked for, or else the first whose fix we can draw, or else the first."""
+    """Choose the bug to show: the one that is asked for, or else the first whose fix we can draw, or else the first."""
     named = [each for each in bugs if each.name.casefold() == asked.casefold()]
     known = [each for each in bugs if quirk_for(each.name)]
     candidates = named or known or bugs

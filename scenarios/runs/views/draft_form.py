@@ -46,7 +46,7 @@ class ValueInputs(NamedTuple):
 
 
 class ValueGroup(NamedTuple):
-    """A worker, or with no `field` the shared pool."""
+    """The inputs of a worker, or with no `field` of the shared pool."""
 
     host: str
     field: BoundField | None
@@ -193,7 +193,10 @@ class DraftForm(forms.Form):
         return row.step
 
     def _correct(self, group: ValueGroup, values: dict[str, Value], cluster: Cluster) -> None:
-        """A value that was left alone stays as the capture has it under the corrected definition."""
+        """Apply a group's corrections to its values.
+
+        A value that was left alone stays as the capture has it under the corrected definition.
+        """
         for cell in group.cells:
             definition = cluster.definition(cell.name)
             text, used = self._given(cell.value), self._given(cell.used)
@@ -259,7 +262,7 @@ class DraftForm(forms.Form):
 
 
 def _steps_of(draft: Draft) -> tuple[list[Step], list[str | None]]:
-    """Each command, and what it printed where that is known. Checks are shown as steps too."""
+    """List each command, and what it printed where that is known. Checks are shown as steps too."""
     if draft.steps:
         return list(draft.steps), list(draft.printed)
     steps = []

@@ -35,7 +35,10 @@ def way_of(step: Step) -> str:
 
 @dataclass
 class StepRow:
-    """`text` and `masks` are None for a command that the capture does not show, and `units` for one that is no view."""
+    """The inputs of one drafted step.
+
+    `text` and `masks` are None for a command that the capture does not show, and `units` for one that is no view.
+    """
 
     step: Step
     keep: BoundField
@@ -45,7 +48,10 @@ class StepRow:
     masks: BoundField | None = None
 
     def corrected_step(self, given: dict[str, Any], corrected: Corrected, masks: tuple[str, ...]) -> Step:
-        """Whatever was corrected is judged, unless the way to judge it was chosen by hand."""
+        """Return the step as the form corrects it.
+
+        Whatever was corrected is judged, unless the way to judge it was chosen by hand.
+        """
         way = given[self.way.name]
         text, has_new_text = "", False
         if self.text:

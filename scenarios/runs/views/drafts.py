@@ -83,7 +83,10 @@ def new_scenario(request: Request) -> HttpResponse:
 
 
 def _as_quoted(draft: Draft) -> Draft:
-    """A report leaves out the output that does not matter, so a step with none is not expected to be silent."""
+    """Drop the empty expectations from a draft that was quoted in a report.
+
+    A report leaves out the output that does not matter, so a step with none is not expected to be silent.
+    """
     return replace(draft, steps=tuple(replace(step, expect=step.expect or None) for step in draft.steps))
 
 

@@ -16,7 +16,7 @@ from scenarios.text import MEGABYTE, decode, read_stream
 
 @contextmanager
 def errors_on(form: forms.Form, field: str | None = None) -> Iterator[None]:
-    """A refusal goes onto the form, which keeps what was typed."""
+    """Put any refusal that is raised within onto the form, which keeps what was typed."""
     try:
         yield
     except UserError as error:

@@ -42,7 +42,10 @@ def finding_at(run: Run, place: str) -> Finding:
 
 
 def fenced(language: str, text: str) -> str:
-    """The fence is longer than any row of backticks in the text, which would otherwise close it."""
+    """Write a text as a code block.
+
+    The fence is longer than any row of backticks in the text, which would otherwise close it.
+    """
     longest = max((len(ticks) for ticks in re.findall(r"`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text}\n{fence}\n"

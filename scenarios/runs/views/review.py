@@ -93,7 +93,10 @@ def _variant(run: Run) -> str:
 
 
 def _stored_before(run: Run, document: Document) -> Result | None:
-    """A known bug's "before" is worked out from its quirk. Any other's is a stored run."""
+    """Return the result of the stored "before" to compare a run with.
+
+    A known bug needs none, since its quirk gives it.
+    """
     all_are_known = bool(run.result.bugs) and all(quirk_for(name) for name in run.result.bugs)
     if all_are_known or not document.checks:
         return None
@@ -104,7 +107,7 @@ def _stored_before(run: Run, document: Document) -> Result | None:
 
 
 def _regressions(run: Run, outcomes: list[Outcome]) -> list[tuple[Bug, SignOff]]:
-    """Each bug whose sign-off this run contradicts."""
+    """List each bug whose sign-off this run contradicts."""
     regressions = []
     for outcome in outcomes:
         verified = contradicted_by(run, outcome)

@@ -23,7 +23,10 @@ class ShownRow(NamedTuple):
 
 
 class ShownCheck(NamedTuple):
-    """`telling` are the rows that differ, or that the fix changed; `plain` are the rest."""
+    """A check as a run's page shows it.
+
+    `telling` are the rows that differ, or that the fix changed; `plain` are the rest.
+    """
 
     check: CheckResult
     telling: list[ShownRow]
@@ -31,7 +34,10 @@ class ShownCheck(NamedTuple):
 
 
 def _new_bug_address(row: Row) -> str:
-    """For a diagnosis, which stores nothing that a scenario could be made of."""
+    """Return the address of a new bug's form, filled in from a row.
+
+    It serves a diagnosis, which stores nothing that a scenario could be made of.
+    """
     query = {"title": row.note[:150]}
     excerpt = diff_text([row])
     while True:
@@ -100,7 +106,10 @@ def _new_bug_link(row: Row, run: Run | None, place: str) -> str:
 
 
 def shown_checks(result: Result, run: Run | None = None, before: Result | None = None) -> list[ShownCheck]:
-    """Where no quirk says how a line was printed before the fix, what a failing build printed `before` does."""
+    """Lay out a run's checks for its page.
+
+    Where no quirk says how a line was printed before the fix, what a failing build printed `before` does.
+    """
     earlier = {}
     if before:
         earlier = _rows_by_key(before)

@@ -16,7 +16,7 @@ _NEEDS_A_LOOK = (Verdict.FAILED, NoVerdict.CRASHED)
 
 
 class Difference(NamedTuple):
-    """`place` finds it again among the result's checks and their rows."""
+    """One difference in a step's output. `place` finds it again among the result's checks and their rows."""
 
     row: Row
     expected: list[Span]
@@ -30,7 +30,10 @@ class ShownLine(NamedTuple):
 
 
 class ShownCrash(NamedTuple):
-    """`place` finds it again among the result's crashes. `opened_as` is the bug that was opened for it."""
+    """A crash as a run's page shows it.
+
+    `place` finds it again among the result's crashes. `opened_as` is the bug that was opened for it.
+    """
 
     crash: Crash
     place: str
@@ -68,7 +71,7 @@ class ShownStep(NamedTuple):
 
     @property
     def gist(self) -> str:
-        """For the folded step."""
+        """Sum the step up in one line, for when it is folded."""
         if not self.has_run or self.step.status is NoVerdict.CRASHED:
             return ""
         if self.checks:

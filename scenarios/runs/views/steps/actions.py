@@ -70,7 +70,7 @@ def _accept(request: Request, seen: ScenarioVersion) -> int:
 
 
 def _by_text(change: Callable[[Step, str], Step], request: Request, seen: ScenarioVersion) -> int:
-    """The text is what was selected or typed, or else the line that was clicked."""
+    """Change a step by a text: what was selected or typed, or else the line that was clicked."""
     text = request.POST.get("text", "").strip() or request.POST.get("line", "")
     return editing.amend_step(seen, _index(request), lambda step: change(step, text), actor_of(request))
 

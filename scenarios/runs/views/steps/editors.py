@@ -24,7 +24,7 @@ from scenarios.runs.views.steps.page import link_to_step
 
 
 class Lines(LongText):
-    """One text a line."""
+    """A field with one text a line."""
 
     def __init__(self, read: Callable[[str], object], rows: int = 2, **options: Any) -> None:
         self.read = read
@@ -156,7 +156,7 @@ class StepForm(forms.Form):
 
 
 class StepEditor(Editor[StepForm]):
-    """A step's name is its number, from 1."""
+    """Edits a step, whose name is its number, from 1."""
 
     noun, return_to = "step", "steps"
 

@@ -71,7 +71,7 @@ def _chosen_run(viewing: Viewing, runs: list[Run]) -> Run | None:
 
 
 def _files(document: Document) -> list[tuple[str, int | None]]:
-    """Each with its size, or None if it was never stored."""
+    """List a scenario's files, each with its size, or None if it was never stored."""
     stored = StoredFile.objects.filter(digest__in=[each.digest for each in document.files])
     sizes = dict(stored.values_list("digest", "size"))
     return [(each.name, sizes.get(each.digest)) for each in document.files]
