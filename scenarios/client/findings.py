@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Told(NamedTuple):
+class KeptFinding(NamedTuple):
     """The server's answer to a finding that was sent. `urls` are the pages of the bugs that have it now, by id."""
 
     urls: dict[str, str]

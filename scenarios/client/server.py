@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 import httpx
 
-from scenarios.client.findings import Told
+from scenarios.client.findings import KeptFinding
 from scenarios.client.gate import GateReport
 from scenarios.client.proofs import KeptProofs, PullProofs
 from scenarios.client.retries import Backoff, allowed_seconds
@@ -165,22 +165,22 @@ class Server:
         headers = {"Content-Type": "application/json"}
         return self.request("POST", path, is_idempotent=True, params=query, content=body, headers=headers)
 
-    def keep_finding(self, finding: Finding) -> Told:
+    def keep_finding(self, finding: Finding) -> KeptFinding:
         response = self.request("POST", "/bisections", is_idempotent=True, json=finding._asdict())
         with self.reading_the_answer():
             answer = response.json()
-            return Told(answer["urls"], answer["notes"])
+            return KeptFinding(answer["urls"], answer["notes"])
 
     def proofs(self) -> KeptProofs:
         response = self.request("GET", "/proofs")
         with self.reading_the_answer():
             return KeptProofs.model_validate_json(response.content)
 
-    def keep_proof(self, proof: Proof) -> Told:
+    def keep_proof(self, proof: Proof) -> KeptFinding:
         response = self._send_whole("/proofs", {}, proof.model_dump())
         with self.reading_the_answer():
             answer = response.json()
-            return Told(answer["urls"], answer["notes"])
+            return KeptFinding(answer["urls"], answer["notes"])
 
     def keep_pull_proofs(self, sent: PullProofs) -> None:
         self._send_whole("/proofs/pull-request", {}, sent.model_dump())

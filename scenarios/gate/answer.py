@@ -48,12 +48,12 @@ class Gate:
         return waiver is not None and waiver.covers(finding.crashes)
 
     @cached_property
-    def _standing(self) -> list[Listed]:
+    def _unwaived(self) -> list[Listed]:
         return [finding for finding in self.findings if not self.is_waived(finding)]
 
     @cached_property
     def state(self) -> Answer:
-        return answer_of(self._standing)
+        return answer_of(self._unwaived)
 
     @property
     def ship(self) -> bool:
@@ -69,7 +69,7 @@ class Gate:
     def lists(self) -> list[tuple[ListKind, list[Listed]]]:
         """Return the lists that have something in them. What is waived is in none."""
         by_kind: dict[str, list[Listed]] = {kind.name: [] for kind in KINDS}
-        for finding in self._standing:
+        for finding in self._unwaived:
             by_kind[finding.kind.name].append(finding)
         return [(kind, by_kind[kind.name]) for kind in KINDS if by_kind[kind.name]]
 
@@ -84,15 +84,15 @@ class Gate:
 
     def _summary_of(self, findings: Sequence[Listed]) -> str:
         """Count what blocks in one line of plain text, and then what was let through."""
-        standing = [finding for finding in findings if not self.is_waived(finding)]
+        unwaived = [finding for finding in findings if not self.is_waived(finding)]
         parts = [
-            _counted([each for each in standing if each.kind.blocks and not each.for_a_release]) or "nothing blocks it"
+            _counted([each for each in unwaived if each.kind.blocks and not each.for_a_release]) or "nothing blocks it"
         ]
-        if len(standing) < len(findings):
-            parts.append(f"{len(findings) - len(standing):,} waived")
-        if noted := _counted([each for each in standing if not each.kind.blocks]):
+        if len(unwaived) < len(findings):
+            parts.append(f"{len(findings) - len(unwaived):,} waived")
+        if noted := _counted([each for each in unwaived if not each.kind.blocks]):
             parts.append(noted)
-        if later := _counted([each for each in standing if each.kind.blocks and each.for_a_release]):
+        if later := _counted([each for each in unwaived if each.kind.blocks and each.for_a_release]):
             parts.append(f"{later} would block a release")
         summary = "; ".join(parts)
         return summary[0].upper() + summary[1:]

@@ -96,7 +96,7 @@ def reported_by(builds: Sequence[Build], *, as_it_was: bool = False) -> list[Rep
             groups[row.variant or "", row.scenario].append(row)
         outdated = set() if build.commit or as_it_was else outdated_among({row.version for row in rows[build.pk]})
         for (variant, scenario), runs in groups.items():
-            added = _add_up(runs) if build.commit else _last_word(runs, outdated)
+            added = _add_up(runs) if build.commit else _latest_result(runs, outdated)
             reported.scenarios.setdefault(variant, {})[slugs[scenario]] = added
         found.append(reported)
     return found
@@ -116,7 +116,7 @@ def _add_up(runs: Sequence[RunRow]) -> Added:
     return Added(State.SKIPPED, runs[-1].version, runs[-1:])
 
 
-def _last_word(runs: Sequence[RunRow], outdated: Collection[int]) -> Added:
+def _latest_result(runs: Sequence[RunRow], outdated: Collection[int]) -> Added:
     """Return the newest verdict of a build that is only a name, where a corrected paste replaces a wrong one."""
     current = [run for run in runs if run.version not in outdated] or runs
     decided = [run for run in current if run.verdict != Verdict.NOT_VERIFIED] or current

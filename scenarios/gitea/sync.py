@@ -27,7 +27,7 @@ from scenarios.gitea.models.issue_comments import IssuePost
 from scenarios.gitea.models.issues import Tracker
 from scenarios.gitea.plan import links, plan_for
 from scenarios.gitea.poll import poll
-from scenarios.gitea.proposing.pulls import follow_pulls
+from scenarios.gitea.proposing.pull_requests import follow_pulls
 from scenarios.gitea.pull_requests.reports import reports
 from scenarios.gitea.pull_requests.sending import SENDERS, find_pull_requests
 from scenarios.gitea.reconcile import reconcile

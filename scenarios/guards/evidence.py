@@ -10,9 +10,9 @@ from scenarios.bugs.models import Bug, BugTerm
 from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
 from scenarios.git.declaration import Declaration
+from scenarios.guards.current_proofs import current_guard_proofs
 from scenarios.guards.fitting import guarding_tests, term_of
 from scenarios.guards.models import GuardedBug, UnitRun
-from scenarios.guards.proof_marks import current_guard_proofs
 from scenarios.guards.series import Series, main_series
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
 from scenarios.proving.proofs import ProofVerdict

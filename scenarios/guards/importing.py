@@ -134,16 +134,16 @@ def withdraw_results(run: UnitRun, reason: str, actor: Actor) -> None:
     run.refresh_from_db()
     if run.withdrawn_by:
         raise RefusedError(f"{run.withdrawn_by} has withdrawn these results already")
-    _mark(run, actor.name, storable(reason.strip()))
+    _set_withdrawn(run, actor.name, storable(reason.strip()))
 
 
 @transaction.atomic
 def reinstate_results(run: UnitRun, actor: Actor) -> None:
     actor.require_person("reinstate results")
-    _mark(run, "", "")
+    _set_withdrawn(run, "", "")
 
 
-def _mark(run: UnitRun, withdrawn_by: str, reason: str) -> None:
+def _set_withdrawn(run: UnitRun, withdrawn_by: str, reason: str) -> None:
     run.withdrawn_by, run.withdrawn_for = withdrawn_by, reason
     run.save(update_fields=["withdrawn_by", "withdrawn_for"])
     refresh_tested_bugs()

@@ -9,7 +9,7 @@ from django.db.models import Prefetch, Q
 from scenarios.bugs.editing import not_found, values_of
 from scenarios.bugs.models import Bug, BugRecord
 from scenarios.bugs.timeline import log_event
-from scenarios.client.findings import Told
+from scenarios.client.findings import KeptFinding
 from scenarios.client.proofs import KeptProofs
 from scenarios.cluster import Attachment
 from scenarios.core.actor import Actor
@@ -40,7 +40,7 @@ _EVENTS = {
 
 
 @transaction.atomic
-def keep_proof(proof: Proof, actor: Actor) -> Told:
+def keep_proof(proof: Proof, actor: Actor) -> KeptFinding:
     """Keep a proof in place of the last one of its variant. An `unknown` does not replace an answer."""
     _check(proof)
     bug = next(iter(bugs_where(Q(key=key_of(storable(proof.bug))))), None)
@@ -49,7 +49,7 @@ def keep_proof(proof: Proof, actor: Actor) -> Told:
     variant, url = printable(variant_key(proof.variant)), absolute_url(bug.get_absolute_url())
     earlier = bug.proofs.filter(variant=variant).first()
     if earlier and proof.verdict is ProofVerdict.UNKNOWN and earlier.verdict != ProofVerdict.UNKNOWN:
-        return Told({bug.public_id: url}, [f"{bug.public_id} keeps its earlier answer, {earlier.verdict}."])
+        return KeptFinding({bug.public_id: url}, [f"{bug.public_id} keeps its earlier answer, {earlier.verdict}."])
 
     bug.proofs.filter(variant=variant).delete()
     kept = KeptProof(bug=bug, variant=variant, verdict=proof.verdict, reason=_reason(proof.reason), author=actor.name)
@@ -61,7 +61,7 @@ def keep_proof(proof: Proof, actor: Actor) -> Told:
     if proof.verdict in _EVENTS and not (earlier and (earlier.verdict, earlier.commit) == (kept.verdict, kept.commit)):
         log_event(bug, actor, _EVENTS[proof.verdict], new=f"{kept.commit[:SHORT_ID]} {kept.subject[:120]}")
     refresh_evidence([bug.pk])
-    return Told({bug.public_id: url}, [])
+    return KeptFinding({bug.public_id: url}, [])
 
 
 def _check(proof: Proof) -> None:

@@ -100,7 +100,7 @@ def _test_guard(name: str, guard: Guard, series: dict[str, Series], builds: Sequ
         return shown
     for own in series.values():
         if step := own.last_failure(guard.tests):
-            shown.proof = _mark(Build.objects.get(pk=step.build).name, step, guard.tests)
+            shown.proof = _cell(Build.objects.get(pk=step.build).name, step, guard.tests)
             break
     return shown
 
@@ -113,13 +113,13 @@ def strips_of(tests: int, series: dict[str, Series], builds: Sequence[RecentBuil
         if state is None:
             continue
         steps = {step.build: step for step in own.steps}
-        cells = [_mark(build.name, steps.get(build.build), tests) for build in builds]
+        cells = [_cell(build.name, steps.get(build.build), tests) for build in builds]
         last = next(step for step in reversed(own.steps) if step.results.state_of(tests))
-        strips.append(Strip(variant, state, _from_the_first(cells), _mark("", last, tests).url))
+        strips.append(Strip(variant, state, _from_the_first(cells), _cell("", last, tests).url))
     return strips
 
 
-def _mark(build: str, step: Step | None, tests: int) -> StripCell:
+def _cell(build: str, step: Step | None, tests: int) -> StripCell:
     """Draw one build's cell, which leads to the test that did worst."""
     state = step and step.results.state_of(tests)
     if not (step and state):
@@ -136,7 +136,7 @@ def _from_the_first(cells: list[StripCell]) -> list[StripCell]:
 def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> list[ShownGuard]:
     if not any(guard.states for guard in guards):
         return [ShownGuard(guard.name, True, None) for guard in guards]
-    cells = _scenario_marks(bug, guards, builds)
+    cells = _scenario_cells(bug, guards, builds)
     proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
     proofs: dict[int | None, StripCell] = {
         scenario: StripCell(build, State.FAILED, reverse("run", args=[run]))
@@ -154,7 +154,7 @@ def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentB
     return shown
 
 
-def _scenario_marks(
+def _scenario_cells(
     bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]
 ) -> dict[tuple[int | None, str, int], StripCell]:
     """Find, by scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""

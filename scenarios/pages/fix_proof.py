@@ -6,8 +6,8 @@ from scenarios.bugs.models import Bug
 from scenarios.formatters.diff import Block, diff_rows, fold
 from scenarios.git.provenance import SHORT_ID
 from scenarios.gitea.config import current_config
+from scenarios.guards.current_proofs import current_guard_proofs
 from scenarios.guards.models import KeptGuardProof, KeptProof
-from scenarios.guards.proof_marks import current_guard_proofs
 from scenarios.guards.proofs import best_proof
 from scenarios.proving.proofs import FOUND_BY, FoundBy, ProofVerdict
 from scenarios.records.fields import Values

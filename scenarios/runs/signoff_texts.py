@@ -159,7 +159,7 @@ def latest_verdict(bug: Bug) -> LatestVerdict | None:
     """The ruling sign-off, unless a scenario has had something else to say since."""
     history = bug_history(bug)
     effect = history.state.ruling
-    since = _last_words(bug, history)
+    since = _last_observations(bug, history)
     if effect:
         since = [each for each in since if effect.is_before(each) or _follows_on_its_build(each, effect.signoff)]
     failures = [each for each in since if each.has_failed]
@@ -177,7 +177,7 @@ def _follows_on_its_build(seen: Observation, signoff: SignOff) -> bool:
     return seen.build == signoff.build_id and seen.judged > signoff.created
 
 
-def _last_words(bug: Bug, history: BugHistory) -> list[Observation]:
+def _last_observations(bug: Bug, history: BugHistory) -> list[Observation]:
     """List the last result of each scenario and variant, earliest build first."""
     seen = list(heapq.merge(history.named, history.main, key=lambda each: each.position))
     if not seen:

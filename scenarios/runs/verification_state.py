@@ -64,8 +64,8 @@ def _histories(bugs: Sequence[Bug], history: History) -> Iterator[tuple[Bug, Obs
         observations, all_signoffs = observed(some), signoffs_of(*some)
         for bug in some:
             signoffs = [signoff for signoff in all_signoffs if signoff.bug_id == bug.pk]
-            standing = _still_expected(bug, observations[bug.pk].decided, signoffs)
-            named, main = on_named_builds(standing), on_line(standing, history, MAIN)
+            expected = _still_expected(bug, observations[bug.pk].decided, signoffs)
+            named, main = on_named_builds(expected), on_line(expected, history, MAIN)
             state = verification_state_of(signoffs, named, main, history)
             yield bug, observations[bug.pk], BugHistory(state, named, main)
 

@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema
 
 from scenarios.core.api import PROBLEMS, actor_of
 from scenarios.gitea.config import current_config
-from scenarios.gitea.proposing.pulls import propose
+from scenarios.gitea.proposing.pull_requests import propose
 from scenarios.library.api.editing import SeenVersion, version_of
 from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.scenario_sync.not_in_git import not_in_git

@@ -11,7 +11,7 @@ from scenarios.core.views.access import editor_view
 from scenarios.core.views.base import Request, actor_of
 from scenarios.errors import InputError, RefusedError
 from scenarios.gitea.config import current_config
-from scenarios.gitea.proposing import pulls
+from scenarios.gitea.proposing import pull_requests
 from scenarios.library.models.pull_requests import ScenarioPull
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.scenario_sync.not_in_git import not_in_git
@@ -38,7 +38,7 @@ def git_notice(scenario: Scenario) -> dict[str, Any] | None:
 def propose(request: Request, slug: str) -> HttpResponse:
     scenario = get_scenario(slug)
     try:
-        pull = pulls.propose(get_version(scenario, request.POST.get("seen")), actor_of(request))
+        pull = pull_requests.propose(get_version(scenario, request.POST.get("seen")), actor_of(request))
     except (InputError, RefusedError) as error:
         messages.error(request, f"{error.sentence.removesuffix('.')}.")
     else:

@@ -9,7 +9,7 @@ from scenarios.core.api import PROBLEMS, actor_of
 from scenarios.guards.proofs import as_proof, keep_proof, kept_proofs
 from scenarios.guards.pull_proofs import keep_pull_proofs
 from scenarios.proving.proofs import Proof
-from scenarios.runs.api.bisections import ToldOut
+from scenarios.runs.api.bisections import KeptFindingOut
 
 router = Router()
 
@@ -24,7 +24,7 @@ def list_proofs(request: HttpRequest) -> KeptProofs:
     return kept_proofs()
 
 
-@router.post("/proofs", response={200: ToldOut, **PROBLEMS})
+@router.post("/proofs", response={200: KeptFindingOut, **PROBLEMS})
 def create_proof(request: HttpRequest, proof: Proof) -> dict[str, object]:
     """Keep a proof in place of the bug's last one of that variant. An `unknown` does not replace an answer."""
     return keep_proof(proof, actor_of(request))._asdict()

@@ -17,7 +17,7 @@ from scenarios.jobs.console import end_console, get_console, start_again, type_l
 from scenarios.jobs.models import ConsoleLine, Job
 from scenarios.jobs.saving import Choice, save_console
 from scenarios.jobs.views.following import following, unchanged
-from scenarios.jobs.views.turns import turn_of
+from scenarios.jobs.views.replies import turn_of
 from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.library.stored_steps import load_steps
 from scenarios.records.reproduction import capture_in

@@ -106,12 +106,12 @@ def _keep(keeper: Database | Server, finding: Finding, console: Console) -> int:
         console.warn(f"The answer was not kept: {finding.scenario} names no bug.")
         return 0
     try:
-        told = keeper.keep_finding(finding)
+        kept = keeper.keep_finding(finding)
     except UserError as error:
         console.warn(f"The answer was not kept: {error}")
         return 2 if isinstance(error, InputError) else 0
-    for bug, url in told.urls.items():
+    for bug, url in kept.urls.items():
         console.say(f"Kept on {bug}: ", (url, "dim"))
-    for note in told.notes:
+    for note in kept.notes:
         console.warn(note)
     return 0

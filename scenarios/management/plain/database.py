@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from scenarios.client.findings import Told
+from scenarios.client.findings import KeptFinding
 from scenarios.client.gate import GateReport
 from scenarios.client.proofs import KeptProofs, PullProofs
 from scenarios.client.suites import Kept, KeptRun, Part
@@ -67,7 +67,7 @@ class Database:
         with _database_errors():
             return report_of(gate_named(build, against))
 
-    def keep_finding(self, finding: Finding) -> Told:
+    def keep_finding(self, finding: Finding) -> KeptFinding:
         from scenarios.core.actor import Via, local_actor
         from scenarios.runs.running.bisections import keep_finding
 
@@ -80,7 +80,7 @@ class Database:
         with _database_errors():
             return kept_proofs()
 
-    def keep_proof(self, proof: Proof) -> Told:
+    def keep_proof(self, proof: Proof) -> KeptFinding:
         from scenarios.core.actor import Via, local_actor
         from scenarios.guards.proofs import keep_proof
 

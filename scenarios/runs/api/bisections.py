@@ -20,12 +20,12 @@ class FindingIn(Schema):
     bad: str
 
 
-class ToldOut(Schema):
+class KeptFindingOut(Schema):
     urls: dict[str, str] = Field(description="The page of each bug that has the answer now")
     notes: list[str]
 
 
-@router.post("/bisections", response={200: ToldOut, **PROBLEMS})
+@router.post("/bisections", response={200: KeptFindingOut, **PROBLEMS})
 def create_bisection(request: HttpRequest, sent: FindingIn) -> dict[str, object]:
     """Put a first bad commit on bugs. The same answer again adds nothing."""
     return keep_finding(Finding(**sent.model_dump()), actor_of(request))._asdict()

@@ -23,7 +23,7 @@ def withdraw_run(run: Run, reason: str, actor: Actor) -> None:
     if run.withdrawn:
         raise RefusedError(f"this run is withdrawn already, by {run.withdrawal.author}")
     Withdrawal.objects.create(run=run, reason=reason.strip(), author=actor.name)
-    _mark(run, True, actor)
+    _set_withdrawn(run, True, actor)
 
 
 @transaction.atomic
@@ -35,10 +35,10 @@ def reinstate_run(run: Run, actor: Actor) -> None:
     if repeat:
         raise RefusedError(f"the same result has been sent again as run {repeat.pk}, which counts already")
     Withdrawal.objects.filter(run=run).delete()
-    _mark(run, False, actor)
+    _set_withdrawn(run, False, actor)
 
 
-def _mark(run: Run, withdrawn: bool, actor: Actor) -> None:
+def _set_withdrawn(run: Run, withdrawn: bool, actor: Actor) -> None:
     run.withdrawn = withdrawn
     run.save(update_fields=["withdrawn"])
     changed = settle_build(run.build, {run.scenario_id})

@@ -96,8 +96,8 @@ def verification_overview(bug: Bug, *, has_scenarios: bool = True) -> Verificati
 
 def _pending(bug: Bug) -> list[tuple[str, str]]:
     signoffs = bug.signoffs.filter(pending=True).select_related("build", "run__suite").defer("run__details")
-    last_words = {source_of(each.suite) or each.build.name: each.verdict for each in signoffs.order_by("pk")}
-    return [(verdict, source) for source, verdict in last_words.items()]
+    last_verdicts = {source_of(each.suite) or each.build.name: each.verdict for each in signoffs.order_by("pk")}
+    return [(verdict, source) for source, verdict in last_verdicts.items()]
 
 
 def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list[OnBranch]:
@@ -124,7 +124,7 @@ def _branches(bug: Bug, linked: set[int], regression: Regression | None) -> list
         if line == MAIN:  # Here the word is the bug's verification, which takes a sign-off.
             is_regressed = bug.verification == Bug.Verification.REGRESSED
             if is_fixed and regression and regression.build and not (regression.build.commit or regression.mended_id):
-                continue  # A later build that is only a name has failed, and that is the main line's last word.
+                continue  # A later build that is only a name has failed, and that is the main line's latest result.
             has_regressed = is_regressed and (has_regressed or state.since_id == came_back_in)
         branches.append(
             OnBranch(lanes[line], variant, is_fixed, has_regressed, state.since, state.before, state.is_ordered)

@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.bugs.timeline import log_event
-from scenarios.client.findings import Told
+from scenarios.client.findings import KeptFinding
 from scenarios.core.actor import Actor
 from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError
@@ -17,7 +17,7 @@ from scenarios.text import printable, quoted
 
 
 @transaction.atomic
-def keep_finding(finding: Finding, actor: Actor) -> Told:
+def keep_finding(finding: Finding, actor: Actor) -> KeptFinding:
     """Keep a bisection's answer on its bugs. The same answer again adds nothing."""
     if not finding.bugs:
         raise InputError("name the bugs that the answer is for")
@@ -35,6 +35,6 @@ def keep_finding(finding: Finding, actor: Actor) -> Told:
             log_event(bug, actor, "found the first bad commit", new=f"{commit[:SHORT_ID]} {subject[:120]}")
         urls[bug.public_id] = absolute_url(bug.get_absolute_url())
         del unknown[bug.key]
-    return Told(
+    return KeptFinding(
         urls, [f"The answer was not kept on {quoted(name)}: there is no such bug." for name in unknown.values()]
     )

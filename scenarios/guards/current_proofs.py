@@ -20,7 +20,7 @@ from scenarios.verification.fingerprint import fingerprint
 GuardKey = tuple[int, str, str]
 
 
-class ProofMark(NamedTuple):
+class CurrentProof(NamedTuple):
     """What a proof showed of one guard.
 
     `row` is the key of a `KeptGuardProof`. A proof counts only while its bug `is_fixed`.
@@ -31,9 +31,9 @@ class ProofMark(NamedTuple):
     is_fixed: bool
 
 
-def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, ProofMark]:
+def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, CurrentProof]:
     """Return what was shown of each guard as it is today. A proof in one variant outweighs a miss in another."""
-    current: dict[GuardKey, ProofMark] = {}
+    current: dict[GuardKey, CurrentProof] = {}
     columns = ("pk", "kind", "name", "verdict", "fingerprint", "proof__bug", "proof__bug__key", "proof__bug__status")
     for batch in batches(list(bugs)):
         decided = KeptGuardProof.objects.filter(proof__bug__in=batch).exclude(verdict=ProofVerdict.UNKNOWN)
@@ -44,7 +44,7 @@ def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, ProofMark]:
             if kind == "scenario" and not (version and _fingerprint(*version, bug_key) == proven_as):
                 continue
             if key not in current or verdict == ProofVerdict.PROVEN:
-                current[key] = ProofMark(row, ProofVerdict(verdict), status == "fixed")
+                current[key] = CurrentProof(row, ProofVerdict(verdict), status == "fixed")
     return current
 
 
