@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from scenarios.core.models.bulk import batches
 from scenarios.guards.models import Packed, UnitRun, UnitTest
-from scenarios.runs.models.runs import Build
 from scenarios.verification.unit_results import Results, on_one_commit, on_one_name
 
 
@@ -64,11 +63,6 @@ def by_variant(runs: Iterable[Sent]) -> dict[str, Results]:
     for run in runs:
         grouped.setdefault(run.variant, []).append(run)
     return {variant: together(grouped[variant]) for variant in sorted(grouped)}
-
-
-def results_of(build: Build) -> dict[str, Results]:
-    """Return a build's official results by variant."""
-    return by_variant(read_runs(UnitRun.objects.official().filter(build=build)))
 
 
 def unit_tests_by_key(keys: Iterable[int]) -> dict[int, UnitTest]:

@@ -20,7 +20,7 @@ FacetCounts = tuple[list[tuple[list[str], int]], Counter[str]]
 _TAB = " || '\t' || "
 
 
-def _marks(values: Sequence[object]) -> str:
+def _placeholders(values: Sequence[object]) -> str:
     return ", ".join(["%s"] * len(values)) or "NULL"
 
 
@@ -28,7 +28,7 @@ def bugs_by_pk(pks: Sequence[int]) -> list[Bug]:
     """Fetch bugs in the order of their keys."""
     found = {}
     for some in batches(pks):
-        for bug in select(Bug, f"WHERE id IN ({_marks(some)})", some):
+        for bug in select(Bug, f"WHERE id IN ({_placeholders(some)})", some):
             found[bug.pk] = bug
     return [found[pk] for pk in pks if pk in found]
 
@@ -37,7 +37,7 @@ def bugs_by_key(keys: Sequence[str], or_related_to: str = "") -> dict[str, Bug]:
     if not keys and not or_related_to:
         return {}
     sql = (
-        f'WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_marks(keys)})'
+        f'WHERE id IN (SELECT id FROM scenarios_bug WHERE "key" IN ({_placeholders(keys)})'
         " UNION SELECT bug_id FROM scenarios_bugterm WHERE kind = 'related' AND value = %s)"
     )
     return {bug.key: bug for bug in select(Bug, sql, [*keys, or_related_to])}
@@ -89,7 +89,7 @@ def count_all_facets(most_tags: int) -> FacetCounts:
 
 
 def values_by_pk(pks: Sequence[int]) -> dict[int, Values]:
-    rows = fetch(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_marks(pks)})", pks)
+    rows = fetch(f"SELECT bug_id, fields FROM scenarios_bugrecord WHERE bug_id IN ({_placeholders(pks)})", pks)
     return {pk: dict(json.loads(fields)) for pk, fields in rows}
 
 

@@ -26,12 +26,6 @@ MAX_SHARDS = 1000
 _LONGEST_BUILD_FAILURE = 8000
 
 
-class KeptRun(NamedTuple):
-    run: Run
-    is_new: bool
-    notes: list[str]
-
-
 class Roster(NamedTuple):
     """All the scenarios that a commit has, and which part of them this is: `shard` of `shards`."""
 
