@@ -20,6 +20,7 @@ class _Expectations(NamedTuple):
     fingerprint: str
     bugs: frozenset[str]
     known_open: frozenset[tuple[str, str]]
+    is_crash_test: bool
 
 
 def edits_between(own: Reported, base: Reported, owed: Mapping[str, Owed]) -> dict[str, Edit]:
@@ -37,7 +38,8 @@ def edits_between(own: Reported, base: Reported, owed: Mapping[str, Owed]) -> di
         now, before = (_expectations(key, created[key]) for key in (versions[slug], base_versions[slug]))
         if now != before:
             marked = {bug for bug, _ in now.known_open - before.known_open}
-            edits[slug] = Edit("marked known open" if marked else "changed", marked | (before.bugs - now.bugs))
+            dropped = before.bugs if now.is_crash_test and not before.is_crash_test else before.bugs - now.bugs
+            edits[slug] = Edit("marked known open" if marked else "changed", marked | dropped)
     return edits
 
 
@@ -51,7 +53,8 @@ def _expectations(key: int, created: datetime) -> _Expectations:
     version = ScenarioVersion.objects.get(pk=key)
     document = load_document(version, workers=())
     bugs = frozenset(bug.casefold() for bug in version.bug_ids)
-    return _Expectations(scenario_fingerprint(document, worker_digests(version)), bugs, _known_open(document, bugs))
+    fingerprint = scenario_fingerprint(document, worker_digests(version))
+    return _Expectations(fingerprint, bugs, _known_open(document, bugs), document.is_crash_test)
 
 
 def _known_open(document: Document, bugs: frozenset[str]) -> frozenset[tuple[str, str]]:

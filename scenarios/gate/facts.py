@@ -64,7 +64,7 @@ class Owed(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """How a scenario differs from its base's. `unguarded` has the bugs that it drops, or newly marks known open."""
+    """How a scenario differs from its base's. `unguarded` has the bugs that it no longer holds a build to."""
 
     note: str
     unguarded: Collection[str] = ()
@@ -115,6 +115,7 @@ class Facts:
     `base` is None without one. Where a pull request's merge base has no results, an older build stands in for it.
     `ran_earlier` and `passed_earlier` have the checks that did so before, and need only be right for those that do not
     pass here. `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail.
+    `usual_variants` are those of a pull request's base, but for the ones that it left to releases.
     `unlisted_failures` counts the failed tests that are too many to be among the `results`.
     """
 
@@ -124,6 +125,7 @@ class Facts:
     purpose: Purpose = Purpose.RELEASE
     is_merge_base: bool = False
     owed: Mapping[str, Owed] = field(default_factory=dict)
+    usual_variants: Collection[str] = ()
     tested: Collection[str] = ()
     build_failures: Mapping[str, str] = field(default_factory=dict)
     edits: Mapping[str, Edit] = field(default_factory=dict)

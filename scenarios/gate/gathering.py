@@ -10,7 +10,7 @@ from scenarios.gate.bug_facts import bug_facts, bundled_scenarios
 from scenarios.gate.earlier_results import checks_that_ran, first_failures
 from scenarios.gate.edits import edits_between
 from scenarios.gate.facts import FAILING, SCENARIO, CheckName, Facts, Owed, Purpose
-from scenarios.gate.owing import count_missing, owed_by
+from scenarios.gate.owing import count_missing, owed_by, usual_variants
 from scenarios.gate.policy import has_verdict
 from scenarios.gate.reported import Reported, reported_by
 from scenarios.gate.seen import failing_tests, names_of_tests, results_of
@@ -50,6 +50,7 @@ def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Bas
         purpose,
         base.is_merge_base,
         owed,
+        usual_variants=usual_variants(before) if before and purpose is Purpose.PULL_REQUEST else (),
         tested=own.tested - untested,
         build_failures={
             each.variant: each.build_failure[-_LONGEST_BUILD_OUTPUT:] for each in suites if each.build_failure

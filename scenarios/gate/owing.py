@@ -46,6 +46,11 @@ def _variants_of(base: Reported) -> set[str]:
     return base.variants | set(declared.variants or ())
 
 
+def usual_variants(base: Reported) -> set[str]:
+    """Return the variants that a build asks of every commit."""
+    return _variants_of(base).difference((base.declaration or _NOTHING).release_only)
+
+
 def _scenarios_owed(variant: str, declared: Declaration, base: Reported | None, retired: Collection[str]) -> set[str]:
     if declared.scenarios is not None or base is None:
         return declared.scenarios_in(variant)

@@ -35,7 +35,7 @@ def findings_of(facts: Facts) -> list[Listed]:
         *_missing_guards(facts),
         *_bugs(facts),
         *_mended_checks(facts, guarded),
-        *(Listed(kinds.EDITED, SCENARIO, slug, note=edit.note) for slug, edit in sorted(facts.edits.items())),
+        *_edits(facts, guarded),
         *(Listed(kinds.NOT_IN_GIT, SCENARIO, slug) for slug in facts.not_in_git),
     ]
     if facts.purpose is Purpose.RELEASE:
@@ -244,13 +244,15 @@ def _how_left_out(guard: GuardFacts, bug: BugFacts, facts: Facts) -> tuple[str, 
         return "", []
     edit = facts.edits.get(guard.name) if guard.type == SCENARIO else None
     if edit and bug.key in edit.unguarded:
-        return "it is marked known open, or names its bug no more", []
+        return "it is marked known open, names its bug no more, or expects no output any more", []
     state = _state_of(guard, bug, facts.results.values())
     if state in (State.PASSED, State.FAILED):
         dropped = _variants_that_dropped(guard, bug, facts)
         return "its base ran it in this variant too" if dropped else "", dropped
-    if any(_is_awaited(guard, variant, facts) for variant in facts.owed):
-        return "", []
+    if awaited := [owed for variant, owed in facts.owed.items() if _is_awaited(guard, variant, facts)]:
+        usual = [checks for variant, checks in (facts.base or {}).items() if variant in facts.usual_variants]
+        is_put_off = all(owed.is_release_only for owed in awaited) and _is_decided(guard, bug, usual)
+        return "only a release would run it now" if is_put_off else "", []
     if state is None:
         return "it has no result" if _is_due(guard, bug, facts) else "", []
     # This build has the guard, so it did not come later. A pull request answers only for what it changes.
@@ -306,6 +308,19 @@ def _list_for(bug: BugFacts, facts: Facts) -> ListKind | None:
         before = {_state_of(guard, bug, facts.base.values()) for guard in bug.guards}
         return None if before - {None} == {State.PASSED} else kinds.NEWLY_FIXED
     return None
+
+
+def _edits(facts: Facts, guarded: _Guarded) -> Iterator[Listed]:
+    """List how a pull request changes what is asked of it: its scenarios, and the variants that it gives up."""
+    for slug, edit in sorted(facts.edits.items()):
+        fixed = [bug for bug in guarded.get(CheckName(SCENARIO, slug), {}).values() if bug.was_fixed]
+        note = f"{edit.note}, and it guards a fixed bug" if fixed and edit.note == "changed" else edit.note
+        yield Listed(kinds.EDITED, SCENARIO, slug, fixed, note=note)
+    for variant in sorted(set(facts.usual_variants) - facts.results.keys() - {""}):
+        if variant not in facts.owed:
+            yield Listed(kinds.EDITED, kinds.VARIANT, variant, note="this variant is removed")
+        elif facts.owed[variant].is_release_only:
+            yield Listed(kinds.EDITED, kinds.VARIANT, variant, note="this variant is left to releases")
 
 
 def _mended_checks(facts: Facts, guarded: _Guarded) -> Iterator[Listed]:

@@ -229,7 +229,10 @@ def test_a_unit_test_counts_as_a_scenario_does():
 
 
 @pytest.mark.parametrize("on_the_base", [PASS, FAIL])
-@pytest.mark.parametrize("changed", [None, replace(LEAK, known_open=True), replace(LEAK, bugs=())])
+@pytest.mark.parametrize(
+    "changed",
+    [None, replace(LEAK, known_open=True), replace(LEAK, bugs=()), replace(LEAK, steps=(LEAK.steps[0].unjudged(),))],
+)
 def test_taking_away_a_fixed_bugs_guard_blocks_until_it_is_waived(on_the_base, changed):
     guarded_bug()
     play(origin("m2", "leak", "other"), (LEAK, on_the_base), (OTHER, PASS))
@@ -239,6 +242,48 @@ def test_taking_away_a_fixed_bugs_guard_blocks_until_it_is_waived(on_the_base, c
     assert (gate().state, blocker.kind.name, blocker.name) == ("failure", "missing_guard", "leak")
     waive(gate(), blocker.id, "It moves to a unit test", EDITOR)
     assert gate().state == "success"
+
+
+def with_asan(name, leak_in, release_only):
+    scenarios = {"leak": [leak_in], "other": []}
+    declaration = Declaration(scenarios=scenarios, variants=["", "asan"], release_only=release_only)
+    return origin(name, declaration=declaration)
+
+
+@pytest.mark.parametrize(
+    ("ran_in", "left_before", "state"),
+    [("asan", [], "failure"), ("", ["asan"], "failure"), ("asan", ["asan"], "success")],
+)
+def test_a_guard_that_it_newly_leaves_to_releases_is_left_out(ran_in, left_before, state):
+    guarded_bug()
+    base = with_asan("m2", ran_in, left_before)
+    for variant in ("", "asan"):
+        play(replace(base, variant=variant), (OTHER, PASS), *[(LEAK, PASS)] * (variant == ran_in))
+    play(with_asan("p1", "asan", ["asan"]), (OTHER, PASS))
+    blockers = [(each.kind.name, each.name) for each in gate().blockers]
+    assert (gate().state, blockers) == (state, [("missing_guard", "leak")] * (state == "failure"))
+
+
+@pytest.mark.parametrize(
+    ("declared", "note"),
+    [
+        ({"variants": [""]}, "this variant is removed"),
+        ({"variants": ["", "asan"], "release_only": ["asan"]}, "this variant is left to releases"),
+    ],
+)
+def test_a_variant_that_it_gives_up_is_listed(declared, note):
+    for variant in ("", "asan"):
+        play(origin("m2", "other", variant=variant), (OTHER, PASS))
+    play(origin("p1", declaration=Declaration(scenarios={"other": []}, **declared)), (OTHER, PASS))
+    assert (gate().state, [(each.name, each.note) for each in gate().findings]) == ("success", [("asan", note)])
+
+
+def test_a_changed_expectation_says_that_it_guards_a_fixed_bug():
+    guarded_bug()
+    play(origin("m2", "leak"), (LEAK, PASS))
+    play(origin("p1", "leak"), (replace(LEAK, steps=(replace(LEAK.steps[0], expect=f"{FAIL}\n"),)), FAIL))
+    [edit] = gate().findings
+    assert (edit.note, [bug.id for bug in edit.bugs]) == ("changed, and it guards a fixed bug", ["bug-7"])
 
 
 def test_a_retired_guard_may_go_and_one_that_the_base_lacks_is_not_the_pull_requests_fault():
