@@ -3,6 +3,7 @@
 import glob
 import os
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -13,13 +14,21 @@ from scenarios.errors import InputError
 from scenarios.readers.redaction import secret_values
 from scenarios.readers.unit_cases import Case, State, paragraphs
 from scenarios.readers.unit_reports import Report, read_reports
-from scenarios.readers.unit_reports.ctest import build_folder_in, complete_ctest_report, is_from_ctest
+from scenarios.readers.unit_reports.ctest import (
+    build_folder_in,
+    complete_ctest_report,
+    cut_outputs,
+    is_from_ctest,
+    restore_outputs,
+)
 from scenarios.readers.unit_reports.reports import is_meson_log, other_meson_log
 from scenarios.runner.building import OnLine, Outcome, Shell, run_shell
 from scenarios.runner.project import Project
 from scenarios.text import read_file
 
 _SECONDS_TO_LIST = 120
+# ctest ends its log just as it writes its report. A log from any other time is another run's.
+_SECONDS_BETWEEN_LOG_AND_REPORT = 10
 # The name of the error that stands for whatever went wrong outside of any one test.
 TEST_COMMAND = "the test command"
 
@@ -91,12 +100,26 @@ def _ask_ctest(path: Path, printed: str, root: Element) -> None:
     folders = [*map(Path, build_folder_in(printed)), *path.absolute().parents, Path.cwd()]
     folder = next((each for each in folders if (each / "CTestTestfile.cmake").is_file()), None)
     complete_ctest_report(root, _ctest_listing(folder) if folder else b"", printed)
+    if folder and (outputs := cut_outputs(root)):
+        restore_outputs(outputs, _ctest_log(folder, path))
+
+
+def _ctest_log(folder: Path, report: Path) -> str:
+    """Read the log of the run that wrote `report`. It is empty if that log is gone."""
+    log = folder / "Testing" / "Temporary" / "LastTest.log"
+    if not log.is_file() or abs(log.stat().st_mtime - report.stat().st_mtime) > _SECONDS_BETWEEN_LOG_AND_REPORT:
+        return ""
+    return read_file(log).decode(errors="replace")
 
 
 def _ctest_listing(folder: Path) -> bytes:
     """Ask ctest for its tests' properties. The answer is empty on a machine that has the folder but not ctest."""
     command = ["ctest", "--show-only=json-v1"]
     try:
-        return subprocess.run(command, cwd=folder, capture_output=True, timeout=_SECONDS_TO_LIST, check=True).stdout
+        # Even to list its tests, ctest empties the LastTest.log of the folder in which it runs.
+        with tempfile.TemporaryDirectory(prefix="xceweb-ctest-") as spare:
+            Path(spare, "build").symlink_to(folder.absolute())
+            Path(spare, "CTestTestfile.cmake").write_text("subdirs(build)\n")
+            return subprocess.run(command, cwd=spare, capture_output=True, timeout=_SECONDS_TO_LIST, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return b""

@@ -279,3 +279,26 @@ def test_ctests_report_is_read_with_what_it_leaves_out(tmp_path):
     }
     assert "2 != 0" in fitting(cases, "fails")[0].text
     assert states(read_report_files([tmp_path / "report.xml"]), "over_its_limit") == ["error"]
+
+
+def test_what_ctest_cut_from_a_passed_tests_output_is_read_from_its_log(tmp_path):
+    (tmp_path / "CTestTestfile.cmake").write_text("""
+        add_test(overflows sh -c "seq 600; echo 'queue.c:3:5: runtime error: signed integer overflow' >&2")
+        add_test("talks a lot" sh -c "seq 600; echo '[ RUN      ] test_late'; echo '[       OK ] test_late'")
+    """)
+    run(tmp_path, installed("ctest"), "--output-junit", "report.xml")
+    report, log = tmp_path / "report.xml", tmp_path / "Testing/Temporary/LastTest.log"
+    assert "runtime error" not in report.read_text() and "test_late" not in report.read_text()
+    logged = log.read_bytes()
+
+    cases = read_report_files([report])
+    assert {case.name: case.state for case in cases} == {
+        "overflows": "failed",
+        "talks a lot": "passed",
+        "test_late": "passed",
+    }
+    assert log.read_bytes() == logged
+
+    an_hour_later = report.stat().st_mtime + 3600
+    os.utime(log, (an_hour_later, an_hour_later))
+    assert states(read_report_files([report]), "test_late") == []

@@ -1,4 +1,4 @@
-"""What ctest's JUnit XML leaves out: which tests are meant to fail, and, in ctest 3.25, which timed out."""
+"""What ctest's JUnit XML leaves out: long outputs, which tests are meant to fail, and, in 3.25, which timed out."""
 
 import re
 from typing import Any
@@ -8,6 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from scenarios.errors import InputError
 
+CUT_BY_CTEST = "since it exceeds the threshold of"
+_LOGGED_TEST = re.compile(r"^\d+/\d+ Test: (.+)\n", re.MULTILINE)
+_LOGGED_OUTPUT = re.compile(r"^Output:\n-+\n", re.MULTILINE)
 _TIMED_OUT = re.compile(r"^\s*\d+ - (.+) \(Timeout\)", re.MULTILINE)
 
 
@@ -50,6 +53,21 @@ def complete_ctest_report(root: Element, listing: bytes, printed: str) -> None:
                 failure.set("message", "Timeout")
         elif own.get("WILL_FAIL") and case.get("status") == "run":
             case.append(Element("skipped", message="It is marked WILL_FAIL, and it failed."))
+
+
+def cut_outputs(root: Element) -> dict[str, Element]:
+    """Find the outputs that ctest has shortened, by their tests' names. It keeps 1 KB of a test that passed."""
+    outputs = {case.get("name", ""): case.find("system-out") for case in root.findall("testcase")}
+    return {name: out for name, out in outputs.items() if out is not None and CUT_BY_CTEST in (out.text or "")}
+
+
+def restore_outputs(outputs: dict[str, Element], log: str) -> None:
+    """Replace shortened outputs with the whole ones in LastTest.log, which may end in a sanitizer's report."""
+    _, *parts = _LOGGED_TEST.split(log)
+    for name, entry in zip(parts[::2], parts[1::2], strict=True):
+        start = _LOGGED_OUTPUT.search(entry)
+        if start and name in outputs:
+            outputs[name].text = entry[start.end() :].rsplit("<end of output>\n", 1)[0]
 
 
 def _ran_out(case: Element, limit: Any) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scenarios.readers.unit_cases import Case, State, worst
+from scenarios.readers.unit_reports.ctest import CUT_BY_CTEST
 
 # A function's own output may lack its line end, so the mark need not start a line.
 _MARK = re.compile(r"\[ {1,8}(RUN|OK|FAILED|SKIPPED|ERROR) {1,8}\] (.+)")
@@ -12,7 +13,6 @@ _NO_NAME = re.compile(r"(\S+: )?\d+ tests?\b|---|GROUP (SETUP|TEARDOWN)")
 _AFTER_NAME = re.compile(r", where (GetParam\(\)|TypeParam) = | \(\d+ ms\)")
 _STATES = {"OK": State.PASSED, "FAILED": State.FAILED, "SKIPPED": State.SKIPPED, "ERROR": State.ERROR}
 _FIXTURE_FAILED = re.compile(r"\[  FAILED  \] (?:GROUP (?:SETUP|TEARDOWN)|\S+: SetUpTestSuite or TearDownTestSuite)")
-_CUT_BY_CTEST = "since it exceeds the threshold of"
 _CMOCKA_MESSAGE = re.compile(r"^\[  ERROR   \] --- .*(?:\n(?!\[ {1,2}[A-Z]|Could not run).*|\n\[   LINE   \].*)*", re.M)
 
 _POINT = re.compile(r"^(?P<failed>not )?ok\b *(?P<number>\d*)(?: - | |$)?(?P<rest>.*)(?:\n[# ].*)*", re.M)
@@ -62,7 +62,7 @@ def marked_functions(out: str, err: str, group: str) -> Functions:
                 ended[name] = function
     _share_messages(list(ended.values()), err)
     trouble = "A group's set-up or tear-down failed." if _FIXTURE_FAILED.search(f"{out}\n{err}") else ""
-    return Functions(list(ended.values()), [] if _CUT_BY_CTEST in out else list(running.values()), trouble)
+    return Functions(list(ended.values()), [] if CUT_BY_CTEST in out else list(running.values()), trouble)
 
 
 def _share_messages(functions: Sequence[Case], err: str) -> None:
