@@ -31,7 +31,7 @@ from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.models.runs import Build, Run
 from tests.support.history import sign, verification
 from tests.support.releases import EDITOR, guarded_bug
-from tests.support.team import FAULTS, GUARD, RELEASE_ONLY, UNIT, VARIANTS, Project, send
+from tests.support.team import FAULTS, GUARD, PLAIN, RELEASE_ONLY, UNIT, VARIANTS, Project, send
 
 GAMES = int(os.environ.get("TEST_TEAM_GAMES", "0"))
 TAG = "v2.4"
@@ -261,3 +261,33 @@ def test_a_team_never_sees_a_wrong_green_or_a_stuck_red(db):
     run_state_machine_as_test(Team, settings=settings(phases=[Phase.generate], **length))
     print(dict(tally))
     assert all(tally[state] for state in BANNERS)
+
+
+# Turns that chance seldom finds in a short game: each is a rule, and then its arguments.
+OPENINGS = {
+    "moved-tag": [("move_the_tag", 0, None), ("commit_on_main", "leaks", None), ("move_the_tag", 0, None)],
+    "repeat-of-a-withdrawn-run": [("push_to_a_pull_request", None, None, "open"), ("withdraw", 0, PLAIN, True)],
+    "guard-deleted": [("push_to_a_pull_request", "drops-the-guard", None, "open"), ("waive_what_fails", 0)],
+    "unit-test-broken": [("push_to_a_pull_request", "breaks-the-test", None, "open")],
+    "crash-behind-a-failure": [
+        ("commit_on_main", "misprints", None),
+        ("push_to_a_pull_request", "crashes", None, "open"),
+    ],
+    "late-base": [
+        ("commit_on_main", "misprints", (0,)),
+        ("push_to_a_pull_request", None, None, "open"),
+        ("run_a_job_again", 1, None),
+    ],
+    "pruned": [("commit_on_main", None, None)] * 4 + [("prune",)],
+}
+
+
+@pytest.mark.parametrize("opening", OPENINGS)
+def test_a_known_way_to_a_wrong_answer_is_closed(db, opening):
+    team = Team()
+    try:
+        for name, *arguments in OPENINGS[opening]:
+            getattr(team, name)(*arguments)
+            team.each_answer_is_true_and_all_repeat_it()
+    finally:
+        team.teardown()
