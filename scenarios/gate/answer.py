@@ -143,7 +143,7 @@ class Gate:
 def _counted(findings: Sequence[Listed]) -> str:
     counts: Counter[str] = Counter()
     for finding in findings:
-        counts[finding.kind.name] += finding.count
+        counts[finding.kind.name] += finding.size
     return ", ".join(kind.counted(counts[kind.name]) for kind in KINDS if kind.noun and counts[kind.name])
 
 

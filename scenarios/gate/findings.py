@@ -78,7 +78,7 @@ class Listed(NamedTuple):
     """One entry of a gate's answer, about the scenario, test, bug, variant or build (its `type`) of this `name`.
 
     `note` is in our words. One that is `for_a_release` does not count against this build, and would if the build were
-    released. One with a `count` stands for that many.
+    released. One with a `size` stands for that many.
     """
 
     kind: ListKind
@@ -92,7 +92,7 @@ class Listed(NamedTuple):
     run: int | None = None
     crashes: Collection[str] = ()
     for_a_release: bool = False
-    count: int = 1
+    size: int = 1
 
     @property
     def id(self) -> str:

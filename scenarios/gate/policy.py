@@ -129,7 +129,7 @@ def _failures(facts: Facts, guarded: _Guarded) -> Iterator[Listed]:
     for check, kind in sorted(grouped):
         yield _listed(check, kind, grouped[check, kind])
     if count := facts.unlisted_failures:
-        yield Listed(kinds.FAILURE, kinds.BUILD, f"{count:,} more of its tests", count=count)
+        yield Listed(kinds.FAILURE, kinds.BUILD, f"{count:,} more of its tests", size=count)
 
 
 def _listed(check: CheckName, kind: ListKind, failures: Sequence[_Weighed]) -> Listed:

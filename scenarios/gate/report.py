@@ -27,7 +27,7 @@ def report_of(gate: Gate, most: int = MOST_LISTED) -> GateReport:
         against=gate.base.build.name if gate.base.build else None,
         against_tag=gate.base_tag,
         variants=gate.variants,
-        totals={kind.name: sum(finding.count for finding in findings) for kind, findings in gate.lists},
+        totals={kind.name: sum(finding.size for finding in findings) for kind, findings in gate.lists},
         counts=gate.counts,
         blockers=[_entry(finding, site) for finding in listed if finding.kind.blocks],
         waivers=[GateWaiver.model_validate(each, from_attributes=True) for each in gate.waivers],
