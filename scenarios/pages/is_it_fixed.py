@@ -2,8 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 
+from django.db.models import Subquery
 from django.urls import reverse
 from django.utils.http import urlencode
 
@@ -15,6 +17,7 @@ from scenarios.guards.proposals import proposals_for
 from scenarios.guards.strips import ShownGuard, StripCell, shown_guards
 from scenarios.library.models.scenarios import Scenario
 from scenarios.pages.fix_proof import fix_proof
+from scenarios.readers.unit_cases import State
 from scenarios.records.fields import Values
 from scenarios.records.reproduction import has_capture
 from scenarios.runs.models.runs import Decision, Outcome, Run
@@ -23,7 +26,15 @@ from scenarios.runs.views.panels import signoff_list
 from scenarios.verification.results import Verdict
 
 _NOT_TO_BE_FIXED = ("duplicate", "wontfix")
+_BAD_NEWS = (FixState.REGRESSED, FixState.FAILING, FixState.FAILED)
 _GOOD_NEWS = (FixState.VERIFIED, FixState.PROVEN, FixState.PASSING)
+
+
+class Doubt(StrEnum):
+    """What people have said since a fix, which outweighs the good news of sign-offs and guards."""
+
+    SEEN_AGAIN = "seen again"
+    REOPENED = "reopened"
 
 
 class NextStep(NamedTuple):
@@ -57,13 +68,17 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
         overview = verification_overview(bug, has_scenarios=has_scenarios)
     rows = _guard_rows(bug, values.get("tests", []), overview)
     state, failure = fix_state(bug), _latest_failure(rows)
+    doubt = _doubt(bug, state)
     context = {
         "fix_state": state,
+        "doubt": doubt,
+        "look": _look(bug, state, doubt),
+        "unsettled_guard": next((row.guard for row in rows if row.guard.state is not State.PASSED), None),
         "verification": overview,
         "guard_rows": rows,
         "failure": failure,
-        "next_step": _next_step(bug, values, state, overview, rows, failure),
-        "branches": [branch for branch in overview.branches if not _contradicts(branch, state)],
+        "next_step": _next_step(bug, values, state, doubt, overview, rows, failure),
+        "branches": _branch_rows(overview, is_good_news=state in _GOOD_NEWS and not doubt),
         "bisections": bug.bisections.all() if has_results else (),
         "fix_proof": fix_proof(bug, values, has_results),
         "proposals": proposals_for(bug, values),
@@ -80,9 +95,34 @@ def repro_line(bug: Bug, server: str) -> str:
     return shlex.join(["xceweb", "repro", bug.public_id, "--server", server])
 
 
-def _contradicts(branch: OnBranch, state: FixState) -> bool:
-    """Tell whether a row would call the main line fixed, by its scenarios alone, when the whole answer does not."""
-    return branch.lane.line == MAIN and branch.is_fixed and state not in _GOOD_NEWS
+def _doubt(bug: Bug, state: FixState) -> Doubt | None:
+    if state in _BAD_NEWS:
+        return None
+    if bug.status == "fixed":
+        return Doubt.SEEN_AGAIN if bug.seen_again else None
+    if state is FixState.VERIFIED and bug.status not in _NOT_TO_BE_FIXED:
+        signed = bug.signoffs.order_by("-created").values("created")[:1]
+        if bug.events.filter(field="status", old="fixed", at__gt=Subquery(signed)).exists():
+            return Doubt.REOPENED
+    return None
+
+
+def _look(bug: Bug, state: FixState, doubt: Doubt | None) -> FixState:
+    """Choose the state whose colour and icon the answer has. It is green only if nothing speaks against the fix."""
+    if doubt or (state is FixState.VERIFIED and bug.evidence == Bug.Evidence.INCOMPLETE):
+        return FixState.INCOMPLETE
+    if bug.status in _NOT_TO_BE_FIXED and state not in _BAD_NEWS:
+        return FixState.UNVERIFIED
+    return state
+
+
+def _branch_rows(overview: VerificationOverview, is_good_news: bool) -> list[OnBranch]:
+    """List the tracked branches, less a row for the main line that would contradict the answer or only repeat it."""
+    rows = [each for each in overview.branches if is_good_news or not (each.lane.line == MAIN and each.is_fixed)]
+    is_told = overview.regression is not None and overview.regression.build is not None
+    if is_told and [(each.lane.line, each.variant, each.has_regressed) for each in rows] == [(MAIN, "", True)]:
+        return []
+    return rows
 
 
 def _guard_rows(bug: Bug, tests: Sequence[str], overview: VerificationOverview) -> list[GuardRow]:
@@ -116,6 +156,7 @@ def _next_step(
     bug: Bug,
     values: Values,
     state: FixState,
+    doubt: Doubt | None,
     overview: VerificationOverview,
     rows: Sequence[GuardRow],
     failure: StripCell | None,
@@ -133,14 +174,20 @@ def _next_step(
         return _see_the_failure(failure.url)
     if bug.status in _NOT_TO_BE_FIXED:
         return None
-    if state is FixState.VERIFIED and bug.status != "fixed":
-        fields = {"field": "status", "value": "fixed", "seen": bug.status}
-        return NextStep("Mark it as fixed", "check", bug.get_absolute_url(), fields)
-    if not rows:
+    if doubt is Doubt.SEEN_AGAIN or (state is FixState.FAILED and bug.status == "fixed"):
+        return _set_status(bug, "open", "Reopen", "sync")
+    if state is FixState.VERIFIED and bug.status != "fixed" and not doubt:
+        return _set_status(bug, "fixed", "Mark it as fixed", "check")
+    # The guards of a reopened bug pass, so it needs one that shows what is still wrong.
+    if not rows or doubt is Doubt.REOPENED:
         return _add_a_guard(bug, values)
     if state is FixState.VERIFIED:
         return None
     return _sign_off_or_verify(bug, state, rows)
+
+
+def _set_status(bug: Bug, status: str, label: str, icon: str) -> NextStep:
+    return NextStep(label, icon, bug.get_absolute_url(), {"field": "status", "value": status, "seen": bug.status})
 
 
 def _see_the_failure(url: str) -> NextStep:
@@ -167,7 +214,7 @@ def _sign_off_or_verify(bug: Bug, state: FixState, rows: Sequence[GuardRow]) -> 
     if passes:
         return NextStep("Review and sign off", "check", f"{passes[0].get_absolute_url()}#sign-off")
     if state is FixState.INCOMPLETE or not any(row.guard.state for row in rows):
-        return None  # Only CI can send a unit test's result.
+        return NextStep("Upload test results", "upload", reverse("tests-upload"))
     return NextStep("Sign off", "check", f"{reverse('signoff-new')}?{urlencode({'bug': bug.public_id})}")
 
 

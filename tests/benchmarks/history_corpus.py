@@ -145,7 +145,7 @@ def pages():
         "Builds": ("/builds/", "regressed"),
         "a build": (build.get_absolute_url(), f"{SCENARIOS - len(NEVER_FIXED | COME_BACK)} passed"),
         "a verified bug": ("/bugs/bug-100/", "Fixed on main"),
-        "a regressed bug": ("/bugs/bug-3/", "Regressed on main"),
+        "a regressed bug": ("/bugs/bug-3/", "It was verified, and came back"),
         "a bug never fixed": ("/bugs/bug-1/", "Not fixed on main"),
         "a run": (run.get_absolute_url(), "has regressed"),
         "home": ("/", "fails again since"),

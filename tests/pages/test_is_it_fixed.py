@@ -6,13 +6,13 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
-from scenarios.bugs.editing import get_bug
+from scenarios.bugs.editing import edit_bug, get_bug, mark_seen
 from scenarios.bugs.fix_state import fix_state
 from scenarios.bugs.models import Bug
 from tests.support.captures import GOOD, UNSCALED, judged
 from tests.support.history import FAIL, PASS, send_name, sign
 from tests.support.html_forms import Form
-from tests.support.unit_tests import guarded, send_tests
+from tests.support.unit_tests import CI, guarded, send_tests
 
 pytestmark = pytest.mark.django_db
 PAGE = "/bugs/bug-7/"
@@ -99,3 +99,40 @@ def test_a_before_and_after_is_computed_only_until_a_build_has_shown_the_bug(edi
     assert sources() == [["Computed from the record"]] * 2
     judged(UNSCALED, "4.2")
     assert sources() == [["Real output"]] * 2
+
+
+def is_green(client):
+    return 'class="fix-answer ok"' in client.get(PAGE).text
+
+
+def test_a_sighting_or_a_reopening_outweighs_a_sign_off(editor):
+    guarded()
+    sign(send_name("b1", PASS))
+    assert is_green(editor)
+    mark_seen(get_bug("bug-7"), CI)
+    assert panel(editor) == ("Marked as fixed, but it has been seen again since.", ["Reopen"])
+    assert not is_green(editor)
+    Form(editor.get(PAGE), "Reopen").send()
+    assert panel(editor) == ("Not yet: it was reopened after its sign-off.", ["Add a scenario"])
+    assert not is_green(editor)
+    sign(send_name("b2", PASS))
+    assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
+
+
+def test_the_answer_names_the_guard_that_is_in_doubt(editor):
+    guarded("test_kill")
+    assert panel(editor) == ("Marked as fixed, but no build has shown it.", ["Upload test results"])
+    passing = send_name("b1", PASS)
+    assert panel(editor)[0] == "Not known: test_kill has not run."
+    sign(passing)
+    send_tests("b1", test_kill="skipped")
+    assert (panel(editor)[0], is_green(editor)) == ("Fixed and signed off, but test_kill is skipped.", False)
+
+
+def test_a_duplicate_leads_to_its_original_if_it_has_one(editor):
+    guarded(status="duplicate")
+    assert panel(editor) == ("Not known: it is a duplicate, and its original is not here.", [])
+    guarded(public_id="bug-8")
+    edit_bug(get_bug("bug-7"), {"duplicate_of": "bug-8"}, CI)
+    assert panel(editor) == ("It is a duplicate, so bug-8 has the answer.", [])
+    assert "It has no guard" not in editor.get(PAGE).text
