@@ -1,11 +1,9 @@
 """Local accounts through django-allauth: sign-in with throttling, and no open sign-up."""
 
-from datetime import timedelta
 from typing import Any
 
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib import messages
 from django.db.transaction import non_atomic_requests
@@ -14,12 +12,9 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from scenarios.core.accounts import withdraw_reset_links
-from scenarios.core.models.accounts import User
+from scenarios.core.models.accounts import GITEA_SIGN_IN_LIFE, User
 from scenarios.core.views.access import member_view, open_view
 from scenarios.core.views.base import user_of
-
-# Access to the repository is checked at each sign-in with Gitea, so losing it takes effect within this time.
-GITEA_SIGN_IN_LIFE = timedelta(days=1)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -38,7 +33,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 def first_password(request: HttpRequest) -> HttpResponse:
     """Let someone without a password set one, unless that would get them round the check of their access in Gitea."""
-    if SocialAccount.objects.filter(user=request.user.pk).exists() and not user_of(request).has_usable_password():
+    if user_of(request).signs_in_only_with_gitea:
         messages.info(request, "You sign in with Gitea. For a password as well, ask an admin to reset it.")
         return redirect("account")
     response: HttpResponse = views.password_set(request)

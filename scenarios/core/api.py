@@ -53,6 +53,8 @@ def _token_owner(secret: str) -> User | None:
         return None
     if token.has_expired:
         raise HttpError(401, f"This token expired on {token.expires:%Y-%m-%d at %H:%M} UTC. Make a new one.")
+    if token.user.has_lapsed:
+        raise HttpError(401, "This token works for a day after its owner signs in with Gitea. Sign in again.")
     return token.user
 
 

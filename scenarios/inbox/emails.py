@@ -18,8 +18,13 @@ _LONGEST_COMMENT = 5_000
 
 
 def letter_for(view: EntryView, sender: str, recipient: str) -> Message:
+    """Write an entry's mail. Someone who may have lost access is told only that there is news."""
     entry, domain = view.entry, sender.partition("@")[2]
-    letter = _letter(_subject(view), _body(view), sender, recipient)
+    if entry.user.has_lapsed:
+        body = f"Sign in with Gitea to read it: {absolute_url(reverse('inbox'))}\n"
+        letter = _letter("[xceweb] There is news in your inbox", body, sender, recipient)
+    else:
+        letter = _letter(_subject(view), _body(view), sender, recipient)
     letter["Date"] = format_datetime(entry.at)
     # The same at each try, so that a mail which is sent twice is known for one.
     letter["Message-ID"] = f"<xceweb.{entry.pk}.{entry.version}.{entry.at:%Y%m%d%H%M%S}@{domain}>"

@@ -99,7 +99,7 @@ def _letter_of(item: OutboxItem, server: MailServer) -> Message | None:
         if choice is None or choice.is_confirmed:
             return None
         return confirmation_letter(choice, confirmation_code(choice), server.sender)
-    entry = InboxEntry.objects.select_related("comment").filter(pk=item.key).first()
+    entry = InboxEntry.objects.select_related("comment", "user").filter(pk=item.key).first()
     if entry is None or entry.is_read:
         return None
     choice = mail_choices([entry.user_id]).get(entry.user_id)

@@ -2,9 +2,11 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from allauth.socialaccount.models import SocialAccount
 from django.test import Client
 from django.utils import timezone
 
+from scenarios.core.accounts import create_token
 from scenarios.core.models.accounts import ApiToken, User
 
 pytestmark = pytest.mark.django_db
@@ -64,3 +66,20 @@ def test_a_bot_is_not_invited_and_does_not_wait_for_approval_when_switched_off(c
     admin.post(f"/accounts/people/{User.objects.get(username='ci').pk}/", {"role": "bot"})
     assert "waits for approval" not in admin.get("/accounts/people/").text
     assert not ApiToken.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("role", "password", "hours", "status"),
+    [("editor", None, 23, 201), ("editor", None, 25, 401), ("editor", "secret", 25, 201), ("bot", None, 25, 201)],
+)
+def test_the_tokens_of_someone_whom_only_gitea_admits_last_as_long_as_their_sign_in(role, password, hours, status):
+    ann = User.objects.create_user("ann", password=password, role=role, last_login=timezone.now())
+    SocialAccount.objects.create(user=ann, provider="gitea", uid="7")
+    token = create_token(ann, "laptop")
+    assert file_bug(token).status_code == 201
+    User.objects.update(last_login=timezone.now() - timedelta(hours=hours))
+    assert file_bug(token).status_code == status  # Not even the stored answer is given again.
+    read = Client().get("/api/v1/bugs", headers={"Authorization": f"Bearer {token}"})
+    assert ("Sign in again" in read.text) == (status == 401)
+    Client().force_login(ann)
+    assert file_bug(token).status_code == 201

@@ -16,6 +16,7 @@ import httpx
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
+from allauth.socialaccount.models import SocialAccount
 from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 from django.test import Client
@@ -123,6 +124,22 @@ def test_a_title_stays_text_in_the_subject(office, bug, title):
     [mail] = office.mails
     assert mail["Subject"] == "[bug-1] open → fixed: " + " ".join(title.split())
     assert (mail["Bcc"], office.recipients) == (None, ["ada@example.org"])
+
+
+def test_mail_names_no_bug_once_a_sign_in_with_gitea_has_lapsed(office, bug):
+    ada = user(ADA)
+    SocialAccount.objects.create(user=ada, provider="gitea", uid="7")
+    ada.set_unusable_password()
+    for hours in (23, 25):
+        ada.last_login = timezone.now() - timedelta(hours=hours)
+        ada.save()
+        add_comment(bug, "@ada a secret", BOB)
+        office.send()
+    texts = [mail["Subject"] + mail.get_content() for mail in office.mails]
+    assert [[word in text for word in ("pager", "secret", "/inbox/")] for text in texts] == [
+        [True, True, True],
+        [False, False, True],
+    ]
 
 
 def test_a_bulk_edit_is_one_mail(office, bug):

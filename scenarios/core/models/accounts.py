@@ -1,10 +1,16 @@
 """People, their API tokens and the links that invite them. Secrets are stored only as digests."""
 
+from datetime import timedelta
+
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.utils import timezone
 
 from scenarios.core.actor import Actor, Via
+
+# Access to the repository is checked at each sign-in with Gitea, so losing it takes effect within this time.
+GITEA_SIGN_IN_LIFE = timedelta(days=1)
 
 
 class Role(models.TextChoices):
@@ -32,6 +38,18 @@ class User(AbstractUser):
     def awaits_approval(self) -> bool:
         """Whether this is a newcomer from Gitea who cannot read the repository, and so starts switched off."""
         return not (self.is_active or self.is_bot or self.last_login or self.has_usable_password())
+
+    @property
+    def signs_in_only_with_gitea(self) -> bool:
+        if self.is_bot or self.has_usable_password():
+            return False
+        return bool(SocialAccount.objects.filter(user=self).exists())
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether only Gitea vouches for this person, and has not done so for as long as a sign-in lasts."""
+        is_recent = self.last_login is not None and timezone.now() < self.last_login + GITEA_SIGN_IN_LIFE
+        return not is_recent and self.signs_in_only_with_gitea
 
     @property
     def can_edit(self) -> bool:

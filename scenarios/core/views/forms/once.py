@@ -117,7 +117,7 @@ def api_write(request: HttpRequest) -> Write | None:
     key = request.headers.get(HEADER, "").strip()
     token = request.headers.get("Authorization", "").partition(" ")[2]
     known = key and find_token(token)
-    if not known or known.has_expired:
+    if not known or known.has_expired or known.user.has_lapsed:
         return None  # The API itself refuses a token that is wrong, revoked or expired.
     content: object = hashlib.sha256(request.body).hexdigest()
     if request.method == "POST" and request.content_type == "multipart/form-data":
