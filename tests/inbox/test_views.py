@@ -205,3 +205,8 @@ def test_turning_mail_off_keeps_the_address(ada, adas_api):
         "has_server": False,
         "error": "",
     }
+
+
+def test_an_entry_quotes_a_comment_as_it_reads(ada, bug):
+    add_comment(bug, "@ada see [#2](https://git.example.org/issues/2), **<b>** & more", BOB)
+    assert "<blockquote>@ada see #2, &lt;b&gt; &amp; more</blockquote>" in ada.get("/inbox/").text
