@@ -96,7 +96,8 @@ def likely_for(bugs: Sequence[Bug]) -> list[Likely]:
         if len(examples) > 1:
             reason += " as some"
         if kind in same:
-            found.append(Likely(same[kind], [reason]))
+            has_a_twin = any(bug.kind == kind and bug != same[kind] for bug in bugs)
+            found.append(Likely(same[kind], [reason] if has_a_twin else []))
     typical = examples[commonest[0]]
     return _best(found + _alike(reads.values_by_pk([typical.pk])[typical.pk], [bug.pk for bug in bugs]))
 

@@ -1,5 +1,8 @@
 import pytest
 
+from scenarios.bugs.editing import get_bug
+from scenarios.bugs.search.originals import likely_for
+
 pytest_plugins = ["tests.support.records"]
 
 BUGS = "/api/v1/bugs"
@@ -64,3 +67,8 @@ def test_a_timeline_is_read_in_parts(api):
         patch(api, "bug-3", severity=severity)
     part = api.get(f"{BUGS}/bug-3/timeline?limit=2&offset=1").json()
     assert ([item["new"] for item in part["items"]], part["count"]) == (["low", "medium"], 4)
+
+
+def test_a_selected_bug_is_not_said_to_have_the_same_message_as_itself():
+    found = likely_for([get_bug(name) for name in ("bug-1", "bug-2", "bug-3")])
+    assert {each.bug.public_id: each.reasons for each in found} == {"bug-1": ["same message as some"], "bug-3": []}
