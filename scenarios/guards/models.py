@@ -68,6 +68,17 @@ class UnitRun(models.Model):
     objects = UnitRunQuerySet.as_manager()
 
 
+class GuardSource(models.Model):
+    """The digest of a guarding test's source on the main line. `name` is a term of some bug's `tests`.
+
+    `edited_in` is the key of the build that brought this digest in place of another. That build may have been pruned.
+    """
+
+    name = models.CharField(max_length=TERM_LENGTH, unique=True)
+    digest = models.CharField(max_length=64)
+    edited_in = models.BigIntegerField(null=True)
+
+
 class KeptProof(models.Model):
     """The latest answer of `xceweb prove` for a bug and variant. It has no `commit` if no fix was found."""
 
@@ -87,7 +98,7 @@ class KeptProof(models.Model):
 
 
 class KeptGuardProof(models.Model):
-    """How one guard fared in a proof. A scenario's `fingerprint` says whether it still expects the same."""
+    """How one guard fared in a proof. A scenario's `fingerprint`, or a test's `digest`, says if it is unchanged."""
 
     proof = models.ForeignKey(KeptProof, models.CASCADE, related_name="guards")
     kind = models.CharField(max_length=10)
