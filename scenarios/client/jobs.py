@@ -13,7 +13,6 @@ from scenarios.proving.proofs import Proof
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.readers.scenario_writer import write_scenario
-from scenarios.readers.transcript import Transcript
 from scenarios.runner.replies import LineReply
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -139,12 +138,13 @@ class JobBuild(BaseModel):
 
 
 class JobPlay(BaseModel):
-    """`scenario` is a position among the assignment's."""
+    """`scenario` is a position among the assignment's. `capture` and `layout` are its transcript's."""
 
     scenario: Count
     provenance: Provenance
     rules: dict[str, Any]
-    transcript: Transcript
+    capture: str
+    layout: dict[str, Any]
     is_before: bool
 
 

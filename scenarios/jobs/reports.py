@@ -77,7 +77,7 @@ def _keep_runs(job: Job, report: JobReport, actor: Actor) -> None:
     for play in report.plays:
         if play.scenario >= len(documents):
             raise InputError("a play is of none of the job's scenarios")
-        transcript = Transcript.from_layout(play.transcript.text, play.transcript.layout)
+        transcript = Transcript.from_layout(play.capture, play.layout)
         sent = SentRun(documents[play.scenario], transcript, is_stored=True)
         trial = replace(play.provenance, is_trial=True)
         part = Part(trial, Rules.from_json(play.rules), [sent], expect_fail=play.is_before)

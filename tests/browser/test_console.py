@@ -80,6 +80,7 @@ def test_from_a_report_to_a_sign_off_and_a_merged_scenario_with_no_terminal(gite
     saved = page.url
     press(page, "Sign off as verified")
     expect(page.get_by_text("example-2 is signed off as verified")).to_be_visible()
+    assert farm.api.get("/bugs/example-2").json()["verification"] == "verified"
 
     page.goto(saved)
     press(page, "Propose to git")

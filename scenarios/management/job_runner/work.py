@@ -112,7 +112,8 @@ class Work:
                     scenario=position,
                     provenance=origin,
                     rules=project.rules.as_json(),
-                    transcript=transcript,
+                    capture=transcript.text,
+                    layout=transcript.layout,
                     is_before=build is not builds[-1],
                 )
                 plays.append(play)
