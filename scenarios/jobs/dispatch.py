@@ -4,8 +4,10 @@ Runners ask often, so a poll with nothing new in it only reads. Nothing waits in
 """
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from scenarios.bugs.models import Bug
@@ -26,7 +28,7 @@ from scenarios.core.branches import main_names
 from scenarios.errors import UserError
 from scenarios.guards.proofs import as_fixed_bug, fix_of
 from scenarios.jobs.models import LEASE, ConsoleLine, Job, Runner
-from scenarios.jobs.starting import documents_of, end_job, save_change
+from scenarios.jobs.starting import documents_of, end_job, get_job, save_change
 
 IDLE_LIMIT = timedelta(minutes=15)
 MOST_ATTEMPTS = 2
@@ -34,27 +36,42 @@ _HEARTBEAT = LEASE / 5
 _LINES_AT_ONCE = 500
 
 
+class _Row(NamedTuple):
+    """All that most polls need of a job. Whole jobs would cost several times as much."""
+
+    job: int
+    kind: str
+    state: str
+    runner: int | None
+    attempt: int
+
+
 def answer_poll(poll: RunnerPoll, actor: Actor) -> Orders:
     """Note that the runner is alive, and tell it what to start, type and stop."""
     runner = _greet(poll, actor)
-    jobs = list(Job.objects.filter(state__in=ACTIVE_STATES).select_related("runner").defer("log").order_by("pk"))
+    active = Job.objects.filter(state__in=ACTIVE_STATES).order_by("pk")
+    rows = _rows(active)
     # After the server's own absence every runner looks dead, until it has had the time to call again.
-    if timezone.now() - runner.since > LEASE:
-        for job in jobs:
-            if job.has_lost_its_runner:
-                _take_back(job)
+    if timezone.now() - runner.since > LEASE and any(row.runner not in (None, runner.pk) for row in rows):
+        for job in active.filter(runner__last_seen__lt=timezone.now() - LEASE):
+            _take_back(job)
+            rows = _rows(active)
 
-    own = {job.pk: job for job in jobs if job.runner_id == runner.pk and job.state != JobState.WAITING}
+    own = {row.job: row for row in rows if row.runner == runner.pk}
     held = [each for each in poll.held if each.job in own and own[each.job].attempt == each.attempt]
-    orders = Orders(stop=[each.job for each in poll.held if each not in held])
+    orders = Orders(stop=sorted({each.job for each in poll.held} - {each.job for each in held}))
     orders.lines = _lines_for([each for each in held if own[each.job].state == JobState.OPEN])
 
-    # The answer that gave it this job may have been lost.
-    unheard = [job for job in own.values() if all(each.job != job.pk for each in poll.held)]
-    waiting = (job for job in jobs if job.state == JobState.WAITING and job.kind in poll.wants)
-    if chosen := next(iter(unheard), None) or next((job for job in waiting if _claim(job, runner)), None):
+    # The answer that gave it such a job has been lost.
+    unheard = map(get_job, sorted(own.keys() - {each.job for each in poll.held}))
+    waiting = (get_job(row.job) for row in rows if row.state == JobState.WAITING and row.kind in poll.wants)
+    if chosen := next(unheard, None) or next((job for job in waiting if _claim(job, runner)), None):
         orders.start = _assignment(chosen)
     return orders
+
+
+def _rows(jobs: QuerySet[Job]) -> list[_Row]:
+    return [_Row(*row) for row in jobs.values_list("pk", "kind", "state", "runner", "attempt")]
 
 
 def _greet(poll: RunnerPoll, actor: Actor) -> Runner:

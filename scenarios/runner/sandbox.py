@@ -25,7 +25,7 @@ _SYSTEM_FILES = ("alternatives", "group", "hosts", "ld.so.cache", "localtime", "
 _NOBODY = 65534
 # The pages of libraries are left out, since every process would count them again.
 _HELD_KILOBYTES = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+) kB", re.MULTILINE)
-_SECONDS_BETWEEN_LOOKS = 0.25
+_SECONDS_BETWEEN_LOOKS = 0.5
 _HOW_TO_GET_IT = (
     "Install bubblewrap 0.8 or later (`apt install bubblewrap`, or `micromamba install bubblewrap`), and allow user "
     "namespaces. With --no-sandbox the runner starts without it, and every editor can then do what this account can"

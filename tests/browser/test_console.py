@@ -80,7 +80,6 @@ def test_from_a_report_to_a_sign_off_and_a_merged_scenario_with_no_terminal(gite
     saved = page.url
     press(page, "Sign off as verified")
     expect(page.get_by_text("example-2 is signed off as verified")).to_be_visible()
-    assert farm.api.get("/bugs/example-2").json()["verification"] == "verified"
 
     page.goto(saved)
     press(page, "Propose to git")
@@ -91,7 +90,8 @@ def test_from_a_report_to_a_sign_off_and_a_merged_scenario_with_no_terminal(gite
     [merged] = clone.path.glob("scenarios/**/a-killed-job-keeps-its-slots.yaml")
     assert merged.read_text().count("run: step") == 1
     gitea_site.folder = clone.path
-    gitea_site.ok("run", merged, "--no-store")
+    gitea_site.ok("run", merged, "--store", "--branch", "main")  # As CI does after the merge.
+    assert farm.api.get("/bugs/example-2").json()["verification"] == "verified"
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from scenarios.management.job_runner.workers import Worker
 MOST_CONSOLES = 32
 # The seconds between two polls: while someone types, while a console is open, during other jobs, and with none.
 _TYPING, _OPEN, _WORKING, _IDLE = 0.05, 0.15, 0.5, 1.0
-_SECONDS_OF_TYPING = 60
+_SECONDS_OF_TYPING = 20
 _SECONDS_TO_END = 10
 # How often a server that answers polls may fail to take a report.
 _MOST_FAILURES = 20
@@ -119,7 +119,7 @@ class Loop:
             worker.failures = 0
             worker.outbox.popleft()
             if report.state is JobState.OPEN:  # Lines may have been typed ahead.
-                self._next_poll, self._typing_until = 0, time.monotonic() + _SECONDS_OF_TYPING
+                self._next_poll = 0
             if worker.has_ended and not worker.outbox:
                 self._dismiss(worker, f"{report.state}. {report.note}".rstrip(". "))
 
