@@ -10,8 +10,9 @@ from scenarios.inbox import mail_queue, notifying
 from scenarios.library import events as library
 from scenarios.library import saving
 from scenarios.runs import events as runs
-from scenarios.runs import pastes, verification_state
+from scenarios.runs import late_bugs, pastes, verification_state
 
+bugs.bugs_created.connect(late_bugs.adopt_earlier_runs)
 bugs.records_changed.connect(
     evidence.follow_records, proofs.follow_records, bug_changes.note_changes, reports.follow_records
 )

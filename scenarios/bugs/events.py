@@ -6,6 +6,8 @@ from scenarios.bugs.models import Bug, BugEvent
 from scenarios.core.actor import Actor
 from scenarios.core.events import Event
 
+# These bugs are new, and have been stored with their records.
+bugs_created: Event[[Sequence[Bug]]] = Event()
 # Records were stored. Each bug comes with the names of its changed fields.
 records_changed: Event[[Mapping[Bug, set[str]]]] = Event()
 # Someone wants a bug linked to exactly the scenarios with these slugs.

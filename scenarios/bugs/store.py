@@ -9,7 +9,7 @@ from django.db.models import Max, Model, QuerySet
 
 from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import counting
-from scenarios.bugs.events import records_changed
+from scenarios.bugs.events import bugs_created, records_changed
 from scenarios.bugs.index import index_bugs
 from scenarios.bugs.models import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.bugs.status_times import status_times
@@ -182,7 +182,8 @@ def store(drafts: Sequence[Draft]) -> None:
     if not drafts:
         return
     known = [draft for draft in drafts if draft.bug.pk]
-    _insert_new_bugs([draft for draft in drafts if not draft.bug.pk])
+    new = [draft for draft in drafts if not draft.bug.pk]
+    _insert_new_bugs(new)
     by_dates = [draft for draft in known if draft.seen_again is None and draft.changed & _OCCURRENCE_DATES]
     times = status_times({draft.bug.pk: draft.values for draft in by_dates})
     for draft in known:
@@ -202,6 +203,7 @@ def store(drafts: Sequence[Draft]) -> None:
     _index_and_score(drafts, known)
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
+    bugs_created.send([draft.bug for draft in new])
     records_changed.send({draft.bug: draft.changed for draft in drafts})
     for draft in drafts:
         draft.changed, draft.events, draft._rows = set(), [], None
