@@ -90,7 +90,7 @@ class EarlierBuilds:
         if not self.build.commit:
             return self._by_position(builds)
         commits = dict(builds.values_list("pk", "commit"))
-        earlier = {pk for pk, commit in commits.items() if self._contains(commit)}
+        earlier = {pk for pk, commit in commits.items() if self.contains(commit)}
         if "" in commits.values():
             earlier |= self._by_position(builds.filter(commit=""))
         return earlier
@@ -143,7 +143,8 @@ class EarlierBuilds:
         suites = Suite.objects.filter(build=OuterRef("pk"))
         return Q(Exists(suites.filter(pr=0, is_trial=False, branch__in=branches))) | Q(~Exists(suites))
 
-    def _contains(self, commit: str) -> bool:
+    def contains(self, commit: str) -> bool:
+        """Say whether a commit is the build's own, or one of its ancestors."""
         if commit in self._ancestors.commits:
             return True
         placement = self._history.line(MAIN).placements.get(commit)

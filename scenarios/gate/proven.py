@@ -12,10 +12,15 @@ from scenarios.core.actor import Actor
 from scenarios.core.models.bulk import batches, create_with_keys
 from scenarios.errors import StaleError
 from scenarios.gate.answer import Gate, gate_of
-from scenarios.gate.facts import BugFacts
+from scenarios.gate.facts import SCENARIO, TEST, BugFacts
 from scenarios.gate.policy import all_pass
+from scenarios.git.provenance import SHORT_ID
+from scenarios.guards.current_proofs import GuardKey, current_guard_proofs
 from scenarios.guards.evidence import guards_of
+from scenarios.guards.fitting import term_of
+from scenarios.guards.models import KeptGuardProof
 from scenarios.guards.series import Series, main_series
+from scenarios.proving.proofs import ProofVerdict
 from scenarios.records import ids
 from scenarios.runs.models.history import LatestResult
 from scenarios.runs.models.runs import Build, Decision, Outcome, Run, SignOff
@@ -58,6 +63,7 @@ def proven_bugs(gate: Gate) -> list[Proven]:
     series = main_series()
     guards = guards_of(keys, series)
     scenario_failures, outcomes = _scenario_failures(keys, gate), _outcomes(keys, gate.build)
+    before_fixes = _failures_before_fixes(keys, gate)
     names = dict(Build.objects.values_list("pk", "name"))
 
     found = []
@@ -66,22 +72,36 @@ def proven_bugs(gate: Gate) -> list[Proven]:
         written = {guard.name.casefold(): guard.name for guard in each.guards}
         for guard in guards[proven.bug.pk]:
             name = written.get(guard.name, guard.name)
+            before_fix = before_fixes.get((proven.bug.pk, SCENARIO if guard.scenario else TEST, term_of(guard.name)))
             if guard.scenario:
                 line = f"scenario {name} "
                 failure = scenario_failures.get((proven.bug.pk, guard.scenario))
-                if failure or not proven.outcome:
+                if failure or before_fix or not proven.outcome:
                     proven.outcome = outcomes.get((proven.bug.pk, guard.scenario), proven.outcome)
             else:
                 line = f"test {name} "
                 failure = _test_failure(guard.tests, series, gate)
-            if failure:
+            if failed_on := names[failure] if failure else before_fix:
                 proven.obstacle = ""
-                line += f"failed on {names[failure]} and "
+                line += f"failed on {failed_on} and "
             proven.lines.append(f"{line}passes on {gate.build.name}")
         if proven.outcome and _is_outdated(proven.outcome, proven.bug):
             proven.obstacle = "its scenario has expected something else since this build ran it"
         found.append(proven)
     return found
+
+
+def _failures_before_fixes(bugs: Collection[int], gate: Gate) -> dict[GuardKey, str]:
+    """Return the commit on which `prove` saw each guard fail, if this build has the fix."""
+    current = current_guard_proofs(bugs).items()
+    guards = {proof.row: guard for guard, proof in current if proof.verdict is ProofVerdict.PROVEN}
+    failures = {}
+    for batch in batches(list(guards)):
+        proofs = KeptGuardProof.objects.filter(pk__in=batch)
+        for row, fix, parent in proofs.values_list("pk", "proof__commit", "proof__parent"):
+            if gate.build.commit and gate.ancestry.contains(fix):
+                failures[guards[row]] = parent[:SHORT_ID]
+    return failures
 
 
 def _test_failure(tests: int, series: dict[str, Series], gate: Gate) -> int | None:

@@ -6,10 +6,12 @@ from scenarios.bugs.editing import get_bug
 from scenarios.errors import StaleError
 from scenarios.gate.answer import gate_of
 from scenarios.gate.proven import proven_bugs, sign_off_proven
+from scenarios.guards.proofs import keep_proof
+from scenarios.proving.proofs import Proof
 from scenarios.runs.models.runs import SignOff
 from scenarios.runs.signoff_texts import signoff_blocks
 from tests.support.history import FAIL, PASS
-from tests.support.releases import EDITOR, build_of, guarded_bug
+from tests.support.releases import EDITOR, build_of, guarded_bug, sha
 
 
 def verifications(*numbers):
@@ -59,3 +61,27 @@ def test_a_bug_that_was_signed_off_by_its_scenario_regresses_with_it(fixed, comm
     sign_off_proven(fixed, EDITOR)
     commits.play("again", FAIL)
     assert verifications(7) == ["regressed"]
+
+
+def test_a_guard_that_came_with_its_fix_is_signed_off_by_its_proof(commits):
+    guarded_bug("test_kill")
+    for name in ("older", "broken"):
+        commits.origin(name)
+    fixed = commits.test("fixed", test_kill="passed")
+    older = commits.test("older", test_kill="passed")
+    fix = {"commit": sha("fixed"), "parent": sha("broken"), "found_by": "message"}
+    guards = [{"kind": "test", "name": "test_kill", "verdict": "proven"}]
+    keep_proof(Proof(bug="bug-7", verdict="proven", fix=fix, guards=guards), EDITOR)
+    assert sign_off_proven(older, EDITOR) == []
+    [signoff] = sign_off_proven(fixed, EDITOR)
+    assert signoff.proof == f"test test_kill failed on {sha('broken')[:7]} and passes on fixed"
+
+
+def test_a_bug_whose_record_comes_after_its_runs_has_their_evidence(commits):
+    commits.play("broken", FAIL)
+    commits.play("fixed", PASS)
+    commits.play("later", PASS)
+    guarded_bug()
+    assert get_bug("bug-7").evidence == "proven"
+    [signoff] = sign_off_proven(build_of("later"), EDITOR)
+    assert (signoff.proof, verifications(7)) == ("scenario leak failed on broken and passes on later", ["verified"])
