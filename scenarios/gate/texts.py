@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from scenarios.client.gate import GateEntry, GateReport, GateWaiver, RetiredGuard
 from scenarios.core.markup import code, inert_title
-from scenarios.gate.findings import BUG, BUILD, UNGUARDED
+from scenarios.gate.findings import BUG, BUILD, FAILED_BUILD, UNGUARDED
+from scenarios.runner.building import telling_line
 from scenarios.text import printable
 
 _MOST_IN_A_TERMINAL = 10
@@ -133,7 +134,8 @@ def _entry(entry: GateEntry, style: _Style) -> str:
         line += f" in {', '.join(map(style.name, entry.variants))}"
     if entry.bugs:
         line += f" ({', '.join(style.name(bug.id) for bug in entry.bugs)})"
-    said = [entry.note, entry.detail and style.name(entry.detail[-_LONGEST_DETAIL:])]
+    detail = telling_line(entry.detail) if entry.kind == FAILED_BUILD.name else entry.detail
+    said = [entry.note, detail and style.name(detail[-_LONGEST_DETAIL:])]
     return ": ".join(filter(None, [line, *said]))
 
 

@@ -17,7 +17,7 @@ from scenarios.proving.proofs import Fix, FoundBy, GuardProof, Proof, ProofVerdi
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.readers.unit_cases import State
 from scenarios.records.fields import headline
-from scenarios.runner.building import Outcome
+from scenarios.runner.building import Outcome, telling_line
 from scenarios.runner.suite import SuiteScenario, declared_crashes
 from scenarios.text import quoted
 from scenarios.verification.kinds.health import KnownCrashes
@@ -231,9 +231,8 @@ def _entry_of(bug: FixedBug, guard: _Guard) -> SuiteScenario:
 
 
 def _why_not_built(state: _State, outcome: Outcome) -> str:
-    lines = [line for line in outcome.log.splitlines() if line.strip()]
-    errors = [line for line in lines if "error:" in line.lower() or "undefined reference" in line]
-    said = "".join(f": {headline(line, 200)}" for line in errors[:1] or lines[-1:])
+    line = telling_line(outcome.log)
+    said = f": {headline(line, 200)}" if line else ""
     what, mend = state.commit[:SHORT_ID], "`make` in xceweb.toml has to build that commit too"
     if outcome.code is None:
         mend = "raise `make_timeout` if it needs longer"

@@ -45,6 +45,12 @@ class Outcome(NamedTuple):
         return "\n".join(self.log.splitlines()[-lines:])
 
 
+def telling_line(log: str) -> str:
+    """Return the first error in a build's log, or else its last line."""
+    lines = [line for line in log.splitlines() if line.strip()] or [""]
+    return next((line for line in lines if "error:" in line.lower() or "undefined reference" in line), lines[-1])
+
+
 def run_shell(command: str, project: Project, on_line: OnLine | None = None) -> Outcome:
     """Run a command in the project's folder, and hand each line of its output to `on_line` as it comes."""
     marker, secrets = uuid.uuid4().hex, secret_values(os.environ)
