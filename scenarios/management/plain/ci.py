@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from scenarios.client.gate import GateReport
 from scenarios.client.server import Server
 from scenarios.errors import InputError, UserError
 from scenarios.gate.texts import as_text
@@ -18,6 +19,7 @@ from scenarios.git.provenance import Provenance
 from scenarios.git.work_trees import copy_tracked_files, spare_work_tree
 from scenarios.management.plain.ci_job import Job
 from scenarios.management.plain.ci_proofs import prove_pull_request
+from scenarios.management.plain.ci_records import import_records
 from scenarios.management.plain.committed import Committed
 from scenarios.management.plain.common import add_shard_argument, ending_tidily
 from scenarios.management.plain.console import Console
@@ -65,7 +67,14 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     if not job.kept_everything:
         return 2
     if keeper and not job.is_trial:
-        return _say_the_answer(keeper, provenance, console)
+        report = _answer(keeper, provenance)
+        # The keeper knows which branches are tracked. Any other's records wait until it is merged.
+        if job.shard == 1 and project.bugs and project.bugs.exists() and not report.is_pull_request:
+            import_records(keeper, project.bugs, console)
+            report = _answer(keeper, provenance)
+        for line in as_text(report).split("\n"):
+            console.say(line)
+        return 1 if report.state == "failure" else 0
     console.say(("Nothing failed.", "bold green") if job.succeeded else ("Something failed.", "bold red"))
     return 0 if job.succeeded else 1
 
@@ -117,11 +126,8 @@ def _place_to_build(project: Project, provenance: Provenance) -> Iterator[tuple[
             yield top, Path(shutil.copytree(top, Path(folder).resolve() / top.name, symlinks=True))
 
 
-def _say_the_answer(keeper: Database | Server, provenance: Provenance, console: Console) -> int:
+def _answer(keeper: Database | Server, provenance: Provenance) -> GateReport:
     try:
-        report = keeper.gate(provenance.commit)
+        return keeper.gate(provenance.commit)
     except UserError as error:
         raise InputError(f"the results were kept, but their answer is unknown: {error}") from None
-    for line in as_text(report).split("\n"):
-        console.say(line)
-    return 1 if report.state == "failure" else 0

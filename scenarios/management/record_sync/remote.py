@@ -29,15 +29,15 @@ _MOVED = "git changed the checkout while it was being read; try again"
 _CHANGED = "it changed while it was being exported; run sync_bugs again"
 
 
-def _machine() -> str:
-    name = os.environ.get(MACHINE_VARIABLE, "").strip() or socket.gethostname()
+def _machine(unless_set: str) -> str:
+    name = os.environ.get(MACHINE_VARIABLE, "").strip() or unless_set or socket.gethostname()
     return re.sub(r"[^\w.-]", "-", name, flags=re.ASCII)[:100] or "unknown"
 
 
 class RemoteRecords:
-    def __init__(self, server: Server, journal: Journal, warn: Callable[[str], None]) -> None:
+    def __init__(self, server: Server, journal: Journal, warn: Callable[[str], None], machine: str = "") -> None:
         self._server, self._journal, self._warn = server, journal, warn
-        self._machine = _machine()
+        self._machine = _machine(machine)
         self._report_writes()  # An earlier export may have been cut off.
 
     def import_sources(self, sources: Sequence[Source], dry_run: bool, advance: Callable[[], object]) -> TransferReport:

@@ -171,3 +171,30 @@ def test_a_pull_requests_fixes_are_proven_against_its_merge_base_and_block_nothi
     assert [bug.public_id for bug in found.unguarded] == ["bug-16", "bug-10", "bug-11", "bug-12", "bug-13"]
     comment = comment_body("marker", gate_named(head))
     assert ("- proven `bug-2`" in comment, "[`bug-16`]" in comment, "bug-14" in comment) == (True, True, False)
+
+
+def test_the_main_lines_records_come_with_its_results_and_a_pull_requests_wait(team):
+    with_tests(team, REPORT)
+    team.record("bug-2", tests=["test_ask"])
+    team.commit("Guard a bug with a unit test")
+    assert (ci(team).code, evidence("bug-2")) == (0, "passing")
+
+    team.repository.git("switch", "--create", "topic")
+    team.checkout.write("test.sh", REPORT.replace("test_ask", "test_other"))
+    team.record("bug-2", tests=[])
+    team.commit("Drop the guard")
+    ran = ci(team, ref="refs/pull/7/head")
+    assert (ran.code, "test_ask (bug-2): it has no result" in ran.out) == (1, True), ran.out
+
+    team.repository.git("switch", "main")
+    team.record("bug-2", tests=["test_ask"], status="open", severity="critical")
+    team.commit("Reopen it")
+    team.repository.git("tag", "v1.0")
+    ran = ci(team, ref="refs/tags/v1.0")
+    assert (ran.code, ran.out.splitlines()[-1]) == (1, "v1.0 cannot ship. 1 open critical bug.")
+
+
+def test_a_failed_builds_answer_quotes_its_first_error(team):
+    team.checkout.write("make.sh", "echo 'sim.c:3: error: no such type'; echo 'sim.c:9: warning: unused'; exit 1")
+    team.commit("Break the build")
+    assert "  variant default: sim.c:3: error: no such type" in ci(team).out.splitlines()

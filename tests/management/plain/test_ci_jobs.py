@@ -87,6 +87,7 @@ def test_the_documented_jobs_outlast_a_refused_connection_and_show_what_xceweb_s
     code, log = ended(*push)
     assert (code, "not kept" in log) == (0, False), log
     assert run_at(re.search(r"Review leak-on-kill \(passed\): (\S+)", log)[1]) == (fixed, "main", None)
+    assert "Bug records: 2 created" in log
     assert re.search(rf"^Build {fixed[:7]}: {url}/builds/", log, re.MULTILINE)
     _, log = ended(*paste)
     assert run_at(re.search(rf"{url}/runs/\d+", log)[0]) == (leak, "try/a&b", None)
