@@ -1,6 +1,7 @@
 """Real test runners write a report, and it is read."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -80,6 +81,7 @@ TEST(Queue, DISABLED_Later) { }
 OVERFLOW = "int main(int argc, char **argv) { volatile int most = 2147483647; most += argc; return 0; }"
 PYTEST = """
 import os
+import re
 import pytest
 
 @pytest.fixture
@@ -279,6 +281,11 @@ def test_ctests_report_is_read_with_what_it_leaves_out(tmp_path):
     }
     assert "2 != 0" in fitting(cases, "fails")[0].text
     assert states(read_report_files([tmp_path / "report.xml"]), "over_its_limit") == ["error"]
+
+    report = tmp_path / "report.xml"
+    a_little_early, count = re.subn(r'(classname="over_its_limit" time=")[\d.]+', r"\g<1>0.999751", report.read_text())
+    report.write_text(a_little_early)
+    assert (count, states(read_report_files([report]), "over_its_limit")) == (1, ["error"])
 
 
 def test_what_ctest_cut_from_a_passed_tests_output_is_read_from_its_log(tmp_path):

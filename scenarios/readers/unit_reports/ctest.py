@@ -11,6 +11,8 @@ from scenarios.errors import InputError
 CUT_BY_CTEST = "since it exceeds the threshold of"
 _LOGGED_TEST = re.compile(r"^\d+/\d+ Test: (.+)\n", re.MULTILINE)
 _LOGGED_OUTPUT = re.compile(r"^Output:\n-+\n", re.MULTILINE)
+# A test that is stopped at its limit of 1 s can be reported as having taken 0.9997 s.
+_TIMER_SLACK_SECONDS = 0.05
 _TIMED_OUT = re.compile(r"^\s*\d+ - (.+) \(Timeout\)", re.MULTILINE)
 
 
@@ -51,7 +53,7 @@ def complete_ctest_report(root: Element, listing: bytes, printed: str) -> None:
         if case.get("name") in timed_out or _ran_out(case, own.get("TIMEOUT")):
             for failure in case.findall("failure"):
                 failure.set("message", "Timeout")
-        elif own.get("WILL_FAIL") and case.get("status") == "run":
+        if own.get("WILL_FAIL") and case.get("status") == "run":
             case.append(Element("skipped", message="It is marked WILL_FAIL, and it failed."))
 
 
@@ -72,6 +74,6 @@ def restore_outputs(outputs: dict[str, Element], log: str) -> None:
 
 def _ran_out(case: Element, limit: Any) -> bool:
     try:
-        return 0 < float(limit) <= float(case.get("time", ""))
+        return 0 < float(limit) <= float(case.get("time", "")) + _TIMER_SLACK_SECONDS
     except (TypeError, ValueError):
         return False
