@@ -17,7 +17,7 @@ from tests.support.morning import morning
 from tests.support.site import ROOT
 
 GUIDE = ROOT / "docs" / "guide"
-WIDTH = 1100
+WIDTH, HEIGHT = 1100, 800
 PATIENCE_MS = 120_000
 
 
@@ -71,7 +71,7 @@ def show_the_console(page):
         page.keyboard.press("Enter")
     expect(page.locator("#line-4 del").first).to_be_visible(timeout=PATIENCE_MS)
     page.evaluate("scrollTo(0, 0)")
-    save(page, "console", 900)
+    save(page, "console", HEIGHT)
 
 
 def show_a_queue(page):
@@ -91,7 +91,7 @@ def show_a_queue(page):
 def main():
     with demo() as link, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
-        page = browser.new_page(base_url=urljoin(link, "/"), viewport={"width": WIDTH, "height": 900})
+        page = browser.new_page(base_url=urljoin(link, "/"), viewport={"width": WIDTH, "height": HEIGHT})
         page.set_default_timeout(PATIENCE_MS)
         page.goto(link)
         for show in (show_a_bug, show_a_failed_run, show_the_gate, show_the_console, show_a_queue):
