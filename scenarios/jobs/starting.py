@@ -28,7 +28,7 @@ from scenarios.text import counted
 KEPT_FOR = timedelta(days=30)
 
 
-class Wish(NamedTuple):
+class JobRequest(NamedTuple):
     """A job as a person asks for it. A console starts with its scenario's steps typed, up to `after_step`."""
 
     kind: JobKind
@@ -65,59 +65,59 @@ def regression_of(bug: Bug) -> Regression | None:
 
 
 @transaction.atomic
-def start_job(wish: Wish, actor: Actor) -> Job:
+def start_job(asked: JobRequest, actor: Actor) -> Job:
     """Put a job in the queue. It waits there until a runner has room."""
-    bug = get_bug(wish.bug) if wish.bug else None
-    if wish.kind is JobKind.BISECT and bug:
-        wish = _across_the_regression(wish, bug)
-    scenarios = _scenarios_for(wish, bug)
-    ref, before = read_ref(wish.ref), read_ref(wish.before)
-    if wish.kind is JobKind.PROVE and (bug is None or bug.status != "fixed"):
+    bug = get_bug(asked.bug) if asked.bug else None
+    if asked.kind is JobKind.BISECT and bug:
+        asked = _across_the_regression(asked, bug)
+    scenarios = _scenarios_for(asked, bug)
+    ref, before = read_ref(asked.ref), read_ref(asked.before)
+    if asked.kind is JobKind.PROVE and (bug is None or bug.status != "fixed"):
         raise InputError("only a fixed bug can be proven")
-    if wish.kind is JobKind.BISECT and not before:
+    if asked.kind is JobKind.BISECT and not before:
         raise InputError("name an earlier build on which the scenario passes")
 
     Job.objects.filter(ended__lt=timezone.now() - KEPT_FOR).delete()
     job = Job.objects.create(
-        kind=wish.kind,
+        kind=asked.kind,
         owner=actor.name,
         bug=bug,
         scenarios=[[each.slug, each.version_number] for each in scenarios],
         ref=ref,
         before=before,
-        variant=wish.variant.strip().lower()[:200],
-        program=read_program_name(wish.program) if wish.program.strip() and not scenarios else "",
-        finds_fix=wish.kind is JobKind.CONSOLE and bug is not None and bug.status == "fixed" and not (ref or before),
+        variant=asked.variant.strip().lower()[:200],
+        program=read_program_name(asked.program) if asked.program.strip() and not scenarios else "",
+        finds_fix=asked.kind is JobKind.CONSOLE and bug is not None and bug.status == "fixed" and not (ref or before),
     )
     if job.is_console:
         ConsoleLine.objects.create(job=job, number=0)
-        add_lines(job, _first_steps(scenarios, wish.after_step))
+        add_lines(job, _first_steps(scenarios, asked.after_step))
     return job
 
 
-def _across_the_regression(wish: Wish, bug: Bug) -> Wish:
-    """Fill in what the wish leaves open from where the bug came back."""
+def _across_the_regression(asked: JobRequest, bug: Bug) -> JobRequest:
+    """Fill in what the request leaves open from where the bug came back."""
     regression = regression_of(bug)
     if not (regression and regression.build and regression.last_good and regression.run):
-        return wish
+        return asked
     suite = regression.run.suite
-    return wish._replace(
-        scenario=wish.scenario or regression.run.scenario.slug,
-        ref=wish.ref or regression.build.commit,
-        before=wish.before or regression.last_good.commit,
-        variant=wish.variant or variant_key(suite.variant if suite else ""),
+    return asked._replace(
+        scenario=asked.scenario or regression.run.scenario.slug,
+        ref=asked.ref or regression.build.commit,
+        before=asked.before or regression.last_good.commit,
+        variant=asked.variant or variant_key(suite.variant if suite else ""),
     )
 
 
-def _scenarios_for(wish: Wish, bug: Bug | None) -> list[Scenario]:
+def _scenarios_for(asked: JobRequest, bug: Bug | None) -> list[Scenario]:
     scenarios = []
-    if wish.scenario:
-        scenarios = [get_scenario(wish.scenario)]
+    if asked.scenario:
+        scenarios = [get_scenario(asked.scenario)]
     elif bug:
         scenarios = list(bug.scenarios.filter(archived=False).order_by("slug"))
-    if not scenarios and wish.kind in (JobKind.RUN, JobKind.BISECT):
+    if not scenarios and asked.kind in (JobKind.RUN, JobKind.BISECT):
         raise InputError("there is no scenario to run; name one, or a bug that has one")
-    if wish.kind in (JobKind.CONSOLE, JobKind.BISECT):
+    if asked.kind in (JobKind.CONSOLE, JobKind.BISECT):
         # One that has steps has the most to offer.
         return sorted(scenarios, key=lambda each: not load_steps(each.current_version()))[:1]
     return scenarios

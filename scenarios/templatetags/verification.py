@@ -102,8 +102,8 @@ def commands_of_scenario(document: Document) -> dict[str, object]:
 
 
 @register.filter
-def run_word(run: Run | Result) -> str:
-    """Word a run's verdict. A run that passes only because its failure is known open is not shown as a pass."""
+def run_label(run: Run | Result) -> str:
+    """Label a run by its verdict. A run that passes only because its failure is known open is not shown as a pass."""
     if run.known_open and run.verdict == Verdict.PASSED:
         return "known open"
     return run.verdict

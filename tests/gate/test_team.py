@@ -240,7 +240,7 @@ class Team(RuleBasedStateMachine):
         assert BANNERS[newest.state] in Client().get(newest.build.get_absolute_url()).text
         by_name = {gate.build.name: gate for gate in gates.values()}
         for bar in main_line_health().builds.bars:
-            gate, pieces = by_name[bar.name], {piece.word: piece.count for piece in bar.pieces}
+            gate, pieces = by_name[bar.name], {piece.label: piece.count for piece in bar.pieces}
             assert (pieces["passed"], pieces["failed"]) == (gate.counts["passed"], gate.counts["failed"])
             assert ("missing" in pieces) == any(variant != RELEASE_ONLY for variant, _ in self.owes(gate.build.commit))
 

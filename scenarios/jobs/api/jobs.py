@@ -109,7 +109,7 @@ def list_jobs(request: HttpRequest, limit: Limit = 50, offset: Offset = 0) -> di
 @router.post("/jobs", response={201: JobOut, **PROBLEMS})
 def start_job(request: HttpRequest, sent: JobIn) -> Status[dict[str, object]]:
     """Ask a runner to run, prove, find the commit, or open a console."""
-    return Status(201, _facts(starting.start_job(starting.Wish(**sent.model_dump()), actor_of(request))))
+    return Status(201, _facts(starting.start_job(starting.JobRequest(**sent.model_dump()), actor_of(request))))
 
 
 @router.get("/jobs/{number}", response={200: JobOut, **PROBLEMS})

@@ -14,7 +14,7 @@ from scenarios.core.addresses import absolute_url
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_form, render_page
 from scenarios.jobs.models import Job, Runner
-from scenarios.jobs.starting import KEPT_FOR, Wish, cancel_job, get_job, online_runners, regression_of, start_job
+from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, online_runners, regression_of, start_job
 from scenarios.jobs.views.console import console_page
 from scenarios.jobs.views.following import following, unchanged
 from scenarios.library.models.scenarios import Scenario
@@ -27,7 +27,7 @@ from scenarios.verification.results import Verdict
 _STEPS_OFFERED = 200
 
 
-class WishForm(forms.Form):
+class JobForm(forms.Form):
     kind = forms.ChoiceField(choices=Job._meta.get_field("kind").choices or (), widget=forms.RadioSelect, label="Job")
     ref = forms.CharField(
         required=False,
@@ -41,9 +41,9 @@ class WishForm(forms.Form):
     after_step = forms.IntegerField(required=False, min_value=0, label="Start after step")
     program = forms.CharField(required=False, help_text="For a console with no scenario: a name from xceweb.toml.")
 
-    def wish(self) -> Wish:
+    def job_request(self) -> JobRequest:
         given = self.cleaned_data
-        return Wish(**given)._replace(kind=JobKind(given["kind"]), after_step=given["after_step"] or 0)
+        return JobRequest(**given)._replace(kind=JobKind(given["kind"]), after_step=given["after_step"] or 0)
 
 
 def job_buttons(bug: Bug | None = None, scenario: Scenario | None = None) -> dict[str, Any]:
@@ -63,10 +63,10 @@ def job_buttons(bug: Bug | None = None, scenario: Scenario | None = None) -> dic
 
 @editor_view
 def new_job(request: Request) -> HttpResponse:
-    form = WishForm(request.POST or None, initial={"kind": JobKind.CONSOLE} | request.GET.dict())
+    form = JobForm(request.POST or None, initial={"kind": JobKind.CONSOLE} | request.GET.dict())
     if form.is_valid():
         with errors_on(form):
-            return redirect(start_job(form.wish(), actor_of(request)))
+            return redirect(start_job(form.job_request(), actor_of(request)))
     return render_form(request, "jobs/new.html", {"form": form})
 
 

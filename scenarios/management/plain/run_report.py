@@ -19,10 +19,10 @@ from scenarios.verification.report import by_crash, crash_lines, junit_document,
 from scenarios.verification.results import SERVICE, CheckResult, Crash, Result, Row, Verdict
 
 _STYLES = {
-    "passed": "green",
-    "failed": "bold red",
+    Verdict.PASSED: "green",
+    Verdict.FAILED: "bold red",
     "flaky": "bold red",
-    "not verified": "bold yellow",
+    Verdict.NOT_VERIFIED: "bold yellow",
     "known open": "cyan",
 }
 _MOST_CHECKS = 3
@@ -61,7 +61,7 @@ class Finished:
         return finished
 
     @property
-    def word(self) -> str:
+    def label(self) -> str:
         if self.result.is_flaky:
             return "flaky"
         if self.result.verdict is Verdict.PASSED and self.result.known_open:
@@ -78,7 +78,7 @@ def _hints_on_starting(crash: Crash | None) -> list[str]:
 
 
 class _Address(NamedTuple):
-    word: str
+    label: str
     slug: str
     url: str
 
@@ -110,15 +110,15 @@ class RunReport:
     def add(self, finished: Finished) -> None:
         result = finished.result
         self.succeeded &= result.succeeds(self.expect_fail)
-        self._totals[finished.word] += 1
+        self._totals[finished.label] += 1
         self._crashes += [(crash, finished.slug) for crash in result.crashes]
         if self.junit:
             self._suites.append(junit_suite(result, finished.slug, self.build, self.expect_fail))
         if self.as_json:
             self._json.append(json.dumps(self._as_json(finished)))
         if finished.url:
-            word = "flaky" if finished.is_flaky else finished.word
-            self._addresses.append(_Address(word, finished.slug, finished.url))
+            label = "flaky" if finished.is_flaky else finished.label
+            self._addresses.append(_Address(label, finished.slug, finished.url))
 
     def close(self, build_url: str = "") -> None:
         if self.as_json:
@@ -139,7 +139,7 @@ class RunReport:
         remark = "; ".join(self._remarks_on(finished))
         if remark:
             remark = f"  ({remark})"
-        say((f"{finished.word:<13}", _STYLES[finished.word]), (finished.slug, "bold"), (remark, "dim"))
+        say((f"{finished.label:<13}", _STYLES[finished.label]), (finished.slug, "bold"), (remark, "dim"))
 
         failed = [check for check in result.checks if check.verdict is Verdict.FAILED]
         for check in failed[:_MOST_CHECKS]:
@@ -164,7 +164,7 @@ class RunReport:
     def _remarks_on(self, finished: Finished) -> list[str]:
         result = finished.result
         remarks = []
-        if finished.word != "passed":
+        if finished.label != Verdict.PASSED:
             remarks += [f"{bug}: {verdict}" for bug, verdict in result.bugs.items()]
         if result.plays > 1 and (result.is_flaky or not finished.was_retried):
             verb, count = ("failed", result.failed_plays) if result.failed_plays else ("passed", result.plays)
@@ -232,14 +232,14 @@ class RunReport:
             return
         shown = self._addresses
         if len(shown) > _MOST_PASSING_ADDRESSES:
-            shown = [address for address in shown if address.word not in ("passed", "known open")]
+            shown = [address for address in shown if address.label not in (Verdict.PASSED, "known open")]
         self.console.say()
-        for word, slug, url in shown:
-            self.console.say(f"Review {slug} ({word}): ", (url, "dim"))
+        for label, slug, url in shown:
+            self.console.say(f"Review {slug} ({label}): ", (url, "dim"))
         self.console.say(f"Build {self.build}: ", (build_url, "dim"))
 
     def _say_totals(self) -> None:
-        counts = ", ".join(f"{self._totals[word]:,} {word}" for word in _STYLES if self._totals[word])
+        counts = ", ".join(f"{self._totals[label]:,} {label}" for label in _STYLES if self._totals[label])
         counts = counts or "No scenario falls to this shard"
         build = f" on build {self.build}" if self.build else ""
         seconds = time.monotonic() - self._started

@@ -14,7 +14,7 @@ _LEAST_SIZE = 4
 class Piece:
     """Part of a bar. `start` and `size` are along it."""
 
-    word: str
+    label: str
     tone: str
     count: int
     url: str

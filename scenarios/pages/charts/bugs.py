@@ -17,7 +17,7 @@ _MOST_COMPONENTS = 8
 
 
 class _Group(NamedTuple):
-    word: str
+    label: str
     tone: str
     query: str
 
@@ -85,7 +85,7 @@ def over_time(component: str = "") -> OverTime:
     for place, start in enumerate(starts[:-1], 1):
         during = f"since:{start} -since:{starts[place]}"
         pieces = [
-            Piece(group.word, group.tone, counts[place, at], search_url(group.query, term, during))
+            Piece(group.label, group.tone, counts[place, at], search_url(group.query, term, during))
             for at, group in enumerate(_GROUPS)
         ]
         name, tick = f"{start:%B %Y}", f"{start:%b}"
@@ -128,7 +128,7 @@ def by_component() -> Components:
 
 def _guard_bar(name: str, term: str, counts: Counter[int]) -> Bar:
     pieces = [
-        Piece(group.word, group.tone, counts[at], search_url(group.query, term))
+        Piece(group.label, group.tone, counts[at], search_url(group.query, term))
         for at, group in enumerate((_GUARDED, _UNGUARDED))
     ]
     return Bar(name, search_url("status:fixed", term), pieces).stack()

@@ -48,7 +48,7 @@ def _bars(builds: Sequence[Build]) -> list[Bar]:
     for reported in reported_by(builds):
         url = reverse("gate", args=[reported.build.pk])
         counts = reported.counts() | {"missing": count_missing(reported)}
-        pieces = [Piece(word, tone, counts[word], url) for word, tone in _TONES.items()]
+        pieces = [Piece(label, tone, counts[label], url) for label, tone in _TONES.items()]
         bars.append(Bar(reported.build.name, url, pieces if counts["missing"] else pieces[:-1]))
     return [bar for bar in bars if bar.total]
 
@@ -56,7 +56,7 @@ def _bars(builds: Sequence[Build]) -> list[Bar]:
 def _evidence() -> Bar:
     counts = dict(Bug.objects.filter(status="fixed").values_list("evidence").annotate(Count("pk")))
     pieces = [
-        Piece(word, tone, counts.get(word, 0), search_url("status:fixed", f"evidence:{word}"))
-        for word, tone in _EVIDENCE_TONES.items()
+        Piece(label, tone, counts.get(label, 0), search_url("status:fixed", f"evidence:{label}"))
+        for label, tone in _EVIDENCE_TONES.items()
     ]
     return Bar("Fixed bugs", search_url("status:fixed"), pieces).stack()

@@ -112,7 +112,7 @@ def read_build(request: HttpRequest, name: str) -> dict[str, Any]:
     """Read a build by its name, a tag, or the start of its commit's id."""
     build = get_build(name)
     report = report_of(build)
-    findings = [BuildFinding(run=run.pk, scenario=run.scenario.slug, result=word) for run, word in report.findings]
+    findings = [BuildFinding(run=run.pk, scenario=run.scenario.slug, result=label) for run, label in report.findings]
     return _summary(build) | {
         "totals": dict(report.totals),
         "is_incomplete": report.is_incomplete,

@@ -16,7 +16,7 @@ from scenarios.runs.models.shared_details import DetailsField, Judgement
 from scenarios.verification.results import Result, Verdict
 
 _VERDICTS = [verdict.value for verdict in Verdict]
-SHOWS_A_FAILURE = Q(verdict="failed") | Q(known_open=True)
+SHOWS_A_FAILURE = Q(verdict=Verdict.FAILED) | Q(known_open=True)
 
 
 class StoredDeclaration(models.Model):

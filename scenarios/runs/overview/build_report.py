@@ -24,7 +24,7 @@ from scenarios.runs.pruned_runs import dropped_rows
 from scenarios.verification.results import Verdict
 
 # In the order in which they are shown.
-_WORDS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OUTDATED, Verdict.PASSED]
+_LABELS: list[str] = [Verdict.FAILED, FLAKY, Verdict.NOT_VERIFIED, KNOWN_OPEN, OUTDATED, Verdict.PASSED]
 
 
 @dataclass
@@ -50,14 +50,14 @@ class Part:
 
     @property
     def totals(self) -> list[tuple[str, int]]:
-        return [(word, self.counts[word]) for word in _WORDS if self.counts[word]]
+        return [(label, self.counts[label]) for label in _LABELS if self.counts[label]]
 
 
 class Finding(NamedTuple):
-    """A run that did not plainly pass, with the `word` for it."""
+    """A run that did not plainly pass, with the `label` for it."""
 
     run: Run
-    word: str
+    label: str
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Group:
     """Runs that went wrong in the same way, which the first one's `brief` tells."""
 
     brief: Brief
-    word: str
+    label: str
     runs: list[Run]
 
 
@@ -82,7 +82,7 @@ class BuildReport:
     def totals(self) -> list[tuple[str, int]]:
         counts = sum((part.counts for part in self.parts), Counter[str]())
         always = (Verdict.FAILED, Verdict.NOT_VERIFIED, Verdict.PASSED)
-        return [(word, counts[word]) for word in _WORDS if counts[word] or word in always]
+        return [(label, counts[label]) for label in _LABELS if counts[label] or label in always]
 
     @property
     def is_incomplete(self) -> bool:
@@ -93,10 +93,10 @@ class BuildReport:
         flaky = [Finding(run, FLAKY) for run in self.flaky if run.verdict == Verdict.FAILED]
         briefs = briefs_of([run.pk for run, _ in [*self.findings, *flaky]])
         groups: dict[tuple[str, str], Group] = {}
-        for run, word in [*self.findings, *flaky]:
+        for run, label in [*self.findings, *flaky]:
             brief = briefs[run.pk]
             fault = brief.crashes[0].identity if brief.crashes else brief.diff or brief.summary
-            groups.setdefault((word, "" if word == OUTDATED else fault), Group(brief, word, [])).runs.append(run)
+            groups.setdefault((label, "" if label == OUTDATED else fault), Group(brief, label, [])).runs.append(run)
         return list(groups.values())
 
 
@@ -106,17 +106,17 @@ def report_of(build: Build) -> BuildReport:
     if not build.commit:
         named.append(build.pk)
     entries = entries_of(summaries, lambda summary: (summary.suite, summary.scenario), named)
-    unusual = [entry for entry in entries.values() if entry.word not in (Verdict.PASSED, FLAKY)]
+    unusual = [entry for entry in entries.values() if entry.label not in (Verdict.PASSED, FLAKY)]
     flaky = [summary.pk for summary in summaries if summary.flaky]
     whole = Run.objects.select_related("scenario", "suite").defer(
         "details", "brief", "suite__scenarios", "suite__build_failure"
     )
     runs = whole.in_bulk([*(entry.summary.pk for entry in unusual), *flaky])
     regressing = regressing_runs([entry.summary.pk for entry in unusual if entry.has_failed])
-    unusual.sort(key=lambda entry: (_WORDS.index(entry.word), runs[entry.summary.pk].scenario.slug, entry.summary.pk))
+    unusual.sort(key=lambda entry: (_LABELS.index(entry.label), runs[entry.summary.pk].scenario.slug, entry.summary.pk))
     findings = []
-    for summary, word in unusual:
-        findings.append(Finding(runs[summary.pk], REGRESSED if summary.pk in regressing else word))
+    for summary, label in unusual:
+        findings.append(Finding(runs[summary.pk], REGRESSED if summary.pk in regressing else label))
     withdrawn = build.runs.filter(withdrawn=True).select_related("scenario", "withdrawal").defer("details", "brief")
     return BuildReport(
         _parts(build, list(entries.values())),
@@ -140,13 +140,13 @@ def _parts(build: Build, entries: list[CountedRun]) -> list[Part]:
 
     address_of = run_addresses()
     arrived: dict[int | None, set[str]] = {}
-    for summary, word in sorted(entries, key=lambda entry: names[entry.summary.scenario]):
+    for summary, label in sorted(entries, key=lambda entry: names[entry.summary.scenario]):
         if summary.suite not in parts:
             parts[summary.suite] = Part(None)
         part, (slug, title) = parts[summary.suite], names[summary.scenario]
-        part.counts[word] += 1
+        part.counts[label] += 1
         arrived.setdefault(summary.suite, set()).add(slug.casefold())
-        if word == Verdict.PASSED:
+        if label == Verdict.PASSED:
             notes = sorted(bugs.get(summary.pk, ()))
             if summary.expect_fail:
                 notes.append("expected to fail")

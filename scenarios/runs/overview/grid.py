@@ -124,14 +124,14 @@ class Grid:
 
     def scenarios(self) -> list[Subject]:
         """List the scenarios: first those whose latest result is a failure, and then the flaky ones."""
-        flaky = {scenario for (scenario, _), entry in self._entries.items() if entry.word == FLAKY}
+        flaky = {scenario for (scenario, _), entry in self._entries.items() if entry.label == FLAKY}
 
         def urgency(scenario: Subject) -> int:
             for build, _ in self.window:
                 entry = self._entries.get((scenario.pk, build))
                 if entry and entry.has_failed:
                     return 0
-                if entry and entry.word == Verdict.PASSED:
+                if entry and entry.label == Verdict.PASSED:
                     break
             return 1 if scenario.pk in flaky else 2
 
@@ -141,7 +141,7 @@ class Grid:
         """List each flaky scenario's slug, with the builds and runs that show it."""
         found: dict[int, list[tuple[Build, int]]] = {}
         order = {build: index for index, (build, _) in enumerate(self.window)}
-        summaries = [entry.summary for entry in self._entries.values() if entry.word == FLAKY]
+        summaries = [entry.summary for entry in self._entries.values() if entry.label == FLAKY]
         for summary in sorted(summaries, key=lambda summary: order[summary.build]):
             found.setdefault(summary.scenario, []).append((self._builds[summary.build], summary.pk))
         return [(scenario.slug, found[scenario.pk]) for scenario in self._scenarios if scenario.pk in found]
@@ -153,7 +153,7 @@ class Grid:
         shown = [entry for (scenario, _), entry in self._entries.items() if scenario in trends]
         regressing = self._regressing([entry.summary.pk for entry in shown if entry.has_failed])
         outdated = ScenarioVersion.objects.filter(
-            pk__in={each.summary.version for each in shown if each.word == OUTDATED}
+            pk__in={each.summary.version for each in shown if each.label == OUTDATED}
         )
         numbers = dict(outdated.values_list("pk", "number"))
 
@@ -161,7 +161,7 @@ class Grid:
 
         def square(entry: CountedRun, trend: Trend) -> Square:
             summary, note = entry.summary, ""
-            if entry.word == OUTDATED:
+            if entry.label == OUTDATED:
                 note = f"by version {numbers[summary.version]}"
             elif summary.pk == trend.onset:
                 note = BEGAN
@@ -171,7 +171,7 @@ class Grid:
                 note = "trial"
             if summary.pk in regressing:
                 return Square(address_of(summary.pk), REGRESSED, note)
-            return Square(address_of(summary.pk), entry.word, note)
+            return Square(address_of(summary.pk), entry.label, note)
 
         rows = []
         for scenario in scenarios:

@@ -34,14 +34,14 @@ class RunSummary(NamedTuple):
 
 
 class CountedRun(NamedTuple):
-    """The run that stands for a scenario, and the `word` for it: its verdict, or why that says nothing."""
+    """The run that stands for a scenario, and the `label` for it: its verdict, or why that says nothing."""
 
     summary: RunSummary
-    word: str
+    label: str
 
     @property
     def has_failed(self) -> bool:
-        return self.word == Verdict.FAILED and not self.summary.expect_fail
+        return self.label == Verdict.FAILED and not self.summary.expect_fail
 
 
 def read_summaries(runs: QuerySet[Run]) -> list[RunSummary]:
@@ -116,7 +116,7 @@ def trend_of(history: Iterable[tuple[CountedRun, int]]) -> Trend:
     """
     trend, previous, previous_segment = Trend(), None, 0
     for entry, segment in history:
-        if entry.summary.expect_fail or entry.word in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):
+        if entry.summary.expect_fail or entry.label in (OUTDATED, FLAKY, Verdict.NOT_VERIFIED):
             continue
         if not entry.has_failed:
             trend.since, trend.has_always_failed = None, False
@@ -126,5 +126,5 @@ def trend_of(history: Iterable[tuple[CountedRun, int]]) -> Trend:
                 trend.starts_failing = trend.has_always_failed = True
             elif previous == Verdict.PASSED and segment == previous_segment:
                 trend.onset = entry.summary.pk
-        previous, previous_segment = entry.word, segment
+        previous, previous_segment = entry.label, segment
     return trend

@@ -1,13 +1,13 @@
 from scenarios.client.jobs import JobKind
 from scenarios.jobs.console import type_lines
-from scenarios.jobs.starting import Wish, get_job, start_job
+from scenarios.jobs.starting import JobRequest, get_job, start_job
 from tests.support.job_queue import BUILDS, PlayedRunner, printed
 from tests.support.writes import ACTOR, Write, recipe
 
 
 def console():
     """The number of the admin's open console, in which one line has been answered."""
-    start_job(Wish(JobKind.CONSOLE), ACTOR)
+    start_job(JobRequest(JobKind.CONSOLE), ACTOR)
     runner = PlayedRunner()
     job = runner.open_console(BUILDS[1:])
     type_lines(get_job(job), "step", ACTOR)
