@@ -16,6 +16,7 @@ from scenarios.gitea.issues.reopening import can_reopen
 from scenarios.guards.proposals import proposals_for
 from scenarios.guards.strips import ShownGuard, StripCell, shown_guards
 from scenarios.library.models.scenarios import Scenario
+from scenarios.library.scenario_sync.not_in_git import not_in_git
 from scenarios.pages.fix_proof import fix_proof
 from scenarios.readers.unit_cases import State
 from scenarios.records.fields import Values
@@ -72,6 +73,7 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
     context = {
         "fix_state": state,
         "doubt": doubt,
+        "awaits_main": _awaits_main(state, overview),
         "look": _look(bug, state, doubt),
         "unsettled_guard": next((row.guard for row in rows if row.guard.state is not State.PASSED), None),
         "verification": overview,
@@ -93,6 +95,12 @@ def repro_line(bug: Bug, server: str) -> str:
     if bug.public_id.startswith("-"):
         return shlex.join(["xceweb", "repro", "--server", server, "--", bug.public_id])
     return shlex.join(["xceweb", "repro", bug.public_id, "--server", server])
+
+
+def _awaits_main(state: FixState, overview: VerificationOverview) -> bool:
+    """Tell whether the fix was signed off on a trial or a branch, and only the main line's pass is missing."""
+    verdicts = {verdict for verdict, _ in overview.pending}
+    return verdicts == {Decision.VERIFIED} and state not in (*_BAD_NEWS, FixState.VERIFIED)
 
 
 def _doubt(bug: Bug, state: FixState) -> Doubt | None:
@@ -183,7 +191,15 @@ def _next_step(
         return _add_a_guard(bug, values)
     if state is FixState.VERIFIED:
         return None
+    if _awaits_main(state, overview):
+        return _bring_to_git(bug)
     return _sign_off_or_verify(bug, state, rows)
+
+
+def _bring_to_git(bug: Bug) -> NextStep | None:
+    """Lead to a scenario of the bug that CI cannot run yet."""
+    scenario = not_in_git().filter(links__bug=bug).first()
+    return scenario and NextStep("Bring its scenario to git", "upload", f"{scenario.get_absolute_url()}#propose")
 
 
 def _set_status(bug: Bug, status: str, label: str, icon: str) -> NextStep:

@@ -21,8 +21,9 @@ def tables(path):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if name.endswith(".jsonl")]
         rows = {name: [json.loads(line) for line in archive.read(name).splitlines()] for name in names}
-    # A restore draws the search terms anew, under new keys.
-    return rows | {"scenarios_bugterm.jsonl": sorted(row[1:] for row in rows["scenarios_bugterm.jsonl"])}
+    # A restore draws the search terms and their counts anew, under new keys.
+    drawn = ("scenarios_bugterm.jsonl", "scenarios_tagcount.jsonl")
+    return rows | {name: sorted(row[1:] for row in rows[name]) for name in drawn}
 
 
 @pytest.fixture(scope="module")

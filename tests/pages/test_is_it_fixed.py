@@ -9,8 +9,11 @@ from django.utils.html import strip_tags
 from scenarios.bugs.editing import edit_bug, get_bug, mark_seen
 from scenarios.bugs.fix_state import fix_state
 from scenarios.bugs.models import Bug
+from scenarios.core.actor import Actor, Via
+from scenarios.git.provenance import Provenance
+from scenarios.library.saving import save_scenario
 from tests.support.captures import GOOD, UNSCALED, judged
-from tests.support.history import FAIL, PASS, send_name, sign
+from tests.support.history import FAIL, LEAK, PASS, send, send_name, sign
 from tests.support.html_forms import Form
 from tests.support.unit_tests import CI, guarded, send_tests
 
@@ -82,6 +85,13 @@ def test_a_failing_unit_test_outweighs_a_sign_off_on_the_page_and_in_the_list(ed
     assert panel(editor) == ("Marked as fixed, but a guard fails on b2.", ["See the failure"])
     row = words(re.search(r'id="row-.*?</li>', editor.get("/bugs/").text, re.DOTALL)[0])
     assert ("failing" in row, "verified" in row) == (True, False)
+
+
+def test_a_sign_off_on_a_trial_waits_for_main_and_is_not_asked_for_again(editor):
+    guarded()
+    save_scenario(LEAK, Actor("editor", Via.PAGE))
+    sign(send(Provenance(commit="a" * 40, is_trial=True), PASS))
+    assert panel(editor) == ("Signed off; that counts once CI has passed it on main.", ["Bring its scenario to git"])
 
 
 def test_each_guard_has_one_row(editor):
