@@ -94,7 +94,10 @@ class HeldJob(BaseModel):
 
 
 class RunnerPoll(BaseModel):
-    """`instance` is new each time that the runner starts. `wants` are the kinds of job that it has room for."""
+    """What a runner says each time that it polls.
+
+    `instance` is new each time that the runner starts. `wants` are the kinds of job that it has room for.
+    """
 
     name: Name
     instance: Name
@@ -108,7 +111,10 @@ class RunnerPoll(BaseModel):
 
 
 class TypedLine(BaseModel):
-    """`typed` is a Step as `STEPS` writes it. With none, the programs are asked to end."""
+    """A line for a console to type.
+
+    `typed` is a Step as `STEPS` writes it. With none, the programs are asked to end.
+    """
 
     job: int
     number: int

@@ -15,7 +15,10 @@ from scenarios.verification.fingerprint import scenario_fingerprint
 
 
 class _Expectations(NamedTuple):
-    """`known_open` has a bug's key and a command, for each step or check that is marked so."""
+    """What one version of a scenario expects.
+
+    `known_open` has a bug's key and a command, for each step or check that is marked so.
+    """
 
     fingerprint: str
     bugs: frozenset[str]

@@ -14,7 +14,10 @@ FAILING = (State.FAILED, State.FLAKY)
 
 
 class Purpose(Enum):
-    """A pull request is compared with its merge base, and the other two with the last release."""
+    """What a build is judged for.
+
+    A pull request is compared with its merge base, and the other two with the last release.
+    """
 
     PULL_REQUEST = auto()
     TRACKED_BRANCH = auto()
@@ -71,9 +74,10 @@ class Edit(NamedTuple):
 
 
 class GuardFacts(NamedTuple):
-    """As a bug's record has it. A test's name may fit several `checks`, or none yet.
+    """One guard, as a bug's record has it.
 
-    A scenario that `has_no_file` is one that CI cannot run, so only a release asks for it.
+    A test's name may fit several `checks`, or none yet. A scenario that `has_no_file` is one that CI cannot run, so
+    only a release asks for it.
     """
 
     type: str
@@ -84,7 +88,7 @@ class GuardFacts(NamedTuple):
 
 
 class BugFacts(NamedTuple):
-    """`past` has the statuses that it had before this one."""
+    """What the policy knows of a bug. `past` has the statuses that it had before this one."""
 
     key: str
     id: str

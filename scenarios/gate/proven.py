@@ -33,9 +33,10 @@ MAX_NOTE = 2000
 
 @dataclass
 class Proven:
-    """`lines` say how each guard fared. `outcome` is that of a scenario here, which the sign-off then rests on too.
+    """A proven bug that awaits a sign-off.
 
-    With an `obstacle`, it cannot be signed off on this build.
+    `lines` say how each guard fared. `outcome` is that of a scenario here, which the sign-off then rests on too. With
+    an `obstacle`, it cannot be signed off on this build.
     """
 
     bug: Bug
@@ -54,7 +55,10 @@ def awaiting_sign_off(gate: Gate) -> list[BugFacts]:
 
 
 def proven_bugs(gate: Gate) -> list[Proven]:
-    """Each with its evidence. A pass from before the failure is no fix, so the failure must be on an earlier build."""
+    """List the proven bugs that await a sign-off, each with its evidence.
+
+    A pass from before the failure is no fix, so the failure must be on an earlier build.
+    """
     facts = awaiting_sign_off(gate)
     if not facts:
         return []
@@ -105,7 +109,7 @@ def _failures_before_fixes(bugs: Collection[int], gate: Gate) -> dict[GuardKey, 
 
 
 def _test_failure(tests: int, series: dict[str, Series], gate: Gate) -> int | None:
-    """The build on which they last failed, if all of their failures came before this one."""
+    """Return the build on which the tests last failed, if all of their failures came before this one."""
     steps = [own.last_failure(tests) for own in series.values() if own.has_failed(tests)]
     builds = [step.build for step in steps if step]
     if builds and gate.ancestry.builds.issuperset(builds):
@@ -114,7 +118,10 @@ def _test_failure(tests: int, series: dict[str, Series], gate: Gate) -> int | No
 
 
 def _scenario_failures(bugs: Sequence[int], gate: Gate) -> dict[tuple[int, int], int]:
-    """By bug and scenario, the build. A run that was sent as the "before" is that, wherever its build stands."""
+    """Find, by bug and scenario, the earlier build on which it failed.
+
+    A run that was sent as the "before" is that, wherever its build stands.
+    """
     failures = {}
     for batch in batches(bugs):
         proofs = LatestResult.objects.filter(bug__in=batch).exclude(proof=None)
@@ -127,7 +134,7 @@ def _scenario_failures(bugs: Sequence[int], gate: Gate) -> dict[tuple[int, int],
 
 
 def _outcomes(bugs: Collection[int], build: Build) -> dict[tuple[int, int], Outcome]:
-    """By bug and scenario, the newest pass on the build."""
+    """Find, by bug and scenario, the newest pass on the build."""
     passes = Outcome.objects.filter(
         run__in=Run.objects.official().filter(build=build, flaky=False), verdict=Verdict.PASSED
     )
@@ -143,7 +150,7 @@ def _is_outdated(outcome: Outcome, bug: Bug) -> bool:
 
 @transaction.atomic
 def sign_off_proven(build: Build, actor: Actor, note: str = "", *, only: Sequence[str] | None = None) -> list[SignOff]:
-    """All or nothing. `only` has the ids of those to sign off."""
+    """Sign off the proven bugs on a build, all or nothing. `only` has the ids of those to sign off."""
     actor.require_person("sign off")
     proven = [each for each in proven_bugs(gate_of(build)) if not each.obstacle]
     if only is not None:

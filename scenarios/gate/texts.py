@@ -38,7 +38,10 @@ def _as_code(text: str) -> str:
 
 
 def _as_prose(text: str) -> str:
-    """Markdown that shows the text as it is, and in which Gitea notifies nobody. What stands in backticks is code."""
+    """Write Markdown that shows the text as it is, and in which Gitea notifies nobody.
+
+    What stands in backticks is code.
+    """
     pieces = []
     for place, piece in enumerate(re.split(r"`([^`]+)`", _one_line(text))):
         if place % 2:
@@ -54,7 +57,10 @@ _PLAIN, _MARKDOWN = _Style(_one_line, _one_line), _Style(_as_code, _as_prose)
 
 
 def as_text(report: GateReport) -> str:
-    """The answer comes last, where the end of a CI log has it. Of what does not block, it lists the first few."""
+    """Write the gate's answer as plain text.
+
+    The answer comes last, where the end of a CI log has it. Of what does not block, it lists the first few.
+    """
     lines = []
     for section in [*_notes(report, _PLAIN), *_decisions(report, _PLAIN), *_blockers(report, _PLAIN)]:
         shown = section.lines

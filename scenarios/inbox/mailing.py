@@ -128,7 +128,7 @@ def _postpone_all(error: str) -> None:
 
 
 def _reason(error: OSError) -> str:
-    """In the server's own words, where it had any."""
+    """Say why a mail failed, in the server's own words where it had any."""
     answer: object = error
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         [(code, text)] = error.recipients.values()
