@@ -144,7 +144,10 @@ class JobBuild(BaseModel):
 
 
 class JobPlay(BaseModel):
-    """`scenario` is a position among the assignment's. `capture` and `layout` are its transcript's."""
+    """One play of a scenario, as a job reports it.
+
+    `scenario` is a position among the assignment's. `capture` and `layout` are its transcript's.
+    """
 
     scenario: Count
     provenance: Provenance

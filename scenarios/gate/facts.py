@@ -114,13 +114,14 @@ class BugFacts(NamedTuple):
 
 @dataclass(frozen=True)
 class Facts:
-    """`owed` and `build_failures` are by variant, and `tested` has the variants whose unit tests have all come.
+    """All that the policy is given about one build.
 
-    `base` is None without one. Where a pull request's merge base has no results, an older build stands in for it.
-    `ran_earlier` and `passed_earlier` have the checks that did so before, and need only be right for those that do not
-    pass here. `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail.
-    `usual_variants` are those of a pull request's base, but for the ones that it left to releases.
-    `unlisted_failures` counts the failed tests that are too many to be among the `results`.
+    `owed` and `build_failures` are by variant, and `tested` has the variants whose unit tests have all come. `base` is
+    None without one. Where a pull request's merge base has no results, an older build stands in for it. `ran_earlier`
+    and `passed_earlier` have the checks that did so before, and need only be right for those that do not pass here.
+    `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail. `usual_variants`
+    are those of a pull request's base, but for the ones that it left to releases. `unlisted_failures` counts the failed
+    tests that are too many to be among the `results`.
     """
 
     results: Results

@@ -202,7 +202,7 @@ def _check_foreign_keys(when: Literal["DEFERRED", "IMMEDIATE"]) -> None:
 
 
 def restore_backup(path: Path) -> int:
-    """Return the number of rows. Whatever stops it, the database is left as it was."""
+    """Restore a backup, and return the number of rows. Whatever stops it, the database is left as it was."""
     if not path.is_file():
         raise InputError("there is no such file", source=str(path))
     try:

@@ -45,13 +45,13 @@ class Command(base.Command):
 
         counts: Counter[str] = Counter()
         for outcome in Sync(places, home, partner, options["prefer"] and Side(options["prefer"])).outcomes():
-            counts[outcome.word] += 1
-            if outcome.word != "unchanged":
-                self.say("\n    ".join([f"{outcome.word:<12}{outcome.subject}", *outcome.notes]))
+            counts[outcome.result] += 1
+            if outcome.result != "unchanged":
+                self.say("\n    ".join([f"{outcome.result:<12}{outcome.subject}", *outcome.notes]))
         self._sum_up(counts, folder.branch)
 
     def _sum_up(self, counts: Counter[str], branch: str) -> None:
-        self.say("Sync: " + (", ".join(f"{count:,} {word}" for word, count in counts.items()) or "no scenarios"))
+        self.say("Sync: " + (", ".join(f"{count:,} {result}" for result, count in counts.items()) or "no scenarios"))
         if counts["ahead"]:
             self.warn(f"{branch} is not the main line, so its own changes reach xceweb once they are merged.")
         if counts["conflicting"]:

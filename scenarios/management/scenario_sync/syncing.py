@@ -19,7 +19,7 @@ from scenarios.runner.suite import check_slugs, read_entries
 
 
 class Outcome(NamedTuple):
-    word: str
+    result: str
     subject: str
     notes: Sequence[str] = ()
 

@@ -17,7 +17,7 @@ from scenarios.runs.models.runs import Decision, SignOff
 
 @dataclass
 class FoundRegression:
-    """The bug came back on `build`, after `last_good`, and has passed again since `mended`.
+    """A regression: the bug came back on `build`, after `last_good`, and has passed again since `mended`.
 
     `first` is the first failure. It is None where only a failed sign-off tells.
     """
