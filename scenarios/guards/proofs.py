@@ -15,7 +15,7 @@ from scenarios.cluster import Attachment
 from scenarios.core.actor import Actor
 from scenarios.core.addresses import absolute_url
 from scenarios.core.models.bulk import batches
-from scenarios.errors import InputError
+from scenarios.errors import InputError, NotFoundError
 from scenarios.git.provenance import SHORT_ID
 from scenarios.guards.evidence import refresh_evidence
 from scenarios.guards.models import KeptGuardProof, KeptProof
@@ -45,7 +45,7 @@ def keep_proof(proof: Proof, actor: Actor) -> KeptFinding:
     _check(proof)
     bug = next(iter(bugs_where(Q(key=key_of(storable(proof.bug))))), None)
     if bug is None:
-        raise not_found(proof.bug)
+        raise NotFoundError(f"{not_found(proof.bug)}; import its record with `xceweb import_bugs`")
     variant, url = printable(variant_key(proof.variant)), absolute_url(bug.get_absolute_url())
     earlier = bug.proofs.filter(variant=variant).first()
     if earlier and proof.verdict is ProofVerdict.UNKNOWN and earlier.verdict != ProofVerdict.UNKNOWN:

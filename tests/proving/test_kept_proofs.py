@@ -9,7 +9,7 @@ from scenarios.bugs.editing import edit_bug, get_bug, values_of
 from scenarios.bugs.models import Bug, BugRecord
 from scenarios.bugs.search.results import Search
 from scenarios.core.accounts import create_token
-from scenarios.errors import InputError
+from scenarios.errors import InputError, NotFoundError
 from scenarios.guards.proofs import keep_proof
 from scenarios.guards.strips import shown_guards
 from scenarios.pages.charts.bugs import by_component
@@ -136,3 +136,8 @@ def test_an_upgrade_adopts_a_fixed_by_that_was_kept_as_an_unknown_key():
     BugRecord.objects.filter(bug=guarded()).update(fields=[["title", "It leaks"], ["extra:Fixed-By", "c0ffee1"]])
     import_module("scenarios.migrations.0038_proofs").adopt_fixed_by(apps, None)
     assert values_of(get_bug("bug-7")) == {"title": "It leaks", "fixed_by": "c0ffee1"}
+
+
+def test_a_proof_of_an_unknown_bug_says_how_to_bring_it():
+    with pytest.raises(NotFoundError, match="there is no bug 'bug-7'; import its record"):
+        keep_proof(proof("proven"), CI)
