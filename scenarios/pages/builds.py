@@ -113,6 +113,9 @@ def matrix_page(request: Request) -> HttpResponse:
         "regressions": _regressions_on_names(lane),
         "has_builds": bool(columns) or Build.objects.exists(),
     }
+    # The matrix has one variant, so its squares can all be green on a build that is blocked.
+    if newest := lane.builds().first():
+        context["gate"] = gate_of(Build.objects.get(pk=newest[0]))
     if not columns:
         context["example"] = Scenario.objects.filter(archived=False).order_by("-slug").first()
     return render_page(request, "pages/builds.html", context)

@@ -300,3 +300,12 @@ def test_a_builds_page_gives_the_answer_and_keeps_output_as_text(editor):
     on_main("m2", {"a": "ok"})
     page = editor.get(on_pull({"a": "<b>"}, variant="<i>").build.get_absolute_url()).text
     assert ("It cannot merge" in page, "&lt;b&gt;" in page, "<i>" in page) == (True, True, False)
+
+
+def test_the_builds_page_gives_the_newest_answer_whichever_variant_it_shows(editor):
+    on_main("m1", {"a": "ok"})
+    on_main("m2", {"a": "ok"})
+    build = on_main("m2", {"a": "bad"}, variant="asan").build
+    assert f"{build} cannot ship" in editor.get("/builds/").text
+    keep_suite(origin("m3", "a", variant="asan"), [], USUAL_RULES, CI, build_failure="sim.c:3: error")
+    assert "1 failed build" in editor.get("/builds/").text
