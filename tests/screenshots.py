@@ -18,7 +18,7 @@ from tests.support.site import ROOT
 
 GUIDE = ROOT / "docs" / "guide"
 WIDTH, HEIGHT = 1100, 800
-PATIENCE_MS = 120_000
+TIMEOUT_MS = 120_000
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def show_the_console(page):
     for line in ("submit 1 slots=2", "step", "kill 1", "info worker n1"):
         page.get_by_label("Command").fill(line)
         page.keyboard.press("Enter")
-    expect(page.locator("#line-4 del").first).to_be_visible(timeout=PATIENCE_MS)
+    expect(page.locator("#line-4 del").first).to_be_visible(timeout=TIMEOUT_MS)
     page.evaluate("scrollTo(0, 0)")
     save(page, "console", HEIGHT)
 
@@ -79,7 +79,7 @@ def show_a_queue(page):
     page.goto("/bugs/-/import/")
     page.set_input_files("#files", {"name": "buglog.json", "mimeType": "application/json", "buffer": log})
     press(page, "Import these files")
-    expect(page.get_by_text("nothing is stored yet")).to_be_hidden(timeout=PATIENCE_MS)
+    expect(page.get_by_text("nothing is stored yet")).to_be_hidden(timeout=TIMEOUT_MS)
     page.goto("/")
     page.get_by_role("link", name="200 legacy").click()
     page.wait_for_load_state()
@@ -92,7 +92,7 @@ def main():
     with demo() as link, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
         page = browser.new_page(base_url=urljoin(link, "/"), viewport={"width": WIDTH, "height": HEIGHT})
-        page.set_default_timeout(PATIENCE_MS)
+        page.set_default_timeout(TIMEOUT_MS)
         page.goto(link)
         for show in (show_a_bug, show_a_failed_run, show_the_gate, show_the_console, show_a_queue):
             show(page)

@@ -70,7 +70,7 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
     rows = _guard_rows(bug, values.get("tests", []), overview)
     state, failure = fix_state(bug), _latest_failure(rows)
     doubt = _doubt(bug, state)
-    context = {
+    context: dict[str, Any] = {
         "fix_state": state,
         "doubt": doubt,
         "awaits_main": _awaits_main(state, overview),
@@ -199,7 +199,9 @@ def _next_step(
 def _bring_to_git(bug: Bug) -> NextStep | None:
     """Lead to a scenario of the bug that CI cannot run yet."""
     scenario = not_in_git().filter(links__bug=bug).first()
-    return scenario and NextStep("Bring its scenario to git", "upload", f"{scenario.get_absolute_url()}#propose")
+    if scenario is None:
+        return None
+    return NextStep("Bring its scenario to git", "upload", f"{scenario.get_absolute_url()}#propose")
 
 
 def _set_status(bug: Bug, status: str, label: str, icon: str) -> NextStep:

@@ -21,7 +21,7 @@ def adopt_earlier_runs(bugs: Sequence[Bug]) -> None:
     links = ScenarioLink.objects.filter(Exists(Run.objects.filter(scenario=OuterRef("scenario"))))
     for keys in batches(list(by_key)):
         for scenario, key in links.filter(bug__in=keys).values_list("scenario", "bug"):
-            waiting[scenario].append(by_key[key])
+            waiting[scenario].append(by_key[str(key)])
     for scenario, named in waiting.items():
         Outcome.objects.bulk_create(_outcomes(scenario, named), batch_size=BATCH)
     if waiting:

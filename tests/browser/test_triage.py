@@ -71,7 +71,7 @@ def test_searching_lives_in_the_address_and_back_works(page):
 
 def test_a_field_is_edited_in_place_while_another_form_keeps_its_text(page, actor):
     page.goto("/bugs/bug-1/")
-    page.get_by_label("Edit fix").click()
+    page.get_by_label("Edit fix", exact=True).click()
     page.get_by_role("textbox", name="Fix").fill("Count once.")
     page.get_by_label("Edit tags").click()
     page.get_by_role("combobox", name="Tags").fill("slots, pager")
@@ -86,7 +86,7 @@ def test_a_field_is_edited_in_place_while_another_form_keeps_its_text(page, acto
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Someone else changed the Fix")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_label("Edit fix")).to_be_visible()
+    expect(page.get_by_label("Edit fix", exact=True)).to_be_visible()
     assert sections_of(get_bug("bug-1"))["Fix"] == "Count once."
 
     page.keyboard.type("cSame as bug-2")
@@ -177,7 +177,7 @@ def test_on_a_phone_the_toast_leaves_the_bulk_bar_free(page):
 
 def test_escape_asks_before_it_drops_typed_text(page):
     page.goto("/bugs/bug-1/")
-    page.get_by_label("Edit fix").click()
+    page.get_by_label("Edit fix", exact=True).click()
     text = page.get_by_role("textbox", name="Fix")
     text.fill("Count once.")
     page.once("dialog", lambda dialog: dialog.dismiss())

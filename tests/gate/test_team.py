@@ -41,7 +41,7 @@ WHICH = st.integers(0, 5)
 # The results of a job that come now, by their places, or None for all. The others come late, twice or never.
 SOME = st.sampled_from([None, None, (), (0,), (1, 2), (0, 1, 3), (0, 1, 2, 3), (-1,)])
 BANNERS = {"success": "verdict-banner ok", "pending": "verdict-banner warn", "failure": "verdict-banner bad"}
-tally = Counter()
+counts_seen = Counter()
 
 
 class Statuses(defaultdict):
@@ -76,7 +76,7 @@ class Team(RuleBasedStateMachine):
         transaction.set_rollback(True)
         self.atomic.__exit__(None, None, None)
         self.folder.cleanup()
-        tally["games"] += 1
+        counts_seen["games"] += 1
 
     def pick(self, which, among):
         return among[-1 - which % len(among)]
@@ -191,7 +191,7 @@ class Team(RuleBasedStateMachine):
         pruner = Pruner(0)
         for step in pruner.steps():
             step()
-        tally["pruned runs"] += pruner.dropped.runs
+        counts_seen["pruned runs"] += pruner.dropped.runs
         assert self.all_that_shows() == before
 
     def gates(self):
@@ -228,12 +228,12 @@ class Team(RuleBasedStateMachine):
             if not (self.owes(commit) or (base and self.owes(base))):
                 assert gate.state == ("failure" if red else "success") or (red and red <= self.waived[commit])
             assert self.statuses.combined(commit) == gate.state
-            tally[gate.state] += 1
+            counts_seen[gate.state] += 1
         if self.tagged:
             assert gate_named(TAG).build.commit == self.tagged
         self.the_pages_agree(gates)
         self.the_bug_agrees()
-        tally["steps"] += 1
+        counts_seen["steps"] += 1
 
     def the_pages_agree(self, gates):
         newest = gates[next(commit for commit in reversed(self.pushed) if commit in gates)]
@@ -259,8 +259,8 @@ def test_a_team_never_sees_a_wrong_green_or_a_stuck_red(db):
     if GAMES:
         length = {"max_examples": GAMES, "stateful_step_count": 25, "derandomize": False}
     run_state_machine_as_test(Team, settings=settings(phases=[Phase.generate], **length))
-    print(dict(tally))
-    assert all(tally[state] for state in BANNERS)
+    print(dict(counts_seen))
+    assert all(counts_seen[state] for state in BANNERS)
 
 
 # Turns that chance seldom finds in a short game: each is a rule, and then its arguments.

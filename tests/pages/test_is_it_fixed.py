@@ -115,7 +115,7 @@ def is_green(client):
     return 'class="fix-answer ok"' in client.get(PAGE).text
 
 
-def test_a_sighting_or_a_reopening_outweighs_a_sign_off(editor):
+def test_a_new_occurrence_or_a_reopening_outweighs_a_sign_off(editor):
     guarded()
     sign(send_name("b1", PASS))
     assert is_green(editor)
