@@ -119,7 +119,7 @@ def _resolved(changes: Values, values: Values, public_id: str, actor: Actor) -> 
     """Resolve a new assignee, and refuse to relate a bug to itself."""
     added = set(changes.get("related", ())) - set(values.get("related", ()))
     if ids.key_of(public_id) in map(ids.key_of, added):
-        raise InputError(f"{public_id} cannot be related to itself")
+        raise InputError("a bug cannot be related to itself")
     if changes.get("assignee") and changes["assignee"] != values.get("assignee"):
         return changes | {"assignee": assignee_meant(changes["assignee"], actor)}
     return changes

@@ -133,10 +133,10 @@ def test_the_answer_names_the_guard_that_is_in_doubt(editor):
     guarded("test_kill")
     assert panel(editor) == ("Marked as fixed, but no build has shown it.", ["Upload test results"])
     passing = send_name("b1", PASS)
-    assert panel(editor)[0] == "Not known: test_kill has not run."
+    assert panel(editor)[0] == "Not known: the test test_kill has not run."
     sign(passing)
     send_tests("b1", test_kill="skipped")
-    assert (panel(editor)[0], is_green(editor)) == ("Fixed and signed off, but test_kill is skipped.", False)
+    assert (panel(editor)[0], is_green(editor)) == ("Fixed and signed off, but the test test_kill is skipped.", False)
 
 
 def test_a_duplicate_leads_to_its_original_if_it_has_one(editor):
