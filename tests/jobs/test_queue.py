@@ -6,18 +6,10 @@ import pytest
 from django.db.models import F
 
 from scenarios.jobs.models import Job, Runner
-from scenarios.readers.transcript import CLEAN_EXIT, Exchange, Transcript
 from scenarios.runs.models.runs import Run
-from tests.support.job_queue import AFTER, PlayedRunner
+from tests.support.job_queue import PlayedRunner, play
 
 pytestmark = pytest.mark.usefixtures("leak")
-
-
-def play(last_line="job 1 started"):
-    typed = (Exchange("submit 1", ("ok",), "(sim) "), Exchange("step", (last_line,), "(sim) "))
-    transcript = Transcript(Exchange("", (), "(sim) "), typed, Exchange("", ()), CLEAN_EXIT)
-    played = {"capture": transcript.text, "layout": transcript.layout, "rules": {}}
-    return {"scenario": 0, "provenance": {"commit": AFTER, "branch": "main"}, "is_before": False, **played}
 
 
 def let_time_pass(*, heard_from=()):

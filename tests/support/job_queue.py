@@ -3,6 +3,7 @@
 from django.test import Client
 
 from scenarios.core.accounts import create_token, find_or_create_bot
+from scenarios.readers.transcript import CLEAN_EXIT, Exchange, Transcript
 
 BEFORE, AFTER = "a" * 40, "b" * 40
 BUILDS = [
@@ -15,6 +16,14 @@ KINDS = ["run", "prove", "bisect", "console"]
 def printed(command, *lines, **more):
     """A build's reply to a line."""
     return {"exchange": {"command": command, "lines": lines, "prompt": "(sim) "}, **more}
+
+
+def play(last_line="job 1 started", scenario=0, commit=AFTER, is_before=False):
+    """A play of the steps `submit 1` and `step`."""
+    typed = (Exchange("submit 1", ("ok",), "(sim) "), Exchange("step", (last_line,), "(sim) "))
+    transcript = Transcript(Exchange("", (), "(sim) "), typed, Exchange("", ()), CLEAN_EXIT)
+    played = {"capture": transcript.text, "layout": transcript.layout, "rules": {}}
+    return {"scenario": scenario, "provenance": {"commit": commit, "branch": "main"}, "is_before": is_before, **played}
 
 
 class PlayedRunner:

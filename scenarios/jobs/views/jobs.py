@@ -1,10 +1,11 @@
 """Starting a job, the page that follows it, and the list of runners."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
@@ -17,12 +18,11 @@ from scenarios.jobs.models import Job, Runner
 from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, online_runners, regression_of, start_job
 from scenarios.jobs.views.console import console_page
 from scenarios.jobs.views.following import following, unchanged
+from scenarios.jobs.views.results import results_of
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.stored_steps import load_steps
 from scenarios.runs.models.runs import Run
-from scenarios.runs.signoff_texts import proves_nothing
 from scenarios.runs.views.forms import errors_on
-from scenarios.verification.results import Verdict
 
 _STEPS_OFFERED = 200
 
@@ -70,23 +70,17 @@ def new_job(request: Request) -> HttpResponse:
     return render_form(request, "jobs/new.html", {"form": form})
 
 
-class ShownRun(NamedTuple):
-    """A run as a job's page shows it.
-
-    `to_sign_off` are the bugs that this run verifies, and that nobody has signed off on it yet.
-    """
-
-    run: Run
-    to_sign_off: list[Bug]
-    proves_nothing: bool
-
-
-def _shown_run(run: Run) -> ShownRun:
-    is_unproven = proves_nothing(run)
-    if run.expect_fail or run.flaky or run.withdrawn or is_unproven:
-        return ShownRun(run, [], is_unproven)
-    passed = run.outcomes.filter(verdict=Verdict.PASSED).exclude(bug__signoffs__run=run).select_related("bug")
-    return ShownRun(run, [outcome.bug for outcome in passed], is_unproven)
+def _retry_url(job: Job) -> str:
+    """Return the address of the form for a new job, filled in as this one was."""
+    asked = {
+        "kind": job.kind,
+        "bug": job.bug.public_id if job.bug else "",
+        "scenario": job.slugs[0] if len(job.slugs) == 1 and job.kind != JobKind.PROVE else "",
+        "ref": job.ref,
+        "before": job.before,
+        "variant": job.variant,
+    }
+    return reverse("job-new", query={name: value for name, value in asked.items() if value})
 
 
 @reader_view
@@ -98,10 +92,11 @@ def job_page(request: Request, pk: int) -> HttpResponse:
     context = following(job, "200ms")
     if unchanged(request, context):
         return HttpResponse(status=204)
-    runs = Run.objects.select_related("scenario", "build", "judgement").in_bulk(job.run_ids)
-    context["runs"] = [_shown_run(runs[pk]) for pk in job.run_ids if pk in runs]
+    by_key = Run.objects.select_related("scenario", "build", "judgement").in_bulk(job.run_ids)
+    runs = [by_key[pk] for pk in job.run_ids if pk in by_key]
+    context |= {"runs": runs, "retry_url": _retry_url(job), **results_of(job, runs)}
     if job.console_id and runs:
-        context["saved"] = next(iter(runs.values())).scenario
+        context["saved"] = runs[0].scenario
     return render_page(request, "jobs/job.html", context, partial="job")
 
 

@@ -1,0 +1,48 @@
+"""What the runs of a job say of each bug, and whether that earns a sign-off."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scenarios.bugs.models import Bug
+from scenarios.jobs.models import Job
+from scenarios.runs.models.runs import Outcome, Run, SignOff
+from scenarios.runs.signoff_texts import proves_nothing
+from scenarios.verification.results import Verdict
+
+
+class BugResult(NamedTuple):
+    """The runs that speak of one bug. `not_passed` are those that do not plainly pass it."""
+
+    bug: Bug
+    runs: list[Run]
+    not_passed: list[Run]
+    to_sign_off: Run | None
+
+
+def results_of(job: Job, runs: Sequence[Run]) -> dict[str, object]:
+    """Return what the job's page says above its runs."""
+    if _expects_the_earlier_build(job):
+        return {"expects_the_earlier_build": bool(runs)}
+    unproven = [run for run in runs if proves_nothing(run)]
+    outcomes = Outcome.objects.filter(run__in=[run.pk for run in runs if not run.expect_fail])
+    by_bug = defaultdict(list)
+    for outcome in outcomes.select_related("bug", "run__scenario", "run__build").order_by("bug__key", "run_id"):
+        by_bug[outcome.bug].append(outcome)
+    return {"unproven": unproven, "results": [_result(bug, each, unproven) for bug, each in by_bug.items()]}
+
+
+def _expects_the_earlier_build(job: Job) -> bool:
+    """Say whether the scenario was saved from a console's left side. Passing there shows no fix."""
+    return job.console is not None and job.console.builds[-1].commit != job.ref
+
+
+def _result(bug: Bug, outcomes: Sequence[Outcome], unproven: Sequence[Run]) -> BugResult:
+    """Offer a sign-off once, if every run passes the bug and one of them could have told it from its fix."""
+    runs = [each.run for each in outcomes]
+    not_passed = [
+        each.run for each in outcomes if each.verdict != Verdict.PASSED or each.run.flaky or each.run.withdrawn
+    ]
+    if not_passed or SignOff.objects.filter(bug=bug, run__in=runs).exists():
+        return BugResult(bug, runs, not_passed, None)
+    return BugResult(bug, runs, [], next((run for run in runs if run not in unproven), None))
