@@ -45,7 +45,7 @@ class Column:
 @dataclass
 class Square:
     url: str
-    word: str
+    label: str
     note: str
 
 
