@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                 ("sent_after", models.PositiveIntegerField(null=True)),
             ],
         ),
-        migrations.RunPython(carry_over_what_waits),
+        migrations.RunPython(carry_over_what_waits, migrations.RunPython.noop),
         migrations.DeleteModel("OutboxEntry"),
         migrations.DeleteModel("Delivery"),
         *(migrations.RemoveField("IssuePost", column) for column in RETRY_COLUMNS),

@@ -80,5 +80,5 @@ class Migration(migrations.Migration):
                 to="scenarios.storeddeclaration",
             ),
         ),
-        migrations.RunPython(declare_what_was_sent),
+        migrations.RunPython(declare_what_was_sent, migrations.RunPython.noop),
     ]

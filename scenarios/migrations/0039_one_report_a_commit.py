@@ -64,7 +64,7 @@ class Migration(migrations.Migration):
                 ("sent", models.JSONField(default=dict)),
             ],
         ),
-        migrations.RunPython(join_the_reports_of_each_commit),
+        migrations.RunPython(join_the_reports_of_each_commit, migrations.RunPython.noop),
         migrations.DeleteModel("SuiteReport"),
         migrations.DeleteModel("GateStatus"),
     ]

@@ -15,7 +15,7 @@ from tests.support.populate import populate
 pytestmark = pytest.mark.slow
 
 MARKUP = "<x-evil a='\"'>"
-HOSTILE = f"={MARKUP}{{{{7*7007}}}}{{%now%}}../../x"
+HOSTILE = f"={MARKUP}{{{{7*7007007}}}}{{%now%}}../../x"
 WITH_CONTROLS = f"{HOSTILE}\0\x1b[2J\r\nSet-Cookie: evil=1"
 DESTRUCTIVE = ("/logout/", "/people/", "/archive/", "/password/")
 # These bundled bugs and scenarios hold no hostile text, and have no kind of page or form that bug-1800 lacks.
@@ -55,7 +55,7 @@ def inspected(response):
         return Page("")
     page = Page(response.text)
     assert "x-evil" not in page.tags, where
-    assert "49049" not in response.text, where
+    assert "49049049" not in response.text, where
     return page
 
 
