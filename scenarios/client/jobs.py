@@ -161,6 +161,7 @@ class JobReport(BaseModel):
     """News of a job. The reports of an attempt are numbered from 1, and each is taken once.
 
     `replies` are to a console's `line`, one for each build. Line 0 is what they printed as they started.
+    `program` takes the lines that name none.
     """
 
     runner: str = ""
@@ -171,6 +172,7 @@ class JobReport(BaseModel):
     log: str = ""
     builds: list[JobBuild] = []
     rules: dict[str, Any] | None = None
+    program: str = ""
     programs: list[str] = []
     line: Count = 0
     replies: list[LineReply] = []

@@ -108,6 +108,11 @@ class Job(models.Model):
         return Rules.from_json(self.project_rules)
 
     @property
+    def prompt(self) -> str:
+        """Return what a console shows before a line that names no program."""
+        return f"{self.program}>" if self.program else self.rules.prompt
+
+    @property
     def slugs(self) -> list[str]:
         return [slug for slug, _ in self.scenarios]
 
@@ -130,6 +135,10 @@ class ConsoleLine(models.Model):
     @cached_property
     def step(self) -> Step | None:
         return None if self.typed is None else STEPS.validate_python(self.typed)
+
+    @property
+    def prompt(self) -> str:
+        return f"{self.step.program}>" if self.step and self.step.program else self.job.prompt
 
     @cached_property
     def replies(self) -> list[LineReply]:

@@ -13,6 +13,7 @@ from scenarios.guards.proofs import keep_proof
 from scenarios.jobs.models import Job
 from scenarios.jobs.starting import documents_of, save_change
 from scenarios.readers.rules import Rules
+from scenarios.readers.steps import read_program_name
 from scenarios.readers.transcript import Transcript
 from scenarios.runs.running.bisections import keep_finding
 from scenarios.runs.running.receiving import receive_part
@@ -35,6 +36,8 @@ def take_report(job: Job, report: JobReport, actor: Actor) -> bool:
     # A job that follows another has its builds already, under the names that people gave.
     if report.builds and [each.commit for each in report.builds] != [each.commit for each in job.builds]:
         job.commits = [each.model_dump() | {"commit": read_commit(each.commit)} for each in report.builds]
+    if report.program:
+        job.program = read_program_name(report.program)
     if report.rules is not None:
         job.project_rules, job.programs = Rules.from_json(report.rules).as_json(), report.programs
     if report.replies:

@@ -1,6 +1,6 @@
 """Save as a scenario: a console's lines become steps, and a run on the same builds gives the before and after."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import slug_from
+from scenarios.readers.steps import read_program_name
 from scenarios.readers.transcript import CLEAN_EXIT, Channel, EndingKind, Exchange
 from scenarios.readers.volatile import masks_for
 from scenarios.runner.replies import LineReply
@@ -80,7 +81,7 @@ def save_console(job: Job, choice: Choice, actor: Actor) -> Job:
     if not -1 <= choice.side < len(builds) or not builds:
         raise InputError("this console has no such build")
     base = next(iter(documents_of(job)), Document("", program=job.program))
-    steps = _steps(job, choice, job.rules.with_scenario(base))
+    steps, services = _steps_and_services(job, choice, job.rules.with_scenario(base))
     title = printable(choice.title.strip()) or (job.bug.title if job.bug else f"Console {job.pk}")
     document = replace(
         base,
@@ -89,6 +90,7 @@ def save_console(job: Job, choice: Choice, actor: Actor) -> Job:
         description="",
         bugs=(job.bug.public_id,) if job.bug else base.bugs,
         steps=tuple(steps),
+        services=tuple(dict.fromkeys([*base.services, *services])),
         checks=(),
         known_open=False,
         repeat=1,
@@ -109,8 +111,10 @@ def save_console(job: Job, choice: Choice, actor: Actor) -> Job:
     )
 
 
-def _steps(job: Job, choice: Choice, rules: Rules) -> Sequence[Step]:
-    steps = []
+def _steps_and_services(job: Job, choice: Choice, rules: Rules) -> tuple[list[Step], list[str]]:
+    """Return a step for each chosen line, and the services that the console started for those lines."""
+    steps: list[Step] = []
+    services: list[str] = []
     for line in job.lines.filter(answer__isnull=False).order_by("number"):
         reply = line.replies[choice.side]
         is_chosen = is_worth_keeping(line, reply, rules) if choice.lines is None else line.number in choice.lines
@@ -119,9 +123,10 @@ def _steps(job: Job, choice: Choice, rules: Rules) -> Sequence[Step]:
             if step.expect and (choice.masked is None or line.number in choice.masked):
                 step = replace(step, masks=tuple(dict.fromkeys([*step.masks, *proposed_masks(reply, rules)])))
             steps.append(step)
+            services += map(read_program_name, reply.services)
     if not steps:
         raise InputError("there is no line to keep; type a command, and leave it ticked")
-    return steps
+    return steps, services
 
 
 def _expecting(typed: Step, reply: LineReply, rules: Rules) -> Step:

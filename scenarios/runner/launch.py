@@ -1,6 +1,7 @@
 """The programs that a project's scenarios may start, and how each is started and ended."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from scenarios.text import quoted, suggest
 USUAL_SECONDS = 30.0
 NO_PROGRAM = 'there is no program to run; give --exec ./sim, or put exec = "./sim" in xceweb.toml'
 PASS_ENV_HINT = "if it needs one of your environment variables, list that under `pass_env` in xceweb.toml"
+_PORT = re.compile(r"\{port[\w.-]*\}", re.IGNORECASE)
 
 
 class StartError(InputError):
@@ -77,6 +79,18 @@ class Launch:
         else:
             reason = "there is no such file; has it been built?"
         return f"the program {quoted(word)} will not start: {reason}"
+
+    def services_beside(self, name: str) -> list[str]:
+        """Name the services that a program reaches through a shared port, directly or through each other."""
+        services = {each: own._ports for each, own in self.programs.items() if own.kind is Kind.SERVICE}
+        reached = self.program(name)._ports
+        for _ in services:
+            reached = reached.union(*(ports for ports in services.values() if ports & reached))
+        return [service for service, ports in services.items() if ports & reached]
+
+    @property
+    def _ports(self) -> set[str]:
+        return set(_PORT.findall(" ".join([*self.words, *self.env.values()]).lower()))
 
     def check(self, document: Document) -> None:
         """Refuse a scenario that names a program which is not there, or asks of one what its kind cannot do."""

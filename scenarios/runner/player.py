@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -22,7 +23,7 @@ from scenarios.cluster import Document, Step
 from scenarios.errors import InputError
 from scenarios.readers.transcript import CLEAN_EXIT, Ending, Exchange, Transcript
 from scenarios.runner.building import Outcome, run_shell
-from scenarios.runner.launch import Launch
+from scenarios.runner.launch import Launch, programs_of
 from scenarios.runner.own_process import keep_private
 from scenarios.runner.plays import play_and_judge
 from scenarios.runner.project import Project
@@ -110,11 +111,19 @@ def _serve(requests: "queue.SimpleQueue[object]") -> None:
                 transcript, _ = play_and_judge(stage, document, {}, retry=retry)
             _answer(Answer(transcript=transcript))
         case Converse(launch, document):
+            if launch.has_own_repl(document):  # It may look for its services as it starts.
+                services = (*document.services, *_added_services(launch, document, document.program))
+                document = replace(document, services=tuple(dict.fromkeys(services)))
             with Stage(launch, owns_process=True) as stage, stage.session(document) as session:
                 _converse(session, requests)
         case RunShell(command, project):
             Path.home().mkdir(exist_ok=True)
             _answer(Answer(outcome=run_shell(command, project, lambda line: _answer(Answer(line=line)))))
+
+
+def _added_services(launch: Launch, document: Document, program: str) -> list[str]:
+    """Name the services to start for a program. A scenario that uses the program has said which it wants."""
+    return [] if program in programs_of(document) else launch.services_beside(program)
 
 
 def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
@@ -131,10 +140,12 @@ def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
 
 
 def _carry_out(session: Session, step: Step) -> LineReply:
-    if not session.is_running:  # It has ended since its last prompt.
-        return _finish(session)
     try:
-        return _reply(session, session.carry_out(step))
+        services = _added_services(session.launch, session.document, session.document.program_of(step))
+        session.add_services(services)
+        # It may have ended since its last prompt.
+        reply = _reply(session, session.carry_out(step)) if session.is_running else _finish(session)
+        return reply.model_copy(update={"services": services})
     except InputError as error:
         return LineReply(refusal=error.sentence)
 

@@ -15,6 +15,7 @@ class LineReply(BaseModel):
 
     `ending` is the program's, once it has ended. `trouble` says why it could not start, or had to be stopped. `refusal`
     says why the line was not typed, and ends nothing. An empty reply is from a build that had ended before.
+    `services` are those that the line's program needs, beyond the scenario's own.
     """
 
     exchange: Exchange | None = None
@@ -22,6 +23,7 @@ class LineReply(BaseModel):
     ending: Ending | None = None
     trouble: str = ""
     refusal: str = ""
+    services: list[str] = []
 
     @property
     def is_last(self) -> bool:

@@ -129,6 +129,13 @@ class Session:
             exchange = self._try(step, name, questions, pause)
         return exchange
 
+    def add_services(self, names: Sequence[str]) -> None:
+        """Start those of the services that the scenario does not have yet."""
+        for name in names:
+            if name not in self._services and self.is_running:
+                self.document = replace(self.document, services=(*self.document.services, name))
+                self._start_service(name)
+
     def has_file(self, name: str) -> bool:
         """Say whether the programs' folder has a file of this relative name."""
         return not Path(name).is_absolute() and os.path.lexists(self._surroundings.work / name)

@@ -24,6 +24,7 @@ from scenarios.proving.bugs import FixedBug
 from scenarios.proving.fixes import find_fixes
 from scenarios.proving.proofs import Fix
 from scenarios.proving.prover import prove
+from scenarios.runner.launch import Kind
 from scenarios.runner.own_process import end_with_parent
 from scenarios.runner.project import Project, read_project
 from scenarios.runner.suite import SuiteScenario
@@ -172,10 +173,17 @@ class Work:
     def _console(self) -> JobReport:
         document = next(iter(self.documents), Document("console", program=self.assignment.program))
         project = self._variant_for(document)
+        if not (self.documents or document.program or project.command):
+            document = replace(document, program=_first_program(project))
         builds = self._console_builds()
-        self.pipe.send(JobReport(builds=builds))
+        self.pipe.send(JobReport(builds=builds, program=document.program))
         with ExitStack() as held:
             benches: list[SandboxedBench] = [
                 held.enter_context(kept_build(self.shop, project, build.commit, self.hooks)) for build in builds
             ]
             return converse(benches, document, self.pipe, self.assignment.idle_seconds)
+
+
+def _first_program(project: Project) -> str:
+    """Name the first program that takes lines, for a project that has no default one."""
+    return next((name for name, program in project.programs.items() if program.kind is not Kind.SERVICE), "")

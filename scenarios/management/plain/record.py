@@ -1,7 +1,6 @@
 """xceweb record"""
 
 import os
-import re
 import shlex
 from argparse import ArgumentParser
 from collections.abc import Mapping
@@ -32,7 +31,6 @@ from scenarios.text import counted, quoted
 from scenarios.verification.judge import judge_play
 
 HELP = "Type commands into a real program, and write them with its output as a scenario."
-_PORT = re.compile(r"\{port[\w.-]*\}", re.IGNORECASE)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -82,7 +80,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
 def _started_as(document: Document, options: Mapping[str, Any], launch: Launch, files: NamedFiles) -> Document:
     """Give a scenario the program, services, arguments and variant that the flags name."""
     program = read_program_name(options["program"]) if options["program"] else ""
-    services = [read_program_name(name) for name in options["service"] or _services_beside(program, launch)]
+    services = [read_program_name(name) for name in options["service"] or launch.services_beside(program)]
     if launch.program(program).kind is Kind.SERVICE:
         raise InputError(f"{program} is a service and takes no commands; record its client, with --service {program}")
     args = tuple(files.in_argument(argument) for argument in options["arguments"])
@@ -91,19 +89,6 @@ def _started_as(document: Document, options: Mapping[str, Any], launch: Launch, 
     return replace(
         document, program=program, services=services_once, args=args, files=files.attachments, variants=variants
     )
-
-
-def _services_beside(name: str, launch: Launch) -> list[str]:
-    """Name the services that a program reaches through a shared port, directly or through each other."""
-
-    def ports_of(program: Launch) -> set[str]:
-        return set(_PORT.findall(" ".join([*program.words, *program.env.values()]).lower()))
-
-    services = {each: ports_of(own) for each, own in launch.programs.items() if own.kind is Kind.SERVICE}
-    reached = ports_of(launch.program(name))
-    for _ in services:
-        reached = reached.union(*(ports for ports in services.values() if ports & reached))
-    return [service for service, ports in services.items() if ports & reached]
 
 
 def _point_out_logs(transcript: Transcript, launch: Launch, console: Console) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from scenarios.client.jobs import JobState, TypedLine
-from scenarios.cluster import Document
+from scenarios.cluster import Document, Step
 from scenarios.management.job_runner.builds import Workshop
 from scenarios.management.job_runner.conversation import converse
 from scenarios.proving.bench import Hooks
@@ -24,6 +24,10 @@ env = {{ PS1 = "> " }}
 exec = "{python} -u -m http.server --bind 127.0.0.1 {{port}}"
 kind = "service"
 ready = "Serving"
+
+[programs.home]
+exec = "curl --silent --output /dev/null --write-out %{{http_code}} http://127.0.0.1:{{port}}/"
+kind = "command"
 
 [programs.get]
 exec = "curl --silent --output /dev/null --write-out %{{http_code}}"
@@ -62,3 +66,13 @@ def test_a_command_reaches_a_service_on_the_sandboxs_own_loopback_after_a_line_t
     (refused, fetched), _ = talk(Document("console", services=("web",)), *lines)
     assert "cannot be split" in refused.refusal
     assert fetched.exchange.lines == ("200",)
+
+
+@pytest.mark.parametrize(
+    ("steps", "status", "services"),
+    [((), "200", ["web"]), ((Step("true"),), "200", ["web"]), ((Step("", program="home"),), "000", [])],
+    ids=["no scenario", "a scenario of another program", "a scenario that leaves the service out"],
+)
+def test_a_command_gets_the_service_that_shares_its_port(talk, steps, status, services):
+    replies, _ = talk(Document("console", steps=steps), *[{"run": "", "program": "home"}] * 2)
+    assert [(reply.exchange.lines, reply.services) for reply in replies] == [((status,), services)] * 2
