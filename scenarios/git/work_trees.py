@@ -29,7 +29,7 @@ def spare_work_tree(top: Path) -> Iterator[Path]:
 
 def check_out(tree: Path, commit: str) -> None:
     """Make `tree` hold a commit and nothing else, lest the last build's program be taken for this one's."""
-    ask(tree, *_WHOLE, "checkout", "--force", "--detach", commit, "--", may_fetch=True)
+    ask(tree, *_WHOLE, "checkout", "--force", "--no-recurse-submodules", "--detach", commit, "--", may_fetch=True)
     ask(tree, "clean", "-ffdx")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from scenarios.errors import InputError
 from scenarios.git.program import GitError
 from scenarios.git.provenance import SHORT_ID
+from scenarios.git.submodules import check_out_submodules
 from scenarios.git.work_trees import check_out, spare_work_tree, take_files
 from scenarios.readers.unit_cases import Case
 from scenarios.runner.building import OnLine, Outcome, Shell, make, run_shell
@@ -54,6 +55,7 @@ class Bench:
         check_out(self.tree, commit)
         if files:
             take_files(self.tree, files_from, files)
+        check_out_submodules(self.top, self.tree)
         return self.make()
 
     def make(self) -> Outcome:
