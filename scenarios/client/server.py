@@ -151,6 +151,11 @@ class Server:
             answer = response.json()
             return Kept(answer["url"], [_kept_run(run) for run in answer["runs"]], answer["notes"], answer["trial"])
 
+    def guard_names(self) -> list[str]:
+        response = self.request("GET", "/tests/guards")
+        with self.reading_the_answer():
+            return list(response.json()["items"])
+
     def keep_tests(self, sent: SentTests) -> KeptTests:
         response = self._send_whole("/tests/cases", origin_query(sent.provenance), sent.body())
         with self.reading_the_answer():

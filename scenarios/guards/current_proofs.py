@@ -10,6 +10,7 @@ from django.db.models import F
 from scenarios.core.models.bulk import batches
 from scenarios.guards.fitting import term_of
 from scenarios.guards.models import KeptGuardProof
+from scenarios.guards.sources import sources_of
 from scenarios.library.models.scenarios import ScenarioVersion
 from scenarios.library.snapshots import load_document
 from scenarios.proving.proofs import ProofVerdict
@@ -34,14 +35,18 @@ class CurrentProof(NamedTuple):
 def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, CurrentProof]:
     """Return what was shown of each guard as it is today. A proof in one variant outweighs a miss in another."""
     current: dict[GuardKey, CurrentProof] = {}
-    columns = ("pk", "kind", "name", "verdict", "fingerprint", "proof__bug", "proof__bug__key", "proof__bug__status")
+    columns = ("pk", "kind", "name", "verdict", "fingerprint", "digest")
+    of_bug = ("proof__bug", "proof__bug__key", "proof__bug__status")
     for batch in batches(list(bugs)):
         decided = KeptGuardProof.objects.filter(proof__bug__in=batch).exclude(verdict=ProofVerdict.UNKNOWN)
-        rows = list(decided.values_list(*columns))
+        rows = list(decided.values_list(*columns, *of_bug))
         versions = _current_versions(batch) if rows else {}
-        for row, kind, name, verdict, proven_as, bug, bug_key, status in rows:
+        sources = sources_of({term_of(name) for _, kind, name, *_ in rows if kind == "test"})
+        for row, kind, name, verdict, proven_as, digest, bug, bug_key, status in rows:
             version, key = versions.get(term_of(name)), (bug, kind, term_of(name))
             if kind == "scenario" and not (version and _fingerprint(*version, bug_key) == proven_as):
+                continue
+            if kind == "test" and (source := sources.get(term_of(name))) and source.digest != digest:
                 continue
             if key not in current or verdict == ProofVerdict.PROVEN:
                 current[key] = CurrentProof(row, ProofVerdict(verdict), status == "fixed")

@@ -14,6 +14,7 @@ from scenarios.guards.current_proofs import current_guard_proofs
 from scenarios.guards.fitting import guarding_tests, term_of
 from scenarios.guards.models import GuardedBug, UnitRun
 from scenarios.guards.series import Series, main_series
+from scenarios.guards.sources import sources_of
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
 from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State, worst
@@ -74,8 +75,10 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
     if tests:
         if series is None:
             series = main_series()
+        sources = sources_of({name for fitting in tests.values() for name in fitting})
+        edits = {name: source.edited_in for name, source in sources.items()}
         for bug, fitting in tests.items():
-            guards[bug] += [_test_guard(name, bits_of(keys), series) for name, keys in fitting.items()]
+            guards[bug] += [_test_guard(name, bits_of(keys), series, edits.get(name)) for name, keys in fitting.items()]
     _add_proofs(guards)
     return guards
 
@@ -90,12 +93,12 @@ def _add_proofs(guards: Mapping[int, Sequence[Guard]]) -> None:
                 guard.has_failed = kept.verdict is ProofVerdict.PROVEN and kept.is_fixed
 
 
-def _test_guard(name: str, tests: int, series: dict[str, Series]) -> Guard:
+def _test_guard(name: str, tests: int, series: dict[str, Series], edited_in: int | None) -> Guard:
     guard = Guard(name, tests=tests)
     for variant, own in series.items():
         if state := own.latest(tests):
             guard.states[variant] = state
-            guard.has_failed |= own.has_failed(tests)
+            guard.has_failed |= own.has_failed(tests, since=edited_in)
     return guard
 
 

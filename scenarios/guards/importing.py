@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -20,6 +20,7 @@ from scenarios.git.provenance import Provenance
 from scenarios.guards.evidence import refresh_tested_bugs
 from scenarios.guards.models import Packed, UnitRun, UnitTest, UnitTestName
 from scenarios.guards.results import pack_texts
+from scenarios.guards.sources import keep_sources
 from scenarios.readers.unit_cases import Case, merged
 from scenarios.readers.unit_names import spellings_of
 from scenarios.runs.events import results_sent
@@ -47,7 +48,13 @@ class Imported(NamedTuple):
     notes: list[str]
 
 
-def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, source: str = "") -> Imported:
+def import_cases(
+    provenance: Provenance,
+    cases: Sequence[Case],
+    actor: Actor,
+    source: str = "",
+    digests: Mapping[str, str] | None = None,
+) -> Imported:
     """Store a build's test results, all or nothing.
 
     The same results for the same build are stored only once, unless they were withdrawn.
@@ -66,6 +73,8 @@ def import_cases(provenance: Provenance, cases: Sequence[Case], actor: Actor, so
         run.sent = timezone.now()
         run.save()
         counts_for_main = can_count_on(MAIN, provenance.branch, provenance.pr, provenance.is_trial)
+        if counts_for_main and digests:
+            keep_sources(build, digests)
         if counts_for_main or moves.added or moves.is_rewritten:
             refresh_tested_bugs()
         refresh_bugs(bugs_where(concerned_by(moves)), actor)

@@ -87,7 +87,7 @@ def _guard_row(proof: KeptProof, guard: GuardProof) -> KeptGuardProof:
         document = read_scenario(guard.scenario, f"the scenario {row.name}")
         files = tuple(Attachment(each.name, guard.files.get(each.name, "")) for each in document.files)
         row.fingerprint = fingerprint(replace(document, files=files), proof.bug.key, digests_of(document.cluster))
-        row.digest = printable(guard.digest)[:64]
+    row.digest = printable(guard.digest)[:64]
     return row
 
 

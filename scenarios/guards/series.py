@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 from operator import or_
 from typing import NamedTuple
 
@@ -74,9 +74,15 @@ class Series:
         run_so_far = accumulate((step.results.present for step in self.steps), or_)
         return next(index for index, run in enumerate(run_so_far) if not without(tests, run))
 
-    def has_failed(self, tests: int) -> bool:
-        """Say whether one of them ever failed. A time-out, another error or a flaky build is no such failure."""
-        return overlap(tests, self._ever_failed)
+    def has_failed(self, tests: int, since: int | None = None) -> bool:
+        """Say whether one of them ever failed, or did so from the build `since` on.
+
+        A time-out, another error or a flaky build is no such failure.
+        """
+        if not overlap(tests, self._ever_failed):
+            return False
+        steps = dropwhile(lambda step: step.build != since, self.steps)
+        return since is None or any(overlap(step.results.failed, tests) for step in steps)
 
     def last_failure(self, tests: int) -> Step | None:
         return next((step for step in reversed(self.steps) if overlap(step.results.failed, tests)), None)

@@ -96,7 +96,7 @@ def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
 
 def _test_guard(name: str, guard: Guard, series: dict[str, Series], builds: Sequence[RecentBuild]) -> ShownGuard:
     shown = ShownGuard(name, False, guard.state, guard.tests.bit_count(), strips_of(guard.tests, series, builds))
-    if guard.state is not State.PASSED:
+    if guard.state is not State.PASSED or not guard.has_failed:
         return shown
     for own in series.values():
         if step := own.last_failure(guard.tests):

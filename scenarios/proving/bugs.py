@@ -1,8 +1,8 @@
 """The bugs of a checkout, each with its guards and with what its record says of its fix."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class FixedBug:
     tests: tuple[str, ...] = ()
     absent_scenarios: tuple[str, ...] = ()
     status: str = "fixed"
+    test_digests: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def key(self) -> str:

@@ -51,7 +51,11 @@ def claimed_between(top: Path, base: str, head: str) -> set[str]:
 
 def pathspecs_of_tests(top: Path, project: Project) -> list[str]:
     """Spell the project's `tests.files` as git takes them."""
-    patterns = project.tests.files if project.tests else ()
+    return pathspecs_of(top, project, project.tests.files if project.tests else ())
+
+
+def pathspecs_of(top: Path, project: Project, patterns: Sequence[str]) -> list[str]:
+    """Spell patterns that start at the project's folder as git takes them."""
     return [f":(top,glob){os.path.relpath(project.folder / pattern, top)}" for pattern in patterns]
 
 

@@ -29,7 +29,7 @@ class Journal:
                 self._entries[key] = proof
 
     def _key(self, bug: FixedBug, fixes: Sequence[Fix]) -> str:
-        facts = (self._settings, bug.id, bug.digests, bug.tests, bug.absent_scenarios, fixes)
+        facts = (self._settings, bug.id, bug.digests, bug.tests, bug.test_digests, bug.absent_scenarios, fixes)
         return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()
 
     def find(self, bug: FixedBug, fixes: Sequence[Fix]) -> Proof | None:

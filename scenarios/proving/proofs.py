@@ -51,7 +51,9 @@ class GuardProof(BaseModel):
     after: list[str] = Field(default=[], max_length=MOST_LINES, description="What it printed on the fix")
     scenario: str = Field(default="", description="A scenario's file as it was played")
     files: dict[str, str] = Field(default={}, description="The SHA-256 of each of that scenario's `files`")
-    digest: str = Field(default="", max_length=64, description="By which `xceweb prove` knows that scenario again")
+    digest: str = Field(
+        default="", max_length=64, description="Of the scenario, or of the test's source, as it was run"
+    )
 
 
 class Proof(BaseModel):

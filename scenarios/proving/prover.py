@@ -14,6 +14,7 @@ from scenarios.proving.bugs import FixedBug
 from scenarios.proving.fixes import pathspecs_of_tests
 from scenarios.proving.observations import Observation, observe_scenario, observe_tests, unsure
 from scenarios.proving.proofs import Fix, FoundBy, GuardProof, Proof, ProofVerdict
+from scenarios.proving.sources import Sources
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.readers.unit_cases import State
 from scenarios.records.fields import headline
@@ -51,12 +52,19 @@ class _Candidate(NamedTuple):
 
 
 def prove(
-    bench: Bench, bugs: Sequence[FixedBug], fixes: Mapping[str, Sequence[Fix]], crashes: KnownCrashes | None = None
+    bench: Bench,
+    bugs: Sequence[FixedBug],
+    fixes: Mapping[str, Sequence[Fix]],
+    crashes: KnownCrashes | None = None,
+    today: str = "HEAD",
 ) -> Iterator[Proof]:
-    """Yield each bug's proof as soon as it is known. `crashes` are the signatures that the whole project declares."""
+    """Yield each bug's proof as soon as it is known. `crashes` are the signatures that the whole project declares.
+
+    The unit tests are proven as the commit `today` has them.
+    """
     if crashes is None:
         crashes = declared_crashes(entry for bug in bugs for entry in bug.scenarios)
-    prover = _Prover(bench, crashes)
+    prover = _Prover(bench, crashes, today, {name for bug in bugs for name in bug.tests})
     for bug in bugs:
         prover.plan(bug, fixes[bug.id])
     for bug in bugs:
@@ -66,12 +74,14 @@ def prove(
 class _Prover:
     """A state is built when a bug first needs it, and is then shown every guard that a later bug may ask about."""
 
-    def __init__(self, bench: Bench, crashes: KnownCrashes) -> None:
+    def __init__(self, bench: Bench, crashes: KnownCrashes, today: str, tests: set[str]) -> None:
         self._bench = bench
         self._crashes = crashes
         self._test_files = pathspecs_of_tests(bench.top, bench.project)
-        shallow, self._head = ask_lines(bench.top, "rev-parse", "--is-shallow-repository", "HEAD")
+        shallow, self._head = ask_lines(bench.top, "rev-parse", "--is-shallow-repository", today)
         self._is_shallow = shallow == "true"
+        self._sources = Sources(bench.top, bench.project)
+        self._digests = self._sources.digests(self._head, tests)
         self._sides: dict[tuple[str, _Candidate, _Guard], _Sides] = {}
         self._overlays: dict[tuple[str, str], _State] = {}
         self._awaited: dict[_State, list[tuple[FixedBug, _Guard]]] = defaultdict(list)
@@ -85,16 +95,19 @@ class _Prover:
         for fix, tests_from in [*_candidates(fixes), *self._with_todays_tests(bug, fixes)]:
             if not fix.parent:
                 continue
-            sides = {"scenario": _Sides(_State(fix.parent), _State(fix.commit))}
-            if any(guard.kind == "test" for guard in guards):
-                sides["test"] = _Sides(*(self._with_tests(commit, tests_from) for commit in (fix.parent, fix.commit)))
+            digests = self._sources.digests(tests_from, bug.tests)
             for guard in guards:
-                self._sides[bug.id, _Candidate(fix, tests_from), guard] = sides[guard.kind]
-                for state in sides[guard.kind]:
+                sides = _Sides(_State(fix.parent), _State(fix.commit))
+                if guard.kind == "test":
+                    # What a test caught before it was edited says nothing of what it catches today.
+                    source = tests_from if digests[guard.name] == self._digests[guard.name] else self._head
+                    sides = _Sides(self._with_tests(fix.parent, source), self._with_tests(fix.commit, source))
+                self._sides[bug.id, _Candidate(fix, tests_from), guard] = sides
+                for state in sides:
                     self._awaited[state].append((bug, guard))
 
     def _with_todays_tests(self, bug: FixedBug, fixes: Sequence[Fix]) -> list[_Candidate]:
-        """Return the last resort, for a unit test that was written or sharpened after the fix."""
+        """Return the last resort, for a unit test whose data or helpers were sharpened after the fix."""
         if not (bug.tests and fixes and self._test_files):
             return []
         if not self._with_tests(fixes[0].commit, self._head).files:
@@ -147,6 +160,9 @@ class _Prover:
             cause = _SHALLOW if self._is_shallow else "it is the first commit; set `fixed_by` if another is the fix"
             return self._proof(bug, ProofVerdict.UNKNOWN, f"nothing comes before the fix: {cause}", fix)
         guards = [self._try_guard(bug, candidate, guard) for guard in _guards_of(bug)]
+        for each in guards:
+            if each.kind == "test":
+                each.digest = self._digests.get(each.name, "")
         for verdict in (ProofVerdict.PROVEN, ProofVerdict.UNKNOWN):
             if telling := next((guard for guard in guards if guard.verdict is verdict), None):
                 return self._proof(bug, verdict, f"{telling.name} {telling.reason}", fix, guards)
@@ -237,7 +253,10 @@ def _why_not_built(state: _State, outcome: Outcome) -> str:
     if outcome.code is None:
         mend = "raise `make_timeout` if it needs longer"
     elif state.files:
-        what, mend = f"{what} with the fix's tests", "guard the bug through code that is older than the fix"
+        what, mend = (
+            f"{what} with the tests of {state.files_from[:SHORT_ID]}",
+            "guard the bug through code that is older than the fix",
+        )
     return f"cannot run, since {what} does not build ({outcome.ending}{said}); {mend}"
 
 

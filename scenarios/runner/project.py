@@ -34,7 +34,7 @@ class Project:
 
     `folder` holds the file, and paths in the file start there. The project as it is read has the default variant's
     settings, and the `other_variants` have theirs. `declares` has those of `scenarios`, `variants` and `tests` that the
-    file mentions at all.
+    file mentions at all. `test_files` has the `tests.files` of all variants.
     """
 
     folder: Path
@@ -51,6 +51,7 @@ class Project:
     pull_requests: bool = True
     other_variants: tuple["Project", ...] = ()
     declares: tuple[str, ...] = ()
+    test_files: tuple[str, ...] = ()
     kind: Kind = Kind.REPL
     env: Mapping[str, str] = field(default_factory=dict)
     pass_env: tuple[str, ...] = ()
@@ -114,7 +115,9 @@ def read_project(path: Path) -> Project:
 def _with_variants(folder: Path, table: dict[str, Any]) -> Project:
     given = _by_known_key(table)
     tables = variant_tables(given)
-    default, *others = (_with_build_keys(_project(folder, own), name, own) for name, own in tables.items())
+    variants = [_with_build_keys(_project(folder, own), name, own) for name, own in tables.items()]
+    test_files = sorted({pattern for each in variants if each.tests for pattern in each.tests.files})
+    default, *others = (replace(each, test_files=tuple(test_files)) for each in variants)
     declares = {"scenarios", "variants", "tests"} & set(given).union(*tables.values())
     return replace(default, other_variants=tuple(others), declares=tuple(sorted(declares)))
 

@@ -12,6 +12,7 @@ from scenarios.git.provenance import Provenance
 from scenarios.guards import listing
 from scenarios.guards.importing import import_cases, receipt_of
 from scenarios.guards.proposals import proposals_for
+from scenarios.guards.sources import guard_names
 from scenarios.guards.strips import ShownGuard, shown_guards
 from scenarios.readers.unit_cases import Case, State
 from scenarios.readers.unit_reports import Report, read_reports, read_uploads
@@ -40,6 +41,13 @@ class CaseIn(BaseModel):
 class CasesIn(CheckoutIn):
     cases: list[CaseIn]
     source: str = Field("", description="The names of the files")
+    digests: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]] = Field(
+        {}, description="For each name of `GET /tests/guards`, the digest of that test's source in the commit"
+    )
+
+
+class GuardNameList(Schema):
+    items: list[str]
 
 
 class KeptTestsOut(Schema):
@@ -90,8 +98,10 @@ class GuardsOut(Schema):
     proposals: list[ProposalOut] = Field(description="Accept one by adding it to the bug's `tests`")
 
 
-def _keep(request: HttpRequest, provenance: Provenance, cases: list[Case], source: str) -> Status[dict[str, Any]]:
-    kept = receipt_of(import_cases(provenance, cases, actor_of(request), source))
+def _keep(
+    request: HttpRequest, provenance: Provenance, cases: list[Case], source: str, digests: dict[str, str] | None = None
+) -> Status[dict[str, Any]]:
+    kept = receipt_of(import_cases(provenance, cases, actor_of(request), source, digests))
     return Status(201 if kept.is_new else 200, kept._asdict())
 
 
@@ -113,7 +123,13 @@ def import_test_cases(
 ) -> Status[dict[str, Any]]:
     """Import results that have been read already, as `import_tests --server` sends them."""
     cases = [Case(each.group, each.name, State(each.state), each.text, each.is_explained) for each in sent.cases]
-    return _keep(request, sent.added_to(origin.provenance(build)), cases, sent.source)
+    return _keep(request, sent.added_to(origin.provenance(build)), cases, sent.source, sent.digests)
+
+
+@router.get("/tests/guards", response={200: GuardNameList, **PROBLEMS})
+def list_guard_names(request: HttpRequest) -> dict[str, Any]:
+    """List the names in all bugs' `tests`, in lower case."""
+    return {"items": guard_names()}
 
 
 @router.get("/builds/{path:name}/tests", response={200: ResultList, **PROBLEMS}, url_name="build-tests")

@@ -1,7 +1,7 @@
 """What the commit itself has: the results that it owes, and the text of its scenarios."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from scenarios.git.declaration import Declaration
 from scenarios.git.origin import resolve
 from scenarios.git.program import GitError, ask
 from scenarios.git.provenance import Provenance
+from scenarios.proving.sources import Sources
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.runner.project import FILE_NAME, Project
@@ -89,6 +90,16 @@ class Committed:
         return Declaration.model_validate(
             {key: declared[key] for key in project.declares} | {"release_only": release_only}
         )
+
+    def digests_of_tests(self, names: Callable[[], Sequence[str]]) -> dict[str, str]:
+        """Return the digests of some unit tests' source. `names` is asked only if the checkout can tell them."""
+        commit = self._provenance.commit
+        if not (self._top and self._project.test_files and resolve(self._top, commit)):
+            return {}
+        try:
+            return Sources(self._top, self._project).digests(commit, names())
+        except GitError as error:
+            raise InputError(f"the checkout cannot be read: {error}") from None
 
     def differs(self, document: Document, path: Path | None) -> bool:
         """Say whether a scenario that was run is another than the commit's file of that slug has."""

@@ -53,12 +53,19 @@ class Database:
             runs = [KeptRun(absolute_url(run.get_absolute_url()), run.result, run.flaky) for run in received.runs]
         return Kept(absolute_url(received.build.get_absolute_url()), runs, received.notes, received.is_trial)
 
+    def guard_names(self) -> list[str]:
+        from scenarios.guards.sources import guard_names
+
+        with _database_errors():
+            return guard_names()
+
     def keep_tests(self, sent: SentTests) -> KeptTests:
         from scenarios.core.actor import Via, local_actor
         from scenarios.guards.importing import import_cases, receipt_of
 
         with _database_errors():
-            return receipt_of(import_cases(sent.provenance, sent.cases, local_actor(Via.COMMAND), sent.source))
+            actor = local_actor(Via.COMMAND)
+            return receipt_of(import_cases(sent.provenance, sent.cases, actor, sent.source, sent.digests))
 
     def gate(self, build: str, against: str = "") -> GateReport:
         from scenarios.gate.answer import gate_named

@@ -36,9 +36,10 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     if not (options["commit"] or options["build"]):
         _refuse_if_stale(min(files, key=lambda path: path.stat().st_mtime_ns))
     provenance = read_provenance(Path.cwd(), typed_provenance(options), warn=console.warn)
-    provenance = replace(provenance, declaration=Committed(find_project(), provenance).declaration)
+    committed = Committed(find_project(), provenance)
+    provenance = replace(provenance, declaration=committed.declaration)
     source = ", ".join(dict.fromkeys(path.name for path in files))
-    kept = keep_tests(open_keeper(options, console), SentTests(provenance, cases, source))
+    kept = keep_tests(open_keeper(options, console), SentTests(provenance, cases, source), committed)
 
     list_failures(cases, console)
     again = "" if kept.is_new else " They were here already."

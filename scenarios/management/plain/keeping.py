@@ -73,8 +73,10 @@ def send_commits(keeper: Database | Server, empty: Part, newest_first: list[tupl
         send_commits(keeper, empty, newest_first[middle:])
 
 
-def keep_tests(keeper: Database | Server, sent: SentTests) -> KeptTests:
-    """Keep unit tests' results, with those of the commits that the keeper lacks."""
+def keep_tests(keeper: Database | Server, sent: SentTests, committed: Committed) -> KeptTests:
+    """Keep unit tests' results, with the commits that the keeper lacks and the digests of the guards' source."""
+    if not sent.provenance.pr:
+        sent = sent._replace(digests=committed.digests_of_tests(keeper.guard_names))
     commits = unsent_commits(keeper, sent.provenance)
     bare = replace(sent.provenance, commits={})
     try:
@@ -152,7 +154,7 @@ class Keeping:
 
     def send_tests(self, cases: Sequence[Case], source: str) -> None:
         with self._noting_a_refusal():
-            kept = keep_tests(self.keeper, SentTests(self.provenance, cases, source))
+            kept = keep_tests(self.keeper, SentTests(self.provenance, cases, source), self._committed)
             self._notes += kept.notes
 
     @contextmanager

@@ -23,6 +23,7 @@ from scenarios.proving.fixes import find_fixes
 from scenarios.proving.journal import Journal
 from scenarios.proving.proofs import Fix, Proof, ProofVerdict
 from scenarios.proving.prover import prove
+from scenarios.proving.sources import Sources
 from scenarios.records import ids
 from scenarios.runner.project import FILE_NAME, Project, find_project
 from scenarios.runner.suite import check_slugs, declared_crashes, read_entries
@@ -66,6 +67,8 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         fixes = find_fixes(top, project, bugs)
         journal = None if options["bugs"] else Journal(top, project)
         if journal:
+            today = Sources(top, project).digests("HEAD", {name for bug in bugs for name in bug.tests})
+            bugs = [replace(bug, test_digests={name: today.get(name, "") for name in bug.tests}) for bug in bugs]
             bugs = _not_yet_done(bugs, fixes, kept, journal, report)
         for bug, proof in zip(bugs, prove(bench, bugs, fixes, declared_crashes(entries)), strict=True):
             if journal:
@@ -123,7 +126,7 @@ def _still_proves(proof: Proof, bug: FixedBug, fixes: Sequence[Fix]) -> bool:
     if bug.fixed_by and not (proof.fix and proof.fix.commit in [fix.commit for fix in fixes]):
         return False
     return any(
-        guard.name in bug.tests if guard.kind == "test" else guard.digest == bug.digests.get(guard.name)
+        guard.digest == (bug.test_digests if guard.kind == "test" else bug.digests).get(guard.name)
         for guard in proof.guards
         if guard.verdict is ProofVerdict.PROVEN
     )
