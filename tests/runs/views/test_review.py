@@ -72,10 +72,18 @@ def test_a_screenshot_is_served_as_what_its_content_is_and_inertly(editor):
     assert served["X-Content-Type-Options"] == "nosniff"
 
 
-def test_a_run_made_before_its_bug_arrived_can_be_signed_off_once_judged_again(editor, actor):
+def test_a_run_made_before_its_bug_arrived_can_be_signed_off(editor, actor):
     save_scenario(scenario(by_format(), bugs=["bug-7"]), actor)
     run = judged(GOOD, "b1", "sample")
     create_bug(actor, title="It arrived later", public_id="bug-7")
+    assert "Sign off on b1" in editor.get(run.get_absolute_url()).text
+
+
+def test_a_run_made_before_its_bug_was_linked_can_be_signed_off_once_judged_again(editor, actor):
+    create_bug(actor, title="It was linked later", public_id="bug-7")
+    save_scenario(scenario(by_format(), bugs=[]), actor)
+    run = judged(GOOD, "b1", "sample")
+    save_scenario(scenario(by_format(), bugs=["bug-7"]), actor)
     assert "Judge this capture again" in editor.get(run.get_absolute_url()).text
     assert "Sign off on b1" in editor.post(f"/runs/{run.pk}/again/", follow=True).text
 
