@@ -157,7 +157,11 @@ def _reply(session: Session, exchange: Exchange) -> LineReply:
 def _finish(session: Session) -> LineReply:
     """End what still runs, and return the last exchange with the reports that have come since."""
     transcript = session.finish()
-    return LineReply(exchange=transcript.exchanges[-1], ending=_worst_ending(transcript))
+    ending = _worst_ending(transcript)
+    lost = (
+        each.program for each in transcript.others if each.is_service and not each.was_asked and each.ending == ending
+    )
+    return LineReply(exchange=transcript.exchanges[-1], ending=ending, ended_service=next(lost, ""))
 
 
 def _worst_ending(transcript: Transcript) -> Ending:

@@ -13,14 +13,15 @@ _MOST_CHARACTERS = 200_000
 class LineReply(BaseModel):
     """One build's reply to a line that was typed in a console.
 
-    `ending` is the program's, once it has ended. `trouble` says why it could not start, or had to be stopped. `refusal`
-    says why the line was not typed, and ends nothing. An empty reply is from a build that had ended before.
-    `services` are those that the line's program needs, beyond the scenario's own.
+    `ending` is the program's once it has ended, or that of the `ended_service`. `trouble` says why it could not start,
+    or had to be stopped. `refusal` says why the line was not typed, and ends nothing. `services` are those that the
+    line's program needs, beyond the scenario's own. An empty reply is from a build that had ended before.
     """
 
     exchange: Exchange | None = None
     omitted_lines: int = 0
     ending: Ending | None = None
+    ended_service: str = ""
     trouble: str = ""
     refusal: str = ""
     services: list[str] = []

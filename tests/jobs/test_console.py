@@ -70,6 +70,11 @@ def test_a_crash_shows_its_frames(console):
     assert re.findall(r"<strong>(\w+)", frames) == ["release_resources", "kill_job"]
 
 
+def test_a_service_that_dies_is_named(console):
+    died = printed("drain", ending={"kind": "signalled", "detail": "SIGABRT"}, ended_service="controller")
+    assert "The service controller died of SIGABRT." in console("drain", died)
+
+
 def test_what_is_typed_and_printed_stays_text(console):
     hostile = '<img src=x onerror="alert(1)">'
     page = console(f"info worker {hostile}", [f"worker {hostile}:", f"  resource <img>: value={hostile}"], [hostile])

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.jobs.conftest import LEAK
-from tests.support.job_queue import AFTER, BEFORE, play, printed
+from tests.support.job_queue import AFTER, BEFORE, BUILDS, play, printed
 
 pytestmark = pytest.mark.usefixtures("leak")
 SIGN_OFF = "Sign off as verified"
@@ -56,6 +56,19 @@ def test_a_scenario_that_expects_the_earlier_build_earns_no_sign_off(start, runn
     assert runner.report(job, state="done", plays=plays).json() == {"taken": True}
     page = editor.get(f"/jobs/{job}/").text
     assert (SIGN_OFF in page, "no fix to sign off" in page) == (is_offered, not is_offered)
+
+
+def test_a_scenario_that_was_copied_from_a_single_build_earns_no_sign_off(start, runner, api, editor):
+    start(kind="console", bug="bug-7", after_step=2)
+    console = runner.open_console(BUILDS[1:])
+    runner.answer(console, 1, printed("submit 1", "ok"))
+    runner.answer(console, 2, printed("step", "the bug"))
+    job = api.post(f"/api/v1/jobs/{console}/scenario", {}, "application/json").json()["id"]
+    runner.poll()
+    runner.report(job, state="done", plays=[play("the bug")])
+    page = editor.get(f"/jobs/{job}/").text
+    assert "run it beside an earlier build" in page
+    assert "bug-7 passes" not in page and SIGN_OFF not in page
 
 
 def test_a_job_that_has_ended_leads_to_a_form_that_is_filled_in(start, runner, editor):

@@ -16,11 +16,11 @@ from scenarios.runner.replies import LineReply
 from scenarios.verification.results import Crash, CrashFrame
 
 _ENDINGS = {
-    EndingKind.EXITED: "It exited with code {}.",
-    EndingKind.SIGNALLED: "It died of {}.",
-    EndingKind.TIMED_OUT: "It showed no prompt within {} s, so it was stopped.",
-    EndingKind.FLOODED: "It printed without end, so it was stopped.",
-    EndingKind.NOT_READY: "A service was not ready within {} s.",
+    EndingKind.EXITED: "exited with code {}",
+    EndingKind.SIGNALLED: "died of {}",
+    EndingKind.TIMED_OUT: "showed no prompt within {} s, so it was stopped",
+    EndingKind.FLOODED: "printed without end, so it was stopped",
+    EndingKind.NOT_READY: "was not ready within {} s",
 }
 _FRAMES_SHOWN = 12
 
@@ -128,12 +128,13 @@ def _side(reply: LineReply, rules: Rules) -> Side:
         printed = printed[: report.position]
     logs += filter(rules.ignores, printed)
     own = [text for text in printed if not rules.ignores(text)]
-    return Side(reply, own, logs, crash, _remark(reply.ending, reply.exchange.ending))
+    return Side(reply, own, logs, crash, _remark(reply, reply.exchange.ending))
 
 
-def _remark(of_the_program: Ending | None, of_a_command: Ending | None) -> str:
-    ending = of_the_program or (of_a_command if of_a_command != CLEAN_EXIT else None)
-    return _ENDINGS[ending.kind].format(ending.detail) if ending else ""
+def _remark(reply: LineReply, of_a_command: Ending | None) -> str:
+    ending = reply.ending or (of_a_command if of_a_command != CLEAN_EXIT else None)
+    subject = f"The service {reply.ended_service}" if reply.ended_service else "It"
+    return f"{subject} {_ENDINGS[ending.kind].format(ending.detail)}." if ending else ""
 
 
 def _tables(sides: Sequence[Side], rules: Rules, *, is_compared: bool) -> list[Table]:

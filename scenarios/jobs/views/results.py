@@ -22,8 +22,8 @@ class BugResult(NamedTuple):
 
 def results_of(job: Job, runs: Sequence[Run]) -> dict[str, object]:
     """Return what the job's page says above its runs."""
-    if _expects_the_earlier_build(job):
-        return {"expects_the_earlier_build": bool(runs)}
+    if job.console and runs and not _expects_the_later_of_two(job, job.console):
+        return {"shows_no_fix": True}
     unproven = [run for run in runs if proves_nothing(run)]
     outcomes = Outcome.objects.filter(run__in=[run.pk for run in runs if not run.expect_fail])
     by_bug = defaultdict(list)
@@ -32,9 +32,9 @@ def results_of(job: Job, runs: Sequence[Run]) -> dict[str, object]:
     return {"unproven": unproven, "results": [_result(bug, each, unproven) for bug, each in by_bug.items()]}
 
 
-def _expects_the_earlier_build(job: Job) -> bool:
-    """Say whether the scenario was saved from a console's left side. Passing there shows no fix."""
-    return job.console is not None and job.console.builds[-1].commit != job.ref
+def _expects_the_later_of_two(job: Job, console: Job) -> bool:
+    """Say whether a saved scenario can show a fix. It passes on the build that it was copied from, bug or no bug."""
+    return bool(job.before) and job.ref == console.builds[-1].commit
 
 
 def _result(bug: Bug, outcomes: Sequence[Outcome], unproven: Sequence[Run]) -> BugResult:

@@ -29,6 +29,11 @@ ready = "Serving"
 exec = "curl --silent --output /dev/null --write-out %{{http_code}} http://127.0.0.1:{{port}}/"
 kind = "command"
 
+[programs.broken]
+exec = "sh -c 'exit 3'"
+kind = "service"
+ready = "Serving"
+
 [programs.get]
 exec = "curl --silent --output /dev/null --write-out %{{http_code}}"
 kind = "command"
@@ -47,7 +52,7 @@ def talk(tmp_path):
         for number, typed in enumerate(lines, 1):
             ours.send(TypedLine(job=1, number=number, typed=typed))
         ending = converse([shop.bench(tree, read_project(shop.project_file), Hooks())], document, theirs, 0.2)
-        _, *replies = [ours.recv().replies[0] for _ in range(len(lines) + 1)]
+        run.start, *replies = [ours.recv().replies[0] for _ in range(len(lines) + 1)]
         return replies, ending
 
     return run
@@ -76,3 +81,8 @@ def test_a_command_reaches_a_service_on_the_sandboxs_own_loopback_after_a_line_t
 def test_a_command_gets_the_service_that_shares_its_port(talk, steps, status, services):
     replies, _ = talk(Document("console", steps=steps), *[{"run": "", "program": "home"}] * 2)
     assert [(reply.exchange.lines, reply.services) for reply in replies] == [((status,), services)] * 2
+
+
+def test_a_reply_names_the_service_that_ended(talk):
+    talk(Document("console", services=("web", "broken")))
+    assert (talk.start.ended_service, talk.start.ending.detail) == ("broken", "3")
