@@ -27,6 +27,8 @@ from scenarios.verification.results import Verdict
 
 # Past this, what has been run so far is sent ahead, so that a suite need not fit into memory.
 _MOST_WAITING_BYTES = 32 * MEGABYTE
+# The server holds some kilobytes for each line that differs, far more than the line itself.
+_BYTES_A_DIFFERENCE = 2000
 
 Waiting = tuple[SentRun, Finished]
 
@@ -134,6 +136,7 @@ class Keeping:
         self._waiting.append((_to_send(played), finished))
         self._waiting_bytes += len(played.transcript.text)
         self._waiting_bytes += sum(len(each.data or b"") for each in played.document.files)
+        self._waiting_bytes += _BYTES_A_DIFFERENCE * sum(check.differences for check in played.result.checks)
         if self._waiting_bytes < _MOST_WAITING_BYTES:
             return []
         return self._send_waiting(None)
