@@ -10,10 +10,12 @@ from scenarios.core.models.bulk import batches
 from scenarios.gate.facts import OPEN_STATUSES, SCENARIO, TEST, BugFacts, CheckName, GuardFacts, Results
 from scenarios.library.models.scenarios import BUNDLED_NOTE, ScenarioLink, ScenarioVersion
 from scenarios.readers.unit_cases import State
-from scenarios.runs.models.runs import Decision, SignOff
+from scenarios.runs.models.runs import Build, Decision, Outcome, Run, SignOff
+from scenarios.verification.results import Verdict
 
 
 def bug_facts(
+    build: Build,
     tests: Mapping[int, Mapping[str, Sequence[int]]],
     checks: Mapping[int, CheckName],
     results: Results,
@@ -31,6 +33,8 @@ def bug_facts(
     guards = _scenario_guards(bundled, has_files)
     for bug, fitting in tests.items():
         guards[bug] += [_test_guard(term, [checks[key] for key in keys]) for term, keys in fitting.items()]
+    for bug, own in _guards_not_on_main(build, passing).items():
+        guards[bug] = guards[bug] or own
 
     columns = ("pk", "key", "public_id", "title", "status", "severity", "bundled")
     listed = Q(status="fixed") | Q(status__in=OPEN_STATUSES, severity="critical")
@@ -81,6 +85,20 @@ def _scenario_guards(bundled: Collection[str], has_files: bool) -> dict[int, lis
     for bug, slug, sent_number in links.values_list("bug__id", "scenario__slug", "scenario__sent_number"):
         has_no_file = has_files and not sent_number
         guards[bug].append(GuardFacts(SCENARIO, slug, [CheckName(SCENARIO, slug)], slug in bundled, has_no_file))
+    return guards
+
+
+def _guards_not_on_main(build: Build, passing: Collection[CheckName]) -> dict[int, list[GuardFacts]]:
+    """Return, by bug, the build's `passing` scenarios that main has never sent, such as a hotfix's.
+
+    They are not linked to their bugs yet, and no other build is asked for them.
+    """
+    runs = Run.objects.official().filter(build=build, scenario__is_proposed=True, scenario__archived=False)
+    passes = Outcome.objects.filter(run__in=runs, verdict=Verdict.PASSED)
+    guards: dict[int, list[GuardFacts]] = defaultdict(list)
+    for bug, slug in sorted(set(passes.values_list("bug", "run__scenario__slug"))):
+        if (check := CheckName(SCENARIO, slug)) in passing:
+            guards[bug].append(GuardFacts(SCENARIO, slug, [check]))
     return guards
 
 

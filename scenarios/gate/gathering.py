@@ -45,7 +45,7 @@ def facts_of(own: Reported, suites: Sequence[Suite], purpose: Purpose, base: Bas
     has_files = own.declaration is not None and own.declaration.scenarios is not None
     facts = Facts(
         results,
-        bug_facts(guarding, names, results, edited=edits, bundled=bundled, has_files=has_files),
+        bug_facts(own.build, guarding, names, results, edited=edits, bundled=bundled, has_files=has_files),
         results_of(before, names, wanted, guards) if before else None,
         purpose,
         base.is_merge_base,

@@ -225,6 +225,16 @@ def test_a_waiver_needs_a_reason_and_a_blocker_that_nobody_else_has_waived(commi
         waive(gate, blocker, "Mine", Actor("qa", Via.PAGE))
 
 
+def test_a_hotfix_is_guarded_by_its_own_scenario_before_main_has_that(commits):
+    guarded_bug()
+    commits.test("released", {"tag": "v1.0"})
+    commits.play("hotfix", PASS, {"branch": "", "tag": "v1.0.1"})
+    commits.test("hotfix", {"branch": "", "tag": "v1.0.1"})
+    assert listed("hotfix") == (True, [("newly_fixed", "bug-7")])
+    commits.test("main", {"after": "released"})
+    assert listed("main") == (True, [("unguarded", "bug-7")])
+
+
 def test_a_retired_test_is_due_no_more_and_stays_on_the_report(commits):
     guarded_bug("Test_Kill")
     commits.test("a", test_kill="passed")
