@@ -13,6 +13,7 @@ _Guarded = Mapping[CheckName, Mapping[str, BugFacts]]
 _HOW_TO_DECLARE = (
     "its base had it; send it, or list the variants in xceweb.toml, where [variants.default] alone will do"
 )
+_HOW_TO_SEND_TESTS = "`xceweb ci` sends them if xceweb.toml has [tests]; with tests = false, none are owed"
 
 
 class _Weighed(NamedTuple):
@@ -89,7 +90,7 @@ def _missing_in(variant: str, facts: Facts) -> Iterator[Listed]:
         if not _has_come(results.get(CheckName(SCENARIO, slug))):
             yield missing._replace(name=slug)
     if owed.tests and variant not in facts.tested:
-        yield missing._replace(type=kinds.BUILD, name="its unit tests")
+        yield missing._replace(type=kinds.BUILD, name="its unit tests", note=_HOW_TO_SEND_TESTS)
 
 
 def _has_come(seen: Seen | None) -> bool:
