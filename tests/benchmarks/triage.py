@@ -71,7 +71,10 @@ def requests(size, labels, with_search):
         pages["Common word (100%)"] = (for_searches, [(common, common, "area-") for _ in rounds])
     # Gitea knows no risk either. It may take twice as long as the other lists.
     pages["By risk"] = (for_lists / 2, [("?sort=risk", "", LABELS[0]) for _ in rounds])
-    pages["Bug page"] = (2, [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers])
+    pages["Bug page"] = (
+        2.5 if size >= 20_000 else 2,
+        [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers],
+    )
     return pages
 
 

@@ -55,9 +55,13 @@ def send_and_die(send, writes):
                 os.kill(os.getpid(), signal.SIGKILL)
             return execute(sql, *rest)
 
-        try:
+        def send_until_killed():
             with connection.execute_wrapper(die_in_time):
                 send()
+
+        # A new thread has a connection of its own. After a browser test, this one's is shared with the parent.
+        try:
+            ThreadPoolExecutor(1).submit(send_until_killed).result()
         finally:
             os._exit(0)
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
