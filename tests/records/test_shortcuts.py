@@ -20,7 +20,7 @@ VALUES += ['" a "', '"a" # b', "a b", '"\u2028"', '"\x85"', '"😀"', '[ "a"]', 
 @given(st.lists(st.sampled_from(LINES), max_size=7), st.sampled_from([0, 3, 4]))
 def test_headings_are_found_as_the_markdown_parser_finds_them(lines, start):
     text = "---\n" + "\n".join(lines)
-    assert list(sections._marks(text, start)) == list(sections._parsed_marks(text, start))
+    assert list(sections._boundaries(text, start)) == list(sections._parsed_boundaries(text, start))
 
 
 @settings(max_examples=400)
