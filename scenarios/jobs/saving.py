@@ -21,7 +21,7 @@ from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
 from scenarios.readers.scalars import slug_from
 from scenarios.readers.steps import read_program_name
-from scenarios.readers.transcript import CLEAN_EXIT, Channel, EndingKind, Exchange
+from scenarios.readers.transcript import CLEAN_EXIT, EndingKind, Exchange
 from scenarios.readers.volatile import masks_for
 from scenarios.runner.replies import LineReply
 from scenarios.text import printable
@@ -136,7 +136,7 @@ def _expecting(typed: Step, reply: LineReply, rules: Rules) -> Step:
         return step
     step = replace(step, expect=as_expect(_own_output(exchange, rules)), masks=typed.masks, within=typed.within)
     if exchange.ending and exchange.ending.kind is EndingKind.EXITED:
-        errors = [text for aside in exchange.asides if aside.channel is Channel.STDERR for text in aside.lines]
+        errors = exchange.stderr
         stderr = as_expect([text for text in errors if not rules.ignores(text)])
         return replace(step, exit_code=int(exchange.ending.detail) or None, stderr=stderr or None)
     return replace(step, order=typed.order)

@@ -83,6 +83,11 @@ class Exchange:
     def aside_lines(self, channel: Channel) -> list[str]:
         return [line for aside in self.asides if aside.channel is channel for line in aside.lines]
 
+    @property
+    def stderr(self) -> list[str]:
+        """The lines that a command printed on standard error."""
+        return [line for aside in self.asides if aside.channel is Channel.STDERR for line in aside.lines]
+
 
 class ProgramEnd(NamedTuple):
     """How a service or a further REPL ended, and whether it `was_asked` to."""

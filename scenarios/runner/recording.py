@@ -9,7 +9,7 @@ from scenarios.cluster import Document, Step
 from scenarios.readers.capture.steps import as_expect
 from scenarios.readers.masks import any_matches
 from scenarios.readers.rules import Rules
-from scenarios.readers.transcript import CLEAN_EXIT, Channel, EndingKind, Exchange, Transcript
+from scenarios.readers.transcript import CLEAN_EXIT, EndingKind, Exchange, Transcript
 from scenarios.readers.volatile import masks_for
 from scenarios.runner.proposals import fits, loosened
 from scenarios.runner.stage import Stage
@@ -30,12 +30,8 @@ def _printed(exchange: Exchange, rules: Rules) -> list[str]:
     return [line for line in exchange.lines if not rules.ignores(line)]
 
 
-def errors_of(exchange: Exchange) -> list[str]:
-    return [line for aside in exchange.asides if aside.channel is Channel.STDERR for line in aside.lines]
-
-
 def _printed_errors(exchange: Exchange, rules: Rules) -> list[str]:
-    return [line for line in errors_of(exchange) if not rules.ignores(line)]
+    return [line for line in exchange.stderr if not rules.ignores(line)]
 
 
 def _step_of(exchange: Exchange, rules: Rules) -> Step:

@@ -316,7 +316,7 @@ class Session:
 
     def _logs_of(self, exchange: Exchange) -> list[Aside]:
         """Return what must be kept of a try that is repeated."""
-        errors = [line for aside in exchange.asides if aside.channel is Channel.STDERR for line in aside.lines]
+        errors = exchange.stderr
         ignored = tuple(filter(self.launch.rules.with_scenario(self.document).ignores, [*exchange.lines, *errors]))
         kept = [aside for aside in exchange.asides if aside.channel is not Channel.STDERR]
         return [*kept, Aside(Channel.LOG, exchange.program, ignored)] if ignored else kept

@@ -14,7 +14,7 @@ from scenarios.readers.steps import read_typed_line
 from scenarios.readers.transcript import CLEAN_EXIT, Channel, Exchange
 from scenarios.runner.launch import Kind
 from scenarios.runner.named_files import NamedFiles
-from scenarios.runner.recording import QUESTIONS, errors_of
+from scenarios.runner.recording import QUESTIONS
 from scenarios.runner.session import Session
 from scenarios.text import decode, quoted, read_stream
 
@@ -57,7 +57,7 @@ class Keyboard:
             import readline  # noqa: F401  # Loading it gives `input` editing and history.
 
     def show(self, exchange: Exchange) -> None:
-        for line in (*exchange.lines, *errors_of(exchange)):
+        for line in (*exchange.lines, *exchange.stderr):
             self.console.say(line)
         for aside in exchange.asides:
             if aside.channel is not Channel.STDERR:

@@ -23,7 +23,7 @@ from scenarios.records.finding import title_of
 from scenarios.runner.launch import Kind, Launch
 from scenarios.runner.named_files import NamedFiles
 from scenarios.runner.project import Project, find_project
-from scenarios.runner.recording import errors_of, steadied, with_recorded_steps
+from scenarios.runner.recording import steadied, with_recorded_steps
 from scenarios.runner.stage import Stage
 from scenarios.runner.suite import SUFFIXES
 from scenarios.runner.variants import variant_key
@@ -94,7 +94,7 @@ def _started_as(document: Document, options: Mapping[str, Any], launch: Launch, 
 def _point_out_logs(transcript: Transcript, launch: Launch, console: Console) -> None:
     for number, exchange in enumerate(transcript.typed, 1):
         logged = [line for aside in exchange.asides if aside.channel is Channel.LOG for line in aside.lines]
-        logged += filter(launch.rules.ignores, [*exchange.lines, *errors_of(exchange)])
+        logged += filter(launch.rules.ignores, [*exchange.lines, *exchange.stderr])
         if logged:
             console.say(f"Log lines, such as {quoted(logged[0])} in step {number}, count only in `logs` and `lacks`.")
             return
