@@ -79,7 +79,7 @@ def similar(bug: Bug, named: list[str]) -> list[Neighbour]:
     # One of each kind, or a message that a program files every night would fill the list.
     by_kind: dict[str, Neighbour] = {}
     for each in reads.bugs_by_pk(best):
-        by_kind.setdefault(each.kind, Neighbour(each.public_id, each, reasons[each.pk][:4]))
+        by_kind.setdefault(each.kind, Neighbour(each.public_id, each, list(dict.fromkeys(reasons[each.pk]))[:4]))
     return list(by_kind.values())[:_SHOWN]
 
 
