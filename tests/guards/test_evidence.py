@@ -10,7 +10,7 @@ from scenarios.cluster import Step
 from scenarios.git.provenance import CommitFacts, Provenance
 from scenarios.guards.importing import reinstate_results, withdraw_results
 from scenarios.guards.models import Packed, UnitRun
-from scenarios.library.saving import set_archived
+from scenarios.library.saving import save_scenario, set_archived
 from scenarios.library.snapshots import get_scenario
 from scenarios.runs.builds import get_build, move_build
 from tests.support.history import FAIL, LEAK, PASS, send, send_name
@@ -153,8 +153,11 @@ def test_the_three_queues_hold_their_bugs():
     guarded("test_green", public_id="bug-3", status="open")
     guarded("test_green", public_id="bug-4")
     guarded("test_red", public_id="bug-5", status="open")
+    guarded("test_that_never_ran", public_id="bug-6")
+    guarded(public_id="bug-7")
+    save_scenario(LEAK, CI)
     send_tests("b1", test_red="failed", test_green="passed")
     held = {each.queue.name: [bug.public_id for bug in each.bugs] for each in queues()}
     assert held["Needs a fix"] == ["bug-1"]
-    assert held["Needs a guard"] == ["bug-2"]
-    assert held["Needs a sign-off"] == ["bug-4", "bug-3"]
+    assert held["Needs a guard"] == ["bug-6", "bug-2"]
+    assert held["Needs a sign-off"] == ["bug-7", "bug-4", "bug-3"]

@@ -38,16 +38,21 @@ _IS: dict[str, Callable[[], Q]] = {
     "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),
 }
 _BROKEN = Q(verification="regressed") | (Q(status="fixed") & (Q(evidence="failing") | Q(verification="failed")))
+
+
+def _awaits_sign_off() -> Q:
+    """Match the fixes that a tester can check. A scenario that has yet to run is one that they can run."""
+    can_be_checked = _IS["guarded"]() | (Q(evidence="none") & _among(scenarios__archived=False))
+    is_unchecked = Q(status="fixed", verification="unverified") & can_be_checked
+    seems_fixed = _IS["open"]() & Q(evidence__in=["passing", "proven"]) & ~Q(verification="verified")
+    return ~_BROKEN & (Q(verification="stale") | is_unchecked | seems_fixed)
+
+
+# A bug needs at most one of the first three.
 _NEEDS: dict[str, Callable[[], Q]] = {
     "fix": lambda: _BROKEN,
-    "sign-off": lambda: (
-        ~_BROKEN
-        & (
-            Q(verification="stale")
-            | (Q(status="fixed", verification="unverified") & _HAS["guard"]())
-            | (_IS["open"]() & Q(evidence__in=["passing", "proven"]))
-        )
-    ),
+    "sign-off": _awaits_sign_off,
+    "guard": lambda: Q(status="fixed") & ~_IS["guarded"]() & ~_BROKEN & ~_awaits_sign_off(),
     "correction": lambda: _HAS["conflict"]() | _IS["contradictory"](),
 }
 

@@ -33,7 +33,7 @@ QUEUES = (
     Queue("Seen again", "is:seen-again", "Reopen it, or dismiss the new occurrence."),
     Queue("Needs a severity", "severity:unknown -status:duplicate", "Rate it, or merge it into its original."),
     Queue("Needs a sign-off", "needs:sign-off", "Check the fix on a build, and vouch for it.", sets_legacy_apart=False),
-    Queue("Needs a guard", "status:fixed -is:guarded", "No guard has run, or it missed. Riskiest first.", sort=RISK),
+    Queue("Needs a guard", "needs:guard", "No guard has run, or it missed. Riskiest first.", sort=RISK),
     CORRECTIONS,
 )
 

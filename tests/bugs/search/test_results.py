@@ -119,7 +119,6 @@ def test_queues_count_legacy_bugs_apart_and_show_them_last():
         each.queue.name: (each.recent, each.legacy, [bug.number for bug in each.bugs]) for each in queues() if each.bugs
     } == {
         "Needs a severity": (1, 1, [10, 1590]),
-        "Needs a guard": (0, 1, [1590]),
         "Needs a sign-off": (0, 1, [1590]),
         "Seen again": (1, 0, [10]),
         "Needs a correction": (0, 1, [1590]),
@@ -133,6 +132,12 @@ def test_related_goes_both_ways_and_similar_leaves_those_out():
         ("bug-9", True),
     ]
     assert [(each.public_id, each.reasons) for each in neighbours.similar(bug, [])] == [("bug-10", ["repl"])]
+
+
+def test_similar_names_a_file_once_though_two_paths_end_in_it(actor):
+    files = ["src/quota.c", "lib/quota.c"]
+    first, _ = (create_bug(actor, title=title, files=files) for title in ("Zebra", "Yak"))
+    assert [each.reasons for each in neighbours.similar(first, [])] == [["quota.c"]]
 
 
 SYNTAX = [*(f"{key}:" for key in FILTERS), *"\"'-*():,^&|!\\% \0", "NEAR", "OR", "9" * 30, "pager", "9999-", "²", "1e5"]
