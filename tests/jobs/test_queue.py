@@ -127,10 +127,12 @@ def test_a_wish_that_cannot_be_met_is_refused(api, wish, reason):
 
 
 def test_the_buttons_are_for_editors_and_say_when_no_runner_is_online(editor, client_as, runner):
-    assert "No runner is online" in editor.get("/scenarios/leak/").text
+    for page in ("/scenarios/leak/", "/bugs/bug-7/"):
+        assert not any(words in editor.get(page).text for words in ("Try it", "No runner", "On a real build"))
     assert "xceweb runner --server" in editor.get("/runners/").text
     runner.poll()
     assert 'value="console"' in editor.get("/scenarios/leak/").text
     assert "Try it" not in client_as("reader").get("/scenarios/leak/").text
     runner.poll(is_leaving=True)
-    assert "No runner is online" in editor.get("/scenarios/leak/").text
+    page = editor.get("/scenarios/leak/").text
+    assert "No runner is online" in page and "Try it" not in page

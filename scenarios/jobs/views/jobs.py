@@ -15,7 +15,7 @@ from scenarios.core.addresses import absolute_url
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_form, render_page
 from scenarios.jobs.models import Job, Runner
-from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, online_runners, regression_of, start_job
+from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, regression_of, start_job
 from scenarios.jobs.views.console import console_page
 from scenarios.jobs.views.following import following, unchanged
 from scenarios.jobs.views.results import results_of
@@ -48,8 +48,9 @@ class JobForm(forms.Form):
 
 def job_buttons(bug: Bug | None = None, scenario: Scenario | None = None) -> dict[str, Any]:
     """Return what the buttons of a bug or a scenario need to know."""
-    runners = list(online_runners())
-    context = {"bug": bug, "scenario": scenario, "is_online": bool(runners)}
+    known = list(Runner.objects.all())
+    runners = [runner for runner in known if runner.is_online]
+    context = {"bug": bug, "scenario": scenario, "has_runners": bool(known), "is_online": bool(runners)}
     if not runners:
         return context
     return context | {
