@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
 
-from scenarios.bugs.fix_state import FixState, fix_state
+from scenarios.bugs.fix_state import FixState, listed_state
 from scenarios.bugs.models import Bug
 from scenarios.bugs.search.query import Term
 from scenarios.bugs.search.queues import Waiting
@@ -105,12 +105,15 @@ def marked(runs: Iterable[tuple[str, bool]]) -> SafeString:
 
 
 @register.filter
+def state_chip(bug: Bug) -> str:
+    """Draw the word that says whether a bug is fixed, if anything is known of that."""
+    state = listed_state(bug)
+    return "" if state is FixState.UNVERIFIED else chip(state.value, "state")
+
+
+@register.filter
 def row_chips(bug: Bug) -> SafeString:
-    chips = [chip(bug.severity, "severity"), chip(bug.status, "status")]
-    state = fix_state(bug)
-    if state is not FixState.UNVERIFIED:
-        chips.insert(0, chip(state.value, "state"))
-    return mark_safe("".join(chips))
+    return mark_safe(state_chip(bug) + chip(bug.severity, "severity") + chip(bug.status, "status"))
 
 
 @register.filter

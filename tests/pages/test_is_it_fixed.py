@@ -129,6 +129,24 @@ def test_a_new_occurrence_or_a_reopening_outweighs_a_sign_off(editor):
     assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
 
 
+def listed_as(client):
+    row = re.search(r'<span class="chips">(.*?)</li>', client.get("/bugs/?q=id:bug-7").text, re.DOTALL)[1]
+    return set(words(row.replace("<", " <")).split()) & {"verified", "proven", "passing", "incomplete"}
+
+
+def test_a_list_is_no_greener_than_the_panel(editor):
+    guarded()
+    sign(send_name("b1", PASS))
+    assert listed_as(editor) == {"verified"}
+    mark_seen(get_bug("bug-7"), CI)
+    assert listed_as(editor) == {"passing"}
+    Form(editor.get(PAGE), "Reopen").send()
+    assert listed_as(editor) == {"passing"}
+    assert "bug-7" not in editor.get("/bugs/?q=needs:sign-off").text
+    edit_bug(get_bug("bug-7"), {"status": "fixed", "tests": ["test_that_never_ran"]}, CI)
+    assert listed_as(editor) == {"incomplete"}
+
+
 def test_the_answer_names_the_guard_that_is_in_doubt(editor):
     guarded("test_kill")
     assert panel(editor) == ("Marked as fixed, but no build has shown it.", ["Upload test results"])
