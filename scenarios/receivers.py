@@ -5,7 +5,7 @@ from scenarios.gate import events as gate
 from scenarios.gitea import bug_changes
 from scenarios.gitea.issues import reopening
 from scenarios.gitea.pull_requests import reports
-from scenarios.guards import evidence, proofs
+from scenarios.guards import current_proofs, evidence, proofs
 from scenarios.inbox import mail_queue, notifying
 from scenarios.library import events as library
 from scenarios.library import saving
@@ -31,6 +31,7 @@ runs.builds_placed.connect(evidence.follow_places, reports.note_places)
 runs.builds_reordered.connect(evidence.refresh_tested_bugs)
 runs.bugs_refreshed.connect(evidence.follow_bugs, bug_changes.note_changes, reports.follow_bugs)
 runs.results_changed.connect(evidence.follow_bugs)
+runs.scenario_proof.connect(current_proofs.scenario_proof)
 runs.bug_regressed.connect(reopening.reopen_if_automatic)
 
 gate.answer_changed.connect(reports.announce)

@@ -25,10 +25,10 @@ class Event(Generic[Arguments]):
             receiver(*args, **kwargs)
 
 
-class Lookup(Generic[Value]):
+class Lookup(Generic[Arguments, Value]):
     """A value that a subject needs from one that it may not import. `scenarios/receivers.py` says who supplies it."""
 
-    get: Callable[[], Value]
+    get: Callable[Arguments, Value]
 
-    def connect(self, supplier: Callable[[], Value]) -> None:
+    def connect(self, supplier: Callable[Arguments, Value]) -> None:
         self.get = supplier

@@ -16,7 +16,7 @@ _COMMENT_MARKER = re.compile(r"<!-- xceweb-(?P<marker>(?P<kind>verdict|link|comm
 
 
 class Signature(NamedTuple):
-    """Who signed a verdict off, and how. `reason` is why they passed it against the run."""
+    """Who signed a verdict off, and how. `reason` is why they verified what the run does not show."""
 
     author: str
     is_by_eye: bool
@@ -100,7 +100,7 @@ def _headline(verdict: str, build: str, signature: Signature | None) -> str:
     if signature and signature.is_by_eye:
         headline = f"**{verdict.capitalize()} by eye**, with no capture,"
     elif signature and signature.reason:
-        headline = f"**{verdict.capitalize()}, overruling the run**"
+        headline = f"**{verdict.capitalize()}**, though the run does not show it,"
     if build:
         headline += f" on build {code(build)}"
     if signature:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from django.db.models import F
 
+from scenarios.bugs.models import Bug
 from scenarios.core.models.bulk import batches
 from scenarios.guards.fitting import term_of
 from scenarios.guards.models import KeptGuardProof
 from scenarios.guards.sources import sources_of
-from scenarios.library.models.scenarios import ScenarioVersion
+from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.snapshots import load_document
 from scenarios.proving.proofs import ProofVerdict
 from scenarios.runs.freshness import worker_digests
@@ -51,6 +52,12 @@ def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, CurrentProof]:
             if key not in current or verdict == ProofVerdict.PROVEN:
                 current[key] = CurrentProof(row, ProofVerdict(verdict), status == "fixed")
     return current
+
+
+def scenario_proof(bug: Bug, scenario: Scenario) -> bool | None:
+    """Tell whether a scenario is proven for a bug, or has missed it. None if no proof speaks of it."""
+    proof = current_guard_proofs([bug.pk]).get((bug.pk, "scenario", term_of(scenario.slug)))
+    return proof.verdict is ProofVerdict.PROVEN if proof else None
 
 
 def _current_versions(bugs: Collection[int]) -> dict[str, tuple[int, datetime]]:

@@ -12,4 +12,4 @@ scenario_saved: Event[[Scenario, Iterable[Bug]]] = Event()
 # A scenario was archived, or brought back.
 archive_changed: Event[[Scenario]] = Event()
 # The prompt and patterns by which an imported capture is read. Only the project's runs tell them.
-capture_rules: Lookup[Rules] = Lookup()
+capture_rules: Lookup[[], Rules] = Lookup()

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from scenarios.bugs.models import Bug
-from scenarios.core.events import Event
+from scenarios.core.events import Event, Lookup
+from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.history.rules import FoundRegression
 from scenarios.runs.models.runs import Build
 
@@ -19,3 +20,5 @@ bugs_refreshed: Event[[Sequence[Bug]]] = Event()
 # These bugs have other guards or results, and the same verification.
 results_changed: Event[[Sequence[Bug]]] = Event()
 bug_regressed: Event[[Bug, FoundRegression]] = Event()
+# Whether `prove` saw a scenario, as it is today, fail before the bug's fix. None without such a proof.
+scenario_proof: Lookup[[Bug, Scenario], bool | None] = Lookup()

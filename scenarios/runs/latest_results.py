@@ -64,11 +64,11 @@ def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
         version = Scenario.objects.get(pk=failures[0].scenario).current_version()
         today = fingerprint(load_document(version, workers=()), bug.key, worker_digests(version))
     for failure in reversed(failures):
-        if failure.fingerprint == today and _is_its_own(Run.objects.get(pk=failure.run).result, bug):
+        if failure.fingerprint == today and is_own_failure(Run.objects.get(pk=failure.run).result, bug):
             yield failure.run
 
 
-def _is_its_own(result: Result, bug: Bug) -> bool:
+def is_own_failure(result: Result, bug: Bug) -> bool:
     """Say whether a failure is this bug's own.
 
     A time-out or someone else's crash proves nothing, but a difference that was seen before a crash does.

@@ -79,7 +79,7 @@ def _signoff_line(signoff: SignOff) -> str:
     if signoff.stale:
         line += " Stale: the scenario has changed since."
     if signoff.reason:
-        line += f" Passed against the run's verdict: {_plain(signoff.reason)}"
+        line += f" Reason: {_plain(signoff.reason)}"
     if signoff.note:
         line += f" Note: {_plain(signoff.note)}"
     return line
@@ -223,7 +223,10 @@ def before_of(scenario: Scenario) -> tuple[Run, Result] | None:
 
 
 def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
-    """The pass that is nearest to the fix: on a tracked branch, or else the first after the failure, or else any."""
+    """Find the pass that is nearest to the fix: on a tracked branch, or else the first after the failure, or else any.
+
+    A pull request or another branch may simply never have had the bug, so its pass counts only if it was signed off.
+    """
     states = list(BranchState.objects.filter(bug=bug, scenario=scenario))
     states.sort(key=lambda state: (state.line != MAIN, state.line, state.variant))
     for state in states:
@@ -236,7 +239,10 @@ def after_of(scenario: Scenario, bug: Bug, failing: Run) -> Run | None:
     keys = [each.run for each in recent_outcomes(bug, scenario) if each.verdict == Verdict.PASSED]
     if not states:
         keys += _passes_after(failing, bug)
-    passes = Run.objects.official().filter(pk__in=keys, flaky=False)
+    official = Run.objects.official().filter(pk__in=keys).select_related("suite").defer("details")
+    keys = [run.pk for run in official if speaks_for(MAIN, run.suite)]
+    signed = bug.signoffs.filter(run__scenario=scenario, run__verdict=Verdict.PASSED, verdict=Decision.VERIFIED)
+    passes = Run.objects.filter(pk__in=[*keys, *signed.values_list("run", flat=True)], flaky=False)
     rows = list(passes.order_by("-judged").values_list("pk", "build__position", "judged"))
     if not rows:
         return None
@@ -252,17 +258,6 @@ def _passes_after(failing: Run, bug: Bug) -> list[int]:
     near = Run.objects.filter(scenario=failing.scenario_id, build__in=following[:_FOLLOWING_BUILDS])
     outcomes = Outcome.objects.filter(run__in=list(near.values_list("pk", flat=True)), bug=bug, verdict=Verdict.PASSED)
     return list(outcomes.values_list("run", flat=True))
-
-
-def proves_nothing(run: Run) -> bool:
-    """Whether the capture that shows the bug passes the scenario too, which then cannot tell the bug from its fix."""
-    if run.expect_fail or run.verdict != Verdict.PASSED:
-        return False
-    before = before_of(run.scenario)
-    if before is None:
-        return False
-    _, result = before
-    return not result.shows_a_failure
 
 
 def captured_pair(scenario: Scenario, bug: Bug) -> CapturedPair | None:

@@ -17,10 +17,9 @@ from scenarios.errors import InputError, RefusedError, StaleError
 from scenarios.library.models.scenarios import Scenario
 from scenarios.runs.builds import build_named
 from scenarios.runs.models.runs import Decision, Run, SignOff
-from scenarios.runs.signoff_texts import proves_nothing
+from scenarios.runs.signoff_reasons import objection_to
 from scenarios.runs.verification_state import bugs_where, fingerprints, refresh_bugs
 from scenarios.text import MEGABYTE, check_size, printable
-from scenarios.verification.results import Verdict
 
 # No coded pixels hold this marker. Decoding a JPEG to see that it is whole can take 700 times its size in memory.
 _JPEG_END = b"\xff\xd9"
@@ -70,15 +69,10 @@ def sign_off_run(bug: Bug, run: Run, statement: Statement, actor: Actor) -> Sign
         raise RefusedError("this run has been withdrawn, so it is no evidence")
     if run.expect_fail:
         raise RefusedError("this run shows the bug before its fix, so there is nothing to sign off")
-    if run.flaky and statement.verdict == Decision.VERIFIED and not statement.reason.strip():
-        raise InputError("this scenario has both passed and failed on this commit, so verifying needs a reason")
-    overrules = statement.verdict == Decision.VERIFIED and (outcome.verdict != Verdict.PASSED or run.flaky)
-    if overrules and not statement.reason.strip():
-        raise InputError(f"this run has {bug.public_id} as {outcome.verdict}, so passing it needs a reason")
-    is_unproven = statement.verdict == Decision.VERIFIED and proves_nothing(run)
-    if is_unproven and not statement.reason.strip():
-        raise InputError("the capture that shows the bug passes this scenario too, so verifying needs a reason")
-    if not (overrules or is_unproven):
+    objection = objection_to(run, outcome) if statement.verdict == Decision.VERIFIED else None
+    if objection and not statement.reason.strip():
+        raise InputError(f"{objection}, so verifying {bug.public_id} needs a reason")
+    if not objection:
         statement = statement._replace(reason="")
     return _append(bug, run.build.name, statement, actor, run.scenario, run, outcome.fingerprint)
 

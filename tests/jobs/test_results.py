@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.jobs.conftest import LEAK
+from tests.support.captures import judged
 from tests.support.job_queue import AFTER, BEFORE, BUILDS, play, printed
 
 pytestmark = pytest.mark.usefixtures("leak")
@@ -33,7 +34,13 @@ def test_a_bug_does_not_pass_while_one_of_its_scenarios_does_not(run_both, edito
     assert "bug-7 passes" not in page and SIGN_OFF not in page
 
 
+def test_scenarios_that_were_never_seen_to_fail_earn_no_sign_off_in_one_click(run_both, editor):
+    page = editor.get(run_both("job 1 started")).text
+    assert "sign off with a reason" in page and SIGN_OFF not in page
+
+
 def test_a_bug_that_passes_all_its_scenarios_is_signed_off_once(run_both, editor):
+    judged("(sim) submit 1\nok\n(sim) step\nnothing\n(sim) ", "old", "leak")
     address = run_both("job 1 started")
     page = editor.get(address).text
     assert page.count(SIGN_OFF) == 1

@@ -14,6 +14,8 @@ from scenarios.guards.proofs import keep_proof
 from scenarios.guards.strips import shown_guards
 from scenarios.pages.charts.bugs import by_component
 from scenarios.proving.proofs import Proof
+from scenarios.runs.models.runs import Outcome
+from scenarios.runs.signoff_reasons import Objection, objection_to
 from tests.support.proving import Team
 from tests.support.unit_tests import CI, evidence, guarded, send_tests
 
@@ -29,6 +31,12 @@ def proof(verdict, variant=""):
 def counted_as_guarded():
     assert by_component().whole.pieces[0].count == Bug.objects.filter(Search("is:guarded").condition).count()
     return by_component().whole.pieces[0].count
+
+
+def objection():
+    """Why verifying on the latest run needs a reason."""
+    outcome = Outcome.objects.latest("pk")
+    return objection_to(outcome.run, outcome)
 
 
 def test_a_proof_holds_while_its_guard_passes_and_its_bug_is_fixed():
@@ -85,9 +93,9 @@ def test_a_scenarios_proof_lasts_until_it_expects_something_else(checkout):
     team.guard("bug-1", "ask", files=["input.txt"])
     team.commit("Give it a file")
     assert checkout.run("--store").code == 0
-    assert evidence("bug-1") == "passing"
+    assert (evidence("bug-1"), objection()) == ("passing", Objection.NEVER_FAILED)
     assert checkout.xceweb("prove", "--store").code == 0
-    assert evidence("bug-1") == "proven"
+    assert (evidence("bug-1"), objection()) == ("proven", None)
 
     builds = team.built()
     assert checkout.xceweb("prove", "--store").out.strip() == "Of 1 bug: 1 with a proof already"
@@ -98,6 +106,7 @@ def test_a_scenarios_proof_lasts_until_it_expects_something_else(checkout):
     checkout.run("--store")
     assert evidence("bug-1") == "passing"
     assert checkout.xceweb("prove", "--store").out.startswith("missed bug-1")
+    assert objection() is Objection.MISSED
 
 
 def test_a_server_keeps_the_proof_of_the_commit_that_an_editor_named(checkout, live_server, account, monkeypatch):

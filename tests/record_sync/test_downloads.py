@@ -22,7 +22,7 @@ def test_a_zip_of_regressed_bugs_takes_as_many_queries_as_one_of_them(folder, ap
     guard = replace(LEAK, bugs=tuple(names))
     passed = send_name("b1", PASS, document=guard)
     for name in names:
-        sign(passed, bug=name)
+        sign(passed, bug=name, reason="No old build is left.")
     send_name("b2", FAIL, document=guard)
     assert Bug.objects.filter(verification="regressed").count() == 5
 

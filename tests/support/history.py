@@ -40,6 +40,8 @@ def send_name(name, printed, **options):
 
 
 def sign(run, verdict="verified", **said):
+    """Sign bug-7 off. The reason is kept only if the scenario was never seen to fail."""
+    said.setdefault("reason", "No old build is left.")
     return sign_off_run(get_bug("bug-7"), run, Statement(Decision(verdict), **said), Actor("editor", Via.PAGE))
 
 

@@ -28,7 +28,7 @@ class SignOffIn(StrictBody):
     note: str = Field("", max_length=10_000)
     screenshots: dict[str, Base64Bytes] = Field({}, description="PNG or JPEG images by name, in base64.")
     run: int | None = Field(None, description="The run that is the evidence. Give this, or `build`.")
-    reason: str = Field("", max_length=2000, description="For verifying what the run did not pass, or does not prove.")
+    reason: str = Field("", max_length=2000, description="Needed unless the run passes a scenario that caught the bug.")
     build: str | None = Field(None, description="The build that was looked at, for a sign-off by eye.")
     scenario: str | None = Field(None, description="By eye: the scenario that it was compared with.")
     old_build: bool = Field(False, description="By eye: it is from before the fix, so its failure regresses nothing.")
@@ -78,7 +78,7 @@ def _sign(bug: Bug, body: SignOffIn, actor: Actor) -> SignOff:
     if body.build is None:
         raise InputError("give the `run` that is the evidence, or the `build` that was looked at")
     if body.reason:
-        raise InputError("`reason` is for overruling a run; give a `note`")
+        raise InputError("`reason` is for a sign-off on a run; give a `note`")
     scenario = _compared_with(bug, body.scenario)
     return sign_off_visually(bug, body.build, statement, actor, scenario, old_build=body.old_build)
 

@@ -21,7 +21,8 @@ from scenarios.runs.models.history import Regression
 from scenarios.runs.models.runs import Decision, Outcome, Run, SignOff
 from scenarios.runs.overview.origins import reach_of, speaks_for
 from scenarios.runs.pastes import judge_again
-from scenarios.runs.signoff_texts import before_of, contradicted_by, proves_nothing
+from scenarios.runs.signoff_reasons import Objection, objection_to
+from scenarios.runs.signoff_texts import before_of, contradicted_by
 from scenarios.runs.signoffs import sign_off_run
 from scenarios.runs.verification_state import fingerprints
 from scenarios.runs.views.banner import banner_of
@@ -37,26 +38,24 @@ _PROPOSED: dict[str, Decision] = {Verdict.PASSED: Decision.VERIFIED, Verdict.FAI
 
 class RunSignOffForm(SignOffForm):
     bug = forms.ChoiceField(widget=forms.RadioSelect)
-    reason = forms.CharField(
-        required=False,
-        max_length=2000,
-        label="Reason for passing it",
-        help_text="Needed to sign off as verified what this run did not pass, or does not prove.",
-    )
+    reason = forms.CharField(required=False, max_length=2000, label="Reason for verifying it")
     field_order = ["bug", "verdict", "reason"]
 
-    def __init__(self, outcomes: list[Outcome], *args: Any, unproven: bool = False) -> None:
+    def __init__(self, objections: dict[Outcome, Objection | None], *args: Any) -> None:
+        outcomes = list(objections)
         first = outcomes[0]
         super().__init__(*args)
         self.initial = {"bug": first.bug.key, "verdict": None}
-        if not unproven:
+        if objections[first] in (None, Objection.NOT_PASSED):
             self.initial["verdict"] = _PROPOSED.get(first.verdict)
         self.bugs = {each.bug.key: each.bug for each in outcomes}
         choices = [(each.bug.key, f"{each.bug.public_id} ({each.verdict})") for each in outcomes]
         self.fields["bug"].choices = choices  # type: ignore[attr-defined]
         if len(outcomes) == 1:
             self.fields["bug"].widget = forms.HiddenInput()
-        if not unproven and all(each.verdict == Verdict.PASSED for each in outcomes):
+        needs = [f"Verifying {each.bug} needs one, since {why}." for each, why in objections.items() if why]
+        self.fields["reason"].help_text = " ".join(needs)
+        if not needs:
             del self.fields["reason"]
 
 
@@ -154,10 +153,10 @@ def _what_it_showed(run: Run, asked_page: str | None) -> dict[str, Any]:
 def run_page(request: Request, pk: int) -> HttpResponse:
     run = get_run(pk)
     outcomes = list(run.outcomes.select_related("bug").order_by("bug__key"))
-    unproven = proves_nothing(run)
+    objections = {outcome: objection_to(run, outcome) for outcome in outcomes}
     form = None
     if outcomes:
-        form = RunSignOffForm(outcomes, *form_data(request), unproven=unproven or run.flaky)
+        form = RunSignOffForm(objections, *form_data(request))
     if form and form.is_valid():
         with errors_on(form):
             bug = form.bugs[form.cleaned_data["bug"]]
@@ -172,7 +171,7 @@ def run_page(request: Request, pk: int) -> HttpResponse:
         "unordered": Regression.objects.filter(bug__in=[each.bug_id for each in outcomes], unordered=run),
         "reach": reach_of(run),
         "other_verdicts": _other_verdicts(run),
-        "proves_nothing": unproven,
+        "proves_nothing": not run.expect_fail and Objection.MISSED in objections.values(),
         "outdated": _outdated(run, outcomes),
         "form": form,
         **signoff_list(run.signoffs.all(), name_bugs=True),

@@ -60,7 +60,7 @@ def test_a_sign_off_against_the_run_says_so_with_its_signer_and_reason(repositor
     sign(send_name("b1", FAIL), reason="The expectation is out of date", note="Asked @gitea-admin")
     cli("gitea_sync")
     (comment,) = repository.comments(1)
-    assert "**Verified, overruling the run** on build `b1`. Signed off by `editor`." in comment
+    assert "**Verified**, though the run does not show it, on build `b1`. Signed off by `editor`." in comment
     assert "Reason: The expectation is out of date\n\nNote: Asked `@gitea-admin`" in comment
 
 

@@ -234,7 +234,7 @@ def test_both_verdicts_on_one_commit_are_flaky_until_one_run_is_withdrawn(git, r
     assert (verification(), Run.objects.filter(flaky=True).count()) == ("verified", 2)
     lucky.refresh_from_db()
     with pytest.raises(InputError, match="both passed and failed"):
-        sign(lucky)
+        sign(lucky, reason="")
     withdraw_run(lucky, "It ran a stale binary", CI)
     assert (verification(), Run.objects.filter(flaky=True).count()) == ("regressed", 0)
     reinstate_run(lucky, CI)

@@ -30,6 +30,7 @@ JOB = Document("job", bugs=("bug-1800",), steps=(Step("info job 7", "done\n"),))
 OTHER = Document("other", steps=(Step("info job 7", "done\n"),))
 BUG = "/bugs/bug-1800/"
 PASS, FAIL = "done", "lost"
+UNSEEN = "No build that has the bug is left."
 
 
 @pytest.fixture(autouse=True)
@@ -143,7 +144,7 @@ def test_the_start_of_a_failure_is_sought_behind_the_builds_shown(client, monkey
 
 
 def test_a_gap_makes_the_order_unknown_and_regresses_nothing(client):
-    sign(keep(commit("c1", "c0", time=1), PASS))
+    sign(keep(commit("c1", "c0", time=1), PASS), reason=UNSEEN)
     run = keep(commit("c9", "c8", time=9), FAIL)
     assert table(client)[1] == {"job failing since c9": ["failed", "passed"]}
     for page in ("/builds/", BUG, run):
@@ -154,7 +155,7 @@ def test_a_gap_makes_the_order_unknown_and_regresses_nothing(client):
 @pytest.mark.parametrize("by_commit", [True, False])
 def test_a_regression_keeps_its_start_after_it_is_signed_off_as_failed(client, by_commit):
     first, second, third = (commit("c1"), commit("c2", "c1"), commit("c3", "c2")) if by_commit else ("c1", "c2", "c3")
-    sign(keep(first, PASS))
+    sign(keep(first, PASS), reason=UNSEEN)
     keep(second, FAIL)
     sign(keep(third, FAIL), "failed")
     assert table(client)[1] == {"job failing since c2": ["regressed", "regressed began to fail", "passed"]}
@@ -232,7 +233,7 @@ def test_a_builds_page_says_where_it_comes_from_and_what_is_missing(client):
 
 def test_a_commit_is_not_moved_by_hand(editor):
     good, bad = line(PASS, FAIL)
-    sign(good)
+    sign(good, reason=UNSEEN)
     assert "bug-1800 has regressed: it was verified on c1." in read(editor, bad)
     assert "move it" not in read(editor, bad)
     assert "Its place in the order" not in read(editor, bad.build)
@@ -250,7 +251,7 @@ def test_a_commit_is_not_moved_by_hand(editor):
 )
 def test_a_run_says_why_it_counts_for_no_branch(client, sent, cause):
     (good,) = line(PASS)
-    sign(good)
+    sign(good, reason=UNSEEN)
     text = read(client, keep(commit("f1", "c1", **sent), FAIL))
     assert f"This run counts for no branch: {cause}." in text
     assert "has regressed" not in text
@@ -281,7 +282,7 @@ def test_a_bugs_only_sign_off_shows_as_verified_on_its_branch(client):
 
 def test_a_bug_that_passes_again_asks_for_a_sign_off_and_not_to_be_reopened(editor):
     good, *_ = line(PASS, FAIL, PASS)
-    sign(good)
+    sign(good, reason=UNSEEN)
     Bug.objects.update(status="fixed")
     text = read(editor, BUG)
     assert "It came back on c2, and passes again since c3" in text
@@ -290,7 +291,7 @@ def test_a_bug_that_passes_again_asks_for_a_sign_off_and_not_to_be_reopened(edit
 
 def test_one_click_signs_off_a_bug_that_passes_again(editor):
     good, _, mended, _ = line(PASS, FAIL, PASS, PASS)
-    sign(good)
+    sign(good, reason=UNSEEN)
     assert "passes again since c3" in read(editor, BUG)
     assert "passes again since c3" in read(editor, "/")
     action, inside = re.search(

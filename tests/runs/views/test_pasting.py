@@ -114,7 +114,7 @@ def test_masking_the_figures_that_show_the_bug_keeps_the_before_and_needs_a_reas
     assert again.verdict == "passed"
     assert before_of(get_scenario("sample"))[0] == failed
     assert "cannot tell the bug from its fix" in editor.get(again.get_absolute_url()).text
-    with pytest.raises(InputError, match="verifying needs a reason"):
+    with pytest.raises(InputError, match="passes this scenario too"):
         sign(again, bug="bug-7")
 
 

@@ -1,0 +1,67 @@
+"""A passing run verifies a bug with no reason only if its scenario was seen to catch that bug."""
+
+from dataclasses import replace
+
+import pytest
+
+from scenarios.bugs.editing import get_bug
+from scenarios.cluster import Step
+from scenarios.errors import InputError
+from scenarios.git.provenance import Provenance
+from scenarios.runs.history.withdrawing import withdraw_run
+from scenarios.runs.signoff_texts import after_of
+from tests.support.history import CI, FAIL, LEAK, PASS, send, send_name, sign
+from tests.support.html_forms import Form
+from tests.support.unit_tests import guarded
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture(autouse=True)
+def bug():
+    return guarded()
+
+
+def on_pull_request(printed):
+    return send(Provenance("other", commit="c" * 40, branch="other", pr=12), printed)
+
+
+def assert_needs_a_reason(run):
+    with pytest.raises(InputError, match="needs a reason"):
+        sign(run, reason="")
+
+
+def test_the_page_and_the_api_ask_for_a_reason_if_the_scenario_never_failed(editor, api):
+    run = send_name("b1", PASS)
+    refused = api.post("/api/v1/bugs/bug-7/signoffs", {"verdict": "verified", "run": run.pk}, "application/json")
+    assert (refused.status_code, "never seen to catch" in refused.json()["detail"]) == (400, True)
+    form = Form(editor.get(run.get_absolute_url()), "Sign off on b1")
+    assert "needs a reason" in form.send({"verdict": "verified"}).text
+    assert get_bug("bug-7").verification == "unverified"
+    form.send({"verdict": "verified", "reason": "No old build is left."})
+    assert get_bug("bug-7").signoffs.get().reason == "No old build is left."
+
+
+@pytest.mark.parametrize("is_before", [False, True])
+def test_a_failure_on_another_build_spares_the_reason(is_before):
+    send_name("b1", FAIL, expect_fail=is_before)
+    assert sign(send_name("b2", PASS), reason="").verdict == "verified"
+
+
+def test_a_withdrawn_failure_or_a_pull_requests_caught_nothing():
+    withdraw_run(send_name("b1", FAIL), "A stale binary", CI)
+    on_pull_request(FAIL)
+    assert_needs_a_reason(send_name("b2", PASS))
+
+
+def test_a_failure_that_the_scenario_now_expects_caught_nothing():
+    send_name("b1", FAIL)
+    assert_needs_a_reason(send_name("b2", FAIL, document=replace(LEAK, steps=(Step("info slots", f"{FAIL}\n"),))))
+
+
+def test_a_pull_requests_pass_is_the_after_only_once_it_is_signed_off(bug):
+    failing = send_name("b1", FAIL)
+    passing = on_pull_request(PASS)
+    assert after_of(failing.scenario, bug, failing) is None
+    sign(passing)
+    assert after_of(failing.scenario, bug, failing) == passing
