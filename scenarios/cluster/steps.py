@@ -1,6 +1,7 @@
 """What a scenario types into a program, and the files that the program starts with."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ from scenarios.cluster.modes import Match, Units
 ANY_LINES = "..."
 MAX_STEPS = 10_000
 MAX_REPEAT = 10_000
+_SECRET = re.compile(r"\{secret\.(\w+)\}")
 
 
 class Spacing(StrEnum):
@@ -66,6 +68,11 @@ class Step:
         """Name the keys in use that only a command's step can have."""
         used = {"stdin": self.stdin, "stderr": self.stderr is not None, "exit": self.exit_code is not None}
         return [key for key, is_used in used.items() if is_used]
+
+    @property
+    def secret_variables(self) -> list[str]:
+        """Name the variables whose values the step types, each written as `{secret.NAME}`."""
+        return _SECRET.findall(self.run + self.stdin)
 
     @property
     def indent(self) -> str:

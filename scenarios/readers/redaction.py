@@ -38,11 +38,16 @@ def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
 def redact(text: str, values: Iterable[str] = ()) -> str:
     """Replace the `values`, and whatever is written like a secret, with `[secret]`.
 
-    Every line keeps its number, and redacting the result again changes nothing.
+    A short value is replaced only where it is a whole word. Every line keeps its number, and redacting the result
+    again changes nothing.
     """
     for value in values:
-        if value not in REDACTED:
+        if value in REDACTED:
+            continue
+        if len(value) >= _SHORTEST_VALUE:
             text = text.replace(value, REDACTED)
+        else:
+            text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", REDACTED, text)
     if not _CLUE.search(text.lower()):
         return text
     text = _URL_PASSWORD.sub(rf"\1{REDACTED}", text)

@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from scenarios.cluster import Document, Step
@@ -18,6 +19,8 @@ from scenarios.text import quoted, suggest
 USUAL_SECONDS = 30.0
 NO_PROGRAM = 'there is no program to run; give --exec ./sim, or put exec = "./sim" in xceweb.toml'
 PASS_ENV_HINT = "if it needs one of your environment variables, list that under `pass_env` in xceweb.toml"
+_FIXED = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "TERM": "dumb", "PAGER": "cat"}
+_OF_THE_TOOLS = ("PATH", "LD_*", "DYLD_*", "*SAN_OPTIONS", "*SAN_SYMBOLIZER_PATH", "VALGRIND_*", "GORACE")
 _PORT = re.compile(r"\{port[\w.-]*\}", re.IGNORECASE)
 
 
@@ -36,7 +39,8 @@ class Launch:
     """How to start and end the default program. The other `programs` are by name.
 
     An empty `quit` is the end of input. `ready` is the pattern that a service prints once it serves. `loader` is the
-    command that turns a scenario's cluster into lines for this program.
+    command that turns a scenario's cluster into lines for this program. `secrets` are variables for steps to type, which
+    `record` was given at the keyboard.
     """
 
     words: tuple[str, ...]
@@ -49,6 +53,7 @@ class Launch:
     ready: str = ""
     loader: tuple[str, ...] = ()
     programs: Mapping[str, "Launch"] = field(default_factory=dict)
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if os.name != "posix":
@@ -92,6 +97,14 @@ class Launch:
     def _ports(self) -> set[str]:
         return set(_PORT.findall(" ".join([*self.words, *self.env.values()]).lower()))
 
+    def secret(self, variable: str, name: str) -> str:
+        """Return the value that `{secret.VARIABLE}` types into the program of that name, or "" if it has none.
+
+        Only the program's own variables count, so that a stored scenario cannot have any other of ours typed.
+        """
+        variables = {**inherited_variables(self.pass_env), **self.program(name).env, **self.secrets}
+        return variables.get(variable, "").rstrip("\r\n")
+
     def check(self, document: Document) -> None:
         """Refuse a scenario that names a program which is not there, or asks of one what its kind cannot do."""
         for name in document.services:
@@ -117,6 +130,11 @@ class Launch:
             raise InputError(
                 f"step {number} goes to {name}, which is a service and takes no steps; list it under `services`"
             )
+        for variable in step.secret_variables:
+            value = self.secret(variable, name)
+            if not (value and value.isprintable()):
+                mend = "set it to one line of text, and list it under `pass_env` in xceweb.toml, or give it under `env`"
+                raise InputError(f"step {number} types the variable {variable}; {mend}")
         if kind is Kind.REPL and (step.stdin or step.stderr is not None or step.exit_code is not None):
             key = step.command_keys[0]
             raise InputError(f'step {number} has `{key}`, which needs a program with kind = "command" in xceweb.toml')
@@ -132,6 +150,16 @@ class Launch:
         if document.services and not (document.program or self.words):
             return False
         return self.program(document.program).kind is Kind.REPL
+
+
+def inherited_variables(pass_env: Sequence[str]) -> dict[str, str]:
+    """Return those of our variables that a program gets, with the ones that every program has."""
+
+    def matching(patterns: Sequence[str]) -> dict[str, str]:
+        names = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in patterns)]
+        return {name: os.environ[name] for name in names if not name.startswith("XCEWEB_")}
+
+    return matching(_OF_THE_TOOLS) | matching(pass_env) | _FIXED
 
 
 def steps_of(document: Document) -> list[Step]:

@@ -8,7 +8,7 @@ from scenarios.readers.rules import Rules
 from scenarios.readers.terminal import shown_text
 from scenarios.readers.transcript import Exchange
 
-_LONGEST_PROMPT_LINE = 8192
+_END_OF_A_LINE = 8192
 _SURE_TO_BE_ECHOED = 40
 
 
@@ -58,14 +58,23 @@ class Output:
 
     def end(self) -> End | None:
         """Find the prompt that has nothing after it but ignored lines."""
-        start = self.data.rfind(b"\n", -_LONGEST_PROMPT_LINE) + 1
-        if len(self.data) - start < _LONGEST_PROMPT_LINE and not self._is_redrawing(start):
-            end = self._end_on(shown(self.data[start:]), start)
-            if end:
-                return end
+        # Only the end of a long line is read, since this is asked again for each piece that comes.
+        earliest = max(len(self.data) - _END_OF_A_LINE, 0)
+        start = self.data.rfind(b"\n", earliest) + 1 or earliest
+        if not self._is_redrawing(start) and (end := self._end_on(shown(self.data[start:]), start)):
+            return end._replace(start=self._start_of_last_line()) if start == earliest else end
         if self.rules.ignore:
             return self._end_before_log_lines()
         return None
+
+    def end_at_any_question(self) -> End | None:
+        """Take an unfinished last line for a prompt, whatever it says."""
+        start = self._start_of_last_line()
+        question = shown(self.data[start:])
+        return End(question, start) if question.strip() and question.isprintable() else None
+
+    def _start_of_last_line(self) -> int:
+        return self.data.rfind(b"\n") + 1
 
     def _end_on(self, last_line: str, start: int) -> End | None:
         for question in self.questions:
@@ -138,6 +147,11 @@ class Output:
             before, _, after = text.rpartition(mark)
         parts = (before.rstrip(), after.removeprefix(" ").rstrip())
         return "\n".join(part for part in parts if part)
+
+    def has_the_echo(self) -> bool:
+        """Say whether the program showed the command as it was typed."""
+        own = (line for line in split_lines(shown(self.data)) if not self.rules.ignores(line))
+        return self.command.strip()[-_SURE_TO_BE_ECHOED:] in next(own, "")
 
     def _without_the_echo(self, lines: tuple[str, ...]) -> tuple[str, ...]:
         for position, line in enumerate(lines):

@@ -89,20 +89,29 @@ class Process:
         self.stdout, self.stderr = pipes
         return [*actions, (os.POSIX_SPAWN_OPEN, 0, stdin, os.O_RDONLY, 0)]
 
-    def type_line(self, line: str) -> bool:
-        """Type a line, and say whether a line editor reads it, which echoes what it is given."""
+    def type_line(self, line: str, *, keeps_echo: bool = False) -> bool:
+        """Type a line, and say whether to expect its echo, as from a line editor.
+
+        The terminal's own echo is turned off, unless it `keeps_echo`.
+        """
         data = line.encode()
         modes = self._termios.tcgetattr(self.terminal.fd)
         if not modes[LOCAL_FLAGS] & self._termios.ICANON:
             self.send(data + b"\n")
             return True
-        if modes[LOCAL_FLAGS] & self._termios.ECHO:
+        if modes[LOCAL_FLAGS] & self._termios.ECHO and not keeps_echo:
             modes[LOCAL_FLAGS] &= ~self._termios.ECHO
             self._termios.tcsetattr(self.terminal.fd, self._termios.TCSANOW, modes)
         # A terminal cuts a line at 4,095 bytes. Ctrl-D in the middle of one hands over the part so far.
         pieces = [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)]
         self.send(END_OF_INPUT.join(pieces) + b"\n")
-        return False
+        return bool(modes[LOCAL_FLAGS] & self._termios.ECHO)
+
+    def has_echo(self) -> bool:
+        return bool(self._termios.tcgetattr(self.terminal.fd)[LOCAL_FLAGS] & self._termios.ECHO)
+
+    def reads_single_keys(self) -> bool:
+        return not self._termios.tcgetattr(self.terminal.fd)[LOCAL_FLAGS] & self._termios.ICANON
 
     def send(self, data: bytes) -> None:
         self._listener.send(self.terminal, data)

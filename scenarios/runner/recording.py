@@ -37,7 +37,8 @@ def _printed_errors(exchange: Exchange, rules: Rules) -> list[str]:
 def _step_of(exchange: Exchange, rules: Rules) -> Step:
     """Make the step that expects just this, less what will be different tomorrow."""
     lines, errors = _printed(exchange, rules), _printed_errors(exchange, rules)
-    step = Step(exchange.command, as_expect(lines), prompt=exchange.prompt if exchange.prompt in QUESTIONS else "")
+    question = "" if exchange.prompt in rules.prompts else exchange.prompt
+    step = Step(exchange.command, as_expect(lines), prompt=question)
     if errors:
         step = replace(step, stderr=as_expect(errors))
     if exchange.ending and exchange.ending != CLEAN_EXIT and exchange.ending.kind is EndingKind.EXITED:

@@ -15,21 +15,37 @@ _GRACE_IN_A_LINE = 2.0  # The same, if the prompt follows other text on its line
 
 
 class Repl:
-    """A program that answers typed lines. `prompt` is the one at which it waits."""
+    """A program that answers typed lines. `prompt` is the one at which it waits.
 
-    def __init__(self, process: Process, rules: Rules) -> None:
+    One that `watches_echo` leaves the terminal's echo on, so that it can see the program turn that off for a password.
+    It then tells whether the program `hid_the_last_line`.
+    """
+
+    def __init__(self, process: Process, rules: Rules, *, watches_echo: bool = False) -> None:
         self.process = process
         self.rules = rules
         self.prompt = ""
         self.was_asked_to_end = False
+        self.hid_the_last_line = False
+        self._watches_echo = watches_echo
         self._rests_at_prompts = True
+
+    def asks_for_a_password(self) -> bool:
+        """Say whether the program has turned the echo off. A line editor does too, but shows the keys itself."""
+        return self._watches_echo and not (self.process.has_echo() or self.process.reads_single_keys())
 
     def start(self, seconds: float, questions: Sequence[str] = ()) -> Exchange:
         return self._until_prompt(Output("", self.rules, questions), seconds)
 
     def ask(self, command: str, seconds: float, questions: Sequence[str] = ()) -> Exchange:
-        is_echoed = self.process.type_line(command)
-        return self._until_prompt(Output(command, self.rules, questions, is_echoed=is_echoed), seconds)
+        is_up_to_the_program = self._watches_echo and self.process.reads_single_keys()
+        is_echoed = self.process.type_line(command, keeps_echo=self._watches_echo)
+        may_be_hidden = self._watches_echo and bool(command) and self.prompt not in questions
+        output = Output(command, self.rules, questions, is_echoed=is_echoed)
+        exchange = self._until_prompt(output, seconds, may_ask_for_a_password=True)
+        was_shown = output.has_the_echo() if is_up_to_the_program else is_echoed
+        self.hid_the_last_line = may_be_hidden and not was_shown
+        return exchange
 
     def quit(self, command: str, seconds: float) -> Exchange:
         """Ask the program to end, and wait for that. An empty command is the end of input."""
@@ -53,12 +69,17 @@ class Repl:
             del data[:end]
         return lines
 
-    def _until_prompt(self, output: Output, seconds: float) -> Exchange:
+    def _until_prompt(self, output: Output, seconds: float, *, may_ask_for_a_password: bool = False) -> Exchange:
         output.data = self.process.terminal.data
         deadline = time.monotonic() + seconds
         while True:
             left = deadline - time.monotonic()
-            if self._hear(left) and (end := self._settled_end(output, deadline)):
+            end = None
+            if self._hear(left):
+                end = self._settled_end(output, deadline)
+            elif may_ask_for_a_password and self.asks_for_a_password() and not self.process.is_at_work():
+                end = output.end_at_any_question()
+            if end:
                 self.process.terminal.data = bytearray()
                 self.prompt = end.prompt
                 return output.exchange(end)

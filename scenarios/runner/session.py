@@ -55,6 +55,7 @@ class Session:
         listener: Listener,
         held: ExitStack,
         wrap: Wrap | None,
+        is_recorded: bool,
     ) -> None:
         self.launch = launch
         self.document = document
@@ -64,6 +65,7 @@ class Session:
         self._listener = listener
         self._held = held
         self._wrap = wrap
+        self._is_recorded = is_recorded
         self._asides = Asides(surroundings, listener)
         self._environments: dict[str, dict[str, str]] = {}
         self._own: Repl | None = None
@@ -92,6 +94,14 @@ class Session:
         processes = (*(each.process for each in self._lasting.values()), *self._left_behind)
         return [process.pid for process in processes if process.holds_its_output]
 
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The variables that have been typed, with their values."""
+        return self._surroundings.typed_secrets
+
+    def asks_for_a_password(self, name: str) -> bool:
+        return name in self._repls and self._repls[name].asks_for_a_password()
+
     def begin(self, questions: Sequence[str] = ()) -> None:
         """Start the services and the scenario's own REPL, and load the cluster."""
         own = self.document.program
@@ -112,6 +122,8 @@ class Session:
         self.launch.check_step(step, name, len(self._typed) + 1)
         if not self.is_running:
             raise InputError("the program has ended, and takes no more steps")
+        for variable in step.secret_variables:
+            self.secrets[variable] = self.launch.secret(variable, name)
         if step.within:
             exchange = self._try_within(step, name, questions, step.within)
         else:
@@ -224,7 +236,8 @@ class Session:
 
     def _start_repl(self, name: str, questions: Sequence[str]) -> Exchange:
         program = self.launch.program(name)
-        repl = Repl(self._spawn(name, self._words(name)), program.rules.with_scenario(self.document))
+        rules = program.rules.with_scenario(self.document)
+        repl = Repl(self._spawn(name, self._words(name)), rules, watches_echo=self._is_recorded)
         self._repls[name] = self._lasting[name] = repl
         self._asides.follow(name, repl.take_log_lines)
         start = repl.start(program.timeout, questions)
@@ -282,7 +295,9 @@ class Session:
             return Exchange(step.run, (), program=name)
         said = repl.ask(self._surroundings.filled(step.run), seconds, questions)
         self.prompt = said.prompt
-        return Exchange(step.run, self._surroundings.cleaned(said.lines), said.prompt, name)
+        is_a_password = repl.hid_the_last_line and not step.secret_variables
+        command = self._surroundings.stand_in_for(step.run) if is_a_password else step.run
+        return Exchange(command, self._surroundings.cleaned(said.lines), said.prompt, name)
 
     def _run_command(self, step: Step, name: str, seconds: float) -> Exchange:
         stdin = os.devnull

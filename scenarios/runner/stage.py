@@ -10,11 +10,11 @@ from scenarios.cluster import Document
 from scenarios.readers.redaction import secret_values
 from scenarios.readers.transcript import Transcript
 from scenarios.runner.folders import Places
-from scenarios.runner.launch import Launch, steps_of
+from scenarios.runner.launch import Launch, inherited_variables, steps_of
 from scenarios.runner.session import Session, Wrap
 from scenarios.runner.strays import adopt_orphans, end_children, end_strays
 from scenarios.runner.streams import Listener
-from scenarios.runner.surroundings import Surroundings, inherited_variables
+from scenarios.runner.surroundings import Surroundings
 
 
 class Stage:
@@ -63,15 +63,19 @@ class Stage:
             return session.finish()
 
     @contextmanager
-    def session(self, document: Document, questions: Sequence[str] = ()) -> Iterator[Session]:
+    def session(
+        self, document: Document, questions: Sequence[str] = (), *, is_recorded: bool = False
+    ) -> Iterator[Session]:
         """Start all that the scenario needs before its first step. Its files must have their contents.
 
-        `questions` are prompts, such as a debugger's, that may come in place of a program's first.
+        `questions` are prompts, such as a debugger's, that may come in place of a program's first. A session that
+        `is_recorded` takes lines from a person, and keeps none that a program hides.
         """
         self.launch.check(document)
         with self._places.place() as place, ExitStack() as ports, ExitStack() as processes:
             surroundings = Surroundings(place, document, self._inherited, self._secrets, ports)
-            session = Session(self.launch, document, surroundings, Listener(self._should_stop), processes, self._wrap)
+            listener = Listener(self._should_stop)
+            session = Session(self.launch, document, surroundings, listener, processes, self._wrap, is_recorded)
             try:
                 session.begin(questions)
                 yield session

@@ -3,11 +3,9 @@
 They are the same on every machine, and what cannot be is shown by a name, such as `$WORK`.
 """
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -29,27 +27,17 @@ _FOLDERS = {
     "XDG_RUNTIME_DIR": "run",
 }
 FOLDERS = ("work", "reports", *_FOLDERS.values())
-_FIXED = {"TZ": "UTC", "LC_ALL": "C.UTF-8", "TERM": "dumb", "PAGER": "cat"}
-_OF_THE_TOOLS = ("PATH", "LD_*", "DYLD_*", "*SAN_OPTIONS", "*SAN_SYMBOLIZER_PATH", "VALGRIND_*", "GORACE")
-_PLACEHOLDER = re.compile(r"\{port(?:\.[\w.-]+)?\}|\$WORK\b", re.IGNORECASE)
+_PASSWORD = "SCENARIO_PASSWORD"
+_PLACEHOLDER = re.compile(r"\{port(?:\.[\w.-]+)?\}|\{secret\.\w+\}|\$WORK\b", re.IGNORECASE)
 # A figure elsewhere may equal a port by chance.
 _PORT = re.compile(r"(:|\bon |port\W{1,3})(\d{5})\b", re.IGNORECASE)
-
-
-def inherited_variables(pass_env: Sequence[str]) -> dict[str, str]:
-    """Return those of our variables that a program gets, with the ones that every program has."""
-
-    def matching(patterns: Sequence[str]) -> dict[str, str]:
-        names = [name for name in os.environ if any(fnmatchcase(name, pattern) for pattern in patterns)]
-        return {name: os.environ[name] for name in names if not name.startswith("XCEWEB_")}
-
-    return matching(_OF_THE_TOOLS) | matching(pass_env) | _FIXED
 
 
 class Surroundings:
     """The folders, ports and environment of one play.
 
-    `place` holds all its folders, and its ports are reserved until `held` is closed.
+    `place` holds all its folders, and its ports are reserved until `held` is closed. `typed_secrets` are the values of
+    the variables that its steps have typed so far.
     """
 
     def __init__(
@@ -59,6 +47,7 @@ class Surroundings:
         self.work = place / "work"
         self.reports = f"{place}/reports"
         self.scenario_file = f"{place}/scenario.json"
+        self.typed_secrets: dict[str, str] = {}
         self._held = held
         self._ports: dict[str, str] = {}
         self._paths = {name: f"{place}/{folder}" for name, folder in _FOLDERS.items()}
@@ -84,18 +73,28 @@ class Surroundings:
         return variables | reporting_variables(variables, self.reports) | {SCENARIO_VARIABLE: self.scenario_file}
 
     def filled(self, text: str) -> str:
-        """Put the ports and the folder's path in place of their names."""
+        """Put the ports, the secrets and the folder's path in place of their names."""
         return _PLACEHOLDER.sub(self._value_of, text) if "{" in text or "$" in text else text
 
     def _value_of(self, found: re.Match[str]) -> str:
         if found[0].startswith("$"):
             return str(self.work) if found[0] == "$WORK" else found[0]
         name = found[0].lower()
+        if name.startswith("{secret."):
+            return self.typed_secrets.get(found[0].removeprefix("{secret.").removesuffix("}"), found[0])
         if name not in self._ports:
             from scenarios.runner.ports import reserve_port
 
             self._ports[name] = str(reserve_port(self._held))
         return self._ports[name]
+
+    def stand_in_for(self, password: str) -> str:
+        """Give a password that a person typed a variable, and return the text that a step has in its place."""
+        variable = next((name for name, value in self.typed_secrets.items() if value == password), "")
+        if not variable:
+            variable = f"{_PASSWORD}_{len(self.typed_secrets) + 1}" if self.typed_secrets else _PASSWORD
+            self.typed_secrets[variable] = password
+        return f"{{secret.{variable}}}"
 
     def cleaned(self, lines: Sequence[str]) -> tuple[str, ...]:
         """Return output without secrets, and with names in place of our paths and ports."""
@@ -111,6 +110,8 @@ class Surroundings:
             text = _PORT.sub(lambda found: found[1] + names.get(found[2], found[2]), text)
         # A value that the scenario itself spells out is no secret of this machine's, and must still match.
         secrets = [secret for secret in self._secrets if secret in text and secret not in self._spelled_out]
+        if self.typed_secrets:
+            secrets = sorted([*secrets, *self.typed_secrets.values()], key=len, reverse=True)
         return tuple(redact(text, secrets).split("\n"))
 
     @cached_property

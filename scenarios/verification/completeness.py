@@ -22,6 +22,7 @@ def beyond_a_paste(document: Document) -> str:
         "what its services do": document.services,
         "which of its programs each step went to": document.program or any(step.program for step in document.steps),
         "a command's input, standard error or exit code": any(step.command_keys for step in document.steps),
+        "a secret being typed": any(step.secret_variables for step in document.steps),
     }
     first = next((what for what, is_needed in needs.items() if is_needed), None)
     return f"a paste cannot show {first}; use `xceweb run {document.slug}`" if first else ""

@@ -53,6 +53,11 @@ def test_the_prompts_text_inside_an_output_does_not_end_it(said, lines):
     assert outputs(play(f"say {said}", "count")) == [lines, ["count=1"]]
 
 
+@pytest.mark.parametrize("length", [4100, 1_500_000])
+def test_a_prompt_is_seen_at_the_end_of_a_line_of_any_length(length):
+    assert outputs(play(Step(f"wide {length}", timeout=10), "count")) == [["é" * length], ["count=1"]]
+
+
 @pytest.mark.parametrize("length", [993, 4088, 6000])
 def test_a_long_line_reaches_fgets_whole(length):
     assert outputs(play(f"length {'x' * length}", "count")) == [[str(length)], ["count=1"]]

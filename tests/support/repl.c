@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <termios.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -86,6 +88,39 @@ static void ask(void) {
     if (fgets(answer, sizeof answer, stdin)) puts(answer[0] == 'y' ? "killed" : "spared");
 }
 
+/* Reads a password as getpass does, or key by key with a star for each. It repeats one that is wrong. */
+static void log_in(const char *manner) {
+    char password[64];
+    size_t length = 0;
+    struct termios usual, hiding;
+    int shows_stars = strcmp(manner, "stars") == 0;
+    printf("Password: ");
+    fflush(stdout);
+    tcgetattr(0, &usual);
+    hiding = usual;
+    hiding.c_lflag &= ~(shows_stars ? ECHO | ICANON : ECHO);
+    tcsetattr(0, TCSAFLUSH, &hiding);
+    for (int key; (key = getchar()) != EOF && key != '\n' && length < sizeof password - 1;) {
+        password[length++] = key;
+        if (shows_stars) putchar('*');
+    }
+    password[length] = 0;
+    tcsetattr(0, TCSANOW, &usual);
+    if (strcmp(password, "hunter2") == 0) puts("\nwelcome");
+    else printf("\n%s is wrong\n", password);
+}
+
+/* Forks a child that dies of the signal, and never waits for it. A keeper stands between them, and lives on. */
+static void lose_a_child(int signal_number, int has_a_keeper) {
+    if (fork()) return;
+    if (has_a_keeper && fork()) hang();
+    for (int fd = 0; fd < 3; fd++) close(fd);
+    pause_for(20);
+    if (signal_number == SIGSEGV) release_slots();
+    raise(signal_number);
+    _exit(0);
+}
+
 /* Prints the text with a line end for each `|`, and a stop for breath at each `~`. */
 static void say(const char *text) {
     for (; *text; text++) {
@@ -104,6 +139,11 @@ static void obey(const char *command, const char *rest, char **arguments) {
     else if (IS("length")) printf("%zu\n", strlen(rest));
     else if (IS("quiet") || IS("")) return;
     else if (IS("ask")) ask();
+    else if (IS("login")) log_in(rest);
+    else if (IS("child")) lose_a_child(atoi(rest), 0);
+    else if (IS("grandchild")) lose_a_child(atoi(rest), 1);
+    else if (IS("job")) { lose_a_child(atoi(rest), 0); wait(NULL); puts("the job has ended"); }
+    else if (IS("wide")) for (int n = atoi(rest); n > 0; n--) fputs("é", stdout);
     else if (IS("pid")) printf("running as %d\n", getpid());
     else if (IS("clock")) printf("now=%ld\n", (long)time(NULL));
     else if (IS("bytes")) fwrite("a\0b\xff \x1b[31mred\x1b[0m 10%\b\b\b99%\n", 1, 28, stdout);

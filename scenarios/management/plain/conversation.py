@@ -1,5 +1,6 @@
 """What `record` and `repro` type into a program: commands from the keyboard, or from standard input."""
 
+import getpass
 import io
 import sys
 from collections import deque
@@ -16,7 +17,7 @@ from scenarios.runner.launch import Kind
 from scenarios.runner.named_files import NamedFiles
 from scenarios.runner.recording import QUESTIONS
 from scenarios.runner.session import Session
-from scenarios.text import decode, quoted, read_stream
+from scenarios.text import counted, decode, read_stream
 
 _SOURCE = "standard input"
 
@@ -42,12 +43,12 @@ class _Script:
     def line(self, prompt: str) -> str | None:
         return self.lines.popleft() if self.lines else None
 
+    password = line
+
     def close(self) -> None:
-        left = [line for line in self.lines if line and line not in LEAVING]
-        if left:
-            self.console.warn(
-                f"The program ended before {quoted(left[0])}, so the commands from there on are left out."
-            )
+        """Say how many commands were never typed. None is quoted, since it may be a password."""
+        if left := sum(line not in ("", *LEAVING) for line in self.lines):
+            self.console.warn(f"The program ended early, so the scenario leaves out {counted(left, 'command')}.")
 
 
 class Keyboard:
@@ -76,6 +77,13 @@ class Keyboard:
                 self.console.say()
                 return None
 
+    def password(self, prompt: str) -> str | None:
+        try:
+            return getpass.getpass(prompt)
+        except (EOFError, KeyboardInterrupt):
+            self.console.say()
+            return None
+
     def close(self) -> None:
         """Do nothing, since nothing was typed ahead."""
 
@@ -96,13 +104,15 @@ def converse(session: Session, commands: Commands, name: str, files: NamedFiles 
     is_a_command = program.kind is Kind.COMMAND
     steps = 0
     while session.is_running and steps < MAX_STEPS:
-        command = commands.line(f"{name or 'arguments'}> " if is_a_command else session.prompt)
+        prompt = f"{name or 'arguments'}> " if is_a_command else session.prompt
+        is_a_password = session.asks_for_a_password(name)
+        command = commands.password(prompt) if is_a_password else commands.line(prompt)
         if command == "" and (is_a_command or session.prompt == program.rules.prompt):
             continue  # Enter alone is a step only where it answers a question.
-        if command is None or (command and command in (*LEAVING, program.quit)):
+        if command is None or (command and not is_a_password and command in (*LEAVING, program.quit)):
             break
         try:
-            command = _with_files(command, session, files, is_a_command) if files else command
+            command = _with_files(command, session, files, is_a_command) if files and not is_a_password else command
             commands.show(session.carry_out(Step(command, program=name), QUESTIONS))
             steps += 1
         except InputError as error:
@@ -113,7 +123,7 @@ def converse(session: Session, commands: Commands, name: str, files: NamedFiles 
             if isinstance(commands, _Script):
                 raise
             # Giving up on one slow command must not lose those before it.
-            commands.console.warn(f"\n{quoted(command)} was interrupted, and is left out.")
+            commands.console.warn("\nThe last line was interrupted, and is left out.")
             return False
     if is_a_command and not steps and session.is_running and files and session.document.args:
         commands.show(session.carry_out(Step("", program=name)))  # Its arguments are the whole command.

@@ -57,22 +57,29 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     with ending_tidily(), Stage(launch) as stage:
         # A command is checked as if it had a step already, since it starts with none.
         is_a_command = launch.program(document.program).kind is Kind.COMMAND
-        with stage.session(replace(document, steps=(Step(""),)) if is_a_command else document) as session:
+        blank = replace(document, steps=(Step(""),)) if is_a_command else document
+        with stage.session(blank, is_recorded=True) as session:
             commands.show(session.start)
             was_interrupted = not converse(session, commands, document.program, files)
             transcript = session.transcript() if was_interrupted else session.finish()
         if not transcript.typed:
             raise InputError(f"nothing was recorded: {_why_nothing(document, transcript)}")
         document = replace(document, files=files.attachments)
-        document = with_recorded_steps(document, transcript, launch.rules, console.warn)
+        document = with_recorded_steps(document, transcript, launch.program(document.program).rules, console.warn)
         # It is written at once, so that nothing that was typed is lost if the second run goes wrong.
         _write(path, document, files, "x")
         has_crashed = judge_play(document, transcript, launch.rules).crash is not None
+        stage.launch = replace(launch, secrets=session.secrets)
         document = steadied(document, stage, console.warn, has_crashed=has_crashed)
     _write(path, document, files, "w")
     beside = f", with {listing(each.name for each in document.files)} beside it" if document.files else ""
     console.say(f"Wrote {counted(len(document.steps), 'step')} to ", (str(path), "bold"), f"{beside}.")
     _point_out_logs(transcript, launch, console)
+    if session.secrets:
+        console.say(
+            f"No password was written. To run it, set {listing(session.secrets)} to what you typed, "
+            "and let `pass_env` in xceweb.toml pass that on."
+        )
     console.say(f"Correct what this build got wrong, and then: {_run_command(options)}")
     return 0
 

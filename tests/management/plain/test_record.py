@@ -59,7 +59,7 @@ def test_a_crash_is_recorded_as_a_step_to_survive_with_its_signature(checkout):
     document, ran = record(checkout, b"count\nassert\npid\n", "--bug", "bug-7")
     assert [(step.run, step.expect) for step in document.steps] == [("count", "count=1\n"), ("assert", None)]
     assert document.crashes == ("failed assertion (slots >= 0) in check_slots",)
-    assert "ended before 'pid'" in ran.err
+    assert "leaves out 1 command" in ran.err
     assert checkout.results()["new"]["bugs"] == {"bug-7": "failed"}
 
 
