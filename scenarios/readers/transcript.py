@@ -118,7 +118,8 @@ class Transcript:
 
     `start` is what came before the first prompt, and `loading` is what was typed to load the cluster. `ending` is that
     of the scenario's own REPL, and a clean exit if it has none. `farewell` is None unless the play got through its
-    steps and the programs were asked to end. Of several `plays`, the transcript is the worst one's.
+    steps and the programs were asked to end. Of several `plays`, the transcript is the worst one's. `orphans` are the
+    crashes of children that no parent waited for.
     """
 
     start: Exchange
@@ -128,6 +129,7 @@ class Transcript:
     loading: tuple[Exchange, ...] = ()
     others: tuple[ProgramEnd, ...] = ()
     plays: Plays = ONE_PLAY
+    orphans: tuple[Ending, ...] = ()
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -166,6 +168,7 @@ class Transcript:
             "loading": len(self.loading),
             "others": [[end.program, end.ending.as_json(), end.was_asked, end.is_service] for end in self.others],
             "plays": self.plays != ONE_PLAY and list(self.plays),
+            "orphans": [ending.as_json() for ending in self.orphans],
         }
         return layout | {key: value for key, value in optional.items() if value}
 
@@ -196,7 +199,9 @@ class Transcript:
             for program, ending, was_asked, is_service in layout.get("others", ())
         ]
         ending, loading = Ending.from_json(layout["ending"]), tuple(exchanges[1:first_step])
-        return cls(exchanges[0], tuple(exchanges[first_step:]), farewell, ending, loading, tuple(others), plays)
+        orphans = tuple(map(Ending.from_json, layout.get("orphans", ())))
+        typed = tuple(exchanges[first_step:])
+        return cls(exchanges[0], typed, farewell, ending, loading, tuple(others), plays, orphans)
 
 
 def _output_as_json(exchange: Exchange) -> list[Any]:

@@ -39,8 +39,8 @@ class Launch:
     """How to start and end the default program. The other `programs` are by name.
 
     An empty `quit` is the end of input. `ready` is the pattern that a service prints once it serves. `loader` is the
-    command that turns a scenario's cluster into lines for this program. `secrets` are variables for steps to type, which
-    `record` was given at the keyboard.
+    command that turns a scenario's cluster into lines for this program. `secrets` are variables for steps to type,
+    which `record` was given at the keyboard.
     """
 
     words: tuple[str, ...]

@@ -166,5 +166,5 @@ def _finish(session: Session) -> LineReply:
 
 def _worst_ending(transcript: Transcript) -> Ending:
     unasked = [other.ending for other in transcript.others if not (other.was_asked and other.is_service)]
-    endings = [transcript.ending, *unasked, transcript.exchanges[-1].ending]
+    endings = [transcript.ending, *unasked, transcript.exchanges[-1].ending, *transcript.orphans]
     return next((ending for ending in endings if ending and ending != CLEAN_EXIT), CLEAN_EXIT)

@@ -28,6 +28,7 @@ from scenarios.runner.process import Invocation, Process
 from scenarios.runner.repl import Repl
 from scenarios.runner.reports import reporting_to_us
 from scenarios.runner.service import Service
+from scenarios.runner.strays import Orphans
 from scenarios.runner.streams import Listener
 from scenarios.runner.surroundings import Surroundings
 from scenarios.text import printable
@@ -55,6 +56,7 @@ class Session:
         listener: Listener,
         held: ExitStack,
         wrap: Wrap | None,
+        orphans: Orphans | None,
         is_recorded: bool,
     ) -> None:
         self.launch = launch
@@ -65,6 +67,7 @@ class Session:
         self._listener = listener
         self._held = held
         self._wrap = wrap
+        self._orphans = orphans
         self._is_recorded = is_recorded
         self._asides = Asides(surroundings, listener)
         self._environments: dict[str, dict[str, str]] = {}
@@ -185,8 +188,7 @@ class Session:
         for service in reversed(self._services.values()):
             self._asides.wait_for_reports()
             service.stop()
-        # A forked child may be about to meet the error that its parent set up.
-        self._listener.wait_for(lambda: not self.leaders, _CHILD_DELAY)
+        self._see_children_out()
         if got_through:
             return self._transcript(self._with_asides(farewell))
         self._asides.log(farewell.program, farewell.lines)
@@ -195,6 +197,15 @@ class Session:
         else:
             self.start = self._with_asides(self.start)
         return self.transcript()
+
+    def _see_children_out(self) -> None:
+        """Give the children that are left a moment, since one may be about to meet the error that its parent set up."""
+        orphans = self._orphans
+        self._listener.wait_for(lambda: not (self.leaders or (orphans and orphans.are_left())), _CHILD_DELAY)
+        if orphans and orphans.are_left():
+            self._asides.wait_for_reports()
+            orphans.end()  # One that lives on may have a dead child of its own.
+            self._listener.drain()
 
     def transcript(self) -> Transcript:
         """Return the play as it stands."""
@@ -207,7 +218,10 @@ class Session:
             if each.process.ending and each is not self._own
         ]
         ending = (self._own and self._own.process.ending) or CLEAN_EXIT
-        return Transcript(self.start, tuple(self._typed), farewell, ending, tuple(self._loading), tuple(others))
+        signals = sorted(self._orphans.crashes) if self._orphans else ()
+        orphans = tuple(Ending(EndingKind.SIGNALLED, name) for name in signals)
+        typed, loading = tuple(self._typed), tuple(self._loading)
+        return Transcript(self.start, typed, farewell, ending, loading, tuple(others), orphans=orphans)
 
     def _spawn(self, name: str, words: Sequence[str], stdin: str | None = None) -> Process:
         program, around = self.launch.program(name), self._surroundings

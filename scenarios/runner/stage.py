@@ -12,7 +12,7 @@ from scenarios.readers.transcript import Transcript
 from scenarios.runner.folders import Places
 from scenarios.runner.launch import Launch, inherited_variables, steps_of
 from scenarios.runner.session import Session, Wrap
-from scenarios.runner.strays import adopt_orphans, end_children, end_strays
+from scenarios.runner.strays import Orphans, adopt_orphans, end_strays
 from scenarios.runner.streams import Listener
 from scenarios.runner.surroundings import Surroundings
 
@@ -21,8 +21,8 @@ class Stage:
     """Plays scenarios, each in surroundings of its own.
 
     Use it as a context manager. Once `should_stop` says so, a play is given up with a `StoppedError`. `owns_process`
-    says that this process starts nothing else, so that every child of it may be ended. `wrap` may put a debugger or a
-    sandbox around each command line.
+    says that this process starts nothing else, so that every child of it may be ended, and an orphan's crash is seen.
+    `wrap` may put a debugger or a sandbox around each command line.
     """
 
     def __init__(
@@ -75,15 +75,18 @@ class Stage:
         with self._places.place() as place, ExitStack() as ports, ExitStack() as processes:
             surroundings = Surroundings(place, document, self._inherited, self._secrets, ports)
             listener = Listener(self._should_stop)
-            session = Session(self.launch, document, surroundings, listener, processes, self._wrap, is_recorded)
+            orphans = Orphans() if self._adopts else None
+            session = Session(
+                self.launch, document, surroundings, listener, processes, self._wrap, orphans, is_recorded
+            )
             try:
                 session.begin(questions)
                 yield session
             finally:
                 leaders = session.leaders
                 processes.close()
-                if self._adopts:
-                    end_children()
+                if orphans:
+                    orphans.end()
                 elif leaders:  # Looking at every process is slow, so otherwise it waits for the stage's end.
                     end_strays(str(place), leaders)
 

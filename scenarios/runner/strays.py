@@ -1,13 +1,17 @@
-"""Ending the processes that a program left outside its process group."""
+"""The processes that a program leaves behind: ending them, and learning which of them crashed."""
 
 import os
+import signal
 import sys
+import time
 from collections.abc import Collection
 from contextlib import suppress
 
 SCENARIO_VARIABLE = "XCEWEB_SCENARIO_FILE"
 # One stray may start another while the list of processes is being read.
 _ROUNDS = 20
+# Any other signal is how a child is told to stop.
+_CRASHES = ("SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGSEGV", "SIGSYS", "SIGTRAP")
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -20,18 +24,37 @@ def adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
 
 
-def end_children() -> None:
-    """Kill all of this process's descendants. With none, which is usual, it costs one system call."""
-    with suppress(ChildProcessError):
-        for _ in range(_ROUNDS):
-            os.waitpid(-1, os.WNOHANG)
+class Orphans:
+    """The processes that our programs have left to us. Use it only once the programs themselves have been reaped.
+
+    `crashes` names the signals of which some have crashed. A child that its own parent reaps never gets here.
+    """
+
+    def __init__(self) -> None:
+        self.crashes: set[str] = set()
+
+    def are_left(self) -> bool:
+        """Reap those that have ended, and say whether any still runs. With none, it costs one system call."""
+        with suppress(ChildProcessError):
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if not pid:
+                    return True
+                if os.WIFSIGNALED(status):
+                    self.crashes.update(name for name in _CRASHES if getattr(signal, name) == os.WTERMSIG(status))
+        return False
+
+    def end(self) -> None:
+        """Kill all of this process's descendants, and reap them."""
+        for round_number in range(_ROUNDS):
+            if not self.are_left():
+                return
             import psutil
 
-            descendants = psutil.Process().children(recursive=True)
-            for process in descendants:
+            for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
                     process.kill()
-            psutil.wait_procs(descendants, timeout=0.1)
+            time.sleep(min(0.001 * 2**round_number, 0.1))
 
 
 def end_strays(folder: str, sessions: Collection[int] = ()) -> None:

@@ -78,11 +78,23 @@ def _read(path: Path) -> tuple[str, Document | str]:
     return os.path.realpath(path), document
 
 
-def readable_scenarios(places: Iterable[Path]) -> Iterator[tuple[Path, Document]]:
-    """Yield the scenarios in these files and folders for a search, passing over a file that cannot be read."""
-    for path in chain.from_iterable(map(scenario_files_in, places)):
+class ScenarioIndex(NamedTuple):
+    """Scenario files by their slug, and by each bug that they speak for. The keys are case-folded."""
+
+    by_slug: dict[str, list[Path]]
+    by_bug: dict[str, list[Path]]
+
+
+def index_scenarios(places: Iterable[Path]) -> ScenarioIndex:
+    """Index the scenarios in these files and folders for a search, passing over a file that cannot be read."""
+    index = ScenarioIndex({}, {})
+    for path in chain.from_iterable(scenario_files_in(Path(os.path.relpath(place))) for place in places):
         with suppress(InputError):
-            yield path, read_scenario_file(path)
+            document = read_scenario_file(path)
+            index.by_slug.setdefault(document.slug.casefold(), []).append(path)
+            for bug in {bug.casefold() for bug in (*document.bugs, *(step.bug for step in document.steps)) if bug}:
+                index.by_bug.setdefault(bug, []).append(path)
+    return index
 
 
 def scenario_files_in(place: Path) -> list[Path]:
@@ -166,6 +178,14 @@ def play_all(
             Played(entry.path, replace(entry.document, files=files), transcript, result)
             for entry, (files, transcript, result) in zip(entries, answers, strict=True)
         )
+
+
+def play_one(
+    launch: Launch, entry: SuiteScenario, crashes: KnownCrashes, *, repeat: int = 1, retry: bool = True
+) -> Played:
+    """Play one scenario as a suite's are played, in a process that sees what its programs leave behind."""
+    with play_all(launch, [entry], crashes, 1, repeat=repeat, retry=retry) as plays:
+        return next(plays)
 
 
 def check_programs(launch: Launch, entries: Iterable[SuiteScenario]) -> None:

@@ -23,6 +23,7 @@ def bad_ending(document: Document, transcript: Transcript, rules: Rules) -> Cras
         *(_of_a_command(each.program, each.ending) for each in transcript.typed if each.ending),
         _of_the_repl(document, transcript),
         *(_with_its_log(_of_another(end), end, transcript) for end in transcript.others if end.was_asked),
+        *(_stopped("a child process", ending, "") for ending in transcript.orphans),
     ]
     return next(filter(None, endings), None) or _behind_a_script(document, transcript, rules)
 

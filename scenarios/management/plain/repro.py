@@ -1,6 +1,5 @@
 """xceweb repro"""
 
-import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Mapping
@@ -16,11 +15,9 @@ from scenarios.management.plain.conversation import Keyboard, converse
 from scenarios.management.plain.making import built_project
 from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.runner.launch import Launch
-from scenarios.runner.plays import play_and_judge
 from scenarios.runner.project import Project, find_project
 from scenarios.runner.reproducing import GDB_PROMPT, Moment, at_the_failure
-from scenarios.runner.stage import Stage
-from scenarios.runner.suite import Played, SuiteScenario, declared_crashes, naming, read_entries, readable_scenarios
+from scenarios.runner.suite import SuiteScenario, declared_crashes, index_scenarios, play_one, read_entries
 from scenarios.text import quoted
 from scenarios.verification.results import Result, Verdict
 
@@ -45,14 +42,13 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     verdicts = []
     with ending_tidily():
         for entry in entries:
-            document, variant = entry.loaded(), _variant_for(entry.document, options["variant"])
+            variant = _variant_for(entry.document, options["variant"])
             if variant not in launches:
                 built = built_project(project, {**options, "variant": variant, "commit": None}, console)
                 # Variants may share a build folder, so only the latest build can be trusted.
                 launches = {variant: built.launch(options["exec"], options["prompt"], options["timeout"])}
-            with naming(entry), Stage(launches[variant]) as stage:
-                transcript, result = play_and_judge(stage, document, declared_crashes(entries), retry=False)
-            finished = Finished.of(Played(entry.path, document, transcript, result))
+            played = play_one(launches[variant], entry, declared_crashes(entries), retry=False)
+            finished, document, result = Finished.of(played), played.document, played.result
             report.show(finished)
             report.add(finished)
             verdicts.append(_verdict_on(name, result))
@@ -72,12 +68,8 @@ def main(options: Mapping[str, Any], console: Console) -> int:
 def _in_the_checkout(name: str, project: Project) -> list[SuiteScenario]:
     if names_a_file(name):
         return read_entries([Path(name)])
-    scenarios = readable_scenarios(Path(os.path.relpath(place)) for place in project.scenarios)
-    return read_entries(path for path, document in scenarios if name.casefold() in _names_of(document))
-
-
-def _names_of(document: Document) -> set[str]:
-    return {name.casefold() for name in (document.slug, *document.bugs, *(step.bug for step in document.steps)) if name}
+    by_slug, by_bug = index_scenarios(project.scenarios)
+    return read_entries([*by_slug.get(name.casefold(), ()), *by_bug.get(name.casefold(), ())])
 
 
 def _on_the_server(name: str, url: str | None, console: Console) -> list[SuiteScenario]:

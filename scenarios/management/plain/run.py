@@ -19,19 +19,18 @@ from scenarios.readers.scalars import read_build_name
 from scenarios.readers.steps import read_repeat
 from scenarios.readers.transcript import ONE_PLAY
 from scenarios.runner.launch import Launch
-from scenarios.runner.plays import play_and_judge
 from scenarios.runner.project import FILE_NAME, Project, find_project
-from scenarios.runner.stage import Stage
 from scenarios.runner.suite import (
     Played,
     SuiteScenario,
     check_programs,
     check_slugs,
     declared_crashes,
+    index_scenarios,
     naming,
     play_all,
+    play_one,
     read_entries,
-    readable_scenarios,
 )
 from scenarios.runner.variants import DEFAULT_VARIANT, variant_key
 from scenarios.verification.judge import judge_transcript
@@ -189,16 +188,10 @@ def _of_bugs(names: list[str], project: Project) -> dict[str, list[Path]]:
     """Return the files of the project's scenarios that speak for each of the names that is a bug's id."""
     if not names:
         return {}
-    found: dict[str, list[Path]] = {}
-    slugs = set()
-    for path, document in readable_scenarios(Path(os.path.relpath(place)) for place in project.scenarios):
-        slugs.add(document.slug.casefold())
-        bugs = {bug.casefold() for bug in (*document.bugs, *(step.bug for step in document.steps))}
-        for name in names:
-            if name.casefold() in bugs:
-                found.setdefault(name, []).append(path)
+    by_slug, by_bug = index_scenarios(project.scenarios)
     # Where a scenario is named after its bug, the name is its slug.
-    return {name: paths for name, paths in found.items() if name.casefold() not in slugs}
+    bugs = by_bug.keys() - by_slug.keys()
+    return {name: by_bug[name.casefold()] for name in names if name.casefold() in bugs}
 
 
 def _fetched(slugs: list[str], options: Mapping[str, Any], console: Console) -> list[SuiteScenario]:
@@ -249,8 +242,8 @@ def _update(played: Played, finished: Finished, launch: Launch, crashes: KnownCr
     finished.updated = [position + 1 for position in expects]
     plays = played.transcript.plays
     if plays.total > 1 and not plays.retries:  # Every play must pass by the new text, and only one was kept.
-        with Stage(launch) as stage:
-            transcript, finished.result = play_and_judge(stage, document, crashes, plays.total)
+        again = play_one(launch, SuiteScenario(document), crashes, repeat=plays.total)
+        transcript, finished.result = again.transcript, again.result
     else:
         transcript = replace(played.transcript, plays=ONE_PLAY)
         finished.result = judge_transcript(document, transcript, launch.rules, crashes)
