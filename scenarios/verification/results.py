@@ -1,6 +1,7 @@
 """What judging a capture comes to. A run stores this as JSON, so fields are only ever added."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -36,7 +37,9 @@ class State(StrEnum):
     MISSING = "missing"
 
 
-class Row(BaseModel):
+# A run may have 100,000 of these, and a pydantic model takes seven times the memory.
+@dataclass(slots=True, kw_only=True)
+class Row:
     """One judged line, as it was before the fix, as expected and as observed.
 
     `counts` says that it is held against the check it stands in. A line that is missing belongs `after` a line of the
@@ -51,7 +54,7 @@ class Row(BaseModel):
     expected: str = ""
     observed: str = ""
     note: str = ""
-    bugs: list[str] = []
+    bugs: list[str] = field(default_factory=list)
     counts: bool = False
     after: int | None = None
     rule: str = ""

@@ -2,6 +2,7 @@
 
 import argparse
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -23,6 +24,21 @@ int main(void) {{
         for (int at = 0; at < {LINES}; at++) printf("%s: job %d state=lost slots=4\n", line, at);
     }}
 }}
+"""
+# The command itself, which also notes the size of each answer to POST /suites.
+COMMAND = """
+import httpx
+from xceweb.cli import main
+
+def send(client, request, *, _send=httpx.Client.send, **options):
+    response = _send(client, request, **options)
+    if request.url.path.endswith("/suites"):
+        with open("answers", "a") as sizes:
+            print(len(response.content), file=sizes)
+    return response
+
+httpx.Client.send = send
+main()
 """
 
 
@@ -58,6 +74,7 @@ def report(client, label, path):
 def measure(site, shrink):
     site.env["XCEWEB_TOKEN"] = site.account()
     url = site.serve()
+    site.command = [sys.executable, "-c", COMMAND]
     client = signed_in(url)
     api = {"Authorization": f"Bearer {site.env['XCEWEB_TOKEN']}"}
     print("| Work | Time | Size |\n|---|---|---|")
@@ -68,6 +85,8 @@ def measure(site, shrink):
         seconds, _ = timed_command(site, "run", "--server", url, "--build", name, expect=(1,), cwd=project)
         label = f"{scenarios:,} scenarios of {steps:,} steps"
         print(f"| {label}: play three times, send and store | {seconds:.1f} s | |")
+        sizes = [int(size) for size in (project / "answers").read_text().split()]
+        print(f"| {label}: the largest of {len(sizes)} answers to POST /suites | | {max(sizes) / 1024:,.0f} KB |")
         run = client.get(f"/api/v1/runs?build={name}").json()["items"][0]["id"]
         build = client.get(f"/api/v1/builds/{name}").json()["url"]
         pages = {

@@ -1,5 +1,6 @@
 """All of a commit's runs at once, and the commits that xceweb has."""
 
+from itertools import accumulate
 from typing import Annotated, Any
 
 from django.http import HttpRequest
@@ -83,13 +84,19 @@ def _suite_runs(received: Received) -> list[dict[str, object]]:
     given, room = set(), _MOST_RESULT_BYTES
     for run in sorted(received.runs, key=lambda run: run.result.crash is None):
         if run.verdict != Verdict.PASSED and room > 0:
-            room -= len(run.result.model_dump_json())
+            room -= _bytes_of(run.result, room)
             if room >= 0:
                 given.add(run.pk)
     return [
         facts_of(run) | {"verdict": run.verdict, "result": run.result if run.pk in given else None}
         for run in received.runs
     ]
+
+
+def _bytes_of(result: Result, room: int) -> int:
+    """Measure a result as JSON. One whose first checks already overfill the room is never written out whole."""
+    sizes = accumulate(len(check.model_dump_json()) for check in result.checks)
+    return next((size for size in sizes if size > room), None) or len(result.model_dump_json())
 
 
 @router.get("/commits/known", response={200: HoldingsOut, **PROBLEMS})

@@ -1,5 +1,6 @@
 """A check's rows as the review shows them: before the fix, expected, and this build."""
 
+from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -69,14 +70,14 @@ def _shown(row: Row, before_text: str, new_bug: str) -> ShownRow:
 
 def _removed_lines(check: CheckResult, before: Result) -> list[ShownRow]:
     """What the failing build printed that should not be there at all, and no longer is."""
-    gone = {"state": State.AGREES, "observed": "", "counts": False}
     removed = []
     for old_check in before.checks:
         if old_check.command != check.command:
             continue
         for row in old_check.mismatches:
             if row.observed and not row.expected:
-                removed.append(ShownRow(row.model_copy(update=gone), [Span(row.observed, True)], [], [], ""))
+                gone = replace(row, state=State.AGREES, observed="", counts=False)
+                removed.append(ShownRow(gone, [Span(row.observed, True)], [], [], ""))
     return removed
 
 

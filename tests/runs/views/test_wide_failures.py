@@ -1,11 +1,14 @@
 """The review and a run's page when a great deal differs."""
 
 import re
+import tracemalloc
 
 import pytest
 
+from scenarios.cluster import Document, Step
 from scenarios.runs.models.runs import Run
 from scenarios.runs.models.shared_details import Judgement
+from scenarios.verification.judge import judge
 from tests.support.captures import judged
 from tests.support.html_forms import Form
 from tests.support.reviews import file_of, send_files
@@ -78,3 +81,17 @@ def test_a_long_transcript_opens_on_the_page_where_the_trouble_begins(stored, ed
 def test_past_two_thousand_rows_each_step_lists_one_difference_and_counts_the_rest(stored):
     checks = Run.objects.get(pk=paste_of(stored, right=0, wrong=102, lines=20).pk).result.checks
     assert [(len(check.rows), check.unlisted) for check in checks[99:102]] == [(20, 0), (1, 19), (1, 19)]
+
+
+def test_a_wrong_line_takes_under_a_kilobyte_while_it_is_judged():
+    steps = tuple(Step(f"show {number}", "done\n" * 20) for number in range(50))
+    text = "".join(f"(sim) {step.run}\n" + "lost\n" * 20 for step in steps) + "(sim) "
+    judge(Document("warm-up", steps=steps[:1]), text)
+    tracemalloc.start()
+    try:
+        result = judge(Document("long", steps=steps), text)
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert sum(len(check.rows) for check in result.checks) == 1000
+    assert held < 1000 * 1024
