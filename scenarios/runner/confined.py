@@ -83,7 +83,8 @@ def start_player(sandbox: Sandbox | None) -> Iterator[Player]:
             # Only Python's own folders, since it may be installed right in a home.
             ours = (python, Path(sys.base_prefix).resolve() / sys.platlibdir, *libraries, _PACKAGE)
             sandbox = replace(sandbox, readable=(*sandbox.readable, *ours))
-            confined = Confined(sandbox, [*words, str(sandbox.limits.tasks)], environment)
+            limits = (sandbox.limits.tasks, sandbox.limits.memory_mb)
+            confined = Confined(sandbox, [*words, *map(str, limits)], environment)
             player = Player(confined.process, confined)
             stack.callback(confined.close)
         else:

@@ -29,10 +29,13 @@ from scenarios.runner.plays import play_and_judge
 from scenarios.runner.project import Project
 from scenarios.runner.replies import LineReply
 from scenarios.runner.session import Session
+from scenarios.runner.shared_memory import shared_bytes
 from scenarios.runner.stage import Stage
+from scenarios.text import MEGABYTE
 
 _SECONDS_TO_TIDY_UP = 3
 _SECONDS_BETWEEN_READS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.5
 
 
 class Play(NamedTuple):
@@ -66,10 +69,12 @@ class Answer(BaseModel):
 
 
 def main() -> None:
-    """Serve one request. In a sandbox, the only argument is its limit on processes and threads."""
+    """Serve one request. In a sandbox, the arguments are its limits on processes and threads, and on megabytes."""
     keep_private()
     if sys.argv[1:]:
-        _limit_ourselves(int(sys.argv[1]))
+        tasks, megabytes = map(int, sys.argv[1:])
+        _limit_ourselves(tasks)
+        threading.Thread(target=_watch_shared_memory, args=[megabytes], daemon=True).start()
     del os.environ["PYTHONPATH"]
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     requests: queue.SimpleQueue[object] = queue.SimpleQueue()
@@ -85,6 +90,16 @@ def _limit_ourselves(tasks: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # It is lower already.
         resource.setrlimit(resource.RLIMIT_NPROC, (tasks, tasks))
+
+
+def _watch_shared_memory(megabytes: int) -> None:
+    """End this process, and with it the sandbox, once it holds too much shared memory. Only from here is that seen."""
+    while shared_bytes() <= megabytes * MEGABYTE:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    try:
+        _answer(Answer(error=f"the program was stopped, since it held more than {megabytes:,} MB of shared memory"))
+    finally:
+        os._exit(1)
 
 
 def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[object]") -> None:
@@ -127,8 +142,9 @@ def _added_services(launch: Launch, document: Document, program: str) -> list[st
 
 
 def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
+    rules = session.launch.rules.with_scenario(session.document)
     reply = _reply(session, session.start)
-    _answer(Answer(reply=reply.shortened()))
+    _answer(Answer(reply=reply.shortened(rules)))
     while not reply.is_last:
         try:
             step = requests.get(timeout=_SECONDS_BETWEEN_READS if session.document.services else None)
@@ -136,7 +152,7 @@ def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
             session.idle(0.001)  # A service that nobody reads would block on its own log.
             continue
         reply = _carry_out(session, step) if isinstance(step, Step) else _finish(session)
-        _answer(Answer(reply=reply.shortened()))
+        _answer(Answer(reply=reply.shortened(rules)))
 
 
 def _carry_out(session: Session, step: Step) -> LineReply:

@@ -1,9 +1,11 @@
 """What one build made of one line of a console."""
 
+import hashlib
 from dataclasses import replace
 
 from pydantic import BaseModel
 
+from scenarios.readers.rules import Rules
 from scenarios.readers.transcript import Ending, Exchange
 
 MOST_LINES = 2000
@@ -16,10 +18,12 @@ class LineReply(BaseModel):
     `ending` is the program's once it has ended, or that of the `ended_service`. `trouble` says why it could not start,
     or had to be stopped. `refusal` says why the line was not typed, and ends nothing. `services` are those that the
     line's program needs, beyond the scenario's own. An empty reply is from a build that had ended before.
+    `omitted_digest` stands for the output that was not kept, so that two builds can still be compared by it.
     """
 
     exchange: Exchange | None = None
     omitted_lines: int = 0
+    omitted_digest: str = ""
     ending: Ending | None = None
     ended_service: str = ""
     trouble: str = ""
@@ -30,14 +34,18 @@ class LineReply(BaseModel):
     def is_last(self) -> bool:
         return self.ending is not None or not (self.exchange or self.refusal)
 
-    def shortened(self) -> "LineReply":
+    def shortened(self, rules: Rules) -> "LineReply":
         """Return the reply with only as much of each output as a page can show."""
         if self.exchange is None:
             return self
         whole = self.exchange
         asides = tuple(aside._replace(lines=_start_of(aside.lines)) for aside in whole.asides)
         short = replace(whole, lines=_start_of(whole.lines), asides=asides)
-        return self.model_copy(update={"exchange": short, "omitted_lines": _length(whole) - _length(short)})
+        omitted = (*whole.lines[len(short.lines) :], *whole.stderr[len(short.stderr) :])
+        text = "".join(f"{line}\n" for line in omitted if not rules.ignores(line))
+        digest = text and hashlib.sha256(text.encode()).hexdigest()
+        count = _length(whole) - _length(short)
+        return self.model_copy(update={"exchange": short, "omitted_lines": count, "omitted_digest": digest})
 
 
 def _length(exchange: Exchange) -> int:

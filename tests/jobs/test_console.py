@@ -9,7 +9,10 @@ from scenarios.cluster import Step
 from scenarios.jobs.models import ConsoleLine, Job
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.stored_steps import load_steps
+from scenarios.readers.rules import Rules
+from scenarios.readers.transcript import Exchange
 from scenarios.runner.proposals import fits
+from scenarios.runner.replies import MOST_LINES, LineReply
 from tests.support.job_queue import AFTER, BEFORE, PlayedRunner, printed
 
 HTMX = {"HX-Request": "true"}
@@ -146,3 +149,13 @@ def test_only_the_ticked_lines_and_masks_are_saved(console, editor):
     assert editor.post(f"/jobs/{console.job}/save/", {"title": "leak"}).status_code == 400
     editor.post(f"/jobs/{console.job}/save/", {"title": "leak", "keep": [2]})
     assert load_steps(Scenario.objects.get(slug="leak-2").current_version()) == (Step("date", "now 10:11:12\n"),)
+
+
+@pytest.mark.parametrize(("last", "differs"), [("job 9 done", False), ("job 9 lost", True)])
+def test_builds_are_compared_beyond_the_lines_that_are_kept(console, last, differs):
+    def reply(*rest):
+        whole = LineReply(exchange=Exchange("jobs", ("job",) * MOST_LINES + rest, "(sim) "))
+        return whole.shortened(Rules(ignore=("^log",))).model_dump(mode="json")
+
+    page = console("jobs", reply("log 1", "job 9 done"), reply("log 2", last))
+    assert ("differs</span>" in page) is differs

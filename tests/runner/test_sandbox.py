@@ -7,8 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from scenarios.cluster import Document, Step
 from scenarios.errors import InputError
+from scenarios.runner.confined import play
+from scenarios.runner.launch import Kind, Launch
 from scenarios.runner.sandbox import Confined, Limits, Sandbox, require_bubblewrap
+from tests.support.programs import compiled
 
 pytestmark = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
 
@@ -65,3 +69,12 @@ def test_a_bubblewrap_that_fails_is_quoted(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match=r"does not work here \(No permissions.*--no-sandbox"):
         require_bubblewrap()
+
+
+@pytest.mark.parametrize("kind", ["memfd", "sysv"])
+def test_shared_memory_is_capped_even_where_it_is_not_mapped(kind):
+    program = Path(compiled("hoarder"))
+    sandbox = Sandbox(readable=(program,), limits=Limits(memory_mb=80))
+    launch = Launch((str(program),), kind=Kind.COMMAND)
+    with pytest.raises(InputError, match="it held more than 80 MB of shared memory"):
+        play(sandbox, launch, Document("hoard", steps=(Step(kind),)), retry=False)

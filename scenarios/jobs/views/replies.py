@@ -105,8 +105,10 @@ def turn_of(line: ConsoleLine, rules: Rules) -> Turn:
     )
 
 
-def _outcome(side: Side) -> tuple[str, str | None]:
-    return side.remark, side.crash.kind if side.crash else None
+def _outcome(side: Side) -> tuple[str, str, str | None]:
+    """Return what two sides are compared by, besides the lines that are shown."""
+    # A crash's report has addresses, which always differ.
+    return (side.remark, "", side.crash.kind) if side.crash else (side.remark, side.reply.omitted_digest, None)
 
 
 def _side(reply: LineReply, rules: Rules) -> Side:
@@ -114,10 +116,7 @@ def _side(reply: LineReply, rules: Rules) -> Side:
         reason = reply.trouble or reply.refusal
         return Side(reply, (), (), None, reason and f"{reason}.")
     asides = reply.exchange.asides
-    printed = [
-        *reply.exchange.lines,
-        *(text for each in asides if each.channel is Channel.STDERR for text in each.lines),
-    ]
+    printed = [*reply.exchange.lines, *reply.exchange.stderr]
     logs = [each.margin + text for each in asides if each.channel is Channel.LOG for text in each.lines]
     everything = [*printed, *(text for each in asides if each.channel is not Channel.STDERR for text in each.lines)]
     crash = None

@@ -86,3 +86,8 @@ def test_a_command_gets_the_service_that_shares_its_port(talk, steps, status, se
 def test_a_reply_names_the_service_that_ended(talk):
     talk(Document("console", services=("web", "broken")))
     assert (talk.start.ended_service, talk.start.ending.detail) == ("broken", "3")
+
+
+def test_a_line_of_megabytes_with_no_line_end_leaves_the_console_open(talk):
+    (wide, after), _ = talk(Document("console"), {"run": "head -c 3000000 /dev/zero | tr '\\0' x"}, {"run": "echo on"})
+    assert (wide.omitted_lines, wide.ending, after.exchange.lines) == (1, None, ("on",))
