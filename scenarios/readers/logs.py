@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 from scenarios.readers.crashes import CLUES
 
-# Whatever is read has one of these in it, or stands within a few lines of one.
-_TELLING = ("value=", "total=", "valtype", "resval", "(sim)", "info worker", "info resource", *CLUES)
+# Whatever is read has a prompt or one of these in it, or stands within a few lines of one.
+_TELLING = ("value=", "total=", "valtype", "resval", "info worker", "info resource", *CLUES)
 _CHUNK = 64_000
 _FILLED_LINE = re.compile(r"^[^\S\n]*\S", re.MULTILINE)
 
 
-def without_long_logs(text: str) -> tuple[str, int]:
+def without_long_logs(text: str, prompt: str) -> tuple[str, int]:
     """Empty the long stretches of mere log lines, and return the text with how many lines were emptied.
 
     The other lines keep their numbers.
     """
     chunks = list(_chunks(text))
-    telling = [_is_telling(chunk) for chunk in chunks]
+    telling = [any(word in chunk for word in (prompt.strip(), *_TELLING)) for chunk in chunks]
     emptied = 0
     # The first chunk stays, to be listed as not checked.
     for position in range(1, len(chunks)):
@@ -27,10 +27,6 @@ def without_long_logs(text: str) -> tuple[str, int]:
     if not emptied:
         return text, 0
     return "".join(chunks), emptied
-
-
-def _is_telling(chunk: str) -> bool:
-    return any(word in chunk for word in _TELLING)
 
 
 def _chunks(text: str) -> Iterator[str]:

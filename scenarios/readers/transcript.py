@@ -86,7 +86,7 @@ class Exchange:
     @property
     def stderr(self) -> list[str]:
         """The lines that a command printed on standard error."""
-        return [line for aside in self.asides if aside.channel is Channel.STDERR for line in aside.lines]
+        return self.aside_lines(Channel.STDERR)
 
 
 class ProgramEnd(NamedTuple):

@@ -33,7 +33,7 @@ def _behind_a_script(document: Document, transcript: Transcript, rules: Rules) -
     for step, exchange in zip(document.steps, transcript.typed, strict=False):
         # A step that says how its command fails, as when it runs a job that crashes, judges these lines itself.
         is_judged = step.stderr is not None or step.exit_code
-        if not is_judged and (notice := find_crash(exchange.aside_lines(Channel.STDERR))):
+        if not is_judged and (notice := find_crash(exchange.stderr)):
             return _crash(notice.kind, f"{quoted(step.run)} printed {quoted(notice.message)}")
     if farewell := transcript.farewell:
         notice = notice_among(line for line in farewell.lines if not rules.ignores(line))

@@ -15,7 +15,7 @@ from scenarios.readers.logs import without_long_logs
 from scenarios.readers.masks import SlowPatternError
 from scenarios.readers.reports import reports_in_paste
 from scenarios.readers.rules import USUAL_RULES, Rules
-from scenarios.readers.session import Session, read_paste, read_transcript
+from scenarios.readers.session import Session, read_paste, read_transcript, with_one_prompt
 from scenarios.readers.terminal import shown_paste
 from scenarios.readers.transcript import CLEAN_EXIT, ONE_PLAY, Exchange, Transcript
 from scenarios.readers.wrapping import unwrapped
@@ -246,12 +246,18 @@ def _undecided(result: Result, reason: str) -> Result:
     return result
 
 
-def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -> Result:
-    """Judge every line by what holds for any cluster. Its one check fails on a known bug."""
+def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES, prompts: Sequence[str] = ()) -> Result:
+    """Judge every line by what holds for any cluster. Its one check fails on a known bug.
+
+    The capture may have the usual prompt, or any of the project's `prompts`.
+    """
     check_size(len(text), source)
-    text, passed_over = without_long_logs(shown_paste(text))
+    text = shown_paste(text)
+    seen = [prompt for prompt in dict.fromkeys([USUAL_RULES.prompt, *prompts]) if prompt.strip() in text]
+    rules = USUAL_RULES.with_prompts(seen) if seen else USUAL_RULES
+    text, passed_over = without_long_logs(with_one_prompt(text, rules), rules.prompt)
     lines = lines_of(text, source)
-    context = CaptureContext(read_lines(lines, source, Cluster()), Cluster())
+    context = CaptureContext(read_lines(lines, source, Cluster(), rules=rules), Cluster())
     claim = Claim("any output", Match.FORMAT, [], units=Units.BOTH)
     for block in context.capture.blocks:
         for reading in block.readings:
@@ -269,7 +275,7 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES) -
     result = _result(check.verdict, {}, [check], [claim.scorecard], context)
     result.not_checked_count += passed_over
     result.other_commands = list(islice(other_blocks(context.capture), 20))
-    if reported := reports_in_paste(lines, USUAL_RULES.prompt).crashes:
+    if reported := reports_in_paste(lines, rules.prompt).crashes:
         result.crash, *result.other_crashes = (health.crash_of(each, crashes) for each in reported)
         result.verdict = Verdict.FAILED
     result.summary = summary_of(result)

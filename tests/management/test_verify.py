@@ -5,7 +5,7 @@ import pytest
 
 import scenarios
 from scenarios.runs.models.runs import Run
-from tests.support.captures import BARE_MEM, GOOD, MEM, UNSCALED
+from tests.support.captures import BARE_MEM, GOOD, MEM, SUMMED, UNSCALED
 from tests.support.git import Repository
 from tests.support.pastes import ASAN, SEGFAULT
 
@@ -93,6 +93,15 @@ def test_a_failed_verdict_is_not_printed_as_an_error_of_the_command(site):
 def test_a_crash_after_a_good_capture_exits_1(bundled, cli, capture, report):
     file = capture(f"{GOOD}(sim) quit\n{report}")
     assert (cli("verify", "bug-1800", file, "--build", "b1").code, cli("diagnose", file).code) == (1, 1)
+
+
+@pytest.mark.parametrize("prompt", ["xce> ", "...> ", "admin> ", "(sim) "])
+def test_diagnose_reads_by_any_prompt_of_the_project(cli, capture, tmp_path, monkeypatch, prompt):
+    monkeypatch.chdir(tmp_path)
+    project = 'prompt = ["xce> ", "...> "]\n[programs.admin]\nexec = "admin"\nprompt = "admin> "\n'
+    (tmp_path / "xceweb.toml").write_text(project)
+    found = cli("diagnose", capture(SUMMED.replace("(sim) ", prompt)))
+    assert (found.code, found.out.splitlines()[-1]) == (1, "This build has bug-1593.")
 
 
 def test_diagnose_exits_1_only_when_it_finds_a_bug(cli, capture):

@@ -27,6 +27,7 @@ def worker(*lines, name="pc13v"):
 
 GOOD = worker(TYPE, MAXMEM, SLOTS, MEM)
 UNSCALED = worker(TYPE, MAXMEM, SLOTS, BARE_MEM)
+SUMMED = "(sim) info resource cpus\nresource cpus: total=24.00 available=24.00\n(sim) "
 JOB = "(sim) info job 7\njob 7: state=running\n  started=10:41:07 host=pc13v\n(sim)\n"
 
 CONSUMABLE = frozenset({Flag.CONSUMABLE})

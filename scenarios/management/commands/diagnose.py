@@ -7,6 +7,7 @@ from django.db import DatabaseError
 from scenarios.errors import UserError
 from scenarios.management import base, captures
 from scenarios.ops.setup import ensure_database, has_database
+from scenarios.runner.project import find_project
 from scenarios.runs.running.crashes import known_crashes
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_report
@@ -21,9 +22,11 @@ class Command(base.Command):
 
     def run(self, **options: Any) -> None:
         text, source = captures.read_capture_argument(options["capture"])
-        result = diagnose(text, source)
+        project = find_project()
+        prompts = [*project.rules.prompts, *(prompt for each in project.programs.values() for prompt in each.prompts)]
+        result = diagnose(text, source, prompts=prompts)
         if any(crash.signature for crash in result.crashes) and _can_ask_the_database():
-            result = diagnose(text, source, known_crashes())
+            result = diagnose(text, source, known_crashes(), prompts)
         self.say("\n".join(diagnosis_report(result)))
         if result.bugs_present or result.crash:
             raise base.VerdictError(f"found {', '.join(result.bugs_present) or 'a crash'}")

@@ -12,7 +12,6 @@ from scenarios.errors import InputError
 from scenarios.formatters.comparison import listing
 from scenarios.formatters.diff import Span, mark_words
 from scenarios.management.plain.console import Console, Piece
-from scenarios.readers.transcript import Channel
 from scenarios.runner.launch import PASS_ENV_HINT
 from scenarios.runner.suite import Played
 from scenarios.verification.report import by_crash, crash_lines, junit_document, junit_suite
@@ -56,7 +55,7 @@ class Finished:
         if crash and not crash.frames and not (transcript.typed or transcript.start.prompt):
             finished.last_lines = [line for line in transcript.lines() if line.strip()][-_MOST_ROWS:]
         for number, exchange in enumerate(transcript.typed, 1):
-            if lines := exchange.aside_lines(Channel.STDERR):
+            if lines := exchange.stderr:
                 finished.complaints[number] = lines[-_MOST_ROWS:]
         return finished
 

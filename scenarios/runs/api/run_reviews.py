@@ -135,4 +135,4 @@ def make_scenario(request: HttpRequest, body: CapturedIn) -> Status[CapturedOut]
 def diagnose_capture(request: HttpRequest) -> Result:
     """Name the known bugs in any capture. Nothing is stored."""
     check_size(len(request.body), "the capture")
-    return diagnose(decode(request.body, "the capture"), "the capture", known_crashes())
+    return diagnose(decode(request.body, "the capture"), "the capture", known_crashes(), project_rules().prompts)

@@ -7,7 +7,7 @@ from scenarios.bugs.models import Bug
 from scenarios.core.views.access import query_view, reader_view
 from scenarios.core.views.base import Request, actor_of, form_data, paginate, render_form
 from scenarios.library.snapshots import get_scenario, load_document
-from scenarios.runs.pastes import record_run
+from scenarios.runs.pastes import project_rules, record_run
 from scenarios.runs.running.crashes import known_crashes
 from scenarios.runs.views.forms import CaptureForm, RunForm, errors_on
 from scenarios.runs.views.panels import recent_builds
@@ -50,7 +50,7 @@ def diagnose_page(request: Request) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         with errors_on(form):
-            result = diagnose(*form.capture(), known_crashes())
+            result = diagnose(*form.capture(), known_crashes(), project_rules().prompts)
             named = list(result.bugs_present)
             named += [bug for crash in result.crashes for bug in crash.bugs]
             context |= {

@@ -22,7 +22,7 @@ from scenarios.readers.scenario_file import read_scenario
 from scenarios.runs.pastes import judge_again, store_run
 from scenarios.runs.signoff_texts import before_of
 from scenarios.verification.judge import judge, judge_transcript
-from tests.support.captures import judged, sign
+from tests.support.captures import SUMMED, judged, sign
 from tests.support.html_forms import Form
 from tests.support.pastes import LEAK, QUIT, SEGFAULT, echoed, leak, piped, script
 from tests.support.programs import installed, repl
@@ -129,6 +129,10 @@ def test_a_paste_is_read_by_the_projects_prompt_and_patterns(editor, api, actor)
     assert load_document(get_scenario("made").current_version()).steps == (Step("step", "t=1\n"),)
     assert judged(text, "b2", "made").verdict == "passed"
     assert "<code>xce&gt;</code> prompts" in editor.get("/scenarios/made/steps/").text
+    summed = SUMMED.replace("(sim) ", "xce> ")
+    assert "This build has bug-1593." in editor.post("/diagnose/", {"text": summed}).text
+    quirks = api.post("/api/v1/diagnose", summed, "text/plain").json()["quirks"]
+    assert [quirk["presence"] for quirk in quirks if quirk["bug"] == "bug-1593"] == ["present"]
 
     editor.post("/scenarios/-/upload/", {"files": SimpleUploadedFile("uploaded.txt", text.encode())})
     api.put("/api/v1/scenarios/sent", text, "text/plain")
