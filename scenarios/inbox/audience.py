@@ -44,9 +44,17 @@ def active_people() -> People:
 
 
 def notifications_of(events: Sequence[BugEvent], people: People) -> list[Notification]:
-    """Work out whom these events concern. Nobody is told what they did themselves."""
+    """Work out whom these events concern. Nobody is told what they know already."""
     notifications = [*_mentions(events, people), *_assignments(events, people), *_for_watchers(events, people)]
-    return [each for each in notifications if each.user != people.get(account_key(each.event.actor))]
+    return [each for each in notifications if not _knows_already(each, people)]
+
+
+def _knows_already(notification: Notification, people: People) -> bool:
+    """Tell whether the user did it themselves. A regression that a job finds with their token is still news."""
+    event = notification.event
+    if notification.reason == Reason.REGRESSED and event.via != Via.PAGE:
+        return False
+    return notification.user == people.get(account_key(event.actor))
 
 
 def _mentions(events: Sequence[BugEvent], people: People) -> Iterator[Notification]:

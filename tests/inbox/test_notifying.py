@@ -90,6 +90,15 @@ def test_a_run_that_regresses_a_bug_tells_whoever_signed_it_off(bundled):
     assert told(signer) == [("nightly", "regressed")]
 
 
+@pytest.mark.parametrize(("via", "news"), [(Via.API, [("editor", "regressed")]), (Via.PAGE, [])])
+def test_a_regression_that_ci_finds_with_your_own_token_is_news_to_you(bundled, via, news):
+    signer = Actor("editor", via)
+    user(signer)
+    populate()
+    record_run(get_scenario("bug-1800"), FAILING, "build-3", signer)
+    assert told(signer) == news
+
+
 def test_unwatching_lasts_but_lets_assignments_and_mentions_through(bug):
     set_watching(user(ADA), bug, False)
     sign_off(bug, ADA, "verified", "build-1")
