@@ -5,13 +5,13 @@ from functools import partial
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
-from ninja import Field, Query, Router, Schema
+from ninja import Field, Query, Router, Schema, Status
 
 from scenarios.bugs.editing import get_bug
 from scenarios.bugs.search.results import Search
 from scenarios.client.records import FileOutcome
 from scenarios.core.actor import Via
-from scenarios.core.api import PROBLEMS, actor_of, name_of, text_body
+from scenarios.core.api import PROBLEMS, Problem, actor_of, name_of, text_body
 from scenarios.core.views import converters  # noqa: F401 (registers bug_id)
 from scenarios.core.views.base import download
 from scenarios.errors import InputError, StaleError
@@ -27,6 +27,10 @@ class UploadReport(Schema):
     counts: dict[str, int]
     outcomes: list[FileOutcome]
     stamp: str = Field(description="Names what was done, or what a dry run would do.")
+
+
+class RefusedUpload(UploadReport):
+    detail: str
 
 
 def _import(request: HttpRequest, name: str, dry_run: bool) -> TransferReport:
@@ -45,7 +49,7 @@ def _import(request: HttpRequest, name: str, dry_run: bool) -> TransferReport:
 
 @router.post(
     "/records",
-    response={200: UploadReport, **PROBLEMS},
+    response={200: UploadReport, **PROBLEMS, 400: RefusedUpload | Problem},
     openapi_extra=text_body("A Markdown record or a buglog.json. A multipart form may bring several."),
 )
 def upload_records(
@@ -53,14 +57,18 @@ def upload_records(
     name: Annotated[str, Query(description="The name of the file in the body.")] = "",
     dry_run: bool = False,
     stamp: Annotated[str, Query(description="That of a dry run. If the result would differ: 409, and no change.")] = "",
-) -> TransferReport:
+) -> TransferReport | Status[RefusedUpload]:
     """Import Markdown records or a buglog.json.
 
-    A file that is refused stops no other, so look at `counts`.
+    A file that is refused stops no other. The answer is then 400, and its `outcomes` say what became of each.
     """
     if stamp and _import(request, name, dry_run=True).stamp != stamp:
         raise StaleError("the bugs or the files have changed since the dry run; nothing was imported")
-    return _import(request, name, dry_run)
+    report = _import(request, name, dry_run)
+    if not report.count("refused"):
+        return report
+    taken = dict(UploadReport.model_validate(report))
+    return Status(400, RefusedUpload(detail=f"Not every record can be imported: {report.summary}.", **taken))
 
 
 @router.get("/bugs/{bug_id:id}/record", response={200: str, **PROBLEMS})

@@ -72,8 +72,10 @@ def test_a_saved_search_is_its_owners_alone(call, client_as, editor):
 def test_records_come_back_byte_for_byte_and_a_bad_file_stops_no_other(api, call):
     text = ("\ufeff" + record().replace("\n", "\r\n")).encode()
     files = [SimpleUploadedFile("bug-5.md", text), SimpleUploadedFile("bug-6.md", b"\xff\xfe")]
-    counts = api.post("/api/v1/records", {"file": files}).json()["counts"]
-    assert (counts["created"], counts["refused"]) == (1, 1)
+    answer = api.post("/api/v1/records", {"file": files})
+    counts = answer.json()["counts"]
+    assert (answer.status_code, counts["created"], counts["refused"]) == (400, 1, 1)
+    assert "1 refused" in answer.json()["detail"]
     assert call("GET /bugs/bug-5/record") == text
     assert zipfile.ZipFile(io.BytesIO(call("GET /records.zip?q=status:open"))).read("bug-5.md") == text
     assert b'"bug-5","Slots are counted twice"' in call("GET /records.csv")
