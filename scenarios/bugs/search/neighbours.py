@@ -29,6 +29,12 @@ class Neighbour:
     bug: Bug | None
     reasons: list[str] = field(default_factory=list)
 
+    @property
+    def other_file(self) -> str:
+        """Its first file, unless a reason names that already."""
+        path = self.bug.first_file if self.bug else ""
+        return "" if path.rpartition("/")[2].casefold() in self.reasons else path
+
 
 def mentioned(bug: Bug, texts: Iterable[str]) -> dict[str, Bug]:
     """Find the other bugs whose ids stand in these texts, by key."""

@@ -134,10 +134,11 @@ def test_related_goes_both_ways_and_similar_leaves_those_out():
     assert [(each.public_id, each.reasons) for each in neighbours.similar(bug, [])] == [("bug-10", ["repl"])]
 
 
-def test_similar_names_a_file_once_though_two_paths_end_in_it(actor):
+def test_similar_names_a_file_once_though_two_paths_end_in_it(actor, editor):
     files = ["src/quota.c", "lib/quota.c"]
     first, _ = (create_bug(actor, title=title, files=files) for title in ("Zebra", "Yak"))
     assert [each.reasons for each in neighbours.similar(first, [])] == [["quota.c"]]
+    assert editor.get(f"{first.get_absolute_url()}similar/").text.count("quota.c") == 1
 
 
 SYNTAX = [*(f"{key}:" for key in FILTERS), *"\"'-*():,^&|!\\% \0", "NEAR", "OR", "9" * 30, "pager", "9999-", "²", "1e5"]
