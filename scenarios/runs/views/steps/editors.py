@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.http import QueryDict
@@ -54,8 +54,32 @@ def _as_in_the_file(document: Document) -> dict[str, Any]:
     return {"command": "In the scenario file", "text": "\n".join(lines) or "# Nothing: all is as usual."}
 
 
-class StepForm(forms.Form):
-    run = _mono(steps.read_typed_line, label="Type this")
+class FoldedForm(forms.Form):
+    """A form that shows its `usual` fields and those that are in use, and folds the others away.
+
+    `unset` has the value of each field that is not empty when it is out of use.
+    """
+
+    usual: tuple[str, ...]
+    unset: ClassVar[dict[str, str]]
+
+    def folded_fields(self) -> list[forms.BoundField]:
+        return [each for each in self if each.name not in self.usual and not each.errors and not self._is_set(each)]
+
+    def visible_fields(self) -> list[forms.BoundField]:
+        folded = self.folded_fields()
+        return [each for each in super().visible_fields() if each not in folded]
+
+    def _is_set(self, field: forms.BoundField) -> bool:
+        value = field.value()
+        return value is not None and value is not False and str(value) not in ("", self.unset.get(field.name))
+
+
+class StepForm(FoldedForm):
+    usual = ("run", "expect", "silent", "contains", "lacks", "masks")
+    unset: ClassVar[dict[str, str]] = {"units": Units.BOTH}
+
+    run = _mono(steps.read_typed_line, label="Command")
     expect = LongText(6, "mono", label="Its whole output", help_text="A line ... stands for any lines, or none.")
     silent = forms.BooleanField(required=False, label="It must print nothing")
     contains = Lines(steps.read_sought_text, label="Some line has", help_text="One text a line.")
@@ -74,8 +98,8 @@ class StepForm(forms.Form):
     known_open = forms.BooleanField(required=False, label="Known open: it is expected to differ for now")
     timeout = _mono(steps.read_seconds, label="Time-out in seconds")
     prompt = _mono(steps.read_prompt, strip=False, label="Another prompt that follows", help_text="Such as (y or n)")
-    logs = Lines(steps.read_sought_text, label="Some log line has, by its end", help_text="One text a line.")
-    within = _mono(steps.read_seconds, label="Try it again until it holds, for so many seconds")
+    logs = Lines(steps.read_sought_text, label="Some log line has", help_text="One text a line.")
+    within = _mono(steps.read_seconds, label="Seconds to wait", help_text="The step is tried again until it holds.")
     program = _mono(steps.read_program_name, help_text="A program of xceweb.toml, if not the scenario's.")
     stdin = LongText(2, "mono", label="A command's input")
     stderr = LongText(2, "mono", label="A command's whole standard error")
@@ -201,7 +225,10 @@ class StepEditor(Editor[StepForm]):
             editing.replace_step(self.version, self.index, None, actor)  # With no form, the step is removed.
 
 
-class RunningForm(forms.Form):
+class RunningForm(FoldedForm):
+    usual = ("args", "exit_code", "known_open", "masks")
+    unset: ClassVar[dict[str, str]] = {"repeat": "1"}
+
     args = Lines(str, label="Arguments", help_text="One a line. They are added to the program's own.")
     exit_code = forms.IntegerField(min_value=0, max_value=255, label="Exit code")
     known_open = forms.BooleanField(required=False, label="Known open: it may fail, crash or time out for now")
