@@ -38,7 +38,7 @@ class BugForm(forms.Form):
     component = forms.CharField(required=False)
     assignee = forms.CharField(required=False, widget=forms.TextInput({"list": "assignees", "autocomplete": "off"}))
     tags = forms.CharField(required=False, help_text="Separate them with commas.")
-    files = _text(2, "One a line.")  # type: ignore[assignment]
+    files = _text(2, "The source files that it is in, one a line.")  # type: ignore[assignment]
     scenario = forms.CharField(
         required=False,
         widget=forms.TextInput({"list": "scenario-slugs", "autocomplete": "off", "placeholder": "Type or choose one"}),

@@ -110,7 +110,7 @@ def _append(
     # Another branch has scenario files of its own, which the main line gets when it is merged.
     is_from_a_branch = run and run.suite and not can_count_on(MAIN, run.suite.branch, run.suite.pr, run.suite.is_trial)
     if run and current != judged_by and not is_from_a_branch:
-        raise StaleError("the scenario's checks or expected facts have changed since this run; judge it again first")
+        raise StaleError("what the scenario expects has changed since this run; judge it again first")
     fingerprint = judged_by or current
     fields: dict[str, object] = {
         "scenario": scenario,

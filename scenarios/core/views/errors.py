@@ -25,6 +25,7 @@ _TITLES = {
     400: "That cannot be used",
     403: "Not allowed",
     404: "Not found",
+    405: "That is not a page",
     409: "That was refused",
     503: "Try again shortly",
 }
@@ -112,6 +113,14 @@ class UserErrorMiddleware(MiddlewareMixin):
             _logger.warning("The database turned a request down: %s", error)
             return error_response(request, 503, message)
         return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        """Explain the address of a button to someone who opens it. Django answers with a blank page."""
+        if response.status_code != HTTPStatus.METHOD_NOT_ALLOWED or request.method != "GET" or response.content:
+            return response
+        page = error_response(request, 405, "A button sends its form to this address. Nothing was changed.")
+        page["Allow"] = response.get("Allow", "POST")
+        return page
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -17,7 +17,7 @@ from scenarios.library.scenario_import import PASTED, import_readings
 from scenarios.library.snapshots import load_document
 from scenarios.library.views.forms import LongText, NewScenarioForm, invalid, slug_field
 from scenarios.library.views.viewing import Viewing
-from scenarios.readers.formats import ACCEPTED, read_inputs
+from scenarios.readers.formats import read_inputs
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.text import read_stream
 
@@ -45,7 +45,7 @@ def upload(request: Request) -> HttpResponse:
     form = UploadForm(data, initial={"slug": request.GET.get("slug", "")})
     if form.is_valid() and (landing := _import(request, form)):
         return landing
-    context = {"form": form, "accepted": ACCEPTED}
+    context = {"form": form}
     return render_form(request, "library/upload.html", context)
 
 

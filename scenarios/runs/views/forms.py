@@ -28,7 +28,7 @@ def code_field(rows: int, placeholder: str = "", **options: Any) -> forms.CharFi
     return forms.CharField(required=False, strip=False, widget=forms.Textarea(attributes), **options)
 
 
-def build_field(help_text: str = "A version or a commit. Builds are ordered by when they were first seen.") -> Any:
+def build_field(help_text: str = "A version or a commit. A new name counts as the latest build.") -> Any:
     widget = forms.TextInput({"list": "recent-builds", "autocomplete": "off"})
     return forms.CharField(max_length=MAX_NAME, widget=widget, help_text=help_text)
 

@@ -30,7 +30,7 @@ def verify(request: Request, slug: str) -> HttpResponse:
             build, expect_fail = form.cleaned_data["build"], form.cleaned_data["expect_fail"]
             run, _ = record_run(scenario, text, build, actor_of(request), expect_fail=expect_fail, source=source)
             return redirect(run)
-    runs = scenario.runs.select_related("build").defer("details").order_by("-judged")
+    runs = scenario.runs.select_related("build", "suite").defer("details", "suite__scenarios").order_by("-judged")
     document = load_document(scenario.current_version(), workers=())
     context = {
         "scenario": scenario,

@@ -23,4 +23,5 @@ def recent_builds() -> list[str]:
 def recent_runs(scenario: Scenario) -> QuerySet[Run]:
     """List a scenario's latest runs, for `runs/_scenario_panel.html`."""
     latest = scenario.runs.order_by("-pk").values("pk")[:50]  # So that a long history is not sorted.
-    return Run.objects.filter(pk__in=latest).select_related("build").defer("details").order_by("-judged")[:5]
+    runs = Run.objects.filter(pk__in=latest).select_related("build", "suite")
+    return runs.defer("details", "suite__scenarios").order_by("-judged")[:5]

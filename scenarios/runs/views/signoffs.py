@@ -36,7 +36,7 @@ class VisualForm(SignOffForm):
                 initial=scenarios[0],
                 empty_label="No scenario",
                 label="Compared with",
-                help_text="The sign-off turns stale when this scenario's checks or expected facts change.",
+                help_text="The sign-off turns stale when this scenario expects something else.",
             )
         self.order_fields(self.field_order)
 

@@ -223,7 +223,7 @@ def test_a_builds_page_says_where_it_comes_from_and_what_is_missing(client):
     kept = keep_suite(origin, runs, Rules(), CI, roster=Roster(["job", "other", "third", "late"], 2, 3))
     keep(commit("c1", is_dirty=True), PASS)
     text = read(client, kept.build)
-    for fact in ("Subject of c1", "tag v2.3", "Lies on main", "variant asan", "trial", "shards 1, 3 of 3"):
+    for fact in ("Subject of c1", "tag v2.3", "Branches main", "variant asan", "trial", "shards 1, 3 of 3"):
         assert fact in text
     assert "No run of 1 scenario late" in text
     assert re.findall(r"A crash in \d+", text) == ["A crash in 2"]
