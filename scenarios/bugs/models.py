@@ -91,6 +91,13 @@ class Bug(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("bug", args=[self.public_id])
 
+    def timeline_url(self) -> str:
+        """Return the address of its page with the timeline drawn, which otherwise waits until it comes into view."""
+        return f"{self.get_absolute_url()}?timeline=latest"
+
+    def comment_url(self, event: int) -> str:
+        return f"{self.get_absolute_url()}?timeline=all#comment-{event}"
+
     @property
     def whole_title(self) -> str:
         return self.sentence or self.title

@@ -70,7 +70,7 @@ class EntryView:
         if self.bug_count != 1 or not self.bugs:
             return reverse("inbox-entry", args=[self.entry.pk])
         if self.entry.comment_id:
-            return f"{self.bugs[0].bug.get_absolute_url()}?timeline=all#comment-{self.entry.comment_id}"
+            return self.bugs[0].bug.comment_url(self.entry.comment_id)
         return self.bugs[0].bug.get_absolute_url()
 
 

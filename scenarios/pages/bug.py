@@ -1,4 +1,7 @@
-"""One bug. `?edit=FIELD` opens a field as a form; htmx picks that part out of the page."""
+"""One bug. `?edit=FIELD` opens a field as a form; htmx picks that part out of the page.
+
+The timeline lies below the fold, so it is drawn when it comes into view, or with `?timeline=latest` or `=all`.
+"""
 
 from typing import Any
 
@@ -8,39 +11,29 @@ from django.urls import reverse
 
 from scenarios.bugs import bulk, editing
 from scenarios.bugs.duplicates.counting import last_seen_of
-from scenarios.bugs.models import Bug, BugEvent
+from scenarios.bugs.models import Bug
 from scenarios.bugs.search import neighbours, reads
 from scenarios.bugs.views.duplicates import family_of
-from scenarios.core.actor import Via
 from scenarios.core.views.access import reader_view
 from scenarios.core.views.base import Request, actor_of, render_page
 from scenarios.core.views.errors import status_of
 from scenarios.errors import InputError, StaleError, UserError
-from scenarios.gitea.views.comments import post_comment, timeline_context
+from scenarios.gitea.views.comments import issue_for_comments, post_comment
 from scenarios.gitea.views.panels import bug_context, with_file_urls
 from scenarios.inbox.views.watching import watch_cause_for
 from scenarios.pages.bug_fields import FACTS, FOLLOWERS, Part, parts_of
 from scenarios.pages.is_it_fixed import is_it_fixed, repro_line
+from scenarios.pages.timeline import timeline_of
 from scenarios.record_sync.notes import file_notes
 from scenarios.records import fields, ids
 from scenarios.records.dates import read_date
-from scenarios.records.fields import DATES, DESCRIPTION, EXTRA, LISTS, Values
+from scenarios.records.fields import DESCRIPTION, EXTRA, Values
 from scenarios.records.paths import path_and_note
 from scenarios.runs.comparison import fixes_of
 from scenarios.text import storable
 
-_EVENTS = 100
 # The fields that are edited elsewhere on the page than among its facts.
 _APART = ("title", "duplicate_of", "tests", "fixed_by")
-_WAYS: dict[str, str] = {
-    Via.PAGE: "in the browser",
-    Via.API: "through the API",
-    Via.IMPORT: "by import",
-    Via.COMMAND: "from the command line",
-    Via.GITEA: "from Gitea",
-    Via.TO_GITEA: "sent to Gitea",
-    Via.AUTOMATIC: "automatically",
-}
 
 
 @reader_view
@@ -53,7 +46,9 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
         except UserError as error:
             refusal = error
         else:
-            return redirect(bug)
+            return redirect(bug.timeline_url() if "comment" in request.POST else bug)
+    elif request.htmx.target == "timeline":
+        return _timeline_alone(request, editing.get_bug(public_id))
     found = reads.bug_in_full(ids.key_of(storable(public_id)))
     if not found:
         raise editing.not_found(public_id)
@@ -68,7 +63,10 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context = _context(request, bug, values, parts)
     context |= {"has_scenarios": has_scenarios, "has_conflicts": has_conflicts}
     context |= bug_context(request, bug)
-    context |= timeline_context(bug, context["timeline"])
+    context["sends_to"] = issue_for_comments(bug)
+    # htmx takes the timeline from the answer to every edit.
+    if request.htmx or refusal or "timeline" in request.GET:
+        context["timeline"] = timeline_of(bug, is_whole=request.GET.get("timeline") == "all")
     context |= is_it_fixed(bug, values, has_scenarios, has_results)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
@@ -81,6 +79,11 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     if edited in parts and getattr(request.user, "can_edit", False):
         parts[edited].open()
     return render_page(request, "pages/bug.html", context)
+
+
+def _timeline_alone(request: Request, bug: Bug) -> HttpResponse:
+    context = {"bug": bug, "timeline": timeline_of(bug, is_whole=False), "sends_to": issue_for_comments(bug)}
+    return render_page(request, "bugs/_timeline.html", context, partial="entries")
 
 
 def _show_refusal(request: Request, refusal: UserError, parts: dict[str, Part], context: dict[str, Any]) -> None:
@@ -114,17 +117,12 @@ def _change(request: Request, bug: Bug) -> None:
 
 
 def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part]) -> dict[str, Any]:
-    most = _EVENTS
-    if "timeline" in request.GET:
-        most = 10**9  # All of it.
-    shown = reads.latest_events(bug, most + 1)
     sections = [part for part in parts.values() if part.is_section]
-    texts = [part.value for part in sections] + [event.new for event in shown if event.kind == "commented"]
     parts["files"].shown = with_file_urls([path_and_note(entry) for entry in values.get("files", ())])
     parts["related"].shown = neighbours.related(bug, values.get("related", []))
     return {
         "bug": bug,
-        "mentioned": neighbours.mentioned(bug, texts),
+        "mentioned": neighbours.mentioned(bug, [part.value for part in sections]),
         "followers": FOLLOWERS,
         "watch_cause": watch_cause_for(request, bug),
         "values": values,
@@ -139,57 +137,7 @@ def _context(request: Request, bug: Bug, values: Values, parts: dict[str, Part])
         "extras": list(fields.with_prefix(values, EXTRA).items()),
         "contradiction": fields.contradiction(values),
         "file_notes": file_notes(bug, values),
-        "timeline": [_entry(event) for event in shown],
-        "has_earlier": len(shown) > most,
     }
-
-
-def _entry(event: BugEvent) -> dict[str, Any]:
-    entry: dict[str, Any] = {
-        "event": event,
-        "kind": event.kind,
-        "label": fields.label_of(event.field),
-        "old": event.old,
-        "new": event.new,
-        "added": [],
-        "removed": [],
-        "way": _WAYS[event.via],
-        "is_date": event.field in DATES,
-        "is_long": len(event.old) + len(event.new) > 160 or event.field.startswith(fields.SECTION),
-        "is_comment": event.kind == "commented",
-    }
-    if event.field == "gitea_issue":
-        entry |= _issue_wording(event)
-    if event.kind == "changed" and event.field == "duplicate_of":
-        entry |= _duplicate_wording(event)
-    if event.kind == "changed" and event.field in LISTS:
-        before, after = fields.coerce(event.field, event.old), fields.coerce(event.field, event.new)
-        entry["removed"] = [item for item in before if item not in after]
-        entry["added"] = [item for item in after if item not in before]
-    return entry
-
-
-def _duplicate_wording(event: BugEvent) -> dict[str, str]:
-    if event.new:
-        return {"kind": "marked it as", "label": "a duplicate of", "old": ""}
-    return {"kind": "unmarked it as", "label": "a duplicate of", "old": "", "new": event.old}
-
-
-def _issue_wording(event: BugEvent) -> dict[str, str]:
-    """Word a change of a bug's Gitea issue.
-
-    An issue is written `#12`, and a change from or to no issue reads as linking or unlinking.
-    """
-    wording = {"label": "Gitea issue", "old": "", "new": ""}
-    if event.old:
-        wording["old"] = f"#{event.old}"
-    if event.new:
-        wording["new"] = f"#{event.new}"
-    if event.kind == "changed" and not event.new:
-        wording.update(kind="unlinked", old="", new=wording["old"])
-    elif event.kind == "changed" and not event.old:
-        wording["kind"] = "linked"
-    return wording
 
 
 @reader_view

@@ -6,7 +6,6 @@ from functools import lru_cache
 from html import escape
 
 from django import template
-from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString, mark_safe
@@ -138,16 +137,6 @@ def ticks(title: str) -> SafeString:
     if not isinstance(title, SafeString):
         title = escape(title)
     return mark_safe(_TICKED.sub(r"<code>\1</code>", title))
-
-
-@lru_cache
-def _key_dialogs(can_edit: bool, page: str) -> SafeString:
-    return render_to_string("bugs/_keys.html", {"can_edit": can_edit, "page": page})
-
-
-@register.simple_tag
-def key_dialogs(user: object, page: str) -> SafeString:
-    return _key_dialogs(getattr(user, "can_edit", False), page)
 
 
 @register.simple_tag

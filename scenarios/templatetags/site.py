@@ -1,8 +1,8 @@
 """Tags and filters that every template has."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import humanize
@@ -10,7 +10,9 @@ from django import template
 from django.core.paginator import Page
 from django.http import HttpRequest
 from django.template import Context
+from django.template.loader import render_to_string
 from django.templatetags.static import static as static_url
+from django.urls import get_script_prefix
 from django.utils import timezone
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -65,11 +67,28 @@ def icon(name: str) -> SafeString:
     return inline("icon", sheet=static("icons.svg"), name=name)
 
 
+@register.simple_tag
+def include_cached(name: str, **values: Hashable) -> SafeString:
+    """Include a template that is given only these values, and keep its HTML. The frame is a tenth of a quick page."""
+    return _rendered(name, get_script_prefix(), **values)
+
+
+@lru_cache
+def _rendered(name: str, _script_prefix: str, **values: Hashable) -> SafeString:
+    return render_to_string(name, values)
+
+
+@register.simple_tag(takes_context=True)
+def current_section(context: Context) -> str:
+    """Name the section that the page is in, which is the first part of its path."""
+    request: HttpRequest | None = context.get("request")
+    return request.path_info.split("/")[1] if request else ""
+
+
 @register.simple_tag(takes_context=True)
 def current(context: Context, *sections: str) -> str:
-    """Mark the link to the section that the page is in, which is the first part of its path."""
-    request = context.get("request")
-    if request is not None and request.path_info.split("/")[1] in sections:
+    """Mark the link to the page's `site_section`."""
+    if context.get("site_section") in sections:
         return mark_safe('aria-current="page"')
     return ""
 

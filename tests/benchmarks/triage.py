@@ -24,10 +24,14 @@ from tests.support.site import Site
 
 TURNS, WARM_UPS, TIMED = 10, 5, 10
 PASSWORD = "only-for-this-benchmark"
-GROUPED = "Grouped by kind"
+GROUPED, WHOLE_BUG = "Grouped by kind", "Bug page with its timeline"
 # What our page and Gitea's must hold, to be the page that was asked for.
 LIST_MARKERS = ('id="row-', "issue-title")
-MARKERS = {"Bug page": ('id="timeline"', "issue-content"), GROUPED: (" reports</a>", "issue-title")}
+MARKERS = {
+    "Bug page": ('id="timeline"', "issue-content"),
+    WHOLE_BUG: ("by import", "issue-content"),
+    GROUPED: (" reports</a>", "issue-title"),
+}
 
 
 def signed_in(url, path, **form):
@@ -75,6 +79,8 @@ def requests(size, labels, with_search):
         2.5 if size >= 20_000 else 2,
         [(f"bug-{number}/", f"/{number}", COMMON_WORD) for number in numbers],
     )
+    # Gitea draws its timeline at once.
+    pages[WHOLE_BUG] = (1, [(f"bug-{number}/?timeline=latest", f"/{number}", COMMON_WORD) for number in numbers])
     return pages
 
 

@@ -92,6 +92,7 @@ def test_a_field_is_edited_in_place_while_another_form_keeps_its_text(page, acto
     page.keyboard.type("cSame as bug-2")
     page.keyboard.press("Control+Enter")
     expect(page.locator("#timeline .comment a")).to_have_attribute("href", "/bugs/bug-2/")
+    page.get_by_role("heading", name="Similar bugs").scroll_into_view_if_needed()
     expect(page.locator(".neighbours li")).to_have_count(1)  # The other four are of one kind.
 
 
@@ -103,6 +104,7 @@ def test_chosen_files_are_previewed_at_once_and_imported_on_request(page, folder
     assert (Bug.objects.count(), serious_findings(page)) == (5, [])
     page.get_by_role("button", name="Import these files").click()
     page.get_by_role("link", name="bug-9").click()
+    page.get_by_role("heading", name="Timeline").scroll_into_view_if_needed()
     expect(page.locator("#timeline")).to_contain_text("editor imported bug-9.md")
 
 

@@ -47,8 +47,8 @@ def test_a_file_comes_back_whole_as_what_its_content_is_and_inert(editor, name, 
 def test_files_need_no_comment_and_come_with_a_new_bug(editor):
     assert "2 files" in comment(editor, " ", a=b"1", b=b"2").text
     assert not get_bug("bug-1800").events.filter(kind="commented").exists()
-    page = editor.post("/bugs/new/", {"title": "Hangs", "attachments": SimpleUploadedFile("s.png", png())}, follow=True)
-    assert 'alt="Attachment s.png"' in page.text
+    made = editor.post("/bugs/new/", {"title": "Hangs", "attachments": SimpleUploadedFile("s.png", png())})
+    assert 'alt="Attachment s.png"' in editor.get(made.url, {"timeline": "latest"}).text
 
 
 def test_one_past_the_limit_is_refused_and_the_comment_and_the_other_files_are_kept(editor):

@@ -85,5 +85,5 @@ def test_a_killed_sign_off_leaves_no_part_of_itself(site):
     killed(site, trap, "from tests.support.populate import populate; populate()")
     client = signed_in(site.serve())
     assert client.get("/runs/2/").status_code == 200
-    assert "Looks right." not in client.get("/bugs/bug-1800/").text
+    assert "Looks right." not in client.get("/bugs/bug-1800/?timeline=all").text
     assert client.get("/api/v1/bugs/bug-1800").json()["verification"] != "verified"

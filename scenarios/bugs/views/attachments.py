@@ -55,4 +55,4 @@ def remove(request: Request, pk: int) -> HttpResponse:
     attachment = storing.get_attachment(pk)
     storing.remove_attachment(attachment, actor_of(request))
     messages.success(request, f"Removed {attachment.name}.")
-    return redirect(storing.bug_of(attachment))
+    return redirect(storing.bug_of(attachment).timeline_url())

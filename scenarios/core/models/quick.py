@@ -6,9 +6,19 @@ from functools import cache
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
-from django.db.models import ExpressionWrapper, F, Field, Model
+from django.db.models import (
+    CharField,
+    ExpressionWrapper,
+    F,
+    Field,
+    IntegerField,
+    Model,
+    PositiveIntegerField,
+    TextField,
+)
 
 M = TypeVar("M", bound=Model)
+_PLAIN_FIELDS = (CharField, TextField, IntegerField, PositiveIntegerField)
 
 
 def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
@@ -20,7 +30,7 @@ def fetch(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
 def select(model: type[M], rest: str, parameters: Sequence[Any]) -> list[M]:
     """Fetch a model's rows with SQL. `rest` follows the FROM clause."""
     sql = f"SELECT {columns_of(model, 'it')} FROM {model._meta.db_table} it {rest}"
-    return list(model._default_manager.raw(sql, tuple(parameters)))
+    return [instance(model, row) for row in fetch(sql, parameters)]
 
 
 def unconverted(name: str) -> "ExpressionWrapper[Any]":
@@ -42,9 +52,19 @@ def columns_of(model: type[Model], alias: str) -> str:
 
 def instance(model: type[M], row: Sequence[Any]) -> M:
     """Make a model's instance from a row that starts with its `columns_of`."""
+    names, to_convert = _layout_of(model)
+    values = list(row[: len(names)])
+    for place, field in to_convert:
+        values[place] = _from_database(field, values[place])
+    return model.from_db(DEFAULT_DB_ALIAS, names, values)
+
+
+@cache
+def _layout_of(model: type[Model]) -> tuple[list[str], list[tuple[int, "Field[Any, Any]"]]]:
+    """Name a model's columns, and pick those that the driver does not give in their Python form."""
     fields = fields_of(model)
-    values = [_from_database(field, value) for field, value in zip(fields, row, strict=False)]
-    return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)
+    to_convert = [(place, field) for place, field in enumerate(fields) if type(field) not in _PLAIN_FIELDS]
+    return [field.attname for field in fields], to_convert
 
 
 def _from_database(field: "Field[Any, Any]", value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Sending a comment to the bug's issue, and what the timeline says of comments that came or went."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
@@ -33,21 +33,26 @@ class CommentState(NamedTuple):
     error: str = ""
 
 
-def timeline_context(bug: Bug, entries: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Give each comment among the entries its state in Gitea. A bug with no issue costs no query."""
+def _link_of(bug: Bug) -> IssueLink | None:
+    """Fetch a bug's link to its issue. A bug with no issue costs no query."""
+    if current_config() is None or not bug.gitea_issue:
+        return None
+    return IssueLink.objects.select_related("issue").filter(bug=bug).first()
+
+
+def issue_for_comments(bug: Bug) -> int | None:
+    """Return the number of the issue that a bug's comments can be sent to."""
+    link = _link_of(bug)
+    return link.issue_id if link and not link.issue.problem else None
+
+
+def comment_states(bug: Bug, comments: Sequence[BugEvent]) -> dict[int, CommentState]:
+    """Say, by event, how each of these comments stands with Gitea."""
     config = current_config()
-    if config is None or not bug.gitea_issue:
+    link = _link_of(bug) if comments else None
+    if config is None or link is None:
         return {}
-    link = IssueLink.objects.select_related("issue").filter(bug=bug).first()
-    if link is None:
-        return {}
-    events = [entry["event"] for entry in entries if entry["is_comment"]]
-    states = _states(link, events, config.issue_url(link.issue_id))
-    for entry in entries:
-        entry["in_gitea"] = states.get(entry["event"].pk)
-    if link.issue.problem:
-        return {}
-    return {"sends_to": link.issue_id}
+    return _states(link, comments, config.issue_url(link.issue_id))
 
 
 def _states(link: IssueLink, events: Sequence[BugEvent], issue_url: str) -> dict[int, CommentState]:
@@ -92,7 +97,7 @@ def post_comment(request: Request, bug: Bug) -> None:
 def send(request: Request, bug_id: str, key: int) -> HttpResponse:
     bug = get_bug(bug_id)
     comments.send_comment(comments.get_comment(bug, key), shown=request.POST.get("shown"))
-    return redirect(f"{bug.get_absolute_url()}#comment-{key}")
+    return redirect(bug.comment_url(key))
 
 
 @editor_view
@@ -100,4 +105,4 @@ def send(request: Request, bug_id: str, key: int) -> HttpResponse:
 def cancel(request: Request, bug_id: str, key: int) -> HttpResponse:
     bug = get_bug(bug_id)
     comments.cancel_sending(comments.get_comment(bug, key))
-    return redirect(f"{bug.get_absolute_url()}#comment-{key}")
+    return redirect(bug.comment_url(key))

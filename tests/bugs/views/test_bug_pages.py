@@ -135,6 +135,16 @@ def test_the_current_list_downloads_as_a_zip(bug, client, folder):
     assert {name: archive.read(name).decode() for name in archive.namelist()} == {"bug-6.md": folder.text("bug-6.md")}
 
 
+def test_the_timeline_is_drawn_only_when_it_is_asked_for(bug, editor, actor):
+    add_comment(bug, "Seen on node 7.", actor)
+    page = editor.get("/bugs/bug-5/").text
+    assert "Seen on node 7." not in page and 'href="?timeline=latest#timeline"' in page
+    assert "Seen on node 7." in editor.get("/bugs/bug-5/?timeline=latest").text
+    alone = editor.get("/bugs/bug-5/", headers=HTMX | {"HX-Target": "timeline"}).text
+    assert alone.strip().startswith('<ol id="timeline"') and "Seen on node 7." in alone
+    assert "And on node 8." in editor.post("/bugs/bug-5/", {"comment": "And on node 8."}, follow=True).text
+
+
 @pytest.mark.parametrize(
     "public_id", ["../../x", "..", "new", "-", "=1+1", '<img src="x">{{ 7 }}', "a%2Fb?c#d", "队列"]
 )
@@ -143,7 +153,7 @@ def test_hostile_text_stays_text_in_pages_headers_and_spreadsheets(editor, actor
     fields = dict.fromkeys(["title", "status", "component", "tags", "files", "related", "status_note"], text)
     bug = create_bug(actor, public_id=public_id, sections={text: text}, **fields)
     add_comment(bug, text, actor)
-    for path in (bug.get_absolute_url(), f"{bug.get_absolute_url()}?edit=tags", "/bugs/?q=script"):
+    for path in (bug.timeline_url(), f"{bug.get_absolute_url()}?edit=tags", "/bugs/?q=script"):
         page = editor.get(path).text
         assert escape(public_id) in page and "<script>" not in page and "{% now" in page and '<img src="x"' not in page
     assert "/" not in editor.get(f"{bug.get_absolute_url()}download/").headers["Content-Disposition"]
@@ -153,7 +163,15 @@ def test_hostile_text_stays_text_in_pages_headers_and_spreadsheets(editor, actor
 
 @pytest.mark.parametrize(
     "path",
-    ["/", "/bugs/", "/bugs/?q=slots tag:a", "/bugs/bug-1/", "/bugs/bug-1/similar/", "/api/v1/bugs", "/bugs/-/bugs.zip"],
+    [
+        "/",
+        "/bugs/",
+        "/bugs/?q=slots tag:a",
+        "/bugs/bug-1/?timeline=all",
+        "/bugs/bug-1/similar/",
+        "/api/v1/bugs",
+        "/bugs/-/bugs.zip",
+    ],
 )
 def test_query_counts_do_not_grow_with_the_data(folder, editor, actor, path):
     def queries(count):

@@ -88,7 +88,7 @@ def test_the_timeline_says_in_words_that_a_bug_was_a_duplicate(bug, client):
     copy = guarded_bug()
     edit_bug(copy, {"duplicate_of": "bug-5"}, EDITOR)
     edit_bug(get_bug("bug-7"), {"duplicate_of": ""}, EDITOR)
-    text = words(client.get("/bugs/bug-7/").text)
+    text = words(client.get("/bugs/bug-7/?timeline=latest").text)
     assert "editor marked it as a duplicate of bug-5" in text
     assert "editor unmarked it as a duplicate of bug-5" in text
 
@@ -114,7 +114,7 @@ def test_the_timeline_says_in_words_what_happened_and_by_which_way(bug, client):
     edit_bug(bug, {"gitea_issue": 2}, Actor("editor", Via.API))
     edit_bug(bug, {"gitea_issue": None}, Actor("editor", Via.GITEA))
     edit_bug(bug, {"last_seen": "2026-12-25T16:56:24Z"}, Actor("editor", Via.COMMAND))
-    text = words(client.get("/bugs/bug-5/").text)
+    text = words(client.get("/bugs/bug-5/?timeline=latest").text)
     for what, way in [
         ("imported bug-5.md", "by import"),
         ("editor linked Gitea issue #1", "in the browser"),

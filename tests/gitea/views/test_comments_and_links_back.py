@@ -10,7 +10,7 @@ from scenarios.gitea.issues.comments import add_and_send
 from scenarios.gitea.models.issue_comments import IssuePost
 from tests.support.html_forms import Form
 
-PAGE = "/bugs/bug-1/"
+PAGE = "/bugs/bug-1/?timeline=latest"
 LINKS_BACK = "/gitea/settings/links-back/"
 
 
