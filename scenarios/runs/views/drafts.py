@@ -71,12 +71,14 @@ def new_scenario(request: Request) -> HttpResponse:
             except CommandsNeededError:
                 needs_commands = True
                 raise
+            initial = _initial(bug)
             if is_quoted:
                 draft = _as_quoted(draft)
+                initial["shows_bug"] = True  # That is what a Reproduction is for.
             corrections = None
             if "slug" in request.POST:  # Only the preview has this field.
                 corrections = request.POST
-            return _preview(request, bug, DraftForm(text, draft, corrections, _initial(bug), commands))
+            return _preview(request, bug, DraftForm(text, draft, corrections, initial, commands))
     if not needs_commands:
         del paste.fields["commands"]
     return render_form(request, "runs/paste.html", {"bug": bug, "form": paste})

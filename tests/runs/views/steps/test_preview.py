@@ -105,3 +105,8 @@ def test_a_records_reproduction_becomes_steps_that_expect_only_what_it_quotes(ed
     document = save(editor.get(f"{ADDRESS}&from=reproduction"), {"c2-baseline": "used=0"})
     assert document.steps == (Step("submit 1"), Step("kill 1"), Step("info slots", "used=0\n"))
     assert Scenario.objects.get().runs.get().result.bugs == {"bug-7": "failed"}
+
+
+def test_a_reproduction_that_is_saved_uncorrected_is_known_to_show_the_bug(editor, bug):
+    save(editor.get(f"{ADDRESS}&from=reproduction"))
+    assert Scenario.objects.get().runs.get().expect_fail
