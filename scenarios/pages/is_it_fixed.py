@@ -116,10 +116,10 @@ def _doubt(bug: Bug, state: FixState) -> Doubt | None:
 
 
 def _look(bug: Bug, state: FixState, doubt: Doubt | None) -> FixState:
-    """Choose the state whose colour and icon the answer has. It is green only if nothing speaks against the fix."""
+    """Choose the state whose colour and icon the answer has. It is green only if something shows the fix."""
     if doubt or (state is FixState.VERIFIED and bug.evidence == Bug.Evidence.INCOMPLETE):
         return FixState.INCOMPLETE
-    if bug.status in _NOT_TO_BE_FIXED and state not in _BAD_NEWS:
+    if state is FixState.PASSING or (bug.status in _NOT_TO_BE_FIXED and state not in _BAD_NEWS):
         return FixState.UNVERIFIED
     return state
 

@@ -129,6 +129,12 @@ def test_a_new_occurrence_or_a_reopening_outweighs_a_sign_off(editor):
     assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
 
 
+def test_a_guard_that_only_ever_passed_makes_nothing_green(editor):
+    guarded()
+    send_name("b1", PASS)
+    assert not is_green(editor)
+
+
 def listed_as(client):
     row = re.search(r'<span class="chips">(.*?)</li>', client.get("/bugs/?q=id:bug-7").text, re.DOTALL)[1]
     return set(words(row.replace("<", " <")).split()) & {"verified", "proven", "passing", "incomplete"}
