@@ -8,23 +8,16 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 from scenarios.errors import InputError
 from scenarios.readers.redaction import secret_values
 from scenarios.readers.unit_cases import Case, State, paragraphs
 from scenarios.readers.unit_reports import Report, read_reports
-from scenarios.readers.unit_reports.ctest import (
-    build_folder_in,
-    complete_ctest_report,
-    cut_outputs,
-    is_from_ctest,
-    restore_outputs,
-)
+from scenarios.readers.unit_reports.ctest import LIST_COMMAND, CtestRun, build_folder_in
 from scenarios.readers.unit_reports.reports import is_meson_log, other_meson_log
 from scenarios.runner.building import OnLine, Outcome, Shell, run_shell
 from scenarios.runner.project import Project
-from scenarios.text import read_file
+from scenarios.text import MAX_FILE_BYTES, read_file
 
 _SECONDS_TO_LIST = 120
 # ctest ends its log just as it writes its report. A log from any other time is another run's.
@@ -93,33 +86,37 @@ def read_report_files(paths: Sequence[Path], printed: str = "") -> list[Case]:
     return read_reports(reports, secret_values(os.environ))
 
 
-def _ask_ctest(path: Path, printed: str, root: Element) -> None:
-    """Complete a report of ctest's, which lies in its build folder unless it was told to write it elsewhere."""
-    if not is_from_ctest(root):
-        return
-    folders = [*map(Path, build_folder_in(printed)), *path.absolute().parents, Path.cwd()]
+def _ask_ctest(report: Path, printed: str) -> CtestRun:
+    """Find the rest of a run of ctest's, whose report lies in its build folder unless it was told otherwise."""
+    folders = [*map(Path, build_folder_in(printed)), *report.absolute().parents, Path.cwd()]
     folder = next((each for each in folders if (each / "CTestTestfile.cmake").is_file()), None)
-    complete_ctest_report(root, _ctest_listing(folder) if folder else b"", printed)
-    if folder and (outputs := cut_outputs(root)):
-        restore_outputs(outputs, _ctest_log(folder, path))
+    if folder is None:
+        return CtestRun(printed=printed)
+    return CtestRun(_ctest_listings(folder), _ctest_logs(folder, report), printed)
 
 
-def _ctest_log(folder: Path, report: Path) -> str:
-    """Read the log of the run that wrote `report`. It is empty if that log is gone."""
-    log = folder / "Testing" / "Temporary" / "LastTest.log"
-    if not log.is_file() or abs(log.stat().st_mtime - report.stat().st_mtime) > _SECONDS_BETWEEN_LOG_AND_REPORT:
-        return ""
-    return read_file(log).decode(errors="replace")
+def _ctest_logs(folder: Path, report: Path) -> list[bytes]:
+    """Read the log of the run that wrote `report`, unless it is gone. Under `ctest -T Test`, its name has a date."""
+    logs, written = (folder / "Testing" / "Temporary").glob("LastTest*.log"), report.stat().st_mtime
+    own = [log for log in logs if abs(log.stat().st_mtime - written) <= _SECONDS_BETWEEN_LOG_AND_REPORT]
+    # A log past the limit is read as far as that, which is enough unless a passed test's output lies beyond.
+    return [_start_of(log) for log in own]
 
 
-def _ctest_listing(folder: Path) -> bytes:
-    """Ask ctest for its tests' properties. The answer is empty on a machine that has the folder but not ctest."""
-    command = ["ctest", "--show-only=json-v1"]
+def _start_of(log: Path) -> bytes:
+    with log.open("rb") as stream:
+        return stream.read(MAX_FILE_BYTES)
+
+
+def _ctest_listings(folder: Path) -> list[bytes]:
+    """Ask ctest for its tests' properties. There is no answer on a machine that has the folder but not ctest."""
     try:
         # Even to list its tests, ctest empties the LastTest.log of the folder in which it runs.
         with tempfile.TemporaryDirectory(prefix="xceweb-ctest-") as spare:
             Path(spare, "build").symlink_to(folder.absolute())
             Path(spare, "CTestTestfile.cmake").write_text("subdirs(build)\n")
-            return subprocess.run(command, cwd=spare, capture_output=True, timeout=_SECONDS_TO_LIST, check=True).stdout
+            command = LIST_COMMAND.split()
+            done = subprocess.run(command, cwd=spare, capture_output=True, timeout=_SECONDS_TO_LIST, check=True)
     except (OSError, subprocess.SubprocessError):
-        return b""
+        return []
+    return [done.stdout]

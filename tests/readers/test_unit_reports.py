@@ -6,6 +6,8 @@ from scenarios.errors import InputError
 from scenarios.readers import unit_cases
 from scenarios.readers.unit_names import spelling_of, spellings_of
 from scenarios.readers.unit_reports import Report, read_reports
+from scenarios.readers.unit_reports.junit import junit_cases
+from scenarios.readers.unit_reports.xml_tree import read_tree
 from tests.support.unit_tests import junit
 
 REPORT = junit({"test_größe": "failed", "test_sorts": "passed"}, "one\ntwo")
@@ -20,6 +22,11 @@ def meson_log(*entries):
     return "".join(json.dumps({"name": name, "result": result, **more}) + "\n" for name, result, more in entries)
 
 
+def cases_in_xml(path):
+    """What the XML says by itself, before the files that complete it."""
+    return unit_cases.merged(junit_cases(read_tree(path.read_bytes(), path.name)))
+
+
 def failures(cases):
     """The failures that count, which are those that no other explains."""
     return {(case.group, case.name): case.state for case in cases if case.state.is_failure and not case.is_explained}
@@ -30,7 +37,7 @@ def states(text):
 
 
 def test_the_report_of_meson_1_13_is_read(shared):
-    cases = read((shared / "test-results" / "meson-1.13.xml").read_bytes())
+    cases = cases_in_xml(shared / "test-results" / "meson-1.13.xml")
     assert sorted((case.name, case.state) for case in cases) == [
         ("test_crash", "failed"),
         *[("test_kill_releases_slots", "failed")] * 2,
@@ -202,7 +209,13 @@ def test_properties_are_not_read():
     ],
 )
 def test_every_failure_in_a_tools_odd_report_is_found(shared, name, expected):
-    assert failures(read((shared / "test-results" / name).read_bytes())) == expected
+    assert failures(cases_in_xml(shared / "test-results" / name)) == expected
+
+
+@pytest.mark.parametrize("name", ["meson-1.13.xml", "meson-odd.xml", "ctest-not-built.xml"])
+def test_xml_that_may_show_an_expected_failure_as_a_pass_is_refused_by_itself(shared, name):
+    with pytest.raises(InputError, match=r"expected failure.*send \w+\.json"):
+        read((shared / "test-results" / name).read_bytes())
 
 
 def test_a_test_that_passed_when_it_was_retried_is_flaky(shared):

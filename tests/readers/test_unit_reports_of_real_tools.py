@@ -2,14 +2,18 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from scenarios.errors import InputError
 from scenarios.readers.unit_names import spelling_of, spellings_of
 from scenarios.readers.unit_reports import Report, read_reports
+from scenarios.readers.unit_reports.junit import junit_cases
+from scenarios.readers.unit_reports.xml_tree import read_tree
 from scenarios.runner.unit_results import read_report_files
 from tests.support.programs import installed
 
@@ -198,9 +202,15 @@ def test_either_of_mesons_logs_gives_the_same_tests_and_neither_gives_the_enviro
 
 
 def test_tests_are_named_as_in_the_xml_alone_so_that_they_keep_their_history(meson_logs, from_meson):
-    alone = read_reports([Report("the body", (meson_logs / "testlog.junit.xml").read_bytes())])
-    only_in_json = {(case.group, case.name) for case in from_meson} ^ {(case.group, case.name) for case in alone}
-    assert only_in_json == {("sched", "test_leaky")}
+    alone = junit_cases(read_tree((meson_logs / "testlog.junit.xml").read_bytes(), "the XML"))
+    alone = [(case.group, case.name) for case in alone if case.name != "test_init"]
+    together = [(case.group, case.name) for case in from_meson if case.name != "test_init"]
+    assert {*together} ^ {*alone} == {("sched", "test_leaky")}
+
+
+def test_mesons_xml_is_refused_without_its_json(meson_logs, tmp_path):
+    with pytest.raises(InputError, match=r"expected failure.*testlog\.json"):
+        read_report_files([Path(shutil.copy(meson_logs / "testlog.junit.xml", tmp_path))])
 
 
 @pytest.mark.parametrize("meson", MESONS.values(), ids=MESONS)
@@ -280,7 +290,8 @@ def test_ctests_report_is_read_with_what_it_leaves_out(tmp_path):
         "over_the_runs_limit": "error",
     }
     assert "2 != 0" in fitting(cases, "fails")[0].text
-    assert states(read_report_files([tmp_path / "report.xml"]), "over_its_limit") == ["error"]
+    later = read_report_files([tmp_path / "report.xml"])
+    assert [states(later, name) for name in ("over_its_limit", "over_the_runs_limit")] == [["error"], ["error"]]
 
     report = tmp_path / "report.xml"
     a_little_early, count = re.subn(r'(classname="over_its_limit" time=")[\d.]+', r"\g<1>0.999751", report.read_text())
@@ -308,4 +319,5 @@ def test_what_ctest_cut_from_a_passed_tests_output_is_read_from_its_log(tmp_path
 
     an_hour_later = report.stat().st_mtime + 3600
     os.utime(log, (an_hour_later, an_hour_later))
-    assert states(read_report_files([report]), "test_late") == []
+    with pytest.raises(InputError, match=r"cut the output of 'overflows'.*LastTest\.log"):
+        read_report_files([report])

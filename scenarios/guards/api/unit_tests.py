@@ -25,7 +25,7 @@ _XML_BODY = {
     "requestBody": {
         "required": True,
         "content": {"application/xml": {"schema": {"type": "string"}}},
-        "description": "JUnit XML, or meson's testlog.json. A multipart form may bring several.",
+        "description": "JUnit XML, or meson's testlog.json. The XML of meson or ctest needs more files, in a form.",
     }
 }
 

@@ -28,7 +28,10 @@ class ResultsForm(forms.Form):
         required=False,
         label="Reports",
         widget=ManyFiles({"multiple": True}),
-        help_text="JUnit XML. From meson, choose testlog.json too: only it has every time-out and expected failure.",
+        help_text=(
+            "JUnit XML. From meson, choose testlog.json too. From ctest, add LastTest.log, and what "
+            "ctest --show-only=json-v1 printed before the run."
+        ),
     )
     build = _optional("Its name, such as v2.1-rc1. Give this, the commit, or both.")
     commit = _optional("The full id, as git rev-parse HEAD prints it.")

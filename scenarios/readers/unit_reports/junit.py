@@ -6,12 +6,13 @@ from xml.etree.ElementTree import Element
 
 from scenarios.readers.unit_cases import Case, State, paragraphs
 from scenarios.readers.unit_names import TAP_NUMBER, MesonName, meson_name
+from scenarios.readers.unit_reports.ctest import MAY_HAVE_TIMED_OUT
 from scenarios.readers.unit_reports.functions import has_plan, is_tap
 from scenarios.readers.unit_reports.programs import Output, with_functions
 
 NO_NAME = "(no name)"
 # ctest, Go and pytest-timeout report as a <failure> what meson reports as an <error>.
-_TIME_OUT = re.compile(r"\ATimeout$|\AFailed: Timeout\b|^panic: test timed out", re.MULTILINE)
+_TIME_OUT = re.compile(rf"\ATimeout$|\A{MAY_HAVE_TIMED_OUT}|\AFailed: Timeout\b|^panic: test timed out", re.MULTILINE)
 _TAP_EXIT = re.compile(r"test program exited with status code (-?\d{1,9})")
 _NOT_RUN = ("notrun", "disabled", "skipped", "suppressed")
 

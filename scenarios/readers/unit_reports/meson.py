@@ -35,6 +35,12 @@ class _Entry(BaseModel):
     stderr: str | None = None
 
 
+def is_from_meson(root: Element) -> bool:
+    """Tell meson's XML by its root. go-junit-report may write the same one, but it numbers its suites."""
+    has_its_root = root.tag == "testsuites" and set(root.attrib) == {"tests", "errors", "failures"}
+    return has_its_root and root.find("testsuite") is not None and root.find("testsuite[@id]") is None
+
+
 def meson_cases(data: bytes, source: str, junit: Element | None = None) -> list[Case]:
     """Read each program and its functions. The `junit` of the same run only adds the tests that the log lacks."""
     entries = list(_entries(data, source))

@@ -18,7 +18,7 @@ MAX_ATTRIBUTES = 100
 MAX_ALL_ATTRIBUTES = 2_000_000
 _START_TAG = re.compile(r"<\w[^<>]*+")
 _CROWDED_TAG = re.compile(rf"""<[^\s<>]++(?:\s++[^\s=<>]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+')){{{MAX_ATTRIBUTES + 1}}}""")
-_USED_ATTRIBUTES = {"name", "classname", "status", "result", "message", "errors", "failures", "time"}
+_USED_ATTRIBUTES = {"name", "classname", "status", "result", "message", "errors", "failures", "time", "id"}
 # cmocka appends a root element for each of a program's groups.
 _BETWEEN_GROUPS = re.compile(rb"</testsuites>(\s*)<testsuites>")
 _CUT_SHORT = {
@@ -85,7 +85,9 @@ class _BoundedBuilder(TreeBuilder):
             self._refuse(f"it nests deeper than the limit of {MAX_NESTING}")
         if self._count > MAX_ELEMENTS:
             self._refuse(f"it has more elements than the limit of {MAX_ELEMENTS:,}")
-        return super().start(tag, {name: value for name, value in attributes.items() if name in _USED_ATTRIBUTES})
+        if self._depth > 1:  # The root's attributes show which tool wrote the file.
+            attributes = {name: value for name, value in attributes.items() if name in _USED_ATTRIBUTES}
+        return super().start(tag, attributes)
 
     def end(self, tag: Any, /) -> Element:
         self._depth -= 1
