@@ -1,6 +1,7 @@
 """A suite on its way to being kept, and what comes back."""
 
 import base64
+import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -88,6 +89,8 @@ def origin_body(origin: Provenance) -> dict[str, Any]:
         "commits": dict(origin.commits),
         "sent_from": origin.source,
         "merge_base": origin.merge_base,
+        # An age means the same on every machine, however its clock is set.
+        "tip": origin.tip and {"commit": origin.tip.commit, "age": max(time.time() - origin.tip.seen, 0)},
         "trial": origin.is_trial,
         "declaration": origin.declaration.model_dump() if origin.declaration else None,
     }

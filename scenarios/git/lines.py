@@ -62,6 +62,23 @@ def is_later(parents: KnownParents, one: str, other: str) -> bool | None:
     return None
 
 
+def not_contained(parents: KnownParents, tip: str, commits: Iterable[str]) -> set[str]:
+    """Return those of the commits that are no ancestors of `tip`, and that no gap in its history could hide."""
+    history = ancestors(parents, [tip])
+    outside = set(commits) - history
+    if not outside:
+        return outside
+    children: dict[str, list[str]] = {}
+    for commit, own in parents.items():
+        for parent in own:
+            children.setdefault(parent, []).append(commit)
+    for gap in history - parents.keys():
+        outside &= ancestors(children, [gap])  # What descends from a gap cannot lie behind it.
+        if not outside:
+            break
+    return outside
+
+
 def _parents_of(parents: KnownParents, commits: Iterable[str]) -> Iterator[str]:
     for commit in commits:
         yield from parents.get(commit, ())

@@ -14,6 +14,7 @@ from scenarios.git.checkout import top_of
 from scenarios.git.names import tags_of
 from scenarios.git.program import GitError, ask, ask_lines
 from scenarios.git.provenance import CommitFacts, Provenance, Source, read_commit
+from scenarios.git.tips import tip_for
 
 _LONGEST_SUBJECT = 200
 _UNKNOWN_BUILD = "unknown"
@@ -45,7 +46,7 @@ def read_provenance(
     found = replace(found, name=name, branch=branch, base=base, variant=typed.variant).checked()
     if found.pr and found.commits:
         return replace(found, merge_base=_merge_base(folder, found) or found.merge_base)
-    return found
+    return replace(found, tip=tip_for(folder, found))
 
 
 def _refusal(folder: Path, *, is_needed: bool) -> str:

@@ -1,4 +1,4 @@
-"""Running the `git` program: fixed arguments, no shell, and no network but to fill in a partial clone."""
+"""Running the `git` program: fixed arguments, no shell, and no network unless the caller asks for it."""
 
 import os
 import subprocess
@@ -18,6 +18,7 @@ _OFFLINE = {
     "GIT_NO_LAZY_FETCH": "1",  # A partial clone answers from what it has.
     "GIT_ALLOW_PROTOCOL": "none",  # The same, for a git too old to know the setting above.
 }
+_SECONDS_FOR_A_REMOTE = 10
 
 
 class GitError(Exception):
@@ -45,6 +46,23 @@ def ask(folder: Path, *arguments: str, lines: bytes = b"", may_fetch: bool = Fal
     if done.returncode != 0:
         raise GitError(done.stderr.decode(errors="replace").strip())
     return done.stdout
+
+
+def ask_remote(folder: Path, *arguments: str) -> bytes:
+    """Run a git command that talks to a remote. It asks for no password, and soon gives up."""
+    command = ["git", "-C", str(folder), "-c", "credential.interactive=false", "-c", "core.askPass=", *arguments]
+    variables = _environment(may_fetch=True) | {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never"}
+    try:
+        return subprocess.check_output(
+            command,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=variables,
+            timeout=_SECONDS_FOR_A_REMOTE,
+            start_new_session=True,  # Otherwise ssh would ask at the terminal.
+        )
+    except (OSError, subprocess.SubprocessError):
+        raise GitError("the remote does not answer") from None
 
 
 def ask_lines(folder: Path, *arguments: str, lines: bytes = b"") -> list[str]:

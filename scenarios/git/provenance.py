@@ -23,6 +23,13 @@ class CommitFacts(NamedTuple):
     subject: str = ""
 
 
+class Tip(NamedTuple):
+    """The commit at which a branch stood, and when that was `seen`, in seconds since 1970 by this machine's clock."""
+
+    commit: str
+    seen: float
+
+
 class Source(StrEnum):
     """Where results were sent from. The server decides by it whether they are official."""
 
@@ -38,7 +45,7 @@ class Provenance:
 
     `name` is one that was typed. `commits` are the commit and as many of its ancestors as could be told. `base` is the
     branch that a pull request is for. A checkout `is_dirty` if it has changed tracked files. Results that the sender
-    marks as `is_trial` never count, whatever their `source`.
+    marks as `is_trial` never count, whatever their `source`. `tip` is that of the `branch`.
     """
 
     name: str = ""
@@ -54,6 +61,7 @@ class Provenance:
     is_trial: bool = False
     declaration: Declaration | None = None
     merge_base: str = ""
+    tip: Tip | None = None
 
     @property
     def build_name(self) -> str:
@@ -79,6 +87,7 @@ class Provenance:
             name=_label(self.name, "build"),
             commit=self.commit and read_commit(self.commit),
             merge_base=self.merge_base and read_commit(self.merge_base),
+            tip=self.tip and self.tip._replace(commit=read_commit(self.tip.commit)),
             branch=_label(self.branch, "branch").removeprefix("refs/heads/"),
             base=_label(self.base, "branch").removeprefix("refs/heads/"),
             variant=_label(self.variant, "variant").lower(),

@@ -51,7 +51,8 @@ class UnitRunQuerySet(models.QuerySet["UnitRun"]):
 class UnitRun(models.Model):
     """One import of test results. One that gave only its build's name has no `suite`.
 
-    `sent` moves when the same results are sent again. One that was `withdrawn_by` someone counts no more.
+    `sent` moves when the same results are sent again. One that was `withdrawn_by` someone counts no more. It
+    `has_source` if it came from a checkout, which told the digests of the guarding tests.
     """
 
     build = models.ForeignKey(Build, models.PROTECT, related_name="unit_runs")
@@ -61,6 +62,7 @@ class UnitRun(models.Model):
     source = models.CharField(max_length=200)
     author = models.CharField(max_length=150)
     via = models.CharField(max_length=20)
+    has_source = models.BooleanField(default=False)
     sent = models.DateTimeField(default=timezone.now)
     withdrawn_by = models.CharField(max_length=150, blank=True)
     withdrawn_for = models.TextField(blank=True)
@@ -80,7 +82,10 @@ class GuardSource(models.Model):
 
 
 class KeptProof(models.Model):
-    """The latest answer of `xceweb prove` for a bug and variant. It has no `commit` if no fix was found."""
+    """The latest answer of `xceweb prove` for a bug and variant. It has no `commit` if no fix was found.
+
+    Its guards were taken as the commit `guards_from` has them.
+    """
 
     bug = models.ForeignKey(Bug, models.CASCADE, related_name="proofs", db_index=False)
     variant = models.CharField(max_length=200, blank=True)
@@ -88,6 +93,7 @@ class KeptProof(models.Model):
     reason = models.TextField(blank=True)
     commit = models.CharField(max_length=64, blank=True)
     parent = models.CharField(max_length=64, blank=True)
+    guards_from = models.CharField(max_length=64, blank=True, default="")
     subject = models.CharField(max_length=200, blank=True)
     found_by = models.CharField(max_length=20, blank=True)
     author = models.CharField(max_length=150)

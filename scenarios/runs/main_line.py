@@ -67,10 +67,19 @@ class Sender:
         own = {sha: facts.parents for sha, facts in self.provenance.commits.items()}
         if other in lines.ancestors(own, [self.commit]):
             return False  # The usual case, for which the whole history need not be loaded.
+        if (tip := self._newest_tip()) in (self.commit, other):
+            return tip == other
         parents = {**current_history().parents, **own}
         if lines.is_later(parents, self.commit, other):
             return False
         if lines.is_later(parents, other, self.commit):
             return True
-        # After a force push, or across a gap, only the clocks are left. The main line is ranked by them too.
+        # With no word of the tip, only the clocks are left. The main line is ranked by them too.
         return 0 < self.time < other_time
+
+    def _newest_tip(self) -> str:
+        """Return the commit at which the main line was last seen, if this sender is one that has looked."""
+        own, known = self.provenance.tip, current_history().tip_of(self.provenance.branch)
+        if own is None:
+            return ""
+        return known.commit if known and known.seen > own.seen else own.commit

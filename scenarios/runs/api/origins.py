@@ -1,6 +1,7 @@
 """The query parameters that say which build a run is of."""
 
 import re
+import time
 from dataclasses import replace
 
 from ninja import Schema
@@ -10,7 +11,7 @@ from pydantic import BaseModel, Field
 from scenarios.errors import InputError
 from scenarios.git.declaration import Declaration
 from scenarios.git.names import MAX_TAGS
-from scenarios.git.provenance import CommitFacts, Provenance, Source, read_commit
+from scenarios.git.provenance import CommitFacts, Provenance, Source, Tip, read_commit
 from scenarios.readers.scalars import read_build_name
 from scenarios.runs.builds import find_build
 from scenarios.text import quoted
@@ -63,6 +64,11 @@ class Origin(Schema):
 NO_ORIGIN = Origin.model_validate({})
 
 
+class TipIn(BaseModel):
+    commit: str = Field(description="The full id of the commit at which the branch stood")
+    age: float = Field(0, ge=0, le=10**9, description="How many seconds ago that was")
+
+
 class CheckoutIn(BaseModel):
     """What a checkout can tell, and a query cannot hold."""
 
@@ -75,11 +81,13 @@ class CheckoutIn(BaseModel):
     trial: bool = Field(False, description="Keep the results as a trial, which changes no answer")
     declaration: Declaration | None = Field(None, description="What the commit's xceweb.toml says that it owes")
     merge_base: str = Field("", description="The full id of a pull request's merge base, if it is known")
+    tip: TipIn | None = Field(None, description="Earlier results of commits that it lacks were force-pushed away")
 
     def added_to(self, provenance: Provenance) -> Provenance:
         commits = dict(provenance.commits)
-        for commit, (parents, time, subject) in self.commits.items():
-            commits[commit] = CommitFacts(tuple(parents), time, subject)
+        for commit, (parents, seconds, subject) in self.commits.items():
+            commits[commit] = CommitFacts(tuple(parents), seconds, subject)
         provenance = replace(provenance, tags=tuple(self.tags), commits=commits, declaration=self.declaration)
         provenance = replace(provenance, is_dirty=self.dirty, source=self.sent_from, is_trial=self.trial)
-        return replace(provenance, merge_base=self.merge_base)
+        tip = Tip(self.tip.commit, time.time() - self.tip.age) if self.tip else None
+        return replace(provenance, merge_base=self.merge_base, tip=tip)

@@ -2,7 +2,9 @@
 
 import secrets
 from collections.abc import Collection, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from operator import attrgetter
+from typing import NamedTuple
 
 from django.conf import settings
 
@@ -10,7 +12,7 @@ from scenarios.core.branches import MAIN, line_for, main_names
 from scenarios.core.models.bulk import batches, insert_rows
 from scenarios.git import lines
 from scenarios.git.lines import Line, Placement, ancestors
-from scenarios.git.provenance import CommitFacts
+from scenarios.git.provenance import CommitFacts, Tip
 from scenarios.runs.models.history import Commit, HistoryMark
 from scenarios.runs.models.runs import Build, Suite
 from scenarios.text import printable
@@ -22,6 +24,15 @@ def name_of(line: str) -> str:
         return line
     reported = Suite.objects.filter(branch__in=main_names()).values_list("branch", flat=True)[:1]
     return next(iter(reported), main_names()[0])
+
+
+class _Report(NamedTuple):
+    """A commit that has results on a line. `when` is the time at which its sender saw the `tip`, or else sent it."""
+
+    branch: str
+    commit: str
+    tip: str
+    when: float
 
 
 class History:
@@ -44,34 +55,46 @@ class History:
         return self._commits[1]
 
     @cached_property
-    def _reported(self) -> dict[str, list[str]]:
+    def _reports(self) -> dict[str, list[_Report]]:
+        """Load the official suites of each tracked line, in the order in which they came."""
         suites = Suite.objects.filter(pr=0, is_trial=False).exclude(build__commit="").exclude(branch="")
-        by_branch: dict[str, list[tuple[int, str]]] = {}
-        for pk, branch, commit in suites.values_list("pk", "branch", "build__commit"):
-            by_branch.setdefault(branch, []).append((pk, commit))
-        reported: dict[str, list[tuple[int, str]]] = {}
-        for branch, commits in by_branch.items():
-            line = line_for(branch)
-            if line:
-                reported.setdefault(line, []).extend(commits)
-        in_order = {}
-        for line, commits in reported.items():
-            in_order[line] = list(dict.fromkeys(commit for _, commit in sorted(commits)))
-        return in_order
+        rows = suites.order_by("pk").values_list("branch", "build__commit", "tip", "tip_seen", "created")
+        line_of_branch = cache(line_for)
+        reports: dict[str, list[_Report]] = {}
+        for branch, commit, tip, seen, created in rows:
+            if line := line_of_branch(branch):
+                reports.setdefault(line, []).append(_Report(branch, commit, tip, seen or created.timestamp()))
+        return reports
 
     @property
     def line_keys(self) -> list[str]:
         """The tracked lines that have builds, the main line first."""
-        return sorted(self._reported, key=lambda line: (line != MAIN, line))
+        return sorted(self._reports, key=lambda line: (line != MAIN, line))
+
+    def tip_of(self, branch: str) -> Tip | None:
+        """Return where a tracked branch was last seen to stand, whenever the results that say so arrived."""
+        reports = self._reports.get(line_for(branch) or "", ())
+        tips = [Tip(report.tip, report.when) for report in reports if report.tip and report.branch == branch]
+        return max(tips, key=attrgetter("seen"), default=None)
 
     def line(self, key: str) -> Line:
         if key not in self._lines:
-            reported = self._reported.get(key)
-            if reported:
-                self._lines[key] = lines.line_of(self.parents, self.times, reported)
-            else:
-                self._lines[key] = Line()
+            standing = self._not_pushed_away(key)
+            self._lines[key] = lines.line_of(self.parents, self.times, standing) if standing else Line()
         return self._lines[key]
+
+    def _not_pushed_away(self, key: str) -> list[str]:
+        """List the commits that were reported on a line, less those that its tip was seen to lack since."""
+        reports, tips = self._reports.get(key, []), []
+        # A repository may have both main and master, and the tip of one says nothing of the other.
+        for branch in sorted({report.branch for report in reports}):
+            if tip := self.tip_of(branch):
+                earlier = [report for report in reports if report.branch == branch and report.when <= tip.seen]
+                if lacking := lines.not_contained(self.parents, tip.commit, (report.commit for report in earlier)):
+                    dropped = {report for report in earlier if report.commit in lacking}
+                    reports = [report for report in reports if report not in dropped]
+                    tips.append(tip.commit)  # The line still reaches that far, even if the tip has no results.
+        return list(dict.fromkeys([*(report.commit for report in reports), *tips]))
 
     def forks_of(self, commit: str, key: str) -> dict[int, Placement]:
         """Find, by segment, the latest commit of a line that this commit contains. With one segment, the merge base."""

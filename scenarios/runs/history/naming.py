@@ -7,7 +7,7 @@ from scenarios.git.declaration import Declaration
 from scenarios.git.provenance import SHORT_ID, Provenance, Source
 from scenarios.runs.builds import build_named, find_build
 from scenarios.runs.events import results_sent
-from scenarios.runs.models.history import BuildAlias
+from scenarios.runs.models.history import BuildAlias, Commit
 from scenarios.runs.models.runs import Build, StoredDeclaration, Suite
 
 _VERSION = re.compile(r"[0-9]+\.[0-9]")
@@ -123,7 +123,11 @@ def suite_of(build: Build, provenance: Provenance) -> Suite | None:
     )
     suite.base = provenance.base or suite.base
     suite.from_ci |= provenance.source is Source.CI and not provenance.is_trial
-    suite.save(update_fields=["base", "from_ci"])
+    tip = provenance.tip
+    # A tip whose history has not come yet cannot show what the branch has lost.
+    if tip and tip.seen > suite.tip_seen and Commit.objects.filter(sha=tip.commit).exclude(parents=None).exists():
+        suite.tip, suite.tip_seen = tip
+    suite.save(update_fields=["base", "from_ci", "tip", "tip_seen"])
     if provenance.merge_base and not provenance.is_trial:
         build.suites.update(merge_base=provenance.merge_base)  # The last word stands, since the base may have moved.
     return suite

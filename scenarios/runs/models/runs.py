@@ -53,7 +53,8 @@ class Suite(models.Model):
     """The runs of one build that were sent from one branch or pull request, for one variant.
 
     `pr` is 0 outside a pull request, and `base` the branch that one is for. `scenarios` are the slugs of all that its
-    senders set out to run. `history/trials.py` decides whether it `is_trial`.
+    senders set out to run. `history/trials.py` decides whether it `is_trial`. `tip` is where its senders last saw the
+    branch stand, and `tip_seen` when, in seconds since 1970.
     """
 
     build = models.ForeignKey(Build, models.PROTECT, related_name="suites", db_index=False)
@@ -63,6 +64,8 @@ class Suite(models.Model):
     variant = models.CharField(max_length=200, blank=True)
     is_trial = models.BooleanField(default=False)
     merge_base = models.CharField(max_length=64, blank=True, default="")
+    tip = models.CharField(max_length=64, blank=True, default="")
+    tip_seen = models.FloatField(default=0)
     from_ci = models.BooleanField(default=False)
     scenarios = models.JSONField(default=list)
     build_failure = models.TextField(blank=True, default="")
