@@ -64,11 +64,11 @@ class Sender:
         return not self._is_behind[scenario.sent_commit]
 
     def _is_older_than(self, other: str, other_time: int) -> bool:
+        if (tip := self._newest_tip()) in (self.commit, other):
+            return tip == other
         own = {sha: facts.parents for sha, facts in self.provenance.commits.items()}
         if other in lines.ancestors(own, [self.commit]):
             return False  # The usual case, for which the whole history need not be loaded.
-        if (tip := self._newest_tip()) in (self.commit, other):
-            return tip == other
         parents = {**current_history().parents, **own}
         if lines.is_later(parents, self.commit, other):
             return False
