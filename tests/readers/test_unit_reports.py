@@ -303,3 +303,7 @@ def test_too_many_attributes_in_all_are_refused_before_parsing_and_a_tests_outpu
 def test_an_assertion_that_a_passing_test_provokes_is_no_failure():
     printed = "queue: queue.c:12: pop: Assertion `count > 0' failed."
     assert states(meson_log(("sched:queue", "OK", {"stderr": printed}))) == {"queue": "passed"}
+
+
+def test_mesons_log_is_read_whatever_the_order_of_its_keys():
+    assert states('{"is_fail": false, "name": "sched:queue", "result": "EXPECTEDFAIL"}\n') == {"queue": "skipped"}

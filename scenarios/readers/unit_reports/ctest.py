@@ -118,7 +118,7 @@ def _outputs_in(logs: Sequence[bytes]) -> dict[str, str]:
     """Return the whole output of each logged test, by its name. One that the log breaks off in is left out."""
     outputs: dict[str, str] = {}
     for log in logs:
-        _, *parts = _LOGGED_TEST.split("\n".join(log.decode(errors="replace").splitlines()))
+        _, *parts = _LOGGED_TEST.split("\n".join(map(str.rstrip, log.decode(errors="replace").splitlines())))
         for name, entry in zip(parts[::2], parts[1::2], strict=True):
             output, end, _ = entry.rpartition("<end of output>\n")
             if end and (start := _LOGGED_OUTPUT.search(output)):

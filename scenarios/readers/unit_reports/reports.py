@@ -19,7 +19,7 @@ from scenarios.readers.unit_reports.meson import is_from_meson, meson_cases
 from scenarios.readers.unit_reports.xml_tree import read_tree
 from scenarios.text import check_size, read_stream
 
-_JSON_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{\s*"name"')
+_JSON_LINES = re.compile(rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"name"|.*?"result"\s*:)')
 
 
 class Report(NamedTuple):
