@@ -14,7 +14,7 @@ from scenarios.gate.facts import Facts, Purpose
 from scenarios.gate.findings import KINDS, Answer, Listed, ListKind, name_of_variant
 from scenarios.gate.gathering import facts_of
 from scenarios.gate.models import Retirement, Waiver
-from scenarios.gate.policy import answer_of, findings_of
+from scenarios.gate.policy import answer_of, findings_of, without_consequences
 from scenarios.gate.reported import Reported, reported_by
 from scenarios.runs.builds import get_build
 from scenarios.runs.history.graph import current_history
@@ -49,7 +49,7 @@ class Gate:
 
     @cached_property
     def _unwaived(self) -> list[Listed]:
-        return [finding for finding in self.findings if not self.is_waived(finding)]
+        return without_consequences([finding for finding in self.findings if not self.is_waived(finding)])
 
     @cached_property
     def state(self) -> Answer:
@@ -85,14 +85,13 @@ class Gate:
     def _summary_of(self, findings: Sequence[Listed]) -> str:
         """Count what blocks in one line of plain text, and then what was let through."""
         unwaived = [finding for finding in findings if not self.is_waived(finding)]
-        parts = [
-            _counted([each for each in unwaived if each.kind.blocks and not each.for_a_release]) or "nothing blocks it"
-        ]
+        blockers = [each for each in without_consequences(unwaived) if each.kind.blocks]
+        parts = [_counted([each for each in blockers if not each.for_a_release]) or "nothing blocks it"]
         if len(unwaived) < len(findings):
             parts.append(f"{len(findings) - len(unwaived):,} waived")
         if noted := _counted([each for each in unwaived if not each.kind.blocks]):
             parts.append(noted)
-        if later := _counted([each for each in unwaived if each.kind.blocks and each.for_a_release]):
+        if later := _counted([each for each in blockers if each.for_a_release]):
             parts.append(f"{later} would block a release")
         summary = "; ".join(parts)
         return summary[0].upper() + summary[1:]

@@ -52,6 +52,20 @@ def answer_of(findings: Iterable[Listed]) -> Answer:
     return "pending" if "pending" in answers else "success"
 
 
+def without_consequences(findings: Sequence[Listed]) -> list[Listed]:
+    """Leave out the results that are missing because a build failed. The caller leaves out what is waived."""
+    failed = {finding.name for finding in findings if finding.kind is kinds.FAILED_BUILD}
+
+    def follows(finding: Listed) -> bool:
+        if finding.kind is kinds.MISSING_VARIANT:
+            return finding.name in failed
+        if finding.kind is kinds.MISSING_RESULT:
+            return not failed.isdisjoint(map(name_of_variant, finding.variants))
+        return finding.kind is kinds.NO_RESULTS
+
+    return [finding for finding in findings if not (failed and follows(finding))]
+
+
 def _guarded_bugs(bugs: Sequence[BugFacts]) -> _Guarded:
     guarded: dict[CheckName, dict[str, BugFacts]] = {}
     for bug in bugs:

@@ -195,6 +195,16 @@ def test_a_failed_build_blocks_until_its_variant_has_reported():
     assert answer() == ("success", [])
 
 
+def test_what_a_failed_build_kept_from_running_is_listed_only_once_that_is_waived(actor):
+    declared = Declaration(scenarios={"other": []}, variants=["", "asan"])
+    keep_suite(origin("p1", declaration=declared), [], USUAL_RULES, CI, build_failure="sim.c:3: error")
+    assert answer() == ("failure", [("failed_build", "default"), ("missing_variant", "asan")])
+    assert gate().for_variant("") == ("failure", "1 failed build")
+    waive(gate(), gate().blockers[0].id, "The compiler is down", actor)
+    owed = [("no_results", "this build"), ("missing_variant", "default"), ("missing_variant", "asan")]
+    assert answer() == ("pending", owed)
+
+
 def test_a_later_pass_makes_a_failure_flaky_which_blocks_only_if_it_crashed():
     on_pull({"a": "bad"})
     on_pull({"a": "ok"})
