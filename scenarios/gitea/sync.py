@@ -29,7 +29,7 @@ from scenarios.gitea.plan import links, plan_for
 from scenarios.gitea.poll import poll
 from scenarios.gitea.proposing.pull_requests import follow_pulls
 from scenarios.gitea.pull_requests.reports import reports
-from scenarios.gitea.pull_requests.sending import SENDERS, find_pull_requests
+from scenarios.gitea.pull_requests.sending import SENDERS, find_pull_requests, wake_open_pull_requests
 from scenarios.gitea.reconcile import reconcile
 from scenarios.gitea.report import PassReport
 from scenarios.gitea.tracker import accept
@@ -190,6 +190,7 @@ class _Turn:
     def _report_on_suites(self) -> None:
         try:
             find_pull_requests(self.client, is_thorough=self.is_by_hand or due_deliveries().exists())
+            wake_open_pull_requests(self.client)
         except Exception as error:
             self._note_failure("pull requests", error)
         for kind in kinds.OF_COMMITS:

@@ -87,6 +87,19 @@ def join_pull_request(report: CommitReport, number: int, base: str) -> None:
     _queue([report])
 
 
+def idle_pull_reports() -> QuerySet[CommitReport]:
+    """Return the pull requests' commits that follow the bugs no more, since they have had no results for a week."""
+    return CommitReport.objects.filter(pr__gt=0).exclude(_is_recent())
+
+
+@transaction.atomic
+def wake_up(heads: Collection[str]) -> None:
+    """Queue these commits of open pull requests if they are idle, and let them follow the bugs for another week."""
+    idle = list(idle_pull_reports().filter(build__commit__in=heads))
+    CommitReport.objects.filter(pk__in=[report.pk for report in idle]).update(updated=timezone.now())
+    _queue(idle)
+
+
 def _is_recent() -> Q:
     return Q(updated__gt=timezone.now() - kinds.KEPT_FOR)
 

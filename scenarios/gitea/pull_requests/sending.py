@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
+from scenarios.core import outbox
 from scenarios.core.addresses import absolute_url
 from scenarios.gate.answer import gate_of
 from scenarios.gate.findings import name_of_variant
@@ -15,7 +16,7 @@ from scenarios.gitea.errors import if_allowed
 from scenarios.gitea.models.pull_requests import CommitReport, PullComment
 from scenarios.gitea.pull_requests import texts
 from scenarios.gitea.pull_requests.gaps import fill_gaps
-from scenarios.gitea.pull_requests.reports import join_pull_request, reports
+from scenarios.gitea.pull_requests.reports import idle_pull_reports, join_pull_request, reports, wake_up
 from scenarios.runs.history.graph import current_history, newest_of
 
 _MOST_PULLS = 200
@@ -48,6 +49,13 @@ def find_pull_requests(client: Client, *, is_thorough: bool) -> None:
         for report in pushed:
             if pull := by_head.get(report.build.commit):
                 join_pull_request(report, pull.number, pull.base[:200])
+
+
+def wake_open_pull_requests(client: Client) -> None:
+    """Send idle pull requests' statuses along with any others, since one that is open can still be merged."""
+    if outbox.waiting(kinds.STATUS).exists() and idle_pull_reports().exists():
+        with if_allowed():
+            wake_up([pull.head for pull in client.open_pulls(_MOST_PULLS)])
 
 
 def unsent_statuses(report: CommitReport) -> list[CommitStatus]:

@@ -7,20 +7,23 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from scenarios.bugs.editing import create_bug
+from scenarios.bugs.editing import create_bug, edit_bug
 from scenarios.core import outbox
 from scenarios.core.models.outbox import OutboxItem
 from scenarios.git.provenance import CommitFacts
 from scenarios.gitea import kinds
 from scenarios.gitea.models.issues import Tracker
+from scenarios.gitea.models.pull_requests import CommitReport
 from scenarios.gitea.pull_requests import gaps
 from scenarios.gitea.tracker import accept, pause
 from scenarios.ops import worker
+from scenarios.runs.history.naming import provenance_of
 from scenarios.runs.history.withdrawing import withdraw_run
 from scenarios.runs.models.history import Commit
 from scenarios.runs.running.keeping import Roster
 from tests.support.git import Repository
 from tests.support.gitea_suites import CI, keep
+from tests.support.unit_tests import send_tests
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +118,18 @@ def test_a_late_base_and_a_withdrawal_each_change_the_status(repository, pushed,
     withdraw_run(run, "The wrong binary", CI)
     sync()
     assert [state for _, state in states(repository, pushed.new)] == ["failure", "success", "pending"]
+
+
+def test_an_open_pull_request_follows_the_bugs_however_old_its_results_are(repository, pushed, on_pull, sync, actor):
+    bug = create_bug(actor, title="Slots leak", tests=["test_kill"])
+    build = on_pull({"a": "ok"}).build
+    send_tests(provenance_of(build, build.suites.get()), test_kill="failed")
+    sync()
+    CommitReport.objects.update(updated=timezone.now() - timedelta(days=8))
+    keep(pushed.first, {"a": "ok"}, branch="other")
+    edit_bug(bug, {"status": "fixed"}, actor)
+    sync()
+    assert [state for _, state in states(repository, pushed.new)][-2:] == ["success", "failure"]
 
 
 @pytest.mark.parametrize("token", ["code_token", "bot_token"])
