@@ -10,6 +10,7 @@ from scenarios.client.unit_tests import SentTests, summary_of
 from scenarios.errors import InputError
 from scenarios.git.checkout import tracked_file_newer_than
 from scenarios.git.origin import read_provenance
+from scenarios.git.provenance import Provenance
 from scenarios.management.plain.committed import Committed
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.keeping import keep_tests, open_keeper
@@ -33,9 +34,8 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     """Keep the results. Failed tests are no failure of the import: whether the build can ship is for `gate` to say."""
     files: list[Path] = options["files"]
     cases = read_report_files(files)
-    if not (options["commit"] or options["build"]):
-        _refuse_if_stale(min(files, key=lambda path: path.stat().st_mtime_ns))
-    provenance = read_provenance(Path.cwd(), typed_provenance(options), warn=console.warn)
+    oldest = min(files, key=lambda path: path.stat().st_mtime_ns)
+    provenance = _provenance_of(oldest, typed_provenance(options), console)
     committed = Committed(find_project(), provenance)
     provenance = replace(provenance, declaration=committed.declaration)
     source = ", ".join(dict.fromkeys(path.name for path in files))
@@ -50,11 +50,16 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     return 0
 
 
-def _refuse_if_stale(report: Path) -> None:
-    """Refuse a report that was written before the checkout last changed, since it is some other commit's."""
-    if newer := tracked_file_newer_than(Path.cwd(), report):
+def _provenance_of(report: Path, typed: Provenance, console: Console) -> Provenance:
+    """Say what a report is of. One that was written before the checkout last changed is not of its commit."""
+    newer = None if typed.commit else tracked_file_newer_than(Path.cwd(), report)
+    if not newer:
+        return read_provenance(Path.cwd(), typed, warn=console.warn)
+    if not typed.name:
         mend = "run the tests again, or say what it is a report of with --commit or --build"
         raise InputError(f"it is older than {newer}, so it is not this commit's; {mend}", source=str(report))
+    console.warn(f"{report} is older than {newer}, so it is kept as {typed.name}, and not as this commit's.")
+    return typed.checked()
 
 
 def list_failures(cases: Sequence[Case], console: Console) -> None:

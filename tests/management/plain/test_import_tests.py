@@ -59,6 +59,8 @@ def test_a_report_that_is_older_than_a_tracked_file_is_refused_unless_it_says_wh
     refused = cli("import_tests", "green.xml")
     assert (refused.code, "older than queue.c" in refused.err, UnitRun.objects.count()) == (2, True, 0)
     assert cli("import_tests", "green.xml", "--commit", commit).code == 0
+    assert cli("import_tests", "red.xml", "--build", "nightly").code == 0
+    assert UnitRun.objects.get(source="red.xml").build.commit == ""
 
 
 def test_the_value_of_a_secret_variable_is_not_kept(cli, folder, api, monkeypatch):
