@@ -16,17 +16,17 @@ class SentTests(NamedTuple):
     """Unit tests' results, as they are sent.
 
     `source` names the files. They stay where they are, with whatever else a log may hold. `digests` are
-    those of the guarding tests' source.
+    those of the guarding tests' source, or None if no checkout can tell them.
     """
 
     provenance: Provenance
     cases: Sequence[Case]
     source: str
-    digests: Mapping[str, str] = {}
+    digests: dict[str, str] | None = None
 
     def body(self) -> dict[str, Any]:
         cases = [{name: getattr(case, name) for name in _SENT_FIELDS} for case in self.cases]
-        return {"cases": cases, "source": self.source, "digests": dict(self.digests), **origin_body(self.provenance)}
+        return {"cases": cases, "source": self.source, "digests": self.digests, **origin_body(self.provenance)}
 
 
 class KeptTests(NamedTuple):

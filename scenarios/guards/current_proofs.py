@@ -1,8 +1,8 @@
 """Which guards are proven, and which have missed their bug, by the proofs that still speak of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from django.db.models import F
@@ -10,12 +10,14 @@ from django.db.models import F
 from scenarios.bugs.models import Bug
 from scenarios.core.models.bulk import batches
 from scenarios.guards.fitting import term_of
-from scenarios.guards.models import KeptGuardProof
-from scenarios.guards.sources import sources_of
+from scenarios.guards.models import GuardSource, KeptGuardProof
+from scenarios.guards.series import Series, main_series
+from scenarios.guards.sources import latest_if_sourceless, sources_of
 from scenarios.library.models.scenarios import Scenario, ScenarioVersion
 from scenarios.library.snapshots import load_document
 from scenarios.proving.proofs import ProofVerdict
 from scenarios.runs.freshness import worker_digests
+from scenarios.runs.models.runs import Build
 from scenarios.verification.fingerprint import fingerprint
 
 # A bug's key in the database, the guard's kind, and its name as a term.
@@ -25,32 +27,59 @@ GuardKey = tuple[int, str, str]
 class CurrentProof(NamedTuple):
     """What a proof showed of one guard.
 
-    `row` is the key of a `KeptGuardProof`. A proof counts only while its bug `is_fixed`.
+    `row` is the key of a `KeptGuardProof`, and `proof` of its `KeptProof`. It counts only while its bug `is_fixed`.
     """
 
     row: int
+    proof: int
     verdict: ProofVerdict
     is_fixed: bool
 
 
-def current_guard_proofs(bugs: Collection[int]) -> dict[GuardKey, CurrentProof]:
-    """Return what was shown of each guard as it is today. A proof in one variant outweighs a miss in another."""
+class _Row(NamedTuple):
+    pk: int
+    kind: str
+    name: str
+    verdict: str
+    fingerprint: str
+    digest: str
+    proof: int
+    guards_from: str
+    created: datetime
+    bug: int
+    bug_key: str
+    status: str
+
+
+_COLUMNS = (
+    *("pk", "kind", "name", "verdict", "fingerprint", "digest"),
+    *("proof", "proof__guards_from", "proof__created", "proof__bug", "proof__bug__key", "proof__bug__status"),
+)
+
+
+def current_guard_proofs(
+    bugs: Collection[int], series: Mapping[str, Series] | None = None
+) -> dict[GuardKey, CurrentProof]:
+    """Return what was shown of each guard as it is today. A proof in one variant outweighs a miss in another.
+
+    `series` are the main line's, if the caller has them.
+    """
     current: dict[GuardKey, CurrentProof] = {}
-    columns = ("pk", "kind", "name", "verdict", "fingerprint", "digest")
-    of_bug = ("proof__bug", "proof__bug__key", "proof__bug__status")
+    sourceless = cache(lambda: latest_if_sourceless(main_series() if series is None else series))
     for batch in batches(list(bugs)):
         decided = KeptGuardProof.objects.filter(proof__bug__in=batch).exclude(verdict=ProofVerdict.UNKNOWN)
-        rows = list(decided.values_list(*columns, *of_bug))
+        rows = [_Row(*row) for row in decided.values_list(*_COLUMNS)]
         versions = _current_versions(batch) if rows else {}
-        sources = sources_of({term_of(name) for _, kind, name, *_ in rows if kind == "test"})
-        for row, kind, name, verdict, proven_as, digest, bug, bug_key, status in rows:
-            version, key = versions.get(term_of(name)), (bug, kind, term_of(name))
-            if kind == "scenario" and not (version and _fingerprint(*version, bug_key) == proven_as):
-                continue
-            if kind == "test" and (source := sources.get(term_of(name))) and source.digest != digest:
-                continue
-            if key not in current or verdict == ProofVerdict.PROVEN:
-                current[key] = CurrentProof(row, ProofVerdict(verdict), status == "fixed")
+        sources = sources_of({term_of(row.name) for row in rows if row.kind == "test"})
+        for row in rows:
+            term = term_of(row.name)
+            if row.kind == "scenario":
+                holds = term in versions and _fingerprint(*versions[term], row.bug_key) == row.fingerprint
+            else:
+                holds = _holds_for_test(row, sources.get(term), sourceless())
+            key = (row.bug, row.kind, term)
+            if holds and (key not in current or row.verdict == ProofVerdict.PROVEN):
+                current[key] = CurrentProof(row.pk, row.proof, ProofVerdict(row.verdict), row.status == "fixed")
     return current
 
 
@@ -58,6 +87,20 @@ def scenario_proof(bug: Bug, scenario: Scenario) -> bool | None:
     """Tell whether a scenario is proven for a bug, or has missed it. None if no proof speaks of it."""
     proof = current_guard_proofs([bug.pk]).get((bug.pk, "scenario", term_of(scenario.slug)))
     return proof.verdict is ProofVerdict.PROVEN if proof else None
+
+
+def _holds_for_test(row: _Row, source: GuardSource | None, sourceless: Build | None) -> bool:
+    """Say whether a unit test is still the one that was run. A miss stands until the test is known to have changed."""
+    if sourceless and is_made_on(sourceless, row.guards_from, row.created):
+        return True
+    if sourceless and row.verdict == ProofVerdict.PROVEN:
+        return False
+    return source is None or source.digest == row.digest
+
+
+def is_made_on(build: Build, guards_from: str, created: datetime) -> bool:
+    """Say whether a proof ran a build's own tests: those of its commit or, if it is only a name, later ones."""
+    return guards_from == build.commit if build.commit else created >= build.first_seen
 
 
 def _current_versions(bugs: Collection[int]) -> dict[str, tuple[int, datetime]]:

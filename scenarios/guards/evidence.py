@@ -14,7 +14,7 @@ from scenarios.guards.current_proofs import current_guard_proofs
 from scenarios.guards.fitting import guarding_tests, term_of
 from scenarios.guards.models import GuardedBug, UnitRun
 from scenarios.guards.series import Series, main_series
-from scenarios.guards.sources import sources_of
+from scenarios.guards.sources import latest_if_sourceless, sources_of
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
 from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State, worst
@@ -77,15 +77,19 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
             series = main_series()
         sources = sources_of({name for fitting in tests.values() for name in fitting})
         edits = {name: source.edited_in for name, source in sources.items()}
+        unsure = sources if sources and latest_if_sourceless(series) else {}
         for bug, fitting in tests.items():
-            guards[bug] += [_test_guard(name, bits_of(keys), series, edits.get(name)) for name, keys in fitting.items()]
-    _add_proofs(guards)
+            for name, keys in fitting.items():
+                guard = _test_guard(name, bits_of(keys), series, edits.get(name))
+                guard.has_failed &= name not in unsure
+                guards[bug].append(guard)
+    _add_proofs(guards, series)
     return guards
 
 
-def _add_proofs(guards: Mapping[int, Sequence[Guard]]) -> None:
+def _add_proofs(guards: Mapping[int, Sequence[Guard]], series: Mapping[str, Series] | None) -> None:
     """Let what was seen around the fix itself overrule what the guard's history suggests."""
-    proofs = current_guard_proofs(guards)
+    proofs = current_guard_proofs(guards, series)
     for bug, own in guards.items():
         for guard in own:
             if kept := proofs.get((bug, "scenario" if guard.scenario else "test", term_of(guard.name))):

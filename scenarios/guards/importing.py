@@ -70,9 +70,10 @@ def import_cases(
         run = UnitRun.objects.filter(**same).first()
         is_new = run is None
         run = run or UnitRun(**same, source=printable(source)[:200], author=actor.name, via=actor.via)
-        run.sent = timezone.now()
-        run.save()
         counts_for_main = can_count_on(MAIN, provenance.branch, provenance.pr, provenance.is_trial)
+        run.sent = timezone.now()
+        run.has_source |= counts_for_main and digests is not None
+        run.save()
         if counts_for_main and digests:
             keep_sources(build, digests)
         if counts_for_main or moves.added or moves.is_rewritten:

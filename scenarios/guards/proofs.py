@@ -1,6 +1,6 @@
 """Keeping the answers of `xceweb prove`, and giving them back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -17,8 +17,11 @@ from scenarios.core.addresses import absolute_url
 from scenarios.core.models.bulk import batches
 from scenarios.errors import InputError, NotFoundError
 from scenarios.git.provenance import SHORT_ID
+from scenarios.guards.current_proofs import is_made_on
 from scenarios.guards.evidence import refresh_evidence
 from scenarios.guards.models import KeptGuardProof, KeptProof
+from scenarios.guards.series import main_series
+from scenarios.guards.sources import latest_if_sourceless
 from scenarios.proving.bugs import FixedBug
 from scenarios.proving.proofs import Fix, GuardProof, Proof, ProofVerdict
 from scenarios.readers.scenario_file import read_scenario
@@ -53,6 +56,7 @@ def keep_proof(proof: Proof, actor: Actor) -> KeptFinding:
 
     bug.proofs.filter(variant=variant).delete()
     kept = KeptProof(bug=bug, variant=variant, verdict=proof.verdict, reason=_reason(proof.reason), author=actor.name)
+    kept.guards_from = proof.guards_from
     if fix := proof.fix:
         kept.commit, kept.parent, kept.found_by = fix.commit, fix.parent, fix.found_by
         kept.subject = printable(fix.subject)[:200]
@@ -97,7 +101,10 @@ def kept_proofs() -> KeptProofs:
     rows = KeptProof.objects.select_related("bug").prefetch_related(guards).order_by("bug__sort_key", "variant")
     records = BugRecord.objects.filter(fields__icontains="fixed_by").values_list("bug__public_id", "fields")
     stated = {bug: dict(fields).get("fixed_by") for bug, fields in records}
-    return KeptProofs(items=list(map(as_proof, rows)), fixed_by={bug: name for bug, name in stated.items() if name})
+    sourceless, items = latest_if_sourceless(main_series()), list(map(as_proof, rows))
+    for row, item in zip(rows, items, strict=True):
+        item.has_lapsed = bool(sourceless and not is_made_on(sourceless, row.guards_from, row.created))
+    return KeptProofs(items=items, fixed_by={bug: name for bug, name in stated.items() if name})
 
 
 def as_proof(kept: KeptProof, *, with_outputs: bool = False) -> Proof:
@@ -110,14 +117,23 @@ def as_proof(kept: KeptProof, *, with_outputs: bool = False) -> Proof:
     fix = Fix.model_validate(kept, from_attributes=True) if kept.commit else None
     verdict = ProofVerdict(kept.verdict)
     return Proof(
-        bug=kept.bug.public_id, verdict=verdict, reason=kept.reason, variant=kept.variant, fix=fix, guards=guards
+        bug=kept.bug.public_id,
+        verdict=verdict,
+        reason=kept.reason,
+        variant=kept.variant,
+        fix=fix,
+        guards_from=kept.guards_from,
+        guards=guards,
     )
 
 
-def best_proof(bug: Bug) -> KeptProof | None:
-    """Return the proof that tells the most of a bug, among those of its variants."""
-    order = list(ProofVerdict)
-    return min(bug.proofs.order_by("-created"), key=lambda kept: order.index(ProofVerdict(kept.verdict)), default=None)
+def best_proof(bug: Bug, current: Collection[int] = ()) -> KeptProof | None:
+    """Return the proof that tells the most of a bug, among those of its variants. Those that are `current` go first."""
+
+    def rank(kept: KeptProof) -> tuple[bool, int]:
+        return kept.pk not in current, list(ProofVerdict).index(ProofVerdict(kept.verdict))
+
+    return min(bug.proofs.order_by("-created"), key=rank, default=None)
 
 
 def fix_of(bug: Bug) -> tuple[str, str] | None:

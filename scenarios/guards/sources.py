@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
+from django.db.models import Exists
+
 from scenarios.bugs.models import BugTerm
 from scenarios.core.models.bulk import batches
-from scenarios.guards.models import GuardSource
-from scenarios.guards.series import main_series
+from scenarios.guards.models import GuardSource, UnitRun
+from scenarios.guards.series import Series, main_series
 from scenarios.runs.history.order import in_order, main_ranks
 from scenarios.runs.models.runs import Build
 
@@ -21,7 +23,7 @@ def sources_of(terms: Iterable[str]) -> dict[str, GuardSource]:
 
 def keep_sources(build: Build, digests: Mapping[str, str]) -> None:
     """Keep the digests that came with a main-line build's results, unless a later build has results."""
-    if not _is_latest(build):
+    if _latest_build(main_series()) != build.pk:
         return
     stored = dict(GuardSource.objects.values_list("name", "digest"))
     changed = [name for name in guard_names() if name in digests and digests[name] != stored.get(name)]
@@ -32,6 +34,13 @@ def keep_sources(build: Build, digests: Mapping[str, str]) -> None:
     )
 
 
-def _is_latest(build: Build) -> bool:
-    last = in_order([series.steps[-1] for series in main_series().values()], main_ranks())
-    return bool(last) and last[-1].build == build.pk
+def latest_if_sourceless(series: Mapping[str, Series]) -> Build | None:
+    """Return the latest build with results if none came from a checkout. Its tests may have been edited unseen."""
+    latest = _latest_build(series)
+    told = UnitRun.objects.official().filter(build=latest, has_source=True)
+    return Build.objects.filter(pk=latest).exclude(Exists(told)).first() if latest else None
+
+
+def _latest_build(series: Mapping[str, Series]) -> int | None:
+    last = in_order([own.steps[-1] for own in series.values()], main_ranks())
+    return last[-1].build if last else None

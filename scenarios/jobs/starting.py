@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from scenarios.bugs.editing import get_bug
-from scenarios.bugs.models import Bug
+from scenarios.bugs.models import Bug, BugTerm
 from scenarios.client.jobs import STEPS, JobKind, JobState
 from scenarios.cluster import Document, Step
 from scenarios.core.actor import Actor
@@ -64,6 +64,11 @@ def regression_of(bug: Bug) -> Regression | None:
     return found.select_related("build", "last_good", "run__scenario", "run__suite").first()
 
 
+def has_guard(bug: Bug) -> bool:
+    tests = BugTerm.objects.filter(bug=bug, kind=BugTerm.Kind.TEST)
+    return tests.exists() or bug.scenarios.filter(archived=False).exists()
+
+
 @transaction.atomic
 def start_job(asked: JobRequest, actor: Actor) -> Job:
     """Put a job in the queue. It waits there until a runner has room."""
@@ -74,6 +79,8 @@ def start_job(asked: JobRequest, actor: Actor) -> Job:
     ref, before = read_ref(asked.ref), read_ref(asked.before)
     if asked.kind is JobKind.PROVE and (bug is None or bug.status != "fixed"):
         raise InputError("only a fixed bug can be proven")
+    if asked.kind is JobKind.PROVE and bug and not (scenarios or has_guard(bug)):
+        raise InputError(f"{bug} has no guard to prove; give it a scenario, or name a test in its `tests`")
     if asked.kind is JobKind.BISECT and not before:
         raise InputError("name an earlier build on which the scenario passes")
 

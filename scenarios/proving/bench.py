@@ -58,6 +58,10 @@ class Bench:
         check_out_submodules(self.top, self.tree)
         return self.make()
 
+    def for_variants(self, variants: Sequence[Project]) -> list["Bench"]:
+        """Return a bench for each variant. They share the tree, and so are used one at a time."""
+        return [replace(self, project=variant) for variant in variants]
+
     def make(self) -> Outcome:
         """Build whatever the tree holds."""
         project = self._project_in(self.make_in)

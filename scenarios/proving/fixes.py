@@ -15,7 +15,6 @@ from scenarios.proving.proofs import Fix, FoundBy
 from scenarios.readers.unit_names import spelling_of
 from scenarios.runner.project import Project
 
-_MOST_FIXES = 5
 _SCENARIO_FILES = (":(icase)*.yaml", ":(icase)*.yml", ":(icase)*.json")
 
 
@@ -34,12 +33,12 @@ def find_fixes(top: Path, project: Project, bugs: Sequence[FixedBug], main: str 
     for bug in bugs:
         commits = sorted({*claims.get(bug.key, ()), *claims.get(f"#{bug.issue}", ())}, key=age.__getitem__)
         if commits and not bug.fixed_by:
-            fixes[bug.id] = [_fix(commit, log[commit], FoundBy.MESSAGE) for commit in commits[:_MOST_FIXES]]
+            fixes[bug.id] = [_fix(commit, log[commit], FoundBy.MESSAGE) for commit in commits]
     for tip in tips:
         waiting = [bug for bug in bugs if bug.id not in fixes]
         for name, added in _guards_added(top, project, tip, waiting).items():
             commits = sorted(added, key=age.__getitem__, reverse=True)
-            fixes[name] = [_fix(commit, log[commit], FoundBy.GUARD) for commit in commits[:_MOST_FIXES]]
+            fixes[name] = [_fix(commit, log[commit], FoundBy.GUARD) for commit in commits]
     return {bug.id: fixes.get(bug.id, []) for bug in bugs}
 
 

@@ -19,9 +19,9 @@ class Journal:
     A proof is taken from it only for the same guards, fixes and settings. It may fail to be written.
     """
 
-    def __init__(self, top: Path, project: Project) -> None:
+    def __init__(self, top: Path, variants: Sequence[Project]) -> None:
         self._path = Path(ask_lines(top, "rev-parse", "--absolute-git-dir")[0], "xceweb-prove")
-        self._settings = repr(project)
+        self._settings = repr(variants)
         self._entries: dict[str, str] = {}
         with suppress(OSError):
             for line in self._path.read_text("utf-8", "replace").split("\n"):

@@ -62,6 +62,8 @@ class Proof(BaseModel):
     reason: str = ""
     variant: str = Field(default="", max_length=200)
     fix: Fix | None = None
+    guards_from: Commit | NoCommit = Field(default="", description="The commit whose unit tests these are")
+    has_lapsed: bool = Field(default=False, description="Of a kept proof: later results came without the tests' source")
     guards: list[GuardProof] = Field(default=[], max_length=2000)
 
     @property
@@ -69,4 +71,5 @@ class Proof(BaseModel):
         """Say what was found, and at which commit."""
         if self.fix is None:
             return self.reason
-        return f"{self.reason} (fix {self.fix.commit[:SHORT_ID]}, {FOUND_BY[self.fix.found_by]})"
+        variant = f", in {self.variant}" if self.variant else ""
+        return f"{self.reason} (fix {self.fix.commit[:SHORT_ID]}, {FOUND_BY[self.fix.found_by]}{variant})"

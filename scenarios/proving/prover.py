@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from scenarios.formatters.comparison import listing
 from scenarios.git.program import ask_lines
 from scenarios.git.provenance import SHORT_ID
 from scenarios.git.work_trees import changed_paths
@@ -15,6 +14,7 @@ from scenarios.proving.fixes import pathspecs_of_tests
 from scenarios.proving.observations import Observation, observe_scenario, observe_tests, unsure
 from scenarios.proving.proofs import Fix, FoundBy, GuardProof, Proof, ProofVerdict
 from scenarios.proving.sources import Sources
+from scenarios.proving.variants import guards_by_variant, one_answer, why_missed
 from scenarios.readers.scenario_writer import write_scenario
 from scenarios.readers.unit_cases import State
 from scenarios.records.fields import headline
@@ -52,7 +52,7 @@ class _Candidate(NamedTuple):
 
 
 def prove(
-    bench: Bench,
+    benches: Sequence[Bench],
     bugs: Sequence[FixedBug],
     fixes: Mapping[str, Sequence[Fix]],
     crashes: KnownCrashes | None = None,
@@ -60,35 +60,59 @@ def prove(
 ) -> Iterator[Proof]:
     """Yield each bug's proof as soon as it is known. `crashes` are the signatures that the whole project declares.
 
-    The unit tests are proven as the commit `today` has them.
+    There is a bench for each variant, and a bug is tried in one after another until it is proven. The unit tests are
+    proven as the commit `today` has them.
     """
     if crashes is None:
         crashes = declared_crashes(entry for bug in bugs for entry in bug.scenarios)
-    prover = _Prover(bench, crashes, today, {name for bug in bugs for name in bug.tests})
-    for bug in bugs:
-        prover.plan(bug, fixes[bug.id])
-    for bug in bugs:
-        yield prover.prove(bug, fixes[bug.id])
+    shares = {bug.id: guards_by_variant(bug, [bench.project for bench in benches]) for bug in bugs}
+    by_variant = {bench.project.variant: bench for bench in benches}
+    provers: dict[str, _Prover] = {}
+    for position, bug in enumerate(bugs):
+        attempts: list[Proof] = []
+        for variant, share in shares[bug.id].items():
+            if variant not in provers:
+                waiting = [shares[each.id][variant] for each in bugs[position:] if variant in shares[each.id]]
+                provers[variant] = _Prover(by_variant[variant], crashes, today, waiting, fixes)
+            attempts.append(provers[variant].prove(share, fixes[bug.id]))
+            if attempts[-1].verdict is ProofVerdict.PROVEN or not attempts[-1].guards:
+                break
+        for prover in provers.values():
+            prover.forget(bug)
+        yield one_answer(attempts)
 
 
 class _Prover:
     """A state is built when a bug first needs it, and is then shown every guard that a later bug may ask about."""
 
-    def __init__(self, bench: Bench, crashes: KnownCrashes, today: str, tests: set[str]) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        crashes: KnownCrashes,
+        today: str,
+        bugs: Sequence[FixedBug],
+        fixes: Mapping[str, Sequence[Fix]],
+    ) -> None:
         self._bench = bench
         self._crashes = crashes
         self._test_files = pathspecs_of_tests(bench.top, bench.project)
         shallow, self._head = ask_lines(bench.top, "rev-parse", "--is-shallow-repository", today)
         self._is_shallow = shallow == "true"
         self._sources = Sources(bench.top, bench.project)
-        self._digests = self._sources.digests(self._head, tests)
+        self._digests = self._sources.digests(self._head, {name for bug in bugs for name in bug.tests})
         self._sides: dict[tuple[str, _Candidate, _Guard], _Sides] = {}
         self._overlays: dict[tuple[str, str], _State] = {}
         self._awaited: dict[_State, list[tuple[FixedBug, _Guard]]] = defaultdict(list)
         # Only for the bugs that are still to be decided.
         self._seen: dict[str, dict[tuple[_State, _Guard], Observation]] = {}
+        for bug in bugs:
+            self._plan(bug, fixes[bug.id])
 
-    def plan(self, bug: FixedBug, fixes: Sequence[Fix]) -> None:
+    def forget(self, bug: FixedBug) -> None:
+        """Run a bug's guards no more, now that it is decided."""
+        self._seen.pop(bug.id, None)
+
+    def _plan(self, bug: FixedBug, fixes: Sequence[Fix]) -> None:
         """Note each state that the bug may need."""
         self._seen[bug.id] = {}
         guards = [guard for guard in _guards_of(bug) if not self._obstacle(bug, guard)]
@@ -128,22 +152,21 @@ class _Prover:
         if guard.name in bug.absent_scenarios:
             return "has no file in the checkout; write it there with `xceweb sync_scenarios`"
         document = _entry_of(bug, guard).document
-        return "" if document.runs_in(project.variant) else f"needs --variant {document.variants[0]}"
+        if document.runs_in(project.variant):
+            return ""
+        return f"runs only in the variant {document.variants[0]}; declare that in xceweb.toml, and give no other"
 
     def prove(self, bug: FixedBug, fixes: Sequence[Fix]) -> Proof:
         """Try one fix after another. The bug is missed only if it is missed at each."""
-        try:
-            if not (fixes and bug.has_guard):
-                return self._proof(bug, ProofVerdict.UNKNOWN, self._why_untried(bug), next(iter(fixes), None))
-            attempts = []
-            for candidate in [*_candidates(fixes), *self._with_todays_tests(bug, fixes)]:
-                attempts.append(self._attempt(bug, candidate))
-                if attempts[-1].verdict is ProofVerdict.PROVEN:
-                    return attempts[-1]
-            # That today's tests do not build on an old commit is no news.
-            return next((each for each in attempts[: len(fixes)] if each.verdict is ProofVerdict.UNKNOWN), attempts[0])
-        finally:
-            del self._seen[bug.id]
+        if not (fixes and bug.has_guard):
+            return self._proof(bug, ProofVerdict.UNKNOWN, self._why_untried(bug), next(iter(fixes), None))
+        attempts = []
+        for candidate in [*_candidates(fixes), *self._with_todays_tests(bug, fixes)]:
+            attempts.append(self._attempt(bug, candidate))
+            if attempts[-1].verdict is ProofVerdict.PROVEN:
+                return attempts[-1]
+        # That today's tests do not build on an old commit is no news.
+        return next((each for each in attempts[: len(fixes)] if each.verdict is ProofVerdict.UNKNOWN), attempts[0])
 
     def _why_untried(self, bug: FixedBug) -> str:
         if not bug.has_guard:
@@ -168,9 +191,7 @@ class _Prover:
                 return self._proof(bug, verdict, f"{telling.name} {telling.reason}", fix, guards)
         if doubt := self._doubt_about(fix):
             return self._proof(bug, ProofVerdict.UNKNOWN, doubt, fix)
-        verb = "passes" if len(guards) == 1 else "pass"
-        reason = f"{listing(guard.name for guard in guards)} {verb} before the fix too"
-        return self._proof(bug, ProofVerdict.MISSED, reason, fix, guards)
+        return self._proof(bug, ProofVerdict.MISSED, why_missed(guards), fix, guards)
 
     def _doubt_about(self, fix: Fix) -> str:
         """Say why a commit before which all guards pass may not be the fix, as when records are migrated."""
@@ -188,7 +209,15 @@ class _Prover:
         self, bug: FixedBug, verdict: ProofVerdict, reason: str, fix: Fix | None, guards: Sequence[GuardProof] = ()
     ) -> Proof:
         variant = self._bench.project.variant
-        return Proof(bug=bug.id, verdict=verdict, reason=reason, variant=variant, fix=fix, guards=list(guards))
+        return Proof(
+            bug=bug.id,
+            verdict=verdict,
+            reason=reason,
+            variant=variant,
+            fix=fix,
+            guards_from=self._head,
+            guards=list(guards),
+        )
 
     def _try_guard(self, bug: FixedBug, candidate: _Candidate, guard: _Guard) -> GuardProof:
         def unknown(reason: str) -> GuardProof:

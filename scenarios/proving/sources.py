@@ -3,25 +3,129 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from scenarios.git.program import BlobReader, ask
-from scenarios.proving.definitions import Definitions
+from scenarios.proving.definitions import C_SUFFIXES, Definition, definitions_in, words_in
 from scenarios.proving.fixes import pathspecs_of
 from scenarios.readers.unit_names import spelling_of
 from scenarios.runner.project import Project
 
 # These name a test without holding it.
 _BUILD_FILES = ("meson.build", "CMakeLists.txt", "Makefile", "Makefile.am")
+_STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`""")
+_FILE_NAME = re.compile(r"[\w.+-]+")
 
 
-class _File(NamedTuple):
-    path: str
-    stem: str
-    blob: str
+class _File:
+    """One version of one of the `tests.files`."""
+
+    def __init__(self, path: str, blob: str, content: bytes) -> None:
+        self.path = PurePosixPath(path)
+        self.stem = self.path.stem.casefold()
+        self.blob = blob
+        self._content = content
+        self.text = content.decode(errors="replace")
+        self.words = words_in(self.text)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return definitions_in(self.path.name, self._content)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Definition]]:
+        by_name: dict[str, list[Definition]] = {}
+        for each in self.definitions:
+            by_name.setdefault(each.name, []).append(each)
+        return by_name
+
+    def imports(self, other: "_File") -> bool:
+        """Say whether this file can use all that the other defines: it names it, or pytest loads it for it."""
+        if other.path.name == "conftest.py":
+            return self.path.suffix == ".py" and self.path.is_relative_to(other.path.parent)
+        name = other.path.parent.name if other.stem == "__init__" else other.stem
+        is_same_language = self.path.suffix == other.path.suffix or self.links_with(other)
+        return other is self or (is_same_language and words_in(name) <= self.words)
+
+    def links_with(self, other: "_File") -> bool:
+        return self.path.suffix in C_SUFFIXES and other.path.suffix in C_SUFFIXES
+
+
+# A definition, or with None the whole file.
+_Piece = tuple[_File, Definition | None]
+
+
+class _Tree:
+    """The `tests.files` of one commit."""
+
+    def __init__(self, files: list[_File]) -> None:
+        self._all = files
+        self._files = [file for file in files if file.path.name not in _BUILD_FILES]
+        self._by_file_name: dict[str, list[_File]] = {}
+        for file in self._files:
+            for name in {file.stem, file.path.name.casefold()}:
+                self._by_file_name.setdefault(name, []).append(file)
+        self._by_word: dict[str, list[_File]] = {}
+        self._used: dict[_Piece, list[_Piece]] = {}
+
+    def source_of(self, name: str) -> set[str]:
+        """Return the text of a test and of all that it leads to. A whole file is given by its blob's id."""
+        waiting = self._start_of(name)
+        if not waiting:
+            return {file.blob for file in self._all}
+        found = set(waiting)
+        while waiting:
+            piece = waiting.pop()
+            if piece not in self._used:
+                self._used[piece] = list(self._used_by(*piece))
+            waiting += (new := set(self._used[piece]) - found)
+            found |= new
+        return {definition.text if definition else file.blob for file, definition in found}
+
+    def _start_of(self, name: str) -> list[_Piece]:
+        """Find the test's own function with its fixtures, or else the fewest whole files that are sure to hold it."""
+        *places, word = spelling_of(name).partition("[")[0].split(".")
+        spelled = words_in(word)
+        naming = [file for file in self._files if spelled <= file.words]
+        naming = [file for file in naming if file.stem in places] or naming
+        own: list[_Piece] = [(file, None) for file in self._all if file.stem == word]
+        own += [(file, each) for file in naming for each in file.by_name.get(word, ()) if each.is_test]
+        own = own or [(file, None) for file in naming]
+        return [*own, *(piece for file, _ in own for piece in self._fixtures_for(file))]
+
+    def _fixtures_for(self, file: _File) -> Iterator[_Piece]:
+        """Yield what a framework runs around a file's tests, although they do not name it."""
+        conftests = [other for other in self._by_file_name.get("conftest.py", ()) if file.imports(other)]
+        for other in (file, *conftests):
+            yield from ((other, each) for each in other.definitions if each.is_fixture)
+
+    def _used_by(self, file: _File, definition: Definition | None) -> Iterator[_Piece]:
+        """Yield the definitions and the files that a piece names."""
+        if definition is None and file.definitions:
+            yield from ((file, each) for each in file.definitions)
+        elif definition is None:
+            yield from ((other, None) for other in self._files_named_in(file.text))
+        else:
+            for word in words_in(definition.text):
+                yield from self._definitions_of(word, file)
+            named = self._files_named_in(" ".join(_STRING.findall(definition.text)))
+            yield from ((other, None) for other in named if not file.imports(other))
+
+    def _files_named_in(self, text: str) -> Iterator[_File]:
+        for name in set(_FILE_NAME.findall(text.casefold())):
+            yield from self._by_file_name.get(name, ())
+
+    def _definitions_of(self, word: str, user: _File) -> Iterator[_Piece]:
+        if word not in self._by_word:
+            self._by_word[word] = [file for file in self._files if word in file.words]
+        for file in self._by_word[word]:
+            if user.imports(file):
+                yield from ((file, each) for each in file.by_name.get(word, ()))
+            elif user.links_with(file):
+                yield from ((file, each) for each in file.by_name.get(word, ()) if each.is_shared)
 
 
 class Sources:
@@ -30,34 +134,16 @@ class Sources:
     def __init__(self, top: Path, project: Project) -> None:
         self._top = top
         self._pathspecs = pathspecs_of(top, project, project.test_files)
-        self._contents: dict[str, bytes] = {}
-        self._words: dict[str, frozenset[bytes]] = {}
-        self._definitions: dict[_File, Definitions] = {}
+        self._read: dict[tuple[str, str], _File] = {}
 
     def digests(self, commit: str, names: Iterable[str]) -> dict[str, str]:
         """Return a digest for each of a record's `tests`, or nothing if the project does not say where they are."""
         names = list(names)
         if not (names and self._pathspecs):
             return {}
-        files = self._files(commit)
-        texts = {name: "\0".join(sorted(self._source_of(name, files))) for name in names}
+        tree = _Tree(self._files(commit))
+        texts = {name: "\0".join(sorted(tree.source_of(name))) for name in names}
         return {name: hashlib.sha256(text.encode()).hexdigest()[:32] for name, text in texts.items()}
-
-    def _source_of(self, name: str, files: list[_File]) -> list[str]:
-        """Return the test's own function, or else the fewest whole files that are sure to hold it."""
-        *places, word = spelling_of(name).partition("[")[0].split(".")
-        own = [file.blob for file in files if file.stem == word]
-        spelled = set(re.findall(rb"\w+", word.encode(errors="replace")))
-        naming = [file for file in files if spelled <= self._words[file.blob]]
-        naming = [file for file in naming if PurePosixPath(file.path).name not in _BUILD_FILES]
-        naming = [file for file in naming if file.stem in places] or naming
-        own += [text for file in naming for text in self._definitions_in(file).of_test(word)]
-        return own or [file.blob for file in naming or files]
-
-    def _definitions_in(self, file: _File) -> Definitions:
-        if file not in self._definitions:
-            self._definitions[file] = Definitions(file.path, self._contents[file.blob])
-        return self._definitions[file]
 
     def _files(self, commit: str) -> list[_File]:
         # `ls-tree` takes no globs, so the commit is compared with an empty tree.
@@ -68,11 +154,10 @@ class Sources:
         with closing(BlobReader(self._top)) as reader:
             for change, path in zip(fields[::2], fields[1::2], strict=True):
                 _, mode, _, blob, _ = change.split()
-                if blob not in self._contents:
+                if (path, blob) not in self._read:
                     content = b"" if mode == "160000" else reader.read(blob)  # A submodule is known by its commit.
                     if content is None:
                         content = ask(self._top, "cat-file", "blob", blob, may_fetch=True)
-                    self._contents[blob] = content
-                    self._words[blob] = frozenset(re.findall(rb"\w+", content.lower()))
-                files.append(_File(path, PurePosixPath(path).stem.casefold(), blob))
+                    self._read[path, blob] = _File(path, blob, content)
+                files.append(self._read[path, blob])
         return files

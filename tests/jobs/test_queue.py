@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.db.models import F
 
+from scenarios.bugs.editing import create_bug, edit_bug
 from scenarios.jobs.models import Job, Runner
 from scenarios.runs.models.runs import Run
 from tests.support.job_queue import PlayedRunner, play
@@ -136,3 +137,16 @@ def test_the_buttons_are_for_editors_and_say_when_no_runner_is_online(editor, cl
     runner.poll(is_leaving=True)
     page = editor.get("/scenarios/leak/").text
     assert "No runner is online" in page and "Try it" not in page
+
+
+def test_only_a_bug_with_a_guard_can_be_proven(editor, api, runner, actor):
+    bug = create_bug(actor, title="Jobs hang", public_id="bug-8", status="fixed")
+    runner.poll()
+
+    def is_offered_and_answer():
+        answer = api.post("/api/v1/jobs", {"kind": "prove", "bug": "bug-8"}, "application/json")
+        return 'value="prove"' in editor.get(bug.get_absolute_url()).text, answer.status_code
+
+    assert is_offered_and_answer() == (False, 400)
+    edit_bug(bug, {"tests": ["test_hang"]}, actor)
+    assert is_offered_and_answer() == (True, 201)

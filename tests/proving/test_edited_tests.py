@@ -4,12 +4,14 @@ import pytest
 
 from scenarios.bugs.editing import get_bug
 from scenarios.core.accounts import create_token
+from scenarios.git.provenance import Provenance
 from scenarios.proving import observations
 from scenarios.proving.sources import Sources
 from scenarios.runner.project import find_project
 from tests.proving.test_histories import Meson, Pytest
 from tests.support.git import Repository
-from tests.support.unit_tests import evidence, guarded
+from tests.support.history import facts_in
+from tests.support.unit_tests import evidence, guarded, junit, send_tests
 
 SHARP, GUTTED, REWRITTEN = ("kill", 1), ("steady", 0), ("kill", "2 - 1")
 
@@ -107,6 +109,34 @@ def test_an_earlier_failure_proves_only_the_test_that_failed(checkout, mend, exp
     assert evidence() == expected
 
 
+@pytest.mark.django_db
+@pytest.mark.parametrize("has_had_ci", [False, True])
+def test_results_without_a_checkout_suspend_a_proof_until_one_vouches_for_the_test(checkout, client, has_had_ci):
+    history = History(checkout, Pytest)
+    checkout.write("report.xml", junit({"test_kill": "passed"}))
+
+    def evidence_after_upload(commit):
+        facts = facts_in(history.repository, commit)
+        send_tests(Provenance(commit=commit, branch="main", commits=facts), test_kill="passed")
+        return evidence()
+
+    fix = history.commit("Fix bug-7", test_kill=SHARP)
+    if has_had_ci:
+        checkout.xceweb("import_tests", "report.xml", "--commit", fix)
+    checkout.xceweb("prove", "--store")
+    assert evidence_after_upload(fix) == "proven"
+
+    later = history.commit("Other work")
+    assert evidence_after_upload(later) == "passing"
+    assert "came without their tests' source" in client.get(get_bug("bug-7").get_absolute_url()).text
+    checkout.xceweb("import_tests", "report.xml", "--commit", later)
+    assert evidence() == "proven"
+
+    assert evidence_after_upload(history.commit("Write it again", test_kill=REWRITTEN)) == "passing"
+    assert checkout.xceweb("prove", "--store").out.startswith("proven bug-7")
+    assert evidence() == "proven"
+
+
 C = """#include <cmocka.h>
 #define SLOTS 4
 static const int sizes[] = {1, 2};
@@ -174,3 +204,48 @@ def test_a_digest_covers_the_test_and_what_it_uses(checkout, name, old, new, is_
         checkout.write("tests/test_jobs.py", PYTHON.replace(*edit))
         digests.append(Sources(checkout.folder, find_project()).digests(repository.commit("Edit"), [name])[name])
     assert (digests[0] != digests[1]) == is_changed
+
+
+FILES = {
+    "test_queue.c": """#include "helpers.h"
+        static int set_up(void **state) { return start(1); }
+        static void test_kill(void **state) { CHECK(load("cluster.txt"), limit); }
+        static void test_other(void **state) { unrelated(); }""",
+    "helpers.h": "#define CHECK(one, other) compare(one, other)\nvoid unrelated(void);",
+    "helpers.c": """static int slack = 2;
+        void compare(int one, int other) { assert(one <= other + slack); }
+        void unrelated(void) { wait(3); }""",
+    "test_net.c": "static int limit = 4;\nstatic void test_net(void **state) { }",
+    "data/cluster.txt": "workers=5",
+    "data/other.txt": "workers=6",
+    "test_jobs.py": "from tests.checks import is_empty as is_done\ndef test_drain(queue):\n    assert is_done(queue)",
+    "checks.py": "def is_empty(queue):\n    return len(queue) < 7\ndef is_full(queue):\n    return len(queue) > 8",
+    "conftest.py": "def queue():\n    return Queue(9)\n@fixture(autouse=True)\ndef strict():\n    warn(10)",
+    "test_more.py": "def queue():\n    return Queue(11)",
+    "smoke.sh": ". tests/lib.sh",
+    "lib.sh": "expect 12",
+}
+LEADS_TO = {
+    "test_kill": {"start(1)", "compare(one", "slack = 2", "one <= other", "workers=5"},
+    "test_queue": {"start(1)", "compare(one", "slack = 2", "one <= other", "workers=5", "wait(3)"},
+    "test_drain": {"< 7", "Queue(9)", "warn(10)"},
+    "smoke": {"expect 12"},
+}
+
+
+def test_a_digest_covers_what_the_test_uses_from_other_files_and_nothing_else(checkout):
+    repository = Repository.create(checkout.folder)
+    checkout.write("xceweb.toml", Meson.settings)
+    sources = Sources(checkout.folder, find_project())
+
+    def digests(old):
+        for name, text in FILES.items():
+            checkout.write(
+                f"tests/{name}", text.replace(old, f"{old[:-1]}0{old[-1]}" if old.endswith(")") else f"{old}0")
+            )
+        return sources.digests(repository.commit("Edit"), LEADS_TO)
+
+    before = digests("nothing")
+    edits = {"limit = 4", "workers=6", "> 8", "Queue(11)"}.union(*LEADS_TO.values())
+    after = {edit: digests(edit) for edit in edits}
+    assert {name: {edit for edit in edits if after[edit][name] != before[name]} for name in LEADS_TO} == LEADS_TO

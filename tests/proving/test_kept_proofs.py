@@ -44,6 +44,8 @@ def test_a_proof_holds_while_its_guard_passes_and_its_bug_is_fixed():
     keep_proof(proof("proven"), CI)
     assert evidence() == "none"
     send_tests("rc1", test_kill="passed")
+    assert evidence() == "passing", "results without a checkout may be of an edited test"
+    keep_proof(proof("proven"), CI)
     assert evidence() == "proven"
     edit_bug(bug, {"status": "open"}, CI)
     assert evidence() == "passing"

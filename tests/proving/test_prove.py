@@ -157,3 +157,10 @@ def test_a_wrong_call_builds_nothing(team, arguments, said):
     team.fix("bug-1", "ask")
     ran = prove(team, *arguments)
     assert (ran.code, said in ran.err, team.built()) == (2, True, []), ran.err
+
+
+def test_a_fix_is_found_behind_any_number_of_commits_that_claim_it_too(team):
+    fix = team.fix("bug-1", "ask")
+    for number in range(5):
+        team.commit("Fix bug-1 some more", other=f"echo {number}")
+    assert f"passes on it (fix {fix[:7]}, by its message)" in prove(team).out

@@ -41,8 +41,8 @@ class CaseIn(BaseModel):
 class CasesIn(CheckoutIn):
     cases: list[CaseIn]
     source: str = Field("", description="The names of the files")
-    digests: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]] = Field(
-        {}, description="For each name of `GET /tests/guards`, the digest of that test's source in the commit"
+    digests: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]{1,64}$")]] | None = Field(
+        None, description="For each name of `GET /tests/guards`, the digest of that test's source in the commit"
     )
 
 

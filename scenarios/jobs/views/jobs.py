@@ -15,7 +15,7 @@ from scenarios.core.addresses import absolute_url
 from scenarios.core.views.access import editor_view, reader_view
 from scenarios.core.views.base import Request, actor_of, paginate, render_form, render_page
 from scenarios.jobs.models import Job, Runner
-from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, regression_of, start_job
+from scenarios.jobs.starting import KEPT_FOR, JobRequest, cancel_job, get_job, has_guard, regression_of, start_job
 from scenarios.jobs.views.console import console_page
 from scenarios.jobs.views.following import following, unchanged
 from scenarios.jobs.views.results import results_of
@@ -57,7 +57,8 @@ def job_buttons(bug: Bug | None = None, scenario: Scenario | None = None) -> dic
         "variants": sorted({name for runner in runners for name in runner.variants}),
         "steps": load_steps(scenario.current_version())[:_STEPS_OFFERED] if scenario else (),
         "can_run": bool(scenario or (bug and bug.scenarios.filter(archived=False).exists())),
-        "can_prove": bool(bug and bug.status == "fixed"),
+        "is_fixed": bool(bug and bug.status == "fixed"),
+        "can_prove": bool(bug and bug.status == "fixed" and has_guard(bug)),
         "can_bisect": bool(bug and bug.verification == Bug.Verification.REGRESSED and regression_of(bug)),
     }
 

@@ -136,10 +136,12 @@ class Work:
 
     def _prove(self) -> JobReport:
         bug = self._fixed_bug()
-        project = self._variant_for(next(iter(self.documents), Document("")))
+        asked = self.assignment.variant
+        variants = [self.project.as_variant(asked)] if asked else self.project.variants
         fixes, today = self._fixes(bug), self._build_of(self.assignment.ref).commit
         with spare_work_tree(self.shop.top) as tree:
-            [proof] = prove(self.shop.bench(tree, project, self.hooks), [bug], {bug.id: fixes}, today=today)
+            benches = [self.shop.bench(tree, variant, self.hooks) for variant in variants]
+            [proof] = prove(benches, [bug], {bug.id: fixes}, today=today)
         builds = self._around(proof.fix) if proof.fix else []
         return JobReport(state=JobState.DONE, builds=builds, proof=proof)
 

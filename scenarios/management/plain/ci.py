@@ -62,7 +62,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
                 job.run_build(top, tree, [variant for variant in variants if variant.make == make])
         if provenance.pr and provenance.commits and not provenance.is_dirty and job.shard == 1:
             told = None if job.is_trial or not job.kept_everything else keeper
-            prove_pull_request(variants[0], entries, provenance, told, console)
+            prove_pull_request(variants, entries, provenance, told, console)
     job.say_how_it_went()
     if not job.kept_everything:
         return 2

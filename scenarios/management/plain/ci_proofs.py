@@ -26,20 +26,21 @@ from scenarios.text import printable
 
 
 def prove_pull_request(
-    project: Project,
+    variants: Sequence[Project],
     entries: Sequence[SuiteScenario],
     provenance: Provenance,
     keeper: Database | Server | None,
     console: Console,
 ) -> None:
     """Print the proofs, and send them with the changed files. Whatever goes wrong here fails no job."""
+    project = variants[0]
     top, head = top_of(project.folder), provenance.commit
     assert top
     try:
         if not resolve(top, provenance.merge_base):
             raise InputError("the checkout lacks its base; give the checkout step `fetch-depth: 0`")
         fix = Fix(commit=head, parent=provenance.merge_base, found_by=FoundBy.PULL_REQUEST)
-        proofs = _proofs(top, project, entries, fix, console)
+        proofs = _proofs(top, variants, entries, fix, console)
         files = [printable(path) for path in changed_paths(top, fix.parent, head)[:MOST_FILES]]
         if keeper:
             keeper.keep_pull_proofs(PullProofs(commit=head, variant=project.variant, proofs=proofs, files=files))
@@ -47,8 +48,10 @@ def prove_pull_request(
         console.warn(f"The pull request's fixes are not proven: {error}")
 
 
-def _proofs(top: Path, project: Project, entries: Sequence[SuiteScenario], fix: Fix, console: Console) -> list[Proof]:
-    claimed = claimed_between(top, fix.parent, fix.commit)
+def _proofs(
+    top: Path, variants: Sequence[Project], entries: Sequence[SuiteScenario], fix: Fix, console: Console
+) -> list[Proof]:
+    project, claimed = variants[0], claimed_between(top, fix.parent, fix.commit)
     known = read_bugs(project, entries, console.warn).values() if claimed else ()
     bugs = [bug for bug in known if {bug.key, f"#{bug.issue}"} & claimed][:MOST_PROOFS]
     if not bugs:
@@ -59,7 +62,8 @@ def _proofs(top: Path, project: Project, entries: Sequence[SuiteScenario], fix: 
         watched_hooks(console, lambda: f"{len(proofs) + 1} of {len(bugs)}") as hooks,
         open_bench(top, project, hooks) as bench,
     ):
-        for proof in prove(bench, bugs, {bug.id: [fix] for bug in bugs}, declared_crashes(entries)):
+        fixes = {bug.id: [fix] for bug in bugs}
+        for proof in prove(bench.for_variants(variants), bugs, fixes, declared_crashes(entries)):
             say_proof(proof, console)
             proofs.append(proof.model_copy(update={"guards": []}))
     return proofs

@@ -91,11 +91,11 @@ class Committed:
             {key: declared[key] for key in project.declares} | {"release_only": release_only}
         )
 
-    def digests_of_tests(self, names: Callable[[], Sequence[str]]) -> dict[str, str]:
-        """Return the digests of some unit tests' source. `names` is asked only if the checkout can tell them."""
+    def digests_of_tests(self, names: Callable[[], Sequence[str]]) -> dict[str, str] | None:
+        """Return the digests of some unit tests' source, or None, without asking for the `names`, if it is not here."""
         commit = self._provenance.commit
         if not (self._top and self._project.test_files and resolve(self._top, commit)):
-            return {}
+            return None
         try:
             return Sources(self._top, self._project).digests(commit, names())
         except GitError as error:

@@ -36,7 +36,7 @@ _STYLES = {ProofVerdict.PROVEN: "green", ProofVerdict.MISSED: "bold red", ProofV
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("bugs", nargs="*", metavar="BUG", help="by default, each fixed bug with a guard and no proof")
     parser.add_argument("--fix", metavar="REF", help="the commit that fixed them")
-    parser.add_argument("--variant", metavar="NAME", help=f"build and run them as this variant of {FILE_NAME}")
+    parser.add_argument("--variant", metavar="NAME", help=f"only this variant of {FILE_NAME}; by default each in turn")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--store", action="store_true", help="keep the proofs in this machine's database")
     where.add_argument("--server", metavar="URL", help="keep them there, with the token in XCEWEB_TOKEN")
@@ -44,7 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def main(options: Mapping[str, Any], console: Console) -> int:
     """Prove the bugs, with a line for each, and return the exit code."""
-    project = find_project().as_variant(options["variant"])
+    declared = find_project()
+    project = declared.as_variant(options["variant"])
+    variants = [project] if options["variant"] else declared.variants
     top = top_of(Path.cwd())
     if top is None:
         raise InputError("prove needs a git checkout, and this folder is in none")
@@ -65,12 +67,13 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     ):
         hooks.on_step("Finding the fixes")
         fixes = find_fixes(top, project, bugs)
-        journal = None if options["bugs"] else Journal(top, project)
+        journal = None if options["bugs"] else Journal(top, variants)
         if journal:
             today = Sources(top, project).digests("HEAD", {name for bug in bugs for name in bug.tests})
             bugs = [replace(bug, test_digests={name: today.get(name, "") for name in bug.tests}) for bug in bugs]
             bugs = _not_yet_done(bugs, fixes, kept, journal, report)
-        for bug, proof in zip(bugs, prove(bench, bugs, fixes, declared_crashes(entries)), strict=True):
+        proofs = prove(bench.for_variants(variants), bugs, fixes, declared_crashes(entries))
+        for bug, proof in zip(bugs, proofs, strict=True):
             if journal:
                 journal.add(bug, fixes[bug.id], proof)
             report.add(proof)
@@ -128,7 +131,7 @@ def _still_proves(proof: Proof, bug: FixedBug, fixes: Sequence[Fix]) -> bool:
     return any(
         guard.digest == (bug.test_digests if guard.kind == "test" else bug.digests).get(guard.name)
         for guard in proof.guards
-        if guard.verdict is ProofVerdict.PROVEN
+        if guard.verdict is ProofVerdict.PROVEN and not (guard.kind == "test" and proof.has_lapsed)
     )
 
 
