@@ -71,7 +71,7 @@ def test_a_guard_that_came_with_its_fix_is_signed_off_by_its_proof(commits):
     older = commits.test("older", test_kill="passed")
     fix = {"commit": sha("fixed"), "parent": sha("broken"), "found_by": "message"}
     guards = [{"kind": "test", "name": "test_kill", "verdict": "proven"}]
-    keep_proof(Proof(bug="bug-7", verdict="proven", fix=fix, guards=guards), EDITOR)
+    keep_proof(Proof(bug="bug-7", verdict="proven", fix=fix, guards_from=sha("fixed"), guards=guards), EDITOR)
     assert sign_off_proven(older, EDITOR) == []
     [signoff] = sign_off_proven(fixed, EDITOR)
     assert signoff.proof == f"test test_kill failed on {sha('broken')[:7]} and passes on fixed"
