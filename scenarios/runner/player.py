@@ -115,7 +115,7 @@ def _listen(pipe: IO[bytes], requests: "queue.SimpleQueue[object]") -> None:
 
 
 def _answer(answer: Answer) -> None:
-    sys.stdout.buffer.write(answer.model_dump_json(exclude_none=True).encode() + b"\n")
+    sys.stdout.buffer.write(answer.model_dump_json().encode() + b"\n")
     sys.stdout.buffer.flush()
 
 
