@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Subquery
 
 from scenarios.core.models.bulk import batches
 from scenarios.gate.ancestry import EarlierBuilds
@@ -15,7 +15,7 @@ from scenarios.guards.results import unpack_states
 from scenarios.library.models.scenarios import Scenario
 from scenarios.readers.unit_cases import State
 from scenarios.runs.models.history import BranchState
-from scenarios.runs.models.runs import Run
+from scenarios.runs.models.runs import Outcome, Run
 from scenarios.runs.pruned_runs import RunRow, briefs_in
 from scenarios.verification.results import Verdict
 from scenarios.verification.unit_results import bits_of, keys_in
@@ -68,6 +68,20 @@ def _scenarios_that_ran(slugs: list[str], earlier: EarlierBuilds, passing: bool)
             matches = runs.filter(scenario__slug__in=unsettled, build__in=later)
             found.update(matches.values_list("scenario__slug", flat=True).distinct())
     return found
+
+
+def is_corrected(run: int, open_bugs: Collection[str], earlier: EarlierBuilds) -> bool:
+    """Say whether a failed run's scenario has passed only while it expected something else of one of the `open_bugs`.
+
+    It was then recorded on a build that has the bug, and expected the bug itself.
+    """
+    failures = Outcome.objects.filter(run=run, verdict=Verdict.FAILED, bug__key__in=open_bugs)
+    for bug, fingerprint, scenario in failures.values_list("bug", "fingerprint", "run__scenario"):
+        expected_otherwise = Outcome.objects.filter(run=OuterRef("pk"), bug=bug).exclude(fingerprint=fingerprint)
+        passes = Run.objects.official().filter(~Exists(expected_otherwise), scenario=scenario, verdict=Verdict.PASSED)
+        if not earlier.among(set(passes.values_list("build", flat=True))):
+            return True
+    return False
 
 
 def first_failures(wanted: Collection[CheckName], earlier: EarlierBuilds) -> Results:

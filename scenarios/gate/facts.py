@@ -121,7 +121,7 @@ class Facts:
     and `passed_earlier` have the checks that did so before, and need only be right for those that do not pass here.
     `first_failures` has, for scenarios that the base lacks, the failure with which they began to fail. `usual_variants`
     are those of a pull request's base, but for the ones that it left to releases. `unlisted_failures` counts the failed
-    tests that are too many to be among the `results`.
+    tests that are too many to be among the `results`. The `corrected` scenarios passed only by expecting an open bug.
     """
 
     results: Results
@@ -136,6 +136,7 @@ class Facts:
     edits: Mapping[str, Edit] = field(default_factory=dict)
     ran_earlier: Collection[CheckName] = ()
     passed_earlier: Collection[CheckName] = ()
+    corrected: Collection[CheckName] = ()
     first_failures: Results = field(default_factory=dict)
     not_in_git: Sequence[str] = ()
     unlisted_failures: int = 0

@@ -42,7 +42,13 @@ FAILURE = ListKind("failure", "Other failures", "None of them is a known failure
 MISSING_GUARD = ListKind(
     "missing_guard", "Guards that were left out", "Run, retire or replace each.", "missing guard", "failure"
 )
-CRITICAL_BUG = ListKind("critical_bug", "Open critical bugs", "They block a release.", "open critical bug", "failure")
+CRITICAL_BUG = ListKind(
+    "critical_bug",
+    "Open critical bugs",
+    "Each blocks a release until it is marked as fixed.",
+    "open critical bug",
+    "failure",
+)
 PRUNED = ListKind("pruned", "Pruned", "Send its results again, and it can be judged.", "pruned", "pending")
 NO_RESULTS = ListKind("no_results", "No results", "Send them with xceweb ci.", "no results", "pending")
 MISSING_VARIANT = ListKind(
@@ -59,7 +65,7 @@ NEWLY_FAILING = ListKind("newly_failing", "Newly failing", "They fail here, and 
 EDITED = ListKind("edited", "Expectations that this change edits", "Review them with the code.")
 KNOWN_FAILURE = ListKind("known_failure", "Known failures", "They have not been fixed yet.")
 FLAKY = ListKind("flaky", "Flaky", "They both passed and failed, and guard no fixed bug.", "flaky result")
-NOW_PASSING = ListKind("now_passing", "Open bugs whose guards pass", "They may have been fixed.")
+NOW_PASSING = ListKind("now_passing", "Open bugs whose guards pass", "They may be fixed, or their guards may be wrong.")
 NOT_FIXED_HERE = ListKind("not_fixed_here", "Not fixed here", "Their guards ran neither here nor on an earlier build.")
 UNGUARDED = ListKind("unguarded", "Fixed bugs with no guard", "Nothing would notice if they came back.")
 NOT_IN_GIT = ListKind("not_in_git", "Not in git", "They were made or edited here, so CI does not run them yet.")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from scenarios.gate.ancestry import EarlierBuilds
 from scenarios.gate.bases import Base, has_lost_results
 from scenarios.gate.bug_facts import bug_facts, bundled_scenarios
-from scenarios.gate.earlier_results import checks_that_ran, first_failures
+from scenarios.gate.earlier_results import checks_that_ran, first_failures, is_corrected
 from scenarios.gate.edits import edits_between
 from scenarios.gate.facts import FAILING, SCENARIO, CheckName, Facts, Owed, Purpose
 from scenarios.gate.owing import count_missing, owed_by, usual_variants
@@ -102,6 +102,21 @@ def _as_stored(owed: Mapping[str, Owed]) -> dict[str, Owed]:
     }
 
 
+def _corrected(facts: Facts, passed_earlier: Collection[CheckName], earlier: EarlierBuilds) -> set[CheckName]:
+    """Find the failing scenarios that passed, on the base or earlier, only because they expected their open bug."""
+    never_closed = {bug.key for bug in facts.bugs if bug.is_open and not bug.was_closed}
+    corrected = set()
+    for variant, checks in facts.results.items():
+        base = (facts.base or {}).get(variant, {})
+        for check, seen in checks.items():
+            if seen.run is None or seen.state is not State.FAILED:
+                continue
+            has_passed = check in passed_earlier or (check in base and base[check].state is State.PASSED)
+            if has_passed and is_corrected(seen.run, never_closed.intersection(seen.bugs), earlier):
+                corrected.add(check)
+    return corrected
+
+
 def _with_history(facts: Facts, earlier: EarlierBuilds, tests: Mapping[int, CheckName]) -> Facts:
     """Add what history says of the guards that do not pass, and of the failures that something may excuse."""
     guards = {check for bug in facts.bugs for guard in bug.guards for check in guard.checks}
@@ -113,9 +128,11 @@ def _with_history(facts: Facts, earlier: EarlierBuilds, tests: Mapping[int, Chec
             elif seen.state in FAILING and (check in guards or check.type == SCENARIO):
                 excusable.add(check)
     unreleased = {check for check in excusable if not has_verdict(check, facts.base or {})}
+    passed_earlier = checks_that_ran(unreleased, earlier, tests, passing=True)
     return replace(
         facts,
+        corrected=_corrected(facts, passed_earlier, earlier),
         ran_earlier=checks_that_ran(guards - passing, earlier, tests),
-        passed_earlier=checks_that_ran(unreleased, earlier, tests, passing=True),
+        passed_earlier=passed_earlier,
         first_failures=first_failures(unreleased, earlier),
     )

@@ -187,8 +187,10 @@ def _is_the_same_failure(seen: Seen, before: Seen) -> bool:
 def _why_not_known(check: CheckName, variant: str, seen: Seen, bugs: Sequence[BugFacts], facts: Facts) -> str:
     """Return why a failure is not the known one, although it is marked known open or guards an open bug."""
     before = _verdict_on(facts.base or {}, check, variant)
+    if check in facts.corrected and (before is None or before.state is State.PASSED):
+        before = None
     # Otherwise filing a bug would excuse any regression in what the base has not had yet.
-    if before is None and check in facts.passed_earlier:
+    elif before is None and check in facts.passed_earlier:
         return "it passed on an earlier build"
     before = before or facts.first_failures.get(variant, {}).get(check)
     if before is None:

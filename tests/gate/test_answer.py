@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenarios.bugs.editing import edit_bug, get_bug, values_of
-from scenarios.cluster import Document
+from scenarios.cluster import Document, Step
 from scenarios.core.actor import Actor, Via
 from scenarios.errors import InputError, NotFoundError, RefusedError, StaleError
 from scenarios.gate.answer import gate_named, gate_of
@@ -352,3 +352,24 @@ def test_a_flood_of_failed_tests_is_counted_whole_and_listed_in_part(commits):
     gate = gate_of(commits.test("a", **{f"test_{number}": "failed" for number in range(700)}))
     assert gate.summary == "1 failing guard, 699 other failures"
     assert (len(gate.blockers), gate.blockers[-1].name) == (502, "199 more of its tests")
+
+
+@pytest.mark.parametrize("first", [{}, {"tag": "v1.0"}])
+def test_correcting_a_scenario_that_expected_its_open_bug_gives_a_known_failure(commits, first):
+    guarded_bug(status="open")
+    commits.play("recorded", FAIL, first, replace(LEAK, steps=(Step("info slots", f"{FAIL}\n"),)))
+    commits.play("corrected", FAIL)
+    assert gate_of(build_of("corrected")).ship
+    assert ("known_failure", "leak") in listed("corrected")[1]
+
+    commits.play("mended", PASS)
+    commits.play("broken", FAIL)
+    assert not gate_of(build_of("broken")).ship
+    assert gate_of(build_of("corrected")).ship
+
+
+def test_naming_a_new_bug_in_a_scenario_that_passed_excuses_no_failure(commits):
+    commits.play("good", PASS, document=replace(LEAK, bugs=()))
+    guarded_bug(status="open")
+    commits.play("broken", FAIL)
+    assert listed("broken") == (False, [("failure", "leak")])
