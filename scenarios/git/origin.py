@@ -84,7 +84,7 @@ def _found(folder: Path, typed_commit: str, job: Job | None, variables: Mapping[
     found = Provenance(commit=commit)
     if resolve(folder, commit):
         # Changed files say nothing of a build that was made from some other commit than the one checked out.
-        is_dirty = commit == head and _has_changed_files(folder)
+        is_dirty = commit == head and has_changed_files(folder)
         tags = tuple(tags_of(folder, commit))
         found = replace(found, is_dirty=is_dirty, tags=tags, commits=read_commits(folder, commit))
     if job and (job.branch or job.tag or job.pr) and _speaks_of(job, found):
@@ -133,7 +133,7 @@ def _parents_in_object(folder: Path, commit: str) -> tuple[str, ...]:
     return tuple(line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent "))
 
 
-def _has_changed_files(folder: Path) -> bool:
+def has_changed_files(folder: Path) -> bool:
     return bool(ask(folder, "status", "--porcelain", "--untracked-files=no"))
 
 

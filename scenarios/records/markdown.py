@@ -222,4 +222,6 @@ def _implied_id(layout: Layout, stem: str) -> str:
         return stem
     if re.match(r'\s*(?:\[\s*)?\{\s*"', layout.text):
         raise NotARecordError("not a bug record: if it is a log, its name must end in .json")
+    if public_id:
+        raise NotARecordError(f"not a bug record: if it is {public_id}, give it front matter with `status: open`")
     raise NotARecordError("not a bug record: no id in its front matter, its heading or its name")

@@ -164,3 +164,10 @@ def test_a_fix_is_found_behind_any_number_of_commits_that_claim_it_too(team):
     for number in range(5):
         team.commit("Fix bug-1 some more", other=f"echo {number}")
     assert f"passes on it (fix {fix[:7]}, by its message)" in prove(team).out
+
+
+def test_a_fix_that_is_not_committed_is_pointed_out(team):
+    team.fix("bug-1", "ask", "echo wrong", "echo worse")
+    assert "commit it first" not in prove(team, "bug-1").err
+    team.checkout.write("sim.sh", "the real fix")
+    assert "commit it first" in prove(team, "bug-1").err

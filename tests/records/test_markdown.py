@@ -193,3 +193,10 @@ def test_aliases_that_nest_beyond_the_limit_are_refused():
     bomb = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 10}]\n" for n in range(9))
     with pytest.raises(InputError, match="aliases expand beyond the limit"):
         read_markdown(f"---\nid: bug-1\na0: &a0 x\n{bomb}---\n", "bug-1.md")
+
+
+def test_a_file_that_is_named_like_a_record_is_told_what_it_lacks():
+    text = "# A size overflows\n\nRun `ctl size 4G`.\n"
+    with pytest.raises(NotARecordError, match="if it is depot-2, give it front matter with `status: open`"):
+        read_markdown(text, "depot-2.md")
+    assert read_markdown(f"---\nstatus: open\n---\n{text}", "depot-2.md").id == "depot-2"

@@ -11,7 +11,7 @@ from scenarios.client.proofs import KeptProofs
 from scenarios.client.server import Server
 from scenarios.errors import InputError, UserError
 from scenarios.git.checkout import top_of
-from scenarios.git.origin import resolve
+from scenarios.git.origin import has_changed_files, resolve
 from scenarios.management.plain.common import ending_tidily
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
@@ -79,7 +79,10 @@ def main(options: Mapping[str, Any], console: Console) -> int:
             report.add(proof)
     if journal and report.kept_everything:
         journal.discard()
-    return report.close()
+    code = report.close()
+    if code and has_changed_files(top):
+        console.warn("Only commits are built. If a fix is among your uncommitted changes, commit it first.")
+    return code
 
 
 def _chosen(known: dict[str, FixedBug], options: Mapping[str, Any], project: Project, top: Path) -> list[FixedBug]:

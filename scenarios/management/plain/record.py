@@ -80,7 +80,11 @@ def main(options: Mapping[str, Any], console: Console) -> int:
             f"No password was written. To run it, set {listing(session.secrets)} to what you typed, "
             "and let `pass_env` in xceweb.toml pass that on."
         )
-    console.say(f"Correct what this build got wrong, and then: {_run_command(options)}")
+    if has_crashed:
+        console.say(f"A crash needs no correction. To see it again: {_run_command(options)}")
+    else:
+        expects = "As it is, it passes even if this build has the bug. " if options["bug"] else ""
+        console.say(f"{expects}Correct what this build got wrong, and then: {_run_command(options)}")
     return 0
 
 

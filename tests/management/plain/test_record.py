@@ -60,6 +60,7 @@ def test_a_crash_is_recorded_as_a_step_to_survive_with_its_signature(checkout):
     assert [(step.run, step.expect) for step in document.steps] == [("count", "count=1\n"), ("assert", None)]
     assert document.crashes == ("failed assertion (slots >= 0) in check_slots",)
     assert "leaves out 1 command" in ran.err
+    assert "A crash needs no correction" in ran.out
     assert checkout.results()["new"]["bugs"] == {"bug-7": "failed"}
 
 
@@ -173,3 +174,8 @@ def test_a_name_that_run_would_pass_over_is_refused_before_anything_is_typed(che
     ran = checkout.xceweb("record", "scenarios/leak", stdin=b"count\n")
     assert (ran.code, "end the name with .yaml" in ran.err) == (2, True)
     assert not (checkout.folder / "scenarios").exists()
+
+
+def test_a_recording_of_a_bug_is_said_to_pass_until_it_is_corrected(checkout):
+    _, ran = record(checkout, b"count\n", "--bug", "bug-7")
+    assert "it passes even if this build has the bug. Correct" in ran.out
