@@ -7,6 +7,8 @@ import pytest
 from django.core.management import get_commands, load_command_class
 
 from scenarios.readers.scenario_file import read_scenario
+from scenarios.records.markdown import read_markdown
+from scenarios.runner.project import read_project
 from tests.support.site import ROOT
 from xceweb.cli import COMMANDS
 
@@ -59,3 +61,21 @@ def test_the_sample_output_is_what_is_printed(cli, bundled):
 def test_the_sample_scenario_file_is_read():
     text = re.search(r"```yaml\n(.*?)```", PAGES[ROOT / "docs" / "reference/scenario-file.md"], re.DOTALL)[1]
     assert read_scenario(text).cluster.worker("io01").values["rack"].text == "0042"
+
+
+def samples_for_setting_up(language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[ROOT / "docs/guide/setting-up.md"], re.DOTALL)
+
+
+def test_the_guides_project_has_a_command_that_brings_its_service(tmp_path):
+    (tmp_path / "xceweb.toml").write_text("".join(samples_for_setting_up("toml")))
+    (tmp_path / "build").mkdir()
+    for program in ("xcecli", "controller"):
+        (tmp_path / "build" / program).touch(0o755)
+    assert read_project(tmp_path / "xceweb.toml").launch().services_beside("cli") == ["controller"]
+
+
+def test_the_guides_record_is_read():
+    [text] = samples_for_setting_up("markdown")
+    record = read_markdown(text, "bug-12.md")
+    assert (record.id, record.values["title"], record.warnings) == ("bug-12", "A killed job keeps its slots", [])

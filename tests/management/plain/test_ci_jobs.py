@@ -1,4 +1,4 @@
-"""The very steps in docs/reference/ci.md, under `bash -e`, with a runner's variables, on a detached clone."""
+"""The very steps of the manual's workflows, under `bash -e`, with a runner's variables, on a detached clone."""
 
 import os
 import re
@@ -15,7 +15,8 @@ from tests.support.programs import installed
 from tests.support.site import ROOT, free_port, wait_until
 
 PAGE = (ROOT / "docs" / "reference/ci.md").read_text()
-CI_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+GUIDE = (ROOT / "docs" / "guide/setting-up.md").read_text()
+CI_JOB, PASTE_JOB = re.findall(r"```yaml\n(.*?)```", GUIDE + PAGE, re.DOTALL)
 GATE_JOB = re.sub(r"run: xceweb ci .*", "run: " + re.search(r"`(xceweb gate .*?)`", PAGE)[1], CI_JOB)
 
 
