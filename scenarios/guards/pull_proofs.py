@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import Q
 
 from scenarios.bugs.models import TERM_LENGTH, Bug, BugTerm
 from scenarios.client.proofs import PullProofs
+from scenarios.core.branches import main_names
 from scenarios.core.models.bulk import batches
 from scenarios.guards.models import PullRequestProofs
 from scenarios.proving.proofs import ProofVerdict
@@ -14,8 +16,9 @@ from scenarios.records.fields import SEVERITIES
 from scenarios.records.ids import key_of
 from scenarios.runner.variants import variant_key
 from scenarios.runs.events import results_sent
-from scenarios.runs.models.runs import Build
+from scenarios.runs.models.runs import Build, Outcome
 from scenarios.text import printable
+from scenarios.verification.results import Verdict
 
 _MOST_UNGUARDED = 5
 
@@ -59,6 +62,21 @@ def pull_findings(commit: str) -> PullFindings:
         fixes.setdefault(key_of(claim.bug), claim)
     touched = [bug for bug in _unguarded_in(path for row in rows for path in row.files) if bug.key not in fixes]
     return PullFindings(list(fixes.values()), touched[:_MOST_UNGUARDED])
+
+
+def pull_that_proves(bug: Bug) -> int | None:
+    """Return the pull request whose commit was the last to pass the bug, if CI proved its fix there.
+
+    One that came before a pass on the main line is left out, since its fix has landed.
+    """
+    passes = Outcome.objects.filter(bug=bug, verdict=Verdict.PASSED, run__withdrawn=False, run__suite__is_trial=False)
+    passes = passes.filter(Q(run__suite__pr__gt=0) | Q(run__suite__branch__in=main_names()))
+    latest = passes.order_by("-run").values_list("run__suite__pr", "run__build__commit").first()
+    if not (latest and latest[0]):
+        return None
+    number, commit = latest
+    proven = {key_of(fix.bug) for fix in pull_findings(commit).fixes if fix.verdict is ProofVerdict.PROVEN}
+    return int(number) if bug.key in proven else None
 
 
 def _unguarded_in(paths: Iterable[str]) -> list[Bug]:

@@ -55,7 +55,7 @@ class ShownGuard:
     """A guard as a bug's page shows it.
 
     `fits` counts the tests that a name stands for. `proof` is a failure on an earlier build. It `has_missed` the bug if
-    it passes before the fix too.
+    it passes before the fix too, and `has_caught` it if its history or a proof shows it failing without the fix.
     """
 
     name: str
@@ -65,6 +65,7 @@ class ShownGuard:
     strips: list[Strip] = field(default_factory=list)
     proof: StripCell | None = None
     has_missed: bool = False
+    has_caught: bool = False
 
 
 def recent_builds() -> list[RecentBuild]:
@@ -87,9 +88,11 @@ def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
     for name in tests:
         if term_of(name) in by_term:
             shown.append(_test_guard(name, by_term.pop(term_of(name)), series, builds))
-    missed = {(bool(guard.scenario), term_of(guard.name)) for guard in guards if guard.proof is ProofVerdict.MISSED}
+    by_name = {(bool(guard.scenario), term_of(guard.name)): guard for guard in guards}
     for each in shown:
-        if (each.is_scenario, term_of(each.name)) in missed:
+        guard = by_name[each.is_scenario, term_of(each.name)]
+        each.has_caught = guard.has_failed or guard.proof is ProofVerdict.PROVEN
+        if guard.proof is ProofVerdict.MISSED:
             each.has_missed, each.proof = True, None
     return shown
 

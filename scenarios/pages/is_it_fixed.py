@@ -12,8 +12,10 @@ from django.utils.http import urlencode
 from scenarios.bugs.fix_state import FixState, fix_state
 from scenarios.bugs.models import Bug
 from scenarios.core.branches import MAIN
+from scenarios.gitea.config import current_config
 from scenarios.gitea.issues.reopening import can_reopen
 from scenarios.guards.proposals import proposals_for
+from scenarios.guards.pull_proofs import pull_that_proves
 from scenarios.guards.strips import ShownGuard, StripCell, shown_guards
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.scenario_sync.not_in_git import not_in_git
@@ -32,10 +34,12 @@ _GOOD_NEWS = (FixState.VERIFIED, FixState.PROVEN, FixState.PASSING)
 
 
 class Doubt(StrEnum):
-    """What people have said since a fix, which outweighs the good news of sign-offs and guards."""
+    """What outweighs the good news of sign-offs and guards."""
 
     SEEN_AGAIN = "seen again"
     REOPENED = "reopened"
+    # A scenario that was recorded on a broken build, and not corrected, passes because it expects the bug.
+    NEVER_CAUGHT = "never caught"
 
 
 class NextStep(NamedTuple):
@@ -49,6 +53,11 @@ class NextStep(NamedTuple):
     url: str
     fields: dict[str, str] | None = None
     is_for_editors: bool = True
+
+
+class PullLink(NamedTuple):
+    number: int
+    url: str
 
 
 class GuardRow(NamedTuple):
@@ -69,13 +78,15 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
         overview = verification_overview(bug, has_scenarios=has_scenarios)
     rows = _guard_rows(bug, values.get("tests", []), overview)
     state, failure = fix_state(bug), _latest_failure(rows)
-    doubt = _doubt(bug, state)
+    doubt = _doubt(bug, state, rows)
     context: dict[str, Any] = {
         "fix_state": state,
         "doubt": doubt,
         "awaits_main": _awaits_main(state, overview),
         "look": _look(bug, state, doubt),
-        "unsettled_guard": next((row.guard for row in rows if row.guard.state is not State.PASSED), None),
+        "unsettled": next((row for row in rows if row.guard.state is not State.PASSED), None),
+        "unknown_to_ci": _unknown_to_ci(overview, rows),
+        "proven_in": _pull_with_the_fix(bug, state),
         "verification": overview,
         "guard_rows": rows,
         "failure": failure,
@@ -103,12 +114,34 @@ def _awaits_main(state: FixState, overview: VerificationOverview) -> bool:
     return verdicts == {Decision.VERIFIED} and state not in (*_BAD_NEWS, FixState.VERIFIED)
 
 
-def _doubt(bug: Bug, state: FixState) -> Doubt | None:
-    if state in _BAD_NEWS:
+def _unknown_to_ci(overview: VerificationOverview, rows: Sequence[GuardRow]) -> GuardRow | None:
+    """Find a scenario that has no result, while others have some on a tracked branch, because it is not in git."""
+    waiting = {row.scenario.pk: row for row in rows if row.scenario and not row.guard.state}
+    if not (waiting and overview.branches):
         return None
-    if bug.status == "fixed":
-        return Doubt.SEEN_AGAIN if bug.seen_again else None
-    if state is FixState.VERIFIED and bug.status not in _NOT_TO_BE_FIXED:
+    scenario = not_in_git().filter(pk__in=waiting).first()
+    return waiting[scenario.pk] if scenario else None
+
+
+def _pull_with_the_fix(bug: Bug, state: FixState) -> PullLink | None:
+    """Find the pull request in which CI has proven a fix of an open bug that still fails."""
+    if bug.status not in ("open", "in-progress") or state is not FixState.FAILING:
+        return None
+    number = pull_that_proves(bug)
+    if number is None:
+        return None
+    config = current_config()
+    return PullLink(number, config.page_url(f"pulls/{number}") if config else "")
+
+
+def _doubt(bug: Bug, state: FixState, rows: Sequence[GuardRow]) -> Doubt | None:
+    if state in _BAD_NEWS or bug.status in _NOT_TO_BE_FIXED:
+        return None
+    if bug.status == "fixed" and bug.seen_again:
+        return Doubt.SEEN_AGAIN
+    if state is FixState.PASSING and not any(row.guard.has_caught for row in rows):
+        return Doubt.NEVER_CAUGHT
+    if state is FixState.VERIFIED and bug.status != "fixed":
         signed = bug.signoffs.order_by("-created").values("created")[:1]
         if bug.events.filter(field="status", old="fixed", at__gt=Subquery(signed)).exists():
             return Doubt.REOPENED
@@ -192,6 +225,12 @@ def _next_step(
     if state is FixState.VERIFIED:
         return None
     if _awaits_main(state, overview):
+        return _bring_to_git(bug)
+    scenario = rows[0].scenario
+    if doubt is Doubt.NEVER_CAUGHT and bug.status != "fixed" and scenario:
+        return NextStep("Check what it expects", "arrow", reverse("steps", args=[scenario.slug]), None, False)
+    unknown = _unknown_to_ci(overview, rows)
+    if unknown and not _passing_run(unknown.outcome):
         return _bring_to_git(bug)
     return _sign_off_or_verify(bug, state, rows)
 

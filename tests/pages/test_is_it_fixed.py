@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import pytest
 from django.utils.html import strip_tags
@@ -9,12 +10,16 @@ from django.utils.html import strip_tags
 from scenarios.bugs.editing import edit_bug, get_bug, mark_seen
 from scenarios.bugs.fix_state import fix_state
 from scenarios.bugs.models import Bug
+from scenarios.client.proofs import PullProofs
 from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import Provenance
+from scenarios.guards.pull_proofs import keep_pull_proofs
 from scenarios.library.saving import save_scenario
+from scenarios.proving.proofs import Proof, ProofVerdict
 from tests.support.captures import GOOD, UNSCALED, judged
 from tests.support.history import FAIL, LEAK, PASS, send, send_name, sign
 from tests.support.html_forms import Form
+from tests.support.releases import Commits, sha
 from tests.support.unit_tests import CI, guarded, send_tests
 
 pytestmark = pytest.mark.django_db
@@ -170,3 +175,66 @@ def test_a_duplicate_leads_to_its_original_if_it_has_one(editor):
     edit_bug(get_bug("bug-7"), {"duplicate_of": "bug-8"}, CI)
     assert panel(editor) == ("It is a duplicate, so bug-8 has the answer.", [])
     assert "It has no guard" not in editor.get(PAGE).text
+
+
+def test_a_guard_that_has_only_ever_passed_is_no_good_news(editor):
+    guarded(status="open")
+    Commits().play("a", PASS)
+    sentence = "Not known: its guards pass, but none has been seen to catch the bug. They may expect it."
+    assert (panel(editor), is_green(editor)) == ((sentence, ["Check what it expects"]), False)
+    assert "Fixed on main" not in editor.get(PAGE).text
+    edit_bug(get_bug("bug-7"), {"status": "fixed"}, CI)
+    assert (panel(editor)[1], is_green(editor)) == (["Review and sign off"], False)
+
+
+def test_an_open_bug_is_green_once_a_guard_that_failed_passes(editor):
+    guarded(status="open")
+    commits = Commits()
+    commits.play("a", FAIL)
+    commits.play("b", PASS)
+    assert (panel(editor)[0], is_green(editor)) == ("It may be fixed: its guards pass.", True)
+
+
+def test_a_scenario_that_ci_cannot_run_is_to_be_brought_to_git(editor):
+    guarded()
+    Commits().play("a", PASS)
+    save_scenario(replace(LEAK, slug="twice"), Actor("editor", Via.PAGE))
+    sentence = "Not known: the scenario twice is not in git, so CI does not run it."
+    assert panel(editor) == (sentence, ["Bring its scenario to git"])
+
+
+def test_a_scenario_that_ran_only_in_a_trial_is_not_said_never_to_have_run(editor):
+    guarded()
+    send_name("b1", PASS)
+    save_scenario(twice := replace(LEAK, slug="twice"), CI)
+    send(Provenance(commit="a" * 40, is_trial=True), PASS, twice)
+    assert panel(editor)[0] == "Not known: the scenario twice has not run on main."
+
+
+def test_an_open_bug_names_the_pull_request_with_its_proven_fix_until_that_has_landed(editor):
+    def is_named():
+        return "proven a fix in pull request #3" in words(editor.get(PAGE).text)
+
+    guarded(status="open")
+    commits = Commits()
+    commits.play("a", FAIL)
+    commits.play("fix", PASS, {"branch": "topic", "pr": 3})
+    assert not is_named()
+    proof = Proof(bug="bug-7", verdict=ProofVerdict.PROVEN, reason="leak fails before the fix")
+    keep_pull_proofs(PullProofs(commit=sha("fix"), proofs=[proof]))
+    assert is_named()
+    commits.play("merged", PASS)
+    commits.play("broken", FAIL)
+    assert not is_named()
+
+
+def test_a_bug_that_came_back_and_passes_again_needs_a_sign_off_and_no_fix(editor):
+    def needs():
+        return [need for need in ("fix", "sign-off") if "bug-7" in editor.get(f"/bugs/?q=needs:{need}").text]
+
+    guarded()
+    sign(send_name("b1", PASS))
+    send_name("b2", FAIL)
+    assert needs() == ["fix"]
+    send_name("b3", PASS)
+    assert needs() == ["sign-off"]

@@ -37,7 +37,15 @@ _IS: dict[str, Callable[[], Q]] = {
     "open": lambda: Q(status__in=["open", "in-progress"]),
     "closed": lambda: Q(status__in=["fixed", "wontfix", "duplicate"]),
 }
-_BROKEN = Q(verification="regressed") | (Q(status="fixed") & (Q(evidence="failing") | Q(verification="failed")))
+
+
+def _passes_again() -> Q:
+    return Q(verification="regressed") & ~Q(evidence="failing") & _among(regression__mended__isnull=False)
+
+
+def _is_broken() -> Q:
+    is_back = Q(verification="regressed") & ~_passes_again()
+    return is_back | (Q(status="fixed") & (Q(evidence="failing") | Q(verification="failed")))
 
 
 def _awaits_sign_off() -> Q:
@@ -45,14 +53,14 @@ def _awaits_sign_off() -> Q:
     can_be_checked = _IS["guarded"]() | (Q(evidence="none") & _among(scenarios__archived=False))
     is_unchecked = Q(status="fixed", verification="unverified") & can_be_checked
     seems_fixed = _IS["open"]() & Q(evidence__in=["passing", "proven"]) & ~Q(verification="verified")
-    return ~_BROKEN & (Q(verification="stale") | is_unchecked | seems_fixed)
+    return ~_is_broken() & (Q(verification="stale") | _passes_again() | is_unchecked | seems_fixed)
 
 
 # A bug needs at most one of the first three.
 _NEEDS: dict[str, Callable[[], Q]] = {
-    "fix": lambda: _BROKEN,
+    "fix": _is_broken,
     "sign-off": _awaits_sign_off,
-    "guard": lambda: Q(status="fixed") & ~_IS["guarded"]() & ~_BROKEN & ~_awaits_sign_off(),
+    "guard": lambda: Q(status="fixed") & ~_IS["guarded"]() & ~_is_broken() & ~_awaits_sign_off(),
     "correction": lambda: _HAS["conflict"]() | _IS["contradictory"](),
 }
 
