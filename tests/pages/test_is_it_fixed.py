@@ -187,12 +187,15 @@ def test_a_guard_that_has_only_ever_passed_is_no_good_news(editor):
     assert (panel(editor)[1], is_green(editor)) == (["Review and sign off"], False)
 
 
-def test_an_open_bug_is_green_once_a_guard_that_failed_passes(editor):
+def test_an_open_bug_may_be_fixed_once_a_guard_that_failed_passes(editor):
     guarded(status="open")
     commits = Commits()
     commits.play("a", FAIL)
     commits.play("b", PASS)
-    assert (panel(editor)[0], is_green(editor)) == ("It may be fixed: its guards pass.", True)
+    assert panel(editor) == ("It may be fixed: its guards pass.", ["Review and sign off"])
+    assert "Fixed on main" in editor.get(PAGE).text
+    edit_bug(get_bug("bug-7"), {"status": "fixed"}, CI)
+    assert "xceweb prove" not in editor.get(PAGE).text
 
 
 def test_a_scenario_that_ci_cannot_run_is_to_be_brought_to_git(editor):
