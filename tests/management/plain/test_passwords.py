@@ -6,6 +6,7 @@ import pytest
 
 from scenarios.cluster import Document, Step
 from scenarios.readers.attachments import read_scenario_file
+from scenarios.runs.models.runs import Run
 from scenarios.verification.judge import judge
 from tests.support.window import window
 
@@ -49,6 +50,16 @@ def test_a_run_shows_and_sends_no_password_even_a_short_one(checkout):
     assert result["verdict"] == "failed"
     assert "[secret] is wrong" in json.dumps(result)
     assert "x7q" not in json.dumps(result)
+
+
+def test_a_kept_run_is_judged_the_same_and_has_no_password(checkout, db):
+    checkout.configure(env={"PIN": "x7q-wrong"})
+    checkout.scenario("pin", {"run": "login", "prompt": "Password: "}, {"run": "{secret.PIN}", "contains": "is wrong"})
+    ran = checkout.run("--store", "--build", "b1")
+    run = Run.objects.get()
+    assert (ran.code, run.verdict) == (0, "passed")
+    assert "Password: {secret.PIN}\n\n[secret] is wrong" in run.capture.text
+    assert "x7q" not in f"{run.capture.text}{run.capture.layout}{run.details}"
 
 
 @pytest.mark.parametrize(("pass_env", "value"), [([], "hunter2"), (["PIN"], ""), (["PIN"], "hunter2\ncount")])
