@@ -150,3 +150,10 @@ def test_only_a_bug_with_a_guard_can_be_proven(editor, api, runner, actor):
     assert is_offered_and_answer() == (False, 400)
     edit_bug(bug, {"tests": ["test_hang"]}, actor)
     assert is_offered_and_answer() == (True, 201)
+
+
+def test_a_scenario_that_expects_nothing_can_be_tried_but_not_run(editor, runner, stored):
+    stored("slug: bare\nresources: []\n")
+    runner.poll()
+    pages = [editor.get(f"/scenarios/{slug}/").text for slug in ("bare", "leak")]
+    assert [('value="console"' in page, 'value="run"' in page) for page in pages] == [(True, False), (True, True)]

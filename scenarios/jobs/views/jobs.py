@@ -53,10 +53,14 @@ def job_buttons(bug: Bug | None = None, scenario: Scenario | None = None) -> dic
     context = {"bug": bug, "scenario": scenario, "has_runners": bool(known), "is_online": bool(runners)}
     if not runners:
         return context
+    version = scenario.current_version() if scenario else None
+    steps = load_steps(version) if version else ()
     return context | {
         "variants": sorted({name for runner in runners for name in runner.variants}),
-        "steps": load_steps(scenario.current_version())[:_STEPS_OFFERED] if scenario else (),
-        "can_run": bool(scenario or (bug and bug.scenarios.filter(archived=False).exists())),
+        "steps": steps[:_STEPS_OFFERED],
+        "can_run": bool(
+            steps or (version and version.checks) or (bug and bug.scenarios.filter(archived=False).exists())
+        ),
         "is_fixed": bool(bug and bug.status == "fixed"),
         "can_prove": bool(bug and bug.status == "fixed" and has_guard(bug)),
         "can_bisect": bool(bug and bug.verification == Bug.Verification.REGRESSED and regression_of(bug)),
