@@ -86,7 +86,9 @@ class Gate:
         """Count what blocks in one line of plain text, and then what was let through."""
         unwaived = [finding for finding in findings if not self.is_waived(finding)]
         blockers = [each for each in without_consequences(unwaived) if each.kind.blocks]
-        parts = [_counted([each for each in blockers if not each.for_a_release]) or "nothing blocks it"]
+        parts = [] if blockers else ["nothing blocks it"]
+        if now := _counted([each for each in blockers if not each.for_a_release]):
+            parts.append(now)
         if len(unwaived) < len(findings):
             parts.append(f"{len(findings) - len(unwaived):,} waived")
         if noted := _counted([each for each in unwaived if not each.kind.blocks]):

@@ -311,7 +311,7 @@ def test_only_a_release_is_held_by_a_critical_bug_or_a_variant_that_is_not_for_p
     guarded_bug(status="open", severity="critical")
     on_main = gate_of(commits.test("main", {"declaration": declared}))
     assert (on_main.state, on_main.ship) == ("success", False)
-    assert on_main.summary == "Nothing blocks it; 1 open critical bug, 1 missing variant would block a release"
+    assert on_main.summary == "1 open critical bug, 1 missing variant would block a release"
     assert gate_of(commits.test("topic", {"declaration": declared, "branch": "topic", "pr": 3})).ship
     released = gate_of(commits.test("main", {"declaration": declared, "tag": "v1.0"}))
     assert (released.state, released.summary) == ("failure", "1 open critical bug, 1 missing variant")
