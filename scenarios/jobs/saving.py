@@ -86,7 +86,7 @@ def save_console(job: Job, choice: Choice, actor: Actor) -> Job:
     document = replace(
         base,
         slug=choice.slug.strip() or _free_slug(title),
-        title=title,
+        title=_distinct_title(title, job),
         description="",
         bugs=(job.bug.public_id,) if job.bug else base.bugs,
         steps=tuple(steps),
@@ -140,6 +140,13 @@ def _expecting(typed: Step, reply: LineReply, rules: Rules) -> Step:
         stderr = as_expect([text for text in errors if not rules.ignores(text)])
         return replace(step, exit_code=int(exchange.ending.detail) or None, stderr=stderr or None)
     return replace(step, order=typed.order)
+
+
+def _distinct_title(title: str, job: Job) -> str:
+    """Number a title that another scenario of the job's bug has, since the bug's page lists them by title."""
+    taken = set(job.bug.scenarios.values_list("title", flat=True)) if job.bug else set()
+    titles = (title if number == 1 else f"{title} ({number})" for number in count(1))
+    return next(each for each in titles if each not in taken)
 
 
 def _free_slug(title: str) -> str:

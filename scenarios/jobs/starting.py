@@ -13,6 +13,7 @@ from scenarios.bugs.models import Bug, BugTerm
 from scenarios.client.jobs import STEPS, JobKind, JobState
 from scenarios.cluster import Document, Step
 from scenarios.core.actor import Actor
+from scenarios.core.branches import MAIN
 from scenarios.errors import InputError, NotFoundError
 from scenarios.git.requested import read_ref
 from scenarios.jobs.models import LEASE, ConsoleLine, Job, Runner
@@ -21,8 +22,9 @@ from scenarios.library.snapshots import get_scenario, get_version, load_document
 from scenarios.library.stored_steps import load_steps, with_contents
 from scenarios.readers.steps import read_program_name
 from scenarios.runner.variants import variant_key
-from scenarios.runs.models.history import Regression
+from scenarios.runs.models.history import BranchState, Regression
 from scenarios.text import counted
+from scenarios.verification.results import Verdict
 
 # An old job's log and lines go. Its runs, proof or finding stay.
 KEPT_FOR = timedelta(days=30)
@@ -84,6 +86,10 @@ def start_job(asked: JobRequest, actor: Actor) -> Job:
     if asked.kind is JobKind.BISECT and not before:
         raise InputError("name an earlier build on which the scenario passes")
 
+    finds_fix = asked.kind is JobKind.CONSOLE and bug is not None and bug.status == "fixed" and not (ref or before)
+    if finds_fix and bug:  # For when no commit says that it is the fix, as after a squash.
+        before = _last_failing_commit(bug)
+
     Job.objects.filter(ended__lt=timezone.now() - KEPT_FOR).delete()
     job = Job.objects.create(
         kind=asked.kind,
@@ -94,12 +100,18 @@ def start_job(asked: JobRequest, actor: Actor) -> Job:
         before=before,
         variant=asked.variant.strip().lower()[:200],
         program=read_program_name(asked.program) if asked.program.strip() and not scenarios else "",
-        finds_fix=asked.kind is JobKind.CONSOLE and bug is not None and bug.status == "fixed" and not (ref or before),
+        finds_fix=finds_fix,
     )
     if job.is_console:
         ConsoleLine.objects.create(job=job, number=0)
         add_lines(job, _first_steps(scenarios, asked.after_step))
     return job
+
+
+def _last_failing_commit(bug: Bug) -> str:
+    """Return the last commit of the main line to fail a scenario of the bug that has passed since, or ""."""
+    mended = BranchState.objects.filter(bug=bug, line=MAIN, verdict=Verdict.PASSED, before__build__commit__gt="")
+    return mended.order_by("-before_id").values_list("before__build__commit", flat=True).first() or ""
 
 
 def _across_the_regression(asked: JobRequest, bug: Bug) -> JobRequest:

@@ -159,3 +159,10 @@ def test_builds_are_compared_beyond_the_lines_that_are_kept(console, last, diffe
 
     page = console("jobs", reply("log 1", "job 9 done"), reply("log 2", last))
     assert ("differs</span>" in page) is differs
+
+
+def test_two_scenarios_of_one_bug_get_different_titles(console, editor):
+    console("step", ["time 1"])
+    for _ in range(2):
+        editor.post(f"/jobs/{console.job}/save/", {"title": "Slots", "keep": [1]})
+    assert {each.title for each in Scenario.objects.filter(slug__startswith="slots")} == {"Slots", "Slots (2)"}

@@ -1,5 +1,6 @@
 """No job is lost or done twice, whichever message goes missing."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,9 @@ from django.db.models import F
 from scenarios.bugs.editing import create_bug, edit_bug
 from scenarios.jobs.models import Job, Runner
 from scenarios.runs.models.runs import Run
+from tests.support.history import FAIL, LEAK, PASS
 from tests.support.job_queue import PlayedRunner, play
+from tests.support.releases import Commits, sha
 
 pytestmark = pytest.mark.usefixtures("leak")
 
@@ -157,3 +160,12 @@ def test_a_scenario_that_expects_nothing_can_be_tried_but_not_run(editor, runner
     runner.poll()
     pages = [editor.get(f"/scenarios/{slug}/").text for slug in ("bare", "leak")]
     assert [('value="console"' in page, 'value="run"' in page) for page in pages] == [(True, False), (True, True)]
+
+
+def test_try_it_falls_back_on_the_last_build_of_main_that_failed(start, runner):
+    commits = Commits()
+    for name, printed in {"old": FAIL, "last": FAIL, "squashed": PASS}.items():
+        commits.play(name, printed, document=replace(LEAK, slug="slots"))
+    start(kind="console", bug="bug-7")
+    assignment = runner.poll()["start"]
+    assert (assignment["finds_fix"], assignment["before"], assignment["ref"]) == (True, sha("last"), "")
