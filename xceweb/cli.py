@@ -6,6 +6,8 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 COMMANDS = (
     "init",
@@ -41,6 +43,17 @@ COMMANDS = (
 _PLAIN_COMMANDS = ("run", "record", "repro", "ci", "bisect", "runner", "prove", "import_tests")
 
 
+@contextmanager
+def _loading_modules() -> Iterator[None]:
+    """Hide what is loaded inside from the garbage collector, since modules last as long as the process."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _help() -> str:
     from django.core.management import load_command_class
 
@@ -58,9 +71,8 @@ def _run_plain(name: str, arguments: list[str]) -> None:
     from scenarios.errors import InputError, UserError
     from scenarios.management.plain.console import Console
 
-    module = importlib.import_module(f"scenarios.management.plain.{name}")
-    # Modules last as long as the process. Frozen, neither its forks nor its exit scan them.
-    gc.freeze()
+    with _loading_modules():
+        module = importlib.import_module(f"scenarios.management.plain.{name}")
     parser = argparse.ArgumentParser(prog=f"xceweb {name}", description=module.HELP)
     module.add_arguments(parser)
     console = Console(sys.stdout, sys.stderr)
@@ -89,18 +101,19 @@ def _run(arguments: list[str]) -> None:
 
 
 def _run_with_django(arguments: list[str]) -> None:
-    from importlib.metadata import version
+    with _loading_modules():
+        import django
+        from django.core.management import execute_from_command_line, get_commands
 
-    import django
-    from django.core.management import execute_from_command_line, get_commands
-
-    django.setup()
+        django.setup()
     first = "--help"
     if arguments:
         first = arguments[0]
     if first in ("-h", "--help"):
         print(_help())
     elif first == "--version":
+        from importlib.metadata import version
+
         print(f"xceweb {version('xceweb')}")
     elif first in get_commands() or first == "help":
         execute_from_command_line(["xceweb", *arguments])

@@ -4,6 +4,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -42,6 +43,13 @@ def database(url: str, data_dir: Path) -> dict[str, Any]:
     raise ImproperlyConfigured(
         "XCEWEB_DATABASE_URL must look like postgres://user:password@host/name; leave it unset for SQLite"
     )
+
+
+def package_folder(name: str) -> Path:
+    """Find an installed package without importing it."""
+    spec = find_spec(name)
+    assert spec and spec.origin  # It is one of our dependencies.
+    return Path(spec.origin).parent
 
 
 def mail_server(url: str) -> MailServer | None:

@@ -81,7 +81,6 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.socialaccount",
     "django_htmx",
-    "ninja",
     "template_partials",
 ]
 MIDDLEWARE = [
@@ -131,7 +130,8 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 STATIC_URL = f"{_url.path}/static/"
-STATICFILES_DIRS = [ASSETS_DIR / "static"]
+# Ninja is no installed app, or every command would load it. Only the static files of its Swagger page are needed.
+STATICFILES_DIRS = [ASSETS_DIR / "static", environment.package_folder("ninja") / "static"]
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_FILE_BYTES + MEGABYTE  # The largest input, and the form around it.

@@ -1,8 +1,10 @@
 """The JSON API under /api/v1."""
 
+import json
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
@@ -47,6 +49,13 @@ class _API(NinjaAPI):
         return schema
 
 
+class _Docs(Swagger):
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        """Draw our own template. Since ninja is no installed app, its page would load Swagger from a CDN."""
+        settings = self.settings | {"url": self.get_openapi_url(api, kwargs)}
+        return render(request, self.template, {"swagger_settings": json.dumps(settings)})
+
+
 api = _API(
     title="xceweb",
     version="1",
@@ -54,7 +63,7 @@ api = _API(
     urls_namespace="api",
     auth=TokenAuth(),
     parser=StorableParser(),
-    docs=Swagger(settings={"validatorUrl": None, "deepLinking": False}),
+    docs=_Docs(settings={"validatorUrl": None, "deepLinking": False}),
     docs_decorator=reader_view,
 )
 api.add_router("", bugs.router, tags=["bugs"])

@@ -1,44 +1,49 @@
 """What the commands that move records share: a progress bar and a report."""
 
+import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
+from typing import TYPE_CHECKING, Any
 
 from scenarios.bugs.models import Bug
-from scenarios.client.server import Server
 from scenarios.core.actor import Via
 from scenarios.errors import InputError
 from scenarios.management.base import Command
 from scenarios.management.record_sync.journal import journal_for
-from scenarios.management.record_sync.remote import RemoteRecords
 from scenarios.ops.setup import ensure_database
 from scenarios.record_sync.exporting import export_to
 from scenarios.record_sync.importing import TransferReport, find_sources, import_sources
 from scenarios.runner.project import FILE_NAME, find_project
 from scenarios.text import printable
 
+if TYPE_CHECKING:
+    from scenarios.management.record_sync.remote import RemoteRecords
+
 _TROUBLES = ("conflicting", "refused", "held")
 
 
 @contextmanager
 def _progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
-    """Show a progress bar, and yield a function that takes the arguments of rich's `update`."""
+    """Show a progress bar on a terminal, and yield a function that takes the arguments of rich's `update`."""
+    if not sys.stderr.isatty():
+        yield lambda **_: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(label, total=total)
         yield partial(bar.update, task)
 
 
 class RecordsCommand(Command):
     needs_database = False
-    _remote: RemoteRecords | None = None
+    _remote: "RemoteRecords | None" = None
 
     def add_server_argument(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -52,6 +57,10 @@ class RecordsCommand(Command):
             ensure_database()
             yield
             return
+        # These take a tenth of a second to load.
+        from scenarios.client.server import Server
+        from scenarios.management.record_sync.remote import RemoteRecords
+
         server = Server(options["server"], self.warn)
         with journal_for(server.url, self.warn) as journal:
             self._remote = RemoteRecords(server, journal, self.warn)
