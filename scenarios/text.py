@@ -11,6 +11,7 @@ from scenarios.errors import InputError
 MEGABYTE = 1024**2
 MAX_FILE_BYTES = 64 * MEGABYTE
 MAX_NESTING = 32
+_FIRST_READ_BYTES = 64 * 1024
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -22,7 +23,10 @@ def check_size(size: int, source: str, limit: int = MAX_FILE_BYTES) -> None:
 
 def read_stream(stream: IO[bytes], source: str, limit: int = MAX_FILE_BYTES) -> bytes:
     """Read to the end, but never further than the limit."""
-    data = stream.read(limit + 1)
+    # Python sets aside as much memory as it is asked to read, which for a small file takes longer than reading it.
+    data = stream.read(_FIRST_READ_BYTES)
+    if len(data) == _FIRST_READ_BYTES <= limit:
+        data += stream.read(limit + 1 - len(data))
     check_size(len(data), source, limit)
     return data
 
@@ -96,6 +100,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def storable(text: str) -> str:
     """Replace what a database cannot hold: NUL and half a surrogate pair."""
+    if text.isascii() and "\0" not in text:
+        return text
     return re.sub("[\0\ud800-\udfff]", "\ufffd", text)
 
 

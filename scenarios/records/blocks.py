@@ -19,7 +19,7 @@ def read_blocks(text: str) -> list[tuple[Token, range]]:
 
 def conflict_markers(text: str) -> list[int]:
     """Find git's conflict markers, as line numbers from 0. Those that a code fence quotes do not count."""
-    if not any(character * 7 in text for character in "<>|"):
+    if not any(character in text and character * 7 in text for character in "<>|"):
         return []
     fenced: set[int] = set()
     for token, span in read_blocks(text):

@@ -1,6 +1,7 @@
 """Dates in records. They are stored as written, and read here for sorting and comparing."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from dateutil import parser
 
@@ -9,6 +10,13 @@ _BLANKS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 1, tzinfo=UTC))
 
 def read_date(text: str) -> datetime | None:
     """Read a moment, in UTC. Return None for text that is no date or, like 01/02/2026, could be two."""
+    if not 0 < len(text) < 60:
+        return None
+    return _read_short_text(text)
+
+
+@lru_cache(maxsize=4096)  # An import reads each of a record's dates several times.
+def _read_short_text(text: str) -> datetime | None:
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:
@@ -17,8 +25,6 @@ def read_date(text: str) -> datetime | None:
 
 
 def _read_spelled_date(text: str) -> datetime | None:
-    if not 0 < len(text) < 60:
-        return None
     # Two readings that differ in day order and in what they assume must agree.
     orders = (False, not text[:4].isdigit())
     try:

@@ -52,6 +52,9 @@ _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "off", "0", ""), False),
 }
+_LIST_SEPARATOR = re.compile("[,;\n]")
+_INSIDE_A_STATUS = re.compile("[-_ '’]")
+_WHOLE_NUMBER = re.compile(r"(?:#|\S*/issues/)?([0-9]{1,9})(?:\.0+|/)?")
 _OPEN_TAGS = {"not-yet-fixed", "not-fixed", "unfixed", "unresolved", "open"}
 _FIXED_TAGS = {"fixed", "resolved"}
 
@@ -84,8 +87,6 @@ def tidy(text: str) -> str:
     """Give a text line feeds only, and nothing that a database refuses."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if text.isascii() and "\0" not in text:
-        return text
     return storable(text)
 
 
@@ -93,15 +94,15 @@ def as_text(name: str, value: object) -> str:
     """Write a value as a form or the timeline shows it; `coerce` reads it back."""
     if isinstance(value, str):
         return value
+    if value is None:
+        return ""
     if isinstance(value, list | tuple):
         separator = ", "
         if name in ("files", "tests"):
             separator = "\n"  # These may hold commas.
-        return separator.join(as_text(name, item) for item in value)
+        return separator.join([as_text(name, item) for item in value])
     if isinstance(value, bool):
         return str(value).lower()
-    if value is None:
-        return ""
     return str(value)
 
 
@@ -125,7 +126,7 @@ def _read_list(name: str, items: list[str]) -> list[str]:
     elif name == "tests":
         items = split_tests(items)
     else:
-        words = (" ".join(part.split()) for part in re.split("[,;\n]", ",".join(items)))
+        words = (" ".join(part.split()) for part in _LIST_SEPARATOR.split(",".join(items)))
         items = list(dict.fromkeys(filter(None, words)))
     if len(items) > MAX_ITEMS:
         raise InputError(f"there are more {name} than the limit of {MAX_ITEMS:,}")
@@ -134,7 +135,7 @@ def _read_list(name: str, items: list[str]) -> list[str]:
 
 def _read_word(name: str, text: str) -> object:
     if name in ("status", "gitea_synced_status"):
-        text = _STATUS_WORDS.get(re.sub(r"[-_ '’]", "", text.casefold()), text)
+        text = _STATUS_WORDS.get(_INSIDE_A_STATUS.sub("", text.casefold()), text)
     elif name == "severity" and text.casefold() in (*SEVERITIES, UNKNOWN):
         text = text.casefold()
     elif name == "legacy":
@@ -142,7 +143,7 @@ def _read_word(name: str, text: str) -> object:
             raise InputError(f"legacy must be true or false, not {quoted(text)}")
         return _TRUTH[text.casefold()]
     elif name in ("occurrences", "gitea_issue") and text:
-        found = re.fullmatch(r"(?:#|\S*/issues/)?([0-9]{1,9})(?:\.0+|/)?", text)
+        found = _WHOLE_NUMBER.fullmatch(text)
         if not found:
             raise InputError(f"{name} must be a whole number below a billion, not {quoted(text)}")
         return int(found[1])

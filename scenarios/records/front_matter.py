@@ -25,7 +25,7 @@ _TEXT = r'"[ !#-\[\]-~\xa1-\u2027\u202a-\ud7ff]*"'
 _SIMPLE_LINE = re.compile(rf"([a-z_]{{1,40}}): ([a-z0-9]+|{_TEXT}|\[(?:{_TEXT}(?:, {_TEXT})*)?\])\n")
 
 
-@dataclass
+@dataclass(slots=True)
 class FrontMatterField:
     """One key. Offsets are into the front matter; the value is a text, or a list of texts."""
 
@@ -112,6 +112,8 @@ def _with_quotes(key: str, value: str) -> str:
 
 def warn_of_comments(text: str, entries: dict[str, FrontMatterField]) -> list[str]:
     """Warn where a comment looks like a part of the value, as "#269" does. YAML drops all that follows " #"."""
+    if "#" not in text:
+        return []
     warnings = []
     for name, entry in entries.items():
         written = text[entry.start : entry.end]

@@ -11,6 +11,10 @@ MAX_LENGTH = 100
 # An id as it stands in a heading, a file name or running text: bug-8, BUG-win-003, bug-002~2.
 PATTERN = r"[A-Za-z][A-Za-z0-9]{0,30}(?:[-_][A-Za-z]{1,30}){0,3}?[-_][0-9]{1,18}(?:~[0-9]{1,6})?(?![0-9A-Za-z])"
 IN_TEXT = rf"(?<![A-Za-z0-9_-])({PATTERN})"
+_DIGITS = re.compile(r"[0-9]+")
+_BARE_NUMBER = re.compile(r"#?([0-9]{1,9})")
+_NAME = re.compile(f"{PATTERN}|{_BARE_NUMBER.pattern}")
+_NUMBERED = re.compile(r"(?:\D*[-_#]|[a-z]*)([0-9]{1,9})")
 
 
 def checked(text: str) -> str:
@@ -25,6 +29,8 @@ def key_of(public_id: str) -> str:
 
 
 def without_suffix(public_id: str) -> str:
+    if "~" not in public_id:
+        return public_id
     return re.sub(r"(?<=.)~[0-9]+$", "", public_id)
 
 
@@ -34,7 +40,7 @@ def family_of(public_id: str) -> str:
 
 
 def number_of(public_id: str) -> int | None:
-    found = re.fullmatch(r"(?:\D*[-_#]|[a-z]*)([0-9]{1,9})", family_of(public_id))
+    found = _NUMBERED.fullmatch(family_of(public_id))
     if not found:
         return None
     return int(found[1])
@@ -48,7 +54,7 @@ def split_names(items: Iterable[str]) -> list[str]:
     names = []
     for item in items:
         words = item.split()
-        if all(re.fullmatch(rf"{PATTERN}|#?[0-9]{{1,9}}", word) for word in words):
+        if all(map(_NAME.fullmatch, words)):
             names += words
         else:
             names.append(item)
@@ -57,12 +63,13 @@ def split_names(items: Iterable[str]) -> list[str]:
 
 def spelled_out(name: str) -> str:
     """Expand `1593` or `#1593` to `bug-1593`."""
-    return re.sub(r"^#?([0-9]{1,9})$", r"bug-\1", name)
+    found = _BARE_NUMBER.fullmatch(name)
+    return f"bug-{found[1]}" if found else name
 
 
 def sort_key(public_id: str) -> str:
     """Make a key that sorts bug-9 before bug-10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(10), key_of(public_id))[:200]
+    return _DIGITS.sub(lambda digits: digits[0].zfill(10), key_of(public_id))[:200]
 
 
 def digest(text: str) -> str:

@@ -63,8 +63,9 @@ def message_of(values: Values) -> str:
 def general_form(message: str) -> str:
     """Blank out a message's particulars: `No slot 12 in src/queue.c.` becomes `no slot # in #`."""
     plain = " ".join(message[:LONGEST_SENTENCE].casefold().split()).rstrip(".。")
-    general = _WORD.sub(_general_word, _DIGITS.sub("0", _URL.sub("0", plain)))
-    if not any(character.isalpha() for character in general):
+    without_urls = _URL.sub("0", plain) if "://" in plain else plain
+    general = _WORD.sub(_general_word, _DIGITS.sub("0", without_urls))
+    if not any(map(str.isalpha, general)):
         return plain  # Nothing would be left to tell `404` from `src/queue.c`.
     return general
 
@@ -72,6 +73,8 @@ def general_form(message: str) -> str:
 def _general_word(found: re.Match[str]) -> str:
     if found[0].isalpha():
         return found[0]
+    if found[0].isdecimal():
+        return "#"
     word = found[0].rstrip(".:!?")
     if _PATH.fullmatch(word) or _ADDRESS.fullmatch(word):
         return "#" + found[0].removeprefix(word)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePath
 
 from scenarios.errors import InputError
@@ -28,7 +29,11 @@ _OPENING = re.compile(r"---[ \t]*\n")
 _MISPLACED = re.compile(r"(?im)^--- *\n(?:[\w #-].*\n){0,40}? *(?:id|status):")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _SEPARATOR = r"\]?(?:\s*[:：]\s*|\s+[-–—]\s+|\s+|$)"
+_AFTER_ID = re.compile(_SEPARATOR)
 _LEADING_ID = re.compile(rf"\[?({ids.PATTERN}){_SEPARATOR}")
+
+# A team's records nearly all have the same keys.
+_names_of = lru_cache(maxsize=32)(name_keys)
 
 Span = tuple[int, int]
 _BoundaryFinder = Callable[[str, int], Iterable[sections.Boundary]]
@@ -68,7 +73,9 @@ def read_layout(text: str, find_boundaries: _BoundaryFinder = sections.find_boun
         text = reflow(plain_spaces(text))
     layout = Layout(text)
     # As long as the text itself, so that offsets hold for any line ending.
-    plain = plain_spaces(layout.text).replace("\r\n", " \n").replace("\r", "\n")
+    plain = plain_spaces(text)
+    if "\r" in plain:
+        plain = plain.replace("\r\n", " \n").replace("\r", "\n")
     body_start = _read_front_matter(layout, plain)
     _read_body(layout, plain, body_start, find_boundaries)
     return layout
@@ -89,7 +96,7 @@ def _read_front_matter(layout: Layout, plain: str) -> int:
         entries = read_entries(plain_spaces(layout.text[slice(*layout.front)]))
     except InputError as error:
         raise InputError(error.reason, line=error.line and error.line + lines_above) from None
-    layout.entries = {name: entries[key] for key, name in name_keys(entries).items()}
+    layout.entries = {name: entries[key] for key, name in _names_of(tuple(entries)).items()}
     return closing.end()
 
 
@@ -162,7 +169,7 @@ def split_heading(heading: str, public_id: str) -> tuple[str, str]:
     if not public_id.startswith("["):
         rest = heading.lstrip("[")  # As in `[bug-8] Names are cut`.
     if rest.casefold().startswith(public_id.casefold()):
-        separator = re.match(_SEPARATOR, rest[len(public_id) :])
+        separator = _AFTER_ID.match(rest[len(public_id) :])
         if separator:
             return public_id, rest[len(public_id) + separator.end() :]
     return "", heading
@@ -191,8 +198,8 @@ def record_of(layout: Layout, text: str, name: str) -> Record:
     if title:
         values["title"] = title
     for section in layout.bodies:
-        body = sections.trim(tidy(layout.body(section)))
-        if body:
+        written = layout.body(section)
+        if not written.isspace() and (body := sections.trim(tidy(written))):
             values[section] = body
     return Record(ids.checked(public_id), values, text, warnings)
 
