@@ -28,23 +28,31 @@ def score(severity: str, occurrences: int, references: int, changes: int) -> int
     return _COSTS.get(severity, _OTHER_COST) * sum(min(count, _MOST_COUNTED) for count in signs)
 
 
-def rescore(pks: Collection[int]) -> None:
-    """Store the risk of these bugs anew, with the figures that it rests on."""
-    for some in batches(list(pks)):
-        bugs = Bug.objects.filter(pk__in=some)
-        rows = list(bugs.values_list("pk", "key", "severity", "occurrences", *COLUMNS))
-        references, changes = _references_to([row[1] for row in rows]), _changes_to_files_of(some)
-        by_figures = defaultdict(list)  # Many bugs share their figures, and then one statement.
-        for pk, key, severity, occurrences, *stored in rows:
-            figures = (score(severity, occurrences, references[key], changes[pk]), references[key], changes[pk])
-            if figures != tuple(stored):
-                by_figures[figures].append(pk)
-        for figures, alike in by_figures.items():
-            Bug.objects.filter(pk__in=alike).update(**dict(zip(COLUMNS, figures, strict=True)))
+def score_new(bug: Bug) -> None:
+    """Give an unsaved bug the risk of its record alone. For most that is all, so `rescore` has nothing to write."""
+    bug.risk = score(bug.severity, bug.occurrences, references=0, changes=0)
+
+
+def rescore(pks: Collection[int], keys: Collection[str] = ()) -> None:
+    """Store anew the risk of the bugs with these primary keys or keys, with the figures that it rests on."""
+    if keys:
+        pks = {*pks, *Bug.objects.filter(key__in=index.listed_texts(keys)).values_list("pk", flat=True)}
+    if not pks:
+        return
+    bugs = Bug.objects.filter(pk__in=index.listed(list(pks)))
+    rows = list(bugs.values_list("pk", "key", "severity", "occurrences", *COLUMNS))
+    references, changes = _references_to([row[1] for row in rows]), _changes_to_files_of(list(pks))
+    by_figures = defaultdict(list)  # Many bugs share their figures, and then one statement.
+    for pk, key, severity, occurrences, *stored in rows:
+        figures = (score(severity, occurrences, references[key], changes[pk]), references[key], changes[pk])
+        if figures != tuple(stored):
+            by_figures[figures].append(pk)
+    for figures, alike in by_figures.items():
+        Bug.objects.filter(pk__in=index.listed(alike)).update(**dict(zip(COLUMNS, figures, strict=True)))
 
 
 def _references_to(keys: Sequence[str]) -> Counter[str]:
-    terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value__in=keys)
+    terms = BugTerm.objects.filter(kind=BugTerm.Kind.RELATED, value__in=index.listed_texts(keys))
     return Counter(key for key, referrer in terms.values_list("value", "bug__key") if key != referrer)
 
 
@@ -64,12 +72,6 @@ def _terms_of(pks: Sequence[int], kind: str) -> list[tuple[int, str]]:
     # Given the kind, SQLite would read every term of that kind, and not just those of these bugs.
     terms = BugTerm.objects.filter(bug__in=index.listed(pks)).values_list("bug", "kind", "value")
     return [(pk, value) for pk, its_kind, value in terms if its_kind == kind]
-
-
-def referred_to_by(pks: Sequence[int]) -> set[int]:
-    """Find the bugs that these name under `related`."""
-    keys = list({key for _, key in _terms_of(pks, BugTerm.Kind.RELATED)}) if pks else []
-    return {pk for some in batches(keys) for pk in Bug.objects.filter(key__in=some).values_list("pk", flat=True)}
 
 
 def note_activity(commits_by_path: Mapping[str, int]) -> None:

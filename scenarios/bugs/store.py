@@ -5,18 +5,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Max, Model, QuerySet
+from django.db.models import Max, QuerySet
 
 from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import counting
 from scenarios.bugs.events import bugs_created, records_changed
-from scenarios.bugs.index import index_bugs
+from scenarios.bugs.index import IndexEntry, entries_of, index_bugs
 from scenarios.bugs.models import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
+from scenarios.bugs.search import index
 from scenarios.bugs.status_times import status_times
 from scenarios.bugs.statuses import is_outdated_note
 from scenarios.bugs.timeline import as_one_entry
 from scenarios.core.actor import Actor, Via
-from scenarios.core.models.bulk import ReadyRow, batches, insert_ready
+from scenarios.core.models.bulk import Row, insert_ready, insert_rows, json_text, ready_rows
 from scenarios.core.models.quick import fields_of
 from scenarios.errors import RefusedError
 from scenarios.records import fields, ids, kinds
@@ -35,9 +36,9 @@ _RISK_FIELDS = {"id", "severity", "occurrences", "files"}
 
 
 class _NewRows(NamedTuple):
-    bug: ReadyRow
-    record: ReadyRow
-    events: list[ReadyRow]
+    bug: Row
+    fields: str
+    entry: IndexEntry
 
 
 @dataclass(eq=False)
@@ -144,31 +145,34 @@ def take_known_crashes(drafts: Sequence[Draft]) -> None:
             bug.save(update_fields=["crash_signature", "kind"])
 
 
-def insert_new(objects: Sequence[Model]) -> None:
-    """Insert rows without setting their primary keys. It is several times as quick as `bulk_create`."""
-    insert_ready([ReadyRow(each) for each in objects])
-
-
 def prepare(drafts: Iterable[Draft]) -> None:
     """Do the part of storing new bugs that needs no lock. They must not be changed between this and `store`."""
-    for draft in drafts:
-        if not draft.bug.pk and not draft._rows:
-            _fill_columns(draft)
-            record = BugRecord(bug=draft.bug, fields=list(draft.values.items()), log_entry=draft.log_entry)
-            draft._rows = _NewRows(ReadyRow(draft.bug), ReadyRow(record), [ReadyRow(each) for each in draft.events])
+    new = [draft for draft in drafts if not draft.bug.pk and not draft._rows]
+    for draft in new:
+        _fill_columns(draft)
+        risk.score_new(draft.bug)
+    bugs = ready_rows([draft.bug for draft in new])
+    records = [json_text(list(draft.values.items())) for draft in new]
+    entries = entries_of([(draft.bug, draft.values) for draft in new])
+    for draft, rows in zip(new, map(_NewRows, bugs, records, entries), strict=True):
+        draft._rows = rows
 
 
-def _insert_new_bugs(drafts: Sequence[Draft]) -> None:
+def _insert_new_bugs(drafts: Sequence[Draft]) -> dict[int, IndexEntry]:
+    """Insert bugs with their records, set their primary keys, and return what the index is to hold of them."""
+    if not drafts:
+        return {}
     prepare(drafts)
-    rows = [draft._rows for draft in drafts if draft._rows]
-    insert_ready([each.bug for each in rows])
-    for some in batches([draft.bug for draft in drafts]):
-        pks = dict(Bug.objects.filter(key__in=[bug.key for bug in some]).values_list("key", "pk"))
-        for bug in some:
-            bug.pk = pks[bug.key]
-    insert_ready([each.record for each in rows])
-    events = [event for draft in drafts for event in draft.events]
-    timeline.write(events, [row for each in rows for row in each.events])
+    prepared = [(draft, draft._rows) for draft in drafts if draft._rows]
+    insert_ready(Bug, [rows.bug for _, rows in prepared])
+    keys = index.listed_texts([draft.bug.key for draft in drafts])
+    pks = dict(Bug.objects.filter(key__in=keys).values_list("key", "pk"))
+    for draft in drafts:
+        draft.bug.pk = pks[draft.bug.key]
+    records = [(draft.bug.pk, rows.fields, draft.log_entry) for draft, rows in prepared]
+    insert_rows(BugRecord._meta.db_table, ("bug_id", "fields", "log_entry"), records)
+    timeline.write([event for draft in drafts for event in draft.events])
+    return {draft.bug.pk: rows.entry for draft, rows in prepared}
 
 
 def _record_row(draft: Draft) -> BugRecord:
@@ -183,7 +187,7 @@ def store(drafts: Sequence[Draft]) -> None:
         return
     known = [draft for draft in drafts if draft.bug.pk]
     new = [draft for draft in drafts if not draft.bug.pk]
-    _insert_new_bugs(new)
+    entries = _insert_new_bugs(new)
     by_dates = [draft for draft in known if draft.seen_again is None and draft.changed & _OCCURRENCE_DATES]
     times = status_times({draft.bug.pk: draft.values for draft in by_dates})
     for draft in known:
@@ -198,9 +202,11 @@ def store(drafts: Sequence[Draft]) -> None:
         unique_fields=["bug"],
         update_fields=["fields", "log_entry"],
     )
-    take_known_crashes([draft for draft in known if draft.changed - _UNINDEXED])
+    reworded = [draft for draft in known if draft.changed - _UNINDEXED]
+    take_known_crashes(reworded)
     timeline.write([entry for draft in known for entry in draft.events])
-    _index_and_score(drafts, known)
+    named = index_bugs(entries | _entries_of(reworded))
+    risk.rescore([draft.bug.pk for draft in drafts if draft.changed & _RISK_FIELDS], named)
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
     bugs_created.send([draft.bug for draft in new])
@@ -209,19 +215,16 @@ def store(drafts: Sequence[Draft]) -> None:
         draft.changed, draft.events, draft._rows = set(), [], None
 
 
-def _index_and_score(drafts: Sequence[Draft], known: Sequence[Draft]) -> None:
-    """Index the records, and score those whose risk may have moved, with the bugs that they name or named."""
-    named_before = risk.referred_to_by([draft.bug.pk for draft in known if "related" in draft.changed])
-    index_bugs([(draft.bug, draft.values) for draft in drafts if draft.changed - _UNINDEXED])
-    changed = {draft.bug.pk for draft in drafts if draft.changed & _RISK_FIELDS}
-    named_now = risk.referred_to_by([draft.bug.pk for draft in drafts if "related" in draft.changed])
-    risk.rescore(changed | named_before | named_now)
+def _entries_of(drafts: Sequence[Draft]) -> dict[int, IndexEntry]:
+    entries = entries_of([(draft.bug, draft.values) for draft in drafts])
+    return {draft.bug.pk: entry for draft, entry in zip(drafts, entries, strict=True)}
 
 
 def _change_of(draft: Draft) -> counting.Change:
-    actor = Actor("xceweb", Via.IMPORT)
     if draft.events:
         actor = Actor(draft.events[-1].actor, Via(draft.events[-1].via))
+    else:
+        actor = Actor("xceweb", Via.IMPORT)
     return counting.Change(draft.bug, draft.changed, actor, draft.seen_again)
 
 

@@ -14,7 +14,7 @@ from django.db import transaction
 from scenarios.bugs.events import action_ended, timeline_written
 from scenarios.bugs.models import Bug, BugEvent
 from scenarios.core.actor import Actor
-from scenarios.core.models.bulk import ReadyRow, create_with_keys, insert_ready
+from scenarios.core.models.bulk import create_with_keys, insert_new
 from scenarios.records.fields import tidy
 
 
@@ -74,11 +74,9 @@ def log_event(bug: Bug, actor: Actor, kind: str, *, field: str = "", old: str = 
     return entry
 
 
-def write(events: Sequence[BugEvent], rows: Sequence[ReadyRow] | None = None) -> None:
-    """Store events quickly, without setting their keys. `rows` are the same events, made ready earlier."""
-    if rows is None:
-        rows = [ReadyRow(each) for each in events]
-    insert_ready(rows)
+def write(events: Sequence[BugEvent]) -> None:
+    """Store events quickly, without setting their keys."""
+    insert_new(events)
     timeline_written.send(events)
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from scenarios.bugs.models import Bug, BugEvent
+from scenarios.bugs.search.index import listed
 from scenarios.core import outbox
 from scenarios.gitea import kinds
 from scenarios.gitea.models.issue_comments import IssuePost
@@ -22,7 +23,7 @@ def note_changes(bugs: Iterable[Bug]) -> None:
     keys = [bug.pk for bug in bugs]
     for start in range(0, len(keys), _BATCH):
         concerned = Bug.objects.filter(
-            Q(gitea_issue__gt=0) | Q(issue_link__isnull=False), pk__in=keys[start : start + _BATCH]
+            Q(gitea_issue__gt=0) | Q(issue_link__isnull=False), pk__in=listed(keys[start : start + _BATCH])
         )
         rows = concerned.order_by("pk").values_list(
             *("pk", "gitea_issue", "issue_link__issue", "issue_link__drives"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef, Q
 
 from scenarios.bugs.models import Bug, BugTerm
+from scenarios.bugs.search.index import listed
 from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
 from scenarios.git.declaration import Declaration
@@ -199,8 +200,15 @@ def follow_roster() -> None:
 
 
 def follow_records(changed: Mapping[Bug, set[str]]) -> None:
-    """Refresh the bugs whose tests or status changed. A new bug has no runs yet, but its tests may have results."""
-    refresh_evidence([bug.pk for bug, fields in changed.items() if fields & {"tests", "status"}])
+    """Refresh the bugs whose tests changed, and those with evidence whose status did.
+
+    A status cannot give a bug evidence. A new bug has no runs yet, but its tests may have results.
+    """
+    concerned = {bug.pk for bug, fields in changed.items() if "tests" in fields}
+    if moved := [bug.pk for bug, fields in changed.items() if "status" in fields]:
+        with_evidence = Bug.objects.filter(pk__in=listed(moved)).exclude(evidence=Evidence.NONE)
+        concerned.update(with_evidence.values_list("pk", flat=True))
+    refresh_evidence(concerned)
 
 
 def follow_bugs(bugs: Sequence[Bug]) -> None:

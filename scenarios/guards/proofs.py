@@ -8,6 +8,7 @@ from django.db.models import Prefetch, Q
 
 from scenarios.bugs.editing import not_found, values_of
 from scenarios.bugs.models import Bug, BugRecord
+from scenarios.bugs.search.index import listed
 from scenarios.bugs.timeline import log_event
 from scenarios.client.findings import KeptFinding
 from scenarios.client.proofs import KeptProofs
@@ -155,7 +156,7 @@ def follow_records(changed: Mapping[Bug, set[str]]) -> None:
     """Follow the status of bugs with proofs, and drop a proof once a person names another commit as the fix."""
     fields_of = {bug.pk: fields for bug, fields in changed.items() if fields & {"status", "fixed_by"}}
     for batch in batches(list(fields_of)):
-        bugs = set(KeptProof.objects.filter(bug__in=batch).values_list("bug", flat=True))
+        bugs = set(KeptProof.objects.filter(bug__in=listed(batch)).values_list("bug", flat=True))
         for bug in bugs:
             if "fixed_by" in fields_of[bug]:
                 stated = dict(BugRecord.objects.get(bug=bug).fields).get("fixed_by", "")

@@ -14,8 +14,8 @@ from django.utils import timezone
 
 from scenarios.bugs.duplicates.counting import last_seen_of
 from scenarios.bugs.models import Bug, BugFile, FormerText
-from scenarios.bugs.store import drafts_of, insert_new
-from scenarios.core.models.bulk import batches
+from scenarios.bugs.store import drafts_of
+from scenarios.core.models.bulk import batches, insert_new
 from scenarios.errors import InputError
 from scenarios.record_sync import stored_bugs
 from scenarios.record_sync.checkouts import Checkouts

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenarios.bugs.models import BugFile, FormerText
-from scenarios.bugs.store import insert_new
+from scenarios.core.models.bulk import insert_new
 from scenarios.records import ids
 from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.text import storable
@@ -69,7 +69,7 @@ def walk(top: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         links = [name for name in folders if (folder / name).is_symlink()]
         named = sorted(name for name in files if not name.startswith(".") and name.lower().endswith(SUFFIXES))
-        yield folder, links, [name for name in named if (folder / name).is_file()]
+        yield folder, links, [name for name in named if os.path.isfile(f"{parent}/{name}")]  # noqa: PTH113 (quicker)
 
 
 def files_below(top: Path) -> list[str]:

@@ -100,8 +100,9 @@ def _walk(top: Path) -> Iterator[Source]:
         for link in links:
             yield Source(Origin(key, storable(link), storable(str(folder / link)), root), _refuse_link, is_named=False)
         for name in names:
-            origin = Origin(key, storable(name), storable(str(folder / name)), root)
-            yield Source(origin, partial(read_file, folder / name), is_named=False)
+            path = folder / name
+            origin = Origin(key, storable(name), storable(str(path)), root)
+            yield Source(origin, partial(read_file, path), is_named=False)
 
 
 def _refuse_link(limit: int) -> bytes:

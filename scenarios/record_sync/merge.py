@@ -7,11 +7,11 @@ from functools import partial
 from itertools import count
 
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 from scenarios.bugs import timeline
 from scenarios.bugs.models import Bug, BugConflict, BugFile
+from scenarios.bugs.search.index import listed_texts
 from scenarios.bugs.store import Draft, prepare
 from scenarios.core.actor import Actor
 from scenarios.core.models.bulk import batches
@@ -279,10 +279,11 @@ class Merger:
 
 
 def _load(families: Sequence[str], with_formers: bool = False) -> list[StoredBug]:
+    listed, every_pk = listed_texts(families), Bug.objects.values_list("pk", flat=True)
+    pks = sorted(every_pk.filter(family__in=listed).union(every_pk.filter(key__in=listed)))
     found = []
-    for some in batches(families):
-        bugs = Bug.objects.filter(Q(family__in=some) | Q(key__in=some))
-        found += stored_bugs.load(bugs, with_formers=with_formers)
+    for some in batches(pks):
+        found += stored_bugs.load(Bug.objects.filter(pk__in=some), with_formers=with_formers)
     return found
 
 

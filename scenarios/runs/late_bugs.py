@@ -7,7 +7,8 @@ from functools import cache
 from django.db.models import Exists, OuterRef
 
 from scenarios.bugs.models import Bug
-from scenarios.core.models.bulk import BATCH, batches
+from scenarios.bugs.search.index import listed_texts
+from scenarios.core.models.bulk import BATCH
 from scenarios.library.models.scenarios import ScenarioLink, ScenarioVersion
 from scenarios.runs.models.runs import Outcome, Run
 from scenarios.runs.verification_state import fingerprints, refresh_bugs
@@ -16,12 +17,13 @@ from scenarios.verification.results import Verdict
 
 def adopt_earlier_runs(bugs: Sequence[Bug]) -> None:
     """Let new bugs count the runs of the scenarios that already named them."""
+    if not bugs:
+        return
     by_key = {bug.key: bug for bug in bugs}
     waiting: dict[int, list[Bug]] = defaultdict(list)
     links = ScenarioLink.objects.filter(Exists(Run.objects.filter(scenario=OuterRef("scenario"))))
-    for keys in batches(list(by_key)):
-        for scenario, key in links.filter(bug__in=keys).values_list("scenario", "bug"):
-            waiting[scenario].append(by_key[str(key)])
+    for scenario, key in links.filter(bug__in=listed_texts(by_key)).values_list("scenario", "bug"):
+        waiting[scenario].append(by_key[str(key)])
     for scenario, named in waiting.items():
         Outcome.objects.bulk_create(_outcomes(scenario, named), batch_size=BATCH)
     if waiting:

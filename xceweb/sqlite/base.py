@@ -18,6 +18,8 @@ from django.db.backends.sqlite3 import base
 from xceweb.environment import SQLITE_BUSY_SECONDS
 from xceweb.one_writer import OneWriter
 
+# Only a new file takes the page size. A usual record overflows a page of the default size.
+_PRAGMAS = "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY"
 _PAUSE_SECONDS = 0.003
 _first_in_line = threading.Lock()
 
@@ -48,7 +50,7 @@ class DatabaseWrapper(OneWriter, base.DatabaseWrapper):
     def _open(self, conn_params: dict[str, Any]) -> Any:
         database = super().get_new_connection(conn_params)
         try:
-            database.executescript("PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA temp_store=MEMORY")
+            database.executescript(_PRAGMAS)
         except sqlite3.Error:
             database.close()
             raise

@@ -1,5 +1,6 @@
 """The SQL of each engine's full-text index. Words arrive as `words.spaced` gives them: only letters and digits."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple, Protocol
@@ -7,12 +8,15 @@ from typing import NamedTuple, Protocol
 from django.db import connection
 
 from scenarios.bugs.search.words import Phrase
+from scenarios.core.models.bulk import BATCH, batches
+from scenarios.core.models.quick import fetch
 
 Query = tuple[str, list[str]]
+# A row of `bug_text`, less the bug's key.
+TextRow = tuple[str, ...]
 
 
 class IndexedBug(NamedTuple):
-    pk: int
     title: str
     keywords: str
     body: str
@@ -21,8 +25,11 @@ class IndexedBug(NamedTuple):
 class Engine(Protocol):
     indexed: str
     listed: str
+    listed_texts: str
 
-    def put(self, entries: Sequence[IndexedBug]) -> None: ...
+    def rows_of(self, bugs: Sequence[IndexedBug]) -> Sequence[TextRow]: ...
+
+    def put(self, rows: Sequence[tuple[int, TextRow]]) -> None: ...
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query: ...
 
@@ -34,19 +41,27 @@ def _joined(conditions: Iterable[str], any_of: bool) -> str:
     return operator.join(conditions)
 
 
+def _insert(statement: str, rows: Sequence[tuple[int, TextRow]], at_once: int) -> None:
+    """Run a statement for so many rows at once. Their values take the place of its `{}`."""
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), at_once):
+            some = [(pk, *row) for pk, row in rows[start : start + at_once]]
+            marks = f"({', '.join(['%s'] * len(some[0]))})"
+            cursor.execute(statement.format(", ".join([marks] * len(some))), list(chain.from_iterable(some)))
+
+
 class _Sqlite:
     indexed = "SELECT rowid FROM bug_text"
-    listed = "SELECT value FROM json_each(%s)"
-    # Four parameters each, of the 999 that a statement may have.
-    _ENTRIES_AT_ONCE = 200
+    listed = listed_texts = "SELECT value FROM json_each(%s)"
 
-    def put(self, entries: Sequence[IndexedBug]) -> None:
-        with connection.cursor() as cursor:
-            for start in range(0, len(entries), self._ENTRIES_AT_ONCE):
-                some = entries[start : start + self._ENTRIES_AT_ONCE]
-                values = ", ".join(["(%s, %s, %s, %s)"] * len(some))
-                sql = f"INSERT OR REPLACE INTO bug_text (rowid, title, keywords, body) VALUES {values}"
-                cursor.execute(sql, list(chain.from_iterable(some)))
+    def rows_of(self, bugs: Sequence[IndexedBug]) -> Sequence[TextRow]:
+        return bugs
+
+    def put(self, rows: Sequence[tuple[int, TextRow]]) -> None:
+        # Each statement adds a segment to the index, which must later be merged, so fewer statements are less work.
+        connection.ensure_connection()
+        at_once = min(BATCH, connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 4)
+        _insert("INSERT OR REPLACE INTO bug_text (rowid, title, keywords, body) VALUES {}", rows, at_once)
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         terms = []
@@ -70,21 +85,31 @@ class _Postgres:
 
     indexed = "SELECT id FROM bug_text"
     listed = "SELECT unnest(translate(%s, '[]', '{}')::bigint[])"
+    listed_texts = "SELECT json_array_elements_text(%s::json)"
+    # It takes a line for each bug, with a bar between its parts.
+    _VECTORS = """
+        SELECT (setweight(to_tsvector('simple', split_part(line, '|', 1)), 'A')
+            || setweight(to_tsvector('simple', split_part(line, '|', 2)), 'B')
+            || to_tsvector('simple', split_part(line, '|', 3)))::text
+        FROM unnest(string_to_array(%s, chr(10))) WITH ORDINALITY AS lines (line, number) ORDER BY number
+    """
 
-    def put(self, entries: Sequence[IndexedBug]) -> None:
-        rows: list[tuple[int | str, ...]] = []
-        for pk, *texts in entries:
-            parts = [text.split() for text in texts]
-            # Each word has a space on either side, and no phrase reaches from one part into the next.
-            in_order = "|".join(f" {' '.join(words)} " for words in parts)
-            rows.append((pk, *(" ".join(self._lexemes(words)) for words in parts), in_order))
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                "INSERT INTO bug_text (id, words, in_order) VALUES (%s, setweight(to_tsvector('simple', %s), 'A')"
-                " || setweight(to_tsvector('simple', %s), 'B') || to_tsvector('simple', %s), %s)"
-                " ON CONFLICT (id) DO UPDATE SET words = excluded.words, in_order = excluded.in_order",
-                rows,
-            )
+    def rows_of(self, bugs: Sequence[IndexedBug]) -> Sequence[TextRow]:
+        rows: list[TextRow] = []
+        for some in batches(bugs):
+            parts = [[" ".join(text.split()) for text in bug] for bug in some]
+            lines = "\n".join("|".join(map(self._lexemes, own)) for own in parts)
+            for (vector,), own in zip(fetch(self._VECTORS, [lines]), parts, strict=True):
+                # Each word has a space on either side, and no phrase reaches from one part into the next.
+                rows.append((vector, "|".join(f" {words} " for words in own)))
+        return rows
+
+    def put(self, rows: Sequence[tuple[int, TextRow]]) -> None:
+        statement = (
+            "INSERT INTO bug_text (id, words, in_order) VALUES {}"
+            " ON CONFLICT (id) DO UPDATE SET words = excluded.words, in_order = excluded.in_order"
+        )
+        _insert(statement, rows, BATCH)
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         conditions, parameters = [], []
@@ -105,12 +130,12 @@ class _Postgres:
         return f"{sql} ORDER BY ts_rank(words, to_tsquery('simple', %s)) DESC, id DESC", [*parameters, query]
 
     def _all_words(self, phrase: Phrase) -> str:
-        query = " & ".join(f"'{lexeme}'" for lexeme in self._lexemes(phrase.words))
+        query = " & ".join(f"'{self._lexemes(word)}'" for word in phrase.words)
         return f"{query}:*" if phrase.prefix else query
 
-    def _lexemes(self, words: Iterable[str]) -> list[str]:
+    def _lexemes(self, words: str) -> str:
         """Put a letter before each word, since PostgreSQL would split the commit `1e5abc` into two."""
-        return [f"w{word}" for word in words]
+        return words and "w" + words.replace(" ", " w")
 
 
 ENGINES: dict[str, Engine] = {"sqlite": _Sqlite(), "postgresql": _Postgres()}

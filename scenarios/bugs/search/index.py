@@ -1,12 +1,12 @@
 """The full-text index: FTS5 on SQLite, a tsvector on PostgreSQL. It can always be rebuilt from the records."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from django.db import connection
 from django.db.models.expressions import RawSQL
 
-from scenarios.bugs.search.engines import ENGINES, Engine, IndexedBug
+from scenarios.bugs.search.engines import ENGINES, Engine, IndexedBug, TextRow
 from scenarios.bugs.search.words import Phrase, spaced
 from scenarios.core.models.quick import fetch
 from scenarios.records.fields import EXTRA, SECTION, Values, as_text
@@ -26,18 +26,22 @@ def prose_of(values: Values) -> str:
     )
 
 
-def put(bugs: Iterable[tuple[int, str, Values]]) -> None:
-    """Index each (primary key, public id, values), replacing what was there."""
+def rows_of(bugs: Iterable[tuple[str, Values]]) -> Sequence[TextRow]:
+    """Make the index's row for each (public id, values). It is most of the work of indexing, and needs no lock."""
     entries = [
         IndexedBug(
-            pk,
             title=spaced(f"{public_id} {values.get('title', '')}"[:2000]),
             keywords=spaced(" ".join(as_text(name, values.get(name)) for name in _KEYWORDS)[:10_000]),
             body=spaced(prose_of(values)[:INDEXED_CHARACTERS])[: INDEXED_CHARACTERS * 2],
         )
-        for pk, public_id, values in bugs
+        for public_id, values in bugs
     ]
-    _engine().put(entries)
+    return _engine().rows_of(entries)
+
+
+def put(rows: Sequence[tuple[int, TextRow]]) -> None:
+    """Store each (primary key, row), replacing what was there."""
+    _engine().put(rows)
 
 
 def clear() -> None:
@@ -66,3 +70,8 @@ def indexed() -> RawSQL:
 def listed(pks: Sequence[int]) -> RawSQL:
     """Make a subquery for `pk__in` that takes any number of keys as one parameter."""
     return RawSQL(_engine().listed, [json.dumps(pks)])
+
+
+def listed_texts(texts: Collection[str]) -> RawSQL:
+    """Make a subquery like `listed`, for a column of text."""
+    return RawSQL(_engine().listed_texts, [json.dumps(list(texts))])

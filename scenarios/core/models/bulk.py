@@ -1,18 +1,20 @@
 """Many rows at once."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import AutoField, Field, Model
+from pydantic_core import to_json
 
 from scenarios.core.models.quick import fields_of
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
+Row = tuple[Any, ...]
 BATCH = 500
 _SQLITE_PARAMETERS = 999
 
@@ -37,7 +39,7 @@ def create_with_keys(model: type[M], objects: Iterable[M]) -> list[M]:
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert plain rows. Model instances would take several times the time and memory.
 
-    The rows hold values as the database takes them, and producing them must not query it.
+    Call it in a transaction. The rows hold values as the database takes them, and producing them must not query it.
     """
     quote = connection.ops.quote_name
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
@@ -52,7 +54,8 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
             remaining = iter(rows)
             while some := list(islice(remaining, _SQLITE_PARAMETERS // len(columns))):
                 values = ", ".join([marks] * len(some))
-                cursor.execute(f"INSERT INTO {target} VALUES {values}", list(chain.from_iterable(some)))
+                # OR FAIL leaves undoing to the transaction, so SQLite need not copy each page that a statement changes.
+                cursor.execute(f"INSERT OR FAIL INTO {target} VALUES {values}", list(chain.from_iterable(some)))
 
 
 @cache
@@ -61,46 +64,42 @@ def _given_fields(model: type[Model]) -> list["Field[Any, Any]"]:
     return [field for field in fields_of(model) if not isinstance(field, AutoField)]
 
 
-@cache
-def _row_reader(model: type[Model]) -> Callable[[Model], tuple[Any, ...]]:
-    return attrgetter(*(field.attname for field in _given_fields(model)))
+def ready_rows(objects: Sequence[Model]) -> list[Row]:
+    """Convert new objects of one model to rows for `insert_ready`. This can be done before the transaction."""
+    if not objects:
+        return []
+    columns = [_column_of(objects, field) for field in _given_fields(type(objects[0]))]
+    return list(zip(*columns, strict=True))
 
 
-@cache
-def _special_columns(model: type[Model]) -> list[tuple[int, "Field[Any, Any]"]]:
-    """List the relations, and the fields whose values the database does not take as they are."""
-    return [
-        (column, field)
-        for column, field in enumerate(_given_fields(model))
-        if field.is_relation or field.get_internal_type() in ("DateTimeField", "JSONField", "UUIDField")
-    ]
+def _column_of(objects: Sequence[Model], field: "Field[Any, Any]") -> Iterable[Any]:
+    values = list(map(attrgetter(field.attname), objects))
+    if field.is_relation and None in values:
+        return [_related_key(each, field) for each in objects]
+    if field.get_internal_type() == "JSONField":
+        return map(json_text, values)
+    if field.get_internal_type() in ("DateTimeField", "UUIDField"):
+        convert = partial(field.get_db_prep_save, connection=connections[DEFAULT_DB_ALIAS])
+        return map(cache(convert), values)  # Rows that are written together often share these.
+    return values
 
 
-class ReadyRow:
-    """A new object's values as the database takes them. It can be made before the transaction that inserts it."""
-
-    def __init__(self, new: Model) -> None:
-        self.model = type(new)
-        self._values = list(_row_reader(self.model)(new))
-        # By column, the objects that it refers to and that have no key yet.
-        self._awaited: dict[int, Model] = {}
-        database = connections[DEFAULT_DB_ALIAS]  # Looked up once: `connection` does so at each use.
-        for column, field in _special_columns(self.model):
-            value = self._values[column]
-            if not field.is_relation:
-                self._values[column] = field.get_db_prep_save(value, database)
-            elif value is None and (other := getattr(new, field.name)):
-                self._awaited[column] = other
-
-    def values(self) -> list[Any]:
-        for column, other in self._awaited.items():
-            self._values[column] = other.pk
-        return self._values
+def _related_key(new: Model, field: "Field[Any, Any]") -> Any:
+    """Return a foreign key, even of an object that was saved only after it was assigned."""
+    return getattr(new, field.attname) or getattr(getattr(new, field.name), "pk", None)
 
 
-def insert_ready(rows: Sequence[ReadyRow]) -> None:
-    """Insert rows that are all of one model."""
+def json_text(value: object) -> str:
+    """Write a JSON column's value for `insert_rows`. On long texts, this is five times as quick as `json.dumps`."""
+    return to_json(value).decode()
+
+
+def insert_ready(model: type[Model], rows: Sequence[Row]) -> None:
     if rows:
-        model = rows[0].model
-        columns = [field.attname for field in _given_fields(model)]
-        insert_rows(model._meta.db_table, columns, [row.values() for row in rows])
+        insert_rows(model._meta.db_table, [field.attname for field in _given_fields(model)], rows)
+
+
+def insert_new(objects: Sequence[Model]) -> None:
+    """Insert objects of one model without setting their primary keys. It is several times as quick as `bulk_create`."""
+    if objects:
+        insert_ready(type(objects[0]), ready_rows(objects))

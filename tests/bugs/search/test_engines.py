@@ -12,14 +12,21 @@ pytest_plugins = ["tests.support.records"]
 MANY_WORDS = " ".join(f"n{number}" for number in range(17_000))
 
 
+def put(*records):
+    """Index records as the bugs 1, 2 and so on."""
+    rows = index.rows_of((f"bug-{number}", values) for number, values in enumerate(records, 1))
+    index.put(list(enumerate(rows, 1)))
+
+
+def test_each_of_many_bugs_is_found_by_its_own_words(db):
+    put({}, *({"title": f"a|b\nc t{number}x", "tags": [f"k{number}x"]} for number in range(2, 1100)))
+    for number in (2, 500, 501, 1099):
+        assert index.ranked([Phrase.of(f"b c t{number}x"), Phrase.of(f"k{number}x")]) == [number]
+
+
 @pytest.mark.parametrize("before", ["queue " * 300, MANY_WORDS], ids=["300 repeats", "17,000 words"])
 def test_a_phrase_is_found_however_late_it_comes(db, before):
-    index.put(
-        [
-            (1, "bug-1", {"status_note": f"{before} queue stalled in 1e5abc"}),
-            (2, "bug-2", {"status_note": f"{before} is stalled, a queue in 1e5"}),
-        ]
-    )
+    put({"status_note": f"{before} queue stalled in 1e5abc"}, {"status_note": f"{before} is stalled, a queue in 1e5"})
     for text in ("queue stalled", "queue stal", "1e5abc"):
         assert index.ranked([Phrase.of(text)]) == [1]
     for text in ("queue stal", "stalled queue", "abc"):
@@ -27,7 +34,7 @@ def test_a_phrase_is_found_however_late_it_comes(db, before):
 
 
 def test_a_phrase_does_not_reach_from_the_title_into_the_text(db):
-    index.put([(1, "bug-1", {"title": "Full queue", "status_note": "Stalled jobs"})])
+    put({"title": "Full queue", "status_note": "Stalled jobs"})
     assert index.ranked([Phrase.of("queue stalled")]) == []
     assert index.ranked([Phrase.of("queue stalled"), Phrase.of("stalled jobs")], any_of=True) == [1]
 
