@@ -13,6 +13,8 @@ from typing import Any
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 _NEEDS_THE_LOCK = ("SAVEPOINT", "INSERT", "UPDATE", "DELETE")
+# A request pauses for other threads' transactions for this long in all, so that a stream of them cannot starve it.
+_PAUSE_SECONDS_A_REQUEST = 1.5
 
 
 class _RightOfWay:
@@ -23,7 +25,7 @@ class _RightOfWay:
     Every other writer waits for it meanwhile. So readers pause for the start of each, which is all that most need.
     """
 
-    _SECONDS = 0.1
+    _SECONDS = 0.5
 
     def __init__(self) -> None:
         self._ended = threading.Event()
@@ -34,10 +36,14 @@ class _RightOfWay:
         self._ended, self._until = threading.Event(), time.monotonic() + self._SECONDS
         return self._ended
 
-    def give(self) -> None:
-        remaining = self._until - time.monotonic()
-        if remaining > 0:
-            self._ended.wait(remaining)
+    def give(self, longest: float) -> float:
+        """Pause while a transaction starts, for at most so many seconds, and return how long that was."""
+        started = time.monotonic()
+        remaining = min(self._until - started, longest)
+        if remaining <= 0 or self._ended.is_set():
+            return 0
+        self._ended.wait(remaining)
+        return time.monotonic() - started
 
 
 _right_of_way = _RightOfWay()
@@ -51,6 +57,7 @@ class OneWriter(BaseDatabaseWrapper):
         # While this is set, the outermost `atomic` takes the lock only at its first write or inner `atomic`.
         self.begins_late = False
         self._transaction_ended = threading.Event()
+        self._paused_seconds = 0.0
         self.execute_wrappers.append(self._execute)
 
     def is_in_transaction(self) -> bool:
@@ -69,6 +76,10 @@ class OneWriter(BaseDatabaseWrapper):
         """Commit and release the lock inside an `atomic` that begins late. Its next write takes the lock anew."""
         self._transaction_ended.set()
         self._commit()  # type: ignore[attr-defined]
+
+    def close_if_unusable_or_obsolete(self) -> None:
+        self._paused_seconds = 0  # Django calls this between requests.
+        super().close_if_unusable_or_obsolete()
 
     def commit(self) -> None:
         self._transaction_ended.set()  # The rest is the database's work, which runs beside Python's threads.
@@ -92,7 +103,7 @@ class OneWriter(BaseDatabaseWrapper):
         if self.is_in_transaction():
             return statement()
         if not str(sql).startswith(_NEEDS_THE_LOCK):
-            _right_of_way.give()
+            self._paused_seconds += _right_of_way.give(_PAUSE_SECONDS_A_REQUEST - self._paused_seconds)
             return statement()
         if self.in_atomic_block:
             self._begin()

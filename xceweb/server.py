@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,8 @@ _WRITING_THREADS = 4
 # These only wait for clients and for the threads above, and start when they are needed.
 _CLIENT_THREADS = 256
 GRACE_SECONDS = 30
+# After each query, the thread that holds the write lock waits this long for a busy one to yield. Python's own is 5 ms.
+_SWITCH_SECONDS = 0.001
 _MEMORY_FOLDER = "/dev/shm"
 
 
@@ -55,6 +58,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         reverse("home")
         str(settings.SECRET_KEY)
         connections.close_all()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         return Lanes(application, THREADS, _WRITING_THREADS)
 
     def _start_syncing(self, worker: object) -> None:

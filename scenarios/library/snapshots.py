@@ -84,6 +84,8 @@ def load_workers_by_key(
 
 def load_cluster(version: ScenarioVersion, workers: Sequence[str] | None = None) -> Cluster:
     """Load a version's cluster, with all its workers or only those named."""
+    if workers is not None and not workers:
+        return load_frame(version)
     rows = worker_rows(version)
     if workers is not None:
         rows = rows.filter(name__in=workers)

@@ -13,9 +13,19 @@ from xceweb.one_writer import OneWriter
 WRITE_LOCK = int.from_bytes(b"xcewrite")
 # The timeout frees the lock if the host that holds it vanishes without closing its connection.
 _BEGIN = f"BEGIN; SET LOCAL idle_in_transaction_session_timeout = '5min'; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+# The default compression takes most of the time for which a large import holds the lock. Not every build has LZ4.
+_USE_LZ4 = (
+    "SELECT set_config(name, 'lz4', false) FROM pg_settings"
+    " WHERE name = 'default_toast_compression' AND source = 'default' AND 'lz4' = ANY(enumvals)"
+)
 
 
 class DatabaseWrapper(OneWriter, base.DatabaseWrapper):
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        with self.wrap_database_errors:
+            self.connection.execute(_USE_LZ4)
+
     def is_in_transaction(self) -> bool:
         return bool(self.connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE)
 

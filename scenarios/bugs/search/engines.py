@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from django.db import connection
 
 from scenarios.bugs.search.words import Phrase
-from scenarios.core.models.bulk import BATCH, batches
+from scenarios.core.models.bulk import BATCH, batches, insert_rows
 from scenarios.core.models.quick import fetch
 
 Query = tuple[str, list[str]]
@@ -41,15 +41,6 @@ def _joined(conditions: Iterable[str], any_of: bool) -> str:
     return operator.join(conditions)
 
 
-def _insert(statement: str, rows: Sequence[tuple[int, TextRow]], at_once: int) -> None:
-    """Run a statement for so many rows at once. Their values take the place of its `{}`."""
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), at_once):
-            some = [(pk, *row) for pk, row in rows[start : start + at_once]]
-            marks = f"({', '.join(['%s'] * len(some[0]))})"
-            cursor.execute(statement.format(", ".join([marks] * len(some))), list(chain.from_iterable(some)))
-
-
 class _Sqlite:
     indexed = "SELECT rowid FROM bug_text"
     listed = listed_texts = "SELECT value FROM json_each(%s)"
@@ -59,9 +50,13 @@ class _Sqlite:
 
     def put(self, rows: Sequence[tuple[int, TextRow]]) -> None:
         # Each statement adds a segment to the index, which must later be merged, so fewer statements are less work.
-        connection.ensure_connection()
-        at_once = min(BATCH, connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 4)
-        _insert("INSERT OR REPLACE INTO bug_text (rowid, title, keywords, body) VALUES {}", rows, at_once)
+        with connection.cursor() as cursor:
+            at_once = min(BATCH, connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 4)
+            for start in range(0, len(rows), at_once):
+                some = [(pk, *row) for pk, row in rows[start : start + at_once]]
+                values = ", ".join(["(%s, %s, %s, %s)"] * len(some))
+                sql = f"INSERT OR REPLACE INTO bug_text (rowid, title, keywords, body) VALUES {values}"
+                cursor.execute(sql, list(chain.from_iterable(some)))
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         terms = []
@@ -105,11 +100,9 @@ class _Postgres:
         return rows
 
     def put(self, rows: Sequence[tuple[int, TextRow]]) -> None:
-        statement = (
-            "INSERT INTO bug_text (id, words, in_order) VALUES {}"
-            " ON CONFLICT (id) DO UPDATE SET words = excluded.words, in_order = excluded.in_order"
-        )
-        _insert(statement, rows, BATCH)
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM bug_text WHERE id = ANY(%s)", [[pk for pk, _ in rows]])
+        insert_rows("bug_text", ("id", "words", "in_order"), [(pk, *row) for pk, row in rows])
 
     def matching(self, phrases: Sequence[Phrase], any_of: bool) -> Query:
         conditions, parameters = [], []
