@@ -85,6 +85,8 @@ def reported_by(builds: Sequence[Build], *, as_it_was: bool = False) -> list[Rep
     imports = defaultdict(list)
     for run in read_runs(UnitRun.objects.official().filter(build__in=builds)):
         imports[run.build].append(run)
+    on_names = {row.version for build in builds if not build.commit for row in rows[build.pk]}
+    outdated = set() if as_it_was else outdated_among(on_names)
 
     found = []
     for build in builds:
@@ -94,7 +96,6 @@ def reported_by(builds: Sequence[Build], *, as_it_was: bool = False) -> list[Rep
         groups: dict[tuple[str, int], list[RunRow]] = defaultdict(list)
         for row in rows[build.pk]:
             groups[row.variant or "", row.scenario].append(row)
-        outdated = set() if build.commit or as_it_was else outdated_among({row.version for row in rows[build.pk]})
         for (variant, scenario), runs in groups.items():
             added = _add_up(runs) if build.commit else _latest_result(runs, outdated)
             reported.scenarios.setdefault(variant, {})[slugs[scenario]] = added

@@ -1,12 +1,17 @@
 """Records that move, are copied, or are named by different paths."""
 
+import hashlib
 import shutil
 
 import pytest
 
 from scenarios.bugs.editing import edit_bug, get_bug, sections_of
-from scenarios.bugs.models import Bug, BugConflict
+from scenarios.bugs.models import Bug, BugConflict, BugFile
+from scenarios.errors import InputError
 from scenarios.record_sync.importing import find_sources, import_sources
+from scenarios.record_sync.stored_bugs import holds
+from scenarios.records.fields import MAX_RECORD_BYTES
+from scenarios.text import read_file
 from tests.support.records import IMPORTER, Folder, entry, record
 
 pytest_plugins = ["tests.support.records"]
@@ -147,3 +152,18 @@ def test_an_entry_without_a_date_is_known_only_by_its_message(folder, timestamp)
     folder.load()
     folder.log(entry(message="Entirely other", timestamp=timestamp))
     assert (folder.load(), get_bug("bug-001").title) == ({"bug-001~2": "created"}, "The pager skips a row")
+
+
+@pytest.mark.parametrize("size", [2**16 - 1, 2**16, 2**16 + 1, MAX_RECORD_BYTES])
+def test_a_file_of_any_size_up_to_the_limit_is_read_whole(tmp_path, size):
+    path = tmp_path / "bug-1.md"
+    path.write_bytes(data := b"x" * (size - 1) + b"y")
+    assert read_file(path, MAX_RECORD_BYTES) == data
+    with pytest.raises(InputError, match="larger than the limit"):
+        read_file(path, size - 1)
+
+
+def test_the_digest_that_1_1_0_stored_still_spares_parsing_a_file():
+    file = BugFile(digest=hashlib.sha256(b'["bug-1", {"status": "open", "title": "Caf\\u00e9"}]').hexdigest())
+    assert holds(file, "bug-1", {"title": "Café", "status": "open"})
+    assert not holds(file, "bug-1", {"title": "Café", "status": "fixed"})

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection, transaction
+from django.db import close_old_connections, connection, transaction
 
 from scenarios.bugs.bulk import edit_many
 from scenarios.bugs.editing import create_bug
@@ -14,6 +14,7 @@ from scenarios.core.transactions import atomic_from_first_write, commit_so_far
 from scenarios.runs.running.keeping import Roster
 from tests.support.history import CI, PASS
 from tests.support.releases import Commits
+from xceweb import one_writer
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -56,6 +57,21 @@ def test_a_lone_write_waits_for_a_transaction_and_a_read_does_not(in_a_thread):
         with pytest.raises(TimeoutError):
             writing.result(0.2)
     assert writing.result(30) == 1
+
+
+def test_readers_pause_for_a_transaction_but_only_so_long_in_a_request(in_a_thread, monkeypatch):
+    monkeypatch.setattr(one_writer._RightOfWay, "_SECONDS", 600)
+    monkeypatch.setattr(one_writer, "_PAUSE_SECONDS_A_REQUEST", 0.3)
+
+    def read_in_a_request():
+        close_old_connections()
+        return [Bug.objects.count() for _ in range(200)]
+
+    with transaction.atomic():
+        reading = in_a_thread(read_in_a_request)
+        with pytest.raises(TimeoutError):
+            reading.result(0.2)
+        assert reading.result(30) == [0] * 200
 
 
 def test_a_request_holds_others_up_only_from_its_first_write_until_it_commits(in_a_thread):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from django.contrib.staticfiles import finders
 
 from tests.support.site import ROOT, Site, signed_in
 
@@ -96,3 +97,9 @@ def test_a_postgresql_database_of_another_owner_is_refused_with_the_mend(tmp_pat
         finally:
             recreate(site, "")
             site.administer(f"DROP ROLE {user}")
+
+
+def test_the_page_of_the_api_loads_swagger_from_our_own_static_files(editor):
+    page = editor.get("/api/v1/docs").text
+    assert "/api/v1/openapi.json" in page and "https://cdn" not in page
+    assert "/static/ninja/swagger-ui-bundle.js" in page and finders.find("ninja/swagger-ui-bundle.js")
