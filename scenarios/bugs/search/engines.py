@@ -53,7 +53,7 @@ class _Sqlite:
         with connection.cursor() as cursor:
             at_once = min(BATCH, connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // 4)
             for start in range(0, len(rows), at_once):
-                some = [(pk, *row) for pk, row in rows[start : start + at_once]]
+                some: list[tuple[int | str, ...]] = [(pk, *row) for pk, row in rows[start : start + at_once]]
                 values = ", ".join(["(%s, %s, %s, %s)"] * len(some))
                 sql = f"INSERT OR REPLACE INTO bug_text (rowid, title, keywords, body) VALUES {values}"
                 cursor.execute(sql, list(chain.from_iterable(some)))
