@@ -21,8 +21,8 @@ class Stage:
     """Plays scenarios, each in surroundings of its own.
 
     Use it as a context manager. Once `should_stop` says so, a play is given up with a `StoppedError`. `owns_process`
-    says that this process starts nothing else, so that every child of it may be ended, and an orphan's crash is seen.
-    `wrap` may put a debugger or a sandbox around each command line.
+    says that this process starts nothing else meanwhile, so that each new child of it may be ended, and an orphan's
+    crash is seen. `wrap` may put a debugger or a sandbox around each command line.
     """
 
     def __init__(
@@ -48,7 +48,9 @@ class Stage:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._adopts:
+        if self._adopts:
+            adopt_orphans(from_now_on=False)
+        else:
             end_strays(str(self._folder))
         self._places.close()
         self._root.cleanup()

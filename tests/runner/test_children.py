@@ -1,6 +1,7 @@
 """A child's crash in a build with no sanitizer, which nothing reports."""
 
 import signal
+import subprocess
 
 import pytest
 
@@ -30,6 +31,14 @@ def test_the_crash_of_a_commands_child_fails_the_run(checkout):
 def test_repro_shows_it_too(checkout):
     checkout.scenario("a", f"child {signal.SIGSEGV.value}", bugs=["bug-7"])
     assert checkout.xceweb("repro", "bug-7").code == 1
+
+
+def test_record_shows_it_too_and_leaves_alone_a_child_that_its_shell_started(checkout):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as earlier:
+        ran = checkout.xceweb("record", "new.yaml", stdin=f"child {signal.SIGSEGV.value}\ncount\n".encode())
+        assert earlier.poll() is None
+    assert "a child process was killed by SIGSEGV. The scenario fails until" in ran.err
+    assert "repeat" not in (checkout.folder / "new.yaml").read_text()
 
 
 @pytest.mark.parametrize("step", [f"child {signal.SIGKILL.value}", "child 0", f"job {signal.SIGSEGV.value}"])

@@ -54,7 +54,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
     project = built_project(project, {**options, "commit": None}, console)
     launch = project.launch(options["exec"], options["prompt"], options["timeout"])
     document = _started_as(document, options, launch, files)
-    with ending_tidily(), Stage(launch) as stage:
+    with ending_tidily(), Stage(launch, owns_process=True) as stage:
         # A command is checked as if it had a step already, since it starts with none.
         is_a_command = launch.program(document.program).kind is Kind.COMMAND
         blank = replace(document, steps=(Step(""),)) if is_a_command else document
