@@ -1,6 +1,7 @@
 """A conversation with a running program: type a line, and wait for what it says to it."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 
@@ -12,6 +13,7 @@ from scenarios.runner.process import END_OF_INPUT, Process
 _PAUSE = 0.001  # How often a program that shows a prompt, but is still at work, is checked on, in seconds.
 _GRACE = 0.25  # How long such a program may take to print more.
 _GRACE_IN_A_LINE = 2.0  # The same, if the prompt follows other text on its line.
+_NAMES_A_PASSWORD = re.compile(r"pass(?:word|phrase).*:\s*$", re.IGNORECASE)
 
 
 class Repl:
@@ -31,20 +33,29 @@ class Repl:
         self._rests_at_prompts = True
 
     def asks_for_a_password(self) -> bool:
-        """Say whether the program has turned the echo off. A line editor does too, but shows the keys itself."""
-        return self._watches_echo and not (self.process.has_echo() or self.process.reads_single_keys())
+        return self._hides_the_answer_to(self.prompt)
+
+    def _hides_the_answer_to(self, question: str) -> bool:
+        """Say whether the program has turned the echo off for a password.
+
+        A line editor does too, but shows the keys itself. So of a program that reads single keys, only its words tell.
+        """
+        if not (self._watches_echo and question) or self.process.has_echo():
+            return False
+        return not self.process.reads_single_keys() or bool(_NAMES_A_PASSWORD.search(question))
 
     def start(self, seconds: float, questions: Sequence[str] = ()) -> Exchange:
         return self._until_prompt(Output("", self.rules, questions), seconds)
 
     def ask(self, command: str, seconds: float, questions: Sequence[str] = ()) -> Exchange:
         is_up_to_the_program = self._watches_echo and self.process.reads_single_keys()
+        was_asked_for_a_password = self.asks_for_a_password()
         is_echoed = self.process.type_line(command, keeps_echo=self._watches_echo)
         may_be_hidden = self._watches_echo and bool(command) and self.prompt not in questions
         output = Output(command, self.rules, questions, is_echoed=is_echoed)
         exchange = self._until_prompt(output, seconds, may_ask_for_a_password=True)
         was_shown = output.has_the_echo() if is_up_to_the_program else is_echoed
-        self.hid_the_last_line = may_be_hidden and not was_shown
+        self.hid_the_last_line = may_be_hidden and (was_asked_for_a_password or not was_shown)
         return exchange
 
     def quit(self, command: str, seconds: float) -> Exchange:
@@ -77,8 +88,8 @@ class Repl:
             end = None
             if self._hear(left):
                 end = self._settled_end(output, deadline)
-            elif may_ask_for_a_password and self.asks_for_a_password() and not self.process.is_at_work():
-                end = output.end_at_any_question()
+            elif may_ask_for_a_password and self._watches_echo:
+                end = self._end_at_a_password_prompt(output)
             if end:
                 self.process.terminal.data = bytearray()
                 self.prompt = end.prompt
@@ -88,6 +99,10 @@ class Repl:
             if self.process.has_ended():
                 self.process.wait(0)
                 return self._last_words(output)
+
+    def _end_at_a_password_prompt(self, output: Output) -> End | None:
+        end = output.end_at_any_question()
+        return end if end and self._hides_the_answer_to(end.prompt) and not self.process.is_at_work() else None
 
     def _hear(self, seconds: float) -> bool:
         """Listen to all programs, and say whether this one printed."""

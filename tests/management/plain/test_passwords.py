@@ -22,7 +22,8 @@ def record(checkout, commands):
     return read_scenario_file(path).steps, path.read_text() + ran.out + ran.err
 
 
-@pytest.mark.parametrize(("login", "prompts"), [("login", PROMPTS), ("login stars", PROMPTS), ("login", "(sim) ")])
+@pytest.mark.parametrize("login", ["login", "login stars"])
+@pytest.mark.parametrize("prompts", [PROMPTS, "(sim) "])
 def test_a_password_is_recorded_as_a_variable_from_which_it_is_played(checkout, monkeypatch, login, prompts):
     checkout.configure(prompt=prompts, pass_env=["SCENARIO_*"], timeout=5)
     steps, said = record(checkout, f"count\n{login}\nhunter2\ncount\n".encode())
