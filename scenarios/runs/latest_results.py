@@ -86,7 +86,9 @@ def is_own_failure(result: Result, bug: Bug) -> bool:
         return bug.key in map(str.casefold, crash.bugs)
     if crash.signature:
         return bug.crashes.filter(signature=crash.signature).exists()
-    return result.crash_test  # Nothing tells one such crash from another, and the scenario looks for no other fault.
+    # Nothing tells one such crash from another. As in a proof, it is the bug's if it ends one of the bug's own steps.
+    verdicts = {name.casefold(): verdict for name, verdict in result.bugs.items()}
+    return result.crash_test or (bool(crash.step) and verdicts.get(bug.key) is Verdict.FAILED)
 
 
 def keep_latest_results(bugs: Sequence[Bug], results: Sequence[LatestResult]) -> None:

@@ -8,9 +8,12 @@ from scenarios.bugs.editing import get_bug
 from scenarios.cluster import Step
 from scenarios.errors import InputError
 from scenarios.git.provenance import Provenance
+from scenarios.readers.rules import USUAL_RULES
+from scenarios.readers.transcript import Exchange
 from scenarios.runs.history.withdrawing import withdraw_run
+from scenarios.runs.running.keeping import keep_suite
 from scenarios.runs.signoff_texts import after_of
-from tests.support.history import CI, FAIL, LEAK, PASS, send, send_name, sign
+from tests.support.history import CI, CRASHED, FAIL, LEAK, PASS, send, send_name, sign
 from tests.support.html_forms import Form
 from tests.support.unit_tests import guarded
 
@@ -65,3 +68,14 @@ def test_a_pull_requests_pass_is_the_after_only_once_it_is_signed_off(bug):
     assert after_of(failing.scenario, bug, failing) is None
     sign(passing)
     assert after_of(failing.scenario, bug, failing) == passing
+
+
+def test_a_crash_with_no_signature_is_caught_at_the_bugs_own_step():
+    keep_suite(Provenance("b1"), [(LEAK, CRASHED)], USUAL_RULES, CI)
+    assert sign(send_name("b2", PASS), reason="").verdict == "verified"
+
+
+def test_a_crash_before_the_bugs_step_caught_nothing():
+    at_the_start = replace(CRASHED, start=Exchange("", ()), typed=())
+    keep_suite(Provenance("b1"), [(LEAK, at_the_start)], USUAL_RULES, CI)
+    assert_needs_a_reason(send_name("b2", PASS))
