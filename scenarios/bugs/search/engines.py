@@ -81,6 +81,8 @@ class _Postgres:
     indexed = "SELECT id FROM bug_text"
     listed = "SELECT unnest(translate(%s, '[]', '{}')::bigint[])"
     listed_texts = "SELECT json_array_elements_text(%s::json)"
+    # With their places, so many bytes of words stay below the 1 MB that a tsvector holds.
+    _MOST_BYTES = 400_000
     # It takes a line for each bug, with a bar between its parts.
     _VECTORS = """
         SELECT (setweight(to_tsvector('simple', split_part(line, '|', 1)), 'A')
@@ -93,7 +95,7 @@ class _Postgres:
         rows: list[TextRow] = []
         for some in batches(bugs):
             parts = [[" ".join(text.split()) for text in bug] for bug in some]
-            lines = "\n".join("|".join(map(self._lexemes, own)) for own in parts)
+            lines = "\n".join("|".join(self._lexemes(self._fitted(words)) for words in own) for own in parts)
             for (vector,), own in zip(fetch(self._VECTORS, [lines]), parts, strict=True):
                 # Each word has a space on either side, and no phrase reaches from one part into the next.
                 rows.append((vector, "|".join(f" {words} " for words in own)))
@@ -125,6 +127,13 @@ class _Postgres:
     def _all_words(self, phrase: Phrase) -> str:
         query = " & ".join(f"'{self._lexemes(word)}'" for word in phrase.words)
         return f"{query}:*" if phrase.prefix else query
+
+    def _fitted(self, words: str) -> str:
+        """Make a long text fit into a tsvector, by keeping each of its words once."""
+        if len(words.encode()) <= self._MOST_BYTES:
+            return words
+        distinct = f"{' '.join(dict.fromkeys(words.split()))} ".encode()
+        return distinct[: self._MOST_BYTES].rpartition(b" ")[0].decode()
 
     def _lexemes(self, words: str) -> str:
         """Put a letter before each word, since PostgreSQL would split the commit `1e5abc` into two."""

@@ -11,8 +11,6 @@ from scenarios.bugs.search.words import Phrase, spaced
 from scenarios.core.models.quick import fetch
 from scenarios.records.fields import EXTRA, SECTION, Values, as_text
 
-# A tsvector holds 1 MB at most.
-INDEXED_CHARACTERS = 200_000
 _KEYWORDS = ("tags", "files", "component", "assignee", "related", "duplicate_of")
 
 
@@ -32,7 +30,7 @@ def rows_of(bugs: Iterable[tuple[str, Values]]) -> Sequence[TextRow]:
         IndexedBug(
             title=spaced(f"{public_id} {values.get('title', '')}"[:2000]),
             keywords=spaced(" ".join(as_text(name, values.get(name)) for name in _KEYWORDS)[:10_000]),
-            body=spaced(prose_of(values)[:INDEXED_CHARACTERS])[: INDEXED_CHARACTERS * 2],
+            body=spaced(prose_of(values)),
         )
         for public_id, values in bugs
     ]

@@ -23,6 +23,7 @@ from scenarios.text import quoted, suggest
 # Runs of text, each with whether it matched.
 Marked = tuple[tuple[str, bool], ...]
 # How many characters a snippet has on each side of its match.
+_SEARCHED_FOR_A_SNIPPET = 200_000
 _SNIPPET_BEFORE = 60
 _SNIPPET_AFTER = 130
 # How many values of a facet are shown.
@@ -230,9 +231,9 @@ class Search:
 
     def _snippet(self, text: str) -> Marked:
         # Plain searches skip ahead many times faster than the pattern can.
-        lowered = text[: index.INDEXED_CHARACTERS].encode("ascii", "replace").lower()
+        lowered = text[:_SEARCHED_FOR_A_SNIPPET].encode("ascii", "replace").lower()
         first = min(lowered.find(phrase.words[0].encode("ascii", "replace")) for phrase in self.phrases)
-        found = self._pattern.search(text, max(first, 0), index.INDEXED_CHARACTERS)
+        found = self._pattern.search(text, max(first, 0), _SEARCHED_FOR_A_SNIPPET)
         if not found:
             return ()
         start, end = max(found.start() - _SNIPPET_BEFORE, 0), found.end() + _SNIPPET_AFTER

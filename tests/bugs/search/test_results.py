@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -170,3 +173,20 @@ def test_the_stored_counts_of_tags_follow_edits_and_an_upgrade(actor):
     TagCount.objects.all().delete()
     mend_index()
     assert dict(counted()) == {**before, "fresh": 2}
+
+
+def test_the_end_of_a_long_record_is_searched(actor):
+    bug = create_bug(actor, title="A long log")
+    edit_bug(bug, {"section:Description": "the worker is idle\n" * 50_000 + "zebra crossing"}, actor)
+    assert found("zebra") == found('"idle zebra crossing"') == [bug.number]
+
+    # An upgrade has it indexed anew, and leaves the short ones alone.
+    upgrade = import_module("scenarios.migrations.0044_reindex_long_records")
+    upgrade.forget_long_records(None, connection.schema_editor())
+    assert (mend_index(), found("zebra")) == (1, [bug.number])
+
+
+def test_a_record_with_more_distinct_words_than_a_tsvector_holds_is_stored_and_found(actor):
+    bug = create_bug(actor, title="A dump")
+    edit_bug(bug, {"section:Description": "zebra " + " ".join(f"{number:x}" for number in range(250_000))}, actor)
+    assert found("zebra") == [bug.number]
