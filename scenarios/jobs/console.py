@@ -67,7 +67,10 @@ def end_console(job: Job, actor: Actor) -> None:
 
 @transaction.atomic
 def start_again(job: Job, actor: Actor) -> Job:
-    """Open a console of the actor's own on the same builds, and type the lines that all of them lived through."""
+    """Open a console of the actor's own on the same builds, and type the lines that all of them lived through.
+
+    It stops at a password, which was not kept, and so has to be typed again.
+    """
     commits = [build.commit for build in job.builds]
     again = Job.objects.create(
         kind=job.kind,
@@ -84,7 +87,7 @@ def start_again(job: Job, actor: Actor) -> Job:
     ConsoleLine.objects.create(job=again, number=0)
     steps = []
     for line in job.lines.filter(number__gt=0).order_by("number"):
-        if not line.replies or any(reply.is_last for reply in line.replies):
+        if not line.replies or any(reply.is_last or reply.stand_in for reply in line.replies):
             break
         steps.append(line.step)
     add_lines(again, steps)

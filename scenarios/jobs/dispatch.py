@@ -28,6 +28,7 @@ from scenarios.core.branches import main_names
 from scenarios.errors import UserError
 from scenarios.guards.proofs import as_fixed_bug, fix_of
 from scenarios.jobs.models import LEASE, ConsoleLine, Job, Runner
+from scenarios.jobs.sealing import unsealed
 from scenarios.jobs.starting import documents_of, end_job, get_job, save_change
 
 IDLE_LIMIT = timedelta(minutes=15)
@@ -121,13 +122,17 @@ def _claim(job: Job, runner: Runner) -> bool:
     return True
 
 
+@transaction.atomic
+def _fail(job: Job, error: UserError) -> None:
+    job.refresh_from_db()
+    end_job(job, JobState.FAILED, error.sentence)
+
+
 def _assignment(job: Job) -> Assignment | None:
     try:
         scenarios = [PackedScenario.of(document) for document in documents_of(job)]
     except UserError as error:
-        with transaction.atomic():
-            job.refresh_from_db()
-            end_job(job, JobState.FAILED, error.sentence)
+        _fail(job, error)
         return None
     return Assignment(
         job=job.pk,
@@ -157,4 +162,11 @@ def _lines_for(consoles: list[HeldJob]) -> list[TypedLine]:
     given = {each.job: each.lines for each in consoles}
     waiting = ConsoleLine.objects.filter(job__in=given, answer__isnull=True).order_by("number")
     new = [line for line in waiting if line.number > given[line.job_id]][:_LINES_AT_ONCE]
-    return [TypedLine(job=line.job_id, number=line.number, typed=line.typed) for line in new]
+    lines = []
+    for line in new:
+        try:
+            lines.append(TypedLine(job=line.job_id, number=line.number, typed=line.typed and unsealed(line.typed)))
+        except UserError as error:
+            _fail(line.job, error)
+            return []  # The other consoles get theirs at the next poll.
+    return lines

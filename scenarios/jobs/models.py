@@ -10,6 +10,7 @@ from django.utils import timezone
 from scenarios.bugs.models import Bug
 from scenarios.client.jobs import ACTIVE_STATES, STEPS, JobBuild, JobKind, JobState
 from scenarios.cluster import Step
+from scenarios.jobs.sealing import unsealed
 from scenarios.readers.rules import Rules
 from scenarios.runner.replies import LineReply
 
@@ -120,7 +121,8 @@ class Job(models.Model):
 class ConsoleLine(models.Model):
     """One line that was typed into a console, with its answer.
 
-    Line 0 stands for the start. A later one with nothing `typed` asks the programs to end.
+    Line 0 stands for the start. A later one with nothing `typed` asks the programs to end. What was typed is
+    sealed until the answer comes, which tells whether it was a password.
     """
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="lines", db_index=False)
@@ -134,7 +136,12 @@ class ConsoleLine(models.Model):
 
     @cached_property
     def step(self) -> Step | None:
-        return None if self.typed is None else STEPS.validate_python(self.typed)
+        return None if self.typed is None else STEPS.validate_python(unsealed(self.typed))
+
+    @property
+    def password_prompt(self) -> str:
+        """Return the prompt at which a build asked for a password after this line, or ""."""
+        return next((reply.password_prompt for reply in self.replies if reply.password_prompt), "")
 
     @property
     def prompt(self) -> str:

@@ -11,9 +11,10 @@ from scenarios.errors import InputError
 from scenarios.git.provenance import read_commit
 from scenarios.guards.proofs import keep_proof
 from scenarios.jobs.models import Job
+from scenarios.jobs.sealing import unsealed
 from scenarios.jobs.starting import documents_of, save_change
 from scenarios.readers.rules import Rules
-from scenarios.readers.steps import read_program_name
+from scenarios.readers.steps import read_program_name, read_typed_line
 from scenarios.readers.transcript import Transcript
 from scenarios.runs.running.bisections import keep_finding
 from scenarios.runs.running.receiving import receive_part
@@ -53,8 +54,15 @@ def take_report(job: Job, report: JobReport, actor: Actor) -> bool:
 def _keep_replies(job: Job, report: JobReport) -> None:
     if len(report.replies) != len(job.commits):
         raise InputError("a line needs one reply for each build")
-    answer = [reply.model_dump(mode="json", exclude_defaults=True) for reply in report.replies]
-    job.lines.filter(number=report.line, answer__isnull=True).update(answer=answer)
+    line = job.lines.filter(number=report.line, answer__isnull=True).first()
+    if line is None:
+        return
+    line.answer = [reply.model_dump(mode="json", exclude_defaults=True) for reply in report.replies]
+    if line.typed is not None:
+        line.typed = unsealed(line.typed)
+        if stand_in := next((reply.stand_in for reply in report.replies if reply.stand_in), ""):
+            line.typed["run"] = read_typed_line(stand_in)
+    line.save(update_fields=["typed", "answer"])
 
 
 def _keep_result(job: Job, report: JobReport, actor: Actor) -> None:

@@ -132,6 +132,8 @@ def _steps_and_services(job: Job, choice: Choice, rules: Rules) -> tuple[list[St
 def _expecting(typed: Step, reply: LineReply, rules: Rules) -> Step:
     """Return the step that expects this reply. Of a crash, or of output that was cut, it expects only survival."""
     exchange, step = reply.exchange, typed.unjudged()
+    if reply.password_prompt and reply.password_prompt not in rules.prompts:
+        step = replace(step, prompt=reply.password_prompt)
     if exchange is None or reply.ending or reply.omitted_lines:
         return step
     step = replace(step, expect=as_expect(_own_output(exchange, rules)), masks=typed.masks, within=typed.within)

@@ -17,6 +17,7 @@ from scenarios.core.branches import MAIN
 from scenarios.errors import InputError, NotFoundError
 from scenarios.git.requested import read_ref
 from scenarios.jobs.models import LEASE, ConsoleLine, Job, Runner
+from scenarios.jobs.sealing import sealed
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.snapshots import get_scenario, get_version, load_document
 from scenarios.library.stored_steps import load_steps, with_contents
@@ -151,10 +152,8 @@ def _first_steps(scenarios: Sequence[Scenario], count: int) -> Sequence[Step]:
 
 def add_lines(job: Job, steps: Sequence[Step | None]) -> list[ConsoleLine]:
     """Queue lines for a console, which the caller has just read or made. None asks its programs to end."""
-    lines = [
-        ConsoleLine(job=job, number=number, typed=step and STEPS.dump_python(step, mode="json", exclude_defaults=True))
-        for number, step in enumerate(steps, job.lines.count())
-    ]
+    typed = (step and sealed(STEPS.dump_python(step, mode="json", exclude_defaults=True)) for step in steps)
+    lines = [ConsoleLine(job=job, number=number, typed=each) for number, each in enumerate(typed, job.lines.count())]
     return ConsoleLine.objects.bulk_create(lines, batch_size=500)
 
 
@@ -163,6 +162,8 @@ def save_change(job: Job) -> None:
     job.revision += 1
     if not job.is_active:
         job.ended = job.ended or timezone.now()
+        # No program will now tell which of these are passwords.
+        job.lines.filter(answer__isnull=True, typed__isnull=False).delete()
     job.save()
 
 

@@ -129,7 +129,7 @@ def _serve(requests: "queue.SimpleQueue[object]") -> None:
             if launch.has_own_repl(document):  # It may look for its services as it starts.
                 services = (*document.services, *_added_services(launch, document, document.program))
                 document = replace(document, services=tuple(dict.fromkeys(services)))
-            with Stage(launch, owns_process=True) as stage, stage.session(document) as session:
+            with Stage(launch, owns_process=True) as stage, stage.session(document, is_recorded=True) as session:
                 _converse(session, requests)
         case RunShell(command, project):
             Path.home().mkdir(exist_ok=True)
@@ -143,7 +143,7 @@ def _added_services(launch: Launch, document: Document, program: str) -> list[st
 
 def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
     rules = session.launch.rules.with_scenario(session.document)
-    reply = _reply(session, session.start)
+    reply = _reply(session, session.start, session.document.program)
     _answer(Answer(reply=reply.shortened(rules)))
     while not reply.is_last:
         try:
@@ -156,18 +156,23 @@ def _converse(session: Session, requests: "queue.SimpleQueue[object]") -> None:
 
 
 def _carry_out(session: Session, step: Step) -> LineReply:
+    program = session.document.program_of(step)
     try:
-        services = _added_services(session.launch, session.document, session.document.program_of(step))
+        services = _added_services(session.launch, session.document, program)
         session.add_services(services)
-        # It may have ended since its last prompt.
-        reply = _reply(session, session.carry_out(step)) if session.is_running else _finish(session)
-        return reply.model_copy(update={"services": services})
+        if not session.is_running:  # It has ended since its last prompt.
+            return _finish(session).model_copy(update={"services": services})
+        exchange = session.carry_out(step)
+        stand_in = "" if exchange.command == step.run else exchange.command
+        return _reply(session, exchange, program).model_copy(update={"services": services, "stand_in": stand_in})
     except InputError as error:
-        return LineReply(refusal=error.sentence)
+        return LineReply(refusal=error.sentence, password_prompt=session.password_prompt(program))
 
 
-def _reply(session: Session, exchange: Exchange) -> LineReply:
-    return LineReply(exchange=exchange) if session.is_running else _finish(session)
+def _reply(session: Session, exchange: Exchange, program: str) -> LineReply:
+    if not session.is_running:
+        return _finish(session)
+    return LineReply(exchange=exchange, password_prompt=session.password_prompt(program))
 
 
 def _finish(session: Session) -> LineReply:

@@ -19,6 +19,8 @@ class LineReply(BaseModel):
     or had to be stopped. `refusal` says why the line was not typed, and ends nothing. `services` are those that the
     line's program needs, beyond the scenario's own. An empty reply is from a build that had ended before.
     `omitted_digest` stands for the output that was not kept, so that two builds can still be compared by it.
+    `password_prompt` is what the program now shows, if it waits for a password. If the line was one, `stand_in` is the
+    `{secret.NAME}` to keep in its place.
     """
 
     exchange: Exchange | None = None
@@ -29,6 +31,8 @@ class LineReply(BaseModel):
     trouble: str = ""
     refusal: str = ""
     services: list[str] = []
+    password_prompt: str = ""
+    stand_in: str = ""
 
     @property
     def is_last(self) -> bool:

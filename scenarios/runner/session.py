@@ -30,7 +30,7 @@ from scenarios.runner.reports import reporting_to_us
 from scenarios.runner.service import Service
 from scenarios.runner.strays import Orphans
 from scenarios.runner.streams import Listener
-from scenarios.runner.surroundings import Surroundings
+from scenarios.runner.surroundings import Surroundings, stand_in_for
 from scenarios.text import printable
 from scenarios.verification.judge import step_holds
 
@@ -102,8 +102,10 @@ class Session:
         """The variables that have been typed, with their values."""
         return self._surroundings.typed_secrets
 
-    def asks_for_a_password(self, name: str) -> bool:
-        return name in self._repls and self._repls[name].asks_for_a_password()
+    def password_prompt(self, name: str) -> str:
+        """Return the prompt at which the program waits for a password, or "" if it waits for none."""
+        repl = self._repls.get(name)
+        return repl.prompt if repl and repl.asks_for_a_password() else ""
 
     def begin(self, questions: Sequence[str] = ()) -> None:
         """Start the services and the scenario's own REPL, and load the cluster."""
@@ -310,7 +312,7 @@ class Session:
         said = repl.ask(self._surroundings.filled(step.run), seconds, questions)
         self.prompt = said.prompt
         is_a_password = repl.hid_the_last_line and not step.secret_variables
-        command = self._surroundings.stand_in_for(step.run) if is_a_password else step.run
+        command = stand_in_for(step.run, self.secrets) if is_a_password else step.run
         return Exchange(command, self._surroundings.cleaned(said.lines), said.prompt, name)
 
     def _run_command(self, step: Step, name: str, seconds: float) -> Exchange:

@@ -33,6 +33,15 @@ _PLACEHOLDER = re.compile(r"\{port(?:\.[\w.-]+)?\}|\{secret\.\w+\}|\$WORK\b", re
 _PORT = re.compile(r"(:|\bon |port\W{1,3})(\d{5})\b", re.IGNORECASE)
 
 
+def stand_in_for(password: str, secrets: dict[str, str]) -> str:
+    """Give a password that a person typed a variable in `secrets`, and return the text that a step has in its place."""
+    variable = next((name for name, value in secrets.items() if value == password), "")
+    if not variable:
+        variable = f"{_PASSWORD}_{len(secrets) + 1}" if secrets else _PASSWORD
+        secrets[variable] = password
+    return f"{{secret.{variable}}}"
+
+
 class Surroundings:
     """The folders, ports and environment of one play.
 
@@ -87,14 +96,6 @@ class Surroundings:
 
             self._ports[name] = str(reserve_port(self._held))
         return self._ports[name]
-
-    def stand_in_for(self, password: str) -> str:
-        """Give a password that a person typed a variable, and return the text that a step has in its place."""
-        variable = next((name for name, value in self.typed_secrets.items() if value == password), "")
-        if not variable:
-            variable = f"{_PASSWORD}_{len(self.typed_secrets) + 1}" if self.typed_secrets else _PASSWORD
-            self.typed_secrets[variable] = password
-        return f"{{secret.{variable}}}"
 
     def cleaned(self, lines: Sequence[str]) -> tuple[str, ...]:
         """Return output without secrets, and with names in place of our paths and ports."""

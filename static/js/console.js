@@ -13,11 +13,27 @@
   if (!form) return;
   if (!location.hash) toTheEnd();
 
-  const history = [...document.querySelectorAll("[data-typed]")].map((each) => each.textContent).filter(Boolean);
+  const shownLines = () =>
+    [...document.querySelectorAll("[data-typed]")].map((each) => each.textContent).filter(Boolean);
+  const countPasswords = (lines) => lines.filter((line) => line.startsWith("{secret.")).length;
+  let history = shownLines();
+  let passwords = countPasswords(history);
   let place = history.length;
   let draft = "";
   let sending = Promise.resolve();
   let unanswered = null;
+
+  document.body.addEventListener("htmx:afterSettle", () => {
+    const asksForAPassword = "is_password" in form.elements;
+    input.type = asksForAPassword ? "password" : "text";
+    input.placeholder = asksForAPassword ? "Hidden and not kept" : "Type a command";
+    // A line has turned out to be a password, so the arrow keys must not bring it back.
+    const lines = shownLines();
+    if (countPasswords(lines) === passwords) return;
+    passwords = countPasswords(lines);
+    history = lines;
+    place = history.length;
+  });
 
   // The same command twice is two lines, so each has a key of its own. One that got no answer keeps its key.
   async function send(line, program) {

@@ -1,6 +1,7 @@
 """The console in Chromium, with a real server, runner and sandbox."""
 
 import re
+import shutil
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from scenarios.example import write_example
 from tests.support.browser import TIMEOUT_MS, serious_findings
 from tests.support.git import Repository
+from tests.support.programs import repl
 from tests.support.runners import Farm, needs_bubblewrap
 from tests.support.site import PASSWORD, wait_until
 
@@ -92,6 +94,32 @@ def test_from_a_report_to_a_sign_off_and_a_merged_scenario_with_no_terminal(gite
     gitea_site.folder = clone.path
     gitea_site.ok("run", merged, "--store", "--branch", "main")  # As CI does after the merge.
     assert farm.api.get("/bugs/example-2").json()["verification"] == "verified"
+
+
+def test_a_password_is_hidden_as_it_is_typed_and_is_left_nowhere(site, visit, tmp_path):
+    clone = Repository.create(tmp_path / "clone")
+    shutil.copy(repl(), clone.path)
+    (clone.path / "xceweb.toml").write_text('exec = "./repl"\nenv = {SCENARIO_PASSWORD = "hunter2"}\n')
+    clone.commit()
+    farm = Farm(site, clone.path)
+    farm.start_runner()
+    page = visit(farm)
+    page.goto(f"{farm.url}/jobs/{farm.console()}/")
+    field = page.get_by_label("Command")
+
+    type_in(page, "login")
+    expect(field).to_have_attribute("type", "password")
+    type_in(page, "hunter2")
+    expect(page.locator("#line-2")).to_contain_text("welcome")
+    expect(field).to_have_attribute("type", "text")
+    page.keyboard.press("ArrowUp")
+    expect(field).to_have_value("{secret.SCENARIO_PASSWORD}")
+    assert "hunter2" not in page.content()
+
+    press(page, "Save as a scenario")
+    expect(page.locator("#job .list .chip")).to_have_text(["passed"], timeout=3 * TIMEOUT_MS)
+    kept = [site.log, farm.log, *(path for path in (site.folder / "data").rglob("*") if path.is_file())]
+    assert [path for path in kept if b"hunter2" in path.read_bytes()] == []
 
 
 @pytest.fixture

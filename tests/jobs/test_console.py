@@ -104,10 +104,10 @@ def test_the_page_is_sent_only_what_it_lacks(console, editor):
     assert "time 2" in news and "time 1" not in news
 
 
-def test_pasted_lines_are_typed_one_by_one_and_a_control_character_is_refused(console, api):
+def test_pasted_lines_are_typed_one_by_one_and_a_control_character_is_refused(console, api, runner):
     path = f"/api/v1/jobs/{console.job}/lines"
-    typed = api.post(path, {"text": "submit\xa01\r\nstep\r\n"}, "application/json").json()
-    assert [line["text"] for line in typed] == ["submit 1", "step"]
+    api.post(path, {"text": "submit\xa01\r\nstep\r\n"}, "application/json")
+    assert [line["typed"]["run"] for line in runner.poll()["lines"]] == ["submit 1", "step"]
     assert api.post(path, {"text": "step\n\x03"}, "application/json").status_code == 400
     assert len(api.get(path).json()) == 3
 

@@ -62,7 +62,7 @@ class LinesIn(StrictBody):
 
 class ConsoleLineOut(Schema):
     number: int = Field(description="0 is the start")
-    text: str | None
+    text: str | None = Field(description="Null until the builds have answered, since it may be a password")
     replies: list[LineReply] = Field(description="One for each build, or none while the line waits")
 
 
@@ -96,7 +96,8 @@ def _facts(job: Job) -> dict[str, object]:
 
 
 def _line(line: ConsoleLine) -> dict[str, object]:
-    return {"number": line.number, "text": line.step and line.step.run, "replies": line.replies}
+    step = line.step if line.replies else None
+    return {"number": line.number, "text": step and step.run, "replies": line.replies}
 
 
 @router.get("/jobs", response={200: JobList, **PROBLEMS})

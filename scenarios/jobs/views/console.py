@@ -16,6 +16,7 @@ from scenarios.core.views.base import Request, actor_of, render_page
 from scenarios.jobs.console import end_console, get_console, start_again, type_lines
 from scenarios.jobs.models import ConsoleLine, Job
 from scenarios.jobs.saving import Choice, save_console
+from scenarios.jobs.sealing import unsealed
 from scenarios.jobs.views.following import following, unchanged
 from scenarios.jobs.views.replies import turn_of
 from scenarios.library.models.scenarios import ScenarioVersion
@@ -37,12 +38,14 @@ def console_page(request: Request, job: Job) -> HttpResponse:
     shown = int(after) if after.isdecimal() and len(after) < 9 else -1
     answered = list(job.lines.filter(number__gt=shown, answer__isnull=False).order_by("number"))
     is_mine = request.user.get_username() == job.owner and getattr(request.user, "can_edit", False)
+    last = job.lines.filter(answer__isnull=False).order_by("number").last()
     context |= {
         "turns": [turn_of(line, job.rules) for line in answered],
         "pending": [line for line in pending if line.number and line.number > _last(answered, shown)],
         "after": _last(answered, shown),
         "is_mine": is_mine,
-        "sides": _sides(job),
+        "sides": _sides(job, last),
+        "password_prompt": last.password_prompt if last and job.is_active else "",
         "next_step": _next_step(job) if is_mine and job.is_active else None,
     }
     return render_page(request, "jobs/console.html", context, partial="update")
@@ -60,8 +63,7 @@ def _pace(job: Job, pending: Sequence[ConsoleLine]) -> str:
     return "40ms" if timezone.now() - pending[0].created < _EAGER_FOR else "300ms"
 
 
-def _sides(job: Job) -> list[dict[str, Any]]:
-    last = job.lines.filter(answer__isnull=False).order_by("number").last()
+def _sides(job: Job, last: ConsoleLine | None) -> list[dict[str, Any]]:
     ended = [reply.is_last for reply in last.replies] if last else [False] * len(job.commits)
     return [{"build": build, "has_ended": has_ended} for build, has_ended in zip(job.builds, ended, strict=True)]
 
@@ -78,7 +80,7 @@ def _next_step(job: Job) -> dict[str, Any] | None:
         commands = [(line.removeprefix(prompt), "") for line in session if line.startswith(prompt)]
     done = 0
     for typed in job.lines.filter(typed__isnull=False).order_by("number").values_list("typed", flat=True):
-        if typed and done < len(commands) and typed["run"] == commands[done][0]:
+        if typed and done < len(commands) and unsealed(typed)["run"] == commands[done][0]:
             done += 1
     if done == len(commands):
         return None

@@ -11,6 +11,7 @@ from scenarios.client.jobs import JobReport, JobState, TypedLine
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.management.job_runner.builds import SandboxedBench
+from scenarios.management.job_runner.passwords import Passwords
 from scenarios.runner.confined import Player, start_player
 from scenarios.runner.launch import Kind
 from scenarios.runner.player import Converse
@@ -20,11 +21,12 @@ from scenarios.runner.replies import LineReply
 def converse(benches: Sequence[SandboxedBench], document: Document, pipe: Connection, idle_seconds: float) -> JobReport:
     """Keep the console open until its programs have ended or nobody types, and return the report of its end."""
     launches = [bench.launch() for bench in benches]
+    passwords = Passwords(document)
     with ExitStack() as held:
         players = {held.enter_context(start_player(bench.sandbox)): bench for bench in benches}
         for player, launch in zip(players, launches, strict=True):
             player.send(Converse(launch, document))
-        replies = [_reply_of(player, players[player]) for player in players]
+        replies = passwords.removed_from([_reply_of(player, players[player]) for player in players], None)
         rules = launches[-1].programs.get(document.program, launches[-1]).rules
         programs = [name for name, each in launches[-1].programs.items() if each.kind is not Kind.SERVICE]
         pipe.send(JobReport(state=JobState.OPEN, replies=replies, rules=rules.as_json(), programs=programs))
@@ -41,6 +43,7 @@ def converse(benches: Sequence[SandboxedBench], document: Document, pipe: Connec
             for player in running:
                 player.send(line.step)
             replies = [_reply_of(player, players[player]) if player in running else LineReply() for player in players]
+            replies = passwords.removed_from(replies, line.step)
             pipe.send(JobReport(line=line.number, replies=replies))
     if trouble := next((reply.trouble for reply in replies if reply.trouble), ""):
         return JobReport(state=JobState.FAILED, note=f"{trouble}.")

@@ -105,7 +105,7 @@ def converse(session: Session, commands: Commands, name: str, files: NamedFiles 
     steps = 0
     while session.is_running and steps < MAX_STEPS:
         prompt = f"{name or 'arguments'}> " if is_a_command else session.prompt
-        is_a_password = session.asks_for_a_password(name)
+        is_a_password = bool(session.password_prompt(name))
         command = commands.password(prompt) if is_a_password else commands.line(prompt)
         if command == "" and (is_a_command or session.prompt == program.rules.prompt):
             continue  # Enter alone is a step only where it answers a question.
