@@ -17,6 +17,11 @@ from scenarios.runner.project import Project
 # These name a test without holding it.
 _BUILD_FILES = ("meson.build", "CMakeLists.txt", "Makefile", "Makefile.am")
 _STRING = re.compile(r""""[^"\n]*"|'[^'\n]*'|`[^`]*`""")
+_IMPORT = re.compile(
+    r"^[ \t]*(?:from \S+ import \([^)]*|pytest_plugins[^\])]*|(?:from|import|#\s*include)\b.*)", re.MULTILINE
+)
+# What these import, those who use them get too.
+_PASSING_ON = ("conftest.py", "__init__.py")
 _FILE_NAME = re.compile(r"[\w.+-]+")
 
 
@@ -26,6 +31,8 @@ class _File:
     def __init__(self, path: str, blob: str, content: bytes) -> None:
         self.path = PurePosixPath(path)
         self.stem = self.path.stem.casefold()
+        self.module = self.path.parent.name.casefold() if self.stem == "__init__" else self.stem
+        self.is_c = path.endswith(C_SUFFIXES)
         self.blob = blob
         self._content = content
         self.text = content.decode(errors="replace")
@@ -42,16 +49,11 @@ class _File:
             by_name.setdefault(each.name, []).append(each)
         return by_name
 
-    def imports(self, other: "_File") -> bool:
-        """Say whether this file can use all that the other defines: it names it, or pytest loads it for it."""
-        if other.path.name == "conftest.py":
-            return self.path.suffix == ".py" and self.path.is_relative_to(other.path.parent)
-        name = other.path.parent.name if other.stem == "__init__" else other.stem
-        is_same_language = self.path.suffix == other.path.suffix or self.links_with(other)
-        return other is self or (is_same_language and words_in(name) <= self.words)
-
-    def links_with(self, other: "_File") -> bool:
-        return self.path.suffix in C_SUFFIXES and other.path.suffix in C_SUFFIXES
+    @cached_property
+    def imported(self) -> set[str]:
+        """Return the names in its imports and includes, with and without their endings."""
+        lines = " ".join(_IMPORT.findall(self.text)).casefold()
+        return {*words_in(lines), *(PurePosixPath(name).stem for name in _FILE_NAME.findall(lines))}
 
 
 # A definition, or with None the whole file.
@@ -68,7 +70,11 @@ class _Tree:
         for file in self._files:
             for name in {file.stem, file.path.name.casefold()}:
                 self._by_file_name.setdefault(name, []).append(file)
-        self._by_word: dict[str, list[_File]] = {}
+        self._by_module: dict[str, list[_File]] = {}
+        for file in self._files:
+            self._by_module.setdefault(file.module, []).append(file)
+        self._imports: dict[_File, set[_File]] = {}
+        self._linked_by_word: dict[str, list[_Piece]] = {}
         self._used: dict[_Piece, list[_Piece]] = {}
 
     def source_of(self, name: str) -> set[str]:
@@ -98,34 +104,53 @@ class _Tree:
 
     def _fixtures_for(self, file: _File) -> Iterator[_Piece]:
         """Yield what a framework runs around a file's tests, although they do not name it."""
-        conftests = [other for other in self._by_file_name.get("conftest.py", ()) if file.imports(other)]
-        for other in (file, *conftests):
+        for other in (file, *self._conftests_of(file)):
             yield from ((other, each) for each in other.definitions if each.is_fixture)
+
+    def _conftests_of(self, file: _File) -> list[_File]:
+        conftests = self._by_file_name.get("conftest.py", ()) if file.path.suffix == ".py" else ()
+        return [each for each in conftests if file.path.is_relative_to(each.path.parent)]
+
+    def _imports_of(self, file: _File) -> set[_File]:
+        """Return the files whose definitions this one can use: itself, its imports, and those that pytest loads."""
+        if file not in self._imports:
+            found = {file, *self._conftests_of(file)}
+            waiting = list(found)
+            while waiting:
+                named = {other for name in waiting.pop().imported for other in self._by_module.get(name, ())}
+                new = {other for other in named - found if other.is_c == file.is_c}
+                found |= new
+                waiting += [other for other in new if other.path.name in _PASSING_ON]
+            self._imports[file] = found
+        return self._imports[file]
 
     def _used_by(self, file: _File, definition: Definition | None) -> Iterator[_Piece]:
         """Yield the definitions and the files that a piece names."""
         if definition is None and file.definitions:
             yield from ((file, each) for each in file.definitions)
         elif definition is None:
-            yield from ((other, None) for other in self._files_named_in(file.text))
+            yield from ((other, None) for _, other in self._files_named_in(file.text))
         else:
-            for word in words_in(definition.text):
-                yield from self._definitions_of(word, file)
-            named = self._files_named_in(" ".join(_STRING.findall(definition.text)))
-            yield from ((other, None) for other in named if not file.imports(other))
+            words = words_in(definition.text)
+            for other in self._imports_of(file):
+                yield from ((other, each) for word in other.by_name.keys() & words for each in other.by_name[word])
+            for word in words if file.is_c else ():
+                yield from self._linked(word)
+            for name, other in self._files_named_in(" ".join(_STRING.findall(definition.text))):
+                if name != other.stem or not other.definitions:  # Only a data file is named without its ending.
+                    yield other, None
 
-    def _files_named_in(self, text: str) -> Iterator[_File]:
+    def _files_named_in(self, text: str) -> Iterator[tuple[str, _File]]:
         for name in set(_FILE_NAME.findall(text.casefold())):
-            yield from self._by_file_name.get(name, ())
+            yield from ((name, file) for file in self._by_file_name.get(name, ()))
 
-    def _definitions_of(self, word: str, user: _File) -> Iterator[_Piece]:
-        if word not in self._by_word:
-            self._by_word[word] = [file for file in self._files if word in file.words]
-        for file in self._by_word[word]:
-            if user.imports(file):
-                yield from ((file, each) for each in file.by_name.get(word, ()))
-            elif user.links_with(file):
-                yield from ((file, each) for each in file.by_name.get(word, ()) if each.is_shared)
+    def _linked(self, word: str) -> list[_Piece]:
+        """Return the definitions of a word that C, C++ or Go can use from any other file."""
+        if word not in self._linked_by_word:
+            files = [file for file in self._files if file.is_c and word in file.words]
+            pieces = [(file, each) for file in files for each in file.by_name.get(word, ())]
+            self._linked_by_word[word] = [(file, each) for file, each in pieces if each.is_shared]
+        return self._linked_by_word[word]
 
 
 class Sources:

@@ -218,9 +218,12 @@ FILES = {
     "test_net.c": "static int limit = 4;\nstatic void test_net(void **state) { }",
     "data/cluster.txt": "workers=5",
     "data/other.txt": "workers=6",
-    "test_jobs.py": "from tests.checks import is_empty as is_done\ndef test_drain(queue):\n    assert is_done(queue)",
+    "test_jobs.py": "from tests.checks import is_empty as is_done\n"
+    "def test_drain(queue, clock):\n    assert is_done(queue)",
     "checks.py": "def is_empty(queue):\n    return len(queue) < 7\ndef is_full(queue):\n    return len(queue) > 8",
-    "conftest.py": "def queue():\n    return Queue(9)\n@fixture(autouse=True)\ndef strict():\n    warn(10)",
+    "clocks.py": "def clock():\n    return Clock(13)",
+    "conftest.py": "pytest_plugins = ['tests.clocks']\n"
+    "def queue():\n    return Queue(9)\n@fixture(autouse=True)\ndef strict():\n    warn(10)",
     "test_more.py": "def queue():\n    return Queue(11)",
     "smoke.sh": ". tests/lib.sh",
     "lib.sh": "expect 12",
@@ -228,7 +231,7 @@ FILES = {
 LEADS_TO = {
     "test_kill": {"start(1)", "compare(one", "slack = 2", "one <= other", "workers=5"},
     "test_queue": {"start(1)", "compare(one", "slack = 2", "one <= other", "workers=5", "wait(3)"},
-    "test_drain": {"< 7", "Queue(9)", "warn(10)"},
+    "test_drain": {"< 7", "Queue(9)", "warn(10)", "Clock(13)"},
     "smoke": {"expect 12"},
 }
 
