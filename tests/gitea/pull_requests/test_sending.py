@@ -126,7 +126,7 @@ def test_an_open_pull_request_follows_the_bugs_however_old_its_results_are(repos
     send_tests(provenance_of(build, build.suites.get()), test_kill="failed")
     sync()
     CommitReport.objects.update(updated=timezone.now() - timedelta(days=8))
-    keep(pushed.first, {"a": "ok"}, branch="other")
+    keep("f" * 40, {"a": "ok"}, branch="other")
     edit_bug(bug, {"status": "fixed"}, actor)
     sync()
     assert [state for _, state in states(repository, pushed.new)][-2:] == ["success", "failure"]

@@ -68,7 +68,7 @@ def test_shards_join_in_one_suite_even_an_empty_one(checkout, repository, proxy)
 def test_what_is_too_large_for_a_proxy_goes_in_parts(checkout, repository, proxy):
     for number in range(7):
         repository.commit(f"{number} " + "long " * 30)
-    proxy.limit = 700
+    proxy.limit = 780
     assert "not kept" not in checkout.run(*SERVER).err
     assert (Run.objects.count(), Commit.objects.exclude(parents=None).count()) == (3, 8)
     assert [bool(body["roster"]) for body in proxy.posted][-2:] == [False, True]
