@@ -5,7 +5,7 @@ gunicorn's own threads are many, and only talk to clients: a slow upload costs o
 
 import threading
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -23,6 +23,10 @@ from xceweb.wsgi import own_path
 WAIT_SECONDS = 20
 # Requests that are sending a body, waiting or writing, in one process.
 PLACES = 64
+# Python runs one thread at a time, so reads that run side by side all end late, and slow down the lock's holder too.
+# So they start in order, this many at once. One that outlasts its turn goes on beside the next.
+_TURNS = 2
+_TURN_SECONDS = 0.75
 _WRITER = "xceweb-writer"
 
 
@@ -35,6 +39,7 @@ class Lanes:
     def __init__(self, application: WSGIApplication, readers: int, writers: int) -> None:
         self._application = application
         self._readers = ThreadPoolExecutor(readers, "xceweb-reader")
+        self._turns = ThreadPoolExecutor(_TURNS, "xceweb-turn")
         self._writers = ThreadPoolExecutor(writers, _WRITER)
         self._places = threading.Semaphore(PLACES)
         connection_created.connect(_limit_lock_waits)
@@ -62,7 +67,13 @@ class Lanes:
             close_old_connections()  # Django does so once the answer is sent, which is on another thread.
 
     def _read(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        return self._readers.submit(self._answer, environ, start_response).result()
+        def take_turn() -> Future[Iterable[bytes]]:
+            answer = self._readers.submit(self._answer, environ, start_response)
+            wait([answer], _TURN_SECONDS)
+            return answer
+
+        answer = self._turns.submit(take_turn).result()
+        return answer.result()
 
     def _write(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def write() -> Iterable[bytes]:

@@ -14,7 +14,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 _NEEDS_THE_LOCK = ("SAVEPOINT", "INSERT", "UPDATE", "DELETE")
 # A request pauses for other threads' transactions for this long in all, so that a stream of them cannot starve it.
-_PAUSE_SECONDS_A_REQUEST = 1.5
+_PAUSE_SECONDS_A_REQUEST = 0.75
 
 
 class _RightOfWay:
