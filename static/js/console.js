@@ -15,9 +15,7 @@
 
   const shownLines = () =>
     [...document.querySelectorAll("[data-typed]")].map((each) => each.textContent).filter(Boolean);
-  const countPasswords = (lines) => lines.filter((line) => line.startsWith("{secret.")).length;
   let history = shownLines();
-  let passwords = countPasswords(history);
   let place = history.length;
   let draft = "";
   let sending = Promise.resolve();
@@ -27,10 +25,9 @@
     const asksForAPassword = "is_password" in form.elements;
     input.type = asksForAPassword ? "password" : "text";
     input.placeholder = asksForAPassword ? "Hidden and not kept" : "Type a command";
-    // A line has turned out to be a password, so the arrow keys must not bring it back.
+    // Once a line has turned out to be a password, the arrow keys bring back only what the page shows.
     const lines = shownLines();
-    if (countPasswords(lines) === passwords) return;
-    passwords = countPasswords(lines);
+    if (!lines.some((line) => line.startsWith("{secret.")) || lines.join("\n") === history.join("\n")) return;
     history = lines;
     place = history.length;
   });
