@@ -182,7 +182,12 @@ def _finish(session: Session) -> LineReply:
     lost = (
         each.program for each in transcript.others if each.is_service and not each.was_asked and each.ending == ending
     )
-    return LineReply(exchange=transcript.exchanges[-1], ending=ending, ended_service=next(lost, ""))
+    return LineReply(
+        exchange=transcript.exchanges[-1],
+        ending=ending,
+        ended_service=next(lost, ""),
+        lost_a_child=ending != _worst_ending(replace(transcript, orphans=())),
+    )
 
 
 def _worst_ending(transcript: Transcript) -> Ending:

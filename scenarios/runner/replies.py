@@ -15,9 +15,10 @@ _MOST_CHARACTERS = 200_000
 class LineReply(BaseModel):
     """One build's reply to a line that was typed in a console.
 
-    `ending` is the program's once it has ended, or that of the `ended_service`. `trouble` says why it could not start,
-    or had to be stopped. `refusal` says why the line was not typed, and ends nothing. `services` are those that the
-    line's program needs, beyond the scenario's own. An empty reply is from a build that had ended before.
+    `ending` is the program's once it has ended, or that of the `ended_service`, or that of a child if it
+    `lost_a_child`. `trouble` says why it could not start, or had to be stopped. `refusal` says why the line was not
+    typed, and ends nothing. `services` are those that the line's program needs, beyond the scenario's own. An empty
+    reply is from a build that had ended before.
     `omitted_digest` stands for the output that was not kept, so that two builds can still be compared by it.
     `password_prompt` is what the program now shows, if it waits for a password. If the line was one, `stand_in` is the
     `{secret.NAME}` to keep in its place.
@@ -28,6 +29,7 @@ class LineReply(BaseModel):
     omitted_digest: str = ""
     ending: Ending | None = None
     ended_service: str = ""
+    lost_a_child: bool = False
     trouble: str = ""
     refusal: str = ""
     services: list[str] = []

@@ -78,6 +78,11 @@ def test_a_service_that_dies_is_named(console):
     assert "The service controller died of SIGABRT." in console("drain", died)
 
 
+def test_a_childs_crash_is_not_put_down_to_the_program(console):
+    died = printed("quit", ending={"kind": "signalled", "detail": "SIGSEGV"}, lost_a_child=True)
+    assert "A child process died of SIGSEGV." in console("quit", died)
+
+
 def test_what_is_typed_and_printed_stays_text(console):
     hostile = '<img src=x onerror="alert(1)">'
     page = console(f"info worker {hostile}", [f"worker {hostile}:", f"  resource <img>: value={hostile}"], [hostile])

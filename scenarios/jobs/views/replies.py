@@ -132,7 +132,9 @@ def _side(reply: LineReply, rules: Rules) -> Side:
 
 def _remark(reply: LineReply, of_a_command: Ending | None) -> str:
     ending = reply.ending or (of_a_command if of_a_command != CLEAN_EXIT else None)
-    subject = f"The service {reply.ended_service}" if reply.ended_service else "It"
+    subject = "A child process" if reply.lost_a_child else "It"
+    if reply.ended_service:
+        subject = f"The service {reply.ended_service}"
     return f"{subject} {_ENDINGS[ending.kind].format(ending.detail)}." if ending else ""
 
 

@@ -83,6 +83,15 @@ def test_a_command_gets_the_service_that_shares_its_port(talk, steps, status, se
     assert [(reply.exchange.lines, reply.services) for reply in replies] == [((status,), services)] * 2
 
 
+@pytest.mark.parametrize(
+    ("line", "is_a_child"),
+    [("exec sh -c 'sh -c \"sleep 0.1; kill -SEGV \\$\\$\" & exec sleep 0.5'", True), ("kill -SEGV $$", False)],
+)
+def test_a_reply_tells_a_childs_crash_from_the_programs(talk, line, is_a_child):
+    [reply], _ = talk(Document("console"), {"run": line})
+    assert (reply.ending.detail, reply.lost_a_child) == ("SIGSEGV", is_a_child)
+
+
 def test_a_reply_names_the_service_that_ended(talk):
     talk(Document("console", services=("web", "broken")))
     assert (talk.start.ended_service, talk.start.ending.detail) == ("broken", "3")
