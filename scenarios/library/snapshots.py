@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import QuerySet
@@ -35,14 +37,22 @@ def get_version(scenario: Scenario, number: int | str | None = None) -> Scenario
 
 def load_frame(version: ScenarioVersion) -> Cluster:
     """Load the definitions and the pool, without workers."""
+    return _frame_of(version.pk, version.created)
+
+
+@lru_cache(maxsize=16)
+def _frame_of(pk: int, created: datetime) -> Cluster:
+    """Load a version's frame, which an edit or a run needs several times while it holds the write lock.
+
+    A version never changes, and `created` tells it from a restored database's.
+    """
     columns = ("resource__name", "valtype", "flags", "desc", "interval", "unit", "capacity")
+    rows = clusters.ResourceDefinition.objects.filter(version=pk).order_by("position").values_list(*columns)
     definitions = [
         Definition(name, ValType(valtype), frozenset(map(Flag, flags.split())), desc, interval, _unit(unit), capacity)
-        for name, valtype, flags, desc, interval, unit, capacity in version.definitions.order_by(
-            "position"
-        ).values_list(*columns)
+        for name, valtype, flags, desc, interval, unit, capacity in rows
     ]
-    pool = version.pool.values_list("resource__name", "wire", "text", "used")
+    pool = clusters.SharedValue.objects.filter(version=pk).values_list("resource__name", "wire", "text", "used")
     return Cluster(definitions, shared={name: Value(wire, text, used) for name, wire, text, used in pool})
 
 
