@@ -25,7 +25,7 @@ WAIT_SECONDS = 20
 PLACES = 64
 # Python runs one thread at a time, so reads that run side by side all end late, and slow down the lock's holder too.
 # So they start in order, this many at once. One that outlasts its turn goes on beside the next.
-_TURNS = 2
+_TURNS = 3
 _TURN_SECONDS = 0.75
 _WRITER = "xceweb-writer"
 

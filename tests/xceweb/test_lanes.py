@@ -25,10 +25,10 @@ def test_a_read_waits_for_earlier_ones_until_their_turn_is_over(monkeypatch, tur
         def get(path):
             return clients.submit(server, {"REQUEST_METHOD": "GET", "PATH_INFO": path}, None)
 
-        slow = [get("/slow"), get("/slow")]
+        slow = [get("/slow") for _ in range(lanes._TURNS)]
         assert all(started.acquire(timeout=30) for _ in slow)
         quick = get("/quick")
         has_overtaken = not wait([quick], 30 if overtakes else 0.2).not_done
         may_end.set()
     assert has_overtaken is overtakes
-    assert [each.result() for each in (*slow, quick)] == [[b"/slow"], [b"/slow"], [b"/quick"]]
+    assert [each.result() for each in (*slow, quick)] == [[b"/slow"]] * len(slow) + [[b"/quick"]]
