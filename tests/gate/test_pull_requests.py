@@ -86,6 +86,12 @@ def test_a_pull_request_is_compared_with_its_merge_base_and_not_with_the_tip():
     assert answer() == ("failure", [("failure", "breaks"), ("newly_fixed", "mends"), ("already_failing", "stays")])
 
 
+def test_the_gate_of_a_pull_request_names_it(client_as):
+    on_pull({"a": "ok"})
+    page = client_as("reader").get(gate().url).text
+    assert "pull request #7" in page and "topic into main" in page
+
+
 def test_what_fails_on_the_base_fails_the_main_line_but_no_pull_request():
     on_main("m2", {"a": "bad"})
     on_pull({"a": "bad"})

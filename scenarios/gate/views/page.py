@@ -12,6 +12,7 @@ from scenarios.core.views.base import Request, download, paginate, render_page
 from scenarios.core.views.errors import status_of
 from scenarios.errors import UserError
 from scenarios.gate.answer import Gate, gate_against
+from scenarios.gate.bases import official_suites
 from scenarios.gate.findings import Listed, ListKind
 from scenarios.gate.proven import awaiting_sign_off
 from scenarios.gate.report import report_of
@@ -58,6 +59,8 @@ def gate_page(request: Request, pk: int) -> HttpResponse:
     except UserError as error:
         return render_page(request, "gate/gate.html", context | {"problem": error.sentence}, status=status_of(error))
     context |= {"gate": gate, "proven": len(awaiting_sign_off(gate))}
+    if gate.facts.is_pull_request:
+        context["suite"] = official_suites(gate.build).last()
     for kind, findings in gate.lists:
         if kind.name == request.GET.get("list"):
             page = paginate(request, findings)
