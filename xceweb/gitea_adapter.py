@@ -8,12 +8,14 @@ from typing import Any, NoReturn
 from allauth.account.utils import filter_users_by_email
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.dateparse import parse_datetime
 
 from scenarios.core.models.accounts import User
 from scenarios.errors import RefusedError
@@ -71,6 +73,8 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         _refuse(request, "it did not say whether you can read the team's repository. Try again")
 
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
+        """Name the newcomer. This comes before allauth looks for a connection, and overwrites its profile."""
+        _require_same_person(request, sociallogin.account)
         sociallogin.user.username = data["username"]
         return sociallogin.user
 
@@ -98,6 +102,17 @@ class GiteaAccountAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         session.trust_env = False
         session.verify = ssl.get_default_verify_paths().cafile or True
         return session
+
+
+def _require_same_person(request: HttpRequest, arriving: SocialAccount) -> None:
+    """Refuse a Gitea account that has the id of a connected one, but was created at another time.
+
+    Every Gitea counts its ids from 1, so after a move to another server they belong to other people.
+    """
+    connected = SocialAccount.objects.filter(provider=arriving.provider, uid=arriving.uid).first()
+    created = connected and connected.extra_data.get("created")
+    if created and parse_datetime(created) != parse_datetime(arriving.extra_data.get("created", "")):
+        _refuse(request, "your id there is connected to someone of another Gitea. Ask an admin to disconnect them")
 
 
 def _require_no_account(request: HttpRequest, sociallogin: Any) -> None:

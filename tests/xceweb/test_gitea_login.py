@@ -183,6 +183,20 @@ def test_a_second_account_from_an_earlier_release_can_be_given_up(gitea_server, 
     rita.is_signed_in()
 
 
+def test_the_same_id_on_another_gitea_opens_nobodys_account(gitea_server, served, visitor, site):
+    stranger = visitor(gitea_server.new_user("stranger"))
+    served.repository.grant(stranger.name, "read")
+    number = gitea_server.api("GET", f"/users/{stranger.name}")["id"]
+    on_the_old_gitea = {"id": number, "login": served.admin, "created": "2020-01-01T09:00:00+01:00"}
+    site.python(
+        "from scenarios.core.models.accounts import User; "
+        f"User.objects.get().socialaccount_set.create(provider='gitea', uid={number}, extra_data={on_the_old_gitea})"
+    )
+    for _ in range(2):  # The first try must not store the stranger's profile in its place.
+        stranger.come_from_gitea()
+        stranger.is_refused("connected to someone of another Gitea")
+
+
 def test_the_grant_can_be_declined_cannot_write_and_is_renewed_if_too_narrow(gitea_server, served, visitor):
     ann, early = visitor(gitea_server.new_user("ann")), visitor(gitea_server.new_user("early"))
     for each in (ann, early):
