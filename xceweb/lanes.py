@@ -5,7 +5,7 @@ gunicorn's own threads are many, and only talk to clients: a slow upload costs o
 
 import threading
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -39,7 +39,8 @@ class Lanes:
     def __init__(self, application: WSGIApplication, readers: int, writers: int) -> None:
         self._application = application
         self._readers = ThreadPoolExecutor(readers, "xceweb-reader")
-        self._turns = ThreadPoolExecutor(_TURNS, "xceweb-turn")
+        self._turns = threading.Semaphore(_TURNS)
+        self._first_in_line = threading.Lock()
         self._writers = ThreadPoolExecutor(writers, _WRITER)
         self._places = threading.Semaphore(PLACES)
         connection_created.connect(_limit_lock_waits)
@@ -67,12 +68,13 @@ class Lanes:
             close_old_connections()  # Django does so once the answer is sent, which is on another thread.
 
     def _read(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        def take_turn() -> Future[Iterable[bytes]]:
+        with self._first_in_line:  # A semaphore alone would let newcomers overtake those who wait for it.
+            self._turns.acquire()
+        try:
             answer = self._readers.submit(self._answer, environ, start_response)
             wait([answer], _TURN_SECONDS)
-            return answer
-
-        answer = self._turns.submit(take_turn).result()
+        finally:
+            self._turns.release()
         return answer.result()
 
     def _write(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
