@@ -4,8 +4,9 @@ The timeline lies below the fold, so it is drawn when it comes into view, or wit
 """
 
 from typing import Any
+from urllib.parse import urlsplit
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.urls import reverse
 
@@ -66,7 +67,7 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     context["sends_to"] = issue_for_comments(bug)
     # htmx takes the timeline from the answer to every edit.
     if request.htmx or refusal or "timeline" in request.GET:
-        context["timeline"] = timeline_of(bug, is_whole=request.GET.get("timeline") == "all")
+        context["timeline"] = timeline_of(bug, is_whole=_shows_whole_timeline(request))
     context |= is_it_fixed(bug, values, has_scenarios, has_results)
     if has_scenarios:
         context["fixes"] = fixes_of(bug)
@@ -79,6 +80,12 @@ def bug_page(request: Request, public_id: str) -> HttpResponse:
     if edited in parts and getattr(request.user, "can_edit", False):
         parts[edited].open()
     return render_page(request, "pages/bug.html", context)
+
+
+def _shows_whole_timeline(request: Request) -> bool:
+    """Tell whether all entries were asked for, by this request or by the page that htmx is to change."""
+    query = urlsplit(request.htmx.current_url_abs_path or request.get_full_path()).query
+    return QueryDict(query).get("timeline") == "all"
 
 
 def _timeline_alone(request: Request, bug: Bug) -> HttpResponse:

@@ -4,6 +4,7 @@ import { askOriginal, pick, pressInDialog, submitFind } from "./dialogs.js";
 import { all, one, TEXT_BOXES } from "./dom.js";
 import { editList, follow } from "./requests.js";
 import { clearSelection, focusRow, goToBar, move, rows, selectEveryMatch, tickCurrentRow } from "./selection.js";
+import { startComment } from "./timeline.js";
 import { held, holdKeys, replayWith } from "./typeahead.js";
 
 const keys = {
@@ -19,7 +20,7 @@ const keys = {
   b: goToBar,
   u: undo,
   Escape: clearSelection,
-  c: () => one("#comment-text")?.focus(),
+  c: startComment,
   "?": () => one("#key-help")?.showModal(),
 };
 

@@ -135,6 +135,15 @@ def test_the_current_list_downloads_as_a_zip(bug, client, folder):
     assert {name: archive.read(name).decode() for name in archive.namelist()} == {"bug-6.md": folder.text("bug-6.md")}
 
 
+def test_an_edit_does_not_fold_away_the_earlier_entries_that_are_shown(bug, editor, actor):
+    for number in range(101):
+        add_comment(bug, f"Seen on node {number}.", actor)
+    for query, is_whole in (("", False), ("?timeline=all#timeline", True)):
+        headers = HTMX | {"HX-Current-URL": f"http://testserver/bugs/bug-5/{query}"}
+        answer = editor.post("/bugs/bug-5/", {"comment": "Again."}, headers=headers, follow=True)
+        assert ("Seen on node 0." in answer.text) is is_whole
+
+
 def test_the_timeline_is_drawn_only_when_it_is_asked_for(bug, editor, actor):
     add_comment(bug, "Seen on node 7.", actor)
     page = editor.get("/bugs/bug-5/").text
