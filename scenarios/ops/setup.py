@@ -23,6 +23,7 @@ from scenarios.ops.schema import all_or_nothing, encoding_problem, explaining_ri
 from scenarios.readers.scenario_file import read_scenario
 from scenarios.record_sync.importing import install_summaries
 from scenarios.runs.verification_state import mend_evidence
+from scenarios.text import counted
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 _POSTGRES_LOCK = int.from_bytes(b"xceweb")
@@ -95,7 +96,7 @@ def initialise(*, empty: bool = False) -> list[str]:
         done = [] if is_current else _migrate()
         clear_abandoned()
         if count := mend_index():
-            done.append(f"Added {count:,} bugs to the search index.")
+            done.append(f"Added {counted(count, 'bug')} to the search index.")
         # Refusing it now would lock in what it holds.
         if problem := encoding_problem():
             done.append(f"Some text cannot be stored, since {problem}, and restore a backup into it.")

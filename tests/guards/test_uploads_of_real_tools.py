@@ -87,3 +87,10 @@ def test_ctests_xml_needs_its_list_of_tests_and_what_it_cut_from_an_output(uploa
     assert "--output-junit" in upload(ctest, "tests.json", LOG)
     states = upload(ctest, "report.xml", "tests.json", LOG, saved=saved)
     assert states == {"passes": "passed", "expected": "skipped", "overflows": "failed"}
+
+
+def test_a_refusal_sets_its_command_as_code(client, account, ctest):
+    client.force_login(account("editor"))
+    report = SimpleUploadedFile("<b>.xml", (ctest / "report.xml").read_bytes())
+    page = client.post(reverse("tests-upload"), {"build": "v1", "reports": [report]}).text
+    assert "<code>ctest --show-only=json-v1 &gt; tests.json</code>" in page and "<b>.xml" not in page

@@ -166,3 +166,8 @@ def test_the_documented_job_captures_reports_and_the_exit_code(tmp_path, fault):
     subprocess.run([installed("bash"), "-eo", "pipefail", "-c", capturing], cwd=tmp_path, check=True)
     document = read_scenario("{slug: s, resources: [], checks: [{command: info worker all, match: format}]}")
     assert judge(document, (tmp_path / "capture.txt").read_text()).verdict == ("failed" if fault else "passed")
+
+
+def test_a_crash_is_headed_by_the_programs_own_words(editor):
+    page = editor.post("/diagnose/", {"text": "sim: sim.c:4: main: Assertion `used' failed.\n"}).text
+    assert "sim: sim.c:4" in page and "Sim: sim.c:4" not in page
