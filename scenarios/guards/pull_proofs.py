@@ -20,6 +20,8 @@ from scenarios.runs.models.runs import Build, Outcome
 from scenarios.text import printable
 from scenarios.verification.results import Verdict
 
+# An open bug fails on every commit, so it can have thousands.
+_RECENT_OUTCOMES = 500
 _MOST_UNGUARDED = 5
 
 
@@ -69,7 +71,9 @@ def pull_that_proves(bug: Bug) -> int | None:
 
     One that came before a pass on the main line is left out, since its fix has landed.
     """
-    passes = Outcome.objects.filter(bug=bug, verdict=Verdict.PASSED, run__withdrawn=False, run__suite__is_trial=False)
+    recent = Outcome.objects.filter(bug=bug).order_by("-pk").values("pk")[:_RECENT_OUTCOMES]
+    passes = Outcome.objects.filter(pk__in=recent, verdict=Verdict.PASSED)
+    passes = passes.filter(run__withdrawn=False, run__suite__is_trial=False)
     passes = passes.filter(Q(run__suite__pr__gt=0) | Q(run__suite__branch__in=main_names()))
     latest = passes.order_by("-run").values_list("run__suite__pr", "run__build__commit").first()
     if not (latest and latest[0]):

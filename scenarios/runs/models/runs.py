@@ -150,6 +150,8 @@ class Run(models.Model):
             # PostgreSQL stores a repeated key once, so this costs a run a sixth of what an index of two columns does.
             models.Index(name="run_of_build", fields=["build"]),
             models.Index(name="run_first_build", fields=["scenario", "build"]),
+            # Without this, the gate reads every run of a scenario to learn that it has never passed.
+            models.Index(name="run_first_pass", fields=["scenario", "build"], condition=Q(verdict="passed")),
             # These two find a scenario's "before" among thousands of passes, and cost a pass nothing.
             models.Index(name="run_before", fields=["scenario", "judged"], condition=Q(expect_fail=True)),
             models.Index(name="run_failure", fields=["scenario", "created"], condition=SHOWS_A_FAILURE),

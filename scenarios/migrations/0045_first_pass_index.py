@@ -1,0 +1,16 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("scenarios", "0044_reindex_long_records"),
+    ]
+
+    operations = [
+        migrations.AddIndex(
+            model_name="run",
+            index=models.Index(
+                condition=models.Q(("verdict", "passed")), fields=["scenario", "build"], name="run_first_pass"
+            ),
+        ),
+    ]
