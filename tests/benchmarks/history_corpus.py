@@ -101,6 +101,8 @@ def repeat_suite(suite, commits):
     last_run = Run.objects.aggregate(last=Max("pk"))["last"]
     runs = f"scenarios_suite new CROSS JOIN scenarios_run it WHERE {is_new}"
     copy_rows(Run, runs, suite_id="new.id", build_id="new.build_id")
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE scenarios_run, scenarios_outcome")  # Or it joins them as if still tiny.
     outcomes = (
         "scenarios_run new CROSS JOIN scenarios_run old CROSS JOIN scenarios_outcome it"
         f" WHERE new.id > {last_run} AND old.build_id = {suite.build_id} AND old.scenario_id = new.scenario_id"

@@ -95,7 +95,7 @@ def _refuse_if_unsure(case: Element, source: str, *, is_listed: bool, is_logged:
     if CUT_BY_CTEST in case.findtext("system-out", "") and not is_logged:
         raise InputError(
             f"ctest cut the output of {name}, which may end in a sanitizer's report; "
-            "send Testing/Temporary/LastTest.log of the same run with it, or raise --test-output-size-passed",
+            "send that run's whole Testing/Temporary/LastTest.log with it, or raise --test-output-size-passed",
             source=source,
         )
 

@@ -86,7 +86,7 @@ def _xml_cases(report: Report, sent: CtestRun) -> list[Case]:
     root = read_tree(report.data, report.source)
     if is_from_meson(root):
         raise InputError(
-            "meson's XML shows an expected failure as a pass; send testlog.json with it, or in its place",
+            "meson's XML shows an expected failure as a pass; send testlog.json with it",
             source=report.source,
         )
     if is_from_ctest(root):
