@@ -57,7 +57,8 @@ def _scenarios_that_ran(slugs: list[str], earlier: EarlierBuilds, passing: bool)
     first = Subquery(runs.filter(scenario=OuterRef("pk")).order_by("build").values("build")[:1])
     found: set[str] = set()
     for batch in batches(slugs):
-        rows = Scenario.objects.filter(slug__in=batch).values_list("slug", first)
+        have_run = Scenario.objects.filter(Exists(runs.filter(scenario=OuterRef("pk"))), slug__in=batch)
+        rows = have_run.values_list("slug", first)
         firsts = {slug: build for slug, build in rows if build}
         settling = earlier.among(set(firsts.values()))
         found.update(slug for slug, build in firsts.items() if build in settling)

@@ -16,7 +16,7 @@ from scenarios.records.fields import SEVERITIES
 from scenarios.records.ids import key_of
 from scenarios.runner.variants import variant_key
 from scenarios.runs.events import results_sent
-from scenarios.runs.models.runs import Build, Outcome
+from scenarios.runs.models.runs import Build, Outcome, Run
 from scenarios.text import printable
 from scenarios.verification.results import Verdict
 
@@ -71,11 +71,11 @@ def pull_that_proves(bug: Bug) -> int | None:
 
     One that came before a pass on the main line is left out, since its fix has landed.
     """
-    recent = Outcome.objects.filter(bug=bug).order_by("-pk").values("pk")[:_RECENT_OUTCOMES]
-    passes = Outcome.objects.filter(pk__in=recent, verdict=Verdict.PASSED)
-    passes = passes.filter(run__withdrawn=False, run__suite__is_trial=False)
-    passes = passes.filter(Q(run__suite__pr__gt=0) | Q(run__suite__branch__in=main_names()))
-    latest = passes.order_by("-run").values_list("run__suite__pr", "run__build__commit").first()
+    recent = Outcome.objects.filter(bug=bug).order_by("-pk").values_list("run", "verdict")[:_RECENT_OUTCOMES]
+    passed = [run for run, verdict in recent if verdict == Verdict.PASSED]
+    passes = Run.objects.filter(pk__in=passed, withdrawn=False, suite__is_trial=False)
+    passes = passes.filter(Q(suite__pr__gt=0) | Q(suite__branch__in=main_names()))
+    latest = passes.order_by("-pk").values_list("suite__pr", "build__commit").first()
     if not (latest and latest[0]):
         return None
     number, commit = latest

@@ -151,7 +151,7 @@ class Run(models.Model):
             models.Index(name="run_of_build", fields=["build"]),
             models.Index(name="run_first_build", fields=["scenario", "build"]),
             # Without this, the gate reads every run of a scenario to learn that it has never passed.
-            models.Index(name="run_first_pass", fields=["scenario", "build"], condition=Q(verdict="passed")),
+            models.Index(name="run_pass", fields=["scenario"], condition=Q(verdict="passed")),
             # These two find a scenario's "before" among thousands of passes, and cost a pass nothing.
             models.Index(name="run_before", fields=["scenario", "judged"], condition=Q(expect_fail=True)),
             models.Index(name="run_failure", fields=["scenario", "created"], condition=SHOWS_A_FAILURE),

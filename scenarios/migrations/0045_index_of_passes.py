@@ -9,8 +9,6 @@ class Migration(migrations.Migration):
     operations = [
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(
-                condition=models.Q(("verdict", "passed")), fields=["scenario", "build"], name="run_first_pass"
-            ),
+            index=models.Index(condition=models.Q(("verdict", "passed")), fields=["scenario"], name="run_pass"),
         ),
     ]
