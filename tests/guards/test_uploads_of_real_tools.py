@@ -83,7 +83,7 @@ def test_mesons_xml_needs_its_json(upload, meson, names):
 def test_ctests_xml_needs_its_list_of_tests_and_what_it_cut_from_an_output(upload, ctest, saved):
     assert "ctest --show-only=json-v1" in upload(ctest, "report.xml")
     assert "ctest --show-only=json-v1" in upload(ctest, "report.xml", "others.json", LOG)
-    assert f"send {LOG}" in upload(ctest, "report.xml", "tests.json")
+    assert f"whole {LOG}" in upload(ctest, "report.xml", "tests.json")
     assert "--output-junit" in upload(ctest, "tests.json", LOG)
     states = upload(ctest, "report.xml", "tests.json", LOG, saved=saved)
     assert states == {"passes": "passed", "expected": "skipped", "overflows": "failed"}

@@ -45,7 +45,7 @@ def assert_whole(site, *, with_team_work=True):
     client = signed_in(url)
     bug = client.get("/api/v1/bugs?q=队列").json()["items"][0]
     assert (bug["id"], bug["severity"], bug["verification"]) == ("bug-1800", "high", "verified")
-    page = client.get("/bugs/bug-1800/").text
+    page = client.get("/bugs/bug-1800/?timeline=all").text
     assert "Seen on two hosts." in page
     assert "Looks right." in page
     assert client.get("/screenshots/1/").content.startswith(b"\x89PNG")

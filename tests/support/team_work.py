@@ -50,7 +50,7 @@ def assert_team_work_is_whole(url):
     client = signed_in(url)
     bug = client.get("/api/v1/bugs/example-2").json()
     assert (bug["verification"], bug["evidence"], len(bug["duplicates"])) == ("verified", "proven", 1)
-    page = client.get("/bugs/example-2/").text
+    page = client.get("/bugs/example-2/?timeline=all").text
     assert "is this in v0.4?" in page
     assert "Free a job&#x27;s slots where it finishes" in page  # The bisection's answer.
     assert WAIVER in client.get("/api/v1/builds/leak/gate.md").text

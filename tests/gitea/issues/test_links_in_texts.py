@@ -50,7 +50,7 @@ def test_the_attachments_of_an_issue_and_a_comment_are_links_that_work(repositor
     assert cli("gitea_sync").code == 0
     assert "issue.log" in sections_of(bug)["Attachments"]
 
-    page = editor.get(bug.get_absolute_url()).text
+    page = editor.get(bug.timeline_url()).text
     assert page.count(f'href="{repository.server.url}/{repository.full_name}/issues/7"') == 2
     addresses = re.findall(r'href="(http[^"]*/attachments/[^"]*)"', page)
     served = [repository.server.http.get(each, headers=repository.server.admin).text for each in addresses]
