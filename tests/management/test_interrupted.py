@@ -4,6 +4,7 @@ import signal
 
 import psutil
 import pytest
+from django.db import connection
 
 from scenarios.bugs.search import index
 from scenarios.bugs.search.results import Search
@@ -33,7 +34,9 @@ def trapped(words, action, *arguments):
 
 def test_a_restore_that_is_killed_while_indexing_can_be_run_again(site):
     site.install(empty=True)
-    assert site.run(*trapped("INTO bug_text", KILL, "restore", OLD_BACKUP)).returncode == -signal.SIGKILL
+    # PostgreSQL's rows go in by COPY, which no trap sees, straight after their old ones are deleted.
+    indexing = "DELETE FROM bug_text WHERE" if connection.vendor == "postgresql" else "INTO bug_text"
+    assert site.run(*trapped(indexing, KILL, "restore", OLD_BACKUP)).returncode == -signal.SIGKILL
     site.ok("restore", OLD_BACKUP)
     assert site.python(SEARCH) == "bug-1800\n"
 

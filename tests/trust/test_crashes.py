@@ -7,11 +7,11 @@ import pytest
 from tests.support.clusters import SAMPLE, large_scenario
 from tests.support.site import signed_in
 
-KILL_AT_INSERT = """
+KILL_AT_WRITE = """
 import os, signal
 from django.db import connection
 def kill(execute, sql, *rest):
-    if sql.startswith(("INSERT", "REPLACE")) and {table!r} in sql:
+    if sql.startswith(("INSERT", "REPLACE", "DELETE")) and {table!r} in sql:
         os.kill(os.getpid(), signal.SIGKILL)
     return execute(sql, *rest)
 connection.execute_wrappers.append(kill)
@@ -52,14 +52,14 @@ def test_a_killed_scenario_import_leaves_the_earlier_version(site):
     site.ok("import_scenario", file)
     before = site.ok("export_scenario", "sample")
     file.write_text(large_scenario("sample", 200))
-    trap = KILL_AT_INSERT.format(table="scenarios_scenarioversion")
+    trap = KILL_AT_WRITE.format(table="scenarios_scenarioversion")
     killed(site, trap, "call_command('import_scenario', 'sample.yaml')")
     assert site.ok("export_scenario", "sample") == before
     assert "version 2; workers: 200" in site.ok("import_scenario", file)
 
 
 def test_a_killed_bug_import_leaves_no_half_record(site, folder):
-    killed(site, KILL_AT_INSERT.format(table="bug_text"), "call_command('import_bugs', 'bugs')")
+    killed(site, KILL_AT_WRITE.format(table="bug_text"), "call_command('import_bugs', 'bugs')")
     assert "30 created" in site.ok("import_bugs", folder)
 
 
@@ -81,7 +81,7 @@ def test_a_killed_export_leaves_whole_files_and_the_next_one_finishes(site, fold
 
 def test_a_killed_sign_off_leaves_no_part_of_itself(site):
     site.account()
-    trap = KILL_AT_INSERT.format(table="scenarios_bugattachment")
+    trap = KILL_AT_WRITE.format(table="scenarios_bugattachment")
     killed(site, trap, "from tests.support.populate import populate; populate()")
     client = signed_in(site.serve())
     assert client.get("/runs/2/").status_code == 200
