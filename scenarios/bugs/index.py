@@ -42,6 +42,11 @@ def entries_of(bugs: Sequence[tuple[Bug, Values]]) -> list[IndexEntry]:
     return [IndexEntry(terms_of(values), text) for (_, values), text in zip(bugs, texts, strict=True)]
 
 
+def entries_by_pk(bugs: Sequence[tuple[Bug, Values]]) -> dict[int, IndexEntry]:
+    """Work out the entries of stored bugs, as `index_bugs` takes them."""
+    return {bug.pk: entry for (bug, _), entry in zip(bugs, entries_of(bugs), strict=True)}
+
+
 def index_bugs(entries: Mapping[int, IndexEntry]) -> set[str]:
     """Store entries by primary key, and return the keys that some bug has begun or ceased to name as `related`."""
     if not entries:
@@ -90,8 +95,7 @@ def mend_index() -> int:
         with transaction.atomic():
             bugs = list(Bug.objects.filter(pk__in=pks).order_by("pk"))
             records = BugRecord.objects.in_bulk(pks)
-            entries = entries_of([(bug, dict(records[bug.pk].fields)) for bug in bugs])
-            index_bugs({bug.pk: entry for bug, entry in zip(bugs, entries, strict=True)})
+            index_bugs(entries_by_pk([(bug, dict(records[bug.pk].fields)) for bug in bugs]))
     with transaction.atomic():
         mend_links()
         # An upgrade leaves no tag counted, and every risk at 0, which is no score.

@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from scenarios.bugs import risk, timeline
 from scenarios.bugs.duplicates import counting
 from scenarios.bugs.events import bugs_created, records_changed
-from scenarios.bugs.index import IndexEntry, entries_of, index_bugs
+from scenarios.bugs.index import IndexEntry, entries_by_pk, entries_of, index_bugs
 from scenarios.bugs.models import TERM_LENGTH, UNDATED, WORD_LENGTH, Bug, BugConflict, BugEvent, BugRecord
 from scenarios.bugs.search import index
 from scenarios.bugs.status_times import status_times
@@ -205,7 +205,7 @@ def store(drafts: Sequence[Draft]) -> None:
     reworded = [draft for draft in known if draft.changed - _UNINDEXED]
     take_known_crashes(reworded)
     timeline.write([entry for draft in known for entry in draft.events])
-    named = index_bugs(entries | _entries_of(reworded))
+    named = index_bugs(entries | entries_by_pk([(draft.bug, draft.values) for draft in reworded]))
     risk.rescore([draft.bug.pk for draft in drafts if draft.changed & _RISK_FIELDS], named)
     _close_agreed_conflicts({draft.bug.pk: draft.values for draft in known})
     counting.recount([_change_of(draft) for draft in drafts])
@@ -213,11 +213,6 @@ def store(drafts: Sequence[Draft]) -> None:
     records_changed.send({draft.bug: draft.changed for draft in drafts})
     for draft in drafts:
         draft.changed, draft.events, draft._rows = set(), [], None
-
-
-def _entries_of(drafts: Sequence[Draft]) -> dict[int, IndexEntry]:
-    entries = entries_of([(draft.bug, draft.values) for draft in drafts])
-    return {draft.bug.pk: entry for draft, entry in zip(drafts, entries, strict=True)}
 
 
 def _change_of(draft: Draft) -> counting.Change:

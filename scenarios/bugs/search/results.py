@@ -22,8 +22,8 @@ from scenarios.text import quoted, suggest
 
 # Runs of text, each with whether it matched.
 Marked = tuple[tuple[str, bool], ...]
-# How many characters a snippet has on each side of its match.
 _SEARCHED_FOR_A_SNIPPET = 200_000
+# How many characters a snippet has on each side of its match.
 _SNIPPET_BEFORE = 60
 _SNIPPET_AFTER = 130
 # How many values of a facet are shown.
