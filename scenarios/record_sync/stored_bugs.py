@@ -13,7 +13,7 @@ from django.utils import timezone
 from scenarios.bugs import timeline
 from scenarios.bugs.models import Bug, BugConflict, BugFile, FileNote, FormerText
 from scenarios.bugs.store import Draft, drafts_of, store
-from scenarios.core.models.bulk import batches, insert_new, json_text
+from scenarios.core.models.bulk import batches, insert_new
 from scenarios.record_sync.checkouts import Place
 from scenarios.record_sync.files import Origin, former, store_files
 from scenarios.records.ancestry import Stamps, State
@@ -35,15 +35,8 @@ def stamps_of(text: Text) -> Stamps:
 
 
 def digest_of(public_id: str, values: Values) -> str:
-    return hashlib.sha256(json_text([public_id, sorted(values.items())]).encode()).hexdigest()
-
-
-def holds(file: BugFile, public_id: str, values: Values) -> bool:
-    """Say, without parsing it, whether a file's text is known to hold just this id and these values."""
-    if file.digest == digest_of(public_id, values):
-        return True
-    # As 1.1.0 stored it.
-    return file.digest == hashlib.sha256(json.dumps([public_id, values], sort_keys=True).encode()).hexdigest()
+    """Digest what a file holds, which spares parsing it. Digests are stored, so this form must not change."""
+    return hashlib.sha256(json.dumps([public_id, values], sort_keys=True).encode()).hexdigest()
 
 
 def file_of(origin: Origin, record: Record, stamps: Stamps, place: Place | None) -> BugFile:

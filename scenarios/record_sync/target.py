@@ -14,7 +14,7 @@ from scenarios.record_sync.files import Origin, way_to, write_text
 from scenarios.record_sync.identity import as_record_of
 from scenarios.record_sync.merge import Outcome
 from scenarios.record_sync.placing import ancestry_of, place_text
-from scenarios.record_sync.stored_bugs import StoredBug, file_of, holds, stamps_of
+from scenarios.record_sync.stored_bugs import StoredBug, digest_of, file_of, stamps_of
 from scenarios.records import ids
 from scenarios.records.ancestry import Stamps, differing
 from scenarios.records.blocks import conflict_markers
@@ -41,7 +41,7 @@ class Export:
         public_id, values = self.stored.bug.public_id, self.stored.draft.values
         if base is None:
             return write_markdown(public_id, values, signoffs=self.signoffs)
-        if not self.signoffs and holds(base, public_id, values):
+        if not self.signoffs and base.digest == digest_of(public_id, values):
             return base.text
         written = self.stored.read(base).id
         if ids.family_of(written) == ids.family_of(public_id):

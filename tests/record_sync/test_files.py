@@ -6,10 +6,10 @@ import shutil
 import pytest
 
 from scenarios.bugs.editing import edit_bug, get_bug, sections_of
-from scenarios.bugs.models import Bug, BugConflict, BugFile
+from scenarios.bugs.models import Bug, BugConflict
 from scenarios.errors import InputError
 from scenarios.record_sync.importing import find_sources, import_sources
-from scenarios.record_sync.stored_bugs import holds
+from scenarios.record_sync.stored_bugs import digest_of
 from scenarios.records.fields import MAX_RECORD_BYTES
 from scenarios.text import read_file
 from tests.support.records import IMPORTER, Folder, entry, record
@@ -163,7 +163,6 @@ def test_a_file_of_any_size_up_to_the_limit_is_read_whole(tmp_path, size):
         read_file(path, size - 1)
 
 
-def test_the_digest_that_1_1_0_stored_still_spares_parsing_a_file():
-    file = BugFile(digest=hashlib.sha256(b'["bug-1", {"status": "open", "title": "Caf\\u00e9"}]').hexdigest())
-    assert holds(file, "bug-1", {"title": "Café", "status": "open"})
-    assert not holds(file, "bug-1", {"title": "Café", "status": "fixed"})
+def test_a_files_digest_keeps_the_form_that_1_1_0_stored():
+    stored = hashlib.sha256(b'["bug-1", {"status": "open", "title": "Caf\\u00e9"}]').hexdigest()
+    assert digest_of("bug-1", {"title": "Café", "status": "open"}) == stored
