@@ -1,6 +1,6 @@
 """The bugs that a build proves fixed, and signing them all off at once."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from django.db import transaction
@@ -9,20 +9,14 @@ from django.db.models import Q
 from scenarios.bugs import timeline
 from scenarios.bugs.models import Bug
 from scenarios.core.actor import Actor
-from scenarios.core.models.bulk import batches, create_with_keys
+from scenarios.core.models.bulk import create_with_keys
 from scenarios.errors import StaleError
 from scenarios.gate.answer import Gate, gate_of
 from scenarios.gate.facts import SCENARIO, TEST, BugFacts
 from scenarios.gate.policy import all_pass
 from scenarios.git.provenance import SHORT_ID
-from scenarios.guards.current_proofs import GuardKey, current_guard_proofs
-from scenarios.guards.evidence import guards_of
-from scenarios.guards.fitting import term_of
-from scenarios.guards.models import KeptGuardProof
-from scenarios.guards.series import Series, main_series
-from scenarios.proving.proofs import ProofVerdict
+from scenarios.guards.evidence import Guard, guards_of
 from scenarios.records import ids
-from scenarios.runs.models.history import LatestResult
 from scenarios.runs.models.runs import Build, Decision, Outcome, Run, SignOff
 from scenarios.runs.verification_state import fingerprints, refresh_bugs
 from scenarios.text import quoted
@@ -64,30 +58,20 @@ def proven_bugs(gate: Gate) -> list[Proven]:
         return []
     bugs = Bug.objects.in_bulk([bug.key for bug in facts], field_name="key")
     keys = [bug.pk for bug in bugs.values()]
-    series = main_series()
-    guards = guards_of(keys, series)
-    scenario_failures, outcomes = _scenario_failures(keys, gate), _outcomes(keys, gate.build)
-    before_fixes = _failures_before_fixes(keys, gate)
+    guards, outcomes = guards_of(keys), _outcomes(keys, gate.build)
     names = dict(Build.objects.values_list("pk", "name"))
 
     found = []
     for each in facts:
-        proven = Proven(bugs[each.key], obstacle="its guards have failed only on builds that are not before this one")
+        proven = Proven(bugs[each.key], obstacle="none of its guards is known to catch it on an earlier build")
         written = {guard.name.casefold(): guard.name for guard in each.guards}
         for guard in guards[proven.bug.pk]:
-            name = written.get(guard.name, guard.name)
-            before_fix = before_fixes.get((proven.bug.pk, SCENARIO if guard.scenario else TEST, term_of(guard.name)))
-            if guard.scenario:
-                line = f"scenario {name} "
-                failure = scenario_failures.get((proven.bug.pk, guard.scenario))
-                if failure or before_fix or not proven.outcome:
-                    proven.outcome = outcomes.get((proven.bug.pk, guard.scenario), proven.outcome)
-            else:
-                line = f"test {name} "
-                failure = _test_failure(guard.tests, series, gate)
-            if failed_on := names[failure] if failure else before_fix:
+            line = f"{SCENARIO if guard.scenario else TEST} {written.get(guard.name, guard.name)} "
+            if failed_on := _caught_before(gate, guard, names):
                 proven.obstacle = ""
                 line += f"failed on {failed_on} and "
+            if guard.scenario and (failed_on or not proven.outcome):
+                proven.outcome = outcomes.get((proven.bug.pk, guard.scenario), proven.outcome)
             proven.lines.append(f"{line}passes on {gate.build.name}")
         if proven.outcome and _is_outdated(proven.outcome, proven.bug):
             proven.obstacle = "its scenario has expected something else since this build ran it"
@@ -95,42 +79,18 @@ def proven_bugs(gate: Gate) -> list[Proven]:
     return found
 
 
-def _failures_before_fixes(bugs: Collection[int], gate: Gate) -> dict[GuardKey, str]:
-    """Return the commit on which `prove` saw each guard fail, if this build has the fix."""
-    current = current_guard_proofs(bugs).items()
-    guards = {proof.row: guard for guard, proof in current if proof.verdict is ProofVerdict.PROVEN}
-    failures = {}
-    for batch in batches(list(guards)):
-        proofs = KeptGuardProof.objects.filter(pk__in=batch)
-        for row, fix, parent in proofs.values_list("pk", "proof__commit", "proof__parent"):
-            if gate.build.commit and gate.ancestry.contains(fix):
-                failures[guards[row]] = parent[:SHORT_ID]
-    return failures
+def _caught_before(gate: Gate, guard: Guard, names: Mapping[int, str]) -> str:
+    """Name the build on which a guard caught its bug, if that came before the gate's.
 
-
-def _test_failure(tests: int, series: dict[str, Series], gate: Gate) -> int | None:
-    """Return the build on which the tests last failed, if all of their failures came before this one."""
-    steps = [own.last_failure(tests) for own in series.values() if own.has_failed(tests)]
-    builds = [step.build for step in steps if step]
-    if builds and gate.ancestry.builds.issuperset(builds):
-        return builds[0]
-    return None
-
-
-def _scenario_failures(bugs: Sequence[int], gate: Gate) -> dict[tuple[int, int], int]:
-    """Find, by bug and scenario, the earlier build on which it failed.
-
-    A run that was sent as the "before" is that, wherever its build stands.
+    A run that was sent as the "before" did, wherever its build stands.
     """
-    failures = {}
-    for batch in batches(bugs):
-        proofs = LatestResult.objects.filter(bug__in=batch).exclude(proof=None)
-        for bug, scenario, build, is_before in proofs.values_list(
-            "bug", "scenario", "proof__build", "proof__expect_fail"
-        ):
-            if is_before or build in gate.ancestry.builds:
-                failures[bug, scenario] = build
-    return failures
+    if not guard.has_caught:
+        return ""
+    if guard.catches and all(catch.is_before or catch.build in gate.ancestry.builds for catch in guard.catches):
+        return names[guard.catches[0].build]
+    if guard.proof and gate.build.commit and gate.ancestry.contains(guard.proof.fix):
+        return guard.proof.parent[:SHORT_ID]
+    return ""
 
 
 def _outcomes(bugs: Collection[int], build: Build) -> dict[tuple[int, int], Outcome]:

@@ -25,15 +25,16 @@ GuardKey = tuple[int, str, str]
 
 
 class CurrentProof(NamedTuple):
-    """What a proof showed of one guard.
+    """What a proof showed of one guard, on the commit `fix` and its `parent`.
 
-    `row` is the key of a `KeptGuardProof`, and `proof` of its `KeptProof`. It counts only while its bug `is_fixed`.
+    `row` is the key of a `KeptGuardProof`, and `proof` of its `KeptProof`.
     """
 
     row: int
     proof: int
     verdict: ProofVerdict
-    is_fixed: bool
+    fix: str
+    parent: str
 
 
 class _Row(NamedTuple):
@@ -48,12 +49,14 @@ class _Row(NamedTuple):
     created: datetime
     bug: int
     bug_key: str
-    status: str
+    fix: str
+    parent: str
 
 
 _COLUMNS = (
     *("pk", "kind", "name", "verdict", "fingerprint", "digest"),
-    *("proof", "proof__guards_from", "proof__created", "proof__bug", "proof__bug__key", "proof__bug__status"),
+    *("proof", "proof__guards_from", "proof__created", "proof__bug", "proof__bug__key"),
+    *("proof__commit", "proof__parent"),
 )
 
 
@@ -79,7 +82,7 @@ def current_guard_proofs(
                 holds = _holds_for_test(row, sources.get(term), sourceless())
             key = (row.bug, row.kind, term)
             if holds and (key not in current or row.verdict == ProofVerdict.PROVEN):
-                current[key] = CurrentProof(row.pk, row.proof, ProofVerdict(row.verdict), row.status == "fixed")
+                current[key] = CurrentProof(row.pk, row.proof, ProofVerdict(row.verdict), row.fix, row.parent)
     return current
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -11,9 +12,9 @@ from scenarios.bugs.search.index import listed
 from scenarios.core.branches import MAIN, main_names
 from scenarios.core.models.bulk import batches
 from scenarios.git.declaration import Declaration
-from scenarios.guards.current_proofs import current_guard_proofs
+from scenarios.guards.current_proofs import CurrentProof, current_guard_proofs
 from scenarios.guards.fitting import guarding_tests, term_of
-from scenarios.guards.models import GuardedBug, UnitRun
+from scenarios.guards.models import GuardedBug, GuardSource, UnitRun
 from scenarios.guards.series import Series, main_series
 from scenarios.guards.sources import latest_if_sourceless, sources_of
 from scenarios.library.models.scenarios import Scenario, ScenarioLink
@@ -29,26 +30,43 @@ Evidence = Bug.Evidence
 _NOT_FAILING = (Evidence.INCOMPLETE, Evidence.PASSING, Evidence.PROVEN)
 
 
+class Catch(NamedTuple):
+    """A guard's failure that showed its bug: a scenario's `run`, which may be a "before", or some `tests`."""
+
+    build: int
+    run: int | None = None
+    is_before: bool = False
+    tests: int = 0
+
+
 @dataclass
 class Guard:
     """A scenario by its slug, or one of a record's `tests` as a term, with the set of `tests` that it fits.
 
-    `states` has its latest result for each variant that it ran in. It `has_failed` if it can tell the bug from its fix.
-    `proof` is what `xceweb prove` showed of it as it is today.
+    `states` has its latest result for each variant that it ran in. `catches` has at most one failure for each, and
+    `proof` is what `xceweb prove` showed. Both are of the guard as it is today.
     """
 
     name: str
     scenario: int | None = None
     tests: int = 0
     states: dict[str, State] = field(default_factory=dict)
-    has_failed: bool = False
-    proof: ProofVerdict | None = None
+    catches: list[Catch] = field(default_factory=list)
+    proof: CurrentProof | None = None
+
+    @property
+    def has_missed(self) -> bool:
+        return self.proof is not None and self.proof.verdict is ProofVerdict.MISSED
+
+    @property
+    def has_caught(self) -> bool:
+        """Say whether it can tell the bug from its fix. What was seen around the fix itself overrules its history."""
+        return bool(self.proof or self.catches) and not self.has_missed
 
     @property
     def would_notice(self) -> bool:
         """Say whether it has run, and is not known to pass before the fix too."""
-        has_run = any(state not in (State.SKIPPED, State.GONE) for state in self.states.values())
-        return has_run and self.proof is not ProofVerdict.MISSED
+        return any(state not in (State.SKIPPED, State.GONE) for state in self.states.values()) and not self.has_missed
 
     @property
     def state(self) -> State | None:
@@ -64,7 +82,7 @@ def evidence_from(guards: Sequence[Guard], *, is_fixed: bool) -> Evidence:
         return Evidence.FAILING
     if any(state is not State.PASSED for state in states):
         return Evidence.INCOMPLETE
-    if is_fixed and any(guard.has_failed for guard in guards):
+    if is_fixed and any(guard.has_caught for guard in guards):
         return Evidence.PROVEN
     return Evidence.PASSING
 
@@ -77,33 +95,27 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
         if series is None:
             series = main_series()
         sources = sources_of({name for fitting in tests.values() for name in fitting})
-        edits = {name: source.edited_in for name, source in sources.items()}
-        unsure = sources if sources and latest_if_sourceless(series) else {}
+        if sources and latest_if_sourceless(series):
+            sources = {}
         for bug, fitting in tests.items():
-            for name, keys in fitting.items():
-                guard = _test_guard(name, bits_of(keys), series, edits.get(name))
-                guard.has_failed &= name not in unsure
-                guards[bug].append(guard)
-    _add_proofs(guards, series)
-    return guards
-
-
-def _add_proofs(guards: Mapping[int, Sequence[Guard]], series: Mapping[str, Series] | None) -> None:
-    """Let what was seen around the fix itself overrule what the guard's history suggests."""
+            guards[bug] += [
+                _test_guard(name, bits_of(keys), series, sources.get(name)) for name, keys in fitting.items()
+            ]
     proofs = current_guard_proofs(guards, series)
     for bug, own in guards.items():
         for guard in own:
-            if kept := proofs.get((bug, "scenario" if guard.scenario else "test", term_of(guard.name))):
-                guard.proof = kept.verdict
-                guard.has_failed = kept.verdict is ProofVerdict.PROVEN and kept.is_fixed
+            guard.proof = proofs.get((bug, "scenario" if guard.scenario else "test", term_of(guard.name)))
+    return guards
 
 
-def _test_guard(name: str, tests: int, series: dict[str, Series], edited_in: int | None) -> Guard:
+def _test_guard(name: str, tests: int, series: dict[str, Series], source: GuardSource | None) -> Guard:
+    """Read a test's history. With no `source`, it may have been edited until it passed, so it has caught nothing."""
     guard = Guard(name, tests=tests)
     for variant, own in series.items():
         if state := own.latest(tests):
             guard.states[variant] = state
-            guard.has_failed |= own.has_failed(tests, since=edited_in)
+            if source and source.edited_in and (step := own.last_failure(tests, since=source.edited_in)):
+                guard.catches.append(Catch(step.build, tests=step.results.failed & tests))
     return guard
 
 
@@ -115,11 +127,13 @@ def _scenario_guards(bugs: Collection[int]) -> dict[int, list[Guard]]:
         by_link.update(((bug, scenario), Guard(slug, scenario)) for bug, scenario, slug in rows)
         if not rows:
             continue
-        results = LatestResult.objects.filter(bug__in=batch).values_list("bug", "scenario", "variant", "state", "proof")
-        for bug, scenario, variant, state, proof in results:
+        columns = ("bug", "scenario", "variant", "state", "proof__build", "proof", "proof__expect_fail")
+        results = LatestResult.objects.filter(bug__in=batch).values_list(*columns)
+        for bug, scenario, variant, state, build, run, is_before in results:
             if guard := by_link.get((bug, scenario)):
                 guard.states[variant] = State(state)
-                guard.has_failed |= proof is not None
+                if run:
+                    guard.catches.append(Catch(build, run, is_before))
     _mark_gone([guard for guard in by_link.values() if guard.states])
 
     guards: dict[int, list[Guard]] = defaultdict(list)

@@ -73,7 +73,7 @@ class UnitRun(models.Model):
 class GuardSource(models.Model):
     """The digest of a guarding test's source on the main line. `name` is a term of some bug's `tests`.
 
-    `edited_in` is the key of the build that brought this digest in place of another. That build may have been pruned.
+    `edited_in` is the key of the build that brought this digest. Nothing is known of the test on earlier builds.
     """
 
     name = models.CharField(max_length=TERM_LENGTH, unique=True)

@@ -1,8 +1,8 @@
 """The unit tests' results in the order of their builds, on the main line and on builds that name no commit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
-from itertools import accumulate, dropwhile
+from itertools import accumulate, chain
 from operator import or_
 from typing import NamedTuple
 
@@ -24,13 +24,13 @@ class Step(NamedTuple):
 
 
 class Series:
-    """One variant's steps, the earliest first.
+    """One variant's steps, the earliest first. `order` numbers the builds of all variants.
 
     Its questions take a set of tests, such as all that a guard's name fits. A set is an integer, so `|` is a union.
     """
 
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self.steps = steps
+    def __init__(self, steps: Sequence[Step], order: Mapping[int, int]) -> None:
+        self.steps, self._order = steps, order
         self._current = steps[-1].results.present
         self._ever_run = reduce(or_, (step.results.present for step in steps))
         self._gone = without(self._ever_run, self._current)
@@ -74,18 +74,15 @@ class Series:
         run_so_far = accumulate((step.results.present for step in self.steps), or_)
         return next(index for index, run in enumerate(run_so_far) if not without(tests, run))
 
-    def has_failed(self, tests: int, since: int | None = None) -> bool:
-        """Say whether one of them ever failed, or did so from the build `since` on.
+    def last_failure(self, tests: int, since: int) -> Step | None:
+        """Return the last step on which one of the tests failed, from the build `since` on.
 
         A time-out, another error or a flaky build is no such failure.
         """
-        if not overlap(tests, self._ever_failed):
-            return False
-        steps = dropwhile(lambda step: step.build != since, self.steps)
-        return since is None or any(overlap(step.results.failed, tests) for step in steps)
-
-    def last_failure(self, tests: int) -> Step | None:
-        return next((step for step in reversed(self.steps) if overlap(step.results.failed, tests)), None)
+        if since not in self._order or not overlap(tests, self._ever_failed):
+            return None
+        step = next(step for step in reversed(self.steps) if overlap(step.results.failed, tests))
+        return step if self._order[step.build] >= self._order[since] else None
 
 
 def main_series() -> dict[str, Series]:
@@ -102,9 +99,11 @@ def main_series() -> dict[str, Series]:
     if not grouped:
         return {}
 
-    ranks, series = main_ranks(), {}
+    ranks, steps = main_ranks(), {}
     for variant in sorted(grouped):
-        steps = [Step(build, own[0].position, own[0].commit, together(own)) for build, own in grouped[variant].items()]
-        if ordered := in_order(steps, ranks):
-            series[variant] = Series(ordered)
-    return series
+        own = [
+            Step(build, sent[0].position, sent[0].commit, together(sent)) for build, sent in grouped[variant].items()
+        ]
+        steps[variant] = in_order(own, ranks)
+    order = {step.build: index for index, step in enumerate(in_order(list(chain(*steps.values())), ranks))}
+    return {variant: Series(own, order) for variant, own in steps.items() if own}

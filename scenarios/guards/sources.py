@@ -23,14 +23,17 @@ def sources_of(terms: Iterable[str]) -> dict[str, GuardSource]:
 
 def keep_sources(build: Build, digests: Mapping[str, str]) -> None:
     """Keep the digests that came with a main-line build's results, unless a later build has results."""
-    if _latest_build(main_series()) != build.pk:
+    series = main_series()
+    if _latest_build(series) != build.pk:
         return
-    stored = dict(GuardSource.objects.values_list("name", "digest"))
+    # A digest is dated anew if its build has left the main line, or its results were withdrawn.
+    builds = {step.build for own in series.values() for step in own.steps}
+    stored = {row.name: row.digest for row in GuardSource.objects.all() if row.edited_in in builds}
     changed = [name for name in guard_names() if name in digests and digests[name] != stored.get(name)]
     for batch in batches(changed):
         GuardSource.objects.filter(name__in=batch).delete()
     GuardSource.objects.bulk_create(
-        GuardSource(name=name, digest=digests[name], edited_in=build.pk if name in stored else None) for name in changed
+        GuardSource(name=name, digest=digests[name], edited_in=build.pk) for name in changed
     )
 
 

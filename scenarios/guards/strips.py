@@ -1,7 +1,6 @@
 """How each guard fared on the latest builds, for a bug's page and a test's."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -12,11 +11,10 @@ from scenarios.core.branches import MAIN, can_count_on
 from scenarios.guards.evidence import Guard, guards_of
 from scenarios.guards.fitting import term_of
 from scenarios.guards.series import Series, Step, main_series
-from scenarios.proving.proofs import ProofVerdict
 from scenarios.readers.unit_cases import State
 from scenarios.runs.history.order import in_order
 from scenarios.runs.latest_results import STATES
-from scenarios.runs.models.history import LatestResult, Place
+from scenarios.runs.models.history import Place
 from scenarios.runs.models.runs import Build, Outcome, Run
 from scenarios.verification.unit_results import keys_in
 
@@ -38,6 +36,10 @@ class StripCell(NamedTuple):
     url: str = ""
 
 
+# By scenario, variant and build.
+_Cells = dict[tuple[int | None, str, int], StripCell]
+
+
 class Strip(NamedTuple):
     """One guard's recent results in one variant.
 
@@ -50,22 +52,20 @@ class Strip(NamedTuple):
     url: str = ""
 
 
-@dataclass
-class ShownGuard:
+class ShownGuard(NamedTuple):
     """A guard as a bug's page shows it.
 
-    `fits` counts the tests that a name stands for. `proof` is a failure on an earlier build. It `has_missed` the bug if
-    it passes before the fix too, and `has_caught` it if its history or a proof shows it failing without the fix.
+    `fits` counts the tests that a name stands for. `proof` is a failure on an earlier build.
     """
 
     name: str
     is_scenario: bool
     state: State | None
-    fits: int = 0
-    strips: list[Strip] = field(default_factory=list)
-    proof: StripCell | None = None
-    has_missed: bool = False
-    has_caught: bool = False
+    fits: int
+    strips: list[Strip]
+    proof: StripCell | None
+    has_missed: bool
+    has_caught: bool
 
 
 def recent_builds() -> list[RecentBuild]:
@@ -83,29 +83,24 @@ def shown_guards(bug: Bug, tests: Sequence[str]) -> list[ShownGuard]:
     builds = []
     if any(guard.states for guard in guards):
         builds = recent_builds()
-    shown = _scenario_guards(bug, [guard for guard in guards if guard.scenario], builds)
+    scenarios = [guard for guard in guards if guard.scenario]
+    cells = _scenario_cells(bug, scenarios, builds) if any(guard.states for guard in scenarios) else {}
+    shown = [_shown(guard.name, guard, _scenario_strips(guard, cells, builds)) for guard in scenarios]
     by_term = {guard.name: guard for guard in guards if not guard.scenario}
     for name in tests:
-        if term_of(name) in by_term:
-            shown.append(_test_guard(name, by_term.pop(term_of(name)), series, builds))
-    by_name = {(bool(guard.scenario), term_of(guard.name)): guard for guard in guards}
-    for each in shown:
-        guard = by_name[each.is_scenario, term_of(each.name)]
-        each.has_caught = guard.has_failed or guard.proof is ProofVerdict.PROVEN
-        if guard.proof is ProofVerdict.MISSED:
-            each.has_missed, each.proof = True, None
+        if guard := by_term.pop(term_of(name), None):
+            shown.append(_shown(name, guard, strips_of(guard.tests, series, builds)))
     return shown
 
 
-def _test_guard(name: str, guard: Guard, series: dict[str, Series], builds: Sequence[RecentBuild]) -> ShownGuard:
-    shown = ShownGuard(name, False, guard.state, guard.tests.bit_count(), strips_of(guard.tests, series, builds))
-    if guard.state is not State.PASSED or not guard.has_failed:
-        return shown
-    for own in series.values():
-        if step := own.last_failure(guard.tests):
-            shown.proof = _cell(Build.objects.get(pk=step.build).name, step, guard.tests)
-            break
-    return shown
+def _shown(name: str, guard: Guard, strips: list[Strip]) -> ShownGuard:
+    proof = None
+    if guard.has_caught and guard.catches and guard.state is State.PASSED:
+        build, run, _, tests = guard.catches[0]
+        url = reverse("run", args=[run]) if run else reverse("unit_result", args=[build, keys_in(tests)[0]])
+        proof = StripCell(Build.objects.get(pk=build).name, State.FAILED, url)
+    fits = guard.tests.bit_count()
+    return ShownGuard(name, bool(guard.scenario), guard.state, fits, strips, proof, guard.has_missed, guard.has_caught)
 
 
 def strips_of(tests: int, series: dict[str, Series], builds: Sequence[RecentBuild]) -> list[Strip]:
@@ -136,30 +131,16 @@ def _from_the_first(cells: list[StripCell]) -> list[StripCell]:
     return list(dropwhile(lambda cell: not cell.state, cells))
 
 
-def _scenario_guards(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> list[ShownGuard]:
-    if not any(guard.states for guard in guards):
-        return [ShownGuard(guard.name, True, None) for guard in guards]
-    cells = _scenario_cells(bug, guards, builds)
-    proven = LatestResult.objects.filter(bug=bug, proof__isnull=False)
-    proofs: dict[int | None, StripCell] = {
-        scenario: StripCell(build, State.FAILED, reverse("run", args=[run]))
-        for scenario, run, build in proven.values_list("scenario", "proof", "proof__build__name")
-    }
-    shown = []
-    for guard in guards:
-        strips = []
-        for variant, state in sorted(guard.states.items()):
-            own = [cells.get((guard.scenario, variant, build.build), StripCell(build.name)) for build in builds]
-            urls = [cell.url for cell in own if cell.url]
-            latest_url = urls[-1] if urls else ""
-            strips.append(Strip(variant, state, _from_the_first(own), latest_url))
-        shown.append(ShownGuard(guard.name, True, guard.state, strips=strips, proof=proofs.get(guard.scenario)))
-    return shown
+def _scenario_strips(guard: Guard, cells: _Cells, builds: Sequence[RecentBuild]) -> list[Strip]:
+    strips = []
+    for variant, state in sorted(guard.states.items()):
+        own = [cells.get((guard.scenario, variant, build.build), StripCell(build.name)) for build in builds]
+        urls = [cell.url for cell in own if cell.url]
+        strips.append(Strip(variant, state, _from_the_first(own), urls[-1] if urls else ""))
+    return strips
 
 
-def _scenario_cells(
-    bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]
-) -> dict[tuple[int | None, str, int], StripCell]:
+def _scenario_cells(bug: Bug, guards: Sequence[Guard], builds: Sequence[RecentBuild]) -> _Cells:
     """Find, by scenario, variant and build, the last run to pass or fail the bug there, or else the last run."""
     names = {build.build: build.name for build in builds}
     # The runs are picked first, or the database would read the bug's outcome on every build there has been.
@@ -167,7 +148,7 @@ def _scenario_cells(
     outcomes = Outcome.objects.filter(bug=bug, run__in=runs.official())
     columns = ("run", "run__scenario", "run__build", "verdict", "run__flaky")
     origin = ("run__suite__variant", "run__suite__branch", "run__suite__pr", "run__suite__is_trial")
-    cells: dict[tuple[int | None, str, int], StripCell] = {}
+    cells: _Cells = {}
     for row in outcomes.order_by("run__judged", "run").values_list(*columns, *origin):
         run, scenario, build, verdict, is_flaky, variant, branch, pr, is_trial = row
         state = State.FLAKY if is_flaky else STATES[verdict]

@@ -7,6 +7,7 @@ from scenarios.core.branches import MAIN
 from scenarios.library.models.scenarios import Scenario
 from scenarios.library.snapshots import load_document
 from scenarios.readers.unit_cases import State
+from scenarios.runs.catching import catch_among
 from scenarios.runs.freshness import worker_digests
 from scenarios.runs.history.graph import History
 from scenarios.runs.history.observations import FLAKY, Observation, by_series, on_line, on_named_builds
@@ -14,8 +15,7 @@ from scenarios.runs.history.order import in_order
 from scenarios.runs.models.history import LatestResult, Place
 from scenarios.runs.models.runs import Outcome, Run
 from scenarios.verification.fingerprint import fingerprint
-from scenarios.verification.kinds import health
-from scenarios.verification.results import Result, Verdict
+from scenarios.verification.results import Verdict
 
 STATES: dict[str, State] = {
     Verdict.PASSED: State.PASSED,
@@ -64,31 +64,8 @@ def _proofs(bug: Bug, failures: Sequence[Observation]) -> Iterator[int]:
         version = Scenario.objects.get(pk=failures[0].scenario).current_version()
         today = fingerprint(load_document(version, workers=()), bug.key, worker_digests(version))
     for failure in reversed(failures):
-        if failure.fingerprint == today and is_own_failure(Run.objects.get(pk=failure.run).result, bug):
+        if failure.fingerprint == today and catch_among(Run.objects.filter(pk=failure.run), bug, today):
             yield failure.run
-
-
-def is_own_failure(result: Result, bug: Bug) -> bool:
-    """Say whether a failure is this bug's own.
-
-    A time-out or someone else's crash proves nothing, but a difference that was seen before a crash does.
-    """
-    crash = result.crash
-    if crash is None:
-        return True
-    if crash.kind in ("time-out", "flood"):
-        return False
-    for check in result.checks:
-        verdicts = {name.casefold(): verdict for name, verdict in check.bugs.items()}
-        if check.match != health.KIND and verdicts.get(bug.key) is Verdict.FAILED:
-            return True
-    if crash.bugs:
-        return bug.key in map(str.casefold, crash.bugs)
-    if crash.signature:
-        return bug.crashes.filter(signature=crash.signature).exists()
-    # Nothing tells one such crash from another. As in a proof, it is the bug's if it ends one of the bug's own steps.
-    verdicts = {name.casefold(): verdict for name, verdict in result.bugs.items()}
-    return result.crash_test or (bool(crash.step) and verdicts.get(bug.key) is Verdict.FAILED)
 
 
 def keep_latest_results(bugs: Sequence[Bug], results: Sequence[LatestResult]) -> None:

@@ -2,16 +2,13 @@
 
 from enum import StrEnum
 
-from django.db.models import Q
-
+from scenarios.bugs.models import Bug
+from scenarios.runs.catching import catch_among
 from scenarios.runs.events import scenario_proof
-from scenarios.runs.latest_results import is_own_failure
 from scenarios.runs.models.runs import Outcome, Run
 from scenarios.runs.signoff_texts import before_of
 from scenarios.runs.verification_state import fingerprints
 from scenarios.verification.results import Presence, Verdict
-
-_FAILURES_READ = 10
 
 
 class Objection(StrEnum):
@@ -31,38 +28,16 @@ def objection_to(run: Run, outcome: Outcome) -> Objection | None:
         return Objection.NOT_PASSED
     bug, scenario = outcome.bug, run.scenario
     # A proof and the "before" speak of the scenario as it is today, and a branch may have another text.
-    if fingerprints(scenario.current_version(), [bug])[bug.pk] == outcome.fingerprint:
-        is_proven = scenario_proof.get(bug, scenario)
-        if is_proven is not None:
-            return None if is_proven else Objection.MISSED
-        if before := before_of(scenario):
-            failing, result = before
-            if not result.shows_a_failure:
-                return Objection.MISSED
-            failed = {name.casefold() for name, verdict in result.bugs.items() if verdict is Verdict.FAILED}
-            if failing.build_id != run.build_id and bug.key in failed and is_own_failure(result, bug):
-                return None
-    if _rules_out_its_quirk(run, outcome) or _has_failed_elsewhere(run, outcome):
+    is_as_today = fingerprints(scenario.current_version(), [bug])[bug.pk] == outcome.fingerprint
+    if is_as_today and (is_proven := scenario_proof.get(bug, scenario)) is not None:
+        return None if is_proven else Objection.MISSED
+    if catch_among(Run.objects.filter(scenario=scenario).exclude(build=run.build_id), bug, outcome.fingerprint):
         return None
-    return Objection.NEVER_FAILED
+    if is_as_today and (before := before_of(scenario)) and not before[1].shows_a_failure:
+        return Objection.MISSED
+    return None if rules_out_its_quirk(run, bug) else Objection.NEVER_FAILED
 
 
-def _rules_out_its_quirk(run: Run, outcome: Outcome) -> bool:
+def rules_out_its_quirk(run: Run, bug: Bug) -> bool:
     """Tell whether xceweb knows what the bug prints, and the run printed something else."""
-    absent = {quirk.bug.casefold() for quirk in run.result.quirks if quirk.presence is Presence.ABSENT}
-    return outcome.bug.key in absent
-
-
-def _has_failed_elsewhere(run: Run, outcome: Outcome) -> bool:
-    """Tell whether the same expectations failed for this bug on another build, outside a pull request."""
-    failures = Run.objects.filter(
-        Q(expect_fail=True) | ~Q(suite__pr__gt=0),
-        scenario=run.scenario_id,
-        flaky=False,
-        withdrawn=False,
-        outcomes__bug=outcome.bug,
-        outcomes__verdict=Verdict.FAILED,
-        outcomes__fingerprint=outcome.fingerprint,
-    )
-    latest = failures.exclude(build=run.build_id).order_by("-pk")[:_FAILURES_READ]
-    return any(is_own_failure(failure.result, outcome.bug) for failure in latest)
+    return any(quirk.bug.casefold() == bug.key and quirk.presence is Presence.ABSENT for quirk in run.result.quirks)

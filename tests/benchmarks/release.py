@@ -69,7 +69,7 @@ def measure(site, builds):
         pages = {
             GATE: (f"{build}gate/", "It can ship"),
             "A build's tests, ms": (f"{build}tests/", name_of(0)),
-            "A guarded bug's page, ms": ("/bugs/bug-2/", "proven"),
+            "A guarded bug's page, ms": ("/bugs/bug-2/", "its guards pass"),
         }
         for name, (address, fact) in pages.items():
             assert fact in client.get(address).text, f"{address} does not say {fact!r}"

@@ -45,7 +45,7 @@ def test_each_proven_bug_gets_a_sign_off_with_its_own_evidence_once(fixed):
 
 def test_a_pass_from_before_the_failure_is_no_fix(fixed):
     [proven] = proven_bugs(gate_of(build_of("before")))
-    assert "not before this one" in proven.obstacle
+    assert "on an earlier build" in proven.obstacle
     assert sign_off_proven(build_of("before"), EDITOR) == sign_off_proven(build_of("broken"), EDITOR) == []
 
 
@@ -85,3 +85,20 @@ def test_a_bug_whose_record_comes_after_its_runs_has_their_evidence(commits):
     assert get_bug("bug-7").evidence == "proven"
     [signoff] = sign_off_proven(build_of("later"), EDITOR)
     assert (signoff.proof, verifications(7)) == ("scenario leak failed on broken and passes on later", ["verified"])
+
+
+def test_a_guard_that_missed_its_bug_is_no_ground_for_a_sign_off(commits):
+    guarded_bug("test_kill", "test_sort")
+    commits.test("a", test_kill="passed", test_sort="failed")
+    early = commits.test("b", test_kill="passed", test_sort="passed")
+    commits.test("broken", test_kill="failed", test_sort="passed")
+    fixed = commits.test("fixed", test_kill="passed", test_sort="passed")
+    fix = {"commit": sha("fixed"), "parent": sha("broken"), "found_by": "message"}
+    guards = [
+        {"kind": "test", "name": "test_kill", "verdict": "proven"},
+        {"kind": "test", "name": "test_sort", "verdict": "missed"},
+    ]
+    keep_proof(Proof(bug="bug-7", verdict="proven", fix=fix, guards_from=sha("fixed"), guards=guards), EDITOR)
+    assert sign_off_proven(early, EDITOR) == []
+    [signoff] = sign_off_proven(fixed, EDITOR)
+    assert signoff.proof == "test test_kill failed on broken and passes on fixed\ntest test_sort passes on fixed"

@@ -8,12 +8,13 @@ from scenarios.bugs.editing import edit_bug, get_bug
 from scenarios.bugs.search.queues import queues
 from scenarios.cluster import Step
 from scenarios.git.provenance import CommitFacts, Provenance
-from scenarios.guards.importing import reinstate_results, withdraw_results
+from scenarios.guards.importing import import_cases, reinstate_results, withdraw_results
 from scenarios.guards.models import Packed, UnitRun
 from scenarios.library.saving import save_scenario, set_archived
 from scenarios.library.snapshots import get_scenario
 from scenarios.runs.builds import get_build, move_build
 from tests.support.history import FAIL, LEAK, PASS, send, send_name
+from tests.support.releases import cases
 from tests.support.unit_tests import CI, evidence, guarded, send_tests
 
 pytestmark = pytest.mark.django_db
@@ -51,18 +52,21 @@ def test_a_tests_history_gives_its_bugs_evidence(history, expected, is_guard_fir
         send_tests(commit(number), **{name: each for name, each in states.items() if each != "absent"})
     if not is_guard_first:
         guarded("test_kill")
+        expected = expected.replace("proven", "passing")  # A checkout tells only the source of tests that are guards.
     assert (evidence(), get_bug("bug-7").verification) == (expected, "unverified")
 
 
 def test_git_orders_the_results_and_not_their_arrival():
     guarded("test_kill")
-    send_tests(commit(2), test_kill="passed")
-    send_tests(commit(1), test_kill="failed")
+    send_tests(commit(1), test_kill="passed")
+    send_tests(commit(3), test_kill="passed")
+    send_tests(commit(2), test_kill="failed")
     assert evidence() == "proven"
 
 
 def test_builds_that_name_no_commit_follow_the_builds_page():
     guarded("test_kill")
+    send_tests("first", test_kill="passed")
     send_tests("new", test_kill="passed")
     send_tests("old", test_kill="failed")
     assert evidence() == "failing"
@@ -161,3 +165,37 @@ def test_the_three_queues_hold_their_bugs():
     assert held["Needs a fix"] == ["bug-1"]
     assert held["Needs a guard"] == ["bug-6", "bug-2"]
     assert held["Needs a sign-off"] == ["bug-7", "bug-4", "bug-3"]
+
+
+@pytest.mark.parametrize(
+    ("failure", "fix", "expected"),
+    [
+        ("a", "a", "proven"),
+        ("a", "b", "passing"),
+        (None, None, "passing"),
+        (None, "a", "passing"),
+        ("a", None, "passing"),
+    ],
+)
+def test_a_failure_proves_only_a_test_that_is_known_to_be_the_same(failure, fix, expected):
+    """Each import has a digest of the test's source, or none if it is an upload."""
+    guarded("test_kill")
+    for number, (state, digest) in enumerate([("failed", failure), ("passed", fix)], 1):
+        import_cases(commit(number), cases(test_kill=state), CI, digests=digest and {"test_kill": digest})
+    assert evidence() == expected
+
+
+def test_a_failure_counts_in_a_variant_that_began_after_its_source_was_told():
+    guarded("test_kill")
+    send_tests(commit(1), test_kill="passed")
+    send_tests(commit(2, variant="asan"), test_kill="failed")
+    send_tests(commit(3, variant="asan"), test_kill="passed")
+    assert evidence() == "proven"
+
+
+def test_withdrawing_the_results_that_told_a_source_does_not_void_later_failures():
+    guarded("test_kill")
+    withdraw_results(send_tests("b1", test_kill="passed"), "The disk was full", CI)
+    send_tests("b2", test_kill="failed")
+    send_tests("b3", test_kill="passed")
+    assert evidence() == "proven"

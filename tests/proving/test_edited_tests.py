@@ -117,7 +117,7 @@ def test_results_without_a_checkout_suspend_a_proof_until_one_vouches_for_the_te
 
     def evidence_after_upload(commit):
         facts = facts_in(history.repository, commit)
-        send_tests(Provenance(commit=commit, branch="main", commits=facts), test_kill="passed")
+        send_tests(Provenance(commit=commit, branch="main", commits=facts), is_upload=True, test_kill="passed")
         return evidence()
 
     fix = history.commit("Fix bug-7", test_kill=SHARP)

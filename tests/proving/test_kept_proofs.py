@@ -43,7 +43,7 @@ def test_a_proof_holds_while_its_guard_passes_and_its_bug_is_fixed():
     bug = guarded("test_kill")
     keep_proof(proof("proven"), CI)
     assert evidence() == "none"
-    send_tests("rc1", test_kill="passed")
+    send_tests("rc1", is_upload=True, test_kill="passed")
     assert evidence() == "passing", "results without a checkout may be of an edited test"
     keep_proof(proof("proven"), CI)
     assert evidence() == "proven"

@@ -7,6 +7,7 @@ import pytest
 from scenarios.bugs.editing import get_bug
 from scenarios.cluster import Step
 from scenarios.errors import InputError
+from scenarios.gate.proven import sign_off_proven
 from scenarios.git.provenance import Provenance
 from scenarios.readers.rules import USUAL_RULES
 from scenarios.readers.transcript import Exchange
@@ -15,6 +16,7 @@ from scenarios.runs.running.keeping import keep_suite
 from scenarios.runs.signoff_texts import after_of
 from tests.support.history import CI, CRASHED, FAIL, LEAK, PASS, send, send_name, sign
 from tests.support.html_forms import Form
+from tests.support.releases import EDITOR, Commits
 from tests.support.unit_tests import guarded
 
 pytestmark = pytest.mark.django_db
@@ -79,3 +81,50 @@ def test_a_crash_before_the_bugs_step_caught_nothing():
     at_the_start = replace(CRASHED, start=Exchange("", ()), typed=())
     keep_suite(Provenance("b1"), [(LEAK, at_the_start)], USUAL_RULES, CI)
     assert_needs_a_reason(send_name("b2", PASS))
+
+
+def fails_on_main(commits):
+    commits.play("a", FAIL)
+
+
+def fails_as_the_before(commits):
+    commits.play("a", FAIL, expect_fail=True)
+
+
+def fails_in_a_trial(commits):
+    commits.play("a", FAIL, {"is_trial": True})
+
+
+def fails_on_a_branch(commits):
+    commits.play("a", FAIL, {"branch": "topic"})
+
+
+def fails_in_a_paste_that_is_corrected(commits):
+    send_name("b1", FAIL)
+    send_name("b1", PASS)
+
+
+def fails_before_it_is_edited(commits):
+    commits.play("a", FAIL, document=replace(LEAK, steps=(Step("info slots", "used=1\n"),)))
+
+
+@pytest.mark.parametrize(
+    ("history", "has_caught"),
+    [
+        (fails_on_main, True),
+        (fails_as_the_before, True),
+        (fails_in_a_trial, False),
+        (fails_on_a_branch, False),
+        (fails_in_a_paste_that_is_corrected, False),
+        (fails_before_it_is_edited, False),
+    ],
+)
+def test_a_sign_off_the_bugs_page_and_the_gate_agree_on_what_was_caught(editor, history, has_caught):
+    history(commits := Commits())
+    run = commits.play("fix", PASS)
+    said = {
+        "sign-off": "needs one" not in editor.get(run.get_absolute_url()).text,
+        "page": "Fixed and proven" in editor.get("/bugs/bug-7/").text,
+        "gate": bool(sign_off_proven(run.build, EDITOR)),
+    }
+    assert said == dict.fromkeys(said, has_caught)

@@ -12,6 +12,7 @@ from scenarios.readers.unit_cases import Case, State
 from scenarios.runs.models.runs import Build
 from scenarios.runs.running.keeping import keep_suite
 from tests.support.history import CI, LEAK, transcript
+from tests.support.unit_tests import unedited
 
 EDITOR = Actor("editor", Via.PAGE)
 
@@ -59,7 +60,7 @@ class Commits:
     def test(self, name, origin=None, **states):
         """Beside the tests that are given, one always passes. `origin` has arguments of that method."""
         sent = cases(test_always="passed", **states)
-        return import_cases(self.origin(name, **(origin or {})), sent, CI).run.build
+        return import_cases(self.origin(name, **(origin or {})), sent, CI, digests=unedited()).run.build
 
     def play(self, name, printed, origin=None, document=LEAK, **options):
         played = [(document, transcript(printed))]

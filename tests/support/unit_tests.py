@@ -7,6 +7,7 @@ from scenarios.core.actor import Actor, Via
 from scenarios.git.provenance import Provenance
 from scenarios.guards.importing import import_cases
 from scenarios.guards.models import UnitTest
+from scenarios.guards.sources import guard_names
 from scenarios.readers.unit_cases import Case, State
 
 CI = Actor("ci", Via.API)
@@ -22,12 +23,16 @@ def junit(states, text="2 != 0"):
     return f"<testsuite>{''.join(cases)}</testsuite>"
 
 
-def send_tests(build, group="queue", **states):
-    """`build` is a name or a provenance."""
+def send_tests(build, group="queue", is_upload=False, **states):
+    """`build` is a name or a provenance. Unless it is an upload, a checkout tells that no test has been edited."""
     if isinstance(build, str):
         build = Provenance(build)
     cases = [Case(group, name, State(state), f"{name} said why") for name, state in states.items()]
-    return import_cases(build, cases, CI).run
+    return import_cases(build, cases, CI, digests=None if is_upload else unedited()).run
+
+
+def unedited():
+    return dict.fromkeys(guard_names(), "")
 
 
 def guarded(*tests, public_id="bug-7", status="fixed", **fields):
