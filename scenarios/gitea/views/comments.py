@@ -34,10 +34,10 @@ class CommentState(NamedTuple):
 
 
 def _link_of(bug: Bug) -> IssueLink | None:
-    """Fetch a bug's link to its issue. A bug with no issue costs no query."""
+    """Return a bug's link to its issue, which is read only once. A bug with no issue costs no query."""
     if current_config() is None or not bug.gitea_issue:
         return None
-    return IssueLink.objects.select_related("issue").filter(bug=bug).first()
+    return getattr(bug, "issue_link", None)
 
 
 def issue_for_comments(bug: Bug) -> int | None:

@@ -34,6 +34,8 @@ def bug_context(request: HttpRequest, bug: Bug) -> dict[str, Any]:
     context = site_context(request)
     if context["gitea"]:
         context["sync"] = bug_sync(bug, context["gitea"]["tracker"])
+        if link := context["sync"]["link"]:
+            bug.issue_link = link  # For the rest of the page.
     return context
 
 
