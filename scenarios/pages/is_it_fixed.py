@@ -23,8 +23,9 @@ from scenarios.pages.fix_proof import fix_proof
 from scenarios.readers.unit_cases import State
 from scenarios.records.fields import Values
 from scenarios.records.reproduction import has_capture
-from scenarios.runs.models.runs import Decision, Outcome, Run
+from scenarios.runs.models.runs import Build, Decision, Outcome, Run
 from scenarios.runs.overview.bug_branches import OnBranch, VerificationOverview, verification_overview
+from scenarios.runs.signoff_reasons import rules_out_its_quirk
 from scenarios.runs.views.panels import signoff_list
 from scenarios.verification.results import Verdict
 
@@ -79,18 +80,21 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
     rows = _guard_rows(bug, values.get("tests", []), overview)
     state, failure = fix_state(bug), _latest_failure(rows)
     doubt = _doubt(bug, state, rows)
+    if doubt is Doubt.REOPENED and _has_news_since_signoff(bug, rows):
+        state, doubt = FixState(bug.evidence), None
+    outside_git = _outside_git(state, overview, rows)
     context: dict[str, Any] = {
         "fix_state": state,
         "doubt": doubt,
         "awaits_main": _awaits_main(state, overview),
         "look": _look(bug, state, doubt),
         "unsettled": next((row for row in rows if row.guard.state is not State.PASSED), None),
-        "unknown_to_ci": _unknown_to_ci(overview, rows),
+        "unknown_to_ci": outside_git,
         "proven_in": _pull_with_the_fix(bug, state),
         "verification": overview,
         "guard_rows": rows,
         "failure": failure,
-        "next_step": _next_step(bug, values, state, doubt, overview, rows, failure),
+        "next_step": _next_step(bug, values, state, doubt, overview, rows, failure, outside_git),
         "branches": _branch_rows(overview, is_good_news=state in _GOOD_NEWS and not doubt),
         "bisections": bug.bisections.all() if has_results else (),
         "fix_proof": fix_proof(bug, values, has_results),
@@ -114,10 +118,12 @@ def _awaits_main(state: FixState, overview: VerificationOverview) -> bool:
     return verdicts == {Decision.VERIFIED} and state not in (*_BAD_NEWS, FixState.VERIFIED)
 
 
-def _unknown_to_ci(overview: VerificationOverview, rows: Sequence[GuardRow]) -> GuardRow | None:
-    """Find a scenario that has no result, while others have some on a tracked branch, because it is not in git."""
-    waiting = {row.scenario.pk: row for row in rows if row.scenario and not row.guard.state}
-    if not (waiting and overview.branches):
+def _outside_git(state: FixState, overview: VerificationOverview, rows: Sequence[GuardRow]) -> GuardRow | None:
+    """Find a scenario whose result the answer waits for, and that CI cannot run because it is not in git."""
+    if not _awaits_main(state, overview):
+        rows = [row for row in rows if overview.branches and not row.guard.state]
+    waiting = {row.scenario.pk: row for row in rows if row.scenario}
+    if not waiting:
         return None
     scenario = not_in_git().filter(pk__in=waiting).first()
     return waiting[scenario.pk] if scenario else None
@@ -140,12 +146,20 @@ def _doubt(bug: Bug, state: FixState, rows: Sequence[GuardRow]) -> Doubt | None:
     if bug.status == "fixed" and bug.seen_again:
         return Doubt.SEEN_AGAIN
     if state is FixState.PASSING and not any(row.guard.has_caught for row in rows):
-        return Doubt.NEVER_CAUGHT
+        is_ruled_out = any(rules_out_its_quirk(row.outcome.run, bug) for row in rows if row.outcome)
+        return None if is_ruled_out else Doubt.NEVER_CAUGHT
     if state is FixState.VERIFIED and bug.status != "fixed":
         signed = bug.signoffs.order_by("-created").values("created")[:1]
         if bug.events.filter(field="status", old="fixed", at__gt=Subquery(signed)).exists():
             return Doubt.REOPENED
     return None
+
+
+def _has_news_since_signoff(bug: Bug, rows: Sequence[GuardRow]) -> bool:
+    """Tell whether a reopened bug has a guard that has yet to pass, or that caught it on the signed build or later."""
+    signed = bug.signoffs.order_by("-created").values("build__position")[:1]
+    catches = Build.objects.filter(name__in=[row.guard.proof.build for row in rows if row.guard.proof])
+    return bug.evidence == Bug.Evidence.INCOMPLETE or catches.filter(position__gte=Subquery(signed)).exists()
 
 
 def _look(bug: Bug, state: FixState, doubt: Doubt | None) -> FixState:
@@ -201,6 +215,7 @@ def _next_step(
     overview: VerificationOverview,
     rows: Sequence[GuardRow],
     failure: StripCell | None,
+    outside_git: GuardRow | None,
 ) -> NextStep | None:
     regression = overview.regression
     is_mended = regression is not None and regression.mended is not None
@@ -224,23 +239,12 @@ def _next_step(
         return _add_a_guard(bug, values)
     if state is FixState.VERIFIED:
         return None
-    if _awaits_main(state, overview):
-        return _bring_to_git(bug)
-    scenario = rows[0].scenario
-    if doubt is Doubt.NEVER_CAUGHT and bug.status != "fixed" and scenario:
-        return NextStep("Check what it expects", "arrow", reverse("steps", args=[scenario.slug]), None, False)
-    unknown = _unknown_to_ci(overview, rows)
-    if unknown and not _passing_run(unknown.outcome):
-        return _bring_to_git(bug)
-    return _sign_off_or_verify(bug, state, rows)
-
-
-def _bring_to_git(bug: Bug) -> NextStep | None:
-    """Lead to a scenario of the bug that CI cannot run yet."""
-    scenario = not_in_git().filter(links__bug=bug).first()
-    if scenario is None:
-        return None
-    return NextStep("Bring its scenario to git", "upload", f"{scenario.get_absolute_url()}#propose")
+    awaits_main = _awaits_main(state, overview)
+    if doubt is Doubt.NEVER_CAUGHT and bug.status != "fixed" and rows[0].scenario and not awaits_main:
+        return NextStep("Check what it expects", "arrow", reverse("steps", args=[rows[0].scenario.slug]), None, False)
+    if outside_git and outside_git.scenario and (awaits_main or not _passing_run(outside_git.outcome)):
+        return NextStep("Bring its scenario to git", "upload", f"{outside_git.scenario.get_absolute_url()}#propose")
+    return None if awaits_main else _sign_off_or_verify(bug, state, rows)
 
 
 def _set_status(bug: Bug, status: str, label: str, icon: str) -> NextStep:
@@ -267,9 +271,10 @@ def _sign_off_or_verify(bug: Bug, state: FixState, rows: Sequence[GuardRow]) -> 
         run = _passing_run(row.outcome)
         if run is None:
             return NextStep("Verify a build", "terminal", reverse("verify", args=[row.scenario.slug]), None, False)
-        passes.append(run)
+        passes.append((row.guard.has_caught, run.judged, run.get_absolute_url()))
     if passes:
-        return NextStep("Review and sign off", "check", f"{passes[0].get_absolute_url()}#sign-off")
+        _, _, url = max(passes)  # The newest that needs no reason.
+        return NextStep("Review and sign off", "check", f"{url}#sign-off")
     if state is FixState.INCOMPLETE or not any(row.guard.state for row in rows):
         return NextStep("Upload test results", "upload", reverse("tests-upload"))
     return NextStep("Sign off", "check", f"{reverse('signoff-new')}?{urlencode({'bug': bug.public_id})}")

@@ -5,9 +5,11 @@ import re
 from dataclasses import replace
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
-from scenarios.bugs.editing import edit_bug, get_bug, mark_seen
+from scenarios.bugs.editing import add_comment, edit_bug, get_bug, mark_seen
 from scenarios.bugs.fix_state import fix_state
 from scenarios.bugs.models import Bug
 from scenarios.client.proofs import PullProofs
@@ -180,7 +182,7 @@ def test_a_duplicate_leads_to_its_original_if_it_has_one(editor):
 def test_a_guard_that_has_only_ever_passed_is_no_good_news(editor):
     guarded(status="open")
     Commits().play("a", PASS)
-    sentence = "Not known: its guards pass, but none has been seen to catch the bug. They may expect it."
+    sentence = "Not known: its guards pass, but none is known to catch the bug. They may expect it."
     assert (panel(editor), is_green(editor)) == ((sentence, ["Check what it expects"]), False)
     assert "Fixed on main" not in editor.get(PAGE).text
     edit_bug(get_bug("bug-7"), {"status": "fixed"}, CI)
@@ -241,3 +243,63 @@ def test_a_bug_that_came_back_and_passes_again_needs_a_sign_off_and_no_fix(edito
     assert needs() == ["fix"]
     send_name("b3", PASS)
     assert needs() == ["sign-off"]
+
+
+def reopened(*tests):
+    guarded(*tests)
+    send_tests("b0", test_kill="failed")
+    send_name("b0", FAIL)
+    send_tests("b1", test_kill="passed")
+    sign(send_name("b1", PASS))
+    edit_bug(get_bug("bug-7"), {"status": "open"}, CI)
+
+
+def test_a_reopened_bug_goes_on_to_a_sign_off_once_a_new_scenario_has_caught_it(editor):
+    reopened()
+    assert panel(editor) == ("Not yet: it was reopened after its sign-off.", ["Add a scenario"])
+    twice = replace(LEAK, slug="twice")
+    send_name("b1", FAIL, document=twice, expect_fail=True)
+    assert panel(editor) == ("Not known: the scenario twice has not run on main.", ["Verify a build"])
+    passing = send_name("b2", PASS, document=twice)
+    assert panel(editor) == ("It may be fixed: its guards pass.", ["Review and sign off"])
+    assert f'href="/runs/{passing.pk}/#sign-off"' in editor.get(PAGE).text
+    sign(passing)
+    assert panel(editor) == ("Fixed and signed off.", ["Mark it as fixed"])
+    assert "Its status is still open." in editor.get(PAGE).text
+
+
+def test_a_reopened_bug_needs_no_new_guard_once_its_unit_test_has_caught_it_again(editor):
+    reopened("test_kill")
+    send_tests("b2", test_kill="failed")
+    assert panel(editor) == ("Not fixed: a guard fails on b2.", ["See the failure"])
+    send_tests("b3", test_kill="passed")
+    passing = send_name("b3", PASS)
+    assert panel(editor) == ("It may be fixed: its guards pass.", ["Review and sign off"])
+    assert f'href="/runs/{passing.pk}/#sign-off"' in editor.get(PAGE).text
+
+
+def test_the_button_leads_to_the_scenario_that_the_answer_names(editor):
+    guarded()
+    Commits().play("a", PASS)
+    save_scenario(replace(LEAK, title="Edited here"), Actor("editor", Via.PAGE))
+    save_scenario(replace(LEAK, slug="twice"), Actor("editor", Via.PAGE))
+    assert "the scenario twice is not in git" in panel(editor)[0]
+    with CaptureQueriesContext(connection) as queries:
+        assert 'href="/scenarios/twice/#propose"' in editor.get(PAGE).text
+    assert sum("scenarios_scenariopull" in query["sql"] for query in queries) == 1
+
+
+def test_the_page_reads_its_issues_link_once(editor, settings):
+    settings.GITEA_URL, settings.GITEA_REPO, settings.GITEA_TOKEN = "https://git.example.org", "xce/sched", "abc"
+    add_comment(guarded(gitea_issue=12), "Seen on node01", CI)
+    sign(send_name("b1", PASS))
+    send_name("b2", FAIL)
+    with CaptureQueriesContext(connection) as queries:
+        assert "Reopening it reopens #12 too." in editor.get(f"{PAGE}?timeline=all").text
+    assert sum('FROM "scenarios_issuelink"' in query["sql"] for query in queries) == 1
+
+
+def test_a_capture_that_rules_out_a_known_bug_is_not_said_to_expect_it(editor, bundled):
+    edit_bug(get_bug("bug-1800"), {"status": "open"}, CI)
+    judged(GOOD, "4.1")
+    assert "It may be fixed: its guards pass." in editor.get("/bugs/bug-1800/").text
