@@ -14,7 +14,7 @@ def test_proposals_become_guards_whose_failure_is_a_click_away(page, sign_in):
     sign_in("editor")
     page.goto("/bugs/bug-7/")
     page.get_by_role("button", name="Add as guards").click()
-    expect(page.locator("#fix-answer")).to_contain_text("proven")
+    expect(page.locator("#fix-answer")).to_contain_text("its guards pass")
     assert serious_findings(page) == []
 
     page.get_by_role("link", name="Edit tests").click()

@@ -40,7 +40,7 @@ def test_the_checkout_names_and_orders_the_builds(cli, folder):
     cli("import_tests", "green.xml")
     cli("import_tests", "red.xml", "--commit", broken, "--branch", "main")
     assert set(Build.objects.values_list("name", flat=True)) == {"v2", broken[:7]}
-    assert evidence() == "proven"
+    assert evidence() == "passing", "the failure came last, but is of the earlier commit"
 
 
 @pytest.mark.parametrize(("name", "cause"), [("cut.xml", "cut short"), ("absent.xml", "absent.xml"), (".", "")])
