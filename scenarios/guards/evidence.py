@@ -99,7 +99,7 @@ def guards_of(bugs: Collection[int], series: dict[str, Series] | None = None) ->
             sources = {}
         for bug, fitting in tests.items():
             guards[bug] += [
-                _test_guard(name, bits_of(keys), series, sources.get(name)) for name, keys in fitting.items()
+                _test_guard(name, bits_of(keys), series, sources.get(name)) for name, keys in sorted(fitting.items())
             ]
     proofs = current_guard_proofs(guards, series)
     for bug, own in guards.items():
