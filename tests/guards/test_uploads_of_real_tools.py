@@ -73,10 +73,9 @@ def as_on_windows(data):
     return b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")
 
 
-@pytest.mark.parametrize("names", [["testlog.json"], ["testlog.junit.xml", "testlog.json"]])
-def test_mesons_xml_needs_its_json(upload, meson, names):
+def test_mesons_xml_needs_its_json(upload, meson):
     assert "send testlog.json with it" in upload(meson, "testlog.junit.xml")
-    assert upload(meson, *names) == {"passes": "passed", "expected": "skipped"}
+    assert upload(meson, "testlog.junit.xml", "testlog.json") == {"passes": "passed", "expected": "skipped"}
 
 
 @pytest.mark.parametrize("saved", [bytes, as_on_windows])

@@ -218,8 +218,16 @@ def test_a_project_without_suites_has_its_name_under_either_meson(tmp_path, meso
     (tmp_path / "meson.build").write_text("project('sched')\ntest('plain', find_program('true'))")
     run(tmp_path, installed(meson[0]), *meson[1:], "setup", "build")
     run(tmp_path, *meson, "test", "-C", "build")
-    (case,) = read_report_files([tmp_path / "build" / "meson-logs" / "testlog.json"])
+    log = tmp_path / "build" / "meson-logs" / "testlog.json"
+    (case,) = read_report_files([log])
     assert (case.group, case.name, case.state) == ("sched", "plain", "passed")
+
+    log.with_name("testlog.junit.xml").unlink()
+    if meson == MESONS["debian"]:
+        with pytest.raises(InputError, match=r"project; send testlog\.junit\.xml with it"):
+            read_report_files([log])
+    else:
+        assert read_report_files([log]) == [case]
 
 
 def test_mesons_text_log_is_refused_without_quoting_it(meson_logs):

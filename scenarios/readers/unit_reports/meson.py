@@ -44,8 +44,7 @@ def is_from_meson(root: Element) -> bool:
 def meson_cases(data: bytes, source: str, junit: Element | None = None) -> list[Case]:
     """Read each program and its functions. The `junit` of the same run only adds the tests that the log lacks."""
     entries = list(_entries(data, source))
-    project = "" if junit is None else _first_project(junit, entries)
-    names = _names([entry.name for entry in entries], project)
+    names = _names(entries, junit, source)
     cases = [case for entry, name in zip(entries, names, strict=True) for case in _cases_of(entry, name)]
     return cases if junit is None else _with_the_rest(cases, junit_cases(junit))
 
@@ -79,12 +78,15 @@ def _first_project(junit: Element, entries: Sequence[_Entry]) -> str:
     return name
 
 
-def _names(labels: Sequence[str], project: str) -> list[MesonName]:
-    """Split each label. Meson 1.0 leaves `project` out of all of them if no test has a suite."""
-    names = [meson_name(f"{project_in(label)}.{label}") for label in labels]
+def _names(entries: Sequence[_Entry], junit: Element | None, source: str) -> list[MesonName]:
+    """Split each label. If all tests are in one suite or in none, meson 1.0 names the project only in its XML."""
+    names = [meson_name(f"{project_in(entry.name)}.{entry.name}") for entry in entries]
     if all(names):
         return list(filter(None, names))
-    return [MesonName(project, label) for label in labels]
+    if junit is None:
+        raise InputError("it does not name its tests' project; send testlog.junit.xml with it", source=source)
+    project = _first_project(junit, entries)
+    return [MesonName(project, entry.name) for entry in entries]
 
 
 def _cases_of(entry: _Entry, name: MesonName) -> list[Case]:
