@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from scenarios.readers.capture.layout import without_prefix
@@ -93,6 +94,8 @@ _C_LIBRARY = re.compile(
     r"|(double free or corruption \(.*)"
 )
 _GDB = re.compile(r"(?:Program|Thread .+) received signal (SIG(?:SEGV|ABRT|BUS|FPE|ILL)), .*")
+# What a report can end with: a tool's own line or summary, a frame of C or Go, or the rule below a race.
+_PART_OF_A_REPORT = re.compile(r"==\d+==|SUMMARY: |^\s*#\d+ |^\s+\S+\.(?:go|s):\d+|^={10,}$")
 SIGNAL_WORDS = {
     "segmentation fault": "SIGSEGV",
     "bus error": "SIGBUS",
@@ -134,6 +137,12 @@ def find_reports(lines: Sequence[str], *, from_shell: bool = True) -> Iterator[C
             yield from _each_leak(report, index, lines)
         else:
             yield report
+
+
+def report_length(lines: Iterable[str]) -> int:
+    """Count the lines of the report that `lines` start with."""
+    numbered = enumerate(islice(lines, _REPORT_LINES), 1)
+    return max((number for number, line in numbered if _PART_OF_A_REPORT.search(line, 0, _WIDTH)), default=1)
 
 
 def _each_leak(report: CrashReport, heading: int, lines: Sequence[str]) -> list[CrashReport]:

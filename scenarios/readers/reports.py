@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
-from scenarios.readers.crashes import TOOL_FAILURE, CrashReport, find_reports
+from scenarios.readers.crashes import TOOL_FAILURE, CrashReport, find_reports, report_length
 from scenarios.readers.transcript import Channel, Transcript
 
 _LINES_QUOTED = 60
@@ -35,12 +36,24 @@ class Reports(NamedTuple):
 
 
 def reports_in_paste(lines: Sequence[str], prompt: str, bad_ending: CrashReport | None = None) -> Reports:
-    """Read a paste's reports. One starts on a prompt's line if the program dies there, or reads a pipe."""
+    """Read a paste's reports."""
+    found = [*_pasted_reports(lines, prompt), *filter(None, [bad_ending])]
+    return _sorted_out(_quoted(report, lines) for report in found)
+
+
+def crash_line_numbers(lines: Sequence[str], prompt: str) -> Iterator[int]:
+    """Yield the number of each line of a paste that is part of a crash's report, which never goes past a prompt."""
+    starts = sorted({each.position for each in _pasted_reports(lines, prompt) if each.kind != TOOL_FAILURE})
+    for start, end in pairwise([*starts, len(lines)]):
+        rest = takewhile(lambda line: not line.startswith(prompt.strip()), lines[start + 1 : end])
+        yield from range(start + 1, start + 1 + report_length(chain([lines[start]], rest)))
+
+
+def _pasted_reports(lines: Sequence[str], prompt: str) -> Iterator[CrashReport]:
+    """Find a paste's reports. One starts on a prompt's line if the program dies there, or reads a pipe."""
     mark = prompt.strip()
     prompts = re.compile(rf"^(?:{re.escape(mark)} ?)+")
-    without_prompts = [prompts.sub("", line) if line.startswith(mark) else line for line in lines]
-    found = [*find_reports(without_prompts), *filter(None, [bad_ending])]
-    return _sorted_out(_quoted(report, lines) for report in found)
+    return find_reports([prompts.sub("", line) if line.startswith(mark) else line for line in lines])
 
 
 def reports_in_transcript(transcript: Transcript) -> Reports:

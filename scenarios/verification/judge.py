@@ -13,7 +13,7 @@ from scenarios.readers.capture.reading import lines_of, read_lines
 from scenarios.readers.capture.scenario import other_blocks
 from scenarios.readers.logs import without_long_logs
 from scenarios.readers.masks import SlowPatternError
-from scenarios.readers.reports import reports_in_paste
+from scenarios.readers.reports import crash_line_numbers, reports_in_paste
 from scenarios.readers.rules import USUAL_RULES, Rules
 from scenarios.readers.session import Session, read_paste, read_transcript, with_one_prompt
 from scenarios.readers.terminal import shown_paste
@@ -272,10 +272,13 @@ def diagnose(text: str, source: str = "", crashes: KnownCrashes = _NO_CRASHES, p
         claim.scorecard.lacks = LAST_LINE_UNREAD
 
     check = conclude(claim, {}, context)
-    result = _result(check.verdict, {}, [check], [claim.scorecard], context)
+    reported, shown_as_crashes = reports_in_paste(lines, rules.prompt).crashes, Scorecard()
+    if reported:
+        shown_as_crashes.judged.update(crash_line_numbers(lines, rules.prompt))
+    result = _result(check.verdict, {}, [check], [claim.scorecard, shown_as_crashes], context)
     result.not_checked_count += passed_over
     result.other_commands = list(islice(other_blocks(context.capture), 20))
-    if reported := reports_in_paste(lines, rules.prompt).crashes:
+    if reported:
         result.crash, *result.other_crashes = (health.crash_of(each, crashes) for each in reported)
         result.verdict = Verdict.FAILED
     result.summary = summary_of(result)

@@ -3,6 +3,7 @@ import pytest
 from scenarios.verification.judge import diagnose
 from scenarios.verification.report import diagnosis_summary
 from tests.support.captures import BARE_MEM, GOOD, SLOTS, TYPE, ZERO_TYPE, worker
+from tests.support.pastes import ASAN, SEGFAULT
 
 
 def presence(text):
@@ -63,3 +64,16 @@ def test_a_last_line_that_may_be_cut_shows_no_bug_and_is_said_to_be_unread():
     result = diagnose("resource type: value=X86_64\nresource mem: value=20684476416.00")
     assert (result.bugs_present, result.verdict) == ([], "not verified")
     assert "may be cut and was not read" in diagnosis_summary(result)
+
+
+GO_PANIC = "panic: no slot\n\ngoroutine 1 [running]:\nmain.take()\n\t/src/main.go:7 +0x1d\n"
+VALGRIND = "==7== Invalid read of size 4\n==7==    at 0x1091: take (sim.c:7)\n==7==  Address 0x0 is not stack'd\n"
+UNDEFINED = "sim.c:7:5: runtime error: signed integer overflow\n"
+
+
+@pytest.mark.parametrize("report", [ASAN, SEGFAULT, GO_PANIC, VALGRIND, UNDEFINED])
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_crashs_lines_are_not_listed_as_not_checked_and_those_around_them_are(report, times):
+    result = diagnose(f"(sim) step\nbefore\n{report.rstrip()}\nafter\n(sim) step\n#1 in the queue\n" * times)
+    assert result.crash
+    assert [line.text for line in result.not_checked] == ["before", "after", "#1 in the queue"] * times
