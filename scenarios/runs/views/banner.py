@@ -43,7 +43,8 @@ def _text(result: Result) -> str:
     if result.crash:
         return f"The program failed {result.summary if result.verdict is Verdict.FAILED else result.crash.summary}."
     if result.steps or result.crash_test or result.verdict is Verdict.NOT_VERIFIED:
-        return f"{capfirst(result.summary)}."
+        starts_with_a_command = any(result.summary.startswith(f"{check.command}: ") for check in result.checks)
+        return f"{result.summary if starts_with_a_command else capfirst(result.summary)}."
     if result.verdict is Verdict.PASSED:
         unseen = f" {capfirst(END_NOT_SEEN)}." if result.summary.endswith(END_NOT_SEEN) else ""
         return f"Every check passes.{unseen}"

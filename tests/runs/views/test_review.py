@@ -153,3 +153,8 @@ def test_a_run_that_goes_against_a_sign_off_says_so(editor):
     assert "bug-1800 has regressed" in editor.get(judged(UNSCALED, "b2").get_absolute_url()).text
     assert "verified on this very build" in editor.get(judged(UNSCALED, "b1").get_absolute_url()).text
     assert "notice bad" not in editor.get(earlier.get_absolute_url()).text
+
+
+def test_a_command_keeps_its_letter_case_at_the_start_of_the_verdict(editor):
+    page = editor.get(judged(JOB, "b1").get_absolute_url()).text
+    assert ("info worker all: the capture has no" in page, "Info worker all" in page) == (True, False)
