@@ -99,7 +99,8 @@ def test_a_request_that_met_a_busy_database_can_be_sent_again(editor, form, monk
     editor.raise_request_exception = False
     with monkeypatch.context() as patch:
         patch.setattr(new_bug, "create_bug", locked)
-        assert editor.post(NEW, form).status_code >= 500
+        failure = editor.post(NEW, form)
+    assert (failure.status_code >= 500, "Sign in" in failure.text) == (True, False)
     assert (editor.post(NEW, form).status_code, Bug.objects.count()) == (302, 1)
 
 
