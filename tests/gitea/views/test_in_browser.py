@@ -13,6 +13,7 @@ def test_an_admin_links_settles_accepts_and_opens_an_issue(page, sign_in, reposi
     page.goto("/gitea/settings/")
     page.get_by_role("button", name="Test the connection").click()
     expect(page.locator("#findings .chip.ok")).to_have_count(5)
+    expect(page.get_by_text("Anyone else is refused")).to_be_visible()
     assert serious_findings(page) == []
 
     automatic_pass()
