@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import serious_findings
+from tests.support.browser import focus_is_above, serious_findings
 from tests.support.populate import populate
 
 WORKER = "/scenarios/bug-1800/workers/pc13v/"
@@ -153,3 +153,28 @@ def test_no_page_has_a_serious_accessibility_finding_or_scrolls_sideways(page, s
         sideways = page.evaluate("document.documentElement.scrollWidth") > width
         problems[path] = serious_findings(page) + ["scrolls sideways"] * sideways
     assert {path: found for path, found in problems.items() if found} == {}
+
+
+def test_the_apis_page_follows_the_colour_scheme(page, sign_in):
+    sign_in("reader")
+    page.goto("/api/v1/docs")
+    for scheme, is_light_text in (("dark", True), ("light", False)):
+        page.emulate_media(color_scheme=scheme)
+        channel = r"2\d\d" if is_light_text else r"\d\d"
+        expect(page.locator(".info .title")).to_have_css("color", re.compile(rf"rgb\({channel},"))
+
+
+def test_a_field_that_gets_the_focus_is_never_behind_the_save_button(page, sign_in, bundled):
+    sign_in("editor")
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/scenarios/bug-1800/edit/worker/?name=pc13v")
+    page.locator("main input[name=name]").focus()
+    for _ in range(20):
+        page.keyboard.press("Tab")
+        assert focus_is_above(page, ".actions")
+
+
+def test_a_bundled_description_has_no_line_break_within_a_paragraph(page, bundled):
+    page.goto("/scenarios/bug-1800/")
+    expect(page.locator("p", has_text="Before the fix, maxmem was scaled")).to_be_visible()
+    expect(page.locator("main p br")).to_have_count(0)

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from scenarios.bugs.editing import edit_bug, get_bug, sections_of
+from scenarios.bugs.editing import create_bug, edit_bug, get_bug, sections_of
 from scenarios.bugs.models import Bug
-from tests.support.browser import answers_withheld, serious_findings
+from tests.support.browser import answers_withheld, focus_is_above, serious_findings
 from tests.support.records import record
 
 pytest_plugins = ["tests.support.records"]
@@ -197,3 +197,14 @@ def test_control_enter_creates_a_new_bug(page):
     page.get_by_label("Description").press("Control+Enter")
     page.wait_for_url("**/bug-6/")
     assert get_bug("bug-6").title == "The pager hangs"
+
+
+def test_what_gets_the_focus_is_never_behind_the_bulk_bar(page, actor):
+    for number in range(20):
+        create_bug(actor, title=f"Fault {number}")
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/bugs/")
+    page.locator("[name=bug]").first.check()
+    for _ in range(24):
+        page.keyboard.press("Tab")
+        assert focus_is_above(page, ".bulk-bar")

@@ -91,3 +91,8 @@ def sign_in(page, live_server, client_as, settings):
         page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
 
     return as_role
+
+
+def focus_is_above(page, selector):
+    focused, bar = page.locator(":focus").bounding_box(), page.locator(selector).bounding_box()
+    return focused["y"] + focused["height"] <= bar["y"]
