@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from scenarios.cluster import Document, Step
 from scenarios.git.provenance import SHORT_ID, Provenance
-from scenarios.proving.bisection import Finding
+from scenarios.proving.findings import Finding
 from scenarios.proving.proofs import Proof
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario

@@ -20,7 +20,7 @@ from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError, NotFoundError, RefusedError
 from scenarios.git.exchange import Holdings
-from scenarios.proving.bisection import Finding
+from scenarios.proving.findings import Finding
 from scenarios.proving.proofs import Proof
 from scenarios.readers.attachments import with_files_from
 from scenarios.readers.scenario_file import read_scenario

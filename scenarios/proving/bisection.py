@@ -9,20 +9,10 @@ from scenarios.git.bisecting import BisectTerm, Search, commits_between, subject
 from scenarios.git.origin import resolve
 from scenarios.git.provenance import SHORT_ID
 from scenarios.proving.bench import Bench
+from scenarios.proving.findings import Finding
 from scenarios.runner.suite import SuiteScenario, declared_crashes
 from scenarios.text import quoted
 from scenarios.verification.results import Result, Verdict
-
-
-class Finding(NamedTuple):
-    """A bisection's answer: `commit` is the first between `good` and `bad` on which the `scenario` fails."""
-
-    scenario: str
-    bugs: list[str]
-    commit: str
-    subject: str
-    good: str
-    bad: str
 
 
 class Attempt(NamedTuple):

@@ -18,7 +18,8 @@ from scenarios.management.plain.database import Database
 from scenarios.management.plain.keeping import bring_bugs, open_keeper, stored_entries
 from scenarios.management.plain.making import watched_hooks
 from scenarios.proving.bench import open_bench
-from scenarios.proving.bisection import Attempt, Finding, bisect
+from scenarios.proving.bisection import Attempt, bisect
+from scenarios.proving.findings import Finding
 from scenarios.readers.attachments import read_scenario_file
 from scenarios.readers.steps import read_prompt, read_seconds
 from scenarios.runner.launch import NO_PROGRAM, arguments_of

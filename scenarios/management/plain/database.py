@@ -12,7 +12,7 @@ from scenarios.client.unit_tests import KeptTests, SentTests
 from scenarios.cluster import Document
 from scenarios.errors import InputError
 from scenarios.git.exchange import Holdings, holdings_of
-from scenarios.proving.bisection import Finding
+from scenarios.proving.findings import Finding
 from scenarios.proving.proofs import Proof
 
 

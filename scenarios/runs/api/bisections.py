@@ -5,7 +5,7 @@ from ninja import Router, Schema
 from pydantic import Field
 
 from scenarios.core.api import PROBLEMS, actor_of
-from scenarios.proving.bisection import Finding
+from scenarios.proving.findings import Finding
 from scenarios.runs.running.bisections import keep_finding
 
 router = Router()

@@ -9,7 +9,7 @@ from scenarios.core.actor import Actor
 from scenarios.core.addresses import absolute_url
 from scenarios.errors import InputError
 from scenarios.git.provenance import SHORT_ID, read_commit
-from scenarios.proving.bisection import Finding
+from scenarios.proving.findings import Finding
 from scenarios.readers.scalars import read_slug
 from scenarios.runs.models.bisections import Bisection
 from scenarios.runs.verification_state import bugs_where
