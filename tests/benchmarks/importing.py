@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tests.benchmarks.bug_corpus import records
 
-TURNS = 3
+TURNS = 9
 
 
 def seconds_to_import(command, folder, size):
