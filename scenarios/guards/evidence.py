@@ -61,7 +61,9 @@ class Guard:
     @property
     def has_caught(self) -> bool:
         """Say whether it can tell the bug from its fix. What was seen around the fix itself overrules its history."""
-        return bool(self.proof or self.catches) and not self.has_missed
+        if self.proof:
+            return self.proof.verdict is ProofVerdict.PROVEN
+        return bool(self.catches)
 
     @property
     def would_notice(self) -> bool:

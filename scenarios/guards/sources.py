@@ -28,7 +28,8 @@ def keep_sources(build: Build, digests: Mapping[str, str]) -> None:
         return
     # A digest is dated anew if its build has left the main line, or its results were withdrawn.
     builds = {step.build for own in series.values() for step in own.steps}
-    stored = {row.name: row.digest for row in GuardSource.objects.all() if row.edited_in in builds}
+    rows = GuardSource.objects.values_list("name", "digest", "edited_in")
+    stored = {name: digest for name, digest, edited_in in rows if edited_in in builds}
     changed = [name for name in guard_names() if name in digests and digests[name] != stored.get(name)]
     for batch in batches(changed):
         GuardSource.objects.filter(name__in=batch).delete()

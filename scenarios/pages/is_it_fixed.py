@@ -89,7 +89,7 @@ def is_it_fixed(bug: Bug, values: Values, has_scenarios: bool, has_results: bool
         "awaits_main": _awaits_main(state, overview),
         "look": _look(bug, state, doubt),
         "unsettled": next((row for row in rows if row.guard.state is not State.PASSED), None),
-        "unknown_to_ci": outside_git,
+        "outside_git": outside_git,
         "proven_in": _pull_with_the_fix(bug, state),
         "verification": overview,
         "guard_rows": rows,
