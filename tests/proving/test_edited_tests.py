@@ -44,6 +44,21 @@ def quick_and_fresh(monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_failure_counts_on_the_commit_whose_record_makes_it_a_guard(
+    checkout, is_remote, live_server, account, monkeypatch
+):
+    monkeypatch.setenv("XCEWEB_TOKEN", create_token(account("editor"), "tests"))
+    where = ("--server", live_server.url) if is_remote else ("--store",)
+    history = History(checkout, Pytest)
+    for status, kill, expected in [("open", 0, "failing"), ("fixed", 1, "proven")]:
+        checkout.write("bugs/bug-8.md", f"---\nid: bug-8\nstatus: {status}\ntests: [test_drain]\n---\n# Drain\n")
+        history.commit(f"Now {status}", kill=kill, test_drain=SHARP, test_kill=GUTTED)
+        ran = checkout.xceweb("ci", *where)
+        assert evidence("bug-8") == expected, ran.out + ran.err
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("toolchain", "is_remote"), [(Meson, False), (Pytest, True)])
 def test_a_proof_lasts_until_its_test_is_edited(checkout, toolchain, is_remote, live_server, account, monkeypatch):
     monkeypatch.setenv("XCEWEB_TOKEN", create_token(account("editor"), "tests"))

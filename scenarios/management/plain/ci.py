@@ -70,7 +70,7 @@ def main(options: Mapping[str, Any], console: Console) -> int:
         report = _answer(keeper, provenance)
         # The keeper knows which branches are tracked. Any other's records wait until it is merged.
         if job.shard == 1 and project.bugs and project.bugs.exists() and not report.is_pull_request:
-            import_records(keeper, project.bugs, console)
+            _import_records(job, keeper, project.bugs)
             report = _answer(keeper, provenance)
         for line in as_text(report).split("\n"):
             console.say(line)
@@ -124,6 +124,17 @@ def _place_to_build(project: Project, provenance: Provenance) -> Iterator[tuple[
     else:
         with tempfile.TemporaryDirectory(prefix="xceweb-tree-", ignore_cleanup_errors=True) as folder:
             yield top, Path(shutil.copytree(top, Path(folder).resolve() / top.name, symlinks=True))
+
+
+def _import_records(job: Job, keeper: Database | Server, folder: Path) -> None:
+    """Import the commit's records. A new guard's failure on this commit counts only if its source is told too."""
+    try:
+        known = set(keeper.guard_names())
+        import_records(keeper, folder, job.console)
+        if not known.issuperset(keeper.guard_names()):
+            job.tell_sources_again()
+    except UserError as error:
+        raise InputError(f"the results were kept, but the bug records were not: {error}") from None
 
 
 def _answer(keeper: Database | Server, provenance: Provenance) -> GateReport:

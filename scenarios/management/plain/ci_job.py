@@ -16,7 +16,7 @@ from scenarios.management.plain.common import of_shard
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.management.plain.import_tests import list_failures
-from scenarios.management.plain.keeping import Keeping
+from scenarios.management.plain.keeping import Keeping, keep_tests
 from scenarios.management.plain.run_report import Finished, RunReport
 from scenarios.proving.bench import Bench, Hooks
 from scenarios.readers.unit_cases import State
@@ -64,6 +64,12 @@ class Job:
             self._run_scenarios(bench, keeping)
             if variant.tests and self.shard == 1:
                 self._run_tests(bench, keeping)
+
+    def tell_sources_again(self) -> None:
+        """Send the last unit tests' results again, with digests for today's guards. They are stored only once."""
+        sent = [keeping.sent_tests for keeping in self._keepings if keeping.sent_tests]
+        if self.keeper and sent:
+            keep_tests(self.keeper, sent[-1], self.committed)
 
     def say_how_it_went(self) -> None:
         self.console.say()

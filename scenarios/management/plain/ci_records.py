@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from scenarios.client.server import Server
-from scenarios.errors import InputError, UserError
 from scenarios.management.plain.console import Console
 from scenarios.management.plain.database import Database
 from scenarios.text import printable
@@ -22,16 +21,13 @@ def import_records(keeper: Database | Server, folder: Path, console: Console) ->
     from scenarios.management.record_sync.remote import RemoteRecords
     from scenarios.record_sync.importing import find_sources, import_sources
 
-    try:
-        sources = find_sources([folder])
-        if isinstance(keeper, Database):
-            report = import_sources(sources, local_actor(Via.IMPORT))
-        else:
-            with journal_for(keeper.url, console.warn) as journal:
-                remote = RemoteRecords(keeper, journal, console.warn, machine=_MACHINE)
-                report = remote.import_sources(sources, dry_run=False, advance=lambda: None)
-    except UserError as error:
-        raise InputError(f"the results were kept, but the bug records were not: {error}") from None
+    sources = find_sources([folder])
+    if isinstance(keeper, Database):
+        report = import_sources(sources, local_actor(Via.IMPORT))
+    else:
+        with journal_for(keeper.url, console.warn) as journal:
+            remote = RemoteRecords(keeper, journal, console.warn, machine=_MACHINE)
+            report = remote.import_sources(sources, dry_run=False, advance=lambda: None)
     for outcome in report.outcomes:
         if outcome.result in ("refused", "conflicting"):
             console.warn(printable(f"{outcome.result}: {outcome.source}: {'; '.join(outcome.notes)}"))

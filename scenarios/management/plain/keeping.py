@@ -114,6 +114,7 @@ class Keeping:
         self._committed = committed
         self.expect_fail = expect_fail
         self.build_url = ""
+        self.sent_tests: SentTests | None = None
         self._waiting: list[Waiting] = []
         self._waiting_bytes = 0
         self._unsent_commits: dict[str, CommitFacts] | None = None
@@ -157,8 +158,8 @@ class Keeping:
 
     def send_tests(self, cases: Sequence[Case], source: str) -> None:
         with self._noting_a_refusal():
-            kept = keep_tests(self.keeper, SentTests(self.provenance, cases, source), self._committed)
-            self._notes += kept.notes
+            self.sent_tests = SentTests(self.provenance, cases, source)
+            self._notes += keep_tests(self.keeper, self.sent_tests, self._committed).notes
 
     @contextmanager
     def _noting_a_refusal(self) -> Iterator[None]:
